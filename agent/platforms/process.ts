@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
+import { LabError, messageOf } from '../../core/errors.ts';
+import { LineSplitter } from '../../core/lines.ts';
+import type { Variables } from '../../core/protocol/job.ts';
+import { ProcessTree } from './process-tree.ts';
+
+export interface Invocation {
+  file: string;
+  args: string[];
+  /** The whole environment: nothing is inherited. */
+  env: Variables;
+  cwd?: string;
+  onLine: (line: string, stream: 'stdout' | 'stderr') => void;
+  /** Ends the process and all that it started. The call then resolves with how it ended. */
+  signal: AbortSignal;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+}
+
+/** How long output may go on arriving after the process has ended. */
+const DRAIN_MS = 500;
+
+/** Runs a program to its end, and leaves none of its descendants behind. */
+export async function runProcess(invocation: Invocation): Promise<Exit> {
+  const { file, args, env, cwd, onLine, signal } = invocation;
+  const tree = new ProcessTree(file, args, { env, cwd, marker: randomUUID() });
+  const drained = Promise.all([
+    readLines(tree.stdout, (line) => onLine(line, 'stdout')),
+    readLines(tree.stderr, (line) => onLine(line, 'stderr')),
+  ]);
+  const stop = (): void => void tree.stop();
+  signal.addEventListener('abort', stop);
+  if (signal.aborted) stop();
+  try {
+    const exit = await tree.ended;
+    await tree.killRest();
+    await Promise.race([drained, delay(DRAIN_MS, undefined, { ref: false })]);
+    return exit;
+  } catch (error) {
+    throw new LabError(`Could not start ${file}: ${messageOf(error)}`);
+  } finally {
+    signal.removeEventListener('abort', stop);
+    tree.stdout.destroy();
+    tree.stderr.destroy();
+    await drained;
+  }
+}
+
+async function readLines(stream: Readable, onLine: (line: string) => void): Promise<void> {
+  const lines = new LineSplitter(onLine);
+  stream.setEncoding('utf8').on('data', (text: string) => lines.push(text));
+  await once(stream, 'close');
+  lines.end();
+}

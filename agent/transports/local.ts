@@ -1,0 +1,19 @@
+import { availableParallelism } from 'node:os';
+import type { Variables } from '../../core/protocol/job.ts';
+import { runProcess } from '../platforms/process.ts';
+import { measureShaderCache } from '../platforms/shader-cache.ts';
+import { readSystemLog } from '../platforms/system-log.ts';
+import type { Transport } from './transport.ts';
+
+/** The transport to devices in this machine. */
+export function localTransport(env: Variables): Transport {
+  return {
+    os: process.platform,
+    cores: availableParallelism(),
+    env,
+    push: (folder) => Promise.resolve(folder),
+    run: (invocation) => runProcess({ ...invocation, env: { ...env, ...invocation.env } }),
+    systemLog: (since) => readSystemLog(since, env),
+    shaderCache: (extra) => measureShaderCache({ ...env, ...extra }),
+  };
+}

@@ -1,0 +1,19 @@
+import type { Variables } from '../../core/protocol/job.ts';
+import type { Exit, Invocation } from '../platforms/process.ts';
+
+/** The only way that suites and the probe reach a device's host. */
+export interface Transport {
+  /** The host's operating system and cores, as Node would name and count them there. */
+  readonly os: string;
+  readonly cores: number;
+  /** The host's own variables that every program gets. They hold no credential. */
+  readonly env: Variables;
+  /** Makes a folder of the agent's available on the host, and gives its path there. */
+  push(folder: string): Promise<string>;
+  /** Runs a program on the host, with the invocation's variables over the host's own. */
+  run(invocation: Invocation): Promise<Exit>;
+  /** The kernel's lines about GPUs since then, where they may be read. */
+  systemLog(since: Date): Promise<string[]>;
+  /** How full the driver's shader cache is. It grows while pipelines compile. */
+  shaderCache(env: Variables): Promise<{ files: number; bytes: number }>;
+}

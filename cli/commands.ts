@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+
+interface CommandEntry {
+  summary: string;
+  load: () => Promise<{ define: (command: Command) => void }>;
+}
+
+/** Every command, in the order of `--help`. Only the one that is called gets loaded. */
+export const COMMANDS: Record<string, CommandEntry> = {
+  // start
+  // up
+  // run
+  // ops
+  // compare
+  // diagnose
+  // repro
+  // serve
+  // token
+  // agent
+  // devices
+  // doctor
+  // setup
+};

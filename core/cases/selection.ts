@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { opOf, paramsOf, splitList } from './case.ts';
+
+function isPattern(source: string): boolean {
+  try {
+    new RegExp(source);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const isCaseName = (entry: string): boolean => entry.includes('(');
+const isOpName = (entry: string): boolean => /^\w+$/.test(entry);
+
+export const patternSchema = z.string().max(4096).refine(isPattern, 'is not a regular expression');
+
+const opsSchema = z
+  .string()
+  .max(100_000)
+  .refine((ops) => splitList(ops).length > 0, 'names no op')
+  .refine(
+    (ops) => splitList(ops).every((entry) => isCaseName(entry) || isPattern(entry)),
+    'must list op names, whole cases or regular expressions',
+  );
+
+/** A choice of cases, in the words of `test-backend-ops`' `-o` and `-p`. */
+export const selectionSchema = z.object({
+  ops: opsSchema.optional(),
+  params: patternSchema.optional(),
+});
+export type Selection = z.infer<typeof selectionSchema>;
+
+/** A test for one entry of `-o`: a whole case, an op's name in any letter case, or a pattern. */
+export function entryMatcher(entry: string): (name: string) => boolean {
+  if (isCaseName(entry)) return (name) => name === entry;
+  const pattern = isOpName(entry) ? new RegExp(`^${entry}$`, 'i') : new RegExp(entry);
+  return (name) => pattern.test(opOf(name));
+}
+
+export function selectionMatcher({ ops, params }: Selection): (name: string) => boolean {
+  const entries = splitList(ops ?? '');
+  const cases = new Set(entries.filter(isCaseName));
+  const matchers = entries.filter((entry) => !isCaseName(entry)).map(entryMatcher);
+  const paramsPattern = new RegExp(params ?? '');
+  return (name) =>
+    (ops === undefined || cases.has(name) || matchers.some((matches) => matches(name))) &&
+    paramsPattern.test(paramsOf(name));
+}

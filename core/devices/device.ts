@@ -1,0 +1,38 @@
+import { z } from 'zod';
+
+const label = z.string().max(256);
+
+/** One Vulkan GPU, as the probe describes it. */
+export const deviceSchema = z.object({
+  /** Names this GPU under this driver on its host, whatever its place in the loader's list. */
+  id: label,
+  name: label,
+  type: z.enum(['discrete', 'integrated', 'virtual', 'cpu', 'other']),
+  vendorId: z.int(),
+  deviceId: z.int(),
+  apiVersion: label,
+  /** `version` is Vulkan's raw number, which each vendor packs in its own way. */
+  driver: z.object({ name: label, info: label, version: z.int() }),
+  subgroupSize: z.int(),
+  /** Limits and features go by their names in the Vulkan specification. */
+  limits: z.record(label, z.union([z.number(), z.array(z.number())])),
+  features: z.record(label, z.boolean()),
+  extensions: z.array(label).max(2000),
+  heaps: z.array(z.object({ bytes: z.number(), deviceLocal: z.boolean() })).max(16),
+});
+export type Device = z.infer<typeof deviceSchema>;
+
+/** The machine that a device is in. `os` and `arch` use Node's names. */
+export const hostSchema = z.object({
+  name: label,
+  os: label,
+  release: label,
+  kernel: label,
+  arch: label,
+  cores: z.int().positive(),
+});
+export type Host = z.infer<typeof hostSchema>;
+
+export function isSoftware(device: Pick<Device, 'type'>): boolean {
+  return device.type === 'cpu';
+}

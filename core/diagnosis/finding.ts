@@ -1,0 +1,29 @@
+export const KINDS = [
+  'build-failure',
+  'no-gpu',
+  'init-failure',
+  'device-limit',
+  'validation',
+  'pipeline-failure',
+  'driver-crash',
+  'gpu-hang',
+  'memory-corruption',
+  'device-lost',
+  'out-of-memory',
+  'assertion',
+  'crash',
+  'wrong-result',
+  'memory-accounting',
+  'incomplete',
+  'none',
+] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** A diagnosed failure: its kind, the lines that show it, and what to try. */
+export interface Finding {
+  kind: Kind;
+  /** What went wrong, in one sentence. */
+  summary: string;
+  lines: string[];
+  advice: string[];
+}

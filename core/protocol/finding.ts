@@ -1,0 +1,10 @@
+import { z } from 'zod';
+import { type Finding, KINDS } from '../diagnosis/finding.ts';
+
+// The schema stands apart from the type so that `vklab diagnose` starts without loading zod.
+export const findingSchema = z.object({
+  kind: z.enum(KINDS),
+  summary: z.string(),
+  lines: z.array(z.string()),
+  advice: z.array(z.string()),
+}) satisfies z.ZodType<Finding>;

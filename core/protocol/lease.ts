@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { deviceSchema, hostSchema } from '../devices/device.ts';
+import { evidenceSchema } from './evidence.ts';
+import { jobSpecSchema, objectIdSchema } from './job.ts';
+
+export const PROTOCOL_VERSION = 1;
+
+/** What an agent is and can do. It says so when it enrols and again with every poll. */
+export const agentProfileSchema = z.object({
+  protocol: z.int(),
+  host: hostSchema,
+  devices: z.array(deviceSchema).max(64),
+  suites: z.array(z.string().max(64)).max(64),
+});
+export type AgentProfile = z.infer<typeof agentProfileSchema>;
+
+/** POST /api/agents, with the join token. */
+export const enrolRequestSchema = agentProfileSchema.extend({ name: z.string().min(1).max(128) });
+export const enrolReplySchema = z.object({ agentId: z.string(), token: z.string() });
+
+/** POST /api/leases, the long poll. It is answered with a lease, or with null after the wait. */
+export const pollRequestSchema = agentProfileSchema.extend({
+  /** The trees that the agent has bundles of. */
+  warmTrees: z.array(objectIdSchema).max(256),
+  waitSeconds: z.number().min(0).max(60),
+});
+export type PollRequest = z.infer<typeof pollRequestSchema>;
+
+export const leaseSchema = z.object({
+  id: z.string(),
+  /** Sent back in the `vklab-fence` header. Once the task has moved on, it is answered with 409. */
+  fence: z.int(),
+  /** The lease ends this long after its last heartbeat. */
+  seconds: z.number(),
+  runId: z.string(),
+  jobId: z.string(),
+  repository: z.string(),
+  /** The `id` of the device in the agent's profile. */
+  deviceId: z.string(),
+  spec: jobSpecSchema,
+});
+export type Lease = z.infer<typeof leaseSchema>;
+export const pollReplySchema = z.object({ lease: leaseSchema.nullable() });
+
+export const FENCE_HEADER = 'vklab-fence';
+
+/** What a task is busy with, such as `building base`, 120 of 374. */
+export const progressSchema = z.object({
+  activity: z.string().max(256),
+  done: z.int().optional(),
+  total: z.int().optional(),
+});
+export type Progress = z.infer<typeof progressSchema>;
+
+/** POST /api/leases/:id/heartbeat */
+export const heartbeatSchema = z.object({ progress: progressSchema });
+
+/** POST /api/leases/:id/source, answered with a git pack of both sides' trees, less `have`. */
+export const sourceRequestSchema = z.object({ have: z.array(objectIdSchema).max(256) });
+
+/** PUT /api/leases/:id/evidence/:chunk. Chunks count from 0, and a repeated one changes nothing. */
+export const evidenceChunkSchema = z.object({ evidence: z.array(evidenceSchema) });
+export const MAX_EVIDENCE_CHUNK_BYTES = 32 * 2 ** 20;
+
+/** PUT /api/leases/:id/log/:chunk, numbered as evidence is. */
+export const logChunkSchema = z.object({ text: z.string() });
+export const MAX_LOG_CHUNK_BYTES = 2 ** 20;
+export const MAX_LOG_BYTES = 128 * 2 ** 20;
+
+/** POST /api/leases/:id/end. It may be repeated. */
+export const leaseEndSchema = z.discriminatedUnion('ending', [
+  z.object({ ending: z.literal('completed'), evidenceChunks: z.int().nonnegative() }),
+  z.object({ ending: z.literal('fault'), reason: z.string().max(4096) }),
+  z.object({ ending: z.literal('handed-back') }),
+]);
+export type LeaseEnd = z.infer<typeof leaseEndSchema>;

@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { outcomeSchema } from '../cases/outcome.ts';
+import { KINDS } from '../diagnosis/finding.ts';
+import { buildSchema, environmentSchema } from './evidence.ts';
+import { findingSchema } from './finding.ts';
+import { sideNameSchema } from './job.ts';
+
+export const verdictSchema = z.enum(['pass', 'regression', 'unjudged']);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+/** What the two sides' outcomes mean, in the order that reports show them. */
+export const CHANGES = [
+  'regressed',
+  'lost-support',
+  'unconfirmed',
+  'exposed',
+  'flaky',
+  'pre-existing',
+  'fixed',
+  'gained-support',
+  'added',
+  'removed',
+] as const;
+export const changeSchema = z.enum(CHANGES);
+export type Change = z.infer<typeof changeSchema>;
+
+/** How one side fared: its gravest outcome, and how many of its runs went wrong. */
+export const recordSchema = z.object({ outcome: outcomeSchema, failures: z.int(), runs: z.int() });
+export type SideRecord = z.infer<typeof recordSchema>;
+
+export const caseChangeSchema = z.object({
+  /** Head's name for the case, or base's for one that was removed. */
+  name: z.string(),
+  change: changeSchema,
+  kind: z.enum(KINDS).optional(),
+  /** Null on the side that has no such case. */
+  base: recordSchema.nullable(),
+  head: recordSchema.nullable(),
+});
+export type CaseChange = z.infer<typeof caseChangeSchema>;
+
+/** Cases that went the same way, or a failure of the program that no one case is to blame for. */
+export const explanationSchema = z.object({
+  /** Null when there is no base to compare with. */
+  change: changeSchema.nullable(),
+  /** Such as "MUL_MAT: all 96 cases with n ≥ 9; no others". */
+  title: z.string(),
+  cases: z.array(z.string()),
+  base: recordSchema.nullable(),
+  head: recordSchema.nullable(),
+  finding: findingSchema.nullable(),
+  /** The settings under which the failure goes away, or null when none was tried. */
+  cures: z.array(z.string()).nullable(),
+  /** A shell command that shows the failure and needs no vklab. */
+  command: z.string().nullable(),
+});
+export type Explanation = z.infer<typeof explanationSchema>;
+
+export const jobResultSchema = z.object({
+  verdict: verdictSchema,
+  /** Why, in one sentence. */
+  reason: z.string(),
+  device: z.object({ name: z.string(), software: z.boolean() }).nullable(),
+  /** Head's outcomes over the selected cases. */
+  counts: z.record(outcomeSchema, z.int()),
+  changes: z.array(caseChangeSchema),
+  explanations: z.array(explanationSchema),
+  leftOut: z.array(z.object({ cases: z.int(), reason: z.string() })),
+  notes: z.array(z.string()),
+  builds: z.partialRecord(sideNameSchema, buildSchema),
+  environments: z.partialRecord(sideNameSchema, environmentSchema),
+});
+export type JobResult = z.infer<typeof jobResultSchema>;
+
+/** The result of a job that never got as far as evidence. */
+export function unjudged(reason: string): JobResult {
+  return {
+    verdict: 'unjudged',
+    reason,
+    device: null,
+    counts: { passed: 0, failed: 0, unsupported: 0, crashed: 0, hung: 0, 'not-run': 0 },
+    changes: [],
+    explanations: [],
+    leftOut: [],
+    notes: [],
+    builds: {},
+    environments: {},
+  };
+}

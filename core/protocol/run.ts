@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { selectionSchema } from '../cases/selection.ts';
+import { scopeSchema } from '../suites/ops/policy.ts';
+import { jobSpecSchema, objectIdSchema, sideSchema } from './job.ts';
+import { progressSchema } from './lease.ts';
+import { jobResultSchema, verdictSchema } from './result.ts';
+
+/** Such as `ggml` or `ggml-org/llama.cpp`. It is URL-encoded in a path. */
+export const repositoryNameSchema = z
+  .string()
+  .max(200)
+  .regex(/^\w[\w.-]*(\/\w[\w.-]*)?$/, 'must be NAME or OWNER/NAME');
+
+/**
+ * GET /api/repositories/:name/trees: the latest trees that the lab holds, none for a new name.
+ * POST /api/repositories/:name/packs takes a git pack with what it lacks.
+ */
+export const knownTreesSchema = z.object({ trees: z.array(objectIdSchema) });
+export const PACK_TYPE = 'application/x-git-packed-objects';
+export const MAX_PACK_BYTES = 2 ** 30;
+
+/** Choices for one run, which override `vklab.yml`. */
+export const runOptionsSchema = z.object({
+  selection: selectionSchema.default({}),
+  /** Only these targets of the config. */
+  targets: z.array(z.string()).optional(),
+  /** Only devices whose name holds this text, in any letter case. */
+  device: z.string().max(256).optional(),
+  scope: scopeSchema.optional(),
+  budgetSeconds: z.number().positive().optional(),
+  hangTimeoutSeconds: z.number().positive().optional(),
+});
+export type RunOptions = z.infer<typeof runOptionsSchema>;
+
+/** POST /api/runs, answered with the run. */
+export const runRequestSchema = z.object({
+  repository: repositoryNameSchema,
+  base: sideSchema,
+  head: sideSchema,
+  options: runOptionsSchema.prefault({}),
+});
+export type RunRequest = z.infer<typeof runRequestSchema>;
+
+export const jobSchema = z.object({
+  id: z.string(),
+  target: z.string(),
+  suite: z.string(),
+  /** Null when no enrolled device fits the target. */
+  class: z.string().nullable(),
+  required: z.boolean(),
+  state: z.enum(['queued', 'running', 'done', 'cancelled']),
+  /** What a queued job waits for, or what a running one is busy with. */
+  progress: progressSchema.nullable(),
+  attempts: z.int(),
+  result: jobResultSchema.nullable(),
+});
+export type Job = z.infer<typeof jobSchema>;
+
+/** GET /api/jobs/:id. Its log is at /api/jobs/:id/log, and a pack of its trees at /api/jobs/:id/source. */
+export const jobDetailSchema = jobSchema.extend({
+  runId: z.string(),
+  repository: z.string(),
+  spec: jobSpecSchema,
+});
+export type JobDetail = z.infer<typeof jobDetailSchema>;
+
+/** GET /api/runs/:id, and the reply to POST /api/runs/:id/cancel. */
+export const runSchema = z.object({
+  id: z.string(),
+  repository: z.string(),
+  base: sideSchema,
+  head: sideSchema,
+  state: z.enum(['queued', 'running', 'done', 'cancelled']),
+  /** Null until the run is done. */
+  verdict: verdictSchema.nullable(),
+  createdAt: z.iso.datetime(),
+  finishedAt: z.iso.datetime().nullable(),
+  /** What was left out of the whole run, such as targets. */
+  notes: z.array(z.string()),
+  jobs: z.array(jobSchema),
+});
+export type Run = z.infer<typeof runSchema>;

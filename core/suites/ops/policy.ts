@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import { patternSchema, selectionSchema } from '../../cases/selection.ts';
+
+export const skipSchema = selectionSchema.extend({ reason: z.string().min(1) });
+
+export const scopeSchema = z.enum(['all', 'affected']);
+
+/** What one job of the ops suite may run, and how it is judged. */
+export const opsPolicySchema = z.object({
+  selection: selectionSchema.default({}),
+  skips: z.array(skipSchema).default([]),
+  /**
+   * The ops that run first, as one pattern over op names for each changed shader. Null, or a
+   * pattern that matches no op of the build, means that the change may affect any op.
+   */
+  affected: z.array(patternSchema).nullable().default(null),
+  scope: scopeSchema.default('all'),
+  /** Time for running cases. Builds don't count. */
+  budgetSeconds: z.number().positive().nullable().default(null),
+  /** The longest wait for the next result. A cold pipeline has taken 30 s to compile. */
+  hangTimeoutSeconds: z.number().positive().default(120),
+  /** The program's `-j`. Null leaves it to the host's cores. */
+  workers: z.int().positive().nullable().default(null),
+  /** The change touches only tests, so a new failing case is exposed and not to blame. */
+  testsOnly: z.boolean().default(false),
+  allowLostSupport: z.boolean().default(false),
+  /** Cases that base runs even when head passes them, which is how fixes are found. */
+  recheckOnBase: z.union([z.literal('all'), z.array(z.string())]).default([]),
+});
+export type OpsPolicy = z.infer<typeof opsPolicySchema>;

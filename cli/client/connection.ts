@@ -1,0 +1,73 @@
+import type { z } from 'zod';
+import { InputError, LabError, messageOf } from '../../core/errors.ts';
+import { problemSchema } from '../../core/protocol/problem.ts';
+
+export interface LabAddress {
+  url: string;
+  token: string;
+  /** Where the token came from, such as `VKLAB_TOKEN`, for when the lab refuses it. */
+  tokenSource: string;
+}
+
+export interface Call {
+  method?: 'GET' | 'POST' | 'DELETE';
+  body?: { type: string; content: string | Blob };
+  signal?: AbortSignal | undefined;
+}
+
+/** The lab did not answer, or failed to. The same call may succeed later. */
+export class UnreachableError extends LabError {}
+
+export function json(value: unknown): Call['body'] {
+  return { type: 'application/json', content: JSON.stringify(value) };
+}
+
+/** Calls a route, and turns every way of failing into one message for a person. */
+export async function call(lab: LabAddress, path: string, options: Call = {}): Promise<Response> {
+  const { method, body, signal } = options;
+  const headers = {
+    authorization: `Bearer ${lab.token}`,
+    ...(body && { 'content-type': body.type }),
+  };
+  const response = await fetch(`${lab.url}/api/${path}`, {
+    method,
+    headers,
+    body: body?.content,
+    signal,
+  }).catch((error: unknown) => unreachable(lab, error, signal));
+  if (response.ok) return response;
+  throw await refusal(lab, response);
+}
+
+export async function callForJson<T>(
+  lab: LabAddress,
+  path: string,
+  schema: z.ZodType<T>,
+  options: Call = {},
+): Promise<T> {
+  const response = await call(lab, path, options);
+  const body: unknown = await response.json().catch((error: unknown) => {
+    return error instanceof SyntaxError ? null : unreachable(lab, error, options.signal);
+  });
+  const reply = schema.safeParse(body);
+  if (reply.success) return reply.data;
+  throw new LabError(`The reply of ${lab.url} is not one that this version of vklab understands.`);
+}
+
+function unreachable(lab: LabAddress, error: unknown, signal: AbortSignal | undefined): never {
+  signal?.throwIfAborted();
+  // fetch says only "fetch failed", and keeps the reason in the cause.
+  const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
+  const reason = cause?.code ?? messageOf(cause ?? error);
+  throw new UnreachableError(`Cannot reach the lab at ${lab.url} (${reason}).`);
+}
+
+async function refusal(lab: LabAddress, response: Response): Promise<Error> {
+  const { status } = response;
+  const problem = problemSchema.safeParse(await response.json().catch(() => null));
+  const message = problem.data?.message ?? `${lab.url} answered with HTTP status ${status}.`;
+  if (status === 401 || status === 403)
+    return new InputError(`${message} Check ${lab.tokenSource}.`);
+  if (status >= 500 || status === 429) return new UnreachableError(message);
+  return new InputError(message);
+}

@@ -1,0 +1,82 @@
+import { createWriteStream, openAsBlob } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { type Agent, fleetSchema } from '../../core/protocol/fleet.ts';
+import {
+  type JobDetail,
+  jobDetailSchema,
+  knownTreesSchema,
+  PACK_TYPE,
+  type Run,
+  type RunRequest,
+  runSchema,
+} from '../../core/protocol/run.ts';
+import { call, callForJson, json, type LabAddress } from './connection.ts';
+
+/** A lab's API, as a person with a token uses it. */
+export class LabClient {
+  readonly #lab: LabAddress;
+
+  constructor(lab: LabAddress) {
+    this.#lab = lab;
+  }
+
+  get url(): string {
+    return this.#lab.url;
+  }
+
+  submitRun(request: RunRequest): Promise<Run> {
+    return callForJson(this.#lab, 'runs', runSchema, { method: 'POST', body: json(request) });
+  }
+
+  run(id: string, signal?: AbortSignal): Promise<Run> {
+    return callForJson(this.#lab, route`runs/${id}`, runSchema, { signal });
+  }
+
+  cancelRun(id: string, signal?: AbortSignal): Promise<Run> {
+    return callForJson(this.#lab, route`runs/${id}/cancel`, runSchema, { method: 'POST', signal });
+  }
+
+  job(id: string): Promise<JobDetail> {
+    return callForJson(this.#lab, route`jobs/${id}`, jobDetailSchema);
+  }
+
+  async jobLog(id: string): Promise<string> {
+    const response = await call(this.#lab, route`jobs/${id}/log`);
+    return response.text();
+  }
+
+  /** Saves a git pack of both sides' trees. */
+  async saveJobSource(id: string, packFile: string): Promise<void> {
+    const response = await call(this.#lab, route`jobs/${id}/source`);
+    await pipeline(response.body ?? [], createWriteStream(packFile));
+  }
+
+  async knownTrees(repository: string, signal?: AbortSignal): Promise<string[]> {
+    const path = route`repositories/${repository}/trees`;
+    const { trees } = await callForJson(this.#lab, path, knownTreesSchema, { signal });
+    return trees;
+  }
+
+  async uploadPack(repository: string, packFile: string, signal?: AbortSignal): Promise<void> {
+    const body = { type: PACK_TYPE, content: await openAsBlob(packFile) };
+    await call(this.#lab, route`repositories/${repository}/packs`, {
+      method: 'POST',
+      body,
+      signal,
+    });
+  }
+
+  async agents(): Promise<Agent[]> {
+    const { agents } = await callForJson(this.#lab, 'agents', fleetSchema);
+    return agents;
+  }
+
+  async revokeAgent(id: string): Promise<void> {
+    await call(this.#lab, route`agents/${id}`, { method: 'DELETE' });
+  }
+}
+
+/** A path in which each value stays one segment, whatever it holds. */
+function route(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}

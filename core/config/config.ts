@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { selectorSchema } from '../devices/selector.ts';
+import { buildRecipeSchema, variablesSchema } from '../protocol/job.ts';
+import { scopeSchema, skipSchema } from '../suites/ops/policy.ts';
+import { fileSchema } from './file-schema.ts';
+import { readYaml } from './yaml-file.ts';
+
+export const CONFIG_FILE = 'vklab.yml';
+
+/** The parts of the ops policy that a config may set. What it leaves out is absent. */
+const opsSettingsSchema = z
+  .object({
+    scope: scopeSchema,
+    budgetSeconds: z.number(),
+    hangTimeoutSeconds: z.number(),
+    workers: z.int(),
+    allowLostSupport: z.boolean(),
+    skips: z.array(skipSchema),
+  })
+  .partial();
+export type OpsSettings = z.infer<typeof opsSettingsSchema>;
+
+const targetSchema = z.object({
+  name: z.string(),
+  device: selectorSchema,
+  env: variablesSchema,
+  required: z.boolean(),
+  suites: z.array(z.literal('ops')),
+  ops: opsSettingsSchema,
+});
+export type Target = z.infer<typeof targetSchema>;
+
+/** A config as it is frozen into a run: plain JSON. No targets means every enrolled class. */
+export const configSchema = z.object({
+  build: buildRecipeSchema,
+  ops: opsSettingsSchema,
+  targets: z.array(targetSchema),
+});
+export type Config = z.infer<typeof configSchema>;
+
+/** Reads the text of `vklab.yml`. A mistake is an InputError that names its key and line. */
+export function parseConfig(text: string): Config {
+  // The way through JSON drops the keys that were left unset, so that spreading is safe.
+  return JSON.parse(JSON.stringify(readYaml(CONFIG_FILE, text, fileSchema) satisfies Config));
+}
+
+export const DEFAULT_CONFIG: Config = parseConfig('');
+
+/** A target's own settings win over the config's, but its skips add to them. */
+export function opsSettingsOf(config: Config, target: Pick<Target, 'ops'>): OpsSettings {
+  const skips = [...(config.ops.skips ?? []), ...(target.ops.skips ?? [])];
+  return { ...config.ops, ...target.ops, skips };
+}

@@ -1,0 +1,106 @@
+import { split } from 'shlex';
+import { z } from 'zod';
+import { patternSchema, selectionSchema } from '../cases/selection.ts';
+import { deviceSchema } from '../devices/device.ts';
+import { VENDOR_NAMES } from '../devices/vendors.ts';
+import { buildRecipeSchema, variablesSchema } from '../protocol/job.ts';
+import { scopeSchema } from '../suites/ops/policy.ts';
+import { count, flag, list, namedEntries, scalar, seconds, section, text, word } from './values.ts';
+
+/**
+ * One list serves ggml and llama.cpp, since CMake passes over options that it doesn't know.
+ * GGML_BUILD_TESTS is left alone: ggml sets it by itself, and llama.cpp has no ggml/tests.
+ */
+const DEFAULT_CMAKE_ARGS = [
+  '-DGGML_VULKAN=ON',
+  '-DGGML_NATIVE=OFF',
+  '-DGGML_BUILD_EXAMPLES=OFF',
+  '-DLLAMA_BUILD_TESTS=ON',
+  '-DLLAMA_BUILD_EXAMPLES=OFF',
+  '-DLLAMA_BUILD_TOOLS=OFF',
+  '-DLLAMA_BUILD_SERVER=OFF',
+  '-DLLAMA_CURL=OFF',
+  '-DLLAMA_OPENSSL=OFF',
+];
+
+/** A list, or one line to split as a shell would. */
+const commandArguments = z.preprocess((value, context) => {
+  try {
+    return typeof value === 'string' ? split(value) : value;
+  } catch {
+    context.addIssue('has a quote or a backslash that is left open');
+    return z.NEVER;
+  }
+}, list(text));
+
+const build = section({
+  target: text.pipe(buildRecipeSchema.shape.target).default('test-backend-ops'),
+  'cmake-args': commandArguments,
+}).transform(({ target, 'cmake-args': args }) => ({
+  target,
+  cmakeArgs: [...DEFAULT_CMAKE_ARGS, ...args],
+}));
+
+const skip = section({
+  ops: list(text)
+    .transform((ops) => ops.join(','))
+    .pipe(selectionSchema.shape.ops.unwrap())
+    .optional(),
+  params: text.pipe(patternSchema).optional(),
+  reason: text,
+}).refine(({ ops, params }) => ops ?? params, 'needs `ops` or `params`, or it skips every case');
+
+const ops = section({
+  scope: word(scopeSchema.options).optional(),
+  budget: seconds.optional(),
+  'hang-timeout': seconds.optional(),
+  workers: count.optional(),
+  'allow-lost-support': flag.optional(),
+  skip: list(skip).optional(),
+}).transform((keys) => ({
+  scope: keys.scope,
+  budgetSeconds: keys.budget,
+  hangTimeoutSeconds: keys['hang-timeout'],
+  workers: keys.workers,
+  allowLostSupport: keys['allow-lost-support'],
+  skips: keys.skip,
+}));
+
+const device = section({
+  vendor: word(VENDOR_NAMES).optional(),
+  name: text.optional(),
+  driver: text.optional(),
+  type: word(deviceSchema.shape.type.options, { software: 'cpu' }).optional(),
+  os: word(['linux', 'android', 'freebsd', 'win32', 'darwin'], {
+    windows: 'win32',
+    macos: 'darwin',
+  }).optional(),
+  arch: word(['x64', 'arm64', 'arm', 'riscv64', 'loong64', 'ppc64', 's390x'], {
+    x86_64: 'x64',
+    amd64: 'x64',
+    aarch64: 'arm64',
+  }).optional(),
+  extensions: list(text.regex(/^VK_\w+$/i, 'must name one Vulkan extension')).optional(),
+});
+
+const target = section({
+  device,
+  env: namedEntries(variablesSchema.keyType, scalar.pipe(variablesSchema.valueType)),
+  required: flag.default(true),
+  suites: list(word(['ops']))
+    .refine((suites) => suites.length > 0, 'names no suite')
+    .transform((suites) => [...new Set(suites)])
+    .default(['ops']),
+  ops,
+});
+
+const targetName = z
+  .string()
+  .regex(/^\w[\w.+-]{0,63}$/, 'must be a name of up to 64 letters, digits and `_.+-`');
+
+const targets = namedEntries(targetName, target).transform((byName) =>
+  Object.entries(byName).map(([name, settings]) => ({ name, ...settings })),
+);
+
+/** From the keys of `vklab.yml` to a Config. */
+export const fileSchema = section({ build, ops, targets });

@@ -1,0 +1,79 @@
+import { closestMatch } from 'leven';
+import { z } from 'zod';
+
+// The YAML reader hands every scalar over as text, so that `name: 3090` and `VERSION: 1.10` stay
+// as they were typed. These schemas give the text its type.
+
+const quoted = (words: string[]): string => words.map((word) => `\`${word}\``).join(', ');
+
+function hint(word: string, known: string[]): string {
+  const maxDistance = Math.ceil(Math.min(word.length, 12) / 3);
+  const closest = closestMatch(word.toLowerCase(), known, { maxDistance });
+  return closest ? `did you mean \`${closest}\`?` : `expected one of ${quoted(known)}`;
+}
+
+/** A map with fixed keys. One with nothing under it is empty. */
+export function section<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const object = z.strictObject(shape, {
+    error: (issue) => {
+      if (issue.code !== 'unrecognized_keys') return 'must hold `key: value` lines';
+      const [key = ''] = issue.keys;
+      return `unknown key \`${key}\`; ${hint(key, Object.keys(shape))}`;
+    },
+  });
+  return z.preprocess((value) => value ?? {}, object);
+}
+
+/** A map whose keys the user chooses. */
+export function namedEntries<Value>(
+  key: z.ZodType<string, string>,
+  value: z.ZodType<Value>,
+): z.ZodType<Record<string, Value>> {
+  const record = z.record(key, value, {
+    error: (issue) =>
+      issue.code === 'invalid_key' ? issue.issues[0]?.message : 'must hold `name: value` lines',
+  });
+  return z.preprocess((entries) => entries ?? {}, record);
+}
+
+/** A list, where a single item needs no brackets. */
+export function list<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return z.preprocess((value) => [value ?? []].flat(), z.array(item));
+}
+
+export const scalar = z.string({
+  error: ({ input }) => (input ? 'must be a single value' : 'needs a value'),
+});
+
+export const text = scalar.trim().min(1, 'needs a value').max(4096, 'is over 4096 characters long');
+
+/** One of some words in any letter case, or another name for one. */
+export function word<const Word extends string>(
+  words: readonly Word[],
+  aliases: Record<string, NoInfer<Word>> = {},
+): z.ZodType<Word> {
+  const meanings = new Map([...words.map((w) => [w, w] as const), ...Object.entries(aliases)]);
+  return text.transform((value, context) => {
+    const meaning = meanings.get(value.toLowerCase());
+    if (meaning !== undefined) return meaning;
+    context.addIssue(`can't be \`${value}\`; ${hint(value, [...meanings.keys()])}`);
+    return z.NEVER;
+  });
+}
+
+export const flag = text.pipe(z.stringbool('must be `true` or `false`'));
+
+function positiveNumber(digits: RegExp, max: number, what: string): z.ZodType<number> {
+  const message = `must be ${what} above 0 and at most ${max}`;
+  return text
+    .regex(digits, message)
+    .transform(Number)
+    .refine((value) => value > 0 && value <= max, message);
+}
+
+const WEEK_SECONDS = 7 * 24 * 3600;
+
+export const seconds = positiveNumber(/^\d+(\.\d+)?$/, WEEK_SECONDS, 'a number of seconds');
+export const count = positiveNumber(/^\d+$/, 1024, 'a whole number');

@@ -1,6 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { generateClient } from '../prisma/generate.js';
 
+await generateClient();
 await rm('dist', { recursive: true, force: true });
 
 // Splitting keeps each command in a chunk of its own, so that it loads only what it needs.

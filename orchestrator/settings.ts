@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { InputError } from '../core/errors.ts';
+
+const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
+const DAY_SECONDS = 86_400;
+
+export interface Settings {
+  /** Without it, a private PostgreSQL runs in the data folder. */
+  databaseUrl?: string;
+  /** Without it, the queues live in PostgreSQL. */
+  redisUrl?: string;
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  leaseSeconds: number;
+  /** How long a job waits when no connected device can take it. */
+  deviceWaitSeconds: number;
+  logLevel: (typeof LOG_LEVELS)[number];
+  adminToken?: string;
+  joinToken?: string;
+}
+
+function seconds(min: number, max: number): z.ZodType<number> {
+  const error = `must be a number of seconds from ${min} to ${max}`;
+  return z.coerce.number({ error }).min(min).max(max);
+}
+
+const token = z
+  .string()
+  .regex(/^[!-~]{16,512}$/, 'must be 16 to 512 ASCII characters with no space');
+
+const variablesSchema = z
+  .object({
+    DATABASE_URL: z
+      .url({ protocol: /^postgres(ql)?$/, error: 'must look like postgresql://USER@HOST/DATABASE' })
+      .optional(),
+    REDIS_URL: z
+      .url({ protocol: /^rediss?$/, error: 'must look like redis://HOST:PORT' })
+      .optional(),
+    VKLAB_HOST: z.string().default('127.0.0.1'),
+    VKLAB_PORT: z.coerce
+      .number({ error: 'must be a port from 0 to 65535' })
+      .int()
+      .min(0)
+      .max(65_535)
+      .default(7420),
+    VKLAB_LEASE_SECONDS: seconds(1, DAY_SECONDS).default(60),
+    VKLAB_DEVICE_WAIT_SECONDS: seconds(0, 30 * DAY_SECONDS).default(600),
+    VKLAB_LOG_LEVEL: z
+      .string()
+      .toLowerCase()
+      .pipe(z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`))
+      .default('info'),
+    VKLAB_TOKEN: token.optional(),
+    VKLAB_JOIN_TOKEN: token.optional(),
+  })
+  .refine((given) => !given.VKLAB_TOKEN || given.VKLAB_TOKEN !== given.VKLAB_JOIN_TOKEN, {
+    path: ['VKLAB_JOIN_TOKEN'],
+    error: 'must differ from VKLAB_TOKEN',
+  });
+
+/** Reads the orchestrator's settings. An error names the variable but never its value. */
+export function readSettings(env: NodeJS.ProcessEnv): Settings {
+  const given = Object.entries(env).map(([name, value]) => [name, value?.trim() || undefined]);
+  const { data, error } = variablesSchema.safeParse(Object.fromEntries(given));
+  if (error) {
+    const faults = error.issues.map(({ path, message }) => `${path.join('.')} ${message}.`);
+    throw new InputError([...new Set(faults)].join(' '));
+  }
+  return {
+    databaseUrl: data.DATABASE_URL,
+    redisUrl: data.REDIS_URL,
+    host: data.VKLAB_HOST,
+    port: data.VKLAB_PORT,
+    leaseSeconds: data.VKLAB_LEASE_SECONDS,
+    deviceWaitSeconds: data.VKLAB_DEVICE_WAIT_SECONDS,
+    logLevel: data.VKLAB_LOG_LEVEL,
+    adminToken: data.VKLAB_TOKEN,
+    joinToken: data.VKLAB_JOIN_TOKEN,
+  };
+}

@@ -1,0 +1,92 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import getPort from 'get-port';
+import pRetry from 'p-retry';
+import pg from 'pg';
+import { LabError } from '../../core/errors.ts';
+import { readIfPresent, writePrivately } from './files.ts';
+import { findPostgresBinaries, OLDEST_POSTGRES } from './postgres-binaries.ts';
+import {
+  type Cluster,
+  createCluster,
+  SUPERUSER,
+  startCluster,
+  stopCluster,
+} from './postgres-cluster.ts';
+
+/** PostgreSQL's answer while it starts up or shuts down. */
+const CANNOT_CONNECT_NOW = '57P03';
+
+export interface PrivatePostgres {
+  url: string;
+  stop: () => Promise<void>;
+}
+
+/** Serves a cluster of vklab's own from `home`, on loopback. It makes the cluster on first use. */
+export async function startPrivatePostgres(home: string): Promise<PrivatePostgres> {
+  const cluster = await findOrCreateCluster(home);
+  const password = await readIfPresent(cluster.passwordFile);
+  if (!password) throw new LabError(`The database's password is gone: ${cluster.passwordFile}`);
+  const urlAt = (port: number): string =>
+    `postgresql://${SUPERUSER}:${password}@127.0.0.1:${port}/postgres?sslmode=disable`;
+  const stop = (): Promise<void> => stopCluster(cluster);
+
+  // A killed orchestrator leaves its server running.
+  const pidFile = join(cluster.folder, 'postmaster.pid');
+  const lastPort = Number((await readIfPresent(pidFile))?.split('\n')[3]);
+  if (lastPort && (await isServedAt(cluster, urlAt(lastPort)))) {
+    return { url: urlAt(lastPort), stop };
+  }
+
+  // After a reboot the file may name an unrelated process, which would keep the server from
+  // starting. Its shared memory still guards against two servers on one cluster.
+  await rm(pidFile, { force: true });
+  // Another program can take the port between the choice and the start.
+  const port = await pRetry(() => startOnFreePort(cluster), { retries: 2, minTimeout: 200 });
+  return { url: urlAt(port), stop };
+}
+
+async function findOrCreateCluster(home: string): Promise<Cluster> {
+  const folder = join(home, 'cluster');
+  const version = await readIfPresent(join(folder, 'PG_VERSION'));
+  const binaries = await findPostgresBinaries(version ? Number(version) : undefined);
+  if (!binaries) {
+    const wanted = version ? `${version}, which made ${folder},` : `${OLDEST_POSTGRES} or later`;
+    throw new LabError(
+      `PostgreSQL ${wanted} is not installed. Run "vklab setup", or set DATABASE_URL.`,
+    );
+  }
+  const passwordFile = join(home, 'password');
+  const cluster = { binaries, folder, passwordFile, logFile: join(home, 'server.log') };
+  if (!version) {
+    await writePrivately(passwordFile, randomBytes(24).toString('hex'));
+    await createCluster(cluster);
+  }
+  return cluster;
+}
+
+async function startOnFreePort(cluster: Cluster): Promise<number> {
+  const port = await getPort({ host: '127.0.0.1' });
+  await startCluster(cluster, port);
+  return port;
+}
+
+/** A copy of a data folder has the original's password and port, so only a new mark can tell. */
+async function isServedAt(cluster: Cluster, url: string): Promise<boolean> {
+  const mark = `vklab-${randomUUID()}`;
+  await writeFile(join(cluster.folder, mark), '', { flag: 'wx' });
+  const pool = new pg.Pool({ connectionString: url, connectionTimeoutMillis: 10_000 });
+  try {
+    await pRetry(() => pool.query('SELECT pg_stat_file($1)', [mark]), {
+      minTimeout: 100,
+      shouldRetry: ({ error }) => (error as pg.DatabaseError).code === CANNOT_CONNECT_NOW,
+    });
+    return true;
+  } catch {
+    return false;
+  } finally {
+    await pool.end();
+    await rm(join(cluster.folder, mark));
+  }
+}

@@ -36,3 +36,8 @@ export class LineSplitter {
     this.#onLine(line.endsWith('\r') ? line.slice(0, -1) : line);
   }
 }
+
+/** A copy to keep. V8 backs a slice with the whole text that it was cut from. */
+export function detached(text: string): string {
+  return structuredClone(text);
+}

@@ -1,0 +1,30 @@
+import { readFile } from 'node:fs/promises';
+import { InputError, messageOf } from '../../core/errors.ts';
+import type { Side } from '../../core/protocol/job.ts';
+import { because } from './git.ts';
+import type { Scratch } from './scratch.ts';
+
+/** The tree that a patch makes of base's. */
+export async function applyPatch(
+  { git, blind }: Scratch,
+  base: Pick<Side, 'tree' | 'label'>,
+  file: string,
+): Promise<string> {
+  const patch = await readPatch(file);
+  await git.text(['read-tree', base.tree]);
+  await git
+    .text(['apply', '--cached', '--ignore-whitespace', '--whitespace=nowarn'], patch)
+    .catch(because(`${file} does not apply to ${base.label}`));
+  return blind.text(['write-tree', '--missing-ok']);
+}
+
+/** Undoes what saving or pasting does to a patch. Latin-1 carries every other byte through. */
+async function readPatch(file: string): Promise<Buffer> {
+  const saved = await readFile(file, 'latin1').catch((error: unknown) => {
+    throw new InputError(`Cannot read the patch: ${messageOf(error)}`);
+  });
+  let text = saved.replace(/^\xEF\xBB\xBF/, '');
+  // Git never ends a header with CR, so then the CRs are the editor's and not the patched files'.
+  if (/^(diff --git|\+\+\+) .*\r\n/m.test(text)) text = text.replaceAll('\r\n', '\n');
+  return Buffer.from(text.endsWith('\n') ? text : `${text}\n`, 'latin1');
+}

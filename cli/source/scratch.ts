@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Git } from './git.ts';
+
+/** A repository's view from outside: git reads it as usual, and all that git writes lands here. */
+export interface Scratch {
+  folder: string;
+  git: Git;
+  /**
+   * The same without the repository's objects. Git touches an object's file when it is asked to
+   * write one that it can see already, so files and trees are written through this.
+   */
+  blind: Git;
+  remove: () => Promise<void>;
+}
+
+export async function createScratch(git: Git): Promise<Scratch> {
+  const objects = await gitPath(git, 'objects');
+  const index = await gitPath(git, 'index');
+  const folder = await mkdtemp(join(tmpdir(), 'vklab-source-'));
+  const written = join(folder, 'written');
+  const borrowing = join(folder, 'borrowing');
+  await mkdir(written);
+  await mkdir(join(borrowing, 'info'), { recursive: true });
+  await writeFile(join(borrowing, 'info', 'alternates'), `${written}\n${objects}\n`);
+  // By the index's own time git tells which files may have changed while it was written.
+  if (existsSync(index)) await cp(index, join(folder, 'index'), { preserveTimestamps: true });
+
+  const indexed = git.with({ GIT_INDEX_FILE: join(folder, 'index') });
+  return {
+    folder,
+    git: indexed.with({ GIT_OBJECT_DIRECTORY: borrowing }),
+    blind: indexed.with({ GIT_OBJECT_DIRECTORY: written, GIT_NO_LAZY_FETCH: '1' }),
+    remove: () => rm(folder, { recursive: true, force: true }),
+  };
+}
+
+async function gitPath(git: Git, name: string): Promise<string> {
+  return resolve(git.folder, await git.text(['rev-parse', '--git-path', name]));
+}

@@ -1,0 +1,99 @@
+import { basename, resolve } from 'node:path';
+import type { Side } from '../../core/protocol/job.ts';
+import { Git } from './git.ts';
+import { applyPatch } from './patch.ts';
+import { openRepository, type Repository } from './repository.ts';
+import {
+  defaultBranch,
+  fetchPullRequest,
+  mergeBase,
+  type Revision,
+  resolveRef,
+} from './revisions.ts';
+import { createScratch, type Scratch } from './scratch.ts';
+import { snapshotWorkingTree } from './working-tree.ts';
+
+/** What the user asked to have judged. At most one of `head`, `pr` and `patch` is given. */
+export interface SourceOptions {
+  repo?: string;
+  base?: string;
+  head?: string;
+  pr?: number;
+  patch?: string;
+}
+
+export interface Surroundings {
+  /** Relative paths start here. */
+  cwd: string;
+  dataFolder: string;
+  signal: AbortSignal;
+}
+
+type SourceSide = Omit<Side, 'env'>;
+type Sides = Record<'base' | 'head', SourceSide>;
+
+/** Two trees, which can be read until the scratch folder is removed. */
+export interface Source extends Sides {
+  repository: string;
+  scratch: Scratch;
+}
+
+const MAX_LABEL_LENGTH = 256;
+
+/** Works out the two sides, and leaves the user's checkout as it was, `.git` included. */
+export async function resolveSource(options: SourceOptions, around: Surroundings): Promise<Source> {
+  const git = new Git(around.cwd, around.signal);
+  const repository = await openRepository(git, options.repo, around.dataFolder);
+  const scratch = await createScratch(repository.git);
+  try {
+    const sides = await resolveSides({ ...repository, git: scratch.git }, scratch, options, around);
+    return { repository: repository.name, ...sides, scratch };
+  } catch (error) {
+    await scratch.remove();
+    throw error;
+  }
+}
+
+async function resolveSides(
+  repository: Repository,
+  scratch: Scratch,
+  options: SourceOptions,
+  { cwd, dataFolder }: Surroundings,
+): Promise<Sides> {
+  if (options.patch !== undefined) {
+    const base = await sideOf(repository, await resolveRef(repository, options.base ?? 'HEAD'));
+    const tree = await applyPatch(scratch, base, resolve(cwd, options.patch));
+    return { base, head: { tree, commit: null, label: basename(options.patch) } };
+  }
+
+  const revisions = await resolveRevisions(repository, options);
+  const base = await sideOf(repository, revisions.base);
+  const head = await sideOf(repository, revisions.head);
+  const named = options.head !== undefined || options.pr !== undefined;
+  if (named || !repository.hasWorkingTree) return { base, head };
+
+  const tree = await snapshotWorkingTree(scratch, dataFolder);
+  const commit = tree === head.tree ? head.commit : null;
+  return { base, head: { tree, commit, label: 'working tree' } };
+}
+
+async function resolveRevisions(
+  repository: Repository,
+  options: SourceOptions,
+): Promise<Record<'base' | 'head', Revision>> {
+  const base = options.base === undefined ? null : await resolveRef(repository, options.base);
+  if (options.pr !== undefined) {
+    const { head, branch } = await fetchPullRequest(repository, options.pr);
+    return { head, base: base ?? (await mergeBase(repository, head, branch)) };
+  }
+  const head = await resolveRef(repository, options.head ?? 'HEAD');
+  return {
+    head,
+    base: base ?? (await mergeBase(repository, head, await defaultBranch(repository))),
+  };
+}
+
+async function sideOf({ git }: Repository, { commit, label }: Revision): Promise<SourceSide> {
+  const tree = await git.text(['rev-parse', `${commit}^{tree}`]);
+  return { tree, commit, label: label.slice(0, MAX_LABEL_LENGTH) };
+}

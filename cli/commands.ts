@@ -19,5 +19,8 @@ export const COMMANDS: Record<string, CommandEntry> = {
   // agent
   // devices
   // doctor
-  // setup
+  setup: {
+    summary: 'Install what this machine lacks',
+    load: () => import('./commands/setup.ts'),
+  },
 };

@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import { makeFolderAtomically } from './atomic-folder.ts';
+import type { Machine } from './machine.ts';
+import { findProgram, runProgram } from './program.ts';
+import { toolFolders } from './toolchain.ts';
+
+/**
+ * Beside spirv-headers the solver settles for an older spirv-tools, which rejects what this glslc
+ * emits. So each gets a prefix of its own.
+ */
+const PREFIXES = {
+  vulkan: ['shaderc>=2026.3', 'spirv-tools>=2026.4', 'libvulkan-headers'],
+  spirv: ['spirv-headers'],
+};
+
+const CREATE = ['create', '--yes', '--quiet', '-c', 'conda-forge', '--override-channels'];
+
+export function findMicromamba(env: NodeJS.ProcessEnv): string | null {
+  return findProgram(['micromamba'], env);
+}
+
+export function describeCurrentGlslc(dataFolder: string): string {
+  const target = toolFolders(dataFolder).current;
+  return `vklab will take a current glslc and its headers from conda-forge into ${target}`;
+}
+
+/** Takes a glslc that knows every shader extension, and the headers to match. */
+export async function installCurrentGlslc(
+  dataFolder: string,
+  { env, say }: Machine,
+): Promise<void> {
+  const target = toolFolders(dataFolder).current;
+  if (existsSync(target)) return;
+  const micromamba = findMicromamba(env);
+  if (!micromamba) {
+    throw new InputError('A current glslc comes from conda-forge: put micromamba on the PATH.');
+  }
+  say(describeCurrentGlslc(dataFolder));
+  await makeFolderAtomically(target, async (folder, scratch) => {
+    // micromamba's cache and its list of environments stay out of the user's home.
+    const contained = { ...env, MAMBA_ROOT_PREFIX: join(scratch, 'mamba') };
+    for (const [name, packages] of Object.entries(PREFIXES)) {
+      const prefix = ['--prefix', join(folder, name)];
+      await runProgram(micromamba, [...CREATE, ...prefix, ...packages], { env: contained });
+    }
+  });
+}

@@ -1,0 +1,148 @@
+import {
+  type Detection,
+  detectCompiler,
+  detectLoader,
+  detectPostgres,
+  detectSpirvHeaders,
+  detectVulkanHeaders,
+  driver,
+  findGlslc,
+  foundAt,
+  program,
+  type Surroundings,
+} from './detection.ts';
+import type { NewerPackage } from './newer-packages.ts';
+import type { SystemPackage } from './system-packages.ts';
+
+export const PURPOSES = ['lab', 'agent', 'tests'] as const;
+export type Purpose = (typeof PURPOSES)[number];
+
+export interface Requirement {
+  name: string;
+  why: string;
+  purposes: readonly Purpose[];
+  /** Left out where it always applies. */
+  applies?: (purpose: Purpose, env: NodeJS.ProcessEnv) => boolean;
+  detect: (surroundings: Surroundings) => Detection | Promise<Detection>;
+  apt: SystemPackage;
+  /** What to unpack when the system's package is too old or does not exist. */
+  newer?: NewerPackage;
+  /** What to install on a system without apt. */
+  elsewhere: string;
+}
+
+const SDK = 'the Vulkan SDK, with VULKAN_SDK set';
+
+const onLinux = (): boolean => process.platform === 'linux';
+
+export const REQUIREMENTS: Requirement[] = [
+  {
+    name: 'git',
+    why: 'moves commits to the agents',
+    purposes: PURPOSES,
+    detect: program('git'),
+    apt: { name: 'git' },
+    elsewhere: 'git',
+  },
+  {
+    name: 'C++ compiler',
+    why: 'builds ggml and the device probe',
+    purposes: PURPOSES,
+    detect: detectCompiler,
+    apt: { name: 'g++' },
+    elsewhere: 'GCC, Clang or MSVC with C++17',
+  },
+  {
+    name: 'CMake',
+    why: 'configures builds',
+    purposes: PURPOSES,
+    detect: program('cmake'),
+    apt: { name: 'cmake' },
+    elsewhere: 'CMake 3.19 or later',
+  },
+  {
+    name: 'Ninja',
+    why: 'runs builds',
+    purposes: PURPOSES,
+    detect: program('ninja', 'ninja-build'),
+    apt: { name: 'ninja-build' },
+    elsewhere: 'Ninja',
+  },
+  {
+    name: 'glslc',
+    why: 'compiles shaders',
+    purposes: PURPOSES,
+    detect: (surroundings) => foundAt(findGlslc(surroundings)),
+    apt: { name: 'glslc' },
+    newer: 'glslc',
+    elsewhere: `shaderc, or ${SDK}`,
+  },
+  {
+    name: 'Vulkan loader',
+    why: 'links programs to the drivers',
+    purposes: PURPOSES,
+    detect: detectLoader,
+    apt: { name: 'libvulkan-dev' },
+    elsewhere: `the Vulkan loader's development files, or ${SDK}`,
+  },
+  {
+    name: 'Vulkan headers',
+    why: "compile ggml's Vulkan backend",
+    purposes: PURPOSES,
+    detect: detectVulkanHeaders,
+    apt: { name: 'libvulkan-dev' },
+    newer: 'headers',
+    elsewhere: `Vulkan-Headers 1.4.309 or later, or ${SDK}`,
+  },
+  {
+    name: 'SPIR-V headers',
+    why: "compile ggml's Vulkan backend",
+    purposes: PURPOSES,
+    detect: detectSpirvHeaders,
+    apt: { name: 'spirv-headers' },
+    elsewhere: `SPIRV-Headers, or ${SDK}`,
+  },
+  {
+    name: 'Vulkan driver',
+    why: 'runs shaders',
+    purposes: ['agent'],
+    applies: onLinux,
+    detect: driver(/\.json$/),
+    apt: { name: 'mesa-vulkan-drivers' },
+    elsewhere: "your GPU's Vulkan driver",
+  },
+  {
+    name: 'lavapipe',
+    why: 'runs shaders where there is no GPU',
+    purposes: ['lab', 'tests'],
+    applies: onLinux,
+    detect: driver(/lvp_icd[^/]*\.json$/),
+    apt: { name: 'mesa-vulkan-drivers' },
+    elsewhere: "Mesa's Vulkan drivers",
+  },
+  {
+    name: 'PostgreSQL',
+    why: 'keeps runs and queues',
+    purposes: ['lab', 'tests'],
+    applies: (purpose, env) => purpose === 'tests' || !env.DATABASE_URL,
+    detect: detectPostgres,
+    apt: { name: 'postgresql', service: 'postgresql' },
+    elsewhere: 'the PostgreSQL server, 13 or later, with initdb on the PATH',
+  },
+  {
+    name: 'Redis',
+    why: 'backs the queues in the tests',
+    purposes: ['tests'],
+    detect: program('redis-server', 'valkey-server'),
+    apt: { name: 'redis-server', service: 'redis-server' },
+    elsewhere: 'Redis or Valkey',
+  },
+  {
+    name: 'clang-format',
+    why: 'checks the format of native/',
+    purposes: ['tests'],
+    detect: program('clang-format'),
+    apt: { name: 'clang-format' },
+    elsewhere: 'clang-format',
+  },
+];

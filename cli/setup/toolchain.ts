@@ -1,0 +1,43 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Toolchain } from '../../agent/bundles/toolchain.ts';
+
+/** The folders that set-up may add to a data folder. */
+export function toolFolders(dataFolder: string): Record<'headers' | 'glslc' | 'current', string> {
+  const tools = join(dataFolder, 'tools');
+  return {
+    /** Vulkan and SPIR-V headers from a newer release of the distribution. */
+    headers: join(tools, 'headers'),
+    /** glslc from a newer release, for a distribution that has none. */
+    glslc: join(tools, 'glslc'),
+    /** conda-forge's glslc and headers, which take precedence over the other two. */
+    current: join(tools, 'current'),
+  };
+}
+
+/** What vklab's own folder provides in place of the system's. */
+export interface OwnTools {
+  glslc?: string;
+  vulkanPrefix?: string;
+  spirvPrefix?: string;
+}
+
+export function findOwnTools(dataFolder: string): OwnTools {
+  const { headers, glslc, current } = toolFolders(dataFolder);
+  const unpacked = join(headers, 'usr');
+  return {
+    glslc: [join(current, 'vulkan', 'bin', 'glslc'), join(glslc, 'glslc')].find(existsSync),
+    vulkanPrefix: [join(current, 'vulkan'), unpacked].find(existsSync),
+    spirvPrefix: [join(current, 'spirv'), unpacked].find(existsSync),
+  };
+}
+
+/** Points CMake at what set-up has unpacked. It installs nothing. */
+export async function findToolchain(dataFolder: string): Promise<Toolchain> {
+  const { glslc, vulkanPrefix, spirvPrefix } = findOwnTools(dataFolder);
+  const cmakeArgs: string[] = [];
+  if (vulkanPrefix) cmakeArgs.push(`-DVulkan_INCLUDE_DIR=${join(vulkanPrefix, 'include')}`);
+  if (spirvPrefix) cmakeArgs.push(`-DCMAKE_PREFIX_PATH=${spirvPrefix}`);
+  if (glslc) cmakeArgs.push(`-DVulkan_GLSLC_EXECUTABLE=${glslc}`);
+  return { cmakeArgs };
+}

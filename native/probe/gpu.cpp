@@ -1,0 +1,73 @@
+#include "gpu.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+Gpu::Gpu(VkPhysicalDevice device, uint32_t instanceVersion) : handle(device) {
+    vkGetPhysicalDeviceProperties(handle, &properties);
+    usableVersion = std::min(properties.apiVersion, instanceVersion);
+    extensions =
+        enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, handle, nullptr);
+}
+
+bool Gpu::supports(uint32_t coreVersion, const char* extension) const {
+    // The functions that take a chain of structures came with 1.1.
+    if (usableVersion < VK_API_VERSION_1_1) return false;
+    if (usableVersion >= coreVersion) return true;
+    return std::any_of(extensions.begin(), extensions.end(), [&](const auto& offered) {
+        return std::strcmp(offered.extensionName, extension) == 0;
+    });
+}
+
+VkPhysicalDeviceDriverProperties Gpu::driver() const {
+    return query<VkPhysicalDeviceDriverProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES, VK_API_VERSION_1_2,
+        "VK_KHR_driver_properties");
+}
+
+VkPhysicalDeviceSubgroupProperties Gpu::subgroups() const {
+    return query<VkPhysicalDeviceSubgroupProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, VK_API_VERSION_1_1);
+}
+
+static std::string uuidAndDriver(const Gpu& gpu) {
+    const auto ids = gpu.query<VkPhysicalDeviceIDProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES, VK_API_VERSION_1_1);
+    std::string uuid;
+    for (const uint8_t byte : ids.deviceUUID) {
+        char digits[3];
+        std::snprintf(digits, sizeof digits, "%02x", byte);
+        uuid += digits;
+    }
+    return uuid + "-" + std::to_string(gpu.driver().driverID);
+}
+
+static std::string pciSuffix(const Gpu& gpu) {
+    if (!gpu.supports(notInCore, "VK_EXT_pci_bus_info")) return "";
+    const auto pci = gpu.query<VkPhysicalDevicePCIBusInfoPropertiesEXT>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT, notInCore,
+        "VK_EXT_pci_bus_info");
+    char suffix[48];
+    std::snprintf(suffix, sizeof suffix, "@%04x:%02x:%02x.%x", pci.pciDomain, pci.pciBus,
+                  pci.pciDevice, pci.pciFunction);
+    return suffix;
+}
+
+std::vector<std::string> identify(const std::vector<Gpu>& gpus) {
+    std::vector<std::string> plain;
+    for (const Gpu& gpu : gpus) plain.push_back(uuidAndDriver(gpu));
+
+    // Some drivers give all cards of a model one UUID. Their slots tell them apart, and failing
+    // that their order.
+    std::vector<std::string> placed;
+    std::vector<std::string> ids;
+    for (size_t index = 0; index < gpus.size(); ++index) {
+        std::string id = plain[index];
+        if (std::count(plain.begin(), plain.end(), id) > 1) id += pciSuffix(gpus[index]);
+        placed.push_back(id);
+        const auto ordinal = std::count(placed.begin(), placed.end(), id);
+        ids.push_back(ordinal > 1 ? id + "#" + std::to_string(ordinal) : id);
+    }
+    return ids;
+}

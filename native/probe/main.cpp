@@ -1,0 +1,133 @@
+// Prints the Vulkan loader and every device that it lists, as JSON. With no driver the list of
+// devices is empty.
+
+#include "gpu.h"
+
+#include <cstdio>
+
+static std::string versionText(uint32_t version) {
+    return std::to_string(VK_API_VERSION_MAJOR(version)) + "." +
+           std::to_string(VK_API_VERSION_MINOR(version)) + "." +
+           std::to_string(VK_API_VERSION_PATCH(version));
+}
+
+static const char* typeName(VkPhysicalDeviceType type) {
+    switch (type) {
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+        return "discrete";
+    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
+        return "integrated";
+    case VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU:
+        return "virtual";
+    case VK_PHYSICAL_DEVICE_TYPE_CPU:
+        return "cpu";
+    default:
+        return "other";
+    }
+}
+
+// Asks for what ggml asks for, so that both get the same list in the same order.
+static VkInstance createInstance(uint32_t version) {
+    VkApplicationInfo application{};
+    application.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO;
+    application.pApplicationName = "vklab-probe";
+    application.apiVersion = version;
+
+    VkInstanceCreateInfo info{};
+    info.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO;
+    info.pApplicationInfo = &application;
+#ifdef __APPLE__
+    const char* portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+    info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+    info.enabledExtensionCount = 1;
+    info.ppEnabledExtensionNames = &portability;
+#endif
+
+    VkInstance instance = VK_NULL_HANDLE;
+    const VkResult result = vkCreateInstance(&info, nullptr, &instance);
+    if (result == VK_SUCCESS) return instance;
+    std::fprintf(stderr, "vkCreateInstance failed with VkResult %d\n", result);
+    return VK_NULL_HANDLE;
+}
+
+static void writeLoader(Json& json, uint32_t version) {
+    json.beginObject("loader");
+    json.text("version", versionText(version));
+    json.beginArray("layers");
+    for (const auto& layer : enumerate<VkLayerProperties>(vkEnumerateInstanceLayerProperties)) {
+        json.text(nullptr, layer.layerName);
+    }
+    json.end();
+    json.end();
+}
+
+static void writeDriver(Json& json, const Gpu& gpu) {
+    const auto driver = gpu.driver();
+    json.beginObject("driver");
+    json.text("name", driver.driverName);
+    json.text("info", driver.driverInfo);
+    json.number("version", gpu.properties.driverVersion);
+    json.end();
+}
+
+static void writeHeaps(Json& json, const Gpu& gpu) {
+    VkPhysicalDeviceMemoryProperties memory{};
+    vkGetPhysicalDeviceMemoryProperties(gpu.handle, &memory);
+    json.beginArray("heaps");
+    for (uint32_t index = 0; index < memory.memoryHeapCount; ++index) {
+        const VkMemoryHeap& heap = memory.memoryHeaps[index];
+        json.beginObject();
+        json.number("bytes", heap.size);
+        json.flag("deviceLocal", heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT);
+        json.end();
+    }
+    json.end();
+}
+
+static void writeDevice(Json& json, const Gpu& gpu, size_t index, const std::string& id) {
+    json.beginObject();
+    json.number("index", index);
+    json.text("id", id);
+    json.text("name", gpu.properties.deviceName);
+    json.text("type", typeName(gpu.properties.deviceType));
+    json.number("vendorId", gpu.properties.vendorID);
+    json.number("deviceId", gpu.properties.deviceID);
+    json.text("apiVersion", versionText(gpu.properties.apiVersion));
+    writeDriver(json, gpu);
+    json.number("subgroupSize", gpu.subgroups().subgroupSize);
+    writeLimits(json, gpu);
+    writeFeatures(json, gpu);
+    json.beginArray("extensions");
+    for (const auto& extension : gpu.extensions) json.text(nullptr, extension.extensionName);
+    json.end();
+    writeHeaps(json, gpu);
+    json.end();
+}
+
+int main() {
+    uint32_t version = VK_API_VERSION_1_0;
+    vkEnumerateInstanceVersion(&version);
+
+    const VkInstance instance = createInstance(version);
+    std::vector<Gpu> gpus;
+    if (instance != VK_NULL_HANDLE) {
+        for (const auto device : enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
+            gpus.emplace_back(device, version);
+        }
+    }
+    const auto ids = identify(gpus);
+
+    Json json;
+    json.beginObject();
+    writeLoader(json, version);
+    json.beginArray("devices");
+    for (size_t index = 0; index < gpus.size(); ++index) {
+        writeDevice(json, gpus[index], index, ids[index]);
+    }
+    json.end();
+    json.end();
+
+    std::puts(json.result().c_str());
+    std::fflush(stdout);
+    if (instance != VK_NULL_HANDLE) vkDestroyInstance(instance, nullptr);
+}

@@ -40,7 +40,11 @@ export async function installCurrentGlslc(
   say(describeCurrentGlslc(dataFolder));
   await makeFolderAtomically(target, async (folder, scratch) => {
     // micromamba's cache and its list of environments stay out of the user's home.
-    const contained = { ...env, MAMBA_ROOT_PREFIX: join(scratch, 'mamba') };
+    const contained = {
+      ...env,
+      MAMBA_ROOT_PREFIX: join(scratch, 'mamba'),
+      MAMBA_REGISTER_ENVS: 'false',
+    };
     for (const [name, packages] of Object.entries(PREFIXES)) {
       const prefix = ['--prefix', join(folder, name)];
       await runProgram(micromamba, [...CREATE, ...prefix, ...packages], { env: contained });

@@ -15,7 +15,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
   // diagnose
   // repro
   // serve
-  // token
+  token: {
+    summary: "Create, list and revoke a lab's tokens",
+    load: () => import('./commands/token.ts'),
+  },
   // agent
   // devices
   // doctor

@@ -10,6 +10,13 @@ import {
   type RunRequest,
   runSchema,
 } from '../../core/protocol/run.ts';
+import {
+  type CreatedToken,
+  createdTokenSchema,
+  type Token,
+  type TokenRequest,
+  tokenListSchema,
+} from '../../core/protocol/token.ts';
 import { call, callForJson, json, type LabAddress } from './connection.ts';
 
 /** A lab's API, as a person with a token uses it. */
@@ -73,6 +80,20 @@ export class LabClient {
 
   async revokeAgent(id: string): Promise<void> {
     await call(this.#lab, route`agents/${id}`, { method: 'DELETE' });
+  }
+
+  createToken(request: TokenRequest): Promise<CreatedToken> {
+    const body = json(request);
+    return callForJson(this.#lab, 'tokens', createdTokenSchema, { method: 'POST', body });
+  }
+
+  async tokens(): Promise<Token[]> {
+    const { tokens } = await callForJson(this.#lab, 'tokens', tokenListSchema);
+    return tokens;
+  }
+
+  async revokeToken(id: string): Promise<void> {
+    await call(this.#lab, route`tokens/${id}`, { method: 'DELETE' });
   }
 }
 

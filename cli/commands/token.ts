@@ -1,0 +1,86 @@
+import Table from 'cli-table3';
+import { type Command, Option } from 'commander';
+import { InputError } from '../../core/errors.ts';
+import { type TokenRequest, tokenRequestSchema } from '../../core/protocol/token.ts';
+import { labFromEnvironment } from '../client/environment.ts';
+import type { LabClient } from '../client/lab-client.ts';
+import { dataFolder } from '../installation.ts';
+
+const EXAMPLES = `
+Works on the lab at VKLAB_URL, with an admin token in VKLAB_TOKEN, or else on the lab that serves
+from this machine's data folder.
+
+Examples:
+  vklab token create ci                   a token that submits, cancels and reads runs
+  vklab token create rack-2 --kind join   a token that enrols agents
+  vklab token list
+  vklab token revoke ci                   by name or id; an agent's name revokes that agent`;
+
+export function define(command: Command): void {
+  const kind = new Option('--kind <kind>', 'what the token may do')
+    .choices(tokenRequestSchema.shape.kind.options)
+    .default('submit');
+  command.addHelpText('after', EXAMPLES);
+  command
+    .command('create')
+    .description('Make a token and print it, this once')
+    .argument('<name>', 'who or what it is for')
+    .addOption(kind)
+    .option('--json', 'print the token with its id as JSON')
+    .action(create);
+  command
+    .command('list')
+    .description('List the tokens that work, those of agents included')
+    .option('--json', 'print JSON')
+    .action(list);
+  command
+    .command('revoke')
+    .description('Stop a token, or an agent, from working')
+    .argument('<name>', 'its name or id')
+    .action(revoke);
+}
+
+async function create(
+  name: string,
+  { kind, json }: { kind: TokenRequest['kind']; json?: boolean },
+): Promise<void> {
+  const lab = await connect();
+  const created = await lab.createToken({ name, kind });
+  console.log(json ? JSON.stringify(created, null, 2) : created.token);
+}
+
+async function list({ json }: { json?: boolean }): Promise<void> {
+  const lab = await connect();
+  const tokens = await lab.tokens();
+  const table = new Table({
+    head: ['Name', 'Kind', 'Created', 'Id'],
+    style: { head: [], border: [], compact: true },
+  });
+  for (const { name, kind, createdAt, id } of tokens) {
+    table.push([name.replace(/\p{Cc}/gu, ' '), kind, createdAt.slice(0, 10), id]);
+  }
+  console.log(json ? JSON.stringify({ tokens }, null, 2) : table.toString());
+}
+
+async function revoke(wanted: string): Promise<void> {
+  const lab = await connect();
+  const [token, ...others] = (await lab.tokens()).filter(
+    ({ id, name }) => id === wanted || name === wanted,
+  );
+  if (token && others.length > 0) {
+    const ids = [token, ...others].map(({ id }) => id).join(', ');
+    throw new InputError(`Several tokens are called "${wanted}". Give one id: ${ids}.`);
+  }
+  if (token) await lab.revokeToken(token.id);
+  else if ((await lab.agents()).some(({ id }) => id === wanted)) await lab.revokeAgent(wanted);
+  else throw new InputError(`No token or agent is called "${wanted}". See "vklab token list".`);
+  console.log(`Revoked ${wanted}.`);
+}
+
+async function connect(): Promise<LabClient> {
+  const lab = await labFromEnvironment(process.env);
+  if (lab) return lab;
+  throw new InputError(
+    `No lab serves from ${dataFolder(process.env)}. Start one, or set VKLAB_URL and VKLAB_TOKEN.`,
+  );
+}

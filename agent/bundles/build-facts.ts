@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { z } from 'zod';
+import type { Variables } from '../../core/protocol/job.ts';
+import { glslcExtensions, versionOf } from './tools.ts';
+
+export const CMAKE_CACHE = 'CMakeCache.txt';
+
+/** What a build was made with. A tool is null when it is unknown, or no longer there to ask. */
+export const buildFactsSchema = z.object({
+  compiler: z.string().nullable(),
+  glslc: z.string().nullable(),
+  glslcExtensions: z.array(z.string()),
+  cmakeFlags: z.array(z.string()),
+});
+export type BuildFacts = z.infer<typeof buildFactsSchema>;
+
+/** The settings that shape the binaries. */
+const SHAPING = /^(GGML_\w+|CMAKE_BUILD_TYPE|CMAKE_(C|CXX)_FLAGS|BUILD_SHARED_LIBS)$/;
+
+/** As in `BUILD/bin/Release/test-backend-ops.exe`. */
+const DEEPEST_BINARY = 3;
+
+/** The CMake build folder that a binary lies in, if it does. */
+export function buildFolderOf(binary: string): string | null {
+  let folder = resolve(binary);
+  for (let depth = 0; depth < DEEPEST_BINARY; depth += 1) {
+    folder = dirname(folder);
+    if (existsSync(join(folder, CMAKE_CACHE))) return folder;
+  }
+  return null;
+}
+
+/** Reads a build folder's cache, and asks the tools that it names what they are. */
+export async function readBuildFacts(folder: string, env: Variables): Promise<BuildFacts> {
+  const cache = await readFile(join(folder, CMAKE_CACHE), 'utf8');
+  const entries = [...cache.matchAll(/^(\w+):(\w+)=(.*)$/gm)].map(([, name, type, value]) => ({
+    name: name ?? '',
+    type,
+    value: value ?? '',
+  }));
+  const compilerPath = entries.find(({ name }) => name === 'CMAKE_CXX_COMPILER')?.value;
+  const glslcPath = entries.find(({ name }) => name === 'Vulkan_GLSLC_EXECUTABLE')?.value;
+  const [compiler, glslc, extensions] = await Promise.all([
+    compilerPath ? versionOf(compilerPath, env) : null,
+    glslcPath ? versionOf(glslcPath, env) : null,
+    glslcPath ? glslcExtensions(glslcPath, env) : [],
+  ]);
+  // ggml has over a hundred options. Those that are off, and paths of this machine, say nothing.
+  const cmakeFlags = entries
+    .filter(({ name, type }) => SHAPING.test(name) && !/INTERNAL|PATH/.test(type ?? ''))
+    .filter(({ value }) => value !== '' && value !== 'OFF')
+    .map(({ name, value }) => `-D${name}=${value}`);
+  return { compiler, glslc, glslcExtensions: extensions, cmakeFlags };
+}

@@ -1,0 +1,44 @@
+import { LabError } from '../../core/errors.ts';
+import type { Variables } from '../../core/protocol/job.ts';
+import type { Transport } from '../transports/transport.ts';
+import { type ListedDevice, type Loader, runProbe } from './probe.ts';
+
+/** How to make ggml use one GPU and no other. */
+export interface Pin {
+  device: ListedDevice;
+  loader: Loader;
+  env: Variables;
+  backend: string;
+}
+
+interface Pinning {
+  probe: string;
+  transport: Transport;
+  deviceId: string;
+  /** The program's variables. They can choose drivers and reorder devices, so the probe gets them. */
+  env: Variables;
+  signal: AbortSignal;
+}
+
+/** Finds where a GPU stands in the loader's list now, and hides all others from ggml. */
+export async function pinDevice({
+  probe,
+  transport,
+  deviceId,
+  env,
+  signal,
+}: Pinning): Promise<Pin> {
+  const { loader, devices } = await runProbe(probe, transport, { env, signal });
+  const device = devices.find(({ id }) => id === deviceId);
+  if (!device) {
+    const listed = devices.map(({ name }) => name).join(', ') || 'no device';
+    throw new LabError(`The GPU ${deviceId} is not there: Vulkan now lists ${listed}.`);
+  }
+  return {
+    device,
+    loader,
+    env: { ...env, GGML_VK_VISIBLE_DEVICES: String(device.index) },
+    // ggml numbers the devices that it was shown from zero.
+    backend: 'Vulkan0',
+  };
+}

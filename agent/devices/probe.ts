@@ -1,0 +1,58 @@
+import { basename, dirname, join } from 'node:path';
+import { z } from 'zod';
+import { deviceSchema } from '../../core/devices/device.ts';
+import { LabError, messageOf } from '../../core/errors.ts';
+import type { Variables } from '../../core/protocol/job.ts';
+import type { Transport } from '../transports/transport.ts';
+
+/** `layers` are those that are installed, whether or not a program enables them. */
+const loaderSchema = z.object({ version: z.string(), layers: z.array(z.string()) });
+export type Loader = z.infer<typeof loaderSchema>;
+
+const listedDeviceSchema = deviceSchema.extend({
+  /** The device's place in the loader's list. It moves when GPUs, drivers or layers change. */
+  index: z.int(),
+});
+export type ListedDevice = z.infer<typeof listedDeviceSchema>;
+
+const reportSchema = z.object({ loader: loaderSchema, devices: z.array(listedDeviceSchema) });
+export type ProbeReport = z.infer<typeof reportSchema>;
+
+const TIME_LIMIT_SECONDS = 60;
+
+/** Lists the devices that a program with these variables would see on the transport's host. */
+export async function runProbe(
+  probe: string,
+  transport: Transport,
+  { env = {}, signal }: { env?: Variables; signal?: AbortSignal } = {},
+): Promise<ProbeReport> {
+  const output = { stdout: [] as string[], stderr: [] as string[] };
+  const timeLimit = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
+  const exit = await transport.run({
+    file: join(await transport.push(dirname(probe)), basename(probe)),
+    args: [],
+    env,
+    onLine: (line, stream) => output[stream].push(line),
+    signal: signal ? AbortSignal.any([signal, timeLimit]) : timeLimit,
+  });
+  signal?.throwIfAborted();
+  if (timeLimit.aborted) {
+    throw new LabError(`The Vulkan driver did not list its devices in ${TIME_LIMIT_SECONDS} s.`);
+  }
+  if (exit.code !== 0) {
+    const ending = exit.signal ?? `exit code ${exit.code}`;
+    throw new LabError([`The probe ended with ${ending}.`, ...output.stderr.slice(-5)].join('\n'));
+  }
+  try {
+    return parseReport(output.stdout);
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new LabError(`${probe} did not print the report of vklab's probe: ${cause}`);
+  }
+}
+
+function parseReport(lines: string[]): ProbeReport {
+  // Drivers and layers print around the report, whose own braces stand alone and unindented.
+  const report = lines.slice(lines.indexOf('{'), lines.lastIndexOf('}') + 1);
+  return reportSchema.parse(JSON.parse(report.join('\n')));
+}

@@ -21,7 +21,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
   },
   // agent
   // devices
-  // doctor
+  doctor: {
+    summary: 'Say what this machine lacks',
+    load: () => import('./commands/doctor.ts'),
+  },
   setup: {
     summary: 'Install what this machine lacks',
     load: () => import('./commands/setup.ts'),

@@ -16,7 +16,7 @@ export function bootstrap() {
   if (!packagesAreCurrent()) {
     console.error('Installing npm packages');
     // No package needs its install script, and Prisma's would download an engine that goes unused.
-    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--loglevel=error']);
   }
   run(process.execPath, ['scripts/build.js']);
 }

@@ -1,8 +1,14 @@
 import type { Command } from 'commander';
 import { dataFolder } from '../installation.ts';
-import { describeCurrentGlslc, installCurrentGlslc } from '../setup/current-glslc.ts';
-import { findLacking } from '../setup/examine.ts';
-import { thisMachine } from '../setup/machine.ts';
+import { adviseOnGaps, describeGaps, type NewProbe, surveyCoverage } from '../setup/coverage.ts';
+import {
+  describeCurrentGlslc,
+  findMicromamba,
+  hasCurrentGlslc,
+  installCurrentGlslc,
+} from '../setup/current-glslc.ts';
+import { findLacking, type Goal } from '../setup/examine.ts';
+import { type Machine, thisMachine } from '../setup/machine.ts';
 import { purposeOption } from '../setup/purpose-option.ts';
 import type { Purpose } from '../setup/requirements.ts';
 import { describePlan, setUpMachine } from '../setup/set-up.ts';
@@ -20,6 +26,8 @@ Examples:
   vklab setup --dry-run          say what would be installed
   vklab setup --current-glslc    also build the shaders that an old glslc leaves out`;
 
+const NOTHING_MISSING = 'Nothing is missing.';
+
 export function define(command: Command): void {
   command
     .addOption(purposeOption())
@@ -32,13 +40,40 @@ export function define(command: Command): void {
 async function setUp(options: SetupOptions): Promise<void> {
   const machine = thisMachine();
   const goal = { dataFolder: dataFolder(machine.env), purpose: options.for };
-  if (options.dryRun) {
-    const lacking = await findLacking(goal, machine.env);
-    console.log(lacking.length > 0 ? describePlan(lacking, machine.env) : 'Nothing is missing.');
-    if (options.currentGlslc) console.log(describeCurrentGlslc(goal.dataFolder));
-    return;
-  }
+  if (options.dryRun) return rehearse(goal, options, machine);
+
+  // It brings a glslc and headers, which the system then need not have.
   if (options.currentGlslc) await installCurrentGlslc(goal.dataFolder, machine);
   await setUpMachine(goal, machine);
-  machine.say('Nothing is missing.');
+  if (await wantsCurrentGlslc(goal, 'keep', machine)) {
+    await installCurrentGlslc(goal.dataFolder, machine);
+  }
+  machine.say(NOTHING_MISSING);
+}
+
+async function rehearse(goal: Goal, options: SetupOptions, machine: Machine): Promise<void> {
+  const lacking = await findLacking(goal, machine.env);
+  machine.say(lacking.length > 0 ? describePlan(lacking, machine.env) : NOTHING_MISSING);
+  const wanted =
+    options.currentGlslc ||
+    (lacking.length === 0 && (await wantsCurrentGlslc(goal, 'discard', machine)));
+  if (wanted && !hasCurrentGlslc(goal.dataFolder)) {
+    machine.say(describeCurrentGlslc(goal.dataFolder));
+  }
+}
+
+/** A current glslc makes builds half as long again, so it is taken only for a GPU that gains. */
+async function wantsCurrentGlslc(
+  { purpose }: Goal,
+  newProbe: NewProbe,
+  { env, say }: Machine,
+): Promise<boolean> {
+  // The tests run on lavapipe, whatever else the machine has.
+  if (purpose === 'tests') return false;
+  const gaps = describeGaps(await surveyCoverage(env, newProbe));
+  if (gaps.length === 0) return false;
+  for (const gap of gaps) say(gap);
+  if (findMicromamba(env)) return true;
+  say(adviseOnGaps(env));
+  return false;
 }

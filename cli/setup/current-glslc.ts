@@ -21,6 +21,10 @@ export function findMicromamba(env: NodeJS.ProcessEnv): string | null {
   return findProgram(['micromamba'], env);
 }
 
+export function hasCurrentGlslc(dataFolder: string): boolean {
+  return existsSync(toolFolders(dataFolder).current);
+}
+
 export function describeCurrentGlslc(dataFolder: string): string {
   const target = toolFolders(dataFolder).current;
   return `vklab will take a current glslc and its headers from conda-forge into ${target}`;
@@ -31,20 +35,15 @@ export async function installCurrentGlslc(
   dataFolder: string,
   { env, say }: Machine,
 ): Promise<void> {
-  const target = toolFolders(dataFolder).current;
-  if (existsSync(target)) return;
+  if (hasCurrentGlslc(dataFolder)) return;
   const micromamba = findMicromamba(env);
   if (!micromamba) {
     throw new InputError('A current glslc comes from conda-forge: put micromamba on the PATH.');
   }
   say(describeCurrentGlslc(dataFolder));
-  await makeFolderAtomically(target, async (folder, scratch) => {
-    // micromamba's cache and its list of environments stay out of the user's home.
-    const contained = {
-      ...env,
-      MAMBA_ROOT_PREFIX: join(scratch, 'mamba'),
-      MAMBA_REGISTER_ENVS: 'false',
-    };
+  await makeFolderAtomically(toolFolders(dataFolder).current, async (folder, scratch) => {
+    // The package cache goes with the scratch folder.
+    const contained = { ...env, MAMBA_ROOT_PREFIX: join(scratch, 'mamba') };
     for (const [name, packages] of Object.entries(PREFIXES)) {
       const prefix = ['--prefix', join(folder, name)];
       await runProgram(micromamba, [...CREATE, ...prefix, ...packages], { env: contained });

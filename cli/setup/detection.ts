@@ -81,8 +81,3 @@ function findFile(folders: string[], names: string[]): string | undefined {
 function entriesOf(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 }
-
-export function detectPostgres({ env }: Surroundings): Detection {
-  const packaged = findFile(entriesOf('/usr/lib/postgresql'), ['bin/initdb']);
-  return foundAt(findProgram(['initdb'], env) ?? packaged);
-}

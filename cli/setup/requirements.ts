@@ -1,8 +1,11 @@
 import {
+  findPostgresBinaries,
+  OLDEST_POSTGRES,
+} from '../../orchestrator/store/postgres-binaries.ts';
+import {
   type Detection,
   detectCompiler,
   detectLoader,
-  detectPostgres,
   detectSpirvHeaders,
   detectVulkanHeaders,
   driver,
@@ -125,17 +128,17 @@ export const REQUIREMENTS: Requirement[] = [
     why: 'keeps runs and queues',
     purposes: ['lab', 'tests'],
     applies: (purpose, env) => purpose === 'tests' || !env.DATABASE_URL,
-    detect: detectPostgres,
+    detect: async () => foundAt(await findPostgresBinaries()),
     apt: { name: 'postgresql', service: 'postgresql' },
-    elsewhere: 'the PostgreSQL server, 13 or later, with initdb on the PATH',
+    elsewhere: `the PostgreSQL server, ${OLDEST_POSTGRES} or later, with pg_ctl on the PATH`,
   },
   {
     name: 'Redis',
     why: 'backs the queues in the tests',
     purposes: ['tests'],
-    detect: program('redis-server', 'valkey-server'),
+    detect: program('redis-server'),
     apt: { name: 'redis-server', service: 'redis-server' },
-    elsewhere: 'Redis or Valkey',
+    elsewhere: 'Redis, or Valkey under the name redis-server',
   },
   {
     name: 'clang-format',

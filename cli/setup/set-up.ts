@@ -43,6 +43,6 @@ export function remedy({ state, apt, newer, elsewhere }: Check, env: NodeJS.Proc
   return `apt package ${apt.name}${newer ? ', or a newer one in the data folder' : ''}`;
 }
 
-function hasApt(env: NodeJS.ProcessEnv): boolean {
+export function hasApt(env: NodeJS.ProcessEnv): boolean {
   return findProgram(['apt-get'], env) !== null;
 }

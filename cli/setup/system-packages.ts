@@ -40,6 +40,7 @@ export async function installPackages(packages: SystemPackage[], machine: Machin
 
   const offered = await offeredAmong(names, machine);
   if (offered.length === 0) return;
+  machine.say(`Installing ${offered.join(' ')}, which can take a few minutes`);
   const install = await asRoot(['apt-get', ...INSTALL, ...offered]);
   if (!install.ok) {
     throw new LabError(`apt could not install ${offered.join(', ')}:\n${install.complaint}`);

@@ -1,0 +1,88 @@
+import type { Command } from 'commander';
+import { isSoftware } from '../../core/devices/device.ts';
+import { LabError } from '../../core/errors.ts';
+import { EXIT_CODES } from '../exit-codes.ts';
+import { dataFolder } from '../installation.ts';
+import { adviseOnGaps, type Coverage, describeGaps, surveyCoverage } from '../setup/coverage.ts';
+import { type Check, examine } from '../setup/examine.ts';
+import { purposeOption } from '../setup/purpose-option.ts';
+import type { Purpose } from '../setup/requirements.ts';
+import { hasApt, remedy } from '../setup/set-up.ts';
+
+interface Health {
+  ready: boolean;
+  purpose: Purpose;
+  dataFolder: string;
+  requirements: (Pick<Check, 'name' | 'why' | 'state' | 'detail'> & { remedy: string | null })[];
+  devices: Coverage[];
+  /** Why no device is listed. */
+  deviceProblem: string | null;
+}
+
+const EXAMPLES = `
+It changes nothing, and exits with 1 when something is lacking.
+
+Examples:
+  vklab doctor                       check for all that a whole lab needs
+  vklab doctor --for agent --json    check a machine that will only run an agent`;
+
+export function define(command: Command): void {
+  command
+    .addOption(purposeOption())
+    .option('--json', 'print one JSON document')
+    .addHelpText('after', EXAMPLES)
+    .action(async (options: { for: Purpose; json?: boolean }) => {
+      const health = await checkHealth(options.for, process.env);
+      console.log(options.json ? JSON.stringify(health, null, 2) : render(health, process.env));
+      process.exitCode = health.ready ? EXIT_CODES.pass : EXIT_CODES.failure;
+    });
+}
+
+async function checkHealth(purpose: Purpose, env: NodeJS.ProcessEnv): Promise<Health> {
+  const goal = { purpose, dataFolder: dataFolder(env) };
+  const checks = await examine(goal, env);
+  const requirements = checks.map((check) => {
+    const { name, why, state, detail } = check;
+    return { name, why, state, detail, remedy: state === 'found' ? null : remedy(check, env) };
+  });
+  const seen = await lookForDevices(checks, env);
+  const ready = checks.every(({ state }) => state === 'found') && seen.deviceProblem === null;
+  return { ready, ...goal, requirements, ...seen };
+}
+
+async function lookForDevices(
+  checks: Check[],
+  env: NodeJS.ProcessEnv,
+): Promise<Pick<Health, 'devices' | 'deviceProblem'>> {
+  try {
+    const devices = await surveyCoverage(env, 'discard');
+    return { devices, deviceProblem: devices.length > 0 ? null : 'Vulkan lists no device.' };
+  } catch (error) {
+    if (!(error instanceof LabError)) throw error;
+    const incomplete = checks.some(({ state }) => state === 'missing');
+    const deviceProblem = incomplete ? "Devices can't be listed yet." : error.message;
+    return { devices: [], deviceProblem };
+  }
+}
+
+function render(health: Health, env: NodeJS.ProcessEnv): string {
+  const width = Math.max(...health.requirements.map(({ name }) => name.length));
+  const rows = health.requirements.map(({ name, state, detail, remedy }) => {
+    const notes = [detail, remedy && `install ${remedy}`].filter(Boolean).join('; ');
+    return `${state.padEnd(8)}  ${name.padEnd(width)}  ${notes}`;
+  });
+  const devices = health.devices.map(
+    (device) => `Device: ${device.name}${isSoftware(device) ? ', a software device' : ''}`,
+  );
+  const gaps = describeGaps(health.devices);
+  const advice = gaps.length > 0 ? [adviseOnGaps(env)] : [];
+  const seen = health.deviceProblem ? [health.deviceProblem] : [...devices, ...gaps, ...advice];
+  return [...rows, '', ...seen, '', conclude(health, env)].join('\n');
+}
+
+function conclude({ ready, purpose, requirements }: Health, env: NodeJS.ProcessEnv): string {
+  if (ready) return 'This machine is ready.';
+  const installable = hasApt(env) && requirements.some(({ state }) => state !== 'found');
+  const advice = installable ? ` Run \`vklab setup --for ${purpose}\`.` : '';
+  return `This machine is not ready.${advice}`;
+}

@@ -1,0 +1,69 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { glslcExtensions } from '../../agent/bundles/tools.ts';
+import { runProbe } from '../../agent/devices/probe.ts';
+import { ensureProbe, findProbe } from '../../agent/devices/probe-build.ts';
+import { hostVariables } from '../../agent/platforms/host-variables.ts';
+import { localTransport } from '../../agent/transports/local.ts';
+import { untestedCapabilities } from '../../core/devices/capabilities.ts';
+import { type Device, isSoftware } from '../../core/devices/device.ts';
+import { machineProbe, probeLocation } from '../agent-folder.ts';
+import { dataFolder } from '../installation.ts';
+import { interruption } from '../interruption.ts';
+import { findMicromamba } from './current-glslc.ts';
+import { findGlslc } from './detection.ts';
+import { findOwnTools, findToolchain } from './toolchain.ts';
+
+export interface Coverage extends Pick<Device, 'name' | 'type'> {
+  /** The device's capabilities that this machine's glslc can't build shaders for. */
+  untested: string[];
+}
+
+/** What becomes of a probe that had to be built. A command that changes nothing discards it. */
+export type NewProbe = 'keep' | 'discard';
+
+export async function surveyCoverage(
+  env: NodeJS.ProcessEnv,
+  newProbe: NewProbe,
+): Promise<Coverage[]> {
+  const devices = await listDevices(env, newProbe);
+  const glslc = findGlslc({ env, own: findOwnTools(dataFolder(env)) });
+  const known = glslc ? await glslcExtensions(glslc, hostVariables(env)) : [];
+  return devices.map((device) => ({
+    name: device.name,
+    type: device.type,
+    // Nobody runs a model on a software device's fast paths.
+    untested: isSoftware(device) ? [] : untestedCapabilities(device, known),
+  }));
+}
+
+export function describeGaps(coverage: Coverage[]): string[] {
+  return coverage
+    .filter(({ untested }) => untested.length > 0)
+    .map(({ name, untested }) => `glslc is too old for ${name}. Untested: ${untested.join(', ')}.`);
+}
+
+export function adviseOnGaps(env: NodeJS.ProcessEnv): string {
+  const advice = '`vklab setup` takes a current glslc from conda-forge';
+  return findMicromamba(env) ? `${advice}.` : `${advice} once micromamba is on the PATH.`;
+}
+
+async function listDevices(env: NodeJS.ProcessEnv, newProbe: NewProbe): Promise<Device[]> {
+  const signal = interruption();
+  const variables = hostVariables(env);
+  const ask = async (probe: string): Promise<Device[]> =>
+    (await runProbe(probe, localTransport(variables), { signal })).devices;
+
+  const location = probeLocation(env);
+  if (newProbe === 'keep' || (await findProbe(location))) {
+    return ask(await machineProbe(env, signal));
+  }
+  const folder = await mkdtemp(join(tmpdir(), 'vklab-probe-'));
+  try {
+    const building = { toolchain: await findToolchain(dataFolder(env)), env: variables, signal };
+    return await ask(await ensureProbe({ ...location, folder }, building));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

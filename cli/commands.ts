@@ -12,7 +12,7 @@ export const COMMANDS: Record<string, CommandEntry> = {
   // run
   // ops
   // compare
-  // diagnose
+  diagnose: { summary: 'Explain a log.', load: () => import('./commands/diagnose.ts') },
   // repro
   // serve
   token: {

@@ -1,0 +1,67 @@
+import { createReadStream } from 'node:fs';
+import type { Command } from 'commander';
+import { describeDiagnosis } from '../../core/diagnosis/describe.ts';
+import { type Diagnosis, LogReader } from '../../core/diagnosis/diagnose.ts';
+import { InputError } from '../../core/errors.ts';
+import { LineSplitter } from '../../core/lines.ts';
+import { EXIT_CODES } from '../exit-codes.ts';
+
+const EXAMPLES = `
+Exits with 0 when the log shows no failure, 1 when it shows one, and 2 when it can't be read.
+
+Examples:
+  vklab diagnose llama-server.log
+  test-backend-ops -o MUL_MAT 2>&1 | vklab diagnose -
+  (cat run.log; sudo dmesg) | vklab diagnose - --json`;
+
+const READ_ERRORS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission is denied',
+};
+
+export function define(command: Command): void {
+  command
+    .argument('<file>', 'the log, or - for standard input')
+    .option('--json', 'print the diagnosis as JSON')
+    .addHelpText('after', EXAMPLES)
+    .action(async (file: string, options: { json?: boolean }) => {
+      const diagnosis = await diagnoseFile(file);
+      console.log(options.json ? JSON.stringify(diagnosis, null, 2) : describeDiagnosis(diagnosis));
+      process.exitCode = diagnosis.kind === 'none' ? EXIT_CODES.pass : EXIT_CODES.failure;
+    });
+}
+
+async function diagnoseFile(file: string): Promise<Diagnosis> {
+  const name = file === '-' ? 'standard input' : file;
+  const reader = new LogReader();
+  const splitter = new LineSplitter((line) => reader.push(line));
+  let blank = true;
+  for await (const text of readText(file, name)) {
+    if (blank && isBinary(text)) {
+      throw new InputError(
+        `${name} is not UTF-8 text. Unpack it, or save it as UTF-8 if it is UTF-16.`,
+      );
+    }
+    blank &&= text.trim() === '';
+    splitter.push(text.replaceAll('\r', '\n'));
+  }
+  if (blank) throw new InputError(`${name} is empty`);
+  splitter.end();
+  return reader.diagnosis();
+}
+
+async function* readText(file: string, name: string): AsyncGenerator<string> {
+  try {
+    yield* (file === '-' ? process.stdin : createReadStream(file)).setEncoding('utf8');
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    throw new InputError(`can't read ${name}: ${READ_ERRORS[code] ?? message}`);
+  }
+}
+
+/** A real log may hold a few stray bytes, as after a power cut or from a model's garbled output. */
+function isBinary(text: string): boolean {
+  const strays = text.match(/(?!\s)[\p{Cc}\uFFFD]/gu)?.length ?? 0;
+  return strays > text.length / 4;
+}

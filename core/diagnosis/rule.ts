@@ -1,0 +1,36 @@
+import type { Kind } from './finding.ts';
+
+/** Lines of one meaning. */
+export interface Sign {
+  /**
+   * Any one may match, anywhere in the line. Each holds four plain characters in a row outside its
+   * groups, by which it is looked up, and bounds its gaps: `.{0,80}`, never `.*`.
+   */
+  patterns: RegExp[];
+  /** Only lines that match this too count. */
+  within?: RegExp;
+  /** Lines that match this too don't count. */
+  except?: RegExp;
+  /** A test of the pattern's captured numbers. */
+  holds?: (...numbers: number[]) => boolean;
+}
+
+/** A sign of a failure. */
+export interface Rule extends Sign {
+  kind: Kind;
+  /** What went wrong, in one sentence. */
+  summary: string;
+  advice: string[];
+  /** How many of the following lines belong to the message. */
+  context?: number;
+  /** Counts only in a log that shows this as well. */
+  needs?: Sign;
+  /** Doesn't count in a log that shows this. */
+  unless?: Sign;
+  /** Doesn't count when this comes first. */
+  unlessAfter?: Sign;
+  /** Only says that something failed, so it is dropped when a higher rule says what. */
+  vague?: boolean;
+  /** Higher kinds that are only this failure's effect when they come after it. */
+  causes?: Kind[];
+}

@@ -1,0 +1,98 @@
+import type { Rule, Sign } from '../rule.ts';
+
+/** User-space Vulkan drivers and their shader compilers. The loader, libvulkan.so, is not one. */
+const DRIVER_LIBRARIES = [
+  /libvulkan_\w+\.so/,
+  /\bvulkan\.(?!so|cpp|hpp)\w+\.so/,
+  /libnvidia-[\w-]+\.so/,
+  /libGLX_nvidia/,
+  /nvoglv(32|64)/,
+  /nvgpucomp/,
+  /amdvlk(32|64)/,
+  /amdxc(32|64)/,
+  /igvk(32|64)/,
+  /igc64\.dll/,
+  /igc-default/,
+  /libllvm-(qgl|glnext|qcom)/,
+  /libgsl\.so/,
+  /qglinternal::/,
+  /qcvk(arm64|x86|x64)/,
+  /libGLES_mali/,
+  /libmali\b/,
+  /libufwriter/,
+  /libVK_IMG/,
+  /libMoltenVK/,
+  /libLLVM[\w.-]{0,20}\.so/,
+  /vulkan_(radeon|lvp|dzn)\.dll/,
+];
+
+/** A stack frame, or a report of where a process faulted. */
+const FAULT_SITE =
+  /#\d+ |^\s*(\d+ +|at |0x)|\) \(\)$|\+ ?0x[\da-f]+|\w!\w|\[0x|Faulting module|Fault Module|segfault at|traps: |Exception|exception at| in .{0,200} from /;
+
+const OWN_FRAME: Sign = {
+  patterns: [/#\d+ .{0,300}\bggml_(?!print_backtrace|uncaught|abort)/, /#\d+ .{0,300}\bllama_/],
+};
+
+/** A stack that someone took of a live process, which shows where it waits. */
+const INTERRUPTED: Sign = { patterns: [/received signal SIGINT/] };
+
+const NEWER_DRIVER = 'Try the newest driver, or another one for this GPU.';
+const FEWER_FEATURES =
+  'Try GGML_VK_DISABLE_COOPMAT=1, GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1 and GGML_VK_DISABLE_F16=1 in turn.';
+
+export const DRIVER_RULES: Rule[] = [
+  {
+    kind: 'pipeline-failure',
+    summary: "The driver could not compile one of ggml's shaders.",
+    advice: [NEWER_DRIVER, FEWER_FEATURES, "Report the shader's name to the driver's makers."],
+    patterns: [
+      /(pipeline|pipeline layout|shader module) creation failed/i,
+      /createComputePipelines?\w{0,6}: Error/,
+      /create(ShaderModule|PipelineLayout)\w{0,6}: Error/,
+      /vkCreate(ComputePipelines|ShaderModule)\b.{0,20}(failed|returned|VK_ERROR)/,
+      /Failed to (link|compile) shaders?/i,
+      /Pipeline create failed/,
+      /(Shader library|pipeline) compile failed/,
+      /Shader compilation failed/,
+      /SPIR-V (to MSL conversion error|parsing FAILED)/,
+      /failed to (compile|allocate registers).{0,40}(shader|MESA_SHADER)/i,
+    ],
+  },
+  {
+    kind: 'driver-crash',
+    summary: "The driver's shader compiler gave up and took the process with it.",
+    advice: [NEWER_DRIVER, FEWER_FEATURES],
+    patterns: [
+      /LLVM ERROR: /,
+      /ACO ERROR/,
+      /NIR validation failed/,
+      /Unimplemented (NIR|intrinsic)/,
+      /panicked at .{0,40}nouveau/,
+      /src\/(amd|intel|freedreno|panfrost|broadcom|asahi|nouveau|gallium|compiler|vulkan)\/.{0,400}[Aa]ssertion /,
+    ],
+  },
+  {
+    kind: 'driver-crash',
+    summary: 'The process died inside the GPU driver.',
+    advice: [
+      NEWER_DRIVER,
+      'Build with -DGGML_VULKAN_VALIDATE=ON: a driver may crash on a call that is not valid.',
+      'If the stack passes through vkCreateComputePipelines, a shader crashed its compiler.',
+    ],
+    patterns: DRIVER_LIBRARIES,
+    within: FAULT_SITE,
+    // Below ggml's own frames come other threads, and every driver has some of those asleep.
+    unlessAfter: OWN_FRAME,
+    unless: INTERRUPTED,
+  },
+  {
+    kind: 'driver-crash',
+    summary: "The GPU's kernel driver crashed.",
+    advice: ['Restart the machine.', NEWER_DRIVER],
+    patterns: [
+      /RIP: .{0,100}\[(amdgpu|i915|xe|nvidia\w{0,10}|nouveau|ttm|gpu_sched)\]/,
+      /VIDEO_(MEMORY_MANAGEMENT_INTERNAL|SCHEDULER_INTERNAL_ERROR|DXGKRNL_FATAL_ERROR)/,
+    ],
+  },
+];

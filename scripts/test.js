@@ -1,11 +1,15 @@
-import { join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { bootstrap, root, run } from './bootstrap.js';
 
 // Tests never touch the user's own lab, and one build of ggml serves them all.
-process.env.VKLAB_DATA_DIR = process.env.VKLAB_DATA_DIR || join(root, '.cache', 'vklab');
+const dataFolder = resolve(process.env.VKLAB_DATA_DIR || join(root, '.cache', 'vklab'));
+process.env.VKLAB_DATA_DIR = dataFolder;
 
 bootstrap();
 run(process.execPath, ['dist/vklab.js', 'setup', '--for', 'tests']);
+
+// Where the system has no glslc, tests with a data folder of their own need this one's.
+process.env.PATH += delimiter + join(dataFolder, 'tools', 'glslc');
 
 process.argv.splice(2, 0, 'run');
 import(new URL('../node_modules/vitest/vitest.mjs', import.meta.url).href);

@@ -14,6 +14,9 @@ export interface Attempt {
   complaint: string;
 }
 
+/** Ctrl-C ended a step. Unlike a failure, it is no reason to try another way. */
+export class Interrupted extends LabError {}
+
 /** The path of the first of these programs that is on the PATH. */
 export function findProgram(names: string[], env: NodeJS.ProcessEnv): string | null {
   const paths = names.map((name) => which.sync(name, { path: env.PATH, nothrow: true }));
@@ -32,6 +35,7 @@ export async function tryProgram(
     stdin: 'ignore',
     reject: false,
   });
+  if (result.signal === 'SIGINT') throw new Interrupted('Stopped by SIGINT.');
   const said = result.stderr || result.stdout || result.shortMessage || '';
   return {
     ok: !result.failed,

@@ -4,7 +4,7 @@ import { LabError } from '../../../core/errors.ts';
 import { findDistribution } from '../distribution.ts';
 import type { Machine } from '../machine.ts';
 import { downloadPrivately } from '../private-apt.ts';
-import { findProgram, runProgram, tryProgram } from '../program.ts';
+import { findProgram, Interrupted, runProgram, tryProgram } from '../program.ts';
 import { withoutRepository } from './git.ts';
 
 const UPSTREAM = { url: 'https://github.com/ggml-org/ggml', tag: 'v1.1.1' };
@@ -36,7 +36,7 @@ interface SourcePackage {
 
 async function findSourcePackage(scratch: string, machine: Machine): Promise<SourcePackage | null> {
   const passOver = (error: unknown): null => {
-    if (!(error instanceof LabError)) throw error;
+    if (!(error instanceof LabError) || error instanceof Interrupted) throw error;
     machine.say(error.message);
     return null;
   };

@@ -65,6 +65,13 @@ describe('setting up a machine', () => {
     expect(said.join('\n')).toContain('E: no Release file');
   });
 
+  it('does not carry on past Ctrl-C', async () => {
+    const { setUp, script, calls } = await prepare({ without: ['cmake'] });
+    await script('apt-get', 'kill -INT $$');
+    await expect(setUp()).rejects.toThrow('Stopped by SIGINT.');
+    expect(await calls('apt-get')).toHaveLength(1);
+  });
+
   it("shows apt's own words when it fails", async () => {
     const { setUp, script } = await prepare({ without: ['cmake'] });
     await script('apt-get', '[ "$1" = update ] || { echo "E: disk full" >&2; exit 100; }');

@@ -24,7 +24,7 @@ const INDEX = new SignIndex(
 );
 
 /** What a paste or an interruption leaves after a program's last words. */
-const TRAILER = /^\s*(```|\^C|<\/\w+>|\.+$)/;
+const TRAILER = /^\s*(```|\^C|<\/\w+>|\.{1,9}$)/;
 
 /** Diagnoses a log of any length, a line at a time, in bounded memory. */
 export class LogReader {

@@ -20,7 +20,6 @@ const WINDOWS_CODES: [code: number, meaning: string, advice: string][] = [
   [0xc0000374, 'a damaged heap', GET_A_STACK],
   [0xc0000409, 'a fast fail, which is how abort() ends on Windows', READ_ABOVE],
   [0xe06d7363, 'a C++ exception that nothing caught', READ_ABOVE],
-  [0x80000003, 'a breakpoint', READ_ABOVE],
 ];
 
 function signalPatterns(name: string, number: number): RegExp[] {

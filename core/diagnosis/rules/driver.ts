@@ -26,12 +26,20 @@ const DRIVER_LIBRARIES = [
   /vulkan_(radeon|lvp|dzn)\.dll/,
 ];
 
-/** A stack frame, or a report of where a process faulted. */
-const FAULT_SITE =
-  /#\d+ |^\s*(\d+ +|at |0x)|\) \(\)$|\+ ?0x[\da-f]+|\w!\w|\[0x|Faulting module|Fault Module|segfault at|traps: |Exception|exception at| in .{0,200} from /;
+/** Where a library's name means that the process was in it, and not just that it was loaded. */
+const FAULT_SITES = [
+  // Frames of gdb, tombstones, glibc, Windows and macOS
+  /#\d+ |^\s*(at|from) |\b0x[\da-f]+ in |\) \(\)$|\+ ?0x[\da-f]+|\w!\w|\[0x|^\d+ +lib/,
+  // Reports of the event log, the kernel and debuggers
+  /Fault(ing)? [Mm]odule|^P4: |segfault at|traps: |[Ee]xception/,
+];
 
 const OWN_FRAME: Sign = {
-  patterns: [/#\d+ .{0,300}\bggml_(?!print_backtrace|uncaught|abort)/, /#\d+ .{0,300}\bllama_/],
+  patterns: [
+    /#\d+ .{0,300}\bggml_(?!print_backtrace|uncaught)/,
+    /#\d+ .{0,300}\bllama_/,
+    /GGML_ASSERT/,
+  ],
 };
 
 /** A stack that someone took of a live process, which shows where it waits. */
@@ -81,7 +89,7 @@ export const DRIVER_RULES: Rule[] = [
       'If the stack passes through vkCreateComputePipelines, a shader crashed its compiler.',
     ],
     patterns: DRIVER_LIBRARIES,
-    within: FAULT_SITE,
+    within: new RegExp(FAULT_SITES.map(({ source }) => source).join('|')),
     // Below ggml's own frames come other threads, and every driver has some of those asleep.
     unlessAfter: OWN_FRAME,
     unless: INTERRUPTED,

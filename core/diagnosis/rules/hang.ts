@@ -29,7 +29,7 @@ export const HANG_RULES: Rule[] = [
       "If it is slow and not stuck, raise i915.request_timeout_ms, or xe's job_timeout_ms.",
     ],
     patterns: [
-      /Fence expiration time out/,
+      /Fence expiration time ?out/,
       /GPU HANG: ecode/,
       /Resetting \w+ for (preemption|stopped heartbeat|hang|no heartbeat)/,
       /Engine reset: engine_class/,
@@ -65,7 +65,7 @@ export const HANG_RULES: Rule[] = [
       /syncpoint deadlock/,
       /kgsl.{0,120}(gpu timeout|gpu fault|[Pp]reemption time)/,
       /gpu sched timeout/,
-      /(panthor|panfrost|mali|lima|powervr|pvr|asahi|nouveau)\b.{0,120} timeout\b/i,
+      /\b(panthor|panfrost|mali|lima|powervr|pvr|asahi|nouveau)\b.{0,120} timeout\b/i,
       /Job (Hard-Stopped|has been on the GPU for too long)/,
       /Resetting GPU for hang/,
       /GPU Timeout Error/,

@@ -25,11 +25,12 @@ export const UNFINISHED_STEP: Rule & { lastLine: RegExp[] } = {
   patterns: [],
   lastLine: [
     /warming up the model|warmup (prompt|generation) run|(prompt|generation|depth) run \d+\//,
-    /loading (the )?model|load the model|waiting for (server|llama runner)/i,
+    /(?<!error )loading (the )?model|(?<!to )load the model|waiting for (server|llama runner)/i,
     /processing task|new prompt,|prompt processing|prompt done|kv cache rm|memory_seq_rm/,
     /main: processing '|calculating perplexity|generating image|sampling using/,
     /Compiling shaders\.*$|Generat(e|ing) (vulkan|and compiling) shaders/,
-    // A table of llama-bench with no row yet, and builds before their last step.
+    // The dots of a model being loaded, a table of llama-bench with no row, and builds under way.
+    /^\.{10,}$/,
     /^\| -{8,} \|.{0,400}-: \|$/,
     /^\[ {1,2}\d{1,2}%\] (Building|Linking|Generat)/,
     /^\[(\d+)\/(?!\1\])\d+\] (Building|Linking|Generat)/,
@@ -38,7 +39,16 @@ export const UNFINISHED_STEP: Rule & { lastLine: RegExp[] } = {
   vague: true,
 };
 
+export const NOTHING_RAN: Rule = {
+  kind: 'incomplete',
+  summary: 'No case ran: the selected ones are not supported, or do not exist.',
+  advice: ['Check -o and -p. `test-backend-ops support` shows what the device can run.'],
+  patterns: [/no test case (ran|matches)/],
+  vague: true,
+};
+
 export const INCOMPLETE_RULES: Rule[] = [
+  NOTHING_RAN,
   STOPPED_TESTS,
   {
     kind: 'incomplete',

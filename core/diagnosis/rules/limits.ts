@@ -30,7 +30,7 @@ export const LIMIT_RULES: Rule[] = [
     patterns: [
       /Requested buffer size exceeds/,
       /Requested preallocation size is too large/,
-      /tensor .{1,80} is too large to fit in a \S+ buffer/,
+      /tensor .{1,120} is too large (to fit in a|for) \S+ buffer/,
     ],
   },
   {

@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { NOTHING_RAN } from './incomplete.ts';
 
 const RUN_ALONE = "Run one failing case alone: `test-backend-ops -o 'CASE'`.";
 const SWITCH_OFF =
@@ -44,12 +45,7 @@ export const WRONG_RESULT_RULES: Rule[] = [
     kind: 'wrong-result',
     summary: 'Some cases failed, and the lines that say how are not in the log.',
     advice: [RUN_ALONE],
-    patterns: [
-      /Failing tests:/,
-      /Backend \S+: FAIL/,
-      /\): .{1,400}FAIL$/,
-      /["']compare failed["']/,
-    ],
+    patterns: [/Failing tests:/, /\): .{1,400}FAIL$/, /["']compare failed["']/],
     vague: true,
   },
   {
@@ -58,6 +54,15 @@ export const WRONG_RESULT_RULES: Rule[] = [
     advice: ['Search the whole output for FAIL.'],
     patterns: [/\b(\d+)\/(\d+) (?:tests|backends) passed/],
     holds: (passed, total) => passed < total,
+    unless: NOTHING_RAN,
+    vague: true,
+  },
+  {
+    kind: 'wrong-result',
+    summary: 'A backend failed its tests, and the lines that say how are not in the log.',
+    advice: ['Search the whole output for FAIL.'],
+    patterns: [/Backend \S+: FAIL/],
+    unless: NOTHING_RAN,
     vague: true,
   },
   {

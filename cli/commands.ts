@@ -20,7 +20,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     load: () => import('./commands/token.ts'),
   },
   // agent
-  // devices
+  devices: {
+    summary: "List this machine's GPUs, or a lab's",
+    load: () => import('./commands/devices.ts'),
+  },
   doctor: {
     summary: 'Say what this machine lacks',
     load: () => import('./commands/doctor.ts'),

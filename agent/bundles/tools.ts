@@ -1,8 +1,46 @@
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { GLSLC_EXTENSIONS } from '../../core/devices/capabilities.ts';
+import { LabError } from '../../core/errors.ts';
 import type { Variables } from '../../core/protocol/job.ts';
 
 const TIME_LIMIT_MS = 60_000;
+
+export function executableName(name: string): string {
+  return process.platform === 'win32' ? `${name}.exe` : name;
+}
+
+/** The compiler and the glslc that CMake will choose, given these arguments and variables. */
+export function chosenTools(
+  cmakeArgs: string[],
+  env: Variables,
+): { compiler: string; glslc: string } {
+  const defined = (name: string): string | undefined => {
+    const definition = new RegExp(`^-D${name}(:\\w+)?=`);
+    return cmakeArgs.findLast((arg) => definition.test(arg))?.replace(definition, '');
+  };
+  const fromSdk = env.VULKAN_SDK && join(env.VULKAN_SDK, 'bin', 'glslc');
+  return {
+    compiler: defined('CMAKE_CXX_COMPILER') || env.CXX || 'c++',
+    glslc: defined('Vulkan_GLSLC_EXECUTABLE') || fromSdk || 'glslc',
+  };
+}
+
+/** The tools of a build with their versions. When they change, nothing built before is reused. */
+export async function identifyTools(
+  cmakeArgs: string[],
+  env: Variables,
+): Promise<Record<string, string | null>> {
+  const { compiler, glslc } = chosenTools(cmakeArgs, env);
+  const tools = ['cmake', 'ninja', env.CC || 'cc', compiler, glslc];
+  const versions = Object.fromEntries(
+    await Promise.all(tools.map(async (tool) => [tool, await versionOf(tool, env)] as const)),
+  );
+  // CMake may find a compiler or glslc in more places, and says so itself when it finds none.
+  const missing = ['cmake', 'ninja'].find((tool) => versions[tool] === null);
+  if (missing) throw new LabError(`This machine has no ${missing}. \`vklab setup\` installs it.`);
+  return versions;
+}
 
 /** The first line of a tool's `--version`, or null when the tool can't be run. */
 export async function versionOf(tool: string, env: Variables): Promise<string | null> {

@@ -5,9 +5,10 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { InputError, LabError } from '../../core/errors.ts';
 import type { Variables } from '../../core/protocol/job.ts';
 import type { Toolchain } from '../bundles/toolchain.ts';
+import { executableName } from '../bundles/tools.ts';
 import { runProcess } from '../platforms/process.ts';
 
-const PROBE = process.platform === 'win32' ? 'vklab-probe.exe' : 'vklab-probe';
+const PROBE = executableName('vklab-probe');
 
 export interface ProbeLocation {
   /** The CMake project. */

@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { lstat, mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { objectIdSchema } from '../../core/protocol/job.ts';
+import { buildFactsSchema } from './build-facts.ts';
+import { keep, remove } from './kept-folders.ts';
+import type { Workspace } from './workspace.ts';
+
+/** One of ggml's takes about 55 MB. */
+export const MAX_BUNDLES = 16;
+
+const MANIFEST = 'bundle.json';
+const LIBRARY = /\.(so(\.\d+)*|dylib|dll)$/;
+
+const manifestSchema = z.object({
+  tree: objectIdSchema,
+  seconds: z.number(),
+  libraryBytes: z.number(),
+  facts: buildFactsSchema,
+});
+type Manifest = z.infer<typeof manifestSchema>;
+
+/** The binaries of one tree. Its folder appears whole, and nothing writes to it again. */
+export interface Bundle extends Manifest {
+  bin: string;
+}
+
+/** The bundle in the folder, which now counts as the latest used, or null when there is none. */
+export async function reuseBundle(folder: string): Promise<Bundle | null> {
+  const bundle = await readBundle(folder);
+  if (bundle) await keep(folder, MAX_BUNDLES);
+  return bundle;
+}
+
+/** Moves the workspace's `bin` out, as the bundle in `folder`. */
+export async function saveBundle(
+  workspace: Workspace,
+  folder: string,
+  made: Omit<Manifest, 'libraryBytes'>,
+): Promise<Bundle> {
+  const manifest = { ...made, libraryBytes: await librariesSize(workspace.bin) };
+  const staging = join(workspace.folder, 'bundle');
+  await remove(staging);
+  await mkdir(staging);
+  await rename(workspace.bin, join(staging, 'bin'));
+  await writeFile(join(staging, MANIFEST), JSON.stringify(manifest, null, 2));
+
+  // `vklab repro` shares the agent's bundles, and one of the two may have been quicker.
+  const existing = await reuseBundle(folder);
+  if (existing) return existing;
+  await remove(folder);
+  await mkdir(dirname(folder), { recursive: true });
+  await rename(staging, folder);
+  await keep(folder, MAX_BUNDLES);
+  return { ...manifest, bin: join(folder, 'bin') };
+}
+
+/** The trees that there are bundles of. */
+export async function warmTrees(bundles: string): Promise<string[]> {
+  const names = existsSync(bundles) ? await readdir(bundles) : [];
+  const found = await Promise.all(names.map((name) => readBundle(join(bundles, name))));
+  return [...new Set(found.flatMap((bundle) => bundle?.tree ?? []))];
+}
+
+/** A bundle that a power cut has damaged is as good as none: it is built again. */
+async function readBundle(folder: string): Promise<Bundle | null> {
+  const bin = join(folder, 'bin');
+  try {
+    const manifest = manifestSchema.parse(
+      JSON.parse(await readFile(join(folder, MANIFEST), 'utf8')),
+    );
+    return manifest.libraryBytes === (await librariesSize(bin)) ? { ...manifest, bin } : null;
+  } catch {
+    return null;
+  }
+}
+
+async function librariesSize(bin: string): Promise<number> {
+  const names = (await readdir(bin)).filter((name) => LIBRARY.test(name));
+  const entries = await Promise.all(names.map((name) => lstat(join(bin, name))));
+  return entries.filter((entry) => entry.isFile()).reduce((sum, { size }) => sum + size, 0);
+}

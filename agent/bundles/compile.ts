@@ -1,0 +1,105 @@
+import { availableParallelism } from 'node:os';
+import { resolve, sep } from 'node:path';
+import prettyMilliseconds from 'pretty-ms';
+import type { Finding } from '../../core/diagnosis/finding.ts';
+import { LabError } from '../../core/errors.ts';
+import type { Variables } from '../../core/protocol/job.ts';
+import { runProcess } from '../platforms/process.ts';
+import { BuildLog } from './build-log.ts';
+import { remove, touch } from './kept-folders.ts';
+import { configureFor, type Workspace } from './workspace.ts';
+
+export interface Compilation {
+  workspace: Workspace;
+  /** From `cmakeFilesKey`, for the tree that is checked out. */
+  cmakeFiles: string;
+  cmakeArgs: string[];
+  target: string;
+  env: Variables;
+  timeLimitMs: number;
+  log: (line: string) => void;
+  onStep: (done: number, total: number) => void;
+  signal: AbortSignal;
+}
+
+/**
+ * Leaves the target and its libraries, and nothing else, in the workspace's `bin`. Gives the reason
+ * when the source does not build, and throws a LabError when the machine is at fault.
+ */
+export async function compile(compilation: Compilation): Promise<Finding | null> {
+  const { workspace, cmakeFiles, cmakeArgs, target } = compilation;
+  const buildLog = new BuildLog(workspace);
+  const cmake = cmakeRunner(compilation, buildLog);
+  const jobs = String(availableParallelism());
+  // Linking again is quick, and no library of another tree can stay behind.
+  await remove(workspace.bin);
+  try {
+    const built =
+      (await configureFor(workspace, cmakeFiles, () =>
+        cmake(configureArgs(workspace, cmakeArgs)),
+      )) && (await cmake(['--build', workspace.build, '--target', target, '--parallel', jobs]));
+    if (built) return null;
+  } finally {
+    await compileAgainNextTime(workspace, buildLog.brokenShaders);
+  }
+  if (buildLog.fault)
+    throw new LabError(`The build failed because of this machine: ${buildLog.fault}`);
+  const finding = buildLog.finding();
+  if (finding) return finding;
+  throw new LabError('The build stopped without an error message, as when a compiler is killed.');
+}
+
+function configureArgs({ source, build, bin }: Workspace, cmakeArgs: string[]): string[] {
+  return [
+    ...['-S', source, '-B', build, '-G', 'Ninja', '-DCMAKE_BUILD_TYPE=Release'],
+    ...cmakeArgs,
+    // Without these a bundle would load the build folder's libraries: the other side's code.
+    '-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON',
+    `-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=${bin}`,
+    `-DCMAKE_LIBRARY_OUTPUT_DIRECTORY=${bin}`,
+  ];
+}
+
+/** Runs CMake, all calls within one time limit, and says whether it succeeded. */
+function cmakeRunner(
+  { workspace, env, timeLimitMs, log, onStep, signal }: Compilation,
+  buildLog: BuildLog,
+): (args: string[]) => Promise<boolean> {
+  const timeLimit = AbortSignal.timeout(timeLimitMs);
+  let steps = 0;
+  const onLine = (line: string): void => {
+    log(line);
+    buildLog.push(line);
+    const [, done, total] = /^\[(\d+)\/(\d+)\] /.exec(line)?.map(Number) ?? [];
+    // An external project's Ninja counts its own few steps in between.
+    if (done === undefined || total === undefined || done < steps) return;
+    steps = done;
+    onStep(done, total);
+  };
+  return async (args) => {
+    const exit = await runProcess({
+      file: 'cmake',
+      args,
+      // ggml asks git for its commit, and must not get that of a repository around the data folder.
+      env: { ...env, GIT_CEILING_DIRECTORIES: workspace.folder },
+      cwd: workspace.folder,
+      onLine,
+      signal: AbortSignal.any([signal, timeLimit]),
+    });
+    signal.throwIfAborted();
+    if (timeLimit.aborted) {
+      throw new LabError(`The build took more than ${prettyMilliseconds(timeLimitMs)}.`);
+    }
+    if (exit.signal) throw new LabError(`CMake was killed by ${exit.signal}.`);
+    return exit.code === 0;
+  };
+}
+
+/**
+ * Older ggml's generator succeeds without a shader that failed, and only linking fails. Ninja would
+ * then take that step for done, and a later build would show the linker's error but not its cause.
+ */
+async function compileAgainNextTime({ source }: Workspace, shaders: Set<string>): Promise<void> {
+  const files = [...shaders].map((shader) => resolve(source, shader));
+  await Promise.allSettled(files.filter((file) => file.startsWith(source + sep)).map(touch));
+}

@@ -1,0 +1,27 @@
+import { devNull } from 'node:os';
+import { execa } from 'execa';
+import { LabError } from '../../core/errors.ts';
+import type { Variables } from '../../core/protocol/job.ts';
+
+export interface GitContext {
+  gitFolder: string;
+  env: Variables;
+  signal: AbortSignal;
+}
+
+type Input = { input: string } | { inputFile: string };
+
+/** Runs git on one of the agent's repositories, untouched by the settings of the machine's user. */
+export async function git(context: GitContext, args: string[], input?: Input): Promise<string> {
+  const { gitFolder, env, signal } = context;
+  const { failed, stdout, stderr, shortMessage } = await execa('git', args, {
+    ...input,
+    env: { ...env, GIT_DIR: gitFolder, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' },
+    extendEnv: false,
+    cancelSignal: signal,
+    reject: false,
+  });
+  signal.throwIfAborted();
+  if (failed) throw new LabError(`git ${args[0]} failed: ${stderr || shortMessage}`);
+  return stdout;
+}

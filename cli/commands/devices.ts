@@ -1,0 +1,93 @@
+import Table from 'cli-table3';
+import type { Command } from 'commander';
+import { describeHost } from '../../agent/devices/host.ts';
+import { runProbe } from '../../agent/devices/probe.ts';
+import { hostVariables } from '../../agent/platforms/host-variables.ts';
+import { localTransport } from '../../agent/transports/local.ts';
+import { capabilitiesOf } from '../../core/devices/capabilities.ts';
+import { classOf, driverVersionOf } from '../../core/devices/classes.ts';
+import { type Device, isSoftware } from '../../core/devices/device.ts';
+import { vendorOf } from '../../core/devices/vendors.ts';
+import { InputError } from '../../core/errors.ts';
+import { machineProbe } from '../agent-folder.ts';
+import { labFromEnvironment } from '../client/environment.ts';
+import { interruption } from '../interruption.ts';
+
+interface DevicesOptions {
+  json?: boolean;
+  lab?: boolean;
+}
+
+interface Listing {
+  json: unknown;
+  text: string;
+}
+
+const EXAMPLES = `
+Examples:
+  vklab devices          this machine's GPUs
+  vklab devices --json   with their limits, features and extensions
+  vklab devices --lab    the GPUs of every enrolled agent`;
+
+const COLUMNS = ['Device', 'Vendor', 'Type', 'Driver', 'Subgroup', 'Capabilities'];
+
+export function define(command: Command): void {
+  command
+    .option('--lab', "list a lab's enrolled devices instead")
+    .option('--json', 'print one JSON document')
+    .addHelpText('after', EXAMPLES)
+    .action(async (options: DevicesOptions) => {
+      const { json, text } = await (options.lab ? listLab : listMachine)(process.env);
+      console.log(options.json ? JSON.stringify(json, null, 2) : text);
+    });
+}
+
+async function listMachine(env: NodeJS.ProcessEnv): Promise<Listing> {
+  const signal = interruption();
+  const probe = await machineProbe(env, signal);
+  const { loader, devices } = await runProbe(probe, localTransport(hostVariables(env)), { signal });
+  const host = await describeHost();
+  const described = devices.map((device) => ({
+    ...device,
+    class: classOf(device, host),
+    software: isSoftware(device),
+  }));
+  const rows = devices.map((device) => [String(device.index), ...cellsOf(device)]);
+  const none = 'Vulkan lists no device. `vklab doctor` says what this machine lacks.';
+  return {
+    json: { host, loader, devices: described },
+    text: rows.length > 0 ? tabulate(['Index', ...COLUMNS], rows) : none,
+  };
+}
+
+async function listLab(env: NodeJS.ProcessEnv): Promise<Listing> {
+  const lab = await labFromEnvironment(env);
+  if (!lab) throw new InputError('No lab is running here. Set VKLAB_URL, or start `vklab up`.');
+  const agents = await lab.agents();
+  const rows = agents.flatMap(({ name, connected, devices }) =>
+    devices.map((device) => [name, connected ? 'connected' : 'away', ...cellsOf(device)]),
+  );
+  const none = `No device is enrolled at ${lab.url}.`;
+  return {
+    json: { agents },
+    text: rows.length > 0 ? tabulate(['Agent', 'State', ...COLUMNS], rows) : none,
+  };
+}
+
+function cellsOf(device: Device): string[] {
+  const capabilities = capabilitiesOf(device).map(({ name }) => name);
+  return [
+    device.name,
+    vendorOf(device),
+    isSoftware(device) ? 'software' : device.type,
+    `${device.driver.name}\n${driverVersionOf(device)}`,
+    String(device.subgroupSize),
+    [...(device.features.shaderFloat16 ? ['fp16'] : []), ...capabilities].join('\n'),
+  ];
+}
+
+function tabulate(head: string[], rows: string[][]): string {
+  const table = new Table({ head, style: { head: [], border: [] } });
+  table.push(...rows);
+  return table.toString();
+}

@@ -72,13 +72,17 @@ export const jobResultSchema = z.object({
 });
 export type JobResult = z.infer<typeof jobResultSchema>;
 
+export function noOutcomes(): JobResult['counts'] {
+  return { passed: 0, failed: 0, unsupported: 0, crashed: 0, hung: 0, 'not-run': 0 };
+}
+
 /** The result of a job that never got as far as evidence. */
 export function unjudged(reason: string): JobResult {
   return {
     verdict: 'unjudged',
     reason,
     device: null,
-    counts: { passed: 0, failed: 0, unsupported: 0, crashed: 0, hung: 0, 'not-run': 0 },
+    counts: noOutcomes(),
     changes: [],
     explanations: [],
     leftOut: [],

@@ -1,11 +1,118 @@
 import { z } from 'zod';
-import { sideNameSchema } from '../../protocol/job.ts';
+import { MAX_CASES, packedSchema } from '../../cases/packing.ts';
+import { findingSchema } from '../../protocol/finding.ts';
+import { sideNameSchema, variablesSchema } from '../../protocol/job.ts';
 
-/** The cases of one side, in the program's order and with its repeats. */
+const side = sideNameSchema;
+
+/** The program of one side, and the device that it found. */
+const programSchema = z.object({
+  type: z.literal('program'),
+  side,
+  os: z.string(),
+  file: z.string(),
+  /** The variables that a person must set to see the same. */
+  env: variablesSchema,
+  /** The device's name for `-b`, such as `Vulkan0`. */
+  backend: z.string().nullable(),
+  device: z.string(),
+  /** From ggml's banner, such as `matrix cores`. */
+  traits: z.record(z.string(), z.string()),
+  /** The listing came from `support`, which leaves out whole-graph cases. */
+  partialListing: z.boolean(),
+});
+export type ProgramEvidence = z.infer<typeof programSchema>;
+
+/** Cases in the program's order, with its repeats. A later listing adds to an earlier one. */
 const listingSchema = z.object({
   type: z.literal('listing'),
-  side: sideNameSchema,
-  cases: z.array(z.string()),
+  side,
+  cases: z.array(z.string()).max(MAX_CASES),
 });
 
-export const OPS_EVIDENCE = [listingSchema] as const;
+const requestSchema = z.object({
+  cases: packedSchema,
+  workers: z.int().positive(),
+  open: z.boolean(),
+});
+
+/** A process that is about to start. Batches are numbered from 0, over both sides. */
+const batchSchema = requestSchema.extend({ type: z.literal('batch'), side });
+
+const failureSchema = z.object({
+  outcome: z.enum(['failed', 'crashed', 'hung']),
+  finding: findingSchema,
+});
+export type Failure = z.infer<typeof failureSchema>;
+
+/** Whether a case ran among the neighbours that it first failed with, to see if it needs them. */
+export const settingSchema = z.enum(['apart', 'in-batch']);
+export type Setting = z.infer<typeof settingSchema>;
+
+/** One run of each of these cases. */
+const trialsSchema = z.object({
+  type: z.literal('trials'),
+  side,
+  batch: z.int().nonnegative(),
+  setting: settingSchema,
+  passed: packedSchema,
+  unsupported: packedSchema,
+  failures: z.array(failureSchema.extend({ cases: packedSchema })),
+});
+export type TrialsEvidence = z.infer<typeof trialsSchema>;
+
+/** When the program died with no one case to blame: before any, among many, or after all. */
+export const stageSchema = z.enum(['start', 'crowd', 'exit']);
+export type Stage = z.infer<typeof stageSchema>;
+
+/** One such death, or with a null `failure` one attempt to repeat it that went well. */
+const incidentSchema = z.object({
+  type: z.literal('incident'),
+  side,
+  stage: stageSchema,
+  /** The batch that should show it again. Null when listing the cases is enough. */
+  request: requestSchema.nullable(),
+  failure: failureSchema.nullable(),
+});
+export type IncidentEvidence = z.infer<typeof incidentSchema>;
+
+/** Which of ggml's switches make one of head's failures go away. */
+const curesSchema = z.object({
+  type: z.literal('cures'),
+  case: z.int().nonnegative(),
+  cures: z.array(z.string()),
+});
+
+/** Cases given up on, because so many like them crashed or hung. */
+const abandonedSchema = z.object({ type: z.literal('abandoned'), side, cases: packedSchema });
+
+/** The last record of a suite. */
+const endSchema = z.object({
+  type: z.literal('end'),
+  side,
+  reason: z.enum([
+    'finished',
+    'budget',
+    'no-match',
+    'nonsense',
+    'no-start',
+    'no-device',
+    'wrong-device',
+    'dead-device',
+  ]),
+  /** What the program last printed, or the entry of `-o` that matched nothing. */
+  lines: z.array(z.string()),
+});
+export type EndEvidence = z.infer<typeof endSchema>;
+
+export const OPS_EVIDENCE = [
+  programSchema,
+  listingSchema,
+  batchSchema,
+  trialsSchema,
+  incidentSchema,
+  curesSchema,
+  abandonedSchema,
+  endSchema,
+] as const;
+export type OpsEvidence = z.infer<(typeof OPS_EVIDENCE)[number]>;

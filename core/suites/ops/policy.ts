@@ -18,7 +18,7 @@ export const opsPolicySchema = z.object({
   /** Time for running cases. Builds don't count. */
   budgetSeconds: z.number().positive().nullable().default(null),
   /** The longest wait for the next result. A cold pipeline has taken 30 s to compile. */
-  hangTimeoutSeconds: z.number().positive().default(120),
+  hangTimeoutSeconds: z.number().positive().default(60),
   /** The program's `-j`. Null leaves it to the host's cores. */
   workers: z.int().positive().nullable().default(null),
   /** The change touches only tests, so a new failing case is exposed and not to blame. */

@@ -1,0 +1,62 @@
+import type { Progress } from '../../core/protocol/lease.ts';
+import { shellLine } from '../../core/shell.ts';
+import { argumentsOf, type Command } from '../../core/suites/ops/command.ts';
+import type { Execution } from '../../core/suites/ops/execution.ts';
+import type { Program } from '../../core/suites/ops/plan/session.ts';
+import { Transcript } from '../../core/suites/ops/transcript.ts';
+import type { Transport } from '../transports/transport.ts';
+import { Watchdog } from './watchdog.ts';
+
+/** How a suite reaches the device, and who is told what it does. */
+export interface Runner {
+  transport: Transport;
+  log: (line: string) => void;
+  progress: (progress: Progress) => void;
+  signal: AbortSignal;
+}
+
+/** On an abort ggml would attach gdb, which takes seconds and can wait forever. */
+const ALWAYS = { GGML_NO_BACKTRACE: '1' };
+
+const MAX_LOGGED_COMMAND = 2000;
+
+/** Runs one command of the ops suite to its end, or until it stops making progress. */
+export async function execute(
+  command: Command,
+  program: Program,
+  runner: Runner,
+): Promise<Execution> {
+  const { transport, log, progress, signal } = runner;
+  const { activity, expectedResults, listOnly } = command;
+  const invocation = {
+    file: program.file,
+    args: argumentsOf(command),
+    env: { ...ALWAYS, ...program.env, ...command.env },
+  };
+  log(`$ ${shellLine(invocation, transport.os).slice(0, MAX_LOGGED_COMMAND)}`);
+  progress({ activity });
+
+  const started = new Date();
+  const transcript = new Transcript();
+  const watchdog = new Watchdog(
+    command,
+    async () => (await transport.shaderCache(invocation.env)).bytes,
+  );
+  const onLine = (line: string, stream: 'stdout' | 'stderr'): void => {
+    const isResult = transcript.push(line, stream);
+    if (!(isResult && listOnly)) log(line);
+    if (!isResult) return;
+    watchdog.feed();
+    if (!listOnly) progress({ activity, done: transcript.results.length, total: expectedResults });
+    else if (transcript.computed) watchdog.stop('computing');
+  };
+  const exit = await transport
+    .run({ ...invocation, onLine, signal: AbortSignal.any([signal, watchdog.signal]) })
+    .finally(() => watchdog.dismiss());
+  signal.throwIfAborted();
+
+  const wentWrong = !transcript.closed || transcript.failing.size > 0;
+  const systemLog = wentWrong && !listOnly ? await transport.systemLog(started) : [];
+  for (const line of systemLog) log(line);
+  return { transcript, ...exit, ...watchdog.report(), systemLog };
+}

@@ -1,0 +1,49 @@
+import type { Evidence } from '../../core/protocol/evidence.ts';
+import type { JobSpec } from '../../core/protocol/job.ts';
+import { planOps } from '../../core/suites/ops/plan/plan.ts';
+import type { Program } from '../../core/suites/ops/plan/session.ts';
+import { GPU_SETTING } from '../platforms/host-variables.ts';
+import { execute, type Runner } from './execute.ts';
+
+export type { Program };
+
+export interface Programs {
+  head: Program;
+  base?: Program;
+}
+
+export interface SuiteRun extends Runner {
+  spec: Pick<JobSpec, 'suite' | 'policy'>;
+  programs: Programs;
+  /** Awaited before anything else runs, so that a batch is on record before it starts. */
+  record: (evidence: Evidence) => Promise<void>;
+}
+
+/** Does what a suite's plan asks, until it asks no more. */
+export async function runSuite({ spec, programs, record, ...runner }: SuiteRun): Promise<void> {
+  const { os, cores, env } = runner.transport;
+  // The host's own GPU settings are part of what a person needs to see the same result.
+  const inherited = Object.fromEntries(
+    Object.entries(env).filter(([name]) => GPU_SETTING.test(name)),
+  );
+  const complete = (program: Program): Program => ({
+    ...program,
+    env: { ...inherited, ...program.env },
+  });
+  const head = complete(programs.head);
+  const base = programs.base && complete(programs.base);
+
+  const plan = planOps(spec.policy, { os, cores, head, base });
+  let step = plan.next();
+  while (!step.done) {
+    runner.signal.throwIfAborted();
+    if ('record' in step.value) {
+      await record(step.value.record);
+      step = plan.next();
+    } else {
+      const command = step.value.run;
+      const program = command.side === 'base' && base ? base : head;
+      step = plan.next(await execute(command, program, runner));
+    }
+  }
+}

@@ -1,0 +1,91 @@
+import type { Command } from '../../core/suites/ops/command.ts';
+import type { Execution } from '../../core/suites/ops/execution.ts';
+
+type Report = Pick<Execution, 'stoppedFor' | 'seconds' | 'longestWaitSeconds'>;
+
+/** Another program may be filling the same shader cache, so its growth excuses only so much. */
+const MAX_EXTENSIONS = 4;
+
+/** The longest delay that a timer can hold. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
+/** Ends a process that falls silent or outlasts the budget, and allows for compiling shaders. */
+export class Watchdog {
+  readonly #controller = new AbortController();
+  readonly #measureCache: () => Promise<number>;
+  readonly #started = performance.now();
+  readonly #budget: NodeJS.Timeout;
+  /** Fires twice in a hang timeout: to measure the shader cache, and to measure it again. */
+  readonly #silence: NodeJS.Timeout;
+  #stoppedFor: Report['stoppedFor'] = null;
+  #lastResult = this.#started;
+  #ended: number | null = null;
+  #longestWait = 0;
+  #cacheBytes: number | null = null;
+  #extensions = 0;
+
+  constructor({ hangSeconds, limitSeconds }: Command, measureCache: () => Promise<number>) {
+    this.#measureCache = measureCache;
+    this.#budget = setTimeout(() => this.stop('budget'), delayOf(limitSeconds));
+    this.#silence = setTimeout(() => void this.#onSilence(), delayOf(hangSeconds / 2));
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** A result has come. */
+  feed(): void {
+    if (this.#ended !== null) return;
+    this.#endWait();
+    this.#cacheBytes = null;
+    this.#extensions = 0;
+    this.#silence.refresh();
+  }
+
+  stop(reason: NonNullable<Report['stoppedFor']>): void {
+    if (this.#ended !== null) return;
+    this.#stoppedFor = reason;
+    this.dismiss();
+    this.#controller.abort();
+  }
+
+  dismiss(): void {
+    if (this.#ended !== null) return;
+    clearTimeout(this.#budget);
+    clearTimeout(this.#silence);
+    this.#ended = this.#endWait();
+  }
+
+  report(): Report {
+    return {
+      stoppedFor: this.#stoppedFor,
+      seconds: (performance.now() - this.#started) / 1000,
+      longestWaitSeconds: this.#longestWait / 1000,
+    };
+  }
+
+  #endWait(): number {
+    const now = performance.now();
+    this.#longestWait = Math.max(this.#longestWait, now - this.#lastResult);
+    this.#lastResult = now;
+    return now;
+  }
+
+  async #onSilence(): Promise<void> {
+    const waitingSince = this.#lastResult;
+    const bytes = await this.#measureCache();
+    if (this.#lastResult !== waitingSince) return;
+    const before = this.#cacheBytes;
+    if (before === bytes || (before !== null && ++this.#extensions > MAX_EXTENSIONS)) {
+      this.stop('silence');
+      return;
+    }
+    this.#cacheBytes = bytes;
+    this.#silence.refresh();
+  }
+}
+
+function delayOf(seconds: number): number {
+  return Math.min(Math.max(0, Math.ceil(seconds * 1000)), MAX_DELAY_MS);
+}

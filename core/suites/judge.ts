@@ -1,0 +1,101 @@
+import type { Build, Evidence } from '../protocol/evidence.ts';
+import type { JobSpec } from '../protocol/job.ts';
+import { type JobResult, unjudged } from '../protocol/result.ts';
+import { listed } from '../words.ts';
+import type { OpsEvidence } from './ops/evidence.ts';
+import { buildLines, type Rebuild } from './ops/judge/commands.ts';
+import { judgeOps } from './ops/judge/judge.ts';
+import { type Learnt, nothingLearnt } from './ops/judge/learnt.ts';
+import type { OpsPolicy } from './ops/policy.ts';
+
+export interface Judgement {
+  result: JobResult;
+  /** The lab is at fault, and the job should be tried again, elsewhere if possible. */
+  labFault: boolean;
+  learnt: Learnt;
+}
+
+/** Judges a job of the lab, which built both sides itself. */
+export function judgeJob(spec: JobSpec, evidence: Evidence[]): Judgement {
+  return judgeEvidence(evidence, spec.policy, rebuildOf(spec));
+}
+
+export function judgeEvidence(
+  evidence: Evidence[],
+  policy: OpsPolicy,
+  rebuild?: Rebuild,
+): Judgement {
+  const { builds, environments, suite } = sortEvidence(evidence);
+  const broken = judgeBuilds(
+    builds,
+    rebuild && buildLines(rebuild, environments.head?.os ?? '').join('\n'),
+  );
+  const { result, labFault, learnt } = broken
+    ? { result: broken, labFault: false, learnt: nothingLearnt(policy) }
+    : judgeOps(suite, policy, rebuild);
+  const notes = [...result.notes, ...untestedNote(builds.head)];
+  return { result: { ...result, notes, builds, environments }, labFault, learnt };
+}
+
+export function sortEvidence(
+  evidence: Evidence[],
+): Pick<JobResult, 'builds' | 'environments'> & { suite: OpsEvidence[] } {
+  const builds: JobResult['builds'] = {};
+  const environments: JobResult['environments'] = {};
+  const suite: OpsEvidence[] = [];
+  for (const item of evidence) {
+    if (item.type === 'build') {
+      const { type: _, side, ...build } = item;
+      builds[side] = build;
+    } else if (item.type === 'environment') environments[item.side] = item.environment;
+    else suite.push(item);
+  }
+  return { builds, environments, suite };
+}
+
+function judgeBuilds({ base, head }: JobResult['builds'], command?: string): JobResult | null {
+  const failure = base?.failure ?? head?.failure;
+  if (!failure) return null;
+  // A base that doesn't build may be this machine's fault, and then so is head.
+  const isHeads = !base?.failure;
+  return {
+    ...unjudged(
+      isHeads
+        ? 'Head does not build.'
+        : 'Base does not build, so there is nothing to compare with.',
+    ),
+    verdict: isHeads ? 'regression' : 'unjudged',
+    explanations: [
+      {
+        change: isHeads ? 'regressed' : 'pre-existing',
+        title: `The build of ${isHeads ? 'head' : 'base'} failed`,
+        cases: [],
+        base: null,
+        head: null,
+        finding: failure,
+        cures: null,
+        command: isHeads ? (command ?? null) : null,
+      },
+    ],
+  };
+}
+
+function untestedNote(build: Build | undefined): string[] {
+  if (!build || build.untested.length === 0) return [];
+  return [
+    `The agent's glslc is too old for this device's ${listed(build.untested)}, so those shaders ` +
+      'went unbuilt and untested. `vklab setup` can install a current one.',
+  ];
+}
+
+function rebuildOf({ head, build }: JobSpec): Rebuild {
+  const checkout = head.commit ? [{ file: 'git', args: ['checkout', head.commit] }] : [];
+  return {
+    commands: [
+      ...checkout,
+      { file: 'cmake', args: ['-B', 'build', '-DCMAKE_BUILD_TYPE=Release', ...build.cmakeArgs] },
+      { file: 'cmake', args: ['--build', 'build', '--target', build.target] },
+    ],
+    file: `build/bin/${build.target}`,
+  };
+}

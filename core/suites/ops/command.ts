@@ -1,0 +1,68 @@
+import type { Catalogue } from '../../cases/catalogue.ts';
+import type { SideName, Variables } from '../../protocol/job.ts';
+
+/** The arguments of `test-backend-ops`. */
+export interface Arguments {
+  mode: 'test' | 'support';
+  backend: string | null;
+  ops?: string;
+  params?: string;
+  workers: number;
+}
+
+/** One process for the runner to start and watch. */
+export interface Command extends Arguments {
+  side: SideName;
+  /** Over the side's own variables. */
+  env: Variables;
+  /** The cases should only be named. The runner stops the program if it computes one. */
+  listOnly: boolean;
+  /** The longest wait for the next result. */
+  hangSeconds: number;
+  /** What is left of the budget. */
+  limitSeconds: number;
+  /** For the progress display. */
+  activity: string;
+  expectedResults: number;
+}
+
+export function argumentsOf({ mode, backend, ops, params, workers }: Arguments): string[] {
+  const flags = { '-b': backend, '-o': ops, '-p': params, '-j': workers > 1 && String(workers) };
+  return [mode, ...Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []))];
+}
+
+/** The room for `-o`. Linux allows 128 KiB an argument, and Windows 32 KiB a command line. */
+export function filterLimit(os: string): number {
+  return os === 'win32' ? 24_000 : 120_000;
+}
+
+export interface Filter {
+  /** The value of `-o`, which is not needed when every case is wanted. */
+  ops: string | undefined;
+  /** Those of the wanted cases that it had room for. */
+  cases: number[];
+}
+
+/** Selects exactly these cases, by op name wherever a whole op is wanted. */
+export function filterFor(catalogue: Catalogue, wanted: number[], limit: number): Filter {
+  if (wanted.length === catalogue.names.length) return { ops: undefined, cases: wanted };
+  const { whole, others } = catalogue.splitByOp(wanted);
+  const ops = [...whole.keys()];
+  const named = filterByName(catalogue, others, limit - ops.join().length);
+  return {
+    ops: [...ops, ...(named.ops ? [named.ops] : [])].join(),
+    cases: [...[...whole.values()].flat(), ...named.cases].sort((a, b) => a - b),
+  };
+}
+
+/** Selects by whole names alone, for a build that may have more cases than it listed. */
+export function filterByName(catalogue: Catalogue, wanted: number[], limit: number): Filter {
+  const cases: number[] = [];
+  let length = 0;
+  for (const id of wanted) {
+    length += catalogue.nameOf(id).length + 1;
+    if (length > limit && cases.length > 0) break;
+    cases.push(id);
+  }
+  return { ops: cases.map((id) => catalogue.nameOf(id)).join(), cases };
+}

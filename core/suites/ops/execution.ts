@@ -1,0 +1,82 @@
+import { diagnoseLines } from '../../diagnosis/diagnose.ts';
+import type { Finding, Kind } from '../../diagnosis/finding.ts';
+import type { Failure } from './evidence.ts';
+import type { Transcript } from './transcript.ts';
+
+/** What the runner saw of one command. */
+export interface Execution {
+  transcript: Transcript;
+  code: number | null;
+  signal: string | null;
+  /** Why the runner ended the process, if it did. */
+  stoppedFor: 'silence' | 'budget' | 'computing' | null;
+  seconds: number;
+  /** The longest time without a result. */
+  longestWaitSeconds: number;
+  /** The kernel's lines from the time of a failure. */
+  systemLog: string[];
+}
+
+/** The program ended other than by returning from `main`, whose only codes are 0 and 1. */
+export function endedAbnormally({ code, stoppedFor }: Execution): boolean {
+  if (stoppedFor !== null) return stoppedFor === 'silence';
+  return code !== 0 && code !== 1;
+}
+
+/** Why the process died. */
+export function deathOf(execution: Execution): Failure {
+  const lines = [...execution.transcript.tail, ...execution.systemLog];
+  if (execution.stoppedFor === 'silence') {
+    const silence = `No result for ${Math.round(execution.longestWaitSeconds)} s.`;
+    return { outcome: 'hung', finding: findingIn(lines, { ...HANG, lines: [silence] }) };
+  }
+  const exit = describeExit(execution);
+  return { outcome: 'crashed', finding: findingIn([...lines, exit], { ...CRASH, lines: [exit] }) };
+}
+
+/** Why a case was marked FAIL. */
+export function failureOf(lines: string[]): Failure {
+  return { outcome: 'failed', finding: findingIn(lines, { ...WRONG_RESULT, lines: [] }) };
+}
+
+export function describeExit({ code, signal }: Pick<Execution, 'code' | 'signal'>): string {
+  if (signal !== null || code === null) return `Terminated by signal ${signal}`;
+  // Windows reports an exception as an NTSTATUS, which people know in hexadecimal.
+  const isException = code < 0 || code >= 0x8000_0000;
+  const written = isException ? `0x${(code >>> 0).toString(16).toUpperCase()}` : code;
+  return `Process exited with code ${written}`;
+}
+
+/** Kinds that describe a whole log, and say nothing about why one case went wrong. */
+const NO_CAUSE = new Set<Kind>(['none', 'incomplete', 'no-gpu', 'memory-accounting']);
+
+/** The cause that the lines show, or else what the runner itself saw. */
+function findingIn(printed: string[], seen: Finding): Finding {
+  const { kind, summary, lines, advice } = diagnoseLines(printed);
+  const unrelated = NO_CAUSE.has(kind) || (kind === 'wrong-result' && seen.kind !== kind);
+  const finding = unrelated
+    ? { ...seen, lines: printed.slice(-5) }
+    : { kind, summary, lines, advice };
+  return { ...finding, lines: [...new Set([...finding.lines, ...seen.lines])] };
+}
+
+const HANG = {
+  kind: 'gpu-hang',
+  summary: 'The program stopped making progress.',
+  advice: [
+    'If the case is only slow, raise --hang-timeout.',
+    'Look in the kernel log for a GPU reset.',
+  ],
+} satisfies Omit<Finding, 'lines'>;
+
+const CRASH = {
+  kind: 'crash',
+  summary: 'The program ended in the middle of its work.',
+  advice: ['Run the case under a debugger for a backtrace.'],
+} satisfies Omit<Finding, 'lines'>;
+
+const WRONG_RESULT = {
+  kind: 'wrong-result',
+  summary: "The GPU's result differs from the CPU's.",
+  advice: ['Build with -DGGML_VULKAN_CHECK_RESULTS=ON to see the first value that differs.'],
+} satisfies Omit<Finding, 'lines'>;

@@ -1,0 +1,89 @@
+import { opOf } from '../../../cases/case.ts';
+import { isFailure } from '../../../cases/outcome.ts';
+import { groupBy } from '../../../groups.ts';
+import { type CaseChange, CHANGES, type Explanation } from '../../../protocol/result.ts';
+import { count } from '../../../words.ts';
+import { assessIncident } from '../assessment.ts';
+import { blankHistory, recordOf } from '../history.ts';
+import type { Ledger } from '../ledger.ts';
+import { alphaOf, assessCases, removedCases } from '../pairs.ts';
+import type { OpsPolicy } from '../policy.ts';
+import { type Scope, scopeOf } from '../scope.ts';
+import type { Rebuild } from './commands.ts';
+import { explainCases, explainIncident, settingOf } from './explanations.ts';
+
+export interface Changes {
+  changes: CaseChange[];
+  explanations: Explanation[];
+  /** Cases that head does not support, and that base never got to answer for. */
+  unchecked: number;
+}
+
+/** All that differs between the sides or fails on head, case by case and in groups. */
+export function changesOf(
+  ledger: Ledger,
+  policy: OpsPolicy,
+  scope: Scope,
+  rebuild?: Rebuild,
+): Changes {
+  const listed = ledger.head.program !== null && ledger.base.program !== null;
+  const pairs = listed ? assessCases(ledger, policy, scope.selected) : [];
+  const removed = listed ? removedOf(ledger, policy) : [];
+  const changes = pairs.flatMap(({ id, change, head, base }): CaseChange[] => {
+    if (!change) return [];
+    const setting = settingOf(head);
+    return [
+      {
+        name: ledger.head.catalogue.nameOf(id),
+        change,
+        ...(head.finding && { kind: head.finding.kind }),
+        base: base && recordOf(base, base[setting].runs > 0 ? setting : 'apart'),
+        head: recordOf(head, setting),
+      },
+    ];
+  });
+  const incidents = [...ledger.head.incidents].map(([stage, head]) => {
+    const base = ledger.base.incidents.get(stage) ?? blankHistory();
+    const { change } = assessIncident(head, base, alphaOf(ledger));
+    return explainIncident(ledger, { stage, change, head, base }, rebuild);
+  });
+  const notable = pairs.filter(({ change }) => change !== null && change !== 'added');
+  return {
+    changes: inReportOrder([...changes, ...removed]),
+    explanations: inReportOrder([
+      ...explainCases(ledger, notable, rebuild),
+      ...incidents,
+      ...explainRemovedFailures(removed),
+    ]),
+    unchecked: pairs.length - changes.length,
+  };
+}
+
+function removedOf(ledger: Ledger, policy: OpsPolicy): CaseChange[] {
+  const { base } = ledger;
+  return removedCases(ledger, scopeOf(base.catalogue, policy).selected).map((id) => ({
+    name: base.catalogue.nameOf(id),
+    change: 'removed',
+    base: recordOf(base.historyOf(id), 'apart'),
+    head: null,
+  }));
+}
+
+/** Deleting a failing test makes a suite green too, so it is shown. */
+function explainRemovedFailures(removed: CaseChange[]): Explanation[] {
+  const failing = removed.filter(({ base }) => base !== null && isFailure(base.outcome));
+  return [...groupBy(failing, ({ name }) => opOf(name))].map(([op, group]) => ({
+    change: 'removed',
+    title: `\`${op}\`: ${count(group.length, 'case')} that failed on base`,
+    cases: group.map(({ name }) => name),
+    base: group[0].base,
+    head: null,
+    finding: null,
+    cures: null,
+    command: null,
+  }));
+}
+
+function inReportOrder<Item extends Pick<Explanation, 'change'>>(items: Item[]): Item[] {
+  return CHANGES.flatMap((change) => items.filter((item) => item.change === change));
+}

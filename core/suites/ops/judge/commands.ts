@@ -1,0 +1,58 @@
+import { type ShellCommand, shellLine } from '../../../shell.ts';
+import { argumentsOf, filterByName, filterFor } from '../command.ts';
+import type { Request } from '../history.ts';
+import type { SideLedger } from '../ledger.ts';
+
+/** How to get head's program on another machine: commands that build it, and where it lands. */
+export interface Rebuild {
+  commands: Omit<ShellCommand, 'env'>[];
+  file: string;
+}
+
+export function buildLines({ commands }: Rebuild, os: string): string[] {
+  return commands.map((command) => shellLine({ ...command, env: {} }, os));
+}
+
+/** A command that is longer than this is not read, and hard to paste. */
+const READABLE = 400;
+
+/** Runs one or two of these cases, or their op if they are the whole of it. */
+export function commandForCases(
+  head: SideLedger,
+  cases: number[],
+  rebuild?: Rebuild,
+): string | null {
+  const { whole, others } = head.catalogue.splitByOp(cases);
+  const ops =
+    others.length === 0
+      ? [...whole.keys()].join()
+      : filterByName(head.catalogue, cases, READABLE).ops;
+  return commandFor(head, { ops, workers: 1 }, rebuild);
+}
+
+/** Runs a whole batch, widened to its ops where naming every case would take too much. */
+export function commandForBatch(
+  head: SideLedger,
+  batch: Request | null,
+  rebuild?: Rebuild,
+): string | null {
+  const { cases, workers } = batch ?? { cases: head.catalogue.ids().slice(0, 1), workers: 1 };
+  const exact = filterFor(head.catalogue, cases, READABLE);
+  const wholeOps = [...new Set(cases.map((id) => head.catalogue.opOf(id)))].join();
+  const ops = exact.cases.length === cases.length ? exact.ops : wholeOps;
+  return commandFor(head, { ops, workers }, rebuild);
+}
+
+function commandFor(
+  { program }: SideLedger,
+  selection: { ops: string | undefined; workers: number },
+  rebuild?: Rebuild,
+): string | null {
+  if (!program) return null;
+  const { os, env, backend, file } = program;
+  const args = argumentsOf({ ...selection, mode: 'test', backend });
+  return [
+    ...(rebuild ? buildLines(rebuild, os) : []),
+    shellLine({ env, file: rebuild?.file ?? file, args }, os),
+  ].join('\n');
+}

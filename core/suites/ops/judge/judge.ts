@@ -1,0 +1,62 @@
+import type { Change, Explanation, JobResult, Verdict } from '../../../protocol/result.ts';
+import { count } from '../../../words.ts';
+import type { OpsEvidence } from '../evidence.ts';
+import type { OpsPolicy } from '../policy.ts';
+import { scopeOf } from '../scope.ts';
+import { ledgerOf } from './admissible.ts';
+import { changesOf } from './changes.ts';
+import type { Rebuild } from './commands.ts';
+import { type Coverage, coverageOf } from './coverage.ts';
+import { type Learnt, learntFrom } from './learnt.ts';
+import { notesOn, notesOnBase } from './notes.ts';
+import { describe, sentence } from './reasons.ts';
+
+export interface OpsJudgement {
+  result: Omit<JobResult, 'builds' | 'environments'>;
+  labFault: boolean;
+  learnt: Learnt;
+}
+
+/** Judges head against base. */
+export function judgeOps(
+  evidence: OpsEvidence[],
+  policy: OpsPolicy,
+  rebuild?: Rebuild,
+): OpsJudgement {
+  const ledger = ledgerOf(evidence);
+  const scope = scopeOf(ledger.head.catalogue, policy);
+  const coverage = coverageOf(ledger, scope, (id) => ledger.head.historyOf(id).outcome);
+  const { changes, explanations, unchecked } = changesOf(ledger, policy, scope, rebuild);
+  const { verdict, reason } = decide(explanations, coverage, policy);
+  const { device, counts, leftOut, obstacle } = coverage;
+  const learnt = learntFrom(ledger, policy);
+  const notes = [...notesOn(ledger), ...notesOnBase(ledger, unchecked, learnt)];
+  return {
+    result: { verdict, reason, device, counts, changes, explanations, leftOut, notes },
+    labFault: verdict === 'unjudged' && (obstacle?.labFault ?? false),
+    learnt,
+  };
+}
+
+function decide(
+  explanations: Explanation[],
+  { obstacle, counts }: Coverage,
+  policy: OpsPolicy,
+): { verdict: Verdict; reason: string } {
+  const those = (change: Change): Explanation[] =>
+    explanations.filter((it) => it.change === change);
+  const blamed = [
+    ...describe(those('regressed'), 'regressed'),
+    ...describe(policy.allowLostSupport ? [] : those('lost-support'), 'lost support'),
+  ];
+  if (blamed.length > 0) return { verdict: 'regression', reason: sentence(blamed) };
+  if (obstacle) return { verdict: 'unjudged', reason: obstacle.reason };
+  const open = describe(those('unconfirmed'), 'failed');
+  if (open.length > 0) {
+    return {
+      verdict: 'unjudged',
+      reason: `${sentence(open)} There were too few reruns to say why.`,
+    };
+  }
+  return { verdict: 'pass', reason: `${count(counts.passed, 'case')} passed, and none regressed.` };
+}

@@ -1,0 +1,43 @@
+import { SIDES } from '../../../protocol/job.ts';
+import type { Ledger } from '../ledger.ts';
+import type { OpsPolicy } from '../policy.ts';
+
+/** What a job leaves for the policy of later ones on the same kind of device. */
+export interface Learnt {
+  recheckOnBase: string[];
+  /** A lower `-j`, when base too dies under the present one. */
+  workers: number | null;
+}
+
+export function learntFrom(ledger: Ledger, policy: OpsPolicy): Learnt {
+  return { recheckOnBase: notPassing(ledger, policy), workers: saferWorkers(ledger) };
+}
+
+export function nothingLearnt(policy: OpsPolicy): Learnt {
+  return { recheckOnBase: knownBefore(policy), workers: null };
+}
+
+function knownBefore({ recheckOnBase }: OpsPolicy): string[] {
+  return recheckOnBase === 'all' ? [] : recheckOnBase;
+}
+
+/** Head's are kept too, since it may be the next base. A name is dropped once base passes it. */
+function notPassing(ledger: Ledger, policy: OpsPolicy): string[] {
+  const { base } = ledger;
+  if (!base.program) return knownBefore(policy);
+  const unrefuted = knownBefore(policy).filter((name) => {
+    const id = base.catalogue.idOf(name);
+    return id !== undefined && base.historyOf(id).outcome !== 'passed';
+  });
+  const seen = SIDES.flatMap((side) =>
+    [...ledger[side].cases]
+      .filter(([, { outcome }]) => outcome !== 'passed')
+      .map(([id]) => ledger[side].catalogue.nameOf(id)),
+  );
+  return [...new Set([...unrefuted, ...seen])];
+}
+
+function saferWorkers({ head, base }: Ledger): number | null {
+  if (!Number.isFinite(head.unsafeWorkers) || !Number.isFinite(base.unsafeWorkers)) return null;
+  return Math.floor(Math.min(head.unsafeWorkers, base.unsafeWorkers) / 2);
+}

@@ -1,0 +1,92 @@
+import { isFailure, type Outcome } from '../../../cases/outcome.ts';
+import type { Kind } from '../../../diagnosis/finding.ts';
+import type { Explanation, JobResult } from '../../../protocol/result.ts';
+import { count } from '../../../words.ts';
+import { repeated, wantWithoutBase } from '../assessment.ts';
+import type { OpsEvidence } from '../evidence.ts';
+import { type History, isGrave, recordOf } from '../history.ts';
+import type { OpsPolicy } from '../policy.ts';
+import { scopeOf } from '../scope.ts';
+import { ledgerOf } from './admissible.ts';
+import { type Coverage, coverageOf } from './coverage.ts';
+import { explainCases, explainIncident, settingOf } from './explanations.ts';
+import { notesOn } from './notes.ts';
+import { describe, sentence } from './reasons.ts';
+
+export interface CaseResult {
+  name: string;
+  outcome: Outcome;
+  /** These three are given for a case that went wrong at least once. */
+  kind?: Kind;
+  failures?: number;
+  runs?: number;
+}
+
+/** What one program did, with nothing to compare it with. */
+export interface LoneResult
+  extends Pick<JobResult, 'reason' | 'device' | 'counts' | 'explanations' | 'leftOut' | 'notes'> {
+  verdict: 'pass' | 'failure' | 'unjudged';
+  cases: CaseResult[];
+}
+
+/** Inputs are random, so one wrong result that no retry repeats is shown and forgiven. */
+function isForgiven(history: History): boolean {
+  const retried = wantWithoutBase(history) === null;
+  return isFailure(history.outcome) && retried && !repeated(history) && !isGrave(history);
+}
+
+export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): LoneResult {
+  const ledger = ledgerOf(evidence);
+  const { head, end } = ledger;
+  const scope = scopeOf(head.catalogue, policy);
+  const outcomeOf = (id: number): Outcome =>
+    isForgiven(head.historyOf(id)) ? 'passed' : head.historyOf(id).outcome;
+  const coverage = coverageOf(ledger, scope, outcomeOf);
+
+  const subjects = scope.selected
+    .map((id) => ({ id, head: head.historyOf(id), base: null }))
+    .filter((subject) => isFailure(subject.head.outcome));
+  const blamed = subjects
+    .filter((it) => !isForgiven(it.head))
+    .map((it) => ({ ...it, change: null }));
+  const flaky = subjects
+    .filter((it) => isForgiven(it.head))
+    .map((it) => ({ ...it, change: 'flaky' as const }));
+  const failures = [
+    ...explainCases(ledger, blamed),
+    ...[...head.incidents].map(([stage, history]) =>
+      explainIncident(ledger, { stage, change: null, head: history, base: null }),
+    ),
+  ];
+  const deviceWorked = end?.reason === 'finished' || end?.reason === 'budget';
+  const { device, counts, leftOut } = coverage;
+  return {
+    ...decide(deviceWorked ? failures : [], coverage),
+    device,
+    counts,
+    explanations: [...failures, ...explainCases(ledger, flaky)],
+    leftOut,
+    notes: notesOn(ledger),
+    cases: scope.selected.map((id) => ({
+      name: head.catalogue.nameOf(id),
+      outcome: outcomeOf(id),
+      ...detailsOf(head.historyOf(id)),
+    })),
+  };
+}
+
+function decide(
+  failures: Explanation[],
+  { obstacle, counts }: Coverage,
+): Pick<LoneResult, 'verdict' | 'reason'> {
+  if (failures.length > 0)
+    return { verdict: 'failure', reason: sentence(describe(failures, 'went wrong')) };
+  if (obstacle) return { verdict: 'unjudged', reason: obstacle.reason };
+  return { verdict: 'pass', reason: `${count(counts.passed, 'case')} passed.` };
+}
+
+function detailsOf(history: History): Pick<CaseResult, 'kind' | 'failures' | 'runs'> {
+  if (!history.finding) return {};
+  const { failures, runs } = recordOf(history, settingOf(history));
+  return { kind: history.finding.kind, failures, runs };
+}

@@ -1,0 +1,127 @@
+import { Catalogue } from '../../cases/catalogue.ts';
+import { findCounterparts } from '../../cases/counterparts.ts';
+import { unpack } from '../../cases/packing.ts';
+import type { SideName } from '../../protocol/job.ts';
+import type {
+  EndEvidence,
+  IncidentEvidence,
+  OpsEvidence,
+  ProgramEvidence,
+  Stage,
+  TrialsEvidence,
+} from './evidence.ts';
+import { addTrial, blankHistory, type History, type Request, type Trial } from './history.ts';
+
+/** What one side's evidence adds up to. */
+export class SideLedger {
+  readonly catalogue = new Catalogue();
+  readonly cases = new Map<number, History>();
+  readonly incidents = new Map<Stage, History>();
+  readonly abandoned = new Set<number>();
+  program: ProgramEvidence | null = null;
+  /** The smallest `-j` under which a crowd of cases died. */
+  unsafeWorkers = Number.POSITIVE_INFINITY;
+
+  historyOf(id: number): History {
+    return this.cases.get(id) ?? blankHistory();
+  }
+
+  unpack(packed: string): number[] {
+    return unpack(packed, this.catalogue.names.length);
+  }
+}
+
+/** The evidence so far, added up. The plan and the judge read the same ledger. */
+export class Ledger {
+  readonly head = new SideLedger();
+  readonly base = new SideLedger();
+  readonly batches: Request[] = [];
+  readonly cures = new Map<number, string[]>();
+  end: EndEvidence | null = null;
+  #counterparts: Map<number, number> | null = null;
+
+  add(evidence: OpsEvidence): void {
+    switch (evidence.type) {
+      case 'program':
+        this[evidence.side].program = evidence;
+        break;
+      case 'listing':
+        this[evidence.side].catalogue.append(evidence.cases);
+        this.#counterparts = null;
+        break;
+      case 'batch':
+        this.batches.push(this.#requestOf(evidence.side, evidence));
+        break;
+      case 'trials':
+        this.#addTrials(evidence);
+        break;
+      case 'incident':
+        this.#addIncident(evidence);
+        break;
+      case 'cures':
+        this.cures.set(evidence.case, evidence.cures);
+        break;
+      case 'abandoned':
+        for (const id of this[evidence.side].unpack(evidence.cases)) {
+          this[evidence.side].abandoned.add(id);
+        }
+        break;
+      case 'end':
+        this.end = evidence;
+        break;
+    }
+  }
+
+  /** Base's number for each of head's cases that it has too, perhaps under an older name. */
+  counterparts(): Map<number, number> {
+    if (this.#counterparts) return this.#counterparts;
+    const baseNames = findCounterparts(this.head.catalogue.names, this.base.catalogue.names);
+    this.#counterparts = new Map();
+    for (const [id, name] of this.head.catalogue.names.entries()) {
+      const counterpart = this.base.catalogue.idOf(baseNames.get(name) ?? '');
+      if (counterpart !== undefined) this.#counterparts.set(id, counterpart);
+    }
+    return this.#counterparts;
+  }
+
+  /** Head's cases by the numbers that they have on `side`. */
+  translate(headIds: number[], side: SideName): number[] {
+    if (side === 'head') return headIds;
+    const counterparts = this.counterparts();
+    return [...new Set(headIds.flatMap((id) => counterparts.get(id) ?? []))];
+  }
+
+  #requestOf(side: SideName, packed: NonNullable<IncidentEvidence['request']>): Request {
+    return { cases: this[side].unpack(packed.cases), workers: packed.workers, open: packed.open };
+  }
+
+  #addTrials({ side, batch, setting, passed, unsupported, failures }: TrialsEvidence): void {
+    const request = this.batches[batch] ?? null;
+    const groups = [
+      { outcome: 'passed', finding: null, cases: passed } as const,
+      { outcome: 'unsupported', finding: null, cases: unsupported } as const,
+      ...failures,
+    ];
+    for (const { outcome, finding, cases } of groups) {
+      const trial = { outcome, finding, setting, request };
+      for (const id of this[side].unpack(cases)) enter(this[side].cases, id, trial);
+    }
+  }
+
+  #addIncident({ side, stage, request, failure }: IncidentEvidence): void {
+    enter(this[side].incidents, stage, {
+      ...(failure ?? { outcome: 'passed', finding: null }),
+      setting: 'apart',
+      request: request && this.#requestOf(side, request),
+    });
+    if (stage === 'crowd' && failure && request && request.workers > 1) {
+      this[side].unsafeWorkers = Math.min(this[side].unsafeWorkers, request.workers);
+    }
+  }
+}
+
+function enter<Key>(histories: Map<Key, History>, key: Key, trial: Trial): void {
+  const history = histories.get(key) ?? blankHistory();
+  histories.set(key, history);
+  addTrial(history, trial);
+}

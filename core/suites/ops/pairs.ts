@@ -1,0 +1,66 @@
+import { isFailure } from '../../cases/outcome.ts';
+import { type Assessment, assess } from './assessment.ts';
+import { judgeByFamily } from './families.ts';
+import type { History } from './history.ts';
+import type { Ledger } from './ledger.ts';
+import type { OpsPolicy } from './policy.ts';
+
+/** One of head's cases, beside the same case on base. */
+export interface Pair extends Assessment {
+  id: number;
+  op: string;
+  head: History;
+  base: History | null;
+}
+
+/** The accepted chance of blaming a change for a case that is merely flaky. */
+const ALPHA = 0.01;
+
+/** Each case that is seen to come and go on base is one more chance to be fooled. */
+export function alphaOf({ base }: Ledger): number {
+  const flaky = [...base.cases.values()].filter(
+    ({ apart }) => apart.failures > 0 && apart.failures < apart.runs,
+  );
+  return ALPHA / Math.max(1, flaky.length);
+}
+
+/** Assesses these cases of head's, and leaves out those that there is nothing to say about. */
+export function assessCases(ledger: Ledger, policy: OpsPolicy, ids: Iterable<number>): Pair[] {
+  const counterparts = ledger.counterparts();
+  const alpha = alphaOf(ledger);
+  const pairs: Pair[] = [];
+  for (const id of ids) {
+    const counterpart = counterparts.get(id);
+    const head = ledger.head.historyOf(id);
+    const base = counterpart === undefined ? null : ledger.base.historyOf(counterpart);
+    const { change, want } = assess(head, base, alpha);
+    if (!change && !want) continue;
+    pairs.push({ id, op: ledger.head.catalogue.opOf(id), head, base, change, want });
+  }
+  const supported = supportedCounterparts(ledger);
+  return judgeByFamily(pairs).map((pair) => {
+    const isNewName =
+      ledger.base.catalogue.idOf(ledger.head.catalogue.nameOf(pair.id)) === undefined;
+    if (!isNewName) return pair;
+    // A new parameter makes several cases of one. Support is lost only if none of them has it.
+    if (pair.change === 'lost-support' && supported.has(counterparts.get(pair.id))) {
+      return { ...pair, change: 'added' };
+    }
+    return policy.testsOnly && pair.change === 'regressed' ? { ...pair, change: 'exposed' } : pair;
+  });
+}
+
+function supportedCounterparts(ledger: Ledger): Set<number | undefined> {
+  const counterparts = ledger.counterparts();
+  const supported = new Set<number | undefined>();
+  for (const [id, { outcome }] of ledger.head.cases) {
+    if (outcome === 'passed' || isFailure(outcome)) supported.add(counterparts.get(id));
+  }
+  return supported;
+}
+
+/** Those of base's cases that head has under no name. */
+export function removedCases(ledger: Ledger, baseIds: number[]): number[] {
+  const kept = new Set(ledger.counterparts().values());
+  return baseIds.filter((id) => !kept.has(id));
+}

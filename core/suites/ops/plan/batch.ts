@@ -1,0 +1,140 @@
+import { paramsOf } from '../../../cases/case.ts';
+import { isFatal } from '../../../cases/outcome.ts';
+import { pack } from '../../../cases/packing.ts';
+import { groupBy } from '../../../groups.ts';
+import type { SideName, Variables } from '../../../protocol/job.ts';
+import { type Arguments, filterByName, filterFor, filterLimit } from '../command.ts';
+import type { Failure, Setting, Stage } from '../evidence.ts';
+import type { Execution } from '../execution.ts';
+import type { Request } from '../history.ts';
+import { scopeOf } from '../scope.ts';
+import { type Reading, readBatch, type Seen } from './reading.ts';
+import type { Session, Steps } from './session.ts';
+
+/** A case on its own gets this many hang timeouts, which tells a slow one from a hung one. */
+export const PATIENCE = 3;
+
+/** One process, and what came of it. */
+export interface Batch extends Reading {
+  number: number;
+  side: SideName;
+  /** With only the cases that its command line had room for. */
+  request: Request;
+  execution: Execution;
+}
+
+interface BatchOptions {
+  env?: Variables;
+  hangSeconds?: number;
+  /** The time on the budget's clock at which to stop. */
+  until?: number;
+}
+
+export function alone(id: number): Request {
+  return { cases: [id], workers: 1, open: false };
+}
+
+/** Runs one process. What it shows is for the caller to record. */
+export function* runBatch(
+  session: Session,
+  side: SideName,
+  wanted: Request,
+  options: BatchOptions = {},
+): Steps<Batch> {
+  const { catalogue, program } = session.ledger[side];
+  const { cases, ...filter } = select(session, side, wanted);
+  const request = { ...wanted, cases, workers: cases.length === 1 ? 1 : wanted.workers };
+  const number = session.ledger.batches.length;
+  yield* session.record({ type: 'batch', side, ...request, cases: pack(cases) });
+
+  const patience = cases.length === 1 ? PATIENCE : 1;
+  const sequence = catalogue.sequence(cases);
+  const execution = yield* session.execute({
+    ...filter,
+    side,
+    mode: 'test',
+    backend: program?.backend ?? null,
+    workers: request.workers,
+    env: options.env ?? {},
+    listOnly: false,
+    hangSeconds: options.hangSeconds ?? patience * session.policy.hangTimeoutSeconds,
+    limitSeconds: (options.until ?? session.budget) - session.spent,
+    expectedResults: sequence.length,
+  });
+  session.spent += execution.seconds;
+
+  if (request.open) {
+    const names = execution.transcript.results.map(({ name }) => name);
+    const unlisted = names.filter((name) => catalogue.idOf(name) === undefined);
+    if (unlisted.length > 0) yield* session.record({ type: 'listing', side, cases: unlisted });
+    sequence.push(...unlisted.flatMap((name) => catalogue.idOf(name) ?? []));
+  }
+  const reading = readBatch(execution, { catalogue, sequence, request, device: program?.device });
+  const seen = [...reading.seen.values()];
+  if (seen.includes('passed')) session.doubts = 0;
+  else if (seen.some((what) => what !== 'unsupported')) session.doubts ||= 1;
+  return { ...reading, number, side, request, execution };
+}
+
+function select(
+  session: Session,
+  side: SideName,
+  { cases, open }: Request,
+): Pick<Arguments, 'ops' | 'params'> & { cases: number[] } {
+  const { catalogue, program } = session.ledger[side];
+  if (open) return { ...openFilter(session, side), cases };
+  const inOrder = cases.toSorted((a, b) => a - b);
+  const filter = program?.partialListing ? filterByName : filterFor;
+  return filter(catalogue, inOrder, filterLimit(session.bench.os));
+}
+
+/** The user's own selection. `-o` can't exclude, so `-p` leaves out the skipped and the fatal. */
+function openFilter(session: Session, side: SideName): Pick<Arguments, 'ops' | 'params'> {
+  const { catalogue, cases } = session.ledger[side];
+  const { ops, params } = session.policy.selection;
+  const excluded = [
+    ...[...scopeOf(catalogue, session.policy).skipped.values()].flat(),
+    ...[...cases].filter(([, { outcome }]) => isFatal(outcome)).map(([id]) => id),
+  ];
+  if (excluded.length === 0) return { ops, params };
+  const literals = excluded.map((id) =>
+    paramsOf(catalogue.nameOf(id)).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
+  );
+  return { ops, params: `^(?!(?:${literals.join('|')})$).*(?:${params ?? ''})` };
+}
+
+/** Records one run of each of these cases. */
+export function* recordTrials(
+  session: Session,
+  batch: Batch,
+  seen: Iterable<[number, Seen]>,
+  setting: Setting = 'apart',
+): Steps {
+  const { catalogue } = session.ledger[batch.side];
+  const groups = groupBy(seen, ([id, what]) =>
+    typeof what === 'string' ? what : `${catalogue.opOf(id)} ${what.outcome} ${what.finding.kind}`,
+  );
+  if (groups.size === 0) return;
+  const packed = (group: [number, Seen][] = []): string => pack(group.map(([id]) => id));
+  yield* session.record({
+    type: 'trials',
+    side: batch.side,
+    batch: batch.number,
+    setting,
+    passed: packed(groups.get('passed')),
+    unsupported: packed(groups.get('unsupported')),
+    // Cases of one op that fail in one way share the first one's lines.
+    failures: [...groups.values()].flatMap((group) => {
+      const [[, first]] = group;
+      return typeof first === 'string' ? [] : [{ ...first, cases: packed(group) }];
+    }),
+  });
+}
+
+export function* recordIncident(
+  session: Session,
+  incident: { side: SideName; stage: Stage; request: Request | null; failure: Failure | null },
+): Steps {
+  const request = incident.request && { ...incident.request, cases: pack(incident.request.cases) };
+  yield* session.record({ type: 'incident', ...incident, request });
+}

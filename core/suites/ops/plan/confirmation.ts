@@ -1,0 +1,84 @@
+import { isFailure, isFatal } from '../../../cases/outcome.ts';
+import { groupBy } from '../../../groups.ts';
+import { SIDES, type SideName } from '../../../protocol/job.ts';
+import { type Want, wantWithoutBase } from '../assessment.ts';
+import { SMALL_FAMILY, WITNESSES } from '../families.ts';
+import { assessCases } from '../pairs.ts';
+import { retryInBatch } from './in-batch.ts';
+import { confirmIncidents } from './incidents.ts';
+import { cover } from './isolation.ts';
+import type { Session, Steps } from './session.ts';
+
+/** One of head's cases, and the runs that would settle it. */
+export interface Question {
+  id: number;
+  want: Want;
+}
+
+/** Reruns what is in doubt until all is settled or the budget is spent. */
+export function* confirm(session: Session): Steps {
+  session.activity = 'confirming failures';
+  // A few of every family go first, so that a budget which ends early still ends in a verdict.
+  yield* settle(session, witnessesOf(session));
+  yield* confirmIncidents(session);
+  yield* settle(session, session.ledger.head.cases.keys());
+}
+
+function witnessesOf({ ledger: { head } }: Session): number[] {
+  const failing = [...head.cases].filter(([, { outcome }]) => isFailure(outcome));
+  const families = groupBy(failing, ([id, { outcome }]) => `${head.catalogue.opOf(id)} ${outcome}`);
+  return [...families.values()]
+    .flatMap((family) => (family.length > SMALL_FAMILY ? family.slice(0, WITNESSES) : family))
+    .map(([id]) => id);
+}
+
+function* settle(session: Session, cases: Iterable<number>): Steps {
+  const candidates = new Set(cases);
+  const fruitless = new Map<number, number>();
+  while (session.spent < session.budget) {
+    const questions = questionsOf(session, candidates).filter(
+      ({ id }) => (fruitless.get(id) ?? 0) < 2,
+    );
+    if (questions.length === 0) return;
+    const before = questions.map(({ id }) => knowledgeOf(session, id));
+    for (const side of SIDES.toReversed()) {
+      const asked = questions.filter(({ want }) => want.sides.includes(side));
+      const idsIn = (setting: Want['setting']): number[] =>
+        asked.filter(({ want }) => want.setting === setting).map(({ id }) => id);
+      yield* retryApart(session, side, session.ledger.translate(idsIn('apart'), side));
+      yield* retryInBatch(session, side, idsIn('in-batch'));
+    }
+    for (const [index, { id }] of questions.entries()) {
+      if (knowledgeOf(session, id) === before[index])
+        fruitless.set(id, (fruitless.get(id) ?? 0) + 1);
+    }
+  }
+}
+
+function questionsOf({ ledger, policy, bench }: Session, ids: Set<number>): Question[] {
+  const wants = bench.base
+    ? assessCases(ledger, policy, ids)
+    : [...ids].map((id) => ({ id, want: wantWithoutBase(ledger.head.historyOf(id)) }));
+  return wants.flatMap(({ id, want }) => (want ? [{ id, want }] : []));
+}
+
+/** Grows whenever either side answers. A case that the program never mentions is not asked forever. */
+function knowledgeOf({ ledger }: Session, id: number): string {
+  const histories = SIDES.flatMap((side) =>
+    ledger.translate([id], side).map((own) => ledger[side].historyOf(own)),
+  );
+  return histories.map((it) => `${it.outcome} ${it.apart.runs} ${it['in-batch'].runs}`).join();
+}
+
+function* retryApart(session: Session, side: SideName, cases: number[]): Steps {
+  const ledger = session.ledger[side];
+  const fatal = cases.filter((id) => isFatal(ledger.historyOf(id).outcome));
+  const others = cases.filter((id) => !isFatal(ledger.historyOf(id).outcome));
+  // Some drivers break under `-j` itself, so it serves only a first or second look at very many.
+  const fresh = others.filter((id) => ledger.historyOf(id).apart.runs < 2);
+  const bulk = new Set(fresh.length > SMALL_FAMILY * WITNESSES ? fresh : []);
+  const few = others.filter((id) => !bulk.has(id));
+  yield* cover(session, side, few, { parallel: false });
+  for (const id of fatal) yield* cover(session, side, [id], { parallel: false });
+  yield* cover(session, side, [...bulk], { parallel: true });
+}

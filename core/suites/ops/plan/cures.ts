@@ -1,0 +1,76 @@
+import { groupBy } from '../../../groups.ts';
+import type { Variables } from '../../../protocol/job.ts';
+import type { ProgramEvidence } from '../evidence.ts';
+import { assessCases } from '../pairs.ts';
+import { alone, runBatch } from './batch.ts';
+import type { Session, Steps } from './session.ts';
+
+const SWITCHES = ['FUSION', 'ASYNC', 'COOPMAT2', 'COOPMAT', 'INTEGER_DOT_PRODUCT', 'F16'].map(
+  (feature) => `GGML_VK_DISABLE_${feature}`,
+);
+
+/** Each family costs a process for every switch, and a maintainer starts with the first few. */
+const MAX_FAMILIES = 8;
+const PASSES_TO_CURE = 3;
+/** Most switches leave a hang as it is, and each of them waits this long. */
+const MAX_HANG_SECONDS = 30;
+
+/** Asks what a maintainer would ask next: which of ggml's features does a failure depend on? */
+export function* findCures(session: Session): Steps {
+  const { head } = session.ledger;
+  if (!head.program || !(head.program.backend ?? 'Vulkan').startsWith('Vulkan')) return;
+  session.activity = 'switching features off';
+  for (const id of patientsOf(session).slice(0, MAX_FAMILIES)) {
+    const cures: string[] = [];
+    for (const env of remedies(head.program)) {
+      const cured = yield* passesWith(session, id, env);
+      if (session.spent >= session.budget) return;
+      if (cured)
+        cures.push(
+          Object.entries(env)
+            .map(([name, value]) => `${name}=${value}`)
+            .join(' '),
+        );
+    }
+    yield* session.record({ type: 'cures', case: id, cures });
+  }
+}
+
+/** One case of each family that is to be blamed. Only a sure failure can show a cure. */
+function patientsOf({ ledger, policy, bench }: Session): number[] {
+  const { head } = ledger;
+  const sure = [...head.cases]
+    .filter(([, { apart }]) => apart.failures > 0 && apart.failures === apart.runs)
+    .map(([id]) => id);
+  const blamed = bench.base
+    ? assessCases(ledger, policy, sure)
+        .filter(({ change }) => change === 'regressed' || change === 'exposed')
+        .map(({ id }) => id)
+    : sure;
+  const families = groupBy(
+    blamed,
+    (id) => `${head.catalogue.opOf(id)} ${head.historyOf(id).outcome}`,
+  );
+  return [...families.values()].map(([first]) => first);
+}
+
+function remedies({ env, traits }: ProgramEvidence): Variables[] {
+  const hasCoopmat2 = traits['matrix cores']?.includes('coopmat2') ?? false;
+  return SWITCHES.filter((name) => !(name in env)).map((name) => ({
+    [name]: '1',
+    // ggml would go on using the newer extension with only the older one switched off.
+    ...(name.endsWith('COOPMAT') && hasCoopmat2 && { GGML_VK_DISABLE_COOPMAT2: '1' }),
+  }));
+}
+
+function* passesWith(session: Session, id: number, env: Variables): Steps<boolean> {
+  const hangs = session.ledger.head.historyOf(id).outcome === 'hung';
+  const { hangTimeoutSeconds } = session.policy;
+  const hangSeconds = hangs ? Math.min(hangTimeoutSeconds, MAX_HANG_SECONDS) : undefined;
+  for (let passes = 0; passes < PASSES_TO_CURE; passes++) {
+    if (session.spent >= session.budget) return false;
+    const batch = yield* runBatch(session, 'head', alone(id), { env, hangSeconds });
+    if (batch.seen.get(id) !== 'passed') return false;
+  }
+  return true;
+}

@@ -1,0 +1,41 @@
+import { isFatal } from '../../../cases/outcome.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import { assessIncident } from '../assessment.ts';
+import type { Stage } from '../evidence.ts';
+import { blankHistory, type Request } from '../history.ts';
+import { alphaOf } from '../pairs.ts';
+import { recordIncident, runBatch } from './batch.ts';
+import { tryStart } from './listing.ts';
+import type { Session, Steps } from './session.ts';
+
+/** Repeats on both sides each death of head's that no one case is to blame for. */
+export function* confirmIncidents(session: Session): Steps {
+  const { ledger, bench } = session;
+  if (!bench.base) return;
+  for (const [stage, head] of ledger.head.incidents) {
+    while (session.spent < session.budget) {
+      const base = ledger.base.incidents.get(stage) ?? blankHistory();
+      const { want } = assessIncident(head, base, alphaOf(ledger));
+      if (!want) break;
+      for (const side of want.sides) yield* repeat(session, side, stage, head.apart.origin);
+    }
+  }
+}
+
+function* repeat(session: Session, side: SideName, stage: Stage, origin: Request | null): Steps {
+  if (!origin) {
+    const failure = yield* tryStart(session, side);
+    yield* recordIncident(session, { side, stage, request: null, failure });
+    return;
+  }
+  const { ledger } = session;
+  // A case that is known to die would be mistaken for the incident.
+  const harmless = (name: SideName, id: number): boolean =>
+    !isFatal(ledger[name].historyOf(id).outcome);
+  const onHead = origin.cases.filter((id) => harmless('head', id));
+  const cases = ledger.translate(onHead, side).filter((id) => harmless(side, id));
+  const request = { ...origin, cases };
+  const batch = cases.length > 0 || request.open ? yield* runBatch(session, side, request) : null;
+  if (batch?.execution.stoppedFor === 'budget') return;
+  yield* recordIncident(session, { side, stage, request, failure: batch?.death?.failure ?? null });
+}

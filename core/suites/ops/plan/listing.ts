@@ -1,0 +1,132 @@
+import type { SideName } from '../../../protocol/job.ts';
+import type { Failure } from '../evidence.ts';
+import { deathOf, describeExit, type Execution, endedAbnormally } from '../execution.ts';
+import type { Transcript } from '../transcript.ts';
+import { type Program, type Session, type Steps, SuiteEnded } from './session.ts';
+
+/** With buffers of one byte, the Vulkan backend names every case as unsupported and computes none. */
+const NAME_ONLY = { GGML_VK_FORCE_MAX_BUFFER_SIZE: '1' };
+
+type Mode = 'test' | 'support';
+
+function programOf(session: Session, side: SideName): Program {
+  return session.bench[side] ?? session.bench.head;
+}
+
+function* runListing(session: Session, side: SideName, mode: Mode): Steps<Execution> {
+  return yield* session.execute({
+    side,
+    mode,
+    backend: programOf(session, side).backend ?? null,
+    workers: 1,
+    env: mode === 'test' ? NAME_ONLY : {},
+    listOnly: true,
+    hangSeconds: session.policy.hangTimeoutSeconds,
+    limitSeconds: Number.POSITIVE_INFINITY,
+    expectedResults: 0,
+  });
+}
+
+/** Starts the program without computing, and says how it died if it did. */
+export function* tryStart(session: Session, side: SideName): Steps<Failure | null> {
+  const { program } = session.ledger[side];
+  const execution = yield* runListing(session, side, program?.partialListing ? 'support' : 'test');
+  return diedListing(execution) ? deathOf(execution) : null;
+}
+
+function diedListing(execution: Execution): boolean {
+  // Exit code 1 before any case is a checked Vulkan error, or no device by that name.
+  const { transcript, code } = execution;
+  const gaveUp = code === 1 && !transcript.closed && transcript.results.length === 0;
+  return (
+    endedAbnormally(execution) || (gaveUp && transcript.banners.size > 0 && !isRefusal(transcript))
+  );
+}
+
+function isRefusal({ tail }: Transcript): boolean {
+  return tail.some((line) => /no device named|^\s*Usage:/.test(line));
+}
+
+/**
+ * Records a side's device and cases. Returns false if the program dies each time it starts.
+ * Other backends ignore the Vulkan switch, and are listed by `support` instead.
+ */
+export function* listCases(session: Session, side: SideName): Steps<boolean> {
+  const { backend = 'Vulkan' } = programOf(session, side);
+  const modes: Mode[] = backend.startsWith('Vulkan') ? ['test', 'support'] : ['support'];
+  let deaths: Execution[] = [];
+  for (const mode of modes) {
+    const attempts = yield* attemptListing(session, side, mode);
+    const listing = attempts.find((execution) => !diedListing(execution));
+    if (listing?.transcript.computed && mode === 'test') continue;
+    // A death under `test` may be a case's, so only those of the mode that worked are a start's.
+    deaths = attempts.filter(diedListing);
+    if (!listing) continue;
+    yield* recordListing(session, side, listing, mode);
+    break;
+  }
+  const last = deaths.at(-1);
+  if (!session.ledger[side].program && last && !seemsToBeTheProgram(last))
+    throw nonsense(side, last);
+  for (const death of deaths) {
+    const failure = deathOf(death);
+    yield* session.record({ type: 'incident', side, stage: 'start', request: null, failure });
+  }
+  return session.ledger[side].program !== null;
+}
+
+function* attemptListing(session: Session, side: SideName, mode: Mode): Steps<Execution[]> {
+  const attempts: Execution[] = [];
+  for (let tries = 0; tries < 3; tries++) {
+    const execution = yield* runListing(session, side, mode);
+    attempts.push(execution);
+    const { transcript, stoppedFor } = execution;
+    if (!diedListing(execution) || transcript.computed || stoppedFor === 'silence') break;
+  }
+  return attempts;
+}
+
+/** A program that crashes before its first word gets the benefit of the doubt. */
+function seemsToBeTheProgram({ transcript, signal, code, stoppedFor }: Execution): boolean {
+  if (transcript.recognised) return true;
+  if (stoppedFor === 'silence') return transcript.tail.length === 0;
+  return signal !== null || Math.abs(code ?? 0) > 127;
+}
+
+function nonsense(side: SideName, execution: Execution): SuiteEnded {
+  const exit = execution.stoppedFor ? [] : [describeExit(execution)];
+  return new SuiteEnded(side, 'nonsense', [...execution.transcript.tail.slice(0, 3), ...exit]);
+}
+
+function* recordListing(session: Session, side: SideName, listing: Execution, mode: Mode): Steps {
+  const { transcript } = listing;
+  const { file, env, deviceName, backend = transcript.backend } = programOf(session, side);
+  const banner = transcript.banners.get(Number(/^Vulkan(\d+)$/.exec(backend ?? 'Vulkan0')?.[1]));
+  if (!transcript.recognised && !transcript.tail.some((line) => line.includes('no device named'))) {
+    throw nonsense(side, listing);
+  }
+  if (transcript.description === null && transcript.results.length === 0) {
+    throw new SuiteEnded(side, 'no-device', transcript.tail.slice(-5));
+  }
+  const device = transcript.description ?? banner?.name ?? backend ?? 'an unnamed device';
+  if (deviceName !== undefined && device !== deviceName.trim()) {
+    throw new SuiteEnded(side, 'wrong-device', [`Expected ${deviceName}, found ${device}.`]);
+  }
+  const driver: Record<string, string> = banner?.driver ? { driver: banner.driver } : {};
+  yield* session.record({
+    type: 'program',
+    side,
+    os: session.bench.os,
+    file,
+    env,
+    backend,
+    device,
+    traits: { ...driver, ...banner?.traits },
+    partialListing: mode === 'support',
+  });
+  yield* session.record({
+    type: 'listing',
+    side,
+    cases: transcript.results.map(({ name }) => name),
+  });
+}

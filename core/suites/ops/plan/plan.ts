@@ -1,0 +1,114 @@
+import { isFatal } from '../../../cases/outcome.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import { removedCases } from '../pairs.ts';
+import type { OpsPolicy } from '../policy.ts';
+import { type Scope, scopeOf, unmatchedEntries } from '../scope.ts';
+import { confirm } from './confirmation.ts';
+import { findCures } from './cures.ts';
+import { checkDevice } from './health.ts';
+import { confirmIncidents } from './incidents.ts';
+import { cover, explore } from './isolation.ts';
+import { listCases } from './listing.ts';
+import { type Bench, Session, type Steps, SuiteEnded } from './session.ts';
+
+/** New cases get this share of what is left of a budget. The rest is kept for confirming. */
+const SURVEY_SHARE = 0.7;
+
+/**
+ * The ops suite from start to end. It does no I/O: each `next` takes the last command's execution
+ * and gives the next thing to run or to record.
+ */
+export function* planOps(policy: OpsPolicy, bench: Bench): Steps {
+  const session = new Session(policy, bench);
+  try {
+    yield* listSides(session);
+    yield* testSides(session);
+  } catch (error) {
+    if (!(error instanceof SuiteEnded)) throw error;
+    yield* session.record(error.evidence);
+  }
+}
+
+function* listSides(session: Session): Steps {
+  const stillborn: SideName[] = [];
+  for (const side of session.sides) {
+    if (!(yield* listCases(session, side))) stillborn.push(side);
+  }
+  if (stillborn.includes('base')) throw new SuiteEnded('base', 'no-start');
+  if (stillborn.includes('head')) {
+    yield* confirmIncidents(session);
+    throw new SuiteEnded('head', 'no-start');
+  }
+  for (const side of session.sides) {
+    if (session.ledger[side].program?.partialListing) yield* completeListing(session, side);
+  }
+  const catalogues = session.sides.map((side) => session.ledger[side].catalogue);
+  const unmatched = unmatchedEntries(catalogues, session.policy);
+  const selected = catalogues.flatMap((catalogue) => scopeOf(catalogue, session.policy).selected);
+  const explained = session.ledger.head.incidents.size > 0 || session.spent >= session.budget;
+  if (!explained && (unmatched.length > 0 || selected.length === 0)) {
+    throw new SuiteEnded('head', 'no-match', unmatched);
+  }
+}
+
+/** The cases that `support` leaves out are only met by running the whole selection. */
+function* completeListing(session: Session, side: SideName): Steps {
+  session.activity = 'testing';
+  const ledger = session.ledger[side];
+  const wanted = (): number[] => everyWanted(scopeOf(ledger.catalogue, session.policy));
+  if (yield* explore(session, side, wanted())) return;
+  yield* cover(session, side, untried(session, side, wanted()), { parallel: true });
+  const survivors = wanted().filter((id) => !isFatal(ledger.historyOf(id).outcome));
+  const hasCulprits = survivors.length < wanted().length;
+  if (hasCulprits && session.spent < session.budget) yield* explore(session, side, survivors);
+}
+
+function* testSides(session: Session): Steps {
+  const { first, later } = scopeOf(session.ledger.head.catalogue, session.policy);
+  yield* survey(session, 'head', first);
+  yield* survey(session, 'head', later);
+  if (session.bench.base) yield* survey(session, 'base', goodNewsCandidates(session));
+  yield* confirm(session);
+  const reason = session.spent < session.budget ? 'finished' : 'budget';
+  // A device that died on both sides would make every failure look pre-existing.
+  if (session.doubts > 0) yield* checkDevice(session, 'head');
+  yield* findCures(session);
+  yield* session.record({ type: 'end', side: 'head', reason, lines: [] });
+}
+
+/** Runs each of these cases once, and confirms what they show before going on. */
+function* survey(session: Session, side: SideName, cases: number[]): Steps {
+  let left = untried(session, side, cases);
+  while (left.length > 0 && session.spent < session.budget) {
+    const remaining = session.budget - session.spent;
+    const share = session.spent + SURVEY_SHARE * remaining;
+    // The last tenth of a budget is too short to divide.
+    const until = remaining < session.budget / 10 ? session.budget : share;
+    session.activity = 'testing';
+    yield* cover(session, side, left, { parallel: true, until });
+    const wasCut = session.spent >= until;
+    yield* confirm(session);
+    left = wasCut ? untried(session, side, left) : [];
+  }
+}
+
+/** Base runs a case that head passes only where it may have been fixed, or has been removed. */
+function goodNewsCandidates({ ledger, policy }: Session): number[] {
+  const { head, base } = ledger;
+  const passing = [...head.cases]
+    .filter(([, { outcome }]) => outcome === 'passed')
+    .map(([id]) => id);
+  const known = policy.recheckOnBase === 'all' ? null : new Set(policy.recheckOnBase);
+  const fixable = ledger
+    .translate(passing, 'base')
+    .filter((id) => known?.has(base.catalogue.nameOf(id)) ?? true);
+  return [...fixable, ...removedCases(ledger, everyWanted(scopeOf(base.catalogue, policy)))];
+}
+
+function everyWanted({ first, later }: Scope): number[] {
+  return [...first, ...later];
+}
+
+function untried({ ledger }: Session, side: SideName, cases: number[]): number[] {
+  return cases.filter((id) => !ledger[side].cases.has(id) && !ledger[side].abandoned.has(id));
+}

@@ -1,0 +1,110 @@
+import type { Catalogue } from '../../../cases/catalogue.ts';
+import { groupBy } from '../../../groups.ts';
+import type { Failure } from '../evidence.ts';
+import { deathOf, type Execution, endedAbnormally, failureOf } from '../execution.ts';
+import type { Request } from '../history.ts';
+import type { Printed } from '../transcript.ts';
+
+export type Seen = 'passed' | 'unsupported' | Failure;
+
+export interface Death {
+  failure: Failure;
+  /** A death in mid-run has suspects. The others happened before or after every case. */
+  when: 'start' | 'mid-run' | 'exit';
+  /** The cases that were next in line: one for a single worker, and about one for each of many. */
+  suspects: number[];
+}
+
+/** What one process showed of the cases that it was given. */
+export interface Reading {
+  seen: Map<number, Seen>;
+  /** Cases that finished, but whose verdict died in the program's buffer. */
+  muted: number[];
+  death: Death | null;
+}
+
+interface Expectation {
+  catalogue: Catalogue;
+  /** The cases in the order that one worker runs them. */
+  sequence: number[];
+  request: Request;
+  device: string | undefined;
+}
+
+export function readBatch(execution: Execution, expected: Expectation): Reading {
+  const { transcript } = execution;
+  // Whatever another device computed says nothing about this one.
+  const onDevice = transcript.description === null || transcript.description === expected.device;
+  const results = onDevice ? transcript.results : [];
+  const printed = groupBy(results, ({ name }) => expected.catalogue.idOf(name));
+
+  const seen = new Map<number, Seen>();
+  const muted: number[] = [];
+  for (const [id, places] of groupBy(expected.sequence, (id) => id)) {
+    const lines = printed.get(id) ?? [];
+    const listed = transcript.failing.has(expected.catalogue.nameOf(id));
+    const what = summarise(lines, places.length, listed, execution);
+    if (what) seen.set(id, what);
+    else if (lines.length >= places.length) muted.push(id);
+  }
+  return { seen, muted, death: findDeath(execution, expected, printed) };
+}
+
+function summarise(
+  lines: Printed[],
+  repeats: number,
+  listedAsFailing: boolean,
+  { transcript, systemLog }: Execution,
+): Seen | null {
+  const failed = lines.find(({ verdict }) => verdict === 'failed');
+  if (failed) return failureOf([...failed.lines, ...systemLog]);
+  if (listedAsFailing) return failureOf([...transcript.allocationLines, ...transcript.tail]);
+  const verdicts = lines.flatMap(({ verdict }) => verdict ?? []);
+  if (verdicts.length < (transcript.closed ? 1 : repeats)) return null;
+  return verdicts.includes('passed') ? 'passed' : 'unsupported';
+}
+
+function findDeath(
+  execution: Execution,
+  { sequence, request }: Expectation,
+  printed: Map<number | undefined, Printed[]>,
+): Death | null {
+  const { transcript, stoppedFor } = execution;
+  const heads = transcript.closed ? [] : headsOfGaps(sequence, printed);
+  const suspects = request.workers > 1 || request.open ? heads : heads.slice(-1);
+  // Lines that are missing before the last one printed were lost, and are not a death.
+  const reachedTheEnd = request.workers === 1 && isFinished(sequence, printed);
+  const unfinished = suspects.length > 0 && !reachedTheEnd;
+  if (!endedAbnormally(execution) && !(unfinished && stoppedFor === null)) return null;
+
+  const failure = deathOf(execution);
+  if (transcript.results.length === 0 && failure.finding.kind === 'init-failure') {
+    return { failure, when: 'start', suspects: [] };
+  }
+  if (unfinished || (request.open && !transcript.closed))
+    return { failure, when: 'mid-run', suspects };
+  return { failure, when: 'exit', suspects: [] };
+}
+
+function isFinished(sequence: number[], printed: Map<number | undefined, Printed[]>): boolean {
+  const last = sequence.at(-1);
+  return (printed.get(last)?.length ?? 0) >= sequence.filter((id) => id === last).length;
+}
+
+/**
+ * The first case of each stretch that printed nothing. A name is printed after its case has run,
+ * and each worker takes its cases in order, so these are the ones that were running.
+ */
+function headsOfGaps(sequence: number[], printed: Map<number | undefined, Printed[]>): number[] {
+  const passedBy = new Map<number, number>();
+  const heads = new Set<number>();
+  let previousPrinted = true;
+  for (const id of sequence) {
+    const place = passedBy.get(id) ?? 0;
+    passedBy.set(id, place + 1);
+    const wasPrinted = place < (printed.get(id)?.length ?? 0);
+    if (previousPrinted && !wasPrinted) heads.add(id);
+    previousPrinted = wasPrinted;
+  }
+  return [...heads];
+}

@@ -1,0 +1,85 @@
+import type { SideName, Variables } from '../../../protocol/job.ts';
+import type { Command } from '../command.ts';
+import type { EndEvidence, OpsEvidence } from '../evidence.ts';
+import type { Execution } from '../execution.ts';
+import { Ledger } from '../ledger.ts';
+import type { OpsPolicy } from '../policy.ts';
+
+/** One side's `test-backend-ops`, on the device's host. */
+export interface Program {
+  file: string;
+  env: Variables;
+  /** The device's name for `-b`. Without it, the first one that the program tests is used. */
+  backend?: string;
+  /** The name that the device must turn out to have. */
+  deviceName?: string;
+}
+
+/** What a suite is run with. */
+export interface Bench {
+  os: string;
+  cores: number;
+  head: Program;
+  base?: Program;
+}
+
+/** What the plan asks of the runner, which answers a `run` with its execution. */
+export type Step = { run: Command } | { record: OpsEvidence };
+export type Steps<Value = void> = Generator<Step, Value, Execution | undefined>;
+
+/** Thrown inside the plan when nothing more can be learnt. */
+export class SuiteEnded extends Error {
+  readonly evidence: EndEvidence;
+
+  constructor(side: SideName, reason: EndEvidence['reason'], lines: string[] = []) {
+    super(reason);
+    this.evidence = { type: 'end', side, reason, lines };
+  }
+}
+
+/** More workers than this gain little, and each holds its own tensors on the GPU. */
+const MAX_DEFAULT_WORKERS = 16;
+
+/** The state of one run of the plan. */
+export class Session {
+  readonly ledger = new Ledger();
+  readonly policy: OpsPolicy;
+  readonly bench: Bench;
+  /** Lowered when the program dies only under `-j`. */
+  workers: number;
+  /** Seconds of the budget that are used. */
+  spent = 0;
+  activity = 'listing cases';
+  /** Reasons to doubt the device, since a case last passed on it. */
+  doubts = 0;
+  /** Sides that die on whatever they run, while the other side works. */
+  readonly broken = new Set<SideName>();
+  /** What each op's crashes and hangs have cost so far, by side and op. */
+  readonly tolls = new Map<string, { cases: number; seconds: number }>();
+
+  constructor(policy: OpsPolicy, bench: Bench) {
+    this.policy = policy;
+    this.bench = bench;
+    this.workers = policy.workers ?? Math.min(bench.cores, MAX_DEFAULT_WORKERS);
+  }
+
+  get sides(): SideName[] {
+    return this.bench.base ? ['head', 'base'] : ['head'];
+  }
+
+  get budget(): number {
+    return this.policy.budgetSeconds ?? Number.POSITIVE_INFINITY;
+  }
+
+  *record(evidence: OpsEvidence): Steps {
+    this.ledger.add(evidence);
+    yield { record: evidence };
+  }
+
+  *execute(command: Omit<Command, 'activity'>): Steps<Execution> {
+    const activity = this.bench.base ? `${this.activity} on ${command.side}` : this.activity;
+    const execution = yield { run: { ...command, activity } };
+    if (!execution) throw new TypeError('A command was answered with no execution.');
+    return execution;
+  }
+}

@@ -1,0 +1,121 @@
+import { isFatal } from '../../../cases/outcome.ts';
+import { pack } from '../../../cases/packing.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import type { Failure } from '../evidence.ts';
+import type { Request } from '../history.ts';
+import { type Batch, recordIncident, recordTrials, runBatch } from './batch.ts';
+import { checkDevice, DOUBTS_TO_CHECK } from './health.ts';
+import { neighbourhood } from './neighbours.ts';
+import type { Session, Steps } from './session.ts';
+
+/** A case that this many processes had nothing to say about stays `not-run`. */
+const MAX_MISSES = 4;
+/** Cases that went unreported twice are tried one to a process, unless there are more than this. */
+const MAX_SINGLED_OUT = 64;
+/** Once one op's crashes and hangs have cost this much, the rest of its cases are given up. */
+const MAX_TOLL = { cases: 500, seconds: 900 };
+
+/** The account of one pass over some cases: which are left, and which were found guilty. */
+export class Sweep {
+  readonly session: Session;
+  readonly side: SideName;
+  readonly pending: Set<number>;
+  readonly guilty: number[] = [];
+  readonly #misses = new Map<number, number>();
+
+  constructor(session: Session, side: SideName, cases: number[]) {
+    this.session = session;
+    this.side = side;
+    this.pending = new Set(cases.toSorted((a, b) => a - b));
+  }
+
+  get hasTime(): boolean {
+    return this.session.spent < this.session.budget;
+  }
+
+  /** The next process for these cases. Those whose lines got lost come last, with more care. */
+  request(cases: number[], workers: number): Request {
+    const withMisses = (most: number): number[] =>
+      cases.filter((id) => (this.#misses.get(id) ?? 0) <= most);
+    if (withMisses(0).length > 0) return { cases: withMisses(0), workers, open: false };
+    if (withMisses(1).length > 0) return { cases: withMisses(1), workers: 1, open: false };
+    const some = cases.length > MAX_SINGLED_OUT ? cases : cases.slice(0, 1);
+    return { cases: some, workers: 1, open: false };
+  }
+
+  /** Runs one process and records all that it settles. A death in mid-run is left to the caller. */
+  *run(request: Request, until?: number): Steps<Batch> {
+    const { session, side } = this;
+    const batch = yield* runBatch(session, side, request, { until });
+    yield* recordTrials(session, batch, batch.seen);
+    for (const id of batch.seen.keys()) this.pending.delete(id);
+
+    const { death } = batch;
+    if (death?.when === 'mid-run') this.#miss(batch.muted);
+    else if (batch.execution.stoppedFor !== 'budget') yield* this.#accountForEnd(batch);
+    return batch;
+  }
+
+  /** Records that a case died in these batches. */
+  *convict(id: number, deaths: Batch[]): Steps {
+    const { session, side } = this;
+    const key = `${side} ${session.ledger[side].catalogue.opOf(id)}`;
+    const toll = session.tolls.get(key) ?? { cases: 0, seconds: 0 };
+    session.tolls.set(key, toll);
+    const isNew = !isFatal(session.ledger[side].historyOf(id).outcome);
+    toll.cases += Number(isNew);
+    let failure: Failure | undefined;
+    for (const batch of deaths) {
+      if (!batch.death) continue;
+      failure = batch.death.failure;
+      if (isNew) toll.seconds += batch.execution.longestWaitSeconds;
+      yield* recordTrials(session, batch, [[id, failure]]);
+    }
+    this.pending.delete(id);
+    this.guilty.push(id);
+
+    // Waiting out more hangs would cost far more than asking now.
+    yield* this.#doubt(failure?.outcome === 'hung' ? DOUBTS_TO_CHECK : 1);
+    if (isNew && (toll.cases >= MAX_TOLL.cases || toll.seconds >= MAX_TOLL.seconds)) {
+      const { catalogue } = session.ledger[side];
+      yield* this.abandon((other) => catalogue.opOf(other) === catalogue.opOf(id));
+    }
+  }
+
+  /** Gives up on pending cases that have never run. */
+  *abandon(chosen: (id: number) => boolean): Steps {
+    const { session, side } = this;
+    const cases = [...this.pending].filter(
+      (id) => chosen(id) && !session.ledger[side].cases.has(id),
+    );
+    if (cases.length === 0) return;
+    for (const id of cases) this.pending.delete(id);
+    yield* session.record({ type: 'abandoned', side, cases: pack(cases) });
+  }
+
+  *#accountForEnd({ request, seen, muted, death }: Batch): Steps {
+    this.#miss(request.cases.filter((id) => !seen.has(id)));
+    if (death) {
+      const stage = death.when === 'start' ? 'start' : 'exit';
+      const again = stage === 'start' ? null : neighbourhood(request, request.cases.slice(-1));
+      const { failure } = death;
+      yield* recordIncident(this.session, { side: this.side, stage, request: again, failure });
+    }
+    if (seen.size === 0 && muted.length === 0) yield* this.#doubt(1);
+  }
+
+  #miss(cases: number[]): void {
+    for (const id of cases) {
+      const misses = (this.#misses.get(id) ?? 0) + 1;
+      this.#misses.set(id, misses);
+      if (misses >= MAX_MISSES) this.pending.delete(id);
+    }
+  }
+
+  *#doubt(weight: number): Steps {
+    const { session, side } = this;
+    session.doubts += weight;
+    if (session.doubts >= DOUBTS_TO_CHECK) yield* checkDevice(session, side);
+    if (session.broken.has(side)) yield* this.abandon(() => true);
+  }
+}

@@ -1,0 +1,55 @@
+import { splitList } from '../../cases/case.ts';
+import type { Catalogue } from '../../cases/catalogue.ts';
+import { entryMatcher, selectionMatcher } from '../../cases/selection.ts';
+import { groupBy } from '../../groups.ts';
+import type { OpsPolicy } from './policy.ts';
+
+/** What a policy makes of a build's cases. */
+export interface Scope {
+  /** All that `-o` and `-p` choose. The rest of these fields divide them. */
+  selected: number[];
+  /** By the skip list's reason. */
+  skipped: Map<string, number[]>;
+  /** Those of the ops that the change affects. */
+  first: number[];
+  later: number[];
+  /** Unaffected cases under `scope: affected`. */
+  outside: number[];
+}
+
+export function scopeOf(catalogue: Catalogue, policy: OpsPolicy): Scope {
+  const isSelected = selectionMatcher(policy.selection);
+  const selected = catalogue.ids().filter((id) => isSelected(catalogue.nameOf(id)));
+
+  const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
+  const skipped: Map<string, number[]> = groupBy(
+    selected,
+    (id) => skips.find(({ matches }) => matches(catalogue.nameOf(id)))?.reason ?? '',
+  );
+  const wanted = skipped.get('') ?? [];
+  skipped.delete('');
+
+  const affected = affectedOps(catalogue, policy.affected);
+  const first = wanted.filter((id) => affected.has(catalogue.opOf(id)));
+  const rest = wanted.filter((id) => !affected.has(catalogue.opOf(id)));
+  return policy.scope === 'affected'
+    ? { selected, skipped, first, later: [], outside: rest }
+    : { selected, skipped, first, later: rest, outside: [] };
+}
+
+function affectedOps(catalogue: Catalogue, patterns: string[] | null): Set<string> {
+  const ops = new Set(catalogue.ids().map((id) => catalogue.opOf(id)));
+  if (patterns === null) return ops;
+  const matches = patterns.map((source) => [...ops].filter((op) => new RegExp(source).test(op)));
+  return matches.some((some) => some.length === 0) ? ops : new Set(matches.flat());
+}
+
+/** The entries of `-o` that name nothing in any of these builds, which are likely typos. */
+export function unmatchedEntries(catalogues: Catalogue[], { selection }: OpsPolicy): string[] {
+  return splitList(selection.ops ?? '').filter((entry) => {
+    const matches = entryMatcher(entry);
+    return !catalogues.some(
+      (catalogue) => catalogue.idOf(entry) !== undefined || catalogue.names.some(matches),
+    );
+  });
+}

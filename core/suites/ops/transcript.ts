@@ -1,0 +1,143 @@
+import stripAnsi from 'strip-ansi';
+import { MAX_CASES } from '../../cases/packing.ts';
+import { detached } from '../../lines.ts';
+import {
+  type Banner,
+  CLOSING,
+  FAILING_LIST,
+  type Result,
+  readBackend,
+  readBanner,
+  readDescription,
+  readListedFailure,
+  readResult,
+} from './output.ts';
+
+/** ggml repeats a name up to 8 times. A program that goes on repeating one is making no progress. */
+const MAX_REPEATS = 64;
+const MAX_NAME_LENGTH = 1024;
+/** All the names must fit one chunk of evidence. */
+const MAX_NAMES_LENGTH = 24 * 2 ** 20;
+
+const MAX_KEPT_LINE = 500;
+/** Of a long backtrace, the first lines name the cause and the last ones the end. */
+const KEPT_AT_EACH_END = 30;
+/** Failures beyond this many keep only their own line. */
+const MAX_DETAILED_FAILURES = 200;
+
+export interface Printed extends Pick<Result, 'name' | 'verdict'> {
+  /** For a failure, what was printed since the result before it. */
+  lines: string[];
+}
+
+/** All that matters in one process's output, in bounded memory. */
+export class Transcript {
+  readonly results: Printed[] = [];
+  /** The `Failing tests:` list, which alone names a case whose tensors could not be allocated. */
+  readonly failing = new Set<string>();
+  readonly allocationLines: string[] = [];
+  readonly banners = new Map<number, Banner>();
+  /** The first device that the program tested. Results for any later one are ignored. */
+  backend: string | null = null;
+  description: string | null = null;
+  closed = false;
+  /** Some line was in `test-backend-ops`' own words. */
+  recognised = false;
+  /** A case was computed, rather than only named. */
+  computed = false;
+
+  readonly #repeats = new Map<string, number>();
+  #namesLength = 0;
+  #failures = 0;
+  #section: string | null = null;
+  #inFailingList = false;
+  #recent: string[] = [];
+
+  /** The lines since the last result. */
+  get tail(): string[] {
+    return this.#recent;
+  }
+
+  /** Returns whether the line is progress. */
+  push(rawLine: string, stream: 'stdout' | 'stderr'): boolean {
+    const line = stripAnsi(rawLine);
+    const result = stream === 'stdout' ? readResult(line) : null;
+    if (result && this.#accept(result)) return true;
+    if (!this.#readFrame(line)) this.#remember(line);
+    return false;
+  }
+
+  #accept({ name, verdict, remarks }: Result): boolean {
+    const repeats = this.#repeats.get(name) ?? 0;
+    if (this.#onLaterDevice() || repeats >= MAX_REPEATS || !this.#hasRoomFor(name)) return false;
+    const kept = detached(name);
+    this.#repeats.set(kept, repeats + 1);
+    this.#namesLength += name.length;
+    this.recognised = true;
+    this.computed ||= verdict === 'passed' || verdict === 'failed';
+
+    this.#remember(remarks);
+    if (remarks.includes('failed to allocate') && this.allocationLines.length === 0) {
+      this.allocationLines.push(...this.#recent);
+    }
+    this.results.push({ name: kept, verdict, lines: verdict === 'failed' ? this.#detail() : [] });
+    // A name without a verdict is the last thing that the program flushed, and stderr runs ahead.
+    if (verdict !== null) this.#recent = [];
+    return true;
+  }
+
+  #detail(): string[] {
+    this.#failures += 1;
+    return this.#failures <= MAX_DETAILED_FAILURES ? this.#recent : this.#recent.slice(-1);
+  }
+
+  #hasRoomFor(name: string): boolean {
+    return (
+      name.length <= MAX_NAME_LENGTH &&
+      this.#namesLength < MAX_NAMES_LENGTH &&
+      this.results.length < MAX_CASES
+    );
+  }
+
+  #onLaterDevice(): boolean {
+    this.backend ??= this.#section;
+    return this.#section !== this.backend;
+  }
+
+  /** Reads the lines around the results, and returns whether this was one. */
+  #readFrame(line: string): boolean {
+    const listed = this.#inFailingList ? readListedFailure(line) : null;
+    const backend = readBackend(line);
+    const description = readDescription(line);
+    const banner = readBanner(line);
+    if (listed) this.#addFailing(listed);
+    else if (backend) this.#section = detached(backend);
+    else if (description) this.#describe(description);
+    else if (banner && banner.index < 64) this.banners.set(banner.index, structuredClone(banner));
+    else if (FAILING_LIST.test(line)) this.#inFailingList = true;
+    else if (CLOSING.test(line)) this.closed = true;
+    else return FRAME.test(line);
+    this.recognised = true;
+    return true;
+  }
+
+  #describe(description: string): void {
+    if (!this.#onLaterDevice()) this.description = detached(description);
+  }
+
+  #addFailing(name: string): void {
+    if (this.#onLaterDevice() || !this.#hasRoomFor(name) || this.failing.has(name)) return;
+    this.#namesLength += name.length;
+    this.failing.add(detached(name));
+  }
+
+  #remember(line: string): void {
+    if (line.trim() === '') return;
+    if (this.#recent.length >= 2 * KEPT_AT_EACH_END) this.#recent.splice(KEPT_AT_EACH_END, 1);
+    this.#recent.push(detached(line.slice(0, MAX_KEPT_LINE)));
+  }
+}
+
+/** Routine lines that say nothing about a failure. */
+const FRAME =
+  /Testing \d+ devices|Device memory: \d|\d tests passed|Backend \S+: (OK|FAIL)|^\s*(OK|FAIL|Skipping.*)\s*$|Found \d+ Vulkan devices|Device type is CPU/;

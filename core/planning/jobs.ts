@@ -1,0 +1,93 @@
+import type { Config, Target } from '../config/config.ts';
+import { classOf, lineageOf } from '../devices/classes.ts';
+import { type Device, type Host, isSoftware } from '../devices/device.ts';
+import { matchesSelector, namesSoftware } from '../devices/selector.ts';
+import { InputError } from '../errors.ts';
+import type { RunOptions } from '../protocol/run.ts';
+
+export interface HostedDevice {
+  device: Device;
+  host: Host;
+}
+
+export interface PlannedJob {
+  target: Target;
+  suite: Target['suites'][number];
+  /** The class that runs it and one of its devices, or null when no enrolled device fits. */
+  on: { class: string; lineage: string; device: Device } | null;
+}
+
+export interface Plan {
+  jobs: PlannedJob[];
+  /** What was left out. */
+  notes: string[];
+}
+
+/** Stands in when a config names no target. Every class fits it. */
+const DEFAULT_TARGET: Target = {
+  name: 'default',
+  device: {},
+  env: {},
+  required: true,
+  suites: ['ops'],
+  ops: {},
+};
+
+function targetsOf(config: Config): Target[] {
+  return config.targets.length > 0 ? config.targets : [DEFAULT_TARGET];
+}
+
+/** The targets that a run asks for. A name that the config lacks is an InputError. */
+export function chooseTargets(config: Config, options: RunOptions): Target[] {
+  const targets = targetsOf(config);
+  if (!options.targets?.length) return targets;
+  const named = options.targets.map((name) => targetNamed(name.trim(), targets));
+  return targets.filter((target) => named.includes(target));
+}
+
+function targetNamed(name: string, targets: Target[]): Target {
+  const target =
+    targets.find((each) => each.name === name) ??
+    targets.find((each) => each.name.toLowerCase() === name.toLowerCase());
+  if (target) return target;
+  const known = targets.map((each) => each.name).join(', ');
+  throw new InputError(`There is no target "${name}". The config has: ${known}.`);
+}
+
+/** One job for each suite of each target on each enrolled class that fits it, connected or not. */
+export function planJobs(config: Config, options: RunOptions, enrolled: HostedDevice[]): Plan {
+  const chosen = chooseTargets(config, options);
+  const notes = targetsOf(config)
+    .filter((target) => !chosen.includes(target))
+    .map(({ name }) => `Target ${name} was left out: it was not asked for.`);
+  const jobs = chosen.flatMap((target) => jobsOf(target, options, enrolled));
+  if (!options.device || jobs.every(({ on }) => !on)) return { jobs, notes };
+
+  // Whoever asks for one device does not want to wait for the targets that it can't serve.
+  const unserved = new Set(jobs.filter(({ on }) => !on).map(({ target }) => target.name));
+  return {
+    jobs: jobs.filter(({ on }) => on),
+    notes: [
+      ...notes,
+      `Only devices named like "${options.device}" were used.`,
+      ...[...unserved].map((name) => `Target ${name} was left out: no such device fits it.`),
+    ],
+  };
+}
+
+function jobsOf(target: Target, options: RunOptions, enrolled: HostedDevice[]): PlannedJob[] {
+  const asked = { name: options.device?.trim() };
+  const allowsSoftware =
+    namesSoftware(target.device) ||
+    namesSoftware(asked) ||
+    enrolled.every(({ device }) => isSoftware(device));
+  const classes = new Map<string, PlannedJob['on']>();
+  for (const { device, host } of enrolled) {
+    if (isSoftware(device) && !allowsSoftware) continue;
+    if (![target.device, asked].every((each) => matchesSelector(each, device, host))) continue;
+    const name = classOf(device, host);
+    classes.set(name, { class: name, lineage: lineageOf(device, host), device });
+  }
+  const places = classes.size > 0 ? [...classes.values()] : [null];
+  return target.suites.flatMap((suite) => places.map((on) => ({ target, suite, on })));
+}

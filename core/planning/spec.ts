@@ -1,0 +1,55 @@
+import { type Config, opsSettingsOf } from '../config/config.ts';
+import type { Device } from '../devices/device.ts';
+import type { JobSpec, Side, Variables } from '../protocol/job.ts';
+import type { RunRequest } from '../protocol/run.ts';
+import { type OpsPolicy, opsPolicySchema } from '../suites/ops/policy.ts';
+import type { PlannedJob } from './jobs.ts';
+
+export interface FrozenRun extends Pick<RunRequest, 'base' | 'head' | 'options'> {
+  config: Config;
+}
+
+/** What the files that differ between the two trees say of a change. */
+export type Reach = Pick<OpsPolicy, 'affected' | 'testsOnly'>;
+
+/** What earlier jobs taught the lab of this target and class. */
+export type Learnt = Pick<OpsPolicy, 'recheckOnBase' | 'workers'>;
+
+const ANYTHING: Reach = { affected: null, testsOnly: false };
+
+/** A run's choices win over its target's, and those over the lab's defaults. */
+export function specOf(job: PlannedJob, run: FrozenRun, reach: Reach, learnt: Learnt): JobSpec {
+  const { config, options } = run;
+  const shared = { ...(job.on && defaultVariablesOf(job.on.device)), ...job.target.env };
+  const withShared = (side: Side): Side => ({ ...side, env: { ...shared, ...side.env } });
+  const base = withShared(run.base);
+  const head = withShared(run.head);
+  const settings = opsSettingsOf(config, job.target);
+  const policy = opsPolicySchema.parse({
+    ...settings,
+    // A variable can switch any code path, whatever files changed.
+    ...(sameVariables(base.env, head.env) ? reach : ANYTHING),
+    selection: options.selection,
+    scope: options.scope ?? settings.scope,
+    budgetSeconds: options.budgetSeconds ?? settings.budgetSeconds,
+    hangTimeoutSeconds: options.hangTimeoutSeconds ?? settings.hangTimeoutSeconds,
+    workers: fewest(learnt.workers, settings.workers),
+    recheckOnBase: learnt.recheckOnBase,
+  });
+  return { suite: job.suite, policy, build: config.build, base, head };
+}
+
+/** Unchanged ggml fails on lavapipe's cooperative matrices, which would hide real regressions. */
+function defaultVariablesOf(device: Device): Variables {
+  return /llvmpipe/i.test(device.name) ? { GGML_VK_DISABLE_COOPMAT: '1' } : {};
+}
+
+function sameVariables(a: Variables, b: Variables): boolean {
+  return Object.keys({ ...a, ...b }).every((name) => a[name] === b[name]);
+}
+
+/** A learnt `-j` is the most that the class's driver survives, so a config can only lower it. */
+function fewest(learnt: number | null, configured: number | undefined): number | null {
+  if (learnt === null) return configured ?? null;
+  return Math.min(learnt, configured ?? learnt);
+}

@@ -1,0 +1,54 @@
+import { rm } from 'node:fs/promises';
+import { InputError } from '../../core/errors.ts';
+import { tokenFile } from '../local-lab.ts';
+import type { Database } from '../store/database.ts';
+import { readIfPresent, writePrivately } from '../store/files.ts';
+import { hashOf, newSecret } from './tokens.ts';
+
+export interface BuiltInTokens {
+  adminToken: string;
+  joinToken: string;
+}
+
+const VARIABLES = { admin: 'VKLAB_TOKEN', join: 'VKLAB_JOIN_TOKEN' } as const;
+
+/** Makes the operator's tokens work, or else the data folder's, and retires those they replace. */
+export async function installBuiltInTokens(
+  db: Database,
+  given: Partial<BuiltInTokens> & { dataFolder: string },
+): Promise<BuiltInTokens> {
+  return {
+    adminToken: await install(db, given.dataFolder, 'admin', given.adminToken),
+    joinToken: await install(db, given.dataFolder, 'join', given.joinToken),
+  };
+}
+
+async function install(
+  db: Database,
+  dataFolder: string,
+  kind: keyof typeof VARIABLES,
+  supplied: string | undefined,
+): Promise<string> {
+  const file = tokenFile(dataFolder, kind);
+  const kept = await readIfPresent(file);
+  const secret = supplied ?? (kept || newSecret(kind));
+  const hash = hashOf(secret);
+
+  // The same variable tells commands which token to send, so a shell may hold a lesser one.
+  const known = await db.token.findUnique({ where: { hash } });
+  if (known && !(known.builtIn && known.kind === kind)) {
+    const source = supplied ? VARIABLES[kind] : file;
+    throw new InputError(
+      `${source} holds this lab's ${known.kind} token "${known.name}", which can't become its built-in ${kind} token. Unset it, or choose a new secret.`,
+    );
+  }
+  await db.$transaction([
+    db.token.deleteMany({ where: { kind, builtIn: true, hash: { not: hash } } }),
+    db.token.createMany({
+      data: { kind, hash, name: 'built-in', builtIn: true },
+      skipDuplicates: true,
+    }),
+  ]);
+  if (secret !== kept) await (supplied ? rm(file, { force: true }) : writePrivately(file, secret));
+  return secret;
+}

@@ -1,0 +1,60 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { InputError } from '../../core/errors.ts';
+import type { CreatedToken, Token, TokenKind } from '../../core/protocol/token.ts';
+import { notFound } from '../refusal.ts';
+import type { Transaction } from '../store/database.ts';
+import type { Token as TokenRow } from '../store/generated/client.ts';
+
+/** Who made a request. */
+export interface Caller {
+  kind: TokenKind;
+  agentId: string | null;
+}
+
+export function newSecret(kind: TokenKind): string {
+  return `vklab_${kind}_${randomBytes(32).toString('hex')}`;
+}
+
+export function hashOf(secret: string): string {
+  return createHash('sha256').update(secret).digest('hex');
+}
+
+function describe({ id, kind, name, createdAt }: TokenRow): Token {
+  return { id, kind, name, createdAt: createdAt.toISOString() };
+}
+
+export async function createToken(
+  db: Transaction,
+  kind: TokenKind,
+  name: string,
+): Promise<CreatedToken> {
+  const token = newSecret(kind);
+  const row = await db.token.create({ data: { kind, name, hash: hashOf(token) } });
+  return { ...describe(row), token };
+}
+
+export async function listTokens(db: Transaction): Promise<Token[]> {
+  const rows = await db.token.findMany({ where: { revokedAt: null }, orderBy: { id: 'asc' } });
+  return rows.map(describe);
+}
+
+/** Gives the id of the agent that held the token, if one did. */
+export async function revokeToken(db: Transaction, id: string): Promise<string | null> {
+  const token = await db.token.findUnique({ where: { id }, include: { agent: true } });
+  if (!token) throw notFound('token', id);
+  if (token.builtIn) {
+    throw new InputError(
+      `This token would be back at the next start. To replace it, delete tokens/${token.kind} in the data folder or change its variable, and restart the lab.`,
+    );
+  }
+  await db.token.updateMany({ where: { id, revokedAt: null }, data: { revokedAt: new Date() } });
+  return token.agent?.id ?? null;
+}
+
+export async function identify(db: Transaction, secret: string): Promise<Caller | null> {
+  const token = await db.token.findUnique({
+    where: { hash: hashOf(secret), revokedAt: null },
+    select: { kind: true, agent: { select: { id: true } } },
+  });
+  return token && { kind: token.kind, agentId: token.agent?.id ?? null };
+}

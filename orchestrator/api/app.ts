@@ -1,0 +1,56 @@
+import { fastify } from 'fastify';
+import {
+  serializerCompiler,
+  validatorCompiler,
+  type ZodTypeProvider,
+} from 'fastify-type-provider-zod';
+import { guard } from '../access/guard.ts';
+import type { Lab } from '../lab.ts';
+import { storable } from '../store/storable.ts';
+import type { Api } from './api.ts';
+import { fleetRoutes } from './fleet-routes.ts';
+import { healthRoutes } from './health-routes.ts';
+import { leaseRoutes } from './lease-routes.ts';
+import { serveOpenApi } from './openapi.ts';
+import { explainProblems } from './problems.ts';
+import { repositoryRoutes } from './repository-routes.ts';
+import { runRoutes } from './run-routes.ts';
+import { tokenRoutes } from './token-routes.ts';
+
+/** For every route that states no limit of its own. */
+const MAX_BODY_BYTES = 2 ** 20;
+
+export interface AppOptions {
+  version: string;
+  checkQueues: () => Promise<unknown>;
+}
+
+export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
+  const app: Api = fastify({
+    bodyLimit: MAX_BODY_BYTES,
+    routerOptions: { maxParamLength: 256 },
+  }).withTypeProvider<ZodTypeProvider>();
+  app.setValidatorCompiler(validatorCompiler);
+  app.setSerializerCompiler(serializerCompiler);
+  explainProblems(app, lab.log);
+
+  app.decorateRequest('caller', null);
+  app.addHook('onRequest', async (request, reply) => {
+    reply.header('x-content-type-options', 'nosniff');
+    await guard(lab.db, request);
+  });
+  app.addHook('preHandler', async (request) => {
+    request.params = storable(request.params);
+    if (request.routeOptions.schema?.body) request.body = storable(request.body);
+  });
+
+  await serveOpenApi(app, options.version);
+  healthRoutes(app, lab, options.checkQueues);
+  runRoutes(app, lab);
+  repositoryRoutes(app, lab);
+  fleetRoutes(app, lab);
+  leaseRoutes(app, lab);
+  tokenRoutes(app, lab);
+  await app.ready();
+  return app;
+}

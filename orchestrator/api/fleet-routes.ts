@@ -1,0 +1,47 @@
+import { fleetSchema } from '../../core/protocol/fleet.ts';
+import { enrolReplySchema, enrolRequestSchema } from '../../core/protocol/lease.ts';
+import { ADMINS, JOINERS, SUBMITTERS } from '../access/guard.ts';
+import { describeAgent, enrolledAgents } from '../fleet/agents.ts';
+import { checkProtocol, enrol, revokeAgent } from '../fleet/enrolment.ts';
+import type { Lab } from '../lab.ts';
+import { type Api, idParams, NO_CONTENT } from './api.ts';
+
+const tags = ['agents'];
+
+export function fleetRoutes(app: Api, lab: Lab): void {
+  app.post(
+    '/api/agents',
+    {
+      config: JOINERS,
+      preValidation: async ({ body }) => checkProtocol(body),
+      schema: {
+        tags,
+        summary: 'Enrol an agent, and get its own token',
+        body: enrolRequestSchema,
+        response: { 201: enrolReplySchema },
+      },
+    },
+    async ({ body }, reply) => reply.status(201).send(await enrol(lab, body)),
+  );
+
+  app.get(
+    '/api/agents',
+    {
+      config: SUBMITTERS,
+      schema: { tags, summary: 'The agents and their devices', response: { 200: fleetSchema } },
+    },
+    async () => ({ agents: (await enrolledAgents(lab.db)).map(describeAgent) }),
+  );
+
+  app.delete(
+    '/api/agents/:id',
+    {
+      config: ADMINS,
+      schema: { tags, summary: 'Revoke an agent', params: idParams, response: NO_CONTENT },
+    },
+    async ({ params }, reply) => {
+      await revokeAgent(lab, params.id);
+      return reply.status(204).send();
+    },
+  );
+}

@@ -1,0 +1,37 @@
+import swagger from '@fastify/swagger';
+import swaggerUi from '@fastify/swagger-ui';
+import { jsonSchemaTransform } from 'fastify-type-provider-zod';
+import { problemSchema } from '../../core/protocol/problem.ts';
+import { PUBLIC } from '../access/guard.ts';
+import type { Api } from './api.ts';
+
+/** Describes the routes that are added after it, each with the tokens that may call it. */
+export async function serveOpenApi(app: Api, version: string): Promise<void> {
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'vklab', version },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+    },
+    transform: (document) => {
+      const { access = [] } = document.route.config ?? {};
+      const { response = {}, ...rest } = document.schema ?? {};
+      const guarded = access !== 'public' && {
+        description: `Needs a token of kind ${access.join(' or ')}.`,
+        security: [{ token: [] }],
+      };
+      const responses = { ...(response as object), default: problemSchema };
+      const schema = { ...rest, ...guarded, response: responses };
+      return jsonSchemaTransform({ ...document, schema });
+    },
+  });
+  await app.register(async (page) => {
+    page.addHook('onRoute', (route) => {
+      route.config = { ...route.config, ...PUBLIC };
+    });
+    await page.register(swaggerUi, { routePrefix: '/api/docs', theme: { title: 'vklab API' } });
+  });
+  const unlisted = { config: PUBLIC, schema: { hide: true } };
+  app.get('/api/openapi.json', unlisted, () => app.swagger());
+  app.get('/', unlisted, (_request, reply) => reply.redirect('/api/docs'));
+}

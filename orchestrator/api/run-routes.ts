@@ -1,0 +1,79 @@
+import { Readable } from 'node:stream';
+import {
+  jobDetailSchema,
+  PACK_TYPE,
+  runRequestSchema,
+  runSchema,
+} from '../../core/protocol/run.ts';
+import { SUBMITTERS } from '../access/guard.ts';
+import type { Lab } from '../lab.ts';
+import { notFound } from '../refusal.ts';
+import { packOfJob } from '../repositories/trees.ts';
+import { cancelRun } from '../runs/finish.ts';
+import { submitRun } from '../runs/submit.ts';
+import { describeJob, describeRun } from '../runs/views.ts';
+import { readLogs } from '../store/logs.ts';
+import { type Api, idParams, PLAIN_TEXT } from './api.ts';
+
+const tags = ['runs'];
+const config = SUBMITTERS;
+const byId = { tags, params: idParams };
+
+export function runRoutes(app: Api, lab: Lab): void {
+  app.post(
+    '/api/runs',
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'Submit a run of two uploaded trees',
+        body: runRequestSchema,
+        response: { 201: runSchema },
+      },
+    },
+    async ({ body }, reply) => {
+      const id = await submitRun(lab, body);
+      return reply.status(201).send(await describeRun(lab.db, id));
+    },
+  );
+
+  app.get(
+    '/api/runs/:id',
+    { config, schema: { ...byId, summary: 'A run and its jobs', response: { 200: runSchema } } },
+    ({ params }) => describeRun(lab.db, params.id),
+  );
+
+  app.post(
+    '/api/runs/:id/cancel',
+    { config, schema: { ...byId, summary: 'Cancel a run', response: { 200: runSchema } } },
+    async ({ params }) => {
+      await cancelRun(lab.db, params.id);
+      return describeRun(lab.db, params.id);
+    },
+  );
+
+  app.get(
+    '/api/jobs/:id',
+    { config, schema: { ...byId, summary: 'A job', response: { 200: jobDetailSchema } } },
+    ({ params }) => describeJob(lab.db, params.id),
+  );
+
+  app.get(
+    '/api/jobs/:id/log',
+    { config, schema: { ...byId, summary: "The log of a job's attempts, as plain text" } },
+    async ({ params }, reply) => {
+      const task = await lab.db.task.findUnique({
+        where: { jobId: params.id },
+        include: { attempts: { orderBy: { fence: 'asc' } } },
+      });
+      if (!task) throw notFound('job', params.id);
+      return reply.type(PLAIN_TEXT).send(Readable.from(readLogs(lab.logFolder, task.attempts)));
+    },
+  );
+
+  app.get(
+    '/api/jobs/:id/source',
+    { config, schema: { ...byId, summary: "A git pack of a job's two trees" } },
+    async ({ params }, reply) => reply.type(PACK_TYPE).send(await packOfJob(lab, params.id, [])),
+  );
+}

@@ -1,0 +1,51 @@
+import { classOf } from '../../core/devices/classes.ts';
+import type { Agent } from '../../core/protocol/fleet.ts';
+import { type AgentProfile, agentProfileSchema } from '../../core/protocol/lease.ts';
+import { databaseTime, later, type Transaction } from '../store/database.ts';
+
+/** An agent asks again within this time after a poll or a task. */
+const BETWEEN_CALLS_SECONDS = 5;
+
+export interface EnrolledAgent extends AgentProfile {
+  id: string;
+  name: string;
+  warmTrees: string[];
+  lastSeenAt: Date;
+  connected: boolean;
+  /** It has a long poll open and no lease. */
+  waiting: boolean;
+  /** The run that it holds a lease of. */
+  runId: string | null;
+}
+
+/** Every agent that has not been revoked, oldest first. */
+export async function enrolledAgents(db: Transaction): Promise<EnrolledAgent[]> {
+  const now = await databaseTime(db);
+  const rows = await db.agent.findMany({
+    where: { token: { revokedAt: null } },
+    orderBy: { id: 'asc' },
+    include: {
+      attempts: {
+        where: { ending: null },
+        select: { task: { select: { job: { select: { runId: true } } } } },
+      },
+    },
+  });
+  return rows.map(({ id, name, profile, warmTrees, lastSeenAt, waitingUntil, attempts }) => {
+    const runId = attempts[0]?.task.job.runId ?? null;
+    const waiting = waitingUntil !== null && waitingUntil > now;
+    const connected = waiting || runId !== null || later(lastSeenAt, BETWEEN_CALLS_SECONDS) > now;
+    const state = { warmTrees, lastSeenAt, connected, waiting, runId };
+    return { id, name, ...agentProfileSchema.parse(profile), ...state };
+  });
+}
+
+export function describeAgent(agent: EnrolledAgent): Agent {
+  const { id, name, connected, host } = agent;
+  const devices = agent.devices.map((device) => ({ ...device, class: classOf(device, host) }));
+  return { id, name, connected, lastSeenAt: agent.lastSeenAt.toISOString(), host, devices };
+}
+
+export async function markSeen(db: Transaction, id: string): Promise<void> {
+  await db.$executeRaw`UPDATE "Agent" SET "lastSeenAt" = clock_timestamp() WHERE id = ${id}`;
+}

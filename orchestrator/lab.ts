@@ -1,0 +1,18 @@
+import type { Logger } from 'pino';
+import type { Wakeups } from './leases/wakeups.ts';
+import type { Send } from './queues/queues.ts';
+import type { Mirrors } from './repositories/mirrors.ts';
+import type { Settings } from './settings.ts';
+import type { Database } from './store/database.ts';
+
+/** What the routes and the queues' steps work with. */
+export interface Lab {
+  settings: Pick<Settings, 'leaseSeconds' | 'deviceWaitSeconds'>;
+  db: Database;
+  send: Send;
+  wakeups: Wakeups;
+  mirrors: Mirrors;
+  /** Where the tasks' logs are kept. */
+  logFolder: string;
+  log: Logger;
+}

@@ -1,0 +1,46 @@
+import { type JobResult, unjudged } from '../../core/protocol/result.ts';
+import { finishTask, lockTask } from '../runs/finish.ts';
+import { databaseTime, type Transaction } from '../store/database.ts';
+import type { Attempt, Ending } from '../store/generated/client.ts';
+
+export const MAX_ATTEMPTS = 3;
+
+/** The endings that use up one of a task's attempts. */
+export const FAILURES: Ending[] = ['fault', 'lost'];
+
+export function openAttemptOf(tx: Transaction, agentId: string): Promise<Attempt | null> {
+  return tx.attempt.findFirst({ where: { agentId, ending: null } });
+}
+
+/** Ends an attempt and moves its task on. One that has already ended stays as it is. */
+export async function endAttempt(
+  tx: Transaction,
+  id: string,
+  ending: Ending,
+  reason: string | null,
+): Promise<void> {
+  const { taskId } = await tx.attempt.findUniqueOrThrow({ where: { id } });
+  await lockTask(tx, taskId);
+  const { count } = await tx.attempt.updateMany({
+    where: { id, ending: null },
+    data: { ending, reason, endedAt: await databaseTime(tx) },
+  });
+  if (count === 0) return;
+  if (ending === 'completed') {
+    await tx.task.update({ where: { id: taskId }, data: { state: 'judging' } });
+    return;
+  }
+  const summary = `The lab failed at this job ${MAX_ATTEMPTS} times. The last time: ${reason}`;
+  await retryOrFinish(tx, taskId, unjudged(summary));
+}
+
+/** Queues a locked task again, or ends its job with `result` when its attempts are used up. */
+export async function retryOrFinish(
+  tx: Transaction,
+  taskId: string,
+  result: JobResult,
+): Promise<void> {
+  const failures = await tx.attempt.count({ where: { taskId, ending: { in: FAILURES } } });
+  if (failures >= MAX_ATTEMPTS) await finishTask(tx, taskId, result);
+  else await tx.task.update({ where: { id: taskId }, data: { state: 'queued' } });
+}

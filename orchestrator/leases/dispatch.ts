@@ -1,0 +1,92 @@
+import { selectorSchema } from '../../core/devices/selector.ts';
+import {
+  type Assignment,
+  assign,
+  type ConnectedDevice,
+  canTake,
+  type QueuedTask,
+} from '../../core/planning/assign.ts';
+import { sideSchema } from '../../core/protocol/job.ts';
+import { enrolledAgents } from '../fleet/agents.ts';
+import type { Lab } from '../lab.ts';
+import { lockTask } from '../runs/finish.ts';
+import { type Database, databaseTime, later, lockAgent } from '../store/database.ts';
+import { FAILURES } from './attempts.ts';
+import { watchStranded } from './stranded.ts';
+import { wake } from './wakeups.ts';
+
+/** The dispatch step: leases queued tasks to the agents that wait for one. */
+export async function dispatch(lab: Lab): Promise<void> {
+  const tasks = await queuedTasks(lab.db);
+  if (tasks.length === 0) return;
+  const devices = await connectedDevices(lab.db);
+  for (const assignment of assign(tasks, devices)) {
+    if (!(await lease(lab, assignment))) continue;
+    const { task, device } = assignment;
+    lab.log.info({ runId: task.runId, taskId: task.id, agentId: device.agentId }, 'Leased a task');
+  }
+  const stranded = tasks.filter((task) => !devices.some((device) => canTake(task, device)));
+  await watchStranded(lab, stranded);
+}
+
+async function queuedTasks(db: Database): Promise<QueuedTask[]> {
+  const run = { select: { priority: true, base: true, head: true } };
+  const rows = await db.task.findMany({
+    where: { state: 'queued' },
+    orderBy: [{ job: { run: { createdAt: 'asc' } } }, { id: 'asc' }],
+    include: {
+      job: { select: { runId: true, suite: true, class: true, selector: true, run } },
+      attempts: { where: { ending: { in: FAILURES } }, select: { agentId: true } },
+    },
+  });
+  return rows.map(({ id, job, attempts }) => ({
+    id,
+    runId: job.runId,
+    priority: job.run.priority,
+    suite: job.suite,
+    class: job.class,
+    selector: selectorSchema.parse(job.selector),
+    trees: [job.run.base, job.run.head].map((side) => sideSchema.parse(side).tree),
+    failedOn: attempts.map(({ agentId }) => agentId),
+  }));
+}
+
+async function connectedDevices(db: Database): Promise<ConnectedDevice[]> {
+  const agents = await enrolledAgents(db);
+  return agents
+    .filter(({ connected }) => connected)
+    .flatMap(({ id, devices, host, suites, warmTrees, waiting, runId }) =>
+      devices.map((device) => ({ agentId: id, device, host, suites, warmTrees, waiting, runId })),
+    );
+}
+
+/** Records an attempt, unless the agent or the task has moved on since they were read. */
+function lease({ db, settings }: Lab, { task, device }: Assignment): Promise<boolean> {
+  const { agentId } = device;
+  return db.$transaction(async (tx) => {
+    await lockAgent(tx, agentId);
+    const queued = await lockTask(tx, task.id);
+    const now = await databaseTime(tx);
+    const waiting = await tx.agent.count({
+      where: { id: agentId, waitingUntil: { gt: now }, token: { revokedAt: null } },
+    });
+    if (queued?.state !== 'queued' || !waiting) return false;
+
+    const fence = queued.fence + 1;
+    const attempt = {
+      agentId,
+      deviceId: device.device.id,
+      fence,
+      startedAt: now,
+      expiresAt: later(now, settings.leaseSeconds),
+    };
+    await tx.task.update({
+      where: { id: task.id },
+      data: { state: 'leased', fence, strandedSince: null, attempts: { create: attempt } },
+    });
+    await tx.run.update({ where: { id: task.runId }, data: { state: 'running' } });
+    await tx.agent.update({ where: { id: agentId }, data: { waitingUntil: null } });
+    await wake(tx, agentId);
+    return true;
+  });
+}

@@ -1,0 +1,67 @@
+import type { LeaseEnd, Progress } from '../../core/protocol/lease.ts';
+import { markSeen } from '../fleet/agents.ts';
+import type { Lab } from '../lab.ts';
+import { notFound, Refusal } from '../refusal.ts';
+import { databaseTime, later, lockAttempt, type Transaction } from '../store/database.ts';
+import { hasAllEvidence } from '../store/evidence.ts';
+import type { Attempt } from '../store/generated/client.ts';
+import { endAttempt } from './attempts.ts';
+
+/** An agent's word that it holds a lease. */
+export interface Claim {
+  agentId: string;
+  leaseId: string;
+  fence: number;
+}
+
+async function claimedAttempt(tx: Transaction, claim: Claim): Promise<Attempt> {
+  const attempt = await tx.attempt.findUnique({ where: { id: claim.leaseId } });
+  if (!attempt) throw notFound('lease', claim.leaseId);
+  if (attempt.agentId !== claim.agentId) throw new Refusal(403, "This is another agent's lease.");
+  if (attempt.fence !== claim.fence) throw new Refusal(409, "This is not the lease's fence.");
+  return attempt;
+}
+
+function leaseIsOver({ reason }: Attempt): Refusal {
+  return new Refusal(409, `The lease is over. ${reason ?? 'The task has moved on.'}`);
+}
+
+/** Does some work for an open lease, which can't end in the meantime. */
+export function whileHeld<T>(
+  { db }: Lab,
+  claim: Claim,
+  work: (tx: Transaction, attempt: Attempt) => Promise<T>,
+): Promise<T> {
+  return db.$transaction(async (tx) => {
+    await lockAttempt(tx, claim.leaseId);
+    const attempt = await claimedAttempt(tx, claim);
+    if (attempt.ending) throw leaseIsOver(attempt);
+    return work(tx, attempt);
+  });
+}
+
+export async function renewLease(lab: Lab, claim: Claim, progress: Progress): Promise<void> {
+  await markSeen(lab.db, claim.agentId);
+  await whileHeld(lab, claim, async (tx, { id }) => {
+    const expiresAt = later(await databaseTime(tx), lab.settings.leaseSeconds);
+    await tx.attempt.update({ where: { id }, data: { expiresAt, progress } });
+  });
+}
+
+export async function endLease(lab: Lab, claim: Claim, end: LeaseEnd): Promise<void> {
+  await markSeen(lab.db, claim.agentId);
+  const attempt = await lab.db.$transaction(async (tx) => {
+    const { id } = await claimedAttempt(tx, claim);
+    if (end.ending === 'handed-back') await endAttempt(tx, id, 'handedBack', null);
+    else if (end.ending === 'fault') await endAttempt(tx, id, 'fault', end.reason);
+    else if (await hasAllEvidence(tx, id, end.evidenceChunks)) {
+      await endAttempt(tx, id, 'completed', null);
+    } else await endAttempt(tx, id, 'fault', "Part of the agent's evidence never arrived.");
+    return claimedAttempt(tx, claim);
+  });
+  // An agent may repeat its own ending, but is told when the lab's came first.
+  if (attempt.ending === 'lost' || attempt.ending === 'withdrawn') throw leaseIsOver(attempt);
+  lab.log.info({ leaseId: attempt.id, ending: attempt.ending }, 'A lease ended');
+  if (attempt.ending === 'completed') lab.send('judging', attempt.taskId);
+  else lab.send('dispatch');
+}

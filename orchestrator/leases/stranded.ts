@@ -1,0 +1,49 @@
+import prettyMilliseconds from 'pretty-ms';
+import type { QueuedTask } from '../../core/planning/assign.ts';
+import { unjudged } from '../../core/protocol/result.ts';
+import type { Lab } from '../lab.ts';
+import { finishTask, lockTask } from '../runs/finish.ts';
+import { databaseTime, later } from '../store/database.ts';
+
+/** What a task that no connected device can take is waiting for. */
+export function describeStranding(job: { class: string | null }): string {
+  return job.class === null
+    ? 'waiting: no enrolled device fits this target'
+    : 'waiting: no device of this class is connected';
+}
+
+/** Times the queued tasks that no connected device can take, and ends those that waited in vain. */
+export async function watchStranded(lab: Lab, stranded: QueuedTask[]): Promise<void> {
+  const { db, settings } = lab;
+  const now = await databaseTime(db);
+  const ids = stranded.map(({ id }) => id);
+  const timed = await db.task.findMany({
+    where: { state: 'queued', OR: [{ id: { in: ids } }, { strandedSince: { not: null } }] },
+  });
+  // One row at a time, so as not to deadlock with a transaction that holds a run's lock.
+  for (const { id, strandedSince } of timed) {
+    const where = { id, state: 'queued' } as const;
+    const task = stranded.find((each) => each.id === id);
+    if (!task) await db.task.updateMany({ where, data: { strandedSince: null } });
+    else if (!strandedSince) await db.task.updateMany({ where, data: { strandedSince: now } });
+    else if (later(strandedSince, settings.deviceWaitSeconds) <= now) await giveUp(lab, task);
+  }
+}
+
+async function giveUp({ db, settings }: Lab, task: QueuedTask): Promise<void> {
+  const wait = prettyMilliseconds(settings.deviceWaitSeconds * 1000, { verbose: true });
+  const reason =
+    task.class === null
+      ? `No enrolled device fits this target, and none enrolled within ${wait}.`
+      : `No device of class "${task.class}" was connected for ${wait}.`;
+  await db.$transaction(async (tx) => {
+    const locked = await lockTask(tx, task.id);
+    if (locked?.state !== 'queued' || !locked.strandedSince) return;
+    const failures = await tx.attempt.findMany({
+      where: { taskId: task.id, reason: { not: null } },
+      orderBy: { fence: 'asc' },
+    });
+    const notes = failures.map((attempt) => `An attempt ended early. ${attempt.reason}`);
+    await finishTask(tx, task.id, { ...unjudged(reason), notes });
+  });
+}

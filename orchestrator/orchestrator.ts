@@ -1,0 +1,108 @@
+import { join } from 'node:path';
+import { type DestinationStream, type Logger, pino } from 'pino';
+import { type BuiltInTokens, installBuiltInTokens } from './access/built-in-tokens.ts';
+import { buildApp } from './api/app.ts';
+import { listen } from './api/listener.ts';
+import type { Lab } from './lab.ts';
+import { Wakeups } from './leases/wakeups.ts';
+import { announce } from './local-lab.ts';
+import { connectBackend } from './queues/backend.ts';
+import { openQueues } from './queues/queues.ts';
+import { forgiveOutage, startReconciler } from './queues/reconciler.ts';
+import { stepsOf } from './queues/steps.ts';
+import { Mirrors } from './repositories/mirrors.ts';
+import type { Settings } from './settings.ts';
+import { openDatabase } from './store/database.ts';
+import { migrate } from './store/migrations.ts';
+import { startPrivatePostgres } from './store/private-postgres.ts';
+
+export interface OrchestratorOptions extends Settings {
+  /** The caller makes sure that no other lab uses it. */
+  dataFolder: string;
+  /** The folder of Prisma's migrations. */
+  migrations: string;
+  version: string;
+  /** Takes the log, a line of JSON at a time. */
+  logTo: DestinationStream;
+}
+
+export interface Orchestrator extends BuiltInTokens {
+  url: string;
+  /** Leaves leases open, so that agents carry on when the lab is back. */
+  close: () => Promise<void>;
+}
+
+type Cleanup = () => Promise<void>;
+
+/** Resolves when the lab serves. When it can't start, it leaves nothing running. */
+export async function startOrchestrator(options: OrchestratorOptions): Promise<Orchestrator> {
+  const log = pino({ level: options.logLevel }, options.logTo);
+  const cleanups: Cleanup[] = [];
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closing ??= runInReverse(cleanups, log);
+    return closing;
+  };
+  try {
+    return { ...(await start(options, log, (cleanup) => cleanups.push(cleanup))), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function start(
+  options: OrchestratorOptions,
+  log: Logger,
+  defer: (cleanup: Cleanup) => void,
+): Promise<Omit<Orchestrator, 'close'>> {
+  const { dataFolder } = options;
+  const listener = await listen(options.host, options.port);
+  defer(listener.close);
+
+  let { databaseUrl } = options;
+  if (!databaseUrl) {
+    const postgres = await startPrivatePostgres(join(dataFolder, 'postgres'));
+    defer(postgres.stop);
+    databaseUrl = postgres.url;
+  }
+  await migrate(databaseUrl, options.migrations);
+  const db = openDatabase(databaseUrl, log);
+  defer(() => db.$disconnect());
+  const tokens = await installBuiltInTokens(db, options);
+
+  const backend = await connectBackend(databaseUrl, options.redisUrl, log);
+  defer(backend.close);
+  const queues = openQueues(backend, log);
+  defer(queues.close);
+  const lab: Lab = {
+    settings: options,
+    db,
+    send: queues.send,
+    wakeups: new Wakeups(databaseUrl, log),
+    mirrors: new Mirrors(join(dataFolder, 'repositories')),
+    logFolder: join(dataFolder, 'logs'),
+    log,
+  };
+  // First, since an expiry may still be queued from before the outage.
+  await forgiveOutage(lab);
+  queues.work(stepsOf(lab));
+  defer(startReconciler(lab));
+
+  const app = await buildApp(lab, { version: options.version, checkQueues: backend.check });
+  listener.serve(app.routing);
+  defer(async () => {
+    // Requests need the database to finish, and long polls finish only when they are woken.
+    await Promise.all([listener.close(), lab.wakeups.close()]);
+    await app.close();
+  });
+  defer(await announce(dataFolder, listener.url));
+  log.info({ url: listener.url, queues: options.redisUrl ? 'redis' : 'postgres' }, 'Serving');
+  return { url: listener.url, ...tokens };
+}
+
+async function runInReverse(cleanups: Cleanup[], log: Logger): Promise<void> {
+  for (const cleanup of cleanups.toReversed()) {
+    await cleanup().catch((err: unknown) => log.error({ err }, 'A part did not stop cleanly'));
+  }
+}

@@ -1,0 +1,82 @@
+import {
+  type BackendFactory,
+  createPostgresBackend,
+  createRedisBackend,
+  DEFAULT_SCHEMA,
+  type IQueueBackend,
+  runMigrations,
+} from 'bullmq';
+import { Redis } from 'ioredis';
+import pg from 'pg';
+import type { Logger } from 'pino';
+import { LabError, messageOf } from '../../core/errors.ts';
+import { CONNECT_TIMEOUT_MS } from '../store/database.ts';
+
+/** Where BullMQ keeps its messages. */
+export interface Backend {
+  factory: BackendFactory<IQueueBackend, unknown>;
+  /** The connection that all queues share. */
+  connection: unknown;
+  /** Rejects when messages can't be sent. */
+  check: () => Promise<unknown>;
+  close: () => Promise<void>;
+}
+
+export function connectBackend(
+  databaseUrl: string,
+  redisUrl: string | undefined,
+  log: Logger,
+): Promise<Backend> {
+  return redisUrl ? connectRedis(redisUrl) : connectPostgres(databaseUrl, log);
+}
+
+async function connectPostgres(url: string, log: Logger): Promise<Backend> {
+  const pool = new pg.Pool({
+    connectionString: url,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    options: `-c search_path=${DEFAULT_SCHEMA}`,
+    // Each queue's worker keeps one connection to listen on.
+    max: 10,
+  });
+  pool.setMaxListeners(0);
+  pool.on('error', ({ message }) => log.warn({ reason: message }, 'Lost a queue connection'));
+  const client = await pool.connect();
+  try {
+    await runMigrations(client);
+  } catch (error) {
+    throw new LabError(`Cannot keep the queues in the database: ${messageOf(error)}`);
+  } finally {
+    client.release(true);
+  }
+  return {
+    factory: createPostgresBackend as Backend['factory'],
+    connection: pool,
+    check: () => pool.query('SELECT'),
+    close: () => pool.end(),
+  };
+}
+
+async function connectRedis(url: string): Promise<Backend> {
+  const redis = new Redis(url, { lazyConnect: true, maxRetriesPerRequest: null });
+  redis.setMaxListeners(0);
+  // `connect` says only that the connection closed.
+  let cause: unknown;
+  redis.on('error', (error) => {
+    cause = error;
+  });
+  try {
+    await redis.connect();
+  } catch (error) {
+    redis.disconnect();
+    const { host } = new URL(url);
+    throw new LabError(`Cannot use REDIS_URL's server at ${host}: ${messageOf(cause ?? error)}`);
+  }
+  return {
+    factory: createRedisBackend as Backend['factory'],
+    connection: redis,
+    check: async () => {
+      if (redis.status !== 'ready') throw new Error(`Redis is ${redis.status}`);
+    },
+    close: async () => redis.disconnect(),
+  };
+}

@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
+import { type Job, Queue, Worker } from 'bullmq';
+import type { Logger } from 'pino';
+import { messageOf } from '../../core/errors.ts';
+import { storable } from '../store/storable.ts';
+import type { Backend } from './backend.ts';
+
+const QUEUE_NAMES = ['planning', 'dispatch', 'expiry', 'judging'] as const;
+export type QueueName = (typeof QUEUE_NAMES)[number];
+
+const TRIES = 3;
+const CLOSE_WAIT_MS = 3000;
+
+const JOB_OPTIONS = {
+  attempts: TRIES,
+  backoff: { type: 'exponential', delay: 500 },
+  removeOnComplete: true,
+  removeOnFail: { count: 100 },
+};
+
+/**
+ * Hints that there may be work on the run, attempt or task with this id. Nobody waits for the
+ * hint to be stored: if it is lost, the reconciler sends another.
+ */
+export type Send = (queue: QueueName, id?: string) => void;
+
+/** A step checks its hint against the database, so it may run twice, even twice at once. */
+export interface Step {
+  run: (id: string) => Promise<void>;
+  /** Ends the work when the last try has failed too. */
+  giveUp?: (id: string, reason: string) => Promise<void>;
+}
+
+export interface Queues {
+  send: Send;
+  work: (steps: Record<QueueName, Step>) => void;
+  close: () => Promise<void>;
+}
+
+export function openQueues({ connection, factory, check }: Backend, log: Logger): Queues {
+  const options = { connection, prefix: 'vklab' };
+  const warn = (error: unknown): void => log.warn({ reason: messageOf(error) }, 'A queue failed');
+  const queues = new Map(
+    QUEUE_NAMES.map((name) => [name, new Queue(name, options, factory).on('error', warn)]),
+  );
+  const workers: { close: () => Promise<void> }[] = [];
+  // A killed process's messages stay active until BullMQ finds them stalled, and must not hold
+  // back those of the next one.
+  const instance = randomUUID();
+  let closed = false;
+
+  async function add(name: QueueName, id: string): Promise<void> {
+    // During an outage, Redis' client would pile the hints up in memory.
+    await check();
+    // An active step may have read the database before the change that this hint is about.
+    const deduplication = { id: `${instance}-${id}`, keepLastIfActive: true };
+    await queues.get(name)?.add(name, { id }, { ...JOB_OPTIONS, deduplication });
+  }
+
+  return {
+    send(name, id = '') {
+      if (!closed) add(name, id).catch(warn);
+    },
+    work(steps) {
+      for (const name of QUEUE_NAMES) {
+        const process = (job: Job<{ id: string }>): Promise<void> => take(steps[name], job, log);
+        const tuning = { concurrency: 2, runRetryDelay: 1000 };
+        workers.push(
+          new Worker(name, process, { ...options, ...tuning }, factory).on('error', warn),
+        );
+      }
+    },
+    async close() {
+      closed = true;
+      const closing = Promise.all([...workers, ...queues.values()].map((each) => each.close()));
+      // BullMQ would wait forever for a backend that is down.
+      await Promise.race([closing, delay(CLOSE_WAIT_MS, undefined, { ref: false })]);
+    },
+  };
+}
+
+async function take(step: Step, job: Job<{ id: string }>, log: Logger): Promise<void> {
+  const { id } = job.data;
+  try {
+    await step.run(id);
+  } catch (err) {
+    log.error({ err, queue: job.name, id }, 'A step failed');
+    // BullMQ stores the error, and a message whose failure can't be stored would stay active.
+    const reason = storable(messageOf(err));
+    if (job.attemptsMade + 1 >= TRIES) await step.giveUp?.(id, reason);
+    throw new Error(reason);
+  }
+}

@@ -1,0 +1,63 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { messageOf } from '../../core/errors.ts';
+import type { Lab } from '../lab.ts';
+import { requestPlanning } from '../runs/plan.ts';
+import { databaseTime, later } from '../store/database.ts';
+
+const INTERVAL_MS = 1000;
+
+/** Time for an agent to find the lab again, however short its lease is. */
+const MIN_GRACE_SECONDS = 10;
+
+/** This long without a pass, the database was away or the machine asleep. */
+const OUTAGE_MS = 10_000;
+
+/**
+ * Refills the queues from the database, and sends the hints that the passing of time calls for.
+ * It runs on a timer, since a schedule kept in the queues would be lost with their messages.
+ */
+export function startReconciler(lab: Lab): () => Promise<void> {
+  const stopping = new AbortController();
+  const running = reconcileUntil(lab, stopping.signal);
+  return () => {
+    stopping.abort();
+    return running;
+  };
+}
+
+async function reconcileUntil(lab: Lab, signal: AbortSignal): Promise<void> {
+  let lastPass = Date.now();
+  while (!signal.aborted) {
+    try {
+      if (Date.now() - lastPass > OUTAGE_MS) await forgiveOutage(lab);
+      await reconcile(lab);
+      lastPass = Date.now();
+    } catch (error) {
+      lab.log.warn({ reason: messageOf(error) }, 'Could not reconcile the queues');
+      lastPass = 0;
+    }
+    await delay(INTERVAL_MS, undefined, { signal }).catch(() => {});
+  }
+}
+
+async function reconcile(lab: Lab): Promise<void> {
+  const { db, send } = lab;
+  const select = { id: true };
+  await requestPlanning(lab);
+  if (await db.task.findFirst({ where: { state: 'queued' }, select })) send('dispatch');
+  const overdue = { ending: null, expiresAt: { lte: await databaseTime(db) } };
+  for (const { id } of await db.attempt.findMany({ where: overdue, select })) send('expiry', id);
+  for (const { id } of await db.task.findMany({ where: { state: 'judging' }, select })) {
+    send('judging', id);
+  }
+}
+
+/** Agents could not be heard while the lab was away, so that time counts against no task. */
+export async function forgiveOutage({ db, settings }: Lab): Promise<void> {
+  const grace = Math.max(settings.leaseSeconds, MIN_GRACE_SECONDS);
+  const expiresAt = later(await databaseTime(db), grace);
+  await db.attempt.updateMany({ where: { ending: null }, data: { expiresAt } });
+  await db.task.updateMany({ where: { state: 'queued' }, data: { strandedSince: null } });
+  // The polls that were waiting may have died with the process that held them.
+  await db.agent.updateMany({ data: { waitingUntil: null } });
+}

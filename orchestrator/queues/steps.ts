@@ -1,0 +1,21 @@
+import type { Lab } from '../lab.ts';
+import { dispatch } from '../leases/dispatch.ts';
+import { expireLease } from '../leases/expiry.ts';
+import { giveUpJudging, judgeTask } from '../runs/judge.ts';
+import { giveUpPlanning, planRun } from '../runs/plan.ts';
+import type { QueueName, Step } from './queues.ts';
+
+export function stepsOf(lab: Lab): Record<QueueName, Step> {
+  return {
+    planning: {
+      run: (runId) => planRun(lab, runId),
+      giveUp: (runId, reason) => giveUpPlanning(lab, runId, reason),
+    },
+    dispatch: { run: () => dispatch(lab) },
+    expiry: { run: (attemptId) => expireLease(lab, attemptId) },
+    judging: {
+      run: (taskId) => judgeTask(lab, taskId),
+      giveUp: (taskId, reason) => giveUpJudging(lab, taskId, reason),
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { CONFIG_FILE, type Config, DEFAULT_CONFIG, parseConfig } from '../../core/config/config.ts';
+import { InputError } from '../../core/errors.ts';
+import type { Side } from '../../core/protocol/job.ts';
+import type { Lab } from '../lab.ts';
+import type { Database } from '../store/database.ts';
+
+export const MAX_CONFIG_BYTES = 2 ** 20;
+
+/** ggml and llama.cpp both have this file, and nothing else does. */
+const GGML_TESTS = 'tests/test-backend-ops.cpp';
+
+/** The config of a run. It never comes from head, or a change could choose how it is judged. */
+export async function configFor(lab: Lab, repository: string, base: Side): Promise<Config> {
+  const mirror = await lab.mirrors.open(repository);
+  const files = await mirror.files(base.tree);
+  const file = files.find(({ path }) => path === CONFIG_FILE);
+  if (file) {
+    if (file.bytes > MAX_CONFIG_BYTES) {
+      throw new InputError(`${CONFIG_FILE} is larger than ${MAX_CONFIG_BYTES / 2 ** 20} MiB.`);
+    }
+    const texts = await mirror.read([file]);
+    return parseConfig(texts.get(CONFIG_FILE) ?? '');
+  }
+  const stored = await storedConfig(lab.db, repository);
+  if (stored !== null) return parseConfig(stored);
+  if (files.some(({ path }) => path === GGML_TESTS)) return DEFAULT_CONFIG;
+  throw new InputError(
+    `The base (${base.label}) is neither ggml nor llama.cpp, and has no ${CONFIG_FILE} to say what to build. Commit one to the base, or store one in the lab for ${repository}.`,
+  );
+}
+
+export async function storedConfig(db: Database, name: string): Promise<string | null> {
+  const repository = await db.repository.findUnique({ where: { name } });
+  return repository?.config ?? null;
+}
+
+/** Sets or clears the YAML that stands in when a base has no `vklab.yml`. */
+export async function storeConfig(
+  db: Database,
+  name: string,
+  config: string | null,
+): Promise<void> {
+  if (config !== null) parseConfig(config);
+  await db.repository.upsert({ where: { name }, create: { name, config }, update: { config } });
+}

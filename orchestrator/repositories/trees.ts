@@ -1,0 +1,51 @@
+import type { Readable } from 'node:stream';
+import { affectedOps, isShaderSource, touchesOnlyTests } from '../../core/cases/affected.ts';
+import type { Reach } from '../../core/planning/spec.ts';
+import { type JobSpec, jobSpecSchema, sideSchema } from '../../core/protocol/job.ts';
+import type { Lab } from '../lab.ts';
+import { notFound } from '../refusal.ts';
+import type { Mirror } from './mirror.ts';
+
+const RECENT_RUNS = 32;
+
+/** ggml's shaders come to about 1 MB. Past this they go unread, and any op may be affected. */
+const MAX_SHADER_BYTES = 32 * 2 ** 20;
+
+type Sides = Pick<JobSpec, 'base' | 'head'>;
+
+/** The trees of a repository's latest runs, which an upload can leave out. */
+export async function knownTrees(lab: Lab, repository: string): Promise<string[]> {
+  const runs = await lab.db.run.findMany({
+    where: { repositoryName: repository },
+    orderBy: { createdAt: 'desc' },
+    take: RECENT_RUNS,
+    select: { base: true, head: true },
+  });
+  if (runs.length === 0) return [];
+  const trees = runs.flatMap(({ base, head }) => [head, base].map((s) => sideSchema.parse(s).tree));
+  // The database may have outlived the data folder.
+  const mirror = await lab.mirrors.open(repository);
+  return mirror.treesAmong([...new Set(trees)]);
+}
+
+/** A git pack of a job's two trees, less all that the trees in `have` hold. */
+export async function packOfJob(lab: Lab, id: string, have: string[]): Promise<Readable> {
+  const job = await lab.db.job.findUnique({
+    where: { id },
+    select: { spec: true, run: { select: { repositoryName: true } } },
+  });
+  if (!job) throw notFound('job', id);
+  const { base, head } = jobSpecSchema.parse(job.spec);
+  const mirror = await lab.mirrors.open(job.run.repositoryName);
+  return mirror.pack([base.tree, head.tree], have);
+}
+
+export async function reachOf(mirror: Mirror, { base, head }: Sides): Promise<Reach> {
+  const changed = await mirror.changedFiles(base.tree, head.tree);
+  const testsOnly = touchesOnlyTests(changed);
+  if (!changed.some(isShaderSource)) return { affected: null, testsOnly };
+  const shaders = (await mirror.files(head.tree)).filter(({ path }) => isShaderSource(path));
+  const bytes = shaders.reduce((sum, file) => sum + file.bytes, 0);
+  if (bytes > MAX_SHADER_BYTES) return { affected: null, testsOnly };
+  return { affected: affectedOps(changed, await mirror.read(shaders)), testsOnly };
+}

@@ -1,0 +1,95 @@
+import { configSchema } from '../../core/config/config.ts';
+import { type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
+import { specOf } from '../../core/planning/spec.ts';
+import { runRequestSchema } from '../../core/protocol/run.ts';
+import { enrolledAgents } from '../fleet/agents.ts';
+import type { Lab } from '../lab.ts';
+import { reachOf } from '../repositories/trees.ts';
+import { lockRun, type Transaction } from '../store/database.ts';
+import type { Prisma } from '../store/generated/client.ts';
+import { finishRunIfJudged, UNFINISHED } from './finish.ts';
+import { recall } from './learning.ts';
+
+const frozenRunSchema = runRequestSchema
+  .omit({ repository: true })
+  .extend({ config: configSchema });
+
+/** A job that holds its target's place until a fitting device enrols. */
+const PLACEHOLDER = { class: null, task: { state: 'queued' } } satisfies Prisma.JobWhereInput;
+
+const NEEDS_PLANNING = {
+  state: { in: UNFINISHED },
+  OR: [{ jobs: { none: {} } }, { jobs: { some: PLACEHOLDER } }],
+} satisfies Prisma.RunWhereInput;
+
+export async function requestPlanning({ db, send }: Lab): Promise<void> {
+  const runs = await db.run.findMany({ where: NEEDS_PLANNING, select: { id: true } });
+  for (const { id } of runs) send('planning', id);
+}
+
+/** The planning step: gives a new run its jobs, or fills in the targets that had no device. */
+export async function planRun(lab: Lab, runId: string): Promise<void> {
+  const row = await lab.db.run.findFirst({ where: { id: runId, ...NEEDS_PLANNING } });
+  if (!row) return;
+  const run = frozenRunSchema.parse(row);
+  const agents = await enrolledAgents(lab.db);
+  const enrolled = agents.flatMap(({ devices, host }) =>
+    devices.map((device) => ({ device, host })),
+  );
+  const plan = planJobs(run.config, run.options, enrolled);
+  if ((await missingJobs(lab.db, runId, plan.jobs)).length === 0) return;
+  const reach = await reachOf(await lab.mirrors.open(row.repositoryName), run);
+
+  await lab.db.$transaction(async (tx) => {
+    await lockRun(tx, runId);
+    if (!(await tx.run.count({ where: { id: runId, ...NEEDS_PLANNING } }))) return;
+    const missing = await missingJobs(tx, runId, plan.jobs);
+    const stillUnserved = plan.jobs.filter(({ on }) => !on).map(({ target }) => target.name);
+    await tx.job.deleteMany({ where: { runId, ...PLACEHOLDER, target: { notIn: stillUnserved } } });
+    for (const job of missing) {
+      const spec = specOf(job, run, reach, await recall(tx, row.repositoryName, job));
+      await tx.job.create({ data: { runId, ...columnsOf(job), spec, task: { create: {} } } });
+    }
+    await tx.run.update({ where: { id: runId }, data: { notes: plan.notes } });
+    await finishRunIfJudged(tx, runId);
+  });
+  lab.send('dispatch');
+}
+
+/** All of a new run's jobs. After that, only those that replace a placeholder. */
+async function missingJobs(
+  tx: Transaction,
+  runId: string,
+  planned: PlannedJob[],
+): Promise<PlannedJob[]> {
+  if (!(await tx.job.count({ where: { runId } }))) return planned;
+  const placeholders = await tx.job.findMany({
+    where: { runId, ...PLACEHOLDER },
+    select: { target: true, suite: true },
+  });
+  return planned.filter(
+    ({ target, suite, on }) =>
+      on && placeholders.some((each) => each.target === target.name && each.suite === suite),
+  );
+}
+
+function columnsOf({
+  target,
+  suite,
+  on,
+}: PlannedJob): Omit<Prisma.JobCreateManyInput, 'runId' | 'spec'> {
+  const { name, device: selector, required } = target;
+  return { target: name, suite, class: on?.class, lineage: on?.lineage, selector, required };
+}
+
+/** Ends a run that has no jobs. Placeholders need nothing: their wait runs out by itself. */
+export async function giveUpPlanning({ db }: Lab, runId: string, reason: string): Promise<void> {
+  await db.$transaction(async (tx) => {
+    await lockRun(tx, runId);
+    const { count } = await tx.run.updateMany({
+      where: { id: runId, state: 'queued', jobs: { none: {} } },
+      data: { notes: [`The lab could not plan this run: ${reason}`] },
+    });
+    if (count > 0) await finishRunIfJudged(tx, runId);
+  });
+}

@@ -1,0 +1,30 @@
+import { InputError } from '../../core/errors.ts';
+import { chooseTargets } from '../../core/planning/jobs.ts';
+import { SIDES } from '../../core/protocol/job.ts';
+import type { RunRequest } from '../../core/protocol/run.ts';
+import type { Lab } from '../lab.ts';
+import { configFor } from '../repositories/config.ts';
+import { storable } from '../store/storable.ts';
+
+/** Checks all that the submitter could have got wrong, then queues the run and gives its id. */
+export async function submitRun(lab: Lab, request: RunRequest): Promise<string> {
+  const { repository: name, base, head, options } = request;
+  const mirror = await lab.mirrors.open(name);
+  const held = await mirror.treesAmong([base.tree, head.tree]);
+  for (const side of SIDES) {
+    const { tree } = request[side];
+    if (held.includes(tree)) continue;
+    throw new InputError(`The lab has no tree ${tree} (${side}) of ${name}. Upload it first.`);
+  }
+  const config = storable(await configFor(lab, name, base));
+  chooseTargets(config, options);
+  for (const tree of new Set(held)) await mirror.pin(tree);
+
+  await lab.db.repository.createMany({ data: { name }, skipDuplicates: true });
+  const { id } = await lab.db.run.create({
+    data: { repositoryName: name, base, head, options, config },
+  });
+  lab.log.info({ runId: id, repository: name }, 'A run was submitted');
+  lab.send('planning', id);
+  return id;
+}

@@ -1,0 +1,92 @@
+import { jobSpecSchema, sideSchema } from '../../core/protocol/job.ts';
+import { type Progress, progressSchema } from '../../core/protocol/lease.ts';
+import type { Job, JobDetail, Run } from '../../core/protocol/run.ts';
+import { describeStranding } from '../leases/stranded.ts';
+import { notFound } from '../refusal.ts';
+import type { Database } from '../store/database.ts';
+import type { Prisma, TaskState } from '../store/generated/client.ts';
+import { resultOf } from '../store/results.ts';
+
+const JOB_PARTS = {
+  changes: { orderBy: { position: 'asc' } },
+  task: { include: { attempts: { orderBy: { fence: 'asc' } } } },
+} satisfies Prisma.JobInclude;
+
+type JobRow = Prisma.JobGetPayload<{ include: typeof JOB_PARTS }>;
+
+const JOB_STATES = {
+  queued: 'queued',
+  leased: 'running',
+  judging: 'running',
+  done: 'done',
+  cancelled: 'cancelled',
+} as const satisfies Record<TaskState, Job['state']>;
+
+/** Prisma reads each relation with a query of its own, and they must all see the same moment. */
+const SNAPSHOT = { isolationLevel: 'RepeatableRead' } as const;
+
+export async function describeRun(db: Database, id: string): Promise<Run> {
+  const include = { jobs: { include: JOB_PARTS, orderBy: { id: 'asc' } } } as const;
+  const run = await db.$transaction(
+    (tx) => tx.run.findUnique({ where: { id }, include }),
+    SNAPSHOT,
+  );
+  if (!run) throw notFound('run', id);
+  return {
+    id,
+    repository: run.repositoryName,
+    base: sideSchema.parse(run.base),
+    head: sideSchema.parse(run.head),
+    state: run.state,
+    verdict: run.verdict,
+    createdAt: run.createdAt.toISOString(),
+    finishedAt: run.finishedAt?.toISOString() ?? null,
+    notes: run.notes,
+    jobs: run.jobs.map(summarise),
+  };
+}
+
+export async function describeJob(db: Database, id: string): Promise<JobDetail> {
+  const include = { ...JOB_PARTS, run: { select: { repositoryName: true } } } as const;
+  const job = await db.$transaction(
+    (tx) => tx.job.findUnique({ where: { id }, include }),
+    SNAPSHOT,
+  );
+  if (!job) throw notFound('job', id);
+  return {
+    ...summarise(job),
+    runId: job.runId,
+    repository: job.run.repositoryName,
+    spec: jobSpecSchema.parse(job.spec),
+  };
+}
+
+function summarise(job: JobRow): Job {
+  const { id, target, suite, required, task } = job;
+  return {
+    id,
+    target,
+    suite,
+    class: job.class,
+    required,
+    state: JOB_STATES[task?.state ?? 'queued'],
+    progress: progressOf(job),
+    attempts: task?.attempts.filter(({ ending }) => ending !== 'handedBack').length ?? 0,
+    result: resultOf(job),
+  };
+}
+
+function progressOf(job: JobRow): Progress | null {
+  switch (job.task?.state) {
+    case 'queued': {
+      const stranded = job.class === null || job.task.strandedSince !== null;
+      return { activity: stranded ? describeStranding(job) : 'waiting for a free device' };
+    }
+    case 'leased':
+      return progressSchema.parse(job.task.attempts.at(-1)?.progress ?? { activity: 'starting' });
+    case 'judging':
+      return { activity: 'judging' };
+    default:
+      return null;
+  }
+}

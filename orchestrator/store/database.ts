@@ -1,0 +1,48 @@
+import { PrismaPg } from '@prisma/adapter-pg';
+import type { Logger } from 'pino';
+import { type Prisma, PrismaClient } from './generated/client.ts';
+
+export type Database = PrismaClient;
+export type Transaction = Prisma.TransactionClient;
+
+export const CONNECT_TIMEOUT_MS = 10_000;
+
+export function openDatabase(url: string, log: Logger): Database {
+  const adapter = new PrismaPg(
+    // Prisma sends times without a zone, so the session's must be UTC.
+    {
+      connectionString: url,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      options: '-c timezone=UTC',
+    },
+    { onPoolError: ({ message }) => log.warn({ reason: message }, 'Lost a database connection') },
+  );
+  return new PrismaClient({ adapter, transactionOptions: { maxWait: 30_000, timeout: 60_000 } });
+}
+
+/** Leases go by this clock, the only one that all of a lab's processes share. */
+export async function databaseTime(db: Transaction): Promise<Date> {
+  const [row] = await db.$queryRaw<[{ now: Date }]>`SELECT clock_timestamp() AS now`;
+  return row.now;
+}
+
+export function later(time: Date, seconds: number): Date {
+  return new Date(time.getTime() + seconds * 1000);
+}
+
+// A transaction that needs several of these locks takes them in this order: agent, run, attempt.
+
+/** Guards which lease an agent holds. */
+export async function lockAgent(tx: Transaction, id: string): Promise<void> {
+  await tx.$executeRaw`SELECT FROM "Agent" WHERE id = ${id} FOR NO KEY UPDATE`;
+}
+
+/** Guards the states of a run and of all its jobs and tasks. */
+export async function lockRun(tx: Transaction, id: string): Promise<void> {
+  await tx.$executeRaw`SELECT FROM "Run" WHERE id = ${id} FOR NO KEY UPDATE`;
+}
+
+/** Keeps an attempt from ending while an upload is recorded. */
+export async function lockAttempt(tx: Transaction, id: string): Promise<void> {
+  await tx.$executeRaw`SELECT FROM "Attempt" WHERE id = ${id} FOR NO KEY UPDATE`;
+}

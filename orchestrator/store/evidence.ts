@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import type { Evidence } from '../../core/protocol/evidence.ts';
+import { Refusal } from '../refusal.ts';
+import type { Transaction } from './database.ts';
+import type { Attempt } from './generated/client.ts';
+
+/** Judging holds all of an attempt's evidence in memory. */
+export const MAX_EVIDENCE_BYTES = 256 * 2 ** 20;
+
+type Listing = Extract<Evidence, { type: 'listing' }>;
+type StoredEvidence = Exclude<Evidence, Listing> | (Omit<Listing, 'cases'> & { caseList: string });
+
+async function pack(json: string): Promise<Uint8Array<ArrayBuffer>> {
+  return new Uint8Array(await promisify(gzip)(json));
+}
+
+async function unpack<T>(content: Uint8Array): Promise<T> {
+  return JSON.parse((await promisify(gunzip)(content)).toString());
+}
+
+/** Stores a chunk of a locked attempt. A number that it already has changes nothing. */
+export async function storeEvidence(
+  tx: Transaction,
+  attempt: Attempt,
+  number: number,
+  evidence: Evidence[],
+): Promise<void> {
+  const key = { attemptId: attempt.id, number };
+  if (await tx.evidenceChunk.count({ where: key })) return;
+  const evidenceBytes = attempt.evidenceBytes + Buffer.byteLength(JSON.stringify(evidence));
+  if (evidenceBytes > MAX_EVIDENCE_BYTES) {
+    throw new Refusal(413, `A task's evidence is limited to ${MAX_EVIDENCE_BYTES / 2 ** 20} MiB.`);
+  }
+  const stored: StoredEvidence[] = [];
+  for (const item of evidence) {
+    stored.push(item.type === 'listing' ? await storeListing(tx, item) : item);
+  }
+  await tx.evidenceChunk.create({ data: { ...key, content: await pack(JSON.stringify(stored)) } });
+  await tx.attempt.update({ where: { id: attempt.id }, data: { evidenceBytes } });
+}
+
+/** A list is megabytes long and nearly every job has the same one, so it is kept by content. */
+async function storeListing(tx: Transaction, listing: Listing): Promise<StoredEvidence> {
+  const { cases, ...rest } = listing;
+  const json = JSON.stringify(cases);
+  const hash = createHash('sha256').update(json).digest('hex');
+  if (!(await tx.caseList.count({ where: { hash } }))) {
+    await tx.caseList.createMany({
+      data: { hash, content: await pack(json) },
+      skipDuplicates: true,
+    });
+  }
+  return { ...rest, caseList: hash };
+}
+
+/** Whether an attempt's chunks are exactly those numbered from 0 up to `count`. */
+export async function hasAllEvidence(
+  tx: Transaction,
+  attemptId: string,
+  count: number,
+): Promise<boolean> {
+  const chunks = await tx.evidenceChunk.findMany({
+    where: { attemptId },
+    select: { number: true },
+  });
+  return chunks.length === count && chunks.every(({ number }) => number < count);
+}
+
+/** An attempt's evidence, in the order in which it was recorded. */
+export async function loadEvidence(db: Transaction, attemptId: string): Promise<Evidence[]> {
+  const chunks = await db.evidenceChunk.findMany({
+    where: { attemptId },
+    orderBy: { number: 'asc' },
+  });
+  const evidence: Evidence[] = [];
+  for (const { content } of chunks) {
+    for (const item of await unpack<StoredEvidence[]>(content)) {
+      evidence.push(await withCases(db, item));
+    }
+  }
+  return evidence;
+}
+
+async function withCases(db: Transaction, item: StoredEvidence): Promise<Evidence> {
+  if (item.type !== 'listing') return item;
+  const { caseList, ...rest } = item;
+  const { content } = await db.caseList.findUniqueOrThrow({ where: { hash: caseList } });
+  return { ...rest, cases: await unpack<string[]>(content) };
+}

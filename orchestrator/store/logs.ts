@@ -1,0 +1,47 @@
+import { createReadStream } from 'node:fs';
+import { mkdir, open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { MAX_LOG_BYTES } from '../../core/protocol/lease.ts';
+import type { Transaction } from './database.ts';
+import type { Attempt } from './generated/client.ts';
+
+const CUT_NOTICE = Buffer.from(`\n[vklab: the log was cut at ${MAX_LOG_BYTES / 2 ** 20} MiB]\n`);
+
+const fileOf = (folder: string, { id }: Attempt): string => join(folder, `${id}.log`);
+
+/** Appends a chunk to the log of a locked attempt. A number that has had its turn is dropped. */
+export async function appendLog(
+  tx: Transaction,
+  folder: string,
+  attempt: Attempt,
+  chunk: { number: number; text: string },
+): Promise<void> {
+  const room = MAX_LOG_BYTES - attempt.logBytes;
+  if (chunk.number < attempt.nextLogChunk || room < 0) return;
+  const text = Buffer.from(chunk.text);
+  const bytes = text.length > room ? Buffer.concat([text.subarray(0, room), CUT_NOTICE]) : text;
+
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const file = await open(fileOf(folder, attempt), 'a');
+  try {
+    // The database says where the log ends: a crash can leave a chunk written but not counted.
+    await file.truncate(attempt.logBytes);
+    await file.appendFile(bytes);
+  } finally {
+    await file.close();
+  }
+  await tx.attempt.update({
+    where: { id: attempt.id },
+    data: { nextLogChunk: chunk.number + 1, logBytes: attempt.logBytes + bytes.length },
+  });
+}
+
+/** The logs of a task's attempts in turn, each followed by the reason if it was cut short. */
+export async function* readLogs(folder: string, attempts: Attempt[]): AsyncGenerator<Buffer> {
+  for (const attempt of attempts) {
+    if (attempt.logBytes > 0) {
+      yield* createReadStream(fileOf(folder, attempt), { end: attempt.logBytes - 1 });
+    }
+    if (attempt.reason) yield Buffer.from(`[vklab: this attempt ended. ${attempt.reason}]\n`);
+  }
+}

@@ -1,0 +1,92 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { classOf } from '../../../core/devices/classes.ts';
+import { assign, canTake } from '../../../core/planning/assign.ts';
+import { GEFORCE, HOST, RADEON } from '../../support/fleet.ts';
+
+const task = (id, rest = {}) => ({
+  id,
+  runId: 'run',
+  priority: 0,
+  suite: 'ops',
+  class: classOf(GEFORCE, HOST),
+  selector: {},
+  trees: ['base', 'head'],
+  failedOn: [],
+  ...rest,
+});
+
+const agent = (agentId, rest = {}) => ({
+  agentId,
+  device: GEFORCE,
+  host: HOST,
+  suites: ['ops'],
+  warmTrees: [],
+  waiting: true,
+  runId: null,
+  ...rest,
+});
+
+const busy = (agentId, runId) => agent(agentId, { waiting: false, runId });
+
+test.each([
+  ['by age', [task('1'), task('2')], [agent('a')], ['1a']],
+  ['by priority', [task('1'), task('2', { priority: 1 })], [agent('a')], ['2a']],
+  [
+    'to the run with fewer agents',
+    [task('1'), task('2', { runId: 'other' })],
+    [agent('a'), busy('b', 'run')],
+    ['2a'],
+  ],
+  [
+    'in turns',
+    [task('1'), task('2'), task('3', { runId: 'other' })],
+    [agent('a'), agent('b')],
+    ['1a', '3b'],
+  ],
+  ['to a warm agent', [task('1')], [agent('a'), agent('b', { warmTrees: ['base'] })], ['1b']],
+  [
+    'not to the agent that failed, even when it is warm',
+    [task('1', { failedOn: ['a'] })],
+    [agent('a', { warmTrees: ['base'] }), agent('b')],
+    ['1b'],
+  ],
+  [
+    'later if the other is busy',
+    [task('1', { failedOn: ['a'] })],
+    [agent('a'), busy('b', 'x')],
+    [],
+  ],
+  ['again if there is no other', [task('1', { failedOn: ['a'] })], [agent('a')], ['1a']],
+  ['only in its class', [task('1')], [agent('a', { device: RADEON })], []],
+  ['only for a known suite', [task('1')], [agent('a', { suites: ['timing'] })], []],
+  ['only to a fit', [task('1', { selector: { extensions: ['VK_x'] } })], [agent('a')], []],
+])('tasks are assigned %s', (_, tasks, devices, expected) => {
+  const pairs = assign(tasks, devices).map(({ task, device }) => task.id + device.agentId);
+  expect(pairs).toEqual(expected);
+});
+
+test('no task or agent is used twice, and none idles beside its match', () => {
+  const gpu = fc.constantFrom(GEFORCE, RADEON);
+  const wanted = fc.array(
+    fc.record({ gpu, priority: fc.nat(2), runId: fc.constantFrom('x', 'y') }),
+  );
+  const owned = fc.array(fc.record({ gpus: fc.array(gpu), waiting: fc.boolean() }));
+  const property = fc.property(wanted, owned, (wishes, agents) => {
+    const tasks = wishes.map((wish, id) => task(id, { ...wish, class: classOf(wish.gpu, HOST) }));
+    const devices = agents.flatMap(({ gpus, waiting }, id) =>
+      gpus.map((device) => agent(id, { device, waiting })),
+    );
+    const assignments = assign(tasks, devices);
+    const usedTasks = new Set(assignments.map(({ task }) => task));
+    const usedAgents = new Set(assignments.map(({ device }) => device.agentId));
+    expect([usedTasks.size, usedAgents.size]).toEqual([assignments.length, assignments.length]);
+    expect(assignments.every(({ task, device }) => device.waiting && canTake(task, device))).toBe(
+      true,
+    );
+    const idle = devices.filter(({ agentId, waiting }) => waiting && !usedAgents.has(agentId));
+    const left = tasks.filter((each) => !usedTasks.has(each));
+    expect(left.filter((each) => idle.some((device) => canTake(each, device)))).toEqual([]);
+  });
+  fc.assert(property, { seed: 1 });
+});

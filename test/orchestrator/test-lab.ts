@@ -1,0 +1,162 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, vi } from 'vitest';
+import { installation } from '../../cli/installation.ts';
+import { FENCE_HEADER, PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
+import { PACK_TYPE } from '../../core/protocol/run.ts';
+import { startOrchestrator } from '../../orchestrator/orchestrator.ts';
+import { readSettings } from '../../orchestrator/settings.ts';
+import { GEFORCE, HOST } from '../support/fleet.ts';
+import { query, serviceVariables } from '../support/services.ts';
+import { scratchFolder } from '../support/vklab.ts';
+
+export const GGML = { 'tests/test-backend-ops.cpp': 'int main() {}\n' };
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 40 });
+
+export async function gitFolder() {
+  const folder = await scratchFolder();
+  await execa('git', ['init', '--quiet', folder]);
+  return { folder, git: execa({ cwd: folder }) };
+}
+
+/** A git tree of these files, and a pack of it. */
+export async function treeOf(files: Record<string, string>) {
+  const { folder, git } = await gitFolder();
+  for (const [path, text] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), text);
+  }
+  await git`git add --all`;
+  const { stdout: tree } = await git`git write-tree`;
+  const packOf = async (...flags) => {
+    const options = { input: `${tree}\n`, encoding: 'buffer', stripFinalNewline: false } as const;
+    return Buffer.from((await git(options)`git pack-objects --stdout ${flags}`).stdout);
+  };
+  return { tree, pack: await packOf('--revs'), packOf };
+}
+
+/** A real orchestrator on real services, and a person with its admin token. */
+export async function startLab({ backend = 'postgres', env = {}, dataFolder = '' } = {}) {
+  const variables = { ...(await serviceVariables(backend)), VKLAB_PORT: '0', ...env };
+  const logLines: string[] = [];
+  const options = {
+    ...readSettings({ ...variables, VKLAB_LOG_LEVEL: 'trace' }),
+    dataFolder: dataFolder || (await scratchFolder()),
+    migrations: installation.migrations,
+    version: '1.2.3',
+    logTo: { write: (line) => void logLines.push(line) },
+  };
+  const lab = {
+    options,
+    logLines,
+    server: await startOrchestrator(options),
+    sql: (text, values = []) => query(options.databaseUrl, text, values),
+
+    async restart(changes = {}) {
+      await lab.server.close();
+      lab.server = await startOrchestrator({ ...options, ...changes });
+    },
+
+    async call(
+      route: string,
+      body?,
+      { token = lab.server.adminToken, type, headers, signal } = {},
+    ) {
+      const [method, path] = route.split(' ');
+      const response = await fetch(lab.server.url + path, {
+        method,
+        signal,
+        headers: {
+          ...(token && { authorization: `Bearer ${token}` }),
+          ...(body !== undefined && { 'content-type': type ?? 'application/json' }),
+          ...headers,
+        },
+        body: type ? body : JSON.stringify(body),
+      });
+      const bytes = Buffer.from(await response.arrayBuffer());
+      const isJson = response.headers.get('content-type')?.includes('json');
+      const content = isJson ? JSON.parse(bytes.toString()) : bytes.toString();
+      return { status: response.status, headers: response.headers, body: content, bytes };
+    },
+
+    upload: (pack) =>
+      lab.call('POST /api/repositories/org%2Fggml/packs', pack, { type: PACK_TYPE }),
+
+    async side(files, env = {}) {
+      const { tree, pack } = await treeOf(files);
+      expect((await lab.upload(pack)).status).toBe(204);
+      return { tree, commit: null, label: 'a side', env };
+    },
+
+    async trySubmit({ base = GGML, head = { ...base, changed: 'yes' }, options = {} } = {}) {
+      const sides = { base: await lab.side(base), head: await lab.side(head) };
+      return lab.call('POST /api/runs', { repository: 'org/ggml', ...sides, options });
+    },
+
+    async submit(request = {}) {
+      const reply = await lab.trySubmit(request);
+      expect(reply).toMatchObject({ status: 201 });
+      return reply.body;
+    },
+
+    run: async ({ id }) => (await lab.call(`GET /api/runs/${id}`)).body,
+
+    runMatching: (run, shape) =>
+      eventually(async () => {
+        const now = await lab.run(run);
+        expect(now).toMatchObject(shape);
+        return now;
+      }),
+
+    finished: (run) => lab.runMatching(run, { state: 'done' }),
+
+    enrol: (devices = [GEFORCE], name = 'bench') => enrolAgent(lab, devices, name),
+  };
+  onTestFinished(() => lab.server.close());
+  return lab;
+}
+
+/** An agent that does only what its test tells it to. */
+async function enrolAgent(lab, devices, name) {
+  const profile = { protocol: PROTOCOL_VERSION, host: HOST, devices, suites: ['ops'] };
+  const joining = { token: lab.server.joinToken };
+  const { agentId, token } = (await lab.call('POST /api/agents', { ...profile, name }, joining))
+    .body;
+  const agent = {
+    id: agentId,
+    token,
+    profile,
+
+    poll: (waitSeconds = 60, signal?) =>
+      lab.call('POST /api/leases', { ...profile, warmTrees: [], waitSeconds }, { token, signal }),
+
+    async lease() {
+      const { body } = await agent.poll();
+      expect(body).toEqual({ lease: expect.any(Object) });
+      expect(body.lease).not.toBeNull();
+      return agent.holding(body.lease);
+    },
+
+    holding(lease) {
+      const options = { token, headers: { [FENCE_HEADER]: String(lease.fence) } };
+      const send = (method, path, body) =>
+        lab.call(`${method} /api/leases/${lease.id}/${path}`, body, options);
+      const held = {
+        ...lease,
+        heartbeat: (progress = { activity: 'testing' }) => send('POST', 'heartbeat', { progress }),
+        source: (have = []) => send('POST', 'source', { have }),
+        evidence: (chunk, evidence) => send('PUT', `evidence/${chunk}`, { evidence }),
+        log: (chunk, text) => send('PUT', `log/${chunk}`, { text }),
+        end: (ending, rest = {}) => send('POST', 'end', { ending, ...rest }),
+        async complete(evidence) {
+          expect((await held.evidence(0, evidence)).status).toBe(204);
+          expect((await held.end('completed', { evidenceChunks: 1 })).status).toBe(204);
+        },
+      };
+      return held;
+    },
+  };
+  return agent;
+}

@@ -2,7 +2,7 @@ import { type Document, isMap, isNode, isSeq, LineCounter, parseDocument, visit 
 import type { z } from 'zod';
 import { InputError, messageOf } from '../errors.ts';
 
-export const MAX_CONFIG_LENGTH = 65_536;
+const MAX_CONFIG_LENGTH = 65_536;
 const MAX_ALIASES = 100;
 
 /** Something wrong at an offset in the text. */
@@ -20,7 +20,9 @@ export function readYaml<T>(fileName: string, text: string, schema: z.ZodType<T>
   const explain = ({ offset, message }: Mistake): InputError =>
     new InputError(`${fileName} line ${lineCounter.linePos(offset).line}: ${message}`);
 
-  const document = parseDocument(text, {
+  // Text copied from a web page brings no-break spaces, which would quietly spoil a device's name.
+  const plain = text.replace(/\r\n?/g, '\n').replaceAll('\u00A0', ' ');
+  const document = parseDocument(plain, {
     lineCounter,
     schema: 'failsafe',
     customTags: ['null'],

@@ -33,9 +33,9 @@ const PREFIX = new RegExp(`^(?:(?:${PREFIXES.join('|')})(?:[ \\t]|$)){1,6}`);
 
 /** The line as its program wrote it: no colour, control characters or logger's prefix. */
 export function cleanLine(raw: string): string {
-  let line = raw.slice(0, MAX_LINE_LENGTH);
+  let line = stripAnsi(raw.slice(0, MAX_LINE_LENGTH));
   if (BEYOND_PLAIN_TEXT.test(line)) {
-    line = stripAnsi(line).replace(UNPRINTABLE, '').replaceAll('\u00A0', ' ');
+    line = line.replace(UNPRINTABLE, '').replaceAll('\u00A0', ' ');
   }
   return line.replace(PASTED_COLOUR, '').replace(PREFIX, '').trimEnd();
 }

@@ -2,9 +2,9 @@ import type { Rule, Sign } from '../rule.ts';
 
 /** User-space Vulkan drivers and their shader compilers. The loader, libvulkan.so, is not one. */
 const DRIVER_LIBRARIES = [
-  /libvulkan_\w+\.so/,
+  /libvulkan_\w{1,40}\.so/,
   /\bvulkan\.(?!so|cpp|hpp)\w+\.so/,
-  /libnvidia-[\w-]+\.so/,
+  /libnvidia-[\w-]{1,40}\.so/,
   /libGLX_nvidia/,
   /nvoglv(32|64)/,
   /nvgpucomp/,

@@ -70,6 +70,8 @@ describe('parseConfig', () => {
 
   it.each([
     ['a BOM and CRLF', `\uFEFF${FULL.replaceAll('\n', '\r\n')}`],
+    ['bare CRs', FULL.replaceAll('\n', '\r')],
+    ['no-break spaces', FULL.replaceAll(' ', '\u00A0')],
     ['capitals', FULL.replace(/affected|nvidia|windows|true/g, (word) => word.toUpperCase())],
     ['stray spaces', FULL.replaceAll('\n', '  \n\n')],
     ['no for false', FULL.replace('false', 'No')],

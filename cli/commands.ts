@@ -19,7 +19,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: "Create, list and revoke a lab's tokens",
     load: () => import('./commands/token.ts'),
   },
-  // agent
+  agent: {
+    summary: "Offer this machine's GPUs to a lab",
+    load: () => import('./commands/agent.ts'),
+  },
   devices: {
     summary: "List this machine's GPUs, or a lab's",
     load: () => import('./commands/devices.ts'),

@@ -1,0 +1,68 @@
+import type { Device } from '../core/devices/device.ts';
+import { LabError, messageOf } from '../core/errors.ts';
+import { PROTOCOL_VERSION } from '../core/protocol/lease.ts';
+import { warmTrees } from './bundles/bundle.ts';
+import { runProbe } from './devices/probe.ts';
+import { type Bench, performJob } from './job.ts';
+import { explainRefusal, type Joining, joinLab } from './lease/enrol.ts';
+import { LONG_POLL_SECONDS, type Offer, poll } from './lease/poll.ts';
+import { runTask } from './lease/task.ts';
+
+export interface AgentSettings extends Joining {
+  bench: Bench;
+  onJoined: () => void;
+}
+
+/** Joins a lab and does its tasks, one at a time. Rejects with the signal's reason when stopped. */
+export async function runAgent(settings: AgentSettings): Promise<never> {
+  const { bench, url, logger, signal } = settings;
+  let devices = await listDevices(bench, signal);
+  if (devices.length === 0) {
+    throw new LabError('This machine has no Vulkan device. `vklab doctor` says what it lacks.');
+  }
+  let { connection, lease } = await joinLab(settings, await offerOf(bench, devices));
+  logger.info({ url, devices: devices.map(({ name }) => name) }, 'waiting for tasks');
+  settings.onJoined();
+
+  while (true) {
+    if (lease) {
+      const perform = performJob.bind(null, bench);
+      await runTask({ connection, lease, perform, stop: signal });
+    }
+    signal.throwIfAborted();
+    devices = await refreshDevices(settings, devices);
+    const offer = await offerOf(bench, devices);
+    lease = await poll(connection, offer, LONG_POLL_SECONDS, signal).catch((error: unknown) => {
+      throw explainRefusal(error);
+    });
+  }
+}
+
+async function listDevices({ probe, transport }: Bench, signal: AbortSignal): Promise<Device[]> {
+  const { devices } = await runProbe(probe, transport, { signal });
+  return devices.map(({ index: _, ...device }) => device);
+}
+
+/**
+ * Follows a driver update, but goes on offering a GPU that has vanished. Its tasks then fail as the
+ * lab's fault, where otherwise a software device could quietly take its place and pass them.
+ */
+async function refreshDevices(settings: AgentSettings, known: Device[]): Promise<Device[]> {
+  const { bench, logger, signal } = settings;
+  try {
+    const present = await listDevices(bench, signal);
+    if (present.length >= known.length) return present;
+    logger.warn({ present: present.map(({ name }) => name) }, 'a device has vanished');
+  } catch (error) {
+    signal.throwIfAborted();
+    logger.warn({ reason: messageOf(error) }, 'cannot list the devices');
+  }
+  return known;
+}
+
+async function offerOf({ host, site }: Bench, devices: Device[]): Promise<Offer> {
+  return {
+    profile: { protocol: PROTOCOL_VERSION, host, devices, suites: ['ops'] },
+    warmTrees: await warmTrees(site.bundles),
+  };
+}

@@ -1,0 +1,93 @@
+import { delimiter, join } from 'node:path';
+import { untestedCapabilities } from '../core/devices/capabilities.ts';
+import type { Device, Host } from '../core/devices/device.ts';
+import type { Build, Evidence } from '../core/protocol/evidence.ts';
+import { type JobSpec, SIDES, type SideName, type Variables } from '../core/protocol/job.ts';
+import type { Progress } from '../core/protocol/lease.ts';
+import { type BuildSite, type Built, buildSides } from './bundles/builder.ts';
+import type { FetchSource } from './bundles/sources.ts';
+import { executableName } from './bundles/tools.ts';
+import { describeEnvironment } from './devices/environment.ts';
+import { pinDevice } from './devices/pin.ts';
+import { type Program, runSuite } from './suites/run-suite.ts';
+import type { Transport } from './transports/transport.ts';
+
+/** All that it takes to build a job and run it on a host's GPUs. */
+export interface Bench {
+  site: BuildSite;
+  host: Host;
+  transport: Transport;
+  probe: string;
+}
+
+export interface Assignment {
+  repository: string;
+  spec: JobSpec;
+  deviceId: string;
+  fetchSource: FetchSource;
+  record: (evidence: Evidence) => Promise<void>;
+  log: (line: string) => void;
+  progress: (progress: Progress) => void;
+  signal: AbortSignal;
+}
+
+/** Builds both sides and runs the suite on one GPU. All that it finds goes to `record`. */
+export async function performJob(bench: Bench, assignment: Assignment): Promise<void> {
+  const { repository, spec, fetchSource, record, log, progress, signal } = assignment;
+  const built = await buildSides(bench.site, {
+    repository,
+    recipe: spec.build,
+    trees: { base: spec.base.tree, head: spec.head.tree },
+    fetchSource,
+    log,
+    progress,
+    signal,
+  });
+  const programs: Partial<Record<SideName, Program>> = {};
+  for (const side of SIDES) programs[side] = await prepare(bench, assignment, side, built[side]);
+  const { base, head } = programs;
+  if (!base || !head) return;
+  const { transport } = bench;
+  await runSuite({ spec, programs: { base, head }, transport, record, log, progress, signal });
+}
+
+/** Records a side's build and environment, and gives its program if it has one. */
+async function prepare(
+  { host, transport, probe }: Bench,
+  { spec, deviceId, record, signal }: Assignment,
+  side: SideName,
+  built: Built,
+): Promise<Program | undefined> {
+  // Pinned only now, since devices can move in the minutes that a build takes.
+  const pin = await pinDevice({ probe, transport, deviceId, env: spec[side].env, signal });
+  const { device, loader, env, backend } = pin;
+  const build = built.bundle?.facts;
+  const environment = await describeEnvironment({ transport, host, env, device, loader, build });
+  await record({ type: 'environment', side, environment });
+  await record({ type: 'build', side, ...describeBuild(built, device) });
+  if (!built.bundle) return undefined;
+
+  const bin = await transport.push(built.bundle.bin);
+  return {
+    file: join(bin, executableName(spec.build.target)),
+    env: { ...env, ...ownLibrariesFirst(bin, { ...transport.env, ...env }) },
+    backend,
+    deviceName: device.name,
+  };
+}
+
+function describeBuild(built: Built, device: Device): Build {
+  if (!built.bundle) {
+    const { seconds, failure } = built;
+    return { seconds, cached: false, libraryBytes: 0, failure, untested: [] };
+  }
+  const { seconds, libraryBytes, facts } = built.bundle;
+  const untested = untestedCapabilities(device, facts.glslcExtensions);
+  return { seconds, cached: built.cached, libraryBytes, failure: null, untested };
+}
+
+/** A search path outranks a binary's own, so a ggml that is installed there would be tested. */
+function ownLibrariesFirst(bin: string, env: Variables): Variables {
+  const paths = ['LD_LIBRARY_PATH', 'DYLD_LIBRARY_PATH'].filter((name) => env[name]);
+  return Object.fromEntries(paths.map((name) => [name, bin + delimiter + env[name]]));
+}

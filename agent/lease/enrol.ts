@@ -1,0 +1,69 @@
+import type { Logger } from 'pino';
+import { InputError } from '../../core/errors.ts';
+import { enrolReplySchema, type Lease } from '../../core/protocol/lease.ts';
+import { asJson, type Connection, callPatiently, Refusal } from './connection.ts';
+import { type Invitation, savedToken, saveToken } from './credentials.ts';
+import { type Offer, poll } from './poll.ts';
+
+export interface Joining extends Invitation {
+  name: string;
+  folder: string;
+  logger: Logger;
+  signal: AbortSignal;
+}
+
+/**
+ * Comes back with the saved credential, or enrols when there is none that the lab knows. A poll
+ * that doesn't wait tries the credential, and may bring the first lease.
+ */
+export async function joinLab(
+  joining: Joining,
+  offer: Offer,
+): Promise<{ connection: Connection; lease: Lease | null }> {
+  const { url, folder, joinToken, logger, signal } = joining;
+  const token = await savedToken(folder, joining);
+  if (token) {
+    const connection = { url, token, logger };
+    try {
+      return { connection, lease: await poll(connection, offer, 0, signal) };
+    } catch (error) {
+      const isUnknown = error instanceof Refusal && error.status === 401;
+      if (!isUnknown || !joinToken) throw explainRefusal(error);
+      logger.warn({ url }, 'the lab does not know the saved credential');
+    }
+  }
+  return { connection: { url, token: await enrol(joining, offer), logger }, lease: null };
+}
+
+/** Turns the lab's refusal of a poll into what its owner can do about it. */
+export function explainRefusal(error: unknown): unknown {
+  if (!(error instanceof Refusal)) return error;
+  if (error.status !== 401) return new InputError(error.message);
+  return new InputError(
+    "The lab has revoked this agent's credential, or never knew it. " +
+      'To enrol again, start the agent with a join token in VKLAB_JOIN_TOKEN.',
+  );
+}
+
+async function enrol(joining: Joining, { profile }: Offer): Promise<string> {
+  const { url, name, folder, joinToken, logger, signal } = joining;
+  if (!joinToken)
+    throw new InputError(`Set VKLAB_JOIN_TOKEN to a join token of the lab at ${url}.`);
+  const { agentId, token } = await callPatiently(
+    { url, token: joinToken, logger },
+    {
+      method: 'POST',
+      path: 'agents',
+      body: { ...profile, name },
+      read: asJson(enrolReplySchema),
+      signal,
+    },
+  ).catch((error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    const wrongToken = error.status === 401 || error.status === 403;
+    throw new InputError(wrongToken ? `${error.message} Check VKLAB_JOIN_TOKEN.` : error.message);
+  });
+  await saveToken(folder, joining, token);
+  logger.info({ agentId, agent: name }, 'enrolled');
+  return token;
+}

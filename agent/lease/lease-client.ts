@@ -1,0 +1,67 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import type { Evidence } from '../../core/protocol/evidence.ts';
+import type { Lease, LeaseEnd, Progress } from '../../core/protocol/lease.ts';
+import {
+  asNothing,
+  type Call,
+  type Connection,
+  callOnce,
+  callPatiently,
+  Refusal,
+} from './connection.ts';
+
+/** Enough for the largest pack over a slow line. */
+const SOURCE_TIME_LIMIT_MS = 30 * 60 * 1000;
+
+/** The lab no longer counts the task as this agent's: it expired, or was cancelled or revoked. */
+export function isLeaseLost(error: unknown): boolean {
+  return error instanceof Refusal && [401, 403, 404, 409].includes(error.status);
+}
+
+/** The calls that belong to one lease. All but the heartbeat outlast an outage of the lab. */
+export class LeaseClient {
+  readonly #connection: Connection;
+  readonly #lease: Lease;
+  readonly #signal: AbortSignal;
+
+  constructor(connection: Connection, lease: Lease, signal: AbortSignal) {
+    this.#connection = connection;
+    this.#lease = lease;
+    this.#signal = signal;
+  }
+
+  heartbeat(progress: Progress, signal: AbortSignal): Promise<void> {
+    const call = this.#call('POST', 'heartbeat', { progress });
+    // One beat that gets stuck must leave time for another.
+    const timeLimitMs = Math.ceil((this.#lease.seconds * 1000) / 2);
+    return callOnce(this.#connection, { ...call, timeLimitMs, signal });
+  }
+
+  saveSource(have: string[], packFile: string, signal: AbortSignal): Promise<void> {
+    return callPatiently(this.#connection, {
+      ...this.#call('POST', 'source', { have }),
+      timeLimitMs: SOURCE_TIME_LIMIT_MS,
+      read: (response) => pipeline(response.body ?? [], createWriteStream(packFile)),
+      signal,
+    });
+  }
+
+  putEvidence(chunk: number, evidence: Evidence[]): Promise<void> {
+    return callPatiently(this.#connection, this.#call('PUT', `evidence/${chunk}`, { evidence }));
+  }
+
+  putLog(chunk: number, text: string): Promise<void> {
+    return callPatiently(this.#connection, this.#call('PUT', `log/${chunk}`, { text }));
+  }
+
+  end(end: LeaseEnd): Promise<void> {
+    return callPatiently(this.#connection, this.#call('POST', 'end', end));
+  }
+
+  #call(method: 'POST' | 'PUT', route: string, body: unknown): Call<void> {
+    const { id, fence } = this.#lease;
+    const path = `leases/${encodeURIComponent(id)}/${route}`;
+    return { method, path, body, fence, read: asNothing, signal: this.#signal };
+  }
+}

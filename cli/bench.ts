@@ -1,0 +1,29 @@
+import { join } from 'node:path';
+import { describeHost } from '../agent/devices/host.ts';
+import type { Bench } from '../agent/job.ts';
+import { hostVariables } from '../agent/platforms/host-variables.ts';
+import { localTransport } from '../agent/transports/local.ts';
+import { agentFolder, machineProbe } from './agent-folder.ts';
+import { dataFolder } from './installation.ts';
+import { findToolchain } from './setup/toolchain.ts';
+
+/** This machine, ready to build in a folder that the caller has locked. */
+export async function machineBench(
+  env: NodeJS.ProcessEnv,
+  folder: string,
+  signal: AbortSignal,
+): Promise<Bench> {
+  // Builds run tested code too, so neither they nor the tests see a token.
+  const variables = hostVariables(env);
+  return {
+    site: {
+      folder,
+      bundles: join(agentFolder(env), 'bundles'),
+      toolchain: await findToolchain(dataFolder(env)),
+      env: variables,
+    },
+    host: await describeHost(),
+    transport: localTransport(variables),
+    probe: await machineProbe(env, signal),
+  };
+}

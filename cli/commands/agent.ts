@@ -1,0 +1,73 @@
+import { hostname } from 'node:os';
+import type { Command } from 'commander';
+import { pino } from 'pino';
+import { runAgent } from '../../agent/agent.ts';
+import type { Invitation } from '../../agent/lease/credentials.ts';
+import { InputError, LabError, messageOf } from '../../core/errors.ts';
+import { agentFolder } from '../agent-folder.ts';
+import { machineBench } from '../bench.ts';
+import { lockFolder } from '../folder-lock.ts';
+import { interruption } from '../interruption.ts';
+import { readLabUrl, readToken } from '../lab-address.ts';
+
+interface AgentOptions {
+  url?: string;
+  name?: string;
+}
+
+const EXAMPLES = `
+The first start needs a join token in VKLAB_JOIN_TOKEN. The agent then keeps its own credential.
+
+Examples:
+  VKLAB_JOIN_TOKEN=... vklab agent --url https://lab.example.org
+  vklab agent --url https://lab.example.org --name rack-3`;
+
+export function define(command: Command): void {
+  command
+    .option('--url <url>', "the lab's address (default: VKLAB_URL)")
+    .option(
+      '--name <name>',
+      'what the lab calls this agent when it enrols (default: the host name)',
+    )
+    .addHelpText('after', EXAMPLES)
+    .action(serveLab);
+}
+
+async function serveLab(options: AgentOptions): Promise<void> {
+  const { env } = process;
+  const invitation = readInvitation(options, env);
+  const name = options.name?.trim() || hostname();
+  const signal = AbortSignal.any([interruption(), parentGone()]);
+  const logger = pino({ base: null, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+  const folder = agentFolder(env);
+  const unlock = await lockFolder(folder, 'agent');
+  try {
+    const bench = await machineBench(env, folder, signal);
+    await runAgent({ ...invitation, name, folder, bench, logger, signal, onJoined: tellParent });
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    logger.info({ reason: messageOf(signal.reason) }, 'stopped');
+  } finally {
+    await unlock();
+  }
+}
+
+function readInvitation(options: AgentOptions, env: NodeJS.ProcessEnv): Invitation {
+  const url = readLabUrl(options.url, '--url') ?? readLabUrl(env.VKLAB_URL, 'VKLAB_URL');
+  if (!url) throw new InputError("Give the lab's address with --url or in VKLAB_URL.");
+  return { url, joinToken: readToken(env.VKLAB_JOIN_TOKEN, 'VKLAB_JOIN_TOKEN') };
+}
+
+/** `vklab up` holds a channel to its agent, which closes even when it is killed. */
+function parentGone(): AbortSignal {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(new LabError('Its parent process has ended.'));
+  process.once('disconnect', abort);
+  if (process.send && !process.connected) abort();
+  process.channel?.unref();
+  return controller.signal;
+}
+
+function tellParent(): void {
+  if (process.connected) process.send?.({ ready: true });
+}

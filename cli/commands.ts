@@ -10,8 +10,14 @@ export const COMMANDS: Record<string, CommandEntry> = {
   // start
   // up
   // run
-  // ops
-  // compare
+  ops: {
+    summary: 'Run one test-backend-ops to the end, through crashes and hangs.',
+    load: () => import('./commands/ops.ts'),
+  },
+  compare: {
+    summary: 'Judge two builds on one device.',
+    load: () => import('./commands/compare.ts'),
+  },
   diagnose: { summary: 'Explain a log.', load: () => import('./commands/diagnose.ts') },
   // repro
   // serve

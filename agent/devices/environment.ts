@@ -38,7 +38,7 @@ export async function describeEnvironment(parts: EnvironmentParts): Promise<Envi
   };
 }
 
-function deviceEntries(device: Device): Environment {
+export function deviceEntries(device: Device): Environment {
   const capabilities = capabilitiesOf(device).map(({ name }) => name);
   return {
     'gpu.name': device.name,

@@ -28,7 +28,7 @@ export function judgeEvidence(
   const { builds, environments, suite } = sortEvidence(evidence);
   const broken = judgeBuilds(
     builds,
-    rebuild && buildLines(rebuild, environments.head?.os ?? '').join('\n'),
+    rebuild && buildLines(rebuild, environments.head?.['host.os'] ?? '').join('\n'),
   );
   const { result, labFault, learnt } = broken
     ? { result: broken, labFault: false, learnt: nothingLearnt(policy) }

@@ -10,6 +10,7 @@ import { type Coverage, coverageOf } from './coverage.ts';
 import { type Learnt, learntFrom } from './learnt.ts';
 import { notesOn, notesOnBase } from './notes.ts';
 import { describe, sentence } from './reasons.ts';
+import type { CaseResult } from './without-base.ts';
 
 export interface OpsJudgement {
   result: Omit<JobResult, 'builds' | 'environments'>;
@@ -59,4 +60,13 @@ function decide(
     };
   }
   return { verdict: 'pass', reason: `${count(counts.passed, 'case')} passed, and none regressed.` };
+}
+
+/** Every selected case with its outcome on head, which a result leaves out for its size. */
+export function outcomesOfHead(evidence: OpsEvidence[], policy: OpsPolicy): CaseResult[] {
+  const { head } = ledgerOf(evidence);
+  return scopeOf(head.catalogue, policy).selected.map((id) => ({
+    name: head.catalogue.nameOf(id),
+    outcome: head.historyOf(id).outcome,
+  }));
 }

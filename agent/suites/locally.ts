@@ -1,0 +1,96 @@
+import type { Environment, Evidence } from '../../core/protocol/evidence.ts';
+import { SIDES, type SideName } from '../../core/protocol/job.ts';
+import type { ProgramEvidence } from '../../core/suites/ops/evidence.ts';
+import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
+import { buildFolderOf, readBuildFacts } from '../bundles/build-facts.ts';
+import { describeEnvironment, deviceEntries } from '../devices/environment.ts';
+import { describeHost } from '../devices/host.ts';
+import { runProbe } from '../devices/probe.ts';
+import type { Runner } from './execute.ts';
+import { type Program, type Programs, runSuite } from './run-suite.ts';
+
+export interface LocalRun extends Runner {
+  policy: OpsPolicy;
+  programs: Programs;
+  /** Null where the native parts are not built. The environment then has less detail. */
+  probe: string | null;
+}
+
+/** Runs the ops suite on programs that somebody else built, and gives all its evidence. */
+export async function runLocally({
+  policy,
+  programs,
+  probe,
+  ...runner
+}: LocalRun): Promise<Evidence[]> {
+  const evidence: Evidence[] = [];
+  const record = (item: Evidence): Promise<void> => Promise.resolve(void evidence.push(item));
+  // These are read while the suite runs, and must begin before it fills the shader cache.
+  const surroundings = SIDES.flatMap((side) => {
+    const program = programs[side];
+    return program ? [surroundingsOf(side, program, probe, runner)] : [];
+  });
+  const [described] = await Promise.all([
+    Promise.all(surroundings),
+    runSuite({ spec: { suite: 'ops', policy }, programs, record, ...runner }),
+  ]);
+  for (const { side, environmentFor } of described) {
+    const found = evidence
+      .filter((item) => item.type === 'program')
+      .find((item) => item.side === side);
+    evidence.push({ type: 'environment', side, environment: environmentFor(found) });
+  }
+  return evidence;
+}
+
+interface Surroundings {
+  side: SideName;
+  /** Which device the program uses is known only once it has run. */
+  environmentFor: (program: ProgramEvidence | undefined) => Environment;
+}
+
+async function surroundingsOf(
+  side: SideName,
+  { file, env }: Program,
+  probe: string | null,
+  { transport, signal }: Runner,
+): Promise<Surroundings> {
+  const folder = buildFolderOf(file);
+  const [host, build, report] = await Promise.all([
+    describeHost(),
+    folder ? readBuildFacts(folder, transport.env) : null,
+    // A driver that breaks the probe may still run ggml, and then only detail is lost.
+    probe ? runProbe(probe, transport, { env, signal }).catch(() => null) : null,
+  ]);
+  const general = await describeEnvironment({
+    transport,
+    host,
+    env,
+    build,
+    loader: report?.loader,
+  });
+  return {
+    side,
+    environmentFor: (program) => {
+      const device = report?.devices.find(({ name }) => name === program?.device);
+      return { ...(device ? deviceEntries(device) : bannerEntries(program)), ...general };
+    },
+  };
+}
+
+/** The little that ggml's banner says, under the keys that the probe's facts have. */
+function bannerEntries(program: ProgramEvidence | undefined): Environment {
+  if (!program) return {};
+  const { traits } = program;
+  const yesUnless = (trait: string, off: string): string | undefined =>
+    traits[trait] && (traits[trait] === off ? 'no' : 'yes');
+  const entries = Object.entries({
+    'gpu.name': program.device,
+    'gpu.subgroupSize': traits['warp size'],
+    'gpu.sharedMemory': traits['shared memory'],
+    'gpu.fp16': yesUnless('fp16', '0'),
+    'gpu.coopmat': yesUnless('matrix cores', 'none'),
+    'driver.name': traits.driver,
+  });
+  return Object.fromEntries(entries.flatMap(([key, value]) => (value ? [[key, value]] : [])));
+}

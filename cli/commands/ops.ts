@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import { sortEvidence } from '../../core/suites/judge.ts';
+import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
+import { findBinary } from '../standalone/binaries.ts';
+import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
+import { addSessionOptions, policyOf, runHere, type SessionFlags } from '../standalone/session.ts';
+import { addSuiteOptions, readSuiteOptions } from '../suite-options.ts';
+
+const EXAMPLES = `
+--device takes ggml's name for a device, such as Vulkan1 or SYCL0.
+Exits with 0 for a pass, 1 for a failure, 2 for bad input and 3 when it could not tell.
+
+Examples:
+  vklab ops build/bin/test-backend-ops
+  vklab ops build -o MUL_MAT -p 'type_a=q4_K' --junit ops.xml
+  vklab ops build -o SCALE --env GGML_VK_VISIBLE_DEVICES=0    on lavapipe`;
+
+export function define(command: Command): void {
+  command.argument('<binary>', 'test-backend-ops, or a build folder that holds it');
+  addSuiteOptions(command);
+  addSessionOptions(command);
+  addPublishOptions(command);
+  command.addHelpText('after', EXAMPLES).action(ops);
+}
+
+async function ops(binary: string, flags: SessionFlags & PublishFlags): Promise<void> {
+  const { device, headEnv } = readSuiteOptions(flags);
+  const programs = { head: { file: findBinary(binary), env: headEnv, backend: device } };
+  const policy = policyOf(flags);
+  const publish = preparePublishing(flags, process.env);
+  const { suite, environments } = sortEvidence(await runHere(programs, policy, flags.log));
+  const report = { ...judgeWithoutBase(suite, policy), environments, policy, programs };
+  publish(report, report.cases);
+}

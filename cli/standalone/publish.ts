@@ -1,0 +1,41 @@
+import { type Command, Option } from 'commander';
+import picocolors from 'picocolors';
+import { renderJunit } from '../../core/reports/junit.ts';
+import { type Reportable, renderResult } from '../../core/reports/result.ts';
+import type { CaseResult } from '../../core/suites/ops/judge/without-base.ts';
+import { EXIT_CODES } from '../exit-codes.ts';
+import { openOutput } from './output.ts';
+
+export interface PublishFlags {
+  json?: boolean;
+  markdown?: boolean;
+  junit?: string;
+}
+
+export function addPublishOptions(command: Command): Command {
+  return command
+    .option('--json', 'print one JSON document')
+    .addOption(new Option('--markdown', 'print the report as Markdown').conflicts('json'))
+    .option('--junit <file>', 'also write JUnit XML');
+}
+
+export type Publish = (result: Reportable, cases: CaseResult[]) => void;
+
+/** Prepares every place that a report goes to. In GitHub Actions the step's summary is one. */
+export function preparePublishing(flags: PublishFlags, env: NodeJS.ProcessEnv): Publish {
+  const junit = flags.junit === undefined ? null : openOutput(flags.junit);
+  const summary = env.GITHUB_STEP_SUMMARY ? openOutput(env.GITHUB_STEP_SUMMARY, 'a') : null;
+  return (result, cases) => {
+    const colour = picocolors.isColorSupported && process.stdout.isTTY;
+    process.stdout.write(
+      flags.json
+        ? `${JSON.stringify(result, null, 2)}\n`
+        : renderResult(result, flags.markdown ? 'markdown' : 'terminal', { colour }),
+    );
+    junit?.write(renderJunit(result, cases));
+    junit?.close();
+    summary?.write(`${renderResult(result, 'markdown')}\n`);
+    summary?.close();
+    process.exitCode = EXIT_CODES[result.verdict];
+  };
+}

@@ -1,0 +1,88 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { findProbe } from '../../agent/devices/probe-build.ts';
+import { shellVariables } from '../../agent/platforms/host-variables.ts';
+import { runLocally } from '../../agent/suites/locally.ts';
+import type { Programs } from '../../agent/suites/run-suite.ts';
+import { localTransport } from '../../agent/transports/local.ts';
+import { InputError } from '../../core/errors.ts';
+import type { Evidence } from '../../core/protocol/evidence.ts';
+import { printable } from '../../core/reports/document.ts';
+import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { listed } from '../../core/words.ts';
+import { probeLocation } from '../agent-folder.ts';
+import { interruption } from '../interruption.ts';
+import { describeProgress, showProgress } from '../progress.ts';
+import { readSuiteOptions, type SuiteFlags } from '../suite-options.ts';
+import { openOutput } from './output.ts';
+
+export interface SessionFlags extends SuiteFlags {
+  jobs?: number;
+  log?: string;
+}
+
+export function addSessionOptions(command: Command): Command {
+  return command
+    .option(
+      '-j, --jobs <n>',
+      "the program's worker threads (default: the cores, up to 16)",
+      workerCount,
+    )
+    .option('--log <file>', 'keep all that the program prints');
+}
+
+function workerCount(text: string): number {
+  if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number above 0.');
+}
+
+export function policyOf(flags: SessionFlags, more: Partial<OpsPolicy> = {}): OpsPolicy {
+  const { selection, budgetSeconds, hangTimeoutSeconds } = readSuiteOptions(flags);
+  return opsPolicySchema.parse({
+    selection,
+    budgetSeconds,
+    hangTimeoutSeconds,
+    workers: flags.jobs,
+    ...more,
+  });
+}
+
+/** Runs the suite on this machine with progress on stderr, and refuses what is a user's mistake. */
+export async function runHere(
+  programs: Programs,
+  policy: OpsPolicy,
+  logFile?: string,
+): Promise<Evidence[]> {
+  const probe = await findProbe(probeLocation(process.env));
+  const log = logFile === undefined ? null : openOutput(logFile);
+  const display = showProgress();
+  try {
+    const evidence = await runLocally({
+      policy,
+      programs,
+      probe,
+      transport: localTransport(shellVariables(process.env)),
+      log: (line) => log?.write(`${line}\n`),
+      progress: (progress) => display.update(describeProgress(progress)),
+      signal: interruption(),
+    });
+    refuseMistakes(evidence, programs);
+    return evidence;
+  } finally {
+    display.stop();
+    log?.close();
+  }
+}
+
+function refuseMistakes(evidence: Evidence[], programs: Programs): void {
+  const end = evidence.find((item) => item.type === 'end');
+  if (end?.reason === 'no-match') {
+    const what = end.lines.length > 0 ? `-o ${listed(end.lines, 'or')}` : '-o and -p';
+    throw new InputError(`No test case matches ${what}.`);
+  }
+  if (end?.reason === 'nonsense') {
+    const said = end.lines.map((line) => `\n  ${printable(line)}`).join('');
+    throw new InputError(
+      `${programs[end.side]?.file} does not answer as test-backend-ops does:${said}`,
+    );
+  }
+}

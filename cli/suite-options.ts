@@ -1,0 +1,91 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { z } from 'zod';
+import { type Selection, selectionSchema } from '../core/cases/selection.ts';
+import { type Variables, variablesSchema } from '../core/protocol/job.ts';
+
+/** The flags that `run`, `ops` and `compare` share, as commander hands them over. */
+export interface SuiteFlags {
+  ops?: string;
+  params?: string;
+  device?: string;
+  env?: Variables;
+  baseEnv?: Variables;
+  headEnv?: Variables;
+  hangTimeout?: number;
+  budget?: number;
+}
+
+export interface SuiteOptions {
+  selection: Selection;
+  device: string | undefined;
+  budgetSeconds: number | undefined;
+  hangTimeoutSeconds: number | undefined;
+  baseEnv: Variables;
+  headEnv: Variables;
+}
+
+export function addSuiteOptions(command: Command): Command {
+  const { ops, params } = selectionSchema.shape;
+  return command
+    .option(
+      '-o, --ops <ops>',
+      'only these op names, whole cases or patterns, with commas between',
+      checked(ops),
+    )
+    .option('-p, --params <regex>', 'only cases whose parameters match', checked(params))
+    .option('--device <name>', 'the device to use')
+    .option(
+      '--env <name=value>',
+      'set a variable for the test program; may be repeated',
+      addVariable,
+    )
+    .option(
+      '--hang-timeout <seconds>',
+      'the longest wait for the next result (default: 60)',
+      positiveNumber,
+    )
+    .option('--budget <seconds>', 'stop running cases after this long', positiveNumber);
+}
+
+export function addSideOptions(command: Command): Command {
+  return command
+    .option('--base-env <name=value>', 'set a variable for base alone', addVariable)
+    .option('--head-env <name=value>', 'set a variable for head alone', addVariable);
+}
+
+export function readSuiteOptions(flags: SuiteFlags): SuiteOptions {
+  return {
+    selection: { ops: flags.ops, params: flags.params },
+    device: flags.device,
+    budgetSeconds: flags.budget,
+    hangTimeoutSeconds: flags.hangTimeout,
+    baseEnv: { ...flags.env, ...flags.baseEnv },
+    headEnv: { ...flags.env, ...flags.headEnv },
+  };
+}
+
+export function positiveNumber(text: string): number {
+  const number = Number(text);
+  if (number > 0 && Number.isFinite(number)) return number;
+  throw new InvalidArgumentError('It must be a number above 0.');
+}
+
+function checked(schema: z.ZodType): (text: string) => string {
+  return (text) => {
+    const issue = schema.safeParse(text).error?.issues[0];
+    if (issue)
+      throw new InvalidArgumentError(
+        issue.code === 'custom' ? `It ${issue.message}.` : issue.message,
+      );
+    return text;
+  };
+}
+
+function addVariable(text: string, earlier: Variables = {}): Variables {
+  const equals = text.indexOf('=');
+  const setting = variablesSchema.safeParse({
+    [text.slice(0, Math.max(equals, 0)).trim()]: text.slice(equals + 1),
+  });
+  if (!setting.success) throw new InvalidArgumentError('It must be NAME=VALUE.');
+  return { ...earlier, ...setting.data };
+}

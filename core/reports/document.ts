@@ -1,0 +1,92 @@
+import type {
+  BlockContent,
+  Code,
+  Heading,
+  List,
+  Paragraph,
+  PhrasingContent,
+  Strong,
+  Table,
+} from 'mdast';
+import stripAnsi from 'strip-ansi';
+
+// A report is built as a syntax tree and only then written out, so that nothing which users or
+// tested code wrote can become markup or a terminal's control sequence.
+
+export type Block = BlockContent;
+export type Phrase = PhrasingContent;
+
+export type Tone = 'good' | 'bad' | 'doubtful';
+
+declare module 'mdast' {
+  interface StrongData {
+    /** Colour for a terminal. The words must say the same. */
+    tone?: Tone;
+  }
+}
+
+/** Removes control characters and those that reorder text. Tabs and line feeds stay. */
+export function printable(text: string): string {
+  return stripAnsi(text).replace(/[^\P{Cc}\t\n]|[\p{Bidi_Control}\p{Cs}\p{NChar}]/gu, '');
+}
+
+const oneLine = (text: string): string => printable(text).replace(/[\t\n]/g, ' ');
+
+export function literal(value: string): Phrase {
+  return { type: 'inlineCode', value: oneLine(value) };
+}
+
+/** Plain words, in which backticks mark names and code. */
+export function words(text: string): Phrase[] {
+  return text.split('`').flatMap((part, index): Phrase[] => {
+    if (part === '') return [];
+    return [index % 2 === 1 ? literal(part) : { type: 'text', value: oneLine(part) }];
+  });
+}
+
+type Content = string | Phrase;
+
+function phrases(content: Content[]): Phrase[] {
+  return content.flatMap((part) => (typeof part === 'string' ? words(part) : [part]));
+}
+
+export function strong(text: string, tone?: Tone): Strong {
+  return { type: 'strong', children: words(text), data: { tone } };
+}
+
+export function heading(depth: Heading['depth'], ...content: Content[]): Heading {
+  return { type: 'heading', depth, children: phrases(content) };
+}
+
+export function paragraph(...content: Content[]): Paragraph {
+  return { type: 'paragraph', children: phrases(content) };
+}
+
+export function code(lines: string[], lang = 'text'): Code {
+  return { type: 'code', lang, value: printable(lines.join('\n')) };
+}
+
+/** A list, or nothing if it has no items. */
+export function list(items: Block[][]): List[] {
+  if (items.length === 0) return [];
+  const spread = items.some((blocks) => blocks.length > 1);
+  return [
+    {
+      type: 'list',
+      spread,
+      children: items.map((children) => ({ type: 'listItem', spread, children })),
+    },
+  ];
+}
+
+/** The first row is the header. */
+export function table(rows: Content[][], align?: Table['align']): Table {
+  return {
+    type: 'table',
+    align,
+    children: rows.map((cells) => ({
+      type: 'tableRow',
+      children: cells.map((cell) => ({ type: 'tableCell', children: phrases([cell]) })),
+    })),
+  };
+}

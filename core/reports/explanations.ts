@@ -1,0 +1,108 @@
+import { isFailure } from '../cases/outcome.ts';
+import { groupBy } from '../groups.ts';
+import type { Change, Explanation, SideRecord } from '../protocol/result.ts';
+import { count, grouped, listed } from '../words.ts';
+import { type Block, code, heading, list, paragraph, strong } from './document.ts';
+
+const HEADINGS: Record<Change, string> = {
+  regressed: 'Regressed',
+  'lost-support': 'Lost support',
+  unconfirmed: 'Failed, with too few reruns to say why',
+  exposed: 'Exposed by new tests (not blocking)',
+  flaky: 'Flaky (not blocking)',
+  'pre-existing': 'Fails on base too',
+  fixed: 'Fixed',
+  'gained-support': 'Gained support',
+  added: 'Added',
+  removed: 'Removed',
+};
+
+/** These are told in full. The others get a line each. */
+const ACTIONABLE = new Set<Change | null>([
+  null,
+  'regressed',
+  'lost-support',
+  'unconfirmed',
+  'exposed',
+]);
+
+const MAX_GROUPS = 12;
+const MAX_NAMES = 16;
+const MAX_LINES = 12;
+
+export function explanationBlocks(explanations: Explanation[]): Block[] {
+  const told = new Set<string>();
+  return [...groupBy(explanations, ({ change }) => change)].flatMap(([change, groups]) => {
+    const shown = groups.slice(0, MAX_GROUPS);
+    const items = shown.map((it) => (ACTIONABLE.has(change) ? inFull(it, told) : inBrief(it)));
+    const hidden = groups.slice(MAX_GROUPS).flatMap(({ cases }) => cases).length;
+    if (hidden > 0)
+      items.push([paragraph(`${count(hidden, 'more case')}, all in the JSON report`)]);
+    return [heading(3, change ? HEADINGS[change] : 'Failures'), ...list(items)];
+  });
+}
+
+function inBrief(explanation: Explanation): Block[] {
+  const { title, finding, cases, head } = explanation;
+  const cause = finding && head ? ` (${finding.kind})` : '';
+  const isBuild = cases.length === 0 && head === null;
+  return [
+    paragraph(`${title}${cause}. ${sides(explanation)}`.trim()),
+    ...(finding && isBuild ? [code(finding.lines.slice(0, MAX_LINES))] : []),
+  ];
+}
+
+/** What one group has said of advice or of building is not said again for the next. */
+function inFull(explanation: Explanation, told: Set<string>): Block[] {
+  const { title, finding, cases, cures, command } = explanation;
+  const fresh = (lines: string[]): string[] =>
+    lines.filter((line) => !told.has(line) && told.add(line));
+  const blocks: Block[] = [paragraph(strong(title))];
+  if (cases.length > 1) blocks.push(code(abridged(cases, MAX_NAMES)));
+  blocks.push(paragraph([sides(explanation), finding?.summary].filter(Boolean).join(' ')));
+  if (finding?.lines.length) blocks.push(code(abridged(finding.lines, MAX_LINES)));
+  if (cures) blocks.push(paragraph(describeCures(cures)));
+  const advice = fresh(finding?.advice ?? []);
+  if (advice.length > 0) blocks.push(paragraph(`Try: ${advice.join(' ')}`));
+  if (command) {
+    const lines = command.split('\n');
+    const steps = [...fresh(lines.slice(0, -1)), ...lines.slice(-1)];
+    blocks.push(paragraph('To reproduce:'), code(steps, 'sh'));
+  }
+  return blocks;
+}
+
+function abridged(lines: string[], most: number): string[] {
+  if (lines.length <= most) return lines;
+  return [...lines.slice(0, most - 1), `… and ${grouped(lines.length - most + 1)} more`];
+}
+
+export function describeCures(cures: string[]): string {
+  if (cures.length === 0) {
+    return 'Switching off fusion, async, coopmat, integer dot or fp16 does not cure it.';
+  }
+  return `It passes with ${listed(
+    cures.map((cure) => `\`${cure}\``),
+    'or',
+  )}.`;
+}
+
+export function sides({
+  head,
+  base,
+  change,
+}: Pick<Explanation, 'head' | 'base' | 'change'>): string {
+  if (!head) return '';
+  if (base) return `Head ${describeRecord(head)}; base ${describeRecord(base)}.`;
+  if (change === 'regressed' || change === 'exposed') {
+    return `Head ${describeRecord(head)}; base has no such case.`;
+  }
+  return `It ${describeRecord(head)}.`;
+}
+
+function describeRecord({ outcome, failures, runs }: SideRecord): string {
+  if (outcome === 'unsupported') return 'does not support it';
+  if (runs === 0) return 'did not run it';
+  if (!isFailure(outcome) || failures === 0) return `passed ${runs} of ${count(runs, 'run')}`;
+  return `${outcome} in ${failures} of ${count(runs, 'run')}`;
+}

@@ -1,0 +1,100 @@
+import XmlBuilder from 'fast-xml-builder';
+import { opOf } from '../cases/case.ts';
+import { groupBy } from '../groups.ts';
+import type { Explanation } from '../protocol/result.ts';
+import type { CaseResult } from '../suites/ops/judge/without-base.ts';
+import { printable } from './document.ts';
+import { describeCures, sides } from './explanations.ts';
+import type { Reportable } from './result.ts';
+
+interface TestCase {
+  '@classname': string;
+  '@name': string;
+  failure?: { '@type': string; '@message': string; '#text': string };
+  error?: { '@message': string };
+  skipped?: { '@message': string };
+}
+
+/** A test for each case, in a suite for each op. It fails exactly where the verdict is not a pass. */
+export function renderJunit(
+  result: Reportable,
+  cases: Pick<CaseResult, 'name' | 'outcome'>[],
+): string {
+  const explained = new Map(
+    result.explanations.flatMap((explanation) =>
+      explanation.cases.map((name) => [name, explanation]),
+    ),
+  );
+  const blocks = ({ change }: Explanation): boolean =>
+    result.verdict !== 'pass' &&
+    (change === null || change === 'regressed' || change === 'lost-support');
+
+  const tests = cases.map(({ name, outcome }): TestCase => {
+    const test = { '@classname': opOf(name), '@name': printable(name) };
+    const explanation = explained.get(name);
+    if (explanation && blocks(explanation)) return { ...test, failure: failureOf(explanation) };
+    if (outcome === 'passed') return test;
+    return {
+      ...test,
+      skipped: { '@message': [outcome, explanation?.change].filter(Boolean).join(', ') },
+    };
+  });
+  for (const incident of result.explanations.filter((it) => it.cases.length === 0 && blocks(it))) {
+    tests.push({
+      '@classname': 'vklab',
+      '@name': plain(incident.title),
+      failure: failureOf(incident),
+    });
+  }
+  if (result.verdict === 'unjudged') {
+    tests.push({
+      '@classname': 'vklab',
+      '@name': 'verdict',
+      error: { '@message': plain(result.reason) },
+    });
+  }
+
+  const suites = [...groupBy(tests, (test) => test['@classname'])].map(([name, testcase]) => ({
+    '@name': name,
+    ...totalsOf(testcase),
+    testcase,
+  }));
+  return new XmlBuilder({
+    ignoreAttributes: false,
+    attributeNamePrefix: '@',
+    suppressEmptyNode: true,
+    suppressBooleanAttributes: false,
+    format: true,
+  }).build({
+    '?xml': { '@version': '1.0', '@encoding': 'UTF-8' },
+    testsuites: { '@name': 'vklab', ...totalsOf(tests), testsuite: suites },
+  });
+}
+
+function totalsOf(tests: TestCase[]): Record<string, number> {
+  return {
+    '@tests': tests.length,
+    '@failures': tests.filter(({ failure }) => failure).length,
+    '@errors': tests.filter(({ error }) => error).length,
+    '@skipped': tests.filter(({ skipped }) => skipped).length,
+  };
+}
+
+function failureOf(explanation: Explanation): NonNullable<TestCase['failure']> {
+  const { title, change, finding, cures, command } = explanation;
+  const details = [
+    finding?.summary,
+    ...(finding?.lines ?? []),
+    cures && plain(describeCures(cures)),
+    command,
+  ];
+  return {
+    '@type': finding?.kind ?? change ?? 'failure',
+    '@message': plain(`${title}. ${sides(explanation)}`),
+    '#text': printable(details.filter(Boolean).join('\n')),
+  };
+}
+
+function plain(text: string): string {
+  return printable(text).replaceAll('`', '');
+}

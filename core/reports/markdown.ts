@@ -1,0 +1,21 @@
+import { gfmTableToMarkdown } from 'mdast-util-gfm-table';
+import { defaultHandlers, type Handle, toMarkdown } from 'mdast-util-to-markdown';
+import type { Block } from './document.ts';
+
+/** GitHub makes mentions and links of plain text, whatever is escaped. A word joiner stops it. */
+const text: Handle = (node: { type: 'text'; value: string }, parent, state, info) => {
+  const value = node.value.replace(/[@#](?=\w)|:(?=\/\/)|(?<=\bwww)(?=\.)/g, '$&\u2060');
+  return defaultHandlers.text({ ...node, value }, parent, state, info);
+};
+
+export function writeMarkdown(blocks: Block[]): string {
+  return toMarkdown(
+    { type: 'root', children: blocks },
+    {
+      bullet: '-',
+      handlers: { text },
+      extensions: [gfmTableToMarkdown({ tablePipeAlign: false })],
+      unsafe: [{ character: '~', inConstruct: 'phrasing' }],
+    },
+  );
+}

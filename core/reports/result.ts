@@ -1,0 +1,96 @@
+import prettyMs from 'pretty-ms';
+import type { Outcome } from '../cases/outcome.ts';
+import type { Environment } from '../protocol/evidence.ts';
+import { SIDES } from '../protocol/job.ts';
+import type { JobResult, Verdict } from '../protocol/result.ts';
+import { count, grouped } from '../words.ts';
+import {
+  type Block,
+  heading,
+  list,
+  literal,
+  type Phrase,
+  paragraph,
+  strong,
+  words,
+} from './document.ts';
+import { explanationBlocks } from './explanations.ts';
+import { type Format, type Style, write } from './format.ts';
+
+/** A job's result, or that of one program with no base. */
+export type Reportable = Omit<JobResult, 'verdict' | 'changes' | 'builds'> &
+  Partial<Pick<JobResult, 'changes' | 'builds'>> & { verdict: Verdict | 'failure' };
+
+export function renderResult(result: Reportable, format: Format, style?: Style): string {
+  const title = heading(2, verdictWord(result.verdict), `: ${result.reason}`);
+  return write([title, ...resultBlocks(result)], format, style);
+}
+
+export function verdictWord(verdict: Reportable['verdict']): Phrase {
+  return {
+    pass: strong('Pass', 'good'),
+    regression: strong('Regression', 'bad'),
+    failure: strong('Failure', 'bad'),
+    unjudged: strong('Unjudged', 'doubtful'),
+  }[verdict];
+}
+
+/** All of a result but its verdict. */
+export function resultBlocks(result: Reportable): Block[] {
+  const facts = [
+    deviceLine(result),
+    words(casesLine(result)),
+    ...result.leftOut.map(({ cases, reason }) =>
+      words(`Left out: ${count(cases, 'case')} ${reason}.`),
+    ),
+    words(buildLine(result)),
+    ...result.notes.map(words),
+  ].filter((line) => line.length > 0);
+  return [
+    ...list(facts.map((line) => [paragraph(...line)])),
+    ...explanationBlocks(result.explanations),
+  ];
+}
+
+function deviceLine({ device, environments }: Reportable): Phrase[] {
+  const environment: Environment = environments.head ?? {};
+  const name = device?.name ?? environment['gpu.name'];
+  if (name === undefined) return [];
+  const driver = [environment['driver.name'], environment['driver.version']]
+    .filter(Boolean)
+    .join(' ');
+  const software = device?.software ?? environment['gpu.type'] === 'cpu';
+  return [
+    ...words('Device: '),
+    literal(name),
+    ...(driver ? [...words(', driver '), literal(driver)] : []),
+    ...words('. '),
+    ...(software ? [strong('This is a software device, not a GPU.', 'doubtful')] : []),
+  ];
+}
+
+const COUNTED: Outcome[] = ['passed', 'failed', 'crashed', 'hung', 'unsupported'];
+
+function casesLine({ counts, changes = [] }: Reportable): string {
+  const outcomes = COUNTED.filter((outcome) => counts[outcome] > 0).map(
+    (outcome) => `${grouped(counts[outcome])} ${outcome}`,
+  );
+  // A new case that fails is listed under what it means, but it was added all the same.
+  const added = changes.filter(({ base }) => base === null).length;
+  const removed = changes.filter(({ head }) => head === null).length;
+  const turnover =
+    added + removed > 0
+      ? ` Head adds ${count(added, 'case')} and removes ${grouped(removed)}.`
+      : '';
+  return outcomes.length > 0 ? `Cases: ${outcomes.join(', ')}.${turnover}` : turnover.trim();
+}
+
+function buildLine({ builds = {} }: Reportable): string {
+  const parts = SIDES.flatMap((side) => {
+    const build = builds[side];
+    if (!build || build.failure) return [];
+    const time = prettyMs(build.seconds * 1000, { secondsDecimalDigits: 0 });
+    return [build.cached ? `${side} was at hand` : `${side} took ${time}`];
+  });
+  return parts.length > 0 ? `Builds: ${parts.join(', ')}.` : '';
+}

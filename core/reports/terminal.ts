@@ -1,0 +1,57 @@
+import Table from 'cli-table3';
+import type { Nodes, Table as TableNode } from 'mdast';
+import picocolors from 'picocolors';
+import type { Block, Tone } from './document.ts';
+
+type Colours = ReturnType<typeof picocolors.createColors>;
+
+const TONES = { good: 'green', bad: 'red', doubtful: 'yellow' } as const satisfies Record<
+  Tone,
+  string
+>;
+
+export function writeTerminal(blocks: Block[], colour: boolean): string {
+  const colours = picocolors.createColors(colour);
+  return `${blocks.map((block) => write(block, colours)).join('\n\n')}\n`;
+}
+
+function write(node: Nodes, colours: Colours): string {
+  const parts = 'children' in node ? node.children.map((child) => write(child, colours)) : [];
+  switch (node.type) {
+    case 'text':
+      return node.value;
+    case 'inlineCode':
+      return colours.cyan(node.value);
+    case 'strong': {
+      const bold = colours.bold(parts.join(''));
+      return node.data?.tone ? colours[TONES[node.data.tone]](bold) : bold;
+    }
+    case 'heading':
+      return colours.bold(node.depth > 2 ? colours.underline(parts.join('')) : parts.join(''));
+    case 'code':
+      return indent(node.lang === 'text' ? colours.dim(node.value) : node.value, '    ');
+    case 'list':
+      return parts.join(node.spread ? '\n\n' : '\n');
+    case 'listItem':
+      return `• ${indent(parts.join('\n'), '  ').slice(2)}`;
+    case 'table':
+      return writeTable(node, colours);
+    default:
+      return parts.join('');
+  }
+}
+
+function writeTable({ children, align }: TableNode, colours: Colours): string {
+  const [head, ...rows] = children.map((row) => row.children.map((cell) => write(cell, colours)));
+  const grid = new Table({
+    head,
+    colAligns: align?.map((side) => side ?? 'left') ?? [],
+    style: { head: [], border: [], compact: true },
+  });
+  grid.push(...rows);
+  return grid.toString();
+}
+
+function indent(text: string, margin: string): string {
+  return text.replace(/^(?=.)/gm, margin);
+}

@@ -108,9 +108,7 @@ describe('in the middle of a task', () => {
     const variables = await readFile(`/proc/${pid}/environ`, 'utf8');
     expect(variables).toContain('MINI_GGML_GATE');
     for (const token of [lab.joinToken, ...lab.agentTokens]) expect(variables).not.toContain(token);
-    await until(() =>
-      task.progress.some(({ activity, total }) => /head/.test(activity) && total > 0),
-    );
+    await until(() => task.progress.some(({ activity }) => activity === 'testing on head'));
   });
 
   test('an agent works on while the lab is away, and uploads later', async () => {

@@ -7,9 +7,18 @@ interface CommandEntry {
 
 /** Every command, in the order of `--help`. Only the one that is called gets loaded. */
 export const COMMANDS: Record<string, CommandEntry> = {
-  // start
-  // up
-  // run
+  start: {
+    summary: 'Set up this machine, start a lab and catch a planted bug in real ggml',
+    load: () => import('./commands/start.ts'),
+  },
+  up: {
+    summary: 'Run a whole lab on this machine: an orchestrator and one agent',
+    load: () => import('./commands/up.ts'),
+  },
+  run: {
+    summary: 'Judge a change in a lab, and print the report',
+    load: () => import('./commands/run.ts'),
+  },
   ops: {
     summary: 'Run one test-backend-ops to the end, through crashes and hangs.',
     load: () => import('./commands/ops.ts'),
@@ -20,7 +29,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
   },
   diagnose: { summary: 'Explain a log.', load: () => import('./commands/diagnose.ts') },
   // repro
-  // serve
+  serve: {
+    summary: 'Run the orchestrator alone',
+    load: () => import('./commands/serve.ts'),
+  },
   token: {
     summary: "Create, list and revoke a lab's tokens",
     load: () => import('./commands/token.ts'),

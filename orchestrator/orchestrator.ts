@@ -24,6 +24,8 @@ export interface OrchestratorOptions extends Settings {
   version: string;
   /** Takes the log, a line of JSON at a time. */
   logTo: DestinationStream;
+  /** Keeps local commands from finding a lab that will end with its own run. */
+  unlisted?: boolean;
 }
 
 export interface Orchestrator extends BuiltInTokens {
@@ -96,7 +98,7 @@ async function start(
     await Promise.all([listener.close(), lab.wakeups.close()]);
     await app.close();
   });
-  defer(await announce(dataFolder, listener.url));
+  if (!options.unlisted) defer(await announce(dataFolder, listener.url));
   log.info({ url: listener.url, queues: options.redisUrl ? 'redis' : 'postgres' }, 'Serving');
   return { url: listener.url, ...tokens };
 }

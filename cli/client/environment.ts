@@ -1,6 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import { readLocalLab, tokenFile } from '../../orchestrator/local-lab.ts';
 import { dataFolder } from '../installation.ts';
+import { readLabUrl, readToken } from '../lab-address.ts';
 import type { LabAddress } from './connection.ts';
 import { LabClient } from './lab-client.ts';
 
@@ -10,13 +11,8 @@ export async function labFromEnvironment(env: NodeJS.ProcessEnv): Promise<LabCli
 }
 
 export function namedLab(env: NodeJS.ProcessEnv): LabClient | null {
-  const text = env.VKLAB_URL?.trim();
-  if (!text) return null;
-  const url = URL.parse(text);
-  if (!url || !['http:', 'https:'].includes(url.protocol)) {
-    throw new InputError(`VKLAB_URL must begin with http:// or https://, but is "${text}".`);
-  }
-  return new LabClient(withGivenToken(url.origin + url.pathname.replace(/\/+$/, ''), env));
+  const url = readLabUrl(env.VKLAB_URL, 'VKLAB_URL');
+  return url ? new LabClient(withGivenToken(url, env)) : null;
 }
 
 export async function localLab(env: NodeJS.ProcessEnv): Promise<LabClient | null> {
@@ -29,11 +25,7 @@ export async function localLab(env: NodeJS.ProcessEnv): Promise<LabClient | null
 }
 
 function withGivenToken(url: string, env: NodeJS.ProcessEnv): LabAddress {
-  const token = env.VKLAB_TOKEN?.trim();
+  const token = readToken(env.VKLAB_TOKEN, 'VKLAB_TOKEN');
   if (!token) throw new InputError(`Set VKLAB_TOKEN to a token of the lab at ${url}.`);
-  // fetch would refuse the header with a message that quotes it.
-  if (!/^[!-~]+$/.test(token)) {
-    throw new InputError('VKLAB_TOKEN holds spaces or other characters that no token has.');
-  }
   return { url, token, tokenSource: 'VKLAB_TOKEN' };
 }

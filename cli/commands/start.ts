@@ -1,0 +1,96 @@
+import { type Command, Option } from 'commander';
+import { opOf } from '../../core/cases/case.ts';
+import type { Run } from '../../core/protocol/run.ts';
+import { EXIT_CODES } from '../exit-codes.ts';
+import { lockFolder } from '../folder-lock.ts';
+import { dataFolder } from '../installation.ts';
+import { interruption } from '../interruption.ts';
+import { type EmbeddingOptions, withEmbeddedLab } from '../lab/embedded.ts';
+import { addListenOptions, type ListenFlags, settingsWith } from '../lab/settings.ts';
+import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
+import { exitCodeOf, printRun } from '../runs/report.ts';
+import { prepareSample } from '../setup/sample.ts';
+import { setUpMachine } from '../setup/set-up.ts';
+import { resolveSource, type Source, type Surroundings } from '../source/source.ts';
+
+type StartFlags = RunFlags & ListenFlags & { harmless?: boolean };
+
+/** Any of these means the user's own change, and not the sample. */
+const SOURCE_FLAGS = ['repo', 'base', 'head', 'pr', 'patch'] as const;
+
+const PLANTED_OP = 'SCALE';
+
+const EXAMPLES = `
+Only the ops that the change affects are run, unless --scope, -o or -p says otherwise. On a terminal
+the lab then stays up until Ctrl-C. The exit code is 0 when the planted bug was found; for any other
+change it is that of "vklab run".
+
+Examples:
+  npm start                     catch the bug that the sample plants in scale.comp
+  npm start -- --harmless       see a harmless edit of that shader pass
+  npm start -- --repo ../llama.cpp --base master --head my-branch`;
+
+export function define(command: Command): void {
+  const harmless = new Option('--harmless', "judge the sample's harmless edit instead");
+  command.addOption(harmless.conflicts([...SOURCE_FLAGS]));
+  addRunOptions(command);
+  addListenOptions(command);
+  command.addHelpText('after', EXAMPLES).action(start);
+}
+
+async function start(flags: StartFlags): Promise<void> {
+  const choices = affectedByDefault(readRunChoices(flags));
+  const staysUp = process.stdin.isTTY === true && process.stdout.isTTY === true;
+  const options = labOptions(flags, staysUp);
+  const own = SOURCE_FLAGS.some((flag) => flags[flag] !== undefined);
+  const around = { cwd: process.cwd(), dataFolder: options.dataFolder, signal: interruption() };
+
+  // A slip in the user's own refs is reported before anything slow.
+  let source = own ? await resolveSource(flags, around) : null;
+  try {
+    await lockFolder(options.dataFolder, 'lab');
+    await setUpMachine({ dataFolder: options.dataFolder, purpose: 'lab' });
+    source ??= await resolveSample(flags, around);
+    const chosen = source;
+    console.error(`Starting a lab in ${options.dataFolder}`);
+    await withEmbeddedLab(options, around.signal, async (lab) => {
+      const run = await lab.judge(chosen, choices);
+      printRun(run, flags);
+      process.exitCode = own || flags.harmless ? exitCodeOf(run) : checkPlanted(run);
+      if (staysUp) await lab.stayUp();
+    });
+  } finally {
+    await source?.scratch.remove();
+  }
+}
+
+/** A first look should take minutes, and the whole suite takes hours on a software device. */
+function affectedByDefault(choices: RunChoices): RunChoices {
+  const { scope, selection } = choices.options;
+  if (scope ?? selection.ops ?? selection.params) return choices;
+  return { ...choices, options: { ...choices.options, scope: 'affected' } };
+}
+
+function labOptions(flags: ListenFlags, staysUp: boolean): EmbeddingOptions {
+  const options = { ...settingsWith(flags, process.env), dataFolder: dataFolder(process.env) };
+  if (staysUp) return options;
+  const portChosen = flags.port !== undefined || Boolean(process.env.VKLAB_PORT);
+  return { ...options, port: portChosen ? options.port : 0, unlisted: true };
+}
+
+async function resolveSample({ harmless }: StartFlags, around: Surroundings): Promise<Source> {
+  around.signal.throwIfAborted();
+  const { repo, base, ...heads } = await prepareSample(around.dataFolder);
+  return resolveSource({ repo, base, head: harmless ? heads.harmless : heads.planted }, around);
+}
+
+/** A regression alone is not enough: a head that fails to build is one too. */
+function checkPlanted(run: Run): number {
+  const found = run.jobs
+    .flatMap(({ result }) => result?.changes ?? [])
+    .some(({ name, change }) => change === 'regressed' && opOf(name) === PLANTED_OP);
+  const outcome = found ? 'found' : 'did NOT find';
+  console.error(`\nThe lab ${outcome} the bug that the sample plants in ${PLANTED_OP}.`);
+  if (found) return EXIT_CODES.pass;
+  return run.verdict === 'pass' ? EXIT_CODES.failure : exitCodeOf(run);
+}

@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { lockFolder } from '../folder-lock.ts';
+import { dataFolder } from '../installation.ts';
+import { interruption } from '../interruption.ts';
+import { withEmbeddedLab } from '../lab/embedded.ts';
+import { addListenOptions, type ListenFlags, settingsWith } from '../lab/settings.ts';
+
+const EXAMPLES = `
+Examples:
+  vklab up                     then, in a ggml checkout: vklab run
+  vklab up --port 0            take any free port
+  vklab up --host 0.0.0.0      let agents on other machines join`;
+
+export function define(command: Command): void {
+  addListenOptions(command);
+  command.addHelpText('after', EXAMPLES).action(up);
+}
+
+async function up(flags: ListenFlags): Promise<void> {
+  const options = { ...settingsWith(flags, process.env), dataFolder: dataFolder(process.env) };
+  const signal = interruption();
+  await lockFolder(options.dataFolder, 'lab');
+  await withEmbeddedLab(options, signal, (lab) => lab.stayUp());
+}

@@ -1,0 +1,21 @@
+import { quote } from 'shlex';
+import { tokenFile } from '../../orchestrator/local-lab.ts';
+import type { ServingOptions } from './serving.ts';
+
+type Lab = Pick<ServingOptions, 'dataFolder' | 'host' | 'adminToken' | 'joinToken'>;
+
+/** How to use a lab that has just come up. It says where the tokens are, never what they are. */
+export function directionsTo(url: string, lab: Lab): string {
+  const admin = tokenFile(lab.dataFolder, 'admin');
+  const join = tokenFile(lab.dataFolder, 'join');
+  const joining = lab.joinToken ? '' : `VKLAB_JOIN_TOKEN=$(cat ${quote(join)}) `;
+  const loopback = /^(127\.|::1$|localhost$)/i.test(lab.host);
+  return [
+    `The lab is up at ${url}${loopback ? ', for this machine only (see --host)' : ''}`,
+    `  API           ${url}/api/openapi.json`,
+    `  Admin token   ${lab.adminToken ? 'as in VKLAB_TOKEN' : admin}`,
+    `  Join token    ${lab.joinToken ? 'as in VKLAB_JOIN_TOKEN' : join}`,
+    '  Submit a run  vklab run, in a ggml or llama.cpp checkout',
+    `  Add an agent  ${joining}vklab agent --url ${url}`,
+  ].join('\n');
+}

@@ -1,0 +1,78 @@
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { destination } from 'pino';
+import type { Run } from '../../core/protocol/run.ts';
+import type { LabClient } from '../client/lab-client.ts';
+import { followRun } from '../runs/follow.ts';
+import type { RunChoices } from '../runs/options.ts';
+import { submitRun } from '../runs/submit.ts';
+import type { Source } from '../source/source.ts';
+import { AgentProcess } from './agent-process.ts';
+import { directionsTo } from './directions.ts';
+import { noteOwnedRun } from './owned-run.ts';
+import { type ServingOptions, untilAborted, withOrchestrator } from './serving.ts';
+
+export type EmbeddingOptions = Omit<ServingOptions, 'logTo'>;
+
+export interface EmbeddedLab {
+  /** Submits a run, and follows it to its end. */
+  judge: (source: Source, choices: RunChoices) => Promise<Run>;
+  /** Says how to use the lab, and returns when the user stops it. */
+  stayUp: () => Promise<void>;
+}
+
+/**
+ * Runs an orchestrator in this process and one agent beside it, for as long as `work` takes. Both
+ * log to files. The caller holds the data folder's lock.
+ */
+export function withEmbeddedLab<T>(
+  options: EmbeddingOptions,
+  signal: AbortSignal,
+  work: (lab: EmbeddedLab) => Promise<T>,
+): Promise<T> {
+  signal.throwIfAborted();
+  const { dataFolder } = options;
+  const logTo = destination(newLog(dataFolder, 'orchestrator'));
+  return withOrchestrator({ ...options, logTo }, async ({ url, joinToken }, client) => {
+    const logFile = newLog(dataFolder, 'agent');
+    const agent = new AgentProcess({ url, joinToken, dataFolder, logFile });
+    try {
+      // Runs are planned from the enrolled devices, so none may come before the agent.
+      await agent.enrolled(signal);
+      return await work(operate(options, client, agent, signal));
+    } finally {
+      await agent.stop();
+    }
+  });
+}
+
+function operate(
+  options: EmbeddingOptions,
+  client: LabClient,
+  agent: AgentProcess,
+  interrupted: AbortSignal,
+): EmbeddedLab {
+  const { dataFolder } = options;
+  const signal = AbortSignal.any([interrupted, agent.failure]);
+  return {
+    judge: async (source, choices) => {
+      const { id } = await submitRun(client, source, choices, signal);
+      await noteOwnedRun(dataFolder, id);
+      return followRun(async () => client, id, signal);
+    },
+    stayUp: async () => {
+      console.error(directionsTo(client.url, options));
+      console.error(`  Logs          orchestrator.log and agent.log in ${dataFolder}`);
+      console.error('Ctrl-C stops it.');
+      await untilAborted(signal);
+      if (!interrupted.aborted) throw signal.reason;
+    },
+  };
+}
+
+/** The log of the start before is kept beside it, and older ones go. */
+function newLog(dataFolder: string, name: string): string {
+  const file = join(dataFolder, `${name}.log`);
+  if (existsSync(file)) renameSync(file, `${file}.1`);
+  return file;
+}

@@ -1,0 +1,25 @@
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import { readIfPresent } from '../../orchestrator/store/files.ts';
+import type { LabClient } from '../client/lab-client.ts';
+
+// A command that embeds a lab is its run's only reader. If that command is killed, the run stays
+// in the database, and would hold up the next lab for as long as it takes, with nobody to see it.
+
+const noteFile = (dataFolder: string): string => join(dataFolder, 'owned-run');
+
+export function noteOwnedRun(dataFolder: string, id: string): Promise<void> {
+  return writeFile(noteFile(dataFolder), id);
+}
+
+/** Cancels the run of the last command that embedded a lab here, if it never ended. */
+export async function cancelAbandonedRun(dataFolder: string, lab: LabClient): Promise<void> {
+  const id = await readIfPresent(noteFile(dataFolder));
+  if (!id) return;
+  await lab.cancelRun(id).catch((error: unknown) => {
+    // It has ended, or was in another database.
+    if (!(error instanceof InputError)) throw error;
+  });
+  await rm(noteFile(dataFolder));
+}

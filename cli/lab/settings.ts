@@ -1,0 +1,28 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { readSettings, type Settings } from '../../orchestrator/settings.ts';
+
+export interface ListenFlags {
+  port?: number;
+  host?: string;
+}
+
+const MAX_PORT = 65_535;
+
+export function addListenOptions(command: Command): void {
+  command
+    .option('--port <number>', 'the port, or 0 for any (default: VKLAB_PORT or 7420)', portNumber)
+    .option('--host <address>', 'the address to listen on (default: VKLAB_HOST or 127.0.0.1)');
+}
+
+/** The environment's settings, and the flags over them. */
+export function settingsWith(flags: ListenFlags, env: NodeJS.ProcessEnv): Settings {
+  const settings = readSettings(env);
+  // To Node an empty host means every interface, which nobody should get by accident.
+  const host = flags.host?.trim() || settings.host;
+  return { ...settings, host, port: flags.port ?? settings.port };
+}
+
+function portNumber(text: string): number {
+  if (/^\d+$/.test(text.trim()) && Number(text) <= MAX_PORT) return Number(text);
+  throw new InvalidArgumentError(`It must be a port from 0 to ${MAX_PORT}.`);
+}

@@ -1,0 +1,66 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Variables } from '../../core/protocol/job.ts';
+import type { RunOptions } from '../../core/protocol/run.ts';
+import { scopeSchema } from '../../core/suites/ops/policy.ts';
+import type { SourceOptions } from '../source/source.ts';
+import {
+  addSideOptions,
+  addSuiteOptions,
+  readSuiteOptions,
+  type SuiteFlags,
+} from '../suite-options.ts';
+import type { ReportFlags } from './report.ts';
+
+export type RunFlags = SourceOptions &
+  ReportFlags &
+  SuiteFlags & { scope?: RunOptions['scope']; target?: string[] };
+
+/** All that the user chose for a run, but its source. */
+export interface RunChoices {
+  options: RunOptions;
+  baseEnv: Variables;
+  headEnv: Variables;
+}
+
+/** The options that `run` and `start` share. */
+export function addRunOptions(command: Command): void {
+  const pr = new Option('--pr <number>', "judge this pull request of the repository's origin");
+  const patch = new Option('--patch <file>', 'judge this patch, applied to base (default: HEAD)');
+  const scope = new Option('--scope <scope>', 'every op, or only those that the change affects');
+  command
+    .option('--repo <path|url>', 'the repository (default: the checkout you are in)')
+    .option('--base <ref>', 'what to judge against (default: where head left the default branch)')
+    .option('--head <ref>', 'what to judge (default: the working tree, edits included)')
+    .addOption(pr.argParser(pullRequestNumber).conflicts(['head', 'patch']))
+    .addOption(patch.conflicts('head'))
+    .addOption(scope.argParser(scopeName))
+    .option('--target <names>', 'only these targets of vklab.yml, separated by commas', addNames);
+  addSuiteOptions(command);
+  addSideOptions(command);
+  command
+    .addOption(new Option('--json', 'print the run as JSON').conflicts('markdown'))
+    .option('--markdown', 'print the report as Markdown');
+}
+
+export function readRunChoices(flags: RunFlags): RunChoices {
+  const { baseEnv, headEnv, ...suite } = readSuiteOptions(flags);
+  return { options: { ...suite, scope: flags.scope, targets: flags.target }, baseEnv, headEnv };
+}
+
+function pullRequestNumber(text: string): number {
+  const digits = /^#?([1-9]\d{0,8})$/.exec(text.trim())?.[1];
+  if (digits) return Number(digits);
+  throw new InvalidArgumentError('It must be the number of a pull request.');
+}
+
+function scopeName(text: string): RunOptions['scope'] {
+  const { data } = scopeSchema.safeParse(text.trim().toLowerCase());
+  if (data) return data;
+  throw new InvalidArgumentError(`It must be ${scopeSchema.options.join(' or ')}.`);
+}
+
+function addNames(text: string, earlier: string[] = []): string[] {
+  const names = text.split(/[\s,]+/).filter(Boolean);
+  if (names.length > 0) return [...earlier, ...names];
+  throw new InvalidArgumentError('It names no target.');
+}

@@ -1,0 +1,26 @@
+import type { Run } from '../../core/protocol/run.ts';
+import type { LabClient } from '../client/lab-client.ts';
+import type { Source } from '../source/source.ts';
+import { uploadSource } from '../source/upload.ts';
+import type { RunChoices } from './options.ts';
+
+export async function submitRun(
+  lab: LabClient,
+  source: Source,
+  { options, baseEnv, headEnv }: RunChoices,
+  signal: AbortSignal,
+): Promise<Run> {
+  const { repository, base, head } = source;
+  await uploadSource(lab, source, signal);
+  signal.throwIfAborted();
+  // This call is seen through even after Ctrl-C: its reply has the id to cancel the run by.
+  const run = await lab.submitRun({
+    repository,
+    base: { ...base, env: baseEnv },
+    head: { ...head, env: headEnv },
+    options,
+  });
+  console.error(`Run ${run.id}: ${head.label} against ${base.label}, in ${repository}`);
+  if (base.tree === head.tree) console.error('Base and head have the same files.');
+  return run;
+}

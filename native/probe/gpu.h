@@ -20,7 +20,8 @@ struct Gpu {
         Properties result{};
         result.sType = type;
         if (!supports(coreVersion, extension)) return result;
-        VkPhysicalDeviceProperties2 chain{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &result, {}};
+        VkPhysicalDeviceProperties2 chain{
+            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &result, {}};
         vkGetPhysicalDeviceProperties2(handle, &chain);
         return result;
     }

@@ -111,7 +111,8 @@ int main() {
     const VkInstance instance = createInstance(version);
     std::vector<Gpu> gpus;
     if (instance != VK_NULL_HANDLE) {
-        for (const auto device : enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
+        for (const auto device :
+             enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
             gpus.emplace_back(device, version);
         }
     }

@@ -28,7 +28,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     load: () => import('./commands/compare.ts'),
   },
   diagnose: { summary: 'Explain a log.', load: () => import('./commands/diagnose.ts') },
-  // repro
+  repro: {
+    summary: 'Repeat a result on this machine',
+    load: () => import('./commands/repro.ts'),
+  },
   serve: {
     summary: 'Run the orchestrator alone',
     load: () => import('./commands/serve.ts'),

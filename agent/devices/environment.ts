@@ -63,7 +63,7 @@ function buildEntries({ compiler, glslc, glslcExtensions, cmakeFlags }: BuildFac
   return {
     ...(compiler && { 'build.compiler': compiler }),
     ...(glslc && { 'build.glslc': glslc, 'build.glslcFeatures': list(glslcExtensions) }),
-    'build.cmakeFlags': cmakeFlags.join(' '),
+    ...(cmakeFlags.length > 0 && { 'build.cmakeFlags': cmakeFlags.join(' ') }),
   };
 }
 

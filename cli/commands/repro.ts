@@ -1,0 +1,68 @@
+import type { Command } from 'commander';
+import picocolors from 'picocolors';
+import type { Block } from '../../core/reports/document.ts';
+import { write } from '../../core/reports/format.ts';
+import { renderResult } from '../../core/reports/result.ts';
+import { type Difference, differencesBetween } from '../../core/reproduction/differences.ts';
+import { compareRerun, narrowPolicy } from '../../core/reproduction/failures.ts';
+import { differenceBlocks, reproductionBlocks } from '../../core/reproduction/report.ts';
+import { EXIT_CODES } from '../exit-codes.ts';
+import { findRecorded } from '../repro/recorded.ts';
+import type { Rerun } from '../repro/rerun.ts';
+import { rerunJob } from '../repro/rerun-job.ts';
+import { rerunPrograms } from '../repro/rerun-programs.ts';
+
+interface ReproOptions {
+  device?: string;
+  all?: boolean;
+  json?: boolean;
+}
+
+const EXAMPLES = `
+For a lab's job, --device takes an index or part of a name from \`vklab devices\`. For a result of
+ops or compare it takes ggml's name for a device, such as Vulkan1.
+Exits as the rerun's verdict says: 0 for a pass, 1 for a failure and 3 when it could not tell.
+
+Examples:
+  vklab repro JOB_ID
+  vklab repro RUN_ID --device radeon
+  vklab ops build --json > result.json; vklab repro result.json`;
+
+export function define(command: Command): void {
+  command
+    .argument('<result>', "a job's or run's id, or the saved --json output of run, ops or compare")
+    .option('--device <device>', 'the GPU to use')
+    .option('--all', 'run all the cases that were selected, not only those that failed')
+    .option('--json', 'print one JSON document')
+    .addHelpText('after', EXAMPLES)
+    .action(reproduce);
+}
+
+async function reproduce(what: string, { device, all, json }: ReproOptions): Promise<void> {
+  const style = { colour: picocolors.isColorSupported && process.stdout.isTTY };
+  const show = (blocks: Block[]): void => console.log(write(blocks, 'terminal', style).trimEnd());
+  const recorded = await findRecorded(what, process.env);
+  const whole = recorded.from === 'lab' ? recorded.job.spec.policy : recorded.result.policy;
+  const policy = all ? whole : narrowPolicy(whole, recorded.result);
+
+  let differences: Difference[] | null = null;
+  const rerun: Rerun = {
+    policy,
+    device,
+    onEnvironment(here) {
+      const there = recorded.result.environments.head;
+      differences = there ? differencesBetween(there, here) : null;
+      if (!json) show(differenceBlocks(differences));
+    },
+  };
+  const result =
+    recorded.from === 'lab'
+      ? await rerunJob(recorded.lab, recorded.job, rerun)
+      : await rerunPrograms(recorded.result, rerun);
+
+  const reproduction = compareRerun(recorded.result, result);
+  process.exitCode = EXIT_CODES[result.verdict];
+  if (json) return console.log(JSON.stringify({ ...reproduction, differences, result }, null, 2));
+  console.log(`\n${renderResult(result, 'terminal', style)}`);
+  show(reproductionBlocks(reproduction, policy !== whole));
+}

@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import { chosenTools, glslcExtensions, versionOf } from '../../agent/bundles/tools.ts';
+import { describeEnvironment } from '../../agent/devices/environment.ts';
+import { pinDevice } from '../../agent/devices/pin.ts';
+import { type ListedDevice, runProbe } from '../../agent/devices/probe.ts';
+import { type Bench, performJob } from '../../agent/job.ts';
+import { isSoftware } from '../../core/devices/device.ts';
+import { InputError, LabError } from '../../core/errors.ts';
+import type { Environment, Evidence } from '../../core/protocol/evidence.ts';
+import type { JobSpec } from '../../core/protocol/job.ts';
+import type { JobResult } from '../../core/protocol/result.ts';
+import type { JobDetail } from '../../core/protocol/run.ts';
+import { judgeJob } from '../../core/suites/judge.ts';
+import { machineBench } from '../bench.ts';
+import type { LabClient } from '../client/lab-client.ts';
+import { lockFolder } from '../folder-lock.ts';
+import { dataFolder } from '../installation.ts';
+import { interruption } from '../interruption.ts';
+import { describeProgress, showProgress } from '../progress.ts';
+import type { Rerun } from './rerun.ts';
+
+/** Builds a lab's job on this machine and runs it, as an agent would. */
+export async function rerunJob(lab: LabClient, job: JobDetail, rerun: Rerun): Promise<JobResult> {
+  const signal = interruption();
+  const spec = { ...job.spec, policy: rerun.policy };
+  // A folder of its own, since an agent may be building in the agent's.
+  const folder = join(dataFolder(process.env), 'repro');
+  const unlock = await lockFolder(folder, 'vklab repro');
+  const display = showProgress();
+  try {
+    const bench = await machineBench(process.env, folder, signal);
+    const { devices } = await runProbe(bench.probe, bench.transport, {
+      env: spec.head.env,
+      signal,
+    });
+    const { id: deviceId } = chooseDevice(devices, job, rerun.device);
+    rerun.onEnvironment(await expectedEnvironment(bench, spec, deviceId, signal));
+
+    const evidence: Evidence[] = [];
+    await performJob(bench, {
+      repository: job.repository,
+      spec,
+      deviceId,
+      fetchSource: (_, packFile) => lab.saveJobSource(job.id, packFile),
+      record: async (item) => void evidence.push(item),
+      log: () => {},
+      progress: (progress) => display.update(describeProgress(progress)),
+      signal,
+    });
+    return judgeJob(spec, evidence).result;
+  } finally {
+    display.stop();
+    await unlock();
+  }
+}
+
+function chooseDevice(devices: ListedDevice[], job: JobDetail, wanted?: string): ListedDevice {
+  const [first] = devices;
+  if (!first) throw new LabError('This machine has no Vulkan device. `vklab doctor` says why.');
+  if (wanted !== undefined) return namedDevice(devices, wanted.trim());
+  const sameModel = devices.find(({ name }) => name === job.result?.device?.name);
+  return sameModel ?? devices.find((device) => !isSoftware(device)) ?? first;
+}
+
+function namedDevice(devices: ListedDevice[], wanted: string): ListedDevice {
+  const device =
+    devices.find(({ index }) => String(index) === wanted) ??
+    devices.find(({ name }) => name.toLowerCase().includes(wanted.toLowerCase()));
+  if (device) return device;
+  const present = devices.map(({ index, name }) => `\n  ${index}  ${name}`).join('');
+  throw new InputError(`No device here matches "${wanted}". This machine has:${present}`);
+}
+
+/** What head's environment will be, told before the minutes that a build can take. */
+async function expectedEnvironment(
+  { site, host, transport, probe }: Bench,
+  spec: JobSpec,
+  deviceId: string,
+  signal: AbortSignal,
+): Promise<Environment> {
+  const pin = await pinDevice({ probe, transport, deviceId, env: spec.head.env, signal });
+  const tools = chosenTools([...site.toolchain.cmakeArgs, ...spec.build.cmakeArgs], site.env);
+  const build = {
+    compiler: await versionOf(tools.compiler, site.env),
+    glslc: await versionOf(tools.glslc, site.env),
+    glslcExtensions: await glslcExtensions(tools.glslc, site.env),
+    cmakeFlags: [],
+  };
+  return describeEnvironment({ ...pin, transport, host, build });
+}

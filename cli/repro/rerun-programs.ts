@@ -1,0 +1,30 @@
+import type { Program } from '../../agent/suites/run-suite.ts';
+import type { Reportable } from '../../core/reports/result.ts';
+import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';
+import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
+import { findBinary, refuseSharedLibraries } from '../standalone/binaries.ts';
+import { runHere } from '../standalone/session.ts';
+import type { StandaloneResult } from './recorded.ts';
+import type { Rerun } from './rerun.ts';
+
+/** Runs the binaries of `vklab ops` or `vklab compare` again, as they are now. */
+export async function rerunPrograms(
+  { programs }: StandaloneResult,
+  { policy, device, onEnvironment }: Rerun,
+): Promise<Reportable> {
+  const locate = ({ file, env, backend }: Program): Program => ({
+    file: findBinary(file),
+    env,
+    backend: device ?? backend,
+  });
+  const head = locate(programs.head);
+  const base = programs.base && locate(programs.base);
+  if (base) await refuseSharedLibraries(base, head);
+
+  const evidence = await runHere({ base, head }, policy);
+  const { suite, environments } = sortEvidence(evidence);
+  // These programs choose their own device, so it is known only once they have run.
+  onEnvironment(environments.head ?? {});
+  if (base) return judgeEvidence(evidence, policy).result;
+  return { ...judgeWithoutBase(suite, policy), environments };
+}

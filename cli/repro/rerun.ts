@@ -1,0 +1,10 @@
+import type { Environment } from '../../core/protocol/evidence.ts';
+import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
+
+/** How a recorded result is to be run again. */
+export interface Rerun {
+  policy: OpsPolicy;
+  device: string | undefined;
+  /** Called once, as soon as head's environment here is known. */
+  onEnvironment: (environment: Environment) => void;
+}

@@ -1,0 +1,51 @@
+import type { Change, Explanation, JobResult } from '../protocol/result.ts';
+import type { OpsPolicy } from '../suites/ops/policy.ts';
+
+type Explained = Pick<JobResult, 'explanations'>;
+
+/** Null is a failure with no base to excuse it. */
+const BLAMED: (Change | null)[] = [null, 'regressed', 'lost-support', 'unconfirmed'];
+const FAILING: (Change | null)[] = [...BLAMED, 'exposed', 'flaky', 'pre-existing'];
+
+/** How a rerun compares with the result that it repeats. */
+export interface Reproduction {
+  reproduced: boolean;
+  /** Recorded failures, each a case's name or else the title of what went wrong. */
+  recurred: string[];
+  missing: string[];
+}
+
+/** What a person wants to see again: what decided the verdict, or failing that all that failed. */
+function soughtIn(recorded: Explained): (Change | null)[] {
+  return those(recorded, BLAMED).length > 0 ? BLAMED : FAILING;
+}
+
+function those({ explanations }: Explained, changes: (Change | null)[]): Explanation[] {
+  return explanations.filter(({ change }) => changes.includes(change));
+}
+
+/** Keeps to the recorded failures, unless there are none or one of them belongs to no case. */
+export function narrowPolicy(policy: OpsPolicy, recorded: Explained): OpsPolicy {
+  const failures = those(recorded, soughtIn(recorded));
+  if (failures.length === 0 || failures.some(({ cases }) => cases.length === 0)) return policy;
+  const ops = failures.flatMap(({ cases }) => cases).join(',');
+  return { ...policy, selection: { ops }, affected: null };
+}
+
+/** A regression that here fails on base as well has not recurred. */
+export function compareRerun(
+  recorded: Explained & { verdict: string },
+  rerun: Explained & { verdict: string },
+): Reproduction {
+  const sought = soughtIn(recorded);
+  const namesIn = (result: Explained): string[] =>
+    those(result, sought).flatMap(({ cases, title }) => (cases.length > 0 ? cases : [title]));
+  const expected = namesIn(recorded);
+  const seen = new Set(namesIn(rerun));
+  const missing = expected.filter((name) => !seen.has(name));
+  return {
+    reproduced: expected.length > 0 ? missing.length === 0 : rerun.verdict === recorded.verdict,
+    recurred: expected.filter((name) => seen.has(name)),
+    missing,
+  };
+}

@@ -1,0 +1,74 @@
+import { describe, expect, test } from 'vitest';
+import { differencesBetween } from '../../../core/reproduction/differences.ts';
+import { compareRerun, narrowPolicy } from '../../../core/reproduction/failures.ts';
+import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
+
+const policy = opsPolicySchema.parse({ selection: { ops: 'A,B' }, affected: ['^A$'] });
+const resultOf = (verdict, ...groups) => ({
+  verdict,
+  explanations: groups.map(([change, ...cases]) => ({ change, cases, title: 'The build failed' })),
+});
+
+test('environments differ in changed facts and in variables, not in what one does not know', () => {
+  const recorded = { 'gpu.name': 'A', 'host.os': 'linux', 'loader.version': '1.3', 'env.X': '1' };
+  const here = { 'gpu.name': 'B', 'host.os': 'linux', 'build.glslc': '2026', 'env.Y': '' };
+  expect(differencesBetween(recorded, here)).toEqual([
+    { key: 'gpu.name', recorded: 'A', here: 'B' },
+    { key: 'env.X', recorded: '1', here: null },
+    { key: 'env.Y', recorded: null, here: '' },
+  ]);
+});
+
+describe('a rerun selects', () => {
+  test.each([
+    [
+      'what was blamed',
+      [
+        ['regressed', 'A(n=1)', 'A(n=2)'],
+        ['flaky', 'B(n=1)'],
+      ],
+      'A(n=1),A(n=2)',
+    ],
+    [
+      'else what failed',
+      [
+        ['pre-existing', 'B(n=1)'],
+        ['fixed', 'A(n=1)'],
+      ],
+      'B(n=1)',
+    ],
+    ['all when nothing failed', [['fixed', 'A(n=1)']], 'A,B'],
+    ['all when a failure has no case', [['regressed', 'A(n=1)'], ['regressed']], 'A,B'],
+  ])('%s', (_, groups, ops) => {
+    expect(narrowPolicy(policy, resultOf('regression', ...groups)).selection).toEqual({ ops });
+  });
+});
+
+describe('a result is reproduced', () => {
+  const recorded = resultOf('regression', ['regressed', 'A(n=1)', 'A(n=2)']);
+
+  test('only when every failure recurs', () => {
+    expect(compareRerun(recorded, recorded).reproduced).toBe(true);
+    expect(compareRerun(recorded, resultOf('regression', ['regressed', 'A(n=2)']))).toEqual({
+      reproduced: false,
+      recurred: ['A(n=2)'],
+      missing: ['A(n=1)'],
+    });
+  });
+
+  test('not by cases that here fail on base too', () => {
+    const rerun = resultOf('pass', ['pre-existing', 'A(n=1)', 'A(n=2)']);
+    expect(compareRerun(recorded, rerun).recurred).toEqual([]);
+  });
+
+  test('by the same failure of no one case', () => {
+    const unbuilt = resultOf('regression', ['regressed']);
+    expect(compareRerun(unbuilt, unbuilt).recurred).toEqual(['The build failed']);
+    expect(compareRerun(unbuilt, recorded).reproduced).toBe(false);
+  });
+
+  test('by the same verdict, when nothing failed', () => {
+    expect(compareRerun(resultOf('pass'), resultOf('pass')).reproduced).toBe(true);
+    expect(compareRerun(resultOf('pass'), resultOf('unjudged')).reproduced).toBe(false);
+  });
+});

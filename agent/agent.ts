@@ -62,7 +62,13 @@ async function refreshDevices(settings: AgentSettings, known: Device[]): Promise
 
 async function offerOf({ host, site }: Bench, devices: Device[]): Promise<Offer> {
   return {
-    profile: { protocol: PROTOCOL_VERSION, host, devices, suites: ['ops'] },
+    profile: {
+      protocol: PROTOCOL_VERSION,
+      host,
+      devices,
+      suites: ['ops'],
+      untrustedWork: 'refused',
+    },
     warmTrees: await warmTrees(site.bundles),
   };
 }

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Variables } from '../../core/protocol/job.ts';
 import type { RunOptions } from '../../core/protocol/run.ts';
+import type { RunTrust } from '../../core/protocol/trust.ts';
 import { scopeSchema } from '../../core/suites/ops/policy.ts';
 import type { SourceOptions } from '../source/source.ts';
 import {
@@ -13,10 +14,15 @@ import type { ReportFlags } from './report.ts';
 
 export type RunFlags = SourceOptions &
   ReportFlags &
-  SuiteFlags & { scope?: RunOptions['scope']; target?: string[] };
+  SuiteFlags & {
+    scope?: RunOptions['scope'];
+    target?: string[];
+    untrusted?: true;
+    untrustedBase?: true;
+  };
 
 /** All that the user chose for a run, but its source. */
-export interface RunChoices {
+export interface RunChoices extends RunTrust {
   options: RunOptions;
   baseEnv: Variables;
   headEnv: Variables;
@@ -34,7 +40,9 @@ export function addRunOptions(command: Command): void {
     .addOption(pr.argParser(pullRequestNumber).conflicts(['head', 'patch']))
     .addOption(patch.conflicts('head'))
     .addOption(scope.argParser(scopeName))
-    .option('--target <names>', 'only these targets of vklab.yml, separated by commas', addNames);
+    .option('--target <names>', 'only these targets of vklab.yml, separated by commas', addNames)
+    .option('--untrusted', "build and test head in an agent's sandbox")
+    .option('--untrusted-base', 'build and test both sides in the sandbox');
   addSuiteOptions(command);
   addSideOptions(command);
   command
@@ -44,7 +52,13 @@ export function addRunOptions(command: Command): void {
 
 export function readRunChoices(flags: RunFlags): RunChoices {
   const { baseEnv, headEnv, ...suite } = readSuiteOptions(flags);
-  return { options: { ...suite, scope: flags.scope, targets: flags.target }, baseEnv, headEnv };
+  return {
+    options: { ...suite, scope: flags.scope, targets: flags.target },
+    baseEnv,
+    headEnv,
+    trust: flags.untrusted || flags.untrustedBase ? 'untrusted' : 'trusted',
+    baseTrust: flags.untrustedBase ? 'untrusted' : 'trusted',
+  };
 }
 
 function pullRequestNumber(text: string): number {

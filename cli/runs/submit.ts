@@ -7,7 +7,7 @@ import type { RunChoices } from './options.ts';
 export async function submitRun(
   lab: LabClient,
   source: Source,
-  { options, baseEnv, headEnv }: RunChoices,
+  { options, baseEnv, headEnv, trust, baseTrust }: RunChoices,
   signal: AbortSignal,
 ): Promise<Run> {
   const { repository, base, head } = source;
@@ -18,6 +18,8 @@ export async function submitRun(
     repository,
     base: { ...base, env: baseEnv },
     head: { ...head, env: headEnv },
+    trust,
+    baseTrust,
     options,
   });
   console.error(`Run ${run.id}: ${head.label} against ${base.label}, in ${repository}`);

@@ -1,5 +1,6 @@
 import { classOf } from '../devices/classes.ts';
 import { matchesSelector, type Selector } from '../devices/selector.ts';
+import type { Trust, UntrustedWork } from '../protocol/trust.ts';
 import type { HostedDevice } from './jobs.ts';
 
 export interface QueuedTask {
@@ -7,6 +8,7 @@ export interface QueuedTask {
   runId: string;
   /** Higher goes first. */
   priority: number;
+  trust: Trust;
   suite: string;
   class: string | null;
   selector: Selector;
@@ -19,6 +21,7 @@ export interface QueuedTask {
 export interface ConnectedDevice extends HostedDevice {
   agentId: string;
   suites: string[];
+  untrustedWork: UntrustedWork;
   warmTrees: string[];
   /** The agent is asking for work right now. */
   waiting: boolean;
@@ -31,8 +34,10 @@ export interface Assignment {
   device: ConnectedDevice;
 }
 
-export function canTake(task: QueuedTask, { device, host, suites }: ConnectedDevice): boolean {
+export function canTake(task: QueuedTask, connected: ConnectedDevice): boolean {
+  const { device, host, suites, untrustedWork } = connected;
   return (
+    (task.trust === 'trusted' || untrustedWork !== 'refused') &&
     task.class === classOf(device, host) &&
     suites.includes(task.suite) &&
     matchesSelector(task.selector, device, host)

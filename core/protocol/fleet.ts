@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { deviceSchema, hostSchema } from '../devices/device.ts';
+import { untrustedWorkSchema } from './trust.ts';
 
 export const agentSchema = z.object({
   id: z.string(),
@@ -7,6 +8,7 @@ export const agentSchema = z.object({
   connected: z.boolean(),
   lastSeenAt: z.iso.datetime(),
   host: hostSchema,
+  untrustedWork: untrustedWorkSchema,
   devices: z.array(deviceSchema.extend({ class: z.string() })),
 });
 export type Agent = z.infer<typeof agentSchema>;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { deviceSchema, hostSchema } from '../devices/device.ts';
 import { evidenceSchema } from './evidence.ts';
 import { jobSpecSchema, objectIdSchema } from './job.ts';
+import { runTrustSchema, untrustedWorkSchema } from './trust.ts';
 
 export const PROTOCOL_VERSION = 1;
 
@@ -11,6 +12,7 @@ export const agentProfileSchema = z.object({
   host: hostSchema,
   devices: z.array(deviceSchema).max(64),
   suites: z.array(z.string().max(64)).max(64),
+  untrustedWork: untrustedWorkSchema.default('refused'),
 });
 export type AgentProfile = z.infer<typeof agentProfileSchema>;
 
@@ -35,6 +37,7 @@ export const leaseSchema = z.object({
   runId: z.string(),
   jobId: z.string(),
   repository: z.string(),
+  ...runTrustSchema.shape,
   /** The `id` of the device in the agent's profile. */
   deviceId: z.string(),
   spec: jobSpecSchema,

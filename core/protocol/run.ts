@@ -4,6 +4,7 @@ import { scopeSchema } from '../suites/ops/policy.ts';
 import { jobSpecSchema, objectIdSchema, sideSchema } from './job.ts';
 import { progressSchema } from './lease.ts';
 import { jobResultSchema, verdictSchema } from './result.ts';
+import { runTrustSchema } from './trust.ts';
 
 /** Such as `ggml` or `ggml-org/llama.cpp`. It is URL-encoded in a path. */
 export const repositoryNameSchema = z
@@ -37,6 +38,7 @@ export const runRequestSchema = z.object({
   repository: repositoryNameSchema,
   base: sideSchema,
   head: sideSchema,
+  ...runTrustSchema.shape,
   options: runOptionsSchema.prefault({}),
 });
 export type RunRequest = z.infer<typeof runRequestSchema>;
@@ -60,6 +62,7 @@ export type Job = z.infer<typeof jobSchema>;
 export const jobDetailSchema = jobSchema.extend({
   runId: z.string(),
   repository: z.string(),
+  ...runTrustSchema.shape,
   spec: jobSpecSchema,
 });
 export type JobDetail = z.infer<typeof jobDetailSchema>;
@@ -70,6 +73,7 @@ export const runSchema = z.object({
   repository: z.string(),
   base: sideSchema,
   head: sideSchema,
+  ...runTrustSchema.shape,
   state: z.enum(['queued', 'running', 'done', 'cancelled']),
   /** Null until the run is done. */
   verdict: verdictSchema.nullable(),

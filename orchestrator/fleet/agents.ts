@@ -41,9 +41,10 @@ export async function enrolledAgents(db: Transaction): Promise<EnrolledAgent[]> 
 }
 
 export function describeAgent(agent: EnrolledAgent): Agent {
-  const { id, name, connected, host } = agent;
+  const { id, name, connected, host, untrustedWork } = agent;
   const devices = agent.devices.map((device) => ({ ...device, class: classOf(device, host) }));
-  return { id, name, connected, lastSeenAt: agent.lastSeenAt.toISOString(), host, devices };
+  const lastSeenAt = agent.lastSeenAt.toISOString();
+  return { id, name, connected, lastSeenAt, host, untrustedWork, devices };
 }
 
 export async function markSeen(db: Transaction, id: string): Promise<void> {

@@ -30,7 +30,7 @@ export async function dispatch(lab: Lab): Promise<void> {
 }
 
 async function queuedTasks(db: Database): Promise<QueuedTask[]> {
-  const run = { select: { priority: true, base: true, head: true } };
+  const run = { select: { priority: true, trust: true, base: true, head: true } };
   const rows = await db.task.findMany({
     where: { state: 'queued' },
     orderBy: [{ job: { run: { createdAt: 'asc' } } }, { id: 'asc' }],
@@ -43,6 +43,7 @@ async function queuedTasks(db: Database): Promise<QueuedTask[]> {
     id,
     runId: job.runId,
     priority: job.run.priority,
+    trust: job.run.trust,
     suite: job.suite,
     class: job.class,
     selector: selectorSchema.parse(job.selector),
@@ -55,8 +56,8 @@ async function connectedDevices(db: Database): Promise<ConnectedDevice[]> {
   const agents = await enrolledAgents(db);
   return agents
     .filter(({ connected }) => connected)
-    .flatMap(({ id, devices, host, suites, warmTrees, waiting, runId }) =>
-      devices.map((device) => ({ agentId: id, device, host, suites, warmTrees, waiting, runId })),
+    .flatMap(({ id, devices, ...agent }) =>
+      devices.map((device) => ({ ...agent, agentId: id, device })),
     );
 }
 

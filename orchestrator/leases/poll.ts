@@ -75,7 +75,7 @@ async function stopWaiting(
   }
   const job = await tx.job.findFirstOrThrow({
     where: { task: { id: attempt.taskId } },
-    include: { run: { select: { repositoryName: true } } },
+    include: { run: { select: { repositoryName: true, trust: true, baseTrust: true } } },
   });
   return {
     id: attempt.id,
@@ -84,6 +84,8 @@ async function stopWaiting(
     runId: job.runId,
     jobId: job.id,
     repository: job.run.repositoryName,
+    trust: job.run.trust,
+    baseTrust: job.run.baseTrust,
     deviceId: attempt.deviceId,
     spec: jobSpecSchema.parse(job.spec),
   };

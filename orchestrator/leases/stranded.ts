@@ -1,14 +1,16 @@
 import prettyMilliseconds from 'pretty-ms';
 import type { QueuedTask } from '../../core/planning/assign.ts';
 import { unjudged } from '../../core/protocol/result.ts';
+import type { Trust } from '../../core/protocol/trust.ts';
 import type { Lab } from '../lab.ts';
 import { finishTask, lockTask } from '../runs/finish.ts';
 import { databaseTime, later } from '../store/database.ts';
 
 /** What a task that no connected device can take is waiting for. */
-export function describeStranding(job: { class: string | null }): string {
-  return job.class === null
-    ? 'waiting: no enrolled device fits this target'
+export function describeStranding(job: { class: string | null }, trust: Trust): string {
+  if (job.class === null) return 'waiting: no enrolled device fits this target';
+  return trust === 'untrusted'
+    ? 'waiting: no connected device of this class takes untrusted work'
     : 'waiting: no device of this class is connected';
 }
 
@@ -32,10 +34,7 @@ export async function watchStranded(lab: Lab, stranded: QueuedTask[]): Promise<v
 
 async function giveUp({ db, settings }: Lab, task: QueuedTask): Promise<void> {
   const wait = prettyMilliseconds(settings.deviceWaitSeconds * 1000, { verbose: true });
-  const reason =
-    task.class === null
-      ? `No enrolled device fits this target, and none enrolled within ${wait}.`
-      : `No device of class "${task.class}" was connected for ${wait}.`;
+  const reason = whyNeverTaken(task, wait);
   await db.$transaction(async (tx) => {
     const locked = await lockTask(tx, task.id);
     if (locked?.state !== 'queued' || !locked.strandedSince) return;
@@ -46,4 +45,12 @@ async function giveUp({ db, settings }: Lab, task: QueuedTask): Promise<void> {
     const notes = failures.map((attempt) => `An attempt ended early. ${attempt.reason}`);
     await finishTask(tx, task.id, { ...unjudged(reason), notes });
   });
+}
+
+function whyNeverTaken({ class: name, trust }: QueuedTask, wait: string): string {
+  if (name === null)
+    return `No enrolled device fits this target, and none enrolled within ${wait}.`;
+  return trust === 'untrusted'
+    ? `No device of class "${name}" whose agent takes untrusted work was connected for ${wait}.`
+    : `No device of class "${name}" was connected for ${wait}.`;
 }

@@ -16,21 +16,23 @@ export async function judgeTask(lab: Lab, taskId: string): Promise<void> {
   if (!attempt) return;
   const job = await lab.db.job.findFirstOrThrow({
     where: { task: { id: taskId } },
-    include: { run: { select: { repositoryName: true } } },
+    include: { run: { select: { repositoryName: true, trust: true } } },
   });
   const evidence = await loadEvidence(lab.db, attempt.id);
   const { result, labFault, learnt } = judgeJob(jobSpecSchema.parse(job.spec), evidence);
+  // Hostile code can print any result, and must not steer the jobs of others with it.
+  const believed = job.run.trust === 'trusted';
 
   await lab.db.$transaction(async (tx) => {
     const task = await lockTask(tx, taskId);
     if (task?.state !== 'judging' || task.fence !== attempt.fence) return;
-    await rememberWorkers(tx, job, learnt.workers);
+    if (believed) await rememberWorkers(tx, job, learnt.workers);
     if (labFault) {
       const reason = storable(result.reason);
       await tx.attempt.update({ where: { id: attempt.id }, data: { ending: 'fault', reason } });
       await retryOrFinish(tx, taskId, result);
     } else {
-      await rememberFailures(tx, job.run.repositoryName, job, learnt.recheckOnBase);
+      if (believed) await rememberFailures(tx, job.run.repositoryName, job, learnt.recheckOnBase);
       await finishTask(tx, taskId, result);
     }
   });

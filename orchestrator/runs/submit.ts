@@ -8,7 +8,10 @@ import { storable } from '../store/storable.ts';
 
 /** Checks all that the submitter could have got wrong, then queues the run and gives its id. */
 export async function submitRun(lab: Lab, request: RunRequest): Promise<string> {
-  const { repository: name, base, head, options } = request;
+  const { repository: name, base, head, trust, baseTrust, options } = request;
+  if (trust === 'trusted' && baseTrust === 'untrusted') {
+    throw new InputError('A run with an untrusted base must be untrusted itself.');
+  }
   const mirror = await lab.mirrors.open(name);
   const held = await mirror.treesAmong([base.tree, head.tree]);
   for (const side of SIDES) {
@@ -22,7 +25,7 @@ export async function submitRun(lab: Lab, request: RunRequest): Promise<string> 
 
   await lab.db.repository.createMany({ data: { name }, skipDuplicates: true });
   const { id } = await lab.db.run.create({
-    data: { repositoryName: name, base, head, options, config },
+    data: { repositoryName: name, base, head, trust, baseTrust, options, config },
   });
   lab.log.info({ runId: id, repository: name }, 'A run was submitted');
   lab.send('planning', id);

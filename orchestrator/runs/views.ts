@@ -1,6 +1,7 @@
 import { jobSpecSchema, sideSchema } from '../../core/protocol/job.ts';
 import { type Progress, progressSchema } from '../../core/protocol/lease.ts';
 import type { Job, JobDetail, Run } from '../../core/protocol/run.ts';
+import type { Trust } from '../../core/protocol/trust.ts';
 import { describeStranding } from '../leases/stranded.ts';
 import { notFound } from '../refusal.ts';
 import type { Database } from '../store/database.ts';
@@ -37,31 +38,36 @@ export async function describeRun(db: Database, id: string): Promise<Run> {
     repository: run.repositoryName,
     base: sideSchema.parse(run.base),
     head: sideSchema.parse(run.head),
+    trust: run.trust,
+    baseTrust: run.baseTrust,
     state: run.state,
     verdict: run.verdict,
     createdAt: run.createdAt.toISOString(),
     finishedAt: run.finishedAt?.toISOString() ?? null,
     notes: run.notes,
-    jobs: run.jobs.map(summarise),
+    jobs: run.jobs.map((job) => summarise(job, run.trust)),
   };
 }
 
 export async function describeJob(db: Database, id: string): Promise<JobDetail> {
-  const include = { ...JOB_PARTS, run: { select: { repositoryName: true } } } as const;
+  const run = { select: { repositoryName: true, trust: true, baseTrust: true } } as const;
+  const include = { ...JOB_PARTS, run };
   const job = await db.$transaction(
     (tx) => tx.job.findUnique({ where: { id }, include }),
     SNAPSHOT,
   );
   if (!job) throw notFound('job', id);
   return {
-    ...summarise(job),
+    ...summarise(job, job.run.trust),
     runId: job.runId,
     repository: job.run.repositoryName,
+    trust: job.run.trust,
+    baseTrust: job.run.baseTrust,
     spec: jobSpecSchema.parse(job.spec),
   };
 }
 
-function summarise(job: JobRow): Job {
+function summarise(job: JobRow, trust: Trust): Job {
   const { id, target, suite, required, task } = job;
   return {
     id,
@@ -70,17 +76,17 @@ function summarise(job: JobRow): Job {
     class: job.class,
     required,
     state: JOB_STATES[task?.state ?? 'queued'],
-    progress: progressOf(job),
+    progress: progressOf(job, trust),
     attempts: task?.attempts.filter(({ ending }) => ending !== 'handedBack').length ?? 0,
     result: resultOf(job),
   };
 }
 
-function progressOf(job: JobRow): Progress | null {
+function progressOf(job: JobRow, trust: Trust): Progress | null {
   switch (job.task?.state) {
     case 'queued': {
       const stranded = job.class === null || job.task.strandedSince !== null;
-      return { activity: stranded ? describeStranding(job) : 'waiting for a free device' };
+      return { activity: stranded ? describeStranding(job, trust) : 'waiting for a free device' };
     }
     case 'leased':
       return progressSchema.parse(job.task.attempts.at(-1)?.progress ?? { activity: 'starting' });

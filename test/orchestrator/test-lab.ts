@@ -90,9 +90,9 @@ export async function startLab({ backend = 'postgres', env = {}, dataFolder = ''
       return { tree, commit: null, label: 'a side', env };
     },
 
-    async trySubmit({ base = GGML, head = { ...base, changed: 'yes' }, options = {} } = {}) {
+    async trySubmit({ base = GGML, head = { ...base, changed: 'yes' }, ...rest } = {}) {
       const sides = { base: await lab.side(base), head: await lab.side(head) };
-      return lab.call('POST /api/runs', { repository: 'org/ggml', ...sides, options });
+      return lab.call('POST /api/runs', { repository: 'org/ggml', ...sides, ...rest });
     },
 
     async submit(request = {}) {

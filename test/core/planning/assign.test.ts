@@ -8,6 +8,7 @@ const task = (id, rest = {}) => ({
   id,
   runId: 'run',
   priority: 0,
+  trust: 'trusted',
   suite: 'ops',
   class: classOf(GEFORCE, HOST),
   selector: {},
@@ -21,6 +22,7 @@ const agent = (agentId, rest = {}) => ({
   device: GEFORCE,
   host: HOST,
   suites: ['ops'],
+  untrustedWork: 'refused',
   warmTrees: [],
   waiting: true,
   runId: null,
@@ -60,6 +62,12 @@ test.each([
   ['again if there is no other', [task('1', { failedOn: ['a'] })], [agent('a')], ['1a']],
   ['only in its class', [task('1')], [agent('a', { device: RADEON })], []],
   ['only for a known suite', [task('1')], [agent('a', { suites: ['timing'] })], []],
+  [
+    'when untrusted, only to agents that take such work',
+    [task('1', { trust: 'untrusted' }), task('2', { trust: 'untrusted' }), task('3')],
+    [agent('a'), agent('b', { untrustedWork: 'sandboxed' })],
+    ['1b', '3a'],
+  ],
   ['only to a fit', [task('1', { selector: { extensions: ['VK_x'] } })], [agent('a')], []],
 ])('tasks are assigned %s', (_, tasks, devices, expected) => {
   const pairs = assign(tasks, devices).map(({ task, device }) => task.id + device.agentId);

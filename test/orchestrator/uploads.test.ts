@@ -75,5 +75,7 @@ test('a log takes each chunk once, is served as text, and has a limit', async ()
   await lab.sql('UPDATE "Attempt" SET "logBytes" = $1', [MAX_LOG_BYTES - 3]);
   await lease.log(2, 'abcdef');
   expect((await lease.log(3, 'more')).status).toBe(204);
-  expect((await read()).bytes.toString('utf8', MAX_LOG_BYTES - 3)).toMatch(/^abc\n.*cut at 128 MiB.\n$/);
+  expect((await read()).bytes.toString('utf8', MAX_LOG_BYTES - 3)).toMatch(
+    /^abc\n.*cut at 128 MiB.\n$/,
+  );
 });

@@ -1,0 +1,83 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { NO_DRIVER } from '../../support/lavapipe.ts';
+import { miniGgmlGate } from '../../support/mini-ggml.ts';
+import { scratchFolder } from '../../support/vklab.ts';
+import { createBench, expectPlantedBug, processesOf, reportOf, urlOf } from './bench.ts';
+
+const { folder, start } = await createBench();
+const data = join(folder, 'lab');
+const PLANTED = ['run', '--head', 'planted', '--json'];
+
+/** Judges the planted bug, and waits until its test program is in mid-run. */
+async function hold() {
+  const gate = miniGgmlGate(await scratchFolder());
+  const run = start('lab', [...PLANTED, '--env', `MINI_GGML_GATE=${gate.env.MINI_GGML_GATE}`]);
+  await gate.reached();
+  return { gate, run };
+}
+
+test('runs with no lab each start their own, in turn, and leave no process', async () => {
+  const { gate, run: first } = await hold();
+  const second = start('lab', ['run', '--json']);
+  await second.says(/Waiting for the other vklab/);
+  await gate.open();
+
+  expectPlantedBug(await reportOf(first, 1));
+  expect(await reportOf(second, 0)).toMatchObject({ verdict: 'pass' });
+  expect(await processesOf(data)).toEqual([]);
+});
+
+test('a run that was killed with its lab does not hold up the next', async () => {
+  // Its gate never opens, so the next run would wait for ever if this one were taken up again.
+  const { run } = await hold();
+  await run.stop('SIGKILL');
+
+  expectPlantedBug(await reportOf(start('lab', PLANTED), 1));
+  expect(await processesOf(data)).toEqual([]);
+});
+
+test('a run outlives the agent of `vklab up`, and then the whole lab', async () => {
+  const up = start('lab', ['up', '--port', '0']);
+  await urlOf(up);
+  const { gate, run } = await hold();
+
+  const agent = (await processesOf(data)).find(({ command }) => command.includes(' agent --url'));
+  process.kill(Number(agent?.pid), 'SIGKILL');
+  await gate.reached(2);
+  await up.stop('SIGKILL');
+  await urlOf(start('lab', ['up', '--port', '0']));
+  await gate.open();
+
+  expectPlantedBug(await reportOf(run, 1));
+});
+
+test("an agent that cannot start says why, and the lab's parts are stopped", async () => {
+  const { exitCode, stderr } = await start('lab', PLANTED, NO_DRIVER).ending;
+  expect(stderr).toMatch(/vklab: The lab's agent ended.*Vulkan/);
+  expect(exitCode).toBe(3);
+  expect(await processesOf(data)).toEqual([]);
+});
+
+test("a run in another lab loads none of the server's libraries", async () => {
+  const scratch = await scratchFolder();
+  const hooks = `
+    import { appendFileSync } from 'node:fs';
+    export function resolve(specifier, context, next) {
+      appendFileSync(new URL('loaded', import.meta.url), specifier + '\\n');
+      return next(specifier, context);
+    }`;
+  const register = "(await import('node:module')).register('./hooks.mjs', import.meta.url);";
+  await writeFile(join(scratch, 'hooks.mjs'), hooks);
+  await writeFile(join(scratch, 'register.mjs'), register);
+  await urlOf(start('lab', ['up', '--port', '0']));
+
+  const NODE_OPTIONS = `--import=${pathToFileURL(join(scratch, 'register.mjs'))}`;
+  expectPlantedBug(await reportOf(start('lab', PLANTED, { NODE_OPTIONS }), 1));
+
+  const loaded = await readFile(join(scratch, 'loaded'), 'utf8');
+  expect(loaded).toMatch(/^commander$/m);
+  expect(loaded).not.toMatch(/^(fastify|@prisma|bullmq|pg$)/m);
+});

@@ -35,11 +35,9 @@ export function buildFolderOf(binary: string): string | null {
 /** Reads a build folder's cache, and asks the tools that it names what they are. */
 export async function readBuildFacts(folder: string, env: Variables): Promise<BuildFacts> {
   const cache = await readFile(join(folder, CMAKE_CACHE), 'utf8');
-  const entries = [...cache.matchAll(/^(\w+):(\w+)=(.*)$/gm)].map(([, name, type, value]) => ({
-    name: name ?? '',
-    type,
-    value: value ?? '',
-  }));
+  const entries = [...cache.matchAll(/^(\w+):(\w+)=(.*)$/gm)].map(
+    ([, name = '', type = '', value = '']) => ({ name, type, value }),
+  );
   const compilerPath = entries.find(({ name }) => name === 'CMAKE_CXX_COMPILER')?.value;
   const glslcPath = entries.find(({ name }) => name === 'Vulkan_GLSLC_EXECUTABLE')?.value;
   const [compiler, glslc, extensions] = await Promise.all([
@@ -47,10 +45,14 @@ export async function readBuildFacts(folder: string, env: Variables): Promise<Bu
     glslcPath ? versionOf(glslcPath, env) : null,
     glslcPath ? glslcExtensions(glslcPath, env) : [],
   ]);
-  // ggml has over a hundred options. Those that are off, and paths of this machine, say nothing.
-  const cmakeFlags = entries
-    .filter(({ name, type }) => SHAPING.test(name) && !/INTERNAL|PATH/.test(type ?? ''))
-    .filter(({ value }) => value !== '' && value !== 'OFF')
+  return { compiler, glslc, glslcExtensions: extensions, cmakeFlags: flagsOf(entries) };
+}
+
+/** Of ggml's many options, leaves out paths, those that are off, and those of a part that is off. */
+function flagsOf(entries: { name: string; type: string; value: string }[]): string[] {
+  const off = entries.filter(({ value }) => value === 'OFF').map(({ name }) => `${name}_`);
+  return entries
+    .filter(({ name, type, value }) => SHAPING.test(name) && !/INTERNAL|PATH/.test(type) && value)
+    .filter(({ name }) => !off.some((prefix) => `${name}_`.startsWith(prefix)))
     .map(({ name, value }) => `-D${name}=${value}`);
-  return { compiler, glslc, glslcExtensions: extensions, cmakeFlags };
 }

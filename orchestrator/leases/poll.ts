@@ -52,7 +52,8 @@ async function startWaiting(tx: Transaction, poll: Poll, request: PollRequest): 
   // had begun, it has been restarted, and a task that takes agents down must not go round forever.
   const attempt = await openAttemptOf(tx, poll.agentId);
   if (!attempt) return;
-  if (attempt.progress === null) await endAttempt(tx, attempt.id, 'handedBack', null);
+  const begun = attempt.progress !== null || attempt.logBytes + attempt.evidenceBytes > 0;
+  if (!begun) await endAttempt(tx, attempt.id, 'handedBack', null);
   else await endAttempt(tx, attempt.id, 'lost', `Agent ${name} came back without its task.`);
 }
 

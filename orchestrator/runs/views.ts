@@ -50,19 +50,17 @@ export async function describeRun(db: Database, id: string): Promise<Run> {
 }
 
 export async function describeJob(db: Database, id: string): Promise<JobDetail> {
-  const run = { select: { repositoryName: true, trust: true, baseTrust: true } } as const;
-  const include = { ...JOB_PARTS, run };
-  const job = await db.$transaction(
-    (tx) => tx.job.findUnique({ where: { id }, include }),
-    SNAPSHOT,
-  );
+  const query = { where: { id }, include: JOB_PARTS };
+  const job = await db.$transaction((tx) => tx.job.findUnique(query), SNAPSHOT);
   if (!job) throw notFound('job', id);
+  // Read apart, since pg prints a warning when three queries overlap in one transaction.
+  const run = await db.run.findUniqueOrThrow({ where: { id: job.runId } });
   return {
-    ...summarise(job, job.run.trust),
-    runId: job.runId,
-    repository: job.run.repositoryName,
-    trust: job.run.trust,
-    baseTrust: job.run.baseTrust,
+    ...summarise(job, run.trust),
+    runId: run.id,
+    repository: run.repositoryName,
+    trust: run.trust,
+    baseTrust: run.baseTrust,
     spec: jobSpecSchema.parse(job.spec),
   };
 }

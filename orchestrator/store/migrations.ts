@@ -30,6 +30,8 @@ export async function migrate(url: string, folder: string): Promise<void> {
     connectionString: url,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
   });
+  // A lost connection also fails the next query, which reports it.
+  client.on('error', () => {});
   try {
     await client.connect();
     await applyMissing(client, folder);

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { CONFIG_FILE } from '../../core/config/config.ts';
 import { LabError } from '../../core/errors.ts';
 import { makeFolderAtomically } from './atomic-folder.ts';
 import { type Machine, thisMachine } from './machine.ts';
@@ -22,6 +24,17 @@ const EDITS = [
   { branch: BRANCHES.planted, edit: plantError, subject: 'Plant a wrong result in scale.comp' },
   { branch: BRANCHES.harmless, edit: editHarmlessly, subject: 'Cap the index in scale.comp' },
 ];
+
+/**
+ * Graphs that hold a SCALE repeat the finding at several times the cost. On Mesa 22's lavapipe some
+ * also corrupt the heap with unchanged ggml, which takes the lab a minute to rule out.
+ */
+const CONFIG = {
+  ops: {
+    scope: 'affected',
+    skip: [{ ops: '_SCALE|SCALE_|SOFTCAP', reason: 'fused graphs would make the sample slow' }],
+  },
+};
 
 /** Makes the sample the first time, and finds it after that. */
 export async function prepareSample(
@@ -46,6 +59,7 @@ async function commitSample(folder: string, release: string, { env }: Machine): 
   const shader = await readFile(path, 'utf8');
   const git = plainGit(folder, env);
   await git('init', '--template=', `--initial-branch=${BRANCHES.base}`);
+  await writeFile(join(folder, CONFIG_FILE), stringify(CONFIG));
   // ggml tracks files that its own .gitignore matches.
   await git('add', '--all', '--force');
   await git('commit', '--message', `Import ggml ${release}`);

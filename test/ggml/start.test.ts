@@ -38,7 +38,7 @@ test("the planted bug is found in SCALE, and base's and head's bundles run diffe
   for (const { changes, leftOut } of results) {
     const kinds = new Set(changes.map(({ name, change }) => `${name.split('(')[0]} ${change}`));
     expect([...kinds]).toEqual(['SCALE regressed']);
-    expect(leftOut[0].cases).toBeGreaterThan(1000);
+    expect(Math.max(...leftOut.map(({ cases }) => cases))).toBeGreaterThan(1000);
   }
 
   // Both were built in one folder. Were its libraries still loaded, the two would agree.

@@ -78,7 +78,9 @@ function assessFailure(head: History, base: History | null, alpha: number): Asse
 
 /** What it means that the program died with no one case to blame. */
 export function assessIncident(head: History, base: History, alpha: number): Assessment {
-  const answer = compare(head.apart, base.apart, { alpha, costly: true });
+  // Every rare crash of every case adds to this one rate, so it meets chance far more often.
+  const standard = { alpha: alpha / 10, costly: head.outcome === 'hung' };
+  const answer = compare(head.apart, base.apart, standard);
   if (answer !== 'not-worse') return blame(answer, 'apart');
   return settled(base.apart.failures > 0 && head.apart.failures > 1 ? 'pre-existing' : 'flaky');
 }
@@ -87,13 +89,10 @@ export function assessIncident(head: History, base: History, alpha: number): Ass
 export function wantWithoutBase(head: History): Want | null {
   const { apart, 'in-batch': inBatch, outcome } = head;
   const diedEveryTime = isFatal(outcome) && apart.fatal === apart.runs;
-  if (!isFailure(outcome) || diedEveryTime || repeated(head)) return null;
+  if (!isFailure(outcome) || diedEveryTime) return null;
+  if (apart.failures > 1 || inBatch.failures > 1) return null;
   if (!isRare(apart)) return { sides: ['head'], setting: 'apart' };
   return isRare(inBatch) ? null : { sides: ['head'], setting: 'in-batch' };
-}
-
-export function repeated(history: History): boolean {
-  return history.apart.failures + history['in-batch'].failures > 1;
 }
 
 function blame(answer: Exclude<Answer, 'not-worse'>, setting: Setting): Assessment {

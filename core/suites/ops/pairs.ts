@@ -16,12 +16,15 @@ export interface Pair extends Assessment {
 /** The accepted chance of blaming a change for a case that is merely flaky. */
 const ALPHA = 0.01;
 
-/** Each case that is seen to come and go on base is one more chance to be fooled. */
+/**
+ * Each case that is seen to come and go on base is one more chance to be fooled. It counts twice,
+ * for another like it that happened to pass on head and so was never looked at.
+ */
 export function alphaOf({ base }: Ledger): number {
   const flaky = [...base.cases.values()].filter(
     ({ apart }) => apart.failures > 0 && apart.failures < apart.runs,
   );
-  return ALPHA / Math.max(1, flaky.length);
+  return ALPHA / (1 + 2 * flaky.length);
 }
 
 /** Assesses these cases of head's, and leaves out those that there is nothing to say about. */

@@ -77,9 +77,6 @@ export class Transcript {
     this.computed ||= verdict === 'passed' || verdict === 'failed';
 
     this.#remember(remarks);
-    if (remarks.includes('failed to allocate') && this.allocationLines.length === 0) {
-      this.allocationLines.push(...this.#recent);
-    }
     this.results.push({ name: kept, verdict, lines: verdict === 'failed' ? this.#detail() : [] });
     // A name without a verdict is the last thing that the program flushed, and stderr runs ahead.
     if (verdict !== null) this.#recent = [];
@@ -135,6 +132,9 @@ export class Transcript {
     if (line.trim() === '') return;
     if (this.#recent.length >= 2 * KEPT_AT_EACH_END) this.#recent.splice(KEPT_AT_EACH_END, 1);
     this.#recent.push(detached(line.slice(0, MAX_KEPT_LINE)));
+    if (this.allocationLines.length === 0 && /failed to allocate (weight )?tensors/.test(line)) {
+      this.allocationLines.push(...this.#recent);
+    }
   }
 }
 

@@ -2,7 +2,7 @@ import { isFailure, type Outcome } from '../../../cases/outcome.ts';
 import type { Kind } from '../../../diagnosis/finding.ts';
 import type { Explanation, JobResult } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import { repeated, wantWithoutBase } from '../assessment.ts';
+import { wantWithoutBase } from '../assessment.ts';
 import type { OpsEvidence } from '../evidence.ts';
 import { type History, isGrave, recordOf } from '../history.ts';
 import type { OpsPolicy } from '../policy.ts';
@@ -32,7 +32,8 @@ export interface LoneResult
 /** Inputs are random, so one wrong result that no retry repeats is shown and forgiven. */
 function isForgiven(history: History): boolean {
   const retried = wantWithoutBase(history) === null;
-  return isFailure(history.outcome) && retried && !repeated(history) && !isGrave(history);
+  const failures = history.apart.failures + history['in-batch'].failures;
+  return failures === 1 && retried && !isGrave(history);
 }
 
 export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): LoneResult {

@@ -72,7 +72,8 @@ function* accountsFor(sweep: Sweep, crowd: Batch, cases: number[]): Steps<boolea
   const slow = yield* runSerially(sweep, cases);
   const culprit = sweep.guilty[known];
   if (culprit === undefined) return slow && crowd.death?.failure.outcome === 'hung';
-  if (crowd.death?.suspects.includes(culprit)) {
+  const { outcome } = sweep.session.ledger[sweep.side].historyOf(culprit);
+  if (crowd.death?.suspects.includes(culprit) && crowd.death.failure.outcome === outcome) {
     yield* recordTrials(sweep.session, crowd, [[culprit, crowd.death.failure]]);
   }
   yield* followStreak(sweep);
@@ -111,20 +112,26 @@ interface Accusation {
 }
 
 function* trySuspect(sweep: Sweep, batch: Batch): Steps<Accusation | null> {
-  const id = batch.death?.suspects[0];
-  if (id === undefined) return null;
-  if (batch.request.cases.length === 1 || !sweep.hasTime) {
-    yield* sweep.convict(id, [batch]);
+  const { cases } = batch.request;
+  const next = batch.death?.suspects[0];
+  if (next === undefined) return null;
+  if (cases.length === 1 || !sweep.hasTime) {
+    yield* sweep.convict(next, [batch]);
     return null;
   }
   for (const muted of batch.muted) yield* sweep.run(alone(muted));
-  const trial = yield* sweep.run(alone(id));
-  if (trial.death?.when !== 'mid-run') {
+  for (const id of cases.slice(cases.indexOf(next))) {
+    const trial = yield* sweep.run(alone(id));
+    if (trial.death?.when === 'mid-run') {
+      yield* sweep.convict(id, [batch, trial]);
+      if (batch.seen.size === 0) yield* followStreak(sweep);
+      return null;
+    }
+    // A case that can't allocate its tensors prints no name, so the batch may have got past it.
+    if (trial.seen.has(id) && trial.execution.transcript.results.length === 0) continue;
     const hung = batch.death?.failure.outcome === 'hung';
     return { id, batch, slow: hung && wasSlow(sweep.session, trial) };
   }
-  yield* sweep.convict(id, [batch, trial]);
-  if (batch.seen.size === 0) yield* followStreak(sweep);
   return null;
 }
 

@@ -1,0 +1,96 @@
+import { LineSplitter } from '../../core/lines.ts';
+import { evidenceSchema } from '../../core/protocol/evidence.ts';
+import { argumentsOf, type Command } from '../../core/suites/ops/command.ts';
+import type { Execution } from '../../core/suites/ops/execution.ts';
+import { judgeOps } from '../../core/suites/ops/judge/judge.ts';
+import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
+import { planOps } from '../../core/suites/ops/plan/plan.ts';
+import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { Transcript } from '../../core/suites/ops/transcript.ts';
+import { play } from './script.js';
+
+const START_SECONDS = 0.35;
+
+/** Mulberry32, a small generator that is good enough for simulations. */
+export function seededRandom(seed: number) {
+  let state = seed;
+  return () => {
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
+  };
+}
+
+/** Drives the real plan against scripts, on a clock that only the scripts advance. */
+export function simulate({ head, base, policy: given = {}, seed = 1, os = 'linux', cores = 4 }) {
+  const policy = opsPolicySchema.parse(given);
+  const programOf = (script, file) => ({ file, env: {}, backend: script.backend });
+  const bench = { os, cores, head: programOf(head, 'head'), base: base && programOf(base, 'base') };
+  let dead = false;
+  const world = {
+    random: seededRandom(seed),
+    deviceIsDead: () => dead,
+    killDevice: () => {
+      dead = true;
+    },
+  };
+  const evidence = [];
+  const commands: Command[] = [];
+  let seconds = 0;
+  const plan = planOps(policy, bench);
+  for (let step = plan.next(); !step.done; ) {
+    if ('record' in step.value) {
+      evidence.push(evidenceSchema.parse(step.value.record));
+      step = plan.next();
+      continue;
+    }
+    const command = step.value.run;
+    const execution = execute(command, command.side === 'base' ? base : head, world);
+    commands.push(command);
+    if (!command.listOnly) seconds += execution.seconds;
+    step = plan.next(execution);
+  }
+  return { evidence, policy, commands, seconds };
+}
+
+export function simulateOps(scene) {
+  const run = simulate(scene);
+  return { ...run, ...judgeWithoutBase(run.evidence, run.policy) };
+}
+
+export function simulateCompare(scene) {
+  const run = simulate(scene);
+  const { result, ...rest } = judgeOps(run.evidence, run.policy);
+  return { ...run, ...result, ...rest };
+}
+
+function execute(command: Command, script, world): Execution {
+  const transcript = new Transcript();
+  const clock = { seconds: START_SECONDS, longestWaitSeconds: 0 };
+  const stdout = new LineSplitter((line) => transcript.push(line, 'stdout'));
+  const end = ({ code = null, signal = null }, stoppedFor = null): Execution => {
+    stdout.end();
+    return { transcript, code, signal, stoppedFor, systemLog: [], ...clock };
+  };
+  const wait = (wanted: number) => {
+    const left = Math.max(0, command.limitSeconds - clock.seconds);
+    const waited = Math.min(wanted, command.hangSeconds, left);
+    clock.seconds += waited;
+    clock.longestWaitSeconds = Math.max(clock.longestWaitSeconds, waited);
+    if (waited === wanted) return null;
+    return end({ signal: 'SIGTERM' }, waited === left ? 'budget' : 'silence');
+  };
+
+  const events = play(script, argumentsOf(command), command.env, world);
+  let event = events.next();
+  for (; !event.done; event = events.next()) {
+    const { out, err, wait: seconds, unfinished } = event.value;
+    const cut = seconds && wait(seconds);
+    if (cut) return cut;
+    if (err) transcript.push(err, 'stderr');
+    if (out) stdout.push(unfinished ? out : `${out}\n`);
+    if (command.listOnly && transcript.computed) return end({ signal: 'SIGTERM' }, 'computing');
+  }
+  return event.value.hang ? wait(Number.POSITIVE_INFINITY) : end(event.value);
+}

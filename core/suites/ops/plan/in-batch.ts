@@ -39,6 +39,8 @@ function needsAllOf(origin: Request, history: History): boolean {
   return failures > 0 || (runs === 1 && affordable);
 }
 
-function seenOf({ seen, death }: Batch, id: number): Seen | undefined {
-  return seen.get(id) ?? (death?.suspects.includes(id) ? death.failure : undefined);
+/** Among several workers, a death may be any of theirs. */
+function seenOf({ seen, death, request }: Batch, id: number): Seen | undefined {
+  const diedHere = request.workers === 1 && !request.open && death?.suspects.includes(id);
+  return seen.get(id) ?? (diedHere ? death?.failure : undefined);
 }

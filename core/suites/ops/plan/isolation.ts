@@ -72,8 +72,10 @@ function* accountsFor(sweep: Sweep, crowd: Batch, cases: number[]): Steps<boolea
   const slow = yield* runSerially(sweep, cases);
   const culprit = sweep.guilty[known];
   if (culprit === undefined) return slow && crowd.death?.failure.outcome === 'hung';
-  const { outcome } = sweep.session.ledger[sweep.side].historyOf(culprit);
-  if (crowd.death?.suspects.includes(culprit) && crowd.death.failure.outcome === outcome) {
+  // A case that dies every time also died in the crowd, and counting that saves waiting out a hang.
+  const { outcome, apart } = sweep.session.ledger[sweep.side].historyOf(culprit);
+  const isSure = apart.fatal === apart.runs && crowd.death?.failure.outcome === outcome;
+  if (isSure && crowd.death?.suspects.includes(culprit)) {
     yield* recordTrials(sweep.session, crowd, [[culprit, crowd.death.failure]]);
   }
   yield* followStreak(sweep);

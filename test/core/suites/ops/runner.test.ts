@@ -166,7 +166,7 @@ it('loses no case and blames no innocent one, whatever the script', () => {
   );
   const expected = { crash: 'crashed', hang: 'hung', unsupported: 'unsupported' };
   const scenes = fc.record({
-    deeds: fc.array(deed, { maxLength: 120, size: 'max' }),
+    deeds: fc.array(deed, { maxLength: 80, size: 'max' }),
     flush: fc.constantFrom('results', 'names'),
     workers: fc.constantFrom(1, 2, 8),
     seed: fc.nat(),

@@ -54,7 +54,12 @@ export async function runProcess(invocation: Invocation): Promise<Exit> {
 
 async function readLines(stream: Readable, onLine: (line: string) => void): Promise<void> {
   const lines = new LineSplitter(onLine);
-  stream.setEncoding('utf8').on('data', (text: string) => lines.push(text));
+  stream.setEncoding('utf8').on('data', (text: string) => {
+    lines.push(text);
+    // A flood of output would otherwise keep timers and heartbeats from their turn.
+    stream.pause();
+    setImmediate(() => stream.resume());
+  });
   await once(stream, 'close');
   lines.end();
 }

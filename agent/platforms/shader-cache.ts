@@ -1,4 +1,4 @@
-import { readdir, stat } from 'node:fs/promises';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Variables } from '../../core/protocol/job.ts';
 
@@ -15,22 +15,22 @@ function cacheFolders(env: Variables): string[] {
   ];
 }
 
-/** The size of what Mesa's, NVIDIA's and AMD's drivers keep of compiled shaders. */
-export async function measureShaderCache(
-  env: Variables,
-): Promise<{ files: number; bytes: number }> {
-  const total = { files: 0, bytes: 0 };
-  for (const folder of cacheFolders(env)) {
-    // Most of the folders don't exist, and a driver may evict a file while it is being counted.
-    const names = await readdir(folder, { recursive: true }).catch(() => []);
-    const entries = await Promise.all(
-      names.map((name) => stat(join(folder, name)).catch(() => {})),
-    );
-    for (const entry of entries) {
-      if (!entry?.isFile()) continue;
-      total.files += 1;
-      total.bytes += entry.size;
-    }
+/**
+ * The size of what Mesa's, NVIDIA's and AMD's drivers keep of compiled shaders. It is read in one
+ * go, because a program that floods its output leaves few turns for anything else.
+ */
+export function measureShaderCache(env: Variables): { files: number; bytes: number } {
+  const sizes = cacheFolders(env).flatMap(fileSizesIn);
+  return { files: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
+}
+
+function fileSizesIn(folder: string): number[] {
+  try {
+    return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+      .map((name) => statSync(join(folder, name), { throwIfNoEntry: false }))
+      .flatMap((entry) => (entry?.isFile() ? [entry.size] : []));
+  } catch {
+    // Most of the folders belong to drivers that this machine doesn't have.
+    return [];
   }
-  return total;
 }

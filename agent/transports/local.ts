@@ -14,6 +14,6 @@ export function localTransport(env: Variables): Transport {
     push: (folder) => Promise.resolve(folder),
     run: (invocation) => runProcess({ ...invocation, env: { ...env, ...invocation.env } }),
     systemLog: (since) => readSystemLog(since, env),
-    shaderCache: (extra) => measureShaderCache({ ...env, ...extra }),
+    shaderCache: (extra) => Promise.resolve(measureShaderCache({ ...env, ...extra })),
   };
 }

@@ -62,7 +62,8 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
   blocks.push(paragraph([sides(explanation), finding?.summary].filter(Boolean).join(' ')));
   if (finding?.lines.length) blocks.push(code(abridged(finding.lines, MAX_LINES)));
   if (cures) blocks.push(paragraph(describeCures(cures)));
-  const advice = fresh(finding?.advice ?? []);
+  // The advice for a wrong result is to try the switches, which has then been done.
+  const advice = cures && finding?.kind === 'wrong-result' ? [] : fresh(finding?.advice ?? []);
   if (advice.length > 0) blocks.push(paragraph(`Try: ${advice.join(' ')}`));
   if (command) {
     const lines = command.split('\n');

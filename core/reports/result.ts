@@ -64,7 +64,7 @@ function deviceLine({ device, environments }: Reportable): Phrase[] {
     ...words('Device: '),
     literal(name),
     ...(driver ? [...words(', driver '), literal(driver)] : []),
-    ...words('. '),
+    ...words(software ? '. ' : '.'),
     ...(software ? [strong('This is a software device, not a GPU.', 'doubtful')] : []),
   ];
 }

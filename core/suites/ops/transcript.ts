@@ -85,7 +85,7 @@ export class Transcript {
 
   #detail(): string[] {
     this.#failures += 1;
-    return this.#failures <= MAX_DETAILED_FAILURES ? this.#recent : this.#recent.slice(-1);
+    return this.#recent.slice(this.#failures <= MAX_DETAILED_FAILURES ? 0 : -1).map(detached);
   }
 
   #hasRoomFor(name: string): boolean {
@@ -131,7 +131,7 @@ export class Transcript {
   #remember(line: string): void {
     if (line.trim() === '') return;
     if (this.#recent.length >= 2 * KEPT_AT_EACH_END) this.#recent.splice(KEPT_AT_EACH_END, 1);
-    this.#recent.push(detached(line.slice(0, MAX_KEPT_LINE)));
+    this.#recent.push(line.slice(0, MAX_KEPT_LINE));
     if (this.allocationLines.length === 0 && /failed to allocate (weight )?tensors/.test(line)) {
       this.allocationLines.push(...this.#recent);
     }

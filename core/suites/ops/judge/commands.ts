@@ -16,7 +16,7 @@ export function buildLines({ commands }: Rebuild, os: string): string[] {
 /** A command that is longer than this is not read, and hard to paste. */
 const READABLE = 400;
 
-/** Runs one or two of these cases, or their op if they are the whole of it. */
+/** Runs the first of these cases, or their op if they are the whole of it. */
 export function commandForCases(
   head: SideLedger,
   cases: number[],
@@ -26,7 +26,7 @@ export function commandForCases(
   const ops =
     others.length === 0
       ? [...whole.keys()].join()
-      : filterByName(head.catalogue, cases, READABLE).ops;
+      : filterByName(head.catalogue, cases, 0).ops;
   return commandFor(head, { ops, workers: 1 }, rebuild);
 }
 

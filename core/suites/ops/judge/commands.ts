@@ -24,9 +24,7 @@ export function commandForCases(
 ): string | null {
   const { whole, others } = head.catalogue.splitByOp(cases);
   const ops =
-    others.length === 0
-      ? [...whole.keys()].join()
-      : filterByName(head.catalogue, cases, 0).ops;
+    others.length === 0 ? [...whole.keys()].join() : filterByName(head.catalogue, cases, 0).ops;
   return commandFor(head, { ops, workers: 1 }, rebuild);
 }
 

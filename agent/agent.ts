@@ -60,14 +60,14 @@ async function refreshDevices(settings: AgentSettings, known: Device[]): Promise
   return known;
 }
 
-async function offerOf({ host, site }: Bench, devices: Device[]): Promise<Offer> {
+async function offerOf({ host, site, containment }: Bench, devices: Device[]): Promise<Offer> {
   return {
     profile: {
       protocol: PROTOCOL_VERSION,
       host,
       devices,
       suites: ['ops'],
-      untrustedWork: 'refused',
+      untrustedWork: containment?.work ?? 'refused',
     },
     warmTrees: await warmTrees(site.bundles),
   };

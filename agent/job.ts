@@ -1,14 +1,18 @@
 import { delimiter, join } from 'node:path';
 import { untestedCapabilities } from '../core/devices/capabilities.ts';
 import type { Device, Host } from '../core/devices/device.ts';
+import { LabError } from '../core/errors.ts';
 import type { Build, Evidence } from '../core/protocol/evidence.ts';
 import { type JobSpec, SIDES, type SideName, type Variables } from '../core/protocol/job.ts';
 import type { Progress } from '../core/protocol/lease.ts';
-import { type BuildSite, type Built, buildSides } from './bundles/builder.ts';
+import type { RunTrust } from '../core/protocol/trust.ts';
+import type { Built } from './bundles/build-tree.ts';
+import { type BuildOrder, type BuildSite, buildSides } from './bundles/builder.ts';
 import type { FetchSource } from './bundles/sources.ts';
 import { executableName } from './bundles/tools.ts';
 import { describeEnvironment } from './devices/environment.ts';
 import { pinDevice } from './devices/pin.ts';
+import { type Containment, withEnclosure } from './sandbox/enclosure.ts';
 import { type Program, runSuite } from './suites/run-suite.ts';
 import type { Transport } from './transports/transport.ts';
 
@@ -18,9 +22,11 @@ export interface Bench {
   host: Host;
   transport: Transport;
   probe: string;
+  /** Without it, untrusted work is refused. */
+  containment?: Containment;
 }
 
-export interface Assignment {
+export interface Assignment extends RunTrust {
   repository: string;
   spec: JobSpec;
   deviceId: string;
@@ -33,11 +39,31 @@ export interface Assignment {
 
 /** Builds both sides and runs the suite on one GPU. All that it finds goes to `record`. */
 export async function performJob(bench: Bench, assignment: Assignment): Promise<void> {
+  const { trust, baseTrust, deviceId, log, signal } = assignment;
+  if (trust === 'trusted' && baseTrust === 'trusted') return buildAndRun(bench, assignment);
+  const { site, transport: machine, probe, containment } = bench;
+  if (!containment) throw new LabError('This machine takes no untrusted work.');
+  log(`vklab: this job is untrusted, and runs ${containment.work}`);
+  const { device } = await pinDevice({ probe, transport: machine, deviceId, env: {}, signal });
+  await withEnclosure({ machine, containment, folder: site.folder }, async (enclosure) => {
+    // A trusted base runs there too, or the sandbox would be a difference between the sides.
+    const transport = await enclosure.transportTo(device, 'copied');
+    const enclosures = { head: enclosure, ...(baseTrust === 'untrusted' && { base: enclosure }) };
+    await buildAndRun({ ...bench, transport }, assignment, enclosures);
+  });
+}
+
+async function buildAndRun(
+  bench: Bench,
+  assignment: Assignment,
+  enclosures?: BuildOrder['enclosures'],
+): Promise<void> {
   const { repository, spec, fetchSource, record, log, progress, signal } = assignment;
   const built = await buildSides(bench.site, {
     repository,
     recipe: spec.build,
     trees: { base: spec.base.tree, head: spec.head.tree },
+    enclosures,
     fetchSource,
     log,
     progress,

@@ -24,4 +24,6 @@ jobs:
         with:
           node-version: 20
           cache: npm
+      # Ubuntu's AppArmor would keep bubblewrap from making a sandbox. The runner is thrown away.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

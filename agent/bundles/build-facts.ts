@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { lstat, readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Transport } from '../transports/transport.ts';
 import { glslcExtensions, versionOf } from './tools.ts';
 
 export const CMAKE_CACHE = 'CMakeCache.txt';
@@ -19,6 +19,9 @@ export type BuildFacts = z.infer<typeof buildFactsSchema>;
 /** The settings that shape the binaries. */
 const SHAPING = /^(GGML_\w+|CMAKE_BUILD_TYPE|CMAKE_(C|CXX)_FLAGS|BUILD_SHARED_LIBS)$/;
 
+/** ggml's takes 40 KB. */
+const MAX_CACHE_BYTES = 2 ** 20;
+
 /** As in `BUILD/bin/Release/test-backend-ops.exe`. */
 const DEEPEST_BINARY = 3;
 
@@ -33,17 +36,17 @@ export function buildFolderOf(binary: string): string | null {
 }
 
 /** Reads a build folder's cache, and asks the tools that it names what they are. */
-export async function readBuildFacts(folder: string, env: Variables): Promise<BuildFacts> {
-  const cache = await readFile(join(folder, CMAKE_CACHE), 'utf8');
+export async function readBuildFacts(folder: string, transport: Transport): Promise<BuildFacts> {
+  const cache = await readCache(join(folder, CMAKE_CACHE));
   const entries = [...cache.matchAll(/^(\w+):(\w+)=(.*)$/gm)].map(
     ([, name = '', type = '', value = '']) => ({ name, type, value }),
   );
   const compilerPath = entries.find(({ name }) => name === 'CMAKE_CXX_COMPILER')?.value;
   const glslcPath = entries.find(({ name }) => name === 'Vulkan_GLSLC_EXECUTABLE')?.value;
   const [compiler, glslc, extensions] = await Promise.all([
-    compilerPath ? versionOf(compilerPath, env) : null,
-    glslcPath ? versionOf(glslcPath, env) : null,
-    glslcPath ? glslcExtensions(glslcPath, env) : [],
+    compilerPath ? versionOf(compilerPath, transport) : null,
+    glslcPath ? versionOf(glslcPath, transport) : null,
+    glslcPath ? glslcExtensions(glslcPath, transport) : [],
   ]);
   return { compiler, glslc, glslcExtensions: extensions, cmakeFlags: flagsOf(entries) };
 }
@@ -55,4 +58,10 @@ function flagsOf(entries: { name: string; type: string; value: string }[]): stri
     .filter(({ name, type, value }) => SHAPING.test(name) && !/INTERNAL|PATH/.test(type) && value)
     .filter(({ name }) => !off.some((prefix) => `${name}_`.startsWith(prefix)))
     .map(({ name, value }) => `-D${name}=${value}`);
+}
+
+/** An untrusted build may have left a link, a pipe or an endless file in its place. */
+async function readCache(file: string): Promise<string> {
+  const entry = await lstat(file).catch(() => null);
+  return entry?.isFile() && entry.size <= MAX_CACHE_BYTES ? readFile(file, 'utf8') : '';
 }

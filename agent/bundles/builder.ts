@@ -1,24 +1,30 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Finding } from '../../core/diagnosis/finding.ts';
+import { LabError } from '../../core/errors.ts';
 import type { BuildRecipe, SideName, Variables } from '../../core/protocol/job.ts';
 import type { Progress } from '../../core/protocol/lease.ts';
-import { readBuildFacts } from './build-facts.ts';
-import { type Bundle, reuseBundle, saveBundle } from './bundle.ts';
-import { compile } from './compile.ts';
+import { grouped } from '../../core/words.ts';
+import type { Enclosure } from '../sandbox/enclosure.ts';
+import { MIB } from '../sandbox/limits.ts';
+import { localTransport } from '../transports/local.ts';
+import { type Built, buildTree, type TreeBuild } from './build-tree.ts';
+import { reuseBundle } from './bundle.ts';
 import type { GitContext } from './git.ts';
 import { keep, keyOf } from './kept-folders.ts';
-import { type FetchSource, obtainTrees } from './sources.ts';
+import { checkedOutBytes, type FetchSource, obtainTrees } from './sources.ts';
 import type { Toolchain } from './toolchain.ts';
-import { executableName, identifyTools } from './tools.ts';
-import { checkOut, cmakeFilesKey, workspaceAt } from './workspace.ts';
+import { identifyTools } from './tools.ts';
+import {
+  builtTree,
+  compileAgainNextTime,
+  recordBuilt,
+  type Workshop,
+  type Workspace,
+  workspaceAt,
+} from './workspace.ts';
 
 /** One of ggml's takes about 350 MB. */
 const MAX_WORKSPACES = 4;
 const MAX_REPOSITORIES = 8;
-
-/** A cold build of ggml takes 6 minutes on 2 cores, and far longer on a small board. */
-const TIME_LIMIT_MS = 3 * 60 * 60 * 1000;
 
 /** Where, and with what, this machine builds. */
 export interface BuildSite {
@@ -34,20 +40,24 @@ export interface BuildOrder {
   repository: string;
   recipe: BuildRecipe;
   trees: Record<SideName, string>;
+  /** Where each side that is not trusted must be built. */
+  enclosures?: Partial<Record<SideName, Enclosure>>;
   fetchSource: FetchSource;
   log: (line: string) => void;
   progress: (progress: Progress) => void;
   signal: AbortSignal;
 }
 
-export type Built =
-  { bundle: Bundle; cached: boolean } | { bundle: null; failure: Finding; seconds: number };
+/** A cold build of ggml takes 6 minutes on 2 cores, and far longer on a small board. */
+const TIME_LIMIT_MS = 3 * 60 * 60 * 1000;
 
 interface Plan extends BuildOrder {
   site: BuildSite;
   cmakeArgs: string[];
   /** Stands for the recipe and the tools, which decide what a tree is built into. */
   key: string;
+  /** The trusted one, which is kept. */
+  workspace: Workspace;
 }
 
 /** Gets each side's bundle, or why its source doesn't build. A fault of the machine is thrown. */
@@ -56,8 +66,10 @@ export async function buildSides(
   order: BuildOrder,
 ): Promise<Record<SideName, Built>> {
   const cmakeArgs = [...site.toolchain.cmakeArgs, ...order.recipe.cmakeArgs];
-  const key = keyOf(cmakeArgs, order.recipe.target, await identifyTools(cmakeArgs, site.env));
-  const plan = { ...order, site, cmakeArgs, key };
+  const tools = await identifyTools(cmakeArgs, localTransport(site.env));
+  const key = keyOf(cmakeArgs, order.recipe.target, tools);
+  const workspace = workspaceAt(join(site.folder, 'workspaces', keyOf(order.repository, key)));
+  const plan = { ...order, site, cmakeArgs, key, workspace };
   // Head comes last, so that the workspace stays close to the next version of the same change.
   const base = await reuseOrBuild(plan, 'base');
   const head = await reuseOrBuild(plan, 'head');
@@ -66,43 +78,60 @@ export async function buildSides(
 
 async function reuseOrBuild(plan: Plan, side: SideName): Promise<Built> {
   const tree = plan.trees[side];
-  const folder = join(plan.site.bundles, keyOf(tree, plan.key));
-  const bundle = await reuseBundle(folder);
+  const bundle = await reuseBundle(join(plan.site.bundles, keyOf(tree, plan.key)));
   plan.log(`vklab: ${bundle ? 'reusing the build of' : 'building'} ${side}, tree ${tree}`);
-  return bundle ? { bundle, cached: true } : build(plan, side, folder);
+  if (bundle) return { bundle, cached: true };
+  const enclosure = plan.enclosures?.[side];
+  return enclosure ? buildUntrusted(plan, side, enclosure) : buildTrusted(plan, side);
 }
 
-async function build(plan: Plan, side: SideName, bundleFolder: string): Promise<Built> {
-  const { site, recipe, progress } = plan;
-  const tree = plan.trees[side];
+async function buildTrusted(plan: Plan, side: SideName): Promise<Built> {
+  const { site, workspace } = plan;
   const repository = await repositoryWithTrees(plan);
-  const workspace = workspaceAt(join(site.folder, 'workspaces', keyOf(plan.repository, plan.key)));
   await keep(workspace.folder, MAX_WORKSPACES);
-
-  const activity = `building ${side}`;
-  progress({ activity });
-  const started = performance.now();
-  await checkOut(workspace, repository, tree);
-  const failure = await compile({
+  await recordBuilt(workspace, '');
+  const built = await buildTree({
+    ...treeBuildOf(plan, side, site.bundles),
+    repository,
     workspace,
-    cmakeFiles: await cmakeFilesKey(repository, tree),
-    cmakeArgs: plan.cmakeArgs,
-    target: recipe.target,
-    env: site.env,
-    timeLimitMs: site.timeLimitMs ?? TIME_LIMIT_MS,
-    log: plan.log,
-    onStep: (done, total) => progress({ activity, done, total }),
-    signal: plan.signal,
+    seenAs: workspace,
+    transport: localTransport(site.env),
+    onBrokenShaders: (shaders) => compileAgainNextTime(workspace, shaders),
   });
-  const seconds = Math.round(performance.now() - started) / 1000;
-  if (failure) return { bundle: null, failure, seconds };
-  if (!existsSync(join(workspace.bin, executableName(recipe.target)))) {
-    return { bundle: null, failure: missingProgram(recipe), seconds };
+  await recordBuilt(workspace, plan.trees[side]);
+  return built;
+}
+
+async function buildUntrusted(plan: Plan, side: SideName, enclosure: Enclosure): Promise<Built> {
+  const repository = await repositoryWithTrees(plan);
+  const { fileMib } = enclosure.limits;
+  if ((await checkedOutBytes(repository, plan.trees[side])) > fileMib * MIB) {
+    throw new LabError(`The untrusted source of ${side} is larger than ${grouped(fileMib)} MiB.`);
   }
-  const facts = await readBuildFacts(workspace.build, site.env);
+  // Untrusted builds are thrown away, so only this keeps each from starting far from its base.
+  const isStale = (await builtTree(plan.workspace)) !== plan.trees.base;
+  if (isStale && !plan.enclosures?.base) await buildTrusted(plan, 'base');
+  const workshop = await enclosure.workshop(plan.workspace);
+  return buildTree({ ...treeBuildOf(plan, side, enclosure.bundles), repository, ...workshop });
+}
+
+/** What a side's build is, wherever it is done. */
+function treeBuildOf(
+  plan: Plan,
+  side: SideName,
+  bundles: string,
+): Omit<TreeBuild, keyof Workshop | 'repository'> {
+  const { site, cmakeArgs, recipe, log, progress, signal } = plan;
+  const tree = plan.trees[side];
   return {
-    bundle: await saveBundle(workspace, bundleFolder, { tree, seconds, facts }),
-    cached: false,
+    tree,
+    bundleFolder: join(bundles, keyOf(tree, plan.key)),
+    cmakeArgs,
+    target: recipe.target,
+    timeLimitMs: site.timeLimitMs ?? TIME_LIMIT_MS,
+    log,
+    onStep: (steps) => progress({ activity: `building ${side}`, ...steps }),
+    signal,
   };
 }
 
@@ -115,13 +144,4 @@ async function repositoryWithTrees(plan: Plan): Promise<GitContext> {
     return plan.fetchSource(have, packFile);
   });
   return repository;
-}
-
-function missingProgram({ target }: BuildRecipe): Finding {
-  return {
-    kind: 'build-failure',
-    summary: `The build made no bin/${target}.`,
-    lines: [],
-    advice: ['`build.target` in vklab.yml must name an executable that CMake puts in bin/.'],
-  };
 }

@@ -1,24 +1,21 @@
 import { availableParallelism } from 'node:os';
-import { resolve, sep } from 'node:path';
 import prettyMilliseconds from 'pretty-ms';
 import type { Finding } from '../../core/diagnosis/finding.ts';
 import { LabError } from '../../core/errors.ts';
-import type { Variables } from '../../core/protocol/job.ts';
-import { runProcess } from '../platforms/process.ts';
 import { BuildLog } from './build-log.ts';
-import { remove, touch } from './kept-folders.ts';
-import { configureFor, type Workspace } from './workspace.ts';
+import { remove } from './kept-folders.ts';
+import { configureFor, type Workshop, type Workspace } from './workspace.ts';
 
-export interface Compilation {
-  workspace: Workspace;
+export interface Compilation extends Workshop {
   /** From `cmakeFilesKey`, for the tree that is checked out. */
   cmakeFiles: string;
   cmakeArgs: string[];
   target: string;
-  env: Variables;
   timeLimitMs: number;
   log: (line: string) => void;
-  onStep: (done: number, total: number) => void;
+  onStep: (steps: { done?: number; total?: number }) => void;
+  /** Given the source files of the shaders that did not compile, however the build ended. */
+  onBrokenShaders?: (shaders: Set<string>) => Promise<void>;
   signal: AbortSignal;
 }
 
@@ -27,20 +24,19 @@ export interface Compilation {
  * when the source does not build, and throws a LabError when the machine is at fault.
  */
 export async function compile(compilation: Compilation): Promise<Finding | null> {
-  const { workspace, cmakeFiles, cmakeArgs, target } = compilation;
-  const buildLog = new BuildLog(workspace);
+  const { workspace, seenAs, cmakeFiles, cmakeArgs, target } = compilation;
+  const buildLog = new BuildLog(seenAs);
   const cmake = cmakeRunner(compilation, buildLog);
   const jobs = String(availableParallelism());
   // Linking again is quick, and no library of another tree can stay behind.
   await remove(workspace.bin);
   try {
     const built =
-      (await configureFor(workspace, cmakeFiles, () =>
-        cmake(configureArgs(workspace, cmakeArgs)),
-      )) && (await cmake(['--build', workspace.build, '--target', target, '--parallel', jobs]));
+      (await configureFor(workspace, cmakeFiles, () => cmake(configureArgs(seenAs, cmakeArgs)))) &&
+      (await cmake(['--build', seenAs.build, '--target', target, '--parallel', jobs]));
     if (built) return null;
   } finally {
-    await compileAgainNextTime(workspace, buildLog.brokenShaders);
+    await compilation.onBrokenShaders?.(buildLog.brokenShaders);
   }
   if (buildLog.fault)
     throw new LabError(`The build failed because of this machine: ${buildLog.fault}`);
@@ -62,7 +58,7 @@ function configureArgs({ source, build, bin }: Workspace, cmakeArgs: string[]): 
 
 /** Runs CMake, all calls within one time limit, and says whether it succeeded. */
 function cmakeRunner(
-  { workspace, env, timeLimitMs, log, onStep, signal }: Compilation,
+  { seenAs, transport, timeLimitMs, log, onStep, signal }: Compilation,
   buildLog: BuildLog,
 ): (args: string[]) => Promise<boolean> {
   const timeLimit = AbortSignal.timeout(timeLimitMs);
@@ -74,15 +70,15 @@ function cmakeRunner(
     // An external project's Ninja counts its own few steps in between.
     if (done === undefined || total === undefined || done < steps) return;
     steps = done;
-    onStep(done, total);
+    onStep({ done, total });
   };
   return async (args) => {
-    const exit = await runProcess({
+    const exit = await transport.run({
       file: 'cmake',
       args,
       // ggml asks git for its commit, and must not get that of a repository around the data folder.
-      env: { ...env, GIT_CEILING_DIRECTORIES: workspace.folder },
-      cwd: workspace.folder,
+      env: { GIT_CEILING_DIRECTORIES: seenAs.folder },
+      cwd: seenAs.folder,
       onLine,
       signal: AbortSignal.any([signal, timeLimit]),
     });
@@ -93,13 +89,4 @@ function cmakeRunner(
     if (exit.signal) throw new LabError(`CMake was killed by ${exit.signal}.`);
     return exit.code === 0;
   };
-}
-
-/**
- * Older ggml's generator succeeds without a shader that failed, and only linking fails. Ninja would
- * then take that step for done, and a later build would show the linker's error but not its cause.
- */
-async function compileAgainNextTime({ source }: Workspace, shaders: Set<string>): Promise<void> {
-  const files = [...shaders].map((shader) => resolve(source, shader));
-  await Promise.allSettled(files.filter((file) => file.startsWith(source + sep)).map(touch));
 }

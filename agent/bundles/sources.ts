@@ -4,6 +4,7 @@ import { type GitContext, git } from './git.ts';
 import { remove } from './kept-folders.ts';
 
 const MAX_TREES = 32;
+const BLOCK_BYTES = 4096;
 
 /** Saves to the file a git pack of the wanted trees. It may leave out what `have` holds. */
 export type FetchSource = (have: string[], packFile: string) => Promise<void>;
@@ -55,4 +56,11 @@ async function removeLeftovers(gitFolder: string): Promise<void> {
   const paths = await readdir(gitFolder, { recursive: true });
   const leftovers = paths.filter((path) => /\.lock$|\btmp_/.test(path));
   await Promise.all(leftovers.map((path) => remove(join(gitFolder, path))));
+}
+
+/** The room that a tree takes once it is checked out. A tiny pack can hold a huge one. */
+export async function checkedOutBytes(context: GitContext, tree: string): Promise<number> {
+  const entries = (await git(context, ['ls-tree', '-r', '-t', '-l', '-z', tree])).split('\0');
+  const sizes = entries.map((entry) => Number(/^\d+ blob \w+ +(\d+)/.exec(entry)?.[1] ?? 0));
+  return sizes.reduce((sum, size) => sum + Math.max(size, BLOCK_BYTES), 0);
 }

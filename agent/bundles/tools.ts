@@ -1,10 +1,15 @@
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
+import which from 'which';
 import { GLSLC_EXTENSIONS } from '../../core/devices/capabilities.ts';
 import { LabError } from '../../core/errors.ts';
 import type { Variables } from '../../core/protocol/job.ts';
+import type { Transport } from '../transports/transport.ts';
+import { remove } from './kept-folders.ts';
 
 const TIME_LIMIT_MS = 60_000;
+const MAX_LINES = 200;
 
 export function executableName(name: string): string {
   return process.platform === 'win32' ? `${name}.exe` : name;
@@ -29,12 +34,13 @@ export function chosenTools(
 /** The tools of a build with their versions. When they change, nothing built before is reused. */
 export async function identifyTools(
   cmakeArgs: string[],
-  env: Variables,
+  transport: Transport,
 ): Promise<Record<string, string | null>> {
+  const { env } = transport;
   const { compiler, glslc } = chosenTools(cmakeArgs, env);
   const tools = ['cmake', 'ninja', env.CC || 'cc', compiler, glslc];
   const versions = Object.fromEntries(
-    await Promise.all(tools.map(async (tool) => [tool, await versionOf(tool, env)] as const)),
+    await Promise.all(tools.map(async (tool) => [tool, await versionOf(tool, transport)] as const)),
   );
   // CMake may find a compiler or glslc in more places, and says so itself when it finds none.
   const missing = ['cmake', 'ninja'].find((tool) => versions[tool] === null);
@@ -43,26 +49,49 @@ export async function identifyTools(
 }
 
 /** The first line of a tool's `--version`, or null when the tool can't be run. */
-export async function versionOf(tool: string, env: Variables): Promise<string | null> {
-  const { failed, stdout } = await execa(tool, ['--version'], options(env));
-  return failed ? null : (stdout.split('\n')[0]?.trim() ?? null);
+export async function versionOf(tool: string, transport: Transport): Promise<string | null> {
+  const answer = await ask(transport, tool, ['--version']);
+  return answer && (answer.stdout[0] ?? '').trim();
 }
 
 /** Which of ggml's optional GLSL extensions this glslc knows. None when it can't be run. */
-export async function glslcExtensions(glslc: string, env: Variables): Promise<string[]> {
+export async function glslcExtensions(glslc: string, transport: Transport): Promise<string[]> {
   // An unknown extension that is only enabled, not required, gets a warning: one run tries all.
   const shader = [
     '#version 450',
     ...GLSLC_EXTENSIONS.map((extension) => `#extension ${extension} : enable`),
     'void main() {}',
   ].join('\n');
-  const args = ['-fshader-stage=compute', '--target-env=vulkan1.3', '-S', '-o', '-', '-'];
-  const { failed, stderr } = await execa(glslc, args, { ...options(env), input: shader });
-  if (failed) return [];
-  const unknown = [...stderr.matchAll(/extension not supported: (\w+)/g)].map(([, name]) => name);
-  return GLSLC_EXTENSIONS.filter((extension) => !unknown.includes(extension));
+  const folder = await mkdtemp(join(tmpdir(), 'vklab-glslc-'));
+  try {
+    await writeFile(join(folder, 'extensions.comp'), shader);
+    const file = join(await transport.push(folder), 'extensions.comp');
+    const answer = await ask(transport, glslc, ['--target-env=vulkan1.3', '-S', '-o', '-', file]);
+    if (!answer) return [];
+    const unknown = answer.stderr.map((line) => /extension not supported: (\w+)/.exec(line)?.[1]);
+    return GLSLC_EXTENSIONS.filter((extension) => !unknown.includes(extension));
+  } finally {
+    await remove(folder);
+  }
 }
 
-function options(env: Variables) {
-  return { env, extendEnv: false, reject: false, timeout: TIME_LIMIT_MS } as const;
+/** The first lines that a tool prints, or null when it fails. */
+async function ask(
+  transport: Transport,
+  file: string,
+  args: string[],
+): Promise<Record<'stdout' | 'stderr', string[]> | null> {
+  const answer = { stdout: [] as string[], stderr: [] as string[] };
+  // Windows throws for a program that is not there, where other systems give an exit code.
+  if (transport.os === 'win32' && !(await which(file, { nothrow: true }))) return null;
+  const { code } = await transport.run({
+    file,
+    args,
+    env: {},
+    onLine(line, stream) {
+      if (answer[stream].length < MAX_LINES) answer[stream].push(line);
+    },
+    signal: AbortSignal.timeout(TIME_LIMIT_MS),
+  });
+  return code === 0 ? answer : null;
 }

@@ -1,7 +1,8 @@
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve, sep } from 'node:path';
+import type { Transport } from '../transports/transport.ts';
 import { type GitContext, git } from './git.ts';
-import { keyOf, remove } from './kept-folders.ts';
+import { keyOf, remove, touch } from './kept-folders.ts';
 
 /** A source folder and its build folder, kept so that the next tree rebuilds only what differs. */
 export interface Workspace {
@@ -9,6 +10,14 @@ export interface Workspace {
   source: string;
   build: string;
   bin: string;
+}
+
+/** A workspace, and the way to run tools in it. */
+export interface Workshop {
+  workspace: Workspace;
+  /** The paths that those tools see it at. */
+  seenAs: Workspace;
+  transport: Transport;
 }
 
 export function workspaceAt(folder: string): Workspace {
@@ -30,6 +39,8 @@ export async function checkOut(
   await remove(`${index}.lock`);
   const env = { ...repository.env, GIT_WORK_TREE: workspace.source, GIT_INDEX_FILE: index };
   const context = { ...repository, env };
+  // In a copy of a workspace every file has a new inode, and git would write them all again.
+  await git(context, ['update-index', '-q', '--refresh']);
   await git(context, ['read-tree', '--reset', '-u', tree]);
   await git(context, ['-C', workspace.source, 'clean', '-ffdxq']);
 }
@@ -65,7 +76,29 @@ export async function configureFor(
 
 async function forgetConfiguration(build: string): Promise<void> {
   await mkdir(build, { recursive: true });
-  const paths = await readdir(build, { recursive: true });
-  const state = paths.filter((path) => CONFIGURED_STATE.test(path));
-  await Promise.all(state.map((path) => remove(join(build, path))));
+  // Only with file types does this keep from following links, which may lead into the source.
+  const entries = await readdir(build, { recursive: true, withFileTypes: true });
+  const paths = entries.map(({ parentPath, name }) => join(parentPath, name));
+  await Promise.all(paths.filter((path) => CONFIGURED_STATE.test(path)).map(remove));
+}
+
+/**
+ * Older ggml's generator succeeds without a shader that failed, and only linking fails. Ninja would
+ * then take that step for done, and a later build would show the linker's error but not its cause.
+ */
+export async function compileAgainNextTime(
+  { source }: Workspace,
+  shaders: Set<string>,
+): Promise<void> {
+  const files = [...shaders].map((shader) => resolve(source, shader));
+  await Promise.allSettled(files.filter((file) => file.startsWith(source + sep)).map(touch));
+}
+
+/** The tree that was last built here to the end, as `recordBuilt` was told. */
+export function builtTree({ folder }: Workspace): Promise<string> {
+  return readFile(join(folder, 'built'), 'utf8').catch(() => '');
+}
+
+export function recordBuilt({ folder }: Workspace, tree: string): Promise<void> {
+  return writeFile(join(folder, 'built'), tree);
 }

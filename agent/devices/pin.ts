@@ -29,7 +29,8 @@ export async function pinDevice({
   signal,
 }: Pinning): Promise<Pin> {
   const { loader, devices } = await runProbe(probe, transport, { env, signal });
-  const device = devices.find(({ id }) => id === deviceId);
+  // An id has its PCI address only beside another card with that UUID, which a sandbox hides.
+  const device = devices.find(({ id, pci }) => [id, `${id}@${pci}`].includes(deviceId));
   if (!device) {
     const listed = devices.map(({ name }) => name).join(', ') || 'no device';
     throw new LabError(`The GPU ${deviceId} is not there: Vulkan now lists ${listed}.`);

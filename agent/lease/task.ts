@@ -57,6 +57,8 @@ export async function runTask({ connection, lease, perform, stop }: Task): Promi
     try {
       await perform({
         repository: lease.repository,
+        trust: lease.trust,
+        baseTrust: lease.baseTrust,
         spec: lease.spec,
         deviceId: lease.deviceId,
         fetchSource: (have, packFile) => client.saveSource(have, packFile, working.signal),

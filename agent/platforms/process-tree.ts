@@ -55,6 +55,10 @@ export class ProcessTree {
     });
   }
 
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
   async stop(): Promise<void> {
     await this.#signal('SIGTERM');
     if (await this.#endsWithin(GRACE_MS)) return;
@@ -89,7 +93,7 @@ export class ProcessTree {
   }
 }
 
-function send(pid: number, signal: NodeJS.Signals): void {
+export function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

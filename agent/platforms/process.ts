@@ -14,6 +14,9 @@ export interface Invocation {
   env: Variables;
   cwd?: string;
   onLine: (line: string, stream: 'stdout' | 'stderr') => void;
+  /** Told the length of all output, of which a line holds only so much. */
+  onOutput?: (length: number) => void;
+  onStart?: (pid: number) => void;
   /** Ends the process and all that it started. The call then resolves with how it ended. */
   signal: AbortSignal;
 }
@@ -28,12 +31,16 @@ const DRAIN_MS = 500;
 
 /** Runs a program to its end, and leaves none of its descendants behind. */
 export async function runProcess(invocation: Invocation): Promise<Exit> {
-  const { file, args, env, cwd, onLine, signal } = invocation;
+  const { file, args, env, cwd, onLine, onOutput, onStart, signal } = invocation;
   const tree = new ProcessTree(file, args, { env, cwd, marker: randomUUID() });
   const drained = Promise.all([
     readLines(tree.stdout, (line) => onLine(line, 'stdout')),
     readLines(tree.stderr, (line) => onLine(line, 'stderr')),
   ]);
+  for (const stream of [tree.stdout, tree.stderr]) {
+    stream.on('data', (text: string) => onOutput?.(text.length));
+  }
+  if (tree.pid !== undefined) onStart?.(tree.pid);
   const stop = (): void => void tree.stop();
   signal.addEventListener('abort', stop);
   if (signal.aborted) stop();

@@ -2,7 +2,8 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Variables } from '../../core/protocol/job.ts';
 
-function cacheFolders(env: Variables): string[] {
+/** Where each driver keeps its compiled shaders, always in the same order. */
+export function cacheFolders(env: Variables): string[] {
   const cache = env.XDG_CACHE_HOME ?? join(env.HOME ?? '', '.cache');
   const mesa = env.MESA_SHADER_CACHE_DIR ?? cache;
   const windows = env.LOCALAPPDATA;

@@ -58,7 +58,7 @@ async function surroundingsOf(
   const folder = buildFolderOf(file);
   const [host, build, report] = await Promise.all([
     describeHost(),
-    folder ? readBuildFacts(folder, transport.env) : null,
+    folder ? readBuildFacts(folder, transport) : null,
     // A driver that breaks the probe may still run ggml, and then only detail is lost.
     probe ? runProbe(probe, transport, { env, signal }).catch(() => null) : null,
   ]);

@@ -1,7 +1,8 @@
 import { hostname } from 'node:os';
-import type { Command } from 'commander';
-import { pino } from 'pino';
+import { type Command, Option } from 'commander';
+import { type Logger, pino } from 'pino';
 import { runAgent } from '../../agent/agent.ts';
+import type { Bench } from '../../agent/job.ts';
 import type { Invitation } from '../../agent/lease/credentials.ts';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
 import { agentFolder } from '../agent-folder.ts';
@@ -9,8 +10,10 @@ import { machineBench } from '../bench.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { interruption } from '../interruption.ts';
 import { readLabUrl, readToken } from '../lab-address.ts';
+import { addSandboxOptions, chooseContainment, type SandboxFlags } from '../sandbox-options.ts';
 
-interface AgentOptions {
+interface AgentOptions extends SandboxFlags {
+  refuseUntrusted?: true;
   url?: string;
   name?: string;
 }
@@ -29,8 +32,11 @@ export function define(command: Command): void {
       '--name <name>',
       'what the lab calls this agent when it enrols (default: the host name)',
     )
-    .addHelpText('after', EXAMPLES)
-    .action(serveLab);
+    .addOption(
+      new Option('--refuse-untrusted', 'take no untrusted work').conflicts('allowUnsandboxed'),
+    );
+  addSandboxOptions(command);
+  command.addHelpText('after', EXAMPLES).action(serveLab);
 }
 
 async function serveLab(options: AgentOptions): Promise<void> {
@@ -42,7 +48,10 @@ async function serveLab(options: AgentOptions): Promise<void> {
   const folder = agentFolder(env);
   const unlock = await lockFolder(folder, 'agent');
   try {
-    const bench = await machineBench(env, folder, signal);
+    const machine = await machineBench(env, folder, signal);
+    const bench = options.refuseUntrusted
+      ? machine
+      : await contained(machine, options, logger, signal);
     await runAgent({ ...invitation, name, folder, bench, logger, signal, onJoined: tellParent });
   } catch (error) {
     if (!signal.aborted) throw error;
@@ -50,6 +59,18 @@ async function serveLab(options: AgentOptions): Promise<void> {
   } finally {
     await unlock();
   }
+}
+
+async function contained(
+  bench: Bench,
+  flags: SandboxFlags,
+  logger: Logger,
+  signal: AbortSignal,
+): Promise<Bench> {
+  const { containment, problem } = await chooseContainment(bench, flags, process.env, signal);
+  const untrustedWork = containment?.work ?? 'refused';
+  if (problem) logger.warn({ reason: problem, untrustedWork }, 'no sandbox');
+  return { ...bench, containment };
 }
 
 function readInvitation(options: AgentOptions, env: NodeJS.ProcessEnv): Invitation {

@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { hostVariables } from '../../agent/platforms/host-variables.ts';
+import { bubblewrapProblem } from '../../agent/sandbox/check.ts';
 import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
@@ -17,6 +19,8 @@ interface Health {
   devices: Coverage[];
   /** Why no device is listed. */
   deviceProblem: string | null;
+  /** Why untrusted code can't be run here. Only the tests need a sandbox to be ready. */
+  sandboxProblem: string | null;
 }
 
 const EXAMPLES = `
@@ -46,8 +50,12 @@ async function checkHealth(purpose: Purpose, env: NodeJS.ProcessEnv): Promise<He
     return { name, why, state, detail, remedy: state === 'found' ? null : remedy(check, env) };
   });
   const seen = await lookForDevices(checks, env);
-  const ready = checks.every(({ state }) => state === 'found') && seen.deviceProblem === null;
-  return { ready, ...goal, requirements, ...seen };
+  const sandboxProblem = await bubblewrapProblem(hostVariables(env));
+  const ready =
+    checks.every(({ state }) => state === 'found') &&
+    seen.deviceProblem === null &&
+    (purpose !== 'tests' || sandboxProblem === null);
+  return { ready, ...goal, requirements, ...seen, sandboxProblem };
 }
 
 async function lookForDevices(
@@ -77,7 +85,10 @@ function render(health: Health, env: NodeJS.ProcessEnv): string {
   const gaps = describeGaps(health.devices);
   const advice = gaps.length > 0 ? [adviseOnGaps(env)] : [];
   const seen = health.deviceProblem ? [health.deviceProblem] : [...devices, ...gaps, ...advice];
-  return [...rows, '', ...seen, '', conclude(health, env)].join('\n');
+  const sandbox = health.sandboxProblem
+    ? [`No sandbox for untrusted code: ${health.sandboxProblem}`]
+    : [];
+  return [...rows, '', ...seen, ...sandbox, '', conclude(health, env)].join('\n');
 }
 
 function conclude({ ready, purpose, requirements }: Health, env: NodeJS.ProcessEnv): string {

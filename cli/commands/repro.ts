@@ -11,8 +11,9 @@ import { findRecorded } from '../repro/recorded.ts';
 import type { Rerun } from '../repro/rerun.ts';
 import { rerunJob } from '../repro/rerun-job.ts';
 import { rerunPrograms } from '../repro/rerun-programs.ts';
+import { addSandboxOptions, type SandboxFlags } from '../sandbox-options.ts';
 
-interface ReproOptions {
+interface ReproOptions extends SandboxFlags {
   device?: string;
   all?: boolean;
   json?: boolean;
@@ -33,12 +34,13 @@ export function define(command: Command): void {
     .argument('<result>', "a job's or run's id, or the saved --json output of run, ops or compare")
     .option('--device <device>', 'the GPU to use')
     .option('--all', 'run all the cases that were selected, not only those that failed')
-    .option('--json', 'print one JSON document')
-    .addHelpText('after', EXAMPLES)
-    .action(reproduce);
+    .option('--json', 'print one JSON document');
+  addSandboxOptions(command);
+  command.addHelpText('after', EXAMPLES).action(reproduce);
 }
 
-async function reproduce(what: string, { device, all, json }: ReproOptions): Promise<void> {
+async function reproduce(what: string, options: ReproOptions): Promise<void> {
+  const { device, all, json } = options;
   const style = { colour: picocolors.isColorSupported && process.stdout.isTTY };
   const show = (blocks: Block[]): void => console.log(write(blocks, 'terminal', style).trimEnd());
   const recorded = await findRecorded(what, process.env);
@@ -57,7 +59,7 @@ async function reproduce(what: string, { device, all, json }: ReproOptions): Pro
   };
   const result =
     recorded.from === 'lab'
-      ? await rerunJob(recorded.lab, recorded.job, rerun)
+      ? await rerunJob(recorded.lab, recorded.job, rerun, options)
       : await rerunPrograms(recorded.result, rerun);
 
   const reproduction = compareRerun(recorded.result, result);

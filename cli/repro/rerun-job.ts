@@ -17,10 +17,16 @@ import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { describeProgress, showProgress } from '../progress.ts';
+import { chooseContainment, type SandboxFlags } from '../sandbox-options.ts';
 import type { Rerun } from './rerun.ts';
 
 /** Builds a lab's job on this machine and runs it, as an agent would. */
-export async function rerunJob(lab: LabClient, job: JobDetail, rerun: Rerun): Promise<JobResult> {
+export async function rerunJob(
+  lab: LabClient,
+  job: JobDetail,
+  rerun: Rerun,
+  flags: SandboxFlags,
+): Promise<JobResult> {
   const signal = interruption();
   const spec = { ...job.spec, policy: rerun.policy };
   // A folder of its own, since an agent may be building in the agent's.
@@ -28,7 +34,8 @@ export async function rerunJob(lab: LabClient, job: JobDetail, rerun: Rerun): Pr
   const unlock = await lockFolder(folder, 'vklab repro');
   const display = showProgress();
   try {
-    const bench = await machineBench(process.env, folder, signal);
+    const machine = await machineBench(process.env, folder, signal);
+    const bench = job.trust === 'trusted' ? machine : await contained(machine, flags, signal);
     const { devices } = await runProbe(bench.probe, bench.transport, {
       env: spec.head.env,
       signal,
@@ -39,6 +46,8 @@ export async function rerunJob(lab: LabClient, job: JobDetail, rerun: Rerun): Pr
     const evidence: Evidence[] = [];
     await performJob(bench, {
       repository: job.repository,
+      trust: job.trust,
+      baseTrust: job.baseTrust,
       spec,
       deviceId,
       fetchSource: (_, packFile) => lab.saveJobSource(job.id, packFile),
@@ -52,6 +61,13 @@ export async function rerunJob(lab: LabClient, job: JobDetail, rerun: Rerun): Pr
     display.stop();
     await unlock();
   }
+}
+
+async function contained(bench: Bench, flags: SandboxFlags, signal: AbortSignal): Promise<Bench> {
+  const { containment, problem } = await chooseContainment(bench, flags, process.env, signal);
+  if (containment) return { ...bench, containment };
+  const advice = 'If you have read its code and trust it, pass --allow-unsandboxed.';
+  throw new InputError(`The job is untrusted, and there is no sandbox here. ${problem}\n${advice}`);
 }
 
 function chooseDevice(devices: ListedDevice[], job: JobDetail, wanted?: string): ListedDevice {
@@ -81,9 +97,9 @@ async function expectedEnvironment(
   const pin = await pinDevice({ probe, transport, deviceId, env: spec.head.env, signal });
   const tools = chosenTools([...site.toolchain.cmakeArgs, ...spec.build.cmakeArgs], site.env);
   const build = {
-    compiler: await versionOf(tools.compiler, site.env),
-    glslc: await versionOf(tools.glslc, site.env),
-    glslcExtensions: await glslcExtensions(tools.glslc, site.env),
+    compiler: await versionOf(tools.compiler, transport),
+    glslc: await versionOf(tools.glslc, transport),
+    glslcExtensions: await glslcExtensions(tools.glslc, transport),
     cmakeFlags: [],
   };
   return describeEnvironment({ ...pin, transport, host, build });

@@ -29,7 +29,7 @@ export async function surveyCoverage(
 ): Promise<Coverage[]> {
   const devices = await listDevices(env, newProbe);
   const glslc = findGlslc({ env, own: findOwnTools(dataFolder(env)) });
-  const known = glslc ? await glslcExtensions(glslc, hostVariables(env)) : [];
+  const known = glslc ? await glslcExtensions(glslc, localTransport(hostVariables(env))) : [];
   return devices.map((device) => ({
     name: device.name,
     type: device.type,

@@ -124,6 +124,15 @@ export const REQUIREMENTS: Requirement[] = [
     elsewhere: "Mesa's Vulkan drivers",
   },
   {
+    name: 'bubblewrap',
+    why: 'keeps untrusted code in a sandbox',
+    purposes: PURPOSES,
+    applies: onLinux,
+    detect: program('bwrap'),
+    apt: { name: 'bubblewrap' },
+    elsewhere: 'bubblewrap 0.8 or later',
+  },
+  {
     name: 'PostgreSQL',
     why: 'keeps runs and queues',
     purposes: ['lab', 'tests'],

@@ -43,15 +43,15 @@ static std::string uuidAndDriver(const Gpu& gpu) {
     return uuid + "-" + std::to_string(gpu.driver().driverID);
 }
 
-static std::string pciSuffix(const Gpu& gpu) {
+std::string pciAddress(const Gpu& gpu) {
     if (!gpu.supports(notInCore, "VK_EXT_pci_bus_info")) return "";
     const auto pci = gpu.query<VkPhysicalDevicePCIBusInfoPropertiesEXT>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT, notInCore,
         "VK_EXT_pci_bus_info");
-    char suffix[48];
-    std::snprintf(suffix, sizeof suffix, "@%04x:%02x:%02x.%x", pci.pciDomain, pci.pciBus,
+    char address[48];
+    std::snprintf(address, sizeof address, "%04x:%02x:%02x.%x", pci.pciDomain, pci.pciBus,
                   pci.pciDevice, pci.pciFunction);
-    return suffix;
+    return address;
 }
 
 std::vector<std::string> identify(const std::vector<Gpu>& gpus) {
@@ -64,7 +64,8 @@ std::vector<std::string> identify(const std::vector<Gpu>& gpus) {
     std::vector<std::string> ids;
     for (size_t index = 0; index < gpus.size(); ++index) {
         std::string id = plain[index];
-        if (std::count(plain.begin(), plain.end(), id) > 1) id += pciSuffix(gpus[index]);
+        const std::string pci = pciAddress(gpus[index]);
+        if (std::count(plain.begin(), plain.end(), id) > 1 && !pci.empty()) id += "@" + pci;
         placed.push_back(id);
         const auto ordinal = std::count(placed.begin(), placed.end(), id);
         ids.push_back(ordinal > 1 ? id + "#" + std::to_string(ordinal) : id);

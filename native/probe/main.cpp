@@ -88,6 +88,8 @@ static void writeDevice(Json& json, const Gpu& gpu, size_t index, const std::str
     json.beginObject();
     json.number("index", index);
     json.text("id", id);
+    const std::string pci = pciAddress(gpu);
+    if (!pci.empty()) json.text("pci", pci);
     json.text("name", gpu.properties.deviceName);
     json.text("type", typeName(gpu.properties.deviceType));
     json.number("vendorId", gpu.properties.vendorID);

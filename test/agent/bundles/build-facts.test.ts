@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readBuildFacts } from '../../../agent/bundles/build-facts.ts';
+import { localTransport } from '../../../agent/transports/local.ts';
 import { GLSLC_EXTENSIONS } from '../../../core/devices/capabilities.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 
@@ -27,7 +28,7 @@ test("a cache gives the flags that matter, and what its tools can do if they're 
   ];
   await writeFile(join(folder, 'CMakeCache.txt'), cache.join('\r\n'));
 
-  expect(await readBuildFacts(folder, {})).toEqual({
+  expect(await readBuildFacts(folder, localTransport({}))).toEqual({
     compiler: null,
     glslc: 'shaderc 2025',
     glslcExtensions: GLSLC_EXTENSIONS.filter((name) => name !== 'GL_EXT_bfloat16'),

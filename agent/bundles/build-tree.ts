@@ -1,0 +1,52 @@
+import { lstat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Finding } from '../../core/diagnosis/finding.ts';
+import { readBuildFacts } from './build-facts.ts';
+import { type Bundle, saveBundle } from './bundle.ts';
+import { type Compilation, compile } from './compile.ts';
+import type { GitContext } from './git.ts';
+import { executableName } from './tools.ts';
+import { checkOut, cmakeFilesKey, type Workspace } from './workspace.ts';
+
+export interface TreeBuild extends Omit<Compilation, 'cmakeFiles'> {
+  repository: GitContext;
+  tree: string;
+  bundleFolder: string;
+}
+
+export type Built =
+  { bundle: Bundle; cached: boolean } | { bundle: null; failure: Finding; seconds: number };
+
+/** Builds a tree into a bundle. It trusts nothing that the build leaves in the workspace. */
+export async function buildTree(build: TreeBuild): Promise<Built> {
+  const { repository, tree, bundleFolder, workspace, transport, target } = build;
+  build.onStep({});
+  const started = performance.now();
+  await checkOut(workspace, repository, tree);
+  const failure = await compile({ ...build, cmakeFiles: await cmakeFilesKey(repository, tree) });
+  const seconds = Math.round(performance.now() - started) / 1000;
+  if (failure) return { bundle: null, failure, seconds };
+  // This runs programs that the build chose, so `bin` is looked at only afterwards.
+  const facts = await readBuildFacts(workspace.build, transport);
+  if (!(await hasProgram(workspace, target))) {
+    return { bundle: null, failure: missingProgram(target), seconds };
+  }
+  const bundle = await saveBundle(workspace, bundleFolder, { tree, seconds, facts });
+  return { bundle, cached: false };
+}
+
+/** A `bin` that is a link could lead anywhere. Links within it are followed only by what runs. */
+async function hasProgram({ bin }: Workspace, target: string): Promise<boolean> {
+  const folder = await lstat(bin).catch(() => null);
+  if (!folder?.isDirectory()) return false;
+  return (await lstat(join(bin, executableName(target))).catch(() => null)) !== null;
+}
+
+function missingProgram(target: string): Finding {
+  return {
+    kind: 'build-failure',
+    summary: `The build made no bin/${target}.`,
+    lines: [],
+    advice: ['`build.target` in vklab.yml must name an executable that CMake puts in bin/.'],
+  };
+}

@@ -1,0 +1,70 @@
+import { readFile, rm } from 'node:fs/promises';
+import { constants } from 'node:os';
+import { setTimeout as delay } from 'node:timers/promises';
+import { LabError } from '../../core/errors.ts';
+import { type Exit, type Invocation, runProcess } from '../platforms/process.ts';
+import { send } from '../platforms/process-tree.ts';
+import { isRunning } from './usage.ts';
+
+/** Namespaces of its own, no network among them, and no way to make more or to gain a privilege. */
+export const ISOLATION = [
+  ...['--unshare-all', '--unshare-user', '--disable-userns', '--hostname', 'sandbox'],
+  ...['--cap-drop', 'ALL', '--new-session', '--die-with-parent', '--clearenv'],
+];
+
+/**
+ * Closes what vklab may have inherited, which bubblewrap would hand on, and has bubblewrap report
+ * to the file `$0`. A plain `sh` can't close a descriptor above 9.
+ */
+const LAUNCHER = [
+  'cd /proc/self/fd && for fd in *; do [ "$fd" -le 2 ] || exec {fd}>&-; done',
+  'cd / && exec bwrap --json-status-fd 9 "$@" 9>"$0"',
+].join(' && ');
+
+/** A process stuck in a GPU driver ends only when the driver lets it, but runs no more code. */
+const EMPTYING_MS = 10_000;
+const POLL_MS = 5;
+
+/**
+ * Runs bubblewrap with the invocation's arguments until nothing is left in the sandbox, and gives
+ * the exit of the program inside. Throws a LabError if that program was never started.
+ */
+export async function runBubblewrap(
+  invocation: Omit<Invocation, 'file'>,
+  statusFile: string,
+): Promise<Exit> {
+  let lastWords = '';
+  const exit = await runProcess({
+    ...invocation,
+    file: 'bash',
+    args: ['-c', LAUNCHER, statusFile, ...invocation.args],
+    onLine(line, stream) {
+      lastWords = line;
+      invocation.onLine(line, stream);
+    },
+  });
+  const status = await readFile(statusFile, 'utf8').catch(() => '');
+  await rm(statusFile, { force: true });
+  const firstProcess = /"child-pid": *(\d+)/.exec(status)?.[1];
+  if (firstProcess) await empty(Number(firstProcess));
+
+  if (exit.signal || invocation.signal.aborted) return exit;
+  if (!status.includes('"exit-code"'))
+    throw new LabError(`The sandbox did not start: ${lastWords}`);
+  return withSignalNamed(exit);
+}
+
+/** The first process of a namespace takes all others with it, and is the last to go. */
+async function empty(firstProcess: number): Promise<void> {
+  const deadline = performance.now() + EMPTYING_MS;
+  while ((await isRunning(firstProcess)) && performance.now() < deadline) {
+    send(firstProcess, 'SIGKILL');
+    await delay(POLL_MS);
+  }
+}
+
+/** bubblewrap exits with 128 + n for a program that died of signal n. */
+function withSignalNamed(exit: Exit): Exit {
+  const named = Object.entries(constants.signals).find(([, number]) => exit.code === 128 + number);
+  return named ? { code: null, signal: named[0] } : exit;
+}

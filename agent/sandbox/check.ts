@@ -1,0 +1,79 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { LabError } from '../../core/errors.ts';
+import type { Variables } from '../../core/protocol/job.ts';
+import { chosenTools, versionOf } from '../bundles/tools.ts';
+import { workspaceAt } from '../bundles/workspace.ts';
+import { pinDevice } from '../devices/pin.ts';
+import { runProbe } from '../devices/probe.ts';
+import type { Bench } from '../job.ts';
+import { ISOLATION } from './bubblewrap.ts';
+import { type Containment, type Enclosure, withEnclosure } from './enclosure.ts';
+import { mountArguments } from './mounts.ts';
+
+const APPARMOR_RESTRICTION = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
+
+/** Why bubblewrap can't make a sandbox for this user, or null if it can. */
+export async function bubblewrapProblem({ PATH }: Variables): Promise<string | null> {
+  if (process.platform !== 'linux') return 'The sandbox needs Linux.';
+  const args = [...ISOLATION, '--proc', '/proc', ...(await mountArguments([], [])), '/bin/true'];
+  const { failed, code, stderr } = await execa('bwrap', args, {
+    env: { PATH },
+    extendEnv: false,
+    reject: false,
+  });
+  if (!failed) return null;
+  if (code === 'ENOENT') return 'bubblewrap is not installed.';
+  if (stderr.includes('Unknown option')) return 'bubblewrap is older than 0.8.';
+  const restriction = await readFile(APPARMOR_RESTRICTION, 'utf8').catch(() => '');
+  return restriction.trim() === '1'
+    ? `${stderr}. AppArmor restricts user namespaces here: see docs/untrusted-code.md.`
+    : stderr;
+}
+
+/** Why a job could not be built and run in this machine's sandbox, or null if it could. */
+export async function sandboxProblem(
+  bench: Bench,
+  containment: Containment,
+  signal: AbortSignal,
+): Promise<string | null> {
+  const problem = await bubblewrapProblem(bench.site.env);
+  if (problem) return problem;
+  const grounds = { machine: bench.transport, containment, folder: bench.site.folder };
+  try {
+    await withEnclosure(grounds, async (enclosure) => {
+      await checkTools(bench, enclosure);
+      await checkDevices(bench, enclosure, signal);
+    });
+    return null;
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof LabError) return error.message;
+    throw error;
+  }
+}
+
+/** With another compiler than base's, or none, a change would be blamed for the difference. */
+async function checkTools({ site, transport }: Bench, enclosure: Enclosure): Promise<void> {
+  const inside = await enclosure.workshop(workspaceAt(join(site.folder, 'no-workspace')));
+  const { compiler, glslc } = chosenTools(site.toolchain.cmakeArgs, site.env);
+  for (const tool of ['cmake', 'ninja', compiler, glslc]) {
+    const versions = [versionOf(tool, transport), versionOf(tool, inside.transport)];
+    const [expected, found] = await Promise.all(versions);
+    if (found === expected) continue;
+    throw new LabError(`The sandbox lacks this machine's ${tool}. --sandbox-read adds a folder.`);
+  }
+}
+
+async function checkDevices(
+  { probe, transport: machine }: Bench,
+  enclosure: Enclosure,
+  signal: AbortSignal,
+): Promise<void> {
+  const { devices } = await runProbe(probe, machine, { signal });
+  for (const device of devices) {
+    const transport = await enclosure.transportTo(device, 'empty');
+    await pinDevice({ probe, transport, deviceId: device.id, env: {}, signal });
+  }
+}

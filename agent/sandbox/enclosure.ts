@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Workshop, type Workspace, workspaceAt } from '../bundles/workspace.ts';
+import type { ListedDevice } from '../devices/probe.ts';
+import { sandboxTransport } from '../transports/sandbox.ts';
+import type { Transport } from '../transports/transport.ts';
+import { Allowance } from './allowance.ts';
+import { copyFolder, discardFolder } from './folders.ts';
+import { gpuFiles } from './gpu-files.ts';
+import { copyShaderCaches } from './home.ts';
+import type { Limits } from './limits.ts';
+import { type Mount, readOnly } from './mounts.ts';
+
+/** How a machine treats untrusted work that it takes, as its owner chose. */
+export interface Containment {
+  work: 'sandboxed' | 'unsandboxed';
+  limits: Limits;
+  /** Tools and drivers outside the system's folders. */
+  readable: string[];
+  hidden: string[];
+}
+
+/** Holds all that one untrusted task makes, until it is discarded. */
+export interface Enclosure {
+  bundles: string;
+  limits: Limits;
+  /** A workshop for one build. Nothing that is done in it reaches the trusted workspace. */
+  workshop(trusted: Workspace): Promise<Workshop>;
+  /** The way to run programs on this GPU. */
+  transportTo(device: ListedDevice, shaderCache: 'copied' | 'empty'): Promise<Transport>;
+}
+
+interface Grounds {
+  machine: Transport;
+  containment: Containment;
+  /** The caller has it locked. */
+  folder: string;
+}
+
+export async function withEnclosure<T>(
+  { machine, containment, folder: parent }: Grounds,
+  work: (enclosure: Enclosure) => Promise<T>,
+): Promise<T> {
+  const { limits } = containment;
+  const folder = join(parent, 'untrusted');
+  // An agent that was killed has left one behind.
+  await discardFolder(folder);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const grounds = { machine, containment, folder };
+  const allowance = new Allowance(limits, folder);
+  try {
+    const ways = containment.work === 'sandboxed' ? sandboxed(grounds, allowance) : bare(grounds);
+    return await work({ bundles: join(folder, 'bundles'), limits, ...ways });
+  } finally {
+    allowance.end();
+    await discardFolder(folder);
+  }
+}
+
+type Ways = Pick<Enclosure, 'workshop' | 'transportTo'>;
+
+function sandboxed({ machine, containment, folder }: Grounds, allowance: Allowance): Ways {
+  const { readable, hidden } = containment;
+  const open = async (own: string, mounts: Mount[]): Promise<Transport> => {
+    await mkdir(join(own, 'home'), { recursive: true });
+    const all = [...readable.map(readOnly), ...mounts];
+    return sandboxTransport(machine, { folder: own, mounts: all, hidden, allowance });
+  };
+  return {
+    async workshop(trusted) {
+      const own = await mkdtemp(join(folder, 'build-'));
+      const workspace = workspaceAt(join(own, 'workspace'));
+      if (existsSync(trusted.folder)) await copyFolder(trusted.folder, workspace.folder);
+      // A build folder is full of absolute paths, so at any other place all would be built again.
+      // The files beside these two are the agent's, and stay out of reach.
+      const transport = await open(own, [
+        { path: workspace.source, at: trusted.source, access: 'write' },
+        { path: workspace.build, at: trusted.build, access: 'write' },
+      ]);
+      return { workspace, seenAs: trusted, transport };
+    },
+    async transportTo(device, shaderCache) {
+      const own = await mkdtemp(join(folder, 'gpu-'));
+      if (shaderCache === 'copied') await copyShaderCaches(machine.env, join(own, 'home'));
+      return open(own, await gpuFiles(device));
+    },
+  };
+}
+
+/** With no sandbox a copy can't take the original's path, so a build starts from nothing. */
+function bare({ machine, folder }: Grounds): Ways {
+  return {
+    async workshop() {
+      const workspace = workspaceAt(await mkdtemp(join(folder, 'build-')));
+      return { workspace, seenAs: workspace, transport: machine };
+    },
+    transportTo: () => Promise.resolve(machine),
+  };
+}

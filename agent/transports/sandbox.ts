@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { Variables } from '../../core/protocol/job.ts';
+import type { Exit, Invocation } from '../platforms/process.ts';
+import type { Allowance } from '../sandbox/allowance.ts';
+import { ISOLATION, runBubblewrap } from '../sandbox/bubblewrap.ts';
+import { HOME, measureHome, variablesInside } from '../sandbox/home.ts';
+import { MIB, underLimits } from '../sandbox/limits.ts';
+import { type Mount, mountArguments, readOnly } from '../sandbox/mounts.ts';
+import type { Transport } from './transport.ts';
+
+/** What a sandbox holds besides the system's folders. */
+export interface Sandbox {
+  /** The agent's own folder for this sandbox. Programs see only its `home`, which must exist. */
+  folder: string;
+  mounts: Mount[];
+  /** Folders that no mount may give away, such as the data folder. */
+  hidden: string[];
+  allowance: Allowance;
+}
+
+/** This machine as untrusted code gets to see it. Only the home folder outlasts a program. */
+export function sandboxTransport(machine: Transport, sandbox: Sandbox): Transport {
+  const home = join(sandbox.folder, 'home');
+  const env = variablesInside(machine.env);
+  const pushed = new Set<string>();
+  return {
+    os: machine.os,
+    cores: machine.cores,
+    env,
+    push(folder) {
+      pushed.add(folder);
+      return Promise.resolve(folder);
+    },
+    run(invocation) {
+      const mounts: Mount[] = [
+        ...sandbox.mounts,
+        ...[...pushed].map(readOnly),
+        { path: home, at: HOME, access: 'write' },
+      ];
+      const complete = { ...invocation, env: { ...env, ...invocation.env } };
+      return runInside({ ...sandbox, mounts }, complete, machine.env);
+    },
+    systemLog: machine.systemLog,
+    shaderCache: () => measureHome(machine, home),
+  };
+}
+
+async function runInside(
+  sandbox: Sandbox,
+  invocation: Invocation,
+  { PATH = '' }: Variables,
+): Promise<Exit> {
+  const { allowance, folder } = sandbox;
+  allowance.signal.throwIfAborted();
+  const ended = new AbortController();
+  try {
+    const exit = await runBubblewrap(
+      {
+        args: await argumentsFor(sandbox, invocation),
+        // The program's own variables, such as LD_PRELOAD, must not reach what runs outside.
+        env: { PATH },
+        onLine: invocation.onLine,
+        onOutput: (length) => allowance.countOutput(length),
+        onStart: (pid) => void allowance.watch(pid, ended.signal),
+        signal: AbortSignal.any([invocation.signal, allowance.signal]),
+      },
+      join(folder, `status-${randomUUID()}`),
+    );
+    allowance.signal.throwIfAborted();
+    return exit;
+  } finally {
+    ended.abort();
+  }
+}
+
+async function argumentsFor(
+  { mounts, hidden, allowance: { limits } }: Sandbox,
+  { file, args, env, cwd = '/tmp' }: Invocation,
+): Promise<string[]> {
+  const temporary = (at: string): string[] => ['--size', `${limits.fileMib * MIB}`, '--tmpfs', at];
+  return [
+    ...ISOLATION,
+    ...['--proc', '/proc', '--dev', '/dev', ...temporary('/tmp'), ...temporary('/dev/shm')],
+    ...(await mountArguments(mounts, hidden)),
+    // Both are held in memory, and have no size.
+    ...['--remount-ro', '/dev', '--remount-ro', '/'],
+    ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
+    ...['--chdir', cwd, '--', ...underLimits(limits), file, ...args],
+  ];
+}

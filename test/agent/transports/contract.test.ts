@@ -1,0 +1,87 @@
+import { randomInt } from 'node:crypto';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, test, vi } from 'vitest';
+import { machineWith, runScript, sandboxWith } from '../../support/sandbox.ts';
+import { scratchFolder } from '../../support/vklab.ts';
+
+/** A long sleep that can be told from every other process of the machine. */
+function sleeper() {
+  const seconds = `600.${randomInt(1e9)}`;
+  async function isGone() {
+    const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
+    const read = (pid) => readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '');
+    return !(await Promise.all(pids.map(read))).some((line) => line.includes(seconds));
+  }
+  return { command: `sleep ${seconds}`, gone: () => vi.waitUntil(isGone, { timeout: 30_000 }) };
+}
+
+describe.each([
+  ['local', async (env = {}) => machineWith(env)],
+  ['sandbox', (env = {}) => sandboxWith({ env })],
+])('the %s transport', (_, create) => {
+  test("gives each stream's lines and the exit code", async () => {
+    const script = 'echo one; echo warning >&2; printf two; exit 1';
+    expect(await runScript(await create(), script)).toEqual({
+      code: 1,
+      signal: null,
+      stdout: ['one', 'two'],
+      stderr: ['warning'],
+    });
+  });
+
+  test("passes arguments as they are, and the program's variables over the host's", async () => {
+    const transport = await create({ GGML_A: 'host', GGML_B: 'host' });
+    const words = ['--bind', '$(two words)', ''];
+    const args = ['-c', 'printf "%s\\n" "$GGML_A" "$GGML_B" "$VITEST" "$@"', 'sh', ...words];
+    const { stdout } = await runScript(transport, '', { args, env: { GGML_B: '--own' } });
+    expect(stdout).toEqual(['host', '--own', '', ...words]);
+  });
+
+  test('runs a program that was pushed, in the folder that is asked for', async () => {
+    const transport = await create();
+    const folder = await scratchFolder();
+    await writeFile(join(folder, 'program'), '#!/bin/sh\nls\n', { mode: 0o755 });
+    const cwd = await transport.push(folder);
+    const exit = await runScript(transport, '', { file: join(cwd, 'program'), args: [], cwd });
+    expect(exit).toMatchObject({ code: 0, stdout: ['program'] });
+  });
+
+  test('exits with 127 for a program that is not there', async () => {
+    expect(await runScript(await create(), '', { file: 'no-such-program' })).toMatchObject({
+      code: 127,
+    });
+  });
+
+  test.each(['SEGV', 'ABRT', 'KILL'])('names a death by SIG%s', async (name) => {
+    const exit = await runScript(await create(), `kill -${name} $$`);
+    expect(exit).toMatchObject({ code: null, signal: `SIG${name}` });
+  });
+
+  test('ends a program that ignores SIGTERM when told to stop', async () => {
+    const { command, gone } = sleeper();
+    const stop = new AbortController();
+    const exit = await runScript(await create(), `trap '' TERM; echo started; ${command}`, {
+      onLine: () => stop.abort(),
+      signal: stop.signal,
+    });
+    expect(exit.signal).toMatch(/^SIG(TERM|KILL)$/);
+    await gone();
+  });
+
+  test('leaves no daemon behind', async () => {
+    const { command, gone } = sleeper();
+    const script = `(setsid sh -c 'echo started; exec ${command}' &) | head -n 1`;
+    expect(await runScript(await create(), script)).toMatchObject({ code: 0, stdout: ['started'] });
+    await gone();
+  });
+
+  test('sees the shader cache grow', async () => {
+    const home = await scratchFolder();
+    const transport = await create({ HOME: home, XDG_CACHE_HOME: join(home, '.cache') });
+    expect(await transport.shaderCache({})).toEqual({ files: 0, bytes: 0 });
+    const cache = '~/.cache/mesa_shader_cache';
+    await runScript(transport, `mkdir -p ${cache}; printf 12345 > ${cache}/entry`);
+    expect(await transport.shaderCache({})).toEqual({ files: 1, bytes: 5 });
+  });
+});

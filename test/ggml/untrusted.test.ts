@@ -1,0 +1,43 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { warmTrees } from '../../agent/bundles/bundle.ts';
+import { agentFolder } from '../../cli/agent-folder.ts';
+import { dataFolder } from '../../cli/installation.ts';
+import { plantError, SHADER } from '../../cli/setup/sample/edits.ts';
+import { prepareSample } from '../../cli/setup/sample.ts';
+import { runSchema } from '../../core/protocol/run.ts';
+import { commit, git } from '../support/git.ts';
+import { scratchFolder, vklab } from '../support/vklab.ts';
+
+test("an untrusted edit of a shader is built from a copy of base's build folder", async () => {
+  const sample = await prepareSample(dataFolder(process.env));
+  const scratch = await scratchFolder();
+  // A clone has its origin's name, and so shares its build.
+  await git(scratch, 'clone', '--quiet', sample.repo, 'fork');
+  const fork = join(scratch, 'fork');
+  const shader = await git(fork, 'show', `HEAD:${SHADER}`);
+  await commit(fork, { [SHADER]: `${plantError(shader)}\n// From a fork.\n` });
+
+  const args = ['run', '--untrusted', '--base', 'HEAD~', '--head', 'HEAD', '-o', 'SCALE', '--json'];
+  const { exitCode, stdout, stderr } = await vklab(args, { cwd: fork });
+
+  expect(exitCode, `${stderr}\n${stdout}`).toBe(1);
+  const run = runSchema.parse(JSON.parse(String(stdout)));
+  expect(run.jobs).not.toEqual([]);
+  for (const { result } of run.jobs) {
+    expect(new Set(result.changes.map(({ change }) => change))).toEqual(new Set(['regressed']));
+  }
+  expect(await warmTrees(join(agentFolder(process.env), 'bundles'))).not.toContain(run.head.tree);
+
+  // A cold build has hundreds of steps. This one has the shader's own, and linking.
+  const logs = join(dataFolder(process.env), 'logs');
+  const latest = (await readdir(logs)).sort().at(-1);
+  const log = await readFile(join(logs, latest), 'utf8');
+  const steps = log.slice(log.indexOf('vklab: building head')).match(/^\[\d+\/\d+\] .*/gm);
+  expect(log).toContain('runs sandboxed');
+  expect(steps.filter((step) => /Building|Generate/.test(step))).toEqual([
+    expect.stringContaining('scale.comp'),
+    expect.stringContaining('scale.comp'),
+  ]);
+});

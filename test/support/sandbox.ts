@@ -1,0 +1,38 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { hostVariables } from '../../agent/platforms/host-variables.ts';
+import { Allowance } from '../../agent/sandbox/allowance.ts';
+import { DEFAULT_LIMITS } from '../../agent/sandbox/limits.ts';
+import { localTransport } from '../../agent/transports/local.ts';
+import { sandboxTransport } from '../../agent/transports/sandbox.ts';
+import { scratchFolder } from './vklab.ts';
+
+export function machineWith(env = {}) {
+  return localTransport({ ...hostVariables(process.env), ...env });
+}
+
+export async function sandboxWith({ env = {}, limits = {}, mounts = [], hidden = [] } = {}) {
+  const folder = await scratchFolder();
+  await mkdir(join(folder, 'home'));
+  const allowance = new Allowance({ ...DEFAULT_LIMITS, ...limits }, folder);
+  onTestFinished(() => allowance.end());
+  return sandboxTransport(machineWith(env), { folder, mounts, hidden, allowance });
+}
+
+/** Runs a shell script through a transport. */
+export async function runScript(transport, script: string, { onLine, ...rest } = {}) {
+  const output = { stdout: [], stderr: [] };
+  const exit = await transport.run({
+    file: 'sh',
+    args: ['-c', script],
+    env: {},
+    signal: new AbortController().signal,
+    onLine(line, stream) {
+      output[stream].push(line);
+      onLine?.(line);
+    },
+    ...rest,
+  });
+  return { ...exit, ...output };
+}

@@ -1,6 +1,7 @@
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, parseConfig } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
+import type { Trust } from '../../core/protocol/trust.ts';
 import type { Lab } from '../lab.ts';
 import type { Database } from '../store/database.ts';
 
@@ -9,12 +10,20 @@ export const MAX_CONFIG_BYTES = 2 ** 20;
 /** ggml and llama.cpp both have this file, and nothing else does. */
 const GGML_TESTS = 'tests/test-backend-ops.cpp';
 
-/** The config of a run. It never comes from head, or a change could choose how it is judged. */
-export async function configFor(lab: Lab, repository: string, base: Side): Promise<Config> {
+/**
+ * The config of a run. It never comes from head, or a change could choose how it is judged, nor
+ * from an untrusted base, which could name any program of an agent's as its compiler.
+ */
+export async function configFor(
+  lab: Lab,
+  repository: string,
+  base: Side,
+  baseTrust: Trust,
+): Promise<Config> {
   const mirror = await lab.mirrors.open(repository);
   const files = await mirror.files(base.tree);
   const file = files.find(({ path }) => path === CONFIG_FILE);
-  if (file) {
+  if (file && baseTrust === 'trusted') {
     if (file.bytes > MAX_CONFIG_BYTES) {
       throw new InputError(`${CONFIG_FILE} is larger than ${MAX_CONFIG_BYTES / 2 ** 20} MiB.`);
     }
@@ -24,6 +33,11 @@ export async function configFor(lab: Lab, repository: string, base: Side): Promi
   const stored = await storedConfig(lab.db, repository);
   if (stored !== null) return parseConfig(stored);
   if (files.some(({ path }) => path === GGML_TESTS)) return DEFAULT_CONFIG;
+  if (file) {
+    throw new InputError(
+      `An untrusted base's ${CONFIG_FILE} is not read. Store one in the lab for ${repository}.`,
+    );
+  }
   throw new InputError(
     `The base (${base.label}) is neither ggml nor llama.cpp, and has no ${CONFIG_FILE} to say what to build. Commit one to the base, or store one in the lab for ${repository}.`,
   );

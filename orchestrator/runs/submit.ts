@@ -19,7 +19,7 @@ export async function submitRun(lab: Lab, request: RunRequest): Promise<string> 
     if (held.includes(tree)) continue;
     throw new InputError(`The lab has no tree ${tree} (${side}) of ${name}. Upload it first.`);
   }
-  const config = storable(await configFor(lab, name, base));
+  const config = storable(await configFor(lab, name, base, baseTrust));
   chooseTargets(config, options);
   for (const tree of new Set(held)) await mirror.pin(tree);
 

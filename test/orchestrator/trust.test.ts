@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { script } from './scripted-judge.ts';
-import { startLab } from './test-lab.ts';
+import { GGML, startLab } from './test-lab.ts';
 
 vi.mock('../../core/suites/judge.ts', () => import('./scripted-judge.ts'));
 
@@ -37,7 +37,11 @@ test('untrusted work that no agent takes says so, and ends unjudged after the wa
   });
 });
 
-test('a trusted run cannot have an untrusted base', async () => {
+test('an untrusted base needs an untrusted run, and has no say in the config', async () => {
   const lab = await startLab();
   expect((await lab.trySubmit({ baseTrust: 'untrusted' })).status).toBe(400);
+
+  const base = { ...GGML, 'vklab.yml': 'targets: {theirs: {}}' };
+  const run = await lab.submit({ base, trust: 'untrusted', baseTrust: 'untrusted' });
+  await lab.runMatching(run, { jobs: [{ target: 'default' }] });
 });

@@ -4,6 +4,6 @@ import type { Verdict } from '../protocol/result.ts';
 export function runVerdict(jobs: { required: boolean; verdict: Verdict | null }[]): Verdict {
   const required = jobs.filter((job) => job.required).map((job) => job.verdict);
   if (required.includes('regression')) return 'regression';
-  if (jobs.length === 0 || required.some((verdict) => verdict !== 'pass')) return 'unjudged';
-  return 'pass';
+  const tested = jobs.some(({ verdict }) => verdict === 'pass' || verdict === 'regression');
+  return tested && required.every((verdict) => verdict === 'pass') ? 'pass' : 'unjudged';
 }

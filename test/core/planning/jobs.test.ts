@@ -101,6 +101,7 @@ test.each([
   [['unjudged', 'regression'], [], 'regression'],
   [['pass'], ['regression', 'unjudged'], 'pass'],
   [[], ['regression'], 'pass'],
+  [[], ['unjudged'], 'unjudged'],
 ])('required %j and optional %j make a run %s', (required, optional, expected) => {
   const jobs = [
     ...required.map((verdict) => ({ verdict, required: true })),

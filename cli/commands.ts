@@ -40,6 +40,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: "Create, list and revoke a lab's tokens",
     load: () => import('./commands/token.ts'),
   },
+  github: {
+    summary: 'Connect a lab to GitHub',
+    load: () => import('./commands/github.ts'),
+  },
   agent: {
     summary: "Offer this machine's GPUs to a lab",
     load: () => import('./commands/agent.ts'),

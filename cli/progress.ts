@@ -1,8 +1,6 @@
 import { createLogUpdate } from 'log-update';
 import prettyMs from 'pretty-ms';
-import type { Progress } from '../core/protocol/lease.ts';
 import { printable } from '../core/reports/document.ts';
-import { grouped } from '../core/words.ts';
 
 export interface ProgressDisplay {
   update(text: string): void;
@@ -12,12 +10,6 @@ export interface ProgressDisplay {
 const REDRAW_MS = 200;
 /** A CI log gets a line this often, which is enough to show that the work is alive. */
 const LOG_MS = 15_000;
-
-export function describeProgress({ activity, done, total }: Progress): string {
-  return done === undefined || !total
-    ? activity
-    : `${activity}, ${grouped(done)} of ${grouped(total)}`;
-}
 
 /** Shows the latest text on stderr: redrawn in place on a terminal, and now and then elsewhere. */
 export function showProgress(): ProgressDisplay {

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Github } from './github/github.ts';
 import type { Wakeups } from './leases/wakeups.ts';
 import type { Send } from './queues/queues.ts';
 import type { Mirrors } from './repositories/mirrors.ts';
@@ -12,6 +13,7 @@ export interface Lab {
   send: Send;
   wakeups: Wakeups;
   mirrors: Mirrors;
+  github: Github;
   /** Where the tasks' logs are kept. */
   logFolder: string;
   log: Logger;

@@ -3,6 +3,7 @@ import { type DestinationStream, type Logger, pino } from 'pino';
 import { type BuiltInTokens, installBuiltInTokens } from './access/built-in-tokens.ts';
 import { buildApp } from './api/app.ts';
 import { listen } from './api/listener.ts';
+import { Github } from './github/github.ts';
 import type { Lab } from './lab.ts';
 import { Wakeups } from './leases/wakeups.ts';
 import { announce } from './local-lab.ts';
@@ -24,6 +25,8 @@ export interface OrchestratorOptions extends Settings {
   version: string;
   /** Takes the log, a line of JSON at a time. */
   logTo: DestinationStream;
+  /** The clock by which requests to GitHub are paced. */
+  now?: () => number;
   /** Keeps local commands from finding a lab that will end with its own run. */
   unlisted?: boolean;
 }
@@ -77,12 +80,15 @@ async function start(
   defer(backend.close);
   const queues = openQueues(backend, log);
   defer(queues.close);
+  const github = new Github(options.github, { db, databaseUrl, log, now: options.now ?? Date.now });
+  defer(() => github.close());
   const lab: Lab = {
     settings: options,
     db,
     send: queues.send,
     wakeups: new Wakeups(databaseUrl, log),
     mirrors: new Mirrors(join(dataFolder, 'repositories')),
+    github,
     logFolder: join(dataFolder, 'logs'),
     log,
   };

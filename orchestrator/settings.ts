@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { InputError } from '../core/errors.ts';
+import { GITHUB_VARIABLES, type GithubSettings, githubSettingsOf } from './github/settings.ts';
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 const DAY_SECONDS = 86_400;
@@ -18,6 +19,7 @@ export interface Settings {
   logLevel: (typeof LOG_LEVELS)[number];
   adminToken?: string;
   joinToken?: string;
+  github: GithubSettings;
 }
 
 function seconds(min: number, max: number): z.ZodType<number> {
@@ -53,6 +55,7 @@ const variablesSchema = z
       .default('info'),
     VKLAB_TOKEN: token.optional(),
     VKLAB_JOIN_TOKEN: token.optional(),
+    ...GITHUB_VARIABLES,
   })
   .refine((given) => !given.VKLAB_TOKEN || given.VKLAB_TOKEN !== given.VKLAB_JOIN_TOKEN, {
     path: ['VKLAB_JOIN_TOKEN'],
@@ -77,5 +80,6 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     logLevel: data.VKLAB_LOG_LEVEL,
     adminToken: data.VKLAB_TOKEN,
     joinToken: data.VKLAB_JOIN_TOKEN,
+    github: githubSettingsOf(data),
   };
 }

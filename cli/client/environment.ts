@@ -10,6 +10,14 @@ export async function labFromEnvironment(env: NodeJS.ProcessEnv): Promise<LabCli
   return namedLab(env) ?? (await localLab(env));
 }
 
+export async function requireLab(env: NodeJS.ProcessEnv): Promise<LabClient> {
+  const lab = await labFromEnvironment(env);
+  if (lab) return lab;
+  throw new InputError(
+    `No lab serves from ${dataFolder(env)}. Start one, or set VKLAB_URL and VKLAB_TOKEN.`,
+  );
+}
+
 export function namedLab(env: NodeJS.ProcessEnv): LabClient | null {
   const url = readLabUrl(env.VKLAB_URL, 'VKLAB_URL');
   return url ? new LabClient(withGivenToken(url, env)) : null;

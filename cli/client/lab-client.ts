@@ -1,6 +1,7 @@
 import { createWriteStream, openAsBlob } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type Agent, fleetSchema } from '../../core/protocol/fleet.ts';
+import { type SetupLink, type SetupRequest, setupLinkSchema } from '../../core/protocol/github.ts';
 import {
   type JobDetail,
   jobDetailSchema,
@@ -90,6 +91,11 @@ export class LabClient {
   async tokens(): Promise<Token[]> {
     const { tokens } = await callForJson(this.#lab, 'tokens', tokenListSchema);
     return tokens;
+  }
+
+  githubSetupLink(request: SetupRequest): Promise<SetupLink> {
+    const body = json(request);
+    return callForJson(this.#lab, 'github/setup', setupLinkSchema, { method: 'POST', body });
   }
 
   async revokeToken(id: string): Promise<void> {

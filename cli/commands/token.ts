@@ -2,9 +2,7 @@ import Table from 'cli-table3';
 import { type Command, Option } from 'commander';
 import { InputError } from '../../core/errors.ts';
 import { type TokenRequest, tokenRequestSchema } from '../../core/protocol/token.ts';
-import { labFromEnvironment } from '../client/environment.ts';
-import type { LabClient } from '../client/lab-client.ts';
-import { dataFolder } from '../installation.ts';
+import { requireLab } from '../client/environment.ts';
 
 const EXAMPLES = `
 Works on the lab at VKLAB_URL, with an admin token in VKLAB_TOKEN, or else on the lab that serves
@@ -44,13 +42,13 @@ async function create(
   name: string,
   { kind, json }: { kind: TokenRequest['kind']; json?: boolean },
 ): Promise<void> {
-  const lab = await connect();
+  const lab = await requireLab(process.env);
   const created = await lab.createToken({ name, kind });
   console.log(json ? JSON.stringify(created, null, 2) : created.token);
 }
 
 async function list({ json }: { json?: boolean }): Promise<void> {
-  const lab = await connect();
+  const lab = await requireLab(process.env);
   const tokens = await lab.tokens();
   const table = new Table({
     head: ['Name', 'Kind', 'Created', 'Id'],
@@ -63,7 +61,7 @@ async function list({ json }: { json?: boolean }): Promise<void> {
 }
 
 async function revoke(wanted: string): Promise<void> {
-  const lab = await connect();
+  const lab = await requireLab(process.env);
   const [token, ...others] = (await lab.tokens()).filter(
     ({ id, name }) => id === wanted || name === wanted,
   );
@@ -75,12 +73,4 @@ async function revoke(wanted: string): Promise<void> {
   else if ((await lab.agents()).some(({ id }) => id === wanted)) await lab.revokeAgent(wanted);
   else throw new InputError(`No token or agent is called "${wanted}". See "vklab token list".`);
   console.log(`Revoked ${wanted}.`);
-}
-
-async function connect(): Promise<LabClient> {
-  const lab = await labFromEnvironment(process.env);
-  if (lab) return lab;
-  throw new InputError(
-    `No lab serves from ${dataFolder(process.env)}. Start one, or set VKLAB_URL and VKLAB_TOKEN.`,
-  );
 }

@@ -10,13 +10,14 @@ import type { Environment, Evidence } from '../../core/protocol/evidence.ts';
 import type { JobSpec } from '../../core/protocol/job.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { JobDetail } from '../../core/protocol/run.ts';
+import { describeProgress } from '../../core/reports/progress.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import { machineBench } from '../bench.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { describeProgress, showProgress } from '../progress.ts';
+import { showProgress } from '../progress.ts';
 import { chooseContainment, type SandboxFlags } from '../sandbox-options.ts';
 import type { Rerun } from './rerun.ts';
 

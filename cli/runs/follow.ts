@@ -2,9 +2,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { Job, Run } from '../../core/protocol/run.ts';
+import { describeProgress } from '../../core/reports/progress.ts';
 import { UnreachableError } from '../client/connection.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import { describeProgress, showProgress } from '../progress.ts';
+import { showProgress } from '../progress.ts';
 
 const POLL_MS = 250;
 const CANCEL_MS = 5000;

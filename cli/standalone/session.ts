@@ -7,11 +7,12 @@ import { localTransport } from '../../agent/transports/local.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Evidence } from '../../core/protocol/evidence.ts';
 import { printable } from '../../core/reports/document.ts';
+import { describeProgress } from '../../core/reports/progress.ts';
 import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { listed } from '../../core/words.ts';
 import { probeLocation } from '../agent-folder.ts';
 import { interruption } from '../interruption.ts';
-import { describeProgress, showProgress } from '../progress.ts';
+import { showProgress } from '../progress.ts';
 import { readSuiteOptions, type SuiteFlags } from '../suite-options.ts';
 import { openOutput } from './output.ts';
 

@@ -35,6 +35,9 @@ export const configSchema = z.object({
   build: buildRecipeSchema,
   ops: opsSettingsSchema,
   targets: z.array(targetSchema),
+  /** Globs of the files that start a run, the branches to watch and what a command may set. */
+  github: z.record(z.enum(['paths', 'branches', 'settings']), z.array(z.string())),
+  trust: z.object({ approval: z.enum(['required', 'never']), allow: z.array(z.string()) }),
 });
 export type Config = z.infer<typeof configSchema>;
 

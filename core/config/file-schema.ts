@@ -5,6 +5,7 @@ import { deviceSchema } from '../devices/device.ts';
 import { VENDOR_NAMES } from '../devices/vendors.ts';
 import { buildRecipeSchema, variablesSchema } from '../protocol/job.ts';
 import { scopeSchema } from '../suites/ops/policy.ts';
+import { githubKeys, trustKeys } from './github-keys.ts';
 import { count, flag, list, namedEntries, scalar, seconds, section, text, word } from './values.ts';
 
 /**
@@ -103,4 +104,4 @@ const targets = namedEntries(targetName, target).transform((byName) =>
 );
 
 /** From the keys of `vklab.yml` to a Config. */
-export const fileSchema = section({ build, ops, targets });
+export const fileSchema = section({ build, ops, targets, github: githubKeys, trust: trustKeys });

@@ -53,3 +53,8 @@ function fewest(learnt: number | null, configured: number | undefined): number |
   if (learnt === null) return configured ?? null;
   return Math.min(learnt, configured ?? learnt);
 }
+
+/** The spec under which lost support and slowdowns are shown, and don't block. */
+export function tolerant(spec: JobSpec): JobSpec {
+  return { ...spec, policy: { ...spec.policy, allowLostSupport: true } };
+}

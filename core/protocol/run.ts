@@ -55,6 +55,8 @@ export const jobSchema = z.object({
   progress: progressSchema.nullable(),
   attempts: z.int(),
   result: jobResultSchema.nullable(),
+  /** A regression that is confirmed while the job still runs. Only runs from GitHub look for one. */
+  earlyResult: jobResultSchema.optional(),
 });
 export type Job = z.infer<typeof jobSchema>;
 
@@ -74,7 +76,12 @@ export const runSchema = z.object({
   base: sideSchema,
   head: sideSchema,
   ...runTrustSchema.shape,
-  state: z.enum(['queued', 'running', 'done', 'cancelled']),
+  trigger: z.enum(['api', 'pull-request', 'merge-group', 'push', 'command']),
+  /** Higher goes first. */
+  priority: z.int(),
+  /** The run that this one repeats. */
+  parentId: z.string().nullable(),
+  state: z.enum(['awaiting-approval', 'queued', 'running', 'done', 'cancelled', 'skipped']),
   /** Null until the run is done. */
   verdict: verdictSchema.nullable(),
   createdAt: z.iso.datetime(),

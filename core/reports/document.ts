@@ -54,6 +54,11 @@ export function strong(text: string, tone?: Tone): Strong {
   return { type: 'strong', children: words(text), data: { tone } };
 }
 
+/** The address must be the lab's own, never one that a user gave. */
+export function link(text: string, url: string): Phrase {
+  return { type: 'link', url, children: words(text) };
+}
+
 export function heading(depth: Heading['depth'], ...content: Content[]): Heading {
   return { type: 'heading', depth, children: phrases(content) };
 }

@@ -37,6 +37,16 @@ export function verdictWord(verdict: Reportable['verdict']): Phrase {
 
 /** All of a result but its verdict. */
 export function resultBlocks(result: Reportable): Block[] {
+  return [...factBlocks(result), ...findingBlocks(result)];
+}
+
+/** What differs between the sides, and why. */
+export function findingBlocks(result: Reportable): Block[] {
+  return explanationBlocks(result.explanations);
+}
+
+/** What ran, and on what. */
+export function factBlocks(result: Reportable): Block[] {
   const facts = [
     deviceLine(result),
     words(casesLine(result)),
@@ -46,10 +56,7 @@ export function resultBlocks(result: Reportable): Block[] {
     words(buildLine(result)),
     ...result.notes.map(words),
   ].filter((line) => line.length > 0);
-  return [
-    ...list(facts.map((line) => [paragraph(...line)])),
-    ...explanationBlocks(result.explanations),
-  ];
+  return list(facts.map((line) => [paragraph(...line)]));
 }
 
 function deviceLine({ device, environments }: Reportable): Phrase[] {

@@ -22,18 +22,22 @@ export function renderRun(run: Run, format: Format, style?: Style): string {
     : strong(`The run is ${run.state}`, 'doubtful');
   const blocks = [
     heading(2, state, only?.result ? `: ${only.result.reason}` : ''),
-    paragraph(
-      literal(run.repository),
-      ': ',
-      ...sideWords(run.head),
-      ' against ',
-      ...sideWords(run.base),
-      '.',
-    ),
+    sidesLine(run),
     ...list(run.notes.map((note) => [paragraph(note)])),
     ...(only ? loneJobBlocks(only) : manyJobsBlocks(run.jobs)),
   ];
   return write(blocks, format, style);
+}
+
+export function sidesLine(run: Run): Block {
+  return paragraph(
+    literal(run.repository),
+    ': ',
+    ...sideWords(run.head),
+    ' against ',
+    ...sideWords(run.base),
+    '.',
+  );
 }
 
 function sideWords({ label, commit, env }: Side): Phrase[] {
@@ -72,6 +76,6 @@ function manyJobsBlocks(jobs: Job[]): Block[] {
   ];
 }
 
-function nameOf({ target, required }: Job): string {
+export function nameOf({ target, required }: Job): string {
   return `\`${target}\`${required ? '' : ' (optional)'}`;
 }

@@ -5,6 +5,8 @@ import {
   type ZodTypeProvider,
 } from 'fastify-type-provider-zod';
 import { guard } from '../access/guard.ts';
+import { githubSetupRoutes } from '../github/setup-routes.ts';
+import { webhookRoute } from '../github/webhook-route.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
 import type { Api } from './api.ts';
@@ -51,6 +53,8 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   fleetRoutes(app, lab);
   leaseRoutes(app, lab);
   tokenRoutes(app, lab);
+  await webhookRoute(app, lab);
+  githubSetupRoutes(app, lab);
   await app.ready();
   return app;
 }

@@ -36,7 +36,7 @@ async function connectPostgres(url: string, log: Logger): Promise<Backend> {
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     options: `-c search_path=${DEFAULT_SCHEMA}`,
     // Each queue's worker keeps one connection to listen on.
-    max: 10,
+    max: 14,
   });
   pool.setMaxListeners(0);
   pool.on('error', ({ message }) => log.warn({ reason: message }, 'Lost a queue connection'));

@@ -6,7 +6,16 @@ import { messageOf } from '../../core/errors.ts';
 import { storable } from '../store/storable.ts';
 import type { Backend } from './backend.ts';
 
-const QUEUE_NAMES = ['planning', 'dispatch', 'expiry', 'judging'] as const;
+const QUEUE_NAMES = [
+  'planning',
+  'dispatch',
+  'expiry',
+  'judging',
+  'glancing',
+  'events',
+  'polling',
+  'publishing',
+] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];
 
 const TRIES = 3;

@@ -1,6 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.ts';
+import { reconcileGithub } from '../github/reconciling.ts';
 import type { Lab } from '../lab.ts';
+import { requestGlances } from '../runs/glance.ts';
 import { requestPlanning } from '../runs/plan.ts';
 import { databaseTime, later } from '../store/database.ts';
 
@@ -50,6 +52,8 @@ async function reconcile(lab: Lab): Promise<void> {
   for (const { id } of await db.task.findMany({ where: { state: 'judging' }, select })) {
     send('judging', id);
   }
+  await requestGlances(lab);
+  await reconcileGithub(lab);
 }
 
 /** Agents could not be heard while the lab was away, so that time counts against no task. */

@@ -1,6 +1,10 @@
+import { handleEvents } from '../github/handling.ts';
+import { pollGithub } from '../github/polling.ts';
+import { publish } from '../github/publishing.ts';
 import type { Lab } from '../lab.ts';
 import { dispatch } from '../leases/dispatch.ts';
 import { expireLease } from '../leases/expiry.ts';
+import { glanceAt } from '../runs/glance.ts';
 import { giveUpJudging, judgeTask } from '../runs/judge.ts';
 import { giveUpPlanning, planRun } from '../runs/plan.ts';
 import type { QueueName, Step } from './queues.ts';
@@ -17,5 +21,9 @@ export function stepsOf(lab: Lab): Record<QueueName, Step> {
       run: (taskId) => judgeTask(lab, taskId),
       giveUp: (taskId, reason) => giveUpJudging(lab, taskId, reason),
     },
+    glancing: { run: (attemptId) => glanceAt(lab, attemptId) },
+    events: { run: (repository) => handleEvents(lab, repository) },
+    polling: { run: () => pollGithub(lab) },
+    publishing: { run: (installationId) => publish(lab, BigInt(installationId)) },
   };
 }

@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
+import { History } from './history.ts';
 
 export interface TreeFile {
   path: string;
@@ -19,14 +20,16 @@ export const git = execa({
 
 const lines = (items: string[]): string => items.map((item) => `${item}\n`).join('');
 
-/** A bare git repository of source trees, without history. Every id given to it is full hex. */
+/** A bare git repository of source trees, and of any history that was fetched. Every id given to it is full hex. */
 export class Mirror {
+  readonly history: History;
   readonly #folder: string;
   readonly #git: typeof git;
 
   constructor(folder: string) {
     this.#folder = folder;
     this.#git = git({ cwd: folder, env: { GIT_DIR: '.' } }) as typeof git;
+    this.history = new History(this.#git);
   }
 
   /** Takes in all of a pack or none of it. */

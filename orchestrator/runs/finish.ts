@@ -6,6 +6,7 @@ import type { RunState, Task } from '../store/generated/client.ts';
 import { storeResult } from '../store/results.ts';
 
 export const UNFINISHED: RunState[] = ['queued', 'running'];
+export const CANCELLABLE: RunState[] = [...UNFINISHED, 'awaitingApproval'];
 
 /** Locks a task's run, and gives the task as it then stands. Planning may have removed it. */
 export async function lockTask(tx: Transaction, id: string): Promise<Task | null> {
@@ -44,7 +45,7 @@ export async function cancelRun(db: Database, runId: string): Promise<void> {
     await lockRun(tx, runId);
     const run = await tx.run.findUnique({ where: { id: runId }, select: { state: true } });
     if (!run) throw notFound('run', runId);
-    if (!UNFINISHED.includes(run.state)) return;
+    if (!CANCELLABLE.includes(run.state)) return;
     const now = await databaseTime(tx);
     await tx.attempt.updateMany({
       where: { task: { job: { runId } }, ending: null },

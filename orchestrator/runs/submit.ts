@@ -1,13 +1,26 @@
+import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { chooseTargets } from '../../core/planning/jobs.ts';
 import { SIDES } from '../../core/protocol/job.ts';
-import type { RunRequest } from '../../core/protocol/run.ts';
+import type { Run, RunRequest } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
 import { configFor } from '../repositories/config.ts';
+import type { Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 
+/** What the lab knows of a run that it starts by itself. A person's run has none of it. */
+export interface Origin
+  extends Pick<
+    Prisma.RunUncheckedCreateInput,
+    'priority' | 'parentId' | 'state' | 'finishedAt' | 'report'
+  > {
+  trigger: Run['trigger'];
+  /** The base branch's, of which the run's base may be an ancestor. */
+  config: Config;
+}
+
 /** Checks all that the submitter could have got wrong, then queues the run and gives its id. */
-export async function submitRun(lab: Lab, request: RunRequest): Promise<string> {
+export async function submitRun(lab: Lab, request: RunRequest, origin?: Origin): Promise<string> {
   const { repository: name, base, head, trust, baseTrust, options } = request;
   if (trust === 'trusted' && baseTrust === 'untrusted') {
     throw new InputError('A run with an untrusted base must be untrusted itself.');
@@ -19,13 +32,13 @@ export async function submitRun(lab: Lab, request: RunRequest): Promise<string> 
     if (held.includes(tree)) continue;
     throw new InputError(`The lab has no tree ${tree} (${side}) of ${name}. Upload it first.`);
   }
-  const config = storable(await configFor(lab, name, base, baseTrust));
+  const config = storable(origin?.config ?? (await configFor(lab, name, base, baseTrust)));
   chooseTargets(config, options);
   for (const tree of new Set(held)) await mirror.pin(tree);
 
   await lab.db.repository.createMany({ data: { name }, skipDuplicates: true });
   const { id } = await lab.db.run.create({
-    data: { repositoryName: name, base, head, trust, baseTrust, options, config },
+    data: { ...origin, repositoryName: name, base, head, trust, baseTrust, options, config },
   });
   lab.log.info({ runId: id, repository: name }, 'A run was submitted');
   lab.send('planning', id);

@@ -1,6 +1,7 @@
 import { jobSpecSchema, sideSchema } from '../../core/protocol/job.ts';
 import { type Progress, progressSchema } from '../../core/protocol/lease.ts';
-import type { Job, JobDetail, Run } from '../../core/protocol/run.ts';
+import { jobResultSchema } from '../../core/protocol/result.ts';
+import { type Job, type JobDetail, type Run, runSchema } from '../../core/protocol/run.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import { describeStranding } from '../leases/stranded.ts';
 import { notFound } from '../refusal.ts';
@@ -40,7 +41,10 @@ export async function describeRun(db: Database, id: string): Promise<Run> {
     head: sideSchema.parse(run.head),
     trust: run.trust,
     baseTrust: run.baseTrust,
-    state: run.state,
+    trigger: runSchema.shape.trigger.parse(run.trigger),
+    priority: run.priority,
+    parentId: run.parentId,
+    state: run.state === 'awaitingApproval' ? 'awaiting-approval' : run.state,
     verdict: run.verdict,
     createdAt: run.createdAt.toISOString(),
     finishedAt: run.finishedAt?.toISOString() ?? null,
@@ -77,7 +81,14 @@ function summarise(job: JobRow, trust: Trust): Job {
     progress: progressOf(job, trust),
     attempts: task?.attempts.filter(({ ending }) => ending !== 'handedBack').length ?? 0,
     result: resultOf(job),
+    earlyResult: earlyResultOf(job),
   };
+}
+
+function earlyResultOf({ task }: JobRow): Job['earlyResult'] {
+  const running = task?.state === 'leased' || task?.state === 'judging';
+  const found = running && task.attempts.at(-1)?.earlyResult;
+  return found ? jobResultSchema.parse(found) : undefined;
 }
 
 function progressOf(job: JobRow, trust: Trust): Progress | null {

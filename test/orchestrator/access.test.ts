@@ -31,6 +31,10 @@ const ALLOWED = {
   'POST /api/tokens': 'admin',
   'GET /api/tokens': 'admin',
   'DELETE /api/tokens/{id}': 'admin',
+  'POST /api/github/webhook': 'public',
+  'POST /api/github/setup': 'admin',
+  'GET /github/setup': 'public',
+  'GET /github/created': 'public',
 };
 
 const createToken = async (lab, kind) =>

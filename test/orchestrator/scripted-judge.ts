@@ -7,10 +7,11 @@ export function script(verdict, rest = {}) {
 }
 
 /** Lets a test choose the judgement, to see what the orchestrator makes of it. */
-export function judgeJob(_spec, evidence) {
+export function judgeJob(spec, evidence) {
   const { environment } = evidence.find((item) => item.environment?.script);
-  const { labFault = false, learnt, throws, ...result } = JSON.parse(environment.script);
+  const { labFault = false, learnt, throws, tolerated, ...result } = JSON.parse(environment.script);
   if (throws) throw new Error(throws);
+  if (tolerated && spec.policy.allowLostSupport) result.verdict = tolerated;
   const notes = evidence.flatMap((item) => item.cases ?? []);
   return {
     result: { ...unjudged('As scripted.'), notes, ...result },

@@ -38,7 +38,7 @@ export async function treeOf(files: Record<string, string>) {
 }
 
 /** A real orchestrator on real services, and a person with its admin token. */
-export async function startLab({ backend = 'postgres', env = {}, dataFolder = '' } = {}) {
+export async function startLab({ backend = 'postgres', env = {}, dataFolder = '', now } = {}) {
   const variables = { ...(await serviceVariables(backend)), VKLAB_PORT: '0', ...env };
   const logLines: string[] = [];
   const options = {
@@ -46,6 +46,7 @@ export async function startLab({ backend = 'postgres', env = {}, dataFolder = ''
     dataFolder: dataFolder || (await scratchFolder()),
     migrations: installation.migrations,
     version: '1.2.3',
+    now,
     logTo: { write: (line) => void logLines.push(line) },
   };
   const lab = {

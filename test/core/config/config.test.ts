@@ -27,6 +27,13 @@ targets:
       allow-lost-support: true
       skip: { ops: PAD, reason: hangs }
   any:
+github:
+  paths: src/**
+  branches: [master]
+  settings: GGML_VK_DISABLE_F16
+trust:
+  approval: never
+  allow: ['@Regular']
 `;
 
 describe('parseConfig', () => {
@@ -59,6 +66,8 @@ describe('parseConfig', () => {
         },
         { name: 'any', device: {}, env: {}, required: true, suites: ['ops'], ops: {} },
       ],
+      github: { paths: ['src/**'], branches: ['master'], settings: ['GGML_VK_DISABLE_F16'] },
+      trust: { approval: 'never', allow: ['regular'] },
     });
     expect(configSchema.parse(config)).toStrictEqual(config);
   });

@@ -1,0 +1,100 @@
+import { groupBy } from '../groups.ts';
+import type { Job } from '../protocol/run.ts';
+import { printable } from '../reports/document.ts';
+import { fitMarkdown } from '../reports/fit.ts';
+import { type Annotation, buildAnnotations, configAnnotations } from './annotations.ts';
+import { addressOf, type Report } from './report.ts';
+import {
+  type CheckStatus,
+  isFinal,
+  type Standing,
+  standingOfJobs,
+  standingOfRun,
+  statusOf,
+} from './standing.ts';
+import { headline, summarySections } from './summary.ts';
+
+/** The check for branch protection to require. Every commit gets it, whatever the targets. */
+export const MAIN_CHECK = 'vklab';
+
+/** GitHub's limit is 65,535 characters by its word, and as many bytes by its deeds. */
+export const MAX_BODY_BYTES = 65_535;
+const MAX_TITLE_LENGTH = 200;
+
+const APPROVE = {
+  identifier: 'approve',
+  label: 'Approve and run',
+  description: 'Run this commit as untrusted code',
+};
+
+export interface Check {
+  name: string;
+  report: Report;
+  standing: Standing;
+  required: boolean;
+  /** The jobs that it shows, and those of them that decide it. */
+  jobs: Job[];
+  deciding: Job[];
+}
+
+/** What is sent to GitHub, in its words. */
+export type CheckBody = CheckStatus & {
+  details_url?: string;
+  actions: (typeof APPROVE)[];
+  output: { title: string; summary: string; annotations: Annotation[] };
+};
+
+/** The main check, then one for each target. */
+export function checksOf(report: Report): [Check, ...Check[]] {
+  const { run, problem } = report;
+  const main = { name: MAIN_CHECK, report, required: true };
+  if (!run) {
+    return [
+      { ...main, standing: problem.inHead ? 'regression' : 'unjudged', jobs: [], deciding: [] },
+    ];
+  }
+  const targets = [...groupBy(run.jobs, ({ target }) => target)].map(([target, jobs]) => ({
+    name: `${MAIN_CHECK} / ${target}`,
+    report,
+    standing: standingOfJobs(run, jobs),
+    required: jobs[0].required,
+    jobs,
+    deciding: jobs,
+  }));
+  const deciding = run.jobs.filter(({ required }) => required);
+  return [{ ...main, standing: standingOfRun(run), jobs: run.jobs, deciding }, ...targets];
+}
+
+export function titleOf({ report, standing, required, deciding }: Check): string {
+  if (report.problem) return `Not run: ${report.problem.message}`;
+  return `${required ? '' : '(Optional) '}${headline(standing, deciding, report.run)}`;
+}
+
+export function renderCheck(check: Check): CheckBody {
+  const { report, standing, required, jobs } = check;
+  const title = titleOf(check);
+  const sections = summarySections(report, report.problem ? 'Not run' : title, jobs);
+  return {
+    ...statusOf(standing, required),
+    details_url: addressOf(report) ?? undefined,
+    actions: standing === 'awaiting-approval' ? [APPROVE] : [],
+    output: {
+      title: plainTitle(title),
+      summary: fitMarkdown(sections, MAX_BODY_BYTES),
+      annotations: isFinal(standing) ? annotationsOf(check) : [],
+    },
+  };
+}
+
+function plainTitle(title: string): string {
+  const plain = printable(title).replaceAll('`', '').replace(/\s+/g, ' ');
+  if (plain.length <= MAX_TITLE_LENGTH) return plain;
+  return `${printable(plain.slice(0, MAX_TITLE_LENGTH - 1))}…`;
+}
+
+/** The main check carries those of the required targets, or the diff would show each many times. */
+function annotationsOf({ name, report: { problem }, required, deciding }: Check): Annotation[] {
+  if (problem) return problem.inHead ? configAnnotations(problem.message) : [];
+  if (name === MAIN_CHECK) return buildAnnotations(deciding, 'failure');
+  return required ? [] : buildAnnotations(deciding, 'warning');
+}

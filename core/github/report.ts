@@ -1,0 +1,33 @@
+import type { Job, Run } from '../protocol/run.ts';
+
+/** Why a commit has no run. */
+export interface Problem {
+  message: string;
+  /** The change itself brings the mistake. */
+  inHead: boolean;
+}
+
+export interface Acceptance {
+  by: string;
+  reason: string;
+}
+
+/** All that is said on GitHub of one run of one commit. */
+export type Report = {
+  id: string;
+  /** The commit that the checks stand on. */
+  sha: string;
+  /** Such as a conflict with the base branch. */
+  notes: string[];
+  /** Commands that give a clone the sources that were judged, where no one commit holds them. */
+  checkout: string[];
+  acceptance: Acceptance | null;
+  /** Where people reach the lab, if they can. */
+  publicUrl: string | null;
+} & ({ run: Run; problem: null } | { run: null; problem: Problem });
+
+/** The page that tells more of a run, or of one of its jobs. */
+export function addressOf({ publicUrl, run }: Report, job?: Job): string | null {
+  if (!publicUrl || !run) return null;
+  return job ? `${publicUrl}/api/jobs/${job.id}/log` : `${publicUrl}/api/runs/${run.id}`;
+}

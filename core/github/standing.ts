@@ -1,0 +1,68 @@
+import { runVerdict } from '../planning/verdict.ts';
+import type { JobResult, Verdict } from '../protocol/result.ts';
+import type { Job, Run } from '../protocol/run.ts';
+
+/** Where a check stands. `failing` is still running, with a regression already confirmed. */
+export type Standing =
+  | Verdict
+  | 'queued'
+  | 'running'
+  | 'failing'
+  | 'cancelled'
+  | 'skipped'
+  | 'awaiting-approval'
+  | 'nothing-required';
+
+export type Conclusion =
+  'success' | 'failure' | 'neutral' | 'skipped' | 'cancelled' | 'action_required';
+
+export type CheckStatus =
+  { status: 'queued' | 'in_progress' } | { status: 'completed'; conclusion: Conclusion };
+
+const completed = (conclusion: Conclusion): CheckStatus => ({ status: 'completed', conclusion });
+
+/** Branch protection is satisfied by `success`, `neutral` and `skipped`, and by nothing else. */
+const STATUSES: Record<Standing, CheckStatus> = {
+  queued: { status: 'queued' },
+  running: { status: 'in_progress' },
+  failing: { status: 'in_progress' },
+  pass: completed('success'),
+  regression: completed('failure'),
+  unjudged: completed('action_required'),
+  cancelled: completed('cancelled'),
+  skipped: completed('skipped'),
+  'awaiting-approval': completed('action_required'),
+  'nothing-required': completed('neutral'),
+};
+
+export function statusOf(standing: Standing, required: boolean): CheckStatus {
+  const blocks = ['regression', 'unjudged', 'cancelled'].includes(standing);
+  return blocks && !required ? completed('neutral') : STATUSES[standing];
+}
+
+export function isFinal(standing: Standing): boolean {
+  return STATUSES[standing].status === 'completed';
+}
+
+/** A job's result, or the regression that its evidence shows so far. */
+export function knownResult(job: Job): JobResult | null {
+  return job.result ?? job.earlyResult ?? null;
+}
+
+/** Where some of a run's jobs stand, whatever its other jobs do. */
+export function standingOfJobs({ state }: Run, jobs: Job[]): Standing {
+  if (state === 'awaiting-approval' || state === 'skipped') return state;
+  const verdicts = jobs.map(({ result }) => ({ required: true, verdict: result?.verdict ?? null }));
+  const judged = jobs.length > 0 && jobs.every(({ result }) => result);
+  if (judged || state === 'done') return runVerdict(verdicts);
+  if (state === 'cancelled') return 'cancelled';
+  if (jobs.some((job) => knownResult(job)?.verdict === 'regression')) return 'failing';
+  return jobs.every((job) => job.state === 'queued') ? 'queued' : 'running';
+}
+
+/** Where the one check to require stands. It does not wait for an optional target. */
+export function standingOfRun(run: Run): Standing {
+  const required = run.jobs.filter((job) => job.required);
+  if (run.jobs.length > 0 && required.length === 0) return 'nothing-required';
+  return standingOfJobs(run, required);
+}

@@ -1,0 +1,53 @@
+import type { Config } from '../config/config.ts';
+
+export interface Person {
+  login: string;
+  canWrite: boolean;
+}
+
+/** Who stands behind one commit of a pull request. */
+export interface Provenance {
+  author: Person;
+  /** Null when GitHub did not say. */
+  pusher: Person | null;
+  /** Only people with write access can push to a branch that is not in a fork. */
+  fromFork: boolean;
+  /** Someone with write access approved this very commit. */
+  approved: boolean;
+}
+
+export type Admission = 'trusted' | 'untrusted' | 'awaiting-approval';
+
+/** Approval and the policy let an outsider's commit run. Neither makes it trusted. */
+export function admit(provenance: Provenance, policy: Config['trust']): Admission {
+  const { author, pusher, fromFork, approved } = provenance;
+  const both = (holds: (person: Person) => boolean): boolean =>
+    holds(author) && (pusher ? holds(pusher) : !fromFork);
+  if (both(({ canWrite }) => canWrite)) return 'trusted';
+  const allowed = both(({ login, canWrite }) => {
+    return canWrite || policy.allow.includes(login.toLowerCase());
+  });
+  return approved || allowed || policy.approval === 'never' ? 'untrusted' : 'awaiting-approval';
+}
+
+/** Time to notice that a commit has replaced the one that was reviewed. */
+const NOTICE_MS = 60_000;
+
+export interface SeenCommit {
+  sha: string;
+  seenAt: Date;
+  /** The pull request had another head before. */
+  replacesAnother: boolean;
+}
+
+/**
+ * Whether a comment can only have meant this commit. It names none, or a few digits that can be
+ * forged, so the commit must have been there when the comment was written.
+ */
+export function surelyMeans(comment: { sha: string; at: Date }, commit: SeenCommit): boolean {
+  if (comment.sha === commit.sha) return true;
+  if (!commit.sha.startsWith(comment.sha)) return false;
+  // GitHub cuts its times to whole seconds.
+  const age = comment.at.getTime() + 999 - commit.seenAt.getTime();
+  return age >= (commit.replacesAnother ? NOTICE_MS : 0);
+}

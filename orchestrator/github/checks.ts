@@ -1,0 +1,29 @@
+import { type Check, renderCheck } from '../../core/github/checks.ts';
+import type { Access } from './github.ts';
+import { ABSENT, type Writer } from './writer.ts';
+
+export function checkWriter({ rest, where }: Access, key: string, check: Check): Writer {
+  const body = renderCheck(check);
+  const { name, report } = check;
+  return {
+    content: JSON.stringify(body),
+
+    async find() {
+      const query = { ref: report.sha, check_name: name, filter: 'all', per_page: 100 } as const;
+      const { data } = await rest.checks.listForRef({ ...where, ...query });
+      const found = data.check_runs.find(({ external_id }) => external_id === key);
+      if (!found) return ABSENT;
+      return { remoteId: BigInt(found.id), annotated: found.output.annotations_count > 0 };
+    },
+
+    async send({ remoteId, annotated }) {
+      // GitHub adds a request's annotations to those that the check has.
+      const annotations = annotated ? [] : body.output.annotations;
+      const request = { ...where, ...body, name, output: { ...body.output, annotations } };
+      const { data } = await (remoteId === null
+        ? rest.checks.create({ ...request, head_sha: report.sha, external_id: key })
+        : rest.checks.update({ ...request, check_run_id: Number(remoteId) }));
+      return { remoteId: BigInt(data.id), annotated: annotated || annotations.length > 0 };
+    },
+  };
+}

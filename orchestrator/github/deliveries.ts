@@ -1,0 +1,58 @@
+import { eventSchema, type GithubEvent } from '../../core/github/events.ts';
+import type { Lab } from '../lab.ts';
+import type { GithubRepository } from '../store/generated/client.ts';
+import { storable } from '../store/storable.ts';
+
+/** GitHub redelivers for 3 days, and an Enterprise Server for 7. */
+const KEEP_MS = 8 * 24 * 3600_000;
+
+/** Notes a repository that the App is installed on. Polling looks no further back than this. */
+export async function rememberRepository(
+  { db, github }: Lab,
+  repository: { full_name: string; default_branch: string },
+  installationId: number,
+): Promise<GithubRepository> {
+  const name = repository.full_name;
+  const known = { installationId, defaultBranch: storable(repository.default_branch) };
+  await db.installation.createMany({ data: { id: installationId }, skipDuplicates: true });
+  await db.githubRepository.createMany({
+    data: { name, ...known, polledUntil: new Date(github.now()) },
+    skipDuplicates: true,
+  });
+  return db.githubRepository.update({ where: { name }, data: known });
+}
+
+/** One row is both the record of a delivery and its work. An id that is known changes nothing. */
+export async function recordEvent(
+  { db, github, send }: Lab,
+  repositoryName: string,
+  deliveryId: string,
+  event: GithubEvent,
+): Promise<void> {
+  // A command may come both by webhook and by polling.
+  const id = event.kind === 'command' ? `comment/${event.commentId}` : deliveryId;
+  const now = new Date(github.now());
+  const { count } = await db.event.createMany({
+    data: { id, repositoryName, content: storable(event), createdAt: now, dueAt: now },
+    skipDuplicates: true,
+  });
+  if (count > 0) send('events', repositoryName);
+}
+
+/** The events whose content has this value at this path. */
+export async function eventsWith(
+  { db }: Lab,
+  repositoryName: string,
+  path: string[],
+  value: string,
+): Promise<GithubEvent[]> {
+  const rows = await db.event.findMany({
+    where: { repositoryName, content: { path, equals: value } },
+    orderBy: { position: 'asc' },
+  });
+  return rows.map(({ content }) => eventSchema.parse(content));
+}
+
+export async function forgetOldEvents({ db, github }: Lab): Promise<void> {
+  await db.event.deleteMany({ where: { createdAt: { lt: new Date(github.now() - KEEP_MS) } } });
+}

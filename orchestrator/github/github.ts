@@ -1,0 +1,118 @@
+import { App, Octokit } from 'octokit';
+import type { Logger } from 'pino';
+import { REQUEST_TIMEOUT_MS } from '../../core/github/pacing.ts';
+import type { Remote } from '../repositories/history.ts';
+import type { Database } from '../store/database.ts';
+import type { GithubRepository } from '../store/generated/client.ts';
+import { Locks } from '../store/locks.ts';
+import { obeyPauses } from './pauses.ts';
+import type { Credentials, GithubSettings } from './settings.ts';
+
+const API_VERSION = '2022-11-28';
+
+interface Parts {
+  db: Database;
+  databaseUrl: string;
+  log: Logger;
+  now: () => number;
+}
+
+/** One repository, as the App's installation may use it. */
+export interface Access {
+  name: string;
+  defaultBranch: string;
+  rest: Octokit['rest'];
+  paginate: Octokit['paginate'];
+  /** The parameters that name it in a request. */
+  where: { owner: string; repo: string };
+  remote: () => Promise<Remote>;
+}
+
+/** The lab's way to GitHub. Nothing is sent until the lab has an App. */
+export class Github {
+  readonly settings: GithubSettings;
+  readonly now: () => number;
+  readonly locks: Locks;
+  /** When this process next asks for a poll. The first is due at once, for what downtime missed. */
+  nextPollAt = 0;
+  readonly #db: Database;
+  readonly #stopping = new AbortController();
+  readonly #Octokit: typeof Octokit;
+  #app: { id: number; app: App } | null = null;
+
+  constructor(settings: GithubSettings, { db, databaseUrl, log, now }: Parts) {
+    this.settings = settings;
+    this.now = now;
+    this.locks = new Locks(databaseUrl, log);
+    this.#db = db;
+    this.#Octokit = Octokit.defaults({
+      baseUrl: settings.apiUrl,
+      userAgent: 'vklab',
+      // A repeated POST would make a second check, and the pace must outlive this process.
+      retry: { enabled: false },
+      throttle: { enabled: false },
+      request: { fetch: this.#fetch },
+    });
+  }
+
+  readonly #fetch: typeof fetch = (url, init) => {
+    const headers = { ...init?.headers, 'x-github-api-version': API_VERSION };
+    const signals = [this.#stopping.signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS)];
+    return fetch(url, { ...init, headers, signal: AbortSignal.any(signals) });
+  };
+
+  async credentials(): Promise<Credentials | null> {
+    const { credentials } = this.settings;
+    return credentials ?? this.#db.githubApp.findFirst({ orderBy: { createdAt: 'desc' } });
+  }
+
+  serves(repository: string): boolean {
+    return this.settings.repositories?.includes(repository.toLowerCase()) ?? true;
+  }
+
+  anonymous(): Octokit {
+    return new this.#Octokit();
+  }
+
+  /** It is kept, since it holds the installations' tokens for their hour. */
+  async app(): Promise<App> {
+    const credentials = await this.credentials();
+    if (!credentials) throw new Error('The lab has no GitHub App.');
+    const { id, privateKey } = credentials;
+    if (this.#app?.id !== id) {
+      this.#app = { id, app: new App({ appId: id, privateKey, Octokit: this.#Octokit }) };
+    }
+    return this.#app.app;
+  }
+
+  async installation(id: bigint): Promise<Octokit> {
+    const octokit = await (await this.app()).getInstallationOctokit(Number(id));
+    octokit.hook.wrap('request', (send, options) =>
+      obeyPauses(this.#db, id, this.now, async () => send(options)),
+    );
+    return octokit;
+  }
+
+  async access({ name, defaultBranch, installationId }: GithubRepository): Promise<Access> {
+    const [owner = '', repo = ''] = name.split('/');
+    const octokit = await this.installation(installationId);
+    const remote = async (): Promise<Remote> => {
+      const narrowed = { repositoryNames: [repo], permissions: { contents: 'read' } };
+      const { token } = (await obeyPauses(this.#db, installationId, this.now, () =>
+        octokit.auth({ type: 'installation', ...narrowed }),
+      )) as { token: string };
+      return {
+        url: `${this.settings.webUrl}/${name}.git`,
+        authorization: `Basic ${btoa(`x-access-token:${token}`)}`,
+        signal: this.#stopping.signal,
+      };
+    };
+    const { rest, paginate } = octokit;
+    return { name, defaultBranch, rest, paginate, where: { owner, repo }, remote };
+  }
+
+  close(): Promise<void> {
+    this.#stopping.abort();
+    return this.locks.close();
+  }
+}

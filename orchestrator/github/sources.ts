@@ -1,0 +1,105 @@
+import { CONFIG_FILE, type Config } from '../../core/config/config.ts';
+import { InputError } from '../../core/errors.ts';
+import type { Side } from '../../core/protocol/job.ts';
+import type { Lab } from '../lab.ts';
+import { configFor } from '../repositories/config.ts';
+import type { History } from '../repositories/history.ts';
+import type { Access } from './github.ts';
+
+/** The two sides of a run, and what to say of how they came about. */
+export interface Sources {
+  base: Side;
+  head: Side;
+  config: Config;
+  notes: string[];
+  checkout: string[];
+}
+
+/** A mistake that the change brings, where another InputError is one that it met. */
+export class MistakeInHead extends InputError {}
+
+interface Commit {
+  sha: string;
+  label: string;
+}
+
+async function sideOf(history: History, { sha, label }: Commit): Promise<Side> {
+  return { tree: await history.treeOf(sha), commit: sha, label: label.slice(0, 200), env: {} };
+}
+
+/** A commit that is on one of the repository's own branches. */
+export async function fetchSide(lab: Lab, access: Access, commit: Commit): Promise<Side> {
+  const { history } = await lab.mirrors.open(access.name);
+  await history.fetch(await access.remote(), commit.sha, { strict: false });
+  return sideOf(history, commit);
+}
+
+/** A pull request's merge with its base branch's tip, against that tip. */
+export async function sourcesOfPull(
+  lab: Lab,
+  access: Access,
+  pull: { number: number; sha: string; baseBranch: string },
+): Promise<Sources> {
+  const { number, sha, baseBranch } = pull;
+  const { history } = await lab.mirrors.open(access.name);
+  // What the API calls a pull request's base commit may be long out of date.
+  const tip = (await history.branches(await access.remote())).get(baseBranch);
+  if (!tip) throw new InputError(`The base branch ${baseBranch} is gone.`);
+  const base = await fetchSide(lab, access, { sha: tip, label: baseBranch });
+  const config = await configFor(lab, access.name, base, 'trusted');
+  await history.fetch(await access.remote(), sha, { strict: true });
+  const head = await sideOf(history, { sha, label: `#${number}` });
+
+  const fork = await history.mergeBase(tip, sha);
+  if (!fork) throw new MistakeInHead(`The pull request shares no history with ${baseBranch}.`);
+  if (fork === tip) return { base, head, config, notes: [], checkout: [] };
+  const tree = await history.merge(tip, sha);
+  if (!tree) {
+    const note = `The pull request conflicts with \`${base.label}\`, so its head was judged as it is, against the commit where it branched off.`;
+    const branchedAt = await sideOf(history, { sha: fork, label: 'merge base' });
+    return { base: branchedAt, head, config, notes: [note], checkout: [] };
+  }
+  return {
+    base,
+    head: { tree, commit: null, label: `#${number} at ${sha.slice(0, 9)}, merged`, env: {} },
+    config,
+    notes: [],
+    checkout: [`git fetch origin ${tip} ${sha}`, `git checkout ${tip}`, `git merge ${sha}`],
+  };
+}
+
+/** A branch's tip against an earlier commit, or else against its parent. */
+export async function sourcesOfBranch(
+  lab: Lab,
+  access: Access,
+  tip: Commit,
+  earlier: string | null,
+): Promise<Sources> {
+  const { history } = await lab.mirrors.open(access.name);
+  const head = await fetchSide(lab, access, tip);
+  const sha = earlier ?? (await history.parentOf(tip.sha));
+  if (!sha) throw new InputError('The first commit has no base to be compared with.');
+  const base = await fetchSide(lab, access, { sha, label: sha.slice(0, 9) });
+  return {
+    base,
+    head,
+    config: await configFor(lab, access.name, base, 'trusted'),
+    notes: [],
+    checkout: [],
+  };
+}
+
+/** The changed files. Head's config is never obeyed, but a broken one would stop every later run. */
+export async function reviewChanges(
+  lab: Lab,
+  repository: string,
+  { base, head }: Sources,
+): Promise<string[]> {
+  const mirror = await lab.mirrors.open(repository);
+  const changed = await mirror.changedFiles(base.tree, head.tree);
+  if (!changed.includes(CONFIG_FILE)) return changed;
+  await configFor(lab, repository, head, 'trusted').catch((error: unknown) => {
+    throw error instanceof InputError ? new MistakeInHead(error.message) : error;
+  });
+  return changed;
+}

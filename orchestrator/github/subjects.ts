@@ -1,0 +1,67 @@
+import type { Lab } from '../lab.ts';
+import { CANCELLABLE, cancelRun } from '../runs/finish.ts';
+import type { Database } from '../store/database.ts';
+import { Prisma, type Subject } from '../store/generated/client.ts';
+
+/** The reports that have checks. */
+export const CHECKED = { experiment: { equals: Prisma.DbNull } } satisfies Prisma.ReportWhereInput;
+
+const WITH_RUN = { run: { select: { state: true, base: true, config: true } } } as const;
+export type ReportWithRun = Prisma.ReportGetPayload<{ include: typeof WITH_RUN }>;
+
+export function subjectNamed(
+  db: Database,
+  repositoryName: string,
+  name: string,
+  pull: number | null,
+): Promise<Subject> {
+  const key = { repositoryName, name };
+  return db.subject.upsert({
+    where: { repositoryName_name: key },
+    create: { ...key, pull },
+    update: {},
+  });
+}
+
+/** The report whose checks count. */
+export function currentReport(db: Database, { id }: Subject): Promise<ReportWithRun | null> {
+  return db.report.findFirst({
+    where: { subjectId: id, ...CHECKED },
+    orderBy: { id: 'desc' },
+    include: WITH_RUN,
+  });
+}
+
+export function isOver({ run }: ReportWithRun): boolean {
+  return !run || !CANCELLABLE.includes(run.state);
+}
+
+export async function cancelRuns(
+  db: Database,
+  { id }: Subject,
+  which: Prisma.ReportWhereInput = {},
+): Promise<void> {
+  const runs = await db.run.findMany({
+    where: { state: { in: CANCELLABLE }, report: { subjectId: id, ...which } },
+    select: { id: true },
+  });
+  for (const run of runs) await cancelRun(db, run.id);
+}
+
+/** Ends an event's work on a subject: stops the runs that are out of date, and has it published. */
+export async function tidy(
+  { db }: Lab,
+  subject: Subject,
+  changes: Prisma.SubjectUpdateInput = {},
+): Promise<void> {
+  const current = await currentReport(db, subject);
+  const replaced = current && {
+    OR: [{ sha: { not: current.sha } }, { ...CHECKED, id: { not: current.id } }],
+  };
+  if (changes.closed) await cancelRuns(db, subject);
+  else if (replaced) await cancelRuns(db, subject, replaced);
+  await db.subject.update({
+    where: { id: subject.id },
+    data: { ...changes, revision: { increment: 1 } },
+  });
+}

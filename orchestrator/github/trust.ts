@@ -1,0 +1,63 @@
+import type { Octokit } from 'octokit';
+import type { Person, Provenance } from '../../core/github/trust.ts';
+import type { Lab } from '../lab.ts';
+import type { Subject } from '../store/generated/client.ts';
+import { eventsWith } from './deliveries.ts';
+import type { Access } from './github.ts';
+import { orNull, statusOf } from './pauses.ts';
+
+export type Pull = Awaited<ReturnType<Octokit['rest']['pulls']['get']>>['data'];
+
+/** Asked anew each time. A payload's `author_association` is no permission. */
+export async function canWrite({ rest, where }: Access, username: string): Promise<boolean> {
+  const reply = await rest.repos
+    .getCollaboratorPermissionLevel({ ...where, username })
+    .catch(orNull);
+  const grants = [reply?.data.permission, reply?.data.role_name];
+  return ['admin', 'maintain', 'write'].some((grant) => grants.includes(grant));
+}
+
+export async function provenanceOf(
+  lab: Lab,
+  access: Access,
+  subject: Subject,
+  pull: Pull,
+): Promise<Provenance> {
+  const personOf = async (login: string): Promise<Person> => ({
+    login,
+    canWrite: await canWrite(access, login),
+  });
+  const { sha, repo } = pull.head;
+  const fromFork = repo?.full_name !== access.name;
+  const author = await personOf(pull.user.login);
+  const login = (await pusherByEvents(lab, access, pull)) ?? (await pusherByActivity(access, pull));
+  const pusher = login === author.login ? author : login && (await personOf(login));
+  const approvals = await lab.db.decision.count({
+    where: { subjectId: subject.id, sha, kind: 'approve' },
+  });
+  return { author, pusher: pusher || null, fromFork, approved: approvals > 0 };
+}
+
+async function pusherByEvents(lab: Lab, { name }: Access, pull: Pull): Promise<string | undefined> {
+  for (const event of await eventsWith(lab, name, ['push', 'sha'], pull.head.sha)) {
+    if (event.kind === 'pull' && event.number === pull.number) return event.push?.by;
+  }
+  return undefined;
+}
+
+/** For a commit that polling found. The App can read the activity of any public fork. */
+async function pusherByActivity({ rest }: Access, { head }: Pull): Promise<string | undefined> {
+  if (!head.repo) return undefined;
+  const [owner = '', repo = ''] = head.repo.full_name.split('/');
+  try {
+    const { data } = await rest.repos.listActivities({
+      owner,
+      repo,
+      ref: `refs/heads/${head.ref}`,
+    });
+    return data.find(({ after }) => after === head.sha)?.actor?.login;
+  } catch (error) {
+    if ([403, 404, 422].includes(statusOf(error) ?? 0)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,86 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { z } from 'zod';
+import { InputError } from '../../core/errors.ts';
+import { originSchema, WEBHOOKS } from '../../core/github/events.ts';
+import { PUBLIC } from '../access/guard.ts';
+import type { Api } from '../api/api.ts';
+import type { Lab } from '../lab.ts';
+import { Refusal } from '../refusal.ts';
+import { recordEvent, rememberRepository } from './deliveries.ts';
+
+export const WEBHOOK_PATH = '/api/github/webhook';
+
+/** GitHub sends nothing larger. */
+const MAX_PAYLOAD_BYTES = 25 * 2 ** 20;
+
+const headers = z.looseObject({
+  'x-github-event': z.string().max(64),
+  'x-github-delivery': z.string().regex(/^[\w-]{1,128}$/, 'must be a GUID'),
+  'x-hub-signature-256': z.string().optional(),
+});
+
+export async function webhookRoute(app: Api, lab: Lab): Promise<void> {
+  await app.register(async (scope: Api) => {
+    // The signature is of the bytes as they were sent.
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, done) =>
+      done(null, body),
+    );
+    scope.post(
+      WEBHOOK_PATH,
+      {
+        config: PUBLIC,
+        bodyLimit: MAX_PAYLOAD_BYTES,
+        schema: {
+          tags: ['github'],
+          summary: "Take a delivery that is signed with the App's webhook secret",
+          headers,
+          response: { 202: z.object({ message: z.string() }) },
+        },
+      },
+      async ({ headers: sent, body }, reply) => {
+        const bytes = Buffer.isBuffer(body) ? body : Buffer.alloc(0);
+        await verify(lab, bytes, sent['x-hub-signature-256'] ?? '');
+        const message = await take(lab, sent['x-github-event'], sent['x-github-delivery'], bytes);
+        return reply.status(202).send({ message });
+      },
+    );
+  });
+}
+
+async function verify({ github }: Lab, body: Buffer, signature: string): Promise<void> {
+  const secret = (await github.credentials())?.webhookSecret;
+  if (!secret) throw new Refusal(401, 'This lab has no webhook secret to check a delivery with.');
+  const expected = Buffer.from(`sha256=${createHmac('sha256', secret).update(body).digest('hex')}`);
+  const given = Buffer.from(signature);
+  if (given.length === expected.length && timingSafeEqual(given, expected)) return;
+  throw new Refusal(401, "The signature is not that of the App's webhook secret.");
+}
+
+/** Says what became of the delivery, for GitHub's list of them. */
+async function take(lab: Lab, name: string, id: string, body: Buffer): Promise<string> {
+  const payload = parseJson(body);
+  const schema = WEBHOOKS.get(name);
+  if (!schema) return 'Ignored: the lab has no use for this event.';
+  const { data: event, error } = schema.safeParse(payload);
+  if (error) {
+    const place = error.issues[0]?.path.join('.') || 'the body';
+    throw new InputError(`This is no ${name} event: ${place} is missing or wrong.`);
+  }
+  const origin = originSchema.safeParse(payload).data;
+  if (!origin || !lab.github.serves(origin.repository.full_name)) {
+    return 'Ignored: the lab does not serve this repository.';
+  }
+  if (!event) return 'Ignored: this asks nothing of the lab.';
+  const repository = await rememberRepository(lab, origin.repository, origin.installation.id);
+  await recordEvent(lab, repository.name, id, event);
+  return 'Recorded.';
+}
+
+function parseJson(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    throw new InputError('The body is not JSON.');
+  }
+}

@@ -1,0 +1,17 @@
+/** What GitHub has of a post. */
+export interface Remote {
+  remoteId: bigint | null;
+  annotated: boolean;
+}
+
+export const ABSENT: Remote = { remoteId: null, annotated: false };
+
+/** Writes one check or comment. */
+export interface Writer {
+  /** Equal content needs no write. */
+  content: string;
+  /** Looks for the post, after a write that GitHub may have taken without saying so. */
+  find: () => Promise<Remote>;
+  /** Makes one request, which creates or updates. */
+  send: (known: Remote) => Promise<Remote>;
+}

@@ -1,0 +1,85 @@
+import type { execa } from 'execa';
+import { InputError, LabError } from '../../core/errors.ts';
+
+/** The first fetch of llama.cpp is some hundred megabytes. */
+const FETCH_TIMEOUT_MS = 30 * 60_000;
+
+/** Gives up on a server that has all but stopped sending. */
+const STALL = ['-c', 'http.lowSpeedLimit=1', '-c', 'http.lowSpeedTime=120'];
+
+export interface Remote {
+  url: string;
+  /** The value of the header. It reaches git in its environment, so no process list shows it. */
+  authorization: string;
+  signal: AbortSignal;
+}
+
+/** The commits of a mirror. It is given only full hex ids, never a name that a user chose. */
+export class History {
+  readonly #git: typeof execa;
+
+  constructor(git: typeof execa) {
+    this.#git = git;
+  }
+
+  /** The tip of each of the remote's branches. */
+  async branches(remote: Remote): Promise<Map<string, string>> {
+    const listing = await this.#contact(remote, ['ls-remote', '--heads', remote.url]);
+    const found = listing.matchAll(/^([0-9a-f]{40})\trefs\/heads\/([^\n]+)/gm);
+    return new Map([...found].map(([, sha = '', name = '']) => [name, sha]));
+  }
+
+  /** `strict` refuses malformed objects. The old history of a sound project may hold some. */
+  async fetch(remote: Remote, sha: string, { strict }: { strict: boolean }): Promise<void> {
+    const ref = `refs/commits/${sha}`;
+    if (await this.#ask(['rev-parse', '--quiet', '--verify', ref])) return;
+    const settings = ['-c', `fetch.fsckObjects=${strict}`, '-c', 'gc.autoDetach=false'];
+    const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+    await this.#contact(remote, [...settings, 'fetch', ...flags, remote.url, `${sha}:${ref}`]);
+  }
+
+  async treeOf(sha: string): Promise<string> {
+    const { stdout } = await this.#git('git', ['rev-parse', '--verify', `${sha}^{tree}`]);
+    return stdout;
+  }
+
+  parentOf(sha: string): Promise<string | null> {
+    return this.#ask(['rev-parse', '--quiet', '--verify', `${sha}^`]);
+  }
+
+  /** Null when the two share no history. */
+  mergeBase(base: string, head: string): Promise<string | null> {
+    return this.#ask(['merge-base', base, head]);
+  }
+
+  /** The tree of the merge, or null when there is a conflict. */
+  merge(base: string, head: string): Promise<string | null> {
+    return this.#ask(['merge-tree', '--write-tree', '--no-messages', base, head]);
+  }
+
+  /** For the commands whose exit code 1 means "no". */
+  async #ask(args: string[]): Promise<string | null> {
+    const { exitCode, stdout, stderr } = await this.#git('git', args, { reject: false });
+    if (exitCode === 0) return stdout;
+    if (exitCode === 1) return null;
+    throw new LabError(`git ${args[0]} failed (2.38 or later is needed): ${stderr.slice(0, 500)}`);
+  }
+
+  async #contact({ url, authorization, signal }: Remote, args: string[]): Promise<string> {
+    const { failed, stdout, stderr } = await this.#git('git', [...STALL, ...args], {
+      env: {
+        GIT_TERMINAL_PROMPT: '0',
+        GIT_CONFIG_COUNT: '1',
+        GIT_CONFIG_KEY_0: `http.${url}.extraHeader`,
+        GIT_CONFIG_VALUE_0: `Authorization: ${authorization}`,
+      },
+      timeout: FETCH_TIMEOUT_MS,
+      cancelSignal: signal,
+      reject: false,
+    });
+    if (!failed) return stdout;
+    const reason = stderr.slice(0, 500);
+    if (/fsck error/.test(stderr)) throw new InputError(`git refuses the commit: ${reason}`);
+    throw new LabError(`git could not read ${url}: ${reason}`);
+  }
+}

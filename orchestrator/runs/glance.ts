@@ -1,0 +1,46 @@
+import { jobSpecSchema } from '../../core/protocol/job.ts';
+import { judgeJob } from '../../core/suites/judge.ts';
+import type { Lab } from '../lab.ts';
+import { type Database, databaseTime, later } from '../store/database.ts';
+import { loadEvidence } from '../store/evidence.ts';
+import { Prisma } from '../store/generated/client.ts';
+import { storable } from '../store/storable.ts';
+
+/** Each glance judges all the evidence anew, which takes a while with a full suite. */
+const GLANCE_SECONDS = 10;
+
+/** The running attempts that report to GitHub, have no regression yet, and have new evidence. */
+async function worthAGlance(db: Database): Promise<Prisma.AttemptWhereInput> {
+  const longAgo = later(await databaseTime(db), -GLANCE_SECONDS);
+  return {
+    ending: null,
+    earlyResult: { equals: Prisma.DbNull },
+    evidenceBytes: { gt: db.attempt.fields.glancedBytes },
+    OR: [{ glancedAt: null }, { glancedAt: { lte: longAgo } }],
+    task: { job: { run: { report: { isNot: null } } } },
+  };
+}
+
+export async function requestGlances({ db, send }: Lab): Promise<void> {
+  const where = await worthAGlance(db);
+  for (const { id } of await db.attempt.findMany({ where, select: { id: true } })) {
+    send('glancing', id);
+  }
+}
+
+/** The glancing step: judges a running attempt, so that a confirmed regression is told at once. */
+export async function glanceAt({ db }: Lab, id: string): Promise<void> {
+  const attempt = await db.attempt.findFirst({
+    where: { id, ...(await worthAGlance(db)) },
+    include: { task: { select: { job: { select: { spec: true } } } } },
+  });
+  if (!attempt) return;
+  // First, so that evidence which can't be judged is not tried again and again.
+  const glance = { glancedAt: await databaseTime(db), glancedBytes: attempt.evidenceBytes };
+  await db.attempt.update({ where: { id }, data: glance });
+  const spec = jobSpecSchema.parse(attempt.task.job.spec);
+  const { result } = judgeJob(spec, await loadEvidence(db, id));
+  if (result.verdict !== 'regression') return;
+  const earlyResult = storable({ ...result, changes: [] });
+  await db.attempt.update({ where: { id }, data: { earlyResult } });
+}

@@ -1,0 +1,36 @@
+import pg from 'pg';
+import type { Logger } from 'pino';
+import { CONNECT_TIMEOUT_MS } from './database.ts';
+
+/** Locks that all of a lab's processes share, for work too long for a transaction. */
+export class Locks {
+  readonly #pool: pg.Pool;
+
+  constructor(databaseUrl: string, log: Logger) {
+    const warn = ({ message }: Error): void => log.warn({ reason: message }, 'Lost a lock');
+    this.#pool = new pg.Pool({
+      connectionString: databaseUrl,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    });
+    this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', warn));
+  }
+
+  /** Does the work unless another holds the lock. A process that dies lets go of it. */
+  async unlessHeld(name: string, work: () => Promise<void>): Promise<void> {
+    const client = await this.#pool.connect();
+    let reusable = false;
+    try {
+      const key = 'hashtextextended($1, 0)';
+      const { rows } = await client.query(`SELECT pg_try_advisory_lock(${key}) AS held`, [name]);
+      if (rows[0].held) await work();
+      await client.query('SELECT pg_advisory_unlock_all()');
+      reusable = true;
+    } finally {
+      client.release(!reusable);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#pool.end();
+  }
+}

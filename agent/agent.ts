@@ -1,5 +1,6 @@
 import type { Device } from '../core/devices/device.ts';
 import { LabError, messageOf } from '../core/errors.ts';
+import { SUITES } from '../core/protocol/job.ts';
 import { PROTOCOL_VERSION } from '../core/protocol/lease.ts';
 import { warmTrees } from './bundles/bundle.ts';
 import { runProbe } from './devices/probe.ts';
@@ -66,7 +67,7 @@ async function offerOf({ host, site, containment }: Bench, devices: Device[]): P
       protocol: PROTOCOL_VERSION,
       host,
       devices,
-      suites: ['ops'],
+      suites: [...SUITES],
       untrustedWork: containment?.work ?? 'refused',
     },
     warmTrees: await warmTrees(site.bundles),

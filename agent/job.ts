@@ -22,6 +22,8 @@ export interface Bench {
   host: Host;
   transport: Transport;
   probe: string;
+  /** Where the models that are fetched are kept. */
+  modelsFolder: string;
   /** Without it, untrusted work is refused. */
   containment?: Containment;
 }
@@ -73,8 +75,9 @@ async function buildAndRun(
   for (const side of SIDES) programs[side] = await prepare(bench, assignment, side, built[side]);
   const { base, head } = programs;
   if (!base || !head) return;
-  const { transport } = bench;
-  await runSuite({ spec, programs: { base, head }, transport, record, log, progress, signal });
+  const { transport, modelsFolder } = bench;
+  const runner = { transport, log, progress, signal };
+  await runSuite({ spec, programs: { base, head }, modelsFolder, record, ...runner });
 }
 
 /** Records a side's build and environment, and gives its program if it has one. */
@@ -94,11 +97,14 @@ async function prepare(
   if (!built.bundle) return undefined;
 
   const bin = await transport.push(built.bundle.bin);
+  const { target, modelBench } = spec.build;
   return {
-    file: join(bin, executableName(spec.build.target)),
+    file: join(bin, executableName(target)),
+    modelBench: modelBench && join(bin, executableName(modelBench)),
     env: { ...env, ...ownLibrariesFirst(bin, { ...transport.env, ...env }) },
     backend,
     deviceName: device.name,
+    deviceId,
   };
 }
 

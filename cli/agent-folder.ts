@@ -9,6 +9,10 @@ export function agentFolder(env: NodeJS.ProcessEnv): string {
   return join(dataFolder(env), 'agent');
 }
 
+export function modelsFolder(env: NodeJS.ProcessEnv): string {
+  return join(agentFolder(env), 'models');
+}
+
 export function probeLocation(env: NodeJS.ProcessEnv): ProbeLocation {
   return {
     sources: installation.native,

@@ -3,7 +3,7 @@ import { describeHost } from '../agent/devices/host.ts';
 import type { Bench } from '../agent/job.ts';
 import { hostVariables } from '../agent/platforms/host-variables.ts';
 import { localTransport } from '../agent/transports/local.ts';
-import { agentFolder, machineProbe } from './agent-folder.ts';
+import { agentFolder, machineProbe, modelsFolder } from './agent-folder.ts';
 import { dataFolder } from './installation.ts';
 import { findToolchain } from './setup/toolchain.ts';
 
@@ -24,6 +24,7 @@ export async function machineBench(
     },
     host: await describeHost(),
     transport: localTransport(variables),
+    modelsFolder: modelsFolder(env),
     probe: await machineProbe(env, signal),
   };
 }

@@ -19,7 +19,7 @@ export type Built =
 
 /** Builds a tree into a bundle. It trusts nothing that the build leaves in the workspace. */
 export async function buildTree(build: TreeBuild): Promise<Built> {
-  const { repository, tree, bundleFolder, workspace, transport, target } = build;
+  const { repository, tree, bundleFolder, workspace, transport, targets } = build;
   build.onStep({});
   const started = performance.now();
   await checkOut(workspace, repository, tree);
@@ -28,7 +28,8 @@ export async function buildTree(build: TreeBuild): Promise<Built> {
   if (failure) return { bundle: null, failure, seconds };
   // This runs programs that the build chose, so `bin` is looked at only afterwards.
   const facts = await readBuildFacts(workspace.build, transport);
-  if (!(await hasProgram(workspace, target))) {
+  for (const target of targets) {
+    if (await hasProgram(workspace, target)) continue;
     return { bundle: null, failure: missingProgram(target), seconds };
   }
   const bundle = await saveBundle(workspace, bundleFolder, { tree, seconds, facts });

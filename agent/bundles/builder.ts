@@ -67,13 +67,17 @@ export async function buildSides(
 ): Promise<Record<SideName, Built>> {
   const cmakeArgs = [...site.toolchain.cmakeArgs, ...order.recipe.cmakeArgs];
   const tools = await identifyTools(cmakeArgs, localTransport(site.env));
-  const key = keyOf(cmakeArgs, order.recipe.target, tools);
+  const key = keyOf(cmakeArgs, ...targetsOf(order.recipe), tools);
   const workspace = workspaceAt(join(site.folder, 'workspaces', keyOf(order.repository, key)));
   const plan = { ...order, site, cmakeArgs, key, workspace };
   // Head comes last, so that the workspace stays close to the next version of the same change.
   const base = await reuseOrBuild(plan, 'base');
   const head = await reuseOrBuild(plan, 'head');
   return { base, head };
+}
+
+function targetsOf({ target, modelBench }: BuildRecipe): string[] {
+  return modelBench ? [target, modelBench] : [target];
 }
 
 async function reuseOrBuild(plan: Plan, side: SideName): Promise<Built> {
@@ -127,7 +131,7 @@ function treeBuildOf(
     tree,
     bundleFolder: join(bundles, keyOf(tree, plan.key)),
     cmakeArgs,
-    target: recipe.target,
+    targets: targetsOf(recipe),
     timeLimitMs: site.timeLimitMs ?? TIME_LIMIT_MS,
     log,
     onStep: (steps) => progress({ activity: `building ${side}`, ...steps }),

@@ -76,7 +76,7 @@ async function readBundle(folder: string): Promise<Bundle | null> {
   }
 }
 
-async function librariesSize(bin: string): Promise<number> {
+export async function librariesSize(bin: string): Promise<number> {
   const names = (await readdir(bin)).filter((name) => LIBRARY.test(name));
   const entries = await Promise.all(names.map((name) => lstat(join(bin, name))));
   return entries.filter((entry) => entry.isFile()).reduce((sum, { size }) => sum + size, 0);

@@ -10,7 +10,7 @@ export interface Compilation extends Workshop {
   /** From `cmakeFilesKey`, for the tree that is checked out. */
   cmakeFiles: string;
   cmakeArgs: string[];
-  target: string;
+  targets: string[];
   timeLimitMs: number;
   log: (line: string) => void;
   onStep: (steps: { done?: number; total?: number }) => void;
@@ -20,11 +20,11 @@ export interface Compilation extends Workshop {
 }
 
 /**
- * Leaves the target and its libraries, and nothing else, in the workspace's `bin`. Gives the reason
+ * Leaves the targets and their libraries, and nothing else, in the workspace's `bin`. Gives the reason
  * when the source does not build, and throws a LabError when the machine is at fault.
  */
 export async function compile(compilation: Compilation): Promise<Finding | null> {
-  const { workspace, seenAs, cmakeFiles, cmakeArgs, target } = compilation;
+  const { workspace, seenAs, cmakeFiles, cmakeArgs, targets } = compilation;
   const buildLog = new BuildLog(seenAs);
   const cmake = cmakeRunner(compilation, buildLog);
   const jobs = String(availableParallelism());
@@ -33,7 +33,7 @@ export async function compile(compilation: Compilation): Promise<Finding | null>
   try {
     const built =
       (await configureFor(workspace, cmakeFiles, () => cmake(configureArgs(seenAs, cmakeArgs)))) &&
-      (await cmake(['--build', seenAs.build, '--target', target, '--parallel', jobs]));
+      (await cmake(['--build', seenAs.build, '--target', ...targets, '--parallel', jobs]));
     if (built) return null;
   } finally {
     await compilation.onBrokenShaders?.(buildLog.brokenShaders);

@@ -1,6 +1,6 @@
 import type { Progress } from '../../core/protocol/lease.ts';
 import { shellLine } from '../../core/shell.ts';
-import { argumentsOf, type Command } from '../../core/suites/ops/command.ts';
+import { argumentsOf, type Command, type Launch } from '../../core/suites/ops/command.ts';
 import type { Execution } from '../../core/suites/ops/execution.ts';
 import type { Program } from '../../core/suites/ops/plan/session.ts';
 import { Transcript } from '../../core/suites/ops/transcript.ts';
@@ -20,26 +20,23 @@ const ALWAYS = { GGML_NO_BACKTRACE: '1' };
 
 const MAX_LOGGED_COMMAND = 2000;
 
-/** Runs one command of the ops suite to its end, or until it stops making progress. */
-export async function execute(
-  command: Command,
-  program: Program,
-  runner: Runner,
-): Promise<Execution> {
+/** Runs one command of the ops suite. */
+export function execute(command: Command, program: Program, runner: Runner): Promise<Execution> {
+  const launch = { file: program.file, args: argumentsOf(command), transcript: new Transcript() };
+  return watch({ ...command, ...launch }, program, runner);
+}
+
+/** Runs a process to its end, or until it stops making progress. */
+export async function watch(launch: Launch, program: Program, runner: Runner): Promise<Execution> {
   const { transport, log, progress, signal } = runner;
-  const { activity, expectedResults, listOnly } = command;
-  const invocation = {
-    file: program.file,
-    args: argumentsOf(command),
-    env: { ...ALWAYS, ...program.env, ...command.env },
-  };
+  const { file, args, transcript, activity, expectedResults: total, listOnly } = launch;
+  const invocation = { file, args, env: { ...ALWAYS, ...program.env, ...launch.env } };
   log(`$ ${shellLine(invocation, transport.os).slice(0, MAX_LOGGED_COMMAND)}`);
   progress({ activity });
 
   const started = new Date();
-  const transcript = new Transcript();
   const watchdog = new Watchdog(
-    command,
+    launch,
     async () => (await transport.shaderCache(invocation.env)).bytes,
   );
   const onLine = (line: string, stream: 'stdout' | 'stderr'): void => {
@@ -47,8 +44,8 @@ export async function execute(
     if (!(isResult && listOnly)) log(line);
     if (!isResult) return;
     watchdog.feed();
-    if (!listOnly) progress({ activity, done: transcript.results.length, total: expectedResults });
-    else if (transcript.computed) watchdog.stop('computing');
+    if (total) progress({ activity, done: transcript.results.length, total });
+    if (listOnly && transcript.computed) watchdog.stop('computing');
   };
   const exit = await transport
     .run({ ...invocation, onLine, signal: AbortSignal.any([signal, watchdog.signal]) })

@@ -1,8 +1,9 @@
+import { dirname } from 'node:path';
 import type { Environment, Evidence } from '../../core/protocol/evidence.ts';
-import { SIDES, type SideName } from '../../core/protocol/job.ts';
+import { SIDES, type SideName, type SuiteSpec } from '../../core/protocol/job.ts';
 import type { ProgramEvidence } from '../../core/suites/ops/evidence.ts';
-import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { buildFolderOf, readBuildFacts } from '../bundles/build-facts.ts';
+import { librariesSize } from '../bundles/bundle.ts';
 import { describeEnvironment, deviceEntries } from '../devices/environment.ts';
 import { describeHost } from '../devices/host.ts';
 import { runProbe } from '../devices/probe.ts';
@@ -10,15 +11,17 @@ import type { Runner } from './execute.ts';
 import { type Program, type Programs, runSuite } from './run-suite.ts';
 
 export interface LocalRun extends Runner {
-  policy: OpsPolicy;
+  spec: SuiteSpec;
+  modelsFolder: string;
   programs: Programs;
   /** Null where the native parts are not built. The environment then has less detail. */
   probe: string | null;
 }
 
-/** Runs the ops suite on programs that somebody else built, and gives all its evidence. */
+/** Runs a suite on programs that somebody else built, and gives all its evidence. */
 export async function runLocally({
-  policy,
+  spec,
+  modelsFolder,
   programs,
   probe,
   ...runner
@@ -32,7 +35,7 @@ export async function runLocally({
   });
   const [described] = await Promise.all([
     Promise.all(surroundings),
-    runSuite({ spec: { suite: 'ops', policy }, programs, record, ...runner }),
+    runSuite({ spec, modelsFolder, programs, record, ...runner }),
   ]);
   for (const { side, environmentFor } of described) {
     const found = evidence
@@ -56,7 +59,9 @@ async function surroundingsOf(
   { transport, signal }: Runner,
 ): Promise<Surroundings> {
   const folder = buildFolderOf(file);
-  const [host, build, report] = await Promise.all([
+  const [libraryBytes, host, build, report] = await Promise.all([
+    // A program may be run from a folder that can't be listed.
+    librariesSize(dirname(file)).catch(() => 0),
     describeHost(),
     folder ? readBuildFacts(folder, transport) : null,
     // A driver that breaks the probe may still run ggml, and then only detail is lost.
@@ -69,6 +74,7 @@ async function surroundingsOf(
     build,
     loader: report?.loader,
   });
+  if (libraryBytes > 0) general['build.libraryBytes'] = String(libraryBytes);
   return {
     side,
     environmentFor: (program) => {

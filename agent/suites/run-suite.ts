@@ -1,9 +1,10 @@
 import type { Evidence } from '../../core/protocol/evidence.ts';
-import type { JobSpec } from '../../core/protocol/job.ts';
+import type { SuiteSpec } from '../../core/protocol/job.ts';
 import { planOps } from '../../core/suites/ops/plan/plan.ts';
 import type { Program } from '../../core/suites/ops/plan/session.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';
 import { execute, type Runner } from './execute.ts';
+import { runTiming } from './run-timing.ts';
 
 export type { Program };
 
@@ -13,14 +14,17 @@ export interface Programs {
 }
 
 export interface SuiteRun extends Runner {
-  spec: Pick<JobSpec, 'suite' | 'policy'>;
+  spec: SuiteSpec;
   programs: Programs;
+  /** Where the models that are fetched are kept. */
+  modelsFolder: string;
   /** Awaited before anything else runs, so that a batch is on record before it starts. */
   record: (evidence: Evidence) => Promise<void>;
 }
 
 /** Does what a suite's plan asks, until it asks no more. */
-export async function runSuite({ spec, programs, record, ...runner }: SuiteRun): Promise<void> {
+export async function runSuite(run: SuiteRun): Promise<void> {
+  const { spec, programs, modelsFolder, record, ...runner } = run;
   const { os, cores, env } = runner.transport;
   // The host's own GPU settings are part of what a person needs to see the same result.
   const inherited = Object.fromEntries(
@@ -32,6 +36,10 @@ export async function runSuite({ spec, programs, record, ...runner }: SuiteRun):
   });
   const head = complete(programs.head);
   const base = programs.base && complete(programs.base);
+  if (spec.suite === 'timing') {
+    if (!base) throw new TypeError('Timing needs both sides.');
+    return runTiming({ policy: spec.policy, base, head, modelsFolder, record }, runner);
+  }
 
   const plan = planOps(spec.policy, { os, cores, head, base });
   let step = plan.next();

@@ -1,4 +1,4 @@
-import type { Command } from '../../core/suites/ops/command.ts';
+import type { Watch } from '../../core/suites/ops/command.ts';
 import type { Execution } from '../../core/suites/ops/execution.ts';
 
 type Report = Pick<Execution, 'stoppedFor' | 'seconds' | 'longestWaitSeconds'>;
@@ -24,7 +24,7 @@ export class Watchdog {
   #cacheBytes: number | null = null;
   #extensions = 0;
 
-  constructor({ hangSeconds, limitSeconds }: Command, measureCache: () => Promise<number>) {
+  constructor({ hangSeconds, limitSeconds }: Watch, measureCache: () => Promise<number>) {
     this.#measureCache = measureCache;
     this.#budget = setTimeout(() => this.stop('budget'), delayOf(limitSeconds));
     this.#silence = setTimeout(() => void this.#onSilence(), delayOf(hangSeconds / 2));

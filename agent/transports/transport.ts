@@ -8,7 +8,7 @@ export interface Transport {
   readonly cores: number;
   /** The host's own variables that every program gets. They hold no credential. */
   readonly env: Variables;
-  /** Makes a folder of the agent's available on the host, and gives its path there. */
+  /** Makes a folder or file of the agent's available on the host, and gives its path there. */
   push(folder: string): Promise<string>;
   /** Runs a program on the host, with the invocation's variables over the host's own. */
   run(invocation: Invocation): Promise<Exit>;

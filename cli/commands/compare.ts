@@ -1,12 +1,17 @@
 import { type Command, Option } from 'commander';
+import type { Program } from '../../agent/suites/run-suite.ts';
+import { SUITES, type Suite, type SuiteSpec } from '../../core/protocol/job.ts';
 import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';
 import { outcomesOfHead } from '../../core/suites/ops/judge/judge.ts';
-import { findBinary, refuseSharedLibraries } from '../standalone/binaries.ts';
+import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
 import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
 import { addSessionOptions, policyOf, runHere, type SessionFlags } from '../standalone/session.ts';
+import { readTimingPolicy } from '../standalone/timing.ts';
 import { addSideOptions, addSuiteOptions, readSuiteOptions } from '../suite-options.ts';
+import { addTimingOptions, refuseTimingFlags, type TimingFlags } from '../timing-options.ts';
 
-interface CompareFlags extends SessionFlags, PublishFlags {
+interface CompareFlags extends SessionFlags, PublishFlags, TimingFlags {
+  suite: Suite;
   testsOnly?: boolean;
   allowLostSupport?: boolean;
 }
@@ -18,34 +23,50 @@ Exits with 0 for a pass, 1 for a regression, 2 for bad input and 3 when it could
 Examples:
   vklab compare build-master build
   vklab compare build-master build -o 'MUL_MAT.*' --budget 300 --junit ops.xml
-  vklab compare build build --head-env GGML_VK_DISABLE_COOPMAT2=1`;
+  vklab compare build build --head-env GGML_VK_DISABLE_COOPMAT2=1
+  vklab compare build-master build --suite timing -o MUL_MAT -p 'q4_K' --fail-over 5
+  vklab compare build build --suite timing --model m.gguf --head-env GGML_VK_DISABLE_FUSION=1`;
 
 export function define(command: Command): void {
   command
     .argument('<base>', 'test-backend-ops before the change, or its build folder')
     .argument('<head>', 'the same, with the change')
-    .addOption(new Option('--suite <name>', 'what to compare').choices(['ops']).default('ops'));
+    .addOption(new Option('--suite <name>', 'what to compare').choices(SUITES).default('ops'));
   addSuiteOptions(command);
   addSideOptions(command);
   addSessionOptions(command)
     .option('--tests-only', 'the change touches only tests, so a new failing case does not block')
     .option('--allow-lost-support', 'a case that head no longer supports does not block');
   addPublishOptions(command);
+  addTimingOptions(command);
   command.addHelpText('after', EXAMPLES).action(compare);
 }
 
 async function compare(base: string, head: string, flags: CompareFlags): Promise<void> {
   const { device, baseEnv, headEnv } = readSuiteOptions(flags);
+  const spec = specOf(flags);
   const programs = {
-    base: { file: findBinary(base), env: baseEnv, backend: device },
-    head: { file: findBinary(head), env: headEnv, backend: device },
+    base: { ...filesOf(base, spec), env: baseEnv, backend: device },
+    head: { ...filesOf(head, spec), env: headEnv, backend: device },
   };
   await refuseSharedLibraries(programs.base, programs.head);
-  // With no history to say where base fails, only running all of it can find what was fixed.
-  const { testsOnly, allowLostSupport } = flags;
-  const policy = policyOf(flags, { testsOnly, allowLostSupport, recheckOnBase: 'all' });
   const publish = preparePublishing(flags, process.env);
-  const evidence = await runHere(programs, policy, flags.log);
-  const report = { ...judgeEvidence(evidence, policy).result, timings: [], policy, programs };
-  publish(report, outcomesOfHead(sortEvidence(evidence).suite, policy));
+  const evidence = await runHere(programs, spec, flags.log);
+  const report = { ...judgeEvidence(evidence, spec).result, ...spec, programs };
+  const { suite } = sortEvidence(evidence);
+  publish(report, spec.suite === 'ops' ? outcomesOfHead(suite, spec.policy) : []);
+}
+
+function specOf(flags: CompareFlags): SuiteSpec {
+  const { suite, testsOnly, allowLostSupport } = flags;
+  if (suite === 'timing') return { suite, policy: readTimingPolicy(flags) };
+  refuseTimingFlags(flags);
+  // With no history to say where base fails, only running all of it can find what was fixed.
+  return { suite, policy: policyOf(flags, { testsOnly, allowLostSupport, recheckOnBase: 'all' }) };
+}
+
+function filesOf(path: string, spec: SuiteSpec): Pick<Program, 'file' | 'modelBench'> {
+  if (spec.suite === 'ops' || spec.policy.models.length === 0) return { file: findBinary(path) };
+  const modelBench = findModelBench(path);
+  return { file: spec.policy.ops ? findBinary(path) : modelBench, modelBench };
 }

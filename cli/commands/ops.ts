@@ -28,7 +28,8 @@ async function ops(binary: string, flags: SessionFlags & PublishFlags): Promise<
   const programs = { head: { file: findBinary(binary), env: headEnv, backend: device } };
   const policy = policyOf(flags);
   const publish = preparePublishing(flags, process.env);
-  const { suite, environments } = sortEvidence(await runHere(programs, policy, flags.log));
+  const evidence = await runHere(programs, { suite: 'ops', policy }, flags.log);
+  const { suite, environments } = sortEvidence(evidence);
   const report = { ...judgeWithoutBase(suite, policy), environments, policy, programs };
   publish(report, report.cases);
 }

@@ -44,7 +44,7 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
   const style = { colour: picocolors.isColorSupported && process.stdout.isTTY };
   const show = (blocks: Block[]): void => console.log(write(blocks, 'terminal', style).trimEnd());
   const recorded = await findRecorded(what, process.env);
-  const whole = recorded.from === 'lab' ? recorded.job.spec.policy : recorded.result.policy;
+  const whole = recorded.from === 'lab' ? recorded.policy : recorded.result.policy;
   const policy = all ? whole : narrowPolicy(whole, recorded.result);
 
   let differences: Difference[] | null = null;

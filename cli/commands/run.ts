@@ -10,7 +10,7 @@ import { interruption } from '../interruption.ts';
 import { settingsWith } from '../lab/settings.ts';
 import { followRun } from '../runs/follow.ts';
 import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
-import { exitCodeOf, printRun } from '../runs/report.ts';
+import { exitCodeOf, preparePrinting } from '../runs/report.ts';
 import { submitRun } from '../runs/submit.ts';
 import { resolveSource, type Source } from '../source/source.ts';
 
@@ -25,6 +25,7 @@ Examples:
   vklab run --scope affected              the working tree against where it left the default branch
   vklab run --base master --head fix -o MUL_MAT
   vklab run --repo https://github.com/ggml-org/llama.cpp --pr 12345 --markdown
+  vklab run --suite timing -o MUL_MAT -p q4_K --csv timings.csv
   vklab run --patch fix.patch --json
   vklab run --base HEAD --head HEAD --head-env GGML_VK_DISABLE_COOPMAT=1`;
 
@@ -35,6 +36,7 @@ export function define(command: Command): void {
 
 async function judge(flags: RunFlags): Promise<void> {
   const choices = readRunChoices(flags);
+  const printRun = preparePrinting(flags);
   const named = namedLab(process.env);
   const folder = dataFolder(process.env);
   const signal = interruption();
@@ -44,7 +46,7 @@ async function judge(flags: RunFlags): Promise<void> {
     const run = lab
       ? await judgeIn(lab, source, choices, signal)
       : await judgeEmbedded(folder, source, choices, signal);
-    printRun(run, flags);
+    printRun(run);
     process.exitCode = exitCodeOf(run);
   } finally {
     await source.scratch.remove();

@@ -8,7 +8,7 @@ import { interruption } from '../interruption.ts';
 import { type EmbeddingOptions, withEmbeddedLab } from '../lab/embedded.ts';
 import { addListenOptions, type ListenFlags, settingsWith } from '../lab/settings.ts';
 import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
-import { exitCodeOf, printRun } from '../runs/report.ts';
+import { exitCodeOf, preparePrinting } from '../runs/report.ts';
 import { prepareSample } from '../setup/sample.ts';
 import { setUpMachine } from '../setup/set-up.ts';
 import { resolveSource, type Source, type Surroundings } from '../source/source.ts';
@@ -40,6 +40,7 @@ export function define(command: Command): void {
 
 async function start(flags: StartFlags): Promise<void> {
   const choices = affectedByDefault(readRunChoices(flags));
+  const printRun = preparePrinting(flags);
   const staysUp = process.stdin.isTTY === true && process.stdout.isTTY === true;
   const options = labOptions(flags, staysUp);
   const own = SOURCE_FLAGS.some((flag) => flags[flag] !== undefined);
@@ -55,7 +56,7 @@ async function start(flags: StartFlags): Promise<void> {
     console.error(`Starting a lab in ${options.dataFolder}`);
     await withEmbeddedLab(options, around.signal, async (lab) => {
       const run = await lab.judge(chosen, choices);
-      printRun(run, flags);
+      printRun(run);
       process.exitCode = own || flags.harmless ? exitCodeOf(run) : checkPlanted(run);
       if (staysUp) await lab.stayUp();
     });

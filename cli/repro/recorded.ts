@@ -6,12 +6,14 @@ import { variablesSchema } from '../../core/protocol/job.ts';
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { type JobDetail, type Run, runSchema } from '../../core/protocol/run.ts';
 import { printable } from '../../core/reports/document.ts';
-import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { labFromEnvironment } from '../client/environment.ts';
 import type { LabClient } from '../client/lab-client.ts';
 
 /** The result of a full suite takes under 20 MB. */
 const MAX_FILE_BYTES = 256 * 2 ** 20;
+
+const ONLY_OPS = 'Only a result of the ops suite can be repeated. Time again with --suite timing.';
 
 const programSchema = z.object({
   file: z.string(),
@@ -22,13 +24,14 @@ const programSchema = z.object({
 /** The part of what `vklab ops` and `vklab compare` print that it takes to repeat them. */
 const standaloneSchema = jobResultSchema.pick({ explanations: true, environments: true }).extend({
   verdict: z.string(),
+  suite: z.string().default('ops'),
   policy: opsPolicySchema,
   programs: z.object({ head: programSchema, base: programSchema.optional() }),
 });
 export type StandaloneResult = z.infer<typeof standaloneSchema>;
 
 export type Recorded =
-  | { from: 'lab'; lab: LabClient; job: JobDetail; result: JobResult }
+  | { from: 'lab'; lab: LabClient; job: JobDetail; policy: OpsPolicy; result: JobResult }
   | { from: 'standalone'; result: StandaloneResult };
 
 /** Finds the result that a person means by a job's id, a run's id or a saved `--json` output. */
@@ -40,6 +43,7 @@ export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promis
   const saved = z.union([standaloneSchema, runSchema]).safeParse(await readJson(what)).data;
   if (!saved)
     throw new InputError(`${what} is not the --json output of vklab run, ops or compare.`);
+  if ('programs' in saved && saved.suite !== 'ops') throw new InputError(ONLY_OPS);
   if ('programs' in saved) return { from: 'standalone', result: saved };
   const lab = await requireLab(env);
   return recordedJob(lab, await jobOfRun(lab, saved));
@@ -75,10 +79,12 @@ async function jobById(lab: LabClient, id: string): Promise<JobDetail> {
 /** The job with the worst verdict. The others are named, for whoever meant one of them. */
 function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
   const judged = ['regression', 'unjudged', 'pass'].flatMap((verdict) =>
-    jobs.filter((job) => job.class !== null && job.result?.verdict === verdict),
+    jobs.filter(
+      (job) => job.suite === 'ops' && job.class !== null && job.result?.verdict === verdict,
+    ),
   );
   const [chosen] = judged;
-  if (!chosen) throw new InputError(`Run ${id} has no job with a result to repeat.`);
+  if (!chosen) throw new InputError(`Run ${id} has no ops job with a result to repeat.`);
   if (judged.length > 1) {
     const lines = judged.map((job) => `  ${job.id}  ${job.result?.verdict}  ${job.class}`);
     console.error(printable(["Repeating the first of this run's jobs:", ...lines].join('\n')));
@@ -88,5 +94,6 @@ function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
 
 function recordedJob(lab: LabClient, job: JobDetail): Recorded {
   if (!job.result) throw new InputError(`Job ${job.id} is ${job.state}, and has no result.`);
-  return { from: 'lab', lab, job, result: job.result };
+  if (job.spec.suite !== 'ops') throw new InputError(ONLY_OPS);
+  return { from: 'lab', lab, job, policy: job.spec.policy, result: job.result };
 }

@@ -29,7 +29,7 @@ export async function rerunJob(
   flags: SandboxFlags,
 ): Promise<JobResult> {
   const signal = interruption();
-  const spec = { ...job.spec, policy: rerun.policy };
+  const spec = { ...job.spec, suite: 'ops', policy: rerun.policy } as const;
   // A folder of its own, since an agent may be building in the agent's.
   const folder = join(dataFolder(process.env), 'repro');
   const unlock = await lockFolder(folder, 'vklab repro');

@@ -21,10 +21,11 @@ export async function rerunPrograms(
   const base = programs.base && locate(programs.base);
   if (base) await refuseSharedLibraries(base, head);
 
-  const evidence = await runHere({ base, head }, policy);
+  const spec = { suite: 'ops', policy } as const;
+  const evidence = await runHere({ base, head }, spec);
   const { suite, environments } = sortEvidence(evidence);
   // These programs choose their own device, so it is known only once they have run.
   onEnvironment(environments.head ?? {});
-  if (base) return judgeEvidence(evidence, policy).result;
+  if (base) return judgeEvidence(evidence, spec).result;
   return { ...judgeWithoutBase(suite, policy), environments };
 }

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Variables } from '../../core/protocol/job.ts';
+import { SUITES, type Suite, type Variables } from '../../core/protocol/job.ts';
 import type { RunOptions } from '../../core/protocol/run.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
 import { scopeSchema } from '../../core/suites/ops/policy.ts';
@@ -10,11 +10,19 @@ import {
   readSuiteOptions,
   type SuiteFlags,
 } from '../suite-options.ts';
+import {
+  addTimingOptions,
+  readTimingOptions,
+  refuseTimingFlags,
+  type TimingFlags,
+} from '../timing-options.ts';
 import type { ReportFlags } from './report.ts';
 
 export type RunFlags = SourceOptions &
   ReportFlags &
-  SuiteFlags & {
+  SuiteFlags &
+  TimingFlags & {
+    suite?: Suite[];
     scope?: RunOptions['scope'];
     target?: string[];
     untrusted?: true;
@@ -39,6 +47,7 @@ export function addRunOptions(command: Command): void {
     .option('--head <ref>', 'what to judge (default: the working tree, edits included)')
     .addOption(pr.argParser(pullRequestNumber).conflicts(['head', 'patch']))
     .addOption(patch.conflicts('head'))
+    .option('--suite <names>', "ops, timing or both, in place of each target's own", addSuites)
     .addOption(scope.argParser(scopeName))
     .option('--target <names>', 'only these targets of vklab.yml, separated by commas', addNames)
     .option('--untrusted', "build and test head in an agent's sandbox")
@@ -48,12 +57,19 @@ export function addRunOptions(command: Command): void {
   command
     .addOption(new Option('--json', 'print the run as JSON').conflicts('markdown'))
     .option('--markdown', 'print the report as Markdown');
+  addTimingOptions(command);
 }
 
 export function readRunChoices(flags: RunFlags): RunChoices {
   const { baseEnv, headEnv, ...suite } = readSuiteOptions(flags);
+  if (flags.suite && !flags.suite.includes('timing')) refuseTimingFlags(flags);
+  const chosen = {
+    suites: flags.suite ?? (flags.model && ['timing' as const]),
+    scope: flags.scope,
+    targets: flags.target,
+  };
   return {
-    options: { ...suite, scope: flags.scope, targets: flags.target },
+    options: { ...suite, ...readTimingOptions(flags), ...chosen },
     baseEnv,
     headEnv,
     trust: flags.untrusted || flags.untrustedBase ? 'untrusted' : 'trusted',
@@ -77,4 +93,14 @@ function addNames(text: string, earlier: string[] = []): string[] {
   const names = text.split(/[\s,]+/).filter(Boolean);
   if (names.length > 0) return [...earlier, ...names];
   throw new InvalidArgumentError('It names no target.');
+}
+
+function addSuites(text: string, earlier: Suite[] = []): Suite[] {
+  const names = text
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  const suites = SUITES.filter((suite) => names.includes(suite));
+  if (suites.length > 0 && suites.length === new Set(names).size) return [...earlier, ...suites];
+  throw new InvalidArgumentError(`It must be ${SUITES.join(', ')} or both.`);
 }

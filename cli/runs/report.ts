@@ -1,17 +1,28 @@
 import colours from 'picocolors';
 import type { Run } from '../../core/protocol/run.ts';
+import { renderCsv } from '../../core/reports/csv.ts';
 import { renderRun } from '../../core/reports/run.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
+import { openOutput } from '../standalone/output.ts';
 
 export interface ReportFlags {
   json?: boolean;
   markdown?: boolean;
+  csv?: string;
 }
 
-export function printRun(run: Run, { json, markdown }: ReportFlags): void {
-  const colour = process.stdout.isTTY === true && colours.isColorSupported;
-  if (json) console.log(JSON.stringify(run, null, 2));
-  else console.log(renderRun(run, markdown ? 'markdown' : 'terminal', { colour }));
+/** Prepares every place that a run's report goes to. */
+export function preparePrinting({ json, markdown, csv }: ReportFlags): (run: Run) => void {
+  const sheet = csv === undefined ? null : openOutput(csv);
+  return (run) => {
+    const colour = process.stdout.isTTY === true && colours.isColorSupported;
+    if (json) console.log(JSON.stringify(run, null, 2));
+    else console.log(renderRun(run, markdown ? 'markdown' : 'terminal', { colour }));
+    sheet?.write(
+      renderCsv(run.jobs.flatMap(({ target, result }) => (result ? [{ target, ...result }] : []))),
+    );
+    sheet?.close();
+  };
 }
 
 /** A cancelled run has no verdict, and is no more a pass than an unjudged one. */

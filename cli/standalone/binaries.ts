@@ -1,34 +1,38 @@
 import { existsSync, statSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { executableName } from '../../agent/bundles/tools.ts';
 import type { Program } from '../../agent/suites/run-suite.ts';
 import { InputError } from '../../core/errors.ts';
 
-const PROGRAM = executableName('test-backend-ops');
-
 /** Where a build folder keeps it, under single- and multi-configuration generators. */
 const PLACES = ['', 'bin', join('bin', 'Release'), join('build', 'bin')];
 
-/** The program that a path names: itself, or `test-backend-ops` inside a build folder. */
-export function findBinary(path: string): string {
+/** The program that a path names: itself, or the one of that name inside a build folder. */
+export function findBinary(path: string, name = 'test-backend-ops'): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) {
     const onPath = which.sync(path, { nothrow: true });
     if (onPath) return resolve(onPath);
     throw new InputError(`${path} does not exist.`);
   }
-  const file = stats.isDirectory() ? findInFolder(path) : resolve(path);
+  const file = stats.isDirectory() ? findInFolder(path, executableName(name)) : resolve(path);
   if (!which.sync(file, { nothrow: true })) throw new InputError(`${file} is not executable.`);
   return file;
 }
 
-function findInFolder(folder: string): string {
-  const file = PLACES.map((place) => resolve(folder, place, PROGRAM)).find(existsSync);
+/** The `llama-bench` that a path means: in that folder, beside that `test-backend-ops`, or itself. */
+export function findModelBench(path: string): string {
+  const isBeside = basename(path).startsWith('test-backend-ops');
+  return findBinary(isBeside ? dirname(findBinary(path)) : path, 'llama-bench');
+}
+
+function findInFolder(folder: string, program: string): string {
+  const file = PLACES.map((place) => resolve(folder, place, program)).find(existsSync);
   if (file) return file;
-  throw new InputError(`${folder} is a folder with no ${PROGRAM} in it or in its bin folder.`);
+  throw new InputError(`${folder} is a folder with no ${program} in it or in its bin folder.`);
 }
 
 /**

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import picocolors from 'picocolors';
+import { renderCsv } from '../../core/reports/csv.ts';
 import { renderJunit } from '../../core/reports/junit.ts';
 import { type Reportable, renderResult } from '../../core/reports/result.ts';
 import type { CaseResult } from '../../core/suites/ops/judge/without-base.ts';
@@ -10,6 +11,7 @@ export interface PublishFlags {
   json?: boolean;
   markdown?: boolean;
   junit?: string;
+  csv?: string;
 }
 
 export function addPublishOptions(command: Command): Command {
@@ -24,6 +26,7 @@ export type Publish = (result: Reportable, cases: CaseResult[]) => void;
 /** Prepares every place that a report goes to. In GitHub Actions the step's summary is one. */
 export function preparePublishing(flags: PublishFlags, env: NodeJS.ProcessEnv): Publish {
   const junit = flags.junit === undefined ? null : openOutput(flags.junit);
+  const csv = flags.csv === undefined ? null : openOutput(flags.csv);
   const summary = env.GITHUB_STEP_SUMMARY ? openOutput(env.GITHUB_STEP_SUMMARY, 'a') : null;
   return (result, cases) => {
     const colour = picocolors.isColorSupported && process.stdout.isTTY;
@@ -34,6 +37,8 @@ export function preparePublishing(flags: PublishFlags, env: NodeJS.ProcessEnv): 
     );
     junit?.write(renderJunit(result, cases));
     junit?.close();
+    csv?.write(renderCsv([{ target: '', device: result.device, timings: result.timings ?? [] }]));
+    csv?.close();
     summary?.write(`${renderResult(result, 'markdown')}\n`);
     summary?.close();
     process.exitCode = EXIT_CODES[result.verdict];

@@ -6,11 +6,12 @@ import type { Programs } from '../../agent/suites/run-suite.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Evidence } from '../../core/protocol/evidence.ts';
+import type { SuiteSpec } from '../../core/protocol/job.ts';
 import { printable } from '../../core/reports/document.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
 import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { listed } from '../../core/words.ts';
-import { probeLocation } from '../agent-folder.ts';
+import { modelsFolder, probeLocation } from '../agent-folder.ts';
 import { interruption } from '../interruption.ts';
 import { showProgress } from '../progress.ts';
 import { readSuiteOptions, type SuiteFlags } from '../suite-options.ts';
@@ -50,7 +51,7 @@ export function policyOf(flags: SessionFlags, more: Partial<OpsPolicy> = {}): Op
 /** Runs the suite on this machine with progress on stderr, and refuses what is a user's mistake. */
 export async function runHere(
   programs: Programs,
-  policy: OpsPolicy,
+  spec: SuiteSpec,
   logFile?: string,
 ): Promise<Evidence[]> {
   const probe = await findProbe(probeLocation(process.env));
@@ -58,7 +59,8 @@ export async function runHere(
   const display = showProgress();
   try {
     const evidence = await runLocally({
-      policy,
+      spec,
+      modelsFolder: modelsFolder(process.env),
       programs,
       probe,
       transport: localTransport(shellVariables(process.env)),
@@ -66,7 +68,7 @@ export async function runHere(
       progress: (progress) => display.update(describeProgress(progress)),
       signal: interruption(),
     });
-    refuseMistakes(evidence, programs);
+    refuseMistakes(evidence, programs, spec);
     return evidence;
   } finally {
     display.stop();
@@ -74,11 +76,11 @@ export async function runHere(
   }
 }
 
-function refuseMistakes(evidence: Evidence[], programs: Programs): void {
+function refuseMistakes(evidence: Evidence[], programs: Programs, { suite }: SuiteSpec): void {
   const end = evidence.find((item) => item.type === 'end');
   if (end?.reason === 'no-match') {
     const what = end.lines.length > 0 ? `-o ${listed(end.lines, 'or')}` : '-o and -p';
-    throw new InputError(`No test case matches ${what}.`);
+    throw new InputError(`No ${suite === 'ops' ? 'test' : 'perf'} case matches ${what}.`);
   }
   if (end?.reason === 'nonsense') {
     const said = end.lines.map((line) => `\n  ${printable(line)}`).join('');

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { selectorSchema } from '../devices/selector.ts';
-import { buildRecipeSchema, variablesSchema } from '../protocol/job.ts';
+import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
 import { scopeSchema, skipSchema } from '../suites/ops/policy.ts';
+import { type TimingSettings, timingSettingsSchema } from '../suites/timing/policy.ts';
 import { fileSchema } from './file-schema.ts';
 import { readYaml } from './yaml-file.ts';
 
@@ -25,8 +26,9 @@ const targetSchema = z.object({
   device: selectorSchema,
   env: variablesSchema,
   required: z.boolean(),
-  suites: z.array(z.literal('ops')),
+  suites: z.array(z.enum(SUITES)),
   ops: opsSettingsSchema,
+  timing: timingSettingsSchema.default({}),
 });
 export type Target = z.infer<typeof targetSchema>;
 
@@ -34,6 +36,7 @@ export type Target = z.infer<typeof targetSchema>;
 export const configSchema = z.object({
   build: buildRecipeSchema,
   ops: opsSettingsSchema,
+  timing: timingSettingsSchema.default({}),
   targets: z.array(targetSchema),
   /** Globs of the files that start a run, the branches to watch and what a command may set. */
   github: z.record(z.enum(['paths', 'branches', 'settings']), z.array(z.string())),
@@ -53,4 +56,12 @@ export const DEFAULT_CONFIG: Config = parseConfig('');
 export function opsSettingsOf(config: Config, target: Pick<Target, 'ops'>): OpsSettings {
   const skips = [...(config.ops.skips ?? []), ...(target.ops.skips ?? [])];
   return { ...config.ops, ...target.ops, skips };
+}
+
+/** A target's own settings win over the config's, and so does each line of its matrix. */
+export function timingSettingsOf(
+  config: Config,
+  { timing }: Pick<Target, 'timing'>,
+): TimingSettings {
+  return { ...config.timing, ...timing, matrix: { ...config.timing.matrix, ...timing.matrix } };
 }

@@ -3,9 +3,10 @@ import { z } from 'zod';
 import { patternSchema, selectionSchema } from '../cases/selection.ts';
 import { deviceSchema } from '../devices/device.ts';
 import { VENDOR_NAMES } from '../devices/vendors.ts';
-import { buildRecipeSchema, variablesSchema } from '../protocol/job.ts';
+import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
 import { scopeSchema } from '../suites/ops/policy.ts';
 import { githubKeys, trustKeys } from './github-keys.ts';
+import { timing } from './timing-section.ts';
 import { count, flag, list, namedEntries, scalar, seconds, section, text, word } from './values.ts';
 
 /**
@@ -88,11 +89,12 @@ const target = section({
   device,
   env: namedEntries(variablesSchema.keyType, scalar.pipe(variablesSchema.valueType)),
   required: flag.default(true),
-  suites: list(word(['ops']))
+  suites: list(word(SUITES))
     .refine((suites) => suites.length > 0, 'names no suite')
     .transform((suites) => [...new Set(suites)])
     .default(['ops']),
   ops,
+  timing,
 });
 
 const targetName = z
@@ -104,4 +106,11 @@ const targets = namedEntries(targetName, target).transform((byName) =>
 );
 
 /** From the keys of `vklab.yml` to a Config. */
-export const fileSchema = section({ build, ops, targets, github: githubKeys, trust: trustKeys });
+export const fileSchema = section({
+  build,
+  ops,
+  targets,
+  timing,
+  github: githubKeys,
+  trust: trustKeys,
+});

@@ -77,3 +77,7 @@ const WEEK_SECONDS = 7 * 24 * 3600;
 
 export const seconds = positiveNumber(/^\d+(\.\d+)?$/, WEEK_SECONDS, 'a number of seconds');
 export const count = positiveNumber(/^\d+$/, 1024, 'a whole number');
+export const percentage = text
+  .regex(/^\d+(\.\d+)? ?%?$/, 'must be a number of percent')
+  .transform(Number.parseFloat);
+export const tokens = text.regex(/^\d{1,9}$/, 'must be a whole number').transform(Number);

@@ -24,6 +24,8 @@ export type Device = z.infer<typeof deviceSchema>;
 
 /** The machine that a device is in. `os` and `arch` use Node's names. */
 export const hostSchema = z.object({
+  /** The same for all agents on one machine, in containers too. Without it the name stands in. */
+  id: label.optional(),
   name: label,
   os: label,
   release: label,
@@ -32,6 +34,10 @@ export const hostSchema = z.object({
   cores: z.int().positive(),
 });
 export type Host = z.infer<typeof hostSchema>;
+
+export function hostKeyOf({ id, name }: Host): string {
+  return id ?? name;
+}
 
 export function isSoftware(device: Pick<Device, 'type'>): boolean {
   return device.type === 'cpu';

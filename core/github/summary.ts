@@ -14,7 +14,7 @@ import {
 import { patternsOf } from '../reports/patterns.ts';
 import { describeProgress } from '../reports/progress.ts';
 import { factBlocks, findingBlocks, verdictWord } from '../reports/result.ts';
-import { nameOf, sidesLine } from '../reports/run.ts';
+import { nameOf, sidesLine, timingSection } from '../reports/run.ts';
 import { count } from '../words.ts';
 import { addressOf, type Report } from './report.ts';
 import { knownResult, type Standing } from './standing.ts';
@@ -72,6 +72,7 @@ export function summarySections(report: Report, title: string, jobs: Job[]): Blo
     [heading(2, title), sidesLine(run), ...noteList(notes)],
     ...(jobs.length > 1 ? [overview(jobs)] : []),
     ...findingSections(jobs),
+    timingSection(jobs),
     ...jobs.map((job) => deviceSection(report, job)),
     checkoutSection(report, jobs),
     address ? [paragraph(link('The whole run', address))] : [],

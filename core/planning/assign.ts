@@ -1,6 +1,7 @@
 import { classOf } from '../devices/classes.ts';
 import { matchesSelector, type Selector } from '../devices/selector.ts';
 import type { Trust, UntrustedWork } from '../protocol/trust.ts';
+import { hasRoom, holdsHost, type Tenant, tenantsOf } from './hosts.ts';
 import type { HostedDevice } from './jobs.ts';
 
 export interface QueuedTask {
@@ -18,13 +19,11 @@ export interface QueuedTask {
 }
 
 /** A device of a connected agent. An agent runs one task at a time, whatever its devices. */
-export interface ConnectedDevice extends HostedDevice {
+export interface ConnectedDevice extends HostedDevice, Tenant {
   agentId: string;
   suites: string[];
   untrustedWork: UntrustedWork;
   warmTrees: string[];
-  /** The agent is asking for work right now. */
-  waiting: boolean;
   /** The run that the agent works for, if any. */
   runId: string | null;
 }
@@ -47,42 +46,72 @@ export function canTake(task: QueuedTask, connected: ConnectedDevice): boolean {
 /**
  * Matches tasks, given oldest first, with waiting agents. Priority decides first, then the run
  * that has the fewest agents, then age. A task goes to the agent with most of its trees built.
+ * A timing task that finds no idle host keeps all later tasks off one, until that has drained.
  */
-export function assign(tasks: QueuedTask[], devices: ConnectedDevice[]): Assignment[] {
-  const working = new Map(devices.map(({ agentId, runId }) => [agentId, runId]));
+export function assign(tasks: QueuedTask[], connected: ConnectedDevice[]): Assignment[] {
+  const working = new Map(connected.map(({ agentId, runId }) => [agentId, runId]));
   const shares = new Map<string | null, number>();
   const shareOf = (runId: string | null): number => shares.get(runId) ?? 0;
   for (const runId of working.values()) shares.set(runId, shareOf(runId) + 1);
 
   const assignments: Assignment[] = [];
-  let open = tasks.map((task) => ({ task, choices: choicesFor(task, devices) }));
-  for (;;) {
-    const [next] = open
-      .filter(({ choices }) => choices.length > 0)
-      .sort(({ task: a }, { task: b }) => {
-        return b.priority - a.priority || shareOf(a.runId) - shareOf(b.runId);
-      });
-    const device = next?.choices[0];
-    if (!next || !device) return assignments;
-    assignments.push({ task: next.task, device });
-    shares.set(next.task.runId, shareOf(next.task.runId) + 1);
-    open = open
-      .filter((entry) => entry !== next)
-      .map(({ task, choices }) => ({
-        task,
-        choices: choices.filter(({ agentId }) => agentId !== device.agentId),
-      }));
+  let devices = connected;
+  let open = tasks
+    .map((task) => ({ task, agents: agentsFor(task, connected) }))
+    .filter(({ agents }) => agents.size > 0);
+  while (devices.some(({ waiting }) => waiting)) {
+    const [next] = open.toSorted(({ task: a }, { task: b }) => {
+      return b.priority - a.priority || shareOf(a.runId) - shareOf(b.runId);
+    });
+    if (!next) break;
+    open = open.filter((entry) => entry !== next);
+    const { task, agents } = next;
+    const able = devices.filter((device) => agents.has(device.agentId) && canTake(task, device));
+    const device = bestFree(task, able, devices);
+    if (device) {
+      assignments.push({ task, device });
+      shares.set(task.runId, shareOf(task.runId) + 1);
+    }
+    devices = holdsHost(task.suite)
+      ? withoutHostOf(device ?? nearestToIdle(able, devices), devices)
+      : devices.map((it) => (it.agentId === device?.agentId ? { ...it, waiting: false } : it));
   }
+  return assignments;
 }
 
-/** The waiting devices that a task would take, best first. */
-function choicesFor(task: QueuedTask, devices: ConnectedDevice[]): ConnectedDevice[] {
-  const able = devices.filter((device) => canTake(task, device));
-  // A retry waits for a busy agent that has not failed it, or one sick host would use up its attempts.
-  const untried = able.filter(({ agentId }) => !task.failedOn.includes(agentId));
+/** A retry waits for a busy agent that has not failed it, or one sick host would use up its attempts. */
+function agentsFor(task: QueuedTask, devices: ConnectedDevice[]): Set<string> {
+  const able = devices.filter((device) => canTake(task, device)).map(({ agentId }) => agentId);
+  const untried = able.filter((agentId) => !task.failedOn.includes(agentId));
+  return new Set(untried.length > 0 ? untried : able);
+}
+
+function bestFree(
+  task: QueuedTask,
+  able: ConnectedDevice[],
+  all: ConnectedDevice[],
+): ConnectedDevice | undefined {
   const warmth = ({ warmTrees }: ConnectedDevice): number =>
     task.trees.filter((tree) => warmTrees.includes(tree)).length;
-  return (untried.length > 0 ? untried : able)
-    .filter(({ waiting }) => waiting)
-    .sort((a, b) => warmth(b) - warmth(a));
+  return able
+    .filter(({ waiting, host }) => waiting && hasRoom(host, task.suite, all))
+    .sort((a, b) => warmth(b) - warmth(a))[0];
+}
+
+/** A host that drains only gets idler, so each round chooses the same one. */
+function nearestToIdle(
+  able: ConnectedDevice[],
+  all: ConnectedDevice[],
+): ConnectedDevice | undefined {
+  const load = ({ host }: ConnectedDevice): number =>
+    new Set(tenantsOf(host, all).flatMap((it) => (it.waiting ? [] : [it.agentId]))).size;
+  return able.toSorted((a, b) => load(a) - load(b))[0];
+}
+
+function withoutHostOf(
+  device: ConnectedDevice | undefined,
+  all: ConnectedDevice[],
+): ConnectedDevice[] {
+  const taken = new Set(device && tenantsOf(device.host, all));
+  return all.filter((other) => !taken.has(other));
 }

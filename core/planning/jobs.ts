@@ -4,6 +4,7 @@ import { type Device, type Host, isSoftware } from '../devices/device.ts';
 import { matchesSelector, namesSoftware } from '../devices/selector.ts';
 import { InputError } from '../errors.ts';
 import type { RunOptions } from '../protocol/run.ts';
+import { RUN_ALPHA } from '../suites/timing/policy.ts';
 
 export interface HostedDevice {
   device: Device;
@@ -31,6 +32,7 @@ const DEFAULT_TARGET: Target = {
   required: true,
   suites: ['ops'],
   ops: {},
+  timing: {},
 };
 
 function targetsOf(config: Config): Target[] {
@@ -89,5 +91,17 @@ function jobsOf(target: Target, options: RunOptions, enrolled: HostedDevice[]): 
     classes.set(name, { class: name, lineage: lineageOf(device, host), device });
   }
   const places = classes.size > 0 ? [...classes.values()] : [null];
-  return target.suites.flatMap((suite) => places.map((on) => ({ target, suite, on })));
+  const suites = [...new Set(options.suites ?? target.suites)];
+  return suites.flatMap((suite) => places.map((on) => ({ target, suite, on })));
+}
+
+/**
+ * A timing job's share of the run's error. It is divided by target first, since a target that has
+ * no device yet may still become several jobs.
+ */
+export function alphaOf(job: PlannedJob, { jobs }: Plan): number {
+  const timing = jobs.filter(({ suite }) => suite === 'timing');
+  const targets = new Set(timing.map(({ target }) => target.name)).size;
+  const classes = timing.filter(({ target }) => target.name === job.target.name).length;
+  return RUN_ALPHA / Math.max(targets * classes, 1);
 }

@@ -1,8 +1,9 @@
-import { type Config, opsSettingsOf } from '../config/config.ts';
+import { type Config, opsSettingsOf, timingSettingsOf } from '../config/config.ts';
 import type { Device } from '../devices/device.ts';
-import type { JobSpec, Side, Variables } from '../protocol/job.ts';
+import type { BuildRecipe, JobSpec, Side, Variables } from '../protocol/job.ts';
 import type { RunRequest } from '../protocol/run.ts';
 import { type OpsPolicy, opsPolicySchema } from '../suites/ops/policy.ts';
+import { type TimingPolicy, timingPolicyOf } from '../suites/timing/policy.ts';
 import type { PlannedJob } from './jobs.ts';
 
 export interface FrozenRun extends Pick<RunRequest, 'base' | 'head' | 'options'> {
@@ -13,30 +14,53 @@ export interface FrozenRun extends Pick<RunRequest, 'base' | 'head' | 'options'>
 export type Reach = Pick<OpsPolicy, 'affected' | 'testsOnly'>;
 
 /** What earlier jobs taught the lab of this target and class. */
-export type Learnt = Pick<OpsPolicy, 'recheckOnBase' | 'workers'>;
+export type Learnt = Pick<OpsPolicy, 'recheckOnBase' | 'workers'> &
+  Partial<Pick<TimingPolicy, 'noise'>>;
+
+/** The coin of a timing job, and its share of the run's error. */
+export type Chance = Pick<TimingPolicy, 'seed' | 'alpha'>;
 
 const ANYTHING: Reach = { affected: null, testsOnly: false };
 
 /** A run's choices win over its target's, and those over the lab's defaults. */
-export function specOf(job: PlannedJob, run: FrozenRun, reach: Reach, learnt: Learnt): JobSpec {
+export function specOf(
+  job: PlannedJob,
+  run: FrozenRun,
+  reach: Reach,
+  learnt: Learnt,
+  chance: Chance,
+): JobSpec {
   const { config, options } = run;
   const shared = { ...(job.on && defaultVariablesOf(job.on.device)), ...job.target.env };
   const withShared = (side: Side): Side => ({ ...side, env: { ...shared, ...side.env } });
   const base = withShared(run.base);
   const head = withShared(run.head);
+  // A variable can switch any code path, whatever files changed.
+  const reached = sameVariables(base.env, head.env) ? reach : ANYTHING;
   const settings = opsSettingsOf(config, job.target);
+  const workers = fewest(learnt.workers, settings.workers);
+  if (job.suite === 'timing') {
+    const rest = { ...reached, ...chance, workers, skips: settings.skips, noise: learnt.noise };
+    const policy = timingPolicyOf(options, timingSettingsOf(config, job.target), rest);
+    const build = policy.models.length > 0 ? withModelBench(config.build) : config.build;
+    return { suite: job.suite, policy, build, base, head };
+  }
   const policy = opsPolicySchema.parse({
     ...settings,
-    // A variable can switch any code path, whatever files changed.
-    ...(sameVariables(base.env, head.env) ? reach : ANYTHING),
+    ...reached,
     selection: options.selection,
     scope: options.scope ?? settings.scope,
     budgetSeconds: options.budgetSeconds ?? settings.budgetSeconds,
     hangTimeoutSeconds: options.hangTimeoutSeconds ?? settings.hangTimeoutSeconds,
-    workers: fewest(learnt.workers, settings.workers),
+    workers,
     recheckOnBase: learnt.recheckOnBase,
   });
   return { suite: job.suite, policy, build: config.build, base, head };
+}
+
+function withModelBench(build: BuildRecipe): BuildRecipe {
+  const cmakeArgs = [...build.cmakeArgs, '-DLLAMA_BUILD_TOOLS=ON'];
+  return { ...build, cmakeArgs, modelBench: 'llama-bench' };
 }
 
 /** Unchanged ggml fails on lavapipe's cooperative matrices, which would hide real regressions. */
@@ -56,5 +80,7 @@ function fewest(learnt: number | null, configured: number | undefined): number |
 
 /** The spec under which lost support and slowdowns are shown, and don't block. */
 export function tolerant(spec: JobSpec): JobSpec {
+  if (spec.suite === 'timing')
+    return { ...spec, policy: { ...spec.policy, failOverPercent: null } };
   return { ...spec, policy: { ...spec.policy, allowLostSupport: true } };
 }

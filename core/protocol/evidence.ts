@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { OPS_EVIDENCE } from '../suites/ops/evidence.ts';
+import { OPS_EVIDENCE, type OpsEvidence } from '../suites/ops/evidence.ts';
+import { TIMING_EVIDENCE, type TimingEvidence } from '../suites/timing/evidence.ts';
 import { findingSchema } from './finding.ts';
 import { sideNameSchema } from './job.ts';
 
@@ -32,5 +33,16 @@ export const evidenceSchema = z.discriminatedUnion('type', [
     environment: environmentSchema,
   }),
   ...OPS_EVIDENCE,
+  ...TIMING_EVIDENCE,
 ]);
 export type Evidence = z.infer<typeof evidenceSchema>;
+
+const OPS_TYPES = new Set<string>(OPS_EVIDENCE.map(({ shape }) => shape.type.value));
+const TIMING_TYPES = new Set<string>([
+  ...TIMING_EVIDENCE.map(({ shape }) => shape.type.value),
+  ...['program', 'listing', 'end'],
+]);
+
+export const isOpsEvidence = (item: Evidence): item is OpsEvidence => OPS_TYPES.has(item.type);
+export const isTimingEvidence = (item: Evidence): item is TimingEvidence =>
+  TIMING_TYPES.has(item.type);

@@ -1,5 +1,9 @@
 import { z } from 'zod';
-import { opsPolicySchema } from '../suites/ops/policy.ts';
+import { type OpsPolicy, opsPolicySchema } from '../suites/ops/policy.ts';
+import { type TimingPolicy, timingPolicySchema } from '../suites/timing/policy.ts';
+
+export const SUITES = ['ops', 'timing'] as const;
+export type Suite = (typeof SUITES)[number];
 
 export const SIDES = ['base', 'head'] as const;
 export const sideNameSchema = z.enum(SIDES);
@@ -24,20 +28,31 @@ export const sideSchema = z.object({
 });
 export type Side = z.infer<typeof sideSchema>;
 
+const cmakeTargetSchema = z.string().regex(/^\w[\w.+-]*$/, 'must be the name of a CMake target');
+
 export const buildRecipeSchema = z.object({
   cmakeArgs: z.array(z.string()),
   /** The CMake target that speaks `test-backend-ops`' command line. It lands in `bin/`. */
-  target: z.string().regex(/^\w[\w.+-]*$/, 'must be the name of a CMake target'),
+  target: cmakeTargetSchema,
+  /** The one that speaks `llama-bench`'s, for a job that times models. */
+  modelBench: cmakeTargetSchema.optional(),
 });
 export type BuildRecipe = z.infer<typeof buildRecipeSchema>;
 
-/** All that an agent needs to run a job, and that the orchestrator needs to judge it. */
-export const jobSpecSchema = z.object({
-  suite: z.literal('ops'),
-  policy: opsPolicySchema,
+const bothSidesSchema = z.object({
   build: buildRecipeSchema,
   /** Each side's `env` holds the target's variables, then the run's. */
   base: sideSchema,
   head: sideSchema,
 });
+
+/** All that an agent needs to run a job, and that the orchestrator needs to judge it. */
+export const jobSpecSchema = z.discriminatedUnion('suite', [
+  bothSidesSchema.extend({ suite: z.literal('ops'), policy: opsPolicySchema }),
+  bothSidesSchema.extend({ suite: z.literal('timing'), policy: timingPolicySchema }),
+]);
 export type JobSpec = z.infer<typeof jobSpecSchema>;
+
+/** A suite and its policy, which is all of a spec that programs built elsewhere need. */
+export type SuiteSpec =
+  { suite: 'ops'; policy: OpsPolicy } | { suite: 'timing'; policy: TimingPolicy };

@@ -4,6 +4,7 @@ import { KINDS } from '../diagnosis/finding.ts';
 import { buildSchema, environmentSchema } from './evidence.ts';
 import { findingSchema } from './finding.ts';
 import { sideNameSchema } from './job.ts';
+import { timingSchema, timingSummarySchema } from './timing.ts';
 
 export const verdictSchema = z.enum(['pass', 'regression', 'unjudged']);
 export type Verdict = z.infer<typeof verdictSchema>;
@@ -65,6 +66,9 @@ export const jobResultSchema = z.object({
   counts: z.record(outcomeSchema, z.int()),
   changes: z.array(caseChangeSchema),
   explanations: z.array(explanationSchema),
+  timings: z.array(timingSchema).default([]),
+  /** Null when nothing was timed. */
+  timingSummary: timingSummarySchema.nullable().default(null),
   leftOut: z.array(z.object({ cases: z.int(), reason: z.string() })),
   notes: z.array(z.string()),
   builds: z.partialRecord(sideNameSchema, buildSchema),
@@ -85,6 +89,8 @@ export function unjudged(reason: string): JobResult {
     counts: noOutcomes(),
     changes: [],
     explanations: [],
+    timings: [],
+    timingSummary: null,
     leftOut: [],
     notes: [],
     builds: {},

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { selectionSchema } from '../cases/selection.ts';
 import { scopeSchema } from '../suites/ops/policy.ts';
-import { jobSpecSchema, objectIdSchema, sideSchema } from './job.ts';
+import { timingSettingsSchema } from '../suites/timing/policy.ts';
+import { jobSpecSchema, objectIdSchema, SUITES, sideSchema } from './job.ts';
 import { progressSchema } from './lease.ts';
 import { jobResultSchema, verdictSchema } from './result.ts';
 import { runTrustSchema } from './trust.ts';
@@ -21,15 +22,15 @@ export const PACK_TYPE = 'application/x-git-packed-objects';
 export const MAX_PACK_BYTES = 2 ** 30;
 
 /** Choices for one run, which override `vklab.yml`. */
-export const runOptionsSchema = z.object({
+export const runOptionsSchema = timingSettingsSchema.extend({
+  /** These suites on every target, in place of each one's own. */
+  suites: z.array(z.enum(SUITES)).min(1).optional(),
   selection: selectionSchema.default({}),
   /** Only these targets of the config. */
   targets: z.array(z.string()).optional(),
   /** Only devices whose name holds this text, in any letter case. */
   device: z.string().max(256).optional(),
   scope: scopeSchema.optional(),
-  budgetSeconds: z.number().positive().optional(),
-  hangTimeoutSeconds: z.number().positive().optional(),
 });
 export type RunOptions = z.infer<typeof runOptionsSchema>;
 

@@ -85,13 +85,13 @@ export function list(items: Block[][]): List[] {
 }
 
 /** The first row is the header. */
-export function table(rows: Content[][], align?: Table['align']): Table {
+export function table(rows: (Content | Phrase[])[][], align?: Table['align']): Table {
   return {
     type: 'table',
     align,
     children: rows.map((cells) => ({
       type: 'tableRow',
-      children: cells.map((cell) => ({ type: 'tableCell', children: phrases([cell]) })),
+      children: cells.map((cell) => ({ type: 'tableCell', children: phrases([cell].flat()) })),
     })),
   };
 }

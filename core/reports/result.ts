@@ -16,10 +16,12 @@ import {
 } from './document.ts';
 import { explanationBlocks } from './explanations.ts';
 import { type Format, type Style, write } from './format.ts';
+import { timingBlocks, timingDetails } from './timing/blocks.ts';
 
 /** A job's result, or that of one program with no base. */
-export type Reportable = Omit<JobResult, 'verdict' | 'changes' | 'builds'> &
-  Partial<Pick<JobResult, 'changes' | 'builds'>> & { verdict: Verdict | 'failure' };
+export type Reportable = Omit<JobResult, 'verdict' | Comparisons> &
+  Partial<Pick<JobResult, Comparisons>> & { verdict: Verdict | 'failure' };
+type Comparisons = 'changes' | 'builds' | 'timings' | 'timingSummary';
 
 export function renderResult(result: Reportable, format: Format, style?: Style): string {
   const title = heading(2, verdictWord(result.verdict), `: ${result.reason}`);
@@ -37,12 +39,13 @@ export function verdictWord(verdict: Reportable['verdict']): Phrase {
 
 /** All of a result but its verdict. */
 export function resultBlocks(result: Reportable): Block[] {
-  return [...factBlocks(result), ...findingBlocks(result)];
+  const timings = timingBlocks({ timings: [], timingSummary: null, ...result });
+  return [...timings, ...factBlocks(result), ...findingBlocks(result)];
 }
 
-/** What differs between the sides, and why. */
-export function findingBlocks(result: Reportable): Block[] {
-  return explanationBlocks(result.explanations);
+/** What differs between the sides, and why. The table of timings stands apart. */
+export function findingBlocks({ timings = [], explanations }: Reportable): Block[] {
+  return [...timingDetails(timings), ...explanationBlocks(explanations)];
 }
 
 /** What ran, and on what. */
@@ -53,7 +56,7 @@ export function factBlocks(result: Reportable): Block[] {
     ...result.leftOut.map(({ cases, reason }) =>
       words(`Left out: ${count(cases, 'case')} ${reason}.`),
     ),
-    words(buildLine(result)),
+    words(result.timingSummary ? '' : buildLine(result)),
     ...result.notes.map(words),
   ].filter((line) => line.length > 0);
   return list(facts.map((line) => [paragraph(...line)]));

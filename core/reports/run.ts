@@ -1,4 +1,5 @@
 import type { Side } from '../protocol/job.ts';
+import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import {
   type Block,
@@ -13,7 +14,8 @@ import {
 } from './document.ts';
 import { type Format, type Style, write } from './format.ts';
 import { patternsOf } from './patterns.ts';
-import { resultBlocks, verdictWord } from './result.ts';
+import { factBlocks, findingBlocks, resultBlocks, verdictWord } from './result.ts';
+import { timingBlocks, timingTable } from './timing/blocks.ts';
 
 export function renderRun(run: Run, format: Format, style?: Style): string {
   const [only] = run.jobs.length === 1 ? run.jobs : [];
@@ -57,25 +59,57 @@ function loneJobBlocks({ required, result }: Job): Block[] {
   ];
 }
 
+/** A job that timed something has a column in the table of timings, in place of a row. */
 function manyJobsBlocks(jobs: Job[]): Block[] {
-  if (jobs.length === 0) return [];
-  const rows = jobs.map((job) => [
-    nameOf(job),
-    job.result?.device
-      ? `${job.result.device.name}${job.result.device.software ? ' (software)' : ''}`
-      : '',
-    job.result ? verdictWord(job.result.verdict) : job.state,
-    job.result?.reason ?? '',
+  const conclusions = timedJobs(jobs).map(({ job, result }) => [
+    paragraph(`${targetOf(job)}: `, verdictWord(result.verdict), `. ${result.reason}`),
   ]);
   return [
-    table([['Target', 'Device', 'Verdict', 'Why'], ...rows]),
+    ...verdictTable(jobs.filter(({ result }) => !result?.timingSummary)),
     ...list(patternsOf(jobs).map((pattern) => [paragraph(pattern)])),
+    ...list(conclusions),
+    ...timingSection(jobs),
     ...jobs.flatMap((job) =>
-      job.result ? [heading(2, nameOf(job)), ...resultBlocks(job.result)] : [],
+      job.result
+        ? [heading(2, nameOf(job)), ...factBlocks(job.result), ...findingBlocks(job.result)]
+        : [],
     ),
   ];
 }
 
-export function nameOf({ target, required }: Job): string {
+function timedJobs(jobs: Job[]): { job: Job; result: JobResult }[] {
+  return jobs.flatMap((job) => (job.result?.timingSummary ? [{ job, result: job.result }] : []));
+}
+
+/** One table of all these jobs' timings. */
+export function timingSection(jobs: Job[]): Block[] {
+  const timed = timedJobs(jobs);
+  if (timed.length < 2) return timed.flatMap(({ result }) => timingBlocks(result));
+  return timingTable(
+    timed.map(({ job, result }) => ({ target: targetOf(job), device: deviceOf(job), result })),
+  );
+}
+
+function verdictTable(jobs: Job[]): Block[] {
+  const rows = jobs.map((job) => [
+    nameOf(job),
+    deviceOf(job),
+    job.result ? verdictWord(job.result.verdict) : job.state,
+    job.result?.reason ?? '',
+  ]);
+  return rows.length > 0 ? [table([['Target', 'Device', 'Verdict', 'Why'], ...rows])] : [];
+}
+
+function deviceOf({ result }: Job): string {
+  return result?.device
+    ? `${result.device.name}${result.device.software ? ' (software)' : ''}`
+    : '';
+}
+
+function targetOf({ target, required }: Job): string {
   return `\`${target}\`${required ? '' : ' (optional)'}`;
+}
+
+export function nameOf(job: Job): string {
+  return job.suite === 'timing' ? `${targetOf(job)} timing` : targetOf(job);
 }

@@ -1,40 +1,52 @@
-import type { Build, Evidence } from '../protocol/evidence.ts';
-import type { JobSpec } from '../protocol/job.ts';
+import {
+  type Build,
+  type Evidence,
+  isOpsEvidence,
+  isTimingEvidence,
+} from '../protocol/evidence.ts';
+import type { JobSpec, SuiteSpec } from '../protocol/job.ts';
 import { type JobResult, unjudged } from '../protocol/result.ts';
 import { listed } from '../words.ts';
 import type { OpsEvidence } from './ops/evidence.ts';
 import { buildLines, type Rebuild } from './ops/judge/commands.ts';
 import { judgeOps } from './ops/judge/judge.ts';
-import { type Learnt, nothingLearnt } from './ops/judge/learnt.ts';
-import type { OpsPolicy } from './ops/policy.ts';
+import type { Learnt } from './ops/judge/learnt.ts';
+import { judgeTiming } from './timing/judge/judge.ts';
+import type { TimingPolicy } from './timing/policy.ts';
 
 export interface Judgement {
   result: JobResult;
   /** The lab is at fault, and the job should be tried again, elsewhere if possible. */
   labFault: boolean;
-  learnt: Learnt;
+  /** What it leaves for later jobs. A suite leaves out what it has nothing to say about. */
+  learnt: Partial<Learnt & Pick<TimingPolicy, 'noise'>>;
 }
 
 /** Judges a job of the lab, which built both sides itself. */
 export function judgeJob(spec: JobSpec, evidence: Evidence[]): Judgement {
-  return judgeEvidence(evidence, spec.policy, rebuildOf(spec));
+  return judgeEvidence(evidence, spec, rebuildOf(spec));
 }
 
-export function judgeEvidence(
-  evidence: Evidence[],
-  policy: OpsPolicy,
-  rebuild?: Rebuild,
-): Judgement {
-  const { builds, environments, suite } = sortEvidence(evidence);
+export function judgeEvidence(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): Judgement {
+  const { builds, environments } = sortEvidence(evidence);
   const broken = judgeBuilds(
     builds,
     rebuild && buildLines(rebuild, environments.head?.['host.os'] ?? '').join('\n'),
   );
   const { result, labFault, learnt } = broken
-    ? { result: broken, labFault: false, learnt: nothingLearnt(policy) }
-    : judgeOps(suite, policy, rebuild);
+    ? { result: broken, labFault: false, learnt: {} }
+    : judgeSuite(evidence, spec, rebuild);
   const notes = [...result.notes, ...untestedNote(builds.head)];
   return { result: { ...result, notes, builds, environments }, labFault, learnt };
+}
+
+function judgeSuite(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): Judgement {
+  const { result, ...rest } =
+    spec.suite === 'ops'
+      ? judgeOps(evidence.filter(isOpsEvidence), spec.policy, rebuild)
+      : judgeTiming(evidence.filter(isTimingEvidence), spec.policy);
+  // A suite fills in only the parts of a result that are its own.
+  return { result: { ...unjudged(result.reason), ...result }, ...rest };
 }
 
 export function sortEvidence(
@@ -42,15 +54,13 @@ export function sortEvidence(
 ): Pick<JobResult, 'builds' | 'environments'> & { suite: OpsEvidence[] } {
   const builds: JobResult['builds'] = {};
   const environments: JobResult['environments'] = {};
-  const suite: OpsEvidence[] = [];
   for (const item of evidence) {
     if (item.type === 'build') {
       const { type: _, side, ...build } = item;
       builds[side] = build;
     } else if (item.type === 'environment') environments[item.side] = item.environment;
-    else suite.push(item);
   }
-  return { builds, environments, suite };
+  return { builds, environments, suite: evidence.filter(isOpsEvidence) };
 }
 
 function judgeBuilds({ base, head }: JobResult['builds'], command?: string): JobResult | null {

@@ -16,6 +16,8 @@ export interface EnrolledAgent extends AgentProfile {
   waiting: boolean;
   /** The run that it holds a lease of. */
   runId: string | null;
+  /** That lease's suite. */
+  suite: string | null;
 }
 
 /** Every agent that has not been revoked, oldest first. */
@@ -27,15 +29,15 @@ export async function enrolledAgents(db: Transaction): Promise<EnrolledAgent[]> 
     include: {
       attempts: {
         where: { ending: null },
-        select: { task: { select: { job: { select: { runId: true } } } } },
+        select: { task: { select: { job: { select: { runId: true, suite: true } } } } },
       },
     },
   });
   return rows.map(({ id, name, profile, warmTrees, lastSeenAt, waitingUntil, attempts }) => {
-    const runId = attempts[0]?.task.job.runId ?? null;
+    const { runId = null, suite = null } = attempts[0]?.task.job ?? {};
     const waiting = waitingUntil !== null && waitingUntil > now;
     const connected = waiting || runId !== null || later(lastSeenAt, BETWEEN_CALLS_SECONDS) > now;
-    const state = { warmTrees, lastSeenAt, connected, waiting, runId };
+    const state = { warmTrees, lastSeenAt, connected, waiting, runId, suite };
     return { id, name, ...agentProfileSchema.parse(profile), ...state };
   });
 }

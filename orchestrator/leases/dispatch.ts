@@ -1,3 +1,4 @@
+import { hostKeyOf } from '../../core/devices/device.ts';
 import { selectorSchema } from '../../core/devices/selector.ts';
 import {
   type Assignment,
@@ -6,11 +7,19 @@ import {
   canTake,
   type QueuedTask,
 } from '../../core/planning/assign.ts';
+import { hasRoom } from '../../core/planning/hosts.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { lockTask } from '../runs/finish.ts';
-import { type Database, databaseTime, later, lockAgent } from '../store/database.ts';
+import {
+  type Database,
+  databaseTime,
+  later,
+  lockAgent,
+  lockHost,
+  type Transaction,
+} from '../store/database.ts';
 import { FAILURES } from './attempts.ts';
 import { watchStranded } from './stranded.ts';
 import { wake } from './wakeups.ts';
@@ -52,7 +61,7 @@ async function queuedTasks(db: Database): Promise<QueuedTask[]> {
   }));
 }
 
-async function connectedDevices(db: Database): Promise<ConnectedDevice[]> {
+async function connectedDevices(db: Transaction): Promise<ConnectedDevice[]> {
   const agents = await enrolledAgents(db);
   return agents
     .filter(({ connected }) => connected)
@@ -61,10 +70,11 @@ async function connectedDevices(db: Database): Promise<ConnectedDevice[]> {
     );
 }
 
-/** Records an attempt, unless the agent or the task has moved on since they were read. */
+/** Records an attempt, unless the agent, its host or the task has moved on since they were read. */
 function lease({ db, settings }: Lab, { task, device }: Assignment): Promise<boolean> {
   const { agentId } = device;
   return db.$transaction(async (tx) => {
+    await lockHost(tx, hostKeyOf(device.host));
     await lockAgent(tx, agentId);
     const queued = await lockTask(tx, task.id);
     const now = await databaseTime(tx);
@@ -72,6 +82,7 @@ function lease({ db, settings }: Lab, { task, device }: Assignment): Promise<boo
       where: { id: agentId, waitingUntil: { gt: now }, token: { revokedAt: null } },
     });
     if (queued?.state !== 'queued' || !waiting) return false;
+    if (!hasRoom(device.host, task.suite, await connectedDevices(tx))) return false;
 
     const fence = queued.fence + 1;
     const attempt = {

@@ -6,7 +6,7 @@ import { retryOrFinish } from '../leases/attempts.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import { storable } from '../store/storable.ts';
 import { finishTask, lockTask } from './finish.ts';
-import { rememberFailures, rememberWorkers } from './learning.ts';
+import { rememberFailures, rememberNoise, rememberWorkers } from './learning.ts';
 
 /** The judging step: turns a completed attempt's evidence into a verdict, or into a retry. */
 export async function judgeTask(lab: Lab, taskId: string): Promise<void> {
@@ -33,6 +33,7 @@ export async function judgeTask(lab: Lab, taskId: string): Promise<void> {
       await retryOrFinish(tx, taskId, result);
     } else {
       if (believed) await rememberFailures(tx, job.run.repositoryName, job, learnt.recheckOnBase);
+      if (believed) await rememberNoise(tx, job, learnt.noise);
       await finishTask(tx, taskId, result);
     }
   });

@@ -1,5 +1,6 @@
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import type { Learnt } from '../../core/planning/spec.ts';
+import type { Noise } from '../../core/statistics/noise.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Job } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
@@ -8,23 +9,29 @@ import { storable } from '../store/storable.ts';
 export async function recall(
   tx: Transaction,
   repositoryName: string,
-  { target, on }: PlannedJob,
+  { target, suite, on }: PlannedJob,
 ): Promise<Learnt> {
   if (!on) return { recheckOnBase: [], workers: null };
   const known = await tx.knownResult.findFirst({
     where: { repositoryName, target: target.name, lineage: on.lineage },
   });
   const deviceClass = await tx.deviceClass.findUnique({ where: { name: on.class } });
-  return { recheckOnBase: known?.recheckOnBase ?? [], workers: deviceClass?.workers ?? null };
+  const cases =
+    suite === 'timing' ? await tx.caseNoise.findMany({ where: { class: on.class } }) : [];
+  return {
+    recheckOnBase: known?.recheckOnBase ?? [],
+    workers: deviceClass?.workers ?? null,
+    noise: Object.fromEntries(cases.map(({ name, spread, weight }) => [name, { spread, weight }])),
+  };
 }
 
 export async function rememberFailures(
   tx: Transaction,
   repositoryName: string,
   { target, lineage }: Job,
-  cases: string[],
+  cases: string[] | undefined,
 ): Promise<void> {
-  if (lineage === null) return;
+  if (lineage === null || !cases) return;
   const key = { repositoryName, target, lineage };
   const recheckOnBase = storable(cases);
   await tx.knownResult.upsert({
@@ -37,8 +44,25 @@ export async function rememberFailures(
 export async function rememberWorkers(
   tx: Transaction,
   { class: name }: Job,
-  workers: number | null,
+  workers: number | null = null,
 ): Promise<void> {
   if (name === null || workers === null) return;
   await tx.deviceClass.upsert({ where: { name }, create: { name, workers }, update: { workers } });
+}
+
+export async function rememberNoise(
+  tx: Transaction,
+  job: Job,
+  noise: Record<string, Noise> = {},
+): Promise<void> {
+  if (job.class === null) return;
+  // In the order of their names, so that two jobs which end together can't wait for each other.
+  for (const [name, data] of storable(Object.entries(noise)).sort(([a], [b]) => (a < b ? -1 : 1))) {
+    const key = { class: job.class, name };
+    await tx.caseNoise.upsert({
+      where: { class_name: key },
+      create: { ...key, ...data },
+      update: data,
+    });
+  }
 }

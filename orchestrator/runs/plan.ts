@@ -1,5 +1,6 @@
+import { randomInt } from 'node:crypto';
 import { configSchema } from '../../core/config/config.ts';
-import { type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
+import { alphaOf, type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
 import { specOf } from '../../core/planning/spec.ts';
 import { runRequestSchema } from '../../core/protocol/run.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
@@ -47,7 +48,8 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
     const stillUnserved = plan.jobs.filter(({ on }) => !on).map(({ target }) => target.name);
     await tx.job.deleteMany({ where: { runId, ...PLACEHOLDER, target: { notIn: stillUnserved } } });
     for (const job of missing) {
-      const spec = specOf(job, run, reach, await recall(tx, row.repositoryName, job));
+      const chance = { seed: randomInt(2 ** 31), alpha: alphaOf(job, plan) };
+      const spec = specOf(job, run, reach, await recall(tx, row.repositoryName, job), chance);
       await tx.job.create({ data: { runId, ...columnsOf(job), spec, task: { create: {} } } });
     }
     await tx.run.update({ where: { id: runId }, data: { notes: plan.notes } });

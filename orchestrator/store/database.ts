@@ -30,7 +30,7 @@ export function later(time: Date, seconds: number): Date {
   return new Date(time.getTime() + seconds * 1000);
 }
 
-// A transaction that needs several of these locks takes them in this order: agent, run, attempt.
+// A transaction that needs several of these locks takes them in this order: host, agent, run, attempt.
 
 /** Guards which lease an agent holds. */
 export async function lockAgent(tx: Transaction, id: string): Promise<void> {
@@ -45,4 +45,9 @@ export async function lockRun(tx: Transaction, id: string): Promise<void> {
 /** Keeps an attempt from ending while an upload is recorded. */
 export async function lockAttempt(tx: Transaction, id: string): Promise<void> {
   await tx.$executeRaw`SELECT FROM "Attempt" WHERE id = ${id} FOR NO KEY UPDATE`;
+}
+
+/** Guards which tasks run side by side. A host has no row of its own to lock. */
+export async function lockHost(tx: Transaction, key: string): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`host ${key}`}, 0))`;
 }

@@ -9,7 +9,9 @@ function report(title, base, head) {
   const runs = Array.from({ length: RUNS }, (_, seed) => simulateCompare({ base, head, seed }));
   const shown = runs.filter(({ explanations }) => explanations.length > 0).length;
   const reds = runs.filter(({ verdict }) => verdict === 'regression').length;
-  console.log(`${title}: of ${RUNS} runs, the plain program is red in ${shown} and vklab in ${reds}`);
+  console.log(
+    `${title}: of ${RUNS} runs, the plain program is red in ${shown} and vklab in ${reds}`,
+  );
 }
 
 for (const does of ['fail', 'crash']) {

@@ -1,18 +1,18 @@
 import type { Catalogue } from '../../cases/catalogue.ts';
 import type { SideName, Variables } from '../../protocol/job.ts';
+import type { Transcript } from './transcript.ts';
 
 /** The arguments of `test-backend-ops`. */
 export interface Arguments {
-  mode: 'test' | 'support';
+  mode: 'test' | 'support' | 'perf';
   backend: string | null;
   ops?: string;
   params?: string;
   workers: number;
 }
 
-/** One process for the runner to start and watch. */
-export interface Command extends Arguments {
-  side: SideName;
+/** How the runner is to watch a process. */
+export interface Watch {
   /** Over the side's own variables. */
   env: Variables;
   /** The cases should only be named. The runner stops the program if it computes one. */
@@ -23,7 +23,20 @@ export interface Command extends Arguments {
   limitSeconds: number;
   /** For the progress display. */
   activity: string;
+  expectedResults?: number;
+}
+
+/** One process of the ops suite. */
+export interface Command extends Arguments, Watch {
+  side: SideName;
   expectedResults: number;
+}
+
+/** Any process of a suite. Its lines go to the transcript. */
+export interface Launch extends Watch {
+  file: string;
+  args: string[];
+  transcript: Transcript;
 }
 
 export function argumentsOf({ mode, backend, ops, params, workers }: Arguments): string[] {

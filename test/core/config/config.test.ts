@@ -40,6 +40,7 @@ describe('parseConfig', () => {
   it('reads every key into plain JSON', () => {
     const config = parseConfig(FULL);
     expect(config).toStrictEqual({
+      timing: {},
       build: {
         target: 'test-backend-ops',
         cmakeArgs: [...DEFAULT_CONFIG.build.cmakeArgs, '-DGGML_VULKAN_VALIDATE=ON'],
@@ -62,9 +63,10 @@ describe('parseConfig', () => {
           env: { GGML_VK_DISABLE_F16: '1', VERSION: '1.10' },
           required: false,
           suites: ['ops'],
+          timing: {},
           ops: { workers: 2, allowLostSupport: true, skips: [{ ops: 'PAD', reason: 'hangs' }] },
         },
-        { name: 'any', device: {}, env: {}, required: true, suites: ['ops'], ops: {} },
+        { name: 'any', device: {}, env: {}, required: true, suites: ['ops'], ops: {}, timing: {} },
       ],
       github: { paths: ['src/**'], branches: ['master'], settings: ['GGML_VK_DISABLE_F16'] },
       trust: { approval: 'never', allow: ['regular'] },

@@ -56,7 +56,7 @@ export function coverageOf(
     },
     counts,
     leftOut,
-    obstacle: earlyEnd(ledger) ?? shortfall(gap, counts, end),
+    obstacle: earlyEnd(end, ledger.base.program !== null) ?? shortfall(gap, counts, end),
   };
 }
 
@@ -70,11 +70,9 @@ function inOps(ops: string[]): string {
   return ops.length > 3 ? '' : ` in ${listed(ops)}`;
 }
 
-function earlyEnd(ledger: Ledger): Obstacle | null {
-  const { end } = ledger;
+export function earlyEnd(end: EndEvidence | null, hasBase: boolean): Obstacle | null {
   if (!end) return { reason: 'The evidence stops before the end of the suite.', labFault: true };
-  const program =
-    ledger.base.program || end.side === 'base' ? `The ${end.side} program` : 'The program';
+  const program = hasBase || end.side === 'base' ? `The ${end.side} program` : 'The program';
   const said =
     end.lines.length > 0 ? ` It said: ${end.lines.map((line) => line.trim()).join(' / ')}` : '';
   switch (end.reason) {

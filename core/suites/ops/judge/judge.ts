@@ -13,7 +13,7 @@ import { describe, sentence } from './reasons.ts';
 import type { CaseResult } from './without-base.ts';
 
 export interface OpsJudgement {
-  result: Omit<JobResult, 'builds' | 'environments'>;
+  result: Omit<JobResult, 'builds' | 'environments' | 'timings' | 'timingSummary'>;
   labFault: boolean;
   learnt: Learnt;
 }

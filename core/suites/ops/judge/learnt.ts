@@ -13,10 +13,6 @@ export function learntFrom(ledger: Ledger, policy: OpsPolicy): Learnt {
   return { recheckOnBase: notPassing(ledger, policy), workers: saferWorkers(ledger) };
 }
 
-export function nothingLearnt(policy: OpsPolicy): Learnt {
-  return { recheckOnBase: knownBefore(policy), workers: null };
-}
-
 function knownBefore({ recheckOnBase }: OpsPolicy): string[] {
   return recheckOnBase === 'all' ? [] : recheckOnBase;
 }

@@ -1,11 +1,11 @@
 import type { SideName } from '../../../protocol/job.ts';
-import type { Failure } from '../evidence.ts';
+import type { Failure, ProgramEvidence } from '../evidence.ts';
 import { deathOf, describeExit, type Execution, endedAbnormally } from '../execution.ts';
 import type { Transcript } from '../transcript.ts';
 import { type Program, type Session, type Steps, SuiteEnded } from './session.ts';
 
 /** With buffers of one byte, the Vulkan backend names every case as unsupported and computes none. */
-const NAME_ONLY = { GGML_VK_FORCE_MAX_BUFFER_SIZE: '1' };
+export const NAME_ONLY = { GGML_VK_FORCE_MAX_BUFFER_SIZE: '1' };
 
 type Mode = 'test' | 'support';
 
@@ -99,8 +99,20 @@ function nonsense(side: SideName, execution: Execution): SuiteEnded {
 }
 
 function* recordListing(session: Session, side: SideName, listing: Execution, mode: Mode): Steps {
+  const found = identify(side, programOf(session, side), listing);
+  const cases = listing.transcript.results.map(({ name }) => name);
+  yield* session.record({ ...found, os: session.bench.os, partialListing: mode === 'support' });
+  yield* session.record({ type: 'listing', side, cases });
+}
+
+/** The device that a listing was made on. It ends the suite if that is none, or the wrong one. */
+export function identify(
+  side: SideName,
+  program: Program,
+  listing: Execution,
+): Omit<ProgramEvidence, 'os' | 'partialListing'> {
   const { transcript } = listing;
-  const { file, env, deviceName, backend = transcript.backend } = programOf(session, side);
+  const { file, env, deviceName, backend = transcript.backend } = program;
   const banner = transcript.banners.get(Number(/^Vulkan(\d+)$/.exec(backend ?? 'Vulkan0')?.[1]));
   if (!transcript.recognised && !transcript.tail.some((line) => line.includes('no device named'))) {
     throw nonsense(side, listing);
@@ -113,20 +125,6 @@ function* recordListing(session: Session, side: SideName, listing: Execution, mo
     throw new SuiteEnded(side, 'wrong-device', [`Expected ${deviceName}, found ${device}.`]);
   }
   const driver: Record<string, string> = banner?.driver ? { driver: banner.driver } : {};
-  yield* session.record({
-    type: 'program',
-    side,
-    os: session.bench.os,
-    file,
-    env,
-    backend,
-    device,
-    traits: { ...driver, ...banner?.traits },
-    partialListing: mode === 'support',
-  });
-  yield* session.record({
-    type: 'listing',
-    side,
-    cases: transcript.results.map(({ name }) => name),
-  });
+  const traits = { ...driver, ...banner?.traits };
+  return { type: 'program', side, file, env, backend, device, traits };
 }

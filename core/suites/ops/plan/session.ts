@@ -13,6 +13,10 @@ export interface Program {
   backend?: string;
   /** The name that the device must turn out to have. */
   deviceName?: string;
+  /** The probe's `id` for it. */
+  deviceId?: string;
+  /** The side's `llama-bench`, where models are timed. */
+  modelBench?: string;
 }
 
 /** What a suite is run with. */
@@ -40,6 +44,13 @@ export class SuiteEnded extends Error {
 /** More workers than this gain little, and each holds its own tensors on the GPU. */
 const MAX_DEFAULT_WORKERS = 16;
 
+export function workersFor(
+  policy: Pick<OpsPolicy, 'workers'>,
+  { cores }: { cores: number },
+): number {
+  return policy.workers ?? Math.min(cores, MAX_DEFAULT_WORKERS);
+}
+
 /** The state of one run of the plan. */
 export class Session {
   readonly ledger = new Ledger();
@@ -60,7 +71,7 @@ export class Session {
   constructor(policy: OpsPolicy, bench: Bench) {
     this.policy = policy;
     this.bench = bench;
-    this.workers = policy.workers ?? Math.min(bench.cores, MAX_DEFAULT_WORKERS);
+    this.workers = workersFor(policy, bench);
   }
 
   get sides(): SideName[] {

@@ -1,0 +1,27 @@
+import { randomInt } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import {
+  isUrl,
+  type Model,
+  type TimingPolicy,
+  timingPolicyOf,
+} from '../../core/suites/timing/policy.ts';
+import { readSuiteOptions } from '../suite-options.ts';
+import { readTimingOptions, type TimingFlags } from '../timing-options.ts';
+import type { PublishFlags } from './publish.ts';
+import type { SessionFlags } from './session.ts';
+
+export function readTimingPolicy(flags: SessionFlags & TimingFlags & PublishFlags): TimingPolicy {
+  if (flags.junit !== undefined) throw new InputError('Timings have no JUnit form. Use --csv.');
+  const { models, ...timing } = readTimingOptions(flags);
+  const asked = { ...readSuiteOptions(flags), ...timing, models: models?.map(located) };
+  return timingPolicyOf(asked, {}, { workers: flags.jobs, seed: randomInt(2 ** 31) });
+}
+
+function located(model: Model): Model {
+  if (isUrl(model.source)) return model;
+  if (!existsSync(model.source)) throw new InputError(`The model ${model.source} does not exist.`);
+  return { ...model, source: resolve(model.source) };
+}

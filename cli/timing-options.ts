@@ -1,0 +1,99 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { z } from 'zod';
+import { InputError } from '../core/errors.ts';
+import {
+  type Matrix,
+  type Model,
+  matrixSchema,
+  modelOf,
+  modelsSchema,
+} from '../core/suites/timing/policy.ts';
+
+/** The flags that `run` and `compare` have for the timing suite. */
+export interface TimingFlags extends Partial<Matrix> {
+  model?: Model[];
+  failOver?: number;
+  csv?: string;
+}
+
+export interface TimingOptions {
+  models?: Model[];
+  matrix: Partial<Matrix>;
+  failOverPercent?: number;
+}
+
+export function addTimingOptions(command: Command): Command {
+  const { prompt, generate, depth, batch, kvType, flashAttention } = matrixSchema.shape;
+  return command
+    .optionsGroup('Timing:')
+    .option('--fail-over <percent>', 'a confirmed slowdown of more than this blocks', percentage)
+    .option('--csv <file>', 'also write every timing as CSV')
+    .option('--model <gguf>', 'time a model: PATH, or URL#sha256=HEX; may be repeated', addModel)
+    .option('--prompt <tokens>', 'prompt lengths (default: 512)', listOf(prompt, whole))
+    .option('--generate <tokens>', 'lengths to generate (default: 128)', listOf(generate, whole))
+    .option('--depth <tokens>', 'tokens already in the cache (default: 0)', listOf(depth, whole))
+    .option('--batch <tokens>', 'batch sizes (default: 512)', listOf(batch, whole))
+    .option('--kv-type <types>', "the KV cache's types (default: f16)", listOf(kvType, String))
+    .option(
+      '--flash-attention <0,1>',
+      'off, on or both (default: 1)',
+      listOf(flashAttention, onOff),
+    )
+    .optionsGroup('Options:');
+}
+
+export function readTimingOptions(flags: TimingFlags): TimingOptions {
+  const keys = matrixSchema.keyof().options.filter((key) => flags[key]);
+  return {
+    models: flags.model,
+    matrix: Object.fromEntries(keys.map((key) => [key, flags[key]])),
+    failOverPercent: flags.failOver,
+  };
+}
+
+/** A flag that silently did nothing could leave a slowdown unblocked. */
+export function refuseTimingFlags(flags: TimingFlags): void {
+  const { models, matrix, failOverPercent } = readTimingOptions(flags);
+  if ((models ?? failOverPercent ?? flags.csv ?? Object.keys(matrix)[0]) === undefined) return;
+  throw new InputError('--model, --fail-over, --csv and the like need --suite timing.');
+}
+
+function percentage(text: string): number {
+  const digits = /^\s*(\d+(?:\.\d+)?)\s*%?\s*$/.exec(text)?.[1];
+  if (digits) return Number(digits);
+  throw new InvalidArgumentError('It must be a number of percent, such as 5.');
+}
+
+function addModel(text: string, earlier: Model[] = []): Model[] {
+  return parsed(modelsSchema, [...earlier, modelOf(text)]);
+}
+
+function listOf<Value>(
+  schema: z.ZodType<Value[]>,
+  read: (text: string) => Value,
+): (text: string) => Value[] {
+  return (text) =>
+    parsed(
+      schema,
+      text
+        .split(/[\s,]+/)
+        .filter(Boolean)
+        .map(read),
+    );
+}
+
+function whole(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be whole numbers with commas between.');
+}
+
+function onOff(text: string): boolean {
+  if (/^(0|1|off|on)$/i.test(text)) return /^(1|on)$/i.test(text);
+  throw new InvalidArgumentError('It must be 0, 1 or 0,1.');
+}
+
+function parsed<Value>(schema: z.ZodType<Value>, value: unknown): Value {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new InvalidArgumentError(`It ${result.error.issues[0]?.message}.`);
+}

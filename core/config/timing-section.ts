@@ -1,0 +1,38 @@
+import type { z } from 'zod';
+import { matrixSchema, modelOf, modelSchema, modelsSchema } from '../suites/timing/policy.ts';
+import { flag, list, percentage, seconds, section, text, tokens } from './values.ts';
+
+/** Hands what was read to the policy's own schema, which knows the limits. */
+function within<Value>(read: z.ZodType, limits: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value>> {
+  return read.pipe(limits).optional();
+}
+
+const { shape } = matrixSchema;
+
+const matrix = section({
+  prompt: within(list(tokens), shape.prompt),
+  generate: within(list(tokens), shape.generate),
+  depth: within(list(tokens), shape.depth),
+  batch: within(list(tokens), shape.batch),
+  'kv-type': within(list(text), shape.kvType),
+  'flash-attention': within(list(flag), shape.flashAttention),
+}).transform(({ 'kv-type': kvType, 'flash-attention': flashAttention, ...keys }) => ({
+  ...keys,
+  kvType,
+  flashAttention,
+}));
+
+/** The `timing:` section of `vklab.yml`, and of a target. */
+export const timing = section({
+  budget: seconds.optional(),
+  'hang-timeout': seconds.optional(),
+  'fail-over': percentage.optional(),
+  models: within(list(text.transform(modelOf).pipe(modelSchema)), modelsSchema),
+  matrix: matrix.optional(),
+}).transform((keys) => ({
+  budgetSeconds: keys.budget,
+  hangTimeoutSeconds: keys['hang-timeout'],
+  failOverPercent: keys['fail-over'],
+  models: keys.models,
+  matrix: keys.matrix,
+}));

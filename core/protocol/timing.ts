@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { findingSchema } from './finding.ts';
+import { sideNameSchema } from './job.ts';
+
+/** Why something has no time. */
+export const troubleSchema = z.object({
+  kind: z.enum([
+    'missing-row',
+    'invalid-time',
+    'crashed',
+    'hung',
+    'out-of-memory',
+    'unsupported',
+    'one-sided',
+    'not-on-gpu',
+    'wrong-checksum',
+    'no-model',
+    'model-too-large',
+  ]),
+  /** What was seen, in one sentence. */
+  detail: z.string(),
+  finding: findingSchema.optional(),
+});
+export type Trouble = z.infer<typeof troubleSchema>;
+
+/** How much one run of a case, or one test of a model, gets done. */
+export const workSchema = z.object({
+  amount: z.number().positive(),
+  unit: z.enum(['flop', 'byte', 'token']),
+});
+export type Work = z.infer<typeof workSchema>;
+
+export const timeSchema = z.object({
+  microseconds: z.number().positive(),
+  work: workSchema.nullable(),
+});
+export type Time = z.infer<typeof timeSchema>;
+
+/** What became of one op case or one row of a model. */
+export const timingSchema = z.object({
+  /** Head's name for a case. A model's row is written likewise: `tiny.gguf(test=pp512,fa=1,…)`. */
+  name: z.string(),
+  subject: z.enum(['op', 'model']),
+  /** `slower` and `faster` are confirmed. `same` means that nothing as large as `sensitivity` showed. */
+  result: z.enum(['slower', 'faster', 'same', 'inconclusive']),
+  /** Head's time over base's: the median of the pairs. Null where there is a problem. */
+  ratio: z.number().nullable(),
+  /**
+   * A 95% interval for `ratio`. An exact one holds whenever the sampling stopped. Before six pairs
+   * there is none, and a rough one is drawn from the case's usual noise.
+   */
+  interval: z.object({ low: z.number(), high: z.number(), exact: z.boolean() }).nullable(),
+  pairs: z.int(),
+  /** Each side's median. */
+  base: timeSchema.nullable(),
+  head: timeSchema.nullable(),
+  /** The smallest change that the case's noise lets one see: 0.03 is 3%. */
+  sensitivity: z.number().nullable(),
+  /** Why a case that was timed is inconclusive. */
+  doubt: z.enum(['unconfirmed', 'noisy', 'disturbed', 'fails-tests', 'untested']).nullable(),
+  problem: troubleSchema.extend({ sides: z.array(sideNameSchema) }).nullable(),
+  /** For a slower row of a model: the ops whose time grew most, in microseconds. */
+  grew: z.array(z.object({ op: z.string(), base: z.number(), head: z.number() })),
+});
+export type Timing = z.infer<typeof timingSchema>;
+
+/** The whole picture, over every timing that has a ratio. */
+export const timingSummarySchema = z.object({
+  timed: z.int(),
+  geometricMean: z.number(),
+  best: z.number(),
+  worst: z.number(),
+  /** The shares that are more than 5% slower and faster, confirmed or not. */
+  shareSlower: z.number(),
+  shareFaster: z.number(),
+  /** The median case's and the noisiest one's. */
+  sensitivity: z.object({ typical: z.number(), worst: z.number() }),
+  /** How long each side's processes took over the same pairs, start-up and compiling included. */
+  seconds: z.record(sideNameSchema, z.number()),
+});
+export type TimingSummary = z.infer<typeof timingSummarySchema>;

@@ -1,0 +1,60 @@
+import { extent } from 'simple-statistics';
+import { groupBy } from '../../groups.ts';
+import type { SideName } from '../../protocol/job.ts';
+import type { Timing } from '../../protocol/timing.ts';
+import { geometricMean } from '../../suites/timing/judge/summary.ts';
+import { type Phrase, strong, words } from '../document.ts';
+import { change, duration, intervalOf, span, throughputOf } from './figures.ts';
+
+const DOUBTS: Record<NonNullable<Timing['doubt']>, string> = {
+  unconfirmed: 'surveyed only',
+  noisy: 'too noisy to tell',
+  disturbed: 'disturbed',
+  'fails-tests': 'fails its tests',
+  untested: 'not tested',
+};
+
+const wordFor = ({ result, doubt }: Timing): string => (doubt ? DOUBTS[doubt] : result);
+const ratiosOf = (timings: Timing[]): number[] => timings.flatMap(({ ratio }) => ratio ?? []);
+
+/** Such as "+7.1% slower". Only what is confirmed is bold. */
+export function outcomeOf(timings: Timing[]): Phrase[] {
+  const kinds = [...groupBy(timings, wordFor)];
+  const [word] = kinds[0] ?? [];
+  if (word === undefined) return words('not timed');
+  const mean = change(geometricMean(ratiosOf(timings)));
+  if (kinds.length > 1) {
+    return words(`${mean}: ${kinds.map(([kind, some]) => `${some.length} ${kind}`).join(', ')}`);
+  }
+  if (word === 'slower' || word === 'faster') {
+    return [strong(`${mean} ${word}`, word === 'slower' ? 'bad' : 'good')];
+  }
+  return words(word === 'same' ? `${mean} same` : `${mean}? ${word}`);
+}
+
+/** One case's interval, or the least and the greatest change of several. */
+export function extentOf(timings: Timing[]): string {
+  const [only] = timings;
+  if (!only) return '';
+  return timings.length === 1 ? intervalOf(only) : `cases ${span(...extent(ratiosOf(timings)))}`;
+}
+
+/** A row's cells in a table of one target. Times of different cases don't add up, so a fold has none. */
+export function detailedCells(timings: Timing[]): (string | Phrase[])[] {
+  const [only] = timings.length === 1 ? timings : [];
+  const timeOf = (side: SideName): string =>
+    only?.[side] ? duration(only[side].microseconds) : '';
+  const throughput = only ? throughputOf(only) : '';
+  return [timeOf('base'), timeOf('head'), throughput, outcomeOf(timings), extentOf(timings)];
+}
+
+/** A row's cell for one target among several. */
+export function briefCell(timings: Timing[]): Phrase[] {
+  const [only] = timings.length === 1 ? timings : [];
+  const rate = only?.subject === 'model' ? `, ${throughputOf(only)}` : '';
+  const isSame = timings.every(({ result }) => result === 'same');
+  if (isSame && timings.length > 0) return words(`no change${rate}`);
+  const isConfirmed = timings.every(({ result }) => result === 'slower' || result === 'faster');
+  const range = isConfirmed && timings.length > 0 ? ` (${extentOf(timings)})` : '';
+  return [...outcomeOf(timings), ...words(range + rate)];
+}

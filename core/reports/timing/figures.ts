@@ -1,0 +1,74 @@
+import type { Time, Timing, Work } from '../../protocol/timing.ts';
+import { percent } from '../../words.ts';
+
+/** Such as `+7.1%`, for a ratio of 1.071. */
+export function change(ratio: number): string {
+  const size = percent(Math.abs(ratio - 1));
+  if (size === percent(0)) return size;
+  return `${ratio > 1 ? '+' : '-'}${size}`;
+}
+
+/** Such as `+6.5 to +7.8%`. */
+export function span(low: number, high: number): string {
+  return `${change(low).replace('%', '')} to ${change(high)}`;
+}
+
+export function intervalOf({ interval }: Timing): string {
+  if (!interval) return '';
+  return `${interval.exact ? '' : '≈ '}${span(interval.low, interval.high)}`;
+}
+
+type Scale = [size: number, unit: string][];
+
+const TIMES: Scale = [
+  [1, 'µs'],
+  [1e3, 'ms'],
+  [1e6, 's'],
+];
+
+const RATES: Record<Work['unit'], Scale> = {
+  flop: [
+    [1e6, 'MFLOPS'],
+    [1e9, 'GFLOPS'],
+    [1e12, 'TFLOPS'],
+  ],
+  byte: [
+    [2 ** 20, 'MiB/s'],
+    [2 ** 30, 'GiB/s'],
+  ],
+  token: [[1, 't/s']],
+};
+
+/** Such as `344 → 369 µs`: the values in the largest unit that the first one fills. */
+function inOneUnit(values: number[], scale: Scale): string {
+  const [size, unit] = scale.findLast(([it]) => it <= (values[0] ?? 0)) ?? scale[0] ?? [1, ''];
+  const written = values.map((value) => {
+    const scaled = value / size;
+    const digits =
+      scaled < 100 ? { minimumSignificantDigits: 3, maximumSignificantDigits: 3 } : undefined;
+    return scaled.toLocaleString('en-US', digits ?? { maximumFractionDigits: 0 });
+  });
+  return `${written.join(' → ')} ${unit}`;
+}
+
+export function duration(...microseconds: number[]): string {
+  return inOneUnit(microseconds, TIMES);
+}
+
+export function megabytes(...bytes: number[]): string {
+  return inOneUnit(bytes, [
+    [1e3, 'kB'],
+    [1e6, 'MB'],
+  ]);
+}
+
+/** Work in a second. */
+export function rateOf({ work, microseconds }: Time): number | null {
+  return work && (work.amount / microseconds) * 1e6;
+}
+
+/** Base's and head's, or nothing if the program did not say. */
+export function throughputOf({ base, head }: Timing): string {
+  const rates = [base, head].flatMap((time) => (time && rateOf(time)) ?? []);
+  return head?.work && rates.length === 2 ? inOneUnit(rates, RATES[head.work.unit]) : '';
+}

@@ -1,0 +1,83 @@
+import { opOf } from '../../cases/case.ts';
+import { groupBy } from '../../groups.ts';
+import type { Timing } from '../../protocol/timing.ts';
+import { NOTABLE } from '../../suites/timing/judge/summary.ts';
+import { count, grouped } from '../../words.ts';
+import { labeller } from './labels.ts';
+
+/** One case, or several of an op that went the same way on every target. */
+export interface Row {
+  label: string;
+  /** For each target, the row's timings that have a ratio. */
+  cells: Timing[][];
+}
+
+/** What a reader takes from a timing, from the least to the most pressing. */
+const STANDINGS = ['absent', 'same', 'doubtful', 'gain?', 'faster', 'loss?', 'slower'] as const;
+type Standing = (typeof STANDINGS)[number];
+
+/** A table of up to this many cases shows each one. */
+const FEW = 12;
+const MAX_FAMILIES = 20;
+
+function standingOf(timing: Timing | undefined): Standing {
+  if (!timing?.ratio) return 'absent';
+  if (timing.result !== 'inconclusive') return timing.result;
+  if (timing.ratio > 1 + NOTABLE) return 'loss?';
+  const hasGained = timing.doubt === 'fails-tests' || timing.doubt === 'untested';
+  return hasGained || timing.ratio < 1 - NOTABLE ? 'gain?' : 'doubtful';
+}
+
+interface Entry {
+  name: string;
+  timings: (Timing | undefined)[];
+  standings: Standing[];
+  gravity: number;
+  size: number;
+}
+
+/** Folds every target's timings into rows: models, then changes by weight, then all the rest. */
+export function rowsOf(targets: Timing[][]): Row[] {
+  const entries = entriesOf(targets);
+  const label = labeller(entries.map(({ name }) => name));
+  const cellsOf = (some: Entry[]): Row['cells'] =>
+    targets.map((_, column) => some.flatMap(({ timings }) => timings[column] ?? []));
+  const rowOf = ([first, ...more]: [Entry, ...Entry[]]): Row => {
+    const name = label([first.name, ...more.map((entry) => entry.name)]);
+    const suffix = more.length > 0 ? ` (${count(more.length + 1, 'case')})` : '';
+    return { label: name + suffix, cells: cellsOf([first, ...more]) };
+  };
+
+  const isModel = ({ timings }: Entry): boolean => timings.some((it) => it?.subject === 'model');
+  const models = entries.filter(isModel).map((entry) => rowOf([entry]));
+  const ops = entries
+    .filter((entry) => !isModel(entry))
+    .sort((a, b) => b.gravity - a.gravity || b.size - a.size);
+  if (ops.length <= FEW) return [...models, ...ops.map((entry) => rowOf([entry]))];
+
+  const changed = ops.filter(({ gravity }) => gravity > STANDINGS.indexOf('doubtful'));
+  const byFamily = groupBy(changed, ({ name, standings }) => `${opOf(name)} ${standings}`);
+  const families = [...byFamily.values()].slice(0, MAX_FAMILIES);
+  const shown = new Set(families.flat());
+  const rest = ops.filter((entry) => !shown.has(entry));
+  const restLabel = `${grouped(rest.length)} ${shown.size > 0 ? 'other ' : ''}op cases`;
+  return [
+    ...models,
+    ...families.map(rowOf),
+    ...(rest.length > 1 ? [{ label: restLabel, cells: cellsOf(rest) }] : []),
+    ...(rest.length === 1 ? rest.map((entry) => rowOf([entry])) : []),
+  ];
+}
+
+function entriesOf(targets: Timing[][]): Entry[] {
+  const timed = targets.map((timings) => timings.filter(({ ratio }) => ratio !== null));
+  const columns = timed.map((timings) => new Map(timings.map((timing) => [timing.name, timing])));
+  return [...new Set(timed.flat().map(({ name }) => name))].map((name) => {
+    const timings = columns.map((column) => column.get(name));
+    const standings = timings.map(standingOf);
+    const gravity = Math.max(...standings.map((standing) => STANDINGS.indexOf(standing)));
+    const sizes = timings.map((it) => (it?.result === 'same' ? 1 : (it?.ratio ?? 1)));
+    const size = Math.max(...sizes.map((ratio) => Math.abs(Math.log(ratio))));
+    return { name, timings, standings, gravity, size };
+  });
+}

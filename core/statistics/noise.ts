@@ -1,0 +1,31 @@
+import { medianAbsoluteDeviation } from 'simple-statistics';
+
+// A "shift" is one pair's ln(head time / base time).
+
+/** How much a case's shifts scatter, and how many degrees of freedom that is known from. */
+export interface Noise {
+  spread: number;
+  weight: number;
+}
+
+/** What is assumed of a case that was never timed. A wrong guess costs time, not validity. */
+export const UNKNOWN_NOISE: Noise = { spread: 0.01, weight: 0 };
+
+const LEAST_SPREAD = 0.005;
+/** Old samples count for no more than this, so that a case that has turned noisy is soon known. */
+const MOST_WEIGHT = 10;
+/** Turns a median absolute deviation into a normal distribution's standard deviation. */
+const MAD_TO_SIGMA = 1.4826;
+
+/** Blends what was known with these shifts' scatter, which no change of speed or outlier inflates. */
+export function updateNoise(known: Noise, shifts: number[]): Noise {
+  const fresh = Math.max(shifts.length - 1, 0);
+  const fewSamples = shifts.length / (shifts.length - 0.8);
+  const seen = fresh > 0 ? MAD_TO_SIGMA * fewSamples * medianAbsoluteDeviation(shifts) : 0;
+  const old = known.weight + 1;
+  const variance = (old * known.spread ** 2 + fresh * seen ** 2) / (old + fresh);
+  return {
+    spread: Math.max(Math.sqrt(variance), LEAST_SPREAD),
+    weight: Math.min(known.weight + fresh, MOST_WEIGHT),
+  };
+}

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { sideNameSchema } from '../../protocol/job.ts';
+import { timeSchema, troubleSchema } from '../../protocol/timing.ts';
+import type { OpsEvidence } from '../ops/evidence.ts';
+
+/** What one process gave for one subject. */
+const sampleSchema = z.union([
+  z.object({ seconds: z.number(), time: timeSchema }),
+  z.object({ seconds: z.number(), trouble: troubleSchema }),
+]);
+export type Sample = z.infer<typeof sampleSchema>;
+
+/** Base and head back to back, each in a fresh process. */
+const pairSchema = z.object({
+  type: z.literal('pair'),
+  subject: z.string(),
+  /** How the coin fell. */
+  first: sideNameSchema,
+  base: sampleSchema,
+  head: sampleSchema,
+});
+export type PairEvidence = z.infer<typeof pairSchema>;
+
+/** What the platform tells of a GPU. What it does not tell is null. */
+export const readingSchema = z.object({
+  clockMhz: z.number().nullable(),
+  celsius: z.number().nullable(),
+  busyPercent: z.number().nullable(),
+  /** The clock is being held down for heat. */
+  throttled: z.boolean(),
+  /** The other programs that have the GPU open. */
+  users: z.array(z.string()),
+});
+export type Reading = z.infer<typeof readingSchema>;
+
+/** The GPU between two pairs, after any wait for it to settle. */
+const sensorsSchema = z.object({
+  type: z.literal('sensors'),
+  reading: readingSchema,
+  waitedSeconds: z.number(),
+});
+export type SensorsEvidence = z.infer<typeof sensorsSchema>;
+
+/** How head fared in the tests of an op that it made faster. */
+const testsSchema = z.object({
+  type: z.literal('tests'),
+  /** The op and its types, such as `MUL_MAT(type_a=q4_K,type_b=f32)`. */
+  family: z.string(),
+  outcome: z.enum(['passed', 'failed', 'not-run']),
+});
+export type TestsEvidence = z.infer<typeof testsSchema>;
+
+/** Microseconds by op in one side's run of a model, under `GGML_VK_PERF_LOGGER`. */
+const profileSchema = z.object({
+  type: z.literal('profile'),
+  subject: z.string(),
+  side: sideNameSchema,
+  ops: z.array(z.tuple([z.string(), z.number()])),
+});
+export type ProfileEvidence = z.infer<typeof profileSchema>;
+
+/** A model that could not be had. */
+const noModelSchema = z.object({
+  type: z.literal('no-model'),
+  source: z.string(),
+  trouble: troubleSchema,
+});
+
+export const TIMING_EVIDENCE = [
+  pairSchema,
+  sensorsSchema,
+  testsSchema,
+  profileSchema,
+  noModelSchema,
+] as const;
+
+/** The program, its cases and the end of the suite are recorded as the ops suite does. */
+export type TimingEvidence =
+  | z.infer<(typeof TIMING_EVIDENCE)[number]>
+  | Extract<OpsEvidence, { type: 'program' | 'listing' | 'end' }>;

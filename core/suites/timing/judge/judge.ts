@@ -1,0 +1,102 @@
+import type { JobResult, Verdict } from '../../../protocol/result.ts';
+import type { Timing } from '../../../protocol/timing.ts';
+import type { Noise } from '../../../statistics/noise.ts';
+import { count, listed, percent } from '../../../words.ts';
+import { earlyEnd } from '../../ops/judge/coverage.ts';
+import { isSoftwareName } from '../../ops/output.ts';
+import type { TimingEvidence } from '../evidence.ts';
+import { Ledger } from '../ledger.ts';
+import type { TimingPolicy } from '../policy.ts';
+import { DEATHS_TO_BLAME } from '../series.ts';
+import { leftOutOf, notesOn } from './notes.ts';
+import { summarise } from './summary.ts';
+import { timingsOf } from './timings.ts';
+
+export interface TimingJudgement {
+  result: Omit<JobResult, 'builds' | 'environments' | 'counts' | 'changes' | 'explanations'>;
+  labFault: boolean;
+  /** The noise of each subject that this job has taught more about. */
+  learnt: { noise: Record<string, Noise> };
+}
+
+interface Decision {
+  verdict: Verdict;
+  reason: string;
+  labFault?: boolean;
+}
+
+/** Judges head's speed against base's. Nothing that the agent concluded is taken on trust. */
+export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): TimingJudgement {
+  const ledger = new Ledger(policy);
+  for (const item of evidence) ledger.add(item);
+  const agenda = ledger.agenda();
+  const timings = timingsOf(ledger, agenda);
+  const { verdict, reason, labFault = false } = decide(ledger, timings, policy);
+  const { head } = ledger.programs;
+  const software = head !== undefined && (isSoftwareName(head.device) || head.backend === 'CPU');
+  return {
+    result: {
+      verdict,
+      reason,
+      device: head ? { name: head.device, software } : null,
+      timings,
+      timingSummary: summarise(timings, ledger),
+      leftOut: leftOutOf(agenda, timings),
+      notes: notesOn(ledger, agenda, timings),
+    },
+    labFault,
+    learnt: { noise: noiseOf(ledger) },
+  };
+}
+
+function noiseOf({ series }: Ledger): Record<string, Noise> {
+  const telling = [...series].filter(([, { bets, disturbed }]) => bets.length > 1 && !disturbed);
+  return Object.fromEntries(telling.map(([name, { noise }]) => [name, noise]));
+}
+
+function decide(ledger: Ledger, timings: Timing[], { failOverPercent }: TimingPolicy): Decision {
+  const obstacle = earlyEnd(ledger.end, true);
+  if (obstacle) return { verdict: 'unjudged', ...obstacle };
+  const killers = [...ledger.series.values()].filter((it) => it.headDeaths >= DEATHS_TO_BLAME);
+  if (killers.length > 0) {
+    const cases = count(killers.length, 'case');
+    return { verdict: 'regression', reason: `Head crashes or hangs in ${cases} that base times.` };
+  }
+  const timed = timings.filter(({ ratio }) => ratio !== null);
+  if (timed.length === 0) return nothingTimed(timings);
+  if (timed.every(({ doubt }) => doubt === 'disturbed')) {
+    return { verdict: 'unjudged', reason: 'The device was disturbed throughout.', labFault: true };
+  }
+  const slowest = Math.max(
+    ...timed.map(({ result, ratio }) => (result === 'slower' && ratio) || 0),
+  );
+  const tally = `Of ${count(timed.length, 'case')} timed, ${tallyOf(timed, slowest)}.`;
+  const troubled = timings.filter((it) => it.problem && it.problem.kind !== 'unsupported').length;
+  const reason = troubled > 0 ? `${tally} ${troubled} more could not be timed.` : tally;
+  if (slowest === 0) return { verdict: 'pass', reason };
+  if (failOverPercent === null) return { verdict: 'pass', reason: `${reason} This is advice.` };
+  return slowest > 1 + failOverPercent / 100
+    ? { verdict: 'regression', reason: `${reason} Over ${failOverPercent}% blocks.` }
+    : { verdict: 'pass', reason: `${reason} Only over ${failOverPercent}% blocks.` };
+}
+
+function tallyOf(timed: Timing[], slowest: number): string {
+  const number = (result: Timing['result']): number =>
+    timed.filter((timing) => timing.result === result).length;
+  const slower = number('slower');
+  const worst = `${slower > 1 ? 'up to ' : ''}${percent(slowest - 1)}`;
+  return listed([
+    slower > 0 ? `${slower} got slower by ${worst}` : 'none is confirmed slower',
+    ...(number('faster') > 0 ? [`${number('faster')} got faster`] : []),
+    ...(number('inconclusive') > 0 ? [`${number('inconclusive')} stayed inconclusive`] : []),
+  ]);
+}
+
+function nothingTimed(timings: Timing[]): Decision {
+  const problem = timings.find((timing) => timing.problem)?.problem;
+  return {
+    verdict: 'unjudged',
+    reason: `Nothing was timed. ${problem?.detail ?? 'No pair of samples fitted the budget and the selection.'}`,
+    labFault: problem?.kind === 'not-on-gpu',
+  };
+}

@@ -1,0 +1,66 @@
+import { extent, sum } from 'simple-statistics';
+import type { JobResult } from '../../../protocol/result.ts';
+import type { Timing } from '../../../protocol/timing.ts';
+import { listed } from '../../../words.ts';
+import { disturbanceOf } from '../calm.ts';
+import type { SensorsEvidence } from '../evidence.ts';
+import type { Agenda, Ledger } from '../ledger.ts';
+
+export function leftOutOf(agenda: Agenda, timings: Timing[]): JobResult['leftOut'] {
+  const { subjects, oneSided, skipped, passedOver } = agenda;
+  return [
+    ...[...skipped].map(([why, { length }]) => ({
+      cases: length,
+      reason: `on the skip list: ${why}`,
+    })),
+    { cases: subjects.length + oneSided.length - timings.length, reason: 'beyond the budget' },
+    { cases: passedOver, reason: 'that the chosen ones stand for; `-o` times all of an op' },
+  ].filter(({ cases }) => cases > 0);
+}
+
+export function notesOn(ledger: Ledger, { untimed }: Agenda, timings: Timing[]): string[] {
+  const { base, head } = ledger.programs;
+  const lacking = head ? [...untimed.map(opsIn), ...ledger.unmatchedOps()] : [];
+  const notes = [
+    lacking.length > 0 &&
+      `Not timed, for want of a perf case: ${listed(lacking.map((ops) => `\`${ops}\``))}.`,
+    (base?.partialListing || head?.partialListing) &&
+      'The program had to run its cases to name them, and did not get through all.',
+    base && head && base.device !== head.device && `Base ran on another device, ${base.device}.`,
+    timings.some(({ subject, result }) => subject === 'model' && result === 'faster') &&
+      '`llama-bench` does not check that a faster model still gives the right output.',
+    sensorsNote(ledger.sensors),
+  ];
+  return notes.filter((note) => typeof note === 'string');
+}
+
+/** A pattern over op names, less the marks that only say where a name or a word of it ends. */
+function opsIn(pattern: string): string {
+  return pattern.replace(/^\(\^\|_\)\(|\)\(_\|\$\)$|\(\?!\w+\)/g, '');
+}
+
+function sensorsNote(sensors: SensorsEvidence[]): string | null {
+  if (sensors.length === 0) return null;
+  const readings = sensors.map(({ reading }) => reading);
+  const range = (values: number[], unit: string): string[] =>
+    values.length > 0 ? [`${[...new Set(extent(values))].join(' to ')} ${unit}`] : [];
+  const users = [...new Set(readings.flatMap((reading) => reading.users))];
+  const waited = sum(sensors.map(({ waitedSeconds }) => waitedSeconds));
+  const facts = [
+    ...range(
+      readings.flatMap(({ clockMhz }) => clockMhz ?? []),
+      'MHz',
+    ),
+    ...range(
+      readings.flatMap(({ celsius }) => celsius ?? []),
+      '°C',
+    ),
+    ...(users.length > 0 ? [`also open in ${listed(users)}`] : []),
+    ...(waited > 0 ? [`${waited} s of waiting for it to settle`] : []),
+  ];
+  const disturbance = readings.map(disturbanceOf).find((why) => why !== null);
+  const warning = disturbance ? ` It ${disturbance}, so the timings of then are inconclusive.` : '';
+  return facts.length > 0 || warning
+    ? `The GPU between pairs: ${facts.join(', ')}.${warning}`
+    : null;
+}

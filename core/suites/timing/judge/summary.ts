@@ -1,0 +1,29 @@
+import { max, mean, median, min, sum } from 'simple-statistics';
+import type { SideName } from '../../../protocol/job.ts';
+import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
+import type { Ledger } from '../ledger.ts';
+
+/** The change that maintainers take notice of. */
+export const NOTABLE = 0.05;
+
+export function geometricMean(ratios: number[]): number {
+  return Math.exp(mean(ratios.map(Math.log)));
+}
+
+export function summarise(timings: Timing[], { series }: Ledger): TimingSummary | null {
+  const ratios = timings.flatMap(({ ratio }) => ratio ?? []);
+  if (ratios.length === 0) return null;
+  const sensitivities = timings.flatMap(({ sensitivity }) => sensitivity ?? []);
+  const pairs = timings.flatMap(({ name, ratio }) => (ratio && series.get(name)?.pairs) || []);
+  const secondsOf = (side: SideName): number => sum(pairs.map((pair) => pair[side].seconds));
+  return {
+    timed: ratios.length,
+    geometricMean: geometricMean(ratios),
+    best: min(ratios),
+    worst: max(ratios),
+    shareSlower: ratios.filter((ratio) => ratio > 1 + NOTABLE).length / ratios.length,
+    shareFaster: ratios.filter((ratio) => ratio < 1 - NOTABLE).length / ratios.length,
+    sensitivity: { typical: median(sensitivities), worst: max(sensitivities) },
+    seconds: { base: secondsOf('base'), head: secondsOf('head') },
+  };
+}

@@ -1,0 +1,127 @@
+import { median } from 'simple-statistics';
+import { SIDES, type SideName } from '../../../protocol/job.ts';
+import type { Time, Timing } from '../../../protocol/timing.ts';
+import { confidenceInterval } from '../../../statistics/betting.ts';
+import { targetFor } from '../../../statistics/screen.ts';
+import { familyOf } from '../families.ts';
+import type { Agenda, Ledger, Subject } from '../ledger.ts';
+import type { Series } from '../series.ts';
+
+/** A case that would hide a larger change than this is too noisy to be called the same. */
+const MOST_SENSITIVITY = 0.1;
+const MAX_GROWN_OPS = 5;
+
+const NO_TIMES = {
+  result: 'inconclusive',
+  ratio: null,
+  interval: null,
+  pairs: 0,
+  base: null,
+  head: null,
+  sensitivity: null,
+  doubt: null,
+  problem: null,
+  grew: [],
+} satisfies Omit<Timing, 'name' | 'subject'>;
+
+/** A row for every subject that the suite reached, and for each that could never be timed. */
+export function timingsOf(ledger: Ledger, { subjects, oneSided }: Agenda): Timing[] {
+  const lone = oneSided.map(({ name, side }): Timing => {
+    const detail = `Only ${side} has this case.`;
+    const problem = { kind: 'one-sided' as const, detail, sides: [side] };
+    return { name, subject: 'op', ...NO_TIMES, problem };
+  });
+  return [...subjects.flatMap((subject) => timingOf(subject, ledger) ?? []), ...lone];
+}
+
+function timingOf(subject: Subject, ledger: Ledger): Timing | null {
+  const blank = { name: subject.name, subject: subject.kind, ...NO_TIMES };
+  const missing = subject.kind === 'model' && ledger.missingModels.get(subject.source);
+  if (missing) return { ...blank, problem: { ...missing, sides: [...SIDES] } };
+  const series = ledger.series.get(subject.name);
+  if (!series) return null;
+  const problem = problemOf(series);
+  if (problem) return { ...blank, problem };
+
+  const sensitivity = Math.expm1(targetFor(series.noise.spread));
+  return {
+    ...blank,
+    ...conclusionOf(subject, series, ledger, sensitivity),
+    ratio: Math.exp(series.shift),
+    interval: intervalOf(series),
+    pairs: series.bets.length,
+    base: medianTime(series, 'base'),
+    head: medianTime(series, 'head'),
+    sensitivity,
+    grew: grownOps(subject, ledger),
+  };
+}
+
+/** The first thing that went wrong, and the sides that it went wrong on. */
+function problemOf({ pairs }: Series): Timing['problem'] {
+  for (const pair of pairs) {
+    const troubles = SIDES.flatMap((side) => {
+      const sample = pair[side];
+      return 'trouble' in sample ? [{ side, trouble: sample.trouble }] : [];
+    });
+    const trouble = troubles.at(-1)?.trouble;
+    const alike = troubles.filter((it) => it.trouble.kind === trouble?.kind);
+    if (trouble) return { ...trouble, sides: alike.map(({ side }) => side) };
+  }
+  return null;
+}
+
+function conclusionOf(
+  subject: Subject,
+  { stage, disturbed }: Series,
+  { tests }: Ledger,
+  sensitivity: number,
+): Pick<Timing, 'result' | 'doubt'> {
+  const inconclusive = (doubt: Timing['doubt']) => ({ result: 'inconclusive', doubt }) as const;
+  if (disturbed) return inconclusive('disturbed');
+  if (stage.name === 'confirmed') {
+    const needsTests = stage.direction === 'faster' && subject.kind === 'op';
+    const outcome = needsTests ? tests.get(familyOf(subject.name)) : 'passed';
+    if (outcome === 'passed') return { result: stage.direction, doubt: null };
+    return inconclusive(outcome === 'failed' ? 'fails-tests' : 'untested');
+  }
+  if (stage.name === 'cleared' && sensitivity <= MOST_SENSITIVITY) {
+    return { result: 'same', doubt: null };
+  }
+  const hadItsPairs = stage.name === 'cleared' || stage.name === 'undecided';
+  return inconclusive(hadItsPairs ? 'noisy' : 'unconfirmed');
+}
+
+function intervalOf({ bets, shift, noise }: Series): Timing['interval'] {
+  const exact = confidenceInterval(bets, 0.05);
+  // A median's standard error is a quarter larger than a mean's.
+  const margin = (1.96 * 1.25 * noise.spread) / Math.sqrt(bets.length);
+  const [low, high] = exact ?? [shift - margin, shift + margin];
+  return {
+    low: Math.exp(Math.min(low, shift)),
+    high: Math.exp(Math.max(high, shift)),
+    exact: exact !== null,
+  };
+}
+
+function medianTime({ pairs }: Series, side: SideName): Time {
+  const times = pairs.flatMap(({ [side]: sample }) => ('time' in sample ? [sample.time] : []));
+  return {
+    microseconds: median(times.map(({ microseconds }) => microseconds)),
+    work: times[0]?.work ?? null,
+  };
+}
+
+/** An op that only head runs, as when a fusion is lost, grew from nothing. */
+function grownOps({ name }: Subject, { profiles }: Ledger): Timing['grew'] {
+  const [base, head] = SIDES.map(
+    (side) => profiles.find((it) => it.subject === name && it.side === side)?.ops,
+  );
+  if (!base || !head) return [];
+  const before = new Map(base);
+  const grown = head
+    .map(([op, microseconds]) => ({ op, base: before.get(op) ?? 0, head: microseconds }))
+    .sort((a, b) => b.head - b.base - (a.head - a.base));
+  const most = (grown[0]?.head ?? 0) - (grown[0]?.base ?? 0);
+  return grown.filter((it) => it.head - it.base > most / 10 && most > 0).slice(0, MAX_GROWN_OPS);
+}

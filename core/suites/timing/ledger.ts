@@ -1,0 +1,114 @@
+import { splitList } from '../../cases/case.ts';
+import { findCounterparts } from '../../cases/counterparts.ts';
+import { entryMatcher } from '../../cases/selection.ts';
+import type { SideName } from '../../protocol/job.ts';
+import type { Trouble } from '../../protocol/timing.ts';
+import { shareOfError } from '../../statistics/betting.ts';
+import { UNKNOWN_NOISE } from '../../statistics/noise.ts';
+import type { Direction } from '../../statistics/screen.ts';
+import type { EndEvidence, ProgramEvidence } from '../ops/evidence.ts';
+import { disturbanceOf } from './calm.ts';
+import { type Choice, chooseCases } from './choice.ts';
+import type {
+  ProfileEvidence,
+  SensorsEvidence,
+  TestsEvidence,
+  TimingEvidence,
+} from './evidence.ts';
+import { type ModelRow, modelRows } from './models.ts';
+import type { TimingPolicy } from './policy.ts';
+import { Series } from './series.ts';
+
+/** A perf case, under each side's name for it. */
+export interface OpCase {
+  kind: 'op';
+  name: string;
+  names: Record<SideName, string>;
+}
+
+export type Subject = OpCase | ModelRow;
+
+/** What there is to time, and what can't be. */
+export interface Agenda extends Omit<Choice, 'chosen'> {
+  subjects: Subject[];
+  oneSided: { name: string; side: SideName }[];
+}
+
+/** The sum of a timing job's evidence. The plan steers by one, and the judge makes its own. */
+export class Ledger {
+  readonly programs: Partial<Record<SideName, ProgramEvidence>> = {};
+  readonly listings: Record<SideName, string[]> = { base: [], head: [] };
+  readonly series = new Map<string, Series>();
+  readonly sensors: SensorsEvidence[] = [];
+  readonly tests = new Map<string, TestsEvidence['outcome']>();
+  readonly profiles: ProfileEvidence[] = [];
+  /** By the model's source. */
+  readonly missingModels = new Map<string, Trouble>();
+  /** How many subjects have gone on to be confirmed. */
+  readonly claims: Record<Direction, number> = { slower: 0, faster: 0 };
+  end: EndEvidence | null = null;
+  readonly #policy: TimingPolicy;
+  readonly #sinceSensors = new Set<Series>();
+  #disturbed = false;
+
+  constructor(policy: TimingPolicy) {
+    this.#policy = policy;
+  }
+
+  add(item: TimingEvidence): void {
+    if (item.type === 'program') this.programs[item.side] = item;
+    else if (item.type === 'listing') this.listings[item.side] = [...new Set(item.cases)];
+    else if (item.type === 'tests') this.tests.set(item.family, item.outcome);
+    else if (item.type === 'profile') this.profiles.push(item);
+    else if (item.type === 'no-model') this.missingModels.set(item.source, item.trouble);
+    else if (item.type === 'sensors') this.#addSensors(item);
+    else if (item.type === 'end') this.end = item;
+    else {
+      const series = this.seriesOf(item.subject);
+      series.add(item, (direction) => shareOfError(this.#policy.alpha, ++this.claims[direction]));
+      series.disturbed ||= this.#disturbed;
+      this.#sinceSensors.add(series);
+    }
+  }
+
+  seriesOf(name: string): Series {
+    const series = this.series.get(name) ?? new Series(this.#policy.noise[name] ?? UNKNOWN_NOISE);
+    this.series.set(name, series);
+    return series;
+  }
+
+  /** Models come first: each was asked for by name. */
+  agenda(): Agenda {
+    const { head, base } = this.listings;
+    const counterparts = findCounterparts(head, base);
+    const kept = new Set(counterparts.values());
+    const removed = new Set(base.filter((name) => !kept.has(name)));
+    const { chosen, ...choice } = chooseCases([...head, ...removed], this.#policy);
+    const subjects: Subject[] = modelRows(this.#policy.models, this.#policy.matrix);
+    const oneSided: Agenda['oneSided'] = [];
+    for (const name of chosen) {
+      const side = removed.has(name) ? 'base' : 'head';
+      // A listing that was cut short does not show that a side lacks the case.
+      const mayHaveIt = this.programs[side === 'base' ? 'head' : 'base']?.partialListing;
+      const onBase = counterparts.get(name) ?? (mayHaveIt ? name : null);
+      if (onBase === null) oneSided.push({ name, side });
+      else subjects.push({ kind: 'op', name, names: { head: name, base: onBase } });
+    }
+    return { ...choice, subjects, oneSided };
+  }
+
+  /** The entries of `-o` that name no perf case of either side. */
+  unmatchedOps(): string[] {
+    const names = [...this.listings.head, ...this.listings.base];
+    const entries = splitList(this.#policy.selection.ops ?? '');
+    return entries.filter((entry) => !names.some(entryMatcher(entry)));
+  }
+
+  /** Nobody knows when a disturbance began or ended, so it spoils the pairs on both sides of it. */
+  #addSensors(item: SensorsEvidence): void {
+    this.sensors.push(item);
+    this.#disturbed = disturbanceOf(item.reading) !== null;
+    for (const series of this.#sinceSensors) series.disturbed ||= this.#disturbed;
+    this.#sinceSensors.clear();
+  }
+}

@@ -1,0 +1,61 @@
+import { isUrl, type Matrix, type Model } from './policy.ts';
+
+/** One test of one model under one combination of settings. */
+export interface ModelRow {
+  kind: 'model';
+  /** Written as a case is, so that reports can take both apart alike. */
+  name: string;
+  source: string;
+  tokens: number;
+  /** For `llama-bench`, after the model's. */
+  args: string[];
+}
+
+/** The mean of these many is one sample. Pairs, not repeats, are what shows the noise. */
+const REPETITIONS = '3';
+
+export function modelRows(models: Model[], matrix: Matrix): ModelRow[] {
+  const tests = [
+    ...matrix.prompt.map((tokens) => ({ label: `pp${tokens}`, tokens, p: tokens, n: 0 })),
+    ...matrix.generate.map((tokens) => ({ label: `tg${tokens}`, tokens, p: 0, n: tokens })),
+  ].filter(({ tokens }) => tokens > 0);
+  const rows = settingsOf(matrix).flatMap((setting) =>
+    [...labelsOf(models)].flatMap(([source, model]) =>
+      tests.map(({ label, tokens, p, n }): ModelRow => {
+        const name = `${model}(test=${label},${setting.label})`;
+        const args = ['-p', String(p), '-n', String(n), ...setting.args, '-r', REPETITIONS];
+        return { kind: 'model', name, source, tokens, args };
+      }),
+    ),
+  );
+  return [...new Map(rows.map((row) => [row.name, row])).values()];
+}
+
+/** llama.cpp can't quantise the V cache without flash attention, so there only K takes the type. */
+function settingsOf(matrix: Matrix): { label: string; args: string[] }[] {
+  return matrix.depth.flatMap((depth) =>
+    matrix.batch.flatMap((batch) =>
+      matrix.kvType.flatMap((kv) =>
+        matrix.flashAttention.map(Number).map((fa) => {
+          const flags = { fa, d: depth, ctk: kv, ctv: fa ? kv : 'f16', b: batch, ub: batch };
+          return {
+            label: `fa=${fa},depth=${depth},kv=${kv},batch=${batch}`,
+            args: Object.entries(flags).flatMap(([flag, value]) => [`-${flag}`, String(value)]),
+          };
+        }),
+      ),
+    ),
+  );
+}
+
+/** Each source's file name, numbered where two have the same. */
+function labelsOf(models: Model[]): Map<string, string> {
+  const labels = new Map<string, string>();
+  for (const source of new Set(models.map((model) => model.source))) {
+    const path = isUrl(source) ? new URL(source).pathname : source;
+    const name = path.replace(/^.*[/\\]/s, '').replace(/[()`]/g, '_') || 'model';
+    const isTaken = [...labels.values()].includes(name);
+    labels.set(source, isTaken ? `${name} ${labels.size + 1}` : name);
+  }
+  return labels;
+}

@@ -1,0 +1,38 @@
+import type { SideName } from '../../../protocol/job.ts';
+import { argumentsOf } from '../../ops/command.ts';
+import { endedAbnormally } from '../../ops/execution.ts';
+import { identify, NAME_ONLY } from '../../ops/plan/listing.ts';
+import { SuiteEnded } from '../../ops/plan/session.ts';
+import type { Measurement } from '../samples.ts';
+import type { Session, Steps } from './session.ts';
+
+/** Each side's listing may take this much of the budget, where it has to run the cases. */
+const LISTING_SHARE = 0.15;
+
+/** Records a side's device and perf cases. */
+export function* listCases(session: Session, side: SideName): Steps {
+  const program = session.bench[side];
+  const command = { mode: 'perf', backend: program.backend ?? null, workers: 1 } as const;
+  let listing: Measurement = yield* session.run(side, {
+    args: argumentsOf(command),
+    env: NAME_ONLY,
+    listOnly: true,
+    limitSeconds: Number.POSITIVE_INFINITY,
+  });
+  // No flag lists the perf cases, and other backends ignore the Vulkan switch.
+  if (listing.transcript.computed) {
+    listing = yield* session.run(side, {
+      args: argumentsOf({ ...command, ...session.policy.selection }),
+      limitSeconds: LISTING_SHARE * session.budget,
+    });
+  }
+  const cases = listing.transcript.results.map(({ name }) => name);
+  const died = endedAbnormally(listing);
+  if (died && cases.length === 0) {
+    throw new SuiteEnded(side, 'no-start', listing.transcript.tail.slice(-5));
+  }
+  const partialListing = died || listing.stoppedFor !== null;
+  const found = identify(side, program, listing);
+  yield* session.record({ ...found, os: session.bench.os, partialListing });
+  yield* session.record({ type: 'listing', side, cases });
+}

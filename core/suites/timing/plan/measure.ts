@@ -1,0 +1,75 @@
+import type { SideName } from '../../../protocol/job.ts';
+import { argumentsOf, type Watch } from '../../ops/command.ts';
+import type { Sample } from '../evidence.ts';
+import type { OpCase, Subject } from '../ledger.ts';
+import type { ModelRow } from '../models.ts';
+import { caseSample, deviceIn, type Measurement, modelSample } from '../samples.ts';
+import type { Session, Steps } from './session.ts';
+
+/** `llama-bench` says nothing that counts as a result while it loads a model and fills its cache. */
+const MODEL_PATIENCE = 5;
+
+/** Times both sides and records the pair, unless the budget ends first. */
+export function* timePair(session: Session, subject: Subject, first: SideName): Steps {
+  const samples: Partial<Record<SideName, Sample>> = {};
+  for (const side of [first, first === 'base' ? 'head' : 'base'] as const) {
+    const sample =
+      subject.kind === 'op'
+        ? yield* timeCase(session, subject, side)
+        : yield* timeModel(session, subject, side);
+    if (!sample) return;
+    samples[side] = sample;
+  }
+  const { base, head } = samples;
+  if (base && head)
+    yield* session.record({ type: 'pair', subject: subject.name, first, base, head });
+}
+
+function* timeCase(session: Session, { names }: OpCase, side: SideName): Steps<Sample | null> {
+  const expected = session.expected(side);
+  const args = argumentsOf({
+    mode: 'perf',
+    backend: expected.backend,
+    ops: names[side],
+    workers: 1,
+  });
+  // The console rounds to hundredths of a microsecond, which is 1% of a small case.
+  const measurement = yield* session.run(side, { args: [...args, '--output', 'sql'] });
+  if (measurement.stoppedFor === 'budget') return null;
+  return caseSample(measurement, names[side], expected);
+}
+
+function* timeModel(session: Session, row: ModelRow, side: SideName): Steps<Sample | null> {
+  const measurement = yield* runModel(session, row, side);
+  if (measurement.stoppedFor === 'budget') return null;
+  const expected = session.expected(side);
+  const sample = modelSample(measurement, row.tokens, expected);
+  if ('time' in sample && !session.ledger.programs[side]) {
+    const { backend } = expected;
+    const { file, env } = session.bench[side];
+    const device = deviceIn(measurement, backend) ?? measurement.transcript.benchRow?.gpu_info;
+    const found = { file, env, backend, device: device ?? '', traits: {}, partialListing: false };
+    yield* session.record({ type: 'program', side, os: session.bench.os, ...found });
+  }
+  return sample;
+}
+
+export function* runModel(
+  session: Session,
+  row: ModelRow,
+  side: SideName,
+  more: Partial<Watch> = {},
+): Steps<Measurement> {
+  const program = session.bench[side];
+  const { backend } = session.expected(side);
+  const model = String(session.bench.models.get(row.source));
+  return yield* session.run(side, {
+    file: program.modelBench,
+    args: ['-m', model, ...row.args, ...(backend ? ['-dev', backend] : []), ...ALWAYS],
+    hangSeconds: MODEL_PATIENCE * session.policy.hangTimeoutSeconds,
+    ...more,
+  });
+}
+
+/** Without `-v` it would hide where the layers went, and why a model failed to load. */
+const ALWAYS = ['-ngl', '999', '-o', 'jsonl', '-v'];

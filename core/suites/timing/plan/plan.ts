@@ -1,0 +1,70 @@
+import { uniformInt } from 'pure-rand/distribution/uniformInt';
+import { mersenne } from 'pure-rand/generator/mersenne';
+import { SIDES } from '../../../protocol/job.ts';
+import { SuiteEnded } from '../../ops/plan/session.ts';
+import type { Subject } from '../ledger.ts';
+import type { TimingPolicy } from '../policy.ts';
+import { followUp } from './follow-up.ts';
+import { listCases } from './listing.ts';
+import { timePair } from './measure.ts';
+import { nextSubject } from './schedule.ts';
+import { type Bench, Session, type Steps } from './session.ts';
+import { settle } from './settle.ts';
+
+/** Waiting for a GPU to read as idle takes a second or two, so it is not done after every pair. */
+const SENSE_EVERY_SECONDS = 30;
+
+/** The timing suite from start to end. Like the ops suite's plan, it does no I/O. */
+export function* planTiming(policy: TimingPolicy, bench: Bench): Steps {
+  const session = new Session(policy, bench);
+  try {
+    const subjects = yield* findSubjects(session);
+    yield* timeSubjects(session, subjects);
+    yield* session.record({ type: 'end', side: 'head', reason: 'finished', lines: [] });
+  } catch (error) {
+    if (!(error instanceof SuiteEnded)) throw error;
+    yield* session.record(error.evidence);
+  }
+}
+
+function* findSubjects(session: Session): Steps<Subject[]> {
+  const { ledger, policy, bench } = session;
+  for (const [source, trouble] of bench.models) {
+    if (typeof trouble !== 'string') yield* session.record({ type: 'no-model', source, trouble });
+  }
+  if (policy.ops) for (const side of SIDES) yield* listCases(session, side);
+  const { subjects, oneSided, skipped } = ledger.agenda();
+  const { ops, params } = policy.selection;
+  if (
+    (ops ?? params) &&
+    !subjects.some(({ kind }) => kind === 'op') &&
+    oneSided.length + skipped.size === 0
+  ) {
+    throw new SuiteEnded('head', 'no-match', ledger.unmatchedOps());
+  }
+  return subjects.filter((it) => it.kind === 'op' || !ledger.missingModels.has(it.source));
+}
+
+function* timeSubjects(session: Session, subjects: Subject[]): Steps {
+  const coin = mersenne(session.policy.seed);
+  let sensedAt = Number.NEGATIVE_INFINITY;
+  for (;;) {
+    if (session.spent - sensedAt >= SENSE_EVERY_SECONDS) {
+      yield* settle(session);
+      sensedAt = session.spent;
+    }
+    const subject = nextSubject(session, subjects);
+    if (!subject) break;
+    session.activity = activityFor(session, subject, subjects.length);
+    yield* timePair(session, subject, uniformInt(coin, 0, 1) === 0 ? 'base' : 'head');
+    if (session.ledger.series.has(subject.name)) yield* followUp(session, subject);
+  }
+  if (session.spent > sensedAt) yield* settle(session);
+}
+
+function activityFor({ ledger }: Session, { name }: Subject, total: number): string {
+  const series = ledger.series.get(name);
+  if (!series) return `surveying case ${ledger.series.size + 1} of ${total}`;
+  const verb = series.stage.name === 'screening' ? 'screening' : 'confirming';
+  return `${verb} ${name.slice(0, 60)}, pair ${series.pairs.length + 1}`;
+}

@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import { opsPolicySchema } from '../ops/policy.ts';
+
+const DEFAULT_BUDGET_SECONDS = 600;
+
+/** The chance that a whole run calls anything slower that is not. */
+export const RUN_ALPHA = 0.01;
+
+export const isUrl = (source: string): boolean => /^https?:\/\//i.test(source);
+
+export const modelSchema = z
+  .object({
+    /** A GGUF file on the agent's machine, or an HTTP or HTTPS address. */
+    source: z.string().min(1, 'names no model').max(4096),
+    sha256: z
+      .string()
+      .regex(/^[0-9a-f]{64}$/, 'has a SHA-256 that is not 64 hexadecimal digits')
+      .optional(),
+  })
+  .refine(({ source }) => !isUrl(source) || URL.canParse(source), 'is not a valid URL')
+  .refine(({ source, sha256 }) => !isUrl(source) || sha256, 'is a URL, and so needs a SHA-256');
+export type Model = z.infer<typeof modelSchema>;
+
+/** Takes apart what a person writes for a model: `PATH`, or `URL#sha256=HEX`. */
+export function modelOf(text: string): Model {
+  const [source = '', sha256] = text.trim().split(/#sha256=/i);
+  return { source, sha256: sha256?.toLowerCase() };
+}
+
+export const modelsSchema = z.array(modelSchema).max(16, 'names more than 16 models');
+
+function values<Value>(value: z.ZodType<Value>): z.ZodType<Value[]> {
+  return z.array(value).min(1, 'needs a value').max(8, 'has more than 8 values');
+}
+
+/** Every model is timed under every combination of these. A `prompt` or `generate` of 0 is left out. */
+export const matrixSchema = z.object({
+  prompt: values(z.int().nonnegative()),
+  generate: values(z.int().nonnegative()),
+  flashAttention: values(z.boolean()),
+  depth: values(z.int().nonnegative()),
+  kvType: values(z.string().regex(/^\w{1,16}$/, 'must be a type such as q8_0')),
+  batch: values(z.int().positive('must be above 0')),
+});
+export type Matrix = z.infer<typeof matrixSchema>;
+
+const DEFAULT_MATRIX: Matrix = {
+  prompt: [512],
+  generate: [128],
+  flashAttention: [true],
+  depth: [0],
+  kvType: ['f16'],
+  batch: [512],
+};
+
+/** What a config, a target and a run may each set. What one leaves out is absent. */
+export const timingSettingsSchema = z
+  .object({
+    budgetSeconds: z.number().positive(),
+    hangTimeoutSeconds: z.number().positive(),
+    failOverPercent: z.number().nonnegative(),
+    models: modelsSchema,
+    matrix: matrixSchema.partial(),
+  })
+  .partial();
+export type TimingSettings = z.infer<typeof timingSettingsSchema>;
+
+const noiseSchema = z.object({ spread: z.number().positive(), weight: z.number().nonnegative() });
+
+/** What one job of the timing suite may run, and how it is judged. */
+export const timingPolicySchema = opsPolicySchema
+  .pick({ selection: true, skips: true, affected: true, hangTimeoutSeconds: true, workers: true })
+  .extend({
+    /** False when only models are timed. */
+    ops: z.boolean().default(true),
+    models: modelsSchema.default([]),
+    matrix: matrixSchema.default(DEFAULT_MATRIX),
+    /** Builds and downloads don't count. */
+    budgetSeconds: z.number().positive().nullable().default(DEFAULT_BUDGET_SECONDS),
+    /** A confirmed slowdown of more than this many percent blocks. Null makes all of them advice. */
+    failOverPercent: z.number().nonnegative().nullable().default(null),
+    /** This job's share of the run's error. */
+    alpha: z.number().positive().max(1).default(RUN_ALPHA),
+    /** Of the coin that decides which side of each pair goes first. */
+    seed: z.int32(),
+    /** What earlier jobs on this class of device learnt, by case. */
+    noise: z.record(z.string(), noiseSchema).default({}),
+  });
+export type TimingPolicy = z.infer<typeof timingPolicySchema>;
+
+type Asked = TimingSettings & Pick<TimingPolicy, 'selection'>;
+
+/** What a person asks for wins over the settings. `--model` alone times only models. */
+export function timingPolicyOf(
+  asked: Asked,
+  settings: TimingSettings,
+  rest: Partial<TimingPolicy> & Pick<TimingPolicy, 'seed'>,
+): TimingPolicy {
+  const { selection, models = [] } = asked;
+  // `-o` asks for all of its cases, however long that takes.
+  const usualBudget = selection.ops === undefined ? settings.budgetSeconds : null;
+  return timingPolicySchema.parse({
+    ...rest,
+    selection,
+    ops: models.length === 0 || (selection.ops ?? selection.params) !== undefined,
+    models: asked.models ?? settings.models,
+    matrix: { ...DEFAULT_MATRIX, ...settings.matrix, ...asked.matrix },
+    budgetSeconds: asked.budgetSeconds ?? usualBudget,
+    hangTimeoutSeconds: asked.hangTimeoutSeconds ?? settings.hangTimeoutSeconds,
+    failOverPercent: asked.failOverPercent ?? settings.failOverPercent,
+  });
+}

@@ -1,0 +1,108 @@
+import { median } from 'simple-statistics';
+import {
+  type Bet,
+  boldnessFor,
+  LEAST_CHANGE,
+  mirrored,
+  wealthAbove,
+} from '../../statistics/betting.ts';
+import { type Noise, updateNoise } from '../../statistics/noise.ts';
+import { type Direction, screen, targetFor, USUAL_TARGET } from '../../statistics/screen.ts';
+import type { PairEvidence, Sample } from './evidence.ts';
+
+/** How far the question about one subject has got. */
+export type Stage =
+  | { name: 'screening' }
+  | { name: 'promoted'; direction: Direction }
+  /** `from` is the first of the fresh pairs, and `alpha` the error that the claim may risk. */
+  | { name: 'confirming'; direction: Direction; from: number; alpha: number }
+  | { name: 'confirmed'; direction: Direction }
+  | { name: 'cleared' | 'undecided' | 'troubled' };
+
+/** A crash or hang of head alone is the change's fault once it has come this often in a row. */
+export const DEATHS_TO_BLAME = 3;
+
+const MAX_SCREENING_PAIRS = 10;
+const MAX_CONFIRMING_PAIRS = 40;
+/** With its noise known from this many pairs, one more can clear a case. */
+const WELL_KNOWN = 4;
+
+/** One subject's pairs, and what they show. An op's case and a model's row are treated alike. */
+export class Series {
+  readonly pairs: PairEvidence[] = [];
+  /** One for each pair that gave two times. */
+  readonly bets: Bet[] = [];
+  stage: Stage = { name: 'screening' };
+  noise: Noise;
+  /** The median shift. */
+  shift = 0;
+  /** The device was hot or in other use around one of its pairs. */
+  disturbed = false;
+  readonly #known: Noise;
+
+  constructor(known: Noise) {
+    this.#known = known;
+    this.noise = updateNoise(known, []);
+  }
+
+  /** `allot` gives the next claim in a direction its share of the error. */
+  add(pair: PairEvidence, allot: (direction: Direction) => number): void {
+    this.pairs.push(pair);
+    if (!('time' in pair.base && 'time' in pair.head)) {
+      this.stage = { name: 'troubled' };
+      return;
+    }
+    if (this.stage.name === 'promoted') {
+      const { direction } = this.stage;
+      const from = this.bets.length;
+      this.stage = { name: 'confirming', direction, from, alpha: allot(direction) };
+    }
+    // The bet is placed from the earlier pairs alone.
+    const boldness = boldnessFor(this.shift, this.noise.spread);
+    const shift = Math.log(pair.head.time.microseconds / pair.base.time.microseconds);
+    this.bets.push({ shift, boldness });
+    const shifts = this.bets.map((bet) => bet.shift);
+    this.shift = median(shifts);
+    this.noise = updateNoise(this.#known, shifts);
+    if (this.stage.name === 'screening') this.stage = this.#screened(shifts);
+    else if (this.stage.name === 'confirming') this.stage = this.#tested(this.stage);
+  }
+
+  /** How many pairs in a row, up to the last, killed head and not base. */
+  get headDeaths(): number {
+    const spared = this.pairs.findLastIndex(
+      ({ base, head }) => !isFatal(head) || !('time' in base),
+    );
+    return this.pairs.length - 1 - spared;
+  }
+
+  #screened(shifts: number[]): Stage {
+    const { spread } = this.noise;
+    const answer = screen(shifts, spread);
+    if (answer === 'slower' || answer === 'faster') return { name: 'promoted', direction: answer };
+    if (answer === 'clear' && shifts.length >= this.#pairsToClear()) return { name: 'cleared' };
+    return { name: shifts.length < MAX_SCREENING_PAIRS ? 'screening' : 'undecided' };
+  }
+
+  /** One pair says nothing of the noise, and one outlier among three can pass for a noisy case. */
+  #pairsToClear(): number {
+    if (targetFor(this.noise.spread) > USUAL_TARGET) return 4;
+    return this.#known.weight >= WELL_KNOWN ? 1 : 2;
+  }
+
+  #tested(stage: Extract<Stage, { name: 'confirming' }>): Stage {
+    const { direction, from, alpha } = stage;
+    const fresh = this.bets.slice(from);
+    const bets = direction === 'slower' ? fresh : mirrored(fresh);
+    if (wealthAbove(LEAST_CHANGE, bets) >= 1 / alpha) return { name: 'confirmed', direction };
+    const shifts = fresh.map(({ shift }) => shift);
+    if (shifts.length >= 4 && screen(shifts, this.noise.spread) === 'clear') {
+      return { name: 'cleared' };
+    }
+    return fresh.length < MAX_CONFIRMING_PAIRS ? stage : { name: 'undecided' };
+  }
+}
+
+function isFatal(sample: Sample): boolean {
+  return 'trouble' in sample && ['crashed', 'hung'].includes(sample.trouble.kind);
+}

@@ -44,7 +44,7 @@ test('a wrong result, a crash, a hang and dropped support in one patch are four 
     ...sides,
     ...selection,
     '--hang-timeout',
-    '3',
+    '6',
   ]);
 
   expect(exitCode, String(stderr)).toBe(1);

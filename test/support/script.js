@@ -4,7 +4,7 @@
 // script: { cases, backend?, device?, flush?, atStart?, atExit?, inParallel?, noDevice? }
 //   flush       'results' as from 0.27, 'names' as in 0.17, or how many lines a crash loses
 //   atStart, atExit, inParallel   the chance that the program crashes there
-// case: { name, does?, rate?, after?, curedBy?, seconds?, wholeGraph? }
+// case: { name, does?, rate?, after?, curedBy?, otherwise?, seconds?, wholeGraph? }
 //   does        fail, sentinel, no-memory, crash, hang, kill-device, garble or unsupported
 //   after       it does so only once this case has run in the same process
 
@@ -97,10 +97,11 @@ function* runCases(run, selected, workers) {
   return hung ? { hang: true } : null;
 }
 
-function* runCase(run, { name, does, rate = 1, after, curedBy, seconds }) {
+function* runCase(run, { name, does, rate = 1, after, curedBy, otherwise, seconds }) {
   const { world, env } = run;
   const strikes = world.random() < rate && (!after || run.ran.has(after)) && !(curedBy in env);
-  const deed = world.deviceIsDead() ? 'kill-device' : strikes && does;
+  const own = strikes ? does : otherwise;
+  const deed = world.deviceIsDead() ? 'kill-device' : own;
   run.ran.add(name);
   if (seconds) yield { wait: seconds };
   if (deed === 'hang') return { hang: true };

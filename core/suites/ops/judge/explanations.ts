@@ -4,7 +4,7 @@ import { groupBy } from '../../../groups.ts';
 import type { Change, Explanation } from '../../../protocol/result.ts';
 import { count, grouped, listed } from '../../../words.ts';
 import type { Setting, Stage } from '../evidence.ts';
-import { type History, needsNeighbours, recordOf } from '../history.ts';
+import { type History, needsNeighbours, type Request, recordOf } from '../history.ts';
 import type { Ledger } from '../ledger.ts';
 import { commandForBatch, commandForCases, type Rebuild } from './commands.ts';
 
@@ -96,13 +96,9 @@ export function explainIncident(
   rebuild?: Rebuild,
 ): Explanation {
   const batch = head.apart.origin;
-  const among =
-    batch && batch.workers > 1
-      ? `under \`-j ${batch.workers}\``
-      : 'in a case that it does not list';
   const when = {
     start: 'as it started',
-    crowd: `${among}, and in no case that ran by itself`,
+    crowd: `${whereAmong(batch)}, and in no case that ran by itself`,
     exit: 'at exit, after its last case',
   }[stage];
   return {
@@ -115,4 +111,9 @@ export function explainIncident(
     cures: null,
     command: commandForBatch(ledger.head, batch, rebuild),
   };
+}
+
+function whereAmong(batch: Request | null): string {
+  if (batch && batch.workers > 1) return `under \`-j ${batch.workers}\``;
+  return batch?.open ? 'in a case that it does not list' : 'between two cases';
 }

@@ -97,11 +97,11 @@ function* runSerially(sweep: Sweep, cases: number[], until?: number): Steps<bool
     slow ||= wasSlow(session, batch);
     // Dying again with nothing printed shows that output gets lost: the culprit is still ahead.
     const outputLost = batch.death?.when === 'mid-run' && batch.seen.size === 0;
-    if (accused && !outputLost) yield* sweep.convict(accused.id, [accused.batch]);
+    if (accused && !outputLost) yield* uphold(sweep, accused);
     accused = batch.death?.when === 'mid-run' ? yield* trySuspect(sweep, batch) : null;
     if (accused?.slow) [slow, accused] = [true, null];
   }
-  if (accused) yield* sweep.convict(accused.id, [accused.batch]);
+  if (accused) yield* uphold(sweep, accused);
   return slow;
 }
 
@@ -111,6 +111,18 @@ interface Accusation {
   batch: Batch;
   /** It takes so long that it accounts for the batch's silence. */
   slow: boolean;
+}
+
+/** A case that is not supported computes nothing, so then the death was nobody's. */
+function* uphold(sweep: Sweep, { id, batch }: Accusation): Steps {
+  const { session, side } = sweep;
+  if (session.ledger[side].historyOf(id).outcome !== 'unsupported') {
+    yield* sweep.convict(id, [batch]);
+    return;
+  }
+  const request = neighbourhood(batch.request, [id]);
+  const failure = batch.death?.failure ?? null;
+  yield* recordIncident(session, { side, stage: 'crowd', request, failure });
 }
 
 function* trySuspect(sweep: Sweep, batch: Batch): Steps<Accusation | null> {

@@ -188,3 +188,11 @@ it('loses no case and blames no innocent one, whatever the script', () => {
     { seed: 20_261_225, numRuns: 150 },
   );
 });
+
+it('does not blame an unsupported case for a death that came just before it', () => {
+  const late = { name: 'ADD(type=f32,n=1)', does: 'crash', after: 'ADD(type=f32,n=0)' };
+  const cases = [...casesOf('ADD', 1), { ...late, otherwise: 'unsupported' }];
+  const result = simulateOps({ head: { cases }, policy: { workers: 1 } });
+  expect(trouble(result)).toEqual({ 1: 'unsupported' });
+  expect(result.reason).toContain('crashed between two cases');
+});

@@ -15,9 +15,9 @@ export const HOUR_MS = 60 * 60_000 + REQUEST_TIMEOUT_MS;
 /** A kind of write waits while this many were made in the last minute, ten minutes or hour. */
 const CEILINGS: Record<Urgency, [minute: number, recent: number, hour: number]> = {
   verdict: [80, 500, 500],
-  comment: [75, 495, 495],
-  notice: [70, 490, 490],
-  result: [70, 490, 490],
+  comment: [75, 500, 498],
+  notice: [70, 500, 495],
+  result: [70, 500, 495],
   // At 500 an hour, ten minutes take 83. These stop well short of that pace, so that a busy hour
   // finds its allowance unspent.
   status: [40, 50, 350],
@@ -27,19 +27,29 @@ const CEILINGS: Record<Urgency, [minute: number, recent: number, hour: number]> 
 /** With more results than this held up, saying that new work is queued must wait for them. */
 const MAX_BACKLOG = 24;
 
+/** However long the queue is, this much of an hour's allowance is enough for its verdicts. */
+const MAX_RESERVE = 150;
+
+export interface Allowance {
+  writtenAt: number[];
+  /** The runs that have yet to end. A write is kept back for the verdict of each. */
+  openRuns: number;
+}
+
 /** The write to make now, of those that are due, oldest first. Null when all must wait. */
 export function nextWrite<Write extends { urgency: Urgency }>(
   due: Write[],
-  writtenAt: number[],
+  { writtenAt, openRuns }: Allowance,
   now: number,
 ): Write | null {
-  const used = [MINUTE_MS, RECENT_MS, HOUR_MS].map(
-    (window) => writtenAt.filter((time) => time > now - window).length,
-  );
+  const within = (window: number): number => writtenAt.filter((at) => at > now - window).length;
+  const used = { minute: within(MINUTE_MS), recent: within(RECENT_MS), hour: within(HOUR_MS) };
   const backlog = due.filter(({ urgency }) => urgency === 'result').length;
   for (const urgency of URGENCIES) {
     if (urgency === 'notice' && backlog > MAX_BACKLOG) continue;
-    if (CEILINGS[urgency].some((ceiling, index) => (used[index] ?? 0) >= ceiling)) continue;
+    const [minute, recent, hour] = CEILINGS[urgency];
+    const reserve = urgency === 'verdict' ? 0 : Math.min(openRuns, MAX_RESERVE);
+    if (used.minute >= minute || used.recent >= recent || used.hour + reserve >= hour) continue;
     const write = due.find((each) => each.urgency === urgency);
     if (write) return write;
   }

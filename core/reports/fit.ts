@@ -4,7 +4,7 @@ import { type Block, paragraph } from './document.ts';
 import { writeMarkdown } from './markdown.ts';
 
 /** In a report that is too long, no one piece of text may crowd out the rest. */
-const MAX_TEXT_LENGTH = 4000;
+const MAX_TEXT_LENGTH = 1500;
 
 const bytesOf = (text: string): number => new TextEncoder().encode(text).length;
 
@@ -18,7 +18,7 @@ export function fitMarkdown(sections: Block[][], maxBytes: number): string {
     const markdown = writeMarkdown(whole);
     if (bytesOf(markdown) <= maxBytes) return markdown;
   }
-  const clipped = sections.map((blocks) => blocks.map(clip));
+  const clipped = sections.map((blocks) => blocks.map((block) => clip(block)));
   const turns = turnsOf(clipped.map((blocks) => sum(blocks.map(partsOf))));
   const keeping = (parts: number): string | null => {
     const shares = clipped.map(() => 0);
@@ -55,11 +55,20 @@ function lengthOf(nodes: Nodes[]): number {
   );
 }
 
-function clip<Node extends Nodes>(node: Node): Node {
-  if ('children' in node) return { ...node, children: node.children.map(clip) };
-  if (!('value' in node) || node.value.length <= MAX_TEXT_LENGTH) return node;
+/** Shortens each paragraph, heading, cell and code block, whatever phrases it is made of. */
+function clip<Node extends Nodes>(node: Node, inherited?: { room: number }): Node {
+  const isText = ['paragraph', 'heading', 'tableCell', 'code'].includes(node.type);
+  const budget = isText ? { room: MAX_TEXT_LENGTH } : inherited;
+  if ('children' in node) {
+    const kept = node.children.flatMap((child) => (budget?.room === 0 ? [] : clip(child, budget)));
+    return { ...node, children: kept };
+  }
+  if (!('value' in node) || !budget) return node;
+  const { room } = budget;
+  budget.room = Math.max(room - node.value.length, 0);
+  if (budget.room > 0) return node;
   // The cut may fall inside a character.
-  return { ...node, value: `${node.value.slice(0, MAX_TEXT_LENGTH).replace(/\p{Cs}$/u, '')}…` };
+  return { ...node, value: `${node.value.slice(0, room).replace(/\p{Cs}$/u, '')}…` };
 }
 
 /** For every part, its section: all the first parts, then all the second ones, and so on. */

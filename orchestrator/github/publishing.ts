@@ -3,6 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import { backoffMs, HOUR_MS, nextWrite } from '../../core/github/pacing.ts';
 import type { Post } from '../../core/github/posts.ts';
 import type { Lab } from '../lab.ts';
+import { UNFINISHED } from '../runs/finish.ts';
 import type { Post as PostRow } from '../store/generated/client.ts';
 import { checkWriter } from './checks.ts';
 import { commentWriter } from './comment.ts';
@@ -32,9 +33,12 @@ export function publish(lab: Lab, installationId: bigint): Promise<void> {
     };
 
     let due = await allDue(lab, installationId);
+    const openRuns = await db.run.count({
+      where: { state: { in: UNFINISHED }, report: { subject: { repository: { installationId } } } },
+    });
     const deadline = Date.now() + PASS_MS;
     while (Date.now() < deadline) {
-      const post = nextWrite(due, times, github.now());
+      const post = nextWrite(due, { writtenAt: times, openRuns }, github.now());
       if (!post) return;
       due = due.filter((each) => each !== post);
       try {

@@ -74,3 +74,16 @@ function at(
   const row = Math.max(line, 1);
   return { path, start_line: row, end_line: row, annotation_level: level, message };
 }
+
+/** Where a line went, by a diff that has no context. One that was replaced goes to its successor. */
+export function lineAfter(diff: string, line: number): number {
+  let shift = 0;
+  for (const hunk of diff.matchAll(/^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/gm)) {
+    const [from = 0, removed = 1, to = 0, added = 1] = hunk.slice(1).map((n) => Number(n ?? 1));
+    // A hunk that removes nothing is named by the line before it.
+    if (line < from + Number(removed === 0)) break;
+    if (line < from + removed) return Math.max(to, 1);
+    shift += added - removed;
+  }
+  return line + shift;
+}

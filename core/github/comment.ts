@@ -1,3 +1,4 @@
+import type { Job } from '../protocol/run.ts';
 import { type Block, heading, literal, paragraph } from '../reports/document.ts';
 import { fitMarkdown } from '../reports/fit.ts';
 import { checksOf, MAX_BODY_BYTES, titleOf } from './checks.ts';
@@ -22,7 +23,13 @@ export function standingOfExperiment({ run }: Report): Standing {
 }
 
 export function hasFinding({ run }: Report): boolean {
-  return run?.jobs.some(({ result }) => result?.verdict === 'regression') ?? false;
+  return run?.jobs.some(foundSomething) ?? false;
+}
+
+/** A confirmed slowdown is a finding even where it is only advice. */
+function foundSomething({ result }: Job): boolean {
+  if (!result) return false;
+  return result.verdict === 'regression' || result.timings.some((it) => it.result === 'slower');
 }
 
 export function renderComment({ reply, current, experiments }: Comment): string {
@@ -42,6 +49,6 @@ export function renderComment({ reply, current, experiments }: Comment): string 
 /** The checks tell the rest, so only the jobs with a finding are told here. */
 function currentSections(report: Report): Block[][] {
   const [main] = checksOf(report);
-  const jobs = main.jobs.filter(({ result }) => result?.verdict === 'regression');
+  const jobs = main.jobs.filter(foundSomething);
   return summarySections(report, report.problem ? 'Not run' : titleOf(main), jobs);
 }

@@ -1,8 +1,12 @@
+import { type Annotation, lineAfter } from '../../core/github/annotations.ts';
 import { type Check, renderCheck } from '../../core/github/checks.ts';
+import type { Report } from '../../core/github/report.ts';
+import type { History } from '../repositories/history.ts';
 import type { Access } from './github.ts';
 import { ABSENT, type Writer } from './writer.ts';
 
-export function checkWriter({ rest, where }: Access, key: string, check: Check): Writer {
+export function checkWriter(access: Access, history: History, key: string, check: Check): Writer {
+  const { rest, where } = access;
   const body = renderCheck(check);
   const { name, report } = check;
   return {
@@ -18,7 +22,7 @@ export function checkWriter({ rest, where }: Access, key: string, check: Check):
 
     async send({ remoteId, annotated }) {
       // GitHub adds a request's annotations to those that the check has.
-      const annotations = annotated ? [] : body.output.annotations;
+      const annotations = annotated ? [] : await onHead(history, report, body.output.annotations);
       const request = { ...where, ...body, name, output: { ...body.output, annotations } };
       const { data } = await (remoteId === null
         ? rest.checks.create({ ...request, head_sha: report.sha, external_id: key })
@@ -26,4 +30,21 @@ export function checkWriter({ rest, where }: Access, key: string, check: Check):
       return { remoteId: BigInt(data.id), annotated: annotated || annotations.length > 0 };
     },
   };
+}
+
+/** The compiler counted the lines of the merge, and GitHub shows those of the pull request's head. */
+async function onHead(
+  history: History,
+  { run, sha }: Report,
+  annotations: Annotation[],
+): Promise<Annotation[]> {
+  if (!run || run.head.commit === sha) return annotations;
+  const moved: Annotation[] = [];
+  for (const annotation of annotations) {
+    // A verdict must not be lost with the mirror.
+    const diff = await history.diff(run.head.tree, sha, annotation.path).catch(() => '');
+    const line = lineAfter(diff, annotation.start_line);
+    moved.push({ ...annotation, start_line: line, end_line: line });
+  }
+  return moved;
 }

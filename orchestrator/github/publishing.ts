@@ -61,16 +61,24 @@ async function allDue(lab: Lab, installationId: bigint): Promise<Due[]> {
   const due: Due[] = [];
   for (const subject of subjects) {
     const resting = subject.posts.filter(({ retryAt }) => Number(retryAt) > lab.github.now());
-    for (const post of await duePosts(lab, subject)) {
+    // One subject that can't be read must not silence the others.
+    const posts = await duePosts(lab, subject).catch((err: unknown) => {
+      lab.log.error({ err, subject: subject.name }, 'Could not make a report');
+      return [];
+    });
+    for (const post of posts) {
       if (!resting.some(({ key }) => key === post.key)) due.push({ ...post, subject });
     }
   }
   return due;
 }
 
-async function writerOf({ github }: Lab, post: Due): Promise<Writer> {
+async function writerOf({ github, mirrors }: Lab, post: Due): Promise<Writer> {
   const access = await github.access(post.subject.repository);
-  if ('check' in post) return checkWriter(access, post.key, post.check);
+  if ('check' in post) {
+    const { history } = await mirrors.open(access.name);
+    return checkWriter(access, history, post.key, post.check);
+  }
   const appId = (await github.credentials())?.id;
   return commentWriter(access, Number(post.subject.pull), post.comment, appId);
 }

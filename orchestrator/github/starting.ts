@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.ts';
-import { checkSettings, type Experiment } from '../../core/github/command.ts';
+import { allowedOptions, type Experiment } from '../../core/github/experiment.ts';
 import { matchesAny } from '../../core/github/globs.ts';
 import type { Problem } from '../../core/github/report.ts';
 import type { Admission } from '../../core/github/trust.ts';
@@ -72,7 +72,6 @@ async function submit(
   const skipped = !request && !changed.some(matchesAny(config.github.paths));
   const admission = await start.admission(sources);
   const experiment = request?.experiment;
-  if (experiment) checkSettings(experiment, config.github.settings);
   if (request?.commandId && admission === 'awaiting-approval') {
     throw new InputError(`This commit needs approval first: \`/vklab approve ${start.sha}\`.`);
   }
@@ -83,7 +82,7 @@ async function submit(
     base: { ...base, env: experiment?.env.base },
     head: { ...head, env: experiment?.env.head },
     trust: admission === 'trusted' ? 'trusted' : 'untrusted',
-    options: experiment?.options,
+    options: experiment && allowedOptions(experiment, config),
   });
   const told = [...notes, ...trustNotes(state, admission, start.sha)];
   await submitRun(lab, run, {

@@ -14,7 +14,7 @@ export interface Remote {
   signal: AbortSignal;
 }
 
-/** The commits of a mirror. It is given only full hex ids, never a name that a user chose. */
+/** The commits of a mirror. It knows them by full hex ids, never by a name that a user chose. */
 export class History {
   readonly #git: typeof execa;
 
@@ -55,6 +55,12 @@ export class History {
   /** The tree of the merge, or null when there is a conflict. */
   merge(base: string, head: string): Promise<string | null> {
     return this.#ask(['merge-tree', '--write-tree', '--no-messages', base, head]);
+  }
+
+  /** The changed lines of one file. The path is only ever a path, whatever it holds. */
+  async diff(from: string, to: string, path: string): Promise<string> {
+    const args = ['--literal-pathspecs', 'diff-tree', '--unified=0', from, to, '--', path];
+    return (await this.#git('git', args)).stdout;
   }
 
   /** For the commands whose exit code 1 means "no". */

@@ -9,7 +9,10 @@ import { storable } from '../store/storable.ts';
 /** Each glance judges all the evidence anew, which takes a while with a full suite. */
 const GLANCE_SECONDS = 10;
 
-/** The running attempts that report to GitHub, have no regression yet, and have new evidence. */
+/**
+ * The running attempts that report to GitHub, have no regression yet, and have new evidence.
+ * Timings are left to their end, as every further look at them would be a chance of a false alarm.
+ */
 async function worthAGlance(db: Database): Promise<Prisma.AttemptWhereInput> {
   const longAgo = later(await databaseTime(db), -GLANCE_SECONDS);
   return {
@@ -17,7 +20,7 @@ async function worthAGlance(db: Database): Promise<Prisma.AttemptWhereInput> {
     earlyResult: { equals: Prisma.DbNull },
     evidenceBytes: { gt: db.attempt.fields.glancedBytes },
     OR: [{ glancedAt: null }, { glancedAt: { lte: longAgo } }],
-    task: { job: { run: { report: { isNot: null } } } },
+    task: { job: { suite: 'ops', run: { report: { isNot: null } } } },
   };
 }
 

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_CONFIG } from '../../../core/config/config.ts';
 import { InputError } from '../../../core/errors.ts';
-import { checkSettings, findCommand, parseCommand } from '../../../core/github/command.ts';
+import { findCommand, parseCommand } from '../../../core/github/command.ts';
+import { allowedOptions } from '../../../core/github/experiment.ts';
 import { matchesAny } from '../../../core/github/globs.ts';
 import { surelyMeans } from '../../../core/github/trust.ts';
 
@@ -20,6 +21,7 @@ test('an experiment takes targets, cases and settings, also as a phone types the
   const line = 'RUN a,b\u00A0-o ADD -p “n=1, m” —env GGML_VK_A=1 --head-env=GGML_VK_B=2 c';
   expect(parseCommand(line).experiment).toEqual({
     options: { targets: ['a', 'b', 'c'], selection: { ops: 'ADD', params: 'n=1, m' } },
+    models: [],
     env: { base: { GGML_VK_A: '1' }, head: { GGML_VK_A: '1', GGML_VK_B: '2' } },
   });
 });
@@ -33,11 +35,12 @@ test.each([
   ['run --env GGML_VK_DISABLE_F16=$(id)', /NAME=VALUE/],
   ['run --env GGML_VK_VISIBLE_DEVICES=1', /can't set/],
   ['run --base-env PATH=x', /can't set/],
+  ['time --model /etc/passwd', /no model/],
   ['approve master', /commit's id/],
   ['accept', /needs a reason/],
   [`run ${'a'.repeat(3000)}`, /limited to/],
 ])('mistake %# is explained', (line, message) => {
-  const obey = () => checkSettings(parseCommand(line).experiment, DEFAULT_CONFIG.github.settings);
+  const obey = () => allowedOptions(parseCommand(line).experiment, DEFAULT_CONFIG);
   expect(obey).toThrow(InputError);
   expect(obey).toThrow(message);
 });

@@ -5,6 +5,34 @@ import { BACKEND, startGithubLab, titled } from './github-lab.ts';
 vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 const WAITING = { conclusion: 'action_required', ...titled(/approval/) };
+const SLOWER = {
+  timings: [
+    {
+      name: 'Tiny-Q4.gguf(test=tg128)',
+      subject: 'model',
+      result: 'slower',
+      ratio: 1.25,
+      pairs: 9,
+      base: { microseconds: 80, work: null },
+      head: { microseconds: 100, work: null },
+      grew: [],
+      interval: null,
+      sensitivity: null,
+      doubt: null,
+      problem: null,
+    },
+  ],
+  timingSummary: {
+    timed: 1,
+    geometricMean: 1.25,
+    best: 1.25,
+    worst: 1.25,
+    shareSlower: 1,
+    shareFaster: 0,
+    sensitivity: { typical: 0.02, worst: 0.02 },
+    seconds: { base: 1, head: 1 },
+  },
+};
 const live = async (world) => (await world.runs()).filter(({ state }) => state === 'queued');
 
 test("an outsider's commit runs only once that very commit is approved, and then untrusted", async () => {
@@ -103,4 +131,19 @@ test('acceptance is on record, holds for one commit, and excuses no wrong result
   await world.say(pull, `/vklab accept ${pull.head.sha} trust me`);
   const summary = expect.stringContaining('trust me');
   await world.check(pull.head.sha, { conclusion: 'failure', output: { summary } });
+});
+
+test('`time` times a model of the config, and the comment has the table', async () => {
+  const config = 'timing: { models: [/models/Tiny-Q4.gguf, /models/big.gguf] }';
+  const world = await startGithubLab({ config });
+  const pull = await world.open({ files: { 'README.md': 'Hello' } });
+  const agent = await world.lab.enrol();
+  agent.profile.suites = ['ops', 'timing'];
+  await world.say(pull, '/vklab time --model tiny-q4');
+  const lease = await agent.lease();
+  const models = [{ source: '/models/Tiny-Q4.gguf' }];
+  expect(lease.spec).toMatchObject({ suite: 'timing', policy: { ops: false, models } });
+  await lease.complete(script('pass', SLOWER));
+  expect(await world.comment('tg128')).toMatch(/^\|.*tg128.*25/m);
+  expect(world.checksOn(pull.head.sha)).toMatchObject([{ conclusion: 'skipped' }]);
 });

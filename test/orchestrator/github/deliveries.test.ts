@@ -6,17 +6,9 @@ import { PRIVATE_KEY } from '../../support/strict-github.ts';
 import { deliver, signed, WEBHOOK_SECRET } from '../../support/webhooks.ts';
 import { script } from '../scripted-judge.ts';
 import { eventually } from '../test-lab.ts';
-import { startGithubLab } from './github-lab.ts';
+import { brokenBuild, startGithubLab } from './github-lab.ts';
 
 vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
-
-const BROKEN_BUILD = {
-  seconds: 1,
-  cached: false,
-  libraryBytes: 0,
-  untested: [],
-  failure: { kind: 'build-failure', summary: '', advice: [], lines: ['src/a.c:3:1: error: no'] },
-};
 
 test('faults, limits, and repeated and reordered deliveries leave exactly one right set of checks', async () => {
   const world = await startGithubLab({ config: 'targets: { a: {}, b: {} }', backend: 'redis' });
@@ -63,7 +55,7 @@ test('faults, limits, and repeated and reordered deliveries leave exactly one ri
   const when = ({ output }) => output.annotations.length > 0;
   github.faults.push({ on: /PATCH .*check-runs/, when, status: 502, applied: true });
   const agent = await lab.enrol();
-  const broken = script('regression', { builds: { head: BROKEN_BUILD } });
+  const broken = brokenBuild('src/a.c:3:1: error: no');
   await (await agent.lease()).complete(broken);
   await (await agent.lease()).complete(broken);
   await world.published();

@@ -3,6 +3,7 @@ import { commit, git } from '../../support/git.ts';
 import { APP_ID, PRIVATE_KEY, REPOSITORY, startStrictGithub } from '../../support/strict-github.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 import { deliver, signed, WEBHOOK_SECRET } from '../../support/webhooks.ts';
+import { script } from '../scripted-judge.ts';
 import { eventually, GGML, startLab } from '../test-lab.ts';
 
 export const BACKEND = 'src/ggml-vulkan/ggml-vulkan.cpp';
@@ -116,3 +117,9 @@ export async function startGithubLab({ config = '', env = {}, app = APP, backend
 }
 
 export const titled = (pattern) => ({ output: { title: expect.stringMatching(pattern) } });
+
+export function brokenBuild(line) {
+  const failure = { kind: 'build-failure', summary: '', advice: [], lines: [line] };
+  const head = { seconds: 1, cached: false, libraryBytes: 0, untested: [], failure };
+  return script('regression', { builds: { head } });
+}

@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { GEFORCE, RADEON } from '../../support/fleet.ts';
 import { git } from '../../support/git.ts';
 import { script } from '../scripted-judge.ts';
-import { BACKEND, startGithubLab, titled } from './github-lab.ts';
+import { BACKEND, brokenBuild, startGithubLab, titled } from './github-lab.ts';
 
 vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
@@ -120,4 +120,14 @@ test('watched branches and merge groups get checks, and a group that is gone is 
   await git(world.folder, 'branch', '--delete', '--force', queue);
   await world.tell('merge_group', { action: 'destroyed', merge_group });
   await world.check(group, { conclusion: 'cancelled' });
+});
+
+test('a build error in the merge is marked on the line that it has in the pull request', async () => {
+  const world = await startGithubLab();
+  const start = await world.commitOn('main', { [BACKEND]: 'a\nb\nc\nd\ne\n' });
+  await world.commitOn('main', { [BACKEND]: 'new\nnew\na\nb\nc\nd\ne\nnew\n' });
+  const pull = await world.open({ files: { [BACKEND]: 'a\nb\nbroken\nd\ne\n' }, from: start });
+  const lease = await (await world.lab.enrol()).lease();
+  await lease.complete(brokenBuild(`${BACKEND}:5:1: error: broken`));
+  await world.check(pull.head.sha, { annotations: [{ path: BACKEND, start_line: 3 }] });
 });

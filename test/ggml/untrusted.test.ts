@@ -30,14 +30,14 @@ test("an untrusted edit of a shader is built from a copy of base's build folder"
   }
   expect(await warmTrees(join(agentFolder(process.env), 'bundles'))).not.toContain(run.head.tree);
 
-  // A cold build has hundreds of steps. This one has the shader's own, and linking.
   const logs = join(dataFolder(process.env), 'logs');
-  const latest = (await readdir(logs)).sort().at(-1);
-  const log = await readFile(join(logs, latest), 'utf8');
-  const steps = log.slice(log.indexOf('vklab: building head')).match(/^\[\d+\/\d+\] .*/gm);
+  const log = await readFile(join(logs, (await readdir(logs)).sort().at(-1)), 'utf8');
   expect(log).toContain('runs sandboxed');
-  expect(steps.filter((step) => /Building|Generate/.test(step))).toEqual([
-    expect.stringContaining('scale.comp'),
-    expect.stringContaining('scale.comp'),
-  ]);
+  // A cold build has hundreds of steps. Any build links, and repeats the few shaders that glslc
+  // has no extension for, which leave no dependency file.
+  const steps = log.slice(log.lastIndexOf('Build files have been written')).match(/^\[\d+\/.*/gm);
+  const compiled = steps.filter((step) => step.includes('Building'));
+  expect(compiled).toContainEqual(expect.stringContaining('/scale.comp.cpp.o'));
+  expect(compiled.filter((step) => !step.endsWith('.comp.cpp.o'))).toEqual([]);
+  expect(steps.length).toBeLessThan(80);
 });

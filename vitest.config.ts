@@ -9,7 +9,7 @@ export default defineConfig({
         test: {
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/ggml/**'],
+          exclude: ['test/ggml/**', 'test/llama/**'],
           testTimeout: 2 * MINUTE,
           hookTimeout: 2 * MINUTE,
         },
@@ -22,6 +22,14 @@ export default defineConfig({
           fileParallelism: false,
           testTimeout: 20 * MINUTE,
           hookTimeout: 20 * MINUTE,
+        },
+      },
+      {
+        test: {
+          name: 'llama',
+          include: ['test/llama/**/*.test.ts'],
+          testTimeout: 5 * MINUTE,
+          hookTimeout: 10 * MINUTE,
         },
       },
     ],

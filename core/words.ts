@@ -15,7 +15,7 @@ export function listed(items: string[], conjunction: 'and' | 'or' = 'and'): stri
 
 /** Such as `7.1%` for 0.071, and `112%` for 1.12. */
 export function percent(share: number): string {
-  const digits = share < 0.1995 ? 1 : 0;
+  const digits = share < 0.9995 ? 1 : 0;
   const style = { minimumFractionDigits: digits, maximumFractionDigits: digits };
   return `${(share * 100).toLocaleString('en-US', style)}%`;
 }

@@ -24,6 +24,9 @@ jobs:
         with:
           node-version: 20
           cache: npm
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       # Ubuntu's AppArmor would keep bubblewrap from making a sandbox. The runner is thrown away.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -4,7 +4,7 @@ import type { SideName } from '../../protocol/job.ts';
 import type { Timing } from '../../protocol/timing.ts';
 import { geometricMean } from '../../suites/timing/judge/summary.ts';
 import { type Phrase, strong, words } from '../document.ts';
-import { change, duration, intervalOf, span, throughputOf } from './figures.ts';
+import { change, duration, span, throughputOf } from './figures.ts';
 
 const DOUBTS: Record<NonNullable<Timing['doubt']>, string> = {
   unconfirmed: 'surveyed only',
@@ -18,7 +18,7 @@ const wordFor = ({ result, doubt }: Timing): string => (doubt ? DOUBTS[doubt] : 
 const ratiosOf = (timings: Timing[]): number[] => timings.flatMap(({ ratio }) => ratio ?? []);
 
 /** Such as "+7.1% slower". Only what is confirmed is bold. */
-export function outcomeOf(timings: Timing[]): Phrase[] {
+function outcomeOf(timings: Timing[]): Phrase[] {
   const kinds = [...groupBy(timings, wordFor)];
   const [word] = kinds[0] ?? [];
   if (word === undefined) return words('not timed');
@@ -32,11 +32,12 @@ export function outcomeOf(timings: Timing[]): Phrase[] {
   return words(word === 'same' ? `${mean} same` : `${mean}? ${word}`);
 }
 
-/** One case's interval, or the least and the greatest change of several. */
-export function extentOf(timings: Timing[]): string {
-  const [only] = timings;
-  if (!only) return '';
-  return timings.length === 1 ? intervalOf(only) : `cases ${span(...extent(ratiosOf(timings)))}`;
+/** From the lowest bound of any of these cases to the highest. */
+function intervalOf(timings: Timing[]): string {
+  const intervals = timings.flatMap(({ interval }) => interval ?? []);
+  if (intervals.length === 0) return '';
+  const bounds = extent(intervals.flatMap(({ low, high }) => [low, high]));
+  return `${intervals.every(({ exact }) => exact) ? '' : '≈ '}${span(...bounds)}`;
 }
 
 /** A row's cells in a table of one target. Times of different cases don't add up, so a fold has none. */
@@ -45,7 +46,7 @@ export function detailedCells(timings: Timing[]): (string | Phrase[])[] {
   const timeOf = (side: SideName): string =>
     only?.[side] ? duration(only[side].microseconds) : '';
   const throughput = only ? throughputOf(only) : '';
-  return [timeOf('base'), timeOf('head'), throughput, outcomeOf(timings), extentOf(timings)];
+  return [timeOf('base'), timeOf('head'), throughput, outcomeOf(timings), intervalOf(timings)];
 }
 
 /** A row's cell for one target among several. */
@@ -55,6 +56,6 @@ export function briefCell(timings: Timing[]): Phrase[] {
   const isSame = timings.every(({ result }) => result === 'same');
   if (isSame && timings.length > 0) return words(`no change${rate}`);
   const isConfirmed = timings.every(({ result }) => result === 'slower' || result === 'faster');
-  const range = isConfirmed && timings.length > 0 ? ` (${extentOf(timings)})` : '';
+  const range = isConfirmed && timings.length > 0 ? ` (${intervalOf(timings)})` : '';
   return [...outcomeOf(timings), ...words(range + rate)];
 }

@@ -13,11 +13,6 @@ export function span(low: number, high: number): string {
   return `${change(low).replace('%', '')} to ${change(high)}`;
 }
 
-export function intervalOf({ interval }: Timing): string {
-  if (!interval) return '';
-  return `${interval.exact ? '' : '≈ '}${span(interval.low, interval.high)}`;
-}
-
 type Scale = [size: number, unit: string][];
 
 const TIMES: Scale = [

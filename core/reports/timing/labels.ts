@@ -4,6 +4,7 @@ import { isTypeKey } from '../../suites/timing/families.ts';
 
 /** More values of one parameter than this are not spelt out. */
 const MAX_VALUES = 4;
+const NATURALLY = new Intl.Collator('en', { numeric: true }).compare;
 
 /**
  * Names some cases of one op by the parameters that tell them from the op's others among `all`,
@@ -18,7 +19,7 @@ export function labeller(all: string[]): (names: [string, ...string[]]) => strin
       const values = [...new Set(cases.flatMap((params) => params.get(key) ?? []))];
       if (values.length === 0 || values.length > MAX_VALUES) return [];
       const speaksForItself = key === 'test' || (place === 0 && isTypeKey(key));
-      return [`${speaksForItself ? '' : `${key}=`}${values.join('/')}`];
+      return [`${speaksForItself ? '' : `${key}=`}${values.sort(NATURALLY).join('/')}`];
     });
     return `\`${op}\` ${parts.join(', ')}`.trim();
   };

@@ -16,8 +16,9 @@ export interface Row {
 const STANDINGS = ['absent', 'same', 'doubtful', 'gain?', 'faster', 'loss?', 'slower'] as const;
 type Standing = (typeof STANDINGS)[number];
 
-/** A table of up to this many cases shows each one. */
-const FEW = 12;
+/** Up to this many cases that show no change get a row each. */
+const FEW = 10;
+const FEW_OF_A_FAMILY = 3;
 const MAX_FAMILIES = 20;
 
 function standingOf(timing: Timing | undefined): Standing {
@@ -48,24 +49,25 @@ export function rowsOf(targets: Timing[][]): Row[] {
     return { label: name + suffix, cells: cellsOf([first, ...more]) };
   };
 
+  const unfolded = (some: Entry[]): Row[] => some.map((entry) => rowOf([entry]));
+
   const isModel = ({ timings }: Entry): boolean => timings.some((it) => it?.subject === 'model');
-  const models = entries.filter(isModel).map((entry) => rowOf([entry]));
+  const models = unfolded(entries.filter(isModel));
   const ops = entries
     .filter((entry) => !isModel(entry))
     .sort((a, b) => b.gravity - a.gravity || b.size - a.size);
-  if (ops.length <= FEW) return [...models, ...ops.map((entry) => rowOf([entry]))];
-
   const changed = ops.filter(({ gravity }) => gravity > STANDINGS.indexOf('doubtful'));
   const byFamily = groupBy(changed, ({ name, standings }) => `${opOf(name)} ${standings}`);
   const families = [...byFamily.values()].slice(0, MAX_FAMILIES);
   const shown = new Set(families.flat());
   const rest = ops.filter((entry) => !shown.has(entry));
   const restLabel = `${grouped(rest.length)} ${shown.size > 0 ? 'other ' : ''}op cases`;
+  // Only a table of one target has room for each case's own times.
+  const most = targets.length === 1 ? FEW_OF_A_FAMILY : 1;
   return [
     ...models,
-    ...families.map(rowOf),
-    ...(rest.length > 1 ? [{ label: restLabel, cells: cellsOf(rest) }] : []),
-    ...(rest.length === 1 ? rest.map((entry) => rowOf([entry])) : []),
+    ...families.flatMap((family) => (family.length > most ? [rowOf(family)] : unfolded(family))),
+    ...(rest.length > FEW ? [{ label: restLabel, cells: cellsOf(rest) }] : unfolded(rest)),
   ];
 }
 

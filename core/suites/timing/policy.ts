@@ -97,15 +97,15 @@ export function timingPolicyOf(
   rest: Partial<TimingPolicy> & Pick<TimingPolicy, 'seed'>,
 ): TimingPolicy {
   const { selection, models = [] } = asked;
-  // `-o` asks for all of its cases, however long that takes.
-  const usualBudget = selection.ops === undefined ? settings.budgetSeconds : null;
+  // Unless somebody set a budget, `-o` asks for all of its cases, however long that takes.
+  const usualBudget = selection.ops === undefined ? DEFAULT_BUDGET_SECONDS : null;
   return timingPolicySchema.parse({
     ...rest,
     selection,
     ops: models.length === 0 || (selection.ops ?? selection.params) !== undefined,
     models: asked.models ?? settings.models,
     matrix: { ...DEFAULT_MATRIX, ...settings.matrix, ...asked.matrix },
-    budgetSeconds: asked.budgetSeconds ?? usualBudget,
+    budgetSeconds: asked.budgetSeconds ?? settings.budgetSeconds ?? usualBudget,
     hangTimeoutSeconds: asked.hangTimeoutSeconds ?? settings.hangTimeoutSeconds,
     failOverPercent: asked.failOverPercent ?? settings.failOverPercent,
   });

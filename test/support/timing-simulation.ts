@@ -1,0 +1,107 @@
+import { readFileSync } from 'node:fs';
+import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
+import { mersenne } from 'pure-rand/generator/mersenne';
+import { opOf, paramsOf } from '../../core/cases/case.ts';
+import { groupBy } from '../../core/groups.ts';
+import { judgeEvidence } from '../../core/suites/judge.ts';
+import { planTiming } from '../../core/suites/timing/plan/plan.ts';
+import { timingPolicySchema } from '../../core/suites/timing/policy.ts';
+
+export const DEVICE = 'Simulated GPU';
+
+export const matmuls = (length, type = 'q4_K') =>
+  Array.from({ length }, (_, n) => `MUL_MAT(type_a=${type},type_b=f32,m=4096,n=${n + 1},k=14336)`);
+
+export function randomness(seed) {
+  const generator = mersenne(seed + 1_000_003);
+  const uniform = () => uniformFloat64(generator);
+  const normal = () => Math.sqrt(-2 * Math.log(1 - uniform())) * Math.cos(2 * Math.PI * uniform());
+  return { uniform, normal };
+}
+
+/**
+ * Times of about 100 µs with this much noise in each sample. `drift` is a random walk and a steady
+ * warming, and a share `outliers` of the samples take up to 30% longer.
+ */
+export function noisyTimes(seed, { noise = 0.01, drift = 0, outliers = 0, ratios = {} } = {}) {
+  const { uniform, normal } = randomness(seed);
+  let level = 0;
+  return (name, side) => {
+    level += drift * (normal() + 0.5);
+    const spike = uniform() < outliers ? 0.3 * uniform() : 0;
+    const ratio = side === 'head' ? (ratios[name] ?? 1) : 1;
+    return 100 * ratio * Math.exp(level + spike + noise * normal());
+  };
+}
+
+/** Recorded pairs of one binary on an H200, drawn at random. A pair keeps the order it was run in. */
+export function h200Replay(file) {
+  const rows = readFileSync(file, 'utf8').trim().split('\n').slice(1);
+  const byCase = groupBy(
+    rows.map((row) => row.split('\t')),
+    (cells) => cells[4],
+  );
+  const timesFor = (seed) => {
+    const { uniform } = randomness(seed);
+    let second = null;
+    return (name) => {
+      const recorded = byCase.get(name);
+      const at = second ?? 2 * Math.floor((uniform() * recorded.length) / 2);
+      second = second === null ? at + 1 : null;
+      return Number(recorded[at][2]);
+    };
+  };
+  return { cases: [...byCase.keys()], timesFor };
+}
+
+function sqlRow(name, time) {
+  const values = [opOf(name), paramsOf(name), 1, time, 1e18 / time / 1e3].join("', '");
+  return `INSERT INTO t (op_name, op_params, supported, time_us, flops) VALUES ('${values}');`;
+}
+
+/** What the program prints. `timeOf` may give `{ lines, ...ending }` in place of a time. */
+function play({ side, args, listOnly }, { cases, baseCases = cases, timeOf, tests = 'OK' }) {
+  const selected = args[args.indexOf('-o') + 1];
+  if (args[0] === 'test') {
+    return { lines: tests ? [`  ${selected}(type=any): ${tests}`] : [], code: +(tests === 'FAIL') };
+  }
+  if (listOnly) {
+    const listed = (side === 'base' ? baseCases : cases).map((name) => `  ${name}: not supported`);
+    const lines = ['Backend 1/2: Vulkan0', `  Device description: ${DEVICE}`, ...listed];
+    return { lines, seconds: 0.3 };
+  }
+  const time = timeOf(selected, side);
+  return typeof time === 'object' ? time : { lines: [sqlRow(selected, time)] };
+}
+
+/** Drives the real plan and judge against a simulated program and clock. */
+export function simulateTiming({ seed = 0, seconds = 2, policy: choices, sense, ...script }) {
+  const policy = timingPolicySchema.parse({ seed, ...choices });
+  const program = { file: 'test-backend-ops', env: {} };
+  const bench = { os: 'linux', cores: 4, base: program, head: program, models: new Map() };
+  const run = { evidence: [], launches: [], seconds: 0 };
+  const answer = (step) => {
+    if (step.record) return void run.evidence.push(step.record);
+    if (step.sense) {
+      run.seconds += step.sense.afterSeconds;
+      return { reading: sense?.(run.seconds) ?? null };
+    }
+    const { lines = [], ...ending } = play(step.run, script);
+    const execution = { code: 0, signal: null, stoppedFor: null, seconds, ...ending };
+    if (execution.seconds > step.run.limitSeconds) {
+      Object.assign(execution, { stoppedFor: 'budget', seconds: step.run.limitSeconds });
+    } else for (const line of lines) step.run.transcript.push(line, 'stdout');
+    run.launches.push(step.run);
+    run.seconds += execution.seconds;
+    const { transcript } = step.run;
+    return { execution: { transcript, systemLog: [], longestWaitSeconds: 60, ...execution } };
+  };
+  const plan = planTiming(policy, bench);
+  for (let step = plan.next(); !step.done; ) step = plan.next(answer(step.value) ?? {});
+
+  const { result, ...judgement } = judgeEvidence(run.evidence, { suite: 'timing', policy });
+  const samples = 2 * run.evidence.filter(({ type }) => type === 'pair').length;
+  const named = (wanted) =>
+    result.timings.filter((it) => it.result === wanted).map((it) => it.name);
+  return { ...result, ...judgement, ...run, result, policy, samples, named };
+}

@@ -14,7 +14,9 @@ const LOG_MS = 15_000;
 /** Shows the latest text on stderr: redrawn in place on a terminal, and now and then elsewhere. */
 export function showProgress(): ProgressDisplay {
   const started = Date.now();
-  const redraw = process.stderr.isTTY ? createLogUpdate(process.stderr) : null;
+  // A container's terminal may have no size, and then there is no room to draw in.
+  const redraw =
+    process.stderr.isTTY && process.stderr.rows > 0 ? createLogUpdate(process.stderr) : null;
   let latest = '';
   const timer = setInterval(
     () => {

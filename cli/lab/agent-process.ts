@@ -1,19 +1,36 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, statSync } from 'node:fs';
+import pRetry from 'p-retry';
 import { LabError } from '../../core/errors.ts';
+import { agentFolder } from '../agent-folder.ts';
+import { FolderTakenError, lockFolder } from '../folder-lock.ts';
 import { installation } from '../installation.ts';
 
 /** The agent runs the code under test, and is told none of the orchestrator's secrets. */
 const WITHHELD = { DATABASE_URL: undefined, REDIS_URL: undefined, VKLAB_TOKEN: undefined };
 
 const STOP_MS = 20_000;
+const LOCK_POLL_MS = 200;
 
 export interface AgentLaunch {
   url: string;
   joinToken: string;
   dataFolder: string;
   logFile: string;
+}
+
+/** The agent of a lab that was just killed holds its folder until it has stopped its own work. */
+export async function waitForLastAgent(dataFolder: string, signal: AbortSignal): Promise<void> {
+  const folder = agentFolder({ VKLAB_DATA_DIR: dataFolder });
+  const release = await pRetry(() => lockFolder(folder, 'agent'), {
+    retries: STOP_MS / LOCK_POLL_MS,
+    minTimeout: LOCK_POLL_MS,
+    factor: 1,
+    shouldRetry: ({ error }) => error instanceof FolderTakenError,
+    signal,
+  });
+  await release();
 }
 
 /** `vklab agent` as a child. It ends when its channel to this process closes, as by a kill. */

@@ -7,7 +7,7 @@ import { followRun } from '../runs/follow.ts';
 import type { RunChoices } from '../runs/options.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Source } from '../source/source.ts';
-import { AgentProcess } from './agent-process.ts';
+import { AgentProcess, waitForLastAgent } from './agent-process.ts';
 import { directionsTo } from './directions.ts';
 import { noteOwnedRun } from './owned-run.ts';
 import { type ServingOptions, untilAborted, withOrchestrator } from './serving.ts';
@@ -34,6 +34,7 @@ export function withEmbeddedLab<T>(
   const { dataFolder } = options;
   const logTo = destination(newLog(dataFolder, 'orchestrator'));
   return withOrchestrator({ ...options, logTo }, async ({ url, joinToken }, client) => {
+    await waitForLastAgent(dataFolder, signal);
     const logFile = newLog(dataFolder, 'agent');
     const agent = new AgentProcess({ url, joinToken, dataFolder, logFile });
     try {

@@ -39,7 +39,13 @@ export async function createBench() {
   function launch(data: string, args: string[], env: Variables = {}) {
     const subprocess = vklab(args, {
       cwd: repo.folder,
-      env: { ...OWN_VARIABLES, ...machine, VKLAB_DATA_DIR: join(folder, data), ...env },
+      env: {
+        ...OWN_VARIABLES,
+        ...machine,
+        TMPDIR: folder,
+        VKLAB_DATA_DIR: join(folder, data),
+        ...env,
+      },
       extendEnv: false,
       forceKillAfterDelay: false,
     });

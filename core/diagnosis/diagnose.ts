@@ -2,11 +2,14 @@ import { cleanLine } from './clean-line.ts';
 import { DeviceList } from './device-list.ts';
 import type { Finding, Kind } from './finding.ts';
 import type { Rule, Sign } from './rule.ts';
+import { isBystanderDeath, KNOWN_PROGRAM } from './rules/bystanders.ts';
 import { isHarmless } from './rules/harmless.ts';
 import { STOPPED_TESTS, UNFINISHED_STEP } from './rules/incomplete.ts';
 import { RULES } from './rules/rules.ts';
 import { addQuote, quoteProofs, type Sighting, weigh } from './sightings.ts';
 import { SignIndex } from './sign-index.ts';
+import { withEnglishSignal } from './signal-words.ts';
+import { withoutSpeech } from './speech.ts';
 import { TestRun } from './test-run.ts';
 
 export interface Diagnosis extends Finding {
@@ -20,7 +23,7 @@ export interface Diagnosis extends Finding {
 
 const CONDITIONS = RULES.flatMap((rule) => [rule.needs, rule.unless, rule.unlessAfter]);
 const INDEX = new SignIndex(
-  new Set([...RULES, ...CONDITIONS.filter((sign) => sign !== undefined)]),
+  new Set([...RULES, KNOWN_PROGRAM, ...CONDITIONS.filter((sign) => sign !== undefined)]),
 );
 
 /** What a paste or an interruption leaves after a program's last words. */
@@ -29,6 +32,8 @@ const TRAILER = /^\s*(```|\^C|<\/\w+>|\.{1,9}$)/;
 /** Diagnoses a log of any length, a line at a time, in bounded memory. */
 export class LogReader {
   readonly #sightings = new Map<Sign, Sighting>();
+  /** What was seen in the deaths of processes that may have nothing to do with ggml. */
+  readonly #bystanders = new Map<Sign, Sighting>();
   readonly #devices = new DeviceList();
   readonly #tests = new TestRun();
   #number = 0;
@@ -67,25 +72,27 @@ export class LogReader {
     if (this.#message && this.#number <= this.#message.endsAt) {
       addQuote(this.#message.sighting, this.#number, line);
     }
-    const signs = INDEX.match(line);
+    const signs = signsIn(line);
     if (signs.length > 0 && !isHarmless(line, this.#previous)) {
-      for (const sign of signs) this.#record(sign, line);
+      const sightings = isBystanderDeath(line) ? this.#bystanders : this.#sightings;
+      for (const sign of signs) this.#record(sightings, sign, line);
     }
     this.#previous = line;
     if (!TRAILER.test(line)) this.#lastWords = { number: this.#number, text: line };
   }
 
-  #record(sign: Sign & Partial<Rule>, line: string): void {
-    const sighting = this.#sightings.get(sign) ?? { line: this.#number, backend: null, quotes: [] };
-    this.#sightings.set(sign, sighting);
+  #record(sightings: Map<Sign, Sighting>, sign: Sign & Partial<Rule>, line: string): void {
+    const sighting = sightings.get(sign) ?? { line: this.#number, backend: null, quotes: [] };
+    sightings.set(sign, sighting);
     sighting.backend ??= this.#devices.backendOf(line);
     addQuote(sighting, this.#number, line);
     if (sign.context) this.#message = { sighting, endsAt: this.#number + sign.context };
   }
 
-  /** Adds what only the log's end can show: that it stopped in the middle of something. */
+  /** Adds what only the log's end can show: whose deaths count, and whether it stopped midway. */
   #sightingsAtEnd(): Map<Sign, Sighting> {
-    const sightings = new Map(this.#sightings);
+    const bystanders = this.#sightings.has(KNOWN_PROGRAM) ? [] : this.#bystanders;
+    const sightings = new Map([...bystanders, ...this.#sightings]);
     const stopAt = (rule: Rule, text: string): void => {
       const sighting = { line: this.#number, backend: this.#devices.backendOf(text), quotes: [] };
       addQuote(sighting, this.#lastWords.number, text);
@@ -93,10 +100,20 @@ export class LogReader {
     };
     const { text } = this.#lastWords;
     if (this.#tests.stoppedAt !== null) stopAt(STOPPED_TESTS, this.#tests.stoppedAt);
-    else if (UNFINISHED_STEP.lastLine.some((step) => step.test(text)))
+    else if (UNFINISHED_STEP.lastLine.some((step) => step.test(withoutSpeech(text))))
       stopAt(UNFINISHED_STEP, text);
     return sightings;
   }
+}
+
+function signsIn(line: string): Sign[] {
+  const english = withEnglishSignal(line);
+  const signs = INDEX.match(english);
+  if (signs.length === 0) return signs;
+  const unspoken = withoutSpeech(english);
+  if (unspoken === english) return signs;
+  const outsideSpeech = INDEX.match(unspoken);
+  return signs.filter((sign) => sign.inSpeech || outsideSpeech.includes(sign));
 }
 
 export function diagnoseLines(lines: Iterable<string>): Diagnosis {

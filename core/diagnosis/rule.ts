@@ -11,6 +11,8 @@ export interface Sign {
   within?: RegExp;
   /** Lines that match this too don't count. */
   except?: RegExp;
+  /** Counts in a prompt or a model's reply too. */
+  inSpeech?: boolean;
   /** A test of the pattern's captured numbers. */
   holds?: (...numbers: number[]) => boolean;
 }

@@ -45,18 +45,21 @@ export const CORRUPTION_RULES: Rule[] = [
     advice: ['This is a fault of the hardware. Check it with `nvidia-smi -q -d ECC`.'],
     patterns: [/NVRM: Xid \([^)]{1,40}\): (48|64|94|95|140)\b/],
   },
-  {
-    kind: 'memory-corruption',
-    summary: 'The process damaged its own memory.',
-    advice: ['Build with -fsanitize=address, to stop at the first bad access.'],
-    patterns: [
-      /double free (or corruption|detected)/,
-      /corrupted (size vs|double-linked|top size|unsorted chunks)/,
-      /(free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): (invalid|unaligned|corrupt|memory corr)/,
-      /\*\*\* (stack smashing|buffer overflow) detected/,
-      /AddressSanitizer: (\w+-buffer-\w+|\w+-use-after-\w+|attempting)/,
-      /Scudo ERROR: (corrupted|invalid)/,
-      /0xc0000374/i,
-    ],
-  },
 ];
+
+/** It ranks low, since the clean-up after a lost device or a failed allocation may free twice. */
+export const DAMAGED_HEAP: Rule = {
+  kind: 'memory-corruption',
+  summary: 'The process damaged its own memory.',
+  advice: ['Build with -fsanitize=address, to stop at the first bad access.'],
+  patterns: [
+    /double free (or corruption|detected)/,
+    /corrupted (size vs|double-linked|top size|unsorted chunks)/,
+    /(free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): (invalid|unaligned|corrupt|memory corr)/,
+    /\*\*\* (stack smashing|buffer overflow) detected/,
+    /AddressSanitizer: (\w+-buffer-\w+|\w+-use-after-\w+|attempting)/,
+    /Scudo ERROR: (corrupted|invalid)/,
+    /0xc0000374/i,
+  ],
+  causes: ['device-lost', 'out-of-memory'],
+};

@@ -8,7 +8,7 @@ const READ_ABOVE = 'The reason is usually in the lines just before.';
 const SIGNALS: [name: string, number: number, words: string, meaning: string, advice: string][] = [
   ['SIGSEGV', 11, 'Segmentation fault', 'a bad memory access', GET_A_STACK],
   ['SIGBUS', 7, 'Bus error', 'an access to memory that is gone or misaligned', GET_A_STACK],
-  ['SIGILL', 4, 'Illegal instruction', 'an instruction that this CPU lacks', OTHER_CPU],
+  ['SIGILL', 4, 'Illegal (hardware )?instruction', 'an instruction that this CPU lacks', OTHER_CPU],
   ['SIGFPE', 8, 'Floating point exception', 'an integer division by zero', GET_A_STACK],
 ];
 
@@ -26,6 +26,8 @@ function signalPatterns(name: string, number: number): RegExp[] {
   return [
     new RegExp(`\\b${name}\\b`),
     new RegExp(`(killed by|terminated (by|with)|Fatal) signal:? ${number}\\b`, 'i'),
+    // systemd
+    new RegExp(`code=(killed|dumped), (status=\\d+/|signal=)${name.replace('SIG', '')}\\b`),
     new RegExp(`exit(ed)?( with)?[ _]?(code|status)?[ :=(]{1,3}${128 + number}\\b`, 'i'),
   ];
 }
@@ -113,6 +115,14 @@ export const CRASH_RULES: Rule[] = [
       /Fatal signal \d/,
       /Trace\/(breakpoint|BPT) trap/,
       /\bstd::terminate\(\)/,
+      /code=dumped/,
     ],
+  },
+  {
+    kind: 'crash',
+    summary: "ollama's runner ended with status 2, as Go does on a panic or a fatal signal.",
+    advice: ["The reason is in the server's log, above the stacks of the goroutines."],
+    patterns: [/llama runner (process has )?terminated.{1,12}exit status 2\b/],
+    vague: true,
   },
 ];

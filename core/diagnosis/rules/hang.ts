@@ -78,6 +78,12 @@ export const HANG_RULES: Rule[] = [
     kind: 'gpu-hang',
     summary: 'The kernel reset the GPU.',
     advice: ["The reason stands before the reset in the kernel's log.", SHORTER_WORK],
-    patterns: [/GPU reset begin/, /\[drm\] device wedged/, /declared device \S+ as wedged/],
+    patterns: [
+      /GPU reset(\(\d+\))? (begin|succeeded|failed)/,
+      /lost due to GPU reset/,
+      /\b[Rr]ing \S{1,40} reset (succeeded|failed)/,
+      /\[drm\] device wedged/,
+      /declared device \S+ as wedged/,
+    ],
   },
 ];

@@ -29,6 +29,8 @@ export const UNFINISHED_STEP: Rule & { lastLine: RegExp[] } = {
     /processing task|new prompt,|prompt processing|prompt done|kv cache rm|memory_seq_rm/,
     /main: processing '|calculating perplexity|generating image|sampling using/,
     /Compiling shaders\.*$|Generat(e|ing) (vulkan|and compiling) shaders/,
+    // A debug build names each step as it starts it.
+    /^ggml_vk_\w+\(.{0,400}\)$/,
     // The dots of a model being loaded, a table of llama-bench with no row, and builds under way.
     /^\.{10,}$/,
     /^\| -{8,} \|.{0,400}-: \|$/,

@@ -1,7 +1,7 @@
 import type { Rule } from '../rule.ts';
 import { ASSERTION_RULES } from './assertion.ts';
 import { BUILD_RULES } from './build.ts';
-import { CORRUPTION_RULES } from './corruption.ts';
+import { CORRUPTION_RULES, DAMAGED_HEAP } from './corruption.ts';
 import { CPU_FALLBACK_RULES } from './cpu-fallback.ts';
 import { CRASH_RULES } from './crash.ts';
 import { DEVICE_LOST_RULES } from './device-lost.ts';
@@ -26,6 +26,7 @@ export const RULES: Rule[] = [
   ...CORRUPTION_RULES,
   ...DEVICE_LOST_RULES,
   ...OUT_OF_MEMORY_RULES,
+  DAMAGED_HEAP,
   BACKEND_FAILED,
   ...ASSERTION_RULES,
   ...CRASH_RULES,

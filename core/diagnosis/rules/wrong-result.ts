@@ -70,6 +70,7 @@ export const WRONG_RESULT_RULES: Rule[] = [
     summary: 'The model repeats one character, which is how NaN in its logits shows.',
     advice: ['Check that it is sound with -ngl 0, then run the op tests.', SWITCH_OFF],
     patterns: [/GGGGG{26}/, /\?\?\?\?\?{26}/, /[^@]@@@@@{26}/],
+    inSpeech: true,
     vague: true,
   },
 ];

@@ -4,12 +4,17 @@ import { diagnoseLines, LogReader } from '../../../core/diagnosis/diagnose.ts';
 import { KINDS } from '../../../core/diagnosis/finding.ts';
 import { RULES } from '../../../core/diagnosis/rules/rules.ts';
 import { CASES } from './cases.ts';
+import { REPORTED } from './reported.ts';
 
 const diagnose = (log) => diagnoseLines(log.split('\n'));
 
 it.each(CASES)('reads %s as %s', (_, kinds, log) => {
   const { kind, also } = diagnose(log);
   expect([kind, ...also].join(' ')).toBe(kinds);
+});
+
+it.each(REPORTED)('finds the cause of %s: %s', (_, kind, log) => {
+  expect(diagnose(log).kind).toBe(kind);
 });
 
 it('has a rule for every kind of failure', () => {
@@ -74,8 +79,77 @@ it.each([
   ['exit code: 3221225501', '0xC000001D, an instruction that this CPU lacks'],
   ['Process completed with exit code 132.', 'SIGILL'],
   ['Program terminated with signal 7', 'SIGBUS'],
+  ['llama.service: Main process exited, code=dumped, status=11/SEGV', 'SIGSEGV'],
+  ['Main PID: 812 (code=killed, signal=ILL)', 'SIGILL'],
+  ['ollama.service: Main process exited, code=killed, status=6/ABRT', 'aborted'],
+  ['ollama.service: Main process exited, code=killed, status=9/KILL', 'killed'],
+  ['Speicherzugriffsfehler (Speicherabzug geschrieben)', 'SIGSEGV'],
+  ['run.sh : ligne 3 : 812 Instruction non permise ./main', 'SIGILL'],
+  ['Ошибка шины', 'SIGBUS'],
+  ['段错误（核心已转储）', 'SIGSEGV'],
+  ['Abgebrochen (Speicherabzug geschrieben)', 'aborted'],
+  ['Processus arrêté', 'killed'],
+  ['[1]  6793 illegal hardware instruction  ./main', 'SIGILL'],
 ])('names the end in "%s"', (line, name) => {
   expect(diagnose(line).summary).toContain(name);
+});
+
+it.each([
+  'llama.service: Main process exited, code=killed, status=15/TERM',
+  'Abandon all hope',
+  '这不是段错误的原因',
+])('sees no death in "%s"', (line) => {
+  expect(diagnose(line).kind).toBe('none');
+});
+
+describe('what is said to a model or by it', () => {
+  it.each([
+    'srv  log_server_r: request:  {"messages":[{"role":"user","content":"a Segmentation fault?"}]}',
+    'srv  log_server_r: response: {"choices":[{"text":"\\"ErrorDeviceLost\\" means"}]}',
+    '      "content": "GGML_ASSERT(n > 0) failed, and the line is cut',
+    'level=DEBUG msg="chat request" prompt="explain std::bad_alloc"',
+    "main: prompt: 'what is SIGSEGV'",
+    '[00:00:00.000 --> 00:00:04.000]   and then we got a segmentation fault',
+  ])('is no failure in %s', (line) => {
+    expect(diagnose(line).kind).toBe('none');
+  });
+
+  it('can still be garbled', () => {
+    expect(diagnose(`{"content":"${'G'.repeat(40)}"}`).kind).toBe('wrong-result');
+  });
+
+  it.each([
+    '{"prompt":"SIGSEGV","error":{"message":"vk::Queue::submit: ErrorDeviceLost"}}',
+    'prompt="SIGSEGV" error="vk::Queue::submit: ErrorDeviceLost"',
+  ])('hides no failure beside it in %s', (line) => {
+    expect(diagnose(line)).toMatchObject({ kind: 'device-lost', also: [], lines: [line] });
+  });
+});
+
+describe("the system's report of a death", () => {
+  const passed = '  ADD(n=1): OK\n  1/1 tests passed\n2/2 backends passed\nOK\n';
+  const segfault = (name, file) =>
+    `[ 50.1] ${name}[882]: segfault at 0 ip 55 error 4 in ${file}[55+9]`;
+
+  it.each([
+    segfault('chrome', 'chrome'),
+    segfault('Web Content', 'libvulkan_radeon.so'),
+    'traps: gnome-shell[90] general protection fault ip:7f sp:7f error:0 in libc.so.6[7f+1]',
+    'Process 882 (firefox) of user 1000 dumped core.',
+    'cups.service: Main process exited, code=dumped, status=11/SEGV',
+  ])('is passed over beside our output when it is of another program: %s', (line) => {
+    expect(diagnose(passed + line).kind).toBe('none');
+    expect(diagnose(`${line}\n${passed}`).kind).toBe('none');
+  });
+
+  it.each([
+    passed + segfault('test-backend-op', 'libc.so.6'),
+    passed + segfault('my-app', 'libggml-base.so'),
+    segfault('my-app', 'my-app'),
+    `load_tensors: Vulkan0 model buffer size = 9 MiB\n${segfault('my-app', 'my-app')}`,
+  ])('counts when it may be of ours: %s', (log) => {
+    expect(diagnose(log).kind).toBe('crash');
+  });
 });
 
 it('can be asked in the middle of a log, and read on', () => {

@@ -22,7 +22,8 @@ const MAX_LOGGED_COMMAND = 2000;
 
 /** Runs one command of the ops suite. */
 export function execute(command: Command, program: Program, runner: Runner): Promise<Execution> {
-  const launch = { file: program.file, args: argumentsOf(command), transcript: new Transcript() };
+  const transcript = new Transcript(command.isListed);
+  const launch = { file: program.file, args: argumentsOf(command), transcript };
   return watch({ ...command, ...launch }, program, runner);
 }
 

@@ -1,7 +1,7 @@
 import type { Watch } from '../../core/suites/ops/command.ts';
 import type { Execution } from '../../core/suites/ops/execution.ts';
 
-type Report = Pick<Execution, 'stoppedFor' | 'seconds' | 'longestWaitSeconds'>;
+type Report = Pick<Execution, 'stoppedFor' | 'seconds' | 'longestWaitSeconds' | 'silentSeconds'>;
 
 /** Another program may be filling the same shader cache, so its growth excuses only so much. */
 const MAX_EXTENSIONS = 4;
@@ -14,6 +14,7 @@ export class Watchdog {
   readonly #controller = new AbortController();
   readonly #measureCache: () => Promise<number>;
   readonly #started = performance.now();
+  readonly #pauseAt: number;
   readonly #budget: NodeJS.Timeout;
   /** Fires twice in a hang timeout: to measure the shader cache, and to measure it again. */
   readonly #silence: NodeJS.Timeout;
@@ -24,7 +25,9 @@ export class Watchdog {
   #cacheBytes: number | null = null;
   #extensions = 0;
 
-  constructor({ hangSeconds, limitSeconds }: Watch, measureCache: () => Promise<number>) {
+  constructor(watch: Watch, measureCache: () => Promise<number>) {
+    const { hangSeconds, limitSeconds, pauseSeconds = limitSeconds } = watch;
+    this.#pauseAt = this.#started + pauseSeconds * 1000;
     this.#measureCache = measureCache;
     this.#budget = setTimeout(() => this.stop('budget'), delayOf(limitSeconds));
     this.#silence = setTimeout(() => void this.#onSilence(), delayOf(hangSeconds / 2));
@@ -37,10 +40,13 @@ export class Watchdog {
   /** A result has come. */
   feed(): void {
     if (this.#ended !== null) return;
-    this.#endWait();
+    const now = performance.now();
+    this.#longestWait = Math.max(this.#longestWait, now - this.#lastResult);
+    this.#lastResult = now;
     this.#cacheBytes = null;
     this.#extensions = 0;
     this.#silence.refresh();
+    if (now >= this.#pauseAt) this.stop('budget');
   }
 
   stop(reason: NonNullable<Report['stoppedFor']>): void {
@@ -54,7 +60,7 @@ export class Watchdog {
     if (this.#ended !== null) return;
     clearTimeout(this.#budget);
     clearTimeout(this.#silence);
-    this.#ended = this.#endWait();
+    this.#ended = performance.now();
   }
 
   report(): Report {
@@ -62,20 +68,14 @@ export class Watchdog {
       stoppedFor: this.#stoppedFor,
       seconds: (performance.now() - this.#started) / 1000,
       longestWaitSeconds: this.#longestWait / 1000,
+      silentSeconds: ((this.#ended ?? performance.now()) - this.#lastResult) / 1000,
     };
-  }
-
-  #endWait(): number {
-    const now = performance.now();
-    this.#longestWait = Math.max(this.#longestWait, now - this.#lastResult);
-    this.#lastResult = now;
-    return now;
   }
 
   async #onSilence(): Promise<void> {
     const waitingSince = this.#lastResult;
     const bytes = await this.#measureCache();
-    if (this.#lastResult !== waitingSince) return;
+    if (this.#lastResult !== waitingSince || this.#ended !== null) return;
     const before = this.#cacheBytes;
     if (before === bytes || (before !== null && ++this.#extensions > MAX_EXTENSIONS)) {
       this.stop('silence');

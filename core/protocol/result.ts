@@ -47,6 +47,8 @@ export const explanationSchema = z.object({
   /** Such as "MUL_MAT: all 96 cases with n ≥ 9; no others". */
   title: z.string(),
   cases: z.array(z.string()),
+  /** It shows only after other cases have run in the same process. */
+  needsNeighbours: z.boolean().optional(),
   base: recordSchema.nullable(),
   head: recordSchema.nullable(),
   finding: findingSchema.nullable(),

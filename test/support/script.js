@@ -4,6 +4,7 @@
 // script: { cases, backend?, device?, flush?, atStart?, atExit?, inParallel?, noDevice? }
 //   flush       'results' as from 0.27, 'names' as in 0.17, or how many lines a crash loses
 //   atStart, atExit, inParallel   the chance that the program crashes there
+//   exitAfter, exitAs   the case that a crash at exit needs, and how it ends
 // case: { name, does?, rate?, after?, curedBy?, otherwise?, seconds?, wholeGraph? }
 //   does        fail, sentinel, no-memory, crash, hang, kill-device, garble or unsupported
 //   after       it does so only once this case has run in the same process
@@ -53,7 +54,12 @@ export function* play(script, args, env, world) {
   const death = yield* runCases(run, selected, Number(flag('-j') ?? 1));
   if (death) return death;
   const ending = yield* finish(run, run.failing.length ? ['Failing tests:', ...run.failing] : []);
-  return world.random() < (script.atExit ?? 0) ? { signal: 'SIGSEGV' } : ending;
+  return deathAtExit(run) ?? ending;
+}
+
+function deathAtExit({ script, world, ran }) {
+  const { atExit = 0, exitAfter, exitAs = { signal: 'SIGSEGV' } } = script;
+  return world.random() < atExit && (!exitAfter || ran.has(exitAfter)) ? exitAs : null;
 }
 
 const toOut = (out) => ({ out });

@@ -66,8 +66,8 @@ export function simulateCompare(scene) {
 }
 
 function execute(command: Command, script, world): Execution {
-  const transcript = new Transcript();
-  const clock = { seconds: START_SECONDS, longestWaitSeconds: 0 };
+  const transcript = new Transcript(command.isListed);
+  const clock = { seconds: START_SECONDS, longestWaitSeconds: 0, silentSeconds: 0 };
   const stdout = new LineSplitter((line) => transcript.push(line, 'stdout'));
   const end = ({ code = null, signal = null }, stoppedFor = null): Execution => {
     stdout.end();
@@ -77,20 +77,27 @@ function execute(command: Command, script, world): Execution {
     const left = Math.max(0, command.limitSeconds - clock.seconds);
     const waited = Math.min(wanted, command.hangSeconds, left);
     clock.seconds += waited;
-    clock.longestWaitSeconds = Math.max(clock.longestWaitSeconds, waited);
-    if (waited === wanted) return null;
+    if (waited === wanted) {
+      clock.longestWaitSeconds = Math.max(clock.longestWaitSeconds, waited);
+      return null;
+    }
+    clock.silentSeconds = waited;
     return end({ signal: 'SIGTERM' }, waited === left ? 'budget' : 'silence');
+  };
+
+  const print = ({ out, err, unfinished }) => {
+    if (err) transcript.push(err, 'stderr');
+    if (!out) return null;
+    stdout.push(unfinished ? out : `${out}\n`);
+    if (command.listOnly && transcript.computed) return end({ signal: 'SIGTERM' }, 'computing');
+    return clock.seconds >= command.pauseSeconds ? end({ signal: 'SIGTERM' }, 'budget') : null;
   };
 
   const events = play(script, argumentsOf(command), command.env, world);
   let event = events.next();
   for (; !event.done; event = events.next()) {
-    const { out, err, wait: seconds, unfinished } = event.value;
-    const cut = seconds && wait(seconds);
+    const cut = event.value.wait ? wait(event.value.wait) : print(event.value);
     if (cut) return cut;
-    if (err) transcript.push(err, 'stderr');
-    if (out) stdout.push(unfinished ? out : `${out}\n`);
-    if (command.listOnly && transcript.computed) return end({ signal: 'SIGTERM' }, 'computing');
   }
   return event.value.hang ? wait(Number.POSITIVE_INFINITY) : end(event.value);
 }

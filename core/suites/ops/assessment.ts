@@ -8,7 +8,7 @@ import {
   MAX_RUNS,
   type Standard,
 } from '../../statistics/rates.ts';
-import type { Setting } from './evidence.ts';
+import type { Setting, Stage } from './evidence.ts';
 import type { History, Tally } from './history.ts';
 
 /** The runs that would settle a question. */
@@ -65,9 +65,14 @@ function assessPassed(head: History, base: History | null, alpha: number): Asses
 /** A base that can't run the case has never failed it. */
 const SPOTLESS: Tally = { runs: MAX_RUNS, failures: 0, fatal: 0, origin: null };
 
-function assessFailure(head: History, base: History | null, alpha: number): Assessment {
+function assessFailure(
+  head: History,
+  base: History | null,
+  alpha: number,
+  settings: Setting[] = ['apart', 'in-batch'],
+): Assessment {
   const standard = { alpha, costly: head.outcome === 'hung' };
-  for (const setting of ['apart', 'in-batch'] as const) {
+  for (const setting of settings) {
     const answer = compare(head[setting], base?.[setting] ?? SPOTLESS, standard);
     if (answer !== 'not-worse') return blame(answer, setting);
     if (base && base[setting].failures > 0 && isUsual(head[setting]))
@@ -77,12 +82,14 @@ function assessFailure(head: History, base: History | null, alpha: number): Asse
 }
 
 /** What it means that the program died with no one case to blame. */
-export function assessIncident(head: History, base: History, alpha: number): Assessment {
+export function assessIncident(
+  stage: Stage,
+  head: History,
+  base: History,
+  alpha: number,
+): Assessment {
   // Every rare crash of every case adds to this one rate, so it meets chance far more often.
-  const standard = { alpha: alpha / 10, costly: head.outcome === 'hung' };
-  const answer = compare(head.apart, base.apart, standard);
-  if (answer !== 'not-worse') return blame(answer, 'apart');
-  return settled(base.apart.failures > 0 && head.apart.failures > 1 ? 'pre-existing' : 'flaky');
+  return assessFailure(head, base, alpha / 10, stage === 'start' ? ['apart'] : undefined);
 }
 
 /** With no base, the only question is whether a failure shows again. */

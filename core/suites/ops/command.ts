@@ -21,6 +21,8 @@ export interface Watch {
   hangSeconds: number;
   /** What is left of the budget. */
   limitSeconds: number;
+  /** After this long, stop at the next result. Unlike the limit, it can't hide a hang. */
+  pauseSeconds?: number;
   /** For the progress display. */
   activity: string;
   expectedResults?: number;
@@ -30,6 +32,8 @@ export interface Watch {
 export interface Command extends Arguments, Watch {
   side: SideName;
   expectedResults: number;
+  /** Results under any other name are noise. Without it, every name counts. */
+  isListed?: (name: string) => boolean;
 }
 
 /** Any process of a suite. Its lines go to the transcript. */

@@ -70,8 +70,11 @@ const incidentSchema = z.object({
   type: z.literal('incident'),
   side,
   stage: stageSchema,
-  /** The batch that should show it again. Null when listing the cases is enough. */
+  /** The few cases that may show it again. Null when listing the cases is enough. */
   request: requestSchema.nullable(),
+  /** The batch that it first happened in, which `in-batch` repeats whole. */
+  batch: z.int().nonnegative().nullable(),
+  setting: settingSchema,
   failure: failureSchema.nullable(),
 });
 export type IncidentEvidence = z.infer<typeof incidentSchema>;
@@ -99,8 +102,9 @@ const endSchema = z.object({
     'no-device',
     'wrong-device',
     'dead-device',
+    'stalled',
   ]),
-  /** What the program last printed, or the entry of `-o` that matched nothing. */
+  /** What the program last printed, the entries of `-o` that match nothing, or stalled cases. */
   lines: z.array(z.string()),
 });
 export type EndEvidence = z.infer<typeof endSchema>;

@@ -11,23 +11,26 @@ export interface Execution {
   /** Why the runner ended the process, if it did. */
   stoppedFor: 'silence' | 'budget' | 'computing' | null;
   seconds: number;
-  /** The longest time without a result. */
+  /** The longest that a result took to come. */
   longestWaitSeconds: number;
+  /** How long it had gone without a result when it ended. */
+  silentSeconds: number;
   /** The kernel's lines from the time of a failure. */
   systemLog: string[];
 }
 
-/** The program ended other than by returning from `main`, whose only codes are 0 and 1. */
-export function endedAbnormally({ code, stoppedFor }: Execution): boolean {
+/** The program ended other than by returning from `main`, with 0, or with 1 for what it reported. */
+export function endedAbnormally({ code, stoppedFor, transcript }: Execution): boolean {
   if (stoppedFor !== null) return stoppedFor === 'silence';
-  return code !== 0 && code !== 1;
+  // Sanitizers, and ggml 0.17's checked Vulkan errors, exit with 1 too.
+  return code !== 0 && (code !== 1 || transcript.declaredSuccess);
 }
 
 /** Why the process died. */
 export function deathOf(execution: Execution): Failure {
   const lines = [...execution.transcript.tail, ...execution.systemLog];
   if (execution.stoppedFor === 'silence') {
-    const silence = `No result for ${Math.round(execution.longestWaitSeconds)} s.`;
+    const silence = `No result for ${Math.round(execution.silentSeconds)} s.`;
     return { outcome: 'hung', finding: findingIn(lines, { ...HANG, lines: [silence] }) };
   }
   const exit = describeExit(execution);

@@ -17,6 +17,8 @@ export class SideLedger {
   readonly catalogue = new Catalogue();
   readonly cases = new Map<number, History>();
   readonly incidents = new Map<Stage, History>();
+  /** The whole batch in which each incident first happened. */
+  readonly crowds = new Map<Stage, Request>();
   readonly abandoned = new Set<number>();
   program: ProgramEvidence | null = null;
   /** The smallest `-j` under which a crowd of cases died. */
@@ -108,15 +110,18 @@ export class Ledger {
     }
   }
 
-  #addIncident({ side, stage, request, failure }: IncidentEvidence): void {
-    enter(this[side].incidents, stage, {
+  #addIncident({ side, stage, request, batch, setting, failure }: IncidentEvidence): void {
+    const { incidents, crowds } = this[side];
+    enter(incidents, stage, {
       ...(failure ?? { outcome: 'passed', finding: null }),
-      setting: 'apart',
+      setting,
       request: request && this.#requestOf(side, request),
     });
-    if (stage === 'crowd' && failure && request && request.workers > 1) {
+    const whole = batch === null ? undefined : this.batches[batch];
+    if (whole && !crowds.has(stage)) crowds.set(stage, whole);
+    if (stage !== 'crowd' || setting !== 'apart' || !failure || !request || request.open) return;
+    if (request.workers > 1)
       this[side].unsafeWorkers = Math.min(this[side].unsafeWorkers, request.workers);
-    }
   }
 }
 

@@ -38,7 +38,7 @@ export function readListedFailure(line: string): string | null {
 }
 
 /** The last thing that the program prints before it exits. */
-export const CLOSING = /\d\/\d+ backends passed/;
+export const CLOSING = /(?<!\d)(\d+)\/(\d+) backends passed/;
 
 /** The name that `-b` knows a device by, from the line that opens its section. */
 export function readBackend(line: string): string | null {
@@ -79,3 +79,6 @@ export function readBanner(line: string): Banner | null {
 export function isSoftwareName(device: string): boolean {
   return /llvmpipe|lavapipe|swiftshader|basic render driver/i.test(device);
 }
+
+/** ggml's backends that compute on the CPU. */
+export const NOT_A_GPU = /^(CPU|BLAS)$/;

@@ -16,6 +16,7 @@ import {
 /** ggml repeats a name up to 8 times. A program that goes on repeating one is making no progress. */
 const MAX_REPEATS = 64;
 const MAX_NAME_LENGTH = 1024;
+const MAX_DEVICES = 64;
 /** All the names must fit one chunk of evidence. */
 const MAX_NAMES_LENGTH = 24 * 2 ** 20;
 
@@ -41,17 +42,25 @@ export class Transcript {
   backend: string | null = null;
   description: string | null = null;
   closed = false;
+  declaredSuccess = false;
+  /** Every device that the program went through, tested or not. */
+  readonly backends = new Set<string>();
   /** Some line was in `test-backend-ops`' own words. */
   recognised = false;
   /** A case was computed, rather than only named. */
   computed = false;
 
+  readonly #isListed: (name: string) => boolean;
   readonly #repeats = new Map<string, number>();
   #namesLength = 0;
   #failures = 0;
   #section: string | null = null;
   #inFailingList = false;
   #recent: string[] = [];
+
+  constructor(isListed: (name: string) => boolean = () => true) {
+    this.#isListed = isListed;
+  }
 
   /** The lines since the last result. */
   get tail(): string[] {
@@ -90,6 +99,7 @@ export class Transcript {
 
   #hasRoomFor(name: string): boolean {
     return (
+      this.#isListed(name) &&
       name.length <= MAX_NAME_LENGTH &&
       this.#namesLength < MAX_NAMES_LENGTH &&
       this.results.length < MAX_CASES
@@ -108,14 +118,26 @@ export class Transcript {
     const description = readDescription(line);
     const banner = readBanner(line);
     if (listed) this.#addFailing(listed);
-    else if (backend) this.#section = detached(backend);
+    else if (backend) this.#enter(detached(backend));
     else if (description) this.#describe(description);
-    else if (banner && banner.index < 64) this.banners.set(banner.index, structuredClone(banner));
+    else if (banner && banner.index < MAX_DEVICES)
+      this.banners.set(banner.index, structuredClone(banner));
     else if (FAILING_LIST.test(line)) this.#inFailingList = true;
-    else if (CLOSING.test(line)) this.closed = true;
+    else if (CLOSING.test(line)) this.#close(line);
     else return FRAME.test(line);
     this.recognised = true;
     return true;
+  }
+
+  #enter(backend: string): void {
+    this.#section = backend;
+    if (this.backends.size < MAX_DEVICES) this.backends.add(backend);
+  }
+
+  #close(line: string): void {
+    const [, passed, total] = CLOSING.exec(line) ?? [];
+    this.closed = true;
+    this.declaredSuccess = passed === total;
   }
 
   #describe(description: string): void {

@@ -18,7 +18,11 @@ it('lets slow progress go on, and stops silence', async () => {
   }
   expect(watchdog.signal.aborted).toBe(false);
   await pass(10);
-  expect(watchdog.report()).toMatchObject({ stoppedFor: 'silence', longestWaitSeconds: 10 });
+  expect(watchdog.report()).toMatchObject({
+    stoppedFor: 'silence',
+    longestWaitSeconds: 9,
+    silentSeconds: 10,
+  });
 });
 
 it('waits longer while the shader cache grows, but not for ever', async () => {

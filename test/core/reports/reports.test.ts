@@ -49,7 +49,8 @@ it('leads with the verdict, then says what, how often, why and how to see it', (
 
 it('says that a software device is one', () => {
   const device = 'llvmpipe (LLVM 15.0.6, 256 bits)';
-  expect(renderResult(resultOf({ ...healthy, device }), 'markdown')).toContain('software device');
+  const onSoftware = { ...resultOf(healthy), device: { name: device, software: true } };
+  expect(renderResult(onSoftware, 'markdown')).toContain('software device');
   expect(renderResult(resultOf(healthy), 'markdown')).not.toContain('software');
 });
 

@@ -44,7 +44,7 @@ export function changesOf(
   });
   const incidents = [...ledger.head.incidents].map(([stage, head]) => {
     const base = ledger.base.incidents.get(stage) ?? blankHistory();
-    const { change } = assessIncident(head, base, alphaOf(ledger));
+    const { change } = assessIncident(stage, head, base, alphaOf(ledger));
     return explainIncident(ledger, { stage, change, head, base }, rebuild);
   });
   const notable = pairs.filter(({ change }) => change !== null && change !== 'added');

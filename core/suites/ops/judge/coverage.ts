@@ -1,17 +1,11 @@
 import type { Outcome } from '../../../cases/outcome.ts';
 import { type JobResult, noOutcomes } from '../../../protocol/result.ts';
-import { count, listed } from '../../../words.ts';
+import { listed } from '../../../words.ts';
 import type { EndEvidence } from '../evidence.ts';
 import type { Ledger } from '../ledger.ts';
-import { isSoftwareName } from '../output.ts';
+import { isSoftwareName, NOT_A_GPU } from '../output.ts';
 import type { Scope } from '../scope.ts';
-
-/** Why there can be no verdict of "pass". */
-export interface Obstacle {
-  reason: string;
-  /** Another attempt, on another device if there is one, may do better. */
-  labFault: boolean;
-}
+import { earlyEnd, type Obstacle, shortfall, unexplored } from './obstacles.ts';
 
 /** How much of what was asked for really ran on head. */
 export interface Coverage extends Pick<JobResult, 'device' | 'counts' | 'leftOut'> {
@@ -21,7 +15,7 @@ export interface Coverage extends Pick<JobResult, 'device' | 'counts' | 'leftOut
 export function coverageOf(
   ledger: Ledger,
   scope: Scope,
-  outcomeOf: (id: number) => Outcome,
+  { outcomeOf, hasBase }: { outcomeOf: (id: number) => Outcome; hasBase: boolean },
 ): Coverage {
   const { head, end } = ledger;
   const counts = noOutcomes();
@@ -52,68 +46,21 @@ export function coverageOf(
   return {
     device: head.program && {
       name: head.program.device,
-      software: isSoftwareName(head.program.device) || head.program.backend === 'CPU',
+      software: isSoftwareName(head.program.device) || NOT_A_GPU.test(head.program.backend ?? ''),
     },
     counts,
     leftOut,
-    obstacle: earlyEnd(end, ledger.base.program !== null) ?? shortfall(gap, counts, end),
+    obstacle: earlyEnd(end, hasBase) ?? shortfall(gap, counts, end) ?? unexplored(head),
   };
 }
 
 const WHY_UNREACHED: Partial<Record<EndEvidence['reason'], string>> = {
   finished: 'that the program never reported',
   budget: 'beyond the budget',
+  stalled: 'beyond the budget',
   'dead-device': 'after the device died',
 };
 
 function inOps(ops: string[]): string {
   return ops.length > 3 ? '' : ` in ${listed(ops)}`;
-}
-
-export function earlyEnd(end: EndEvidence | null, hasBase: boolean): Obstacle | null {
-  if (!end) return { reason: 'The evidence stops before the end of the suite.', labFault: true };
-  const program = hasBase || end.side === 'base' ? `The ${end.side} program` : 'The program';
-  const said =
-    end.lines.length > 0 ? ` It said: ${end.lines.map((line) => line.trim()).join(' / ')}` : '';
-  switch (end.reason) {
-    case 'finished':
-    case 'budget':
-      return null;
-    case 'no-match': {
-      const what = end.lines.length > 0 ? listed(end.lines, 'or') : 'the selection';
-      return { reason: `No case matches ${what}.`, labFault: false };
-    }
-    case 'nonsense':
-      return {
-        reason: `${program} does not answer as test-backend-ops does.${said}`,
-        labFault: true,
-      };
-    case 'no-start':
-      return { reason: `${program} dies each time it starts, before any case.`, labFault: true };
-    case 'no-device':
-      return { reason: `${program} found no GPU, so no case ran.${said}`, labFault: true };
-    case 'wrong-device':
-      return {
-        reason: `${program} ran on the wrong device. ${end.lines.join(' ')}`,
-        labFault: true,
-      };
-    case 'dead-device':
-      return {
-        reason: 'The device stopped computing: no case passes on it any more.',
-        labFault: true,
-      };
-  }
-}
-
-function shortfall(
-  gap: number,
-  counts: JobResult['counts'],
-  end: EndEvidence | null,
-): Obstacle | null {
-  if (gap > 0) return { reason: `${count(gap, 'case')} never got an outcome.`, labFault: false };
-  if (counts.passed + counts.failed > 0) return null;
-  let why = 'none of the selected cases is both supported and in scope';
-  if (counts.crashed + counts.hung > 0) why = 'every case that it started crashed or hung';
-  else if (end?.reason === 'budget') why = 'the budget ended first';
-  return { reason: `The device computed no case: ${why}.`, labFault: false };
 }

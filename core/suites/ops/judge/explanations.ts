@@ -31,6 +31,8 @@ export function explainCases(
     [...cases].filter(([, { outcome }]) => outcome !== 'unsupported'),
     ([id]) => catalogue.opOf(id),
   );
+  const unrun = catalogue.ids().filter((id) => !cases.has(id));
+  const partlyRun = new Set(unrun.map((id) => catalogue.opOf(id)));
   const groups = groupBy(
     subjects,
     ({ id, change, head }) => `${change} ${catalogue.opOf(id)} ${head.outcome} ${settingOf(head)}`,
@@ -42,12 +44,16 @@ export function explainCases(
     );
     const passing = others.filter(([, { outcome }]) => outcome === 'passed').map(([id]) => id);
     const names = [...ids].map((id) => catalogue.nameOf(id));
-    const title = titleOf(
+    const claim = titleOf(
       catalogue.opOf(group[0].id),
       names,
       passing.map((id) => catalogue.nameOf(id)),
       others.length,
     );
+    const title =
+      names.length > 1 && partlyRun.has(catalogue.opOf(group[0].id))
+        ? `${claim} (some of its cases did not run)`
+        : claim;
     return { ...detailsOf(ledger, group, title, rebuild), cases: names };
   });
 }
@@ -81,6 +87,7 @@ function detailsOf(
   return {
     change,
     title: setting === 'in-batch' ? `${title}, only after other cases in the same process` : title,
+    needsNeighbours: setting === 'in-batch',
     head: recordOf(head, setting),
     base: base && recordOf(base, base[setting].runs > 0 ? setting : 'apart'),
     finding: head.finding,
@@ -95,7 +102,10 @@ export function explainIncident(
   { stage, change, head, base }: Omit<Subject, 'id'> & { stage: Stage },
   rebuild?: Rebuild,
 ): Explanation {
-  const batch = head.apart.origin;
+  // The few cases around it make a better command, but only if they were seen to be enough.
+  const batch =
+    (head.apart.failures > 1 ? null : ledger.head.crowds.get(stage)) ?? head.apart.origin;
+  const setting = settingOf(head);
   const when = {
     start: 'as it started',
     crowd: `${whereAmong(batch)}, and in no case that ran by itself`,
@@ -105,8 +115,9 @@ export function explainIncident(
     change,
     title: `The program ${head.outcome} ${when}`,
     cases: [],
-    head: recordOf(head, 'apart'),
-    base: base && recordOf(base, 'apart'),
+    needsNeighbours: stage !== 'start',
+    head: recordOf(head, setting),
+    base: base && recordOf(base, setting),
     finding: head.finding,
     cures: null,
     command: commandForBatch(ledger.head, batch, rebuild),

@@ -1,3 +1,4 @@
+import type { Outcome } from '../../../cases/outcome.ts';
 import type { Change, Explanation, JobResult, Verdict } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsEvidence } from '../evidence.ts';
@@ -26,7 +27,8 @@ export function judgeOps(
 ): OpsJudgement {
   const ledger = ledgerOf(evidence);
   const scope = scopeOf(ledger.head.catalogue, policy);
-  const coverage = coverageOf(ledger, scope, (id) => ledger.head.historyOf(id).outcome);
+  const outcomeOf = (id: number): Outcome => ledger.head.historyOf(id).outcome;
+  const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: true });
   const { changes, explanations, unchecked } = changesOf(ledger, policy, scope, rebuild);
   const { verdict, reason } = decide(explanations, coverage, policy);
   const { device, counts, leftOut, obstacle } = coverage;

@@ -5,12 +5,12 @@ import type { Learnt } from './learnt.ts';
 /** What a reader should know about how the cases were found. */
 export function notesOn({ head, end }: Ledger): string[] {
   const notes: string[] = [];
-  if (head.program?.partialListing && (head.incidents.has('crowd') || end?.reason !== 'finished')) {
+  if (head.program?.partialListing && end?.reason !== 'finished') {
     notes.push(
       'This backend names its whole-graph cases only as it runs them, so some may be missing.',
     );
   }
-  if (end?.reason === 'no-device') {
+  if (end?.reason === 'no-device' && !end.lines.some((line) => line.includes('Vulkan0'))) {
     notes.push(
       'ggml uses a software device such as lavapipe only if `GGML_VK_VISIBLE_DEVICES` names it.',
     );
@@ -28,9 +28,7 @@ export function notesOnBase(
 ): string[] {
   const notes: string[] = [];
   if (workers !== null) {
-    notes.push(
-      `Both sides die under \`-j\` and not without it. This device needs \`-j ${workers}\`.`,
-    );
+    notes.push(`Both sides die under \`-j\`, in no one case. This device needs \`-j ${workers}\`.`);
   }
   if (unchecked > 0) {
     notes.push(`Base was not asked about ${count(unchecked, 'case')} that head does not support.`);

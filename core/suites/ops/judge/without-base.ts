@@ -42,7 +42,7 @@ export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): Lo
   const scope = scopeOf(head.catalogue, policy);
   const outcomeOf = (id: number): Outcome =>
     isForgiven(head.historyOf(id)) ? 'passed' : head.historyOf(id).outcome;
-  const coverage = coverageOf(ledger, scope, outcomeOf);
+  const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: false });
 
   const subjects = scope.selected
     .map((id) => ({ id, head: head.historyOf(id), base: null }))
@@ -59,7 +59,7 @@ export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): Lo
       explainIncident(ledger, { stage, change: null, head: history, base: null }),
     ),
   ];
-  const deviceWorked = end?.reason === 'finished' || end?.reason === 'budget';
+  const deviceWorked = ['finished', 'budget', 'stalled'].includes(end?.reason ?? '');
   const { device, counts, leftOut } = coverage;
   return {
     ...decide(deviceWorked ? failures : [], coverage),

@@ -4,7 +4,7 @@ import { pack } from '../../../cases/packing.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName, Variables } from '../../../protocol/job.ts';
 import { type Arguments, filterByName, filterFor, filterLimit } from '../command.ts';
-import type { Failure, Setting, Stage } from '../evidence.ts';
+import type { IncidentEvidence, Setting } from '../evidence.ts';
 import type { Execution } from '../execution.ts';
 import type { Request } from '../history.ts';
 import { scopeOf } from '../scope.ts';
@@ -26,8 +26,10 @@ export interface Batch extends Reading {
 interface BatchOptions {
   env?: Variables;
   hangSeconds?: number;
-  /** The time on the budget's clock at which to stop. */
+  /** The time on the budget's clock after which to stop at the next result. */
   until?: number;
+  /** The budget does not stop this one. */
+  unbounded?: boolean;
 }
 
 export function alone(id: number): Request {
@@ -58,10 +60,13 @@ export function* runBatch(
     env: options.env ?? {},
     listOnly: false,
     hangSeconds: options.hangSeconds ?? patience * session.policy.hangTimeoutSeconds,
-    limitSeconds: (options.until ?? session.budget) - session.spent,
+    limitSeconds: options.unbounded ? Number.POSITIVE_INFINITY : session.budget - session.spent,
+    pauseSeconds: options.until === undefined ? undefined : options.until - session.spent,
+    isListed: request.open ? undefined : (name) => catalogue.idOf(name) !== undefined,
     expectedResults: sequence.length,
   });
   session.spent += execution.seconds;
+  session.slowest = Math.max(session.slowest, execution.longestWaitSeconds);
 
   if (request.open) {
     const names = execution.transcript.results.map(({ name }) => name);
@@ -131,10 +136,14 @@ export function* recordTrials(
   });
 }
 
-export function* recordIncident(
-  session: Session,
-  incident: { side: SideName; stage: Stage; request: Request | null; failure: Failure | null },
-): Steps {
-  const request = incident.request && { ...incident.request, cases: pack(incident.request.cases) };
-  yield* session.record({ type: 'incident', ...incident, request });
+interface Incident extends Pick<IncidentEvidence, 'side' | 'stage' | 'failure'> {
+  request?: Request | null;
+  batch?: number | null;
+  setting?: Setting;
+}
+
+export function* recordIncident(session: Session, incident: Incident): Steps {
+  const { request, batch = null, setting = 'apart' } = incident;
+  const packed = request ? { ...request, cases: pack(request.cases) } : null;
+  yield* session.record({ type: 'incident', ...incident, request: packed, batch, setting });
 }

@@ -8,6 +8,7 @@ import { retryInBatch } from './in-batch.ts';
 import { confirmIncidents } from './incidents.ts';
 import { cover } from './isolation.ts';
 import type { Session, Steps } from './session.ts';
+import { findSpoilers } from './spoilers.ts';
 
 /** One of head's cases, and the runs that would settle it. */
 export interface Question {
@@ -41,6 +42,10 @@ function* settle(session: Session, cases: Iterable<number>): Steps {
     );
     if (questions.length === 0) return;
     const before = questions.map(({ id }) => knowledgeOf(session, id));
+    yield* findSpoilers(
+      session,
+      questions.map(({ id }) => id),
+    );
     for (const side of SIDES.toReversed()) {
       const asked = questions.filter(({ want }) => want.sides.includes(side));
       const idsIn = (setting: Want['setting']): number[] =>
@@ -78,7 +83,14 @@ function* retryApart(session: Session, side: SideName, cases: number[]): Steps {
   const fresh = others.filter((id) => ledger.historyOf(id).apart.runs < 2);
   const bulk = new Set(fresh.length > SMALL_FAMILY * WITNESSES ? fresh : []);
   const few = others.filter((id) => !bulk.has(id));
-  yield* cover(session, side, few, { parallel: false });
-  for (const id of fatal) yield* cover(session, side, [id], { parallel: false });
+  const isSolitary = (id: number): boolean => session.solitary.has(ledger.catalogue.opOf(id));
+  yield* cover(
+    session,
+    side,
+    few.filter((id) => !isSolitary(id)),
+    { parallel: false },
+  );
+  for (const id of [...fatal, ...few.filter(isSolitary)])
+    yield* cover(session, side, [id], { parallel: false });
   yield* cover(session, side, [...bulk], { parallel: true });
 }

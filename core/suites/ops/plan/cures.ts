@@ -21,6 +21,8 @@ export function* findCures(session: Session): Steps {
   if (!head.program || !(head.program.backend ?? 'Vulkan').startsWith('Vulkan')) return;
   session.activity = 'switching features off';
   for (const id of patientsOf(session).slice(0, MAX_FAMILIES)) {
+    // It has failed beside other suspects. If it passes by itself, every switch would seem a cure.
+    if (head.historyOf(id).outcome === 'failed' && (yield* passesWith(session, id, {}))) continue;
     const cures: string[] = [];
     for (const env of remedies(head.program)) {
       const cured = yield* passesWith(session, id, env);

@@ -37,7 +37,7 @@ function* askForLife(session: Session, side: SideName): Steps<string[] | null> {
   for (const id of spread(known.length > 0 ? known : untriedCases(session, side))) {
     if (complaints.length === STRIKES) break;
     // The budget must not turn a dead device into a verdict.
-    const batch = yield* runBatch(session, side, alone(id), { until: Number.POSITIVE_INFINITY });
+    const batch = yield* runBatch(session, side, alone(id), { unbounded: true });
     const seen = batch.seen.get(id);
     if (seen === 'unsupported') continue;
     // A wrong result is a sign of life, unless the case used to be right.

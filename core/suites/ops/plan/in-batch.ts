@@ -1,23 +1,27 @@
+import { pack } from '../../../cases/packing.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { type History, isGrave, type Request } from '../history.ts';
+import type { History, Request } from '../history.ts';
 import { type Batch, recordTrials, runBatch } from './batch.ts';
 import { neighbourhood } from './neighbours.ts';
 import type { Seen } from './reading.ts';
 import type { Session, Steps } from './session.ts';
 
-/** A mere wrong result is not worth running a larger batch than this again. */
-const MAX_REPEATED_BATCH = 2000;
-
 /** Runs these of head's cases once more on `side`, among the neighbours that they failed with. */
 export function* retryInBatch(session: Session, side: SideName, cases: number[]): Steps {
   const { ledger } = session;
-  for (const [origin, group] of groupBy(cases, (id) => originOf(ledger.head.historyOf(id)))) {
+  const keys = new Map<Request | null, string>();
+  const keyOf = (id: number): string => {
+    const origin = originOf(ledger.head.historyOf(id));
+    const key = keys.get(origin) ?? `${origin?.workers} ${pack(origin?.cases ?? [])}`;
+    keys.set(origin, key);
+    return key;
+  };
+  for (const group of groupBy(cases, keyOf).values()) {
+    const origin = originOf(ledger.head.historyOf(group[0]));
     if (!origin || session.spent >= session.budget) continue;
     const histories = group.map((id) => ledger.head.historyOf(id));
-    const company = histories.some((history) => needsAllOf(origin, history))
-      ? origin
-      : neighbourhood(origin, group);
+    const company = histories.some(needsAll) ? origin : neighbourhood(origin, group);
     const request = { ...company, cases: ledger.translate(company.cases, side) };
     const batch = yield* runBatch(session, side, request);
     const seen = ledger.translate(group, side).flatMap((id): [number, Seen][] => {
@@ -33,10 +37,8 @@ function originOf(history: History): Request | null {
 }
 
 /** The nearest neighbours are tried first, then the whole batch once. What worked is kept. */
-function needsAllOf(origin: Request, history: History): boolean {
-  const { runs, failures } = history['in-batch'];
-  const affordable = isGrave(history) || origin.cases.length <= MAX_REPEATED_BATCH;
-  return failures > 0 || (runs === 1 && affordable);
+function needsAll({ 'in-batch': { runs, failures } }: History): boolean {
+  return failures > 0 || runs === 1;
 }
 
 /** Among several workers, a death may be any of theirs. */

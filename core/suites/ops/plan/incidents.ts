@@ -1,7 +1,7 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { assessIncident } from '../assessment.ts';
-import type { Stage } from '../evidence.ts';
+import type { Setting, Stage } from '../evidence.ts';
 import { blankHistory, type Request } from '../history.ts';
 import { alphaOf } from '../pairs.ts';
 import { recordIncident, runBatch } from './batch.ts';
@@ -15,17 +15,24 @@ export function* confirmIncidents(session: Session): Steps {
   for (const [stage, head] of ledger.head.incidents) {
     while (session.spent < session.budget) {
       const base = ledger.base.incidents.get(stage) ?? blankHistory();
-      const { want } = assessIncident(head, base, alphaOf(ledger));
+      const { want } = assessIncident(stage, head, base, alphaOf(ledger));
       if (!want) break;
-      for (const side of want.sides) yield* repeat(session, side, stage, head.apart.origin);
+      const { setting, sides } = want;
+      const origin = setting === 'apart' ? head.apart.origin : ledger.head.crowds.get(stage);
+      for (const side of sides) yield* repeat(session, { side, stage, setting }, origin ?? null);
     }
   }
 }
 
-function* repeat(session: Session, side: SideName, stage: Stage, origin: Request | null): Steps {
+function* repeat(
+  session: Session,
+  attempt: { side: SideName; stage: Stage; setting: Setting },
+  origin: Request | null,
+): Steps {
+  const { side } = attempt;
   if (!origin) {
     const failure = yield* tryStart(session, side);
-    yield* recordIncident(session, { side, stage, request: null, failure });
+    yield* recordIncident(session, { ...attempt, failure });
     return;
   }
   const { ledger } = session;
@@ -37,5 +44,5 @@ function* repeat(session: Session, side: SideName, stage: Stage, origin: Request
   const request = { ...origin, cases };
   const batch = cases.length > 0 || request.open ? yield* runBatch(session, side, request) : null;
   if (batch?.execution.stoppedFor === 'budget') return;
-  yield* recordIncident(session, { side, stage, request, failure: batch?.death?.failure ?? null });
+  yield* recordIncident(session, { ...attempt, request, failure: batch?.death?.failure ?? null });
 }

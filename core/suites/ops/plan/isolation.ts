@@ -27,6 +27,8 @@ export function* cover(
       continue;
     }
     const batch = yield* sweep.run(sweep.request([...sweep.pending], session.workers), until);
+    // The other workers' results can keep a hung case unnoticed until the pause.
+    if (batch.execution.stoppedFor === 'budget') yield* runSerially(sweep, batch.underway);
     if (batch.death?.when !== 'mid-run') continue;
     if (yield* searchCrowd(sweep, batch, unexplained === 0)) continue;
     // Once may be chance. After that it is likely `-j` itself that the driver can't take.
@@ -62,7 +64,13 @@ function* searchCrowd(sweep: Sweep, batch: Batch, thorough: boolean): Steps<bool
     if (yield* accountsFor(sweep, batch, cases)) return true;
   }
   const request = batch.request.open ? batch.request : around;
-  yield* recordIncident(sweep.session, { side: sweep.side, stage: 'crowd', request, failure });
+  yield* recordIncident(sweep.session, {
+    side: sweep.side,
+    stage: 'crowd',
+    request,
+    batch: batch.number,
+    failure,
+  });
   return false;
 }
 
@@ -122,7 +130,7 @@ function* uphold(sweep: Sweep, { id, batch }: Accusation): Steps {
   }
   const request = neighbourhood(batch.request, [id]);
   const failure = batch.death?.failure ?? null;
-  yield* recordIncident(session, { side, stage: 'crowd', request, failure });
+  yield* recordIncident(session, { side, stage: 'crowd', request, batch: batch.number, failure });
 }
 
 function* trySuspect(sweep: Sweep, batch: Batch): Steps<Accusation | null> {

@@ -1,7 +1,10 @@
 import type { SideName } from '../../../protocol/job.ts';
+import { listed } from '../../../words.ts';
 import type { Failure, ProgramEvidence } from '../evidence.ts';
 import { deathOf, describeExit, type Execution, endedAbnormally } from '../execution.ts';
+import { NOT_A_GPU } from '../output.ts';
 import type { Transcript } from '../transcript.ts';
+import { recordIncident } from './batch.ts';
 import { type Program, type Session, type Steps, SuiteEnded } from './session.ts';
 
 /** With buffers of one byte, the Vulkan backend names every case as unsupported and computes none. */
@@ -55,22 +58,31 @@ export function* listCases(session: Session, side: SideName): Steps<boolean> {
   const { backend = 'Vulkan' } = programOf(session, side);
   const modes: Mode[] = backend.startsWith('Vulkan') ? ['test', 'support'] : ['support'];
   let deaths: Execution[] = [];
+  let computing: Execution | undefined;
   for (const mode of modes) {
     const attempts = yield* attemptListing(session, side, mode);
     const listing = attempts.find((execution) => !diedListing(execution));
-    if (listing?.transcript.computed && mode === 'test') continue;
+    if (listing?.transcript.computed && mode === 'test') {
+      computing = listing;
+      continue;
+    }
     // A death under `test` may be a case's, so only those of the mode that worked are a start's.
     deaths = attempts.filter(diedListing);
     if (!listing) continue;
-    yield* recordListing(session, side, listing, mode);
+    // A program with no `support` mode still showed its device, and names its cases as it runs.
+    yield* recordListing(
+      session,
+      side,
+      listing.transcript.recognised ? listing : (computing ?? listing),
+      mode,
+    );
     break;
   }
   const last = deaths.at(-1);
   if (!session.ledger[side].program && last && !seemsToBeTheProgram(last))
     throw nonsense(side, last);
   for (const death of deaths) {
-    const failure = deathOf(death);
-    yield* session.record({ type: 'incident', side, stage: 'start', request: null, failure });
+    yield* recordIncident(session, { side, stage: 'start', failure: deathOf(death) });
   }
   return session.ledger[side].program !== null;
 }
@@ -99,7 +111,9 @@ function nonsense(side: SideName, execution: Execution): SuiteEnded {
 }
 
 function* recordListing(session: Session, side: SideName, listing: Execution, mode: Mode): Steps {
-  const found = identify(side, programOf(session, side), listing);
+  // Results are compared only on one device, so base must find the one that head found.
+  const deviceName = session.ledger.head.program?.device;
+  const found = identify(side, { deviceName, ...programOf(session, side) }, listing);
   const cases = listing.transcript.results.map(({ name }) => name);
   yield* session.record({ ...found, os: session.bench.os, partialListing: mode === 'support' });
   yield* session.record({ type: 'listing', side, cases });
@@ -118,7 +132,13 @@ export function identify(
     throw nonsense(side, listing);
   }
   if (transcript.description === null && transcript.results.length === 0) {
-    throw new SuiteEnded(side, 'no-device', transcript.tail.slice(-5));
+    const others = [...transcript.backends].filter((name) => !NOT_A_GPU.test(name));
+    const hint =
+      others.length > 0 ? [`No device is named ${backend}. It has ${listed(others)}.`] : [];
+    throw new SuiteEnded(side, 'no-device', [...transcript.tail.slice(-5), ...hint]);
+  }
+  if (program.backend === undefined && NOT_A_GPU.test(backend ?? '')) {
+    throw new SuiteEnded(side, 'no-device', [`Its first device is ${backend}.`]);
   }
   const device = transcript.description ?? banner?.name ?? backend ?? 'an unnamed device';
   if (deviceName !== undefined && device !== deviceName.trim()) {

@@ -20,6 +20,8 @@ export interface Reading {
   seen: Map<number, Seen>;
   /** Cases that finished, but whose verdict died in the program's buffer. */
   muted: number[];
+  /** The cases that were next in line when it ended, for whatever reason. */
+  underway: number[];
   death: Death | null;
 }
 
@@ -47,7 +49,12 @@ export function readBatch(execution: Execution, expected: Expectation): Reading 
     if (what) seen.set(id, what);
     else if (lines.length >= places.length) muted.push(id);
   }
-  return { seen, muted, death: findDeath(execution, expected, printed) };
+  const { request, sequence } = expected;
+  const heads = transcript.closed ? [] : headsOfGaps(sequence, printed);
+  const isSerial = request.workers === 1 && !request.open;
+  // Lines that are missing before the last one printed were lost, and are not a death.
+  const underway = isSerial ? heads.slice(-1).filter(() => !isFinished(sequence, printed)) : heads;
+  return { seen, muted, underway, death: findDeath(execution, request, underway) };
 }
 
 function summarise(
@@ -64,17 +71,9 @@ function summarise(
   return verdicts.includes('passed') ? 'passed' : 'unsupported';
 }
 
-function findDeath(
-  execution: Execution,
-  { sequence, request }: Expectation,
-  printed: Map<number | undefined, Printed[]>,
-): Death | null {
+function findDeath(execution: Execution, request: Request, suspects: number[]): Death | null {
   const { transcript, stoppedFor } = execution;
-  const heads = transcript.closed ? [] : headsOfGaps(sequence, printed);
-  const suspects = request.workers > 1 || request.open ? heads : heads.slice(-1);
-  // Lines that are missing before the last one printed were lost, and are not a death.
-  const reachedTheEnd = request.workers === 1 && isFinished(sequence, printed);
-  const unfinished = suspects.length > 0 && !reachedTheEnd;
+  const unfinished = suspects.length > 0;
   if (!endedAbnormally(execution) && !(unfinished && stoppedFor === null)) return null;
 
   const failure = deathOf(execution);

@@ -60,11 +60,17 @@ export class Session {
   workers: number;
   /** Seconds of the budget that are used. */
   spent = 0;
+  /** The longest that any result has taken. */
+  slowest = 0;
   activity = 'listing cases';
   /** Reasons to doubt the device, since a case last passed on it. */
   doubts = 0;
   /** Sides that die on whatever they run, while the other side works. */
   readonly broken = new Set<SideName>();
+  /** Ops whose suspects are retried one to a process, since they may spoil each other. */
+  readonly solitary = new Set<string>();
+  /** The sides and ops for which that has been looked into. */
+  readonly probed = new Set<string>();
   /** What each op's crashes and hangs have cost so far, by side and op. */
   readonly tolls = new Map<string, { cases: number; seconds: number }>();
 

@@ -6,7 +6,7 @@ import type { Request } from '../history.ts';
 import { type Batch, recordIncident, recordTrials, runBatch } from './batch.ts';
 import { checkDevice, DOUBTS_TO_CHECK } from './health.ts';
 import { neighbourhood } from './neighbours.ts';
-import type { Session, Steps } from './session.ts';
+import { type Session, type Steps, SuiteEnded } from './session.ts';
 
 /** A case that this many processes had nothing to say about stays `not-run`. */
 const MAX_MISSES = 4;
@@ -52,7 +52,8 @@ export class Sweep {
 
     const { death } = batch;
     if (death?.when === 'mid-run') this.#miss(batch.muted);
-    else if (batch.execution.stoppedFor !== 'budget') yield* this.#accountForEnd(batch);
+    else if (batch.execution.stoppedFor === 'budget') this.#refuseStall(batch);
+    else yield* this.#accountForEnd(batch);
     return batch;
   }
 
@@ -68,7 +69,7 @@ export class Sweep {
     for (const batch of deaths) {
       if (!batch.death) continue;
       failure = batch.death.failure;
-      if (isNew) toll.seconds += batch.execution.longestWaitSeconds;
+      if (isNew) toll.seconds += batch.execution.silentSeconds;
       yield* recordTrials(session, batch, [[id, failure]]);
     }
     this.pending.delete(id);
@@ -93,13 +94,28 @@ export class Sweep {
     yield* session.record({ type: 'abandoned', side, cases: pack(cases) });
   }
 
-  *#accountForEnd({ request, seen, muted, death }: Batch): Steps {
+  /** A budget that is shorter than the hang timeout must not turn a hang into a pass. */
+  #refuseStall({ execution: { silentSeconds }, underway }: Batch): void {
+    const { session, side } = this;
+    const isOdd = silentSeconds > Math.max(session.budget / 4, 2 * session.slowest);
+    if (!isOdd || side === 'base') return;
+    const names = underway.map((id) => session.ledger.head.catalogue.nameOf(id));
+    throw new SuiteEnded(side, 'stalled', names.slice(0, 3));
+  }
+
+  *#accountForEnd({ number, request, seen, muted, death }: Batch): Steps {
     this.#miss(request.cases.filter((id) => !seen.has(id)));
     if (death) {
       const stage = death.when === 'start' ? 'start' : 'exit';
       const again = stage === 'start' ? null : neighbourhood(request, request.cases.slice(-1));
       const { failure } = death;
-      yield* recordIncident(this.session, { side: this.side, stage, request: again, failure });
+      yield* recordIncident(this.session, {
+        side: this.side,
+        stage,
+        request: again,
+        failure,
+        batch: again && number,
+      });
     }
     if (seen.size === 0 && muted.length === 0) yield* this.#doubt(1);
   }

@@ -2,7 +2,7 @@ import type { JobResult, Verdict } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import type { Noise } from '../../../statistics/noise.ts';
 import { count, listed, percent } from '../../../words.ts';
-import { earlyEnd } from '../../ops/judge/coverage.ts';
+import { earlyEnd } from '../../ops/judge/obstacles.ts';
 import { isSoftwareName } from '../../ops/output.ts';
 import type { TimingEvidence } from '../evidence.ts';
 import { Ledger } from '../ledger.ts';

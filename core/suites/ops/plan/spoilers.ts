@@ -1,0 +1,32 @@
+import { groupBy } from '../../../groups.ts';
+import { cover } from './isolation.ts';
+import type { Session, Steps } from './session.ts';
+
+/** A case that fails half the time passes this often once in sixteen. */
+const PASSES = 4;
+
+/**
+ * Suspects are retried together, which is quick, but one that damages the process would make all
+ * after it look guilty. So the last of each op runs by itself first. If it passes there, that op's
+ * suspects each get a process of their own.
+ */
+export function* findSpoilers(session: Session, suspects: number[]): Steps {
+  for (const side of session.sides) {
+    const ledger = session.ledger[side];
+    const wrong = session.ledger
+      .translate(suspects, side)
+      .filter((id) => ledger.historyOf(id).outcome === 'failed')
+      .sort((a, b) => b - a);
+    if (wrong.length < 2) continue;
+    for (const [op, [last]] of groupBy(wrong, (id) => ledger.catalogue.opOf(id))) {
+      if (session.probed.has(`${side} ${op}`)) continue;
+      session.probed.add(`${side} ${op}`);
+      const { apart } = ledger.historyOf(last);
+      const { failures } = apart;
+      for (let run = 0; run < PASSES && apart.failures === failures; run++) {
+        yield* cover(session, side, [last], { parallel: false });
+      }
+      if (apart.failures === failures) session.solitary.add(op);
+    }
+  }
+}

@@ -62,8 +62,10 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
   blocks.push(paragraph([sides(explanation), finding?.summary].filter(Boolean).join(' ')));
   if (finding?.lines.length) blocks.push(code(abridged(finding.lines, MAX_LINES)));
   if (cures) blocks.push(paragraph(describeCures(cures)));
-  // The advice for a wrong result is to try the switches, which has then been done.
-  const advice = cures && finding?.kind === 'wrong-result' ? [] : fresh(finding?.advice ?? []);
+  // The general advice is to run the case alone and try the switches, which has then been done.
+  const isDone = (step: string): boolean =>
+    cures !== null && (finding?.kind === 'wrong-result' || step.includes('GGML_VK_DISABLE'));
+  const advice = fresh(finding?.advice ?? []).filter((step) => !isDone(step));
   if (advice.length > 0) blocks.push(paragraph(`Try: ${advice.join(' ')}`));
   if (command) {
     const lines = command.split('\n');

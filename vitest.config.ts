@@ -2,6 +2,9 @@ import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
 
+/** Whole labs against local GitHubs, but for the one file that the quick tests have time for. */
+const GITHUB = ['test/e2e/github/*.test.ts', 'test/orchestrator/github/!(pulls).test.ts'];
+
 export default defineConfig({
   test: {
     projects: [
@@ -9,10 +12,13 @@ export default defineConfig({
         test: {
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/ggml/**', 'test/llama/**'],
+          exclude: ['test/ggml/**', 'test/llama/**', ...GITHUB],
           testTimeout: 2 * MINUTE,
           hookTimeout: 2 * MINUTE,
         },
+      },
+      {
+        test: { name: 'github', include: GITHUB, testTimeout: 5 * MINUTE, hookTimeout: 2 * MINUTE },
       },
       {
         test: {

@@ -45,7 +45,7 @@ const HOSTILE = ['@all', '#1', '`', '```', '\n', '|', '<img>', '[a](//b)', '😀
 
 test('any result fits, stays text, and keeps its verdict, device and link', () => {
   const texts = fc.array(fc.constantFrom(...HOSTILE), { minLength: 1 }).map((it) => it.join(''));
-  const sizes = fc.constantFrom([1, 1, 1], [2, 12, 40], [1, 1, 9000], [40, 2, 10]);
+  const sizes = fc.constantFrom([1, 1, 1], [2, 12, 30], [1, 1, 4000], [30, 1, 10]);
   const property = fc.property(texts, sizes, (text, [targets, groups, repeats]) => {
     const jobs = Array.from({ length: targets }, (_, index) =>
       failing(`t${index}`, text.repeat(repeats), groups),

@@ -23,5 +23,5 @@ test('50 pull requests in an hour on 8 targets get all their checks inside the l
     expect(checks.sort()).toEqual(names.map((name) => [name, 'action_required']).sort());
   }
   expect(github.breaches).toEqual([]);
-  console.log(github.writes.length, (github.writes.at(-1) - started) / 60000);
+  expect(github.writes.at(-1) - started).toBeLessThan(80 * 60_000);
 });

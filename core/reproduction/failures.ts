@@ -24,10 +24,14 @@ function those({ explanations }: Explained, changes: (Change | null)[]): Explana
   return explanations.filter(({ change }) => changes.includes(change));
 }
 
-/** Keeps to the recorded failures, unless there are none or one of them belongs to no case. */
+function needsWholeSelection({ cases, needsNeighbours }: Explanation): boolean {
+  return needsNeighbours || cases.length === 0;
+}
+
+/** Keeps to the recorded failures, unless there are none or one does not show in a case alone. */
 export function narrowPolicy(policy: OpsPolicy, recorded: Explained): OpsPolicy {
   const failures = those(recorded, soughtIn(recorded));
-  if (failures.length === 0 || failures.some(({ cases }) => cases.length === 0)) return policy;
+  if (failures.length === 0 || failures.some(needsWholeSelection)) return policy;
   const ops = failures.flatMap(({ cases }) => cases).join(',');
   return { ...policy, selection: { ops }, affected: null };
 }

@@ -42,6 +42,15 @@ describe('a rerun selects', () => {
   ])('%s', (_, groups, ops) => {
     expect(narrowPolicy(policy, resultOf('regression', ...groups)).selection).toEqual({ ops });
   });
+
+  test.each([
+    ['all when a blamed case needs its neighbours', 'regressed', 'A,B'],
+    ['no more for the sake of a case that is not sought', 'flaky', 'A(n=1)'],
+  ])('%s', (_, change, ops) => {
+    const { explanations } = resultOf('regression', ['regressed', 'A(n=1)']);
+    explanations.push({ change, cases: ['B(n=1)'], needsNeighbours: true });
+    expect(narrowPolicy(policy, { explanations }).selection).toEqual({ ops });
+  });
 });
 
 describe('a result is reproduced', () => {

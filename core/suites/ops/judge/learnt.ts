@@ -1,5 +1,5 @@
 import { SIDES } from '../../../protocol/job.ts';
-import type { Ledger } from '../ledger.ts';
+import type { Ledger, SideLedger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
 
 /** What a job leaves for the policy of later ones on the same kind of device. */
@@ -35,5 +35,11 @@ function notPassing(ledger: Ledger, policy: OpsPolicy): string[] {
 
 function saferWorkers({ head, base }: Ledger): number | null {
   if (!Number.isFinite(head.unsafeWorkers) || !Number.isFinite(base.unsafeWorkers)) return null;
+  // A damaged heap kills at random under any `-j`, and is no reason to slow a whole class down.
+  if (diesAtRandomAlone(head) || diesAtRandomAlone(base)) return null;
   return Math.floor(Math.min(head.unsafeWorkers, base.unsafeWorkers) / 2);
+}
+
+function diesAtRandomAlone({ cases }: SideLedger): boolean {
+  return [...cases.values()].some(({ apart }) => apart.fatal > 0 && apart.fatal < apart.runs);
 }

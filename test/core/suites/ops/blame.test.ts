@@ -127,6 +127,17 @@ describe('deaths outside any case', () => {
     expect(compare(racy, racy, { workers: 1 }).notes).toEqual([]);
   });
 
+  it('leaves -j alone when the program also dies at random on one worker', () => {
+    const script = suite({ does: 'crash', rate: 0.3 }, { inParallel: 1 });
+    const runs = Array.from({ length: 20 }, (_, seed) =>
+      simulateCompare({ base: script, head: script, seed }),
+    );
+    const both = runs.filter(
+      ({ changes, explanations }) => changes.length > 0 && explanations.length > 1,
+    );
+    expect(new Set(both.map(({ learnt }) => learnt.workers))).toEqual(new Set([null]));
+  });
+
   it('asks for another attempt when base does not start', () => {
     expect(compare(suite({}, { atStart: 1 }), suite({}))).toMatchObject({
       verdict: 'unjudged',

@@ -16,6 +16,7 @@ describe('settings', () => {
     expect(readSettings(env)).toEqual({
       host: '127.0.0.1',
       port: 7420,
+      github: expect.objectContaining({ credentials: null, publicUrl: null }),
       leaseSeconds: 60,
       deviceWaitSeconds: 600,
       logLevel: 'debug',

@@ -58,6 +58,11 @@ test('a hang is ended and named, even while the cases are being listed', async (
   expect(run.timings[1]).toMatchObject({ ratio: null, problem: { kind: 'hung', sides: ['head'] } });
 });
 
+test('a hang in the only case is the fault of head, not of the lab', async () => {
+  const run = await compare(PERF, '-o', 'ROLL', '--head-env', 'ROLL=hang', '--hang-timeout', '1');
+  expect(run).toMatchObject({ verdict: 'regression', timings: [{ problem: { kind: 'hung' } }] });
+});
+
 test('a program that finds no GPU is unjudged', async () => {
   const run = await compare("echo 'Backend 1/1: CPU'; echo '1/1 backends passed'");
   expect(run).toMatchObject({

@@ -67,13 +67,12 @@ function decide(ledger: Ledger, timings: Timing[], { failOverPercent }: TimingPo
   if (timed.every(({ doubt }) => doubt === 'disturbed')) {
     return { verdict: 'unjudged', reason: 'The device was disturbed throughout.', labFault: true };
   }
-  const slowest = Math.max(
-    ...timed.map(({ result, ratio }) => (result === 'slower' && ratio) || 0),
-  );
+  const slower = timed.filter(({ result }) => result === 'slower');
+  const slowest = Math.max(...slower.map(({ ratio }) => ratio ?? 1));
   const tally = `Of ${count(timed.length, 'case')} timed, ${tallyOf(timed, slowest)}.`;
   const troubled = timings.filter((it) => it.problem && it.problem.kind !== 'unsupported').length;
   const reason = troubled > 0 ? `${tally} ${troubled} more could not be timed.` : tally;
-  if (slowest === 0) return { verdict: 'pass', reason };
+  if (slower.length === 0) return { verdict: 'pass', reason };
   if (failOverPercent === null) return { verdict: 'pass', reason: `${reason} This is advice.` };
   return slowest > 1 + failOverPercent / 100
     ? { verdict: 'regression', reason: `${reason} Over ${failOverPercent}% blocks.` }
@@ -94,9 +93,10 @@ function tallyOf(timed: Timing[], slowest: number): string {
 
 function nothingTimed(timings: Timing[]): Decision {
   const problem = timings.find((timing) => timing.problem)?.problem;
+  const why = problem?.detail ?? 'There was no perf case, or the budget was too short for a pair.';
   return {
     verdict: 'unjudged',
-    reason: `Nothing was timed. ${problem?.detail ?? 'No pair of samples fitted the budget and the selection.'}`,
+    reason: `Nothing was timed. ${why}`,
     labFault: problem?.kind === 'not-on-gpu',
   };
 }

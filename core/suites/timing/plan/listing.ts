@@ -28,7 +28,7 @@ export function* listCases(session: Session, side: SideName): Steps {
   }
   const cases = listing.transcript.results.map(({ name }) => name);
   const died = endedAbnormally(listing);
-  if (died && cases.length === 0) {
+  if (died && cases.length === 0 && listing.transcript.description === null) {
     throw new SuiteEnded(side, 'no-start', listing.transcript.tail.slice(-5));
   }
   const partialListing = died || listing.stoppedFor !== null;

@@ -34,12 +34,10 @@ function* findSubjects(session: Session): Steps<Subject[]> {
   }
   if (policy.ops) for (const side of SIDES) yield* listCases(session, side);
   const { subjects, oneSided, skipped } = ledger.agenda();
-  const { ops, params } = policy.selection;
-  if (
-    (ops ?? params) &&
-    !subjects.some(({ kind }) => kind === 'op') &&
-    oneSided.length + skipped.size === 0
-  ) {
+  const matches =
+    subjects.filter(({ kind }) => kind === 'op').length + oneSided.length + skipped.size;
+  const isListed = SIDES.every((side) => !ledger.programs[side]?.partialListing);
+  if (matches === 0 && isListed && (policy.selection.ops ?? policy.selection.params)) {
     throw new SuiteEnded('head', 'no-match', ledger.unmatchedOps());
   }
   return subjects.filter((it) => it.kind === 'op' || !ledger.missingModels.has(it.source));

@@ -38,9 +38,11 @@ export function literal(value: string): Phrase {
 
 /** Plain words, in which backticks mark names and code. */
 export function words(text: string): Phrase[] {
-  return text.split('`').flatMap((part, index): Phrase[] => {
+  // An empty pair would split a mention in two, which then passes for harmless text.
+  const parts = oneLine(text).replaceAll('``', '').split('`');
+  return parts.flatMap((part, index): Phrase[] => {
     if (part === '') return [];
-    return [index % 2 === 1 ? literal(part) : { type: 'text', value: oneLine(part) }];
+    return [index % 2 === 1 ? literal(part) : { type: 'text', value: part }];
   });
 }
 

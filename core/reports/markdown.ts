@@ -4,7 +4,10 @@ import type { Block } from './document.ts';
 
 /** GitHub makes mentions and links of plain text, whatever is escaped. A word joiner stops it. */
 const text: Handle = (node: { type: 'text'; value: string }, parent, state, info) => {
-  const value = node.value.replace(/[@#](?=\w)|:(?=\/\/)|(?<=\bwww)(?=\.)/g, '$&\u2060');
+  const value = node.value.replace(
+    /[@#](?=\w)|:(?=\/\/)|(?<=\bwww)(?=\.)|\bGH-(?=\d)/gi,
+    '$&\u2060',
+  );
   return defaultHandlers.text({ ...node, value }, parent, state, info);
 };
 

@@ -11,8 +11,12 @@ import { brokenBuild, startGithubLab } from './github-lab.ts';
 vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 test('faults, limits, and repeated and reordered deliveries leave exactly one right set of checks', async () => {
-  const world = await startGithubLab({ config: 'targets: { a: {}, b: {} }', backend: 'redis' });
+  const config = 'targets: { a: {}, b: {} }';
+  const env = { VKLAB_GITHUB_POLL_SECONDS: '86400' };
+  const world = await startGithubLab({ config, env, backend: 'redis' });
   const { github, lab } = world;
+  // A poll would find the comments in their true order, so the only one must be over first.
+  await eventually(async () => expect(await lab.sql('SELECT FROM "Event"')).toHaveLength(1));
   const resetAt = () => String(Math.ceil(github.now() / 1000) + 200);
   const create = /POST .*check-runs/;
   github.faults.push(

@@ -7,6 +7,7 @@ import { addressOf, type Report } from './report.ts';
 import {
   type CheckStatus,
   isFinal,
+  letsMergeThrough,
   type Standing,
   standingOfJobs,
   standingOfRun,
@@ -62,12 +63,17 @@ export function checksOf(report: Report): [Check, ...Check[]] {
     deciding: jobs,
   }));
   const deciding = run.jobs.filter(({ required }) => required);
-  return [{ ...main, standing: standingOfRun(run), jobs: run.jobs, deciding }, ...targets];
+  // A check stands on a commit, so a pass here would let the other pull request through as well.
+  const own = standingOfRun(run);
+  const standing = report.heldBy && letsMergeThrough(own) ? 'held' : own;
+  return [{ ...main, standing, jobs: run.jobs, deciding }, ...targets];
 }
 
 export function titleOf({ report, standing, required, deciding }: Check): string {
   if (report.problem) return `Not run: ${report.problem.message}`;
-  return `${required ? '' : '(Optional) '}${headline(standing, deciding, report.run)}`;
+  const title = `${required ? '' : '(Optional) '}${headline(standing, deciding, report.run)}`;
+  if (standing !== 'held') return title;
+  return `${title}: #${report.heldBy} has the same commit, and must pass or be closed`;
 }
 
 export function renderCheck(check: Check): CheckBody {

@@ -67,12 +67,17 @@ export function commandEvent(
 
 const acted = z.object({ action: z.string(), sender: user });
 
+const head = z.object({ sha: objectIdSchema, repo: z.object({ full_name: z.string() }).nullish() });
+
 const pullRequest = acted
-  .extend({ pull_request: z.object({ number, head: z.object({ sha: objectIdSchema }) }) })
+  .extend({ pull_request: z.object({ number, head }) })
   .transform(({ action, sender, pull_request: pull }): GithubEvent | null => {
     const look = { kind: 'pull', number: pull.number } as const;
     if (['reopened', 'edited', 'closed'].includes(action)) return look;
     if (action !== 'opened' && action !== 'synchronize') return null;
+    // Anyone can open a pull request of someone else's branch.
+    const ownsHead = pull.head.repo?.full_name.startsWith(`${sender.login}/`);
+    if (action === 'opened' && !ownsHead) return look;
     return { ...look, push: { sha: pull.head.sha, by: sender.login } };
   });
 

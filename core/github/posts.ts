@@ -63,11 +63,12 @@ function stageOf({ standing, jobs, report }: Check): string {
   return JSON.stringify([standing, ended, report.acceptance]);
 }
 
-function urgencyOf({ name, standing }: Check, before: Written | undefined): Urgency {
+function urgencyOf({ name, standing, report }: Check, before: Written | undefined): Urgency {
   if (name !== MAIN_CHECK) return isFinal(standing) ? 'result' : 'status';
   if (before?.final && JSON.parse(before.stage)[0] === standing) return 'result';
   if (isFinal(standing) || standing === 'failing') return 'verdict';
-  return before ? 'status' : 'notice';
+  if (before) return 'status';
+  return report.follows ? 'verdict' : 'notice';
 }
 
 /** The comment is first written for a finding or for a person who asked, and then kept true. */

@@ -5,6 +5,8 @@ export interface Problem {
   message: string;
   /** The change itself brings the mistake. */
   inHead: boolean;
+  /** The fault is the lab's, which goes on trying. */
+  retrying?: boolean;
 }
 
 export interface Acceptance {
@@ -22,6 +24,10 @@ export type Report = {
   /** Commands that give a clone the sources that were judged, where no one commit holds them. */
   checkout: string[];
   acceptance: Acceptance | null;
+  /** Another open pull request that has this commit for its head, and has not passed. */
+  heldBy: number | null;
+  /** The commit has an earlier report, whose verdict stands until this one is told. */
+  follows: boolean;
   /** Where people reach the lab, if they can. */
   publicUrl: string | null;
 } & ({ run: Run; problem: null } | { run: null; problem: Problem });

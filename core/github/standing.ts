@@ -11,6 +11,7 @@ export type Standing =
   | 'cancelled'
   | 'skipped'
   | 'awaiting-approval'
+  | 'held'
   | 'nothing-required';
 
 export type Conclusion =
@@ -32,6 +33,7 @@ const STATUSES: Record<Standing, CheckStatus> = {
   cancelled: completed('cancelled'),
   skipped: completed('skipped'),
   'awaiting-approval': completed('action_required'),
+  held: completed('action_required'),
   'nothing-required': completed('neutral'),
 };
 
@@ -42,6 +44,11 @@ export function statusOf(standing: Standing, required: boolean): CheckStatus {
 
 export function isFinal(standing: Standing): boolean {
   return STATUSES[standing].status === 'completed';
+}
+
+export function letsMergeThrough(standing: Standing): boolean {
+  const status = STATUSES[standing];
+  return 'conclusion' in status && ['success', 'neutral', 'skipped'].includes(status.conclusion);
 }
 
 /** A job's result, or the regression that its evidence shows so far. */

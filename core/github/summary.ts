@@ -39,7 +39,7 @@ export function headline(standing: Standing, jobs: Job[], run: Run | null): stri
     case 'unjudged':
       return `Unjudged${why('unjudged')}`;
     case 'queued':
-      return `Queued: ${jobs[0] ? activityOf(jobs[0]) : 'planning the jobs'}`;
+      return `Queued: ${jobs[0] ? activityOf(jobs[0]).replace(/^waiting: /, '') : 'planning the jobs'}`;
     case 'running':
       return `Running: ${progressOf(jobs)}`;
     case 'cancelled':
@@ -48,6 +48,8 @@ export function headline(standing: Standing, jobs: Job[], run: Run | null): stri
       return 'Skipped: no file that starts a run was changed';
     case 'awaiting-approval':
       return 'Waiting for approval by someone with write access';
+    case 'held':
+      return 'Waiting for another pull request';
     case 'nothing-required':
       return 'No target is required, so none blocks';
   }

@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.ts';
+import { LabError, messageOf } from '../../core/errors.ts';
 import { eventSchema, type GithubEvent } from '../../core/github/events.ts';
 import { backoffMs } from '../../core/github/pacing.ts';
 import type { Lab } from '../lab.ts';
@@ -6,6 +6,7 @@ import type { Event } from '../store/generated/client.ts';
 import { lookAtBranches } from './branches.ts';
 import { pressButton } from './buttons.ts';
 import { obeyCommand } from './commands.ts';
+import { reportDelay } from './delays.ts';
 import type { Access } from './github.ts';
 import { Paused, statusOf } from './pauses.ts';
 import { lookAtPull } from './pulls.ts';
@@ -21,7 +22,7 @@ export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {
     });
     for (const event of events) {
       try {
-        await handle(lab, await github.access(event.repository), eventSchema.parse(event.content));
+        await handleOrTell(lab, await github.access(event.repository), event);
         await db.event.update({ where: { id: event.id }, data: { dueAt: null } });
         lab.send('publishing', String(event.repository.installationId));
       } catch (error) {
@@ -30,6 +31,21 @@ export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {
       }
     }
   });
+}
+
+/** About two minutes of trying, which most faults do not outlast. */
+const FAILURES_IN_SILENCE = 7;
+
+async function handleOrTell(lab: Lab, access: Access, { content, failures }: Event): Promise<void> {
+  const event = eventSchema.parse(content);
+  try {
+    await handle(lab, access, event);
+  } catch (error) {
+    if (error instanceof LabError && event.kind === 'pull' && failures >= FAILURES_IN_SILENCE) {
+      await reportDelay(lab, access, event.number, error.message);
+    }
+    throw error;
+  }
 }
 
 async function handle(lab: Lab, access: Access, event: GithubEvent): Promise<void> {

@@ -2,6 +2,7 @@ import { configSchema } from '../../core/config/config.ts';
 import { admit } from '../../core/github/trust.ts';
 import type { Lab } from '../lab.ts';
 import type { Subject } from '../store/generated/client.ts';
+import { isDelayed } from './delays.ts';
 import type { Access } from './github.ts';
 import { sourcesOfPull } from './sources.ts';
 import { type Request, startReport } from './starting.ts';
@@ -32,6 +33,7 @@ export async function lookAtPull(
 async function needsRun(lab: Lab, access: Access, { subject, pull }: OpenPull): Promise<boolean> {
   const current = await currentReport(lab.db, subject);
   if (current?.sha !== pull.head.sha || current.baseBranch !== pull.base.ref) return true;
+  if (isDelayed(current)) return true;
   if (current.run?.state === 'cancelled') return subject.closed;
   if (current.run?.state !== 'awaitingApproval') return false;
   // It may have been approved since, or a late delivery may have told who pushed it.
@@ -53,7 +55,7 @@ export async function startPull(
     parentId: runOf(await currentReport(lab.db, subject), commit.sha),
     request,
     sources: () => sourcesOfPull(lab, access, { number: pull.number, ...commit }),
-    admission: async ({ config }) =>
+    admission: async (config) =>
       admit(await provenanceOf(lab, access, subject, pull), config.trust),
   });
 }

@@ -1,4 +1,4 @@
-import { CONFIG_FILE, type Config } from '../../core/config/config.ts';
+import { CONFIG_FILE, type Config, DEFAULT_CONFIG } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';
@@ -10,7 +10,8 @@ import type { Access } from './github.ts';
 export interface Sources {
   base: Side;
   head: Side;
-  config: Config;
+  /** The side whose config rules. */
+  ruling: Side;
   notes: string[];
   checkout: string[];
 }
@@ -46,23 +47,22 @@ export async function sourcesOfPull(
   const tip = (await history.branches(await access.remote())).get(baseBranch);
   if (!tip) throw new InputError(`The base branch ${baseBranch} is gone.`);
   const base = await fetchSide(lab, access, { sha: tip, label: baseBranch });
-  const config = await configFor(lab, access.name, base, 'trusted');
   await history.fetch(await access.remote(), sha, { strict: true });
   const head = await sideOf(history, { sha, label: `#${number}` });
 
   const fork = await history.mergeBase(tip, sha);
   if (!fork) throw new MistakeInHead(`The pull request shares no history with ${baseBranch}.`);
-  if (fork === tip) return { base, head, config, notes: [], checkout: [] };
+  if (fork === tip) return { base, head, ruling: base, notes: [], checkout: [] };
   const tree = await history.merge(tip, sha);
   if (!tree) {
     const note = `The pull request conflicts with \`${base.label}\`, so its head was judged as it is, against the commit where it branched off.`;
     const branchedAt = await sideOf(history, { sha: fork, label: 'merge base' });
-    return { base: branchedAt, head, config, notes: [note], checkout: [] };
+    return { base: branchedAt, head, ruling: base, notes: [note], checkout: [] };
   }
   return {
     base,
     head: { tree, commit: null, label: `#${number} at ${sha.slice(0, 9)}, merged`, env: {} },
-    config,
+    ruling: base,
     notes: [],
     checkout: [`git fetch origin ${tip} ${sha}`, `git checkout ${tip}`, `git merge ${sha}`],
   };
@@ -80,26 +80,27 @@ export async function sourcesOfBranch(
   const sha = earlier ?? (await history.parentOf(tip.sha));
   if (!sha) throw new InputError('The first commit has no base to be compared with.');
   const base = await fetchSide(lab, access, { sha, label: sha.slice(0, 9) });
-  return {
-    base,
-    head,
-    config: await configFor(lab, access.name, base, 'trusted'),
-    notes: [],
-    checkout: [],
-  };
+  return { base, head, ruling: base, notes: [], checkout: [] };
 }
 
-/** The changed files. Head's config is never obeyed, but a broken one would stop every later run. */
+/** Head's config is never obeyed, but a broken one would stop every later run. */
 export async function reviewChanges(
   lab: Lab,
   repository: string,
-  { base, head }: Sources,
-): Promise<string[]> {
+  { base, head, ruling }: Sources,
+): Promise<{ changed: string[]; config: Config }> {
   const mirror = await lab.mirrors.open(repository);
   const changed = await mirror.changedFiles(base.tree, head.tree);
-  if (!changed.includes(CONFIG_FILE)) return changed;
-  await configFor(lab, repository, head, 'trusted').catch((error: unknown) => {
-    throw error instanceof InputError ? new MistakeInHead(error.message) : error;
+  const changesConfig = changed.includes(CONFIG_FILE);
+  if (changesConfig) {
+    await configFor(lab, repository, head, 'trusted').catch((error: unknown) => {
+      throw error instanceof InputError ? new MistakeInHead(error.message) : error;
+    });
+  }
+  const config = await configFor(lab, repository, ruling, 'trusted').catch((error: unknown) => {
+    // A required check must not block the one change that mends it.
+    if (error instanceof InputError && changesConfig && changed.length === 1) return DEFAULT_CONFIG;
+    throw error;
   });
-  return changed;
+  return { changed, config };
 }

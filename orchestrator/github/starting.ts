@@ -1,6 +1,7 @@
+import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { allowedOptions, type Experiment } from '../../core/github/experiment.ts';
-import { matchesAny } from '../../core/github/globs.ts';
+import { matchesPaths } from '../../core/github/globs.ts';
 import type { Problem } from '../../core/github/report.ts';
 import type { Admission } from '../../core/github/trust.ts';
 import { type Run, runRequestSchema } from '../../core/protocol/run.ts';
@@ -34,7 +35,7 @@ export interface Start {
   parentId?: string | null;
   request?: Request;
   sources: () => Promise<Sources>;
-  admission: (sources: Sources) => Promise<Admission>;
+  admission: (config: Config) => Promise<Admission>;
 }
 
 /** Gives a commit a new report, with a run or with the reason why it can't have one. */
@@ -67,10 +68,10 @@ async function submit(
   const { subject, trigger, parentId, request } = start;
   const repository = subject.repositoryName;
   const sources = await start.sources();
-  const { base, head, config, notes, checkout } = sources;
-  const changed = await reviewChanges(lab, repository, sources);
-  const skipped = !request && !changed.some(matchesAny(config.github.paths));
-  const admission = await start.admission(sources);
+  const { base, head, notes, checkout } = sources;
+  const { changed, config } = await reviewChanges(lab, repository, sources);
+  const skipped = !request && !changed.some(matchesPaths(config.github.paths));
+  const admission = await start.admission(config);
   const experiment = request?.experiment;
   if (request?.commandId && admission === 'awaiting-approval') {
     throw new InputError(`This commit needs approval first: \`/vklab approve ${start.sha}\`.`);

@@ -1,22 +1,20 @@
 import { z } from 'zod';
+import { checksOf } from '../../core/github/checks.ts';
 import { dueChecks, dueComment, type Post, type Successor } from '../../core/github/posts.ts';
 import type { Report } from '../../core/github/report.ts';
 import type { Lab } from '../lab.ts';
 import { UNFINISHED } from '../runs/finish.ts';
-import { describeRun } from '../runs/views.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma, Report as ReportRow } from '../store/generated/client.ts';
-import { withAcceptance } from './acceptance.ts';
+import { describeReport } from './reports.ts';
 
 const EXPERIMENTS_SHOWN = 3;
 
-const problemSchema = z.object({ message: z.string(), inHead: z.boolean() });
 const experimentSchema = z.object({ command: z.string(), by: z.string() });
 
 export const SUBJECT_PARTS = {
   repository: true,
   reports: { orderBy: { id: 'asc' } },
-  decisions: { where: { kind: 'accept' }, orderBy: { at: 'asc' } },
   posts: true,
 } satisfies Prisma.SubjectInclude;
 export type FullSubject = Prisma.SubjectGetPayload<{ include: typeof SUBJECT_PARTS }>;
@@ -56,8 +54,8 @@ export async function duePosts(lab: Lab, subject: FullSubject): Promise<Post[]> 
       ? dueChecks(report, successorOf(row, checked.slice(index + 1)), written, now)
       : [];
   });
+  const shown = (current && reports.get(current)) ?? null;
   if (subject.pull !== null) {
-    const shown = (current && reports.get(current)) ?? null;
     const comment = {
       reply: subject.reply,
       current: shown,
@@ -69,7 +67,9 @@ export async function duePosts(lab: Lab, subject: FullSubject): Promise<Post[]> 
     };
     due.push(...dueComment(`${subject.id}/comment`, comment, written, now));
   }
-  if (due.length === 0) await settle(lab, subject, [...reports.values()]);
+  // No event of its own tells a held check that it is let go, so it must stay under watch.
+  const held = shown !== null && checksOf(shown)[0].standing === 'held';
+  if (due.length === 0 && !held) await settle(lab, subject, [...reports.values()]);
   return due;
 }
 
@@ -86,17 +86,6 @@ function writtenOf({ posts }: FullSubject): Parameters<typeof dueChecks>[2] {
     known.map(({ key, stage, final, writtenAt }) => [key, { stage, final, at: +writtenAt }]),
   );
   return (key) => byKey.get(key);
-}
-
-async function describeReport(lab: Lab, subject: FullSubject, row: ReportRow): Promise<Report> {
-  const { id, sha, notes, checkout, runId } = row;
-  const accepted = !row.experiment && subject.decisions.findLast((each) => each.sha === sha);
-  const acceptance = accepted ? { by: accepted.by, reason: accepted.reason } : null;
-  const { publicUrl } = lab.github.settings;
-  const common = { id, sha, notes, checkout, acceptance, publicUrl };
-  if (!runId) return { ...common, run: null, problem: problemSchema.parse(row.problem) };
-  const run = await describeRun(lab.db, runId);
-  return { ...common, run: acceptance ? await withAcceptance(lab.db, run) : run, problem: null };
 }
 
 async function settle({ db }: Lab, subject: FullSubject, reports: Report[]): Promise<void> {

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { buildAnnotations } from '../../../core/github/annotations.ts';
 import { checksOf, renderCheck } from '../../../core/github/checks.ts';
 import { renderComment } from '../../../core/github/comment.ts';
+import { dueChecks } from '../../../core/github/posts.ts';
 import { code, heading, list, paragraph } from '../../../core/reports/document.ts';
 import { fitMarkdown } from '../../../core/reports/fit.ts';
 import { job, report } from './reports.ts';
@@ -101,4 +102,20 @@ test("each compiler's errors become annotations, once, and only inside the repos
     ['src/c.cpp', 3, "C2065: 'z': undeclared"],
     ['CMakeLists.txt', 40, 'Cannot find source file'],
   ]);
+});
+
+test.each(['@``all', '@`\u0007`all', '#``1', 'GH-1', 'https:``//a.example', 'www``.a.example'])(
+  '%j in a reason becomes no mention or link',
+  (reason) => {
+    const { summary } = renderCheck(
+      checksOf(report([job('a', 'regression', { reason })]))[0],
+    ).output;
+    expect(summary.split('\n')[0]).toMatch(/^[^`]*\u2060[^`]*$/);
+  },
+);
+
+test('a queued check is as urgent as a verdict when an earlier one may show green', () => {
+  const urgencyOf = (follows) =>
+    dueChecks({ ...report([]), follows }, 'none', () => undefined, 0)[0].urgency;
+  expect([false, true].map(urgencyOf)).toEqual(['notice', 'verdict']);
 });

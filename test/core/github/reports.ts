@@ -24,6 +24,8 @@ export function report(jobs, { id = 'report', state = 'running', ...rest } = {})
     notes: [],
     checkout: [],
     acceptance: null,
+    heldBy: null,
+    follows: false,
     publicUrl: 'https://lab.example',
     problem: null,
     run: { id: 'run', repository: 'org/ggml', ...sides, state, notes: [], jobs, ...rest },

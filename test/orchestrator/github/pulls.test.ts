@@ -14,7 +14,7 @@ test('checks tell of the queue, an early regression and the verdict, and wait fo
   const pull = await world.open();
   const { sha } = pull.head;
   await world.check(sha, { status: 'queued' });
-  await world.check(sha, titled(/no enrolled device fits/), 'vklab / nvidia');
+  await world.check(sha, titled(/^Queued: no enrolled device fits/), 'vklab / nvidia');
 
   const lease = await (await world.lab.enrol([GEFORCE])).lease();
   await lease.evidence(0, script('regression', { reason: 'ADD regressed.' }));

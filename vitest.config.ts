@@ -2,23 +2,34 @@ import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
 
-/** Whole labs against local GitHubs, but for the one file that the quick tests have time for. */
-const GITHUB = ['test/e2e/github/*.test.ts', 'test/orchestrator/github/!(pulls).test.ts'];
+/** Whole labs as real processes, but for one file of each kind that the quick tests have time for. */
+const END_TO_END = [
+  'test/e2e/!(lab)/*.test.ts',
+  'test/e2e/lab/!(judging).test.ts',
+  'test/orchestrator/github/!(pulls).test.ts',
+];
 
 export default defineConfig({
   test: {
+    // Vitest would leave a core free, though these tests spend much of their time waiting.
+    maxWorkers: '100%',
     projects: [
       {
         test: {
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/ggml/**', 'test/llama/**', ...GITHUB],
+          exclude: ['test/ggml/**', 'test/llama/**', ...END_TO_END],
           testTimeout: 2 * MINUTE,
           hookTimeout: 2 * MINUTE,
         },
       },
       {
-        test: { name: 'github', include: GITHUB, testTimeout: 5 * MINUTE, hookTimeout: 2 * MINUTE },
+        test: {
+          name: 'e2e',
+          include: END_TO_END,
+          testTimeout: 5 * MINUTE,
+          hookTimeout: 2 * MINUTE,
+        },
       },
       {
         test: {

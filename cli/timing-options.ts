@@ -43,6 +43,9 @@ export function addTimingOptions(command: Command): Command {
 }
 
 export function readTimingOptions(flags: TimingFlags): TimingOptions {
+  if ([flags.prompt, flags.generate].every((lengths) => lengths?.every((it) => it === 0))) {
+    throw new InputError('--prompt 0 and --generate 0 leave no test of a model to time.');
+  }
   const keys = matrixSchema.keyof().options.filter((key) => flags[key]);
   return {
     models: flags.model,

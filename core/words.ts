@@ -19,3 +19,11 @@ export function percent(share: number): string {
   const style = { minimumFractionDigits: digits, maximumFractionDigits: digits };
   return `${(share * 100).toLocaleString('en-US', style)}%`;
 }
+
+/** From this ratio up, a factor reads better than a percentage. */
+export const TWOFOLD = 2;
+
+/** Such as `15.6×`. */
+export function factor(ratio: number): string {
+  return `${ratio.toLocaleString('en-US', { minimumFractionDigits: 1, maximumFractionDigits: 1 })}×`;
+}

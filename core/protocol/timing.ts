@@ -54,7 +54,7 @@ export const timingSchema = z.object({
   /** Each side's median. */
   base: timeSchema.nullable(),
   head: timeSchema.nullable(),
-  /** The smallest change that the case's noise lets one see: 0.03 is 3%. */
+  /** The smallest change that the case's noise lets one see: 0.03 is 3%. Null if it is unknown. */
   sensitivity: z.number().nullable(),
   /** Why a case that was timed is inconclusive. */
   doubt: z.enum(['unconfirmed', 'noisy', 'disturbed', 'fails-tests', 'untested']).nullable(),
@@ -73,8 +73,8 @@ export const timingSummarySchema = z.object({
   /** The shares that are more than 5% slower and faster, confirmed or not. */
   shareSlower: z.number(),
   shareFaster: z.number(),
-  /** The median case's and the noisiest one's. */
-  sensitivity: z.object({ typical: z.number(), worst: z.number() }),
+  /** The median case's and the noisiest one's, among those that have one. */
+  sensitivity: z.object({ typical: z.number(), worst: z.number() }).nullable(),
   /** How long each side's processes took over the same pairs, start-up and compiling included. */
   seconds: z.record(sideNameSchema, z.number()),
 });

@@ -1,16 +1,18 @@
 import type { Time, Timing, Work } from '../../protocol/timing.ts';
-import { percent } from '../../words.ts';
+import { factor, percent, TWOFOLD } from '../../words.ts';
 
-/** Such as `+7.1%`, for a ratio of 1.071. */
+/** Such as `+7.1%` for a ratio of 1.071, and `15.6×` for 15.6. */
 export function change(ratio: number): string {
+  if (ratio >= TWOFOLD) return factor(ratio);
   const size = percent(Math.abs(ratio - 1));
   if (size === percent(0)) return size;
   return `${ratio > 1 ? '+' : '-'}${size}`;
 }
 
-/** Such as `+6.5 to +7.8%`. */
+/** Such as `+6.5 to +7.8%` and `+95.0% to 2.1×`. */
 export function span(low: number, high: number): string {
-  return `${change(low).replace('%', '')} to ${change(high)}`;
+  const [from, to] = [change(low), change(high)];
+  return `${from.at(-1) === to.at(-1) ? from.slice(0, -1) : from} to ${to}`;
 }
 
 type Scale = [size: number, unit: string][];

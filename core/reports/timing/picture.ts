@@ -23,6 +23,7 @@ export function pictureOf({ timingSummary: all }: Timed): Fact[] {
 }
 
 function sensitivityOf({ sensitivity }: TimingSummary): string {
+  if (!sensitivity) return 'unknown';
   const [typical, worst] = [percent(sensitivity.typical), percent(sensitivity.worst)];
   return typical === worst ? typical : `${typical}, at worst ${worst}`;
 }

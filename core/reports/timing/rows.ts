@@ -40,7 +40,7 @@ interface Entry {
 /** Folds every target's timings into rows: models, then changes by weight, then all the rest. */
 export function rowsOf(targets: Timing[][]): Row[] {
   const entries = entriesOf(targets);
-  const label = labeller(entries.map(({ name }) => name));
+  const label = labeller(targets.flat().map(({ name }) => name));
   const cellsOf = (some: Entry[]): Row['cells'] =>
     targets.map((_, column) => some.flatMap(({ timings }) => timings[column] ?? []));
   const rowOf = ([first, ...more]: [Entry, ...Entry[]]): Row => {

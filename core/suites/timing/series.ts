@@ -1,7 +1,9 @@
 import { median } from 'simple-statistics';
+import type { Timing } from '../../protocol/timing.ts';
 import {
   type Bet,
   boldnessFor,
+  confidenceInterval,
   LEAST_CHANGE,
   mirrored,
   wealthAbove,
@@ -26,6 +28,8 @@ const MAX_SCREENING_PAIRS = 10;
 const MAX_CONFIRMING_PAIRS = 40;
 /** With its noise known from this many pairs, one more can clear a case. */
 const WELL_KNOWN = 4;
+/** A case whose noise or interval leaves room for a larger change is not cleared. */
+const MOST_HIDDEN = 0.1;
 
 /** One subject's pairs, and what they show. An op's case and a model's row are treated alike. */
 export class Series {
@@ -76,11 +80,32 @@ export class Series {
     return this.pairs.length - 1 - spared;
   }
 
+  /** The smallest change that its noise lets one see, or null while that noise is a guess. */
+  get sensitivity(): number | null {
+    return this.noise.weight > 0 ? Math.expm1(targetFor(this.noise.spread)) : null;
+  }
+
+  /** A 95% interval for head's time over base's. */
+  get interval(): NonNullable<Timing['interval']> {
+    const { bets, shift, noise } = this;
+    const exact = confidenceInterval(bets, 0.05);
+    // A median's standard error is a quarter larger than a mean's.
+    const margin = (1.96 * 1.25 * noise.spread) / Math.sqrt(bets.length);
+    const [low, high] = exact ?? [shift - margin, shift + margin];
+    return {
+      low: Math.exp(Math.min(low, shift)),
+      high: Math.exp(Math.max(high, shift)),
+      exact: exact !== null,
+    };
+  }
+
   #screened(shifts: number[]): Stage {
     const { spread } = this.noise;
     const answer = screen(shifts, spread);
     if (answer === 'slower' || answer === 'faster') return { name: 'promoted', direction: answer };
-    if (answer === 'clear' && shifts.length >= this.#pairsToClear()) return { name: 'cleared' };
+    if (answer === 'clear' && shifts.length >= this.#pairsToClear()) {
+      return this.#seemsUnchanged(shifts.length);
+    }
     return { name: shifts.length < MAX_SCREENING_PAIRS ? 'screening' : 'undecided' };
   }
 
@@ -90,6 +115,14 @@ export class Series {
     return this.#known.weight >= WELL_KNOWN ? 1 : 2;
   }
 
+  /** One outlier stretches the interval of a quiet case, and a few more pairs may narrow it again. */
+  #seemsUnchanged(pairsInStage: number): Stage {
+    if ((this.sensitivity ?? 0) > MOST_HIDDEN) return { name: 'undecided' };
+    const { low, high } = this.interval;
+    if (low >= 1 - MOST_HIDDEN && high <= 1 + MOST_HIDDEN) return { name: 'cleared' };
+    return pairsInStage < MAX_SCREENING_PAIRS ? this.stage : { name: 'undecided' };
+  }
+
   #tested(stage: Extract<Stage, { name: 'confirming' }>): Stage {
     const { direction, from, alpha } = stage;
     const fresh = this.bets.slice(from);
@@ -97,7 +130,7 @@ export class Series {
     if (wealthAbove(LEAST_CHANGE, bets) >= 1 / alpha) return { name: 'confirmed', direction };
     const shifts = fresh.map(({ shift }) => shift);
     if (shifts.length >= 4 && screen(shifts, this.noise.spread) === 'clear') {
-      return { name: 'cleared' };
+      return this.#seemsUnchanged(shifts.length);
     }
     return fresh.length < MAX_CONFIRMING_PAIRS ? stage : { name: 'undecided' };
   }

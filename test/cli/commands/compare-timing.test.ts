@@ -101,6 +101,7 @@ test.each([
   [['-o', 'SCALE'], 'No perf case matches -o SCALE'],
   [['--model', 'absent.gguf'], 'absent.gguf does not exist'],
   [['--model', 'https://example.invalid/m.gguf'], 'needs a SHA-256'],
+  [['--model', 'tiny.gguf', '--prompt', '0', '--generate', '0'], 'leave no test'],
   [['--fail-over', '-1'], 'a number of percent'],
   [['--suite', 'ops', '--fail-over', '5'], 'need --suite timing'],
 ])('%j is refused', async (args, message) => {

@@ -58,3 +58,23 @@ test('a formula in the CSV stays text', () => {
   const csv = renderCsv([{ target: 'a', device: { name: '=SUM(A1)' }, timings }]);
   expect(csv.split('\n')[1]).toContain(`a,'=SUM(A1),"${cases[0]}",same,`);
 });
+
+test('from twofold up, a slowdown is a factor', () => {
+  const result = timed({ [cases[0]]: 15.6, [cases[1]]: 1.9 }, { cases: cases.slice(0, 2) });
+  const text = renderResult(result, 'markdown');
+  expect(text).toContain('2 got up to 15.6× slower.');
+  expect(text).toContain('**15.6× slower** | 15.6 to 15.6× |');
+  expect(text).toMatch(/\*\*\+[89]\d\.\d% slower\*\*/);
+});
+
+test('one pair of a case with no history says nothing of what could have been seen', () => {
+  const result = timed({}, { cases: [cases[0]], policy: { budgetSeconds: 6 } });
+  expect(result.timings).toMatchObject([{ pairs: 1, sensitivity: null }]);
+  expect(renderResult(result, 'markdown')).toContain('Smallest visible change: unknown.');
+});
+
+test('a row is told apart from a case that has no time', () => {
+  const timeOf = (name) => (name === cases[0] ? 100 : 0);
+  const text = renderResult(timed({}, { cases: cases.slice(0, 2), timeOf }), 'markdown');
+  expect(text).toContain('| `MUL_MAT` n=1 |');
+});

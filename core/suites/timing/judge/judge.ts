@@ -1,7 +1,7 @@
 import type { JobResult, Verdict } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import type { Noise } from '../../../statistics/noise.ts';
-import { count, listed, percent } from '../../../words.ts';
+import { count, factor, listed, percent, TWOFOLD } from '../../../words.ts';
 import { earlyEnd } from '../../ops/judge/obstacles.ts';
 import { isSoftwareName } from '../../ops/output.ts';
 import type { TimingEvidence } from '../evidence.ts';
@@ -70,7 +70,7 @@ function decide(ledger: Ledger, timings: Timing[], { failOverPercent }: TimingPo
   const slower = timed.filter(({ result }) => result === 'slower');
   const slowest = Math.max(...slower.map(({ ratio }) => ratio ?? 1));
   const tally = `Of ${count(timed.length, 'case')} timed, ${tallyOf(timed, slowest)}.`;
-  const troubled = timings.filter((it) => it.problem && it.problem.kind !== 'unsupported').length;
+  const troubled = timings.filter(isTroubled).length;
   const reason = troubled > 0 ? `${tally} ${troubled} more could not be timed.` : tally;
   if (slower.length === 0) return { verdict: 'pass', reason };
   if (failOverPercent === null) return { verdict: 'pass', reason: `${reason} This is advice.` };
@@ -83,12 +83,24 @@ function tallyOf(timed: Timing[], slowest: number): string {
   const number = (result: Timing['result']): number =>
     timed.filter((timing) => timing.result === result).length;
   const slower = number('slower');
-  const worst = `${slower > 1 ? 'up to ' : ''}${percent(slowest - 1)}`;
+  const wrong = timed.filter(({ doubt }) => doubt === 'fails-tests').length;
+  const open = number('inconclusive') - wrong;
+  const most = slower > 1 ? 'up to ' : '';
+  const loss =
+    slowest < TWOFOLD
+      ? `slower by ${most}${percent(slowest - 1)}`
+      : `${most}${factor(slowest)} slower`;
   return listed([
-    slower > 0 ? `${slower} got slower by ${worst}` : 'none is confirmed slower',
+    slower > 0 ? `${slower} got ${loss}` : 'none is confirmed slower',
     ...(number('faster') > 0 ? [`${number('faster')} got faster`] : []),
-    ...(number('inconclusive') > 0 ? [`${number('inconclusive')} stayed inconclusive`] : []),
+    ...(wrong > 0 ? [`${wrong} gained time with failing tests`] : []),
+    ...(open > 0 ? [`${open} stayed inconclusive`] : []),
   ]);
+}
+
+/** Every device declines some cases. That matters only where the sides differ. */
+function isTroubled({ problem }: Timing): boolean {
+  return problem !== null && (problem.kind !== 'unsupported' || problem.sides.length === 1);
 }
 
 function nothingTimed(timings: Timing[]): Decision {

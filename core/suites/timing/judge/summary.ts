@@ -23,7 +23,10 @@ export function summarise(timings: Timing[], { series }: Ledger): TimingSummary 
     worst: max(ratios),
     shareSlower: ratios.filter((ratio) => ratio > 1 + NOTABLE).length / ratios.length,
     shareFaster: ratios.filter((ratio) => ratio < 1 - NOTABLE).length / ratios.length,
-    sensitivity: { typical: median(sensitivities), worst: max(sensitivities) },
+    sensitivity:
+      sensitivities.length > 0
+        ? { typical: median(sensitivities), worst: max(sensitivities) }
+        : null,
     seconds: { base: secondsOf('base'), head: secondsOf('head') },
   };
 }

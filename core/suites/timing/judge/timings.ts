@@ -1,14 +1,10 @@
 import { median } from 'simple-statistics';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import type { Time, Timing } from '../../../protocol/timing.ts';
-import { confidenceInterval } from '../../../statistics/betting.ts';
-import { targetFor } from '../../../statistics/screen.ts';
 import { familyOf } from '../families.ts';
 import type { Agenda, Ledger, Subject } from '../ledger.ts';
 import type { Series } from '../series.ts';
 
-/** A case that would hide a larger change than this is too noisy to be called the same. */
-const MOST_SENSITIVITY = 0.1;
 const MAX_GROWN_OPS = 5;
 
 const NO_TIMES = {
@@ -43,16 +39,15 @@ function timingOf(subject: Subject, ledger: Ledger): Timing | null {
   const problem = problemOf(series);
   if (problem) return { ...blank, problem };
 
-  const sensitivity = Math.expm1(targetFor(series.noise.spread));
   return {
     ...blank,
-    ...conclusionOf(subject, series, ledger, sensitivity),
+    ...conclusionOf(subject, series, ledger),
     ratio: Math.exp(series.shift),
-    interval: intervalOf(series),
+    interval: series.interval,
     pairs: series.bets.length,
     base: medianTime(series, 'base'),
     head: medianTime(series, 'head'),
-    sensitivity,
+    sensitivity: series.sensitivity,
     grew: grownOps(subject, ledger),
   };
 }
@@ -75,7 +70,6 @@ function conclusionOf(
   subject: Subject,
   { stage, disturbed }: Series,
   { tests }: Ledger,
-  sensitivity: number,
 ): Pick<Timing, 'result' | 'doubt'> {
   const inconclusive = (doubt: Timing['doubt']) => ({ result: 'inconclusive', doubt }) as const;
   if (disturbed) return inconclusive('disturbed');
@@ -85,23 +79,8 @@ function conclusionOf(
     if (outcome === 'passed') return { result: stage.direction, doubt: null };
     return inconclusive(outcome === 'failed' ? 'fails-tests' : 'untested');
   }
-  if (stage.name === 'cleared' && sensitivity <= MOST_SENSITIVITY) {
-    return { result: 'same', doubt: null };
-  }
-  const hadItsPairs = stage.name === 'cleared' || stage.name === 'undecided';
-  return inconclusive(hadItsPairs ? 'noisy' : 'unconfirmed');
-}
-
-function intervalOf({ bets, shift, noise }: Series): Timing['interval'] {
-  const exact = confidenceInterval(bets, 0.05);
-  // A median's standard error is a quarter larger than a mean's.
-  const margin = (1.96 * 1.25 * noise.spread) / Math.sqrt(bets.length);
-  const [low, high] = exact ?? [shift - margin, shift + margin];
-  return {
-    low: Math.exp(Math.min(low, shift)),
-    high: Math.exp(Math.max(high, shift)),
-    exact: exact !== null,
-  };
+  if (stage.name === 'cleared') return { result: 'same', doubt: null };
+  return inconclusive(stage.name === 'undecided' ? 'noisy' : 'unconfirmed');
 }
 
 function medianTime({ pairs }: Series, side: SideName): Time {

@@ -56,6 +56,10 @@ test.each([
   expect('type_a=q4_0,type_b=f32,m=16').not.toMatch(pattern);
 });
 
+test('the reason tells of a gain that fails its tests', () => {
+  expect(withHead(50, { tests: 'FAIL' }).reason).toContain('1 gained time with failing tests');
+});
+
 describe('what is no time', () => {
   test.each([
     [0, 'invalid-time', 'pass'],
@@ -77,6 +81,13 @@ describe('what is no time', () => {
     const problem = { kind, sides: ['head'] };
     expect(rowOf(run)).toMatchObject({ result: 'inconclusive', ratio: null, problem });
     expect(run).toMatchObject({ verdict, timingSummary: { timed: 2, geometricMean: 1 } });
+  });
+
+  test('the reason counts a case that head has stopped supporting, but not one that neither does', () => {
+    const declined = { lines: [`  ${odd}: not supported`] };
+    const neither = simulateTiming({ cases, timeOf: (name) => (name === odd ? declined : 100) });
+    expect(withHead(declined).reason).toContain('1 more could not be timed');
+    expect(neither.reason).not.toContain('could not be timed');
   });
 
   test('a crash that does not come again is shown, and not blamed', () => {

@@ -88,3 +88,10 @@ test('a short budget goes to the largest change, and what it cut is counted', ()
   expect(run.leftOut).toEqual([{ cases: 200 - run.timings.length, reason: 'beyond the budget' }]);
   expect(run.seconds).toBeLessThanOrEqual(300.001);
 });
+
+test('no case is the same while its interval allows a change of more than 10%', () => {
+  const timings = seeds(30).flatMap((seed) => simulate(seed, { outliers: 0.15 }).timings);
+  const same = timings.filter(({ result }) => result === 'same');
+  expect(same.filter(({ interval }) => interval.low < 0.9 || interval.high > 1.1)).toEqual([]);
+  expect(same.length).toBeGreaterThan(timings.length / 2);
+});

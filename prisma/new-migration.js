@@ -1,11 +1,11 @@
-// Writes the migration that takes the existing ones to schema.prisma:
+// Writes the migration that takes the existing ones to prisma/schema/:
 //   node prisma/new-migration.js NAME
-import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { diffDatabase } from './diff.js';
-import { generateClient } from './generate.js';
+import { generateClient, readSchema } from './generate.js';
 
 const MIGRATIONS = 'prisma/migrations';
 
@@ -32,7 +32,7 @@ async function missingSql() {
   const { url, stop } = await startPrivatePostgres(folder);
   try {
     await migrate(url, MIGRATIONS);
-    return await diffDatabase(url, await readFile('prisma/schema.prisma', 'utf8'));
+    return await diffDatabase(url, await readSchema());
   } finally {
     await stop();
     await rm(folder, { recursive: true });

@@ -1,4 +1,4 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import getPort from 'get-port';
 import { describe, expect, test } from 'vitest';
 import { installation } from '../../cli/installation.ts';
@@ -6,6 +6,7 @@ import { InputError, LabError } from '../../core/errors.ts';
 import { readSettings } from '../../orchestrator/settings.ts';
 import { migrate } from '../../orchestrator/store/migrations.ts';
 import { diffDatabase } from '../../prisma/diff.js';
+import { readSchema } from '../../prisma/generate.js';
 import { freshDatabase, query, startRedis } from '../support/services.ts';
 import { scratchFolder } from '../support/vklab.ts';
 import { startLab } from './test-lab.ts';
@@ -74,7 +75,7 @@ describe('migrations', () => {
   test('lead to the schema, however many starts apply them at once', async () => {
     const url = await freshDatabase();
     await Promise.all([1, 2, 3].map(() => migrate(url, installation.migrations)));
-    const schema = await readFile('prisma/schema.prisma', 'utf8');
+    const schema = await readSchema();
     expect(await diffDatabase(url, schema)).toBeNull();
     const drifted = `${schema}\nmodel Extra {\n id Int @id\n}`;
     expect(await diffDatabase(url, drifted)).toContain('CREATE TABLE "Extra"');

@@ -1,3 +1,5 @@
+import type { GuiltyShader } from '../protocol/shaders.ts';
+
 export const KINDS = [
   'build-failure',
   'no-gpu',
@@ -26,4 +28,6 @@ export interface Finding {
   summary: string;
   lines: string[];
   advice: string[];
+  /** Known only where vklab's Vulkan layer was loaded. */
+  shader?: GuiltyShader;
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Finding, KINDS } from '../diagnosis/finding.ts';
+import { guiltyShaderSchema } from './shaders.ts';
 
 // The schema stands apart from the type so that `vklab diagnose` starts without loading zod.
 export const findingSchema = z.object({
@@ -7,4 +8,5 @@ export const findingSchema = z.object({
   summary: z.string(),
   lines: z.array(z.string()),
   advice: z.array(z.string()),
+  shader: guiltyShaderSchema.optional(),
 }) satisfies z.ZodType<Finding>;

@@ -4,7 +4,9 @@ import { KINDS } from '../diagnosis/finding.ts';
 import { buildSchema, environmentSchema } from './evidence.ts';
 import { findingSchema } from './finding.ts';
 import { sideNameSchema } from './job.ts';
+import { jobShadersSchema } from './shaders.ts';
 import { timingSchema, timingSummarySchema } from './timing.ts';
+import { twinLabelSchema } from './twin-label.ts';
 
 export const verdictSchema = z.enum(['pass', 'regression', 'unjudged']);
 export type Verdict = z.infer<typeof verdictSchema>;
@@ -64,6 +66,8 @@ export const jobResultSchema = z.object({
   /** Why, in one sentence. */
   reason: z.string(),
   device: z.object({ name: z.string(), software: z.boolean() }).nullable(),
+  /** The twin that was imposed on the device. Show it wherever the device is named. */
+  twin: twinLabelSchema.optional(),
   /** Head's outcomes over the selected cases. */
   counts: z.record(outcomeSchema, z.int()),
   changes: z.array(caseChangeSchema),
@@ -71,6 +75,8 @@ export const jobResultSchema = z.object({
   timings: z.array(timingSchema).default([]),
   /** Null when nothing was timed. */
   timingSummary: timingSummarySchema.nullable().default(null),
+  /** Absent where the Vulkan layer recorded nothing, as in a timing job. */
+  shaders: jobShadersSchema.optional(),
   leftOut: z.array(z.object({ cases: z.int(), reason: z.string() })),
   notes: z.array(z.string()),
   builds: z.partialRecord(sideNameSchema, buildSchema),

@@ -5,6 +5,7 @@ import { timingSettingsSchema } from '../suites/timing/policy.ts';
 import { jobSpecSchema, objectIdSchema, SUITES, sideSchema } from './job.ts';
 import { progressSchema } from './lease.ts';
 import { jobResultSchema, verdictSchema } from './result.ts';
+import { runShadersSchema } from './shaders.ts';
 import { runTrustSchema } from './trust.ts';
 
 /** Such as `ggml` or `ggml-org/llama.cpp`. It is URL-encoded in a path. */
@@ -50,6 +51,8 @@ export const jobSchema = z.object({
   suite: z.string(),
   /** Null when no enrolled device fits the target. */
   class: z.string().nullable(),
+  /** The name of the twin that is imposed on the class. The job's lineage then names it too. */
+  twin: z.string().optional(),
   required: z.boolean(),
   state: z.enum(['queued', 'running', 'done', 'cancelled']),
   /** What a queued job waits for, or what a running one is busy with. */
@@ -90,5 +93,7 @@ export const runSchema = z.object({
   /** What was left out of the whole run, such as targets. */
   notes: z.array(z.string()),
   jobs: z.array(jobSchema),
+  /** Absent until a job has compared the two sides' compiled shaders. */
+  shaders: runShadersSchema.optional(),
 });
 export type Run = z.infer<typeof runSchema>;

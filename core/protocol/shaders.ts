@@ -1,0 +1,57 @@
+import { z } from 'zod';
+
+/** ggml builds 1,658. */
+export const MAX_SHADERS = 20_000;
+
+/** The name of a build's `.spv` file, such as `matmul_q4_k_f16`. */
+export const shaderNameSchema = z.string().regex(/^[\w.+-]{1,128}$/);
+export const shaderNamesSchema = z.array(shaderNameSchema).max(MAX_SHADERS);
+
+/** Stands for a shader's code, whatever ggml patches into it on its way to the driver. */
+export const shaderKeySchema = z.string().regex(/^[0-9a-f]{16,64}$/);
+
+/** A shader with the specialisation constants that it was compiled with. */
+export const pipelineSchema = z.object({
+  /** Null for a module that matches no file of the build. */
+  name: shaderNameSchema.nullable(),
+  key: shaderKeySchema,
+  constants: z.array(z.object({ id: z.int().nonnegative(), value: z.number() })).max(1024),
+});
+export type Pipeline = z.infer<typeof pipelineSchema>;
+
+/** The pipeline that a finding blames. */
+export const guiltyShaderSchema = pipelineSchema.extend({
+  /** Whether the driver was compiling it, or the GPU had been given it to run. */
+  stage: z.enum(['compile', 'dispatch']),
+  /** Its SPIR-V was kept. The lab serves it at GET /api/jobs/:id/shaders/:key. */
+  saved: z.boolean(),
+});
+export type GuiltyShader = z.infer<typeof guiltyShaderSchema>;
+
+/** What became of the shaders that head compiles differently from base, or adds. Each is in one list. */
+const changedShadersSchema = z.object({
+  ran: shaderNamesSchema,
+  untested: shaderNamesSchema,
+  /** Not seen to run, but a module that could not be identified did, and may have been one. */
+  unsure: shaderNamesSchema,
+});
+export type ChangedShaders = z.infer<typeof changedShadersSchema>;
+
+/** What the layer saw of head's shaders in one job. */
+export const jobShadersSchema = z.object({
+  /** How many the build has, how many of them were dispatched, and how many others were. */
+  built: z.int(),
+  dispatched: z.int(),
+  unidentified: z.int(),
+  /** Null with no base, or where either side's compiled shaders were not found. */
+  changed: changedShadersSchema.nullable(),
+  /** The last night's run dispatched these, and head did not, though it ran the same ops. */
+  noLongerDispatched: shaderNamesSchema,
+  /** Slowest first. */
+  slowestCompiles: z.array(pipelineSchema.extend({ seconds: z.number() })).max(16),
+});
+export type JobShaders = z.infer<typeof jobShadersSchema>;
+
+/** The changed shaders over all of a run's jobs. One that ran in any job counts as `ran`. */
+export const runShadersSchema = changedShadersSchema;
+export type RunShaders = z.infer<typeof runShadersSchema>;

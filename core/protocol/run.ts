@@ -35,6 +35,21 @@ export const runOptionsSchema = timingSettingsSchema.extend({
 });
 export type RunOptions = z.infer<typeof runOptionsSchema>;
 
+const label = z.string().max(256).nullable();
+
+/** What people know a run by. Each part is null where it is not known. */
+export const aboutSchema = z.object({
+  pull: z.int32().positive().nullable(),
+  branch: label,
+  /** As it was pushed. For a pull request, head's own commit is the merge of it. */
+  commit: objectIdSchema.nullable(),
+  /** A login on GitHub, or the name in the commit. */
+  author: label,
+  /** The pull request's title, or the commit's subject. */
+  title: label,
+});
+export type About = z.infer<typeof aboutSchema>;
+
 /** POST /api/runs, answered with the run. */
 export const runRequestSchema = z.object({
   repository: repositoryNameSchema,
@@ -42,6 +57,7 @@ export const runRequestSchema = z.object({
   head: sideSchema,
   ...runTrustSchema.shape,
   options: runOptionsSchema.prefault({}),
+  about: aboutSchema.partial().optional(),
 });
 export type RunRequest = z.infer<typeof runRequestSchema>;
 

@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { verdictSchema } from './result.ts';
+
+export const repositorySchema = z.object({
+  name: z.string(),
+  /** Its page on GitHub, under which are `/pull/N` and `/commit/SHA`. Null without the App. */
+  url: z.string().nullable(),
+  defaultBranch: z.string().nullable(),
+  /** Anyone may read it. */
+  public: z.boolean(),
+  lastRunAt: z.iso.datetime().nullable(),
+});
+export type Repository = z.infer<typeof repositorySchema>;
+
+/** GET /api/repositories: those that the caller may read, the one with the latest run first. */
+export const repositoryListSchema = z.object({ repositories: z.array(repositorySchema) });
+export type RepositoryList = z.infer<typeof repositoryListSchema>;
+
+/** How a target fared when a night or a push to the default branch last ran it. */
+export const targetStatusSchema = z.object({
+  name: z.string(),
+  verdict: verdictSchema,
+  runId: z.string(),
+  at: z.iso.datetime(),
+});
+export type TargetStatus = z.infer<typeof targetStatusSchema>;
+
+/**
+ * GET /api/repositories/:name/targets.
+ * GET /api/repositories/:name/targets/:target/badge.svg draws one, or "no runs".
+ */
+export const targetListSchema = z.object({ targets: z.array(targetStatusSchema) });
+export type TargetList = z.infer<typeof targetListSchema>;

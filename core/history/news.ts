@@ -70,7 +70,9 @@ export interface News extends Track {
   slower: TimingProposal[];
   /** The reference itself got slower as the environment changed, so no commit is to blame. */
   slowerDevice: TimingProposal[];
-  /** Names that were in `slower` or `slowerDevice`, and are back where they stood before. */
+  /** Names that were in `slower`, and are back where they stood before. */
   recovered: string[];
+  /** Likewise for `slowerDevice`. */
+  recoveredDevice: string[];
   measures: (Proposal & { measure: Measure })[];
 }

@@ -27,6 +27,10 @@ export function isSupported(state: CaseState): boolean {
   return state === 'passed' || state === 'flaky' || isFailing(state);
 }
 
+export function wentWrong(state: CaseState): boolean {
+  return isFailing(state) || state === 'flaky' || state === 'unsupported';
+}
+
 /** A failure that shows in fewer runs than this is a flake. */
 const USUAL = 0.8;
 

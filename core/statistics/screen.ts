@@ -15,15 +15,17 @@ export function targetFor(spread: number): number {
   return Math.max(USUAL_TARGET, 1.5 * spread);
 }
 
+/** How much one shift speaks for a rise by the target, against no change. */
+export function logOdds(shift: number, spread: number): number {
+  const target = targetFor(spread);
+  const odds = (target * (shift - target / 2)) / spread ** 2;
+  return Math.max(-CLIP, Math.min(odds, CLIP));
+}
+
 /** Whether the shifts look like a change, like none, or (null) like neither yet. It proves nothing. */
 export function screen(shifts: number[], spread: number): Direction | 'clear' | null {
-  const target = targetFor(spread);
-  const logOdds = (shift: number): number => {
-    const odds = (target * (shift - target / 2)) / spread ** 2;
-    return Math.max(-CLIP, Math.min(odds, CLIP));
-  };
-  const up = sum(shifts.map(logOdds));
-  const down = sum(shifts.map((shift) => logOdds(-shift)));
+  const up = sum(shifts.map((shift) => logOdds(shift, spread)));
+  const down = sum(shifts.map((shift) => logOdds(-shift, spread)));
   if (up >= PROMOTE) return 'slower';
   if (down >= PROMOTE) return 'faster';
   return up <= CLEAR && down <= 0 ? 'clear' : null;

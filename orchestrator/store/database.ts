@@ -51,3 +51,9 @@ export async function lockAttempt(tx: Transaction, id: string): Promise<void> {
 export async function lockHost(tx: Transaction, key: string): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`host ${key}`}, 0))`;
 }
+
+/** Guards a repository's history, whose cases are numbered across its tracks. It is taken last. */
+export async function lockHistory(tx: Transaction, repositoryName: string): Promise<void> {
+  const key = `history ${repositoryName}`;
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${key}, 0))`;
+}

@@ -1,4 +1,5 @@
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
+import { insertRows } from './bulk.ts';
 import type { Transaction } from './database.ts';
 import type { CaseChange, Job } from './generated/client.ts';
 import { storable } from './storable.ts';
@@ -11,14 +12,10 @@ export async function storeResult(
   // Checked now, as a result that can't be read back would make its whole run unreadable.
   const { changes, ...rest } = jobResultSchema.parse(storable(result));
   await tx.job.update({ where: { id: jobId }, data: { verdict: rest.verdict, result: rest } });
-  if (changes.length === 0) return;
   const rows = changes.map(({ name, change, ...details }, position) => {
     return { jobId, position, name, change, details };
   });
-  // For the thousands of cases of a broken op, this is ten times as fast as createMany.
-  await tx.$executeRaw`
-    INSERT INTO "CaseChange"
-    SELECT * FROM json_populate_recordset(NULL::"CaseChange", ${JSON.stringify(rows)}::json)`;
+  await insertRows(tx, 'CaseChange', rows);
 }
 
 export function resultOf(job: Job & { changes: CaseChange[] }): JobResult | null {

@@ -1,0 +1,51 @@
+import type { CaseChange } from '../protocol/result.ts';
+import type { News, WorseCase } from './news.ts';
+import { type CaseState, isFailing, isSupported, wentWrong } from './states.ts';
+import type { Advance } from './turns.ts';
+
+export type CaseNews = Pick<News, 'worse' | 'better' | 'renamed'>;
+
+/**
+ * What a night's turns mean. `changes` are those of its job, and `lastRun` gives the job that last
+ * ran the case with a number.
+ */
+export function caseNewsOf(
+  { names, turns }: Advance,
+  changes: CaseChange[],
+  lastRun: (caseNumber: number) => string | null,
+): CaseNews {
+  const nameOf = (number: number): string => names[number] ?? '';
+  const byName = new Map(turns.map((turn) => [nameOf(turn.caseNumber), turn]));
+  const renames = turns.flatMap(({ formerNumber, caseNumber, before }) =>
+    formerNumber !== null && wentWrong(before) ? [[nameOf(formerNumber), nameOf(caseNumber)]] : [],
+  );
+  const renamed: News['renamed'] = Object.fromEntries(renames);
+  const better = [...byName]
+    .filter(([, { before, now }]) => wentWrong(before) && (now === 'passed' || now === 'absent'))
+    .filter(([name]) => !Object.hasOwn(renamed, name))
+    .map(([name, { before, now }]) => ({ name, before, now }));
+
+  const judged = new Map(changes.map((change) => [change.name, change]));
+  const worse = [...byName].flatMap(([name, turn]): WorseCase[] => {
+    const { before, now, formerNumber, caseNumber } = turn;
+    const { change = null, kind = null, base = null, head = null } = judged.get(name) ?? {};
+    if (!isWorse(before, now, change)) return [];
+    // A job has no change for a case that neither side supports.
+    const records = head ? { head, base } : { head: UNSUPPORTED, base: UNSUPPORTED };
+    const lastGood = lastRun(formerNumber ?? caseNumber);
+    return [{ name, before, now, kind, change, ...records, lastGood }];
+  });
+  return { worse, better, renamed };
+}
+
+const UNSUPPORTED = { outcome: 'unsupported', failures: 0, runs: 0 } as const;
+
+function isWorse(before: CaseState, now: CaseState, change: WorseCase['change']): boolean {
+  if (!wentWrong(now)) return false;
+  if (change === 'regressed' || change === 'lost-support') return true;
+  if (before === 'not-run') return false;
+  // A new parameter makes several cases of one, and the judge calls those that lack support added.
+  if (now === 'unsupported') return isSupported(before) && change !== 'added';
+  if (now === 'flaky') return before !== 'flaky' && !isFailing(before);
+  return !isFailing(before) || (before === 'failed' && now !== 'failed');
+}

@@ -1,0 +1,26 @@
+import { isFailure } from '../cases/outcome.ts';
+import { type Evidence, isOpsEvidence } from '../protocol/evidence.ts';
+import { recordOf } from '../suites/ops/history.ts';
+import { ledgerOf } from '../suites/ops/judge/admissible.ts';
+import { settingOf } from '../suites/ops/judge/explanations.ts';
+import { type CaseState, stateOf } from './states.ts';
+
+/** What one night saw of head's cases. */
+export interface Sightings {
+  states: Map<string, CaseState>;
+  /** A case that is not among them does not exist. */
+  complete: boolean;
+}
+
+/** Null when the device computed no case, so that the night says nothing of any. */
+export function sightingsOf(evidence: Evidence[]): Sightings | null {
+  const { head } = ledgerOf(evidence.filter(isOpsEvidence));
+  const histories = [...head.cases.values()];
+  if (!histories.some(({ outcome }) => outcome === 'passed' || isFailure(outcome))) return null;
+  const states = new Map<string, CaseState>();
+  for (const [id, name] of head.catalogue.names.entries()) {
+    const history = head.historyOf(id);
+    states.set(name, stateOf(recordOf(history, settingOf(history))));
+  }
+  return { states, complete: head.program?.partialListing === false };
+}

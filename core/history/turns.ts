@@ -1,0 +1,76 @@
+import { findCounterparts } from '../cases/counterparts.ts';
+import { pack } from '../cases/packing.ts';
+import type { Sightings } from './sightings.ts';
+import { CASE_STATES, type CaseState, stateAt, wentWrong } from './states.ts';
+
+/** What a track knows of its repository's cases. */
+export interface Standing {
+  /** By number. */
+  names: string[];
+  states: Uint8Array;
+}
+
+/** A case that changed its state or its name, or that flaked. On a first night: did not pass. */
+export interface Turn {
+  caseNumber: number;
+  before: CaseState;
+  now: CaseState;
+  /** Its number until tonight renamed it. */
+  formerNumber: number | null;
+}
+
+export interface Advance extends Standing {
+  states: Uint8Array<ArrayBuffer>;
+  turns: Turn[];
+  /** Packed. What was known of these cases still stands. */
+  notRun: string;
+}
+
+/** Adds one night to what a track knows. Names that are new take the next numbers. */
+export function advance(known: Standing, seen: Sightings): Advance {
+  const knownNames = new Set(known.names);
+  const names = [...known.names, ...[...seen.states.keys()].filter((it) => !knownNames.has(it))];
+  const formerNumbers = renamesOf(known, seen);
+  const isFirstNight = known.states.length === 0;
+  const states = new Uint8Array(names.length);
+  const turns: Turn[] = [];
+  const notRun: number[] = [];
+  for (const [caseNumber, name] of names.entries()) {
+    const formerNumber = formerNumbers.get(name) ?? null;
+    const before = stateAt(known.states, formerNumber ?? caseNumber);
+    const sighting = seen.states.get(name) ?? unlisted(before, seen);
+    const now = sighting === 'not-run' && before !== 'absent' ? before : sighting;
+    states[caseNumber] = CASE_STATES.indexOf(now);
+    if (sighting === 'not-run') notRun.push(caseNumber);
+    const turn = {
+      caseNumber,
+      before: isFirstNight ? 'not-run' : before,
+      now,
+      formerNumber,
+    } as const;
+    if (isFirstNight ? wentWrong(now) : isTelling(turn, sighting)) turns.push(turn);
+  }
+  return { names, states, turns, notRun: pack(notRun) };
+}
+
+function isTelling({ before, now, formerNumber }: Turn, sighting: CaseState): boolean {
+  return now !== before || formerNumber !== null || sighting === 'flaky';
+}
+
+function unlisted(before: CaseState, { complete }: Sightings): CaseState {
+  return complete || before === 'absent' ? 'absent' : 'not-run';
+}
+
+/** The former number of each case that a new or dropped parameter has renamed. */
+function renamesOf(known: Standing, seen: Sightings): Map<string, number> {
+  const numbers = new Map<string, number>();
+  for (const [number, name] of known.names.entries()) {
+    if (stateAt(known.states, number) !== 'absent') numbers.set(name, number);
+  }
+  const renames = new Map<string, number>();
+  for (const [name, former] of findCounterparts([...seen.states.keys()], [...numbers.keys()])) {
+    const number = numbers.get(former);
+    if (former !== name && number !== undefined) renames.set(name, number);
+  }
+  return renames;
+}

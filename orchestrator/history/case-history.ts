@@ -1,0 +1,104 @@
+import { groupBy } from '../../core/groups.ts';
+import { CASE_STATES } from '../../core/history/states.ts';
+import {
+  flakeRate,
+  onsetOf,
+  type StoredTurn,
+  stateOn,
+  type Trail,
+  trailOf,
+} from '../../core/history/trail.ts';
+import type { CaseHistory } from '../../core/protocol/history.ts';
+import { notFound } from '../refusal.ts';
+import type { Database } from '../store/database.ts';
+import { loadPoints } from './points.ts';
+import { seriesByTrack } from './series.ts';
+import { byNight, marksOf, testedPoints, type Window } from './window.ts';
+
+type Outcomes = Map<number, Pick<CaseHistory['tracks'][number], 'outcomes' | 'marks'>>;
+
+export async function describeCase(
+  db: Database,
+  window: Window,
+  name: string,
+): Promise<CaseHistory> {
+  const [outcomes, timings] = await Promise.all([
+    outcomesOf(db, window, name),
+    seriesByTrack(db, window, 'timing', name),
+  ]);
+  if (outcomes.size + timings.size === 0) throw notFound('history of the case', name);
+  const tracks = window.tracks.flatMap(({ id, ...track }) => {
+    const [tested, timed] = [outcomes.get(id), timings.get(id)];
+    const marks = (timed ?? tested)?.marks;
+    if (!marks) return [];
+    const timing = timed ? { ratio: timed.of('ratio'), reference: timed.of('reference') } : null;
+    return [{ ...track, marks, outcomes: tested?.outcomes ?? null, timing }];
+  });
+  return { name, nights: window.nights, tracks };
+}
+
+async function outcomesOf(db: Database, window: Window, name: string): Promise<Outcomes> {
+  const trails = await trailsOf(db, window.repositoryName, name);
+  if (trails.size === 0) return new Map();
+  const onsets = [...trails.values()].map(onsetOf);
+  const [points, marks, pointOf] = await Promise.all([
+    testedPoints(db, window, 'ops'),
+    marksOf(db, window, 'ops'),
+    loadPoints(db, [...onsets.map((it) => it?.firstBad), ...onsets.map((it) => it?.lastGood)]),
+  ]);
+  const part: Outcomes = new Map();
+  for (const [id, trail] of trails) {
+    const states = byNight(window, points.get(id) ?? [], (point) => stateOn(trail, point));
+    const onset = onsetOf(trail);
+    const outcomes = {
+      state: trail.state,
+      states,
+      firstBad: onset && pointOf(onset.firstBad),
+      lastGood: onset?.lastGood ? pointOf(onset.lastGood) : null,
+      flakeRate: flakeRate(states),
+    };
+    part.set(id, { outcomes, marks: marks(id) });
+  }
+  return part;
+}
+
+/** The case's trail on each track that ever had it. */
+async function trailsOf(
+  db: Database,
+  repositoryName: string,
+  name: string,
+): Promise<Map<number, Trail>> {
+  const known = await db.knownCase.findFirst({ where: { repositoryName, name } });
+  if (!known) return new Map();
+  const { number } = known;
+  const turns = groupBy(await turnsUnderAllNames(db, repositoryName, number), (it) => it.trackId);
+  const tracks = await db.$queryRaw<{ id: number; code: number }[]>`
+    SELECT id, get_byte(states, ${number}::int) AS code FROM "Track"
+    WHERE "repositoryName" = ${repositoryName} AND length(states) > ${number}`;
+  const trails = new Map<number, Trail>();
+  for (const { id, code } of tracks) {
+    const trail = trailOf(number, CASE_STATES[code] ?? 'absent', turns.get(id) ?? []);
+    if (trail.state !== 'absent' || trail.turns.length > 0) trails.set(id, trail);
+  }
+  return trails;
+}
+
+async function turnsUnderAllNames(
+  db: Database,
+  repositoryName: string,
+  number: number,
+): Promise<(StoredTurn & { trackId: number })[]> {
+  const turns: (StoredTurn & { trackId: number })[] = [];
+  // A set's iteration reaches what is added to it meanwhile.
+  const numbers = new Set([number]);
+  for (const each of numbers) {
+    const rows = await db.$queryRaw<typeof turns>`
+      SELECT "Turn".*, "trackId" FROM "Turn" JOIN "Point" ON id = "pointId"
+      WHERE "caseNumber" = ${each} AND "repositoryName" = ${repositoryName}`;
+    for (const row of rows) {
+      turns.push(row);
+      if (row.formerNumber !== null) numbers.add(row.formerNumber);
+    }
+  }
+  return turns;
+}

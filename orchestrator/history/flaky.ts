@@ -1,0 +1,50 @@
+import { graver, type Outcome } from '../../core/cases/outcome.ts';
+import { holds } from '../../core/cases/packing.ts';
+import type { FlakyCases } from '../../core/protocol/history.ts';
+import type { Database } from '../store/database.ts';
+import { loadPoints } from './points.ts';
+import { testedPoints, type Window } from './window.ts';
+
+const MOST_CASES = 100;
+
+interface Tally {
+  trackId: number;
+  target: string;
+  lineage: string;
+  number: number;
+  name: string;
+  flakes: number;
+  outcomes: Outcome[];
+  latestId: number;
+}
+
+export async function describeFlaky(db: Database, window: Window): Promise<FlakyCases> {
+  const [tallies, points] = await Promise.all([
+    mostFlakes(db, window),
+    testedPoints(db, window, 'ops'),
+  ]);
+  const pointOf = await loadPoints(
+    db,
+    tallies.map(({ latestId }) => latestId),
+  );
+  const cases = tallies.map(({ trackId, number, outcomes, latestId, ...tally }) => ({
+    ...tally,
+    nights: (points.get(trackId) ?? []).filter(({ notRun }) => !holds(notRun, number)).length,
+    outcome: outcomes.reduce(graver),
+    latest: pointOf(latestId),
+  }));
+  return { cases };
+}
+
+function mostFlakes(db: Database, { repositoryName, where }: Window): Promise<Tally[]> {
+  return db.$queryRaw<Tally[]>`
+    SELECT most.*, target, lineage, name FROM (
+      SELECT "trackId", "caseNumber" AS number, count(*)::int AS flakes,
+        json_agg(DISTINCT flake) AS outcomes, max(id) AS "latestId"
+      FROM "Turn" JOIN "Point" ON id = "pointId"
+      WHERE flake IS NOT NULL AND "repositoryName" = ${repositoryName} AND at >= ${where.at.gte}
+      GROUP BY 1, 2 ORDER BY flakes DESC, "latestId" DESC, number LIMIT ${MOST_CASES}) most
+    JOIN "Track" track ON track.id = "trackId"
+    JOIN "KnownCase" USING ("repositoryName", number)
+    ORDER BY flakes DESC, "latestId" DESC, number`;
+}

@@ -1,0 +1,64 @@
+import { opOf } from '../../core/cases/case.ts';
+import { holds } from '../../core/cases/packing.ts';
+import { type CaseNews, caseNewsOf } from '../../core/history/case-news.ts';
+import type { Sightings } from '../../core/history/sightings.ts';
+import { supportChangesOf, supportOf } from '../../core/history/support.ts';
+import { type Advance, advance } from '../../core/history/turns.ts';
+import type { CaseChange } from '../../core/protocol/result.ts';
+import { insertRows } from '../store/bulk.ts';
+import type { Transaction } from '../store/database.ts';
+import type { Point, Track } from '../store/generated/client.ts';
+
+/** Stores how a point's cases differ from what its track knew. `earlier` are its tested points. */
+export async function recordCases(
+  tx: Transaction,
+  { track, point, earlier }: { track: Track; point: Point; earlier: Point[] },
+  seen: Sightings,
+  changes: CaseChange[],
+): Promise<CaseNews> {
+  const { repositoryName } = track;
+  const known = await knownNames(tx, repositoryName);
+  const night = advance({ names: known, states: track.states }, seen);
+  const cases = night.names.map((name, number) => ({ repositoryName, number, name }));
+  await insertRows(tx, 'KnownCase', cases.slice(known.length));
+  await tx.track.update({ where: { id: track.id }, data: { states: night.states } });
+  await tx.point.update({ where: { id: point.id }, data: { notRun: night.notRun } });
+
+  const lastRun = (number: number): Point | undefined =>
+    earlier.findLast(({ notRun }) => !holds(notRun, number));
+  const outcomes = new Map(changes.map(({ name, head }) => [name, head?.outcome]));
+  // A first night has thousands of these, and they tell nothing that the states don't.
+  const telling = night.turns.filter((it) => it.before !== 'not-run' || it.now !== 'unsupported');
+  const turns = telling.map((turn) => {
+    const name = night.names[turn.caseNumber] ?? '';
+    const flake = seen.states.get(name) === 'flaky' ? (outcomes.get(name) ?? 'failed') : null;
+    const earlierId = lastRun(turn.formerNumber ?? turn.caseNumber)?.id;
+    return { ...turn, pointId: point.id, earlierId, flake };
+  });
+  await insertRows(tx, 'Turn', turns);
+  await recordSupport(tx, point, night, earlier.length === 0);
+  return caseNewsOf(night, changes, (number) => lastRun(number)?.jobId ?? null);
+}
+
+async function knownNames(tx: Transaction, repositoryName: string): Promise<string[]> {
+  const [{ names }] = await tx.$queryRaw<[{ names: string[] | null }]>`
+    SELECT json_agg(name ORDER BY number) AS names
+    FROM "KnownCase" WHERE "repositoryName" = ${repositoryName}`;
+  return names ?? [];
+}
+
+async function recordSupport(
+  tx: Transaction,
+  { id: pointId, trackId }: Point,
+  night: Advance,
+  isFirstNight: boolean,
+): Promise<void> {
+  const moved = new Set(night.turns.map(({ caseNumber }) => opOf(night.names[caseNumber] ?? '')));
+  await tx.opSupport.deleteMany({ where: { trackId, op: { in: [...moved] } } });
+  const ops = supportOf(night, (op) => isFirstNight || moved.has(op));
+  await tx.opSupport.createMany({
+    data: ops.map(({ types, ...op }) => ({ trackId, ...op, types })),
+  });
+  const changes = supportChangesOf(night).map((change) => ({ pointId, ...change }));
+  await tx.supportChange.createMany({ data: changes });
+}

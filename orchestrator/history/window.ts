@@ -1,0 +1,97 @@
+import { groupBy } from '../../core/groups.ts';
+import type { HistoryNight, Mark } from '../../core/protocol/history.ts';
+import type { Database } from '../store/database.ts';
+import type { Point as PointRow, Track } from '../store/generated/client.ts';
+
+/** A repository's latest nights, which are the columns of every reply. */
+export interface Window {
+  repositoryName: string;
+  /** Oldest first. */
+  nights: HistoryNight[];
+  /** Chooses their points. */
+  where: { repositoryName: string; at: { gte: Date } };
+  tracks: Pick<Track, 'id' | 'target' | 'lineage'>[];
+}
+
+export async function openWindow(
+  db: Database,
+  repositoryName: string,
+  length: number,
+): Promise<Window> {
+  const [latest, tracks] = await Promise.all([
+    db.$queryRaw<Pick<PointRow, 'at' | 'runId' | 'commit'>[]>`
+      SELECT DISTINCT ON (at, "runId") at, "runId", commit FROM "Point"
+      WHERE "repositoryName" = ${repositoryName} ORDER BY at DESC, "runId" DESC LIMIT ${length}`,
+    db.track.findMany({
+      where: { repositoryName },
+      select: { id: true, target: true, lineage: true },
+      orderBy: [{ target: 'asc' }, { lineage: 'asc' }],
+    }),
+  ]);
+  return {
+    repositoryName,
+    nights: latest.map((night) => ({ ...night, at: night.at.toISOString() })).reverse(),
+    where: { repositoryName, at: { gte: latest.at(-1)?.at ?? new Date(0) } },
+    tracks,
+  };
+}
+
+/** An entry for each night, from one track's points of one suite. */
+export function byNight<Row extends { runId: string }, Entry>(
+  { nights }: Window,
+  points: Row[],
+  entryOf: (point: Row) => Entry | null,
+): (Entry | null)[] {
+  const byRun = new Map(points.map((point) => [point.runId, point]));
+  return nights.map(({ runId }) => {
+    const point = byRun.get(runId);
+    return point ? entryOf(point) : null;
+  });
+}
+
+export type TestedPoint = Pick<PointRow, 'id' | 'trackId' | 'runId' | 'notRun'>;
+
+/** The window's points at which a suite computed something, by track. */
+export async function testedPoints(
+  db: Database,
+  { where }: Window,
+  suite: string,
+): Promise<Map<number, TestedPoint[]>> {
+  const points = await db.point.findMany({
+    where: { ...where, suite, tested: true },
+    select: { id: true, trackId: true, runId: true, notRun: true },
+  });
+  return groupBy(points, ({ trackId }) => trackId);
+}
+
+/** Each track's latest point of each suite, however old. With `tested`, the latest that was. */
+export function latestPoints(db: Database, window: Window, tested: boolean): Promise<PointRow[]> {
+  return db.$queryRaw<PointRow[]>`
+    SELECT latest.* FROM "Track" track, unnest(ARRAY['ops', 'timing']) wanted, LATERAL (
+      SELECT * FROM "Point" WHERE "trackId" = track.id AND suite = wanted AND tested >= ${tested}
+      ORDER BY id DESC LIMIT 1) latest
+    WHERE track."repositoryName" = ${window.repositoryName}`;
+}
+
+/** The changes of driver and of reference, by track. */
+export async function marksOf(
+  db: Database,
+  { where }: Window,
+  suite: string,
+): Promise<(trackId: number) => Mark[]> {
+  const changed = [{ formerClass: { not: null } }, { formerReference: { not: null } }];
+  const points = await db.point.findMany({
+    where: { ...where, suite, OR: changed },
+    orderBy: { id: 'asc' },
+  });
+  return (trackId) => points.filter((point) => point.trackId === trackId).flatMap(marksAt);
+}
+
+function marksAt({ runId, formerClass, formerReference, reference, ...point }: PointRow): Mark[] {
+  const marks: Mark[] = [];
+  if (formerClass) marks.push({ runId, kind: 'driver', from: formerClass, to: point.class });
+  if (formerReference && reference) {
+    marks.push({ runId, kind: 'reference', from: formerReference, to: reference });
+  }
+  return marks;
+}

@@ -31,7 +31,6 @@ export function advance(known: Standing, seen: Sightings): Advance {
   const knownNames = new Set(known.names);
   const names = [...known.names, ...[...seen.states.keys()].filter((it) => !knownNames.has(it))];
   const formerNumbers = renamesOf(known, seen);
-  const isFirstNight = known.states.length === 0;
   const states = new Uint8Array(names.length);
   const turns: Turn[] = [];
   const notRun: number[] = [];
@@ -42,15 +41,16 @@ export function advance(known: Standing, seen: Sightings): Advance {
     const now = sighting === 'not-run' && before !== 'absent' ? before : sighting;
     states[caseNumber] = CASE_STATES.indexOf(now);
     if (sighting === 'not-run') notRun.push(caseNumber);
-    const turn = {
-      caseNumber,
-      before: isFirstNight ? 'not-run' : before,
-      now,
-      formerNumber,
-    } as const;
-    if (isFirstNight ? wentWrong(now) : isTelling(turn, sighting)) turns.push(turn);
+    const turn = { caseNumber, before, now, formerNumber };
+    if (isTelling(turn, sighting)) turns.push(turn);
   }
-  return { names, states, turns, notRun: pack(notRun) };
+  const isFirstNight = known.states.length === 0;
+  return { names, states, turns: isFirstNight ? firstTurns(turns) : turns, notRun: pack(notRun) };
+}
+
+/** With no night before, no case is new: its past is unknown. */
+function firstTurns(turns: Turn[]): Turn[] {
+  return turns.filter(({ now }) => wentWrong(now)).map((turn) => ({ ...turn, before: 'not-run' }));
 }
 
 function isTelling({ before, now, formerNumber }: Turn, sighting: CaseState): boolean {

@@ -10,6 +10,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 export const installation = {
   manifest: join(root, 'package.json'),
   binary: join(root, 'dist', 'vklab.js'),
+  dashboard: join(root, 'dist', 'dashboard'),
   native: join(root, 'native'),
   migrations: join(root, 'prisma', 'migrations'),
 };

@@ -22,6 +22,8 @@ export interface OrchestratorOptions extends Settings {
   dataFolder: string;
   /** The folder of Prisma's migrations. */
   migrations: string;
+  /** The folder of the built dashboard. */
+  dashboard: string;
   version: string;
   /** Takes the log, a line of JSON at a time. */
   logTo: DestinationStream;
@@ -97,7 +99,7 @@ async function start(
   queues.work(stepsOf(lab));
   defer(startReconciler(lab));
 
-  const app = await buildApp(lab, { version: options.version, checkQueues: backend.check });
+  const app = await buildApp(lab, { ...options, checkQueues: backend.check });
   listener.serve(app.routing);
   defer(async () => {
     // Requests need the database to finish, and long polls finish only when they are woken.

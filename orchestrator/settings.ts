@@ -17,6 +17,8 @@ export interface Settings {
   /** How long a job waits when no connected device can take it. */
   deviceWaitSeconds: number;
   logLevel: (typeof LOG_LEVELS)[number];
+  /** Anyone may read the repositories that GitHub says are public. */
+  publicRead: boolean;
   adminToken?: string;
   joinToken?: string;
   github: GithubSettings;
@@ -53,6 +55,7 @@ const variablesSchema = z
       .toLowerCase()
       .pipe(z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`))
       .default('info'),
+    VKLAB_PUBLIC_READ: z.stringbool({ error: 'must be true or false' }).default(false),
     VKLAB_TOKEN: token.optional(),
     VKLAB_JOIN_TOKEN: token.optional(),
     ...GITHUB_VARIABLES,
@@ -78,6 +81,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     leaseSeconds: data.VKLAB_LEASE_SECONDS,
     deviceWaitSeconds: data.VKLAB_DEVICE_WAIT_SECONDS,
     logLevel: data.VKLAB_LOG_LEVEL,
+    publicRead: data.VKLAB_PUBLIC_READ,
     adminToken: data.VKLAB_TOKEN,
     joinToken: data.VKLAB_JOIN_TOKEN,
     github: githubSettingsOf(data),

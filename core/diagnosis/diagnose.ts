@@ -106,7 +106,7 @@ export class LogReader {
   }
 }
 
-function signsIn(line: string): Sign[] {
+export function signsIn(line: string): Sign[] {
   const english = withEnglishSignal(line);
   const signs = INDEX.match(english);
   if (signs.length === 0) return signs;

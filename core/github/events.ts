@@ -44,7 +44,11 @@ const user = z.object({ login: z.string(), type: z.string().optional() });
 
 /** Where an event comes from. A delivery without these concerns no repository of the App's. */
 export const originSchema = z.object({
-  repository: z.object({ full_name: repositoryNameSchema, default_branch: z.string() }),
+  repository: z.object({
+    full_name: repositoryNameSchema,
+    default_branch: z.string(),
+    private: z.boolean().optional(),
+  }),
   installation: z.object({ id: z.int() }),
 });
 

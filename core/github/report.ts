@@ -1,3 +1,4 @@
+import { pageUrl } from '../protocol/pages.ts';
 import type { Job, Run } from '../protocol/run.ts';
 
 /** Why a commit has no run. */
@@ -35,5 +36,5 @@ export type Report = {
 /** The page that tells more of a run, or of one of its jobs. */
 export function addressOf({ publicUrl, run }: Report, job?: Job): string | null {
   if (!publicUrl || !run) return null;
-  return job ? `${publicUrl}/api/jobs/${job.id}/log` : `${publicUrl}/api/runs/${run.id}`;
+  return job ? pageUrl(publicUrl, 'jobs', job.id) : pageUrl(publicUrl, 'runs', run.id);
 }

@@ -1,45 +1,81 @@
 import type { FastifyRequest } from 'fastify';
+import type { Rights } from '../../core/protocol/session.ts';
 import type { TokenKind } from '../../core/protocol/token.ts';
-import { Refusal } from '../refusal.ts';
-import type { Database } from '../store/database.ts';
-import { type Caller, identify } from './tokens.ts';
-
-/** The kinds of token that may call a route. */
-export type Access = 'public' | readonly TokenKind[];
+import type { Lab } from '../lab.ts';
+import { notFound, Refusal } from '../refusal.ts';
+import { type Caller, callerOf, rightsOf } from './callers.ts';
+import { reaches } from './rights.ts';
+import type { Scope } from './rules.ts';
 
 declare module 'fastify' {
-  interface FastifyContextConfig {
-    /** Nobody may call a route that leaves this out. */
-    access?: Access;
-  }
   interface FastifyRequest {
+    /** Null for someone unknown, and on a public route. */
     caller: Caller | null;
+    /** These two are set where the route's rule names a right, and has a scope. */
+    rights: Rights;
+    repository: string | null;
   }
 }
 
-export const PUBLIC = { access: 'public' } as const;
-export const ADMINS = { access: ['admin'] } as const;
-export const SUBMITTERS = { access: ['admin', 'submit'] } as const;
-export const JOINERS = { access: ['admin', 'join'] } as const;
-export const AGENTS = { access: ['agent'] } as const;
-
 /** Lets a request through or refuses it, before any of its body is read. */
-export async function guard(db: Database, request: FastifyRequest): Promise<void> {
+export async function guard(lab: Lab, request: FastifyRequest): Promise<void> {
   const { access = [] } = request.routeOptions.config;
   if (access === 'public' || request.is404) return;
-
-  const secret = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-  if (!secret) throw new Refusal(401, 'This needs a token, sent as "Authorization: Bearer TOKEN".');
-  const caller = await identify(db, secret);
-  if (!caller) throw new Refusal(401, 'The lab does not know this token: it is wrong or revoked.');
-  if (!access.includes(caller.kind)) {
-    const needed = access.join(' or ') || 'none';
-    throw new Refusal(403, `This token is of kind ${caller.kind}, and this needs: ${needed}.`);
-  }
+  const caller = await callerOf(lab, request);
   request.caller = caller;
+  if (!('right' in access)) return checkKind(caller, access);
+
+  const { right, scope } = access;
+  if (!caller && !(right === 'read' && lab.settings.publicRead)) throw unknownCaller();
+  if (caller?.kind === 'join' || caller?.kind === 'agent') checkKind(caller, ['admin', 'submit']);
+  request.rights = await rightsOf(lab, caller);
+  request.repository = scope ? await readableRepository(lab, request, scope) : null;
+  checkRight(request, right);
+}
+
+function unknownCaller(): Refusal {
+  return new Refusal(401, 'Sign in, or send a token as "Authorization: Bearer TOKEN".');
+}
+
+function checkKind(caller: Caller | null, kinds: readonly TokenKind[]): void {
+  if (!caller) throw unknownCaller();
+  if (caller.kind && kinds.includes(caller.kind)) return;
+  const held = caller.kind ? `This token is of kind ${caller.kind}` : 'You signed in with GitHub';
+  throw new Refusal(
+    403,
+    `${held}, and this needs a token of kind ${kinds.join(' or ') || 'none'}.`,
+  );
+}
+
+/** What the caller may not read is answered as what does not exist. */
+async function readableRepository(
+  { db }: Lab,
+  { params, rights }: FastifyRequest,
+  { what, parameter, repositoryOf }: Scope,
+): Promise<string> {
+  const id = (params as Record<string, string | undefined>)[parameter] ?? '';
+  const repository = await repositoryOf(db, id);
+  if (repository === undefined || !reaches(rights.read, repository)) throw notFound(what, id);
+  return repository;
+}
+
+function checkRight({ rights, repository }: FastifyRequest, right: keyof Rights): void {
+  if (right === 'operate' && !rights.operate) {
+    throw new Refusal(403, "This needs an admin's token, or write access to a repository.");
+  }
+  if (right !== 'act') return;
+  const allowed = repository === null ? rights.act.length > 0 : reaches(rights.act, repository);
+  if (!allowed)
+    throw new Refusal(403, `This needs write access to ${repository ?? 'a repository'}.`);
 }
 
 export function agentIdOf({ caller }: Pick<FastifyRequest, 'caller'>): string {
   if (!caller?.agentId) throw new Refusal(403, "This needs an agent's token.");
   return caller.agentId;
+}
+
+/** Who is acting: a login on GitHub, or the name of a token. */
+export function actorOf({ caller }: Pick<FastifyRequest, 'caller'>): string {
+  if (!caller) throw unknownCaller();
+  return caller.name;
 }

@@ -4,14 +4,10 @@ import type { CreatedToken, Token, TokenKind } from '../../core/protocol/token.t
 import { notFound } from '../refusal.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Token as TokenRow } from '../store/generated/client.ts';
+import type { Caller } from './callers.ts';
+import { TOKEN_RIGHTS } from './rights.ts';
 
-/** Who made a request. */
-export interface Caller {
-  kind: TokenKind;
-  agentId: string | null;
-}
-
-export function newSecret(kind: TokenKind): string {
+export function newSecret(kind: TokenKind | 'session' | 'link'): string {
   return `vklab_${kind}_${randomBytes(32).toString('hex')}`;
 }
 
@@ -51,10 +47,17 @@ export async function revokeToken(db: Transaction, id: string): Promise<string |
   return token.agent?.id ?? null;
 }
 
-export async function identify(db: Transaction, secret: string): Promise<Caller | null> {
+export async function identify(
+  db: Transaction,
+  which: { hash: string } | { id: string },
+): Promise<Caller | null> {
   const token = await db.token.findUnique({
-    where: { hash: hashOf(secret), revokedAt: null },
-    select: { kind: true, agent: { select: { id: true } } },
+    where: { ...which, revokedAt: null },
+    select: { id: true, name: true, kind: true, builtIn: true, agent: { select: { id: true } } },
   });
-  return token && { kind: token.kind, agentId: token.agent?.id ?? null };
+  if (!token) return null;
+  const { id: tokenId, kind, agent } = token;
+  const name = token.builtIn ? kind : token.name;
+  const rights = TOKEN_RIGHTS[kind];
+  return { name, via: 'token', kind, tokenId, agentId: agent?.id ?? null, rights };
 }

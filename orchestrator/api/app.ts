@@ -1,22 +1,29 @@
+import cookie from '@fastify/cookie';
 import { fastify } from 'fastify';
 import {
   serializerCompiler,
   validatorCompiler,
   type ZodTypeProvider,
 } from 'fastify-type-provider-zod';
+import { recordActions } from '../access/audit.ts';
 import { guard } from '../access/guard.ts';
 import { githubSetupRoutes } from '../github/setup-routes.ts';
 import { webhookRoute } from '../github/webhook-route.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
 import type { Api } from './api.ts';
+import { dashboardRoutes } from './dashboard-routes.ts';
 import { fleetRoutes } from './fleet-routes.ts';
 import { healthRoutes } from './health-routes.ts';
 import { leaseRoutes } from './lease-routes.ts';
+import { liveRoutes } from './live-routes.ts';
+import { logRoutes } from './log-routes.ts';
+import { oauthRoutes } from './oauth-routes.ts';
 import { serveOpenApi } from './openapi.ts';
 import { explainProblems } from './problems.ts';
 import { repositoryRoutes } from './repository-routes.ts';
 import { runRoutes } from './run-routes.ts';
+import { sessionRoutes } from './session-routes.ts';
 import { tokenRoutes } from './token-routes.ts';
 
 /** For every route that states no limit of its own. */
@@ -24,6 +31,7 @@ const MAX_BODY_BYTES = 2 ** 20;
 
 export interface AppOptions {
   version: string;
+  dashboard: string;
   checkQueues: () => Promise<unknown>;
 }
 
@@ -36,15 +44,20 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   app.setSerializerCompiler(serializerCompiler);
   explainProblems(app, lab.log);
 
+  await app.register(cookie);
   app.decorateRequest('caller', null);
+  app.decorateRequest('rights');
+  app.decorateRequest('repository', null);
   app.addHook('onRequest', async (request, reply) => {
     reply.header('x-content-type-options', 'nosniff');
-    await guard(lab.db, request);
+    request.params = storable(request.params);
+    request.query = storable(request.query);
+    await guard(lab, request);
   });
   app.addHook('preHandler', async (request) => {
-    request.params = storable(request.params);
     if (request.routeOptions.schema?.body) request.body = storable(request.body);
   });
+  recordActions(app, lab);
 
   await serveOpenApi(app, options.version);
   healthRoutes(app, lab, options.checkQueues);
@@ -53,8 +66,13 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   fleetRoutes(app, lab);
   leaseRoutes(app, lab);
   tokenRoutes(app, lab);
+  sessionRoutes(app, lab);
+  oauthRoutes(app, lab);
+  logRoutes(app, lab);
+  liveRoutes(app, lab);
   await webhookRoute(app, lab);
   githubSetupRoutes(app, lab);
+  await dashboardRoutes(app, options.dashboard);
   await app.ready();
   return app;
 }

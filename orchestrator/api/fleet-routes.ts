@@ -1,6 +1,6 @@
 import { fleetSchema } from '../../core/protocol/fleet.ts';
 import { enrolReplySchema, enrolRequestSchema } from '../../core/protocol/lease.ts';
-import { ADMINS, JOINERS, SUBMITTERS } from '../access/guard.ts';
+import { ADMINS, JOINERS, SUBMITTERS } from '../access/rules.ts';
 import { describeAgent, enrolledAgents } from '../fleet/agents.ts';
 import { checkProtocol, enrol, revokeAgent } from '../fleet/enrolment.ts';
 import type { Lab } from '../lab.ts';

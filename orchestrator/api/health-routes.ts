@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PUBLIC } from '../access/guard.ts';
+import { PUBLIC } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import { databaseTime } from '../store/database.ts';

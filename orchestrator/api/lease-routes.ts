@@ -13,7 +13,8 @@ import {
   sourceRequestSchema,
 } from '../../core/protocol/lease.ts';
 import { PACK_TYPE } from '../../core/protocol/run.ts';
-import { AGENTS, agentIdOf } from '../access/guard.ts';
+import { agentIdOf } from '../access/guard.ts';
+import { AGENTS } from '../access/rules.ts';
 import { checkProtocol } from '../fleet/enrolment.ts';
 import type { Lab } from '../lab.ts';
 import { type Claim, endLease, renewLease, whileHeld } from '../leases/holding.ts';

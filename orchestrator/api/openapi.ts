@@ -2,10 +2,10 @@ import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import { jsonSchemaTransform } from 'fastify-type-provider-zod';
 import { problemSchema } from '../../core/protocol/problem.ts';
-import { PUBLIC } from '../access/guard.ts';
+import { type Access, PUBLIC } from '../access/rules.ts';
 import type { Api } from './api.ts';
 
-/** Describes the routes that are added after it, each with the tokens that may call it. */
+/** Describes the routes that are added after it, each with who may call it. */
 export async function serveOpenApi(app: Api, version: string): Promise<void> {
   await app.register(swagger, {
     openapi: {
@@ -17,7 +17,7 @@ export async function serveOpenApi(app: Api, version: string): Promise<void> {
       const { access = [] } = document.route.config ?? {};
       const { response = {}, ...rest } = document.schema ?? {};
       const guarded = access !== 'public' && {
-        description: `Needs a token of kind ${access.join(' or ')}.`,
+        description: describeAccess(access),
         security: [{ token: [] }],
       };
       const responses = { ...(response as object), default: problemSchema };
@@ -33,5 +33,9 @@ export async function serveOpenApi(app: Api, version: string): Promise<void> {
   });
   const unlisted = { config: PUBLIC, schema: { hide: true } };
   app.get('/api/openapi.json', unlisted, () => app.swagger());
-  app.get('/', unlisted, (_request, reply) => reply.redirect('/api/docs'));
+}
+
+function describeAccess(access: Exclude<Access, 'public'>): string {
+  if (!('right' in access)) return `Needs a token of kind ${access.join(' or ')}.`;
+  return `Needs the right to ${access.right}${access.scope ? ', in its repository' : ''}.`;
 }

@@ -6,7 +6,7 @@ import {
   PACK_TYPE,
   repositoryNameSchema,
 } from '../../core/protocol/run.ts';
-import { ADMINS, SUBMITTERS } from '../access/guard.ts';
+import { ADMINS, SUBMITTERS } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, Refusal } from '../refusal.ts';
 import { MAX_CONFIG_BYTES, storeConfig, storedConfig } from '../repositories/config.ts';

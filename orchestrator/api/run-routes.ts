@@ -5,7 +5,8 @@ import {
   runRequestSchema,
   runSchema,
 } from '../../core/protocol/run.ts';
-import { SUBMITTERS } from '../access/guard.ts';
+import { noteAction } from '../access/audit.ts';
+import { acting, OF_JOB, OF_RUN, reading, SUBMITTERS } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
 import { packOfJob } from '../repositories/trees.ts';
@@ -16,14 +17,13 @@ import { readLogs } from '../store/logs.ts';
 import { type Api, idParams, PLAIN_TEXT } from './api.ts';
 
 const tags = ['runs'];
-const config = SUBMITTERS;
 const byId = { tags, params: idParams };
 
 export function runRoutes(app: Api, lab: Lab): void {
   app.post(
     '/api/runs',
     {
-      config,
+      config: { ...SUBMITTERS, action: 'submit' },
       schema: {
         tags,
         summary: 'Submit a run of two uploaded trees',
@@ -31,21 +31,28 @@ export function runRoutes(app: Api, lab: Lab): void {
         response: { 201: runSchema },
       },
     },
-    async ({ body }, reply) => {
-      const id = await submitRun(lab, body);
+    async (request, reply) => {
+      const id = await submitRun(lab, request.body);
+      noteAction(request, { repository: request.body.repository, subject: id });
       return reply.status(201).send(await describeRun(lab.db, id));
     },
   );
 
   app.get(
     '/api/runs/:id',
-    { config, schema: { ...byId, summary: 'A run and its jobs', response: { 200: runSchema } } },
+    {
+      config: reading(OF_RUN),
+      schema: { ...byId, summary: 'A run and its jobs', response: { 200: runSchema } },
+    },
     ({ params }) => describeRun(lab.db, params.id),
   );
 
   app.post(
     '/api/runs/:id/cancel',
-    { config, schema: { ...byId, summary: 'Cancel a run', response: { 200: runSchema } } },
+    {
+      config: acting('cancel', OF_RUN),
+      schema: { ...byId, summary: 'Cancel a run', response: { 200: runSchema } },
+    },
     async ({ params }) => {
       await cancelRun(lab.db, params.id);
       return describeRun(lab.db, params.id);
@@ -54,13 +61,19 @@ export function runRoutes(app: Api, lab: Lab): void {
 
   app.get(
     '/api/jobs/:id',
-    { config, schema: { ...byId, summary: 'A job', response: { 200: jobDetailSchema } } },
+    {
+      config: reading(OF_JOB),
+      schema: { ...byId, summary: 'A job', response: { 200: jobDetailSchema } },
+    },
     ({ params }) => describeJob(lab.db, params.id),
   );
 
   app.get(
     '/api/jobs/:id/log',
-    { config, schema: { ...byId, summary: "The log of a job's attempts, as plain text" } },
+    {
+      config: reading(OF_JOB),
+      schema: { ...byId, summary: "The log of a job's attempts, as plain text" },
+    },
     async ({ params }, reply) => {
       const task = await lab.db.task.findUnique({
         where: { jobId: params.id },
@@ -73,7 +86,7 @@ export function runRoutes(app: Api, lab: Lab): void {
 
   app.get(
     '/api/jobs/:id/source',
-    { config, schema: { ...byId, summary: "A git pack of a job's two trees" } },
+    { config: SUBMITTERS, schema: { ...byId, summary: "A git pack of a job's two trees" } },
     async ({ params }, reply) => reply.type(PACK_TYPE).send(await packOfJob(lab, params.id, [])),
   );
 }

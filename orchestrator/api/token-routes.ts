@@ -3,7 +3,7 @@ import {
   tokenListSchema,
   tokenRequestSchema,
 } from '../../core/protocol/token.ts';
-import { ADMINS } from '../access/guard.ts';
+import { ADMINS } from '../access/rules.ts';
 import { createToken, listTokens } from '../access/tokens.ts';
 import { revoke } from '../fleet/enrolment.ts';
 import type { Lab } from '../lab.ts';

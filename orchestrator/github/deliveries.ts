@@ -9,11 +9,13 @@ const KEEP_MS = 8 * 24 * 3600_000;
 /** Notes a repository that the App is installed on. Polling looks no further back than this. */
 export async function rememberRepository(
   { db, github }: Lab,
-  repository: { full_name: string; default_branch: string },
+  repository: { full_name: string; default_branch: string; private?: boolean },
   installationId: number,
 ): Promise<GithubRepository> {
   const name = repository.full_name;
-  const known = { installationId, defaultBranch: storable(repository.default_branch) };
+  // A delivery may be late, so it can only take a repository out of public view.
+  const hidden = repository.private !== false && { publicUntil: null };
+  const known = { installationId, defaultBranch: storable(repository.default_branch), ...hidden };
   await db.installation.createMany({ data: { id: installationId }, skipDuplicates: true });
   await db.githubRepository.createMany({
     data: { name, ...known, polledUntil: new Date(github.now()) },

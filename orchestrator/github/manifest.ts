@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { SetupLink, SetupRequest } from '../../core/protocol/github.ts';
+import { CALLBACK_PATH } from '../access/oauth.ts';
 import { hashOf } from '../access/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
@@ -76,6 +77,7 @@ export async function manifestForm(
     description: 'Tests pull requests on real GPUs.',
     url: home,
     redirect_url: home + CREATED_PATH,
+    callback_urls: [home + CALLBACK_PATH],
     public: false,
     default_permissions: PERMISSIONS,
     ...webhook,

@@ -9,6 +9,9 @@ import { Paused } from './pauses.ts';
 /** Each poll looks back over the end of the last, as clocks differ and lists lag. */
 const OVERLAP_MS = 120_000;
 
+/** How long a repository stays public after a poll should have confirmed it. */
+const PUBLIC_GRACE_MS = 3600_000;
+
 /** The polling step: makes events of all that changed, whether or not a webhook told of it. */
 export function pollGithub(lab: Lab): Promise<void> {
   const { db, github, log } = lab;
@@ -37,9 +40,20 @@ async function installedRepositories(lab: Lab): Promise<GithubRepository[]> {
     for (const repository of await listing) {
       if (!lab.github.serves(repository.full_name)) continue;
       found.push(await rememberRepository(lab, repository, id));
+      await notePrivacy(lab, repository);
     }
   }
   return found;
+}
+
+/** A repository that the App has lost sight of may be made private, and nobody would tell the lab. */
+async function notePrivacy(
+  { db, github }: Lab,
+  { full_name: name, private: hidden }: { full_name: string; private?: boolean },
+): Promise<void> {
+  const until = new Date(github.now() + github.settings.pollSeconds * 1000 + PUBLIC_GRACE_MS);
+  const data = { private: hidden, publicUntil: hidden === false ? until : null };
+  await db.githubRepository.update({ where: { name }, data });
 }
 
 async function pollRepository(lab: Lab, repository: GithubRepository): Promise<void> {

@@ -7,6 +7,9 @@ export interface Credentials {
   privateKey: string;
   /** Null for an App with no webhook. */
   webhookSecret: string | null;
+  /** Without these two, nobody can sign in with GitHub. */
+  clientId: string | null;
+  clientSecret: string | null;
 }
 
 export interface GithubSettings {
@@ -46,6 +49,8 @@ export const GITHUB_VARIABLES = {
   VKLAB_GITHUB_APP_ID: z.coerce.number({ error: 'must be a number' }).int().positive().optional(),
   VKLAB_GITHUB_PRIVATE_KEY: privateKey.optional(),
   VKLAB_GITHUB_WEBHOOK_SECRET: z.string().optional(),
+  VKLAB_GITHUB_CLIENT_ID: z.string().optional(),
+  VKLAB_GITHUB_CLIENT_SECRET: z.string().optional(),
   VKLAB_GITHUB_REPOSITORIES: z.string().optional(),
   VKLAB_GITHUB_POLL_SECONDS: z.coerce
     .number({ error: 'must be a number of seconds from 1 to 86400' })
@@ -59,13 +64,20 @@ export function githubSettingsOf(
 ): GithubSettings {
   const { VKLAB_GITHUB_APP_ID: id, VKLAB_GITHUB_PRIVATE_KEY: key } = given;
   const webhookSecret = given.VKLAB_GITHUB_WEBHOOK_SECRET ?? null;
-  if ((id || key || webhookSecret) && !(id && key)) {
+  const clientId = given.VKLAB_GITHUB_CLIENT_ID ?? null;
+  const clientSecret = given.VKLAB_GITHUB_CLIENT_SECRET ?? null;
+  if (!clientId !== !clientSecret) {
+    throw new InputError(
+      'Set both VKLAB_GITHUB_CLIENT_ID and VKLAB_GITHUB_CLIENT_SECRET, or neither.',
+    );
+  }
+  if ((id || key || webhookSecret || clientId) && !(id && key)) {
     throw new InputError('An App needs both VKLAB_GITHUB_APP_ID and VKLAB_GITHUB_PRIVATE_KEY.');
   }
   return {
     ...addressesOf(given.VKLAB_GITHUB_URL, given.VKLAB_GITHUB_API_URL),
     publicUrl: given.VKLAB_PUBLIC_URL ?? null,
-    credentials: id && key ? { id, privateKey: key, webhookSecret } : null,
+    credentials: id && key ? { id, privateKey: key, webhookSecret, clientId, clientSecret } : null,
     repositories: given.VKLAB_GITHUB_REPOSITORIES?.toLowerCase().split(/[\s,]+/) ?? null,
     pollSeconds: given.VKLAB_GITHUB_POLL_SECONDS,
   };

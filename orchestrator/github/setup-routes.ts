@@ -1,7 +1,7 @@
 import escapeHtml from 'escape-html';
 import { z } from 'zod';
 import { setupLinkSchema, setupRequestSchema } from '../../core/protocol/github.ts';
-import { ADMINS, PUBLIC } from '../access/guard.ts';
+import { ADMINS, PUBLIC } from '../access/rules.ts';
 import type { Api } from '../api/api.ts';
 import type { Lab } from '../lab.ts';
 import { adoptApp, CREATED_PATH, createSetupLink, manifestForm, SETUP_PATH } from './manifest.ts';

@@ -8,13 +8,27 @@ import { orNull, statusOf } from './pauses.ts';
 
 export type Pull = Awaited<ReturnType<Octokit['rest']['pulls']['get']>>['data'];
 
+export interface Grant {
+  level: 'none' | 'read' | 'triage' | 'write';
+  userId: number | bigint | undefined;
+}
+
 /** Asked anew each time. A payload's `author_association` is no permission. */
-export async function canWrite({ rest, where }: Access, username: string): Promise<boolean> {
+export async function grantOf({ rest, where }: Access, username: string): Promise<Grant> {
   const reply = await rest.repos
     .getCollaboratorPermissionLevel({ ...where, username })
     .catch(orNull);
   const grants = [reply?.data.permission, reply?.data.role_name];
-  return ['admin', 'maintain', 'write'].some((grant) => grants.includes(grant));
+  const userId = reply?.data.user?.id;
+  if (['admin', 'maintain', 'write'].some((grant) => grants.includes(grant))) {
+    return { level: 'write', userId };
+  }
+  if (grants.includes('triage')) return { level: 'triage', userId };
+  return { level: grants.includes('read') ? 'read' : 'none', userId };
+}
+
+export async function canWrite(access: Access, username: string): Promise<boolean> {
+  return (await grantOf(access, username)).level === 'write';
 }
 
 export async function provenanceOf(

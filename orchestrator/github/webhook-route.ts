@@ -2,7 +2,7 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
 import { InputError } from '../../core/errors.ts';
 import { originSchema, WEBHOOKS } from '../../core/github/events.ts';
-import { PUBLIC } from '../access/guard.ts';
+import { PUBLIC } from '../access/rules.ts';
 import type { Api } from '../api/api.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';

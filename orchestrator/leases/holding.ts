@@ -1,6 +1,7 @@
 import type { LeaseEnd, Progress } from '../../core/protocol/lease.ts';
 import { markSeen } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
+import { hintTask } from '../live/hints.ts';
 import { notFound, Refusal } from '../refusal.ts';
 import { databaseTime, later, lockAttempt, type Transaction } from '../store/database.ts';
 import { hasAllEvidence } from '../store/evidence.ts';
@@ -36,6 +37,7 @@ export function whileHeld<T>(
     await lockAttempt(tx, claim.leaseId);
     const attempt = await claimedAttempt(tx, claim);
     if (attempt.ending) throw leaseIsOver(attempt);
+    await hintTask(tx, attempt.taskId);
     return work(tx, attempt);
   });
 }

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import pg from 'pg';
 import type { Logger } from 'pino';
+import { HINT_CHANNEL } from '../live/hints.ts';
 import { CONNECT_TIMEOUT_MS, type Transaction } from '../store/database.ts';
 
 const CHANNEL = 'vklab_wake';
@@ -10,11 +11,11 @@ export async function wake(tx: Transaction, agentId: string): Promise<void> {
   await tx.$executeRaw`SELECT pg_notify(${CHANNEL}, ${agentId})`;
 }
 
-/** The one database connection on which all of this process's long polls wait. */
+/** The one database connection on which all of this process's long polls and live pages wait. */
 export class Wakeups {
   readonly #url: string;
   readonly #log: Logger;
-  readonly #polls = new EventEmitter();
+  readonly #polls = new EventEmitter().setMaxListeners(0);
   #client: Promise<pg.Client> | null = null;
   #closed = false;
 
@@ -23,15 +24,18 @@ export class Wakeups {
     this.#log = log;
   }
 
-  /** No wake-up is missed once this resolves. The function that it gives unsubscribes. */
-  async subscribe(agentId: string, onWake: () => void): Promise<() => void> {
+  /**
+   * `key` is an agent's id, or the channel of hints. No wake-up is missed once this resolves, and
+   * one with no payload says that the connection has ended. The function that it gives unsubscribes.
+   */
+  async subscribe(key: string, onWake: (payload?: string) => void): Promise<() => void> {
     if (!this.#closed) {
       this.#client ??= this.#listen();
       await this.#client;
     }
-    this.#polls.on(agentId, onWake);
+    this.#polls.on(key, onWake);
     if (this.#closed) onWake();
-    return () => this.#polls.off(agentId, onWake);
+    return () => this.#polls.off(key, onWake);
   }
 
   async close(): Promise<void> {
@@ -46,7 +50,9 @@ export class Wakeups {
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
       keepAlive: true,
     });
-    client.on('notification', ({ payload = '' }) => this.#polls.emit(payload));
+    client.on('notification', ({ channel, payload = '' }) => {
+      this.#polls.emit(channel === CHANNEL ? payload : channel, payload);
+    });
     client.on('error', ({ message }) => this.#log.warn({ reason: message }, 'Stopped listening'));
     // The agents poll again at once, and the first of them reconnects.
     client.once('end', () => {
@@ -55,7 +61,7 @@ export class Wakeups {
     });
     try {
       await client.connect();
-      await client.query(`LISTEN ${CHANNEL}`);
+      await client.query(`LISTEN ${CHANNEL}; LISTEN ${HINT_CHANNEL}`);
       return client;
     } catch (error) {
       await client.end();
@@ -65,6 +71,6 @@ export class Wakeups {
   }
 
   #wakeAll(): void {
-    for (const agentId of this.#polls.eventNames()) this.#polls.emit(agentId);
+    for (const key of this.#polls.eventNames()) this.#polls.emit(key);
   }
 }

@@ -1,5 +1,6 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Logger } from 'pino';
+import { hintRun } from '../live/hints.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
 
 export type Database = PrismaClient;
@@ -37,9 +38,10 @@ export async function lockAgent(tx: Transaction, id: string): Promise<void> {
   await tx.$executeRaw`SELECT FROM "Agent" WHERE id = ${id} FOR NO KEY UPDATE`;
 }
 
-/** Guards the states of a run and of all its jobs and tasks. */
+/** Guards the states of a run and of all its jobs and tasks, so open pages hear of each holder. */
 export async function lockRun(tx: Transaction, id: string): Promise<void> {
   await tx.$executeRaw`SELECT FROM "Run" WHERE id = ${id} FOR NO KEY UPDATE`;
+  await hintRun(tx, id);
 }
 
 /** Keeps an attempt from ending while an upload is recorded. */

@@ -1,13 +1,28 @@
 import { createReadStream } from 'node:fs';
 import { mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
+import stripAnsi from 'strip-ansi';
 import { MAX_LOG_BYTES } from '../../core/protocol/lease.ts';
+import type { LogLine } from '../../core/protocol/log.ts';
 import type { Transaction } from './database.ts';
 import type { Attempt } from './generated/client.ts';
+import { storeMarks } from './log-marks.ts';
 
 const CUT_NOTICE = Buffer.from(`\n[vklab: the log was cut at ${MAX_LOG_BYTES / 2 ** 20} MiB]\n`);
 
-const fileOf = (folder: string, { id }: Attempt): string => join(folder, `${id}.log`);
+export const fileOf = (folder: string, { id }: { id: string }): string => join(folder, `${id}.log`);
+
+/** The lines of a piece of a log that begins at `offset`. */
+export function linesOf(bytes: Buffer, offset: number): LogLine[] {
+  const lines: LogLine[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const end = bytes.indexOf('\n', start) + 1 || bytes.length;
+    const text = stripAnsi(bytes.toString('utf8', start, end).trimEnd());
+    lines.push({ offset: offset + start, text });
+    start = end;
+  }
+  return lines;
+}
 
 /** Appends a chunk to the log of a locked attempt. A number that has had its turn is dropped. */
 export async function appendLog(
@@ -30,6 +45,7 @@ export async function appendLog(
   } finally {
     await file.close();
   }
+  await storeMarks(tx, attempt.id, linesOf(bytes, attempt.logBytes));
   await tx.attempt.update({
     where: { id: attempt.id },
     data: { nextLogChunk: chunk.number + 1, logBytes: attempt.logBytes + bytes.length },

@@ -35,6 +35,17 @@ const ALLOWED = {
   'POST /api/github/setup': 'admin',
   'GET /github/setup': 'public',
   'GET /github/created': 'public',
+  'GET /api/session': 'public',
+  'POST /api/session': 'public',
+  'DELETE /api/session': 'public',
+  'POST /api/session/links': 'admin submit',
+  'GET /auth/github': 'public',
+  'GET /auth/github/callback': 'public',
+  'GET /api/actions': 'admin submit',
+  'GET /api/events': 'admin submit',
+  'GET /api/jobs/{id}/logs/{attempt}': 'admin submit',
+  'GET /api/jobs/{id}/logs/{attempt}/marks': 'admin submit',
+  'GET /api/jobs/{id}/logs/{attempt}/find': 'admin submit',
 };
 
 const createToken = async (lab, kind) =>
@@ -43,7 +54,14 @@ const createToken = async (lab, kind) =>
 async function admittedTo(lab, route, tokens) {
   const admitted = [];
   for (const [kind, token] of Object.entries(tokens)) {
-    const { status } = await lab.call(route.replace(/{\w+}/g, '0'), undefined, { token });
+    const [method, path] = route.replace(/{\w+}/g, '0').split(' ');
+    const headers = token ? { authorization: `Bearer ${token}` } : {};
+    const { status, body } = await fetch(lab.server.url + path, {
+      method,
+      headers,
+      redirect: 'manual',
+    });
+    await body?.cancel();
     expect(status, route).toBeLessThan(500);
     if (status !== 401 && status !== 403) admitted.push(kind);
   }
@@ -71,7 +89,7 @@ test('every route admits exactly the tokens meant for it', async () => {
   }
   expect(found).toEqual(ALLOWED);
 
-  for (const page of ['/', '/api/docs', '/api/docs/static/swagger-ui.css']) {
+  for (const page of ['/api/docs', '/api/docs/static/swagger-ui.css']) {
     expect((await lab.call(`GET ${page}`, undefined, { token: '' })).body).toContain('swagger');
   }
   const kept = JSON.stringify([lab.logLines, await lab.sql('SELECT * FROM "Token"')]);
@@ -81,7 +99,7 @@ test('every route admits exactly the tokens meant for it', async () => {
 test('a route that declares no access admits nobody', async () => {
   const db = { token: { findUnique: async () => ({ kind: 'admin', agent: null }) } };
   const app = fastify();
-  app.addHook('onRequest', (request) => guard(db, request));
+  app.addHook('onRequest', (request) => guard({ db }, request));
   app.get('/forgotten', () => 'secret');
   const headers = { authorization: 'Bearer admin' };
   expect((await app.inject({ url: '/forgotten', headers })).statusCode).toBe(403);

@@ -45,6 +45,7 @@ export async function startLab({ backend = 'postgres', env = {}, dataFolder = ''
     ...readSettings({ ...variables, VKLAB_LOG_LEVEL: 'trace' }),
     dataFolder: dataFolder || (await scratchFolder()),
     migrations: installation.migrations,
+    dashboard: installation.dashboard,
     version: '1.2.3',
     now,
     logTo: { write: (line) => void logLines.push(line) },

@@ -63,7 +63,7 @@ test('any result fits, stays text, and keeps its verdict, device and link', () =
     const nodes = nodesOf(fromMarkdown(summary));
     const ofType = (...types) => nodes.filter(({ type }) => types.includes(type));
     expect(ofType('html', 'image')).toEqual([]);
-    expect(ofType('link').at(-1).url).toBe('https://lab.example/api/runs/run');
+    expect(ofType('link').at(-1).url).toBe('https://lab.example/runs/run');
     for (const { url } of ofType('link')) expect(url).toMatch(/^https:\/\/lab.example/);
     for (const { value } of ofType('text')) expect(value).not.toMatch(/@all|#1/);
   });

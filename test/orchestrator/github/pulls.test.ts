@@ -21,7 +21,7 @@ test('checks tell of the queue, an early regression and the verdict, and wait fo
   await world.check(sha, { status: 'in_progress', ...titled(/so far: ADD regressed/) });
   expect(world.ownComments()).toEqual([]);
   await lease.end('completed', { evidenceChunks: 1 });
-  const details_url = `http://lab.invalid/api/runs/${lease.runId}`;
+  const details_url = `http://lab.invalid/runs/${lease.runId}`;
   await world.check(sha, { conclusion: 'failure', details_url });
   await world.comment('ADD regressed.');
 

@@ -1,0 +1,71 @@
+import type { FastifyRequest } from 'fastify';
+import { type ActionList, type ActionQuery, actionSchema } from '../../core/protocol/audit.ts';
+import type { Api } from '../api/api.ts';
+import { pageAfter, pageOf } from '../api/paging.ts';
+import type { Lab } from '../lab.ts';
+import { hint } from '../live/hints.ts';
+import type { Database } from '../store/database.ts';
+import type { Action } from '../store/generated/client.ts';
+import { storable } from '../store/storable.ts';
+import { type Reach, within } from './rights.ts';
+
+type Particulars = Partial<Pick<Action, 'repository' | 'subject' | 'detail'>>;
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    record: (Particulars & { id?: string }) | null;
+  }
+}
+
+/** Adds to an action's record what its path does not say, such as a reason or a new row's id. */
+export function noteAction(request: Pick<FastifyRequest, 'record'>, more: Particulars): void {
+  request.record = { ...request.record, ...storable(more) };
+}
+
+/**
+ * Puts on record each call of a route whose rule names an action, if the caller is known. The row
+ * is written before the handler runs, so nothing is done that could not be recorded.
+ */
+export function recordActions(app: Api, { db }: Lab): void {
+  app.decorateRequest('record', null);
+  app.addHook('preHandler', (request) => begin(db, request));
+  app.addHook('onSend', async (request, { statusCode: status }) => {
+    // A refusal never reaches the handler.
+    if (!request.record) await begin(db, request);
+    const { id, ...particulars } = request.record ?? {};
+    if (!id) return;
+    const { repository } = await db.action.update({
+      where: { id },
+      data: { ...particulars, status },
+    });
+    if (repository && status < 400) await hint(db, { topic: 'repository', repository });
+  });
+}
+
+async function begin(db: Database, request: FastifyRequest): Promise<void> {
+  const { caller, repository, routeOptions } = request;
+  const { action } = routeOptions.config;
+  if (!action || !caller) return;
+  const { id: subject, name } = request.params as { id?: string; name?: string };
+  request.record = await db.action.create({
+    data: { by: caller.name, via: caller.via, action, repository: repository ?? name, subject },
+    select: { id: true },
+  });
+}
+
+/** What concerns no repository is shown to those who may act on all, and drains to everyone. */
+export async function listActions(
+  db: Database,
+  reach: Reach,
+  query: ActionQuery,
+): Promise<ActionList> {
+  const { where, ...page } = pageAfter(query);
+  const shown = [{ repository: within(reach) }, { action: { in: ['drain', 'resume'] } }];
+  const rows = await db.action.findMany({
+    where: { ...where, subject: query.subject, ...(reach !== 'all' && { OR: shown }) },
+    ...page,
+  });
+  const { items, next } = pageOf(rows, query);
+  const actions = items.map((row) => actionSchema.parse({ ...row, at: row.at.toISOString() }));
+  return { actions, next };
+}

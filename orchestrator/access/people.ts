@@ -1,0 +1,47 @@
+import { messageOf } from '../../core/errors.ts';
+import { RECHECK_MINUTES } from '../../core/protocol/session.ts';
+import { grantOf } from '../github/trust.ts';
+import type { Lab } from '../lab.ts';
+import { Refusal } from '../refusal.ts';
+import type { Person } from '../store/generated/client.ts';
+import type { Caller } from './callers.ts';
+
+/** Someone who signed in with GitHub, with rights that are no older than they may be. */
+export async function personOf(lab: Lab, id: bigint): Promise<Caller> {
+  const known = await lab.db.person.findUniqueOrThrow({ where: { id } });
+  const isFresh = lab.github.now() - known.checkedAt.getTime() < RECHECK_MINUTES * 60_000;
+  return callerFor(isFresh ? known : await checkPerson(lab, known));
+}
+
+export function callerFor({ login, reads, writes }: Person): Caller {
+  const rights = { read: reads, act: writes, operate: writes.length > 0 };
+  return { name: login, via: 'github', kind: null, tokenId: null, agentId: null, rights };
+}
+
+/** Asks GitHub what someone may do in each of the lab's repositories, and notes it. */
+export async function checkPerson(
+  lab: Lab,
+  { id, login }: Pick<Person, 'id' | 'login'>,
+): Promise<Person> {
+  const { db, github } = lab;
+  const found = { login, reads: [] as string[], writes: [] as string[] };
+  for (const repository of await db.githubRepository.findMany()) {
+    if (!github.serves(repository.name)) continue;
+    const grant = await github
+      .access(repository)
+      .then((access) => grantOf(access, login))
+      .catch(unanswered);
+    // A login that was given up may since have gone to someone else.
+    if (grant.userId !== undefined && BigInt(grant.userId) !== id) continue;
+    // All of GitHub can read a public repository, and that must not open a lab that is not public.
+    const reads = repository.private ? grant.level !== 'none' : grant.level === 'triage';
+    if (reads || grant.level === 'write') found.reads.push(repository.name);
+    if (grant.level === 'write') found.writes.push(repository.name);
+  }
+  const data = { ...found, checkedAt: new Date(github.now()) };
+  return db.person.upsert({ where: { id }, create: { id, ...data }, update: data });
+}
+
+function unanswered(error: unknown): never {
+  throw new Refusal(503, `GitHub could not be asked for your rights: ${messageOf(error)}`);
+}

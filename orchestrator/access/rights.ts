@@ -1,0 +1,27 @@
+import type { Rights } from '../../core/protocol/session.ts';
+import type { TokenKind } from '../../core/protocol/token.ts';
+
+export type Reach = Rights['read'];
+
+export const NO_RIGHTS: Rights = { read: [], act: [], operate: false };
+
+export const TOKEN_RIGHTS: Record<TokenKind, Rights> = {
+  admin: { read: 'all', act: 'all', operate: true },
+  submit: { read: 'all', act: 'all', operate: false },
+  join: NO_RIGHTS,
+  agent: NO_RIGHTS,
+};
+
+export function reaches(reach: Reach, repository: string): boolean {
+  return reach === 'all' || reach.includes(repository);
+}
+
+/** A Prisma filter on a repository's name. Undefined lets all through. */
+export function within(reach: Reach): { in: string[] } | undefined {
+  return reach === 'all' ? undefined : { in: reach };
+}
+
+/** As in `where: { repositoryName: readableBy(request) }`. */
+export function readableBy({ rights }: { rights: Rights }): { in: string[] } | undefined {
+  return within(rights.read);
+}

@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import serveStatic from '@fastify/static';
+import { z } from 'zod';
+import { PUBLIC } from '../access/rules.ts';
+import type { Api } from './api.ts';
+
+/** Nothing inline, nothing from another site, and no place in another's frame. */
+const POLICY = [
+  "default-src 'self'",
+  "img-src 'self' data:",
+  "object-src 'none'",
+  "base-uri 'none'",
+  "form-action 'self'",
+  "frame-ancestors 'none'",
+].join('; ');
+
+const PAGE_HEADERS = { 'content-security-policy': POLICY, 'referrer-policy': 'same-origin' };
+
+/** The build names each asset after its content. */
+const FOR_GOOD = { maxAge: '365d', immutable: true };
+
+const unlisted = { config: PUBLIC, schema: { hide: true, params: z.object({ '*': z.string() }) } };
+
+/** The files hold no data, so anyone may have them. Each path outside /api is one of their pages. */
+export async function dashboardRoutes(app: Api, folder: string): Promise<void> {
+  await app.register(serveStatic, { root: folder, serve: false, suppressWarning: true });
+
+  app.get('/assets/*', unlisted, ({ params }, reply) =>
+    reply.sendFile(params['*'], join(folder, 'assets'), FOR_GOOD),
+  );
+
+  app.get('/*', unlisted, ({ params }, reply) => {
+    if (/^api(\/|$)/.test(params['*'])) return reply.callNotFound();
+    return reply.headers(PAGE_HEADERS).sendFile('index.html');
+  });
+}

@@ -1,0 +1,52 @@
+import { PassThrough, type Readable } from 'node:stream';
+import type { FastifyRequest } from 'fastify';
+import { hintSchema } from '../../core/protocol/hint.ts';
+import { guard } from '../access/guard.ts';
+import { reaches } from '../access/rights.ts';
+import type { Lab } from '../lab.ts';
+import { HINT_CHANNEL } from './hints.ts';
+
+/** Hints that come within this time go out together, and repeats among them once. */
+const BATCH_MS = 250;
+/** Shorter than a proxy's patience with a silent connection. */
+const KEEP_ALIVE_MS = 15_000;
+const RECONNECT_MS = 2000;
+
+/** Server-sent events of the hints that the caller may see. It ends whenever one could be missed. */
+export async function streamHints(lab: Lab, request: FastifyRequest): Promise<Readable> {
+  const stream = new PassThrough();
+  const pending = new Set<string>();
+  const send = (text: string): void => {
+    if (stream.writable) stream.write(text);
+  };
+  const unsubscribe = await lab.wakeups.subscribe(HINT_CHANNEL, (json) => {
+    if (json === undefined) stream.end();
+    else if (isVisible(json, request)) pending.add(json);
+  });
+  const batching = setInterval(() => {
+    if (stream.writableNeedDrain) return;
+    for (const json of pending) send(`data: ${json}\n\n`);
+    pending.clear();
+  }, BATCH_MS);
+  // Rights can end while a stream is open.
+  const checking = setInterval(() => {
+    guard(lab, request).then(
+      () => send(':\n\n'),
+      () => stream.end(),
+    );
+  }, KEEP_ALIVE_MS);
+  stream.once('close', () => {
+    unsubscribe();
+    clearInterval(batching);
+    clearInterval(checking);
+  });
+  send(`retry: ${RECONNECT_MS}\n\n`);
+  return stream;
+}
+
+/** A newer replica may send hints that this one does not know. */
+function isVisible(json: string, { rights }: FastifyRequest): boolean {
+  const hint = hintSchema.safeParse(JSON.parse(json)).data;
+  if (!hint) return false;
+  return hint.topic === 'fleet' || reaches(rights.read, hint.repository);
+}

@@ -8,10 +8,12 @@ import type { Progress } from '../core/protocol/lease.ts';
 import type { RunTrust } from '../core/protocol/trust.ts';
 import type { Built } from './bundles/build-tree.ts';
 import { type BuildOrder, type BuildSite, buildSides } from './bundles/builder.ts';
+import { shadersOf } from './bundles/bundle.ts';
 import type { FetchSource } from './bundles/sources.ts';
 import { executableName } from './bundles/tools.ts';
 import { describeEnvironment } from './devices/environment.ts';
 import { pinDevice } from './devices/pin.ts';
+import type { Layer } from './layer/recorder.ts';
 import { type Containment, withEnclosure } from './sandbox/enclosure.ts';
 import { type Program, runSuite } from './suites/run-suite.ts';
 import type { Transport } from './transports/transport.ts';
@@ -22,6 +24,7 @@ export interface Bench {
   host: Host;
   transport: Transport;
   probe: string;
+  layer: Layer;
   /** Where the models that are fetched are kept. */
   modelsFolder: string;
   /** Without it, untrusted work is refused. */
@@ -41,7 +44,10 @@ export interface Assignment extends RunTrust {
 
 /** Builds both sides and runs the suite on one GPU. All that it finds goes to `record`. */
 export async function performJob(bench: Bench, assignment: Assignment): Promise<void> {
-  const { trust, baseTrust, deviceId, log, signal } = assignment;
+  const { spec, trust, baseTrust, deviceId, record, log, signal } = assignment;
+  if (spec.suite === 'ops' && spec.policy.twin && 'problem' in bench.layer) {
+    return record({ type: 'layer', side: 'head', problem: bench.layer.problem });
+  }
   if (trust === 'trusted' && baseTrust === 'trusted') return buildAndRun(bench, assignment);
   const { site, transport: machine, probe, containment } = bench;
   if (!containment) throw new LabError('This machine takes no untrusted work.');
@@ -75,9 +81,9 @@ async function buildAndRun(
   for (const side of SIDES) programs[side] = await prepare(bench, assignment, side, built[side]);
   const { base, head } = programs;
   if (!base || !head) return;
-  const { transport, modelsFolder } = bench;
+  const { transport, layer, modelsFolder } = bench;
   const runner = { transport, log, progress, signal };
-  await runSuite({ spec, programs: { base, head }, modelsFolder, record, ...runner });
+  await runSuite({ spec, programs: { base, head }, layer, modelsFolder, record, ...runner });
 }
 
 /** Records a side's build and environment, and gives its program if it has one. */
@@ -105,6 +111,7 @@ async function prepare(
     backend,
     deviceName: device.name,
     deviceId,
+    shaders: await shadersOf(built.bundle),
   };
 }
 

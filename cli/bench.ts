@@ -3,7 +3,7 @@ import { describeHost } from '../agent/devices/host.ts';
 import type { Bench } from '../agent/job.ts';
 import { hostVariables } from '../agent/platforms/host-variables.ts';
 import { localTransport } from '../agent/transports/local.ts';
-import { agentFolder, machineProbe, modelsFolder } from './agent-folder.ts';
+import { agentFolder, machineLayer, machineProbe, modelsFolder } from './agent-folder.ts';
 import { dataFolder } from './installation.ts';
 import { findToolchain } from './setup/toolchain.ts';
 
@@ -15,6 +15,7 @@ export async function machineBench(
 ): Promise<Bench> {
   // Builds run tested code too, so neither they nor the tests see a token.
   const variables = hostVariables(env);
+  const [probe, layer] = await Promise.all([machineProbe(env, signal), machineLayer(env, signal)]);
   return {
     site: {
       folder,
@@ -25,6 +26,7 @@ export async function machineBench(
     host: await describeHost(),
     transport: localTransport(variables),
     modelsFolder: modelsFolder(env),
-    probe: await machineProbe(env, signal),
+    probe,
+    layer,
   };
 }

@@ -2,9 +2,10 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { z } from 'zod';
 import { type Selection, selectionSchema } from '../core/cases/selection.ts';
 import { type Variables, variablesSchema } from '../core/protocol/job.ts';
+import { addShaderOption, type ShaderFlags } from './saved-shaders.ts';
 
 /** The flags that `run`, `ops` and `compare` share, as commander hands them over. */
-export interface SuiteFlags {
+export interface SuiteFlags extends ShaderFlags {
   ops?: string;
   params?: string;
   device?: string;
@@ -12,7 +13,9 @@ export interface SuiteFlags {
   baseEnv?: Variables;
   headEnv?: Variables;
   hangTimeout?: number;
+  compileTimeout?: number;
   budget?: number;
+  twin?: string;
 }
 
 export interface SuiteOptions {
@@ -20,13 +23,14 @@ export interface SuiteOptions {
   device: string | undefined;
   budgetSeconds: number | undefined;
   hangTimeoutSeconds: number | undefined;
+  compileTimeoutSeconds: number | undefined;
   baseEnv: Variables;
   headEnv: Variables;
 }
 
 export function addSuiteOptions(command: Command): Command {
   const { ops, params } = selectionSchema.shape;
-  return command
+  return addShaderOption(command)
     .option(
       '-o, --ops <ops>',
       'only these op names, whole cases or patterns, with commas between',
@@ -44,6 +48,11 @@ export function addSuiteOptions(command: Command): Command {
       'the longest wait for the next result (default: 60)',
       positiveNumber,
     )
+    .option(
+      '--compile-timeout <seconds>',
+      'the longest wait while the driver compiles shaders (default: 300)',
+      positiveNumber,
+    )
     .option('--budget <seconds>', 'stop running cases after this long', positiveNumber);
 }
 
@@ -59,6 +68,7 @@ export function readSuiteOptions(flags: SuiteFlags): SuiteOptions {
     device: flags.device,
     budgetSeconds: flags.budget,
     hangTimeoutSeconds: flags.hangTimeout,
+    compileTimeoutSeconds: flags.compileTimeout,
     baseEnv: { ...flags.env, ...flags.baseEnv },
     headEnv: { ...flags.env, ...flags.headEnv },
   };

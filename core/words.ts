@@ -27,3 +27,11 @@ export const TWOFOLD = 2;
 export function factor(ratio: number): string {
   return `${ratio.toLocaleString('en-US', { minimumFractionDigits: 1, maximumFractionDigits: 1 })}×`;
 }
+
+/** Such as `512 B` and `1.5 GiB`. */
+export function size(bytes: number): string {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  const amount = (bytes / 1024 ** power).toLocaleString('en-US', { maximumFractionDigits: 1 });
+  return `${amount} ${units[power]}`;
+}

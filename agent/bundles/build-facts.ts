@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { lstat, readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Transport } from '../transports/transport.ts';
+import { readPlainFile } from './plain-file.ts';
 import { glslcExtensions, versionOf } from './tools.ts';
 
 export const CMAKE_CACHE = 'CMakeCache.txt';
@@ -37,7 +37,7 @@ export function buildFolderOf(binary: string): string | null {
 
 /** Reads a build folder's cache, and asks the tools that it names what they are. */
 export async function readBuildFacts(folder: string, transport: Transport): Promise<BuildFacts> {
-  const cache = await readCache(join(folder, CMAKE_CACHE));
+  const cache = String((await readPlainFile(join(folder, CMAKE_CACHE), MAX_CACHE_BYTES)) ?? '');
   const entries = [...cache.matchAll(/^(\w+):(\w+)=(.*)$/gm)].map(
     ([, name = '', type = '', value = '']) => ({ name, type, value }),
   );
@@ -58,10 +58,4 @@ function flagsOf(entries: { name: string; type: string; value: string }[]): stri
     .filter(({ name, type, value }) => SHAPING.test(name) && !/INTERNAL|PATH/.test(type) && value)
     .filter(({ name }) => !off.some((prefix) => `${name}_`.startsWith(prefix)))
     .map(({ name, value }) => `-D${name}=${value}`);
-}
-
-/** An untrusted build may have left a link, a pipe or an endless file in its place. */
-async function readCache(file: string): Promise<string> {
-  const entry = await lstat(file).catch(() => null);
-  return entry?.isFile() && entry.size <= MAX_CACHE_BYTES ? readFile(file, 'utf8') : '';
 }

@@ -5,6 +5,7 @@ import { readBuildFacts } from './build-facts.ts';
 import { type Bundle, saveBundle } from './bundle.ts';
 import { type Compilation, compile } from './compile.ts';
 import type { GitContext } from './git.ts';
+import { indexShaders } from './shader-files.ts';
 import { executableName } from './tools.ts';
 import { checkOut, cmakeFilesKey, type Workspace } from './workspace.ts';
 
@@ -32,7 +33,8 @@ export async function buildTree(build: TreeBuild): Promise<Built> {
     if (await hasProgram(workspace, target)) continue;
     return { bundle: null, failure: missingProgram(target), seconds };
   }
-  const bundle = await saveBundle(workspace, bundleFolder, { tree, seconds, facts });
+  const shaders = await indexShaders(workspace.build);
+  const bundle = await saveBundle(workspace, bundleFolder, { tree, seconds, facts, shaders });
   return { bundle, cached: false };
 }
 

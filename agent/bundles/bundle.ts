@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { lstat, mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { type BuiltShader, builtShaderSchema } from '../../core/layer/shader-index.ts';
 import { objectIdSchema } from '../../core/protocol/job.ts';
 import { buildFactsSchema } from './build-facts.ts';
 import { keep, remove } from './kept-folders.ts';
@@ -11,6 +12,8 @@ import type { Workspace } from './workspace.ts';
 export const MAX_BUNDLES = 16;
 
 const MANIFEST = 'bundle.json';
+/** Apart from the manifest, which is read for every poll. */
+const SHADERS = 'shaders.json';
 const LIBRARY = /\.(so(\.\d+)*|dylib|dll)$/;
 
 const manifestSchema = z.object({
@@ -37,13 +40,14 @@ export async function reuseBundle(folder: string): Promise<Bundle | null> {
 export async function saveBundle(
   workspace: Workspace,
   folder: string,
-  made: Omit<Manifest, 'libraryBytes'>,
+  { shaders, ...made }: Omit<Manifest, 'libraryBytes'> & { shaders: BuiltShader[] },
 ): Promise<Bundle> {
   const manifest = { ...made, libraryBytes: await librariesSize(workspace.bin) };
   const staging = join(workspace.folder, 'bundle');
   await remove(staging);
   await mkdir(staging);
   await rename(workspace.bin, join(staging, 'bin'));
+  await writeFile(join(staging, SHADERS), JSON.stringify(shaders), { flush: true });
   await writeFile(join(staging, MANIFEST), JSON.stringify(manifest, null, 2));
 
   // `vklab repro` shares the agent's bundles, and one of the two may have been quicker.
@@ -56,6 +60,11 @@ export async function saveBundle(
   return { ...manifest, bin: join(folder, 'bin') };
 }
 
+export async function shadersOf({ bin }: Bundle): Promise<BuiltShader[]> {
+  const text = await readFile(join(dirname(bin), SHADERS), 'utf8');
+  return z.array(builtShaderSchema).parse(JSON.parse(text));
+}
+
 /** The trees that there are bundles of. */
 export async function warmTrees(bundles: string): Promise<string[]> {
   const names = existsSync(bundles) ? await readdir(bundles) : [];
@@ -63,14 +72,15 @@ export async function warmTrees(bundles: string): Promise<string[]> {
   return [...new Set(found.flatMap((bundle) => bundle?.tree ?? []))];
 }
 
-/** A bundle that a power cut has damaged is as good as none: it is built again. */
+/** One that a power cut has damaged, or that has no index of its shaders, is built again. */
 async function readBundle(folder: string): Promise<Bundle | null> {
   const bin = join(folder, 'bin');
   try {
     const manifest = manifestSchema.parse(
       JSON.parse(await readFile(join(folder, MANIFEST), 'utf8')),
     );
-    return manifest.libraryBytes === (await librariesSize(bin)) ? { ...manifest, bin } : null;
+    const isWhole = manifest.libraryBytes === (await librariesSize(bin));
+    return isWhole && existsSync(join(folder, SHADERS)) ? { ...manifest, bin } : null;
   } catch {
     return null;
   }

@@ -4,6 +4,7 @@ import { argumentsOf, type Command, type Launch } from '../../core/suites/ops/co
 import type { Execution } from '../../core/suites/ops/execution.ts';
 import type { Program } from '../../core/suites/ops/plan/session.ts';
 import { Transcript } from '../../core/suites/ops/transcript.ts';
+import type { Tape } from '../layer/tape.ts';
 import type { Transport } from '../transports/transport.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -21,14 +22,24 @@ const ALWAYS = { GGML_NO_BACKTRACE: '1' };
 const MAX_LOGGED_COMMAND = 2000;
 
 /** Runs one command of the ops suite. */
-export function execute(command: Command, program: Program, runner: Runner): Promise<Execution> {
+export function execute(
+  command: Command,
+  program: Program,
+  runner: Runner,
+  tape?: Tape,
+): Promise<Execution> {
   const transcript = new Transcript(command.isListed);
   const launch = { file: program.file, args: argumentsOf(command), transcript };
-  return watch({ ...command, ...launch }, program, runner);
+  return watch({ ...command, ...launch }, program, runner, tape);
 }
 
 /** Runs a process to its end, or until it stops making progress. */
-export async function watch(launch: Launch, program: Program, runner: Runner): Promise<Execution> {
+export async function watch(
+  launch: Launch,
+  program: Program,
+  runner: Runner,
+  tape?: Tape,
+): Promise<Execution> {
   const { transport, log, progress, signal } = runner;
   const { file, args, transcript, activity, expectedResults: total, listOnly } = launch;
   const invocation = { file, args, env: { ...ALWAYS, ...program.env, ...launch.env } };
@@ -48,9 +59,16 @@ export async function watch(launch: Launch, program: Program, runner: Runner): P
     if (total) progress({ activity, done: transcript.results.length, total });
     if (listOnly && transcript.computed) watchdog.stop('computing');
   };
-  const exit = await transport
-    .run({ ...invocation, onLine, signal: AbortSignal.any([signal, watchdog.signal]) })
-    .finally(() => watchdog.dismiss());
+  const ended = new AbortController();
+  const [exit] = await Promise.all([
+    transport
+      .run({ ...invocation, onLine, signal: AbortSignal.any([signal, watchdog.signal]) })
+      .finally(() => {
+        watchdog.dismiss();
+        ended.abort();
+      }),
+    tape?.follow(watchdog.lookEveryMs, (seen) => watchdog.observe(seen), ended.signal),
+  ]);
   signal.throwIfAborted();
 
   const wentWrong = !transcript.closed || transcript.failing.size > 0;

@@ -4,9 +4,11 @@ import { SIDES, type SideName, type SuiteSpec } from '../../core/protocol/job.ts
 import type { ProgramEvidence } from '../../core/suites/ops/evidence.ts';
 import { buildFolderOf, readBuildFacts } from '../bundles/build-facts.ts';
 import { librariesSize } from '../bundles/bundle.ts';
+import { indexShaders } from '../bundles/shader-files.ts';
 import { describeEnvironment, deviceEntries } from '../devices/environment.ts';
 import { describeHost } from '../devices/host.ts';
 import { runProbe } from '../devices/probe.ts';
+import type { Layer } from '../layer/recorder.ts';
 import type { Runner } from './execute.ts';
 import { type Program, type Programs, runSuite } from './run-suite.ts';
 
@@ -14,6 +16,7 @@ export interface LocalRun extends Runner {
   spec: SuiteSpec;
   modelsFolder: string;
   programs: Programs;
+  layer: Layer;
   /** Null where the native parts are not built. The environment then has less detail. */
   probe: string | null;
 }
@@ -24,6 +27,7 @@ export async function runLocally({
   modelsFolder,
   programs,
   probe,
+  layer,
   ...runner
 }: LocalRun): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
@@ -33,9 +37,14 @@ export async function runLocally({
     const program = programs[side];
     return program ? [surroundingsOf(side, program, probe, runner)] : [];
   });
+  const isRecorded = spec.suite === 'ops' && 'folder' in layer;
+  const { base, head } = programs;
+  const indexed = isRecorded
+    ? { head: await withShaders(head), base: base && (await withShaders(base)) }
+    : programs;
   const [described] = await Promise.all([
     Promise.all(surroundings),
-    runSuite({ spec, modelsFolder, programs, record, ...runner }),
+    runSuite({ spec, modelsFolder, programs: indexed, layer, record, ...runner }),
   ]);
   for (const { side, environmentFor } of described) {
     const found = evidence
@@ -44,6 +53,11 @@ export async function runLocally({
     evidence.push({ type: 'environment', side, environment: environmentFor(found) });
   }
   return evidence;
+}
+
+async function withShaders(program: Program): Promise<Program> {
+  const folder = buildFolderOf(program.file);
+  return { ...program, shaders: folder ? await indexShaders(folder) : [] };
 }
 
 interface Surroundings {

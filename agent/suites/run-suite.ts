@@ -2,8 +2,9 @@ import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { SuiteSpec } from '../../core/protocol/job.ts';
 import { planOps } from '../../core/suites/ops/plan/plan.ts';
 import type { Program } from '../../core/suites/ops/plan/session.ts';
+import { type Layer, Recorder } from '../layer/recorder.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';
-import { execute, type Runner } from './execute.ts';
+import type { Runner } from './execute.ts';
 import { runTiming } from './run-timing.ts';
 
 export type { Program };
@@ -16,6 +17,8 @@ export interface Programs {
 export interface SuiteRun extends Runner {
   spec: SuiteSpec;
   programs: Programs;
+  /** The timing suite leaves it off. */
+  layer: Layer;
   /** Where the models that are fetched are kept. */
   modelsFolder: string;
   /** Awaited before anything else runs, so that a batch is on record before it starts. */
@@ -24,7 +27,7 @@ export interface SuiteRun extends Runner {
 
 /** Does what a suite's plan asks, until it asks no more. */
 export async function runSuite(run: SuiteRun): Promise<void> {
-  const { spec, programs, modelsFolder, record, ...runner } = run;
+  const { spec, programs, layer, modelsFolder, record, ...runner } = run;
   const { os, cores, env } = runner.transport;
   // The host's own GPU settings are part of what a person needs to see the same result.
   const inherited = Object.fromEntries(
@@ -41,17 +44,18 @@ export async function runSuite(run: SuiteRun): Promise<void> {
     return runTiming({ policy: spec.policy, base, head, modelsFolder, record }, runner);
   }
 
-  const plan = planOps(spec.policy, { os, cores, head, base });
+  const { policy } = spec;
+  const recorder = new Recorder({ layer, policy, programs: { head, base }, record }, runner);
+  await recorder.begin();
+  const plan = planOps(policy, { os, cores, head, base });
   let step = plan.next();
-  while (!step.done) {
+  while (!step.done && !recorder.mustStop) {
     runner.signal.throwIfAborted();
     if ('record' in step.value) {
       await record(step.value.record);
       step = plan.next();
     } else {
-      const command = step.value.run;
-      const program = command.side === 'base' && base ? base : head;
-      step = plan.next(await execute(command, program, runner));
+      step = plan.next(await recorder.execute(step.value.run));
     }
   }
 }

@@ -1,7 +1,12 @@
+import type { Stall } from '../../core/layer/culprit.ts';
+import type { Activity, Wait } from '../../core/layer/recording.ts';
 import type { Watch } from '../../core/suites/ops/command.ts';
 import type { Execution } from '../../core/suites/ops/execution.ts';
 
-type Report = Pick<Execution, 'stoppedFor' | 'seconds' | 'longestWaitSeconds' | 'silentSeconds'>;
+type Report = Pick<
+  Execution,
+  'stoppedFor' | 'seconds' | 'longestWaitSeconds' | 'silentSeconds' | 'stall'
+>;
 
 /** Another program may be filling the same shader cache, so its growth excuses only so much. */
 const MAX_EXTENSIONS = 4;
@@ -9,8 +14,16 @@ const MAX_EXTENSIONS = 4;
 /** The longest delay that a timer can hold. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
-/** Ends a process that falls silent or outlasts the budget, and allows for compiling shaders. */
+const LOOK_EVERY_MS = 250;
+
+/**
+ * Ends a process that falls silent or outlasts the budget. It allows for compiling shaders, which
+ * the layer tells it of. Without the layer it can only guess from the driver's shader cache.
+ */
 export class Watchdog {
+  /** How often `observe` should be called. */
+  readonly lookEveryMs: number;
+  readonly #watch: Watch;
   readonly #controller = new AbortController();
   readonly #measureCache: () => Promise<number>;
   readonly #started = performance.now();
@@ -24,9 +37,16 @@ export class Watchdog {
   #longestWait = 0;
   #cacheBytes: number | null = null;
   #extensions = 0;
+  #lastLook: number | null = null;
+  /** The time that the driver has spent compiling since the last result. */
+  #compileMs = 0;
+  #fence: { wait: Wait; since: number } | null = null;
+  #stall: Stall | undefined;
 
   constructor(watch: Watch, measureCache: () => Promise<number>) {
     const { hangSeconds, limitSeconds, pauseSeconds = limitSeconds } = watch;
+    this.#watch = watch;
+    this.lookEveryMs = Math.min(LOOK_EVERY_MS, delayOf(hangSeconds / 4));
     this.#pauseAt = this.#started + pauseSeconds * 1000;
     this.#measureCache = measureCache;
     this.#budget = setTimeout(() => this.stop('budget'), delayOf(limitSeconds));
@@ -43,10 +63,29 @@ export class Watchdog {
     const now = performance.now();
     this.#longestWait = Math.max(this.#longestWait, now - this.#lastResult);
     this.#lastResult = now;
-    this.#cacheBytes = null;
-    this.#extensions = 0;
-    this.#silence.refresh();
+    this.#compileMs = 0;
+    this.#fence = null;
+    this.#restartSilence();
     if (now >= this.#pauseAt) this.stop('budget');
+  }
+
+  /** The layer has seen the driver do this since the last call. */
+  observe({ compiling, wait }: Activity): void {
+    if (this.#ended !== null) return;
+    const now = performance.now();
+    const { hangSeconds, compileSeconds = 0, fenceSeconds = hangSeconds } = this.#watch;
+    if (compiling) {
+      this.#compileMs += now - (this.#lastLook ?? now);
+      this.#restartSilence();
+    }
+    this.#lastLook = now;
+    if (wait !== this.#fence?.wait) this.#fence = wait && { wait, since: now };
+
+    if (this.#fenceSeconds() >= fenceSeconds) this.#giveUp();
+    else if (this.#compileMs > Math.max(compileSeconds, hangSeconds) * 1000) {
+      this.#stall = { on: 'compile', seconds: this.#compileMs / 1000 };
+      this.stop('silence');
+    }
   }
 
   stop(reason: NonNullable<Report['stoppedFor']>): void {
@@ -66,19 +105,38 @@ export class Watchdog {
   report(): Report {
     return {
       stoppedFor: this.#stoppedFor,
+      stall: this.#stall,
       seconds: (performance.now() - this.#started) / 1000,
       longestWaitSeconds: this.#longestWait / 1000,
       silentSeconds: ((this.#ended ?? performance.now()) - this.#lastResult) / 1000,
     };
   }
 
+  #restartSilence(): void {
+    this.#cacheBytes = null;
+    this.#extensions = 0;
+    this.#silence.refresh();
+  }
+
+  #fenceSeconds(): number {
+    return this.#fence ? (performance.now() - this.#fence.since) / 1000 : 0;
+  }
+
+  /** A wait that began only lately is not what the silence is about. */
+  #giveUp(): void {
+    const { hangSeconds, fenceSeconds = hangSeconds } = this.#watch;
+    const seconds = this.#fenceSeconds();
+    if (seconds >= Math.min(hangSeconds, fenceSeconds) / 4) this.#stall = { on: 'fence', seconds };
+    this.stop('silence');
+  }
+
   async #onSilence(): Promise<void> {
     const waitingSince = this.#lastResult;
-    const bytes = await this.#measureCache();
+    const bytes = this.#lastLook === null ? await this.#measureCache() : 0;
     if (this.#lastResult !== waitingSince || this.#ended !== null) return;
     const before = this.#cacheBytes;
     if (before === bytes || (before !== null && ++this.#extensions > MAX_EXTENSIONS)) {
-      this.stop('silence');
+      this.#giveUp();
       return;
     }
     this.#cacheBytes = bytes;

@@ -1,8 +1,10 @@
-import { availableParallelism } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import type { Variables } from '../../core/protocol/job.ts';
+import { remove } from '../bundles/kept-folders.ts';
 import { runProcess } from '../platforms/process.ts';
 import { measureShaderCache } from '../platforms/shader-cache.ts';
 import { readSystemLog } from '../platforms/system-log.ts';
+import { scratchIn } from './scratch.ts';
 import type { Transport } from './transport.ts';
 
 /** The transport to devices in this machine. */
@@ -12,6 +14,7 @@ export function localTransport(env: Variables): Transport {
     cores: availableParallelism(),
     env,
     push: (folder) => Promise.resolve(folder),
+    scratch: () => scratchIn(tmpdir(), remove),
     run: (invocation) => runProcess({ ...invocation, env: { ...env, ...invocation.env } }),
     systemLog: (since) => readSystemLog(since, env),
     shaderCache: (extra) => Promise.resolve(measureShaderCache({ ...env, ...extra })),

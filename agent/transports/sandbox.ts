@@ -4,9 +4,11 @@ import type { Variables } from '../../core/protocol/job.ts';
 import type { Exit, Invocation } from '../platforms/process.ts';
 import type { Allowance } from '../sandbox/allowance.ts';
 import { ISOLATION, runBubblewrap } from '../sandbox/bubblewrap.ts';
+import { discardFolder } from '../sandbox/folders.ts';
 import { HOME, measureHome, variablesInside } from '../sandbox/home.ts';
 import { MIB, underLimits } from '../sandbox/limits.ts';
 import { type Mount, mountArguments, readOnly } from '../sandbox/mounts.ts';
+import { scratchIn } from './scratch.ts';
 import type { Transport } from './transport.ts';
 
 /** What a sandbox holds besides the system's folders. */
@@ -19,11 +21,12 @@ export interface Sandbox {
   allowance: Allowance;
 }
 
-/** This machine as untrusted code gets to see it. Only the home folder outlasts a program. */
+/** This machine as untrusted code gets to see it. Only home and scratch folders outlast a program. */
 export function sandboxTransport(machine: Transport, sandbox: Sandbox): Transport {
   const home = join(sandbox.folder, 'home');
   const env = variablesInside(machine.env);
   const pushed = new Set<string>();
+  const scratches = new Set<string>();
   return {
     os: machine.os,
     cores: machine.cores,
@@ -32,10 +35,19 @@ export function sandboxTransport(machine: Transport, sandbox: Sandbox): Transpor
       pushed.add(folder);
       return Promise.resolve(folder);
     },
+    async scratch() {
+      const scratch = await scratchIn(sandbox.folder, (path) => {
+        scratches.delete(path);
+        return discardFolder(path);
+      });
+      scratches.add(scratch.path);
+      return scratch;
+    },
     run(invocation) {
       const mounts: Mount[] = [
         ...sandbox.mounts,
         ...[...pushed].map(readOnly),
+        ...[...scratches].map((path): Mount => ({ path, access: 'write' })),
         { path: home, at: HOME, access: 'write' },
       ];
       const complete = { ...invocation, env: { ...env, ...invocation.env } };

@@ -1,5 +1,6 @@
 import type { Variables } from '../../core/protocol/job.ts';
 import type { Exit, Invocation } from '../platforms/process.ts';
+import type { Scratch } from './scratch.ts';
 
 /** The only way that suites and the probe reach a device's host. */
 export interface Transport {
@@ -10,6 +11,8 @@ export interface Transport {
   readonly env: Variables;
   /** Makes a folder or file of the agent's available on the host, and gives its path there. */
   push(folder: string): Promise<string>;
+  /** Makes an empty folder on the host, for its caller to remove. */
+  scratch(): Promise<Scratch>;
   /** Runs a program on the host, with the invocation's variables over the host's own. */
   run(invocation: Invocation): Promise<Exit>;
   /** The kernel's lines about GPUs since then, where they may be read. */

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { sortEvidence } from '../../core/suites/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
+import { modulesIn, saveShaders } from '../saved-shaders.ts';
 import { findBinary } from '../standalone/binaries.ts';
 import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
 import { addSessionOptions, policyOf, runHere, type SessionFlags } from '../standalone/session.ts';
@@ -13,7 +14,8 @@ Exits with 0 for a pass, 1 for a failure, 2 for bad input and 3 when it could no
 Examples:
   vklab ops build/bin/test-backend-ops
   vklab ops build -o MUL_MAT -p 'type_a=q4_K' --junit ops.xml
-  vklab ops build -o SCALE --env GGML_VK_VISIBLE_DEVICES=0    on lavapipe`;
+  vklab ops build -o SCALE --env GGML_VK_VISIBLE_DEVICES=0    on lavapipe
+  vklab ops build -o MUL_MAT --twin mtt-x300`;
 
 export function define(command: Command): void {
   command.argument('<binary>', 'test-backend-ops, or a build folder that holds it');
@@ -32,4 +34,5 @@ async function ops(binary: string, flags: SessionFlags & PublishFlags): Promise<
   const { suite, environments } = sortEvidence(evidence);
   const report = { ...judgeWithoutBase(suite, policy), environments, policy, programs };
   publish(report, report.cases);
+  await saveShaders(report, modulesIn(evidence), flags);
 }

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { machineLayer } from '../agent-folder.ts';
 import { dataFolder } from '../installation.ts';
+import { interruption } from '../interruption.ts';
 import { adviseOnGaps, describeGaps, type NewProbe, surveyCoverage } from '../setup/coverage.ts';
 import {
   describeCurrentGlslc,
@@ -48,7 +50,14 @@ async function setUp(options: SetupOptions): Promise<void> {
   if (await wantsCurrentGlslc(goal, 'keep', machine)) {
     await installCurrentGlslc(goal.dataFolder, machine);
   }
+  await buildLayer(machine);
   machine.say(NOTHING_MISSING);
+}
+
+/** An agent would build it by itself, but `ops` and `compare` use it only where it is at hand. */
+async function buildLayer({ env, say }: Machine): Promise<void> {
+  const layer = await machineLayer(env, interruption());
+  if ('problem' in layer) say(`Jobs will run without the Vulkan layer: ${layer.problem}.`);
 }
 
 async function rehearse(goal: Goal, options: SetupOptions, machine: Machine): Promise<void> {

@@ -2,13 +2,13 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { glslcExtensions } from '../../agent/bundles/tools.ts';
+import { ensureNative, findNative } from '../../agent/devices/native-build.ts';
 import { runProbe } from '../../agent/devices/probe.ts';
-import { ensureProbe, findProbe } from '../../agent/devices/probe-build.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import { untestedCapabilities } from '../../core/devices/capabilities.ts';
 import { type Device, isSoftware } from '../../core/devices/device.ts';
-import { machineProbe, probeLocation } from '../agent-folder.ts';
+import { machineProbe, nativeLocation } from '../agent-folder.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { findMicromamba } from './current-glslc.ts';
@@ -55,14 +55,14 @@ async function listDevices(env: NodeJS.ProcessEnv, newProbe: NewProbe): Promise<
   const ask = async (probe: string): Promise<Device[]> =>
     (await runProbe(probe, localTransport(variables), { signal })).devices;
 
-  const location = probeLocation(env);
-  if (newProbe === 'keep' || (await findProbe(location))) {
+  const location = nativeLocation('probe', env);
+  if (newProbe === 'keep' || (await findNative(location))) {
     return ask(await machineProbe(env, signal));
   }
   const folder = await mkdtemp(join(tmpdir(), 'vklab-probe-'));
   try {
     const building = { toolchain: await findToolchain(dataFolder(env)), env: variables, signal };
-    return await ask(await ensureProbe({ ...location, folder }, building));
+    return await ask(await ensureNative({ ...location, folder }, building));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -1,17 +1,19 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { findProbe } from '../../agent/devices/probe-build.ts';
+import { findNative } from '../../agent/devices/native-build.ts';
+import type { Layer } from '../../agent/layer/recorder.ts';
 import { shellVariables } from '../../agent/platforms/host-variables.ts';
 import { runLocally } from '../../agent/suites/locally.ts';
 import type { Programs } from '../../agent/suites/run-suite.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import { InputError } from '../../core/errors.ts';
+import { FAULTS } from '../../core/layer/variables.ts';
 import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { SuiteSpec } from '../../core/protocol/job.ts';
 import { printable } from '../../core/reports/document.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
 import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { listed } from '../../core/words.ts';
-import { modelsFolder, probeLocation } from '../agent-folder.ts';
+import { layerAtHand, machineLayer, modelsFolder, nativeLocation } from '../agent-folder.ts';
 import { interruption } from '../interruption.ts';
 import { showProgress } from '../progress.ts';
 import { readSuiteOptions, type SuiteFlags } from '../suite-options.ts';
@@ -38,11 +40,8 @@ function workerCount(text: string): number {
 }
 
 export function policyOf(flags: SessionFlags, more: Partial<OpsPolicy> = {}): OpsPolicy {
-  const { selection, budgetSeconds, hangTimeoutSeconds } = readSuiteOptions(flags);
   return opsPolicySchema.parse({
-    selection,
-    budgetSeconds,
-    hangTimeoutSeconds,
+    ...readSuiteOptions(flags),
     workers: flags.jobs,
     ...more,
   });
@@ -54,7 +53,9 @@ export async function runHere(
   spec: SuiteSpec,
   logFile?: string,
 ): Promise<Evidence[]> {
-  const probe = await findProbe(probeLocation(process.env));
+  const probe = await findNative(nativeLocation('probe', process.env));
+  const signal = interruption();
+  const layer = await layerFor(programs, spec, signal);
   const log = logFile === undefined ? null : openOutput(logFile);
   const display = showProgress();
   try {
@@ -63,10 +64,11 @@ export async function runHere(
       modelsFolder: modelsFolder(process.env),
       programs,
       probe,
+      layer,
       transport: localTransport(shellVariables(process.env)),
       log: (line) => log?.write(`${line}\n`),
       progress: (progress) => display.update(describeProgress(progress)),
-      signal: interruption(),
+      signal,
     });
     refuseMistakes(evidence, programs, spec);
     return evidence;
@@ -74,6 +76,13 @@ export async function runHere(
     display.stop();
     log?.close();
   }
+}
+
+/** Only a run that would mean nothing without the layer waits for it to be built. */
+function layerFor({ base, head }: Programs, spec: SuiteSpec, signal: AbortSignal): Promise<Layer> {
+  const isNeeded =
+    spec.suite === 'ops' && (spec.policy.twin ?? head.env[FAULTS] ?? base?.env[FAULTS]);
+  return isNeeded ? machineLayer(process.env, signal) : layerAtHand(process.env);
 }
 
 function refuseMistakes(evidence: Evidence[], programs: Programs, { suite }: SuiteSpec): void {

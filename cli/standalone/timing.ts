@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InputError } from '../../core/errors.ts';
+import { NEVER_TIMED } from '../../core/layer/twin.ts';
 import {
   isUrl,
   type Model,
@@ -15,6 +16,7 @@ import type { SessionFlags } from './session.ts';
 
 export function readTimingPolicy(flags: SessionFlags & TimingFlags & PublishFlags): TimingPolicy {
   if (flags.junit !== undefined) throw new InputError('Timings have no JUnit form. Use --csv.');
+  if (flags.twin !== undefined) throw new InputError(NEVER_TIMED);
   const { models, ...timing } = readTimingOptions(flags);
   const asked = { ...readSuiteOptions(flags), ...timing, models: models?.map(located) };
   return timingPolicyOf(asked, {}, { workers: flags.jobs, seed: randomInt(2 ** 31) });

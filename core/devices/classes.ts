@@ -16,3 +16,8 @@ export function lineageOf(device: Device, host: Host): string {
   const model = device.name.replace(/LLVM [\d.]+(, )?/, '');
   return `${model}, ${device.driver.name}, ${host.os} ${host.arch}`;
 }
+
+/** A device, class or lineage under a twin, which is never taken for either GPU. */
+export function asTwin(name: string, twin: string): string {
+  return `${name} as twin ${twin}`;
+}

@@ -1,6 +1,9 @@
+import { asTwin } from '../devices/classes.ts';
 import { groupBy } from '../groups.ts';
+import { nameOfShader } from '../layer/names.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
+import { deviceLabel } from '../reports/device.ts';
 import {
   type Block,
   code,
@@ -15,6 +18,7 @@ import { patternsOf } from '../reports/patterns.ts';
 import { describeProgress } from '../reports/progress.ts';
 import { factBlocks, findingBlocks, verdictWord } from '../reports/result.ts';
 import { nameOf, sidesLine, timingSection } from '../reports/run.ts';
+import { runShaderBlocks } from '../reports/shaders.ts';
 import { count } from '../words.ts';
 import { addressOf, type Report } from './report.ts';
 import { knownResult, type Standing } from './standing.ts';
@@ -73,6 +77,7 @@ export function summarySections(report: Report, title: string, jobs: Job[]): Blo
   return [
     [heading(2, title), sidesLine(run), ...noteList(notes)],
     ...(jobs.length > 1 ? [overview(jobs)] : []),
+    runShaderBlocks(run),
     ...findingSections(jobs),
     timingSection(jobs),
     ...jobs.map((job) => deviceSection(report, job)),
@@ -96,12 +101,16 @@ function overview(jobs: Job[]): Block[] {
     const result = knownResult(job);
     return [
       nameOf(job),
-      result?.device ? literal(result.device.name) : (job.class ?? ''),
+      result?.device ? literal(deviceLabel(result)) : classOfJob(job),
       job.result ? verdictWord(job.result.verdict) : job.state,
       result?.reason ?? (job.progress ? describeProgress(job.progress) : ''),
     ];
   });
   return [table([['Target', 'Device', 'Verdict', 'Why'], ...rows]), ...noteList(patternsOf(jobs))];
+}
+
+function classOfJob({ class: name, twin }: Job): string {
+  return name && twin ? asTwin(name, twin) : (name ?? '');
 }
 
 /** What regressed comes first, and what several targets found alike is told once. */
@@ -132,8 +141,22 @@ function findingSections(jobs: Job[]): Block[][] {
 function deviceSection(report: Report, job: Job): Block[] {
   if (!job.result) return [];
   const log = job.attempts > 0 && addressOf(report, job);
-  const blocks = [...factBlocks(job.result), ...(log ? [paragraph(link('Log', log))] : [])];
+  const blocks = [
+    ...factBlocks(job.result),
+    ...(log ? [paragraph(link('Log', log))] : []),
+    ...shaderLinks(report, job),
+  ];
   return blocks.length > 0 ? [heading(3, `How ${nameOf(job)} ran`), ...blocks] : [];
+}
+
+function shaderLinks({ publicUrl }: Report, { id, result }: Job): Block[] {
+  const shaders = result?.explanations.flatMap(({ finding }) => finding?.shader ?? []) ?? [];
+  const saved = new Map(shaders.filter((it) => it.saved).map((it) => [it.key, it]));
+  return [...(publicUrl ? saved : [])].map(([key, shader]) =>
+    paragraph(
+      link(`SPIR-V of ${nameOfShader(shader)}`, `${publicUrl}/api/jobs/${id}/shaders/${key}`),
+    ),
+  );
 }
 
 function checkoutSection({ checkout }: Report, jobs: Job[]): Block[] {

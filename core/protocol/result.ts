@@ -56,7 +56,7 @@ export const explanationSchema = z.object({
   finding: findingSchema.nullable(),
   /** The settings under which the failure goes away, or null when none was tried. */
   cures: z.array(z.string()).nullable(),
-  /** A shell command that shows the failure and needs no vklab. */
+  /** A shell command that shows the failure. It needs vklab only for a twin or injected faults. */
   command: z.string().nullable(),
 });
 export type Explanation = z.infer<typeof explanationSchema>;

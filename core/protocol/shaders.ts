@@ -16,6 +16,8 @@ export const pipelineSchema = z.object({
   name: shaderNameSchema.nullable(),
   key: shaderKeySchema,
   constants: z.array(z.object({ id: z.int().nonnegative(), value: z.number() })).max(1024),
+  /** The one that it requires, if it does. */
+  subgroupSize: z.int().optional(),
 });
 export type Pipeline = z.infer<typeof pipelineSchema>;
 

@@ -1,5 +1,6 @@
 import XmlBuilder from 'fast-xml-builder';
 import { opOf } from '../cases/case.ts';
+import { asTwin } from '../devices/classes.ts';
 import { groupBy } from '../groups.ts';
 import type { Explanation } from '../protocol/result.ts';
 import type { CaseResult } from '../suites/ops/judge/without-base.ts';
@@ -59,6 +60,7 @@ export function renderJunit(
     ...totalsOf(testcase),
     testcase,
   }));
+  const title = result.twin ? printable(asTwin('vklab', result.twin.name)) : 'vklab';
   return new XmlBuilder({
     ignoreAttributes: false,
     attributeNamePrefix: '@',
@@ -67,7 +69,7 @@ export function renderJunit(
     format: true,
   }).build({
     '?xml': { '@version': '1.0', '@encoding': 'UTF-8' },
-    testsuites: { '@name': 'vklab', ...totalsOf(tests), testsuite: suites },
+    testsuites: { '@name': title, ...totalsOf(tests), testsuite: suites },
   });
 }
 

@@ -6,6 +6,7 @@ import { listed } from '../words.ts';
 
 /** What a maintainer would look at first, by its key in an environment. */
 const TRAITS = {
+  twin: 'twin',
   'gpu.vendor': 'vendor',
   'driver.name': 'driver',
   'gpu.coopmat': 'coopmat',
@@ -45,8 +46,12 @@ export function patternsOf(jobs: Job[]): string[] {
   });
 }
 
+/** A twin is neither the GPU that it imitates nor the one that it ran on. */
 function environmentOf({ result }: Job): Environment {
-  return result?.environments.head ?? {};
+  const environment = result?.environments.head ?? {};
+  if (!result?.twin) return environment;
+  const settings = Object.entries(environment).filter(([key]) => !/^(gpu|driver)\./.test(key));
+  return { ...Object.fromEntries(settings), twin: result.twin.name };
 }
 
 /** What every failing target has and no passing one does, or null if there is no such thing. */

@@ -1,21 +1,13 @@
 import prettyMs from 'pretty-ms';
 import type { Outcome } from '../cases/outcome.ts';
-import type { Environment } from '../protocol/evidence.ts';
 import { SIDES } from '../protocol/job.ts';
 import type { JobResult, Verdict } from '../protocol/result.ts';
 import { count, grouped } from '../words.ts';
-import {
-  type Block,
-  heading,
-  list,
-  literal,
-  type Phrase,
-  paragraph,
-  strong,
-  words,
-} from './document.ts';
+import { deviceLine, twinLine } from './device.ts';
+import { type Block, heading, list, type Phrase, paragraph, strong, words } from './document.ts';
 import { explanationBlocks } from './explanations.ts';
 import { type Format, type Style, write } from './format.ts';
+import { shaderLines } from './shaders.ts';
 import { timingBlocks, timingDetails } from './timing/blocks.ts';
 
 /** A job's result, or that of one program with no base. */
@@ -38,9 +30,9 @@ export function verdictWord(verdict: Reportable['verdict']): Phrase {
 }
 
 /** All of a result but its verdict. */
-export function resultBlocks(result: Reportable): Block[] {
+export function resultBlocks(result: Reportable, shadersTold = false): Block[] {
   const timings = timingBlocks({ timings: [], timingSummary: null, ...result });
-  return [...timings, ...factBlocks(result), ...findingBlocks(result)];
+  return [...timings, ...factBlocks(result, shadersTold), ...findingBlocks(result)];
 }
 
 /** What differs between the sides, and why. The table of timings stands apart. */
@@ -49,34 +41,19 @@ export function findingBlocks({ timings = [], explanations }: Reportable): Block
 }
 
 /** What ran, and on what. */
-export function factBlocks(result: Reportable): Block[] {
+export function factBlocks(result: Reportable, shadersTold = false): Block[] {
   const facts = [
     deviceLine(result),
+    twinLine(result),
     words(casesLine(result)),
     ...result.leftOut.map(({ cases, reason }) =>
       words(`Left out: ${count(cases, 'case')} ${reason}.`),
     ),
+    ...shaderLines(result.shaders, shadersTold).map(words),
     words(result.timingSummary ? '' : buildLine(result)),
     ...result.notes.map(words),
   ].filter((line) => line.length > 0);
   return list(facts.map((line) => [paragraph(...line)]));
-}
-
-function deviceLine({ device, environments }: Reportable): Phrase[] {
-  const environment: Environment = environments.head ?? {};
-  const name = device?.name ?? environment['gpu.name'];
-  if (name === undefined) return [];
-  const driver = [environment['driver.name'], environment['driver.version']]
-    .filter(Boolean)
-    .join(' ');
-  const software = device?.software ?? environment['gpu.type'] === 'cpu';
-  return [
-    ...words('Device: '),
-    literal(name),
-    ...(driver ? [...words(', driver '), literal(driver)] : []),
-    ...words(software ? '. ' : '.'),
-    ...(software ? [strong('This is a software device, not a GPU.', 'doubtful')] : []),
-  ];
 }
 
 const COUNTED: Outcome[] = ['passed', 'failed', 'crashed', 'hung', 'unsupported'];

@@ -1,6 +1,7 @@
 import type { Side } from '../protocol/job.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
+import { deviceLabel } from './device.ts';
 import {
   type Block,
   heading,
@@ -15,6 +16,7 @@ import {
 import { type Format, type Style, write } from './format.ts';
 import { patternsOf } from './patterns.ts';
 import { factBlocks, findingBlocks, resultBlocks, verdictWord } from './result.ts';
+import { runShaderBlocks } from './shaders.ts';
 import { timingBlocks, timingTable } from './timing/blocks.ts';
 
 export function renderRun(run: Run, format: Format, style?: Style): string {
@@ -22,11 +24,13 @@ export function renderRun(run: Run, format: Format, style?: Style): string {
   const state = run.verdict
     ? verdictWord(run.verdict)
     : strong(`The run is ${run.state}`, 'doubtful');
+  const shaders = runShaderBlocks(run);
   const blocks = [
     heading(2, state, only?.result ? `: ${only.result.reason}` : ''),
     sidesLine(run),
     ...list(run.notes.map((note) => [paragraph(note)])),
-    ...(only ? loneJobBlocks(only) : manyJobsBlocks(run.jobs)),
+    ...shaders,
+    ...(only ? loneJobBlocks(only, shaders.length > 0) : manyJobsBlocks(run.jobs)),
   ];
   return write(blocks, format, style);
 }
@@ -52,10 +56,10 @@ function sideWords({ label, commit, env }: Side): Phrase[] {
   ];
 }
 
-function loneJobBlocks({ required, result }: Job): Block[] {
+function loneJobBlocks({ required, result }: Job, shadersTold: boolean): Block[] {
   return [
     ...(required ? [] : [paragraph('The only target is optional, so it does not block.')]),
-    ...(result ? resultBlocks(result) : []),
+    ...(result ? resultBlocks(result, shadersTold) : []),
   ];
 }
 
@@ -101,9 +105,7 @@ function verdictTable(jobs: Job[]): Block[] {
 }
 
 function deviceOf({ result }: Job): string {
-  return result?.device
-    ? `${result.device.name}${result.device.software ? ' (software)' : ''}`
-    : '';
+  return result ? deviceLabel(result) : '';
 }
 
 function targetOf({ target, required }: Job): string {

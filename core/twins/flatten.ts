@@ -11,7 +11,8 @@ export function flattenTwin(twin: Twin): string {
     ...Object.entries(twin.extensions).map(([name, has]) => `extension ${name} ${Number(has)}`),
     `other-extensions ${Number(!twin.lacksOtherExtensions)}`,
     ...twin.heaps.map(
-      ({ bytes, deviceLocal }) => `heap ${deviceLocal ? 'device-local' : 'host'} ${digitsOf(bytes)}`,
+      ({ bytes, deviceLocal }) =>
+        `heap ${deviceLocal ? 'device-local' : 'host'} ${digitsOf(bytes)}`,
     ),
   ];
   return `${lines.join('\n')}\n`;

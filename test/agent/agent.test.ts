@@ -8,13 +8,14 @@ import { jobSpecSchema } from '../../core/protocol/job.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import { NO_DRIVER, onlyLavapipe } from '../support/lavapipe.ts';
 import { createMiniGgml, EDITS, MINI_CASES, miniGgmlGate } from '../support/mini-ggml.ts';
+import { sharedNativeParts } from '../support/native.ts';
 import { startStandInLab, until } from '../support/stand-in-lab.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
 
-// One data folder for all tests, so that the probe and each tree are built once.
+// One data folder for all tests, so that each tree is built once.
 const folder = await mkdtemp(join(tmpdir(), 'vklab-test-'));
 const data = join(folder, 'data');
-const lavapipe = await onlyLavapipe(folder);
+const machine = { ...(await onlyLavapipe(folder)), ...(await sharedNativeParts(folder)) };
 const ggml = await createMiniGgml(join(folder, 'ggml'));
 const broken = await ggml.branch('broken', EDITS.breakScale);
 const unbuildable = await ggml.branch('unbuildable', EDITS.shaderError);
@@ -32,7 +33,7 @@ function specOf(head, env = {}) {
 
 function startAgent(lab, { env = {}, args = [] } = {}) {
   const agent = vklab(['agent', '--url', lab.url, ...args], {
-    env: { ...lavapipe, VKLAB_DATA_DIR: data, VKLAB_JOIN_TOKEN: lab.joinToken, ...env },
+    env: { ...machine, VKLAB_DATA_DIR: data, VKLAB_JOIN_TOKEN: lab.joinToken, ...env },
     ipc: true,
     serialization: 'json',
     forceKillAfterDelay: false,

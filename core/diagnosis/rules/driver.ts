@@ -45,8 +45,8 @@ const OWN_FRAME: Sign = {
 /** A stack that someone took of a live process, which shows where it waits. */
 const INTERRUPTED: Sign = { patterns: [/received signal SIGINT/] };
 
-const NEWER_DRIVER = 'Try the newest driver, or another one for this GPU.';
-const FEWER_FEATURES =
+export const NEWER_DRIVER = 'Try the newest driver, or another one for this GPU.';
+export const FEWER_FEATURES =
   'Try GGML_VK_DISABLE_COOPMAT=1, GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1 and GGML_VK_DISABLE_F16=1 in turn.';
 
 export const DRIVER_RULES: Rule[] = [

@@ -19,6 +19,9 @@ export interface Watch {
   listOnly: boolean;
   /** The longest wait for the next result. */
   hangSeconds: number;
+  /** Where the layer records: how long a result may be put off by compiles, and by one fence. */
+  compileSeconds?: number;
+  fenceSeconds?: number;
   /** What is left of the budget. */
   limitSeconds: number;
   /** After this long, stop at the next result. Unlike the limit, it can't hide a hang. */
@@ -34,6 +37,8 @@ export interface Command extends Arguments, Watch {
   expectedResults: number;
   /** Results under any other name are noise. Without it, every name counts. */
   isListed?: (name: string) => boolean;
+  /** The ops of its cases, if what it dispatches is to count as tested. */
+  opsUnderTest?: string[];
 }
 
 /** Any process of a suite. Its lines go to the transcript. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { MAX_CASES, packedSchema } from '../../cases/packing.ts';
+import { LAYER_EVIDENCE } from '../../layer/evidence.ts';
 import { findingSchema } from '../../protocol/finding.ts';
 import { sideNameSchema, variablesSchema } from '../../protocol/job.ts';
 
@@ -20,6 +21,8 @@ const programSchema = z.object({
   traits: z.record(z.string(), z.string()),
   /** The listing came from `support`, which leaves out whole-graph cases. */
   partialListing: z.boolean(),
+  /** What `--twin` must be given, where one was imposed. */
+  twin: z.string().optional(),
 });
 export type ProgramEvidence = z.infer<typeof programSchema>;
 
@@ -118,5 +121,6 @@ export const OPS_EVIDENCE = [
   curesSchema,
   abandonedSchema,
   endSchema,
+  ...LAYER_EVIDENCE,
 ] as const;
 export type OpsEvidence = z.infer<(typeof OPS_EVIDENCE)[number]>;

@@ -1,5 +1,7 @@
 import { diagnoseLines } from '../../diagnosis/diagnose.ts';
 import type { Finding, Kind } from '../../diagnosis/finding.ts';
+import type { Stall } from '../../layer/culprit.ts';
+import { explainDeath, explainMemory, type Flight } from '../../layer/findings.ts';
 import type { Failure } from './evidence.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -17,6 +19,9 @@ export interface Execution {
   silentSeconds: number;
   /** The kernel's lines from the time of a failure. */
   systemLog: string[];
+  /** These two are known only where the layer recorded. */
+  flight?: Flight;
+  stall?: Stall;
 }
 
 /** The program ended other than by returning from `main`, with 0, or with 1 for what it reported. */
@@ -28,6 +33,13 @@ export function endedAbnormally({ code, stoppedFor, transcript }: Execution): bo
 
 /** Why the process died. */
 export function deathOf(execution: Execution): Failure {
+  const { flight, stall } = execution;
+  const { outcome, finding } = deathInOutput(execution);
+  const ending = { hung: outcome === 'hung', stall };
+  return { outcome, finding: flight ? explainDeath(finding, flight, ending) : finding };
+}
+
+function deathInOutput(execution: Execution): Failure {
   const lines = [...execution.transcript.tail, ...execution.systemLog];
   if (execution.stoppedFor === 'silence') {
     const silence = `No result for ${Math.round(execution.silentSeconds)} s.`;
@@ -38,8 +50,9 @@ export function deathOf(execution: Execution): Failure {
 }
 
 /** Why a case was marked FAIL. */
-export function failureOf(lines: string[]): Failure {
-  return { outcome: 'failed', finding: findingIn(lines, { ...WRONG_RESULT, lines: [] }) };
+export function failureOf(lines: string[], flight?: Flight): Failure {
+  const finding = findingIn(lines, { ...WRONG_RESULT, lines: [] });
+  return { outcome: 'failed', finding: flight ? explainMemory(finding, flight) : finding };
 }
 
 export function describeExit({ code, signal }: Pick<Execution, 'code' | 'signal'>): string {

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { patternSchema, selectionSchema } from '../../cases/selection.ts';
+import { dispatchSchema } from '../../layer/dispatch.ts';
+import { chosenTwinSchema } from '../../layer/twin.ts';
 
 export const skipSchema = selectionSchema.extend({ reason: z.string().min(1) });
 
@@ -19,6 +21,12 @@ export const opsPolicySchema = z.object({
   budgetSeconds: z.number().positive().nullable().default(null),
   /** The longest wait for the next result. A cold pipeline has taken 30 s to compile. */
   hangTimeoutSeconds: z.number().positive().default(60),
+  /** How much longer that wait may be while the layer sees the driver compile. */
+  compileTimeoutSeconds: z.number().positive().default(300),
+  /** Another GPU's limits, which the layer imposes on both sides. */
+  twin: chosenTwinSchema.nullable().default(null),
+  /** What the latest night dispatched on this target and lineage. */
+  dispatchedLastNight: z.array(dispatchSchema).default([]),
   /** The program's `-j`. Null leaves it to the host's cores. */
   workers: z.int().positive().nullable().default(null),
   /** The change touches only tests, so a new failing case is exposed and not to blame. */

@@ -5,9 +5,9 @@ import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { describeEnvironment } from '../../../agent/devices/environment.ts';
 import { describeHost } from '../../../agent/devices/host.ts';
+import { ensureNative, findNative } from '../../../agent/devices/native-build.ts';
 import { pinDevice } from '../../../agent/devices/pin.ts';
 import { runProbe } from '../../../agent/devices/probe.ts';
-import { ensureProbe, findProbe } from '../../../agent/devices/probe-build.ts';
 import { hostVariables } from '../../../agent/platforms/host-variables.ts';
 import { localTransport } from '../../../agent/transports/local.ts';
 import { installation } from '../../../cli/installation.ts';
@@ -96,26 +96,28 @@ describe('building the probe', () => {
   test('happens once for each version of the sources', async () => {
     const sources = join(await scratchFolder(), 'native');
     await cp(installation.native, sources, { recursive: true });
-    const location = { sources, folder: await scratchFolder(), prebuilt: undefined };
-    expect(await findProbe(location)).toBeNull();
+    const location = { part: 'probe', sources, folder: await scratchFolder(), prebuilt: undefined };
+    expect(await findNative(location)).toBeNull();
 
-    const built = await ensureProbe(location, building);
+    const built = await ensureNative(location, building);
     const { ino } = await stat(built);
     expect((await runProbe(built, transport)).devices).toHaveLength(1);
-    expect((await stat(await ensureProbe(location, building))).ino).toBe(ino);
+    expect((await stat(await ensureNative(location, building))).ino).toBe(ino);
 
     await appendFile(join(sources, 'probe', 'main.cpp'), '// newer\n');
-    expect(await findProbe(location)).toBeNull();
+    expect(await findNative(location)).toBeNull();
   });
 
   test('points to the doctor when a tool is missing', async () => {
-    const location = { sources: installation.native, folder: await scratchFolder() };
-    const failing = ensureProbe(location, { ...building, env: { PATH: '/nonexistent' } });
+    const location = { part: 'probe', sources: installation.native, folder: await scratchFolder() };
+    const failing = ensureNative(location, { ...building, env: { PATH: '/nonexistent' } });
     await expect(failing).rejects.toThrow(/vklab doctor.*cmake: not found/s);
   });
 
   test('refuses a prebuilt probe that is not there', async () => {
-    await expect(findProbe({ prebuilt: '/nonexistent' })).rejects.toThrow(InputError);
+    await expect(findNative({ part: 'probe', prebuilt: '/nonexistent' })).rejects.toThrow(
+      InputError,
+    );
   });
 });
 

@@ -22,7 +22,11 @@ async function machineWith(type, options = {}) {
   const report = { loader: { version: '1.4.0', layers: [] }, devices: [device] };
   await standIn.script('probe', `echo '${JSON.stringify(report, null, 2)}'`);
   await standIn.script('glslc', 'echo "warning: extension not supported: GL_EXT_bfloat16" >&2');
-  const env = { ...standIn.machine.env, VKLAB_PROBE: join(standIn.bin, 'probe') };
+  const env = {
+    ...standIn.machine.env,
+    VKLAB_PROBE: join(standIn.bin, 'probe'),
+    VKLAB_LAYER: standIn.bin,
+  };
   return { ...standIn, run: (...args) => vklab(args, { env, extendEnv: false }) };
 }
 

@@ -2,10 +2,10 @@ import { mkdtemp, readdir, readFile, readlink, realpath, rm } from 'node:fs/prom
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, vi } from 'vitest';
-import { machineProbe } from '../../../cli/agent-folder.ts';
 import { type Run, runSchema } from '../../../core/protocol/run.ts';
 import { onlyLavapipe } from '../../support/lavapipe.ts';
 import { createMiniGgml, EDITS, MINI_CASES } from '../../support/mini-ggml.ts';
+import { sharedNativeParts } from '../../support/native.ts';
 import { vklab } from '../../support/vklab.ts';
 
 export const PATIENCE = { timeout: 110_000, interval: 50 };
@@ -17,18 +17,12 @@ const OWN_VARIABLES = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(VKLAB_|DATABASE_URL|REDIS_URL)/.test(name)),
 );
 
-/** Built once, in the folder that `npm test` keeps, and not by each agent. */
-function sharedProbe(fallback: string) {
-  const env = { VKLAB_DATA_DIR: fallback, ...process.env };
-  return machineProbe(env, new AbortController().signal);
-}
-
 /** The tiny ggml with a `planted` branch, and commands to run in it. One serves a whole file. */
 export async function createBench() {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'vklab-e2e-')));
   const repo = await createMiniGgml(join(folder, 'mini-ggml'));
   await repo.branch('planted', EDITS.breakScale);
-  const machine = { ...(await onlyLavapipe(folder)), VKLAB_PROBE: await sharedProbe(folder) };
+  const machine = { ...(await onlyLavapipe(folder)), ...(await sharedNativeParts(folder)) };
   const running = new Set<() => Promise<unknown>>();
   afterAll(async () => {
     await Promise.all([...running].map((stop) => stop()));

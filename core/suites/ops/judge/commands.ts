@@ -1,5 +1,7 @@
+import { FAULTS } from '../../../layer/variables.ts';
 import { type ShellCommand, shellLine } from '../../../shell.ts';
-import { argumentsOf, filterByName, filterFor } from '../command.ts';
+import { type Arguments, argumentsOf, filterByName, filterFor } from '../command.ts';
+import type { ProgramEvidence } from '../evidence.ts';
 import type { Request } from '../history.ts';
 import type { SideLedger } from '../ledger.ts';
 
@@ -41,16 +43,32 @@ export function commandForBatch(
   return commandFor(head, { ops, workers }, rebuild);
 }
 
+type Selection = Pick<Arguments, 'ops' | 'workers'>;
+
 function commandFor(
   { program }: SideLedger,
-  selection: { ops: string | undefined; workers: number },
+  selection: Selection,
   rebuild?: Rebuild,
 ): string | null {
   if (!program) return null;
-  const { os, env, backend, file } = program;
-  const args = argumentsOf({ ...selection, mode: 'test', backend });
-  return [
-    ...(rebuild ? buildLines(rebuild, os) : []),
-    shellLine({ env, file: rebuild?.file ?? file, args }, os),
-  ].join('\n');
+  const { os, env, backend, twin } = program;
+  const file = rebuild?.file ?? program.file;
+  const command =
+    twin || env[FAULTS]
+      ? underLayer({ ...program, file }, selection)
+      : { env, file, args: argumentsOf({ ...selection, mode: 'test', backend }) };
+  return [...(rebuild ? buildLines(rebuild, os) : []), shellLine(command, os)].join('\n');
+}
+
+/** By itself the program would meet neither the twin nor the faults. */
+function underLayer(
+  { file, env, backend, twin }: ProgramEvidence,
+  { ops, workers }: Selection,
+): ShellCommand {
+  const flags = [
+    ...Object.entries({ '--twin': twin, '--device': backend, '-o': ops, '-j': String(workers) }),
+    ...Object.entries(env).map(([name, value]) => ['--env', `${name}=${value}`] as const),
+  ];
+  const args = flags.flatMap(([flag, value]) => (value ? [flag, value] : []));
+  return { env: {}, file: 'vklab', args: ['ops', file, ...args] };
 }

@@ -1,5 +1,12 @@
 import type { Outcome } from '../../../cases/outcome.ts';
-import type { Change, Explanation, JobResult, Verdict } from '../../../protocol/result.ts';
+import { judgeLayer } from '../../../layer/judge.ts';
+import {
+  type Change,
+  type Explanation,
+  type JobResult,
+  unjudged,
+  type Verdict,
+} from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsEvidence } from '../evidence.ts';
 import type { OpsPolicy } from '../policy.ts';
@@ -16,7 +23,7 @@ import type { CaseResult } from './without-base.ts';
 export interface OpsJudgement {
   result: Omit<JobResult, 'builds' | 'environments' | 'timings' | 'timingSummary'>;
   labFault: boolean;
-  learnt: Learnt;
+  learnt: Partial<Learnt>;
 }
 
 /** Judges head against base. */
@@ -29,13 +36,17 @@ export function judgeOps(
   const scope = scopeOf(ledger.head.catalogue, policy);
   const outcomeOf = (id: number): Outcome => ledger.head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: true });
+  const { voidBecause, isStaged, dispatched, ...layer } = judgeLayer(evidence, ledger, policy);
+  if (voidBecause) {
+    return { result: { ...unjudged(voidBecause), twin: layer.twin }, labFault: true, learnt: {} };
+  }
   const { changes, explanations, unchecked } = changesOf(ledger, policy, scope, rebuild);
   const { verdict, reason } = decide(explanations, coverage, policy);
   const { device, counts, leftOut, obstacle } = coverage;
-  const learnt = learntFrom(ledger, policy);
-  const notes = [...notesOn(ledger), ...notesOnBase(ledger, unchecked, learnt)];
+  const learnt = { ...learntFrom(ledger, policy), dispatched, ...(isStaged && { workers: null }) };
+  const notes = [...notesOn(ledger), ...notesOnBase(ledger, unchecked, learnt), ...layer.notes];
   return {
-    result: { verdict, reason, device, counts, changes, explanations, leftOut, notes },
+    result: { verdict, reason, device, counts, changes, explanations, leftOut, ...layer, notes },
     labFault: verdict === 'unjudged' && (obstacle?.labFault ?? false),
     learnt,
   };

@@ -1,3 +1,4 @@
+import type { Dispatch } from '../../../layer/dispatch.ts';
 import { SIDES } from '../../../protocol/job.ts';
 import type { Ledger, SideLedger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
@@ -7,6 +8,8 @@ export interface Learnt {
   recheckOnBase: string[];
   /** A lower `-j`, when base too dies under the present one. */
   workers: number | null;
+  /** Absent where the layer recorded nothing. */
+  dispatched?: Dispatch[];
 }
 
 export function learntFrom(ledger: Ledger, policy: OpsPolicy): Learnt {

@@ -1,6 +1,7 @@
 import { isFailure, type Outcome } from '../../../cases/outcome.ts';
 import type { Kind } from '../../../diagnosis/finding.ts';
-import type { Explanation, JobResult } from '../../../protocol/result.ts';
+import { judgeLayer } from '../../../layer/judge.ts';
+import { type Explanation, type JobResult, unjudged } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import { wantWithoutBase } from '../assessment.ts';
 import type { OpsEvidence } from '../evidence.ts';
@@ -24,7 +25,10 @@ export interface CaseResult {
 
 /** What one program did, with nothing to compare it with. */
 export interface LoneResult
-  extends Pick<JobResult, 'reason' | 'device' | 'counts' | 'explanations' | 'leftOut' | 'notes'> {
+  extends Pick<
+    JobResult,
+    'reason' | 'device' | 'counts' | 'explanations' | 'leftOut' | 'notes' | 'twin' | 'shaders'
+  > {
   verdict: 'pass' | 'failure' | 'unjudged';
   cases: CaseResult[];
 }
@@ -39,6 +43,8 @@ function isForgiven(history: History): boolean {
 export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): LoneResult {
   const ledger = ledgerOf(evidence);
   const { head, end } = ledger;
+  const { voidBecause, twin, shaders, notes } = judgeLayer(evidence, ledger, policy);
+  if (voidBecause) return { ...unjudged(voidBecause), verdict: 'unjudged', twin, cases: [] };
   const scope = scopeOf(head.catalogue, policy);
   const outcomeOf = (id: number): Outcome =>
     isForgiven(head.historyOf(id)) ? 'passed' : head.historyOf(id).outcome;
@@ -67,7 +73,9 @@ export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): Lo
     counts,
     explanations: [...failures, ...explainCases(ledger, flaky)],
     leftOut,
-    notes: notesOn(ledger),
+    twin,
+    shaders,
+    notes: [...notesOn(ledger), ...notes],
     cases: scope.selected.map((id) => ({
       name: head.catalogue.nameOf(id),
       outcome: outcomeOf(id),

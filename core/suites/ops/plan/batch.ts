@@ -3,10 +3,11 @@ import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName, Variables } from '../../../protocol/job.ts';
-import { type Arguments, filterByName, filterFor, filterLimit } from '../command.ts';
+import { type Arguments, filterByName, filterFor, filterLimit, type Watch } from '../command.ts';
 import type { IncidentEvidence, Setting } from '../evidence.ts';
 import type { Execution } from '../execution.ts';
 import type { Request } from '../history.ts';
+import { isSoftwareName } from '../output.ts';
 import { scopeOf } from '../scope.ts';
 import { type Reading, readBatch, type Seen } from './reading.ts';
 import type { Session, Steps } from './session.ts';
@@ -49,7 +50,6 @@ export function* runBatch(
   const number = session.ledger.batches.length;
   yield* session.record({ type: 'batch', side, ...request, cases: pack(cases) });
 
-  const patience = cases.length === 1 ? PATIENCE : 1;
   const sequence = catalogue.sequence(cases);
   const execution = yield* session.execute({
     ...filter,
@@ -59,11 +59,11 @@ export function* runBatch(
     workers: request.workers,
     env: options.env ?? {},
     listOnly: false,
-    hangSeconds: options.hangSeconds ?? patience * session.policy.hangTimeoutSeconds,
-    limitSeconds: options.unbounded ? Number.POSITIVE_INFINITY : session.budget - session.spent,
-    pauseSeconds: options.until === undefined ? undefined : options.until - session.spent,
+    ...deadlines(session, side, cases.length, options),
     isListed: request.open ? undefined : (name) => catalogue.idOf(name) !== undefined,
     expectedResults: sequence.length,
+    // With a switch of ggml's flipped it takes other shaders, whose results are not judged.
+    opsUnderTest: options.env ? undefined : [...new Set(cases.map((id) => catalogue.opOf(id)))],
   });
   session.spent += execution.seconds;
   session.slowest = Math.max(session.slowest, execution.longestWaitSeconds);
@@ -79,6 +79,23 @@ export function* runBatch(
   if (seen.includes('passed')) session.doubts = 0;
   else if (seen.some((what) => what !== 'unsupported')) session.doubts ||= 1;
   return { ...reading, number, side, request, execution };
+}
+
+function deadlines(
+  { policy, ledger, budget, spent }: Session,
+  side: SideName,
+  cases: number,
+  options: BatchOptions,
+): Pick<Watch, 'hangSeconds' | 'fenceSeconds' | 'limitSeconds' | 'pauseSeconds'> {
+  const patience = cases === 1 ? PATIENCE : 1;
+  const isSoftware = isSoftwareName(ledger[side].program?.device ?? '');
+  return {
+    hangSeconds: options.hangSeconds ?? patience * policy.hangTimeoutSeconds,
+    // A software device can take minutes over one submission, and compiles in it too.
+    fenceSeconds: isSoftware ? undefined : policy.hangTimeoutSeconds,
+    limitSeconds: options.unbounded ? Number.POSITIVE_INFINITY : budget - spent,
+    pauseSeconds: options.until === undefined ? undefined : options.until - spent,
+  };
 }
 
 function select(

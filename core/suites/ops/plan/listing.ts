@@ -115,7 +115,8 @@ function* recordListing(session: Session, side: SideName, listing: Execution, mo
   const deviceName = session.ledger.head.program?.device;
   const found = identify(side, { deviceName, ...programOf(session, side) }, listing);
   const cases = listing.transcript.results.map(({ name }) => name);
-  yield* session.record({ ...found, os: session.bench.os, partialListing: mode === 'support' });
+  const how = { os: session.bench.os, twin: session.policy.twin?.source };
+  yield* session.record({ ...found, ...how, partialListing: mode === 'support' });
   yield* session.record({ type: 'listing', side, cases });
 }
 

@@ -61,11 +61,12 @@ function summarise(
   lines: Printed[],
   repeats: number,
   listedAsFailing: boolean,
-  { transcript, systemLog }: Execution,
+  { transcript, systemLog, flight }: Execution,
 ): Seen | null {
   const failed = lines.find(({ verdict }) => verdict === 'failed');
-  if (failed) return failureOf([...failed.lines, ...systemLog]);
-  if (listedAsFailing) return failureOf([...transcript.allocationLines, ...transcript.tail]);
+  if (failed) return failureOf([...failed.lines, ...systemLog], flight);
+  if (listedAsFailing)
+    return failureOf([...transcript.allocationLines, ...transcript.tail], flight);
   const verdicts = lines.flatMap(({ verdict }) => verdict ?? []);
   if (verdicts.length < (transcript.closed ? 1 : repeats)) return null;
   return verdicts.includes('passed') ? 'passed' : 'unsupported';

@@ -1,3 +1,4 @@
+import type { BuiltShader } from '../../../layer/shader-index.ts';
 import type { SideName, Variables } from '../../../protocol/job.ts';
 import type { Command } from '../command.ts';
 import type { EndEvidence, OpsEvidence } from '../evidence.ts';
@@ -17,6 +18,8 @@ export interface Program {
   deviceId?: string;
   /** The side's `llama-bench`, where models are timed. */
   modelBench?: string;
+  /** Those of its build, where they were found. */
+  shaders?: BuiltShader[];
 }
 
 /** What a suite is run with. */
@@ -95,7 +98,8 @@ export class Session {
 
   *execute(command: Omit<Command, 'activity'>): Steps<Execution> {
     const activity = this.bench.base ? `${this.activity} on ${command.side}` : this.activity;
-    const execution = yield { run: { ...command, activity } };
+    const compileSeconds = this.policy.compileTimeoutSeconds;
+    const execution = yield { run: { ...command, activity, compileSeconds } };
     if (!execution) throw new TypeError('A command was answered with no execution.');
     return execution;
   }

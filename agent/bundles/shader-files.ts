@@ -1,0 +1,58 @@
+import { createHash } from 'node:crypto';
+import { readdir, realpath } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { MAX_SPIRV_BYTES } from '../../core/layer/evidence.ts';
+import type { BuiltShader } from '../../core/layer/shader-index.ts';
+import { fingerprintOf } from '../../core/layer/spirv.ts';
+import { MAX_SHADERS, shaderNameSchema } from '../../core/protocol/shaders.ts';
+import { readPlainFile } from './plain-file.ts';
+
+/** In a build folder of ggml's, and of llama.cpp's. */
+const PLACES = ['', 'ggml'].map((top) => join(top, 'src', 'ggml-vulkan', 'vulkan-shaders.spv'));
+
+/** Beside that folder. The generator writes it anew whenever a shader comes or goes. */
+const HEADER = 'ggml-vulkan-shaders.hpp';
+const DECLARATION = /\b(\w{1,128})_len\b/g;
+
+/** ggml's come to 45 MB. */
+const MAX_TOTAL_BYTES = 2 ** 30;
+
+/** The shaders that a build folder's program holds, or none if they can't be found. */
+export async function indexShaders(build: string): Promise<BuiltShader[]> {
+  const folder = await shaderFolderOf(build);
+  if (!folder) return [];
+  const shaders: BuiltShader[] = [];
+  let total = 0;
+  for (const name of await currentNames(folder)) {
+    const bytes = await readPlainFile(join(folder, `${name}.spv`), MAX_SPIRV_BYTES);
+    total += bytes?.length ?? 0;
+    if (total > MAX_TOTAL_BYTES) return [];
+    const fingerprint = bytes && fingerprintOf(bytes);
+    if (!fingerprint) continue;
+    const hash = createHash('sha256').update(bytes).digest('hex').slice(0, 16);
+    shaders.push({ name, hash, ...fingerprint });
+  }
+  return shaders;
+}
+
+/** An untrusted build may have made any step of the way a link. */
+async function shaderFolderOf(build: string): Promise<string | null> {
+  const root = await realpath(build);
+  for (const folder of PLACES.map((place) => join(root, place))) {
+    if ((await realpath(folder).catch(() => null)) === folder) return folder;
+  }
+  return null;
+}
+
+/** A removed shader's file stays behind in a build folder, but its declaration does not. */
+async function currentNames(folder: string): Promise<string[]> {
+  const files = await readdir(folder).catch(() => []);
+  const names = files
+    .filter((file) => file.endsWith('.spv'))
+    .map((file) => file.slice(0, -'.spv'.length))
+    .filter((name) => shaderNameSchema.safeParse(name).success);
+  const header = await readPlainFile(join(dirname(folder), HEADER), MAX_SPIRV_BYTES);
+  const declared = new Set([...String(header).matchAll(DECLARATION)].map(([, name]) => name));
+  const current = header ? names.filter((name) => declared.has(name)) : names;
+  return current.length > MAX_SHADERS ? [] : current.sort();
+}

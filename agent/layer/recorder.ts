@@ -1,0 +1,125 @@
+import { dispatchesOf } from '../../core/layer/coverage.ts';
+import type { LayerEvidence } from '../../core/layer/evidence.ts';
+import type { Recording } from '../../core/layer/recording.ts';
+import { ShaderIndex } from '../../core/layer/shader-index.ts';
+import { notImitatedIn } from '../../core/layer/twin.ts';
+import { layerVariables } from '../../core/layer/variables.ts';
+import type { SideName } from '../../core/protocol/job.ts';
+import type { Command } from '../../core/suites/ops/command.ts';
+import { deathOf, type Execution, endedAbnormally } from '../../core/suites/ops/execution.ts';
+import type { Program } from '../../core/suites/ops/plan/session.ts';
+import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
+import { flattenTwin } from '../../core/twins/flatten.ts';
+import { execute, type Runner } from '../suites/execute.ts';
+import { Tape } from './tape.ts';
+
+/** The folder of the built layer, or why there is none. */
+export type Layer = { folder: string } | { problem: string };
+
+export interface Recorded {
+  layer: Layer;
+  policy: OpsPolicy;
+  programs: { head: Program; base?: Program };
+  record: (evidence: LayerEvidence) => Promise<void>;
+}
+
+/** A driver that crashes on everything needs no more of them to show it. */
+const MAX_SAVED_MODULES = 16;
+
+const NOT_LOADED = "the program's Vulkan loader did not load it";
+
+/** Runs the commands of one ops job under the layer, and records what that adds to their output. */
+export class Recorder {
+  readonly #job: Recorded;
+  readonly #runner: Runner;
+  readonly #indexes: Record<SideName, ShaderIndex>;
+  readonly #problems = new Map<SideName, string | null>();
+  readonly #saved = new Set<string>();
+  #hasToldTwin = false;
+
+  constructor(job: Recorded, runner: Runner) {
+    this.#job = job;
+    this.#runner = runner;
+    const { base, head } = job.programs;
+    this.#indexes = { base: new ShaderIndex(base?.shaders), head: new ShaderIndex(head.shaders) };
+  }
+
+  /** Results that were obtained without the twin would pass for the twin's. */
+  get mustStop(): boolean {
+    return this.#job.policy.twin !== null && [...this.#problems.values()].some(Boolean);
+  }
+
+  async begin(): Promise<void> {
+    const { layer, policy, record } = this.#job;
+    if ('problem' in layer) return this.#tell('head', layer.problem);
+    const { base, head } = this.#indexes;
+    const lastNight = new Set(policy.dispatchedLastNight.flatMap(({ shaders }) => shaders));
+    await record({
+      type: 'shaders',
+      built: head.shaders.length,
+      changed: head.changedSince(base),
+      kept: head.shaders.map(({ name }) => name).filter((name) => lastNight.has(name)),
+    });
+  }
+
+  async execute(command: Command): Promise<Execution> {
+    const { layer, policy, programs } = this.#job;
+    const { transport } = this.#runner;
+    const program = programs[command.side] ?? programs.head;
+    if ('problem' in layer) return execute(command, program, this.#runner);
+
+    const index = this.#indexes[command.side];
+    const scratch = await transport.scratch();
+    try {
+      const places = {
+        layer: await transport.push(layer.folder),
+        recording: scratch.path,
+        twin: policy.twin && (await scratch.write('twin.txt', flattenTwin(policy.twin))),
+      };
+      const own = { ...transport.env, ...program.env };
+      const env = { ...command.env, ...layerVariables(own, places, index, transport.os) };
+      const tape = new Tape(scratch);
+      const bare = await execute({ ...command, env }, program, this.#runner, tape);
+      const { recording } = tape;
+      if (!recording.started) {
+        // One that died before its first Vulkan call says nothing of the layer.
+        if (bare.transcript.results.length > 0) await this.#tell(command.side, NOT_LOADED);
+        return bare;
+      }
+      const execution = { ...bare, flight: { recording, index, saved: this.#saved } };
+      await this.#report(command, recording);
+      if (endedAbnormally(execution))
+        await this.#save(deathOf(execution).finding.shader?.key, tape);
+      return execution;
+    } finally {
+      await scratch.remove();
+    }
+  }
+
+  async #tell(side: SideName, problem: string | null): Promise<void> {
+    const known = this.#problems.get(side);
+    if (known === problem || known) return;
+    this.#problems.set(side, problem);
+    await this.#job.record({ type: 'layer', side, problem });
+  }
+
+  async #report({ side, opsUnderTest }: Command, recording: Recording): Promise<void> {
+    const { record } = this.#job;
+    await this.#tell(side, null);
+    if (recording.unimitated && !this.#hasToldTwin) {
+      this.#hasToldTwin = true;
+      await record({ type: 'twin', notImitated: notImitatedIn(recording) });
+    }
+    if (side === 'head' && opsUnderTest) {
+      await record(dispatchesOf(recording, this.#indexes.head, opsUnderTest));
+    }
+  }
+
+  async #save(key: string | undefined, tape: Tape): Promise<void> {
+    if (!key || this.#saved.has(key) || this.#saved.size >= MAX_SAVED_MODULES) return;
+    const module = await tape.moduleOf(key);
+    if (!module) return;
+    this.#saved.add(key);
+    await this.#job.record({ type: 'spirv', key, base64: Buffer.from(module).toString('base64') });
+  }
+}

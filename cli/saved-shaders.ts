@@ -1,0 +1,60 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { messageOf } from '../core/errors.ts';
+import type { Evidence } from '../core/protocol/evidence.ts';
+import type { JobResult } from '../core/protocol/result.ts';
+import { printable } from '../core/reports/document.ts';
+import { dataFolder } from './installation.ts';
+
+export interface ShaderFlags {
+  saveShaders?: string;
+}
+
+export function addShaderOption(command: Command): Command {
+  return command.option(
+    '--save-shaders <folder>',
+    'where the SPIR-V that a finding blames goes (default: shaders/ in the data folder)',
+  );
+}
+
+type Blaming = Pick<JobResult, 'explanations' | 'environments' | 'twin'>;
+
+/**
+ * Writes each module that a result blames, and beside it the rest of a report for the driver's
+ * makers. Trouble with that is only told, as it must not cost the result.
+ */
+export async function saveShaders(
+  { explanations, environments, twin }: Blaming,
+  moduleOf: (key: string) => Promise<Uint8Array | undefined>,
+  { saveShaders: chosen }: ShaderFlags,
+): Promise<void> {
+  const folder = resolve(chosen ?? join(dataFolder(process.env), 'shaders'));
+  const told = new Set<string>();
+  for (const { finding, cases } of explanations) {
+    if (!finding?.shader?.saved || told.has(finding.shader.key)) continue;
+    const { saved: _, ...shader } = finding.shader;
+    told.add(shader.key);
+    const stem = join(folder, `${shader.name ?? 'unidentified'}-${shader.key}`);
+    const where = { case: cases[0], twin: twin?.name, environment: environments.head };
+    const report = { ...shader, summary: finding.summary, ...where };
+    try {
+      const module = await moduleOf(shader.key);
+      if (!module) continue;
+      await mkdir(folder, { recursive: true });
+      await writeFile(`${stem}.spv`, module);
+      await writeFile(`${stem}.json`, `${JSON.stringify(report, null, 2)}\n`);
+      console.error(`Saved ${stem}.spv, and its constants in the .json beside it.`);
+    } catch (error) {
+      console.error(printable(`Could not save ${stem}.spv: ${messageOf(error)}`));
+    }
+  }
+}
+
+/** The modules among a suite's evidence. */
+export function modulesIn(evidence: Evidence[]): (key: string) => Promise<Uint8Array | undefined> {
+  return (key) => {
+    const found = evidence.filter((item) => item.type === 'spirv').find((it) => it.key === key);
+    return Promise.resolve(found && Buffer.from(found.base64, 'base64'));
+  };
+}

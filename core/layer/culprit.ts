@@ -1,0 +1,46 @@
+import type { Kind } from '../diagnosis/finding.ts';
+import type { Compile, Recording } from './recording.ts';
+
+/** What the driver was stuck on when the runner ended a process, and for how long. */
+export interface Stall {
+  on: 'compile' | 'fence';
+  seconds: number;
+}
+
+/** How a process came to die, and the pipelines that may be to blame, oldest first. */
+export interface Culprit {
+  deed: 'crashed' | 'refused' | 'failed' | 'never-compiled' | 'never-signalled' | 'lost';
+  suspects: Compile[];
+}
+
+export interface Ending {
+  /** The runner ended it. */
+  hung: boolean;
+  stall?: Stall;
+  /** What its output shows. */
+  kind: Kind;
+}
+
+/** Causes come before effects: a failed compile throws, which aborts, which is a crash too. */
+export function culpritOf(recording: Recording, ending: Ending): Culprit | null {
+  const { failedCompile, lost, compiling, earliestWait } = recording;
+  const crashedIn = crashedCompile(recording, ending);
+  if (crashedIn) return { deed: 'crashed', suspects: [crashedIn] };
+  if (failedCompile) {
+    return { deed: failedCompile.refusal ? 'refused' : 'failed', suspects: [failedCompile] };
+  }
+  if (lost) return { deed: 'lost', suspects: lost };
+  if (ending.stall?.on === 'compile') {
+    return { deed: 'never-compiled', suspects: [...compiling].slice(0, 1) };
+  }
+  if (ending.stall) return { deed: 'never-signalled', suspects: earliestWait?.suspects ?? [] };
+  return null;
+}
+
+function crashedCompile({ crash, compiling }: Recording, { hung, kind }: Ending): Compile | null {
+  if (crash) return crash.compile;
+  // A compiler can also exit, or be killed for its memory. Then no thread gets to say so.
+  const isUnexplained = !hung && (kind === 'crash' || kind === 'driver-crash');
+  const [only = null] = isUnexplained && compiling.size === 1 ? compiling : [];
+  return only;
+}

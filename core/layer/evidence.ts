@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { sideNameSchema } from '../protocol/job.ts';
+import { jobShadersSchema, shaderKeySchema, shaderNamesSchema } from '../protocol/shaders.ts';
+import { twinLabelSchema } from '../protocol/twin-label.ts';
+import { dispatchSchema } from './dispatch.ts';
+
+/** ggml's largest takes under 1 MiB. */
+export const MAX_SPIRV_BYTES = 4 * 2 ** 20;
+
+/** Whether the layer was in a side's processes. It is recorded again whenever that changes. */
+const layerSchema = z.object({
+  type: z.literal('layer'),
+  side: sideNameSchema,
+  /** Why it was not, as a clause. */
+  problem: z.string().nullable(),
+});
+
+/** The twin was imposed on a device. */
+const twinSchema = twinLabelSchema.pick({ notImitated: true }).extend({ type: z.literal('twin') });
+
+/** Head's compiled shaders. */
+const shadersSchema = z.object({
+  type: z.literal('shaders'),
+  built: z.int(),
+  /** Null with no base, or where either side's were not found. */
+  changed: shaderNamesSchema.nullable(),
+  /** Those of the last night's that head still has. */
+  kept: shaderNamesSchema,
+});
+
+/** What one of head's processes gave the GPU to run. */
+const dispatchesSchema = dispatchSchema.extend({
+  type: z.literal('dispatches'),
+  /** The keys of modules that match no file. */
+  unidentified: z.array(shaderKeySchema),
+  /** The shaders that those may be, or null for any. */
+  possible: shaderNamesSchema.nullable(),
+  slowestCompiles: jobShadersSchema.shape.slowestCompiles,
+});
+export type DispatchesEvidence = z.infer<typeof dispatchesSchema>;
+
+/** A module that a finding blames, exactly as the driver got it. */
+const spirvSchema = z.object({
+  type: z.literal('spirv'),
+  key: shaderKeySchema,
+  base64: z.string().max(2 * MAX_SPIRV_BYTES),
+});
+export type SpirvEvidence = z.infer<typeof spirvSchema>;
+
+export const LAYER_EVIDENCE = [
+  layerSchema,
+  twinSchema,
+  shadersSchema,
+  dispatchesSchema,
+  spirvSchema,
+] as const;
+export type LayerEvidence = z.infer<(typeof LAYER_EVIDENCE)[number]>;
+
+const TYPES = new Set<string>(LAYER_EVIDENCE.map(({ shape }) => shape.type.value));
+
+export const isLayerEvidence = (item: { type: string }): item is LayerEvidence =>
+  TYPES.has(item.type);

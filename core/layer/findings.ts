@@ -1,0 +1,128 @@
+import type { Finding } from '../diagnosis/finding.ts';
+import { FEWER_FEATURES, NEWER_DRIVER } from '../diagnosis/rules/driver.ts';
+import type { GuiltyShader } from '../protocol/shaders.ts';
+import { count, listed, size } from '../words.ts';
+import { type Culprit, culpritOf, type Ending } from './culprit.ts';
+import { nameOfShader, withConstants } from './names.ts';
+import type { Recording } from './recording.ts';
+import type { ShaderIndex } from './shader-index.ts';
+
+/** What the layer saw of one process, and the shaders of the build that it ran. */
+export interface Flight {
+  recording: Recording;
+  index: ShaderIndex;
+  /** The keys of the modules that have been kept. */
+  saved: ReadonlySet<string>;
+}
+
+const MAX_NAMED = 4;
+
+/** Says what the output of a dead process can't: what the driver was doing. */
+export function explainDeath(seen: Finding, flight: Flight, ending: Omit<Ending, 'kind'>): Finding {
+  const culprit = culpritOf(flight.recording, { ...ending, kind: seen.kind });
+  if (!culprit) return explainMemory(withoutShader(seen, flight.recording, ending.hung), flight);
+  const shader = guiltyShader(culprit, flight);
+  const seconds = Math.round(ending.stall?.seconds ?? 0);
+  const others = shader ? flight.index.namesOf(shader.key).slice(1, MAX_NAMED + 1) : [];
+  return {
+    ...seen,
+    ...accusation(culprit, flight.index, seen, seconds),
+    lines: [...seen.lines, ...(others.length > 0 ? [`The same code is ${listed(others)}.`] : [])],
+    ...(shader && { shader }),
+  };
+}
+
+/** Of a graph's several shaders the last is most often the op's own. */
+function guiltyShader({ deed, suspects }: Culprit, flight: Flight): GuiltyShader | null {
+  const compile = suspects.at(-1);
+  if (!compile) return null;
+  const stage = deed === 'lost' || deed === 'never-signalled' ? 'dispatch' : 'compile';
+  return { ...flight.index.describe(compile), stage, saved: flight.saved.has(compile.shader) };
+}
+
+const REPORT = "Send the shader's SPIR-V and constants to the driver's makers.";
+const LOOK_FOR_LOOPS = 'Look in the shader for a loop that never ends, or a barrier in a branch.';
+
+function accusation(
+  { deed, suspects }: Culprit,
+  index: ShaderIndex,
+  seen: Finding,
+  seconds: number,
+): Omit<Finding, 'lines'> {
+  const pipelines = suspects.map((compile) => index.describe(compile));
+  const compiled = pipelines[0] ? withConstants(pipelines[0]) : 'one shader after another';
+  const after = afterDispatching([...new Set(pipelines.map(nameOfShader))]);
+  const driverAdvice = [NEWER_DRIVER, FEWER_FEATURES, REPORT];
+  switch (deed) {
+    case 'crashed': {
+      const summary = `The program crashed in the driver while compiling ${compiled}.`;
+      return { kind: 'driver-crash', summary, advice: driverAdvice };
+    }
+    case 'failed': {
+      const summary = `The driver could not compile ${compiled}.`;
+      return { kind: 'pipeline-failure', summary, advice: driverAdvice };
+    }
+    case 'refused':
+      return {
+        kind: 'device-limit',
+        summary: `The twin refused ${compiled}: ${suspects[0]?.refusal?.replace(/\.$/, '')}.`,
+        advice: ["Size the shader by the device's limits, or declare the op unsupported there."],
+      };
+    case 'never-compiled':
+      return {
+        kind: 'pipeline-failure',
+        summary: `A compile never ended: the driver spent ${seconds} s on ${compiled}.`,
+        advice: ['If it is only slow, raise --compile-timeout.', ...driverAdvice],
+      };
+    case 'never-signalled':
+      return {
+        kind: 'gpu-hang',
+        summary: `No fence signalled for ${seconds} s${after}.`,
+        advice: [LOOK_FOR_LOOPS, ...seen.advice],
+      };
+    case 'lost': {
+      // The kernel may have said why.
+      const isKnown = seen.kind === 'gpu-hang' || seen.kind === 'memory-corruption';
+      const lost = `The device was lost${after}.`;
+      if (isKnown) return { ...seen, summary: `${seen.summary} ${lost}` };
+      return { kind: 'device-lost', summary: lost, advice: seen.advice };
+    }
+  }
+}
+
+function afterDispatching(names: string[]): string {
+  if (names.length === 0) return '';
+  const more = names.length > MAX_NAMED ? [count(names.length - MAX_NAMED, 'more shader')] : [];
+  return ` after dispatching ${listed([...names.slice(0, MAX_NAMED), ...more])}`;
+}
+
+function withoutShader(seen: Finding, recording: Recording, hung: boolean): Finding {
+  const { deviceResult, lastAllocation, refusal, earliestWait } = recording;
+  if (deviceResult) {
+    if (refusal) {
+      const summary = `The twin refused to create the device: ${refusal.message}`;
+      return { ...seen, kind: 'device-limit', summary };
+    }
+    if (seen.kind !== 'crash') return seen;
+    const summary = `The driver could not create the device (VkResult ${deviceResult}).`;
+    return { ...seen, kind: 'init-failure', summary, advice: [NEWER_DRIVER] };
+  }
+  if (seen.kind === 'crash' && lastAllocation?.result) {
+    const summary = 'The program ended when the device ran out of memory.';
+    return { ...seen, kind: 'out-of-memory', summary, advice: [] };
+  }
+  if (!hung || earliestWait) return seen;
+  const summary = `${seen.summary} It was waiting neither for the GPU nor for a compile.`;
+  return { ...seen, summary };
+}
+
+/** Adds the figures to a finding that is about memory. */
+export function explainMemory(seen: Finding, { recording }: Flight): Finding {
+  const { failedAllocation: failed, refusal } = recording;
+  if (seen.kind !== 'out-of-memory' || !failed) return seen;
+  const figures =
+    `An allocation of ${size(failed.bytes)} failed with ${size(failed.liveBytes)} in use, ` +
+    `after a peak of ${size(failed.peakBytes)}.`;
+  const twin = refusal?.what === 'allocation' ? [`The twin refused it: ${refusal.message}`] : [];
+  return { ...seen, summary: `${seen.summary} ${figures}`, lines: [...seen.lines, ...twin] };
+}

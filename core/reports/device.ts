@@ -1,0 +1,49 @@
+import { asTwin } from '../devices/classes.ts';
+import type { Environment } from '../protocol/evidence.ts';
+import type { JobResult } from '../protocol/result.ts';
+import { count } from '../words.ts';
+import { literal, type Phrase, strong, words } from './document.ts';
+
+type Named = Pick<JobResult, 'device' | 'twin'>;
+
+const MAX_LISTED = 8;
+
+/** Such as `NVIDIA H100 as twin mtt-x300`, or empty if no device was found. */
+export function deviceLabel({ device, twin }: Named): string {
+  if (!device) return '';
+  const name = `${device.name}${device.software ? ' (software)' : ''}`;
+  return twin ? asTwin(name, twin.name) : name;
+}
+
+export function deviceLine(result: Named & Pick<JobResult, 'environments'>): Phrase[] {
+  const { device, twin, environments } = result;
+  const environment: Environment = environments.head ?? {};
+  const name = device?.name ?? environment['gpu.name'];
+  if (name === undefined) return [];
+  const driver = [environment['driver.name'], environment['driver.version']]
+    .filter(Boolean)
+    .join(' ');
+  const software = device?.software ?? environment['gpu.type'] === 'cpu';
+  return [
+    ...words('Device: '),
+    literal(name),
+    ...(twin ? [...words(' as twin '), literal(twin.name)] : []),
+    ...(driver ? [...words(', driver '), literal(driver)] : []),
+    ...words(software ? '. ' : '.'),
+    ...(software ? [strong('This is a software device, not a GPU.', 'doubtful')] : []),
+  ];
+}
+
+export function twinLine({ twin, device }: Named): Phrase[] {
+  if (!twin || !device) return [];
+  const { notImitated } = twin;
+  const rest = notImitated.length - MAX_LISTED;
+  const items = [
+    ...notImitated.slice(0, MAX_LISTED),
+    ...(rest > 0 ? [`and ${count(rest, 'more value')}, all in the JSON report`] : []),
+  ];
+  return [
+    strong("A twin has that GPU's limits, and not its driver, rounding or speed.", 'doubtful'),
+    ...words(items.length > 0 ? ` Not imitated: ${items.join('; ')}.` : ''),
+  ];
+}

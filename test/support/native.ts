@@ -1,0 +1,9 @@
+import { machineLayer, machineProbe } from '../../cli/agent-folder.ts';
+
+/** The variables that name a probe and a layer which were built once, in the folder that `npm test` keeps. */
+export async function sharedNativeParts(fallback: string) {
+  const env = { VKLAB_DATA_DIR: fallback, ...process.env };
+  const { signal } = new AbortController();
+  const [probe, layer] = await Promise.all([machineProbe(env, signal), machineLayer(env, signal)]);
+  return { VKLAB_PROBE: probe, VKLAB_LAYER: 'folder' in layer ? layer.folder : 'off' };
+}

@@ -6,6 +6,7 @@ import type { Build, Evidence } from '../core/protocol/evidence.ts';
 import { type JobSpec, SIDES, type SideName, type Variables } from '../core/protocol/job.ts';
 import type { Progress } from '../core/protocol/lease.ts';
 import type { RunTrust } from '../core/protocol/trust.ts';
+import { lacksValidation } from '../core/suites/ops/validation.ts';
 import type { Built } from './bundles/build-tree.ts';
 import { type BuildOrder, type BuildSite, buildSides } from './bundles/builder.ts';
 import { shadersOf } from './bundles/bundle.ts';
@@ -100,7 +101,7 @@ async function prepare(
   const environment = await describeEnvironment({ transport, host, env, device, loader, build });
   await record({ type: 'environment', side, environment });
   await record({ type: 'build', side, ...describeBuild(built, device) });
-  if (!built.bundle) return undefined;
+  if (!built.bundle || lacksValidation(spec, environment)) return undefined;
 
   const bin = await transport.push(built.bundle.bin);
   const { target, modelBench } = spec.build;

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Github } from './github/github.ts';
 import type { Wakeups } from './leases/wakeups.ts';
-import type { Send } from './queues/queues.ts';
+import type { Repeat, Send } from './queues/queues.ts';
 import type { Mirrors } from './repositories/mirrors.ts';
 import type { Settings } from './settings.ts';
 import type { Database } from './store/database.ts';
@@ -11,10 +11,15 @@ export interface Lab {
   settings: Pick<Settings, 'leaseSeconds' | 'publicRead' | 'deviceWaitSeconds'>;
   db: Database;
   send: Send;
+  repeat: Repeat;
   wakeups: Wakeups;
   mirrors: Mirrors;
   github: Github;
   /** Where the tasks' logs are kept. */
   logFolder: string;
   log: Logger;
+  /** The clock of schedules. Leases go by the database's. */
+  now: () => number;
+  /** Aborts when the lab stops. */
+  stopping: AbortSignal;
 }

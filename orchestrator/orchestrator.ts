@@ -27,7 +27,7 @@ export interface OrchestratorOptions extends Settings {
   version: string;
   /** Takes the log, a line of JSON at a time. */
   logTo: DestinationStream;
-  /** The clock by which requests to GitHub are paced. */
+  /** The clock by which nights come due and requests to GitHub are paced. */
   now?: () => number;
   /** Keeps local commands from finding a lab that will end with its own run. */
   unlisted?: boolean;
@@ -82,17 +82,23 @@ async function start(
   defer(backend.close);
   const queues = openQueues(backend, log);
   defer(queues.close);
-  const github = new Github(options.github, { db, databaseUrl, log, now: options.now ?? Date.now });
+  const { now = Date.now } = options;
+  const stopping = new AbortController();
+  defer(async () => stopping.abort());
+  const github = new Github(options.github, { db, databaseUrl, log, now });
   defer(() => github.close());
   const lab: Lab = {
     settings: options,
     db,
     send: queues.send,
+    repeat: queues.repeat,
     wakeups: new Wakeups(databaseUrl, log),
     mirrors: new Mirrors(join(dataFolder, 'repositories')),
     github,
     logFolder: join(dataFolder, 'logs'),
     log,
+    now,
+    stopping: stopping.signal,
   };
   // First, since an expiry may still be queued from before the outage.
   await forgiveOutage(lab);

@@ -10,7 +10,7 @@ export interface LabAddress {
 }
 
 export interface Call {
-  method?: 'GET' | 'POST' | 'DELETE';
+  method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   body?: { type: string; content: string | Blob };
   signal?: AbortSignal | undefined;
 }

@@ -1,7 +1,20 @@
 import { createWriteStream, openAsBlob } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import {
+  knownCommitsSchema,
+  type Remote,
+  type RemoteRequest,
+  remoteSchema,
+} from '../../core/protocol/commit.ts';
 import { type Agent, fleetSchema } from '../../core/protocol/fleet.ts';
 import { type SetupLink, type SetupRequest, setupLinkSchema } from '../../core/protocol/github.ts';
+import {
+  type Night,
+  type NightRequest,
+  type Nights,
+  nightSchema,
+  nightsSchema,
+} from '../../core/protocol/night.ts';
 import {
   type JobDetail,
   jobDetailSchema,
@@ -63,6 +76,31 @@ export class LabClient {
     const path = route`repositories/${repository}/trees`;
     const { trees } = await callForJson(this.#lab, path, knownTreesSchema, { signal });
     return trees;
+  }
+
+  async knownCommits(repository: string, signal?: AbortSignal): Promise<string[]> {
+    const path = route`repositories/${repository}/commits`;
+    const { commits } = await callForJson(this.#lab, path, knownCommitsSchema, { signal });
+    return commits;
+  }
+
+  setRemote(repository: string, request: RemoteRequest): Promise<Remote> {
+    const path = route`repositories/${repository}/remote`;
+    return callForJson(this.#lab, path, remoteSchema, { method: 'PUT', body: json(request) });
+  }
+
+  async removeRemote(repository: string): Promise<void> {
+    await call(this.#lab, route`repositories/${repository}/remote`, { method: 'DELETE' });
+  }
+
+  nights(repository: string, signal?: AbortSignal): Promise<Nights> {
+    const path = route`repositories/${repository}/nights`;
+    return callForJson(this.#lab, path, nightsSchema, { signal });
+  }
+
+  startNight(repository: string, request: NightRequest): Promise<Night> {
+    const path = route`repositories/${repository}/nights`;
+    return callForJson(this.#lab, path, nightSchema, { method: 'POST', body: json(request) });
   }
 
   async uploadPack(repository: string, packFile: string, signal?: AbortSignal): Promise<void> {

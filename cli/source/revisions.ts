@@ -88,7 +88,7 @@ async function findCommit({ git }: Repository, ref: string): Promise<string | nu
   return object && git.find(['rev-parse', '--verify', '--quiet', `${object}^{commit}`]);
 }
 
-async function shallowHint({ git }: Repository): Promise<string> {
+export async function shallowHint({ git }: Pick<Repository, 'git'>): Promise<string> {
   const shallow = await git.text(['rev-parse', '--is-shallow-repository']);
   return shallow === 'true'
     ? ' This is a shallow clone: `git fetch --unshallow` gets the rest.'

@@ -4,6 +4,8 @@ import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { because, type Git } from './git.ts';
+import { shallowHint } from './revisions.ts';
+import type { Scratch } from './scratch.ts';
 import type { Source } from './source.ts';
 
 /** Gives the lab what it lacks of the two trees. History stays here. */
@@ -17,14 +19,40 @@ export async function uploadSource(
   if (pack !== null) await lab.uploadPack(source.repository, pack, signal);
 }
 
+/**
+ * Gives the lab these commits with all of their history that it lacks. The lab keeps them from the
+ * first night or bisection that names them.
+ */
+export async function uploadHistory(
+  lab: LabClient,
+  { repository, scratch }: Pick<Source, 'repository' | 'scratch'>,
+  commits: string[],
+  signal: AbortSignal,
+): Promise<void> {
+  const known = await lab.knownCommits(repository, signal);
+  const pack = await packObjects(scratch, commits, known);
+  if (pack === null) return;
+  await lab.uploadPack(repository, pack, signal).catch(async (error: unknown) => {
+    const hint = error instanceof InputError && (await shallowHint(scratch));
+    throw hint ? new InputError(`The lab needs the commits' whole history.${hint}`) : error;
+  });
+}
+
 /** Writes a pack of both sides less the `known` trees. Null when those are all that is needed. */
-export async function packSource(source: Source, known: string[]): Promise<string | null> {
-  const { git, folder } = source.scratch;
-  const wanted = [source.base.tree, source.head.tree].filter((tree) => !known.includes(tree));
+export function packSource(source: Source, known: string[]): Promise<string | null> {
+  return packObjects(source.scratch, [source.base.tree, source.head.tree], known);
+}
+
+async function packObjects(
+  { git, folder }: Scratch,
+  objects: string[],
+  known: string[],
+): Promise<string | null> {
+  const wanted = objects.filter((id) => !known.includes(id));
   if (wanted.length === 0) return null;
 
-  const shared = await treesAtHand(git, known);
-  const revisions = [...wanted, ...shared.map((tree) => `^${tree}`)];
+  const shared = await objectsAtHand(git, known);
+  const revisions = [...wanted, ...shared.map((id) => `^${id}`)];
   const stem = join(folder, 'source');
   const name = await git
     .text(['pack-objects', '--quiet', '--revs', stem], asLines(revisions))
@@ -34,12 +62,12 @@ export async function packSource(source: Source, known: string[]): Promise<strin
   throw new InputError(`The source exceeds the ${MAX_PACK_BYTES / 2 ** 30} GiB that a lab takes.`);
 }
 
-/** The lab also holds other people's trees, and git can leave out only what it can read. */
-async function treesAtHand(git: Git, trees: string[]): Promise<string[]> {
+/** The lab also holds other people's work, and git can leave out only what it can read. */
+async function objectsAtHand(git: Git, ids: string[]): Promise<string[]> {
   const answers = await git
     .with({ GIT_NO_LAZY_FETCH: '1' })
-    .text(['cat-file', '--batch-check=%(objectname)'], asLines(trees));
-  return answers.split('\n').filter((line) => trees.includes(line));
+    .text(['cat-file', '--batch-check=%(objectname)'], asLines(ids));
+  return answers.split('\n').filter((line) => ids.includes(line));
 }
 
 function asLines(items: string[]): string {

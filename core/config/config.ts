@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { selectorSchema } from '../devices/selector.ts';
+import type { VariantName } from '../planning/variants.ts';
 import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
 import { scopeSchema, skipSchema } from '../suites/ops/policy.ts';
 import { type TimingSettings, timingSettingsSchema } from '../suites/timing/policy.ts';
 import { fileSchema } from './file-schema.ts';
+import { nightlySettingsSchema } from './nightly-section.ts';
 import { readYaml } from './yaml-file.ts';
 
 export const CONFIG_FILE = 'vklab.yml';
@@ -30,7 +32,7 @@ const targetSchema = z.object({
   ops: opsSettingsSchema,
   timing: timingSettingsSchema.default({}),
 });
-export type Target = z.infer<typeof targetSchema>;
+export type Target = z.infer<typeof targetSchema> & { variant?: VariantName };
 
 /** A config as it is frozen into a run: plain JSON. No targets means every enrolled class. */
 export const configSchema = z.object({
@@ -38,6 +40,7 @@ export const configSchema = z.object({
   ops: opsSettingsSchema,
   timing: timingSettingsSchema.default({}),
   targets: z.array(targetSchema),
+  nightly: nightlySettingsSchema.prefault({}),
   /** Globs of the files that start a run, the branches to watch and what a command may set. */
   github: z.record(z.enum(['paths', 'branches', 'settings']), z.array(z.string())),
   trust: z.object({ approval: z.enum(['required', 'never']), allow: z.array(z.string()) }),

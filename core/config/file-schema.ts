@@ -1,13 +1,25 @@
 import { split } from 'shlex';
 import { z } from 'zod';
-import { patternSchema, selectionSchema } from '../cases/selection.ts';
+import { patternSchema } from '../cases/selection.ts';
 import { deviceSchema } from '../devices/device.ts';
 import { VENDOR_NAMES } from '../devices/vendors.ts';
 import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
 import { scopeSchema } from '../suites/ops/policy.ts';
 import { githubKeys, trustKeys } from './github-keys.ts';
+import { nightly } from './nightly-section.ts';
 import { timing } from './timing-section.ts';
-import { count, flag, list, namedEntries, scalar, seconds, section, text, word } from './values.ts';
+import {
+  count,
+  flag,
+  list,
+  namedEntries,
+  opNames,
+  scalar,
+  seconds,
+  section,
+  text,
+  word,
+} from './values.ts';
 
 /**
  * One list serves ggml and llama.cpp, since CMake passes over options that it doesn't know.
@@ -44,10 +56,7 @@ const build = section({
 }));
 
 const skip = section({
-  ops: list(text)
-    .transform((ops) => ops.join(','))
-    .pipe(selectionSchema.shape.ops.unwrap())
-    .optional(),
+  ops: opNames.optional(),
   params: text.pipe(patternSchema).optional(),
   reason: text,
 }).refine(({ ops, params }) => ops ?? params, 'needs `ops` or `params`, or it skips every case');
@@ -111,6 +120,7 @@ export const fileSchema = section({
   ops,
   targets,
   timing,
+  nightly,
   github: githubKeys,
   trust: trustKeys,
 });

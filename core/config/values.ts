@@ -1,5 +1,6 @@
 import { closestMatch } from 'leven';
 import { z } from 'zod';
+import { selectionSchema } from '../cases/selection.ts';
 
 // The YAML reader hands every scalar over as text, so that `name: 3090` and `VERSION: 1.10` stay
 // as they were typed. These schemas give the text its type.
@@ -62,6 +63,11 @@ export function word<const Word extends string>(
     return z.NEVER;
   });
 }
+
+/** A list of what `-o` takes. */
+export const opNames = list(text)
+  .transform((ops) => ops.join(','))
+  .pipe(selectionSchema.shape.ops.unwrap());
 
 export const flag = text.pipe(z.stringbool('must be `true` or `false`'));
 

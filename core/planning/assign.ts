@@ -1,5 +1,6 @@
 import { classOf } from '../devices/classes.ts';
 import { matchesSelector, type Selector } from '../devices/selector.ts';
+import { groupBy } from '../groups.ts';
 import type { Trust, UntrustedWork } from '../protocol/trust.ts';
 import { hasRoom, holdsHost, type Tenant, tenantsOf } from './hosts.ts';
 import type { HostedDevice } from './jobs.ts';
@@ -16,7 +17,14 @@ export interface QueuedTask {
   trees: string[];
   /** The agents on which an attempt has failed. */
   failedOn: string[];
+  /** How many leases of its class in a row have gone to other runs while its own waited. */
+  overtaken: number;
 }
+
+/** Work that nobody waits for gets one lease of a class after this many have gone to others. */
+export const MAX_OVERTAKEN = 3;
+
+export const isBackground = ({ priority }: { priority: number }): boolean => priority < 0;
 
 /** A device of a connected agent. An agent runs one task at a time, whatever its devices. */
 export interface ConnectedDevice extends HostedDevice, Tenant {
@@ -45,7 +53,8 @@ export function canTake(task: QueuedTask, connected: ConnectedDevice): boolean {
 
 /**
  * Matches tasks, given oldest first, with waiting agents. Priority decides first, then the run
- * that has the fewest agents, then age. A task goes to the agent with most of its trees built.
+ * that has the fewest agents, then age; but background work that is owed a turn goes before all.
+ * A task goes to the agent with most of its trees built.
  * A timing task that finds no idle host keeps all later tasks off one, until that has drained.
  */
 export function assign(tasks: QueuedTask[], connected: ConnectedDevice[]): Assignment[] {
@@ -59,9 +68,11 @@ export function assign(tasks: QueuedTask[], connected: ConnectedDevice[]): Assig
   let open = tasks
     .map((task) => ({ task, agents: agentsFor(task, connected) }))
     .filter(({ agents }) => agents.size > 0);
+  const owed = owedATurn(open.map(({ task }) => task));
   while (devices.some(({ waiting }) => waiting)) {
     const [next] = open.toSorted(({ task: a }, { task: b }) => {
-      return b.priority - a.priority || shareOf(a.runId) - shareOf(b.runId);
+      const byDebt = Number(owed.has(b)) - Number(owed.has(a));
+      return byDebt || b.priority - a.priority || shareOf(a.runId) - shareOf(b.runId);
     });
     if (!next) break;
     open = open.filter((entry) => entry !== next);
@@ -77,6 +88,13 @@ export function assign(tasks: QueuedTask[], connected: ConnectedDevice[]): Assig
       : devices.map((it) => (it.agentId === device?.agentId ? { ...it, waiting: false } : it));
   }
   return assignments;
+}
+
+/** Only the oldest of each class, so that background work as a whole gets no more than its share. */
+function owedATurn(tasks: QueuedTask[]): Set<QueuedTask> {
+  const byClass = groupBy(tasks.filter(isBackground), (task) => task.class);
+  const oldest = [...byClass.values()].map(([first]) => first);
+  return new Set(oldest.filter(({ overtaken }) => overtaken >= MAX_OVERTAKEN));
 }
 
 /** A retry waits for a busy agent that has not failed it, or one sick host would use up its attempts. */

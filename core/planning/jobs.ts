@@ -5,6 +5,7 @@ import { matchesSelector, namesSoftware } from '../devices/selector.ts';
 import { InputError } from '../errors.ts';
 import type { RunOptions } from '../protocol/run.ts';
 import { RUN_ALPHA } from '../suites/timing/policy.ts';
+import { originOf, VARIANT_NAMES, variantOf } from './variants.ts';
 
 export interface HostedDevice {
   device: Device;
@@ -43,24 +44,30 @@ function targetsOf(config: Config): Target[] {
 export function chooseTargets(config: Config, options: RunOptions): Target[] {
   const targets = targetsOf(config);
   if (!options.targets?.length) return targets;
-  const named = options.targets.map((name) => targetNamed(name.trim(), targets));
-  return targets.filter((target) => named.includes(target));
+  const named = options.targets.map((name) => targetNamed(name.trim(), targets).name);
+  return targets.flatMap(withVariants).filter(({ name }) => named.includes(name));
+}
+
+function withVariants(target: Target): Target[] {
+  return [target, ...VARIANT_NAMES.map((variant) => variantOf(target, variant))];
 }
 
 function targetNamed(name: string, targets: Target[]): Target {
+  const all = targets.flatMap(withVariants);
   const target =
-    targets.find((each) => each.name === name) ??
-    targets.find((each) => each.name.toLowerCase() === name.toLowerCase());
+    all.find((each) => each.name === name) ??
+    all.find((each) => each.name.toLowerCase() === name.toLowerCase());
   if (target) return target;
   const known = targets.map((each) => each.name).join(', ');
-  throw new InputError(`There is no target "${name}". The config has: ${known}.`);
+  const variants = name.includes('/') ? ` The variants are: ${VARIANT_NAMES.join(', ')}.` : '';
+  throw new InputError(`There is no target "${name}". The config has: ${known}.${variants}`);
 }
 
 /** One job for each suite of each target on each enrolled class that fits it, connected or not. */
 export function planJobs(config: Config, options: RunOptions, enrolled: HostedDevice[]): Plan {
   const chosen = chooseTargets(config, options);
   const notes = targetsOf(config)
-    .filter((target) => !chosen.includes(target))
+    .filter((target) => !chosen.some(({ name }) => originOf(name) === target.name))
     .map(({ name }) => `Target ${name} was left out: it was not asked for.`);
   const jobs = chosen.flatMap((target) => jobsOf(target, options, enrolled));
   if (!options.device || jobs.every(({ on }) => !on)) return { jobs, notes };
@@ -91,7 +98,7 @@ function jobsOf(target: Target, options: RunOptions, enrolled: HostedDevice[]): 
     classes.set(name, { class: name, lineage: lineageOf(device, host), device });
   }
   const places = classes.size > 0 ? [...classes.values()] : [null];
-  const suites = [...new Set(options.suites ?? target.suites)];
+  const suites = [...new Set((!target.variant && options.suites) || target.suites)];
   return suites.flatMap((suite) => places.map((on) => ({ target, suite, on })));
 }
 

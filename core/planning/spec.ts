@@ -5,6 +5,7 @@ import type { RunRequest } from '../protocol/run.ts';
 import { type OpsPolicy, opsPolicySchema } from '../suites/ops/policy.ts';
 import { type TimingPolicy, timingPolicyOf } from '../suites/timing/policy.ts';
 import type { PlannedJob } from './jobs.ts';
+import { VARIANTS } from './variants.ts';
 
 export interface FrozenRun extends Pick<RunRequest, 'base' | 'head' | 'options'> {
   config: Config;
@@ -31,7 +32,8 @@ export function specOf(
   chance: Chance,
 ): JobSpec {
   const { config, options } = run;
-  const shared = { ...(job.on && defaultVariablesOf(job.on.device)), ...job.target.env };
+  const variant = job.target.variant && VARIANTS[job.target.variant];
+  const shared = { ...variablesOf(job), ...variant?.env };
   const withShared = (side: Side): Side => ({ ...side, env: { ...shared, ...side.env } });
   const base = withShared(run.base);
   const head = withShared(run.head);
@@ -55,7 +57,20 @@ export function specOf(
     workers,
     recheckOnBase: learnt.recheckOnBase,
   });
-  return { suite: job.suite, policy, build: config.build, base, head };
+  const cmakeArgs = [...config.build.cmakeArgs, ...(variant?.cmakeArgs ?? [])];
+  const build = { ...config.build, cmakeArgs };
+  return {
+    suite: job.suite,
+    policy: { ...policy, ...variant?.policy?.(policy) },
+    build,
+    base,
+    head,
+  };
+}
+
+/** The variables of a job's target on its device, before any variant's and the run's. */
+export function variablesOf({ target, on }: PlannedJob): Variables {
+  return { ...(on && defaultVariablesOf(on.device)), ...target.env };
 }
 
 function withModelBench(build: BuildRecipe): BuildRecipe {

@@ -74,6 +74,10 @@ export const jobSchema = z.object({
   /** What a queued job waits for, or what a running one is busy with. */
   progress: progressSchema.nullable(),
   attempts: z.int(),
+  /** Only for a job that runs as several tasks. */
+  slices: z.object({ done: z.int(), total: z.int() }).optional(),
+  /** Only in a night, where each job has a base of its own. */
+  base: sideSchema.optional(),
   result: jobResultSchema.nullable(),
   /** A regression that is confirmed while the job still runs. Only runs from GitHub look for one. */
   earlyResult: jobResultSchema.optional(),
@@ -96,7 +100,7 @@ export const runSchema = z.object({
   base: sideSchema,
   head: sideSchema,
   ...runTrustSchema.shape,
-  trigger: z.enum(['api', 'pull-request', 'merge-group', 'push', 'command']),
+  trigger: z.enum(['api', 'pull-request', 'merge-group', 'push', 'command', 'nightly']),
   /** Higher goes first. */
   priority: z.int(),
   /** The run that this one repeats. */

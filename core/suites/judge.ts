@@ -11,6 +11,7 @@ import type { OpsEvidence } from './ops/evidence.ts';
 import { buildLines, type Rebuild } from './ops/judge/commands.ts';
 import { judgeOps } from './ops/judge/judge.ts';
 import type { Learnt } from './ops/judge/learnt.ts';
+import { lacksValidation, NO_VALIDATION_LAYER } from './ops/validation.ts';
 import { judgeTiming } from './timing/judge/judge.ts';
 import type { TimingPolicy } from './timing/policy.ts';
 
@@ -19,7 +20,7 @@ export interface Judgement {
   /** The lab is at fault, and the job should be tried again, elsewhere if possible. */
   labFault: boolean;
   /** What it leaves for later jobs. A suite leaves out what it has nothing to say about. */
-  learnt: Partial<Learnt & Pick<TimingPolicy, 'noise'>>;
+  learnt: Partial<Learnt & Pick<TimingPolicy, 'noise'> & { rotation: number }>;
 }
 
 /** Judges a job of the lab, which built both sides itself. */
@@ -29,10 +30,15 @@ export function judgeJob(spec: JobSpec, evidence: Evidence[]): Judgement {
 
 export function judgeEvidence(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): Judgement {
   const { builds, environments } = sortEvidence(evidence);
-  const broken = judgeBuilds(
-    builds,
-    rebuild && buildLines(rebuild, environments.head?.['host.os'] ?? '').join('\n'),
-  );
+  const unvalidated = lacksValidation(spec, environments.head)
+    ? unjudged(NO_VALIDATION_LAYER)
+    : null;
+  const broken =
+    unvalidated ??
+    judgeBuilds(
+      builds,
+      rebuild && buildLines(rebuild, environments.head?.['host.os'] ?? '').join('\n'),
+    );
   const { result, labFault, learnt } = broken
     ? { result: broken, labFault: false, learnt: {} }
     : judgeSuite(evidence, spec, rebuild);
@@ -57,8 +63,8 @@ export function sortEvidence(
   for (const item of evidence) {
     if (item.type === 'build') {
       const { type: _, side, ...build } = item;
-      builds[side] = build;
-    } else if (item.type === 'environment') environments[item.side] = item.environment;
+      builds[side] ??= build;
+    } else if (item.type === 'environment') environments[item.side] ??= item.environment;
   }
   return { builds, environments, suite: evidence.filter(isOpsEvidence) };
 }

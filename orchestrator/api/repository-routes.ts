@@ -14,7 +14,7 @@ import { knownTrees } from '../repositories/trees.ts';
 import { type Api, NO_CONTENT, PLAIN_TEXT } from './api.ts';
 
 const YAML_TYPE = 'application/yaml';
-const byName = { tags: ['repositories'], params: z.object({ name: repositoryNameSchema }) };
+export const byName = { tags: ['repositories'], params: z.object({ name: repositoryNameSchema }) };
 
 export function repositoryRoutes(app: Api, lab: Lab): void {
   sourceRoutes(app, lab);
@@ -36,7 +36,11 @@ function sourceRoutes(app: Api, lab: Lab): void {
     '/api/repositories/:name/packs',
     {
       config: SUBMITTERS,
-      schema: { ...byName, summary: `Upload trees, as ${PACK_TYPE}`, response: NO_CONTENT },
+      schema: {
+        ...byName,
+        summary: `Upload trees or commits, as ${PACK_TYPE}`,
+        response: NO_CONTENT,
+      },
     },
     async ({ params, headers, body }, reply) => {
       if (!(body instanceof Readable)) throw new Refusal(415, `Send a git pack, as ${PACK_TYPE}.`);

@@ -75,12 +75,12 @@ export function runRoutes(app: Api, lab: Lab): void {
       schema: { ...byId, summary: "The log of a job's attempts, as plain text" },
     },
     async ({ params }, reply) => {
-      const task = await lab.db.task.findUnique({
-        where: { jobId: params.id },
-        include: { attempts: { orderBy: { fence: 'asc' } } },
+      if (!(await lab.db.job.count({ where: params }))) throw notFound('job', params.id);
+      const attempts = await lab.db.attempt.findMany({
+        where: { task: { jobId: params.id } },
+        orderBy: [{ startedAt: 'asc' }, { id: 'asc' }],
       });
-      if (!task) throw notFound('job', params.id);
-      return reply.type(PLAIN_TEXT).send(Readable.from(readLogs(lab.logFolder, task.attempts)));
+      return reply.type(PLAIN_TEXT).send(Readable.from(readLogs(lab.logFolder, attempts)));
     },
   );
 

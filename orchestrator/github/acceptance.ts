@@ -4,7 +4,7 @@ import type { Verdict } from '../../core/protocol/result.ts';
 import type { Job, Run } from '../../core/protocol/run.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import type { Database } from '../store/database.ts';
-import { loadEvidence } from '../store/evidence.ts';
+import { loadJobEvidence } from '../store/evidence.ts';
 
 /** A run as it stands once its lost support and slowdowns are accepted. They are still shown. */
 export async function withAcceptance(db: Database, run: Run): Promise<Run> {
@@ -30,12 +30,8 @@ const REASONS = {
 async function tolerantVerdict(db: Database, id: string): Promise<Verdict> {
   const job = await db.job.findUniqueOrThrow({ where: { id } });
   if (job.tolerant) return job.tolerant;
-  const attempt = await db.attempt.findFirstOrThrow({
-    where: { task: { jobId: id } },
-    orderBy: { fence: 'desc' },
-  });
   const spec = tolerant(jobSpecSchema.parse(job.spec));
-  const { verdict } = judgeJob(spec, await loadEvidence(db, attempt.id)).result;
+  const { verdict } = judgeJob(spec, await loadJobEvidence(db, id)).result;
   await db.job.update({ where: { id }, data: { tolerant: verdict } });
   return verdict;
 }

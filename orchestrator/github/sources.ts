@@ -2,8 +2,8 @@ import { CONFIG_FILE, type Config, DEFAULT_CONFIG } from '../../core/config/conf
 import { InputError } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';
+import { type NamedCommit, sideOf } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';
-import type { History } from '../repositories/history.ts';
 import type { Access } from './github.ts';
 
 /** The two sides of a run, and what to say of how they came about. */
@@ -19,17 +19,8 @@ export interface Sources {
 /** A mistake that the change brings, where another InputError is one that it met. */
 export class MistakeInHead extends InputError {}
 
-interface Commit {
-  sha: string;
-  label: string;
-}
-
-async function sideOf(history: History, { sha, label }: Commit): Promise<Side> {
-  return { tree: await history.treeOf(sha), commit: sha, label: label.slice(0, 200), env: {} };
-}
-
 /** A commit that is on one of the repository's own branches. */
-export async function fetchSide(lab: Lab, access: Access, commit: Commit): Promise<Side> {
+export async function fetchSide(lab: Lab, access: Access, commit: NamedCommit): Promise<Side> {
   const { history } = await lab.mirrors.open(access.name);
   await history.fetch(await access.remote(), commit.sha, { strict: false });
   return sideOf(history, commit);
@@ -72,7 +63,7 @@ export async function sourcesOfPull(
 export async function sourcesOfBranch(
   lab: Lab,
   access: Access,
-  tip: Commit,
+  tip: NamedCommit,
   earlier: string | null,
 ): Promise<Sources> {
   const { history } = await lab.mirrors.open(access.name);

@@ -11,7 +11,7 @@ import type { Prisma, RunState, Subject } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 import { MistakeInHead, reviewChanges, type Sources } from './sources.ts';
 
-type Trigger = Exclude<Run['trigger'], 'api'>;
+type Trigger = Extract<Run['trigger'], 'merge-group' | 'command' | 'pull-request' | 'push'>;
 
 /** A merge queue holds everyone up, and nobody waits for a push. */
 const PRIORITIES: Record<Trigger, number> = {

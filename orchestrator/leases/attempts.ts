@@ -1,5 +1,6 @@
 import { type JobResult, unjudged } from '../../core/protocol/result.ts';
-import { finishTask, lockTask } from '../runs/finish.ts';
+import { lockTask } from '../runs/finish.ts';
+import { giveUpTask } from '../runs/slices.ts';
 import { databaseTime, type Transaction } from '../store/database.ts';
 import type { Attempt, Ending } from '../store/generated/client.ts';
 
@@ -34,13 +35,13 @@ export async function endAttempt(
   await retryOrFinish(tx, taskId, unjudged(summary));
 }
 
-/** Queues a locked task again, or ends its job with `result` when its attempts are used up. */
+/** Queues a locked task again, or gives it up with `result` when its attempts are used up. */
 export async function retryOrFinish(
   tx: Transaction,
   taskId: string,
   result: JobResult,
 ): Promise<void> {
   const failures = await tx.attempt.count({ where: { taskId, ending: { in: FAILURES } } });
-  if (failures >= MAX_ATTEMPTS) await finishTask(tx, taskId, result);
+  if (failures >= MAX_ATTEMPTS) await giveUpTask(tx, taskId, result);
   else await tx.task.update({ where: { id: taskId }, data: { state: 'queued' } });
 }

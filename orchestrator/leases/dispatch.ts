@@ -5,6 +5,7 @@ import {
   assign,
   type ConnectedDevice,
   canTake,
+  isBackground,
   type QueuedTask,
 } from '../../core/planning/assign.ts';
 import { hasRoom } from '../../core/planning/hosts.ts';
@@ -21,6 +22,7 @@ import {
   type Transaction,
 } from '../store/database.ts';
 import { FAILURES } from './attempts.ts';
+import { latestLeases, timesOvertaken } from './overtaking.ts';
 import { watchStranded } from './stranded.ts';
 import { wake } from './wakeups.ts';
 
@@ -39,15 +41,20 @@ export async function dispatch(lab: Lab): Promise<void> {
 }
 
 async function queuedTasks(db: Database): Promise<QueuedTask[]> {
-  const run = { select: { priority: true, trust: true, base: true, head: true } };
+  const run = { select: { priority: true, trust: true, base: true, head: true, createdAt: true } };
   const rows = await db.task.findMany({
     where: { state: 'queued' },
-    orderBy: [{ job: { run: { createdAt: 'asc' } } }, { id: 'asc' }],
+    orderBy: [{ job: { run: { createdAt: 'asc' } } }, { jobId: 'asc' }, { slice: 'asc' }],
     include: {
       job: { select: { runId: true, suite: true, class: true, selector: true, run } },
       attempts: { where: { ending: { in: FAILURES } }, select: { agentId: true } },
     },
   });
+  const inBackground = rows.filter(({ job }) => isBackground(job.run));
+  const leases = await latestLeases(
+    db,
+    inBackground.map(({ job }) => job.class),
+  );
   return rows.map(({ id, job, attempts }) => ({
     id,
     runId: job.runId,
@@ -58,6 +65,7 @@ async function queuedTasks(db: Database): Promise<QueuedTask[]> {
     selector: selectorSchema.parse(job.selector),
     trees: [job.run.base, job.run.head].map((side) => sideSchema.parse(side).tree),
     failedOn: attempts.map(({ agentId }) => agentId),
+    overtaken: timesOvertaken(leases.get(job.class) ?? [], job.runId, job.run.createdAt),
   }));
 }
 

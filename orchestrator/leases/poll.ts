@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
+import { sliceOf } from '../../core/planning/slices.ts';
 import { jobSpecSchema } from '../../core/protocol/job.ts';
 import type { Lease, PollRequest } from '../../core/protocol/lease.ts';
 import type { Lab } from '../lab.ts';
@@ -74,9 +75,10 @@ async function stopWaiting(
     await endAttempt(tx, attempt.id, 'handedBack', null);
     return null;
   }
-  const job = await tx.job.findFirstOrThrow({
-    where: { task: { id: attempt.taskId } },
-    include: { run: { select: { repositoryName: true, trust: true, baseTrust: true } } },
+  const run = { select: { repositoryName: true, trust: true, baseTrust: true } };
+  const { job, slice } = await tx.task.findUniqueOrThrow({
+    where: { id: attempt.taskId },
+    include: { job: { include: { run } } },
   });
   return {
     id: attempt.id,
@@ -88,6 +90,6 @@ async function stopWaiting(
     trust: job.run.trust,
     baseTrust: job.run.baseTrust,
     deviceId: attempt.deviceId,
-    spec: jobSpecSchema.parse(job.spec),
+    spec: sliceOf(jobSpecSchema.parse(job.spec), slice),
   };
 }

@@ -3,7 +3,8 @@ import type { QueuedTask } from '../../core/planning/assign.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import type { Lab } from '../lab.ts';
-import { finishTask, lockTask } from '../runs/finish.ts';
+import { lockTask } from '../runs/finish.ts';
+import { giveUpTask } from '../runs/slices.ts';
 import { databaseTime, later } from '../store/database.ts';
 
 /** What a task that no connected device can take is waiting for. */
@@ -43,7 +44,7 @@ async function giveUp({ db, settings }: Lab, task: QueuedTask): Promise<void> {
       orderBy: { fence: 'asc' },
     });
     const notes = failures.map((attempt) => `An attempt ended early. ${attempt.reason}`);
-    await finishTask(tx, task.id, { ...unjudged(reason), notes });
+    await giveUpTask(tx, task.id, { ...unjudged(reason), notes });
   });
 }
 

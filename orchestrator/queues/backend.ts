@@ -11,6 +11,7 @@ import pg from 'pg';
 import type { Logger } from 'pino';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { CONNECT_TIMEOUT_MS } from '../store/database.ts';
+import { QUEUE_NAMES } from './queues.ts';
 
 /** Where BullMQ keeps its messages. */
 export interface Backend {
@@ -36,7 +37,7 @@ async function connectPostgres(url: string, log: Logger): Promise<Backend> {
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     options: `-c search_path=${DEFAULT_SCHEMA}`,
     // Each queue's worker keeps one connection to listen on.
-    max: 14,
+    max: QUEUE_NAMES.length + 6,
   });
   pool.setMaxListeners(0);
   pool.on('error', ({ message }) => log.warn({ reason: message }, 'Lost a queue connection'));

@@ -3,10 +3,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { type Job, Queue, Worker } from 'bullmq';
 import type { Logger } from 'pino';
 import { messageOf } from '../../core/errors.ts';
+import type { Timetable } from '../../core/planning/schedule.ts';
 import { storable } from '../store/storable.ts';
 import type { Backend } from './backend.ts';
 
-const QUEUE_NAMES = [
+export const QUEUE_NAMES = [
   'planning',
   'dispatch',
   'expiry',
@@ -15,6 +16,7 @@ const QUEUE_NAMES = [
   'events',
   'polling',
   'publishing',
+  'nights',
 ] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];
 
@@ -34,6 +36,9 @@ const JOB_OPTIONS = {
  */
 export type Send = (queue: QueueName, id?: string) => void;
 
+/** Has BullMQ send that hint at the times of a timetable, in place of those of any earlier one. */
+export type Repeat = (queue: QueueName, id: string, timetable: Timetable) => Promise<void>;
+
 /** A step checks its hint against the database, so it may run twice, even twice at once. */
 export interface Step {
   run: (id: string) => Promise<void>;
@@ -43,6 +48,7 @@ export interface Step {
 
 export interface Queues {
   send: Send;
+  repeat: Repeat;
   work: (steps: Record<QueueName, Step>) => void;
   close: () => Promise<void>;
 }
@@ -70,6 +76,18 @@ export function openQueues({ connection, factory, check }: Backend, log: Logger)
   return {
     send(name, id = '') {
       if (!closed) add(name, id).catch(warn);
+    },
+    async repeat(name, id, { lines, timezone: tz }) {
+      await check();
+      const queue = queues.get(name);
+      const wanted = new Map(lines.map((pattern, index) => [`${id}#${index}`, pattern]));
+      for (const { key } of (await queue?.getJobSchedulers()) ?? []) {
+        if (key.startsWith(`${id}#`) && !wanted.has(key)) await queue?.removeJobScheduler(key);
+      }
+      const template = { name, data: { id }, opts: JOB_OPTIONS };
+      for (const [key, pattern] of wanted) {
+        await queue?.upsertJobScheduler(key, { pattern, tz }, template);
+      }
     },
     work(steps) {
       for (const name of QUEUE_NAMES) {

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.ts';
 import { reconcileGithub } from '../github/reconciling.ts';
 import type { Lab } from '../lab.ts';
+import { reconcileNights } from '../nightly/step.ts';
 import { requestGlances } from '../runs/glance.ts';
 import { requestPlanning } from '../runs/plan.ts';
 import { databaseTime, later } from '../store/database.ts';
@@ -54,6 +55,7 @@ async function reconcile(lab: Lab): Promise<void> {
   }
   await requestGlances(lab);
   await reconcileGithub(lab);
+  await reconcileNights(lab);
 }
 
 /** Agents could not be heard while the lab was away, so that time counts against no task. */

@@ -1,5 +1,7 @@
 import type { execa } from 'execa';
 import { InputError, LabError } from '../../core/errors.ts';
+import type { Commit } from '../../core/protocol/commit.ts';
+import { type CommitWithFiles, LOG_FORMAT, readLog } from './commit-log.ts';
 
 /** The first fetch of llama.cpp is some hundred megabytes. */
 const FETCH_TIMEOUT_MS = 30 * 60_000;
@@ -10,7 +12,7 @@ const STALL = ['-c', 'http.lowSpeedLimit=1', '-c', 'http.lowSpeedTime=120'];
 export interface Remote {
   url: string;
   /** The value of the header. It reaches git in its environment, so no process list shows it. */
-  authorization: string;
+  authorization?: string;
   signal: AbortSignal;
 }
 
@@ -29,6 +31,12 @@ export class History {
     return new Map([...found].map(([, sha = '', name = '']) => [name, sha]));
   }
 
+  /** The branch that the remote's HEAD names, or null when it has none. */
+  async defaultBranch(remote: Remote): Promise<string | null> {
+    const listing = await this.#contact(remote, ['ls-remote', '--symref', remote.url, 'HEAD']);
+    return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1] ?? null;
+  }
+
   /** `strict` refuses malformed objects. The old history of a sound project may hold some. */
   async fetch(remote: Remote, sha: string, { strict }: { strict: boolean }): Promise<void> {
     const ref = `refs/commits/${sha}`;
@@ -36,6 +44,51 @@ export class History {
     const settings = ['-c', `fetch.fsckObjects=${strict}`, '-c', 'gc.autoDetach=false'];
     const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
     await this.#contact(remote, [...settings, 'fetch', ...flags, remote.url, `${sha}:${ref}`]);
+  }
+
+  /** The full id of the one commit in here whose id starts with these hex digits, or null. */
+  find(digits: string): Promise<string | null> {
+    return this.#ask(['rev-parse', '--quiet', '--verify', `${digits}^{commit}`]);
+  }
+
+  /** Keeps an uploaded commit, and its history, from git's garbage collection. */
+  async pin(sha: string): Promise<void> {
+    const patience = ['-c', 'core.filesRefLockTimeout=10000'];
+    await this.#git('git', [...patience, 'update-ref', `refs/commits/${sha}`, sha]);
+  }
+
+  /** The latest commits that were fetched or pinned. */
+  async latest(count: number): Promise<string[]> {
+    const flags = ['--sort=-committerdate', `--count=${count}`, '--format=%(objectname)'];
+    const { stdout } = await this.#git('git', ['for-each-ref', ...flags, 'refs/commits']);
+    return stdout.split('\n').filter(Boolean);
+  }
+
+  /** A commit counts as its own ancestor. */
+  async isAncestor(ancestor: string, sha: string): Promise<boolean> {
+    return (await this.#ask(['merge-base', '--is-ancestor', ancestor, sha])) !== null;
+  }
+
+  async describe(sha: string): Promise<Commit> {
+    const { stdout } = await this.#git('git', ['log', ...LOG_FORMAT, '--max-count=1', sha, '--']);
+    const [logged] = readLog(stdout);
+    if (!logged) throw new LabError(`git could not describe commit ${sha}.`);
+    const { files: _, ...commit } = logged;
+    return commit;
+  }
+
+  /** What came after `from` up to `to` along first parents, oldest first. A merge is one step. */
+  async firstParents(from: string, to: string): Promise<CommitWithFiles[]> {
+    const flags = ['--first-parent', '--reverse', '--name-only', '--no-renames'];
+    const { stdout } = await this.#git('git', [
+      'log',
+      ...LOG_FORMAT,
+      ...flags,
+      to,
+      `^${from}`,
+      '--',
+    ]);
+    return readLog(stdout);
   }
 
   async treeOf(sha: string): Promise<string> {
@@ -75,7 +128,7 @@ export class History {
     const { failed, stdout, stderr } = await this.#git('git', [...STALL, ...args], {
       env: {
         GIT_TERMINAL_PROMPT: '0',
-        GIT_CONFIG_COUNT: '1',
+        GIT_CONFIG_COUNT: authorization ? '1' : '0',
         GIT_CONFIG_KEY_0: `http.${url}.extraHeader`,
         GIT_CONFIG_VALUE_0: `Authorization: ${authorization}`,
       },

@@ -1,29 +1,46 @@
 import { runVerdict } from '../../core/planning/verdict.ts';
+import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
+import type { Judgement } from '../../core/suites/judge.ts';
+import { moveBaseline } from '../nightly/baselines.ts';
 import { notFound } from '../refusal.ts';
 import { type Database, databaseTime, lockRun, type Transaction } from '../store/database.ts';
-import type { RunState, Task } from '../store/generated/client.ts';
+import type { Prisma, RunState, Task } from '../store/generated/client.ts';
 import { storeResult } from '../store/results.ts';
+import { rememberFailures, rememberNoise } from './learning.ts';
 
 export const UNFINISHED: RunState[] = ['queued', 'running'];
 export const CANCELLABLE: RunState[] = [...UNFINISHED, 'awaitingApproval'];
 
+export interface JobEnding {
+  result: JobResult;
+  /** Of all its slices. There is none where the lab let every task down. */
+  evidence: Evidence[];
+  learnt: Judgement['learnt'];
+}
+
 /** Locks a task's run, and gives the task as it then stands. Planning may have removed it. */
 export async function lockTask(tx: Transaction, id: string): Promise<Task | null> {
-  const job = await tx.job.findFirst({ where: { task: { id } }, select: { runId: true } });
+  const job = await tx.job.findFirst({
+    where: { tasks: { some: { id } } },
+    select: { runId: true },
+  });
   if (!job) return null;
   await lockRun(tx, job.runId);
   return tx.task.findUnique({ where: { id } });
 }
 
-/** Gives a locked task's job its one verdict, and the run its own if this was the last job. */
-export async function finishTask(tx: Transaction, id: string, result: JobResult): Promise<void> {
-  const { job } = await tx.task.update({
-    where: { id },
-    data: { state: 'done' },
-    select: { job: { select: { id: true, runId: true } } },
-  });
-  await storeResult(tx, job.id, result);
+/** Gives a job of a locked run its one result, and the run its verdict if this was the last job. */
+export async function finishJob(tx: Transaction, id: string, ending: JobEnding): Promise<void> {
+  await withdrawTasks(tx, { id }, 'The job needed no more slices.');
+  await storeResult(tx, id, ending.result);
+  const job = await tx.job.findUniqueOrThrow({ where: { id }, include: { run: true } });
+  // Hostile code can print any result, and must not steer the jobs of others with it.
+  if (job.run.trust === 'trusted') {
+    await rememberFailures(tx, job.run.repositoryName, job, ending.learnt.recheckOnBase);
+    await rememberNoise(tx, job, ending.learnt.noise);
+  }
+  if (job.run.trigger === 'nightly') await moveBaseline(tx, job.run.repositoryName, job, ending);
   await finishRunIfJudged(tx, job.runId);
 }
 
@@ -46,15 +63,23 @@ export async function cancelRun(db: Database, runId: string): Promise<void> {
     const run = await tx.run.findUnique({ where: { id: runId }, select: { state: true } });
     if (!run) throw notFound('run', runId);
     if (!CANCELLABLE.includes(run.state)) return;
-    const now = await databaseTime(tx);
-    await tx.attempt.updateMany({
-      where: { task: { job: { runId } }, ending: null },
-      data: { ending: 'withdrawn', reason: 'The run was cancelled.', endedAt: now },
-    });
-    await tx.task.updateMany({
-      where: { job: { runId }, state: { not: 'done' } },
-      data: { state: 'cancelled' },
-    });
-    await tx.run.update({ where: { id: runId }, data: { state: 'cancelled', finishedAt: now } });
+    await withdrawTasks(tx, { runId }, 'The run was cancelled.');
+    const finishedAt = await databaseTime(tx);
+    await tx.run.update({ where: { id: runId }, data: { state: 'cancelled', finishedAt } });
+  });
+}
+
+async function withdrawTasks(
+  tx: Transaction,
+  job: Prisma.JobWhereInput,
+  reason: string,
+): Promise<void> {
+  await tx.attempt.updateMany({
+    where: { task: { job }, ending: null },
+    data: { ending: 'withdrawn', reason, endedAt: await databaseTime(tx) },
+  });
+  await tx.task.updateMany({
+    where: { job, state: { not: 'done' } },
+    data: { state: 'cancelled' },
   });
 }

@@ -5,8 +5,9 @@ import type { Lab } from '../lab.ts';
 import { retryOrFinish } from '../leases/attempts.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import { storable } from '../store/storable.ts';
-import { finishTask, lockTask } from './finish.ts';
-import { rememberFailures, rememberNoise, rememberWorkers } from './learning.ts';
+import { lockTask } from './finish.ts';
+import { rememberWorkers } from './learning.ts';
+import { finishTask, giveUpTask } from './slices.ts';
 
 /** The judging step: turns a completed attempt's evidence into a verdict, or into a retry. */
 export async function judgeTask(lab: Lab, taskId: string): Promise<void> {
@@ -15,8 +16,8 @@ export async function judgeTask(lab: Lab, taskId: string): Promise<void> {
   });
   if (!attempt) return;
   const job = await lab.db.job.findFirstOrThrow({
-    where: { task: { id: taskId } },
-    include: { run: { select: { repositoryName: true, trust: true } } },
+    where: { tasks: { some: { id: taskId } } },
+    include: { run: { select: { trust: true } } },
   });
   const evidence = await loadEvidence(lab.db, attempt.id);
   const { result, labFault, learnt } = judgeJob(jobSpecSchema.parse(job.spec), evidence);
@@ -32,9 +33,7 @@ export async function judgeTask(lab: Lab, taskId: string): Promise<void> {
       await tx.attempt.update({ where: { id: attempt.id }, data: { ending: 'fault', reason } });
       await retryOrFinish(tx, taskId, result);
     } else {
-      if (believed) await rememberFailures(tx, job.run.repositoryName, job, learnt.recheckOnBase);
-      if (believed) await rememberNoise(tx, job, learnt.noise);
-      await finishTask(tx, taskId, result);
+      await finishTask(tx, taskId, { result, evidence, learnt });
     }
   });
   lab.log.info({ jobId: job.id, verdict: result.verdict, labFault }, 'Judged an attempt');
@@ -45,6 +44,6 @@ export async function giveUpJudging({ db }: Lab, taskId: string, reason: string)
   await db.$transaction(async (tx) => {
     const task = await lockTask(tx, taskId);
     if (task?.state !== 'judging') return;
-    await finishTask(tx, taskId, unjudged(`The lab could not judge the evidence: ${reason}`));
+    await giveUpTask(tx, taskId, unjudged(`The lab could not judge the evidence: ${reason}`));
   });
 }

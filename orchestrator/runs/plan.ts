@@ -1,22 +1,24 @@
-import { randomInt } from 'node:crypto';
 import { configSchema } from '../../core/config/config.ts';
-import { alphaOf, type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
-import { specOf } from '../../core/planning/spec.ts';
+import { type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
+import { planNight } from '../../core/planning/night.ts';
+import { originOf } from '../../core/planning/variants.ts';
 import { runRequestSchema } from '../../core/protocol/run.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
-import { reachOf } from '../repositories/trees.ts';
 import { lockRun, type Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { finishRunIfJudged, UNFINISHED } from './finish.ts';
-import { recall } from './learning.ts';
+import { specify } from './specs.ts';
 
 const frozenRunSchema = runRequestSchema
   .omit({ repository: true })
   .extend({ config: configSchema });
 
 /** A job that holds its target's place until a fitting device enrols. */
-const PLACEHOLDER = { class: null, task: { state: 'queued' } } satisfies Prisma.JobWhereInput;
+const PLACEHOLDER = {
+  class: null,
+  tasks: { some: { state: 'queued' } },
+} satisfies Prisma.JobWhereInput;
 
 const NEEDS_PLANNING = {
   state: { in: UNFINISHED },
@@ -30,16 +32,19 @@ export async function requestPlanning({ db, send }: Lab): Promise<void> {
 
 /** The planning step: gives a new run its jobs, or fills in the targets that had no device. */
 export async function planRun(lab: Lab, runId: string): Promise<void> {
-  const row = await lab.db.run.findFirst({ where: { id: runId, ...NEEDS_PLANNING } });
+  const row = await lab.db.run.findFirst({
+    where: { id: runId, ...NEEDS_PLANNING },
+    include: { night: true },
+  });
   if (!row) return;
   const run = frozenRunSchema.parse(row);
   const agents = await enrolledAgents(lab.db);
   const enrolled = agents.flatMap(({ devices, host }) =>
     devices.map((device) => ({ device, host })),
   );
-  const plan = planJobs(run.config, run.options, enrolled);
+  const plan = (row.night ? planNight : planJobs)(run.config, run.options, enrolled);
   if ((await missingJobs(lab.db, runId, plan.jobs)).length === 0) return;
-  const reach = await reachOf(await lab.mirrors.open(row.repositoryName), run);
+  const { specs, notes } = await specify(lab, row, run, plan);
 
   await lab.db.$transaction(async (tx) => {
     await lockRun(tx, runId);
@@ -47,12 +52,13 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
     const missing = await missingJobs(tx, runId, plan.jobs);
     const stillUnserved = plan.jobs.filter(({ on }) => !on).map(({ target }) => target.name);
     await tx.job.deleteMany({ where: { runId, ...PLACEHOLDER, target: { notIn: stillUnserved } } });
-    for (const job of missing) {
-      const chance = { seed: randomInt(2 ** 31), alpha: alphaOf(job, plan) };
-      const spec = specOf(job, run, reach, await recall(tx, row.repositoryName, job), chance);
-      await tx.job.create({ data: { runId, ...columnsOf(job), spec, task: { create: {} } } });
+    for (const [job, spec] of specs) {
+      if (!missing.includes(job)) continue;
+      const slices = Array.from({ length: spec.policy.slices }, (_, slice) => ({ slice }));
+      const tasks = { createMany: { data: slices } };
+      await tx.job.create({ data: { runId, ...columnsOf(job), spec, tasks } });
     }
-    await tx.run.update({ where: { id: runId }, data: { notes: plan.notes } });
+    await tx.run.update({ where: { id: runId }, data: { notes } });
     await finishRunIfJudged(tx, runId);
   });
   lab.send('dispatch');
@@ -69,10 +75,11 @@ async function missingJobs(
     where: { runId, ...PLACEHOLDER },
     select: { target: true, suite: true },
   });
-  return planned.filter(
-    ({ target, suite, on }) =>
-      on && placeholders.some((each) => each.target === target.name && each.suite === suite),
-  );
+  // A night's variants are only known once their target has a device.
+  return planned.filter(({ target, suite, on }) => {
+    const names = [target.name, originOf(target.name)];
+    return on && placeholders.some((each) => names.includes(each.target) && each.suite === suite);
+  });
 }
 
 function columnsOf({

@@ -5,6 +5,7 @@ import { SIDES } from '../../core/protocol/job.ts';
 import type { Run, RunRequest } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
 import { configFor } from '../repositories/config.ts';
+import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 
@@ -17,6 +18,8 @@ export interface Origin
   trigger: Run['trigger'];
   /** The base branch's, of which the run's base may be an ancestor. */
   config: Config;
+  /** Writes what must be stored with the run. If it throws, there is no run. */
+  alongside?: (tx: Transaction, runId: string) => Promise<void>;
 }
 
 /** Checks all that the submitter could have got wrong, then queues the run and gives its id. */
@@ -37,8 +40,13 @@ export async function submitRun(lab: Lab, request: RunRequest, origin?: Origin):
   for (const tree of new Set(held)) await mirror.pin(tree);
 
   await lab.db.repository.createMany({ data: { name }, skipDuplicates: true });
-  const { id } = await lab.db.run.create({
-    data: { ...origin, repositoryName: name, base, head, trust, baseTrust, options, config },
+  const { alongside, ...columns } = origin ?? {};
+  const id = await lab.db.$transaction(async (tx) => {
+    const run = await tx.run.create({
+      data: { ...columns, repositoryName: name, base, head, trust, baseTrust, options, config },
+    });
+    await alongside?.(tx, run.id);
+    return run.id;
   });
   lab.log.info({ runId: id, repository: name }, 'A run was submitted');
   lab.send('planning', id);

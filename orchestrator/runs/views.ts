@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { jobSpecSchema, sideSchema } from '../../core/protocol/job.ts';
 import { type Progress, progressSchema } from '../../core/protocol/lease.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
@@ -6,23 +7,17 @@ import type { Trust } from '../../core/protocol/trust.ts';
 import { describeStranding } from '../leases/stranded.ts';
 import { notFound } from '../refusal.ts';
 import type { Database } from '../store/database.ts';
-import type { Prisma, TaskState } from '../store/generated/client.ts';
+import type { Prisma, Run as RunRow, TaskState, Verdict } from '../store/generated/client.ts';
 import { resultOf } from '../store/results.ts';
 
 const JOB_PARTS = {
   changes: { orderBy: { position: 'asc' } },
-  task: { include: { attempts: { orderBy: { fence: 'asc' } } } },
+  tasks: { orderBy: { slice: 'asc' }, include: { attempts: { orderBy: { fence: 'asc' } } } },
 } satisfies Prisma.JobInclude;
 
 type JobRow = Prisma.JobGetPayload<{ include: typeof JOB_PARTS }>;
 
-const JOB_STATES = {
-  queued: 'queued',
-  leased: 'running',
-  judging: 'running',
-  done: 'done',
-  cancelled: 'cancelled',
-} as const satisfies Record<TaskState, Job['state']>;
+const jobBaseSchema = z.object({ base: sideSchema });
 
 /** Prisma reads each relation with a query of its own, and they must all see the same moment. */
 const SNAPSHOT = { isolationLevel: 'RepeatableRead' } as const;
@@ -49,7 +44,7 @@ export async function describeRun(db: Database, id: string): Promise<Run> {
     createdAt: run.createdAt.toISOString(),
     finishedAt: run.finishedAt?.toISOString() ?? null,
     notes: run.notes,
-    jobs: run.jobs.map((job) => summarise(job, run.trust)),
+    jobs: run.jobs.map((job) => summarise(job, run)),
   };
 }
 
@@ -60,7 +55,7 @@ export async function describeJob(db: Database, id: string): Promise<JobDetail> 
   // Read apart, since pg prints a warning when three queries overlap in one transaction.
   const run = await db.run.findUniqueOrThrow({ where: { id: job.runId } });
   return {
-    ...summarise(job, run.trust),
+    ...summarise(job, run),
     runId: run.id,
     repository: run.repositoryName,
     trust: run.trust,
@@ -69,39 +64,53 @@ export async function describeJob(db: Database, id: string): Promise<JobDetail> 
   };
 }
 
-function summarise(job: JobRow, trust: Trust): Job {
-  const { id, target, suite, required, task } = job;
+function summarise(job: JobRow, run: RunRow): Job {
+  const { id, target, suite, required, tasks } = job;
+  const { base } = jobBaseSchema.parse(job.spec);
+  const done = tasks.filter(({ state }) => state === 'done').length;
+  const attempts = tasks.flatMap((task) => task.attempts);
   return {
     id,
     target,
     suite,
     class: job.class,
     required,
-    state: JOB_STATES[task?.state ?? 'queued'],
-    progress: progressOf(job, trust),
-    attempts: task?.attempts.filter(({ ending }) => ending !== 'handedBack').length ?? 0,
+    state: jobStateOf(job),
+    progress: progressOf(job, run.trust),
+    attempts: attempts.filter(({ ending }) => ending !== 'handedBack').length,
+    slices: tasks.length > 1 ? { done, total: tasks.length } : undefined,
+    base: run.trigger === 'nightly' ? base : undefined,
     result: resultOf(job),
     earlyResult: earlyResultOf(job),
   };
 }
 
-function earlyResultOf({ task }: JobRow): Job['earlyResult'] {
-  const running = task?.state === 'leased' || task?.state === 'judging';
-  const found = running && task.attempts.at(-1)?.earlyResult;
+/** A job runs from its first slice to its last, also while it waits between two. */
+export function jobStateOf(job: {
+  verdict: Verdict | null;
+  tasks: { state: TaskState }[];
+}): Job['state'] {
+  if (job.verdict) return 'done';
+  if (job.tasks.some(({ state }) => state === 'cancelled')) return 'cancelled';
+  return job.tasks.every(({ state }) => state === 'queued') ? 'queued' : 'running';
+}
+
+function earlyResultOf({ tasks }: JobRow): Job['earlyResult'] {
+  const running = tasks.find(({ state }) => state === 'leased' || state === 'judging');
+  const found = running?.attempts.at(-1)?.earlyResult;
   return found ? jobResultSchema.parse(found) : undefined;
 }
 
 function progressOf(job: JobRow, trust: Trust): Progress | null {
-  switch (job.task?.state) {
-    case 'queued': {
-      const stranded = job.class === null || job.task.strandedSince !== null;
-      return { activity: stranded ? describeStranding(job, trust) : 'waiting for a free device' };
-    }
-    case 'leased':
-      return progressSchema.parse(job.task.attempts.at(-1)?.progress ?? { activity: 'starting' });
-    case 'judging':
-      return { activity: 'judging' };
-    default:
-      return null;
+  const first = (state: TaskState): JobRow['tasks'][number] | undefined =>
+    job.tasks.find((task) => task.state === state);
+  const leased = first('leased');
+  if (leased) {
+    return progressSchema.parse(leased.attempts.at(-1)?.progress ?? { activity: 'starting' });
   }
+  if (first('judging')) return { activity: 'judging' };
+  const queued = first('queued');
+  if (!queued) return null;
+  const stranded = job.class === null || queued.strandedSince !== null;
+  return { activity: stranded ? describeStranding(job, trust) : 'waiting for a free device' };
 }

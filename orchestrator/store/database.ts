@@ -33,6 +33,11 @@ export function later(time: Date, seconds: number): Date {
 
 // A transaction that needs several of these locks takes them in this order: host, agent, run, attempt.
 
+/** Guards which of a repository's nights are due, and which one runs. It is taken alone. */
+export async function lockRepository(tx: Transaction, name: string): Promise<void> {
+  await tx.$executeRaw`SELECT FROM "Repository" WHERE name = ${name} FOR NO KEY UPDATE`;
+}
+
 /** Guards which lease an agent holds. */
 export async function lockAgent(tx: Transaction, id: string): Promise<void> {
   await tx.$executeRaw`SELECT FROM "Agent" WHERE id = ${id} FOR NO KEY UPDATE`;

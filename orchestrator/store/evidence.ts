@@ -83,6 +83,18 @@ export async function loadEvidence(db: Transaction, attemptId: string): Promise<
   return evidence;
 }
 
+/** What a job's result follows from: the evidence of each slice that was completed, in turn. */
+export async function loadJobEvidence(db: Transaction, jobId: string): Promise<Evidence[]> {
+  const attempts = await db.attempt.findMany({
+    where: { task: { jobId }, ending: 'completed' },
+    orderBy: { task: { slice: 'asc' } },
+    select: { id: true },
+  });
+  const slices: Evidence[][] = [];
+  for (const { id } of attempts) slices.push(await loadEvidence(db, id));
+  return slices.flat();
+}
+
 async function withCases(db: Transaction, item: StoredEvidence): Promise<Evidence> {
   if (item.type !== 'listing') return item;
   const { caseList, ...rest } = item;

@@ -39,6 +39,8 @@ export interface Command extends Arguments, Watch {
   isListed?: (name: string) => boolean;
   /** The ops of its cases, if what it dispatches is to count as tested. */
   opsUnderTest?: string[];
+  /** An error of the validation layer's fails the next result. */
+  validation: boolean;
 }
 
 /** Any process of a suite. Its lines go to the transcript. */

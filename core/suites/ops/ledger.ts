@@ -11,6 +11,7 @@ import type {
   TrialsEvidence,
 } from './evidence.ts';
 import { addTrial, blankHistory, type History, type Request, type Trial } from './history.ts';
+import { graverEnd } from './slicing.ts';
 
 /** What one side's evidence adds up to. */
 export class SideLedger {
@@ -69,7 +70,7 @@ export class Ledger {
         }
         break;
       case 'end':
-        this.end = evidence;
+        this.end = graverEnd(this.end, evidence);
         break;
     }
   }

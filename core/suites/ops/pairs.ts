@@ -28,9 +28,13 @@ export function alphaOf({ base }: Ledger): number {
 }
 
 /** Assesses these cases of head's, and leaves out those that there is nothing to say about. */
-export function assessCases(ledger: Ledger, policy: OpsPolicy, ids: Iterable<number>): Pair[] {
+export function assessCases(
+  ledger: Ledger,
+  policy: OpsPolicy,
+  ids: Iterable<number>,
+  alpha = alphaOf(ledger),
+): Pair[] {
   const counterparts = ledger.counterparts();
-  const alpha = alphaOf(ledger);
   const pairs: Pair[] = [];
   for (const id of ids) {
     const counterpart = counterparts.get(id);

@@ -34,5 +34,11 @@ export const opsPolicySchema = z.object({
   allowLostSupport: z.boolean().default(false),
   /** Cases that base runs even when head passes them, which is how fixes are found. */
   recheckOnBase: z.union([z.literal('all'), z.array(z.string())]).default([]),
+  /** An error of the validation layer's fails the case that it comes in. */
+  validation: z.boolean().default(false),
+  /** How many tasks the job is cut into. They share its cases and its budget, and need no order. */
+  slices: z.int().positive().default(1),
+  /** The one to run, from 0. Only a lease names one: null stands for the whole job. */
+  slice: z.int().nonnegative().nullable().default(null),
 });
 export type OpsPolicy = z.infer<typeof opsPolicySchema>;

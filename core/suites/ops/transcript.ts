@@ -12,6 +12,7 @@ import {
   readListedFailure,
   readResult,
 } from './output.ts';
+import { VALIDATION_ERROR } from './validation.ts';
 
 /** ggml repeats a name up to 8 times. A program that goes on repeating one is making no progress. */
 const MAX_REPEATS = 64;
@@ -49,8 +50,11 @@ export class Transcript {
   recognised = false;
   /** A case was computed, rather than only named. */
   computed = false;
+  /** The validation layer's first error since the last result, where such errors count. */
+  violation: string | null = null;
 
   readonly #isListed: (name: string) => boolean;
+  readonly #validates: boolean;
   readonly #repeats = new Map<string, number>();
   #namesLength = 0;
   #failures = 0;
@@ -58,7 +62,8 @@ export class Transcript {
   #inFailingList = false;
   #recent: string[] = [];
 
-  constructor(isListed: (name: string) => boolean = () => true) {
+  constructor(isListed: (name: string) => boolean = () => true, validates = false) {
+    this.#validates = validates;
     this.#isListed = isListed;
   }
 
@@ -70,13 +75,17 @@ export class Transcript {
   /** Returns whether the line is progress. */
   push(rawLine: string, stream: 'stdout' | 'stderr'): boolean {
     const line = stripAnsi(rawLine);
+    if (this.#validates && VALIDATION_ERROR.test(line)) {
+      this.violation ??= detached(line.slice(0, MAX_KEPT_LINE));
+    }
     const result = stream === 'stdout' ? readResult(line) : null;
     if (result && this.#accept(result)) return true;
     if (!this.#readFrame(line)) this.#remember(line);
     return false;
   }
 
-  #accept({ name, verdict, remarks }: Result): boolean {
+  #accept({ name, verdict: printed, remarks }: Result): boolean {
+    const verdict = printed === 'passed' && this.violation ? 'failed' : printed;
     const repeats = this.#repeats.get(name) ?? 0;
     if (this.#onLaterDevice() || repeats >= MAX_REPEATS || !this.#hasRoomFor(name)) return false;
     const kept = detached(name);
@@ -89,12 +98,16 @@ export class Transcript {
     this.results.push({ name: kept, verdict, lines: verdict === 'failed' ? this.#detail() : [] });
     // A name without a verdict is the last thing that the program flushed, and stderr runs ahead.
     if (verdict !== null) this.#recent = [];
+    if (verdict === 'failed') this.violation = null;
     return true;
   }
 
   #detail(): string[] {
     this.#failures += 1;
-    return this.#recent.slice(this.#failures <= MAX_DETAILED_FAILURES ? 0 : -1).map(detached);
+    const lines = this.#recent
+      .slice(this.#failures <= MAX_DETAILED_FAILURES ? 0 : -1)
+      .map(detached);
+    return this.violation && !lines.includes(this.violation) ? [this.violation, ...lines] : lines;
   }
 
   #hasRoomFor(name: string): boolean {

@@ -14,6 +14,8 @@ export interface Choice {
   passedOver: number;
   /** The patterns of `affected` that no perf case matches. */
   untimed: string[];
+  /** Those of the chosen that take turns over the nights, from tonight's first. */
+  rotating: string[];
 }
 
 /** The ops and types that most models spend their time in. */
@@ -42,8 +44,10 @@ export function chooseCases(names: string[], policy: TimingPolicy): Choice {
   );
   const wanted = skipped.get('') ?? [];
   skipped.delete('');
+  const whole = { skipped, passedOver: 0, untimed: [] };
+  if (policy.rotation !== null) return { ...whole, ...rotate(wanted, policy.rotation) };
   if (selection.ops ?? selection.params) {
-    return { chosen: spreadOut(wanted).flat(), skipped, passedOver: 0, untimed: [] };
+    return { ...whole, chosen: spreadOut(wanted).flat(), rotating: [] };
   }
 
   const patterns = affected?.map((source) => new RegExp(source)) ?? [];
@@ -57,9 +61,21 @@ export function chooseCases(names: string[], policy: TimingPolicy): Choice {
   return {
     chosen: [...chosen],
     skipped,
+    rotating: [],
     passedOver: reached.filter((name) => !chosen.has(name)).length,
     untimed: (affected ?? []).filter((_, at) => !names.some((it) => patterns[at]?.test(opOf(it)))),
   };
+}
+
+/** The core set is timed each night. It alternates with the rest, which so moves on under any budget. */
+function rotate(names: string[], rotation: number): Pick<Choice, 'chosen' | 'rotating'> {
+  const [core] = spreadOut(names.filter(isCore));
+  const rest = spreadOut(names)
+    .flat()
+    .filter((name) => !core.includes(name));
+  const from = rotation % Math.max(rest.length, 1);
+  const rotating = [...rest.slice(from), ...rest.slice(0, from)];
+  return { chosen: inTurns([core, rotating]), rotating };
 }
 
 function mainTypeOf(name: string): string {

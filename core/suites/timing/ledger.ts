@@ -7,6 +7,7 @@ import { shareOfError } from '../../statistics/betting.ts';
 import { UNKNOWN_NOISE } from '../../statistics/noise.ts';
 import type { Direction } from '../../statistics/screen.ts';
 import type { EndEvidence, ProgramEvidence } from '../ops/evidence.ts';
+import { graverEnd } from '../ops/slicing.ts';
 import { disturbanceOf } from './calm.ts';
 import { type Choice, chooseCases } from './choice.ts';
 import type {
@@ -62,10 +63,11 @@ export class Ledger {
     else if (item.type === 'profile') this.profiles.push(item);
     else if (item.type === 'no-model') this.missingModels.set(item.source, item.trouble);
     else if (item.type === 'sensors') this.#addSensors(item);
-    else if (item.type === 'end') this.end = item;
+    else if (item.type === 'end') this.#endSlice(item);
     else {
       const series = this.seriesOf(item.subject);
-      series.add(item, (direction) => shareOfError(this.#policy.alpha, ++this.claims[direction]));
+      const alpha = this.#policy.alpha / this.#policy.slices;
+      series.add(item, (direction) => shareOfError(alpha, ++this.claims[direction]));
       series.disturbed ||= this.#disturbed;
       this.#sinceSensors.add(series);
     }
@@ -102,6 +104,14 @@ export class Ledger {
     const names = [...this.listings.head, ...this.listings.base];
     const entries = splitList(this.#policy.selection.ops ?? '');
     return entries.filter((entry) => !names.some(entryMatcher(entry)));
+  }
+
+  /** The evidence of another slice may follow, which has its own share of the error and its own GPU. */
+  #endSlice(end: EndEvidence): void {
+    this.end = graverEnd(this.end, end);
+    Object.assign(this.claims, { slower: 0, faster: 0 });
+    this.#sinceSensors.clear();
+    this.#disturbed = false;
   }
 
   /** Nobody knows when a disturbance began or ended, so it spoils the pairs on both sides of it. */

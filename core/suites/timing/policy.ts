@@ -69,7 +69,15 @@ const noiseSchema = z.object({ spread: z.number().positive(), weight: z.number()
 
 /** What one job of the timing suite may run, and how it is judged. */
 export const timingPolicySchema = opsPolicySchema
-  .pick({ selection: true, skips: true, affected: true, hangTimeoutSeconds: true, workers: true })
+  .pick({
+    selection: true,
+    skips: true,
+    affected: true,
+    hangTimeoutSeconds: true,
+    workers: true,
+    slices: true,
+    slice: true,
+  })
   .extend({
     /** False when only models are timed. */
     ops: z.boolean().default(true),
@@ -83,6 +91,8 @@ export const timingPolicySchema = opsPolicySchema
     alpha: z.number().positive().max(1).default(RUN_ALPHA),
     /** Of the coin that decides which side of each pair goes first. */
     seed: z.int32(),
+    /** Where in the rotation through all perf cases a night goes on. Null times what is affected. */
+    rotation: z.int().nonnegative().nullable().default(null),
     /** What earlier jobs on this class of device learnt, by case. */
     noise: z.record(z.string(), noiseSchema).default({}),
   });

@@ -41,6 +41,7 @@ describe('parseConfig', () => {
     const config = parseConfig(FULL);
     expect(config).toStrictEqual({
       timing: {},
+      nightly: expect.objectContaining({ schedule: [], timezone: 'UTC' }),
       build: {
         target: 'test-backend-ops',
         cmakeArgs: [...DEFAULT_CONFIG.build.cmakeArgs, '-DGGML_VULKAN_VALIDATE=ON'],

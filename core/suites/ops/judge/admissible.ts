@@ -1,12 +1,69 @@
+import { SIDES } from '../../../protocol/job.ts';
 import type { OpsEvidence } from '../evidence.ts';
 import { Ledger } from '../ledger.ts';
 
+export interface Accounts {
+  /** Of the whole job. */
+  ledger: Ledger;
+  /** As each slice's plan saw it. A job that was not sliced has one. */
+  slices: Ledger[];
+  /** Slices that are left out, since their numbers stand for other cases than the first one's. */
+  strays: number;
+}
+
 /** Adds up the evidence that can be trusted. */
 export function ledgerOf(evidence: OpsEvidence[]): Ledger {
-  const died = evidence.some((item) => item.type === 'end' && item.reason === 'dead-device');
+  return accountsOf(evidence).ledger;
+}
+
+/** A sliced job's evidence is that of one slice after another, each up to its `end`. */
+export function accountsOf(evidence: OpsEvidence[]): Accounts {
+  const [first = [], ...others] = splitAtEnds(evidence).map(admissible);
+  const lead = addUp(first);
+  if (others.length === 0) return { ledger: lead, slices: [lead], strays: 0 };
+
+  const ledger = addUp(first);
+  const slices = [lead];
+  for (const items of others) {
+    const slice = addUp(items);
+    if (!listsTheSame(slice, lead)) continue;
+    slices.push(slice);
+    const batchesBefore = ledger.batches.length;
+    for (const item of items) {
+      if (item.type !== 'listing') ledger.add(renumbered(item, batchesBefore));
+    }
+  }
+  return { ledger, slices, strays: others.length + 1 - slices.length };
+}
+
+function addUp(evidence: OpsEvidence[]): Ledger {
   const ledger = new Ledger();
-  for (const item of died ? whileAlive(evidence) : evidence) ledger.add(item);
+  for (const item of evidence) ledger.add(item);
   return ledger;
+}
+
+function splitAtEnds(evidence: OpsEvidence[]): OpsEvidence[][] {
+  const slices: OpsEvidence[][] = [[]];
+  for (const item of evidence) {
+    slices.at(-1)?.push(item);
+    if (item.type === 'end') slices.push([]);
+  }
+  return slices.filter((items) => items.length > 0);
+}
+
+function listsTheSame(a: Ledger, b: Ledger): boolean {
+  return SIDES.every((side) => a[side].catalogue.names.join() === b[side].catalogue.names.join());
+}
+
+function renumbered(item: OpsEvidence, batchesBefore: number): OpsEvidence {
+  return 'batch' in item && item.batch !== null
+    ? { ...item, batch: item.batch + batchesBefore }
+    : item;
+}
+
+function admissible(evidence: OpsEvidence[]): OpsEvidence[] {
+  const died = evidence.some((item) => item.type === 'end' && item.reason === 'dead-device');
+  return died ? whileAlive(evidence) : evidence;
 }
 
 /** The first failure after the last pass may have killed the device. Later ones only show it dead. */

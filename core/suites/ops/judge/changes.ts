@@ -6,9 +6,10 @@ import { count } from '../../../words.ts';
 import { assessIncident } from '../assessment.ts';
 import { blankHistory, recordOf } from '../history.ts';
 import type { Ledger } from '../ledger.ts';
-import { alphaOf, assessCases, removedCases } from '../pairs.ts';
+import { alphaOf, assessCases, type Pair, removedCases } from '../pairs.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { type Scope, scopeOf } from '../scope.ts';
+import type { Accounts } from './admissible.ts';
 import type { Rebuild } from './commands.ts';
 import { explainCases, explainIncident, settingOf } from './explanations.ts';
 
@@ -21,13 +22,14 @@ export interface Changes {
 
 /** All that differs between the sides or fails on head, case by case and in groups. */
 export function changesOf(
-  ledger: Ledger,
+  accounts: Accounts,
   policy: OpsPolicy,
   scope: Scope,
   rebuild?: Rebuild,
 ): Changes {
+  const { ledger, slices } = accounts;
   const listed = ledger.head.program !== null && ledger.base.program !== null;
-  const pairs = listed ? assessCases(ledger, policy, scope.selected) : [];
+  const pairs = listed ? assessBySlice(accounts, policy, scope.selected) : [];
   const removed = listed ? removedOf(ledger, policy) : [];
   const changes = pairs.flatMap(({ id, change, head, base }): CaseChange[] => {
     if (!change) return [];
@@ -42,21 +44,38 @@ export function changesOf(
       },
     ];
   });
-  const incidents = [...ledger.head.incidents].map(([stage, head]) => {
-    const base = ledger.base.incidents.get(stage) ?? blankHistory();
-    const { change } = assessIncident(stage, head, base, alphaOf(ledger));
-    return explainIncident(ledger, { stage, change, head, base }, rebuild);
-  });
   const notable = pairs.filter(({ change }) => change !== null && change !== 'added');
   return {
     changes: inReportOrder([...changes, ...removed]),
     explanations: inReportOrder([
       ...explainCases(ledger, notable, rebuild),
-      ...incidents,
+      ...explainIncidents(slices, rebuild),
       ...explainRemovedFailures(removed),
     ]),
     unchecked: pairs.length - changes.length,
   };
+}
+
+/** A slice reran its cases until they met its own standard, so that is what they are held to. */
+function assessBySlice({ ledger, slices }: Accounts, policy: OpsPolicy, ids: number[]): Pair[] {
+  const bySlice = groupBy(ids, (id) => slices.find(({ head }) => head.cases.has(id)) ?? ledger);
+  return [...bySlice]
+    .flatMap(([slice, own]) => assessCases(ledger, policy, own, alphaOf(slice)))
+    .sort((a, b) => a.id - b.id);
+}
+
+/** Each slice settled its own deaths. Those that went the same way are told once. */
+function explainIncidents(slices: Ledger[], rebuild?: Rebuild): Explanation[] {
+  const all = slices.flatMap((ledger) =>
+    [...ledger.head.incidents].map(([stage, head]) => {
+      const base = ledger.base.incidents.get(stage) ?? blankHistory();
+      const { change } = assessIncident(stage, head, base, alphaOf(ledger));
+      return explainIncident(ledger, { stage, change, head, base }, rebuild);
+    }),
+  );
+  return [...groupBy(all, ({ change, title }) => `${change} ${title}`).values()].map(
+    ([one]) => one,
+  );
 }
 
 function removedOf(ledger: Ledger, policy: OpsPolicy): CaseChange[] {

@@ -11,12 +11,13 @@ import { count } from '../../../words.ts';
 import type { OpsEvidence } from '../evidence.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { scopeOf } from '../scope.ts';
-import { ledgerOf } from './admissible.ts';
+import { accountsOf, ledgerOf } from './admissible.ts';
 import { changesOf } from './changes.ts';
 import type { Rebuild } from './commands.ts';
 import { type Coverage, coverageOf } from './coverage.ts';
 import { type Learnt, learntFrom } from './learnt.ts';
 import { notesOn, notesOnBase } from './notes.ts';
+import { strayed } from './obstacles.ts';
 import { describe, sentence } from './reasons.ts';
 import type { CaseResult } from './without-base.ts';
 
@@ -32,7 +33,8 @@ export function judgeOps(
   policy: OpsPolicy,
   rebuild?: Rebuild,
 ): OpsJudgement {
-  const ledger = ledgerOf(evidence);
+  const accounts = accountsOf(evidence);
+  const { ledger, strays } = accounts;
   const scope = scopeOf(ledger.head.catalogue, policy);
   const outcomeOf = (id: number): Outcome => ledger.head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: true });
@@ -40,7 +42,8 @@ export function judgeOps(
   if (voidBecause) {
     return { result: { ...unjudged(voidBecause), twin: layer.twin }, labFault: true, learnt: {} };
   }
-  const { changes, explanations, unchecked } = changesOf(ledger, policy, scope, rebuild);
+  coverage.obstacle = strayed(strays) ?? coverage.obstacle;
+  const { changes, explanations, unchecked } = changesOf(accounts, policy, scope, rebuild);
   const { verdict, reason } = decide(explanations, coverage, policy);
   const { device, counts, leftOut, obstacle } = coverage;
   const learnt = { ...learntFrom(ledger, policy), dispatched, ...(isStaged && { workers: null }) };

@@ -69,3 +69,9 @@ export function unexplored({ crowds }: SideLedger): Obstacle | null {
   const reason = 'The program dies in a case that it does not list, so any after that never ran.';
   return { reason, labFault: false };
 }
+
+export function strayed(slices: number): Obstacle | null {
+  if (slices === 0) return null;
+  const reason = `In ${count(slices, 'slice')} the program did not list the same cases as in the first.`;
+  return { reason, labFault: false };
+}

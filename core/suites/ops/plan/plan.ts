@@ -3,6 +3,7 @@ import type { SideName } from '../../../protocol/job.ts';
 import { removedCases } from '../pairs.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { type Scope, scopeOf, unmatchedEntries } from '../scope.ts';
+import { inSlice } from '../slicing.ts';
 import { confirm } from './confirmation.ts';
 import { findCures } from './cures.ts';
 import { checkDevice } from './health.ts';
@@ -64,9 +65,10 @@ function* completeListing(session: Session, side: SideName): Steps {
 }
 
 function* testSides(session: Session): Steps {
-  const { first, later } = scopeOf(session.ledger.head.catalogue, session.policy);
-  yield* survey(session, 'head', first);
-  yield* survey(session, 'head', later);
+  const { catalogue } = session.ledger.head;
+  const { first, later } = scopeOf(catalogue, session.policy);
+  yield* survey(session, 'head', inSlice(catalogue, first, session.policy));
+  yield* survey(session, 'head', inSlice(catalogue, later, session.policy));
   if (session.bench.base) yield* survey(session, 'base', goodNewsCandidates(session));
   yield* confirm(session);
   const reason = session.spent < session.budget ? 'finished' : 'budget';
@@ -102,7 +104,8 @@ function goodNewsCandidates({ ledger, policy }: Session): number[] {
   const fixable = ledger
     .translate(passing, 'base')
     .filter((id) => known?.has(base.catalogue.nameOf(id)) ?? true);
-  return [...fixable, ...removedCases(ledger, everyWanted(scopeOf(base.catalogue, policy)))];
+  const removed = removedCases(ledger, everyWanted(scopeOf(base.catalogue, policy)));
+  return [...fixable, ...inSlice(base.catalogue, removed, policy)];
 }
 
 function everyWanted({ first, later }: Scope): number[] {

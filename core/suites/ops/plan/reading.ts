@@ -75,7 +75,11 @@ function summarise(
 function findDeath(execution: Execution, request: Request, suspects: number[]): Death | null {
   const { transcript, stoppedFor } = execution;
   const unfinished = suspects.length > 0;
-  if (!endedAbnormally(execution) && !(unfinished && stoppedFor === null)) return null;
+  if (!endedAbnormally(execution) && !(unfinished && stoppedFor === null)) {
+    // Such as an object that is leaked, which shows only when the device is destroyed.
+    if (!transcript.violation || stoppedFor !== null) return null;
+    return { failure: failureOf([transcript.violation]), when: 'exit', suspects: [] };
+  }
 
   const failure = deathOf(execution);
   if (transcript.results.length === 0 && failure.finding.kind === 'init-failure') {

@@ -5,6 +5,7 @@ import type { EndEvidence, OpsEvidence } from '../evidence.ts';
 import type { Execution } from '../execution.ts';
 import { Ledger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
+import { budgetOf } from '../slicing.ts';
 
 /** One side's `test-backend-ops`, on the device's host. */
 export interface Program {
@@ -88,7 +89,7 @@ export class Session {
   }
 
   get budget(): number {
-    return this.policy.budgetSeconds ?? Number.POSITIVE_INFINITY;
+    return budgetOf(this.policy);
   }
 
   *record(evidence: OpsEvidence): Steps {
@@ -96,10 +97,10 @@ export class Session {
     yield { record: evidence };
   }
 
-  *execute(command: Omit<Command, 'activity'>): Steps<Execution> {
+  *execute(command: Omit<Command, 'activity' | 'validation'>): Steps<Execution> {
     const activity = this.bench.base ? `${this.activity} on ${command.side}` : this.activity;
-    const compileSeconds = this.policy.compileTimeoutSeconds;
-    const execution = yield { run: { ...command, activity, compileSeconds } };
+    const { compileTimeoutSeconds: compileSeconds, validation } = this.policy;
+    const execution = yield { run: { ...command, activity, compileSeconds, validation } };
     if (!execution) throw new TypeError('A command was answered with no execution.');
     return execution;
   }

@@ -5,7 +5,7 @@ import { count, factor, listed, percent, TWOFOLD } from '../../../words.ts';
 import { earlyEnd } from '../../ops/judge/obstacles.ts';
 import { isSoftwareName } from '../../ops/output.ts';
 import type { TimingEvidence } from '../evidence.ts';
-import { Ledger } from '../ledger.ts';
+import { type Agenda, Ledger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
 import { DEATHS_TO_BLAME } from '../series.ts';
 import { leftOutOf, notesOn } from './notes.ts';
@@ -15,8 +15,8 @@ import { timingsOf } from './timings.ts';
 export interface TimingJudgement {
   result: Omit<JobResult, 'builds' | 'environments' | 'counts' | 'changes' | 'explanations'>;
   labFault: boolean;
-  /** The noise of each subject that this job has taught more about. */
-  learnt: { noise: Record<string, Noise> };
+  /** The noise of each subject that this job has taught more about, and where the next night goes on. */
+  learnt: { noise: Record<string, Noise>; rotation?: number };
 }
 
 interface Decision {
@@ -45,8 +45,20 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): T
       notes: notesOn(ledger, agenda, timings),
     },
     labFault,
-    learnt: { noise: noiseOf(ledger) },
+    learnt: { noise: noiseOf(ledger), rotation: nextRotation(agenda, timings, policy) },
   };
+}
+
+/** It stops at the first case that was not reached, so that none is ever passed over. */
+function nextRotation(
+  { rotating }: Agenda,
+  timings: Timing[],
+  { rotation }: TimingPolicy,
+): number | undefined {
+  if (rotation === null) return undefined;
+  const reached = new Set(timings.map(({ name }) => name));
+  const steps = rotating.findIndex((name) => !reached.has(name));
+  return steps < 0 ? rotation : (rotation + steps) % rotating.length;
 }
 
 function noiseOf({ series }: Ledger): Record<string, Noise> {

@@ -8,12 +8,13 @@ import type { Agenda, Ledger } from '../ledger.ts';
 
 export function leftOutOf(agenda: Agenda, timings: Timing[]): JobResult['leftOut'] {
   const { subjects, oneSided, skipped, passedOver } = agenda;
+  const unreached = `beyond the budget${agenda.rotating.length > 0 ? ', which later nights get to' : ''}`;
   return [
     ...[...skipped].map(([why, { length }]) => ({
       cases: length,
       reason: `on the skip list: ${why}`,
     })),
-    { cases: subjects.length + oneSided.length - timings.length, reason: 'beyond the budget' },
+    { cases: subjects.length + oneSided.length - timings.length, reason: unreached },
     { cases: passedOver, reason: 'that the chosen ones stand for; `-o` times all of an op' },
   ].filter(({ cases }) => cases > 0);
 }

@@ -40,11 +40,13 @@ function* findSubjects(session: Session): Steps<Subject[]> {
   if (matches === 0 && isListed && (policy.selection.ops ?? policy.selection.params)) {
     throw new SuiteEnded('head', 'no-match', ledger.unmatchedOps());
   }
-  return subjects.filter((it) => it.kind === 'op' || !ledger.missingModels.has(it.source));
+  return subjects
+    .filter((_, index) => policy.slice === null || index % policy.slices === policy.slice)
+    .filter((it) => it.kind === 'op' || !ledger.missingModels.has(it.source));
 }
 
 function* timeSubjects(session: Session, subjects: Subject[]): Steps {
-  const coin = mersenne(session.policy.seed);
+  const coin = mersenne(session.policy.seed ^ (session.policy.slice ?? 0));
   let sensedAt = Number.NEGATIVE_INFINITY;
   for (;;) {
     if (session.spent - sensedAt >= SENSE_EVERY_SECONDS) {

@@ -3,6 +3,7 @@ import type { Trouble } from '../../../protocol/timing.ts';
 import type { Launch, Watch } from '../../ops/command.ts';
 import type { Execution } from '../../ops/execution.ts';
 import type { Program } from '../../ops/plan/session.ts';
+import { budgetOf } from '../../ops/slicing.ts';
 import type { Reading, TimingEvidence } from '../evidence.ts';
 import { Ledger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
@@ -47,7 +48,7 @@ export class Session {
   }
 
   get budget(): number {
-    return this.policy.budgetSeconds ?? Number.POSITIVE_INFINITY;
+    return budgetOf(this.policy);
   }
 
   get left(): number {

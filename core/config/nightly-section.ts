@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { patternSchema, selectionSchema } from '../cases/selection.ts';
+import { faultOfLine, isTimeZone } from '../planning/schedule.ts';
+import { VARIANT_NAMES } from '../planning/variants.ts';
+import { SUITES } from '../protocol/job.ts';
+import { list, opNames, seconds, section, text, word } from './values.ts';
+
+const MAX_LINES = 24;
+
+/** What a night runs of one suite. Without a selection it is all of it. */
+const extentSchema = z.object({
+  selection: selectionSchema.default({}),
+  budgetSeconds: z.number().optional(),
+});
+
+/** As it is frozen into a run. The defaults also serve runs that were frozen without it. */
+export const nightlySettingsSchema = z.object({
+  schedule: z.array(z.string()).default([]),
+  timezone: z.string().default('UTC'),
+  suites: z.array(z.enum(SUITES)).default([...SUITES]),
+  variants: z.array(z.enum(VARIANT_NAMES)).default([...VARIANT_NAMES]),
+  /** A commit, or the start of its id. */
+  reference: z.string().optional(),
+  sliceSeconds: z.number().default(600),
+  ops: extentSchema.prefault({}),
+  timing: extentSchema.prefault({}),
+});
+export type NightlySettings = z.infer<typeof nightlySettingsSchema>;
+
+const cronLine = text
+  .transform((line) => line.split(/\s+/).join(' '))
+  .superRefine((line, context) => {
+    const fault = faultOfLine(line);
+    if (fault) context.addIssue(`can't be \`${line}\`: ${fault}`);
+  });
+
+const timeZone = text.refine(isTimeZone, {
+  error: ({ input }) => `can't be \`${input}\`; expected a time zone such as \`Europe/Sofia\``,
+});
+
+const extent = section({
+  ops: opNames.optional(),
+  params: text.pipe(patternSchema).optional(),
+  budget: seconds.optional(),
+}).transform(({ budget, ...selection }) => ({ selection, budgetSeconds: budget }));
+
+/** The `nightly:` section of `vklab.yml`. */
+export const nightly = section({
+  schedule: list(cronLine).refine(
+    (lines) => lines.length <= MAX_LINES,
+    `has more than ${MAX_LINES} lines`,
+  ),
+  timezone: timeZone.optional(),
+  suites: list(word(SUITES))
+    .refine((suites) => suites.length > 0, 'names no suite')
+    .optional(),
+  variants: list(word(VARIANT_NAMES)).optional(),
+  reference: text
+    .toLowerCase()
+    .regex(/^[0-9a-f]{7,40}$/, "must be a commit's id, or at least its first 7 digits")
+    .optional(),
+  slice: seconds.optional(),
+  ops: extent,
+  timing: extent,
+}).transform(({ slice, ...keys }) => nightlySettingsSchema.parse({ ...keys, sliceSeconds: slice }));

@@ -1,0 +1,30 @@
+import type { JobSpec } from '../protocol/job.ts';
+import type { JobResult } from '../protocol/result.ts';
+import type { Extent } from './night.ts';
+
+/** The extent of a night that leaves nothing out. */
+export const WHOLE = '';
+
+/**
+ * A narrowed night has an ops baseline of its own. If it moved the whole suite's, what broke in
+ * the cases that it left out would pass for pre-existing from then on.
+ */
+export function extentKey(
+  suite: JobSpec['suite'],
+  { selection, budgetSeconds }: { selection: Extent['selection']; budgetSeconds?: number | null },
+): string {
+  const parts = [selection.ops, selection.params, budgetSeconds];
+  return suite === 'ops' && parts.some(Boolean) ? JSON.stringify(parts) : WHOLE;
+}
+
+/** The commit that the next night is compared with, or null if this job gives no reason to move. */
+export function nextBase(spec: JobSpec, result: JobResult, isFirst: boolean): string | null {
+  const { base, head } = result.builds;
+  // As after a compiler's update. Keeping that base would leave every later night unjudged.
+  if (base?.failure && head && !head.failure) return spec.head.commit;
+  if (spec.suite === 'timing') return result.timingSummary ? spec.base.commit : null;
+  // A commit that doesn't build or start can't be a base, however sure its verdict is.
+  if (result.counts.passed === 0) return null;
+  if (result.verdict !== 'unjudged') return spec.head.commit;
+  return isFirst ? spec.base.commit : null;
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { objectIdSchema } from './job.ts';
+import { verdictSchema } from './result.ts';
+import { runOptionsSchema } from './run.ts';
+
+export const nightSchema = z.object({
+  id: z.string(),
+  repository: z.string(),
+  /** The cron line, or null for a night that a person started. */
+  schedule: z.string().nullable(),
+  dueAt: z.iso.datetime(),
+  /** A `missed` night was overtaken by the next before it could start. A `failed` one can't start. */
+  state: z.enum(['due', 'running', 'done', 'cancelled', 'missed', 'failed']),
+  /** Why it has not started. */
+  reason: z.string().nullable(),
+  /** Null, as is the run, until it has started. */
+  commit: objectIdSchema.nullable(),
+  runId: z.string().nullable(),
+  verdict: verdictSchema.nullable(),
+});
+export type Night = z.infer<typeof nightSchema>;
+
+export const scheduleSchema = z.object({
+  lines: z.array(z.string()),
+  timezone: z.string(),
+  nextAt: z.iso.datetime().nullable(),
+  /** Why the branch's config could not be read. The lines from before then stay in force. */
+  problem: z.string().nullable(),
+});
+export type Schedule = z.infer<typeof scheduleSchema>;
+
+/** GET /api/repositories/:name/nights, latest first. `before` takes the last `dueAt` of a page. */
+export const nightsQuerySchema = z.object({
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  before: z.iso.datetime().optional(),
+});
+export type NightsQuery = z.infer<typeof nightsQuerySchema>;
+
+export const nightsSchema = z.object({
+  /** Null when the lab follows no branch of the repository. */
+  schedule: scheduleSchema.nullable(),
+  nights: z.array(nightSchema),
+});
+export type Nights = z.infer<typeof nightsSchema>;
+
+/** POST /api/repositories/:name/nights starts a night now, and is answered with it. */
+export const nightRequestSchema = z.object({
+  /** An uploaded commit. Without it, the tip of the branch that the lab follows. */
+  commit: objectIdSchema.optional(),
+  /** An ancestor of that, where a target with no judged night starts from. */
+  base: objectIdSchema.optional(),
+  /** They win over the config's `nightly:`. */
+  options: runOptionsSchema.prefault({}),
+});
+export type NightRequest = z.infer<typeof nightRequestSchema>;

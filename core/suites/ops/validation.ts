@@ -1,0 +1,17 @@
+import type { Environment } from '../../protocol/evidence.ts';
+import type { SuiteSpec } from '../../protocol/job.ts';
+
+export const VALIDATION_LAYER = 'VK_LAYER_KHRONOS_validation';
+
+/** How the layer starts an error, in its old format and its new one. Warnings don't count. */
+export const VALIDATION_ERROR = /Validation Error\b|\(ERROR \/ SPEC\)/;
+
+/** The loader passes over a layer that it can't find, and then every case would pass unchecked. */
+export function lacksValidation(spec: SuiteSpec, environment: Environment | undefined): boolean {
+  if (spec.suite !== 'ops' || !spec.policy.validation || !environment) return false;
+  return !environment['loader.layers']?.split(', ').includes(VALIDATION_LAYER);
+}
+
+export const NO_VALIDATION_LAYER =
+  `The device's machine has no ${VALIDATION_LAYER}, so nothing was validated. Install it ` +
+  '(vulkan-validationlayers on Debian), or leave `validation` out of `nightly.variants`.';

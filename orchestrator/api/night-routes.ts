@@ -1,0 +1,48 @@
+import {
+  nightRequestSchema,
+  nightSchema,
+  nightsQuerySchema,
+  nightsSchema,
+} from '../../core/protocol/night.ts';
+import { acting, OF_REPOSITORY, reading } from '../access/rules.ts';
+import type { Lab } from '../lab.ts';
+import { startNightNow } from '../nightly/starting.ts';
+import { describeNight, listNights } from '../nightly/views.ts';
+import type { Api } from './api.ts';
+import { byName } from './repository-routes.ts';
+
+const url = '/api/repositories/:name/nights';
+const common = { ...byName, tags: ['nights'] };
+
+export function nightRoutes(app: Api, lab: Lab): void {
+  app.get(
+    url,
+    {
+      config: reading(OF_REPOSITORY),
+      schema: {
+        ...common,
+        summary: 'The schedule and the latest nights, those that did not run included',
+        querystring: nightsQuerySchema,
+        response: { 200: nightsSchema },
+      },
+    },
+    ({ params, query }) => listNights(lab.db, params.name, query),
+  );
+
+  app.post(
+    url,
+    {
+      config: acting('start-night', OF_REPOSITORY),
+      schema: {
+        ...common,
+        summary: 'Start a night now',
+        body: nightRequestSchema,
+        response: { 201: nightSchema },
+      },
+    },
+    async ({ params, body }, reply) => {
+      const runId = await startNightNow(lab, params.name, body);
+      return reply.status(201).send(await describeNight(lab.db, runId));
+    },
+  );
+}

@@ -1,0 +1,55 @@
+import { createHash } from 'node:crypto';
+import { sum } from 'simple-statistics';
+import { extentKey, nextBase, WHOLE } from '../../core/planning/baseline.ts';
+import type { PlannedJob } from '../../core/planning/jobs.ts';
+import { extentOf } from '../../core/planning/night.ts';
+import type { FrozenRun } from '../../core/planning/spec.ts';
+import { jobSpecSchema } from '../../core/protocol/job.ts';
+import type { JobEnding } from '../runs/finish.ts';
+import type { Transaction } from '../store/database.ts';
+import type { Baseline, Job } from '../store/generated/client.ts';
+
+/** A selection can be longer than an index takes. */
+const digestOf = (extent: string): string => createHash('sha256').update(extent).digest('hex');
+
+/** Where this job's last judged night left off. A narrowed night may take up from a whole one. */
+export async function baselineOf(
+  db: Transaction,
+  repositoryName: string,
+  run: FrozenRun,
+  { target, suite, on }: PlannedJob,
+): Promise<Baseline | null> {
+  if (!on) return null;
+  const rows = await db.baseline.findMany({
+    where: { repositoryName, target: target.name, lineage: on.lineage, suite },
+  });
+  const ofExtent = (key: string): Baseline | undefined =>
+    rows.find(({ extent }) => extent === digestOf(key));
+  return ofExtent(extentKey(suite, extentOf(run, suite))) ?? ofExtent(WHOLE) ?? null;
+}
+
+/** Notes where a night's job has left off, in the transaction that ends it. */
+export async function moveBaseline(
+  tx: Transaction,
+  repositoryName: string,
+  job: Job,
+  { result, evidence, learnt }: JobEnding,
+): Promise<void> {
+  const { target, lineage, suite } = job;
+  if (lineage === null) return;
+  const spec = jobSpecSchema.parse(job.spec);
+  const extent = digestOf(extentKey(spec.suite, spec.policy));
+  const key = { repositoryName, target, lineage, suite, extent };
+  const commit = nextBase(spec, result, (await tx.baseline.count({ where: key })) === 0);
+  if (commit === null) return;
+  const builds = evidence.flatMap((it) => (it.type === 'build' && !it.cached ? it.seconds : []));
+  const seconds = (await secondsHeld(tx, job.id)) - sum(builds);
+  // A job that computed nothing says nothing of how long the suite takes.
+  const data = { commit, rotation: learnt.rotation, seconds: result.device ? seconds : null };
+  await tx.baseline.upsert({ where: { id: key }, create: { ...key, ...data }, update: data });
+}
+
+async function secondsHeld(tx: Transaction, jobId: string): Promise<number> {
+  const attempts = await tx.attempt.findMany({ where: { task: { jobId }, ending: 'completed' } });
+  return sum(attempts.map(({ startedAt, endedAt }) => Number(endedAt) - Number(startedAt))) / 1000;
+}

@@ -1,0 +1,53 @@
+import type { Night, Nights, NightsQuery } from '../../core/protocol/night.ts';
+import type { Database } from '../store/database.ts';
+import type { Prisma } from '../store/generated/client.ts';
+
+const include = { run: { select: { state: true, verdict: true } } };
+type NightRow = Prisma.NightGetPayload<{ include: typeof include }>;
+
+export async function describeNight(db: Database, runId: string): Promise<Night> {
+  return summarise(await db.night.findUniqueOrThrow({ where: { runId }, include }));
+}
+
+export async function listNights(
+  db: Database,
+  repositoryName: string,
+  { limit, before }: NightsQuery,
+): Promise<Nights> {
+  const schedule = await db.schedule.findUnique({ where: { repositoryName } });
+  const nights = await db.night.findMany({
+    where: { repositoryName, dueAt: { lt: before } },
+    orderBy: [{ dueAt: 'desc' }, { id: 'desc' }],
+    take: limit,
+    include,
+  });
+  return {
+    schedule: schedule && {
+      lines: schedule.lines,
+      timezone: schedule.timezone,
+      nextAt: schedule.nextAt?.toISOString() ?? null,
+      problem: schedule.problem,
+    },
+    nights: nights.map(summarise),
+  };
+}
+
+function summarise(night: NightRow): Night {
+  const { id, schedule, reason, commit, runId } = night;
+  return {
+    id,
+    repository: night.repositoryName,
+    schedule,
+    dueAt: night.dueAt.toISOString(),
+    state: stateOf(night),
+    reason,
+    commit,
+    runId,
+    verdict: night.run?.verdict ?? null,
+  };
+}
+
+function stateOf({ state, run }: NightRow): Night['state'] {
+  if (state !== 'started') return state;
+  return run?.state === 'done' || run?.state === 'cancelled' ? run.state : 'running';
+}

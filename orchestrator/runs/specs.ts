@@ -1,0 +1,34 @@
+import { randomInt } from 'node:crypto';
+import { alphaOf, type Plan, type PlannedJob } from '../../core/planning/jobs.ts';
+import { atNight } from '../../core/planning/night.ts';
+import { type FrozenRun, type Reach, specOf } from '../../core/planning/spec.ts';
+import type { JobSpec } from '../../core/protocol/job.ts';
+import type { Lab } from '../lab.ts';
+import { startOf } from '../nightly/bases.ts';
+import { reachOf } from '../repositories/trees.ts';
+import type { Night } from '../store/generated/client.ts';
+import { recall } from './learning.ts';
+
+/** Each planned job's spec, and all that there is to say of the plan. */
+export async function specify(
+  lab: Lab,
+  { repositoryName, night }: { repositoryName: string; night: Night | null },
+  run: FrozenRun,
+  plan: Plan,
+): Promise<{ specs: Map<PlannedJob, JobSpec>; notes: string[] }> {
+  const mirror = await lab.mirrors.open(repositoryName);
+  const specs = new Map<PlannedJob, JobSpec>();
+  const notes = new Set(plan.notes);
+  const reaches = new Map<string, Reach>();
+  for (const job of plan.jobs) {
+    const start = night && (await startOf(lab, night, run, job));
+    const own = { ...run, base: start?.base ?? run.base };
+    const reach = reaches.get(own.base.tree) ?? (await reachOf(mirror, own));
+    reaches.set(own.base.tree, reach);
+    const chance = { seed: randomInt(2 ** 31), alpha: alphaOf(job, plan) };
+    const spec = specOf(job, own, reach, await recall(lab.db, repositoryName, job), chance);
+    specs.set(job, start ? atNight(spec, run, start) : spec);
+    if (start?.note) notes.add(start.note);
+  }
+  return { specs, notes: [...notes] };
+}

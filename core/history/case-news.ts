@@ -27,8 +27,10 @@ export function caseNewsOf(
 
   const judged = new Map(changes.map((change) => [change.name, change]));
   const worse = [...byName].flatMap(([name, turn]): WorseCase[] => {
-    const { before, now, formerNumber, caseNumber } = turn;
+    const { now, formerNumber, caseNumber } = turn;
     const { change = null, kind = null, base = null, head = null } = judged.get(name) ?? {};
+    // A case that base has too is not new, though a partial listing kept it from the track.
+    const before = turn.before === 'absent' && base ? 'not-run' : turn.before;
     if (!isWorse(before, now, change)) return [];
     // A job has no change for a case that neither side supports.
     const records = head ? { head, base } : { head: UNSUPPORTED, base: UNSUPPORTED };

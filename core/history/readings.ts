@@ -26,11 +26,13 @@ const MEASURE_SPREADS: Record<Measure, number> = {
 /** A time that no pair steadies drifts with the device's clock and heat. */
 const DRIFT = 0.02;
 
-export function measureReadings(values: Record<Measure, number>): Reading[] {
+export function measureReadings(values: Record<Measure, number | null>): Reading[] {
   return Object.entries(values).flatMap(([key, value]) => {
     const quantity = key as Measure;
     const spread = MEASURE_SPREADS[quantity];
-    return value > 0 ? [{ quantity, name: '', value, spread, relative: false }] : [];
+    return value !== null && value > 0
+      ? [{ quantity, name: '', value, spread, relative: false }]
+      : [];
   });
 }
 
@@ -40,9 +42,10 @@ export function timingReadings({ timings }: JobResult): Reading[] {
     // A case that fails its tests may be fast for not doing the work.
     if (!ratio || !base || doubt === 'disturbed' || doubt === 'fails-tests') return [];
     const spread = spreadOf(timing);
+    const confirmed = timing.result === 'slower';
     const own = { value: base.microseconds, spread: Math.hypot(spread, DRIFT) };
     return [
-      { quantity: 'ratio', name, value: ratio, spread, relative: true },
+      { quantity: 'ratio', name, value: ratio, spread, relative: true, confirmed },
       { quantity: 'reference', name, ...own, relative: false },
     ];
   });

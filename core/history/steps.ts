@@ -27,6 +27,8 @@ export interface Expectation {
   spread: number;
   /** The values are ratios to the reference, so they should start at 1. */
   relative: boolean;
+  /** Tonight's job has itself confirmed that the ratio is above 1. */
+  confirmed?: boolean;
 }
 
 const BASELINE_NIGHTS = 30;
@@ -42,7 +44,7 @@ const CREEP_NIGHTS = 5;
 export function nextChange(
   samples: Sample[],
   known: LevelChange[],
-  { spread: prior, relative }: Expectation,
+  { spread: prior, relative, confirmed }: Expectation,
 ): LevelChange | null {
   const start = startOfSame(samples, samples.length - 1, 'reference');
   const last = known.findLast(({ after }) => after >= start);
@@ -52,6 +54,8 @@ export function nextChange(
   if (step) return step;
 
   const levels = levelsOf(samples.slice(since));
+  const rise = confirmed && confirmedRise(levels, since, last?.to ?? 0);
+  if (rise) return rise;
   if (!last && relative) return findCreep(levels, since, spread, null);
   const anchor = last?.kind === 'creep' ? last.to : median(levels.slice(0, CREEP_NIGHTS));
   return levels.length < 2 * CREEP_NIGHTS ? null : findCreep(levels, since, spread, anchor);
@@ -71,9 +75,11 @@ function startOfSame(samples: Sample[], place: number, key: 'reference' | 'class
 function spreadOf(samples: Sample[], start: number, known: LevelChange[], prior: number): number {
   const first = Math.max(start, samples.length - BASELINE_NIGHTS - 2);
   const levels = levelsOf(samples.slice(first, -1));
+  // A median soon outvotes a real jump. Leaving out false ones would hide a case's noise for good.
+  const isYoung = levels.length <= CREEP_NIGHTS;
   const differences = levels.flatMap((level, index) => {
     const previous = levels[index - 1];
-    const isJump = known.some(({ after }) => after === first + index);
+    const isJump = isYoung && known.some(({ after }) => after === first + index);
     return previous === undefined || isJump ? [] : [(level - previous) / Math.SQRT2];
   });
   return updateNoise({ spread: prior, weight: 1 }, differences).spread;
@@ -106,11 +112,30 @@ function findStep(samples: Sample[], since: number, spread: number): LevelChange
         ? ALARM
         : sum(recent.map((level) => logOdds(sign * (level - from), error)));
     if (odds < ALARM || (best && odds <= best.odds)) continue;
-    // A bisection must start from a night that surely was at the old level.
-    const surely = baseline.findLastIndex((level) => (level - from) / (to - from) < 1 / 3);
-    best = { odds, step: { kind: 'step', from, to, before: first + surely, after } };
+    const before = first + lastAtOldLevel(baseline, from, to);
+    best = { odds, step: { kind: 'step', from, to, before, after } };
   }
   return best?.step ?? null;
+}
+
+/** A slowdown that was confirmed need not stand out from the nights, unless it is already known. */
+function confirmedRise(levels: number[], since: number, from: number): LevelChange | null {
+  const tonight = levels.length - 1;
+  const to = levels[tonight] ?? 0;
+  if (from > USUAL_TARGET / 2 || to < USUAL_TARGET) return null;
+  const before = lastAtOldLevel(levels, from, to);
+  return {
+    kind: before === tonight - 1 ? 'step' : 'creep',
+    from,
+    to,
+    before: before < 0 ? null : since + before,
+    after: since + tonight,
+  };
+}
+
+/** A bisection must start from a night that surely was at the old level. -1 if there is none. */
+function lastAtOldLevel(levels: number[], from: number, to: number): number {
+  return levels.findLastIndex((level) => (level - from) / (to - from) < 1 / 3);
 }
 
 /** How far the latest nights stand from `anchor`, or without one from the reference itself. */

@@ -9,6 +9,7 @@ import { recordActions } from '../access/audit.ts';
 import { guard } from '../access/guard.ts';
 import { githubSetupRoutes } from '../github/setup-routes.ts';
 import { webhookRoute } from '../github/webhook-route.ts';
+import { historyRoutes } from '../history/routes.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
 import type { Api } from './api.ts';
@@ -67,6 +68,7 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   repositoryRoutes(app, lab);
   commitRoutes(app, lab);
   nightRoutes(app, lab);
+  historyRoutes(app, lab);
   fleetRoutes(app, lab);
   leaseRoutes(app, lab);
   tokenRoutes(app, lab);

@@ -22,8 +22,8 @@ export interface NightJob
   result: JobResult;
   /** Null for `timing`, and where no case was computed. */
   sightings: Sightings | null;
-  /** How long it held its devices, less its builds. */
-  seconds: number;
+  /** How long it held its devices, less its builds. Null unless it ran the whole suite. */
+  seconds: number | null;
 }
 
 /** Adds a job to its track, and leaves its news. A track takes one job of a suite from a night. */

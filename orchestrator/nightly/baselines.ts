@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { sum } from 'simple-statistics';
 import { extentKey, nextBase, WHOLE } from '../../core/planning/baseline.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import { extentOf } from '../../core/planning/night.ts';
 import type { FrozenRun } from '../../core/planning/spec.ts';
 import { jobSpecSchema } from '../../core/protocol/job.ts';
 import type { JobEnding } from '../runs/finish.ts';
+import { suiteSeconds } from '../runs/suite-time.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Baseline, Job } from '../store/generated/client.ts';
 
@@ -42,14 +42,8 @@ export async function moveBaseline(
   const key = { repositoryName, target, lineage, suite, extent };
   const commit = nextBase(spec, result, (await tx.baseline.count({ where: key })) === 0);
   if (commit === null) return;
-  const builds = evidence.flatMap((it) => (it.type === 'build' && !it.cached ? it.seconds : []));
-  const seconds = (await secondsHeld(tx, job.id)) - sum(builds);
+  const seconds = await suiteSeconds(tx, job.id, evidence);
   // A job that computed nothing says nothing of how long the suite takes.
   const data = { commit, rotation: learnt.rotation, seconds: result.device ? seconds : null };
   await tx.baseline.upsert({ where: { id: key }, create: { ...key, ...data }, update: data });
-}
-
-async function secondsHeld(tx: Transaction, jobId: string): Promise<number> {
-  const attempts = await tx.attempt.findMany({ where: { task: { jobId }, ending: 'completed' } });
-  return sum(attempts.map(({ startedAt, endedAt }) => Number(endedAt) - Number(startedAt))) / 1000;
 }

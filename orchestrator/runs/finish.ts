@@ -2,6 +2,7 @@ import { runVerdict } from '../../core/planning/verdict.ts';
 import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Judgement } from '../../core/suites/judge.ts';
+import { addToHistory } from '../history/intake.ts';
 import { moveBaseline } from '../nightly/baselines.ts';
 import { notFound } from '../refusal.ts';
 import { type Database, databaseTime, lockRun, type Transaction } from '../store/database.ts';
@@ -40,7 +41,10 @@ export async function finishJob(tx: Transaction, id: string, ending: JobEnding):
     await rememberFailures(tx, job.run.repositoryName, job, ending.learnt.recheckOnBase);
     await rememberNoise(tx, job, ending.learnt.noise);
   }
-  if (job.run.trigger === 'nightly') await moveBaseline(tx, job.run.repositoryName, job, ending);
+  if (job.run.trigger === 'nightly') {
+    await moveBaseline(tx, job.run.repositoryName, job, ending);
+    await addToHistory(tx, job, ending);
+  }
   await finishRunIfJudged(tx, job.runId);
 }
 

@@ -1,0 +1,33 @@
+import { sightingsOf } from '../../core/history/sightings.ts';
+import { extentKey, WHOLE } from '../../core/planning/baseline.ts';
+import { jobSpecSchema } from '../../core/protocol/job.ts';
+import type { JobEnding } from '../runs/finish.ts';
+import { suiteSeconds } from '../runs/suite-time.ts';
+import type { Transaction } from '../store/database.ts';
+import type { Job, Run } from '../store/generated/client.ts';
+import { storable } from '../store/storable.ts';
+import { recordNightJob } from './record.ts';
+
+/** Adds a night's job to history, in the transaction that ends it. */
+export async function addToHistory(
+  tx: Transaction,
+  { id: jobId, run, target, lineage, ...job }: Job & { run: Run },
+  { result, evidence }: JobEnding,
+): Promise<void> {
+  if (lineage === null || job.class === null) return;
+  const spec = jobSpecSchema.parse(job.spec);
+  const isWhole = extentKey(spec.suite, spec.policy) === WHOLE && result.verdict !== 'unjudged';
+  await recordNightJob(tx, {
+    repositoryName: run.repositoryName,
+    runId: run.id,
+    jobId,
+    at: run.createdAt,
+    target,
+    lineage,
+    class: job.class,
+    spec,
+    result: storable(result),
+    sightings: spec.suite === 'ops' ? sightingsOf(evidence) : null,
+    seconds: isWhole ? await suiteSeconds(tx, jobId, evidence) : null,
+  });
+}

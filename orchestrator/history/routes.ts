@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import {
+  caseHistorySchema,
+  caseQuerySchema,
+  flakyCasesSchema,
+  healthSchema,
+  measuresSchema,
+  supportQuerySchema,
+  supportSchema,
+  windowSchema,
+} from '../../core/protocol/history.ts';
+import { repositoryNameSchema } from '../../core/protocol/run.ts';
+import { OF_REPOSITORY, reading } from '../access/rules.ts';
+import type { Api } from '../api/api.ts';
+import type { Lab } from '../lab.ts';
+import { storable } from '../store/storable.ts';
+import { describeCase } from './case-history.ts';
+import { describeFlaky } from './flaky.ts';
+import { describeHealth } from './health.ts';
+import { describeMeasures } from './series.ts';
+import { describeSupport } from './support.ts';
+import { openWindow, type Window } from './window.ts';
+
+const paramsSchema = z.object({ name: repositoryNameSchema });
+
+export function historyRoutes(app: Api, { db }: Lab): void {
+  function route<Query extends { nights: number }, Reply>(
+    path: string,
+    summary: string,
+    [querystring, reply]: [z.ZodType<Query>, z.ZodType<Reply>],
+    describe: (window: Window, query: Query) => Promise<Reply>,
+  ): void {
+    const schema = { tags: ['history'], summary, params: paramsSchema, querystring };
+    app.get(
+      `/api/repositories/:name/history/${path}`,
+      {
+        config: reading(OF_REPOSITORY),
+        schema: { ...schema, response: { 200: reply as z.ZodType } },
+      },
+      async (request) => {
+        const query = storable(request.query as Query);
+        return describe(await openWindow(db, request.params.name, query.nights), query);
+      },
+    );
+  }
+
+  route('health', "Each target's last nights", [windowSchema, healthSchema], (window) =>
+    describeHealth(db, window),
+  );
+  route(
+    'case',
+    "One case's outcomes and timings",
+    [caseQuerySchema, caseHistorySchema],
+    (window, { name }) => describeCase(db, window, name),
+  );
+  route(
+    'measures',
+    'Library size, build time and suite time',
+    [windowSchema, measuresSchema],
+    (window) => describeMeasures(db, window),
+  );
+  route('flaky', 'The flakiest cases', [windowSchema, flakyCasesSchema], (window) =>
+    describeFlaky(db, window),
+  );
+  route(
+    'support',
+    'Which ops and types work where, and what changed',
+    [supportQuerySchema, supportSchema],
+    (window, { op }) => describeSupport(db, window, op),
+  );
+}

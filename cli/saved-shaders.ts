@@ -2,9 +2,12 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf } from '../core/errors.ts';
+import { moduleIn } from '../core/layer/evidence.ts';
 import type { Evidence } from '../core/protocol/evidence.ts';
 import type { JobResult } from '../core/protocol/result.ts';
+import type { Run } from '../core/protocol/run.ts';
 import { printable } from '../core/reports/document.ts';
+import type { LabClient } from './client/lab-client.ts';
 import { dataFolder } from './installation.ts';
 
 export interface ShaderFlags {
@@ -24,7 +27,7 @@ type Blaming = Pick<JobResult, 'explanations' | 'environments' | 'twin'>;
  * Writes each module that a result blames, and beside it the rest of a report for the driver's
  * makers. Trouble with that is only told, as it must not cost the result.
  */
-export async function saveShaders(
+async function save(
   { explanations, environments, twin }: Blaming,
   moduleOf: (key: string) => Promise<Uint8Array | undefined>,
   { saveShaders: chosen }: ShaderFlags,
@@ -51,10 +54,24 @@ export async function saveShaders(
   }
 }
 
-/** The modules among a suite's evidence. */
-export function modulesIn(evidence: Evidence[]): (key: string) => Promise<Uint8Array | undefined> {
-  return (key) => {
-    const found = evidence.filter((item) => item.type === 'spirv').find((it) => it.key === key);
-    return Promise.resolve(found && Buffer.from(found.base64, 'base64'));
+export function saveShaders(
+  result: Blaming,
+  evidence: Evidence[],
+  flags: ShaderFlags,
+): Promise<void> {
+  const moduleOf = (key: string): Promise<Uint8Array | undefined> => {
+    const module = moduleIn(evidence, key);
+    return Promise.resolve(module && Buffer.from(module.base64, 'base64'));
   };
+  return save(result, moduleOf, flags);
+}
+
+export async function saveShadersOfRun(
+  { jobs }: Run,
+  lab: LabClient,
+  flags: ShaderFlags,
+): Promise<void> {
+  for (const { id, result } of jobs) {
+    if (result) await save(result, (key) => lab.jobShader(id, key), flags);
+  }
 }

@@ -66,6 +66,11 @@ export class LabClient {
     return response.text();
   }
 
+  async jobShader(id: string, key: string): Promise<Uint8Array> {
+    const response = await call(this.#lab, route`jobs/${id}/shaders/${key}`);
+    return new Uint8Array(await response.arrayBuffer());
+  }
+
   /** Saves a git pack of both sides' trees. */
   async saveJobSource(id: string, packFile: string): Promise<void> {
     const response = await call(this.#lab, route`jobs/${id}/source`);

@@ -3,7 +3,7 @@ import type { Program } from '../../agent/suites/run-suite.ts';
 import { SUITES, type Suite, type SuiteSpec } from '../../core/protocol/job.ts';
 import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';
 import { outcomesOfHead } from '../../core/suites/ops/judge/judge.ts';
-import { modulesIn, saveShaders } from '../saved-shaders.ts';
+import { saveShaders } from '../saved-shaders.ts';
 import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
 import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
 import { addSessionOptions, policyOf, runHere, type SessionFlags } from '../standalone/session.ts';
@@ -56,7 +56,7 @@ async function compare(base: string, head: string, flags: CompareFlags): Promise
   const report = { ...judgeEvidence(evidence, spec).result, ...spec, programs };
   const { suite } = sortEvidence(evidence);
   publish(report, spec.suite === 'ops' ? outcomesOfHead(suite, spec.policy) : []);
-  await saveShaders(report, modulesIn(evidence), flags);
+  await saveShaders(report, evidence, flags);
 }
 
 function specOf(flags: CompareFlags): SuiteSpec {

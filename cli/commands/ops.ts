@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { sortEvidence } from '../../core/suites/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
-import { modulesIn, saveShaders } from '../saved-shaders.ts';
+import { saveShaders } from '../saved-shaders.ts';
 import { findBinary } from '../standalone/binaries.ts';
 import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
 import { addSessionOptions, policyOf, runHere, type SessionFlags } from '../standalone/session.ts';
@@ -34,5 +34,5 @@ async function ops(binary: string, flags: SessionFlags & PublishFlags): Promise<
   const { suite, environments } = sortEvidence(evidence);
   const report = { ...judgeWithoutBase(suite, policy), environments, policy, programs };
   publish(report, report.cases);
-  await saveShaders(report, modulesIn(evidence), flags);
+  await saveShaders(report, evidence, flags);
 }

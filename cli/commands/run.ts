@@ -12,6 +12,7 @@ import { followRun } from '../runs/follow.ts';
 import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { exitCodeOf, preparePrinting } from '../runs/report.ts';
 import { submitRun } from '../runs/submit.ts';
+import { saveShadersOfRun } from '../saved-shaders.ts';
 import { resolveSource, type Source } from '../source/source.ts';
 
 const TURN_POLL_MS = 500;
@@ -88,7 +89,9 @@ async function judgeIn(
     if (found) return found;
     throw new UnreachableError(`The lab at ${lab.url} has stopped.`);
   };
-  return followRun(findLab, id, signal);
+  const run = await followRun(findLab, id, signal);
+  await saveShadersOfRun(run, lab, choices);
+  return run;
 }
 
 async function judgeEmbedded(

@@ -6,6 +6,7 @@ import type { LabClient } from '../client/lab-client.ts';
 import { followRun } from '../runs/follow.ts';
 import type { RunChoices } from '../runs/options.ts';
 import { submitRun } from '../runs/submit.ts';
+import { saveShadersOfRun } from '../saved-shaders.ts';
 import type { Source } from '../source/source.ts';
 import { AgentProcess, waitForLastAgent } from './agent-process.ts';
 import { directionsTo } from './directions.ts';
@@ -59,7 +60,9 @@ function operate(
     judge: async (source, choices) => {
       const { id } = await submitRun(client, source, choices, signal);
       await noteOwnedRun(dataFolder, id);
-      return followRun(async () => client, id, signal);
+      const run = await followRun(async () => client, id, signal);
+      await saveShadersOfRun(run, client, choices);
+      return run;
     },
     stayUp: async () => {
       console.error(directionsTo(client.url, options));

@@ -3,6 +3,7 @@ import { SUITES, type Suite, type Variables } from '../../core/protocol/job.ts';
 import type { RunOptions } from '../../core/protocol/run.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
 import { scopeSchema } from '../../core/suites/ops/policy.ts';
+import type { ShaderFlags } from '../saved-shaders.ts';
 import type { SourceOptions } from '../source/source.ts';
 import {
   addSideOptions,
@@ -30,7 +31,7 @@ export type RunFlags = SourceOptions &
   };
 
 /** All that the user chose for a run, but its source. */
-export interface RunChoices extends RunTrust {
+export interface RunChoices extends RunTrust, ShaderFlags {
   options: RunOptions;
   baseEnv: Variables;
   headEnv: Variables;
@@ -72,6 +73,7 @@ export function readRunChoices(flags: RunFlags): RunChoices {
     options: { ...suite, ...readTimingOptions(flags), ...chosen },
     baseEnv,
     headEnv,
+    saveShaders: flags.saveShaders,
     trust: flags.untrusted || flags.untrustedBase ? 'untrusted' : 'trusted',
     baseTrust: flags.untrustedBase ? 'untrusted' : 'trusted',
   };

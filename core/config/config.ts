@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { selectorSchema } from '../devices/selector.ts';
+import { chosenTwinSchema } from '../layer/twin.ts';
 import type { VariantName } from '../planning/variants.ts';
 import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
 import { scopeSchema, skipSchema } from '../suites/ops/policy.ts';
@@ -16,6 +17,7 @@ const opsSettingsSchema = z
     scope: scopeSchema,
     budgetSeconds: z.number(),
     hangTimeoutSeconds: z.number(),
+    compileTimeoutSeconds: z.number(),
     workers: z.int(),
     allowLostSupport: z.boolean(),
     skips: z.array(skipSchema),
@@ -27,6 +29,8 @@ const targetSchema = z.object({
   name: z.string(),
   device: selectorSchema,
   env: variablesSchema,
+  /** A shipped twin's name, or a file of the repository. */
+  twin: z.string().optional(),
   required: z.boolean(),
   suites: z.array(z.enum(SUITES)),
   ops: opsSettingsSchema,
@@ -40,6 +44,8 @@ export const configSchema = z.object({
   ops: opsSettingsSchema,
   timing: timingSettingsSchema.default({}),
   targets: z.array(targetSchema),
+  /** Those that the targets name, once the lab has read them. */
+  twins: z.array(chosenTwinSchema).default([]),
   nightly: nightlySettingsSchema.prefault({}),
   /** Globs of the files that start a run, the branches to watch and what a command may set. */
   github: z.record(z.enum(['paths', 'branches', 'settings']), z.array(z.string())),
@@ -49,8 +55,9 @@ export type Config = z.infer<typeof configSchema>;
 
 /** Reads the text of `vklab.yml`. A mistake is an InputError that names its key and line. */
 export function parseConfig(text: string): Config {
+  const config: Config = { ...readYaml(CONFIG_FILE, text, fileSchema), twins: [] };
   // The way through JSON drops the keys that were left unset, so that spreading is safe.
-  return JSON.parse(JSON.stringify(readYaml(CONFIG_FILE, text, fileSchema) satisfies Config));
+  return JSON.parse(JSON.stringify(config));
 }
 
 export const DEFAULT_CONFIG: Config = parseConfig('');

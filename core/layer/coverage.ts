@@ -1,4 +1,4 @@
-import type { JobResult } from '../protocol/result.ts';
+import type { Job } from '../protocol/run.ts';
 import type { ChangedShaders, JobShaders, RunShaders } from '../protocol/shaders.ts';
 import type { Dispatch } from './dispatch.ts';
 import type { DispatchesEvidence, LayerEvidence } from './evidence.ts';
@@ -77,17 +77,16 @@ export function jobShadersOf(
 }
 
 /** Agents with different compilers can build different shaders, so this covers what any changed. */
-export function runShadersOf(results: (JobResult | null)[]): RunShaders | undefined {
-  const jobs = results.flatMap((result) => result?.shaders?.changed ?? []);
+export function runShadersOf(all: Job[]): RunShaders | undefined {
+  const results = all.flatMap(({ suite, result }) => (suite === 'ops' && result ? [result] : []));
+  const jobs = results.flatMap((result) => result.shaders?.changed ?? []);
   if (jobs.length === 0) return undefined;
-  const all = (fate: keyof ChangedShaders): Set<string> =>
+  const anywhere = (fate: keyof ChangedShaders): Set<string> =>
     new Set(jobs.flatMap((job) => job[fate]));
-  const [ran, unsure] = [all('ran'), all('unsure')];
+  const [ran, unsure] = [anywhere('ran'), anywhere('unsure')];
   // A job that computed without the layer may have run any of them.
-  const hasBlindJob = results.some(
-    (result) => result && result.counts.passed > 0 && !result.timingSummary && !result.shaders,
-  );
-  return divide([...new Set([...ran, ...unsure, ...all('untested')])], (name) => {
+  const hasBlindJob = results.some(({ counts, shaders }) => counts.passed > 0 && !shaders);
+  return divide([...new Set([...ran, ...unsure, ...anywhere('untested')])], (name) => {
     if (ran.has(name)) return 'ran';
     return hasBlindJob || unsure.has(name) ? 'unsure' : 'untested';
   });

@@ -45,7 +45,7 @@ const spirvSchema = z.object({
   key: shaderKeySchema,
   base64: z.string().max(2 * MAX_SPIRV_BYTES),
 });
-export type SpirvEvidence = z.infer<typeof spirvSchema>;
+type SpirvEvidence = z.infer<typeof spirvSchema>;
 
 export const LAYER_EVIDENCE = [
   layerSchema,
@@ -60,3 +60,10 @@ const TYPES = new Set<string>(LAYER_EVIDENCE.map(({ shape }) => shape.type.value
 
 export const isLayerEvidence = (item: { type: string }): item is LayerEvidence =>
   TYPES.has(item.type);
+
+export function moduleIn(evidence: { type: string }[], key: string): SpirvEvidence | undefined {
+  return evidence
+    .filter(isLayerEvidence)
+    .filter((item) => item.type === 'spirv')
+    .find((item) => item.key === key);
+}

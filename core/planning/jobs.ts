@@ -1,10 +1,12 @@
 import type { Config, Target } from '../config/config.ts';
-import { classOf, lineageOf } from '../devices/classes.ts';
+import { asTwin, classOf, lineageOf } from '../devices/classes.ts';
 import { type Device, type Host, isSoftware } from '../devices/device.ts';
 import { matchesSelector, namesSoftware } from '../devices/selector.ts';
 import { InputError } from '../errors.ts';
+import type { ChosenTwin } from '../layer/twin.ts';
 import type { RunOptions } from '../protocol/run.ts';
 import { RUN_ALPHA } from '../suites/timing/policy.ts';
+import { isTimedTwin, refuseOnlyTimedTwins, suitesOf, twinOf } from './twins.ts';
 import { originOf, VARIANT_NAMES, variantOf } from './variants.ts';
 
 export interface HostedDevice {
@@ -15,6 +17,7 @@ export interface HostedDevice {
 export interface PlannedJob {
   target: Target;
   suite: Target['suites'][number];
+  twin: ChosenTwin | null;
   /** The class that runs it and one of its devices, or null when no enrolled device fits. */
   on: { class: string; lineage: string; device: Device } | null;
 }
@@ -43,9 +46,13 @@ function targetsOf(config: Config): Target[] {
 /** The targets that a run asks for. A name that the config lacks is an InputError. */
 export function chooseTargets(config: Config, options: RunOptions): Target[] {
   const targets = targetsOf(config);
-  if (!options.targets?.length) return targets;
-  const named = options.targets.map((name) => targetNamed(name.trim(), targets).name);
-  return targets.flatMap(withVariants).filter(({ name }) => named.includes(name));
+  const named = options.targets?.map((name) => targetNamed(name.trim(), targets).name) ?? [];
+  const chosen =
+    named.length > 0
+      ? targets.flatMap(withVariants).filter(({ name }) => named.includes(name))
+      : targets;
+  refuseOnlyTimedTwins(chosen, options);
+  return chosen;
 }
 
 function withVariants(target: Target): Target[] {
@@ -66,10 +73,18 @@ function targetNamed(name: string, targets: Target[]): Target {
 /** One job for each suite of each target on each enrolled class that fits it, connected or not. */
 export function planJobs(config: Config, options: RunOptions, enrolled: HostedDevice[]): Plan {
   const chosen = chooseTargets(config, options);
-  const notes = targetsOf(config)
-    .filter((target) => !chosen.some(({ name }) => originOf(name) === target.name))
-    .map(({ name }) => `Target ${name} was left out: it was not asked for.`);
-  const jobs = chosen.flatMap((target) => jobsOf(target, options, enrolled));
+  const unasked = targetsOf(config).filter(
+    (target) => !chosen.some(({ name }) => originOf(name) === target.name),
+  );
+  const wanted = chosen.flatMap((target) =>
+    jobsOf(target, twinOf(target, config, options), options, enrolled),
+  );
+  const untimed = wanted.filter(({ target, suite }) => isTimedTwin(target, suite, options));
+  const jobs = wanted.filter((job) => !untimed.includes(job));
+  const notes = [
+    ...unasked.map(({ name }) => `Target ${name} was left out: it was not asked for.`),
+    ...new Set(untimed.map(({ target }) => `Target ${target.name} was not timed: it is a twin.`)),
+  ];
   if (!options.device || jobs.every(({ on }) => !on)) return { jobs, notes };
 
   // Whoever asks for one device does not want to wait for the targets that it can't serve.
@@ -84,7 +99,12 @@ export function planJobs(config: Config, options: RunOptions, enrolled: HostedDe
   };
 }
 
-function jobsOf(target: Target, options: RunOptions, enrolled: HostedDevice[]): PlannedJob[] {
+function jobsOf(
+  target: Target,
+  twin: ChosenTwin | null,
+  options: RunOptions,
+  enrolled: HostedDevice[],
+): PlannedJob[] {
   const asked = { name: options.device?.trim() };
   const allowsSoftware =
     namesSoftware(target.device) ||
@@ -95,11 +115,14 @@ function jobsOf(target: Target, options: RunOptions, enrolled: HostedDevice[]): 
     if (isSoftware(device) && !allowsSoftware) continue;
     if (![target.device, asked].every((each) => matchesSelector(each, device, host))) continue;
     const name = classOf(device, host);
-    classes.set(name, { class: name, lineage: lineageOf(device, host), device });
+    const own = lineageOf(device, host);
+    // History goes by lineage, so a twin's stays apart from the device's.
+    classes.set(name, { class: name, lineage: twin ? asTwin(own, twin.name) : own, device });
   }
   const places = classes.size > 0 ? [...classes.values()] : [null];
-  const suites = [...new Set((!target.variant && options.suites) || target.suites)];
-  return suites.flatMap((suite) => places.map((on) => ({ target, suite, on })));
+  return suitesOf(target, options).flatMap((suite) =>
+    places.map((on) => ({ target, suite, twin, on })),
+  );
 }
 
 /**

@@ -16,7 +16,7 @@ export type Reach = Pick<OpsPolicy, 'affected' | 'testsOnly'>;
 
 /** What earlier jobs taught the lab of this target and class. */
 export type Learnt = Pick<OpsPolicy, 'recheckOnBase' | 'workers'> &
-  Partial<Pick<TimingPolicy, 'noise'>>;
+  Partial<Pick<OpsPolicy, 'dispatchedLastNight'> & Pick<TimingPolicy, 'noise'>>;
 
 /** The coin of a timing job, and its share of the run's error. */
 export type Chance = Pick<TimingPolicy, 'seed' | 'alpha'>;
@@ -54,8 +54,11 @@ export function specOf(
     scope: options.scope ?? settings.scope,
     budgetSeconds: options.budgetSeconds ?? settings.budgetSeconds,
     hangTimeoutSeconds: options.hangTimeoutSeconds ?? settings.hangTimeoutSeconds,
+    compileTimeoutSeconds: options.compileTimeoutSeconds ?? settings.compileTimeoutSeconds,
     workers,
+    twin: job.twin,
     recheckOnBase: learnt.recheckOnBase,
+    dispatchedLastNight: learnt.dispatchedLastNight,
   });
   const cmakeArgs = [...config.build.cmakeArgs, ...(variant?.cmakeArgs ?? [])];
   const build = { ...config.build, cmakeArgs };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { selectionSchema } from '../cases/selection.ts';
+import { chosenTwinSchema } from '../layer/twin.ts';
 import { scopeSchema } from '../suites/ops/policy.ts';
 import { timingSettingsSchema } from '../suites/timing/policy.ts';
 import { jobSpecSchema, objectIdSchema, SUITES, sideSchema } from './job.ts';
@@ -32,6 +33,9 @@ export const runOptionsSchema = timingSettingsSchema.extend({
   /** Only devices whose name holds this text, in any letter case. */
   device: z.string().max(256).optional(),
   scope: scopeSchema.optional(),
+  compileTimeoutSeconds: z.number().positive().optional(),
+  /** On every target, in place of its own. */
+  twin: chosenTwinSchema.optional(),
 });
 export type RunOptions = z.infer<typeof runOptionsSchema>;
 

@@ -27,6 +27,7 @@ import { explainProblems } from './problems.ts';
 import { repositoryRoutes } from './repository-routes.ts';
 import { runRoutes } from './run-routes.ts';
 import { sessionRoutes } from './session-routes.ts';
+import { shaderRoutes } from './shader-routes.ts';
 import { tokenRoutes } from './token-routes.ts';
 
 /** For every route that states no limit of its own. */
@@ -65,6 +66,7 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   await serveOpenApi(app, options.version);
   healthRoutes(app, lab, options.checkQueues);
   runRoutes(app, lab);
+  shaderRoutes(app, lab);
   repositoryRoutes(app, lab);
   commitRoutes(app, lab);
   nightRoutes(app, lab);

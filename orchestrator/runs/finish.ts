@@ -8,7 +8,7 @@ import { notFound } from '../refusal.ts';
 import { type Database, databaseTime, lockRun, type Transaction } from '../store/database.ts';
 import type { Prisma, RunState, Task } from '../store/generated/client.ts';
 import { storeResult } from '../store/results.ts';
-import { rememberFailures, rememberNoise } from './learning.ts';
+import { rememberDispatches, rememberFailures, rememberNoise } from './learning.ts';
 
 export const UNFINISHED: RunState[] = ['queued', 'running'];
 export const CANCELLABLE: RunState[] = [...UNFINISHED, 'awaitingApproval'];
@@ -42,6 +42,7 @@ export async function finishJob(tx: Transaction, id: string, ending: JobEnding):
     await rememberNoise(tx, job, ending.learnt.noise);
   }
   if (job.run.trigger === 'nightly') {
+    await rememberDispatches(tx, job.run.repositoryName, job, ending.learnt.dispatched);
     await moveBaseline(tx, job.run.repositoryName, job, ending);
     await addToHistory(tx, job, ending);
   }

@@ -1,3 +1,4 @@
+import { type Dispatch, dispatchSchema } from '../../core/layer/dispatch.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import type { Learnt } from '../../core/planning/spec.ts';
 import type { Noise } from '../../core/statistics/noise.ts';
@@ -20,6 +21,7 @@ export async function recall(
     suite === 'timing' ? await tx.caseNoise.findMany({ where: { class: on.class } }) : [];
   return {
     recheckOnBase: known?.recheckOnBase ?? [],
+    dispatchedLastNight: dispatchSchema.array().parse(known?.dispatched ?? []),
     workers: deviceClass?.workers ?? null,
     noise: Object.fromEntries(cases.map(({ name, spread, weight }) => [name, { spread, weight }])),
   };
@@ -38,6 +40,22 @@ export async function rememberFailures(
     where: { repositoryName_target_lineage: key },
     create: { ...key, recheckOnBase },
     update: { recheckOnBase },
+  });
+}
+
+export async function rememberDispatches(
+  tx: Transaction,
+  repositoryName: string,
+  { target, lineage }: Job,
+  dispatches: Dispatch[] | undefined,
+): Promise<void> {
+  if (lineage === null || !dispatches) return;
+  const key = { repositoryName, target, lineage };
+  const dispatched = storable(dispatches);
+  await tx.knownResult.upsert({
+    where: { repositoryName_target_lineage: key },
+    create: { ...key, dispatched },
+    update: { dispatched },
   });
 }
 

@@ -85,10 +85,19 @@ async function missingJobs(
 function columnsOf({
   target,
   suite,
+  twin,
   on,
 }: PlannedJob): Omit<Prisma.JobCreateManyInput, 'runId' | 'spec'> {
   const { name, device: selector, required } = target;
-  return { target: name, suite, class: on?.class, lineage: on?.lineage, selector, required };
+  return {
+    target: name,
+    suite,
+    class: on?.class,
+    lineage: on?.lineage,
+    twin: twin?.name,
+    selector,
+    required,
+  };
 }
 
 /** Ends a run that has no jobs. Placeholders need nothing: their wait runs out by itself. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { runShadersOf } from '../../core/layer/coverage.ts';
 import { jobSpecSchema, sideSchema } from '../../core/protocol/job.ts';
 import { type Progress, progressSchema } from '../../core/protocol/lease.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
@@ -29,6 +30,7 @@ export async function describeRun(db: Database, id: string): Promise<Run> {
     SNAPSHOT,
   );
   if (!run) throw notFound('run', id);
+  const jobs = run.jobs.map((job) => summarise(job, run));
   return {
     id,
     repository: run.repositoryName,
@@ -44,7 +46,8 @@ export async function describeRun(db: Database, id: string): Promise<Run> {
     createdAt: run.createdAt.toISOString(),
     finishedAt: run.finishedAt?.toISOString() ?? null,
     notes: run.notes,
-    jobs: run.jobs.map((job) => summarise(job, run)),
+    jobs,
+    shaders: runShadersOf(jobs),
   };
 }
 
@@ -74,6 +77,7 @@ function summarise(job: JobRow, run: RunRow): Job {
     target,
     suite,
     class: job.class,
+    twin: job.twin ?? undefined,
     required,
     state: jobStateOf(job),
     progress: progressOf(job, run.trust),

@@ -13,6 +13,7 @@ const ALLOWED = {
   'POST /api/runs/{id}/cancel': 'admin submit',
   'GET /api/jobs/{id}': 'admin submit',
   'GET /api/jobs/{id}/log': 'admin submit',
+  'GET /api/jobs/{id}/shaders/{key}': 'admin submit',
   'GET /api/jobs/{id}/source': 'admin submit',
   'GET /api/repositories/{name}/trees': 'admin submit',
   'POST /api/repositories/{name}/packs': 'admin submit',

@@ -40,6 +40,7 @@ describe('parseConfig', () => {
   it('reads every key into plain JSON', () => {
     const config = parseConfig(FULL);
     expect(config).toStrictEqual({
+      twins: [],
       timing: {},
       nightly: expect.objectContaining({ schedule: [], timezone: 'UTC' }),
       build: {

@@ -3,6 +3,7 @@ import { LabError, messageOf } from '../core/errors.ts';
 import { SUITES } from '../core/protocol/job.ts';
 import { PROTOCOL_VERSION } from '../core/protocol/lease.ts';
 import { warmTrees } from './bundles/bundle.ts';
+import { dropStaleCaches } from './bundles/retention.ts';
 import { runProbe } from './devices/probe.ts';
 import { type Bench, performJob } from './job.ts';
 import { explainRefusal, type Joining, joinLab } from './lease/enrol.ts';
@@ -29,6 +30,10 @@ export async function runAgent(settings: AgentSettings): Promise<never> {
     if (lease) {
       const perform = performJob.bind(null, bench);
       await runTask({ connection, lease, perform, stop: signal });
+      // After a task, so that a machine which was long idle keeps what that task has just used.
+      await dropStaleCaches(bench, Date.now()).catch((error: unknown) => {
+        logger.warn({ reason: messageOf(error) }, 'cannot drop old caches');
+      });
     }
     signal.throwIfAborted();
     devices = await refreshDevices(settings, devices);

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { readCacheLimits } from '../agent/bundles/retention.ts';
 import { describeHost } from '../agent/devices/host.ts';
 import type { Bench } from '../agent/job.ts';
 import { hostVariables } from '../agent/platforms/host-variables.ts';
@@ -15,11 +16,13 @@ export async function machineBench(
 ): Promise<Bench> {
   // Builds run tested code too, so neither they nor the tests see a token.
   const variables = hostVariables(env);
+  const limits = readCacheLimits(env);
   const [probe, layer] = await Promise.all([machineProbe(env, signal), machineLayer(env, signal)]);
   return {
     site: {
       folder,
       bundles: join(agentFolder(env), 'bundles'),
+      limits,
       toolchain: await findToolchain(dataFolder(env)),
       env: variables,
     },

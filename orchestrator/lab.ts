@@ -8,7 +8,7 @@ import type { Database } from './store/database.ts';
 
 /** What the routes and the queues' steps work with. */
 export interface Lab {
-  settings: Pick<Settings, 'leaseSeconds' | 'publicRead' | 'deviceWaitSeconds'>;
+  settings: Pick<Settings, 'leaseSeconds' | 'publicRead' | 'deviceWaitSeconds' | 'retention'>;
   db: Database;
   send: Send;
   repeat: Repeat;

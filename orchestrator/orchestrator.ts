@@ -12,6 +12,7 @@ import { openQueues } from './queues/queues.ts';
 import { forgiveOutage, startReconciler } from './queues/reconciler.ts';
 import { stepsOf } from './queues/steps.ts';
 import { Mirrors } from './repositories/mirrors.ts';
+import { scheduleRetention } from './retention/step.ts';
 import type { Settings } from './settings.ts';
 import { openDatabase } from './store/database.ts';
 import { migrate } from './store/migrations.ts';
@@ -104,6 +105,7 @@ async function start(
   await forgiveOutage(lab);
   queues.work(stepsOf(lab));
   defer(startReconciler(lab));
+  defer(scheduleRetention(lab));
 
   const app = await buildApp(lab, { ...options, checkQueues: backend.check });
   listener.serve(app.routing);

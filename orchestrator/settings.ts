@@ -1,6 +1,11 @@
 import { z } from 'zod';
-import { InputError } from '../core/errors.ts';
+import { readVariables } from '../core/variables.ts';
 import { GITHUB_VARIABLES, type GithubSettings, githubSettingsOf } from './github/settings.ts';
+import {
+  RETENTION_VARIABLES,
+  type RetentionSettings,
+  retentionSettingsOf,
+} from './retention/settings.ts';
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 const DAY_SECONDS = 86_400;
@@ -22,6 +27,7 @@ export interface Settings {
   adminToken?: string;
   joinToken?: string;
   github: GithubSettings;
+  retention: RetentionSettings;
 }
 
 function seconds(min: number, max: number): z.ZodType<number> {
@@ -59,6 +65,7 @@ const variablesSchema = z
     VKLAB_TOKEN: token.optional(),
     VKLAB_JOIN_TOKEN: token.optional(),
     ...GITHUB_VARIABLES,
+    ...RETENTION_VARIABLES,
   })
   .refine((given) => !given.VKLAB_TOKEN || given.VKLAB_TOKEN !== given.VKLAB_JOIN_TOKEN, {
     path: ['VKLAB_JOIN_TOKEN'],
@@ -67,12 +74,7 @@ const variablesSchema = z
 
 /** Reads the orchestrator's settings. An error names the variable but never its value. */
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
-  const given = Object.entries(env).map(([name, value]) => [name, value?.trim() || undefined]);
-  const { data, error } = variablesSchema.safeParse(Object.fromEntries(given));
-  if (error) {
-    const faults = error.issues.map(({ path, message }) => `${path.join('.')} ${message}.`);
-    throw new InputError([...new Set(faults)].join(' '));
-  }
+  const data = readVariables(variablesSchema, env);
   return {
     databaseUrl: data.DATABASE_URL,
     redisUrl: data.REDIS_URL,
@@ -85,5 +87,6 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     adminToken: data.VKLAB_TOKEN,
     joinToken: data.VKLAB_JOIN_TOKEN,
     github: githubSettingsOf(data),
+    retention: retentionSettingsOf(data),
   };
 }

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { LabError } from '../../core/errors.ts';
 import type { BuildRecipe, SideName, Variables } from '../../core/protocol/job.ts';
 import type { Progress } from '../../core/protocol/lease.ts';
@@ -10,6 +10,7 @@ import { type Built, buildTree, type TreeBuild } from './build-tree.ts';
 import { reuseBundle } from './bundle.ts';
 import type { GitContext } from './git.ts';
 import { keep, keyOf } from './kept-folders.ts';
+import type { CacheLimits } from './retention.ts';
 import { checkedOutBytes, type FetchSource, obtainTrees } from './sources.ts';
 import type { Toolchain } from './toolchain.ts';
 import { identifyTools } from './tools.ts';
@@ -22,8 +23,6 @@ import {
   workspaceAt,
 } from './workspace.ts';
 
-/** One of ggml's takes about 350 MB. */
-const MAX_WORKSPACES = 4;
 const MAX_REPOSITORIES = 8;
 
 /** Where, and with what, this machine builds. */
@@ -31,6 +30,7 @@ export interface BuildSite {
   /** Holds sources and workspaces. The caller has it locked. */
   folder: string;
   bundles: string;
+  limits: CacheLimits;
   toolchain: Toolchain;
   env: Variables;
   timeLimitMs?: number;
@@ -92,7 +92,7 @@ async function reuseOrBuild(plan: Plan, side: SideName): Promise<Built> {
 async function buildTrusted(plan: Plan, side: SideName): Promise<Built> {
   const { site, workspace } = plan;
   const repository = await repositoryWithTrees(plan);
-  await keep(workspace.folder, MAX_WORKSPACES);
+  await keep(workspace.folder, site.limits.workspaces);
   await recordBuilt(workspace, '');
   const built = await buildTree({
     ...treeBuildOf(plan, side, site.bundles),
@@ -103,6 +103,7 @@ async function buildTrusted(plan: Plan, side: SideName): Promise<Built> {
     onBrokenShaders: (shaders) => compileAgainNextTime(workspace, shaders),
   });
   await recordBuilt(workspace, plan.trees[side]);
+  if (built.bundle) await keep(dirname(built.bundle.bin), site.limits.bundles);
   return built;
 }
 

@@ -5,11 +5,8 @@ import { z } from 'zod';
 import { type BuiltShader, builtShaderSchema } from '../../core/layer/shader-index.ts';
 import { objectIdSchema } from '../../core/protocol/job.ts';
 import { buildFactsSchema } from './build-facts.ts';
-import { keep, remove } from './kept-folders.ts';
+import { remove, touch } from './kept-folders.ts';
 import type { Workspace } from './workspace.ts';
-
-/** One of ggml's takes about 55 MB. */
-export const MAX_BUNDLES = 16;
 
 const MANIFEST = 'bundle.json';
 /** Apart from the manifest, which is read for every poll. */
@@ -32,7 +29,7 @@ export interface Bundle extends Manifest {
 /** The bundle in the folder, which now counts as the latest used, or null when there is none. */
 export async function reuseBundle(folder: string): Promise<Bundle | null> {
   const bundle = await readBundle(folder);
-  if (bundle) await keep(folder, MAX_BUNDLES);
+  if (bundle) await touch(folder);
   return bundle;
 }
 
@@ -56,7 +53,7 @@ export async function saveBundle(
   await remove(folder);
   await mkdir(dirname(folder), { recursive: true });
   await rename(staging, folder);
-  await keep(folder, MAX_BUNDLES);
+  await touch(folder);
   return { ...manifest, bin: join(folder, 'bin') };
 }
 

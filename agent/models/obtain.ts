@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../core/errors.ts';
 import type { Trouble } from '../../core/protocol/timing.ts';
 import { isUrl, type Model } from '../../core/suites/timing/policy.ts';
+import { touch } from '../bundles/kept-folders.ts';
 
 /** A model's file on this machine, or why there is none. A URL is fetched into `folder`, once. */
 export async function obtainModel(
@@ -34,7 +35,10 @@ async function fetchOnce(
   signal: AbortSignal,
 ): Promise<string | Trouble> {
   const file = join(folder, `${sha256}.gguf`);
-  if (existsSync(file)) return file;
+  if (existsSync(file)) {
+    await touch(file);
+    return file;
+  }
   const response = await fetch(url, { signal });
   if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
   const partial = join(folder, `${randomUUID()}.partial`);

@@ -17,6 +17,7 @@ export const QUEUE_NAMES = [
   'polling',
   'publishing',
   'nights',
+  'retention',
 ] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];
 

@@ -5,6 +5,7 @@ import type { Lab } from '../lab.ts';
 import { dispatch } from '../leases/dispatch.ts';
 import { expireLease } from '../leases/expiry.ts';
 import { keepNights } from '../nightly/step.ts';
+import { applyRetention } from '../retention/step.ts';
 import { glanceAt } from '../runs/glance.ts';
 import { giveUpJudging, judgeTask } from '../runs/judge.ts';
 import { giveUpPlanning, planRun } from '../runs/plan.ts';
@@ -25,6 +26,7 @@ export function stepsOf(lab: Lab): Record<QueueName, Step> {
     glancing: { run: (attemptId) => glanceAt(lab, attemptId) },
     events: { run: (repository) => handleEvents(lab, repository) },
     nights: { run: (repository) => keepNights(lab, repository) },
+    retention: { run: () => applyRetention(lab) },
     polling: { run: () => pollGithub(lab) },
     publishing: { run: (installationId) => publish(lab, BigInt(installationId)) },
   };

@@ -69,6 +69,13 @@ export class Mirror {
     await this.#git('git', [...patience, 'update-ref', `refs/trees/${tree}`, tree]);
   }
 
+  /** Undoes the pins of these trees and commits. git then drops what nothing has reached for two weeks. */
+  async release(ids: string[]): Promise<void> {
+    const deletions = ids.flatMap((id) => [`delete refs/trees/${id}`, `delete refs/commits/${id}`]);
+    await this.#git('git', ['update-ref', '--stdin'], { input: lines(deletions) });
+    await this.#git('git', ['-c', 'gc.autoDetach=false', 'gc', '--auto', '--quiet']);
+  }
+
   /** A pack of the trees, less all that the trees in `have` hold. */
   async pack(trees: string[], have: string[]): Promise<Readable> {
     const shared = await this.treesAmong(have);

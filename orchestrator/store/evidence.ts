@@ -35,14 +35,18 @@ export async function storeEvidence(
   }
   const stored: StoredEvidence[] = [];
   for (const item of evidence) {
-    stored.push(item.type === 'listing' ? await storeListing(tx, item) : item);
+    stored.push(item.type === 'listing' ? await storeListing(tx, attempt.id, item) : item);
   }
   await tx.evidenceChunk.create({ data: { ...key, content: await pack(JSON.stringify(stored)) } });
   await tx.attempt.update({ where: { id: attempt.id }, data: { evidenceBytes } });
 }
 
 /** A list is megabytes long and nearly every job has the same one, so it is kept by content. */
-async function storeListing(tx: Transaction, listing: Listing): Promise<StoredEvidence> {
+async function storeListing(
+  tx: Transaction,
+  attemptId: string,
+  listing: Listing,
+): Promise<StoredEvidence> {
   const { cases, ...rest } = listing;
   const json = JSON.stringify(cases);
   const hash = createHash('sha256').update(json).digest('hex');
@@ -52,6 +56,7 @@ async function storeListing(tx: Transaction, listing: Listing): Promise<StoredEv
       skipDuplicates: true,
     });
   }
+  await tx.caseListUse.createMany({ data: { attemptId, hash }, skipDuplicates: true });
   return { ...rest, caseList: hash };
 }
 

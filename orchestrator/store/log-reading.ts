@@ -2,14 +2,14 @@ import { open } from 'node:fs/promises';
 import { markLines } from '../../core/diagnosis/marks.ts';
 import type { LogQuery, LogWindow } from '../../core/protocol/log.ts';
 import type { Attempt } from './generated/client.ts';
-import { fileOf, linesOf } from './logs.ts';
+import { fileOf, linesOf, REMOVED_NOTICE } from './logs.ts';
 
 const NEWLINE = 0x0a;
 const SEARCH_BLOCK_BYTES = 4 * 2 ** 20;
 /** Longer than any line that an agent sends. */
 const LONGEST_LINE_BYTES = 2 ** 17;
 
-export type Log = Pick<Attempt, 'id' | 'logBytes' | 'ending'>;
+export type Log = Pick<Attempt, 'id' | 'logBytes' | 'logRemoved' | 'ending'>;
 
 async function readBytes(folder: string, log: Log, from: number, to: number): Promise<Buffer> {
   const length = Math.min(to, log.logBytes) - from;
@@ -34,7 +34,8 @@ export async function readWindow(folder: string, log: Log, query: LogQuery): Pro
   const first = cutsStart ? bytes.subarray(0, -1).indexOf(NEWLINE) + 1 : 0;
   const lastBreak = bytes.lastIndexOf(NEWLINE) + 1;
   const last = cutsEnd && lastBreak > first ? lastBreak : bytes.length;
-  const lines = markLines(linesOf(bytes.subarray(first, last), start + first));
+  const shown = log.logRemoved ? Buffer.from(REMOVED_NOTICE) : bytes.subarray(first, last);
+  const lines = markLines(linesOf(shown, start + first));
   return { lines, from: start + first, to: start + last, size, live: log.ending === null };
 }
 

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { mkdir, open } from 'node:fs/promises';
+import { mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import stripAnsi from 'strip-ansi';
 import { MAX_LOG_BYTES } from '../../core/protocol/lease.ts';
@@ -9,6 +9,8 @@ import type { Attempt } from './generated/client.ts';
 import { storeMarks } from './log-marks.ts';
 
 const CUT_NOTICE = Buffer.from(`\n[vklab: the log was cut at ${MAX_LOG_BYTES / 2 ** 20} MiB]\n`);
+
+export const REMOVED_NOTICE = '[vklab: this log was old, and has been removed]';
 
 export const fileOf = (folder: string, { id }: { id: string }): string => join(folder, `${id}.log`);
 
@@ -52,9 +54,22 @@ export async function appendLog(
   });
 }
 
+/** The files go first, as only the rows tell a later pass which are left. */
+export async function removeLogs(
+  db: Transaction,
+  folder: string,
+  attempts: { id: string }[],
+): Promise<void> {
+  for (const attempt of attempts) await rm(fileOf(folder, attempt), { force: true });
+  const ids = { in: attempts.map(({ id }) => id) };
+  await db.logMark.deleteMany({ where: { attemptId: ids } });
+  await db.attempt.updateMany({ where: { id: ids }, data: { logBytes: 0, logRemoved: true } });
+}
+
 /** The logs of a task's attempts in turn, each followed by the reason if it was cut short. */
 export async function* readLogs(folder: string, attempts: Attempt[]): AsyncGenerator<Buffer> {
   for (const attempt of attempts) {
+    if (attempt.logRemoved) yield Buffer.from(`${REMOVED_NOTICE}\n`);
     if (attempt.logBytes > 0) {
       yield* createReadStream(fileOf(folder, attempt), { end: attempt.logBytes - 1 });
     }

@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { buildFolderOf } from '../../../agent/bundles/build-facts.ts';
 import { buildSides } from '../../../agent/bundles/builder.ts';
 import { warmTrees } from '../../../agent/bundles/bundle.ts';
+import { readCacheLimits } from '../../../agent/bundles/retention.ts';
 import { hostVariables } from '../../../agent/platforms/host-variables.ts';
 import { DEFAULT_CONFIG } from '../../../core/config/config.ts';
 import { LabError } from '../../../core/errors.ts';
@@ -21,6 +22,7 @@ const site = {
   // Inside a checkout, as a data folder may be.
   folder: join(ggml.folder, 'data'),
   bundles: join(ggml.folder, 'data', 'bundles'),
+  limits: readCacheLimits({}),
   toolchain: { cmakeArgs: [] },
   env: hostVariables(process.env),
 };
@@ -255,4 +257,10 @@ test('another glslc reuses no bundle', async () => {
     toolchain: { cmakeArgs: [`-DVulkan_GLSLC_EXECUTABLE=${glslc}`] },
   });
   expect(base).toMatchObject({ cached: false, bundle: { facts: { glslc: 'newer' } } });
+});
+
+test("a new bundle pushes out the oldest, and never its own task's base", async () => {
+  const head = await treeWith({});
+  await build({ head, limits: readCacheLimits({ VKLAB_KEEP_BUNDLES: '2' }) });
+  expect((await warmTrees(site.bundles)).sort()).toEqual([ggml.first.tree, head].sort());
 });

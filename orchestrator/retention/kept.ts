@@ -1,0 +1,39 @@
+import { CHECKED } from '../github/subjects.ts';
+import type { Database } from '../store/database.ts';
+
+/** The runs that something still points to. They stay, with their logs, however old they are. */
+export async function keptRuns(db: Database): Promise<string[]> {
+  // News comes first. It turns into a regression, and so can't slip between the two queries.
+  const byHistory = await runsKeptByHistory(db);
+  return [...byHistory, ...(await runsKeptByGithub(db))];
+}
+
+/** Each track's last night, which its next is compared with, and those whose news is waiting. */
+async function runsKeptByHistory(db: Database): Promise<string[]> {
+  const latest = await db.point.groupBy({
+    by: ['trackId', 'suite'],
+    where: { tested: true },
+    _max: { id: true },
+  });
+  const ids = latest.flatMap(({ _max }) => _max.id ?? []);
+  const points = await db.point.findMany({
+    where: { OR: [{ id: { in: ids } }, { news: { isNot: null } }] },
+    select: { runId: true },
+  });
+  return points.map(({ runId }) => runId);
+}
+
+/** Those behind the checks of an open pull request or a branch, and those yet to be published. */
+async function runsKeptByGithub(db: Database): Promise<string[]> {
+  const current = await db.report.groupBy({
+    by: ['subjectId'],
+    where: { ...CHECKED, subject: { closed: false } },
+    _max: { id: true },
+  });
+  const ids = current.flatMap(({ _max }) => _max.id ?? []);
+  const reports = await db.report.findMany({
+    where: { OR: [{ id: { in: ids } }, { settled: false }] },
+    select: { runId: true },
+  });
+  return reports.flatMap(({ runId }) => runId ?? []);
+}

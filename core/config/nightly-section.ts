@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { patternSchema, selectionSchema } from '../cases/selection.ts';
-import { faultOfLine, isTimeZone } from '../planning/schedule.ts';
+import { faultOfLine } from '../planning/schedule.ts';
+import { isTimeZone } from '../planning/time-zone.ts';
 import { VARIANT_NAMES } from '../planning/variants.ts';
 import { SUITES } from '../protocol/job.ts';
 import { list, opNames, seconds, section, text, word } from './values.ts';

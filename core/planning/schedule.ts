@@ -1,5 +1,6 @@
 import { CronExpressionParser } from 'cron-parser';
 import { messageOf } from '../errors.ts';
+import { clocksOf } from './time-zone.ts';
 
 /** Cron lines, read on the clocks of one time zone. */
 export interface Timetable {
@@ -31,35 +32,33 @@ export function faultOfLine(line: string): string | null {
   }
 }
 
-export function isTimeZone(timeZone: string): boolean {
-  try {
-    new Intl.DateTimeFormat('en', { timeZone });
-    return true;
-  } catch {
-    return false;
-  }
+/** The first instant after `time`. */
+export function nextInstant(timetable: Timetable, time: Date): Date | null {
+  return instantsDue(timetable, new Date(time.getTime() + 1), time).next;
 }
 
-/** The first instant after `time`. Of lines that share it, the first one names it. */
-export function nextInstant({ lines, timezone }: Timetable, time: Date): Instant | null {
-  const instants = lines.map((line) => {
-    const cron = CronExpressionParser.parse(line, { currentDate: time, tz: timezone });
-    return { line, at: cron.next().toDate() };
-  });
-  return instants.sort((a, b) => a.at.getTime() - b.at.getTime())[0] ?? null;
-}
-
-/** The instants from `first` up to `now`, both included, and the one after those. */
+/**
+ * The instants from `first` up to `now`, both included, and the one after those. An instant that
+ * several lines share comes once, under the first of them.
+ */
 export function instantsDue(
-  timetable: Timetable,
+  { lines, timezone }: Timetable,
   first: Date,
   now: Date,
-): { due: Instant[]; next: Instant | null } {
-  const due: Instant[] = [];
-  let next = nextInstant(timetable, new Date(first.getTime() - 1000));
-  while (next && next.at <= now) {
-    due.push(next);
-    next = nextInstant(timetable, next.at);
+): { due: Instant[]; next: Date | null } {
+  const clocks = clocksOf(timezone);
+  const due = new Map<number, Instant>();
+  let next: Date | null = null;
+  for (const line of lines) {
+    // Given a zone, the parser skips or keeps a time that the clocks jump by where it starts from.
+    const currentDate = new Date(clocks.earliestReading(first.getTime()) - 1000);
+    const cron = CronExpressionParser.parse(line, { currentDate, tz: 'UTC' });
+    const advance = (): Date => new Date(clocks.instantOf(cron.next().getTime()));
+    let at = advance();
+    for (; at <= now || at < first; at = advance()) {
+      if (at >= first && !due.has(at.getTime())) due.set(at.getTime(), { line, at });
+    }
+    if (!next || at < next) next = at;
   }
-  return { due, next };
+  return { due: [...due.values()].sort((a, b) => a.at.getTime() - b.at.getTime()), next };
 }

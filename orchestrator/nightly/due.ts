@@ -31,7 +31,7 @@ export async function recordDueNights({ db, now }: Lab, repositoryName: string):
       data: { reason: LAB_WAS_DOWN },
     });
     await tx.night.updateMany({ where: overtaken, data: { state: 'missed' } });
-    await tx.schedule.update({ where, data: { nextAt: next?.at } });
+    await tx.schedule.update({ where, data: { nextAt: next } });
   });
 }
 

@@ -32,7 +32,7 @@ export async function refreshSchedule(lab: Lab, repositoryName: string): Promise
   if (timetable) {
     const now = new Date(lab.now());
     const isEdited = !isDeepStrictEqual(timetable, before);
-    const nextAt = isEdited ? (nextInstant(timetable, now)?.at ?? null) : undefined;
+    const nextAt = isEdited ? nextInstant(timetable, now) : undefined;
     const data = { ...timetable, nextAt, checkedAt: now, problem };
     await db.repository.createMany({ data: { name: repositoryName }, skipDuplicates: true });
     await db.schedule.upsert({ where, create: { ...where, ...data }, update: data });

@@ -8,9 +8,10 @@ import { isStale, refreshSchedule } from './schedules.ts';
 const GRACE_SECONDS = 30;
 
 /** The nights step: brings a repository's nights and schedule up to the present. */
-export function keepNights(lab: Lab, repositoryName: string): Promise<void> {
+export async function keepNights(lab: Lab, repositoryName: string): Promise<void> {
+  if (lab.settings.unlisted) return;
   // Two fetches of one commit would fail on each other's locks.
-  return lab.github.locks.unlessHeld(`nights ${repositoryName}`, async () => {
+  await lab.github.locks.unlessHeld(`nights ${repositoryName}`, async () => {
     await recordDueNights(lab, repositoryName);
     const schedule = await lab.db.schedule.findUnique({ where: { repositoryName } });
     if (!schedule || isStale(schedule, new Date(lab.now()))) {

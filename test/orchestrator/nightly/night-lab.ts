@@ -1,0 +1,136 @@
+import { pino } from 'pino';
+import { expect, onTestFinished } from 'vitest';
+import { startOrchestrator } from '../../../orchestrator/orchestrator.ts';
+import { connectBackend } from '../../../orchestrator/queues/backend.ts';
+import { openQueues } from '../../../orchestrator/queues/queues.ts';
+import { GEFORCE } from '../../support/fleet.ts';
+import { commit, git } from '../../support/git.ts';
+import { casesOf } from '../../support/script.js';
+import { simulate } from '../../support/simulation.ts';
+import { eventually, gitFolder, startLab } from '../test-lab.ts';
+
+export const REPOSITORY = 'org/ggml';
+export const AT = `/api/repositories/${encodeURIComponent(REPOSITORY)}`;
+
+const OPS = ['ADD', 'ROLL', 'SCALE'];
+
+/** A `vklab.yml` whose nights are one job of one slice, with these keys under `nightly:` besides. */
+export function configOf(nightly = {}, rest = {}) {
+  const plain = { suites: ['ops'], variants: [], slice: 86_400 };
+  return JSON.stringify({ nightly: { ...plain, ...nightly }, ...rest }, null, 1);
+}
+
+/** What a commit's program does: the ops that give wrong results, and whether it builds at all. */
+export interface Behaviour {
+  broken?: string[];
+  builds?: boolean;
+}
+
+/**
+ * A lab on a clock that the test sets, which follows a real git repository. Its agents run the
+ * real plan of the ops suite against a script of each commit's behaviour.
+ */
+export async function startNightLab({ config = configOf(), time = '2027-03-01T12:00Z', ...rest } = {}) {
+  let now = Date.parse(time);
+  const lab = await startLab({ ...rest, now: () => now });
+  const { folder } = await gitFolder();
+  await git(folder, 'switch', '--quiet', '--create', 'main');
+  const behaviours = new Map<string, Behaviour>();
+
+  const nightLab = Object.assign(lab, {
+    origin: folder,
+
+    setTime(to: string | number) {
+      now = new Date(to).getTime();
+    },
+
+    async commit(behaviour: Behaviour = {}, files = {}) {
+      const notes = JSON.stringify({ ...behaviour, number: behaviours.size });
+      const sha = await commit(folder, { 'behaviour.json': notes, ...files });
+      behaviours.set(sha, behaviour);
+      return sha;
+    },
+
+    nights: async () => (await lab.call(`GET ${AT}/nights`)).body,
+
+    async startNight(request = {}) {
+      const { status, body } = await lab.call(`POST ${AT}/nights`, request);
+      expect({ status, body }).toMatchObject({ status: 201 });
+      return { id: body.runId };
+    },
+
+    /** Starts a night now, and gives its run when that has ended. */
+    night: async (request = {}) => lab.finished(await nightLab.startNight(request)),
+
+    /** What an agent would record of a lease. `machine` adds what its device gets wrong itself. */
+    evidenceOf: ({ spec }, machine = {}) => evidenceOf(spec, behaviours, machine),
+
+    /** An agent that does all that it is given until it is stopped. `machine` may change meanwhile. */
+    async serve(device = GEFORCE, machine = {}, agent?) {
+      agent ??= await lab.enrol([device], device.name);
+      const stopping = new AbortController();
+      const serving = serveUntil(agent, (lease) => nightLab.evidenceOf(lease, machine), stopping.signal);
+      const stop = async () => {
+        stopping.abort();
+        await serving;
+      };
+      onTestFinished(stop);
+      return { stop, resume: () => nightLab.serve(device, machine, agent) };
+    },
+
+    /** Another orchestrator on the same database, queues and files. */
+    async startReplica() {
+      const replica = await startOrchestrator(lab.options);
+      onTestFinished(replica.close);
+      return replica;
+    },
+
+    /** The lab's queues, as another process finds them. */
+    async openQueues() {
+      const log = pino({ level: 'silent' });
+      const backend = await connectBackend(lab.options.databaseUrl, lab.options.redisUrl, log);
+      const queues = openQueues(backend, log);
+      onTestFinished(() => queues.close().then(backend.close));
+      return { ...queues, backend };
+    },
+  });
+
+  const first = await nightLab.commit({}, { 'vklab.yml': config });
+  expect(await lab.call(`PUT ${AT}/remote`, { url: folder })).toMatchObject({ status: 200 });
+  await eventually(async () => expect((await nightLab.nights()).schedule).not.toBeNull());
+  return Object.assign(nightLab, { first });
+}
+
+async function serveUntil(agent, perform, signal: AbortSignal) {
+  while (!signal.aborted) {
+    // The poll fails when it is aborted, and while the lab is down.
+    const reply = await agent.poll(60, signal).catch(() => null);
+    const lease = reply?.body.lease;
+    if (lease) await agent.holding(lease).complete(perform(lease));
+    else if (!signal.aborted) await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+}
+
+const BUILD_FAILURE = {
+  kind: 'build-failure',
+  summary: 'The build failed.',
+  lines: ['error: expected a semicolon'],
+  advice: [],
+};
+
+function evidenceOf(spec, behaviours: Map<string, Behaviour>, { broken = [], environment = {} }) {
+  const sides = ['base', 'head'].map((side) => ({ side, ...behaviours.get(spec[side].commit) }));
+  const prepared = sides.flatMap(({ side, builds = true }) => {
+    const failure = builds ? null : BUILD_FAILURE;
+    return [
+      { type: 'environment', side, environment: { 'driver.version': '1.0', ...environment } },
+      { type: 'build', side, seconds: 0, cached: false, libraryBytes: 1000, failure, untested: [] },
+    ];
+  });
+  if (sides.some(({ builds }) => builds === false)) return prepared;
+  const [base, head] = sides.map((side) => {
+    const fails = (op) => [...broken, ...(side.broken ?? [])].includes(op);
+    return { cases: OPS.flatMap((op) => casesOf(op, 3, () => (fails(op) ? { does: 'fail' } : {}))) };
+  });
+  return [...prepared, ...simulate({ base, head, policy: spec.policy }).evidence];
+}

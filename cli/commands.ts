@@ -19,6 +19,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: 'Judge a change in a lab, and print the report',
     load: () => import('./commands/run.ts'),
   },
+  nights: {
+    summary: "Choose the branch that a lab's nights follow, and list them",
+    load: () => import('./commands/nights.ts'),
+  },
   ops: {
     summary: 'Run one test-backend-ops to the end, through crashes and hangs.',
     load: () => import('./commands/ops.ts'),

@@ -9,11 +9,11 @@ import {
 import { type Agent, fleetSchema } from '../../core/protocol/fleet.ts';
 import { type SetupLink, type SetupRequest, setupLinkSchema } from '../../core/protocol/github.ts';
 import {
-  type Night,
   type NightRequest,
   type Nights,
-  nightSchema,
   nightsSchema,
+  type StartedNight,
+  startedNightSchema,
 } from '../../core/protocol/night.ts';
 import {
   type JobDetail,
@@ -103,9 +103,12 @@ export class LabClient {
     return callForJson(this.#lab, path, nightsSchema, { signal });
   }
 
-  startNight(repository: string, request: NightRequest): Promise<Night> {
+  startNight(repository: string, request: NightRequest): Promise<StartedNight> {
     const path = route`repositories/${repository}/nights`;
-    return callForJson(this.#lab, path, nightSchema, { method: 'POST', body: json(request) });
+    return callForJson(this.#lab, path, startedNightSchema, {
+      method: 'POST',
+      body: json(request),
+    });
   }
 
   async uploadPack(repository: string, packFile: string, signal?: AbortSignal): Promise<void> {

@@ -1,21 +1,13 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
-import type { Run } from '../../core/protocol/run.ts';
-import { UnreachableError } from '../client/connection.ts';
-import { labFromEnvironment, localLab, namedLab } from '../client/environment.ts';
-import type { LabClient } from '../client/lab-client.ts';
-import { FolderTakenError, lockFolder } from '../folder-lock.ts';
+import { namedLab } from '../client/environment.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { settingsWith } from '../lab/settings.ts';
-import { followRun } from '../runs/follow.ts';
-import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
+import { inSomeLab } from '../lab/venue.ts';
+import { nightlyOption, runNight, sourceAtNight } from '../runs/night.ts';
+import { addRunOptions, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { exitCodeOf, preparePrinting } from '../runs/report.ts';
-import { submitRun } from '../runs/submit.ts';
-import { saveShadersOfRun } from '../saved-shaders.ts';
-import { resolveSource, type Source } from '../source/source.ts';
-
-const TURN_POLL_MS = 500;
+import { judgeSource } from '../runs/submit.ts';
+import { resolveSource } from '../source/source.ts';
 
 const EXAMPLES = `
 The lab is the one at VKLAB_URL (with VKLAB_TOKEN), else the one that is up on this machine's data
@@ -28,82 +20,29 @@ Examples:
   vklab run --repo https://github.com/ggml-org/llama.cpp --pr 12345 --markdown
   vklab run --suite timing -o MUL_MAT -p q4_K --csv timings.csv
   vklab run --patch fix.patch --json
-  vklab run --base HEAD --head HEAD --head-env GGML_VK_DISABLE_COOPMAT=1`;
+  vklab run --base HEAD --head HEAD --head-env GGML_VK_DISABLE_COOPMAT=1
+  vklab run --nightly -o MUL_MAT          start a night now, and follow it to its culprits`;
 
 export function define(command: Command): void {
+  command.addOption(nightlyOption());
   addRunOptions(command);
   command.addHelpText('after', EXAMPLES).action(judge);
 }
 
-async function judge(flags: RunFlags): Promise<void> {
+async function judge(flags: RunFlags & { nightly?: true }): Promise<void> {
   const choices = readRunChoices(flags);
   const printRun = preparePrinting(flags);
   const named = namedLab(process.env);
-  const folder = dataFolder(process.env);
   const signal = interruption();
-  const source = await resolveSource(flags, { cwd: process.cwd(), dataFolder: folder, signal });
+  const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
+  const source = await resolveSource(flags.nightly ? sourceAtNight(flags) : flags, around);
   try {
-    const lab = named ?? (await findLabOrTakeFolder(folder, signal));
-    const run = lab
-      ? await judgeIn(lab, source, choices, signal)
-      : await judgeEmbedded(folder, source, choices, signal);
+    const run = await inSomeLab(named, signal, (venue) =>
+      flags.nightly ? runNight(venue, source, flags, choices) : judgeSource(venue, source, choices),
+    );
     printRun(run);
     process.exitCode = exitCodeOf(run);
   } finally {
     await source.scratch.remove();
   }
-}
-
-/** The lab that is up on the folder, or null once the folder is this process's to start one in. */
-async function findLabOrTakeFolder(folder: string, signal: AbortSignal): Promise<LabClient | null> {
-  for (let round = 0; ; round++) {
-    signal.throwIfAborted();
-    if (await takeFolder(folder)) return null;
-    const lab = await localLab(process.env);
-    if (lab) return lab;
-    // Its lab is still starting, or is another run's and will end with that.
-    if (round === 0) console.error(`Waiting for the other vklab that is using ${folder}`);
-    await delay(TURN_POLL_MS);
-  }
-}
-
-async function takeFolder(folder: string): Promise<boolean> {
-  try {
-    await lockFolder(folder, 'lab');
-    return true;
-  } catch (error) {
-    if (error instanceof FolderTakenError) return false;
-    throw error;
-  }
-}
-
-async function judgeIn(
-  lab: LabClient,
-  source: Source,
-  choices: RunChoices,
-  signal: AbortSignal,
-): Promise<Run> {
-  const { id } = await submitRun(lab, source, choices, signal);
-  const findLab = async (): Promise<LabClient> => {
-    const found = await labFromEnvironment(process.env);
-    if (found) return found;
-    throw new UnreachableError(`The lab at ${lab.url} has stopped.`);
-  };
-  const run = await followRun(findLab, id, signal);
-  await saveShadersOfRun(run, lab, choices);
-  return run;
-}
-
-async function judgeEmbedded(
-  dataFolder: string,
-  source: Source,
-  choices: RunChoices,
-  signal: AbortSignal,
-): Promise<Run> {
-  const settings = settingsWith({ host: '127.0.0.1', port: 0 }, process.env);
-  const options = { ...settings, dataFolder, unlisted: true };
-  console.error(`Starting a lab in ${dataFolder}`);
-  // Loaded only now: a run in another lab has no use for the server's libraries.
-  const { withEmbeddedLab } = await import('../lab/embedded.ts');
-  return withEmbeddedLab(options, signal, (lab) => lab.judge(source, choices));
 }

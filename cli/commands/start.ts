@@ -9,6 +9,7 @@ import { type EmbeddingOptions, withEmbeddedLab } from '../lab/embedded.ts';
 import { addListenOptions, type ListenFlags, settingsWith } from '../lab/settings.ts';
 import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { exitCodeOf, preparePrinting } from '../runs/report.ts';
+import { judgeSource } from '../runs/submit.ts';
 import { prepareSample } from '../setup/sample.ts';
 import { setUpMachine } from '../setup/set-up.ts';
 import { resolveSource, type Source, type Surroundings } from '../source/source.ts';
@@ -55,7 +56,7 @@ async function start(flags: StartFlags): Promise<void> {
     const chosen = source;
     console.error(`Starting a lab in ${options.dataFolder}`);
     await withEmbeddedLab(options, around.signal, async (lab) => {
-      const run = await lab.judge(chosen, choices);
+      const run = await judgeSource(lab, chosen, choices);
       printRun(run);
       process.exitCode = own || flags.harmless ? exitCodeOf(run) : checkPlanted(run);
       if (staysUp) await lab.stayUp();

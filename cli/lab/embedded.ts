@@ -1,23 +1,16 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { destination } from 'pino';
-import type { Run } from '../../core/protocol/run.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import { followRun } from '../runs/follow.ts';
-import type { RunChoices } from '../runs/options.ts';
-import { submitRun } from '../runs/submit.ts';
-import { saveShadersOfRun } from '../saved-shaders.ts';
-import type { Source } from '../source/source.ts';
 import { AgentProcess, waitForLastAgent } from './agent-process.ts';
 import { directionsTo } from './directions.ts';
 import { noteOwnedRun } from './owned-run.ts';
 import { type ServingOptions, untilAborted, withOrchestrator } from './serving.ts';
+import type { Venue } from './venue.ts';
 
 export type EmbeddingOptions = Omit<ServingOptions, 'logTo'>;
 
-export interface EmbeddedLab {
-  /** Submits a run, and follows it to its end. */
-  judge: (source: Source, choices: RunChoices) => Promise<Run>;
+export interface EmbeddedLab extends Venue {
   /** Says how to use the lab, and returns when the user stops it. */
   stayUp: () => Promise<void>;
 }
@@ -57,13 +50,10 @@ function operate(
   const { dataFolder } = options;
   const signal = AbortSignal.any([interrupted, agent.failure]);
   return {
-    judge: async (source, choices) => {
-      const { id } = await submitRun(client, source, choices, signal);
-      await noteOwnedRun(dataFolder, id);
-      const run = await followRun(async () => client, id, signal);
-      await saveShadersOfRun(run, client, choices);
-      return run;
-    },
+    lab: client,
+    findLab: async () => client,
+    signal,
+    own: (runId) => noteOwnedRun(dataFolder, runId),
     stayUp: async () => {
       console.error(directionsTo(client.url, options));
       console.error(`  Logs          orchestrator.log and agent.log in ${dataFolder}`);

@@ -1,11 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { LabError, messageOf } from '../../core/errors.ts';
-import type { Job, Run } from '../../core/protocol/run.ts';
-import { describeProgress } from '../../core/reports/progress.ts';
+import type { Run } from '../../core/protocol/run.ts';
+import { describeRunProgress } from '../../core/reports/progress.ts';
 import { UnreachableError } from '../client/connection.ts';
 import type { LabClient } from '../client/lab-client.ts';
+import type { Venue } from '../lab/venue.ts';
 import { showProgress } from '../progress.ts';
+import { type ShaderFlags, saveShadersOfRun } from '../saved-shaders.ts';
 
 const POLL_MS = 250;
 const CANCEL_MS = 5000;
@@ -13,16 +15,24 @@ const CANCEL_MS = 5000;
 /** Long enough for an orchestrator to be restarted or upgraded. */
 const OUTAGE = { maxRetryTime: 10 * 60_000, minTimeout: POLL_MS, maxTimeout: 2000 };
 
-/** Asked before each call, since a local lab may come back on another port. */
-export type FindLab = () => Promise<LabClient>;
+/** Work in a lab that a command waits for. */
+export interface Followed<State> {
+  /** Such as `run`, for messages. */
+  noun: string;
+  id: string;
+  look: (lab: LabClient, signal: AbortSignal) => Promise<State>;
+  /** What it is busy with, or null once it has ended. */
+  describe: (state: State) => string | null;
+  cancel: (lab: LabClient, signal: AbortSignal) => Promise<unknown>;
+}
 
-/** Shows a run's progress until it ends. If `signal` aborts first, the run is cancelled. */
-export async function followRun(findLab: FindLab, id: string, signal: AbortSignal): Promise<Run> {
+/** Shows the work's progress until it ends. If the command is interrupted first, it is cancelled. */
+export async function follow<State>(venue: Venue, work: Followed<State>): Promise<State> {
+  const { findLab, signal } = venue;
   const progress = showProgress();
-  const look = async (): Promise<Run> => (await findLab()).run(id, signal);
   try {
     for (;;) {
-      const run = await pRetry(look, {
+      const state = await pRetry(async () => work.look(await findLab(), signal), {
         ...OUTAGE,
         retries: Number.POSITIVE_INFINITY,
         signal,
@@ -31,34 +41,39 @@ export async function followRun(findLab: FindLab, id: string, signal: AbortSigna
           return error instanceof UnreachableError;
         },
       });
-      if (run.state === 'done' || run.state === 'cancelled') return run;
-      progress.update(describeRun(run));
+      const activity = work.describe(state);
+      if (activity === null) return state;
+      progress.update(activity);
       await delay(POLL_MS, undefined, { signal });
     }
   } catch (error) {
     if (!signal.aborted) throw error;
-    throw new LabError(`${messageOf(signal.reason)} ${await cancel(findLab, id)}`);
+    throw new LabError(`${messageOf(signal.reason)} ${await cancel(venue, work)}`);
   } finally {
     progress.stop();
   }
 }
 
-async function cancel(findLab: FindLab, id: string): Promise<string> {
+async function cancel<State>({ findLab }: Venue, work: Followed<State>): Promise<string> {
   try {
-    const lab = await findLab();
-    await lab.cancelRun(id, AbortSignal.timeout(CANCEL_MS));
-    return 'The run was cancelled.';
+    await work.cancel(await findLab(), AbortSignal.timeout(CANCEL_MS));
+    return `The ${work.noun} was cancelled.`;
   } catch (error) {
-    return `Run ${id} could not be cancelled: ${messageOf(error)}`;
+    return `The ${work.noun} ${work.id} could not be cancelled: ${messageOf(error)}`;
   }
 }
 
-function describeRun({ jobs }: Run): string {
-  if (jobs.length === 0) return 'planning';
-  const named = (job: Job): string => (jobs.length > 1 ? `${job.target}: ` : '');
-  return jobs.map((job) => named(job) + describeJob(job)).join('; ');
-}
-
-function describeJob({ state, progress, result }: Job): string {
-  return result?.verdict ?? (progress ? describeProgress(progress) : state);
+/** Follows a run to its end, and saves the shaders that it blames. */
+export async function followRun(venue: Venue, id: string, flags: ShaderFlags): Promise<Run> {
+  await venue.own(id);
+  const ended = await follow(venue, {
+    noun: 'run',
+    id,
+    look: (lab, signal) => lab.run(id, signal),
+    describe: (run) =>
+      ['done', 'cancelled'].includes(run.state) ? null : describeRunProgress(run),
+    cancel: (lab, signal) => lab.cancelRun(id, signal),
+  });
+  await saveShadersOfRun(ended, await venue.findLab(), flags);
+  return ended;
 }

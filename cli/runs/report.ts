@@ -1,6 +1,7 @@
 import colours from 'picocolors';
 import type { Run } from '../../core/protocol/run.ts';
 import { renderCsv } from '../../core/reports/csv.ts';
+import { renderNight } from '../../core/reports/night.ts';
 import { renderRun } from '../../core/reports/run.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { openOutput } from '../standalone/output.ts';
@@ -16,8 +17,9 @@ export function preparePrinting({ json, markdown, csv }: ReportFlags): (run: Run
   const sheet = csv === undefined ? null : openOutput(csv);
   return (run) => {
     const colour = process.stdout.isTTY === true && colours.isColorSupported;
+    const render = run.trigger === 'nightly' ? renderNight : renderRun;
     if (json) console.log(JSON.stringify(run, null, 2));
-    else console.log(renderRun(run, markdown ? 'markdown' : 'terminal', { colour }));
+    else console.log(render(run, markdown ? 'markdown' : 'terminal', { colour }));
     sheet?.write(
       renderCsv(run.jobs.flatMap(({ target, result }) => (result ? [{ target, ...result }] : []))),
     );

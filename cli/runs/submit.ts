@@ -1,10 +1,18 @@
 import type { Run } from '../../core/protocol/run.ts';
 import type { LabClient } from '../client/lab-client.ts';
+import type { Venue } from '../lab/venue.ts';
 import type { Source } from '../source/source.ts';
 import { uploadSource } from '../source/upload.ts';
+import { followRun } from './follow.ts';
 import type { RunChoices } from './options.ts';
 
-export async function submitRun(
+/** Submits a run, and follows it to its end. */
+export async function judgeSource(venue: Venue, source: Source, choices: RunChoices): Promise<Run> {
+  const { id } = await submitRun(venue.lab, source, choices, venue.signal);
+  return followRun(venue, id, choices);
+}
+
+async function submitRun(
   lab: LabClient,
   source: Source,
   { options, baseEnv, headEnv, trust, baseTrust }: RunChoices,

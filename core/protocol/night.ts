@@ -37,19 +37,25 @@ export const nightsQuerySchema = z.object({
 export type NightsQuery = z.infer<typeof nightsQuerySchema>;
 
 export const nightsSchema = z.object({
-  /** Null when the lab follows no branch of the repository. */
+  /** The one that the lab follows. Without one, a night needs an uploaded commit. */
+  branch: z.string().nullable(),
+  /** Null until it has been read from that branch. */
   schedule: scheduleSchema.nullable(),
   nights: z.array(nightSchema),
 });
 export type Nights = z.infer<typeof nightsSchema>;
 
-/** POST /api/repositories/:name/nights starts a night now, and is answered with it. */
+/** POST /api/repositories/:name/nights starts a night now. */
 export const nightRequestSchema = z.object({
   /** An uploaded commit. Without it, the tip of the branch that the lab follows. */
-  commit: objectIdSchema.optional(),
-  /** An ancestor of that, where a target with no judged night starts from. */
-  base: objectIdSchema.optional(),
+  commit: objectIdSchema.nullable().default(null),
+  /** An ancestor of that, in place of each target's last judged night. */
+  base: objectIdSchema.nullable().default(null),
   /** They win over the config's `nightly:`. */
-  options: runOptionsSchema.prefault({}),
+  options: runOptionsSchema.omit({ scope: true }).prefault({}),
 });
 export type NightRequest = z.infer<typeof nightRequestSchema>;
+
+/** The reply to that. */
+export const startedNightSchema = nightSchema.extend({ commit: objectIdSchema, runId: z.string() });
+export type StartedNight = z.infer<typeof startedNightSchema>;

@@ -21,18 +21,19 @@ import { timingBlocks, timingTable } from './timing/blocks.ts';
 
 export function renderRun(run: Run, format: Format, style?: Style): string {
   const [only] = run.jobs.length === 1 ? run.jobs : [];
-  const state = run.verdict
-    ? verdictWord(run.verdict)
-    : strong(`The run is ${run.state}`, 'doubtful');
   const shaders = runShaderBlocks(run);
   const blocks = [
-    heading(2, state, only?.result ? `: ${only.result.reason}` : ''),
+    heading(2, stateWord(run), only?.result ? `: ${only.result.reason}` : ''),
     sidesLine(run),
     ...list(run.notes.map((note) => [paragraph(note)])),
     ...shaders,
     ...(only ? loneJobBlocks(only, shaders.length > 0) : manyJobsBlocks(run.jobs)),
   ];
   return write(blocks, format, style);
+}
+
+export function stateWord({ verdict, state }: Run): Phrase {
+  return verdict ? verdictWord(verdict) : strong(`The run is ${state}`, 'doubtful');
 }
 
 export function sidesLine(run: Run): Block {
@@ -104,7 +105,7 @@ function verdictTable(jobs: Job[]): Block[] {
   return rows.length > 0 ? [table([['Target', 'Device', 'Verdict', 'Why'], ...rows])] : [];
 }
 
-function deviceOf({ result }: Job): string {
+export function deviceOf({ result }: Job): string {
   return result ? deviceLabel(result) : '';
 }
 

@@ -1,8 +1,8 @@
 import {
   nightRequestSchema,
-  nightSchema,
   nightsQuerySchema,
   nightsSchema,
+  startedNightSchema,
 } from '../../core/protocol/night.ts';
 import { acting, OF_REPOSITORY, reading } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
@@ -26,7 +26,7 @@ export function nightRoutes(app: Api, lab: Lab): void {
         response: { 200: nightsSchema },
       },
     },
-    ({ params, query }) => listNights(lab.db, params.name, query),
+    ({ params, query }) => listNights(lab, params.name, query),
   );
 
   app.post(
@@ -37,7 +37,7 @@ export function nightRoutes(app: Api, lab: Lab): void {
         ...common,
         summary: 'Start a night now',
         body: nightRequestSchema,
-        response: { 201: nightSchema },
+        response: { 201: startedNightSchema },
       },
     },
     async ({ params, body }, reply) => {

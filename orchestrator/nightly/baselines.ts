@@ -37,6 +37,8 @@ export async function moveBaseline(
 ): Promise<void> {
   const { target, lineage, suite } = job;
   if (lineage === null) return;
+  // What broke in a slice that never ran would pass for pre-existing from then on.
+  if (await tx.task.count({ where: { jobId: job.id, failure: { not: null } } })) return;
   const spec = jobSpecSchema.parse(job.spec);
   const extent = digestOf(extentKey(spec.suite, spec.policy));
   const key = { repositoryName, target, lineage, suite, extent };

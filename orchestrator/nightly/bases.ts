@@ -9,6 +9,9 @@ import { baselineOf } from './baselines.ts';
 
 export const short = (sha: string): string => sha.slice(0, 9);
 
+const FIRST_NIGHT =
+  "A target's first night on a device is set against itself, so its failures are shown and blame nobody.";
+
 interface Choice {
   sha: string;
   /** Why it is not the commit that one would expect. */
@@ -29,12 +32,12 @@ export async function startOf(
   const pinned = isTiming ? run.config.nightly.reference : undefined;
   const { sha, note } = pinned
     ? await asConfigured(history, pinned, tip)
-    : await onBranch(history, baseline?.commit ?? night.firstBase ?? tip, tip);
+    : await onBranch(history, night.base ?? baseline?.commit, tip);
   return {
     base: await sideOf(history, { sha, label: isTiming ? 'reference' : short(sha) }),
     seconds: baseline?.seconds ?? null,
     rotation: baseline?.rotation ?? 0,
-    note,
+    note: job.on ? note : undefined,
   };
 }
 
@@ -45,7 +48,8 @@ async function asConfigured(history: History, sha: string, tip: string): Promise
 }
 
 /** What a dropped commit fixed would look like a regression, with no commit left to blame. */
-async function onBranch(history: History, sha: string, tip: string): Promise<Choice> {
+async function onBranch(history: History, sha: string | undefined, tip: string): Promise<Choice> {
+  if (!sha) return { sha: tip, note: FIRST_NIGHT };
   if (!(await history.find(sha))) {
     const note = `The lab no longer has ${short(sha)}, an earlier night's commit, so comparisons with it start anew.`;
     return { sha: tip, note };

@@ -17,7 +17,7 @@ interface Started {
   state: 'started';
   runId: string;
   commit: string;
-  firstBase: string | null;
+  base: string | null;
 }
 
 /** Starts a night that a person asked for, and gives its run's id. */
@@ -37,8 +37,8 @@ export async function startNight(
 ): Promise<string> {
   const { history } = await lab.mirrors.open(repository);
   const tip = await tipOf(lab, repository, request.commit);
-  const firstBase = request.base ? await ancestorOf(lab, repository, request.base, tip) : null;
-  const since = firstBase ?? (await lastNightBefore(lab, repository, tip)) ?? tip.sha;
+  const named = request.base ? await ancestorOf(lab, repository, request.base, tip) : null;
+  const since = named ?? (await lastNightBefore(lab, repository, tip)) ?? tip.sha;
   const head = await sideOf(history, tip);
   const base = await sideOf(history, { sha: since, label: short(since) });
   const config = await withReference(
@@ -46,7 +46,9 @@ export async function startNight(
     repository,
     await configFor(lab, repository, head, 'trusted'),
   );
-  const run = runRequestSchema.parse({ repository, base, head, options: request.options });
+  const { author, subject: title } = await history.describe(tip.sha);
+  const about = { branch: tip.branch, commit: tip.sha, author, title };
+  const run = runRequestSchema.parse({ repository, base, head, about, options: request.options });
   return submitRun(lab, run, {
     trigger: 'nightly',
     priority: NIGHT_PRIORITY,
@@ -54,7 +56,7 @@ export async function startNight(
     alongside: async (tx, runId) => {
       await lockRepository(tx, repository);
       await refuseOverlap(tx, repository);
-      await record(tx, { state: 'started', runId, commit: tip.sha, firstBase });
+      await record(tx, { state: 'started', runId, commit: tip.sha, base: named });
     },
   });
 }
@@ -67,14 +69,18 @@ export async function refuseOverlap(db: Transaction, repositoryName: string): Pr
   if (running) throw new Refusal(409, `The night before, run ${running.runId}, has not ended.`);
 }
 
-async function tipOf(lab: Lab, repository: string, uploaded?: string): Promise<NamedCommit> {
+async function tipOf(
+  lab: Lab,
+  repository: string,
+  uploaded: string | null,
+): Promise<NamedCommit & { branch?: string }> {
   const tip = await fetchTip(lab, repository);
   if (tip && uploaded && uploaded !== tip.sha) {
     throw new InputError(
       `This lab's nights of ${repository} follow ${tip.label}, and ${short(uploaded)} is not its tip.`,
     );
   }
-  if (tip) return tip;
+  if (tip) return { ...tip, branch: tip.label };
   if (uploaded)
     return { sha: await obtainCommit(lab, repository, uploaded), label: short(uploaded) };
   throw new InputError(

@@ -1,19 +1,29 @@
-import type { Night, Nights, NightsQuery } from '../../core/protocol/night.ts';
+import {
+  type Night,
+  type Nights,
+  type NightsQuery,
+  type StartedNight,
+  startedNightSchema,
+} from '../../core/protocol/night.ts';
+import type { Lab } from '../lab.ts';
+import { upstreamOf } from '../repositories/upstream.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 
 const include = { run: { select: { state: true, verdict: true } } };
 type NightRow = Prisma.NightGetPayload<{ include: typeof include }>;
 
-export async function describeNight(db: Database, runId: string): Promise<Night> {
-  return summarise(await db.night.findUniqueOrThrow({ where: { runId }, include }));
+export async function describeNight(db: Database, runId: string): Promise<StartedNight> {
+  const night = await db.night.findUniqueOrThrow({ where: { runId }, include });
+  return startedNightSchema.parse(summarise(night));
 }
 
 export async function listNights(
-  db: Database,
+  lab: Lab,
   repositoryName: string,
   { limit, before }: NightsQuery,
 ): Promise<Nights> {
+  const { db } = lab;
   const schedule = await db.schedule.findUnique({ where: { repositoryName } });
   const nights = await db.night.findMany({
     where: { repositoryName, dueAt: { lt: before } },
@@ -22,6 +32,7 @@ export async function listNights(
     include,
   });
   return {
+    branch: (await upstreamOf(lab, repositoryName))?.branch ?? null,
     schedule: schedule && {
       lines: schedule.lines,
       timezone: schedule.timezone,

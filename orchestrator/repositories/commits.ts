@@ -26,7 +26,7 @@ export async function obtainCommit(lab: Lab, repository: string, digits: string)
   }
   const upstream = digits.length === 40 ? await upstreamOf(lab, repository) : null;
   if (!upstream) throw new InputError(`The lab has no commit ${digits} of ${repository}.`);
-  await history.fetch(upstream.remote, digits, { strict: false });
+  await history.fetch(await upstream.reach(), digits, { strict: false });
   return digits;
 }
 
@@ -34,7 +34,8 @@ export async function obtainCommit(lab: Lab, repository: string, digits: string)
 export async function fetchTip(lab: Lab, repository: string): Promise<NamedCommit | null> {
   const upstream = await upstreamOf(lab, repository);
   if (!upstream) return null;
-  const { remote, branch } = upstream;
+  const { branch } = upstream;
+  const remote = await upstream.reach();
   const { history } = await lab.mirrors.open(repository);
   const sha = (await history.branches(remote)).get(branch);
   if (!sha) throw new InputError(`${remote.url} has no branch ${branch}.`);

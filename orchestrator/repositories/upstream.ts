@@ -6,19 +6,20 @@ import type { Remote } from './history.ts';
 
 /** Where a repository's commits are fetched from, and the branch that its nights follow. */
 export interface Upstream {
-  remote: Remote;
   branch: string;
+  /** This may ask GitHub for a token. */
+  reach: () => Promise<Remote>;
 }
 
 /** The remote that an admin registered, or else GitHub. Null when commits can only be uploaded. */
 export async function upstreamOf(lab: Lab, name: string): Promise<Upstream | null> {
   const { db, github } = lab;
   const { remoteUrl, branch } = (await db.repository.findUnique({ where: { name } })) ?? {};
-  if (remoteUrl && branch) return { remote: remoteAt(lab, remoteUrl), branch };
+  if (remoteUrl && branch) return { branch, reach: async () => remoteAt(lab, remoteUrl) };
   const installed = await db.githubRepository.findUnique({ where: { name } });
   if (!installed || !github.serves(name) || !(await github.credentials())) return null;
-  const access = await github.access(installed);
-  return { remote: await access.remote(), branch: access.defaultBranch };
+  const reach = async (): Promise<Remote> => (await github.access(installed)).remote();
+  return { branch: installed.defaultBranch, reach };
 }
 
 /** The names of all repositories that have an upstream. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { QUEUE_BACKENDS } from '../../support/services.ts';
 import { configOf, REPOSITORY, startNightLab } from '../../orchestrator/nightly/night-lab.ts';
 import { eventually } from '../../orchestrator/test-lab.ts';
+import { QUEUE_BACKENDS } from '../../support/services.ts';
 
 const LINE = '30 2 * * *';
 const HOUR_MS = 3_600_000;

@@ -30,7 +30,11 @@ export interface Behaviour {
  * A lab on a clock that the test sets, which follows a real git repository. Its agents run the
  * real plan of the ops suite against a script of each commit's behaviour.
  */
-export async function startNightLab({ config = configOf(), time = '2027-03-01T12:00Z', ...rest } = {}) {
+export async function startNightLab({
+  config = configOf(),
+  time = '2027-03-01T12:00Z',
+  ...rest
+} = {}) {
   let now = Date.parse(time);
   const lab = await startLab({ ...rest, now: () => now });
   const { folder } = await gitFolder();
@@ -69,7 +73,11 @@ export async function startNightLab({ config = configOf(), time = '2027-03-01T12
     async serve(device = GEFORCE, machine = {}, agent?) {
       agent ??= await lab.enrol([device], device.name);
       const stopping = new AbortController();
-      const serving = serveUntil(agent, (lease) => nightLab.evidenceOf(lease, machine), stopping.signal);
+      const serving = serveUntil(
+        agent,
+        (lease) => nightLab.evidenceOf(lease, machine),
+        stopping.signal,
+      );
       const stop = async () => {
         stopping.abort();
         await serving;
@@ -130,7 +138,9 @@ function evidenceOf(spec, behaviours: Map<string, Behaviour>, { broken = [], env
   if (sides.some(({ builds }) => builds === false)) return prepared;
   const [base, head] = sides.map((side) => {
     const fails = (op) => [...broken, ...(side.broken ?? [])].includes(op);
-    return { cases: OPS.flatMap((op) => casesOf(op, 3, () => (fails(op) ? { does: 'fail' } : {}))) };
+    return {
+      cases: OPS.flatMap((op) => casesOf(op, 3, () => (fails(op) ? { does: 'fail' } : {}))),
+    };
   });
   return [...prepared, ...simulate({ base, head, policy: spec.policy }).evidence];
 }

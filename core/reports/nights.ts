@@ -1,0 +1,36 @@
+import type { Night, Nights, Schedule } from '../protocol/night.ts';
+import { listed } from '../words.ts';
+import { type Block, literal, paragraph, table } from './document.ts';
+import { type Format, write } from './format.ts';
+import { verdictWord } from './result.ts';
+
+const minuteOf = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} UTC`;
+
+/** A repository's schedule, and a row for each night. */
+export function renderNights({ branch, schedule, nights }: Nights, format: Format): string {
+  const following =
+    branch === null
+      ? [paragraph('The lab follows no branch, so nights only start by hand.')]
+      : [paragraph('Nights follow ', literal(branch), '. ', whenOf(schedule))];
+  const problem = schedule?.problem ? [paragraph(`At the last look: ${schedule.problem}`)] : [];
+  return write([...following, ...problem, ...nightsTable(nights)], format);
+}
+
+function whenOf(schedule: Schedule | null): string {
+  if (!schedule) return 'Its schedule has not been read yet.';
+  if (!schedule.nextAt) return 'No `nightly.schedule` is in force.';
+  const lines = listed(schedule.lines.map((line) => `\`${line}\``));
+  return `They are due at ${lines} in ${schedule.timezone}, next on ${minuteOf(schedule.nextAt)}.`;
+}
+
+function nightsTable(nights: Night[]): Block[] {
+  const rows = nights.map(({ dueAt, schedule, commit, state, verdict, runId, reason }) => [
+    minuteOf(dueAt) + (schedule ? '' : ', by hand'),
+    commit?.slice(0, 9) ?? '',
+    verdict ? verdictWord(verdict) : state,
+    runId ?? reason ?? '',
+  ]);
+  return rows.length > 0
+    ? [table([['Due', 'Commit', 'Outcome', 'Run, or why none'], ...rows])]
+    : [];
+}

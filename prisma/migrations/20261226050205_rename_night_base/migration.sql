@@ -1,0 +1,3 @@
+-- AlterTable
+ALTER TABLE "Night" DROP COLUMN "firstBase",
+ADD COLUMN     "base" TEXT;

@@ -47,7 +47,7 @@ export interface Assignment extends RunTrust {
 export async function performJob(bench: Bench, assignment: Assignment): Promise<void> {
   const { spec, trust, baseTrust, deviceId, record, log, signal } = assignment;
   if (spec.suite === 'ops' && spec.policy.twin && 'problem' in bench.layer) {
-    return record({ type: 'layer', side: 'head', problem: bench.layer.problem });
+    return record({ type: 'layer', side: 'head', problem: bench.layer.problem, faults: null });
   }
   if (trust === 'trusted' && baseTrust === 'trusted') return buildAndRun(bench, assignment);
   const { site, transport: machine, probe, containment } = bench;

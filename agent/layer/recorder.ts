@@ -3,8 +3,8 @@ import type { LayerEvidence } from '../../core/layer/evidence.ts';
 import type { Recording } from '../../core/layer/recording.ts';
 import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { notImitatedIn } from '../../core/layer/twin.ts';
-import { layerVariables } from '../../core/layer/variables.ts';
-import type { SideName } from '../../core/protocol/job.ts';
+import { FAULTS, layerVariables } from '../../core/layer/variables.ts';
+import { SIDES, type SideName } from '../../core/protocol/job.ts';
 import type { Command } from '../../core/suites/ops/command.ts';
 import { deathOf, type Execution, endedAbnormally } from '../../core/suites/ops/execution.ts';
 import type { Program } from '../../core/suites/ops/plan/session.ts';
@@ -51,7 +51,10 @@ export class Recorder {
 
   async begin(): Promise<void> {
     const { layer, policy, record } = this.#job;
-    if ('problem' in layer) return this.#tell('head', layer.problem);
+    if ('problem' in layer) {
+      for (const side of SIDES) await this.#tell(side, layer.problem);
+      return;
+    }
     const { base, head } = this.#indexes;
     const lastNight = new Set(policy.dispatchedLastNight.flatMap(({ shaders }) => shaders));
     await record({
@@ -100,7 +103,8 @@ export class Recorder {
     const known = this.#problems.get(side);
     if (known === problem || known) return;
     this.#problems.set(side, problem);
-    await this.#job.record({ type: 'layer', side, problem });
+    const faults = this.#job.programs[side]?.env[FAULTS] || null;
+    await this.#job.record({ type: 'layer', side, problem, faults });
   }
 
   async #report({ side, opsUnderTest }: Command, recording: Recording): Promise<void> {

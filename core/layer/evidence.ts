@@ -8,12 +8,15 @@ import { dispatchSchema } from './dispatch.ts';
 export const MAX_SPIRV_BYTES = 4 * 2 ** 20;
 
 /** Whether the layer was in a side's processes. It is recorded again whenever that changes. */
-const layerSchema = z.object({
+const presenceSchema = z.object({
   type: z.literal('layer'),
   side: sideNameSchema,
   /** Why it was not, as a clause. */
   problem: z.string().nullable(),
+  /** Those that were asked for. */
+  faults: z.string().nullable().default(null),
 });
+export type PresenceEvidence = z.infer<typeof presenceSchema>;
 
 /** The twin was imposed on a device. */
 const twinSchema = twinLabelSchema.pick({ notImitated: true }).extend({ type: z.literal('twin') });
@@ -48,7 +51,7 @@ const spirvSchema = z.object({
 type SpirvEvidence = z.infer<typeof spirvSchema>;
 
 export const LAYER_EVIDENCE = [
-  layerSchema,
+  presenceSchema,
   twinSchema,
   shadersSchema,
   dispatchesSchema,

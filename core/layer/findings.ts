@@ -20,7 +20,10 @@ const MAX_NAMED = 4;
 /** Says what the output of a dead process can't: what the driver was doing. */
 export function explainDeath(seen: Finding, flight: Flight, ending: Omit<Ending, 'kind'>): Finding {
   const culprit = culpritOf(flight.recording, { ...ending, kind: seen.kind });
-  if (!culprit) return explainMemory(withoutShader(seen, flight.recording, ending.hung), flight);
+  if (!culprit) {
+    const finding = explainMemory(withoutShader(seen, flight.recording, ending.hung), flight);
+    return { ...finding, lines: [...finding.lines, ...unfinishedCompiles(flight)] };
+  }
   const shader = guiltyShader(culprit, flight);
   const seconds = Math.round(ending.stall?.seconds ?? 0);
   const others = shader ? flight.index.namesOf(shader.key).slice(1, MAX_NAMED + 1) : [];
@@ -30,6 +33,13 @@ export function explainDeath(seen: Finding, flight: Flight, ending: Omit<Ending,
     lines: [...seen.lines, ...(others.length > 0 ? [`The same code is ${listed(others)}.`] : [])],
     ...(shader && { shader }),
   };
+}
+
+/** A compiler may crash on a thread of its own, which leaves no proof against any one shader. */
+function unfinishedCompiles({ recording, index }: Flight): string[] {
+  return [...recording.compiling]
+    .slice(0, MAX_NAMED)
+    .map((compile) => `The driver was still compiling ${withConstants(index.describe(compile))}.`);
 }
 
 /** Of a graph's several shaders the last is most often the op's own. */

@@ -5,8 +5,7 @@ import type { Ledger } from '../suites/ops/ledger.ts';
 import type { OpsPolicy } from '../suites/ops/policy.ts';
 import { jobShadersOf } from './coverage.ts';
 import { type Dispatch, narrowest } from './dispatch.ts';
-import { isLayerEvidence } from './evidence.ts';
-import { FAULTS } from './variables.ts';
+import { isLayerEvidence, type LayerEvidence, type PresenceEvidence } from './evidence.ts';
 
 /** What the layer adds to the result of an ops job. */
 export interface LayerJudgement extends Pick<JobResult, 'twin' | 'shaders' | 'notes'> {
@@ -24,20 +23,12 @@ export function judgeLayer(
 ): LayerJudgement {
   const items = evidence.filter(isLayerEvidence);
   const reports = items.filter((item) => item.type === 'layer');
-  const problem = reports.find((report) => report.problem !== null)?.problem;
   const imposed = items.find((item) => item.type === 'twin');
-  const faulted = [ledger.base.program, ledger.head.program].flatMap((program) =>
-    program?.env[FAULTS] ? [`${program.side} with \`${program.env[FAULTS]}\``] : [],
-  );
-  const lastNight = {
+  const shaders = jobShadersOf(items, {
     dispatched: policy.dispatchedLastNight,
     ranInFull: ranInFull(ledger, policy),
-  };
-  const shaders = jobShadersOf(items, lastNight);
-  // An agent that is older than twins runs such a job as any other.
-  const computed = [...ledger.head.cases.values()].some(({ apart }) => apart.runs > 0);
-  const ignored = (computed && !imposed) || (reports.length === 0 && ledger.head.program !== null);
-  const lack = problem ?? (ignored ? 'the agent did not load it' : null);
+  });
+  const lack = policy.twin && whyNoTwin(items, ledger);
   return {
     ...(policy.twin && {
       twin: { name: policy.twin.name, notImitated: imposed?.notImitated ?? [] },
@@ -46,19 +37,29 @@ export function judgeLayer(
       shaders,
       dispatched: narrowest(items.filter((it) => it.type === 'dispatches')),
     }),
-    notes: problem ? notesWithout(problem, ledger, faulted) : faulted.map(faultNote),
-    voidBecause: policy.twin && lack ? `A twin needs vklab's Vulkan layer, and ${lack}.` : null,
-    isStaged: policy.twin !== null || faulted.length > 0,
+    notes: [...new Set(reports.flatMap((report) => notesOn(report, ledger)))],
+    voidBecause: lack && `A twin needs vklab's Vulkan layer, and ${lack}.`,
+    isStaged: policy.twin !== null || reports.some(({ faults }) => faults !== null),
   };
 }
 
-const faultNote = (side: string): string => `Faults were injected into ${side}.`;
+function whyNoTwin(items: LayerEvidence[], { head }: Ledger): string | null {
+  const reports = items.filter((item) => item.type === 'layer');
+  const problem = reports.find((report) => report.problem !== null)?.problem;
+  if (problem) return problem;
+  // An agent that is older than twins runs such a job as any other.
+  if (reports.length === 0 && head.program) return 'the agent did not load it';
+  const computed = [...head.cases.values()].some(({ apart }) => apart.runs > 0);
+  const imposed = items.some((item) => item.type === 'twin');
+  return computed && !imposed ? 'the cases ran on a device that it did not see' : null;
+}
 
-/** Other backends have no use for the layer. */
-function notesWithout(problem: string, { head }: Ledger, faulted: string[]): string[] {
-  if (!head.program?.backend?.startsWith('Vulkan')) return [];
-  const faults = faulted.length > 0 ? ' No fault was injected.' : '';
-  return [`No shader is named or counted without vklab's Vulkan layer: ${problem}.${faults}`];
+function notesOn({ side, problem, faults }: PresenceEvidence, { head }: Ledger): string[] {
+  if (problem === null) return faults ? [`Faults were injected into ${side}: \`${faults}\`.`] : [];
+  const unfaulted = faults ? ["No fault was injected without vklab's Vulkan layer."] : [];
+  // Other backends have no use for the layer.
+  if (!head.program?.backend?.startsWith('Vulkan')) return unfaulted;
+  return [`No shader is named or counted without vklab's Vulkan layer: ${problem}.`, ...unfaulted];
 }
 
 /** A case that is always skipped dispatched nothing last night either. */

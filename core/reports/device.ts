@@ -34,8 +34,8 @@ export function deviceLine(result: Named & Pick<JobResult, 'environments'>): Phr
   ];
 }
 
-export function twinLine({ twin, device }: Named): Phrase[] {
-  if (!twin || !device) return [];
+export function twinLine({ twin }: Named): Phrase[] {
+  if (!twin) return [];
   const { notImitated } = twin;
   const rest = notImitated.length - MAX_LISTED;
   const items = [
@@ -43,7 +43,10 @@ export function twinLine({ twin, device }: Named): Phrase[] {
     ...(rest > 0 ? [`and ${count(rest, 'more value')}, all in the JSON report`] : []),
   ];
   return [
-    strong("A twin has that GPU's limits, and not its driver, rounding or speed.", 'doubtful'),
+    strong('This is a twin.', 'doubtful'),
+    ...words(' '),
+    literal(twin.name),
+    ...words(" has that GPU's limits, and not its driver, rounding or speed."),
     ...words(items.length > 0 ? ` Not imitated: ${items.join('; ')}.` : ''),
   ];
 }

@@ -23,7 +23,7 @@ export function tally(changed: ChangedShaders, missed = 'ran on no GPU in this l
     `${grouped(totalOf(changed))} changed`,
     `${grouped(ran.length)} ran`,
     ...(untested.length > 0 ? [`${grouped(untested.length)} ${missed}`] : []),
-    ...(unsure.length > 0 ? [`${grouped(unsure.length)} may have run unidentified`] : []),
+    ...(unsure.length > 0 ? [`${grouped(unsure.length)} may have run`] : []),
   ].join(', ');
 }
 

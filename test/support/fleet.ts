@@ -29,3 +29,14 @@ function device(name: string, type: Device['type'], vendorId: number, driver: st
 export const GEFORCE = device('NVIDIA GeForce RTX 3090', 'discrete', 0x10de, 'NVIDIA');
 export const RADEON = device('AMD Radeon RX 7900 XTX', 'discrete', 0x1002, 'radv');
 export const LAVAPIPE = device('llvmpipe (LLVM 15.0.6, 256 bits)', 'cpu', 0x10005, 'llvmpipe');
+
+export const TWIN = {
+  name: 'small',
+  source: 'small',
+  label: 'A small GPU',
+  limits: { maxComputeSharedMemorySize: 16_384 },
+  features: {},
+  extensions: {},
+  lacksOtherExtensions: false,
+  heaps: [],
+};

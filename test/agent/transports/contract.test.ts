@@ -47,6 +47,23 @@ describe.each([
     expect(exit).toMatchObject({ code: 0, stdout: ['program'] });
   });
 
+  test('shares a scratch folder with programs, and reads only plain files of it', async () => {
+    const transport = await create();
+    const scratch = await transport.scratch();
+    const given = await scratch.write('given', 'abcdef');
+    const script = `cd '${scratch.path}'; cp '${given}' copy; ln -s given link; mkfifo pipe`;
+    expect((await runScript(transport, script)).code).toBe(0);
+    const read = async (name) => Buffer.from(await scratch.read(name, 2, 3)).toString();
+    expect(await Promise.all(['copy', 'link', 'pipe', 'none'].map(read))).toEqual([
+      'cde',
+      '',
+      '',
+      '',
+    ]);
+    await scratch.remove();
+    expect((await runScript(transport, `test -e '${scratch.path}'`)).code).toBe(1);
+  });
+
   test('exits with 127 for a program that is not there', async () => {
     expect(await runScript(await create(), '', { file: 'no-such-program' })).toMatchObject({
       code: 127,

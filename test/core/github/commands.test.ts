@@ -35,6 +35,7 @@ test.each([
   ['run --env GGML_VK_DISABLE_F16=$(id)', /NAME=VALUE/],
   ['run --env GGML_VK_VISIBLE_DEVICES=1', /can't set/],
   ['run --base-env PATH=x', /can't set/],
+  ['run --head-env VKLAB_LAYER_FAULTS=hang', /can't set/],
   ['time --model /etc/passwd', /no model/],
   ['approve master', /commit's id/],
   ['accept', /needs a reason/],

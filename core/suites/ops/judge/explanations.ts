@@ -33,9 +33,8 @@ export function explainCases(
   );
   const unrun = catalogue.ids().filter((id) => !cases.has(id));
   const partlyRun = new Set(unrun.map((id) => catalogue.opOf(id)));
-  const groups = groupBy(
-    subjects,
-    ({ id, change, head }) => `${change} ${catalogue.opOf(id)} ${head.outcome} ${settingOf(head)}`,
+  const groups = groupBy(subjects, ({ id, change, head }) =>
+    [change, catalogue.opOf(id), head.outcome, settingOf(head), uncompilable(head)].join(' '),
   );
   return [...groups.values()].map((group) => {
     const ids = new Set(group.map(({ id }) => id));
@@ -56,6 +55,11 @@ export function explainCases(
         : claim;
     return { ...detailsOf(ledger, group, title, rebuild), cases: names };
   });
+}
+
+/** Each shader that the driver can't compile is a finding of its own. */
+function uncompilable({ finding }: History): string {
+  return finding?.shader?.stage === 'compile' ? finding.shader.key : '';
 }
 
 function titleOf(op: string, names: string[], passing: string[], others: number): string {

@@ -10,11 +10,14 @@ import {
 } from '../../core/history/trail.ts';
 import type { CaseHistory } from '../../core/protocol/history.ts';
 import { notFound } from '../refusal.ts';
+import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
+import { Prisma } from '../store/generated/client.ts';
 import { loadPoints } from './points.ts';
 import { seriesByTrack } from './series.ts';
 import { byNight, marksOf, testedPoints, type Window } from './window.ts';
 
+type TrackTurn = StoredTurn & { trackId: number };
 type Outcomes = Map<number, Pick<CaseHistory['tracks'][number], 'outcomes' | 'marks'>>;
 
 export async function describeCase(
@@ -87,15 +90,15 @@ async function turnsUnderAllNames(
   db: Database,
   repositoryName: string,
   number: number,
-): Promise<(StoredTurn & { trackId: number })[]> {
-  const turns: (StoredTurn & { trackId: number })[] = [];
+): Promise<TrackTurn[]> {
+  const turns: TrackTurn[] = [];
   // A set's iteration reaches what is added to it meanwhile.
   const numbers = new Set([number]);
   for (const each of numbers) {
-    const rows = await db.$queryRaw<typeof turns>`
+    const query = Prisma.sql`
       SELECT "Turn".*, "trackId" FROM "Turn" JOIN "Point" ON id = "pointId"
       WHERE "caseNumber" = ${each} AND "repositoryName" = ${repositoryName}`;
-    for (const row of rows) {
+    for (const row of await selectRows<TrackTurn>(db, query)) {
       turns.push(row);
       if (row.formerNumber !== null) numbers.add(row.formerNumber);
     }

@@ -3,7 +3,7 @@ import { holds } from '../../core/cases/packing.ts';
 import type { FlakyCases } from '../../core/protocol/history.ts';
 import type { Database } from '../store/database.ts';
 import { loadPoints } from './points.ts';
-import { testedPoints, type Window } from './window.ts';
+import { testedPoints, type Window, within } from './window.ts';
 
 const MOST_CASES = 100;
 
@@ -36,13 +36,12 @@ export async function describeFlaky(db: Database, window: Window): Promise<Flaky
   return { cases };
 }
 
-function mostFlakes(db: Database, { repositoryName, where }: Window): Promise<Tally[]> {
+function mostFlakes(db: Database, window: Window): Promise<Tally[]> {
   return db.$queryRaw<Tally[]>`
     SELECT most.*, target, lineage, name FROM (
       SELECT "trackId", "caseNumber" AS number, count(*)::int AS flakes,
-        json_agg(DISTINCT flake) AS outcomes, max(id) AS "latestId"
-      FROM "Turn" JOIN "Point" ON id = "pointId"
-      WHERE flake IS NOT NULL AND "repositoryName" = ${repositoryName} AND at >= ${where.at.gte}
+        array_agg(flake) AS outcomes, max(id) AS "latestId"
+      FROM "Turn" JOIN "Point" ON id = "pointId" WHERE flake IS NOT NULL AND ${within(window)}
       GROUP BY 1, 2 ORDER BY flakes DESC, "latestId" DESC, number LIMIT ${MOST_CASES}) most
     JOIN "Track" track ON track.id = "trackId"
     JOIN "KnownCase" USING ("repositoryName", number)

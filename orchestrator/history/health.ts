@@ -1,20 +1,21 @@
 import { groupBy } from '../../core/groups.ts';
-import type { Health } from '../../core/protocol/history.ts';
+import type { Health, NightHealth } from '../../core/protocol/history.ts';
 import { SUITES } from '../../core/protocol/job.ts';
+import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
+import { Prisma } from '../store/generated/client.ts';
 import { describePoint } from './points.ts';
-import { byNight, latestPoints, type Window } from './window.ts';
+import { byNight, latestPoints, type Window, within } from './window.ts';
 
-const PLACE = { trackId: true, suite: true, runId: true } as const;
-const COUNTS = { passed: true, failing: true, flaky: true, worse: true } as const;
+type Row = NightHealth & { trackId: number; suite: string; runId: string };
 
 /** A track that took part in none of the window's nights is left out. */
 export async function describeHealth(db: Database, window: Window): Promise<Health> {
+  const query = Prisma.sql`
+    SELECT "trackId", suite, "runId", "jobId", verdict, built, passed, failing, flaky, worse
+    FROM "Point" WHERE ${within(window)}`;
   const [points, latest] = await Promise.all([
-    db.point.findMany({
-      where: window.where,
-      select: { ...PLACE, ...COUNTS, jobId: true, verdict: true, built: true },
-    }),
+    selectRows<Row>(db, query),
     latestPoints(db, window, false),
   ]);
   const groups = groupBy(points, ({ trackId, suite }) => `${trackId} ${suite}`);

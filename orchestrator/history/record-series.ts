@@ -9,7 +9,7 @@ import { insertRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point, Series } from '../store/generated/client.ts';
 
-export function seriesOf({ pointIds, values, steps }: Series): StoredSeries {
+function seriesOf({ pointIds, values, steps }: Series): StoredSeries {
   return { pointIds, values, steps: steps as unknown as StoredSeries['steps'] };
 }
 

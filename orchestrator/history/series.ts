@@ -3,10 +3,13 @@ import type { Quantity } from '../../core/history/readings.ts';
 import { EMPTY_SERIES, placed, type StoredSeries } from '../../core/history/series.ts';
 import type { Mark, Measures, Point, Series } from '../../core/protocol/history.ts';
 import type { Suite } from '../../core/protocol/job.ts';
+import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
+import { Prisma } from '../store/generated/client.ts';
 import { loadPoints } from './points.ts';
-import { seriesOf } from './record-series.ts';
 import { byNight, marksOf, type TestedPoint, testedPoints, type Window } from './window.ts';
+
+type Row = StoredSeries & { trackId: number; quantity: Quantity };
 
 interface TrackSeries {
   marks: Mark[];
@@ -35,20 +38,19 @@ export async function seriesByTrack(
   suite: Suite,
   name: string,
 ): Promise<Map<number, TrackSeries>> {
-  const rows = await db.series.findMany({
-    where: { name, trackId: { in: window.tracks.map(({ id }) => id) } },
-  });
+  const trackIds = window.tracks.map(({ id }) => id);
+  const query = Prisma.sql`SELECT * FROM "Series" WHERE name = ${name} AND "trackId" = ANY(${trackIds})`;
+  const rows = await selectRows<Row>(db, query);
   const found = new Map<number, TrackSeries>();
   if (rows.length === 0) return found;
   const [points, marks, pointOf] = await Promise.all([
     testedPoints(db, window, suite),
     marksOf(db, window, suite),
-    loadPoints(db, rows.map(seriesOf).flatMap(pointsOfSteps)),
+    loadPoints(db, rows.flatMap(pointsOfSteps)),
   ]);
   for (const [id, own] of groupBy(rows, ({ trackId }) => trackId)) {
     const of = (quantity: Quantity): Series => {
-      const row = own.find((each) => each.quantity === quantity);
-      const series = row ? seriesOf(row) : EMPTY_SERIES;
+      const series = own.find((each) => each.quantity === quantity) ?? EMPTY_SERIES;
       return describeSeries(window, points.get(id) ?? [], series, pointOf);
     };
     found.set(id, { marks: marks(id), of });

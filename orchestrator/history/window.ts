@@ -1,7 +1,8 @@
 import { groupBy } from '../../core/groups.ts';
 import type { HistoryNight, Mark } from '../../core/protocol/history.ts';
+import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
-import type { Point as PointRow, Track } from '../store/generated/client.ts';
+import { type Point as PointRow, Prisma, type Track } from '../store/generated/client.ts';
 
 /** A repository's latest nights, which are the columns of every reply. */
 export interface Window {
@@ -36,6 +37,11 @@ export async function openWindow(
   };
 }
 
+/** The window's `where`, for a query of Point in SQL. */
+export function within({ where }: Window): Prisma.Sql {
+  return Prisma.sql`"repositoryName" = ${where.repositoryName} AND at >= ${where.at.gte}`;
+}
+
 /** An entry for each night, from one track's points of one suite. */
 export function byNight<Row extends { runId: string }, Entry>(
   { nights }: Window,
@@ -54,13 +60,13 @@ export type TestedPoint = Pick<PointRow, 'id' | 'trackId' | 'runId' | 'notRun'>;
 /** The window's points at which a suite computed something, by track. */
 export async function testedPoints(
   db: Database,
-  { where }: Window,
+  window: Window,
   suite: string,
 ): Promise<Map<number, TestedPoint[]>> {
-  const points = await db.point.findMany({
-    where: { ...where, suite, tested: true },
-    select: { id: true, trackId: true, runId: true, notRun: true },
-  });
+  const query = Prisma.sql`
+    SELECT id, "trackId", "runId", "notRun" FROM "Point"
+    WHERE ${within(window)} AND suite = ${suite} AND tested`;
+  const points = await selectRows<TestedPoint>(db, query);
   return groupBy(points, ({ trackId }) => trackId);
 }
 

@@ -13,3 +13,10 @@ export async function insertRows(
     INSERT INTO ${table}
     SELECT * FROM json_populate_recordset(NULL::${table}, ${JSON.stringify(rows)}::json)`;
 }
+
+/** For thousands of rows, one JSON value is read several times as fast. Times come as text. */
+export async function selectRows<Row>(db: Transaction, query: Prisma.Sql): Promise<Row[]> {
+  const [{ json }] = await db.$queryRaw<[{ json: string | null }]>`
+    SELECT json_agg(selected)::text AS json FROM (${query}) selected`;
+  return JSON.parse(json ?? '[]');
+}

@@ -17,12 +17,36 @@ endif()
 
 find_package(Vulkan REQUIRED)
 
-add_executable(vklab-probe
-    probe/features.cpp
-    probe/gpu.cpp
-    probe/json.cpp
-    probe/limits.cpp
-    probe/main.cpp)
+# The standard headers take longer to parse than the sources, so each target parses them once.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+file(GLOB shared_sources CONFIGURE_DEPENDS gpu/*.cpp json/*.cpp)
+
+file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.cpp)
+add_executable(vklab-probe ${shared_sources} ${probe_sources})
 target_link_libraries(vklab-probe PRIVATE Vulkan::Vulkan)
-# The standard headers take longer to parse than the sources, so parse them once.
-set_target_properties(vklab-probe PROPERTIES UNITY_BUILD ON)
+
+find_path(SPIRV_INCLUDE_DIR spirv.h HINTS ${Vulkan_INCLUDE_DIRS}
+          PATH_SUFFIXES spirv/unified1 spirv-headers)
+if(NOT SPIRV_INCLUDE_DIR)
+    message(WARNING "The SPIR-V headers were not found, so only the probe can be built.")
+    return()
+endif()
+
+find_package(Threads REQUIRED)
+file(GLOB_RECURSE layer_sources CONFIGURE_DEPENDS layer/*.cpp)
+add_library(vklab-layer MODULE ${shared_sources} ${layer_sources})
+# A layer is called by the loader, and never links to it.
+target_include_directories(vklab-layer SYSTEM PRIVATE ${Vulkan_INCLUDE_DIRS} ${SPIRV_INCLUDE_DIR})
+target_link_libraries(vklab-layer PRIVATE Threads::Threads)
+set_target_properties(vklab-layer PROPERTIES
+    OUTPUT_NAME VkLayer_vklab
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/layer)
+if(UNIX AND NOT APPLE)
+    # The loader unloads a layer with its last instance, but the crash handler must stay.
+    target_link_options(vklab-layer PRIVATE
+        LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/layer/exports.map)
+endif()
+file(GENERATE OUTPUT $<TARGET_FILE_DIR:vklab-layer>/VkLayer_vklab.json
+     INPUT ${CMAKE_CURRENT_SOURCE_DIR}/layer/VkLayer_vklab.json.in)

@@ -1,9 +1,14 @@
 // Prints the Vulkan loader and every device that it lists, as JSON. With no driver the list of
 // devices is empty.
 
-#include "gpu.h"
+#include "probe/identity.h"
+#include "json/json.h"
 
 #include <cstdio>
+
+static const Queries loaderQueries{vkGetPhysicalDeviceProperties, vkGetPhysicalDeviceProperties2,
+                                   vkGetPhysicalDeviceFeatures, vkGetPhysicalDeviceFeatures2,
+                                   vkEnumerateDeviceExtensionProperties};
 
 static std::string versionText(uint32_t version) {
     return std::to_string(VK_API_VERSION_MAJOR(version)) + "." +
@@ -62,11 +67,31 @@ static void writeLoader(Json& json, uint32_t version) {
 }
 
 static void writeDriver(Json& json, const Gpu& gpu) {
-    const auto driver = gpu.driver();
+    const auto driver = driverOf(gpu);
     json.beginObject("driver");
     json.text("name", driver.driverName);
     json.text("info", driver.driverInfo);
     json.number("version", gpu.properties.driverVersion);
+    json.end();
+}
+
+static void writeLimits(Json& json, const Gpu& gpu) {
+    json.beginObject("limits");
+    for (const Field& field : fields()) {
+        if (field.rule == Rule::flag || field.name == "subgroupSize") continue;
+        const Values values = gpu.read(field);
+        if (values.size() > 1) json.numbers(field.name.c_str(), values);
+        // A limit that the device doesn't report is left out, since zero would read as a real one.
+        if (values.size() == 1 && values[0] != 0) json.number(field.name.c_str(), values[0]);
+    }
+    json.end();
+}
+
+static void writeFeatures(Json& json, const Gpu& gpu) {
+    json.beginObject("features");
+    for (const Field& field : fields()) {
+        if (field.rule == Rule::flag) json.flag(field.name.c_str(), gpu.read(field)[0] != 0);
+    }
     json.end();
 }
 
@@ -96,7 +121,7 @@ static void writeDevice(Json& json, const Gpu& gpu, size_t index, const std::str
     json.number("deviceId", gpu.properties.deviceID);
     json.text("apiVersion", versionText(gpu.properties.apiVersion));
     writeDriver(json, gpu);
-    json.number("subgroupSize", gpu.subgroups().subgroupSize);
+    json.number("subgroupSize", gpu.read(*findField("subgroupSize"))[0]);
     writeLimits(json, gpu);
     writeFeatures(json, gpu);
     json.beginArray("extensions");
@@ -115,12 +140,12 @@ int main() {
     if (instance != VK_NULL_HANDLE) {
         for (const auto device :
              enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
-            gpus.emplace_back(device, version);
+            gpus.emplace_back(device, version, loaderQueries);
         }
     }
     const auto ids = identify(gpus);
 
-    Json json;
+    Json json(Json::Layout::indented);
     json.beginObject();
     writeLoader(json, version);
     json.beginArray("devices");

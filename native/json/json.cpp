@@ -1,4 +1,4 @@
-#include "json.h"
+#include "json/json.h"
 
 #include <cstdio>
 
@@ -18,6 +18,12 @@ static std::string quote(const std::string& text) {
 
 void Json::text(const char* key, const std::string& value) {
     put(key, quote(value));
+}
+
+void Json::numbers(const char* key, const std::vector<uint64_t>& values) {
+    beginArray(key);
+    for (const uint64_t value : values) number(nullptr, value);
+    end();
 }
 
 void Json::end() {
@@ -43,5 +49,5 @@ void Json::put(const char* key, const std::string& value) {
 }
 
 void Json::newLine() {
-    output += '\n' + std::string(2 * closers.size(), ' ');
+    if (layout == Layout::indented) output += '\n' + std::string(2 * closers.size(), ' ');
 }

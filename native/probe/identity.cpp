@@ -1,34 +1,12 @@
-#include "gpu.h"
+#include "probe/identity.h"
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 
-Gpu::Gpu(VkPhysicalDevice device, uint32_t instanceVersion) : handle(device) {
-    vkGetPhysicalDeviceProperties(handle, &properties);
-    usableVersion = std::min(properties.apiVersion, instanceVersion);
-    extensions =
-        enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, handle, nullptr);
-}
-
-bool Gpu::supports(uint32_t coreVersion, const char* extension) const {
-    // The functions that take a chain of structures came with 1.1.
-    if (usableVersion < VK_API_VERSION_1_1) return false;
-    if (usableVersion >= coreVersion) return true;
-    return std::any_of(extensions.begin(), extensions.end(), [&](const auto& offered) {
-        return std::strcmp(offered.extensionName, extension) == 0;
-    });
-}
-
-VkPhysicalDeviceDriverProperties Gpu::driver() const {
-    return query<VkPhysicalDeviceDriverProperties>(
+VkPhysicalDeviceDriverProperties driverOf(const Gpu& gpu) {
+    return gpu.query<VkPhysicalDeviceDriverProperties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES, VK_API_VERSION_1_2,
         "VK_KHR_driver_properties");
-}
-
-VkPhysicalDeviceSubgroupProperties Gpu::subgroups() const {
-    return query<VkPhysicalDeviceSubgroupProperties>(
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, VK_API_VERSION_1_1);
 }
 
 static std::string uuidAndDriver(const Gpu& gpu) {
@@ -40,7 +18,7 @@ static std::string uuidAndDriver(const Gpu& gpu) {
         std::snprintf(digits, sizeof digits, "%02x", byte);
         uuid += digits;
     }
-    return uuid + "-" + std::to_string(gpu.driver().driverID);
+    return uuid + "-" + std::to_string(driverOf(gpu).driverID);
 }
 
 std::string pciAddress(const Gpu& gpu) {

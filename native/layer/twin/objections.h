@@ -1,0 +1,24 @@
+#pragma once
+
+// Why the twin's GPU could not do what this one can. Each gives an empty text if it could.
+
+#include "layer/spirv/needs.h"
+#include "layer/twin/twin.h"
+
+#include <vulkan/vulkan_core.h>
+
+// What would be live if an allocation were made.
+struct MemoryDemand {
+    uint64_t bytes;
+    uint64_t allocations;
+    uint64_t heapUse;
+    VkMemoryHeap heap;
+};
+
+std::string objectToExtensions(const Twin& twin, const VkDeviceCreateInfo& info);
+std::string objectToFeatures(const Twin& twin, const VkDeviceCreateInfo& info);
+std::string objectToShader(const Twin& twin, const Needs& needs);
+std::string objectToAllocation(const Twin& twin, const MemoryDemand& demand);
+
+// Records and prints an objection. Whether there was one.
+bool refuse(const char* what, const std::string& objection);

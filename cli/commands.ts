@@ -23,6 +23,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: "Choose the branch that a lab's nights follow, and list them",
     load: () => import('./commands/nights.ts'),
   },
+  dashboard: {
+    summary: "Print a link that signs you in to a lab's dashboard",
+    load: () => import('./commands/dashboard.ts'),
+  },
   ops: {
     summary: 'Run one test-backend-ops to the end, through crashes and hangs.',
     load: () => import('./commands/ops.ts'),

@@ -24,6 +24,7 @@ import {
   type RunRequest,
   runSchema,
 } from '../../core/protocol/run.ts';
+import { signInLinkSchema } from '../../core/protocol/session.ts';
 import {
   type CreatedToken,
   createdTokenSchema,
@@ -137,6 +138,14 @@ export class LabClient {
   async tokens(): Promise<Token[]> {
     const { tokens } = await callForJson(this.#lab, 'tokens', tokenListSchema);
     return tokens;
+  }
+
+  /** The secret stands after the `#`, which a browser sends to no server and no proxy's log. */
+  async signInLink(): Promise<{ url: string; expiresAt: string }> {
+    const link = await callForJson(this.#lab, 'session/links', signInLinkSchema, {
+      method: 'POST',
+    });
+    return { url: `${this.url}/#sign-in=${link.secret}`, expiresAt: link.expiresAt };
   }
 
   githubSetupLink(request: SetupRequest): Promise<SetupLink> {

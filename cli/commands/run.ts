@@ -37,10 +37,13 @@ async function judge(flags: RunFlags & { nightly?: true }): Promise<void> {
   const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
   const source = await resolveSource(flags.nightly ? sourceAtNight(flags) : flags, around);
   try {
-    const run = await inSomeLab(named, signal, (venue) =>
-      flags.nightly ? runNight(venue, source, flags, choices) : judgeSource(venue, source, choices),
-    );
-    printRun(run);
+    const { run, address } = await inSomeLab(named, signal, async (venue) => {
+      const judging = flags.nightly
+        ? runNight(venue, source, flags, choices)
+        : judgeSource(venue, source, choices);
+      return { run: await judging, address: venue.address };
+    });
+    printRun(run, address);
     process.exitCode = exitCodeOf(run);
   } finally {
     await source.scratch.remove();

@@ -55,11 +55,12 @@ async function start(flags: StartFlags): Promise<void> {
     source ??= await resolveSample(flags, around);
     const chosen = source;
     console.error(`Starting a lab in ${options.dataFolder}`);
-    await withEmbeddedLab(options, around.signal, async (lab) => {
-      const run = await judgeSource(lab, chosen, choices);
-      printRun(run);
+    await withEmbeddedLab(options, around.signal, async (venue) => {
+      console.error(`Sign in to the dashboard: ${(await venue.lab.signInLink()).url}`);
+      const run = await judgeSource(venue, chosen, choices);
+      printRun(run, venue.address);
       process.exitCode = own || flags.harmless ? exitCodeOf(run) : checkPlanted(run);
-      if (staysUp) await lab.stayUp();
+      if (staysUp) await venue.stayUp();
     });
   } finally {
     await source?.scratch.remove();

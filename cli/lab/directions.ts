@@ -4,14 +4,18 @@ import type { ServingOptions } from './serving.ts';
 
 type Lab = Pick<ServingOptions, 'dataFolder' | 'host' | 'adminToken' | 'joinToken'>;
 
-/** How to use a lab that has just come up. It says where the tokens are, never what they are. */
-export function directionsTo(url: string, lab: Lab): string {
+/**
+ * How to use a lab that has just come up. It says where the tokens are, never what they are. A
+ * server's output goes to a log that others read, so it is given no `signInLink`.
+ */
+export function directionsTo(url: string, lab: Lab, signInLink?: string): string {
   const admin = tokenFile(lab.dataFolder, 'admin');
   const join = tokenFile(lab.dataFolder, 'join');
   const joining = lab.joinToken ? '' : `VKLAB_JOIN_TOKEN=$(cat ${quote(join)}) `;
   const loopback = /^(127\.|::1$|localhost$)/i.test(lab.host);
   return [
     `The lab is up at ${url}${loopback ? ', for this machine only (see --host)' : ''}`,
+    `  Dashboard     ${signInLink ?? `${url}, and "vklab dashboard" prints a link that signs in`}`,
     `  API           ${url}/api/openapi.json`,
     `  Admin token   ${lab.adminToken ? 'as in VKLAB_TOKEN' : admin}`,
     `  Join token    ${lab.joinToken ? 'as in VKLAB_JOIN_TOKEN' : join}`,

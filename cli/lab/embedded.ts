@@ -51,11 +51,12 @@ function operate(
   const signal = AbortSignal.any([interrupted, agent.failure]);
   return {
     lab: client,
+    address: options.unlisted ? null : client.url,
     findLab: async () => client,
     signal,
     own: (runId) => noteOwnedRun(dataFolder, runId),
     stayUp: async () => {
-      console.error(directionsTo(client.url, options));
+      console.error(directionsTo(client.url, options, (await client.signInLink()).url));
       console.error(`  Logs          orchestrator.log and agent.log in ${dataFolder}`);
       console.error('Ctrl-C stops it.');
       await untilAborted(signal);

@@ -11,6 +11,8 @@ const TURN_POLL_MS = 500;
 /** The lab that a command gives its work to, whether it was up already or is embedded. */
 export interface Venue {
   lab: LabClient;
+  /** Where links to its dashboard lead. Null for a lab that ends with the command. */
+  address: string | null;
   /** Asked before each call of a long wait, since a local lab may come back on another port. */
   findLab: () => Promise<LabClient>;
   /** Aborts on Ctrl-C, and when an embedded lab loses its agent. */
@@ -27,7 +29,10 @@ export async function inSomeLab<T>(
 ): Promise<T> {
   const folder = dataFolder(process.env);
   const lab = named ?? (await findLabOrTakeFolder(folder, signal));
-  if (lab) return work({ lab, findLab: () => findAgain(lab), signal, own: async () => {} });
+  if (lab) {
+    const findLab = (): Promise<LabClient> => findAgain(lab);
+    return work({ lab, address: lab.url, findLab, signal, own: async () => {} });
+  }
 
   const settings = settingsWith({ host: '127.0.0.1', port: 0 }, process.env);
   console.error(`Starting a lab in ${folder}`);

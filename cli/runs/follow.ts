@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { LabError, messageOf } from '../../core/errors.ts';
+import { pageUrl } from '../../core/protocol/pages.ts';
 import type { Run } from '../../core/protocol/run.ts';
 import { describeRunProgress } from '../../core/reports/progress.ts';
 import { UnreachableError } from '../client/connection.ts';
@@ -66,6 +67,7 @@ async function cancel<State>({ findLab }: Venue, work: Followed<State>): Promise
 /** Follows a run to its end, and saves the shaders that it blames. */
 export async function followRun(venue: Venue, id: string, flags: ShaderFlags): Promise<Run> {
   await venue.own(id);
+  if (venue.address) console.error(`Watch it at ${pageUrl(venue.address, 'runs', id)}`);
   const ended = await follow(venue, {
     noun: 'run',
     id,

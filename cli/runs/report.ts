@@ -1,5 +1,6 @@
 import colours from 'picocolors';
 import type { Run } from '../../core/protocol/run.ts';
+import { renderAddress } from '../../core/reports/address.ts';
 import { renderCsv } from '../../core/reports/csv.ts';
 import { renderNight } from '../../core/reports/night.ts';
 import { renderRun } from '../../core/reports/run.ts';
@@ -13,13 +14,19 @@ export interface ReportFlags {
 }
 
 /** Prepares every place that a run's report goes to. */
-export function preparePrinting({ json, markdown, csv }: ReportFlags): (run: Run) => void {
+export function preparePrinting({
+  json,
+  markdown,
+  csv,
+}: ReportFlags): (run: Run, labUrl: string | null) => void {
   const sheet = csv === undefined ? null : openOutput(csv);
-  return (run) => {
+  return (run, labUrl) => {
     const colour = process.stdout.isTTY === true && colours.isColorSupported;
     const render = run.trigger === 'nightly' ? renderNight : renderRun;
+    const format = markdown ? 'markdown' : 'terminal';
+    const address = labUrl ? `\n${renderAddress(labUrl, run.id, format)}` : '';
     if (json) console.log(JSON.stringify(run, null, 2));
-    else console.log(render(run, markdown ? 'markdown' : 'terminal', { colour }));
+    else console.log(render(run, format, { colour }) + address);
     sheet?.write(
       renderCsv(run.jobs.flatMap(({ target, result }) => (result ? [{ target, ...result }] : []))),
     );

@@ -18,7 +18,7 @@ async function submitRun(
   { options, baseEnv, headEnv, trust, baseTrust }: RunChoices,
   signal: AbortSignal,
 ): Promise<Run> {
-  const { repository, base, head } = source;
+  const { repository, base, head, about } = source;
   await uploadSource(lab, source, signal);
   signal.throwIfAborted();
   // This call is seen through even after Ctrl-C: its reply has the id to cancel the run by.
@@ -29,6 +29,7 @@ async function submitRun(
     trust,
     baseTrust,
     options,
+    about,
   });
   console.error(`Run ${run.id}: ${head.label} against ${base.label}, in ${repository}`);
   if (base.tree === head.tree) console.error('Base and head have the same files.');

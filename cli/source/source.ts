@@ -1,5 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { Side } from '../../core/protocol/job.ts';
+import type { About } from '../../core/protocol/run.ts';
+import { aboutHead } from './about.ts';
 import { Git } from './git.ts';
 import { applyPatch } from './patch.ts';
 import { openRepository, type Repository } from './repository.ts';
@@ -35,6 +37,7 @@ type Sides = Record<'base' | 'head', SourceSide>;
 /** Two trees, which can be read until the scratch folder is removed. */
 export interface Source extends Sides {
   repository: string;
+  about: About;
   scratch: Scratch;
 }
 
@@ -47,7 +50,10 @@ export async function resolveSource(options: SourceOptions, around: Surroundings
   const scratch = await createScratch(repository.git);
   try {
     const sides = await resolveSides({ ...repository, git: scratch.git }, scratch, options, around);
-    return { repository: repository.name, ...sides, scratch };
+    const { head = 'HEAD', pr: pull = null, patch } = options;
+    const ref = pull === null && patch === undefined ? head : null;
+    const about = await aboutHead(scratch.git, { commit: sides.head.commit, ref, pull });
+    return { repository: repository.name, ...sides, about, scratch };
   } catch (error) {
     await scratch.remove();
     throw error;

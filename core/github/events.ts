@@ -35,6 +35,8 @@ export const eventSchema = z.discriminatedUnion('kind', [
     /** The `external_id` of the check, unless the whole suite was meant. */
     check: z.string().optional(),
     by: z.string(),
+    /** It was pressed on the dashboard, and `by` names one of the lab's tokens. */
+    withToken: z.boolean().optional(),
   }),
 ]);
 export type GithubEvent = z.infer<typeof eventSchema>;
@@ -128,6 +130,11 @@ const checkSuite = acted
     return { kind: 'button', action: 'rerun', sha: suite.head_sha, by: sender.login };
   });
 
+/** Taking the delivery is what counts, since the lab notes a repository's privacy from each. */
+const repositoryChange = acted.transform(({ action }): GithubEvent | null =>
+  action === 'privatized' ? { kind: 'branches' } : null,
+);
+
 /** From each webhook that the App subscribes to, to its event, or to null if it asks nothing. */
 export const WEBHOOKS = new Map<string, z.ZodType<GithubEvent | null>>([
   ['pull_request', pullRequest],
@@ -136,4 +143,5 @@ export const WEBHOOKS = new Map<string, z.ZodType<GithubEvent | null>>([
   ['push', push],
   ['check_run', checkRun],
   ['check_suite', checkSuite],
+  ['repository', repositoryChange],
 ]);

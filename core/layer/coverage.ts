@@ -1,4 +1,4 @@
-import type { Job } from '../protocol/run.ts';
+import type { JobResult } from '../protocol/result.ts';
 import type { ChangedShaders, JobShaders, RunShaders } from '../protocol/shaders.ts';
 import type { Dispatch } from './dispatch.ts';
 import type { DispatchesEvidence, LayerEvidence } from './evidence.ts';
@@ -77,7 +77,9 @@ export function jobShadersOf(
 }
 
 /** Agents with different compilers can build different shaders, so this covers what any changed. */
-export function runShadersOf(all: Job[]): RunShaders | undefined {
+export function runShadersOf(
+  all: { suite: string; result: Pick<JobResult, 'counts' | 'shaders'> | null }[],
+): RunShaders | undefined {
   const results = all.flatMap(({ suite, result }) => (suite === 'ops' && result ? [result] : []));
   const jobs = results.flatMap((result) => result.shaders?.changed ?? []);
   if (jobs.length === 0) return undefined;

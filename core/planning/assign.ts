@@ -32,6 +32,8 @@ export interface ConnectedDevice extends HostedDevice, Tenant {
   suites: string[];
   untrustedWork: UntrustedWork;
   warmTrees: string[];
+  /** Someone has asked that it gets no more tasks. */
+  drained: boolean;
   /** The run that the agent works for, if any. */
   runId: string | null;
 }
@@ -42,8 +44,9 @@ export interface Assignment {
 }
 
 export function canTake(task: QueuedTask, connected: ConnectedDevice): boolean {
-  const { device, host, suites, untrustedWork } = connected;
+  const { device, host, suites, untrustedWork, drained } = connected;
   return (
+    !drained &&
     (task.trust === 'trusted' || untrustedWork !== 'refused') &&
     task.class === classOf(device, host) &&
     suites.includes(task.suite) &&

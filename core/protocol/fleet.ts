@@ -18,7 +18,7 @@ export const agentSchema = z.object({
   lastSeenAt: z.iso.datetime(),
   host: hostSchema,
   untrustedWork: untrustedWorkSchema,
-  devices: z.array(deviceSchema.extend({ class: z.string() })),
+  devices: z.array(deviceSchema.extend({ class: z.string(), drain: drainSchema.nullable() })),
 });
 export type Agent = z.infer<typeof agentSchema>;
 

@@ -39,7 +39,13 @@ export const runOptionsSchema = timingSettingsSchema.extend({
 });
 export type RunOptions = z.infer<typeof runOptionsSchema>;
 
-const label = z.string().max(256).nullable();
+const MAX_LABEL_LENGTH = 256;
+
+/** It only helps to find a run, so one that is too long is cut, and refuses no run. */
+const label = z
+  .string()
+  .overwrite((text) => text.slice(0, MAX_LABEL_LENGTH))
+  .nullable();
 
 /** What people know a run by. Each part is null where it is not known. */
 export const aboutSchema = z.object({

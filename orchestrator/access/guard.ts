@@ -4,7 +4,7 @@ import type { TokenKind } from '../../core/protocol/token.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, Refusal } from '../refusal.ts';
 import { type Caller, callerOf, rightsOf } from './callers.ts';
-import { reaches } from './rights.ts';
+import { reaches, reachesNone } from './rights.ts';
 import type { Scope } from './rules.ts';
 
 declare module 'fastify' {
@@ -29,6 +29,9 @@ export async function guard(lab: Lab, request: FastifyRequest): Promise<void> {
   if (!caller && !(right === 'read' && lab.settings.publicRead)) throw unknownCaller();
   if (caller?.kind === 'join' || caller?.kind === 'agent') checkKind(caller, ['admin', 'submit']);
   request.rights = await rightsOf(lab, caller);
+  if (reachesNone(request.rights.read) && !lab.settings.publicRead) {
+    throw new Refusal(403, "You have no role in any of this lab's repositories.");
+  }
   request.repository = scope ? await readableRepository(lab, request, scope) : null;
   checkRight(request, right);
 }
@@ -64,7 +67,7 @@ function checkRight({ rights, repository }: FastifyRequest, right: keyof Rights)
     throw new Refusal(403, "This needs an admin's token, or write access to a repository.");
   }
   if (right !== 'act') return;
-  const allowed = repository === null ? rights.act.length > 0 : reaches(rights.act, repository);
+  const allowed = repository === null ? !reachesNone(rights.act) : reaches(rights.act, repository);
   if (!allowed)
     throw new Refusal(403, `This needs write access to ${repository ?? 'a repository'}.`);
 }
@@ -74,8 +77,12 @@ export function agentIdOf({ caller }: Pick<FastifyRequest, 'caller'>): string {
   return caller.agentId;
 }
 
-/** Who is acting: a login on GitHub, or the name of a token. */
-export function actorOf({ caller }: Pick<FastifyRequest, 'caller'>): string {
+export function knownCaller({ caller }: Pick<FastifyRequest, 'caller'>): Caller {
   if (!caller) throw unknownCaller();
-  return caller.name;
+  return caller;
+}
+
+/** Who is acting: a login on GitHub, or the name of a token. */
+export function actorOf(request: Pick<FastifyRequest, 'caller'>): string {
+  return knownCaller(request).name;
 }

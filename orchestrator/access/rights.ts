@@ -16,6 +16,10 @@ export function reaches(reach: Reach, repository: string): boolean {
   return reach === 'all' || reach.includes(repository);
 }
 
+export function reachesNone(reach: Reach): boolean {
+  return reach !== 'all' && reach.length === 0;
+}
+
 /** A Prisma filter on a repository's name. Undefined lets all through. */
 export function within(reach: Reach): { in: string[] } | undefined {
   return reach === 'all' ? undefined : { in: reach };

@@ -47,6 +47,12 @@ export function acting(action: string, scope: Scope): Rule {
   return { access: { right: 'act', scope }, action };
 }
 
+/** For admins alone. Each call is put on record as `action`. */
+export function administering(action: string): Rule {
+  return { ...ADMINS, action };
+}
+
+/** For those who may drain devices. Each call is put on record as `action`. */
 export function operating(action: string): Rule {
   return { access: { right: 'operate' }, action };
 }

@@ -7,7 +7,7 @@ import type { Caller } from './callers.ts';
 import { personOf } from './people.ts';
 import { hashOf, identify, newSecret } from './tokens.ts';
 
-const timeIn = ({ github }: Lab, seconds = 0): Date => later(new Date(github.now()), seconds);
+const timeIn = ({ now }: Lab, seconds = 0): Date => later(new Date(now()), seconds);
 
 /** Gives the secret for the browser's cookie. */
 export async function openSession(

@@ -1,3 +1,4 @@
+import compress, { type FastifyCompressOptions } from '@fastify/compress';
 import cookie from '@fastify/cookie';
 import { fastify } from 'fastify';
 import {
@@ -12,12 +13,14 @@ import { webhookRoute } from '../github/webhook-route.ts';
 import { historyRoutes } from '../history/routes.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
+import { actionRoutes } from './action-routes.ts';
 import type { Api } from './api.ts';
 import { commitRoutes } from './commit-routes.ts';
 import { dashboardRoutes } from './dashboard-routes.ts';
 import { fleetRoutes } from './fleet-routes.ts';
 import { healthRoutes } from './health-routes.ts';
 import { leaseRoutes } from './lease-routes.ts';
+import { listRoutes } from './list-routes.ts';
 import { liveRoutes } from './live-routes.ts';
 import { logRoutes } from './log-routes.ts';
 import { nightRoutes } from './night-routes.ts';
@@ -28,10 +31,22 @@ import { repositoryRoutes } from './repository-routes.ts';
 import { runRoutes } from './run-routes.ts';
 import { sessionRoutes } from './session-routes.ts';
 import { shaderRoutes } from './shader-routes.ts';
+import { summaryRoutes } from './summary-routes.ts';
+import { targetRoutes } from './target-routes.ts';
 import { tokenRoutes } from './token-routes.ts';
 
 /** For every route that states no limit of its own. */
 const MAX_BODY_BYTES = 2 ** 20;
+
+/** What a reply holds depends on who asks, so no cache may keep it unless its route says so. */
+const HEADERS = { 'x-content-type-options': 'nosniff', 'cache-control': 'private, no-store' };
+
+/** Replies are compressed as they leave, so speed counts for more than the last tenth of size. */
+const COMPRESSION: FastifyCompressOptions = {
+  encodings: ['gzip'],
+  zlibOptions: { level: 3, chunkSize: 2 ** 17 },
+  globalDecompression: false,
+};
 
 export interface AppOptions {
   version: string;
@@ -49,11 +64,12 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   explainProblems(app, lab.log);
 
   await app.register(cookie);
+  await app.register(compress, COMPRESSION);
   app.decorateRequest('caller', null);
   app.decorateRequest('rights');
   app.decorateRequest('repository', null);
   app.addHook('onRequest', async (request, reply) => {
-    reply.header('x-content-type-options', 'nosniff');
+    reply.headers(HEADERS);
     request.params = storable(request.params);
     request.query = storable(request.query);
     await guard(lab, request);
@@ -78,6 +94,10 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   oauthRoutes(app, lab);
   logRoutes(app, lab);
   liveRoutes(app, lab);
+  listRoutes(app, lab);
+  summaryRoutes(app, lab);
+  targetRoutes(app, lab);
+  actionRoutes(app, lab);
   await webhookRoute(app, lab);
   githubSetupRoutes(app, lab);
   await dashboardRoutes(app, options.dashboard);

@@ -3,7 +3,7 @@ import {
   remoteRequestSchema,
   remoteSchema,
 } from '../../core/protocol/commit.ts';
-import { ADMINS, SUBMITTERS } from '../access/rules.ts';
+import { administering, SUBMITTERS } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
 import { expireSchedule } from '../nightly/schedules.ts';
 import { forgetRemote, registerRemote } from '../repositories/upstream.ts';
@@ -29,7 +29,7 @@ export function commitRoutes(app: Api, lab: Lab): void {
   app.put(
     url,
     {
-      config: ADMINS,
+      config: administering('set-remote'),
       schema: {
         ...byName,
         summary: 'Say where commits are fetched from, and which branch nights follow',
@@ -46,7 +46,10 @@ export function commitRoutes(app: Api, lab: Lab): void {
 
   app.delete(
     url,
-    { config: ADMINS, schema: { ...byName, summary: 'Forget that remote', response: NO_CONTENT } },
+    {
+      config: administering('forget-remote'),
+      schema: { ...byName, summary: 'Forget that remote', response: NO_CONTENT },
+    },
     async ({ params }, reply) => {
       await forgetRemote(lab, params.name);
       await expireSchedule(lab, params.name);

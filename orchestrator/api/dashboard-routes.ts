@@ -7,7 +7,6 @@ import type { Api } from './api.ts';
 /** Nothing inline, nothing from another site, and no place in another's frame. */
 const POLICY = [
   "default-src 'self'",
-  "img-src 'self' data:",
   "object-src 'none'",
   "base-uri 'none'",
   "form-action 'self'",
@@ -18,6 +17,9 @@ const PAGE_HEADERS = { 'content-security-policy': POLICY, 'referrer-policy': 'sa
 
 /** The build names each asset after its content. */
 const FOR_GOOD = { maxAge: '365d', immutable: true };
+
+/** An upgrade may leave the page's size and time as they were, and it names the assets. */
+const AFRESH = { cacheControl: false, etag: false, lastModified: false };
 
 const unlisted = { config: PUBLIC, schema: { hide: true, params: z.object({ '*': z.string() }) } };
 
@@ -31,6 +33,6 @@ export async function dashboardRoutes(app: Api, folder: string): Promise<void> {
 
   app.get('/*', unlisted, ({ params }, reply) => {
     if (/^api(\/|$)/.test(params['*'])) return reply.callNotFound();
-    return reply.headers(PAGE_HEADERS).sendFile('index.html');
+    return reply.headers(PAGE_HEADERS).sendFile('index.html', AFRESH);
   });
 }

@@ -1,6 +1,7 @@
 import { fleetSchema } from '../../core/protocol/fleet.ts';
 import { enrolReplySchema, enrolRequestSchema } from '../../core/protocol/lease.ts';
-import { ADMINS, JOINERS, SUBMITTERS } from '../access/rules.ts';
+import { noteAction } from '../access/audit.ts';
+import { administering, JOINERS, SUBMITTERS } from '../access/rules.ts';
 import { describeAgent, enrolledAgents } from '../fleet/agents.ts';
 import { checkProtocol, enrol, revokeAgent } from '../fleet/enrolment.ts';
 import type { Lab } from '../lab.ts';
@@ -12,7 +13,7 @@ export function fleetRoutes(app: Api, lab: Lab): void {
   app.post(
     '/api/agents',
     {
-      config: JOINERS,
+      config: { ...JOINERS, action: 'enrol' },
       preValidation: async ({ body }) => checkProtocol(body),
       schema: {
         tags,
@@ -21,7 +22,11 @@ export function fleetRoutes(app: Api, lab: Lab): void {
         response: { 201: enrolReplySchema },
       },
     },
-    async ({ body }, reply) => reply.status(201).send(await enrol(lab, body)),
+    async (request, reply) => {
+      const enrolled = await enrol(lab, request.body);
+      noteAction(request, { subject: enrolled.agentId, detail: request.body.name });
+      return reply.status(201).send(enrolled);
+    },
   );
 
   app.get(
@@ -36,7 +41,7 @@ export function fleetRoutes(app: Api, lab: Lab): void {
   app.delete(
     '/api/agents/:id',
     {
-      config: ADMINS,
+      config: administering('revoke-agent'),
       schema: { tags, summary: 'Revoke an agent', params: idParams, response: NO_CONTENT },
     },
     async ({ params }, reply) => {

@@ -6,7 +6,7 @@ import {
   PACK_TYPE,
   repositoryNameSchema,
 } from '../../core/protocol/run.ts';
-import { ADMINS, SUBMITTERS } from '../access/rules.ts';
+import { administering, SUBMITTERS } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, Refusal } from '../refusal.ts';
 import { MAX_CONFIG_BYTES, storeConfig, storedConfig } from '../repositories/config.ts';
@@ -74,7 +74,7 @@ function configRoutes(app: Api, { db }: Lab): void {
   app.put(
     url,
     {
-      config: ADMINS,
+      config: administering('set-config'),
       bodyLimit: MAX_CONFIG_BYTES,
       schema: {
         ...byName,
@@ -92,7 +92,10 @@ function configRoutes(app: Api, { db }: Lab): void {
 
   app.delete(
     url,
-    { config: ADMINS, schema: { ...byName, summary: 'Forget that config', response: NO_CONTENT } },
+    {
+      config: administering('forget-config'),
+      schema: { ...byName, summary: 'Forget that config', response: NO_CONTENT },
+    },
     async ({ params }, reply) => {
       await storeConfig(db, params.name, null);
       return reply.status(204).send();

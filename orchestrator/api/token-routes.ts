@@ -3,20 +3,20 @@ import {
   tokenListSchema,
   tokenRequestSchema,
 } from '../../core/protocol/token.ts';
-import { ADMINS } from '../access/rules.ts';
+import { noteAction } from '../access/audit.ts';
+import { ADMINS, administering } from '../access/rules.ts';
 import { createToken, listTokens } from '../access/tokens.ts';
 import { revoke } from '../fleet/enrolment.ts';
 import type { Lab } from '../lab.ts';
 import { type Api, idParams, NO_CONTENT } from './api.ts';
 
 const tags = ['tokens'];
-const config = ADMINS;
 
 export function tokenRoutes(app: Api, lab: Lab): void {
   app.post(
     '/api/tokens',
     {
-      config,
+      config: administering('create-token'),
       schema: {
         tags,
         summary: 'Create a token. Its secret is shown only this once',
@@ -24,15 +24,18 @@ export function tokenRoutes(app: Api, lab: Lab): void {
         response: { 201: createdTokenSchema },
       },
     },
-    async ({ body }, reply) => {
-      return reply.status(201).send(await createToken(lab.db, body.kind, body.name));
+    async (request, reply) => {
+      const { kind, name } = request.body;
+      const token = await createToken(lab.db, kind, name);
+      noteAction(request, { subject: token.id, detail: `${kind}: ${name}` });
+      return reply.status(201).send(token);
     },
   );
 
   app.get(
     '/api/tokens',
     {
-      config,
+      config: ADMINS,
       schema: { tags, summary: 'The tokens that work', response: { 200: tokenListSchema } },
     },
     async () => ({ tokens: await listTokens(lab.db) }),
@@ -40,7 +43,10 @@ export function tokenRoutes(app: Api, lab: Lab): void {
 
   app.delete(
     '/api/tokens/:id',
-    { config, schema: { tags, summary: 'Revoke a token', params: idParams, response: NO_CONTENT } },
+    {
+      config: administering('revoke-token'),
+      schema: { tags, summary: 'Revoke a token', params: idParams, response: NO_CONTENT },
+    },
     async ({ params }, reply) => {
       await revoke(lab, params.id);
       return reply.status(204).send();

@@ -5,6 +5,7 @@ import { createToken, revokeToken } from '../access/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { endAttempt, openAttemptOf } from '../leases/attempts.ts';
 import { wake } from '../leases/wakeups.ts';
+import { hint } from '../live/hints.ts';
 import { notFound } from '../refusal.ts';
 import { requestPlanning } from '../runs/plan.ts';
 import { databaseTime, lockAgent } from '../store/database.ts';
@@ -27,6 +28,7 @@ export async function enrol(
     const { id: tokenId, token } = await createToken(tx, 'agent', name);
     const lastSeenAt = await databaseTime(tx);
     const agent = await tx.agent.create({ data: { name, tokenId, profile, lastSeenAt } });
+    await hint(tx, { topic: 'fleet' });
     return { agentId: agent.id, token };
   });
   lab.log.info({ agentId: enrolled.agentId, agent: name }, 'An agent enrolled');
@@ -44,6 +46,7 @@ export async function revoke(lab: Lab, tokenId: string): Promise<void> {
     const attempt = await openAttemptOf(tx, agentId);
     if (attempt) await endAttempt(tx, attempt.id, 'withdrawn', 'The agent was revoked.');
     await wake(tx, agentId);
+    await hint(tx, { topic: 'fleet' });
   });
   lab.log.info({ tokenId }, 'A token was revoked');
   lab.send('dispatch');

@@ -73,6 +73,7 @@ export async function startBranch(
     sha,
     baseBranch: branch,
     trigger: group ? 'merge-group' : 'push',
+    about: { branch },
     parentId: current?.sha === sha ? current.runId : null,
     request,
     sources: () => sourcesOfBranch(lab, access, { sha, label: branch }, earlier),

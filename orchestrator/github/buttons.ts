@@ -10,7 +10,7 @@ import { canWrite } from './trust.ts';
 export async function pressButton(
   lab: Lab,
   access: Access,
-  { action, sha, check, by }: EventOf<'button'>,
+  { action, sha, check, by, withToken }: EventOf<'button'>,
 ): Promise<void> {
   const { db } = lab;
   const report = await db.report.findFirst({
@@ -18,7 +18,7 @@ export async function pressButton(
     orderBy: { id: 'desc' },
     include: { subject: true },
   });
-  if (!report || !(await canWrite(access, by))) return;
+  if (!report || !(withToken || (await canWrite(access, by)))) return;
   const { subject } = report;
   if (action === 'approve') {
     const at = new Date(lab.github.now());

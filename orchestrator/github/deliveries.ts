@@ -13,8 +13,8 @@ export async function rememberRepository(
   installationId: number,
 ): Promise<GithubRepository> {
   const name = repository.full_name;
-  // A delivery may be late, so it can only take a repository out of public view.
-  const hidden = repository.private !== false && { publicUntil: null };
+  // A delivery may be late, so it only ever narrows who may read, until the next poll.
+  const hidden = repository.private === false ? { private: false } : { publicUntil: null };
   const known = { installationId, defaultBranch: storable(repository.default_branch), ...hidden };
   await db.installation.createMany({ data: { id: installationId }, skipDuplicates: true });
   await db.githubRepository.createMany({

@@ -26,7 +26,7 @@ const PERMISSIONS = {
 };
 
 /** An App that writes checks gets their events without asking. */
-const EVENTS = ['pull_request', 'issue_comment', 'merge_group', 'push'];
+const EVENTS = ['pull_request', 'issue_comment', 'merge_group', 'push', 'repository'];
 
 export async function createSetupLink(lab: Lab, request: SetupRequest): Promise<SetupLink> {
   const { db, github } = lab;

@@ -52,6 +52,7 @@ export async function startPull(
     subject,
     ...commit,
     trigger: request?.commandId ? 'command' : 'pull-request',
+    about: { pull: pull.number, branch: pull.head.ref, author: pull.user.login, title: pull.title },
     parentId: runOf(await currentReport(lab.db, subject), commit.sha),
     request,
     sources: () => sourcesOfPull(lab, access, { number: pull.number, ...commit }),

@@ -1,7 +1,7 @@
 import escapeHtml from 'escape-html';
 import { z } from 'zod';
 import { setupLinkSchema, setupRequestSchema } from '../../core/protocol/github.ts';
-import { ADMINS, PUBLIC } from '../access/rules.ts';
+import { administering, PUBLIC } from '../access/rules.ts';
 import type { Api } from '../api/api.ts';
 import type { Lab } from '../lab.ts';
 import { adoptApp, CREATED_PATH, createSetupLink, manifestForm, SETUP_PATH } from './manifest.ts';
@@ -20,7 +20,7 @@ export function githubSetupRoutes(app: Api, lab: Lab): void {
   app.post(
     '/api/github/setup',
     {
-      config: ADMINS,
+      config: administering('set-up-github'),
       schema: {
         tags,
         summary: 'Get a link that makes the GitHub App',

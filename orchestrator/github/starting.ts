@@ -4,7 +4,7 @@ import { allowedOptions, type Experiment } from '../../core/github/experiment.ts
 import { matchesPaths } from '../../core/github/globs.ts';
 import type { Problem } from '../../core/github/report.ts';
 import type { Admission } from '../../core/github/trust.ts';
-import { type Run, runRequestSchema } from '../../core/protocol/run.ts';
+import { type About, type Run, runRequestSchema } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Prisma, RunState, Subject } from '../store/generated/client.ts';
@@ -32,6 +32,7 @@ export interface Start {
   sha: string;
   baseBranch: string;
   trigger: Trigger;
+  about: Partial<About>;
   parentId?: string | null;
   request?: Request;
   sources: () => Promise<Sources>;
@@ -84,6 +85,7 @@ async function submit(
     head: { ...head, env: experiment?.env.head },
     trust: admission === 'trusted' ? 'trusted' : 'untrusted',
     options: experiment && allowedOptions(experiment, config),
+    about: { ...start.about, commit: start.sha },
   });
   const told = [...notes, ...trustNotes(state, admission, start.sha)];
   await submitRun(lab, run, {

@@ -36,7 +36,10 @@ export async function dispatch(lab: Lab): Promise<void> {
     const { task, device } = assignment;
     lab.log.info({ runId: task.runId, taskId: task.id, agentId: device.agentId }, 'Leased a task');
   }
-  const stranded = tasks.filter((task) => !devices.some((device) => canTake(task, device)));
+  const resumed = devices.map((device) => ({ ...device, drained: false }));
+  const stranded = tasks
+    .filter((task) => !devices.some((device) => canTake(task, device)))
+    .map((task) => ({ ...task, awaitsDrained: resumed.some((device) => canTake(task, device)) }));
   await watchStranded(lab, stranded);
 }
 
@@ -73,8 +76,8 @@ async function connectedDevices(db: Transaction): Promise<ConnectedDevice[]> {
   const agents = await enrolledAgents(db);
   return agents
     .filter(({ connected }) => connected)
-    .flatMap(({ id, devices, ...agent }) =>
-      devices.map((device) => ({ ...agent, agentId: id, device })),
+    .flatMap(({ id, devices, drains, ...agent }) =>
+      devices.map((device) => ({ ...agent, agentId: id, device, drained: drains.has(device.id) })),
     );
 }
 
@@ -90,6 +93,7 @@ function lease({ db, settings }: Lab, { task, device }: Assignment): Promise<boo
       where: { id: agentId, waitingUntil: { gt: now }, token: { revokedAt: null } },
     });
     if (queued?.state !== 'queued' || !waiting) return false;
+    if (await tx.drain.count({ where: { agentId, deviceId: device.device.id } })) return false;
     if (!hasRoom(device.host, task.suite, await connectedDevices(tx))) return false;
 
     const fence = queued.fence + 1;

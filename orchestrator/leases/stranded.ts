@@ -3,20 +3,29 @@ import type { QueuedTask } from '../../core/planning/assign.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import type { Lab } from '../lab.ts';
+import { hintTask } from '../live/hints.ts';
 import { lockTask } from '../runs/finish.ts';
 import { giveUpTask } from '../runs/slices.ts';
 import { databaseTime, later } from '../store/database.ts';
+import type { Task } from '../store/generated/client.ts';
+
+export type StrandedTask = QueuedTask & Pick<Task, 'awaitsDrained'>;
 
 /** What a task that no connected device can take is waiting for. */
-export function describeStranding(job: { class: string | null }, trust: Trust): string {
+export function describeStranding(
+  job: { class: string | null },
+  { awaitsDrained }: Pick<Task, 'awaitsDrained'>,
+  trust: Trust,
+): string {
   if (job.class === null) return 'waiting: no enrolled device fits this target';
+  if (awaitsDrained) return 'waiting: the devices of this class are drained';
   return trust === 'untrusted'
     ? 'waiting: no connected device of this class takes untrusted work'
     : 'waiting: no device of this class is connected';
 }
 
 /** Times the queued tasks that no connected device can take, and ends those that waited in vain. */
-export async function watchStranded(lab: Lab, stranded: QueuedTask[]): Promise<void> {
+export async function watchStranded(lab: Lab, stranded: StrandedTask[]): Promise<void> {
   const { db, settings } = lab;
   const now = await databaseTime(db);
   const ids = stranded.map(({ id }) => id);
@@ -24,16 +33,19 @@ export async function watchStranded(lab: Lab, stranded: QueuedTask[]): Promise<v
     where: { state: 'queued', OR: [{ id: { in: ids } }, { strandedSince: { not: null } }] },
   });
   // One row at a time, so as not to deadlock with a transaction that holds a run's lock.
-  for (const { id, strandedSince } of timed) {
+  for (const { id, strandedSince, awaitsDrained } of timed) {
     const where = { id, state: 'queued' } as const;
     const task = stranded.find((each) => each.id === id);
     if (!task) await db.task.updateMany({ where, data: { strandedSince: null } });
-    else if (!strandedSince) await db.task.updateMany({ where, data: { strandedSince: now } });
-    else if (later(strandedSince, settings.deviceWaitSeconds) <= now) await giveUp(lab, task);
+    else if (!strandedSince || awaitsDrained !== task.awaitsDrained) {
+      const data = { strandedSince: strandedSince ?? now, awaitsDrained: task.awaitsDrained };
+      await db.task.updateMany({ where, data });
+      await hintTask(db, id);
+    } else if (later(strandedSince, settings.deviceWaitSeconds) <= now) await giveUp(lab, task);
   }
 }
 
-async function giveUp({ db, settings }: Lab, task: QueuedTask): Promise<void> {
+async function giveUp({ db, settings }: Lab, task: StrandedTask): Promise<void> {
   const wait = prettyMilliseconds(settings.deviceWaitSeconds * 1000, { verbose: true });
   const reason = whyNeverTaken(task, wait);
   await db.$transaction(async (tx) => {
@@ -48,9 +60,10 @@ async function giveUp({ db, settings }: Lab, task: QueuedTask): Promise<void> {
   });
 }
 
-function whyNeverTaken({ class: name, trust }: QueuedTask, wait: string): string {
+function whyNeverTaken({ class: name, trust, awaitsDrained }: StrandedTask, wait: string): string {
   if (name === null)
     return `No enrolled device fits this target, and none enrolled within ${wait}.`;
+  if (awaitsDrained) return `The devices of class "${name}" were drained or away for ${wait}.`;
   return trust === 'untrusted'
     ? `No device of class "${name}" whose agent takes untrusted work was connected for ${wait}.`
     : `No device of class "${name}" was connected for ${wait}.`;

@@ -6,6 +6,7 @@ import { addToHistory } from '../history/intake.ts';
 import { moveBaseline } from '../nightly/baselines.ts';
 import { notFound } from '../refusal.ts';
 import { type Database, databaseTime, lockRun, type Transaction } from '../store/database.ts';
+import { storeDigest } from '../store/digests.ts';
 import type { Prisma, RunState, Task } from '../store/generated/client.ts';
 import { storeResult } from '../store/results.ts';
 import { rememberDispatches, rememberFailures, rememberNoise } from './learning.ts';
@@ -36,6 +37,7 @@ export async function finishJob(tx: Transaction, id: string, ending: JobEnding):
   await withdrawTasks(tx, { id }, 'The job needed no more slices.');
   await storeResult(tx, id, ending.result);
   const job = await tx.job.findUniqueOrThrow({ where: { id }, include: { run: true } });
+  await storeDigest(tx, job, ending);
   // Hostile code can print any result, and must not steer the jobs of others with it.
   if (job.run.trust === 'trusted') {
     await rememberFailures(tx, job.run.repositoryName, job, ending.learnt.recheckOnBase);

@@ -2,9 +2,11 @@ import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { chooseTargets } from '../../core/planning/jobs.ts';
 import { SIDES } from '../../core/protocol/job.ts';
-import type { Run, RunRequest } from '../../core/protocol/run.ts';
+import type { About, Run, RunRequest } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
+import { hint } from '../live/hints.ts';
 import { configFor } from '../repositories/config.ts';
+import type { History } from '../repositories/history.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
@@ -39,16 +41,37 @@ export async function submitRun(lab: Lab, request: RunRequest, origin?: Origin):
   chooseTargets(config, options);
   for (const tree of new Set(held)) await mirror.pin(tree);
 
+  const about = storable(await aboutOf(mirror.history, request));
+
   await lab.db.repository.createMany({ data: { name }, skipDuplicates: true });
   const { alongside, ...columns } = origin ?? {};
   const id = await lab.db.$transaction(async (tx) => {
     const run = await tx.run.create({
-      data: { ...columns, repositoryName: name, base, head, trust, baseTrust, options, config },
+      data: {
+        ...columns,
+        ...about,
+        repositoryName: name,
+        base,
+        head,
+        trust,
+        baseTrust,
+        options,
+        config,
+      },
     });
     await alongside?.(tx, run.id);
+    await hint(tx, { topic: 'run', repository: name, runId: run.id });
     return run.id;
   });
   lab.log.info({ runId: id, repository: name }, 'A run was submitted');
   lab.send('planning', id);
   return id;
+}
+
+/** What the submitter does not tell of head's commit, the mirror may. */
+async function aboutOf(history: History, { head, about }: RunRequest): Promise<Partial<About>> {
+  const told = { commit: head.commit, ...about };
+  if (!told.commit || told.title !== undefined || !(await history.find(told.commit))) return told;
+  const { author, subject } = await history.describe(told.commit);
+  return { author, title: subject, ...told };
 }

@@ -27,6 +27,9 @@ export async function databaseTime(db: Transaction): Promise<Date> {
   return row.now;
 }
 
+/** Prisma reads each relation with a query of its own, and they must all see the same moment. */
+export const SNAPSHOT = { isolationLevel: 'RepeatableRead' } as const;
+
 export function later(time: Date, seconds: number): Date {
   return new Date(time.getTime() + seconds * 1000);
 }

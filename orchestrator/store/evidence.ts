@@ -3,14 +3,15 @@ import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import type { Evidence } from '../../core/protocol/evidence.ts';
 import { Refusal } from '../refusal.ts';
-import type { Transaction } from './database.ts';
+import { databaseTime, type Transaction } from './database.ts';
 import type { Attempt } from './generated/client.ts';
 
 /** Judging holds all of an attempt's evidence in memory. */
 export const MAX_EVIDENCE_BYTES = 256 * 2 ** 20;
 
 type Listing = Extract<Evidence, { type: 'listing' }>;
-type StoredEvidence = Exclude<Evidence, Listing> | (Omit<Listing, 'cases'> & { caseList: string });
+export type StoredEvidence =
+  Exclude<Evidence, Listing> | (Omit<Listing, 'cases'> & { caseList: string });
 
 async function pack(json: string): Promise<Uint8Array<ArrayBuffer>> {
   return new Uint8Array(await promisify(gzip)(json));
@@ -38,7 +39,9 @@ export async function storeEvidence(
     stored.push(item.type === 'listing' ? await storeListing(tx, attempt.id, item) : item);
   }
   await tx.evidenceChunk.create({ data: { ...key, content: await pack(JSON.stringify(stored)) } });
-  await tx.attempt.update({ where: { id: attempt.id }, data: { evidenceBytes } });
+  const built = evidence.some(({ type }) => type === 'build');
+  const builtAt = built ? await databaseTime(tx) : undefined;
+  await tx.attempt.update({ where: { id: attempt.id }, data: { evidenceBytes, builtAt } });
 }
 
 /** A list is megabytes long and nearly every job has the same one, so it is kept by content. */
@@ -74,7 +77,11 @@ export async function hasAllEvidence(
 }
 
 /** An attempt's evidence, in the order in which it was recorded. */
-export async function loadEvidence(db: Transaction, attemptId: string): Promise<Evidence[]> {
+export async function loadEvidence(
+  db: Transaction,
+  attemptId: string,
+  isNeeded: (item: StoredEvidence) => boolean = () => true,
+): Promise<Evidence[]> {
   const chunks = await db.evidenceChunk.findMany({
     where: { attemptId },
     orderBy: { number: 'asc' },
@@ -82,7 +89,7 @@ export async function loadEvidence(db: Transaction, attemptId: string): Promise<
   const evidence: Evidence[] = [];
   for (const { content } of chunks) {
     for (const item of await unpack<StoredEvidence[]>(content)) {
-      evidence.push(await withCases(db, item));
+      if (isNeeded(item)) evidence.push(await withCases(db, item));
     }
   }
   return evidence;

@@ -18,6 +18,17 @@ export async function storeResult(
   await insertRows(tx, 'CaseChange', rows);
 }
 
+/** One field of a job's result, picked out by PostgreSQL since the whole may be megabytes. */
+export async function partOfResult(
+  db: Transaction,
+  jobId: string,
+  field: Exclude<keyof JobResult, 'changes'>,
+): Promise<unknown> {
+  const [row] = await db.$queryRaw<{ part: unknown }[]>`
+    SELECT result->${field}::text AS part FROM "Job" WHERE id = ${jobId}`;
+  return row?.part;
+}
+
 export function resultOf(job: Job & { changes: CaseChange[] }): JobResult | null {
   if (job.result === null) return null;
   const changes = job.changes.map(({ name, change, details }) => {

@@ -61,7 +61,8 @@ function renumbered(item: OpsEvidence, batchesBefore: number): OpsEvidence {
     : item;
 }
 
-function admissible(evidence: OpsEvidence[]): OpsEvidence[] {
+/** What can be trusted of one slice's evidence. */
+export function admissible(evidence: OpsEvidence[]): OpsEvidence[] {
   const died = evidence.some((item) => item.type === 'end' && item.reason === 'dead-device');
   return died ? whileAlive(evidence) : evidence;
 }

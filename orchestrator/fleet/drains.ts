@@ -1,0 +1,29 @@
+import type { Drain } from '../../core/protocol/fleet.ts';
+import { agentProfileSchema } from '../../core/protocol/lease.ts';
+import type { Lab } from '../lab.ts';
+import { hint } from '../live/hints.ts';
+import { notFound } from '../refusal.ts';
+import { lockAgent } from '../store/database.ts';
+
+/** Drains a device, or with null resumes it. Gives the words by which people know the device. */
+export async function setDrain(
+  lab: Lab,
+  key: { agentId: string; deviceId: string },
+  drain: Omit<Drain, 'at'> | null,
+): Promise<string> {
+  const words = await lab.db.$transaction(async (tx) => {
+    // Dispatch holds this lock while it leases, so none begins once this has returned.
+    await lockAgent(tx, key.agentId);
+    const agent = await tx.agent.findUnique({ where: { id: key.agentId } });
+    if (!agent) throw notFound('agent', key.agentId);
+    const { devices } = agentProfileSchema.parse(agent.profile);
+    const device = devices.find(({ id }) => id === key.deviceId);
+    if (!device) throw notFound('device', key.deviceId);
+    await tx.drain.deleteMany({ where: key });
+    if (drain) await tx.drain.create({ data: { ...key, ...drain } });
+    await hint(tx, { topic: 'fleet' });
+    return `${device.name} of ${agent.name}`;
+  });
+  lab.send('dispatch');
+  return words;
+}

@@ -1,0 +1,87 @@
+import type { CaseTable, JobCase } from '../../core/protocol/cases.ts';
+import { type Evidence, isOpsEvidence } from '../../core/protocol/evidence.ts';
+import { caseChangeSchema, changeSchema, jobResultSchema } from '../../core/protocol/result.ts';
+import { admissible } from '../../core/suites/ops/judge/admissible.ts';
+import type { Lab } from '../lab.ts';
+import type { Database } from '../store/database.ts';
+import { outcomesOf } from '../store/digests.ts';
+import { loadEvidence, type StoredEvidence } from '../store/evidence.ts';
+import type { Attempt } from '../store/generated/client.ts';
+import { findLine } from '../store/log-reading.ts';
+import { partOfResult } from '../store/results.ts';
+
+/** Of each slice, the latest attempt that got anywhere. */
+function latestAttempts(db: Database, jobId: string): Promise<Attempt[]> {
+  return db.attempt.findMany({
+    where: { task: { jobId }, OR: [{ logBytes: { gt: 0 } }, { evidenceBytes: { gt: 0 } }] },
+    orderBy: [{ task: { slice: 'asc' } }, { fence: 'desc' }],
+    distinct: 'taskId',
+  });
+}
+
+export async function caseTableOf(db: Database, jobId: string): Promise<CaseTable> {
+  const job = await db.job.findUniqueOrThrow({ where: { id: jobId }, select: { spec: true } });
+  const cases = outcomesOf(job, await evidenceOfHead(db, jobId));
+  const rows = await db.caseChange.findMany({
+    where: { jobId },
+    select: { name: true, change: true },
+  });
+  const changes = new Map(rows.map(({ name, change }) => [name, changeSchema.parse(change)]));
+  return {
+    names: cases.map(({ name }) => name),
+    outcomes: cases.map(({ outcome }) => outcome),
+    changes: cases.map(({ name }) => changes.get(name) ?? null),
+  };
+}
+
+/** The slices' evidence as if of one. Most of the work is in the lists of cases, which they repeat. */
+async function evidenceOfHead(db: Database, jobId: string): Promise<Evidence[]> {
+  const lists = new Set<string>();
+  const isNeeded = (item: StoredEvidence): boolean => {
+    if (item.type !== 'listing') return ['trials', 'incident', 'end'].includes(item.type);
+    if (item.side === 'base' || lists.has(item.caseList)) return false;
+    lists.add(item.caseList);
+    return true;
+  };
+  const slices: Evidence[][] = [];
+  for (const { id } of await latestAttempts(db, jobId)) {
+    const evidence = await loadEvidence(db, id, isNeeded);
+    slices.push(admissible(evidence.filter(isOpsEvidence)));
+  }
+  return slices.flat().filter(({ type }) => type !== 'end');
+}
+
+export async function describeCase(lab: Lab, jobId: string, name: string): Promise<JobCase> {
+  const row = await lab.db.caseChange.findFirst({ where: { jobId, name } });
+  const explained = row && (await partOfResult(lab.db, jobId, 'explanations'));
+  const explanations = jobResultSchema.shape.explanations.parse(explained ?? []);
+  return {
+    change: row && caseChangeSchema.parse({ ...row, ...(row.details as object) }),
+    explanation: explanations.find(({ cases }) => cases.includes(name)) ?? null,
+    line: await lineOf(lab, jobId, name),
+  };
+}
+
+/** A line that shows the case failing is worth more than an earlier one on which it passed. */
+async function lineOf(
+  { db, logFolder }: Lab,
+  jobId: string,
+  name: string,
+): Promise<JobCase['line']> {
+  const attempts = await latestAttempts(db, jobId);
+  const marks = await db.logMark.findMany({
+    where: { attemptId: { in: attempts.map(({ id }) => id) } },
+    orderBy: { offset: 'asc' },
+  });
+  const words = ` ${name}`;
+  const mark = marks.find(({ text }) => text.includes(words));
+  if (mark) return { attemptId: mark.attemptId, offset: mark.offset };
+  // A case that takes its process down may be named only in the command that tried it alone.
+  for (const text of [words, name]) {
+    for (const attempt of attempts) {
+      const offset = await findLine(logFolder, attempt, text);
+      if (offset !== null) return { attemptId: attempt.id, offset };
+    }
+  }
+  return null;
+}

@@ -1,0 +1,64 @@
+import { capabilitiesOf } from '../../core/devices/capabilities.ts';
+import { classOf, lineageOf } from '../../core/devices/classes.ts';
+import { uncoveredBy } from '../../core/devices/uncovered.ts';
+import { vendorOf } from '../../core/devices/vendors.ts';
+import type { FleetDevice, FleetView } from '../../core/protocol/fleet.ts';
+import { progressSchema } from '../../core/protocol/lease.ts';
+import { type Reach, reaches, within } from '../access/rights.ts';
+import { describeAgent, enrolledAgents } from '../fleet/agents.ts';
+import type { Database } from '../store/database.ts';
+import type { Prisma } from '../store/generated/client.ts';
+import { NO_RECORD, recordsOfDevices } from './device-records.ts';
+
+const JOB = { id: true, runId: true, target: true, run: { select: { repositoryName: true } } };
+const WORK = { task: { select: { job: { select: JOB } } } } satisfies Prisma.AttemptInclude;
+
+export async function describeFleet(db: Database, reach: Reach): Promise<FleetView> {
+  const [agents, open, records, waiting] = await Promise.all([
+    enrolledAgents(db),
+    db.attempt.findMany({ where: { ending: null }, include: WORK }),
+    recordsOfDevices(db, reach),
+    db.task.findMany({
+      where: { state: 'queued', job: { run: { repositoryName: within(reach) } } },
+      select: { job: { select: { class: true } } },
+    }),
+  ]);
+  const devices = agents.map(describeAgent).flatMap(({ devices: own, ...agent }) =>
+    own.map(({ drain, ...device }): FleetDevice => {
+      const isIts = (row: { agentId: string; deviceId: string }): boolean =>
+        row.agentId === agent.id && row.deviceId === device.id;
+      const attempt = open.find(isIts);
+      const { busy, health, environment } = records.find(isIts) ?? NO_RECORD;
+      return {
+        agent,
+        device,
+        class: classOf(device, agent.host),
+        lineage: lineageOf(device, agent.host),
+        vendor: vendorOf(device),
+        capabilities: capabilitiesOf(device).map(({ name }) => name),
+        state: stateOf(agent.connected, attempt !== undefined),
+        drain,
+        work: attempt ? workOf(attempt, reach) : null,
+        load: { busy, queued: waiting.filter(({ job }) => job.class === device.class).length },
+        health,
+        environment,
+      };
+    }),
+  );
+  return { devices, uncovered: uncoveredBy(devices.map(({ device }) => device)) };
+}
+
+function stateOf(connected: boolean, working: boolean): FleetDevice['state'] {
+  if (working) return 'busy';
+  return connected ? 'idle' : 'offline';
+}
+
+function workOf(
+  { task: { job }, progress }: Prisma.AttemptGetPayload<{ include: typeof WORK }>,
+  reach: Reach,
+): FleetDevice['work'] {
+  const { id: jobId, runId, target, run } = job;
+  if (!reaches(reach, run.repositoryName)) return null;
+  const repository = run.repositoryName;
+  return { repository, runId, jobId, target, progress: progressSchema.nullable().parse(progress) };
+}

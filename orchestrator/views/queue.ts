@@ -1,0 +1,27 @@
+import { QUEUE_SHOWN, type Queue, type QueuedJob } from '../../core/protocol/queue.ts';
+import { type Reach, within } from '../access/rights.ts';
+import { HEADING_PARTS, headingOf, outlineOf, TASK_PARTS } from '../runs/outlines.ts';
+import type { Database } from '../store/database.ts';
+
+export async function describeQueue(db: Database, reach: Reach): Promise<Queue> {
+  const rows = await db.job.findMany({
+    where: {
+      tasks: { some: { state: { in: ['queued', 'leased', 'judging'] } } },
+      run: { repositoryName: within(reach) },
+    },
+    orderBy: [{ run: { priority: 'desc' } }, { runId: 'asc' }, { id: 'asc' }],
+    omit: { result: true },
+    include: { tasks: TASK_PARTS, run: HEADING_PARTS },
+  });
+  const jobs = rows.map(
+    (job): QueuedJob => ({
+      ...outlineOf(job, job.run),
+      run: headingOf(job.run),
+      stranded: job.tasks.some(({ state, strandedSince }) => state === 'queued' && strandedSince),
+    }),
+  );
+  const running = jobs.filter(({ state }) => state === 'running');
+  const queued = jobs.filter(({ state }) => state === 'queued');
+  const shown = [...running, ...queued].slice(0, QUEUE_SHOWN);
+  return { jobs: shown, running: running.length, queued: queued.length };
+}

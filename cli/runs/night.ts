@@ -11,7 +11,6 @@ const NOT_AT_NIGHT = [
   'pr',
   'patch',
   'scope',
-  'twin',
   'env',
   'baseEnv',
   'headEnv',

@@ -98,3 +98,12 @@ test('no task or agent is used twice, and none idles beside its match', () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test.each([
+  [2, 'pull'],
+  [3, 'night 1'],
+])('background work that was overtaken %i times leaves the lease to %s', (overtaken, expected) => {
+  const night = (id) => task(id, { runId: 'night', priority: -20, overtaken });
+  const given = assign([night('night 1'), night('night 2'), task('pull')], [agent('a')]);
+  expect(given.map((it) => it.task.id)).toEqual([expected]);
+});

@@ -1,3 +1,5 @@
+import { mkdir, symlink } from 'node:fs/promises';
+import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
 import { startOrchestrator } from '../../../orchestrator/orchestrator.ts';
@@ -7,6 +9,7 @@ import { GEFORCE } from '../../support/fleet.ts';
 import { commit, git } from '../../support/git.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate } from '../../support/simulation.ts';
+import { scratchFolder } from '../../support/vklab.ts';
 import { eventually, gitFolder, startLab } from '../test-lab.ts';
 
 export const REPOSITORY = 'org/ggml';
@@ -86,9 +89,20 @@ export async function startNightLab({
       return { stop, resume: () => nightLab.serve(device, machine, agent) };
     },
 
-    /** Another orchestrator on the same database, queues and files. */
+    /** Another orchestrator on the same database, queues, mirrors and logs. */
     async startReplica() {
-      const replica = await startOrchestrator(lab.options);
+      const dataFolder = await scratchFolder();
+      for (const shared of ['repositories', 'logs']) {
+        await mkdir(join(lab.options.dataFolder, shared), { recursive: true });
+        await symlink(join(lab.options.dataFolder, shared), join(dataFolder, shared));
+      }
+      const { adminToken, joinToken } = lab.server;
+      const replica = await startOrchestrator({
+        ...lab.options,
+        dataFolder,
+        adminToken,
+        joinToken,
+      });
       onTestFinished(replica.close);
       return replica;
     },

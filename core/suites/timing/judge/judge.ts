@@ -49,7 +49,7 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): T
   };
 }
 
-/** It stops at the first case that was not reached, so that none is ever passed over. */
+/** It stops at the first case that was not reached, unless that had the whole budget before it. */
 function nextRotation(
   { rotating }: Agenda,
   timings: Timing[],
@@ -58,7 +58,7 @@ function nextRotation(
   if (rotation === null) return undefined;
   const reached = new Set(timings.map(({ name }) => name));
   const steps = rotating.findIndex((name) => !reached.has(name));
-  return steps < 0 ? rotation : (rotation + steps) % rotating.length;
+  return steps < 0 ? rotation : (rotation + Math.max(steps, 1)) % rotating.length;
 }
 
 function noiseOf({ series }: Ledger): Record<string, Noise> {

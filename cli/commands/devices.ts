@@ -11,23 +11,29 @@ import { vendorOf } from '../../core/devices/vendors.ts';
 import { InputError } from '../../core/errors.ts';
 import { machineProbe } from '../agent-folder.ts';
 import { labFromEnvironment } from '../client/environment.ts';
+import { exportBanner, exportDevice } from '../twin-export.ts';
 import { interruption } from '../interruption.ts';
 
 interface DevicesOptions {
   json?: boolean;
   lab?: boolean;
+  exportTwin?: string | true;
+  banner?: string;
 }
 
 interface Listing {
   json: unknown;
   text: string;
+  devices: Device[];
 }
 
 const EXAMPLES = `
 Examples:
   vklab devices          this machine's GPUs
   vklab devices --json   with their limits, features and extensions
-  vklab devices --lab    the GPUs of every enrolled agent`;
+  vklab devices --lab    the GPUs of every enrolled agent
+  vklab devices --export-twin > my-gpu.json
+  vklab devices --export-twin --banner bug-report.log > their-gpu.json`;
 
 const COLUMNS = ['Device', 'Vendor', 'Type', 'Driver', 'Subgroup', 'Capabilities'];
 
@@ -35,11 +41,19 @@ export function define(command: Command): void {
   command
     .option('--lab', "list a lab's enrolled devices instead")
     .option('--json', 'print one JSON document')
+    .option('--export-twin [device]', 'print a twin of the GPU, or of one by its index or name')
+    .option('--banner <file>', "make a partial twin from ggml's banner in a log, or - for stdin")
     .addHelpText('after', EXAMPLES)
     .action(async (options: DevicesOptions) => {
-      const { json, text } = await (options.lab ? listLab : listMachine)(process.env);
-      console.log(options.json ? JSON.stringify(json, null, 2) : text);
+      if (options.banner !== undefined) return print(await exportBanner(options.banner));
+      const { json, text, devices } = await (options.lab ? listLab : listMachine)(process.env);
+      if (options.exportTwin !== undefined) return print(exportDevice(devices, options.exportTwin));
+      return options.json ? print(json) : console.log(text);
     });
+}
+
+function print(json: unknown): void {
+  console.log(JSON.stringify(json, null, 2));
 }
 
 async function listMachine(env: NodeJS.ProcessEnv): Promise<Listing> {
@@ -56,6 +70,7 @@ async function listMachine(env: NodeJS.ProcessEnv): Promise<Listing> {
   const none = 'Vulkan lists no device. `vklab doctor` says what this machine lacks.';
   return {
     json: { host, loader, devices: described },
+    devices,
     text: rows.length > 0 ? tabulate(['Index', ...COLUMNS], rows) : none,
   };
 }
@@ -70,6 +85,7 @@ async function listLab(env: NodeJS.ProcessEnv): Promise<Listing> {
   const none = `No device is enrolled at ${lab.url}.`;
   return {
     json: { agents },
+    devices: agents.flatMap(({ devices }) => devices),
     text: rows.length > 0 ? tabulate(['Agent', 'State', ...COLUMNS], rows) : none,
   };
 }

@@ -1,0 +1,31 @@
+import { InputError, messageOf } from '../errors.ts';
+import { twinOfBanner } from './banner.ts';
+import { twinOfProfile } from './profile.ts';
+import { nameFor, type Twin } from './twin.ts';
+
+/** Reads a file in the Vulkan Profiles format, or a log with ggml's banner in it. */
+export function parseTwin(text: string, fileName: string): Twin {
+  try {
+    // This takes a byte order mark off too.
+    return twinIn(text.trim(), fileName);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(`${fileName} is not a twin: ${error.message}.`);
+  }
+}
+
+function twinIn(text: string, fileName: string): Twin {
+  const stem = (fileName.split(/[\\/]/).at(-1) ?? '').replace(/\.json$/i, '');
+  if (text.startsWith('{')) return twinOfProfile(jsonIn(text), nameFor(stem));
+  const twin = twinOfBanner(text);
+  if (twin) return twin;
+  throw new InputError('it holds neither a Vulkan profile nor a line like `ggml_vulkan: 0 = ...`');
+}
+
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InputError(messageOf(error));
+  }
+}

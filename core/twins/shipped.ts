@@ -1,0 +1,17 @@
+import { twinOfProfile } from './profile.ts';
+import adreno750 from './shipped/adreno-750.json' with { type: 'json' };
+import mttX300 from './shipped/mtt-x300.json' with { type: 'json' };
+import vulkanMinimum from './shipped/vulkan-1.2-minimum.json' with { type: 'json' };
+import type { Twin } from './twin.ts';
+
+const PROFILES = new Map<string, unknown>([
+  ['mtt-x300', mttX300],
+  ['adreno-750', adreno750],
+  ['vulkan-1.2-minimum', vulkanMinimum],
+]);
+
+export const SHIPPED_NAMES = [...PROFILES.keys()];
+
+export function shippedTwin(name: string): Twin | undefined {
+  return PROFILES.has(name) ? twinOfProfile(PROFILES.get(name), name) : undefined;
+}

@@ -31,6 +31,15 @@ export function findCounterparts(head: string[], base: string[]): Map<string, st
   return counterparts;
 }
 
+/** A build's own name for each of these cases that it has. */
+export function counterpartsAmong(cases: string[], build: string[]): Map<string, string> {
+  const ops = new Set(cases.map(opOf));
+  return findCounterparts(
+    cases,
+    build.filter((name) => ops.has(opOf(name))),
+  );
+}
+
 /** One op can have several tests, each with its own list of parameters. */
 function byShape(names: string[]): [Named, ...Named[]][] {
   const cases = names.map((name) => ({ name, params: parseCase(name).params }));

@@ -51,6 +51,7 @@ export function specOf(
     ...settings,
     ...reached,
     selection: options.selection,
+    repeats: options.repeats,
     scope: options.scope ?? settings.scope,
     budgetSeconds: options.budgetSeconds ?? settings.budgetSeconds,
     hangTimeoutSeconds: options.hangTimeoutSeconds ?? settings.hangTimeoutSeconds,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { selectionSchema } from '../cases/selection.ts';
 import { chosenTwinSchema } from '../layer/twin.ts';
-import { scopeSchema } from '../suites/ops/policy.ts';
+import { repeatsSchema, scopeSchema } from '../suites/ops/policy.ts';
 import { timingSettingsSchema } from '../suites/timing/policy.ts';
 import { jobSpecSchema, objectIdSchema, SUITES, sideSchema } from './job.ts';
 import { progressSchema } from './lease.ts';
@@ -33,6 +33,8 @@ export const runOptionsSchema = timingSettingsSchema.extend({
   /** Only devices whose name holds this text, in any letter case. */
   device: z.string().max(256).optional(),
   scope: scopeSchema.optional(),
+  /** How often each side runs each case. More finds a failure that comes and goes. */
+  repeats: repeatsSchema.optional(),
   compileTimeoutSeconds: z.number().positive().optional(),
   /** On every target, in place of its own. */
   twin: chosenTwinSchema.optional(),
@@ -110,7 +112,15 @@ export const runSchema = z.object({
   base: sideSchema,
   head: sideSchema,
   ...runTrustSchema.shape,
-  trigger: z.enum(['api', 'pull-request', 'merge-group', 'push', 'command', 'nightly']),
+  trigger: z.enum([
+    'api',
+    'pull-request',
+    'merge-group',
+    'push',
+    'command',
+    'nightly',
+    'bisection',
+  ]),
   /** Higher goes first. */
   priority: z.int(),
   /** The run that this one repeats. */

@@ -7,9 +7,20 @@ export const skipSchema = selectionSchema.extend({ reason: z.string().min(1) });
 
 export const scopeSchema = z.enum(['all', 'affected']);
 
+/** The most times that a job can be asked to run each case. */
+export const MAX_REPEATS = 100;
+
+export const repeatsSchema = z.int().min(1).max(MAX_REPEATS);
+
 /** What one job of the ops suite may run, and how it is judged. */
 export const opsPolicySchema = z.object({
   selection: selectionSchema.default({}),
+  /** Only these of the selection, under whatever name a build has for them. It may lack some. */
+  cases: z.array(z.string()).nullable().default(null),
+  /** Also those that are listed shortly before one of `cases`. */
+  neighbours: z.boolean().default(false),
+  /** How often each side runs each case at the least, to find a failure that comes and goes. */
+  repeats: repeatsSchema.default(1),
   skips: z.array(skipSchema).default([]),
   /**
    * The ops that run first, as one pattern over op names for each changed shader. Null, or a

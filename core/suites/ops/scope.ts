@@ -1,7 +1,9 @@
 import { splitList } from '../../cases/case.ts';
 import type { Catalogue } from '../../cases/catalogue.ts';
+import { counterpartsAmong } from '../../cases/counterparts.ts';
 import { entryMatcher, selectionMatcher } from '../../cases/selection.ts';
 import { groupBy } from '../../groups.ts';
+import { neighbourhood } from './plan/neighbours.ts';
 import type { OpsPolicy } from './policy.ts';
 
 /** What a policy makes of a build's cases. */
@@ -19,7 +21,8 @@ export interface Scope {
 
 export function scopeOf(catalogue: Catalogue, policy: OpsPolicy): Scope {
   const isSelected = selectionMatcher(policy.selection);
-  const selected = catalogue.ids().filter((id) => isSelected(catalogue.nameOf(id)));
+  const matching = catalogue.ids().filter((id) => isSelected(catalogue.nameOf(id)));
+  const selected = namedAmong(matching, catalogue, policy);
 
   const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
   const skipped: Map<string, number[]> = groupBy(
@@ -35,6 +38,14 @@ export function scopeOf(catalogue: Catalogue, policy: OpsPolicy): Scope {
   return policy.scope === 'affected'
     ? { selected, skipped, first, later: [], outside: rest }
     : { selected, skipped, first, later: rest, outside: [] };
+}
+
+function namedAmong(ids: number[], catalogue: Catalogue, policy: OpsPolicy): number[] {
+  if (policy.cases === null) return ids;
+  const own = new Set(counterpartsAmong(policy.cases, catalogue.names).values());
+  const named = ids.filter((id) => own.has(catalogue.nameOf(id)));
+  if (!policy.neighbours) return named;
+  return neighbourhood({ cases: ids, workers: 1, open: false }, named).cases;
 }
 
 function affectedOps(catalogue: Catalogue, patterns: string[] | null): Set<string> {

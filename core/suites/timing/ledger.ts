@@ -1,5 +1,5 @@
 import { splitList } from '../../cases/case.ts';
-import { findCounterparts } from '../../cases/counterparts.ts';
+import { counterpartsAmong, findCounterparts } from '../../cases/counterparts.ts';
 import { entryMatcher } from '../../cases/selection.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { Trouble } from '../../protocol/timing.ts';
@@ -85,8 +85,11 @@ export class Ledger {
     const counterparts = findCounterparts(head, base);
     const kept = new Set(counterparts.values());
     const removed = new Set(base.filter((name) => !kept.has(name)));
-    const { chosen, ...choice } = chooseCases([...head, ...removed], this.#policy);
-    const subjects: Subject[] = modelRows(this.#policy.models, this.#policy.matrix);
+    const { chosen, ...choice } = chooseCases(this.#named([...head, ...removed]), this.#policy);
+    const { models, matrix, cases } = this.#policy;
+    const subjects: Subject[] = modelRows(models, matrix).filter(
+      ({ name }) => cases?.includes(name) ?? true,
+    );
     const oneSided: Agenda['oneSided'] = [];
     for (const name of chosen) {
       const side = removed.has(name) ? 'base' : 'head';
@@ -97,6 +100,11 @@ export class Ledger {
       else subjects.push({ kind: 'op', name, names: { head: name, base: onBase } });
     }
     return { ...choice, subjects, oneSided };
+  }
+
+  #named(names: string[]): string[] {
+    const { cases } = this.#policy;
+    return cases ? [...new Set(counterpartsAmong(cases, names).values())] : names;
   }
 
   /** The entries of `-o` that name no perf case of either side. */

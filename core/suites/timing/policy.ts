@@ -71,6 +71,7 @@ const noiseSchema = z.object({ spread: z.number().positive(), weight: z.number()
 export const timingPolicySchema = opsPolicySchema
   .pick({
     selection: true,
+    cases: true,
     skips: true,
     affected: true,
     hangTimeoutSeconds: true,

@@ -43,6 +43,7 @@ function* listSides(session: Session): Steps {
   for (const side of session.sides) {
     if (session.ledger[side].program?.partialListing) yield* completeListing(session, side);
   }
+  if (session.policy.cases) return;
   const catalogues = session.sides.map((side) => session.ledger[side].catalogue);
   const unmatched = unmatchedEntries(catalogues, session.policy);
   const selected = catalogues.flatMap((catalogue) => scopeOf(catalogue, session.policy).selected);
@@ -70,11 +71,13 @@ function* testSides(session: Session): Steps {
   yield* survey(session, 'head', inSlice(catalogue, first, session.policy));
   yield* survey(session, 'head', inSlice(catalogue, later, session.policy));
   if (session.bench.base) yield* survey(session, 'base', goodNewsCandidates(session));
+  yield* repeat(session, inSlice(catalogue, [...first, ...later], session.policy));
   yield* confirm(session);
   const reason = session.spent < session.budget ? 'finished' : 'budget';
   // A device that died on both sides would make every failure look pre-existing.
   if (session.doubts > 0) yield* checkDevice(session, 'head');
-  yield* findCures(session);
+  // Cases are named by a bisection, which only asks whether they fail.
+  if (!session.policy.cases) yield* findCures(session);
   yield* session.record({ type: 'end', side: 'head', reason, lines: [] });
 }
 
@@ -91,6 +94,17 @@ function* survey(session: Session, side: SideName, cases: number[]): Steps {
     const wasCut = session.spent >= until;
     yield* confirm(session);
     left = wasCut ? untried(session, side, left) : [];
+  }
+}
+
+/** The sides take turns, so that a device which gets worse meanwhile counts against both. */
+function* repeat(session: Session, cases: number[]): Steps {
+  const { ledger, policy } = session;
+  for (let round = 1; round < policy.repeats; round++) {
+    session.activity = `repeating, round ${round + 1} of ${policy.repeats}`;
+    for (const side of session.sides) {
+      yield* cover(session, side, ledger.translate(cases, side), { parallel: false });
+    }
   }
 }
 

@@ -40,6 +40,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: 'Repeat a result on this machine',
     load: () => import('./commands/repro.ts'),
   },
+  bisect: {
+    summary: 'Find the commit to blame for a failure or a slowdown',
+    load: () => import('./commands/bisect.ts'),
+  },
   serve: {
     summary: 'Run the orchestrator alone',
     load: () => import('./commands/serve.ts'),

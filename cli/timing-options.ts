@@ -22,12 +22,16 @@ export interface TimingOptions {
   failOverPercent?: number;
 }
 
-export function addTimingOptions(command: Command): Command {
+/** A command that `judges` no single pair of sides has no threshold, and no timings to write. */
+export function addTimingOptions(command: Command, { judges } = { judges: true }): Command {
   const { prompt, generate, depth, batch, kvType, flashAttention } = matrixSchema.shape;
+  command.optionsGroup('Timing:');
+  if (judges) {
+    command
+      .option('--fail-over <percent>', 'a confirmed slowdown of more than this blocks', percentage)
+      .option('--csv <file>', 'also write every timing as CSV');
+  }
   return command
-    .optionsGroup('Timing:')
-    .option('--fail-over <percent>', 'a confirmed slowdown of more than this blocks', percentage)
-    .option('--csv <file>', 'also write every timing as CSV')
     .option('--model <gguf>', 'time a model: PATH, or URL#sha256=HEX; may be repeated', addModel)
     .option('--prompt <tokens>', 'prompt lengths (default: 512)', listOf(prompt, whole))
     .option('--generate <tokens>', 'lengths to generate (default: 128)', listOf(generate, whole))

@@ -35,3 +35,8 @@ export function size(bytes: number): string {
   const amount = (bytes / 1024 ** power).toLocaleString('en-US', { maximumFractionDigits: 1 });
   return `${amount} ${units[power]}`;
 }
+
+/** The start of a commit's id, by which people know it. */
+export function shortId(id: string): string {
+  return id.slice(0, 9);
+}

@@ -1,6 +1,11 @@
 import { createWriteStream, openAsBlob } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import {
+  type Bisection,
+  type BisectionRequest,
+  bisectionSchema,
+} from '../../core/protocol/bisection.ts';
+import {
   knownCommitsSchema,
   type Remote,
   type RemoteRequest,
@@ -15,6 +20,7 @@ import {
   type StartedNight,
   startedNightSchema,
 } from '../../core/protocol/night.ts';
+import { type NightFindings, nightFindingsSchema } from '../../core/protocol/regression.ts';
 import {
   type JobDetail,
   jobDetailSchema,
@@ -119,6 +125,32 @@ export class LabClient {
       body,
       signal,
     });
+  }
+
+  findings(runId: string, signal?: AbortSignal): Promise<NightFindings> {
+    return callForJson(this.#lab, route`runs/${runId}/regressions`, nightFindingsSchema, {
+      signal,
+    });
+  }
+
+  startBisection(repository: string, request: BisectionRequest): Promise<Bisection> {
+    const path = route`repositories/${repository}/bisections`;
+    return callForJson(this.#lab, path, bisectionSchema, { method: 'POST', body: json(request) });
+  }
+
+  bisection(id: string, signal?: AbortSignal): Promise<Bisection> {
+    return callForJson(this.#lab, route`bisections/${id}`, bisectionSchema, { signal });
+  }
+
+  cancelBisection(id: string, signal?: AbortSignal): Promise<Bisection> {
+    const path = route`bisections/${id}/cancel`;
+    return callForJson(this.#lab, path, bisectionSchema, { method: 'POST', signal });
+  }
+
+  /** Cancels those that a night started, or the one by hand that began with this run. */
+  async cancelBisectionsOf(runId: string, signal?: AbortSignal): Promise<void> {
+    const { bisections } = await this.findings(runId, signal);
+    for (const { id } of bisections) await this.cancelBisection(id, signal);
   }
 
   async agents(): Promise<Agent[]> {

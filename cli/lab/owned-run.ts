@@ -13,11 +13,11 @@ export function noteOwnedRun(dataFolder: string, id: string): Promise<void> {
   return writeFile(noteFile(dataFolder), id);
 }
 
-/** Cancels the run of the last command that embedded a lab here, if it never ended. */
+/** Cancels the run of the last command that embedded a lab here, and its bisections. */
 export async function cancelAbandonedRun(dataFolder: string, lab: LabClient): Promise<void> {
   const id = await readIfPresent(noteFile(dataFolder));
   if (!id) return;
-  await lab.cancelRun(id).catch((error: unknown) => {
+  await Promise.all([lab.cancelRun(id), lab.cancelBisectionsOf(id)]).catch((error: unknown) => {
     // It has ended, or was in another database.
     if (!(error instanceof InputError)) throw error;
   });

@@ -1,9 +1,11 @@
 import { Option } from 'commander';
-import type { Run } from '../../core/protocol/run.ts';
+import type { NightFindings } from '../../core/protocol/regression.ts';
+import { describeBisectionProgress } from '../../core/reports/bisection.ts';
+import type { NightRun } from '../../core/reports/night.ts';
 import type { Venue } from '../lab/venue.ts';
 import type { Source, SourceOptions } from '../source/source.ts';
 import { uploadHistory } from '../source/upload.ts';
-import { followRun } from './follow.ts';
+import { follow, followRun } from './follow.ts';
 import type { RunChoices } from './options.ts';
 
 /** Later nights are compared with this one, so it runs the branch as the config says. */
@@ -29,13 +31,13 @@ export function sourceAtNight({ repo, head = 'HEAD', base = head }: SourceOption
   return { repo, head, base };
 }
 
-/** Starts a night, and follows it to its end. */
+/** Starts a night, and follows it until its regressions have their causes. */
 export async function runNight(
   venue: Venue,
   source: Source,
   named: Pick<SourceOptions, 'base' | 'head'>,
   choices: RunChoices,
-): Promise<Run> {
+): Promise<NightRun> {
   const { lab, signal } = venue;
   const { repository } = source;
   const { branch } = await lab.nights(repository, signal);
@@ -48,5 +50,21 @@ export async function runNight(
   // This call is seen through even after Ctrl-C: its reply has the id to cancel the run by.
   const night = await lab.startNight(repository, { commit, base: since, options: choices.options });
   console.error(`Run ${night.runId}: a night of ${repository} at ${night.commit.slice(0, 9)}`);
-  return followRun(venue, night.runId, choices);
+  const run = await followRun(venue, night.runId, choices);
+  const { regressions } = await follow(venue, {
+    noun: 'search for the causes',
+    id: run.id,
+    look: (lab, signal) => lab.findings(run.id, signal),
+    describe: describeSearch,
+    cancel: (lab, signal) => lab.cancelBisectionsOf(run.id, signal),
+  });
+  return { ...run, regressions };
+}
+
+function describeSearch({ settled, bisections }: NightFindings): string | null {
+  if (settled) return null;
+  const searches = bisections.map(
+    (it) => `${it.target} ${it.suite}: ${describeBisectionProgress(it)}`,
+  );
+  return searches.join('; ') || 'comparing with earlier nights';
 }

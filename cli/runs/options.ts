@@ -91,13 +91,13 @@ function scopeName(text: string): RunOptions['scope'] {
   throw new InvalidArgumentError(`It must be ${scopeSchema.options.join(' or ')}.`);
 }
 
-function addNames(text: string, earlier: string[] = []): string[] {
+export function addNames(text: string, earlier: string[] = []): string[] {
   const names = text.split(/[\s,]+/).filter(Boolean);
   if (names.length > 0) return [...earlier, ...names];
   throw new InvalidArgumentError('It names no target.');
 }
 
-function addSuites(text: string, earlier: Suite[] = []): Suite[] {
+export function addSuites(text: string, earlier: Suite[] = []): Suite[] {
   const names = text
     .toLowerCase()
     .split(/[\s,]+/)

@@ -2,7 +2,8 @@ import colours from 'picocolors';
 import type { Run } from '../../core/protocol/run.ts';
 import { renderAddress } from '../../core/reports/address.ts';
 import { renderCsv } from '../../core/reports/csv.ts';
-import { renderNight } from '../../core/reports/night.ts';
+import type { Style } from '../../core/reports/format.ts';
+import { type NightRun, renderNight } from '../../core/reports/night.ts';
 import { renderRun } from '../../core/reports/run.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { openOutput } from '../standalone/output.ts';
@@ -13,6 +14,10 @@ export interface ReportFlags {
   csv?: string;
 }
 
+export function terminalStyle(): Style {
+  return { colour: process.stdout.isTTY === true && colours.isColorSupported };
+}
+
 /** Prepares every place that a run's report goes to. */
 export function preparePrinting({
   json,
@@ -21,12 +26,11 @@ export function preparePrinting({
 }: ReportFlags): (run: Run, labUrl: string | null) => void {
   const sheet = csv === undefined ? null : openOutput(csv);
   return (run, labUrl) => {
-    const colour = process.stdout.isTTY === true && colours.isColorSupported;
     const render = run.trigger === 'nightly' ? renderNight : renderRun;
     const format = markdown ? 'markdown' : 'terminal';
     const address = labUrl ? `\n${renderAddress(labUrl, run.id, format)}` : '';
     if (json) console.log(JSON.stringify(run, null, 2));
-    else console.log(render(run, format, { colour }) + address);
+    else console.log(render(run, format, terminalStyle()) + address);
     sheet?.write(
       renderCsv(run.jobs.flatMap(({ target, result }) => (result ? [{ target, ...result }] : []))),
     );
@@ -35,6 +39,10 @@ export function preparePrinting({
 }
 
 /** A cancelled run has no verdict, and is no more a pass than an unjudged one. */
-export function exitCodeOf(run: Run): number {
+export function exitCodeOf(run: NightRun): number {
+  // A new driver or a slowdown leaves a night's verdict alone, and is a regression all the same.
+  const places = run.regressions?.flatMap((regression) => regression.places) ?? [];
+  if (places.some(({ runId, fixedAt }) => runId === run.id && !fixedAt))
+    return EXIT_CODES.regression;
   return EXIT_CODES[run.verdict ?? 'unjudged'];
 }

@@ -4,17 +4,12 @@ import { objectIdSchema, SUITES, variablesSchema } from './job.ts';
 import { progressSchema } from './lease.ts';
 import { runOptionsSchema } from './run.ts';
 
-/** The most times that one step runs each case. */
-export const MAX_REPEATS = 100;
-
 /** POST /api/repositories/:name/bisections, answered with the bisection. The lab must hold both commits. */
 export const bisectionRequestSchema = z.object({
   good: objectIdSchema,
   bad: objectIdSchema,
   suite: z.enum(SUITES).default('ops'),
   env: variablesSchema.default({}),
-  /** How often the first step runs each case. More finds a failure that comes and goes. */
-  repeats: z.int().min(1).max(MAX_REPEATS).default(1),
   options: runOptionsSchema.omit({ suites: true, scope: true }).prefault({}),
 });
 export type BisectionRequest = z.infer<typeof bisectionRequestSchema>;

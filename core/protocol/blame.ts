@@ -26,6 +26,14 @@ export const commitSchema = z.object({
 });
 export type Commit = z.infer<typeof commitSchema>;
 
+/** Null is an unset variable. */
+export const differenceSchema = z.object({
+  key: z.string(),
+  before: z.string().nullable(),
+  now: z.string().nullable(),
+});
+export type Difference = z.infer<typeof differenceSchema>;
+
 /** Why nothing is blamed. */
 export const DOUBTS = [
   'searching',
@@ -47,13 +55,11 @@ export const blameSchema = z.discriminatedUnion('kind', [
     commits: z.int(),
     why: z.string(),
   }),
-  /** The last good commit fails or slows too, since these changed. Null is an unset variable. */
+  /** The last good commit fails or slows too, since these changed. */
   z.object({
     kind: z.literal('environment'),
     good: commitSchema,
-    differences: z.array(
-      z.object({ key: z.string(), before: z.string().nullable(), now: z.string().nullable() }),
-    ),
+    differences: z.array(differenceSchema),
   }),
   z.object({ kind: z.literal('unknown'), doubt: z.enum(DOUBTS), why: z.string() }),
 ]);

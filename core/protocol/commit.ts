@@ -1,16 +1,6 @@
 import { z } from 'zod';
 import { objectIdSchema } from './job.ts';
 
-export const commitSchema = z.object({
-  sha: objectIdSchema,
-  tree: objectIdSchema,
-  subject: z.string(),
-  author: z.string(),
-  /** When it was committed. */
-  date: z.iso.datetime(),
-});
-export type Commit = z.infer<typeof commitSchema>;
-
 /**
  * GET /api/repositories/:name/commits: some of the latest commits that the lab holds with all
  * their history, which an uploaded pack can leave out.

@@ -1,4 +1,5 @@
 import { groupBy } from '../groups.ts';
+import type { Regression } from '../protocol/regression.ts';
 import type { Explanation } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { count, listed } from '../words.ts';
@@ -6,12 +7,16 @@ import { type Block, heading, list, literal, paragraph, table } from './document
 import { explanationBlocks } from './explanations.ts';
 import { type Format, type Style, write } from './format.ts';
 import { patternsOf } from './patterns.ts';
+import { regressionBlocks } from './regressions.ts';
 import { verdictWord } from './result.ts';
 import { deviceOf, nameOf, stateWord, timingSection } from './run.ts';
 import { timingDetails } from './timing/blocks.ts';
 
+/** A night's run, and once they are settled the records that it opened, added to or saw fixed. */
+export type NightRun = Run & { regressions?: Regression[] };
+
 /** A night has many jobs that show the same, so each thing is told once, with where it showed. */
-export function renderNight(run: Run, format: Format, style?: Style): string {
+export function renderNight(run: NightRun, format: Format, style?: Style): string {
   const { jobs } = run;
   const blocks = [
     heading(2, stateWord(run), ': a night of ', literal(run.repository), ` at ${tipOf(run)}`),
@@ -21,6 +26,7 @@ export function renderNight(run: Run, format: Format, style?: Style): string {
     ...timingSection(jobs),
     ...jobs.flatMap(({ result }) => timingDetails(result?.timings ?? [])),
     ...explanationsOf(jobs),
+    ...(run.regressions ?? []).flatMap(regressionBlocks),
   ];
   return write(blocks, format, style);
 }

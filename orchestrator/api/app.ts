@@ -12,6 +12,7 @@ import { githubSetupRoutes } from '../github/setup-routes.ts';
 import { webhookRoute } from '../github/webhook-route.ts';
 import { historyRoutes } from '../history/routes.ts';
 import type { Lab } from '../lab.ts';
+import { bisectionRoutes, regressionRoutes } from '../regressions/routes.ts';
 import { storable } from '../store/storable.ts';
 import { actionRoutes } from './action-routes.ts';
 import type { Api } from './api.ts';
@@ -87,6 +88,8 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   commitRoutes(app, lab);
   nightRoutes(app, lab);
   historyRoutes(app, lab);
+  regressionRoutes(app, lab);
+  bisectionRoutes(app, lab);
   fleetRoutes(app, lab);
   leaseRoutes(app, lab);
   tokenRoutes(app, lab);

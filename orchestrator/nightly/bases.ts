@@ -1,13 +1,12 @@
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import type { Start } from '../../core/planning/night.ts';
 import type { FrozenRun } from '../../core/planning/spec.ts';
+import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
 import { sideOf } from '../repositories/commits.ts';
 import type { History } from '../repositories/history.ts';
 import type { Night } from '../store/generated/client.ts';
 import { baselineOf } from './baselines.ts';
-
-export const short = (sha: string): string => sha.slice(0, 9);
 
 const FIRST_NIGHT =
   "A target's first night on a device is set against itself, so its failures are shown and blame nobody.";
@@ -34,7 +33,7 @@ export async function startOf(
     ? await asConfigured(history, pinned, tip)
     : await onBranch(history, night.base ?? baseline?.commit, tip);
   return {
-    base: await sideOf(history, { sha, label: isTiming ? 'reference' : short(sha) }),
+    base: await sideOf(history, { sha, label: isTiming ? 'reference' : shortId(sha) }),
     seconds: baseline?.seconds ?? null,
     rotation: baseline?.rotation ?? 0,
     note: job.on ? note : undefined,
@@ -43,7 +42,7 @@ export async function startOf(
 
 async function asConfigured(history: History, sha: string, tip: string): Promise<Choice> {
   if (await history.isAncestor(sha, tip)) return { sha };
-  const note = `The reference ${short(sha)} is not in this branch's history, so a slowdown against it may be no commit's doing.`;
+  const note = `The reference ${shortId(sha)} is not in this branch's history, so a slowdown against it may be no commit's doing.`;
   return { sha, note };
 }
 
@@ -51,16 +50,16 @@ async function asConfigured(history: History, sha: string, tip: string): Promise
 async function onBranch(history: History, sha: string | undefined, tip: string): Promise<Choice> {
   if (!sha) return { sha: tip, note: FIRST_NIGHT };
   if (!(await history.find(sha))) {
-    const note = `The lab no longer has ${short(sha)}, an earlier night's commit, so comparisons with it start anew.`;
+    const note = `The lab no longer has ${shortId(sha)}, an earlier night's commit, so comparisons with it start anew.`;
     return { sha: tip, note };
   }
   const shared = await history.mergeBase(sha, tip);
   if (shared === sha) return { sha };
-  const dropped = `${short(sha)}, an earlier night's commit, is not in this branch's history, as after a force-push.`;
+  const dropped = `${shortId(sha)}, an earlier night's commit, is not in this branch's history, as after a force-push.`;
   return shared
     ? {
         sha: shared,
-        note: `${dropped} ${short(shared)}, the last that both share, takes its place.`,
+        note: `${dropped} ${shortId(shared)}, the last that both share, takes its place.`,
       }
     : { sha: tip, note: `${dropped} The two share no commit, so comparisons start anew.` };
 }

@@ -3,6 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import { NIGHT_PRIORITY } from '../../core/planning/night.ts';
 import type { NightRequest } from '../../core/protocol/night.ts';
 import { runRequestSchema } from '../../core/protocol/run.ts';
+import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import { fetchTip, type NamedCommit, obtainCommit, sideOf } from '../repositories/commits.ts';
@@ -10,7 +11,6 @@ import { configFor } from '../repositories/config.ts';
 import { UNFINISHED } from '../runs/finish.ts';
 import { submitRun } from '../runs/submit.ts';
 import { lockRepository, type Transaction } from '../store/database.ts';
-import { short } from './bases.ts';
 
 /** What a night's row says once it has its run. */
 interface Started {
@@ -40,7 +40,7 @@ export async function startNight(
   const named = request.base ? await ancestorOf(lab, repository, request.base, tip) : null;
   const since = named ?? (await lastNightBefore(lab, repository, tip)) ?? tip.sha;
   const head = await sideOf(history, tip);
-  const base = await sideOf(history, { sha: since, label: short(since) });
+  const base = await sideOf(history, { sha: since, label: shortId(since) });
   const config = await withReference(
     lab,
     repository,
@@ -77,12 +77,12 @@ async function tipOf(
   const tip = await fetchTip(lab, repository);
   if (tip && uploaded && uploaded !== tip.sha) {
     throw new InputError(
-      `This lab's nights of ${repository} follow ${tip.label}, and ${short(uploaded)} is not its tip.`,
+      `This lab's nights of ${repository} follow ${tip.label}, and ${shortId(uploaded)} is not its tip.`,
     );
   }
   if (tip) return { ...tip, branch: tip.label };
   if (uploaded)
-    return { sha: await obtainCommit(lab, repository, uploaded), label: short(uploaded) };
+    return { sha: await obtainCommit(lab, repository, uploaded), label: shortId(uploaded) };
   throw new InputError(
     `The lab follows no branch of ${repository}. Name one with "vklab nights follow", or use "vklab run --nightly" in a checkout.`,
   );
@@ -91,7 +91,7 @@ async function tipOf(
 async function ancestorOf(lab: Lab, name: string, sha: string, tip: NamedCommit): Promise<string> {
   const { history } = await lab.mirrors.open(name);
   if (await history.isAncestor(await obtainCommit(lab, name, sha), tip.sha)) return sha;
-  throw new InputError(`The base, ${short(sha)}, is not an ancestor of ${tip.label}.`);
+  throw new InputError(`The base, ${shortId(sha)}, is not an ancestor of ${tip.label}.`);
 }
 
 /** The run's base only names the night's range. Each job finds its own. */

@@ -17,6 +17,8 @@ export const QUEUE_NAMES = [
   'polling',
   'publishing',
   'nights',
+  'news',
+  'bisecting',
   'retention',
 ] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];

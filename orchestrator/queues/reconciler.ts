@@ -1,8 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.ts';
 import { reconcileGithub } from '../github/reconciling.ts';
+import { repositoriesWithNews } from '../history/news.ts';
 import type { Lab } from '../lab.ts';
 import { reconcileNights } from '../nightly/step.ts';
+import { requestBisecting } from '../regressions/step.ts';
 import { requestGlances } from '../runs/glance.ts';
 import { requestPlanning } from '../runs/plan.ts';
 import { databaseTime, later } from '../store/database.ts';
@@ -56,6 +58,8 @@ async function reconcile(lab: Lab): Promise<void> {
   await requestGlances(lab);
   await reconcileGithub(lab);
   await reconcileNights(lab);
+  for (const repository of await repositoriesWithNews(db)) send('news', repository);
+  await requestBisecting(lab);
 }
 
 /** Agents could not be heard while the lab was away, so that time counts against no task. */

@@ -5,6 +5,9 @@ import type { Lab } from '../lab.ts';
 import { dispatch } from '../leases/dispatch.ts';
 import { expireLease } from '../leases/expiry.ts';
 import { keepNights } from '../nightly/step.ts';
+import { giveUpBisecting } from '../regressions/ending.ts';
+import { takeInNews } from '../regressions/intake.ts';
+import { advanceBisection } from '../regressions/step.ts';
 import { applyRetention } from '../retention/step.ts';
 import { glanceAt } from '../runs/glance.ts';
 import { giveUpJudging, judgeTask } from '../runs/judge.ts';
@@ -26,6 +29,11 @@ export function stepsOf(lab: Lab): Record<QueueName, Step> {
     glancing: { run: (attemptId) => glanceAt(lab, attemptId) },
     events: { run: (repository) => handleEvents(lab, repository) },
     nights: { run: (repository) => keepNights(lab, repository) },
+    news: { run: (repository) => takeInNews(lab, repository) },
+    bisecting: {
+      run: (bisectionId) => advanceBisection(lab, bisectionId),
+      giveUp: (bisectionId, reason) => giveUpBisecting(lab, bisectionId, reason),
+    },
     retention: { run: () => applyRetention(lab) },
     polling: { run: () => pollGithub(lab) },
     publishing: { run: (installationId) => publish(lab, BigInt(installationId)) },

@@ -1,7 +1,7 @@
 import type { execa } from 'execa';
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Commit } from '../../core/protocol/commit.ts';
-import { type CommitWithFiles, LOG_FORMAT, readLog } from './commit-log.ts';
+import type { Node } from '../../core/history/bisection/graph.ts';
+import { LOG_FORMAT, readLog } from './commit-log.ts';
 
 /** The first fetch of llama.cpp is some hundred megabytes. */
 const FETCH_TIMEOUT_MS = 30 * 60_000;
@@ -69,26 +69,27 @@ export class History {
     return (await this.#ask(['merge-base', '--is-ancestor', ancestor, sha])) !== null;
   }
 
-  async describe(sha: string): Promise<Commit> {
-    const { stdout } = await this.#git('git', ['log', ...LOG_FORMAT, '--max-count=1', sha, '--']);
-    const [logged] = readLog(stdout);
-    if (!logged) throw new LabError(`git could not describe commit ${sha}.`);
-    const { files: _, ...commit } = logged;
+  async describe(sha: string): Promise<Node> {
+    const [commit] = await this.#log(['--no-walk'], [sha]);
+    if (!commit) throw new LabError(`git could not describe commit ${sha}.`);
     return commit;
   }
 
-  /** What came after `from` up to `to` along first parents, oldest first. A merge is one step. */
-  async firstParents(from: string, to: string): Promise<CommitWithFiles[]> {
-    const flags = ['--first-parent', '--reverse', '--name-only', '--no-renames'];
-    const { stdout } = await this.#git('git', [
-      'log',
-      ...LOG_FORMAT,
-      ...flags,
-      to,
-      `^${from}`,
-      '--',
-    ]);
-    return readLog(stdout);
+  async countBetween(from: string, to: string): Promise<number> {
+    return Number((await this.#git('git', ['rev-list', '--count', to, `^${from}`, '--'])).stdout);
+  }
+
+  /**
+   * The commits that `to` has and `from` lacks, each after its parents. Before them stand `from` and
+   * the other commits that they grew from, as roots.
+   */
+  async between(from: string, to: string): Promise<Node[]> {
+    const files = ['--name-only', '--no-renames', '--diff-merges=first-parent'];
+    const commits = await this.#log(['--topo-order', '--reverse', ...files], [to, `^${from}`]);
+    const inside = new Set(commits.map(({ id }) => id));
+    const outside = commits.flatMap(({ parents }) => parents).filter((id) => !inside.has(id));
+    const roots = await this.#log(['--no-walk'], [from, ...outside]);
+    return [...roots.map((root) => ({ ...root, parents: [] })), ...commits];
   }
 
   async treeOf(sha: string): Promise<string> {
@@ -114,6 +115,14 @@ export class History {
   async diff(from: string, to: string, path: string): Promise<string> {
     const args = ['--literal-pathspecs', 'diff-tree', '--unified=0', from, to, '--', path];
     return (await this.#git('git', args)).stdout;
+  }
+
+  async #log(flags: string[], revisions: string[]): Promise<Node[]> {
+    const input = `${revisions.join('\n')}\n`;
+    const { stdout } = await this.#git('git', ['log', ...LOG_FORMAT, ...flags, '--stdin'], {
+      input,
+    });
+    return readLog(stdout);
   }
 
   /** For the commands whose exit code 1 means "no". */

@@ -1,11 +1,12 @@
 import { CHECKED } from '../github/subjects.ts';
+import { runsKeptByRegressions } from '../regressions/kept.ts';
 import type { Database } from '../store/database.ts';
 
 /** The runs that something still points to. They stay, with their logs, however old they are. */
 export async function keptRuns(db: Database): Promise<string[]> {
   // News comes first. It turns into a regression, and so can't slip between the two queries.
   const byHistory = await runsKeptByHistory(db);
-  return [...byHistory, ...(await runsKeptByGithub(db))];
+  return [...byHistory, ...(await runsKeptByRegressions(db)), ...(await runsKeptByGithub(db))];
 }
 
 /** Each track's last night, which its next is compared with, and those whose news is waiting. */

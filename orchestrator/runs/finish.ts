@@ -40,7 +40,9 @@ export async function finishJob(tx: Transaction, id: string, ending: JobEnding):
   await storeDigest(tx, job, ending);
   // Hostile code can print any result, and must not steer the jobs of others with it.
   if (job.run.trust === 'trusted') {
-    await rememberFailures(tx, job.run.repositoryName, job, ending.learnt.recheckOnBase);
+    // What an old commit fails says nothing of what the next change may fix.
+    const failures = job.run.trigger === 'bisection' ? undefined : ending.learnt.recheckOnBase;
+    await rememberFailures(tx, job.run.repositoryName, job, failures);
     await rememberNoise(tx, job, ending.learnt.noise);
   }
   if (job.run.trigger === 'nightly') {

@@ -3,6 +3,7 @@ import { unjudged } from '../../core/protocol/result.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import type { Lab } from '../lab.ts';
 import { retryOrFinish } from '../leases/attempts.ts';
+import { requestBisecting } from '../regressions/step.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import { storable } from '../store/storable.ts';
 import { lockTask } from './finish.ts';
@@ -17,7 +18,7 @@ export async function judgeTask(lab: Lab, taskId: string): Promise<void> {
   if (!attempt) return;
   const job = await lab.db.job.findFirstOrThrow({
     where: { tasks: { some: { id: taskId } } },
-    include: { run: { select: { trust: true } } },
+    include: { run: { select: { trust: true, trigger: true, repositoryName: true } } },
   });
   const evidence = await loadEvidence(lab.db, attempt.id);
   const { result, labFault, learnt } = judgeJob(jobSpecSchema.parse(job.spec), evidence);
@@ -38,6 +39,8 @@ export async function judgeTask(lab: Lab, taskId: string): Promise<void> {
   });
   lab.log.info({ jobId: job.id, verdict: result.verdict, labFault }, 'Judged an attempt');
   if (labFault) lab.send('dispatch');
+  if (job.run.trigger === 'nightly') lab.send('news', job.run.repositoryName);
+  if (job.run.trigger === 'bisection') await requestBisecting(lab);
 }
 
 export async function giveUpJudging({ db }: Lab, taskId: string, reason: string): Promise<void> {

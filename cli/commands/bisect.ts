@@ -1,0 +1,113 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InputError } from '../../core/errors.ts';
+import type { Bisection, BisectionRequest } from '../../core/protocol/bisection.ts';
+import type { Blame } from '../../core/protocol/blame.ts';
+import { describeBisectionProgress, renderBisection } from '../../core/reports/bisection.ts';
+import { MAX_REPEATS, repeatsSchema } from '../../core/suites/ops/policy.ts';
+import { count } from '../../core/words.ts';
+import { namedLab } from '../client/environment.ts';
+import { EXIT_CODES } from '../exit-codes.ts';
+import { dataFolder } from '../installation.ts';
+import { interruption } from '../interruption.ts';
+import { inSomeLab, type Venue } from '../lab/venue.ts';
+import { follow } from '../runs/follow.ts';
+import { addNames, addSuites, type RunFlags, readRunChoices } from '../runs/options.ts';
+import { terminalStyle } from '../runs/report.ts';
+import { resolveSource, type Source } from '../source/source.ts';
+import { uploadHistory } from '../source/upload.ts';
+import { addSuiteOptions } from '../suite-options.ts';
+import { addTimingOptions } from '../timing-options.ts';
+
+type BisectFlags = RunFlags & { good: string; bad: string; repeats?: number };
+type Choices = Omit<BisectionRequest, 'good' | 'bad'>;
+
+const EXAMPLES = `
+The first step runs the chosen cases on both commits. The later ones run only those that got worse.
+The lab is found as "vklab run" finds it. Exit codes: 0 the bad commit is no worse, 1 a commit or a
+range is to blame, 2 bad input or a good commit that fails, 3 the lab could not tell.
+
+Examples:
+  vklab bisect --good b6000 -o MUL_MAT                 a failure, from that tag up to HEAD
+  vklab bisect --good master~40 --bad master -o ROPE --target rtx --json
+  vklab bisect --good b6000 -o SOFT_MAX --repeats 50   a failure that comes and goes
+  vklab bisect --good b6000 --suite timing -o MUL_MAT -p q4_K
+  vklab bisect --good b6000 --model tiny.gguf`;
+
+export function define(command: Command): void {
+  command
+    .requiredOption('--good <ref>', 'a commit without the trouble')
+    .option('--bad <ref>', 'a later one with it', 'HEAD')
+    .option('--repo <path|url>', 'the repository (default: the checkout you are in)')
+    .option('--suite <name>', 'ops for a failure, or timing for a slowdown', addSuites)
+    .option('--target <names>', 'only these targets of vklab.yml, separated by commas', addNames)
+    .option('--repeats <number>', 'run each case this often in the first step', repeatCount);
+  addSuiteOptions(command);
+  command
+    .addOption(new Option('--json', 'print the bisection as JSON').conflicts('markdown'))
+    .option('--markdown', 'print the report as Markdown');
+  addTimingOptions(command, { judges: false });
+  command.addHelpText('after', EXAMPLES).action(bisect);
+}
+
+async function bisect(flags: BisectFlags): Promise<void> {
+  const choices = readChoices(flags);
+  const named = namedLab(process.env);
+  const signal = interruption();
+  const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
+  const source = await resolveSource(
+    { repo: flags.repo, base: flags.good, head: flags.bad },
+    around,
+  );
+  try {
+    const bisection = await inSomeLab(named, signal, (venue) => bisectIn(venue, source, choices));
+    if (flags.json) console.log(JSON.stringify(bisection, null, 2));
+    else
+      console.log(
+        renderBisection(bisection, flags.markdown ? 'markdown' : 'terminal', terminalStyle()),
+      );
+    process.exitCode = exitCodeOf(bisection.causes.map(({ blame }) => blame));
+  } finally {
+    await source.scratch.remove();
+  }
+}
+
+function readChoices(flags: BisectFlags): Choices {
+  const asked = flags.suite ?? [flags.model ? 'timing' : 'ops'];
+  const [suite = 'ops', ...others] = new Set(asked);
+  if (others.length > 0) throw new InputError('A bisection follows one suite: ops or timing.');
+  if (flags.repeats && suite !== 'ops') throw new InputError('--repeats needs --suite ops.');
+  const { options, headEnv: env } = readRunChoices({ ...flags, suite: [suite] });
+  return { suite, env, options: { ...options, repeats: flags.repeats } };
+}
+
+async function bisectIn(venue: Venue, source: Source, choices: Choices): Promise<Bisection> {
+  const { lab, signal } = venue;
+  const { repository } = source;
+  const [good, bad] = [source.base.commit ?? '', source.head.commit ?? ''];
+  await uploadHistory(lab, source, [good, bad], signal);
+  signal.throwIfAborted();
+  // This call is seen through even after Ctrl-C: its reply has the id to cancel it by.
+  const { id, commits, steps } = await lab.startBisection(repository, { good, bad, ...choices });
+  console.error(`Bisection ${id}: ${count(commits, 'commit')} of ${repository}`);
+  await venue.own(steps[0]?.runId ?? '');
+  return follow(venue, {
+    noun: 'bisection',
+    id,
+    look: (lab, signal) => lab.bisection(id, signal),
+    describe: (it) => (it.state === 'running' ? describeBisectionProgress(it) : null),
+    cancel: (lab, signal) => lab.cancelBisection(id, signal),
+  });
+}
+
+function exitCodeOf(blames: Blame[]): number {
+  const doubts = blames.map((blame) => (blame.kind === 'unknown' ? blame.doubt : null));
+  if (doubts.includes(null)) return EXIT_CODES.regression;
+  if (doubts.includes('good-fails')) return EXIT_CODES.badInput;
+  return doubts.every((doubt) => doubt === 'bad-passes') ? EXIT_CODES.pass : EXIT_CODES.unjudged;
+}
+
+function repeatCount(text: string): number {
+  const { data } = repeatsSchema.safeParse(Number(text));
+  if (data) return data;
+  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_REPEATS}.`);
+}

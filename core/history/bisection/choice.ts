@@ -1,0 +1,56 @@
+import { sum } from 'simple-statistics';
+
+export interface Candidate {
+  id: string;
+  weight: number;
+  /** It does not build, or its trial showed nothing. */
+  skipped: boolean;
+}
+
+/** Between two commits that don't build, the others probably don't either. */
+const ENCLOSED_DISCOUNT = 8;
+/** After this many, what lies between them is no longer tried. */
+const MAX_SKIPPED = 8;
+
+/**
+ * The commit to try among those that follow the last good one, of which the last is the first bad
+ * one. It halves their weight. Null when none is left that is worth a build.
+ */
+export function chooseCommit(candidates: Candidate[]): string | null {
+  const stretches = stretchesOf(candidates);
+  const triesEnclosed = stretches.length <= MAX_SKIPPED;
+  let best: { stretch: Candidate[]; weight: number } | null = null;
+  for (const [place, stretch] of stretches.entries()) {
+    const isEnclosed = place > 0 && place < stretches.length - 1;
+    if (stretch.length < 2 || (isEnclosed && !triesEnclosed)) continue;
+    const weight = weightOf(stretch) / (isEnclosed ? ENCLOSED_DISCOUNT : 1);
+    if (!best || weight > best.weight) best = { stretch, weight };
+  }
+  return best && middleOf(best.stretch);
+}
+
+/** Each ends in a commit that can't be tried, and holds no other such. */
+function stretchesOf(candidates: Candidate[]): Candidate[][] {
+  const stretches: Candidate[][] = [[]];
+  for (const candidate of candidates) {
+    stretches.at(-1)?.push(candidate);
+    if (candidate.skipped && candidate !== candidates.at(-1)) stretches.push([]);
+  }
+  return stretches;
+}
+
+function weightOf(stretch: Candidate[]): number {
+  return sum(stretch.map(({ weight }) => weight));
+}
+
+function middleOf(stretch: Candidate[]): string | null {
+  const half = weightOf(stretch) / 2;
+  let best: { id: string; distance: number } | null = null;
+  let behind = 0;
+  for (const { id, weight } of stretch.slice(0, -1)) {
+    behind += weight;
+    const distance = Math.abs(behind - half);
+    if (!best || distance < best.distance) best = { id, distance };
+  }
+  return best?.id ?? null;
+}

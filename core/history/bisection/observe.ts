@@ -1,0 +1,117 @@
+import { counterpartsAmong } from '../../cases/counterparts.ts';
+import { isFailure, type Outcome } from '../../cases/outcome.ts';
+import type { BisectionStep } from '../../protocol/bisection.ts';
+import { type Evidence, isOpsEvidence } from '../../protocol/evidence.ts';
+import { SIDES } from '../../protocol/job.ts';
+import type { CaseChange, Explanation, JobResult, SideRecord } from '../../protocol/result.ts';
+import type { Timing } from '../../protocol/timing.ts';
+import { ledgerOf } from '../../suites/ops/judge/admissible.ts';
+import type { SideLedger } from '../../suites/ops/ledger.ts';
+import { type Complaint, type Observation, type Reading, type Trial, UNCLEAR } from './trial.ts';
+
+const WORSE: Reading = { sign: 'worse', size: 1 };
+const BASE_TOO: Reading = { sign: 'base-too', size: 1 };
+const FINE: Reading = { sign: 'fine', size: 0 };
+
+/** What a trial's job shows of each complaint. It has no evidence if the lab let it down. */
+export function observe(
+  trial: Pick<Trial, 'base' | 'head'>,
+  complaints: Complaint[],
+  result: JobResult,
+  evidence: Evidence[],
+): Observation {
+  const { builds } = result;
+  const unbuilt = SIDES.filter((side) => builds[side]?.failure).map((side) => trial[side]);
+  const fault = evidence.length === 0 ? result.reason : null;
+  const read = fault ? () => UNCLEAR : readerOf(complaints, result, evidence);
+  return {
+    readings: Object.fromEntries(complaints.map((it) => [it.name, read(it)])),
+    // Where the build is the complaint, such a commit is bad and not one to step over.
+    unbuilt: complaints.some(({ kind }) => kind === 'build') ? [] : unbuilt,
+    builds: SIDES.filter((side) => builds[side]?.cached === false).length,
+    fault,
+  };
+}
+
+/** What a trial's head was seen to be, in a word. */
+export function outcomeOf({ head }: Trial, observation: Observation): BisectionStep['outcome'] {
+  if (observation.unbuilt.includes(head)) return 'does-not-build';
+  const signs = new Set(Object.values(observation.readings).map(({ sign }) => sign));
+  if (!signs.has('worse') && !signs.has('base-too')) return signs.has('fine') ? 'good' : 'unclear';
+  return signs.has('fine') ? 'mixed' : 'bad';
+}
+
+function readerOf(
+  complaints: Complaint[],
+  result: JobResult,
+  evidence: Evidence[],
+): (complaint: Complaint) => Reading {
+  const { head } = ledgerOf(evidence.filter(isOpsEvidence));
+  const timings = new Map(result.timings.map((timing) => [timing.name, timing]));
+  const changes = new Map(result.changes.map((change) => [change.name, change]));
+  const ownNames = counterpartsAmong(
+    complaints.map(({ name }) => name),
+    timings.size > 0 ? [...timings.keys()] : head.catalogue.names,
+  );
+  return ({ kind, name }) => {
+    const own = ownNames.get(name);
+    if (kind === 'build') return readBuild(result);
+    if (kind === 'slowdown') return readTiming(timings.get(own ?? name));
+    if (name === '') return readDeath(result, head);
+    if (!head.program) return UNCLEAR;
+    // A commit from before the case was written does not fail it.
+    if (own === undefined) return FINE;
+    const { outcome } = head.historyOf(head.catalogue.idOf(own) ?? -1);
+    return readCase(kind, outcome, changes.get(own));
+  };
+}
+
+function readCase(kind: Complaint['kind'], outcome: Outcome, change?: CaseChange): Reading {
+  if (outcome === 'not-run') return UNCLEAR;
+  if (kind !== 'lost-support') return change ? readFailures(change) : FINE;
+  if (outcome !== 'unsupported') return FINE;
+  // With no change, base has the case and does not support it either.
+  return change ? WORSE : BASE_TOO;
+}
+
+function readBuild({ builds: { base, head } }: JobResult): Reading {
+  if (!base || !head) return UNCLEAR;
+  if (base.failure) return BASE_TOO;
+  return head.failure ? WORSE : FINE;
+}
+
+function readTiming(timing: Timing | undefined): Reading {
+  if (!timing?.ratio || timing.doubt === 'disturbed') return UNCLEAR;
+  const { result, ratio: size } = timing;
+  if (result === 'slower') return { sign: 'worse', size };
+  return { sign: result === 'inconclusive' && size > 1 ? 'suspect' : 'fine', size };
+}
+
+/** Whether an explanation is of the program dying with no one case to blame. */
+export function isDeath({ cases, head }: Explanation): boolean {
+  return cases.length === 0 && head !== null;
+}
+
+function readDeath({ explanations }: JobResult, head: SideLedger): Reading {
+  const deaths = explanations.filter(isDeath);
+  const death = deaths.find(({ change }) => change === 'regressed') ?? deaths[0];
+  if (death) return readFailures(death);
+  return head.program ? FINE : UNCLEAR;
+}
+
+function readFailures(
+  seen: Pick<CaseChange, 'base' | 'head'> & Pick<Explanation, 'change'>,
+): Reading {
+  const [base, head] = [rateOf(seen.base), rateOf(seen.head)];
+  if (seen.change === 'regressed' || seen.change === 'exposed')
+    return { sign: 'worse', size: head };
+  // One failure may be a flake that was always there.
+  const baseFailsToo = (seen.base?.failures ?? 0) > 1 && base >= head / 2;
+  if (baseFailsToo || seen.change === 'pre-existing') return { sign: 'base-too', size: base };
+  return head > 0 ? { sign: 'suspect', size: head } : FINE;
+}
+
+/** The share of a side's runs that went wrong. */
+export function rateOf(record: SideRecord | null): number {
+  return record && isFailure(record.outcome) ? record.failures / Math.max(record.runs, 1) : 0;
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { stepSchema } from '../../protocol/bisection.ts';
+import { symptomSchema } from '../../protocol/blame.ts';
+
+/**
+ * A symptom and its size: the share of runs that go wrong, or for a slowdown the ratio of times. In
+ * one bisection no two have the same name.
+ */
+export const complaintSchema = symptomSchema.extend({ size: z.number() });
+export type Complaint = z.infer<typeof complaintSchema>;
+
+/** Two commits to set against each other on one device. */
+export const trialSchema = z.object({
+  purpose: stepSchema.shape.purpose,
+  base: z.string(),
+  head: z.string(),
+  names: z.array(z.string()),
+  /** How often each side runs each case, at the least. */
+  repeats: z.int(),
+});
+export type Trial = z.infer<typeof trialSchema>;
+
+export const readingSchema = z.object({
+  /**
+   * Head is `worse` than base beyond chance. It is `suspect` if it went wrong, or was timed, and
+   * that proves nothing. `base-too` means that base has the symptom itself.
+   */
+  sign: z.enum(['worse', 'suspect', 'fine', 'base-too', 'unclear']),
+  /** As a complaint's. It is base's under `base-too`, and else head's. */
+  size: z.number(),
+});
+export type Reading = z.infer<typeof readingSchema>;
+
+export const observationSchema = z.object({
+  /** By the complaint's name. */
+  readings: z.record(z.string(), readingSchema),
+  /** The commits that did not build. */
+  unbuilt: z.array(z.string()),
+  /** How many of the two sides had to be built. */
+  builds: z.int(),
+  /** How the lab let the trial down. */
+  fault: z.string().nullable(),
+});
+export type Observation = z.infer<typeof observationSchema>;
+
+export type Tried = Trial & Observation;
+
+export const UNCLEAR: Reading = { sign: 'unclear', size: 0 };

@@ -1,0 +1,43 @@
+import type { Blame, Commit, Difference } from '../protocol/blame.ts';
+import { count, shortId } from '../words.ts';
+import { type Block, literal, type Phrase, paragraph, strong, table, words } from './document.ts';
+
+/** Who or what is to blame, in one sentence. */
+export function blamePhrases(blame: Blame): Phrase[] {
+  switch (blame.kind) {
+    case 'commit':
+      return [
+        strong(`Commit ${shortId(blame.commit.id)} is to blame`),
+        ...words(': '),
+        ...commitPhrases(blame.commit),
+        ...words('. It was confirmed against its parent.'),
+      ];
+    case 'range': {
+      const range = `${shortId(blame.good.id)}..${shortId(blame.bad.id)}`;
+      const lead = `The cause is among the ${count(blame.commits, 'commit')} of ${range}`;
+      return [strong(lead), ...words(`. ${blame.why}`)];
+    }
+    case 'environment': {
+      const proof = `The last good commit, ${shortId(blame.good.id)}, now does the same.`;
+      return [strong('The environment is to blame'), ...words(`, and no commit is. ${proof}`)];
+    }
+    case 'unknown':
+      return words(blame.why);
+  }
+}
+
+/** That sentence, and for an environment how it has changed. */
+export function blameBlocks(blame: Blame): Block[] {
+  const diff = blame.kind === 'environment' ? [differencesTable(blame.differences)] : [];
+  return [paragraph(...blamePhrases(blame)), ...diff];
+}
+
+function commitPhrases({ subject, author }: Commit): Phrase[] {
+  return [literal(subject || '(no subject)'), ...words(' by '), literal(author)];
+}
+
+function differencesTable(differences: Difference[]): Block {
+  const shown = (value: string | null): Phrase | string => (value ? literal(value) : 'unset');
+  const rows = differences.map(({ key, before, now }) => [literal(key), shown(before), shown(now)]);
+  return table([['What', 'Before', 'Now'], ...rows]);
+}

@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from 'node:util';
+import { max } from 'simple-statistics';
+import { groupBy } from '../../core/groups.ts';
+import { complaintSchema } from '../../core/history/bisection/trial.ts';
+import { causeKeyOf } from '../../core/history/regressions/causes.ts';
+import { titleOf } from '../../core/history/regressions/title.ts';
+import { type Blame, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
+import type { Place } from '../../core/protocol/regression.ts';
+import { hint } from '../live/hints.ts';
+import type { Regression, Sighting } from '../store/generated/client.ts';
+import type { Desk } from './desk.ts';
+
+export const SEARCHING = {
+  kind: 'unknown',
+  doubt: 'searching',
+  why: 'The lab is looking for the cause.',
+} satisfies Blame;
+
+/** An empty record, to be given its sightings and summed up in the same transaction. */
+export function createRecord(
+  { tx, repositoryName, now }: Desk,
+  blame: Blame,
+  origin?: Regression,
+): Promise<Regression> {
+  const blank = { kind: '', title: '', cases: 0, places: [] };
+  const past = {
+    openedAt: origin?.openedAt ?? now,
+    acknowledgement: origin?.acknowledgement ?? undefined,
+  };
+  return tx.regression.create({
+    data: { repositoryName, blame, causeKey: causeKeyOf(blame), ...blank, ...past },
+  });
+}
+
+/** Brings what these records say in line with their sightings. */
+export async function sumUp({ tx, repositoryName }: Desk, ids: (string | null)[]): Promise<void> {
+  const records = await tx.regression.findMany({
+    where: { id: { in: [...new Set(ids)].filter((id) => id !== null) }, mergedIntoId: null },
+    include: { sightings: { orderBy: { id: 'asc' } } },
+  });
+  for (const { sightings, ...record } of records) {
+    const data = summaryOf(record, sightings);
+    if (isDeepStrictEqual({ ...record, ...data }, record)) continue;
+    await tx.regression.update({ where: { id: record.id }, data });
+  }
+  if (records.length > 0) await hint(tx, { topic: 'repository', repository: repositoryName });
+}
+
+type Summary = Pick<Regression, 'state' | 'kind' | 'title' | 'cases' | 'fixedAt'> & {
+  places: Place[];
+};
+
+function summaryOf(record: Regression, sightings: Sighting[]): Summary {
+  const fixedAt = lastFix(sightings);
+  const unfixed = record.acknowledgement ? 'acknowledged' : 'open';
+  const byPlace = groupBy(sightings, ({ target, lineage }) => JSON.stringify([target, lineage]));
+  return {
+    state: fixedAt ? 'fixed' : unfixed,
+    kind: REGRESSION_KINDS.find((kind) => sightings.some((it) => it.kind === kind)) ?? record.kind,
+    title: titleOf(sightings.map((sighting) => complaintSchema.parse(sighting))),
+    cases: countCases(sightings),
+    places: [...byPlace.values()].map((own) => {
+      const [{ target, lineage, runId, jobId }] = own;
+      const fixed = lastFix(own)?.toISOString() ?? null;
+      return { target, lineage, cases: countCases(own), runId, jobId, fixedAt: fixed };
+    }),
+    fixedAt,
+  };
+}
+
+function countCases(sightings: Sighting[]): number {
+  return new Set(sightings.map(({ name }) => name).filter(Boolean)).size;
+}
+
+/** Null unless all of them are fixed. */
+function lastFix(sightings: Sighting[]): Date | null {
+  const times = sightings.flatMap(({ fixedAt }) => fixedAt?.getTime() ?? []);
+  return times.length > 0 && times.length === sightings.length ? new Date(max(times)) : null;
+}

@@ -28,7 +28,7 @@ export function execute(
   runner: Runner,
   tape?: Tape,
 ): Promise<Execution> {
-  const transcript = new Transcript(command.isListed, command.validation && !command.listOnly);
+  const transcript = new Transcript(command.isListed, command.validation);
   const launch = { file: program.file, args: argumentsOf(command), transcript };
   return watch({ ...command, ...launch }, program, runner, tape);
 }

@@ -60,13 +60,26 @@ export function detectSpirvHeaders({ env, own }: Surroundings): Detection {
 /** Looks for a driver's manifest where the Vulkan loader does on Linux. */
 export function driver(manifest: RegExp): (surroundings: Surroundings) => Detection {
   return ({ env }) => {
-    const shared = (env.XDG_DATA_DIRS || '/usr/local/share:/usr/share').split(':');
-    const installed = ['/etc', ...shared].flatMap((root) => entriesOf(join(root, 'vulkan/icd.d')));
+    const installed = installedManifests(env, 'icd.d');
     const chosen = [env.VK_DRIVER_FILES, env.VK_ICD_FILENAMES, env.VK_ADD_DRIVER_FILES].flatMap(
       (list) => list?.split(':') ?? [],
     );
     return foundAt([...chosen, ...installed].find((path) => manifest.test(path)));
   };
+}
+
+export function detectValidationLayer({ env }: Surroundings): Detection {
+  const chosen = [env.VK_LAYER_PATH, env.VK_ADD_LAYER_PATH].flatMap(
+    (list) => list?.split(':') ?? [],
+  );
+  const name = 'VkLayer_khronos_validation.json';
+  const installed = installedManifests(env, 'explicit_layer.d').find((path) => path.endsWith(name));
+  return foundAt(findFile(chosen, [name]) ?? installed);
+}
+
+function installedManifests(env: NodeJS.ProcessEnv, kind: string): string[] {
+  const shared = (env.XDG_DATA_DIRS || '/usr/local/share:/usr/share').split(':');
+  return ['/etc', ...shared].flatMap((root) => entriesOf(join(root, 'vulkan', kind)));
 }
 
 /** Where CMake looks, in its order. */

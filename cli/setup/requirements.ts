@@ -7,6 +7,7 @@ import {
   detectCompiler,
   detectLoader,
   detectSpirvHeaders,
+  detectValidationLayer,
   detectVulkanHeaders,
   driver,
   findGlslc,
@@ -122,6 +123,15 @@ export const REQUIREMENTS: Requirement[] = [
     detect: driver(/lvp_icd[^/]*\.json$/),
     apt: { name: 'mesa-vulkan-drivers' },
     elsewhere: "Mesa's Vulkan drivers",
+  },
+  {
+    name: 'Validation layer',
+    why: 'checks how ggml uses Vulkan, at night',
+    purposes: PURPOSES,
+    applies: onLinux,
+    detect: detectValidationLayer,
+    apt: { name: 'vulkan-validationlayers' },
+    elsewhere: `the Khronos validation layer, or ${SDK}`,
   },
   {
     name: 'bubblewrap',

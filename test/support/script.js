@@ -5,8 +5,9 @@
 //   flush       'results' as from 0.27, 'names' as in 0.17, or how many lines a crash loses
 //   atStart, atExit, inParallel   the chance that the program crashes there
 //   exitAfter, exitAs   the case that a crash at exit needs, and how it ends
+//   startViolations, exitViolations   the rules that the validation layer says it breaks there
 // case: { name, does?, rate?, after?, curedBy?, otherwise?, seconds?, wholeGraph? }
-//   does        fail, sentinel, no-memory, crash, hang, kill-device, garble or unsupported
+//   does        fail, sentinel, no-memory, crash, hang, kill-device, garble, misuse or unsupported
 //   after       it does so only once this case has run in the same process
 
 const OK = '\x1b[1;32mOK\x1b[0m';
@@ -36,6 +37,7 @@ export function* play(script, args, env, world) {
     return { code: 1 };
   }
   const header = [`Backend 1/2: ${backend}`, `  Device description: ${device}`];
+  yield* (script.startViolations ?? []).map(violation);
   const selected = selectorOf(flag('-o'), flag('-p'));
   const run = { script, env, world, backend, ran: new Set(), failing: [], held: header };
   if (args[0] === 'support') {
@@ -54,6 +56,7 @@ export function* play(script, args, env, world) {
   const death = yield* runCases(run, selected, Number(flag('-j') ?? 1));
   if (death) return death;
   const ending = yield* finish(run, run.failing.length ? ['Failing tests:', ...run.failing] : []);
+  yield* (script.exitViolations ?? []).map(violation);
   return deathAtExit(run) ?? ending;
 }
 
@@ -63,6 +66,8 @@ function deathAtExit({ script, world, ran }) {
 }
 
 const toOut = (out) => ({ out });
+
+const violation = (rule) => ({ out: `Validation Error: [ ${rule} ] | MessageID = 0x1` });
 
 function selectorOf(ops, params) {
   const entries = new Set(ops?.match(/[^,(]+(\([^)]*\))?/g));
@@ -118,6 +123,7 @@ function* runCase(run, { name, does, rate = 1, after, curedBy, otherwise, second
     return { signal: 'SIGABRT' };
   }
   if (['fail', 'sentinel', 'no-memory'].includes(deed)) run.failing.push(`  ${name}`);
+  if (deed === 'misuse') yield* print(run, violation('VUID-vkCmdDispatch-None-1').out);
   const lines = {
     fail: `[${name.split('(')[0]}] ERR = 0.250000000 > 0.000000100   ${name}: ${FAIL}`,
     sentinel: `sentinel mismatch: sent_1   ${name}: ${FAIL}`,

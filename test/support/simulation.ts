@@ -66,7 +66,7 @@ export function simulateCompare(scene) {
 }
 
 function execute(command: Command, script, world): Execution {
-  const transcript = new Transcript(command.isListed);
+  const transcript = new Transcript(command.isListed, command.validation);
   const clock = { seconds: START_SECONDS, longestWaitSeconds: 0, silentSeconds: 0 };
   const stdout = new LineSplitter((line) => transcript.push(line, 'stdout'));
   const end = ({ code = null, signal = null }, stoppedFor = null): Execution => {

@@ -23,6 +23,8 @@ const programSchema = z.object({
   partialListing: z.boolean(),
   /** What `--twin` must be given, where one was imposed. */
   twin: z.string().optional(),
+  /** The validation layer's errors from before any case, where such errors count. */
+  violations: z.array(z.string()).optional(),
 });
 export type ProgramEvidence = z.infer<typeof programSchema>;
 

@@ -12,7 +12,7 @@ import {
   readListedFailure,
   readResult,
 } from './output.ts';
-import { VALIDATION_ERROR } from './validation.ts';
+import { MAX_VIOLATIONS, ruleOf, VALIDATION_ERROR } from './validation.ts';
 
 /** ggml repeats a name up to 8 times. A program that goes on repeating one is making no progress. */
 const MAX_REPEATS = 64;
@@ -52,6 +52,8 @@ export class Transcript {
   computed = false;
   /** The validation layer's first error since the last result, where such errors count. */
   violation: string | null = null;
+  /** Its errors from before any case, by the rule that they break. */
+  readonly startViolations = new Map<string, string>();
 
   readonly #isListed: (name: string) => boolean;
   readonly #validates: boolean;
@@ -76,12 +78,20 @@ export class Transcript {
   push(rawLine: string, stream: 'stdout' | 'stderr'): boolean {
     const line = stripAnsi(rawLine);
     if (this.#validates && VALIDATION_ERROR.test(line)) {
-      this.violation ??= detached(line.slice(0, MAX_KEPT_LINE));
+      this.#noteViolation(detached(line.slice(0, MAX_KEPT_LINE)));
+      return false;
     }
     const result = stream === 'stdout' ? readResult(line) : null;
     if (result && this.#accept(result)) return true;
     if (!this.#readFrame(line)) this.#remember(line);
     return false;
+  }
+
+  /** The program describes its device once it has opened it, and before its first case. */
+  #noteViolation(line: string): void {
+    if (this.description !== null) this.violation ??= line;
+    else if (this.startViolations.size < MAX_VIOLATIONS)
+      this.startViolations.set(ruleOf(line), line);
   }
 
   #accept({ name, verdict: printed, remarks }: Result): boolean {
@@ -107,7 +117,7 @@ export class Transcript {
     const lines = this.#recent
       .slice(this.#failures <= MAX_DETAILED_FAILURES ? 0 : -1)
       .map(detached);
-    return this.violation && !lines.includes(this.violation) ? [this.violation, ...lines] : lines;
+    return this.violation ? [this.violation, ...lines] : lines;
   }
 
   #hasRoomFor(name: string): boolean {

@@ -6,6 +6,13 @@ export const VALIDATION_LAYER = 'VK_LAYER_KHRONOS_validation';
 /** How the layer starts an error, in its old format and its new one. Warnings don't count. */
 export const VALIDATION_ERROR = /Validation Error\b|\(ERROR \/ SPEC\)/;
 
+export const MAX_VIOLATIONS = 32;
+
+/** The id of the rule that an error is about. The rest of it holds addresses, which change. */
+export function ruleOf(error: string): string {
+  return /\[ ([\w-]{1,160}) \]/.exec(error)?.[1] ?? 'a rule without an id';
+}
+
 /** The loader passes over a layer that it can't find, and then every case would pass unchecked. */
 export function lacksValidation(spec: SuiteSpec, environment: Environment | undefined): boolean {
   if (spec.suite !== 'ops' || !spec.policy.validation || !environment) return false;

@@ -12,6 +12,7 @@ import { type Scope, scopeOf } from '../scope.ts';
 import type { Accounts } from './admissible.ts';
 import type { Rebuild } from './commands.ts';
 import { explainCases, explainIncident, settingOf } from './explanations.ts';
+import { explainStartViolations } from './violations.ts';
 
 export interface Changes {
   changes: CaseChange[];
@@ -50,6 +51,7 @@ export function changesOf(
     explanations: inReportOrder([
       ...explainCases(ledger, notable, rebuild),
       ...explainIncidents(slices, rebuild),
+      ...explainStartViolations(ledger),
       ...explainRemovedFailures(removed),
     ]),
     unchecked: pairs.length - changes.length,

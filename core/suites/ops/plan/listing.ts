@@ -116,7 +116,9 @@ function* recordListing(session: Session, side: SideName, listing: Execution, mo
   const found = identify(side, { deviceName, ...programOf(session, side) }, listing);
   const cases = listing.transcript.results.map(({ name }) => name);
   const how = { os: session.bench.os, twin: session.policy.twin?.source };
-  yield* session.record({ ...found, ...how, partialListing: mode === 'support' });
+  const errors = [...listing.transcript.startViolations.values()];
+  const violations = session.policy.validation ? errors : undefined;
+  yield* session.record({ ...found, ...how, violations, partialListing: mode === 'support' });
   yield* session.record({ type: 'listing', side, cases });
 }
 

@@ -1,9 +1,13 @@
-import { rm } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { generateClient } from '../prisma/generate.js';
+import { buildDashboard } from './build-dashboard.js';
 
 await generateClient();
-await rm('dist', { recursive: true, force: true });
+await mkdir('dist', { recursive: true });
+for (const name of await readdir('dist')) {
+  if (name !== 'dashboard') await rm(`dist/${name}`, { recursive: true, force: true });
+}
 
 // Splitting keeps each command in a chunk of its own, so that it loads only what it needs.
 await build({
@@ -17,3 +21,5 @@ await build({
   target: 'node20',
   logLevel: 'warning',
 });
+
+await buildDashboard();

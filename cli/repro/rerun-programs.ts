@@ -1,5 +1,5 @@
 import type { Program } from '../../agent/suites/run-suite.ts';
-import type { Reportable } from '../../core/reports/result.ts';
+import type { Reportable } from '../../core/reports/facts.ts';
 import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
 import { findBinary, refuseSharedLibraries } from '../standalone/binaries.ts';

@@ -160,6 +160,14 @@ export const REQUIREMENTS: Requirement[] = [
     elsewhere: 'Redis, or Valkey under the name redis-server',
   },
   {
+    name: 'Chromium',
+    why: 'drives the dashboard in the tests',
+    purposes: ['tests'],
+    detect: program('chromium', 'chromium-browser', 'google-chrome'),
+    apt: { name: 'chromium' },
+    elsewhere: 'Chromium or Chrome',
+  },
+  {
     name: 'clang-format',
     why: 'checks the format of native/',
     purposes: ['tests'],

@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
 import picocolors from 'picocolors';
 import { renderCsv } from '../../core/reports/csv.ts';
+import type { Reportable } from '../../core/reports/facts.ts';
 import { renderJunit } from '../../core/reports/junit.ts';
-import { type Reportable, renderResult } from '../../core/reports/result.ts';
+import { renderResult } from '../../core/reports/result.ts';
 import type { CaseResult } from '../../core/suites/ops/judge/without-base.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { openOutput } from './output.ts';

@@ -14,9 +14,10 @@ import {
   paragraph,
   table,
 } from '../reports/document.ts';
+import { factBlocks } from '../reports/facts.ts';
 import { patternsOf } from '../reports/patterns.ts';
 import { describeProgress } from '../reports/progress.ts';
-import { factBlocks, findingBlocks, verdictWord } from '../reports/result.ts';
+import { findingBlocks, verdictWord } from '../reports/result.ts';
 import { nameOf, sidesLine, timingSection } from '../reports/run.ts';
 import { runShaderBlocks } from '../reports/shaders.ts';
 import { count } from '../words.ts';

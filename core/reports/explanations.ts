@@ -26,6 +26,8 @@ const ACTIONABLE = new Set<Change | null>([
   'exposed',
 ]);
 
+export const isActionable = (change: Change | null): boolean => ACTIONABLE.has(change);
+
 const MAX_GROUPS = 12;
 const MAX_NAMES = 16;
 const MAX_LINES = 12;
@@ -34,7 +36,7 @@ export function explanationBlocks(explanations: Explanation[]): Block[] {
   const told = new Set<string>();
   return [...groupBy(explanations, ({ change }) => change)].flatMap(([change, groups]) => {
     const shown = groups.slice(0, MAX_GROUPS);
-    const items = shown.map((it) => (ACTIONABLE.has(change) ? inFull(it, told) : inBrief(it)));
+    const items = shown.map((it) => (isActionable(change) ? inFull(it, told) : inBrief(it)));
     const hidden = groups.slice(MAX_GROUPS).flatMap(({ cases }) => cases).length;
     if (hidden > 0)
       items.push([paragraph(`${count(hidden, 'more case')}, all in the JSON report`)]);
@@ -62,10 +64,7 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
   blocks.push(paragraph([sides(explanation), finding?.summary].filter(Boolean).join(' ')));
   if (finding?.lines.length) blocks.push(code(abridged(finding.lines, MAX_LINES)));
   if (cures) blocks.push(paragraph(describeCures(cures)));
-  // The general advice is to run the case alone and try the switches, which has then been done.
-  const isDone = (step: string): boolean =>
-    cures !== null && (finding?.kind === 'wrong-result' || step.includes('GGML_VK_DISABLE'));
-  const advice = fresh(finding?.advice ?? []).filter((step) => !isDone(step));
+  const advice = fresh(adviceOf(explanation));
   if (advice.length > 0) blocks.push(paragraph(`Try: ${advice.join(' ')}`));
   if (command) {
     const lines = command.split('\n');
@@ -73,6 +72,13 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
     blocks.push(paragraph('To reproduce:'), code(steps, 'sh'));
   }
   return blocks;
+}
+
+/** The general advice is to run the case alone and try the switches, which may have been done. */
+export function adviceOf({ finding, cures }: Pick<Explanation, 'finding' | 'cures'>): string[] {
+  const isDone = (step: string): boolean =>
+    cures !== null && (finding?.kind === 'wrong-result' || step.includes('GGML_VK_DISABLE'));
+  return finding?.advice.filter((step) => !isDone(step)) ?? [];
 }
 
 function abridged(lines: string[], most: number): string[] {

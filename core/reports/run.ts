@@ -13,9 +13,10 @@ import {
   table,
   words,
 } from './document.ts';
+import { factBlocks } from './facts.ts';
 import { type Format, type Style, write } from './format.ts';
 import { patternsOf } from './patterns.ts';
-import { factBlocks, findingBlocks, resultBlocks, verdictWord } from './result.ts';
+import { findingBlocks, resultBlocks, verdictWord } from './result.ts';
 import { runShaderBlocks } from './shaders.ts';
 import { timingBlocks, timingTable } from './timing/blocks.ts';
 

@@ -14,7 +14,7 @@ const DOUBTS: Record<NonNullable<Timing['doubt']>, string> = {
   untested: 'not tested',
 };
 
-const wordFor = ({ result, doubt }: Timing): string => (doubt ? DOUBTS[doubt] : result);
+export const wordFor = ({ result, doubt }: Timing): string => (doubt ? DOUBTS[doubt] : result);
 const ratiosOf = (timings: Timing[]): number[] => timings.flatMap(({ ratio }) => ratio ?? []);
 
 /** Such as "+7.1% slower". Only what is confirmed is bold. */
@@ -33,7 +33,7 @@ function outcomeOf(timings: Timing[]): Phrase[] {
 }
 
 /** From the lowest bound of any of these cases to the highest. */
-function intervalOf(timings: Timing[]): string {
+export function intervalOf(timings: Timing[]): string {
   const intervals = timings.flatMap(({ interval }) => interval ?? []);
   if (intervals.length === 0) return '';
   const bounds = extent(intervals.flatMap(({ low, high }) => [low, high]));

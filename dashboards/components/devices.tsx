@@ -1,0 +1,43 @@
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { FleetDevice } from '../../core/protocol/fleet.ts';
+import { printable } from '../../core/reports/document.ts';
+import { Status, Tag } from './status.tsx';
+import { labelOf, type StatusName } from './statuses.ts';
+import type { Column } from './table/column.ts';
+
+export const keyOfDevice = ({ agent, device }: FleetDevice): string => `${agent.id}/${device.id}`;
+
+export function nameOfDevice({ agent, device }: FleetDevice): string {
+  return printable(`${device.name} on ${agent.name}`);
+}
+
+/** A drained device is busy until its task ends. */
+export function statusOfDevice({ state, drain }: FleetDevice): StatusName {
+  return drain && state === 'idle' ? 'drained' : state;
+}
+
+export const DEVICE_COLUMNS: Column<FleetDevice>[] = [
+  {
+    title: 'State',
+    value: (it) => labelOf(statusOfDevice(it)),
+    cell: (it) => <Status of={statusOfDevice(it)} />,
+  },
+  { title: 'Device', value: nameOfDevice, cell: (it) => <DeviceName it={it} />, grows: true },
+];
+
+function DeviceName({ it }: { it: FleetDevice }): ReactNode {
+  const { device, agent, drain } = it;
+  return (
+    <>
+      <Link to="/fleet/$agent/$device" params={{ agent: agent.id, device: device.id }}>
+        {printable(device.name)}
+      </Link>{' '}
+      {device.type === 'cpu' && <Tag warns>software</Tag>}
+      <div className="muted small">
+        {printable(`${agent.name}, ${agent.host.os} ${agent.host.arch}`)}
+        {drain && printable(`. Drained by ${[drain.by, drain.reason].filter(Boolean).join(': ')}`)}
+      </div>
+    </>
+  );
+}

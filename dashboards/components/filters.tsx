@@ -1,0 +1,108 @@
+import { type ReactNode, useEffect, useId, useRef } from 'react';
+import { useParameters, useSetParameters } from '../app/search.ts';
+import { labelOf, type StatusName } from './statuses.ts';
+
+interface FilterProps {
+  /** The parameter of the address that it shows and sets. */
+  name: string;
+  label: string;
+  long?: boolean;
+  /** The label stays for screen readers alone. */
+  bare?: boolean;
+}
+
+function Field(props: Omit<FilterProps, 'name'> & { id: string; children: ReactNode }): ReactNode {
+  const { id, label, long, bare, children } = props;
+  return (
+    <div className={['field', long && 'long', bare && 'bare'].filter(Boolean).join(' ')}>
+      <label htmlFor={id} className={bare ? 'visually-hidden' : undefined}>
+        {label}
+      </label>
+      {children}
+    </div>
+  );
+}
+
+interface TextFilterProps extends FilterProps {
+  placeholder: string;
+  /** How long typing must pause, where each change asks the lab. */
+  delayMs?: number;
+  maxLength?: number;
+}
+
+export function TextFilter(props: TextFilterProps): ReactNode {
+  const { name, placeholder, delayMs, maxLength = 256, ...field } = props;
+  const id = useId();
+  const value = useParameters()[name] ?? '';
+  const set = useSetParameters();
+  const input = useRef<HTMLInputElement>(null);
+  const pause = useRef<number>(undefined);
+
+  // The address follows the keys a moment later, so while they type it is the field that is right.
+  useEffect(() => {
+    if (input.current && input.current !== document.activeElement) input.current.value = value;
+  }, [value]);
+  useEffect(() => () => clearTimeout(pause.current), []);
+
+  function change(text: string): void {
+    clearTimeout(pause.current);
+    pause.current = window.setTimeout(() => set({ [name]: text }), delayMs);
+  }
+
+  return (
+    <Field id={id} {...field}>
+      <input
+        id={id}
+        ref={input}
+        type="search"
+        placeholder={placeholder}
+        maxLength={maxLength}
+        autoCapitalize="off"
+        autoComplete="off"
+        spellCheck={false}
+        onChange={({ target }) => change(target.value)}
+      />
+    </Field>
+  );
+}
+
+/** Whether the text passes a filter that was typed, in any letter case. */
+export function holds(text: string, filter = ''): boolean {
+  return text.toLowerCase().includes(filter.trim().toLowerCase());
+}
+
+export type Choice = [value: string, label: string];
+
+export const ANY: Choice = ['', 'Any'];
+
+export function statusChoices(statuses: StatusName[]): Choice[] {
+  return [ANY, ...statuses.map((status): Choice => [status, labelOf(status)])];
+}
+
+interface ChoiceFilterProps extends FilterProps {
+  choices: Choice[];
+  /** What the page uses, where that is not simply the parameter. */
+  value?: string;
+}
+
+export function ChoiceFilter(props: ChoiceFilterProps): ReactNode {
+  const { name, choices, ...field } = props;
+  const id = useId();
+  const given = useParameters()[name];
+  const set = useSetParameters();
+  const value = props.value ?? given ?? '';
+  // A filter from a link stays in sight even when it is none of the choices.
+  const isKnown = choices.some(([choice]) => choice === value);
+  return (
+    <Field id={id} {...field}>
+      <select id={id} value={value} onChange={({ target }) => set({ [name]: target.value })}>
+        {!isKnown && <option>{value}</option>}
+        {choices.map(([choice, text]) => (
+          <option key={choice} value={choice}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+}

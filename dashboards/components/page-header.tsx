@@ -1,0 +1,25 @@
+import type { ReactNode } from 'react';
+import { printable } from '../../core/reports/document.ts';
+
+interface PageHeaderProps {
+  /** The page's name in the browser, and its heading unless there is another. */
+  title: string;
+  heading?: ReactNode;
+  /** Where the page belongs, above the heading. */
+  within?: ReactNode;
+  /** Actions and choices, beside it. */
+  children?: ReactNode;
+}
+
+export function PageHeader({ title, heading, within, children }: PageHeaderProps): ReactNode {
+  return (
+    <header className="row apart page-header">
+      <title>{`${printable(title)} · vklab`}</title>
+      <div>
+        {within && <p className="muted">{within}</p>}
+        <h1>{heading ?? printable(title)}</h1>
+      </div>
+      {children && <div className="row">{children}</div>}
+    </header>
+  );
+}

@@ -1,0 +1,65 @@
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { Regression } from '../../../core/protocol/regression.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { Words } from '../report.tsx';
+import { Status } from '../status.tsx';
+import type { Column } from '../table/column.ts';
+import { Table, type TableProps } from '../table/table.tsx';
+import { Ago } from '../time.tsx';
+import { describeBlame } from './blame.tsx';
+
+const COLUMNS: Column<Regression>[] = [
+  { title: 'State', value: ({ state }) => state, cell: ({ state }) => <Status of={state} /> },
+  {
+    title: 'Regression',
+    value: ({ title }) => title,
+    cell: (regression) => <Heading regression={regression} />,
+    grows: true,
+  },
+  { title: 'Note', value: ({ acknowledgement }) => acknowledgement?.note, only: 'csv' },
+  {
+    title: 'Cause',
+    value: ({ blame }) => describeBlame(blame),
+    cell: ({ blame }) => <Words text={describeBlame(blame)} />,
+    wraps: true,
+    only: 'wide',
+  },
+  {
+    title: 'Targets',
+    value: ({ places }) => [...new Set(places.map(({ target }) => target))].join(', '),
+    wraps: true,
+    only: 'wide',
+  },
+  {
+    title: 'Opened',
+    value: ({ openedAt }) => openedAt,
+    cell: ({ openedAt }) => <Ago time={openedAt} />,
+    align: 'right',
+    only: 'wide',
+  },
+];
+
+export function RegressionTable(
+  props: Omit<TableProps<Regression>, 'columns' | 'keyOf'>,
+): ReactNode {
+  return <Table {...props} columns={COLUMNS} keyOf={({ id }) => id} />;
+}
+
+export function RegressionLink({ regression }: { regression: Regression }): ReactNode {
+  return (
+    <Link to="/regressions/$id" params={{ id: regression.id }}>
+      <Words text={regression.title} />
+    </Link>
+  );
+}
+
+function Heading({ regression }: { regression: Regression }): ReactNode {
+  const { by, note } = regression.acknowledgement ?? {};
+  return (
+    <>
+      <RegressionLink regression={regression} />
+      {note && <div className="muted small">{printable(`${by}: ${note}`)}</div>}
+    </>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ReactNode } from 'react';
+import type { Finding } from '../../../core/diagnosis/finding.ts';
+import { withConstants } from '../../../core/layer/names.ts';
+import type { GuiltyShader } from '../../../core/protocol/shaders.ts';
+import { path } from '../../api/request.ts';
+import { CodeBlock } from '../code-block.tsx';
+import { Words } from '../report.tsx';
+
+/** A diagnosis and the lines that show it. The job is the one that keeps the shader's code. */
+export function Diagnosis({ finding, jobId }: { finding: Finding; jobId?: string }): ReactNode {
+  const { summary, lines, shader, advice } = finding;
+  return (
+    <>
+      <p>
+        <Words text={summary} />
+      </p>
+      {lines.length > 0 && <CodeBlock text={lines.join('\n')} />}
+      {shader && <Shader shader={shader} jobId={jobId} />}
+      {advice.length > 0 && (
+        <p>
+          <strong>Try:</strong> <Words text={advice.join(' ')} />
+        </p>
+      )}
+    </>
+  );
+}
+
+function Shader({ shader, jobId }: { shader: GuiltyShader; jobId?: string }): ReactNode {
+  const stage = shader.stage === 'compile' ? 'being compiled' : 'dispatched';
+  return (
+    <p>
+      <strong>Shader {stage}:</strong> <Words text={`${withConstants(shader)}. `} />
+      {shader.saved && jobId && (
+        <a href={path`/api/jobs/${jobId}/shaders/${shader.key}`} download>
+          Download its SPIR-V
+        </a>
+      )}
+    </p>
+  );
+}

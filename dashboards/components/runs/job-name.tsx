@@ -1,0 +1,39 @@
+import type { ReactNode } from 'react';
+import type { JobSummary } from '../../../core/protocol/summary.ts';
+import { deviceLabel } from '../../../core/reports/device.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { JobLink } from '../links.tsx';
+import { ProgressLine } from '../meter.tsx';
+import { Words } from '../report.tsx';
+import type { StatusName } from '../statuses.ts';
+
+type Named = Pick<JobSummary, 'id' | 'target' | 'suite'>;
+
+export function nameOfJob({ target, suite }: Omit<Named, 'id'>): string {
+  return printable(suite === 'ops' ? target : `${target} ${suite}`);
+}
+
+export function JobName({ job }: { job: Named }): ReactNode {
+  return <JobLink id={job.id}>{nameOfJob(job)}</JobLink>;
+}
+
+export function statusOfJob({ state, digest }: JobSummary): StatusName {
+  return state === 'done' && digest ? digest.verdict : state;
+}
+
+/** Until the job has seen its device, the class stands for it. */
+export function deviceOfJob(job: JobSummary): string {
+  const planned = [job.class ?? 'No device fits', job.twin].filter(Boolean).join(' as twin ');
+  return printable((job.digest && deviceLabel(job.digest)) || planned);
+}
+
+/** Why it ended as it did, or what it is busy with. A running job may have both to say. */
+export function JobNews({ job: { digest, progress, slices } }: { job: JobSummary }): ReactNode {
+  return (
+    <>
+      {digest && <Words text={`${digest.reason} `} />}
+      {progress && <ProgressLine progress={progress} />}
+      {progress && slices && ` (${slices.done} of ${slices.total} slices done)`}
+    </>
+  );
+}

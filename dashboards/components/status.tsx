@@ -1,0 +1,76 @@
+import type { ReactNode } from 'react';
+import { grouped } from '../../core/words.ts';
+import { Icon } from './icon.tsx';
+import './status.css';
+import { STATUSES, type StatusName } from './statuses.ts';
+
+interface StatusProps {
+  of: StatusName;
+  pill?: boolean;
+  /** In place of its usual word. */
+  children?: ReactNode;
+}
+
+export function Status({ of, pill, children }: StatusProps): ReactNode {
+  const [tone, icon, label] = STATUSES[of];
+  return (
+    <span className={pill ? 'status pill' : 'status'} data-tone={tone}>
+      <Icon name={icon} />
+      {children || label}
+    </span>
+  );
+}
+
+/** A status in a tight place: its shape and a figure, with the words left to a tooltip and a reader. */
+export function Mark(props: { of: StatusName; words: string; figure: string | number }): ReactNode {
+  const figure = typeof props.figure === 'number' ? grouped(props.figure) : props.figure;
+  return (
+    <span title={props.words}>
+      <Status of={props.of}>
+        <span aria-hidden="true">{figure}</span>
+        <span className="visually-hidden">{props.words}</span>
+      </Status>
+    </span>
+  );
+}
+
+/** Says what the shapes of a table's marks mean. */
+export function StatusKey({ of }: { of: StatusName[] }): ReactNode {
+  return (
+    <span className="marks">
+      {of.map((status) => (
+        <Status key={status} of={status} />
+      ))}
+    </span>
+  );
+}
+
+export function Tags({ names }: { names: string[] }): ReactNode {
+  return (
+    <span className="row">
+      {names.map((name) => (
+        <Tag key={name}>{name}</Tag>
+      ))}
+    </span>
+  );
+}
+
+export function Tag({ children, warns }: { children: ReactNode; warns?: boolean }): ReactNode {
+  return (
+    <span className="tag" data-tone={warns ? 'doubtful' : 'quiet'}>
+      {children}
+    </span>
+  );
+}
+
+/** The page's answer, in one line that can be read from across the room. */
+export function Banner(props: { of: StatusName; title?: string; children?: ReactNode }): ReactNode {
+  const [tone, icon, label] = STATUSES[props.of];
+  return (
+    <div className="banner" data-tone={tone}>
+      <Icon name={icon} />
+      <h2 aria-live="polite">{props.title ?? label}</h2>
+      {props.children && <div className="banner-why">{props.children}</div>}
+    </div>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ReactNode } from 'react';
+import { printable } from '../../../core/reports/document.ts';
+import { grouped } from '../../../core/words.ts';
+import type { Column, Value } from './column.ts';
+
+function onPage<Row>(columns: Column<Row>[]): Column<Row>[] {
+  return columns.filter(({ only }) => only !== 'csv');
+}
+
+function classOf<Row>({ align, grows, wraps, only }: Column<Row>): string {
+  return [align, grows && 'grows', wraps && 'wraps', only && 'wide-only'].filter(Boolean).join(' ');
+}
+
+export function Head<Row>({ columns }: { columns: Column<Row>[] }): ReactNode {
+  return (
+    <thead>
+      <tr>
+        {onPage(columns).map((column, place) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: two targets' columns can share a title.
+          <th key={place} scope="col" className={classOf(column)}>
+            {column.header ?? column.title}
+          </th>
+        ))}
+      </tr>
+    </thead>
+  );
+}
+
+export function Cells<Row>({ columns, row }: { columns: Column<Row>[]; row: Row }): ReactNode {
+  return onPage(columns).map((column, place) => (
+    // biome-ignore lint/suspicious/noArrayIndexKey: as above.
+    <td key={place} className={classOf(column)}>
+      {column.cell ? column.cell(row) : plainly(column.value(row))}
+    </td>
+  ));
+}
+
+function plainly(value: Value): string {
+  return typeof value === 'number' ? grouped(value) : printable(value ?? '');
+}

@@ -1,0 +1,22 @@
+import type { ReactNode } from 'react';
+
+export type Value = string | number | null | undefined;
+
+/** One definition serves a table on the page and its CSV. */
+export interface Column<Row> {
+  title: string;
+  /** What the CSV holds, and what the page shows where there is no `cell`. */
+  value: (row: Row) => Value;
+  cell?: (row: Row) => ReactNode;
+  /** Follows the title in the CSV, whose figures are bare. */
+  unit?: string;
+  /** In place of `title` on the page. */
+  header?: ReactNode;
+  align?: 'right';
+  /** Takes the room that the others leave. */
+  grows?: boolean;
+  /** Breaks its long values over lines. */
+  wraps?: boolean;
+  /** Kept off a narrow screen, or off every screen. The CSV always has it. */
+  only?: 'wide' | 'csv';
+}

@@ -1,0 +1,74 @@
+import { useQuery } from '@tanstack/react-query';
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { Action } from '../../../core/protocol/audit.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { actions } from '../../api/runs.ts';
+import { useParameters } from '../../app/search.ts';
+import { Loaded } from '../../components/loaded.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { pager } from '../../components/pager.tsx';
+import { Status } from '../../components/status.tsx';
+import type { StatusName } from '../../components/statuses.ts';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+import { Ago } from '../../components/time.tsx';
+
+/** The page of what each action is taken on. */
+const SUBJECTS: Record<string, '/runs/$id' | '/regressions/$id' | undefined> = {
+  rerun: '/runs/$id',
+  cancel: '/runs/$id',
+  approve: '/runs/$id',
+  acknowledge: '/regressions/$id',
+};
+
+const COLUMNS: Column<Action>[] = [
+  { title: 'Outcome', value: ({ status }) => status, cell: (it) => <Status of={statusOf(it)} /> },
+  { title: 'Action', value: ({ action }) => action, cell: (it) => <Deed it={it} /> },
+  { title: 'Subject', value: ({ subject }) => subject, only: 'csv' },
+  { title: 'By', value: ({ by, via }) => `${by} (${via === 'github' ? 'GitHub' : 'token'})` },
+  { title: 'Repository', value: ({ repository }) => repository, only: 'wide' },
+  { title: 'Detail', value: ({ detail }) => detail, grows: true },
+  { title: 'When', value: ({ at }) => at, cell: ({ at }) => <Ago time={at} />, align: 'right' },
+];
+
+export function ActionsPage(): ReactNode {
+  const { before } = useParameters();
+  return (
+    <>
+      <PageHeader title="Record of actions" />
+      <Loaded query={useQuery(actions({ before }))}>
+        {(page) => (
+          <Table
+            title="Actions"
+            columns={COLUMNS}
+            rows={page.actions}
+            keyOf={({ id }) => id}
+            footer={pager(before, page.next)}
+            empty={
+              <Notice title="Nothing is on record">
+                Every re-run, cancel, approval, note, bisection and drain turns up here.
+              </Notice>
+            }
+          />
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function statusOf({ status }: Action): StatusName {
+  if (status === null) return 'unclear';
+  return status < 400 ? 'done' : 'refused';
+}
+
+function Deed({ it: { action, subject } }: { it: Action }): ReactNode {
+  const to = SUBJECTS[action];
+  if (!to || !subject) return printable(action);
+  return (
+    <Link to={to} params={{ id: subject }}>
+      {action}
+    </Link>
+  );
+}

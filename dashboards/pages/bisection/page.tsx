@@ -1,0 +1,60 @@
+import { useQuery } from '@tanstack/react-query';
+import { Link, useParams } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { Bisection } from '../../../core/protocol/bisection.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { count } from '../../../core/words.ts';
+import { bisection as bisectionOf } from '../../api/regressions.ts';
+import { Facts } from '../../components/facts.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { NotFound } from '../../components/not-found.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { BlameInFull, CommitLine } from '../../components/regressions/blame.tsx';
+import { Steps } from '../../components/regressions/steps.tsx';
+import { Words } from '../../components/report.tsx';
+import { Banner } from '../../components/status.tsx';
+import { Ago, Elapsed } from '../../components/time.tsx';
+
+export function BisectionPage(): ReactNode {
+  const { id } = useParams({ from: '/bisections/$id' });
+  return (
+    <Loaded query={useQuery(bisectionOf(id))} missing={<NotFound what="bisection" name={id} />}>
+      {(bisection) => <Shown bisection={bisection} />}
+    </Loaded>
+  );
+}
+
+function Shown({ bisection }: { bisection: Bisection }): ReactNode {
+  const { repository, state, causes, createdAt, finishedAt } = bisection;
+  const within = (
+    <Link to="/regressions" search={{ repository }}>
+      Regressions of {repository}
+    </Link>
+  );
+  const facts = {
+    Good: <CommitLine repository={repository} commit={bisection.good} />,
+    Bad: <CommitLine repository={repository} commit={bisection.bad} />,
+    Target: printable(bisection.target ?? ''),
+    Suite: bisection.suite,
+    'Started by': printable(bisection.startedBy ?? 'A night'),
+    Started: <Ago time={createdAt} />,
+    [finishedAt ? 'Took' : 'So far']: <Elapsed from={createdAt} to={finishedAt} />,
+  };
+  return (
+    <>
+      <PageHeader title={`Bisection of ${count(bisection.commits, 'commit')}`} within={within} />
+      <Banner of={state}>
+        {causes.map(({ title, blame }) => (
+          <div key={title + JSON.stringify(blame)}>
+            <h3>
+              <Words text={title} />
+            </h3>
+            <BlameInFull repository={repository} blame={blame} />
+          </div>
+        ))}
+      </Banner>
+      <Facts facts={Object.entries(facts)} />
+      <Steps bisection={bisection} title="Steps" />
+    </>
+  );
+}

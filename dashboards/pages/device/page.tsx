@@ -1,0 +1,83 @@
+import { useQuery } from '@tanstack/react-query';
+import { Link, useParams } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import { type FleetDevice, RECENT_DAYS } from '../../../core/protocol/fleet.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { count, percent } from '../../../core/words.ts';
+import { fleet } from '../../api/lab.ts';
+import { useParameters } from '../../app/search.ts';
+import { entriesOf } from '../../components/device-entries.ts';
+import { keyOfDevice, nameOfDevice, statusOfDevice } from '../../components/devices.tsx';
+import { DrainAction } from '../../components/drain.tsx';
+import { Facts } from '../../components/facts.tsx';
+import { holds, TextFilter } from '../../components/filters.tsx';
+import { JobLink } from '../../components/links.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { NotFound } from '../../components/not-found.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { Words } from '../../components/report.tsx';
+import { Status, Tags } from '../../components/status.tsx';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+import { Ago } from '../../components/time.tsx';
+
+const COLUMNS: Column<[string, string]>[] = [
+  { title: 'Key', value: ([key]) => key, wraps: true },
+  { title: 'Value', value: ([, value]) => value, wraps: true },
+];
+
+export function DevicePage(): ReactNode {
+  const { agent, device } = useParams({ from: '/fleet/$agent/$device' });
+  return (
+    <Loaded query={useQuery(fleet)}>
+      {({ devices }) => {
+        const it = devices.find((each) => keyOfDevice(each) === `${agent}/${device}`);
+        return it ? <Device it={it} /> : <NotFound what="device" name={device} />;
+      }}
+    </Loaded>
+  );
+}
+
+function Device({ it }: { it: FleetDevice }): ReactNode {
+  const { q } = useParameters();
+  return (
+    <>
+      <PageHeader title={nameOfDevice(it)} within={<Link to="/fleet">Fleet</Link>}>
+        <Link to="/fleet" search={{ tab: 'compare', left: keyOfDevice(it) }} className="button">
+          Compare
+        </Link>
+        <DrainAction it={it} />
+      </PageHeader>
+      <Facts facts={Object.entries(factsOf(it))} />
+      <Table
+        title="Limits and environment"
+        actions={<TextFilter name="q" label="Filter" placeholder="Filter" bare />}
+        columns={COLUMNS}
+        rows={Object.entries(entriesOf(it)).filter((entry) => holds(entry.join(' '), q))}
+        keyOf={([key]) => key}
+        empty={<Notice title="Nothing fits">Try a shorter filter.</Notice>}
+      />
+    </>
+  );
+}
+
+function factsOf(it: FleetDevice): Record<string, ReactNode> {
+  const { agent, drain, work, load, health, capabilities } = it;
+  const { faults, attempts, lastFault } = health;
+  return {
+    State: <Status of={statusOfDevice(it)} />,
+    'Last seen': <Ago time={agent.lastSeenAt} />,
+    'Drained by': drain && printable([drain.by, drain.reason].filter(Boolean).join(': ')),
+    'Working on': work && <JobLink id={work.jobId}>{printable(work.target)}</JobLink>,
+    [`Last ${RECENT_DAYS} days`]: `${percent(load.busy)} busy, ${count(faults, 'fault')} in ${count(attempts, 'task')}`,
+    Waiting: count(load.queued, 'task'),
+    'Untrusted work': agent.untrustedWork,
+    'Last fault': lastFault && (
+      <JobLink id={lastFault.jobId}>
+        <Ago time={lastFault.at} />: <Words text={lastFault.reason} />
+      </JobLink>
+    ),
+    Capabilities: capabilities.length > 0 && <Tags names={capabilities} />,
+  };
+}

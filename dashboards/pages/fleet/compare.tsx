@@ -1,0 +1,62 @@
+import type { ReactNode } from 'react';
+import type { FleetDevice } from '../../../core/protocol/fleet.ts';
+import { grouped } from '../../../core/words.ts';
+import { useParameters } from '../../app/search.ts';
+import { entriesOf } from '../../components/device-entries.ts';
+import { keyOfDevice, nameOfDevice } from '../../components/devices.tsx';
+import { type Choice, ChoiceFilter } from '../../components/filters.tsx';
+import { Notice } from '../../components/notice.tsx';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+
+export function Compare({ devices }: { devices: FleetDevice[] }): ReactNode {
+  const parameters = useParameters();
+  const named = (key?: string): FleetDevice | undefined =>
+    devices.find((it) => keyOfDevice(it) === key);
+  const left = named(parameters.left) ?? devices[0];
+  const right = named(parameters.right) ?? devices.find((it) => it !== left);
+  if (!left || !right) {
+    return (
+      <Notice title="There is nothing to compare">
+        That takes two devices. The Devices tab says how to add a machine.
+      </Notice>
+    );
+  }
+  const [ofLeft, ofRight] = [entriesOf(left), entriesOf(right)];
+  const keys = Object.keys({ ...ofLeft, ...ofRight });
+  const read = (entries: typeof ofLeft, key: string): string => entries[key] ?? absenceOf(key);
+  const different = keys.filter((key) => read(ofLeft, key) !== read(ofRight, key));
+  const columns: Column<string>[] = [
+    { title: 'Key', value: (key) => key, wraps: true },
+    { title: nameOfDevice(left), value: (key) => read(ofLeft, key), wraps: true },
+    { title: nameOfDevice(right), value: (key) => read(ofRight, key), wraps: true },
+  ];
+  const choices = devices.map((it): Choice => [keyOfDevice(it), nameOfDevice(it)]);
+  return (
+    <Table
+      title="Differences"
+      note={`${grouped(different.length)} of ${grouped(keys.length)} values`}
+      columns={columns}
+      rows={different}
+      keyOf={(key) => key}
+      empty={<Notice title="They are alike">Choose another device above.</Notice>}
+    >
+      <div className="filters padded">
+        <ChoiceFilter
+          name="left"
+          label="Compare"
+          long
+          value={keyOfDevice(left)}
+          choices={choices}
+        />
+        <ChoiceFilter name="right" label="With" long value={keyOfDevice(right)} choices={choices} />
+      </div>
+    </Table>
+  );
+}
+
+/** What it means that a device has no such entry. */
+function absenceOf(key: string): string {
+  if (/^(feature|extension)\./.test(key)) return 'no';
+  return key.startsWith('env.') ? 'not set' : 'unknown';
+}

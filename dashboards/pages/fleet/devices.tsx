@@ -1,0 +1,95 @@
+import type { ReactNode } from 'react';
+import { driverVersionOf } from '../../../core/devices/classes.ts';
+import { type FleetDevice, RECENT_DAYS } from '../../../core/protocol/fleet.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { count, percent } from '../../../core/words.ts';
+import { DEVICE_COLUMNS, keyOfDevice, statusOfDevice } from '../../components/devices.tsx';
+import { DrainAction } from '../../components/drain.tsx';
+import { JobLink } from '../../components/links.tsx';
+import { Meter, ProgressLine } from '../../components/meter.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { Status } from '../../components/status.tsx';
+import { byGravity } from '../../components/statuses.ts';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+import { Ago } from '../../components/time.tsx';
+
+const COLUMNS: Column<FleetDevice>[] = [
+  ...DEVICE_COLUMNS,
+  {
+    title: 'Driver',
+    value: ({ device }) => `${device.driver.name} ${driverVersionOf(device)}`,
+    wraps: true,
+    only: 'wide',
+  },
+  {
+    title: 'Now',
+    value: ({ work }) => work?.target,
+    cell: (it) => <Work it={it} />,
+    only: 'wide',
+  },
+  {
+    title: 'Load',
+    value: ({ load }) => load.busy,
+    cell: ({ load }) => (
+      <>
+        <Meter share={load.busy} />
+        {percent(load.busy)}
+      </>
+    ),
+    only: 'wide',
+  },
+  { title: 'Waiting', value: ({ load }) => load.queued, align: 'right', only: 'wide' },
+  {
+    title: 'Faults',
+    value: ({ health }) => health.faults,
+    cell: ({ health: { faults, attempts } }) => (
+      <Status of={faults > 0 ? 'missed' : 'done'}>
+        {faults} in {count(attempts, 'task')}
+      </Status>
+    ),
+    only: 'wide',
+  },
+  {
+    title: 'Drain',
+    header: <span className="visually-hidden">Action</span>,
+    value: ({ drain }) => drain?.at,
+    cell: (it) => <DrainAction it={it} quiet />,
+    align: 'right',
+  },
+];
+
+export function Devices({ devices }: { devices: FleetDevice[] }): ReactNode {
+  const isOut = (it: FleetDevice): boolean => it.state === 'offline' || it.drain !== null;
+  const out = devices.filter(isOut).sort((a, b) => byGravity(statusOfDevice(a), statusOfDevice(b)));
+  return (
+    <Table
+      title="Devices"
+      note={`Load and faults are of the last ${RECENT_DAYS} days`}
+      columns={COLUMNS}
+      rows={[...out, ...devices.filter((it) => !isOut(it))]}
+      keyOf={keyOfDevice}
+      empty={<Notice title="No device is enrolled">Add a machine, as shown below.</Notice>}
+    />
+  );
+}
+
+function Work({ it: { work, agent } }: { it: FleetDevice }): ReactNode {
+  if (!agent.connected) {
+    return (
+      <span className="muted">
+        Last seen <Ago time={agent.lastSeenAt} />
+      </span>
+    );
+  }
+  return (
+    work && (
+      <>
+        <JobLink id={work.jobId}>{printable(work.target)}</JobLink>
+        <div className="muted small">
+          {work.progress && <ProgressLine progress={work.progress} />}
+        </div>
+      </>
+    )
+  );
+}

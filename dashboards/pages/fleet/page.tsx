@@ -1,0 +1,41 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { fleet } from '../../api/lab.ts';
+import { oneOf, useParameters } from '../../app/search.ts';
+import { Loaded } from '../../components/loaded.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { Tabs } from '../../components/tabs.tsx';
+import { Compare } from './compare.tsx';
+import { Devices } from './devices.tsx';
+import { AddMachine, Uncovered } from './growth.tsx';
+
+export function FleetPage(): ReactNode {
+  const tab = oneOf(['devices', 'compare'], useParameters().tab);
+  return (
+    <>
+      <PageHeader title="Fleet" />
+      <Tabs
+        tabs={[
+          ['devices', 'Devices'],
+          ['compare', 'Compare'],
+        ]}
+        current={tab}
+      />
+      <Loaded query={useQuery(fleet)}>
+        {({ devices, uncovered }) =>
+          tab === 'compare' ? (
+            <Compare devices={devices} />
+          ) : (
+            <>
+              <Devices devices={devices} />
+              <div className="columns">
+                <Uncovered {...uncovered} />
+                <AddMachine />
+              </div>
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,113 @@
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useMemo } from 'react';
+import { groupBy } from '../../../core/groups.ts';
+import type { CaseTable } from '../../../core/protocol/cases.ts';
+import type { JobPage } from '../../../core/protocol/summary.ts';
+import { count, grouped } from '../../../core/words.ts';
+import { cases } from '../../api/runs.ts';
+import { useParameters } from '../../app/search.ts';
+import { ANY, type Choice, ChoiceFilter, TextFilter } from '../../components/filters.tsx';
+import { CaseName, JobLink } from '../../components/links.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { Panel } from '../../components/panel.tsx';
+import { Status } from '../../components/status.tsx';
+import { labelOf } from '../../components/statuses.ts';
+import type { Column } from '../../components/table/column.ts';
+import { CsvButton } from '../../components/table/csv-button.tsx';
+import { LongTable } from '../../components/table/long-table.tsx';
+import { type CaseRow, filterCases, rowsOf } from './case-filter.ts';
+
+export function Cases({ job }: { job: JobPage }): ReactNode {
+  const query = useQuery(cases({ runId: job.run.id, jobId: job.id }, job.state === 'running'));
+  return <Loaded query={query}>{(table) => <Filtered jobId={job.id} table={table} />}</Loaded>;
+}
+
+function Filtered({ jobId, table }: { jobId: string; table: CaseTable }): ReactNode {
+  const { op, outcome, change, params } = useParameters();
+  const all = useMemo(() => rowsOf(table), [table]);
+  const choices = useMemo(() => choicesOf(all), [all]);
+  const rows = useMemo(
+    () => filterCases(all, { op, outcome, change, params }),
+    [all, op, outcome, change, params],
+  );
+  if (all.length === 0) {
+    return <Notice title="No cases">They are listed once head has been built. See the log.</Notice>;
+  }
+  const columns = columnsOf(jobId);
+  const share = rows.length < all.length ? `${grouped(rows.length)} of ` : '';
+  return (
+    <Panel
+      title="Cases"
+      note={<output>{share + count(all.length, 'case')}</output>}
+      actions={<CsvButton name="Cases" columns={columns} rows={rows} />}
+    >
+      <search className="filters padded">
+        <ChoiceFilter name="op" label="Op" choices={choices.ops} />
+        <ChoiceFilter name="outcome" label="Outcome" choices={choices.outcomes} />
+        <ChoiceFilter name="change" label="Change" choices={choices.changes} />
+        <TextFilter name="params" label="Parameters" placeholder="type_a=q4_0 n=1" long />
+      </search>
+      {rows.length > 0 ? (
+        <LongTable
+          key={[op, outcome, change, params].join()}
+          label="Cases"
+          columns={columns}
+          rows={rows}
+        />
+      ) : (
+        <Notice title="No case fits">Loosen one of the filters above.</Notice>
+      )}
+    </Panel>
+  );
+}
+
+function choicesOf(rows: CaseRow[]): Record<'ops' | 'outcomes' | 'changes', Choice[]> {
+  function counted<Key extends string>(keys: Key[], label: (key: Key) => string): Choice[] {
+    const groups = [...groupBy(keys, (key) => key)].sort(([a], [b]) => a.localeCompare(b));
+    return [
+      ANY,
+      ...groups.map(([key, { length }]): Choice => [key, `${label(key)} (${grouped(length)})`]),
+    ];
+  }
+  return {
+    ops: counted(
+      rows.map(({ op }) => op),
+      String,
+    ),
+    outcomes: counted(
+      rows.map(({ outcome }) => outcome),
+      labelOf,
+    ),
+    changes: counted(
+      rows.flatMap(({ change }) => change ?? []),
+      labelOf,
+    ),
+  };
+}
+
+function columnsOf(jobId: string): Column<CaseRow>[] {
+  return [
+    {
+      title: 'Outcome',
+      value: ({ outcome }) => outcome,
+      cell: ({ outcome }) => <Status of={outcome} />,
+    },
+    {
+      title: 'Change',
+      value: ({ change }) => change,
+      cell: ({ change }) => change && <Status of={change} />,
+      only: 'wide',
+    },
+    {
+      title: 'Case',
+      value: ({ name }) => name,
+      cell: ({ name }) => (
+        <JobLink id={jobId} search={{ tab: 'log', case: name }}>
+          <CaseName name={name} />
+        </JobLink>
+      ),
+      grows: true,
+    },
+  ];
+}

@@ -1,0 +1,65 @@
+import { useQuery } from '@tanstack/react-query';
+import { useParams } from '@tanstack/react-router';
+import { type ReactNode, useState } from 'react';
+import type { JobPage as Job } from '../../../core/protocol/summary.ts';
+import { job as jobOf } from '../../api/runs.ts';
+import { useParameters } from '../../app/search.ts';
+import { Facts } from '../../components/facts.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { NotFound } from '../../components/not-found.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { deviceOfJob, JobNews, nameOfJob, statusOfJob } from '../../components/runs/job-name.tsx';
+import { RunName } from '../../components/runs/run-name.tsx';
+import { SideName } from '../../components/runs/side.tsx';
+import { Banner } from '../../components/status.tsx';
+import { Tabs } from '../../components/tabs.tsx';
+import { Ago } from '../../components/time.tsx';
+import { Cases } from './cases.tsx';
+import { Environment } from './environment.tsx';
+import { Log } from './log/log.tsx';
+import { Summary } from './summary.tsx';
+
+const TABS = {
+  summary: ['Summary', Summary],
+  cases: ['Cases', Cases],
+  log: ['Log', Log],
+  environment: ['Environment', Environment],
+} as const;
+type Tab = keyof typeof TABS;
+
+export function JobPage(): ReactNode {
+  const { id } = useParams({ from: '/jobs/$id' });
+  return (
+    <Loaded query={useQuery(jobOf(id))} missing={<NotFound what="job" name={id} />}>
+      {(job) => <Shown key={job.id} job={job} />}
+    </Loaded>
+  );
+}
+
+function Shown({ job }: { job: Job }): ReactNode {
+  // Chosen once, so that the log stays in front of someone who watches the job end.
+  const [usual] = useState<Tab>(job.state === 'done' ? 'summary' : 'log');
+  const { tab: named } = useParameters();
+  const tabs = (Object.keys(TABS) as Tab[]).filter((tab) => tab !== 'cases' || job.suite === 'ops');
+  const tab = tabs.find((each) => each === named) ?? usual;
+  const [, View] = TABS[tab];
+  const { repository, createdAt } = job.run;
+  const facts = {
+    Device: deviceOfJob(job),
+    Head: <SideName repository={repository} side={job.head} />,
+    Base: <SideName repository={repository} side={job.base} />,
+    Target: !job.required && 'Optional',
+    Started: <Ago time={job.timeline[0]?.startedAt ?? createdAt} />,
+  };
+  return (
+    <>
+      <PageHeader title={nameOfJob(job)} within={<RunName run={job.run} />} />
+      <Banner of={statusOfJob(job)}>
+        <JobNews job={job} />
+      </Banner>
+      <Facts facts={Object.entries(facts)} />
+      <Tabs tabs={tabs.map((each) => [each, TABS[each][0]])} current={tab} />
+      <View job={job} />
+    </>
+  );
+}

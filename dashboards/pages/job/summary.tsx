@@ -1,0 +1,36 @@
+import type { ReactNode } from 'react';
+import type { JobPage } from '../../../core/protocol/summary.ts';
+import { factBlocks } from '../../../core/reports/facts.ts';
+import { Snippet } from '../../components/code-block.tsx';
+import { Panel } from '../../components/panel.tsx';
+import { Report } from '../../components/report.tsx';
+import { ChangedShaders } from '../../components/runs/changed-shaders.tsx';
+import { Failures } from '../../components/runs/failures.tsx';
+import { Timeline } from '../../components/runs/timeline.tsx';
+import { Timings } from '../../components/timing/timings.tsx';
+
+export function Summary({ job }: { job: JobPage }): ReactNode {
+  const { digest, environments, run } = job;
+  const facts = digest ? factBlocks({ ...digest, environments }) : [];
+  const shaders = digest?.shaders?.changed;
+  return (
+    <>
+      <Failures jobs={[job]} />
+      <Timings repository={run.repository} jobs={[job]} most={50} />
+      {facts.length > 0 && (
+        <Panel title="What ran">
+          <div className="padded">
+            <Report nodes={facts} />
+          </div>
+        </Panel>
+      )}
+      {shaders && <ChangedShaders shaders={shaders} missed="did not" />}
+      <Panel title="Reproduce" note="Repeats this job on your machine, and says what differs there">
+        <div className="padded">
+          <Snippet text={`VKLAB_URL=${location.origin} ${job.command}`} name="the job's command" />
+        </div>
+      </Panel>
+      <Timeline jobs={[job]} run={run} />
+    </>
+  );
+}

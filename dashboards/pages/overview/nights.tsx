@@ -1,0 +1,69 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { Night, Schedule } from '../../../core/protocol/night.ts';
+import type { Repository } from '../../../core/protocol/repository.ts';
+import { nights } from '../../api/history.ts';
+import { useParameters } from '../../app/search.ts';
+import { CommitLink, RunLink } from '../../components/links.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { pager } from '../../components/pager.tsx';
+import { Words } from '../../components/report.tsx';
+import { NoNights } from '../../components/repository.tsx';
+import { Status } from '../../components/status.tsx';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+import { momentOf } from '../../components/time.tsx';
+
+const PAGE = 50;
+
+const COLUMNS: Column<Night>[] = [
+  {
+    title: 'Verdict',
+    value: ({ verdict, state }) => verdict ?? state,
+    cell: ({ verdict, state }) => <Status of={verdict ?? state} />,
+  },
+  {
+    title: 'Night',
+    value: ({ dueAt }) => dueAt,
+    cell: ({ runId, dueAt }) =>
+      runId ? <RunLink id={runId}>{momentOf(dueAt)}</RunLink> : momentOf(dueAt),
+  },
+  {
+    title: 'Commit',
+    value: ({ commit }) => commit,
+    cell: ({ repository, commit }) => commit && <CommitLink repository={repository} id={commit} />,
+  },
+  { title: 'Schedule', value: ({ schedule }) => schedule ?? 'By hand', only: 'wide' },
+  {
+    title: 'Note',
+    value: ({ reason }) => reason,
+    cell: ({ reason }) => <Words text={reason ?? ''} />,
+    grows: true,
+  },
+];
+
+export function Nights({ repository }: { repository: Repository }): ReactNode {
+  const { before } = useParameters();
+  return (
+    <Loaded query={useQuery(nights(repository.name, { before, limit: PAGE }))}>
+      {({ schedule, nights: rows }) => (
+        <Table
+          title="Nights"
+          note={<Words text={describeSchedule(schedule)} />}
+          columns={COLUMNS}
+          rows={rows}
+          keyOf={({ id }) => id}
+          empty={<NoNights />}
+          footer={pager(before, rows[PAGE - 1]?.dueAt ?? null)}
+        />
+      )}
+    </Loaded>
+  );
+}
+
+function describeSchedule(schedule: Schedule | null): string {
+  const next = schedule?.nextAt
+    ? `The next is due on ${momentOf(schedule.nextAt)}.`
+    : 'None is scheduled.';
+  return `${next} ${schedule?.problem ?? ''}`;
+}

@@ -1,0 +1,105 @@
+import { groupBy } from '../../../core/groups.ts';
+import type { Health, NightHealth } from '../../../core/protocol/history.ts';
+import type { Regression } from '../../../core/protocol/regression.ts';
+import type { TargetStatus } from '../../../core/protocol/repository.ts';
+import { count } from '../../../core/words.ts';
+import { byGravity, type StatusName } from '../../components/statuses.ts';
+
+type SuiteTrack = Health['tracks'][number];
+
+/** One thing that is known of a target, and the page that tells more. */
+interface News {
+  status: StatusName;
+  why: string;
+  href: string;
+}
+
+/** How a target stands on one kind of device, by the gravest that is known of it. */
+export interface Standing extends News {
+  target: string;
+  lineage: string;
+  suites: SuiteTrack[];
+  testedAt: string;
+}
+
+export interface Sources {
+  health: Health;
+  unfixed: Regression[];
+  /** These take in pushes to the default branch too. */
+  latest: TargetStatus[];
+}
+
+/** A target that sat out the nights of a week, as a variant on a rota may, is not being tested. */
+const AWAY_MS = 8 * 24 * 3_600_000;
+
+export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {
+  const lastNight = Date.parse(health.nights.at(-1)?.at ?? '');
+  const groups = groupBy(health.tracks, ({ target, lineage }) => `${target}\n${lineage}`);
+  const nightly = [...groups.values()].map((suites): Standing => {
+    const [{ target, lineage }] = suites;
+    const night =
+      suites
+        .map((suite) => suite.latest.at)
+        .sort()
+        .at(-1) ?? '';
+    const push = latest.find(({ name, at }) => name === target && at > night);
+    const isPush = push && !health.nights.some(({ runId }) => runId === push.runId);
+    const news = [
+      ...unfixed.flatMap((regression) => newsOfRegression(regression, target, lineage)),
+      ...suites.flatMap((suite) => newsOfNight(suite, lastNight)),
+      ...(isPush ? [newsOfPush(push)] : []),
+    ];
+    const [gravest] = news.sort((a, b) => byGravity(a.status, b.status));
+    const testedAt = isPush ? push.at : night;
+    return { ...(gravest ?? AWAY), target, lineage, suites, testedAt };
+  });
+  const onlyPushed = latest
+    .filter(({ name }) => !nightly.some(({ target }) => target === name))
+    .map((push) => ({
+      ...newsOfPush(push),
+      target: push.name,
+      lineage: '',
+      suites: [],
+      testedAt: push.at,
+    }));
+  return [...nightly, ...onlyPushed].sort(
+    (a, b) => byGravity(a.status, b.status) || a.target.localeCompare(b.target),
+  );
+}
+
+const AWAY: News = { status: 'away', why: 'No recent night tested it.', href: '/fleet' };
+
+/** A night is judged against the night before, so its `pass` alone does not mean that all is well. */
+export function statusOfNight(night: NightHealth, suite: SuiteTrack['suite']): StatusName {
+  if (night.built === false) return 'does-not-build';
+  if (night.verdict !== 'pass') return night.verdict;
+  if (suite === 'timing' && night.worse > 0) return 'seems-slower';
+  return night.failing > 0 ? 'failing' : 'healthy';
+}
+
+function newsOfNight({ suite, health, latest }: SuiteTrack, lastNight: number): News[] {
+  const night = health.findLast((each) => each !== null);
+  if (!night || lastNight - Date.parse(latest.at) > AWAY_MS) return [];
+  const status = statusOfNight(night, suite);
+  const why =
+    status === 'failing' ? `${count(night.failing, 'case')} still failing.` : latest.reason;
+  return [{ status, why, href: `/jobs/${night.jobId}` }];
+}
+
+function newsOfRegression(regression: Regression, target: string, lineage: string): News[] {
+  const { id, state, title, places } = regression;
+  const isHere = places.some((it) => it.target === target && it.lineage === lineage && !it.fixedAt);
+  const status = state === 'open' ? 'regression' : 'acknowledged';
+  return isHere ? [{ status, why: title, href: `/regressions/${id}` }] : [];
+}
+
+const PUSHES = {
+  pass: ['healthy', 'Its latest run passed.'],
+  regression: ['regression', 'Its latest run regressed.'],
+  unjudged: ['unjudged', 'Its latest run could not be judged.'],
+} as const;
+
+function newsOfPush({ verdict, runId }: TargetStatus): News {
+  const [status, why] = PUSHES[verdict];
+  return { status, why, href: `/runs/${runId}` };
+}

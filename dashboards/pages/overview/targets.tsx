@@ -1,0 +1,108 @@
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { HistoryNight } from '../../../core/protocol/history.ts';
+import type { Suite } from '../../../core/protocol/job.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { type Bar, Strip, StripLegend } from '../../components/nights/strip.tsx';
+import { keyOfTrack } from '../../components/nights/track.tsx';
+import { WindowFilter } from '../../components/nights/window.tsx';
+import { Words } from '../../components/report.tsx';
+import { Status } from '../../components/status.tsx';
+import { labelOf, toneOf } from '../../components/statuses.ts';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+import { Ago } from '../../components/time.tsx';
+import { type Standing, statusOfNight } from './standing.ts';
+
+const SUITE_TITLES: [Suite, string][] = [
+  ['ops', 'Ops, by night'],
+  ['timing', 'Timing, by night'],
+];
+
+interface TargetsProps {
+  standings: Standing[];
+  nights: HistoryNight[];
+}
+
+export function Targets({ standings, nights }: TargetsProps): ReactNode {
+  const strips = SUITE_TITLES.filter(([suite]) =>
+    standings.some(({ suites }) => suites.some((track) => track.suite === suite)),
+  ).map(
+    ([suite, title]): Column<Standing> => ({
+      title,
+      value: (standing) =>
+        barsOf(standing, suite, nights)
+          .map(({ words }) => words)
+          .join(', '),
+      cell: (standing) => <Strip bars={barsOf(standing, suite, nights)} />,
+      only: 'wide',
+    }),
+  );
+  const columns: Column<Standing>[] = [
+    {
+      title: 'Health',
+      value: ({ status }) => labelOf(status),
+      cell: ({ status }) => <Status of={status} />,
+    },
+    {
+      title: 'Target',
+      value: ({ target }) => target,
+      cell: (standing) => <Target standing={standing} />,
+    },
+    { title: 'Device', value: ({ lineage }) => lineage, only: 'csv' },
+    { title: 'Why', value: ({ why }) => why, cell: ({ why }) => <Words text={why} />, grows: true },
+    ...strips,
+    {
+      title: 'Tested',
+      value: ({ testedAt }) => testedAt,
+      cell: ({ testedAt }) => <Ago time={testedAt} />,
+      align: 'right',
+      only: 'wide',
+    },
+  ];
+  return (
+    <Table
+      title="Targets"
+      actions={<WindowFilter />}
+      columns={columns}
+      rows={standings}
+      keyOf={keyOfTrack}
+      footer={strips.length > 0 && <Legend />}
+    />
+  );
+}
+
+function Target({ standing: { href, target, lineage } }: { standing: Standing }): ReactNode {
+  return (
+    <>
+      <Link to={href}>{printable(target)}</Link>
+      <div className="muted small clipped wide-only" title={lineage}>
+        {printable(lineage)}
+      </div>
+    </>
+  );
+}
+
+function barsOf({ suites }: Standing, suite: Suite, nights: HistoryNight[]): Bar[] {
+  const track = suites.find((each) => each.suite === suite);
+  if (!track) return [];
+  return nights.map((night, place): Bar => {
+    const health = track.health[place];
+    if (!health) return { night, href: `/runs/${night.runId}`, tone: 'quiet', words: 'Not tested' };
+    const status = statusOfNight(health, suite);
+    return { night, href: `/jobs/${health.jobId}`, tone: toneOf(status), words: labelOf(status) };
+  });
+}
+
+function Legend(): ReactNode {
+  return (
+    <StripLegend
+      entries={[
+        ['good', 'Healthy'],
+        ['doubtful', 'Known failures, or in doubt'],
+        ['bad', 'Regression'],
+        ['quiet', 'Not tested'],
+      ]}
+    />
+  );
+}

@@ -1,0 +1,60 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { Measure } from '../../../core/protocol/history.ts';
+import type { Repository } from '../../../core/protocol/repository.ts';
+import { megabytes } from '../../../core/reports/timing/figures.ts';
+import { measures } from '../../api/history.ts';
+import { oneOf, useParameters } from '../../app/search.ts';
+import { ChoiceFilter } from '../../components/filters.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { SeriesPanel } from '../../components/nights/series-panel.tsx';
+import { keyOfTrack } from '../../components/nights/track.tsx';
+import { useWindow, WindowFilter } from '../../components/nights/window.tsx';
+import { NoNights } from '../../components/repository.tsx';
+import { lengthOf } from '../../components/time.tsx';
+
+const seconds = (value: number): string => lengthOf(value * 1000);
+
+const MEASURES: Record<Measure, [name: string, format: (value: number) => string]> = {
+  libraryBytes: ['Library size', (bytes) => megabytes(bytes)],
+  buildSeconds: ['Build time', seconds],
+  suiteSeconds: ['Suite time', seconds],
+};
+
+export function Trends({ repository }: { repository: Repository }): ReactNode {
+  const measure = oneOf(['libraryBytes', 'buildSeconds', 'suiteSeconds'], useParameters().measure);
+  const [name, format] = MEASURES[measure];
+  const query = useQuery(measures(repository.name, { nights: useWindow() }));
+  return (
+    <>
+      <div className="filters">
+        <ChoiceFilter
+          name="measure"
+          label="Measure"
+          bare
+          value={measure}
+          choices={Object.entries(MEASURES).map(([key, [label]]) => [key, label])}
+        />
+        <WindowFilter />
+      </div>
+      <Loaded query={query}>
+        {({ nights, tracks }) => (
+          <div className="columns">
+            {tracks.length === 0 && <NoNights />}
+            {tracks.map((track) => (
+              <SeriesPanel
+                key={keyOfTrack(track)}
+                track={track}
+                measure={name}
+                nights={nights}
+                series={track.series[measure]}
+                marks={track.marks}
+                format={format}
+              />
+            ))}
+          </div>
+        )}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { FlakyCases } from '../../../core/protocol/history.ts';
+import { flakyCases } from '../../api/history.ts';
+import { CaseLink } from '../../components/links.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { Meter } from '../../components/meter.tsx';
+import { keyOfTrack, pointColumn, TARGET_COLUMN } from '../../components/nights/track.tsx';
+import { useWindow, WindowFilter } from '../../components/nights/window.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { Status } from '../../components/status.tsx';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+
+type Row = FlakyCases['cases'][number];
+
+export function Flaky({ repository }: { repository: string }): ReactNode {
+  const columns: Column<Row>[] = [
+    {
+      title: 'Nights flaky',
+      value: ({ flakes }) => flakes,
+      cell: ({ flakes, nights }) => (
+        <>
+          <Meter share={flakes / nights} />
+          {flakes} of {nights}
+        </>
+      ),
+    },
+    { title: 'Nights run', value: ({ nights }) => nights, only: 'csv' },
+    {
+      title: 'Case',
+      value: ({ name }) => name,
+      cell: ({ name }) => <CaseLink repository={repository} name={name} />,
+      grows: true,
+    },
+    TARGET_COLUMN,
+    {
+      title: 'At worst',
+      value: ({ outcome }) => outcome,
+      cell: ({ outcome }) => <Status of={outcome} />,
+    },
+    pointColumn('Latest', ({ latest }) => latest),
+  ];
+  return (
+    <Loaded query={useQuery(flakyCases(repository, { nights: useWindow() }))}>
+      {({ cases }) => (
+        <Table
+          title="Flakiest cases"
+          actions={<WindowFilter />}
+          columns={columns}
+          rows={cases}
+          keyOf={(row) => keyOfTrack(row) + row.name}
+          empty={
+            <Notice title="No case flaked on these nights" icon="check">
+              Choose more nights to look further back.
+            </Notice>
+          }
+        />
+      )}
+    </Loaded>
+  );
+}

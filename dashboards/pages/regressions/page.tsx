@@ -1,0 +1,75 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { regressions } from '../../api/regressions.ts';
+import { oneOf, useParameters } from '../../app/search.ts';
+import { ChoiceFilter } from '../../components/filters.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { pager } from '../../components/pager.tsx';
+import { RegressionTable } from '../../components/regressions/table.tsx';
+import { InRepository } from '../../components/repository.tsx';
+import { Tabs } from '../../components/tabs.tsx';
+import { Flaky } from './flaky.tsx';
+
+const STATES = {
+  unfixed: 'Not fixed',
+  open: 'Open',
+  acknowledged: 'Acknowledged',
+  fixed: 'Fixed',
+  all: 'All',
+};
+
+export function RegressionsPage(): ReactNode {
+  const tab = oneOf(['tracked', 'flaky'], useParameters().tab);
+  return (
+    <InRepository title="Regressions">
+      {({ name }) => (
+        <>
+          <Tabs
+            tabs={[
+              ['tracked', 'Tracked'],
+              ['flaky', 'Flakiest cases'],
+            ]}
+            current={tab}
+          />
+          {tab === 'flaky' ? <Flaky repository={name} /> : <Tracked repository={name} />}
+        </>
+      )}
+    </InRepository>
+  );
+}
+
+function Tracked({ repository }: { repository: string }): ReactNode {
+  const { state: named, before } = useParameters();
+  const state = oneOf(['unfixed', 'open', 'acknowledged', 'fixed', 'all'], named);
+  const query = useQuery({
+    ...regressions({ repository, state: state === 'all' ? undefined : state, before }),
+    placeholderData: keepPreviousData,
+  });
+  return (
+    <Loaded query={query}>
+      {(page) => (
+        <RegressionTable
+          title="Tracked regressions"
+          actions={
+            <ChoiceFilter
+              name="state"
+              label="State"
+              bare
+              value={state}
+              choices={Object.entries(STATES)}
+            />
+          }
+          rows={page.regressions}
+          footer={pager(before, page.next)}
+          empty={
+            <Notice title="None" icon="check">
+              A night that finds something worse than the night before opens a record here, and
+              bisects it. To search by hand, use <code>vklab bisect</code>.
+            </Notice>
+          }
+        />
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,58 @@
+import { useNavigate } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { RunSummary, Successor } from '../../../core/protocol/summary.ts';
+import { shortId } from '../../../core/words.ts';
+import { path, post } from '../../api/request.ts';
+import { Action } from '../../components/action.tsx';
+import { commitOf } from '../../components/runs/run-name.tsx';
+
+export function RunActions({ run }: { run: RunSummary }): ReactNode {
+  const navigate = useNavigate();
+  const { id, actions } = run;
+  const right = { act: run.repository };
+  const commit = commitOf(run);
+
+  async function startSuccessor(action: string, body?: object): Promise<void> {
+    const { runId } = await post<Successor>(path`/api/runs/${id}/${action}`, body);
+    if (runId) await navigate({ to: '/runs/$id', params: { id: runId } });
+  }
+
+  return (
+    <>
+      {actions.includes('approve') && commit && (
+        <Action
+          label="Approve"
+          icon="check"
+          right={right}
+          question="Let this commit run?"
+          perform={() => startSuccessor('approve', { commit })}
+        >
+          The lab's machines will build and run <code>{shortId(commit)}</code> as untrusted code.
+          Read it first. A later push needs an approval of its own.
+        </Action>
+      )}
+      {actions.includes('rerun') && (
+        <Action
+          label="Re-run"
+          icon="repeat"
+          right={right}
+          question="Run this again?"
+          perform={() => startSuccessor('rerun')}
+        >
+          It becomes a new run, and this one stays as it is.
+        </Action>
+      )}
+      {actions.includes('cancel') && (
+        <Action
+          label="Cancel run"
+          icon="ban"
+          right={right}
+          question="Cancel this run?"
+          perform={() => post(path`/api/runs/${id}/cancel`)}
+        >
+          Its unfinished jobs stop, and it gets no verdict.
+        </Action>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,44 @@
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { RunSummary } from '../../../core/protocol/summary.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { Facts } from '../../components/facts.tsx';
+import { OnGitHub, RunLink } from '../../components/links.tsx';
+import { TRIGGERS } from '../../components/runs/run-name.tsx';
+import { SideName } from '../../components/runs/side.tsx';
+import { Tag } from '../../components/status.tsx';
+import { Ago, Elapsed } from '../../components/time.tsx';
+
+export function RunFacts({ run }: { run: RunSummary }): ReactNode {
+  const { repository, pull, branch, author, parentId, childIds } = run;
+  const search = (text: string): ReactNode => (
+    <Link to="/runs" search={{ repository, q: text }}>
+      {printable(text)}
+    </Link>
+  );
+  const onGitHub = (
+    <OnGitHub repository={repository} at={`pull/${pull}`}>
+      #{pull}
+    </OnGitHub>
+  );
+  const reruns = childIds.map((id, place) => (
+    <RunLink key={id} id={id}>
+      Run {place + 2}
+    </RunLink>
+  ));
+  const hasOneBase = run.jobs.every(({ base }) => !base || base.tree === run.base.tree);
+  const facts = {
+    'Pull request': pull && onGitHub,
+    Branch: branch && search(branch),
+    Author: author && search(author),
+    Head: <SideName repository={repository} side={run.head} />,
+    Base: hasOneBase ? <SideName repository={repository} side={run.base} /> : "Each job's own",
+    Trigger: TRIGGERS[run.trigger],
+    Trust: run.trust === 'untrusted' && <Tag warns>Untrusted code</Tag>,
+    Started: <Ago time={run.createdAt} />,
+    [run.finishedAt ? 'Took' : 'So far']: <Elapsed from={run.createdAt} to={run.finishedAt} />,
+    Repeats: parentId && <RunLink id={parentId}>An earlier run</RunLink>,
+    'Repeated by': reruns.length > 0 && <span className="row">{reruns}</span>,
+  };
+  return <Facts facts={Object.entries(facts)} />;
+}

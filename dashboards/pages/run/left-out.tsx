@@ -1,0 +1,41 @@
+import type { ReactNode } from 'react';
+import { groupBy } from '../../../core/groups.ts';
+import type { RunSummary } from '../../../core/protocol/summary.ts';
+import { count } from '../../../core/words.ts';
+import { Words } from '../../components/report.tsx';
+import { nameOfJob } from '../../components/runs/job-name.tsx';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+
+type Row = [note: string, where: string];
+
+const COLUMNS: Column<Row>[] = [
+  { title: 'Where', value: ([, where]) => where, wraps: true },
+  { title: 'What', value: ([note]) => note, cell: ([note]) => <Words text={note} />, grows: true },
+];
+
+export function LeftOut({ run: { notes, jobs, state } }: { run: RunSummary }): ReactNode {
+  const ofJobs = jobs.flatMap(({ digest, ...job }) => {
+    const skipped = digest?.leftOut.map(
+      ({ cases, reason }) => `${count(cases, 'case')} ${reason}.`,
+    );
+    return [...(skipped ?? []), ...(digest?.notes ?? [])].map((note) => ({ note, job }));
+  });
+  const rows = [
+    ...notes.map((note): Row => [note, 'The run']),
+    ...[...groupBy(ofJobs, ({ note }) => note)].map(
+      ([note, said]): Row => [note, said.map(({ job }) => nameOfJob(job)).join(', ')],
+    ),
+  ];
+  if (rows.length === 0 && state !== 'done') return null;
+  return (
+    <Table
+      title="Left out, and notes"
+      columns={COLUMNS}
+      rows={rows}
+      keyOf={(row) => row.join()}
+      most={12}
+      empty={<p className="padded muted">Nothing was left out.</p>}
+    />
+  );
+}

@@ -1,0 +1,52 @@
+import type { ReactNode } from 'react';
+import type { JobSummary, RunSummary } from '../../../core/protocol/summary.ts';
+import { count } from '../../../core/words.ts';
+import { Words } from '../../components/report.tsx';
+import { JobName, JobNews } from '../../components/runs/job-name.tsx';
+import { statusOfRun } from '../../components/runs/run-name.tsx';
+import { Banner } from '../../components/status.tsx';
+
+const MOST_REASONS = 4;
+
+export function Verdict({ run }: { run: RunSummary }): ReactNode {
+  const telling = tellingJobs(run);
+  const shown = telling.slice(0, MOST_REASONS);
+  const summary = summaryOf(run);
+  return (
+    <Banner of={statusOfRun(run)}>
+      {summary && (
+        <p>
+          <Words text={summary} />
+        </p>
+      )}
+      {shown.map((job) => (
+        <p key={job.id}>
+          <JobName job={job} />
+          {!job.required && ' (optional, so it does not block)'}: <JobNews job={job} />
+        </p>
+      ))}
+      {telling.length > shown.length && <p>And {telling.length - shown.length} more below.</p>}
+    </Banner>
+  );
+}
+
+/** The jobs that account for the verdict, those that decide it first. */
+function tellingJobs({ jobs, state }: RunSummary): JobSummary[] {
+  if (jobs.length === 1 && state !== 'cancelled') return jobs;
+  const weight = ({ required, digest }: JobSummary): number =>
+    (required ? 2 : 0) + (digest?.verdict === 'regression' ? 1 : 0);
+  return jobs
+    .filter(({ digest }) => digest && digest.verdict !== 'pass')
+    .sort((a, b) => weight(b) - weight(a));
+}
+
+function summaryOf({ state, jobs, notes }: RunSummary): string {
+  if (state === 'awaiting-approval') return 'Nothing runs until a maintainer approves this commit.';
+  if (state === 'cancelled') return 'It was stopped before it had a verdict.';
+  if (jobs.length === 0) return notes.join(' ') || 'It has no jobs yet.';
+  if (jobs.length === 1) return '';
+  const all = count(jobs.length, 'job');
+  const done = jobs.filter((job) => job.state === 'done');
+  if (state !== 'done') return `${done.length} of ${all} done.`;
+  return `${done.filter(({ digest }) => digest?.verdict === 'pass').length} of ${all} passed.`;
+}

@@ -1,0 +1,80 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import { repositories } from '../../api/lab.ts';
+import { runs } from '../../api/runs.ts';
+import { useParameters } from '../../app/search.ts';
+import { ANY, ChoiceFilter, statusChoices, TextFilter } from '../../components/filters.tsx';
+import { Loaded } from '../../components/loaded.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { pager } from '../../components/pager.tsx';
+import { NoRuns } from '../../components/repository.tsx';
+import { RUN_COLUMNS } from '../../components/runs/run-columns.tsx';
+import { TRIGGERS } from '../../components/runs/run-name.tsx';
+import { Table } from '../../components/table/table.tsx';
+
+const VERDICTS = statusChoices(['pass', 'regression', 'unjudged']);
+const STATES = statusChoices([
+  'awaiting-approval',
+  'queued',
+  'running',
+  'done',
+  'cancelled',
+  'skipped',
+]);
+
+export function RunsPage(): ReactNode {
+  const { repository, q, verdict, state, trigger, before } = useParameters();
+  const filters = { repository, q, verdict, state, trigger, before };
+  const query = useQuery({ ...runs(filters), placeholderData: keepPreviousData });
+  const names = useQuery(repositories).data?.repositories.map(({ name }) => name) ?? [];
+  const isAmongSeveral = names.length > 1 && !repository;
+  const columns = RUN_COLUMNS.map((column) =>
+    column.title === 'Repository' && isAmongSeveral ? { ...column, only: 'wide' as const } : column,
+  );
+  return (
+    <>
+      <PageHeader title="Runs" />
+      <search className="filters">
+        <TextFilter
+          name="q"
+          label="Search"
+          placeholder="#pull request, branch, commit, author or title"
+          delayMs={200}
+          long
+        />
+        <ChoiceFilter name="verdict" label="Verdict" choices={VERDICTS} />
+        <ChoiceFilter name="state" label="State" choices={STATES} />
+        <ChoiceFilter name="trigger" label="Trigger" choices={[ANY, ...Object.entries(TRIGGERS)]} />
+        {names.length > 1 && (
+          <ChoiceFilter
+            name="repository"
+            label="Repository"
+            choices={[ANY, ...names.sort().map((name): [string, string] => [name, name])]}
+          />
+        )}
+      </search>
+      <Loaded query={query}>
+        {(page) => (
+          <Table
+            title={before ? 'Older runs' : 'Latest runs'}
+            columns={columns}
+            rows={page.runs}
+            keyOf={({ id }) => id}
+            empty={Object.values(filters).some(Boolean) ? <NoMatch /> : <NoRuns />}
+            footer={pager(before, page.next)}
+          />
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function NoMatch(): ReactNode {
+  return (
+    <Notice title="No run fits">
+      Try fewer words, or <Link to="/runs">clear the filters</Link>.
+    </Notice>
+  );
+}

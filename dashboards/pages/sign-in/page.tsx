@@ -1,0 +1,62 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { useLocation } from '@tanstack/react-router';
+import { type ReactNode, use } from 'react';
+import { viewer } from '../../api/client.ts';
+import { queryString } from '../../api/request.ts';
+import { useParameters } from '../../app/search.ts';
+import { LinkProblem, signIn } from '../../app/session.ts';
+import { PageHeader } from '../../components/page-header.tsx';
+import { Words } from '../../components/report.tsx';
+
+/** Stands in for any page that the viewer may not read, and leads back to it. */
+export function SignInPage(): ReactNode {
+  const { href, pathname } = useLocation();
+  const { next: asked = '/' } = useParameters();
+  const next = pathname === '/sign-in' ? withinLab(asked) : href;
+  const hasGitHub = useQuery(viewer).data?.githubSignIn;
+  const signingIn = useMutation({
+    mutationFn: (form: FormData) => signIn(String(form.get('token')), next),
+  });
+  const linkProblem = use(LinkProblem);
+  const problem = signingIn.error?.message ?? linkProblem;
+
+  return (
+    <div className="stack lone">
+      <PageHeader title="Sign in" />
+      {problem && (
+        <p className="problem" role="alert" data-tone="bad">
+          <Words text={problem} />
+        </p>
+      )}
+      {hasGitHub && (
+        <a className="button primary" href={`/auth/github${queryString({ next })}`}>
+          Sign in with GitHub
+        </a>
+      )}
+      <form
+        className="stack tight"
+        onSubmit={(event) => {
+          event.preventDefault();
+          signingIn.mutate(new FormData(event.currentTarget));
+        }}
+      >
+        <label className="stack tight">
+          Token
+          <input name="token" type="password" required maxLength={512} />
+        </label>
+        <button type="submit" className={hasGitHub ? undefined : 'primary'}>
+          Sign in with a token
+        </button>
+      </form>
+      <p className="muted">
+        On the lab's machine, <code>vklab dashboard</code> prints a link that signs you in, and{' '}
+        <code>vklab token create NAME</code> makes a token for someone else.
+      </p>
+    </div>
+  );
+}
+
+/** A link to this page must not lead on to another site. */
+function withinLab(address: string): string {
+  return /^\/(?![/\\])\S*$/.test(address) ? address : '/';
+}

@@ -1,0 +1,80 @@
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { Support, SupportCell } from '../../../core/protocol/history.ts';
+import { printable } from '../../../core/reports/document.ts';
+import { grouped } from '../../../core/words.ts';
+import { useParameters } from '../../app/search.ts';
+import { holds, TextFilter } from '../../components/filters.tsx';
+import { CaseName, JobLink } from '../../components/links.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { Mark, StatusKey } from '../../components/status.tsx';
+import type { StatusName } from '../../components/statuses.ts';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+import { OpLink } from './op-link.tsx';
+
+type Row = Support['rows'][number];
+
+export function Matrix({ support: { tracks, rows } }: { support: Support }): ReactNode {
+  const { op, q } = useParameters();
+  const columns: Column<Row>[] = [
+    {
+      title: op ? 'Types' : 'Op',
+      value: ({ name }) => name,
+      cell: ({ name }) => (op ? <CaseName name={name || 'any'} /> : <OpLink op={name} />),
+    },
+    ...tracks.map(
+      ({ target, lineage, latest }, place): Column<Row> => ({
+        title: `${target} (${lineage})`,
+        header: (
+          <span title={lineage}>
+            <JobLink id={latest.jobId} search={{ tab: 'cases', op }}>
+              {printable(target)}
+            </JobLink>
+            <span className="clipped">{printable(lineage.split(', ')[0] ?? '')}</span>
+          </span>
+        ),
+        value: ({ cells }) => cells[place] && describe(cells[place]),
+        cell: ({ cells }) => cells[place] && <Cell cell={cells[place]} />,
+      }),
+    ),
+  ];
+  const back = (
+    <Link
+      to="/support"
+      search={({ repository }) => ({ repository })}
+      activeOptions={{ exact: true }}
+    >
+      All ops
+    </Link>
+  );
+  return (
+    <Table
+      title={op ? `Types of ${printable(op)}` : 'Ops'}
+      note={op ? back : "As of each target's last night. Choose an op for its types."}
+      actions={<TextFilter name="q" label="Filter" placeholder="Filter" bare />}
+      columns={columns}
+      rows={rows.filter(({ name }) => holds(name, q))}
+      keyOf={({ name }) => name}
+      matrix
+      empty={<Notice title="Nothing fits">Try a shorter filter, or another op.</Notice>}
+      footer={<StatusKey of={['supported', 'partly', 'failed', 'unsupported']} />}
+    />
+  );
+}
+
+function describe({ passed, failing, unsupported }: SupportCell): string {
+  return `${grouped(passed)} pass, ${grouped(failing)} fail, ${grouped(unsupported)} unsupported`;
+}
+
+function Cell({ cell }: { cell: SupportCell }): ReactNode {
+  const [status, figure] = faceOf(cell);
+  return <Mark of={status} figure={figure} words={describe(cell)} />;
+}
+
+function faceOf({ passed, failing, unsupported }: SupportCell): [StatusName, string | number] {
+  if (failing > 0) return ['failed', failing];
+  if (passed === 0) return ['unsupported', ''];
+  if (unsupported === 0) return ['supported', passed];
+  return ['partly', `${grouped(passed)}/${grouped(passed + unsupported)}`];
+}

@@ -1,0 +1,124 @@
+// Times the API calls of each of the dashboard's pages, on a year of generated history.
+//   npm run bench:dashboard -- [--runs N] [--days N] [--rounds N] [--keep FOLDER] [--serve]
+// With --serve it prints a link that signs in, and serves until Ctrl-C. With --keep the generated
+// lab stays in that folder, and is used again from there.
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import Table from 'cli-table3';
+import { execa } from 'execa';
+import pRetry from 'p-retry';
+import { median, quantile } from 'simple-statistics';
+import { readLocalLab } from '../../orchestrator/local-lab.ts';
+import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
+import { generateLab, PATIENCE } from '../support/generated-lab/lab.ts';
+import { pagesOf } from './dashboard-pages.js';
+
+const LIMIT_MS = 200;
+const WARM_UP_ROUNDS = 3;
+
+const { values: flags } = parseArgs({
+  options: {
+    runs: { type: 'string', default: '20000' },
+    days: { type: 'string', default: '365' },
+    rounds: { type: 'string', default: '40' },
+    keep: { type: 'string' },
+    serve: { type: 'boolean' },
+  },
+});
+
+async function generateOnce(databaseUrl, dataFolder) {
+  const file = join(dataFolder, 'generated.json');
+  if (!existsSync(file)) {
+    const began = performance.now();
+    const extent = { runs: Number(flags.runs), days: Number(flags.days) };
+    await writeFile(
+      file,
+      JSON.stringify(await generateLab({ databaseUrl, dataFolder, ...extent })),
+    );
+    console.log(
+      `Generated ${flags.runs} runs in ${Math.round((performance.now() - began) / 1000)} s`,
+    );
+  }
+  return JSON.parse(await readFile(file, 'utf8'));
+}
+
+/** The lab is a process of its own, and the calls come as a browser's do: by cookie, with gzip. */
+async function withLab(databaseUrl, dataFolder, work) {
+  const env = {
+    ...PATIENCE,
+    DATABASE_URL: databaseUrl,
+    VKLAB_DATA_DIR: dataFolder,
+    VKLAB_LOG_LEVEL: 'warn',
+  };
+  const vklab = execa({ env: { ...env, VKLAB_URL: '', VKLAB_TOKEN: '' }, reject: false });
+  const server = vklab({ stdout: 'inherit' })`node dist/vklab.js serve --port 0`;
+  try {
+    const found = async () =>
+      (await readLocalLab(dataFolder)) ?? Promise.reject(new Error('The lab is not up.'));
+    const { url, adminToken } = await pRetry(found, { retries: 600, minTimeout: 200, factor: 1 });
+    await work({ url, adminToken, vklab });
+  } finally {
+    server.kill();
+    await server;
+  }
+}
+
+async function signIn({ url, adminToken: secret }) {
+  const request = { method: 'POST', headers: { 'content-type': 'application/json' } };
+  const reply = await fetch(`${url}/api/session`, { ...request, body: JSON.stringify({ secret }) });
+  const headers = { cookie: reply.headers.get('set-cookie').split(';')[0] };
+  return async (path) => {
+    const began = performance.now();
+    const response = await fetch(url + path, { headers });
+    const body = await response.arrayBuffer();
+    if (!response.ok) throw new Error(`${path}: ${response.status} ${Buffer.from(body)}`);
+    return { path, bytes: body.byteLength, ms: performance.now() - began };
+  };
+}
+
+/** A page makes all its calls at once, and has waited when the last has come. */
+async function measure(get, pages) {
+  const loads = new Map(Object.keys(pages).map((name) => [name, []]));
+  for (let round = -WARM_UP_ROUNDS; round < Number(flags.rounds); round++) {
+    for (const [name, callsOf] of Object.entries(pages)) {
+      const calls = await Promise.all(callsOf(round + WARM_UP_ROUNDS).map(get));
+      if (round >= 0) loads.get(name).push(calls.toSorted((a, b) => b.ms - a.ms));
+    }
+  }
+  return loads;
+}
+
+function report(loads) {
+  const head = ['Page', 'Calls', 'KB', 'Median ms', 'p95 ms', 'Last to answer'];
+  const table = new Table({ head, style: { head: [], border: [], compact: true } });
+  for (const [name, rounds] of loads) {
+    const times = rounds.map(([last]) => last.ms);
+    const [calls] = rounds;
+    const kilobytes = calls.reduce((sum, { bytes }) => sum + bytes, 0) / 1000;
+    const p95 = quantile(times, 0.95);
+    const last = calls[0].path.split('?')[0].split('/').at(-1).slice(0, 12);
+    table.push([name, calls.length, ...[kilobytes, median(times), p95].map(Math.round), last]);
+    if (p95 > LIMIT_MS) process.exitCode = 1;
+  }
+  console.log(table.toString());
+  console.log(`${process.exitCode ? 'NOT every' : 'Every'} page is within ${LIMIT_MS} ms at p95.`);
+}
+
+const dataFolder = flags.keep ? resolve(flags.keep) : await mkdtemp(join(tmpdir(), 'vklab-bench-'));
+await mkdir(dataFolder, { recursive: true });
+const postgres = await startPrivatePostgres(join(dataFolder, 'postgres'));
+try {
+  const generated = await generateOnce(postgres.url, dataFolder);
+  await withLab(postgres.url, dataFolder, async (lab) => {
+    if (!flags.serve) return report(await measure(await signIn(lab), pagesOf(generated)));
+    await lab.vklab({ stdout: 'inherit' })`node dist/vklab.js dashboard`;
+    await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  });
+} finally {
+  await postgres.stop();
+  if (!flags.keep) await rm(dataFolder, { recursive: true });
+}

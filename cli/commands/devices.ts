@@ -11,8 +11,8 @@ import { vendorOf } from '../../core/devices/vendors.ts';
 import { InputError } from '../../core/errors.ts';
 import { machineProbe } from '../agent-folder.ts';
 import { labFromEnvironment } from '../client/environment.ts';
-import { exportBanner, exportDevice } from '../twin-export.ts';
 import { interruption } from '../interruption.ts';
+import { exportBanner, exportDevice } from '../twin-export.ts';
 
 interface DevicesOptions {
   json?: boolean;

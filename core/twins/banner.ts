@@ -77,7 +77,9 @@ export function twinOfBanner(log: string): Twin | null {
     label: banner.name.slice(0, 256),
     limits: Object.fromEntries(limits),
     features: Object.assign({}, ...meanings.map(({ features }) => features)),
-    extensions: Object.fromEntries(meanings.flatMap(({ lacks = [] }) => lacks.map((name) => [name, false]))),
+    extensions: Object.fromEntries(
+      meanings.flatMap(({ lacks = [] }) => lacks.map((name) => [name, false])),
+    ),
     lacksOtherExtensions: false,
     heaps: [],
   };

@@ -70,7 +70,12 @@ function entriesOf(structure: object, context: z.RefinementCtx, path: string[] =
   });
 }
 
-function checked<T>(schema: z.ZodType<T>, value: unknown, path: string[], context: z.RefinementCtx): T | undefined {
+function checked<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  path: string[],
+  context: z.RefinementCtx,
+): T | undefined {
   const { data, error } = schema.safeParse(value);
   for (const { message, path: rest } of error?.issues ?? []) {
     context.addIssue({ code: 'custom', message, path: [...path, ...rest] });

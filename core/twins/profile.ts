@@ -16,7 +16,10 @@ export function twinOfProfile(json: unknown, name: string): Twin {
 
   const limits = new Map<string, number | number[]>();
   const features = new Map<string, boolean>();
-  for (const [member, value] of blocks.flatMap((block) => [...block.features, ...block.properties])) {
+  for (const [member, value] of blocks.flatMap((block) => [
+    ...block.features,
+    ...block.properties,
+  ])) {
     if (typeof value !== 'boolean') limits.set(member, value);
     // Structures of rival extensions share names, and a GPU may have only one of them.
     else features.set(member, value || features.get(member) === true);
@@ -42,8 +45,10 @@ export function twinOfProfile(json: unknown, name: string): Twin {
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string {
-  const field = (...rest: string[]): string => `\`${[...issue.path, ...rest].join('.').slice(0, 300)}\``;
-  if (issue.code === 'unrecognized_keys') return `${field(...issue.keys.slice(0, 1))} is not a known field`;
+  const field = (...rest: string[]): string =>
+    `\`${[...issue.path, ...rest].join('.').slice(0, 300)}\``;
+  if (issue.code === 'unrecognized_keys')
+    return `${field(...issue.keys.slice(0, 1))} is not a known field`;
   const { message } = issue.code === 'invalid_key' ? (issue.issues[0] ?? issue) : issue;
   return `${issue.path.length > 0 ? field() : 'the file'} ${message}`;
 }
@@ -82,5 +87,7 @@ function blocksOf(file: ProfileFile, top: string): Block[] {
 }
 
 function missing(field: string, name: string): InputError {
-  return new InputError(`\`${field}\` names \`${name.slice(0, 256)}\`, which the file does not have`);
+  return new InputError(
+    `\`${field}\` names \`${name.slice(0, 256)}\`, which the file does not have`,
+  );
 }

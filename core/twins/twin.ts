@@ -21,6 +21,9 @@ export type Twin = z.infer<typeof twinSchema>;
 
 /** Such as `adreno-750` for `Adreno (TM) 750`. */
 export function nameFor(text: string): string {
-  const words = text.toLowerCase().replace(/\((tm|r)\)/g, ' ').match(/[\p{L}\d.]+/gu);
+  const words = text
+    .toLowerCase()
+    .replace(/\((tm|r)\)/g, ' ')
+    .match(/[\p{L}\d.]+/gu);
   return words?.join('-').slice(0, 64) ?? 'twin';
 }

@@ -35,7 +35,10 @@ describe('a profile', () => {
           limits: { maxComputeWorkGroupSize: [256, 256, 64], minTexelOffset: -8, maxViewports: 1 },
         },
         VkPhysicalDeviceSubgroupProperties: {
-          supportedOperations: ['VK_SUBGROUP_FEATURE_BASIC_BIT', 'VK_SUBGROUP_FEATURE_ROTATE_BIT_KHR'],
+          supportedOperations: [
+            'VK_SUBGROUP_FEATURE_BASIC_BIT',
+            'VK_SUBGROUP_FEATURE_ROTATE_BIT_KHR',
+          ],
         },
         VkPhysicalDeviceMaintenance3Properties: { maxMemoryAllocationSize: '0x80000000' },
       },
@@ -85,17 +88,44 @@ describe('a profile', () => {
   const limits = 'capabilities.device.properties.VkPhysicalDeviceProperties.limits';
   const two = { A: { capabilities: [] }, B: { capabilities: [] } };
   test.each([
-    [`\`${limits}.maxComputeSharedMemorySize\` must be a whole number`, file(withLimits({ maxComputeSharedMemorySize: '16 KiB' }))],
-    [`\`${limits}.maxPushConstantsSize\` must be a whole`, file(withLimits({ maxPushConstantsSize: -1 }))],
-    [`\`${limits}.maxComputeWorkGroupSize\` must be three numbers`, file(withLimits({ maxComputeWorkGroupSize: [1, 1] }))],
-    [`\`${limits}.nonCoherentAtomSize\` must be a power of two`, file(withLimits({ nonCoherentAtomSize: 48 }))],
+    [
+      `\`${limits}.maxComputeSharedMemorySize\` must be a whole number`,
+      file(withLimits({ maxComputeSharedMemorySize: '16 KiB' })),
+    ],
+    [
+      `\`${limits}.maxPushConstantsSize\` must be a whole`,
+      file(withLimits({ maxPushConstantsSize: -1 })),
+    ],
+    [
+      `\`${limits}.maxComputeWorkGroupSize\` must be three numbers`,
+      file(withLimits({ maxComputeWorkGroupSize: [1, 1] })),
+    ],
+    [
+      `\`${limits}.nonCoherentAtomSize\` must be a power of two`,
+      file(withLimits({ nonCoherentAtomSize: 48 })),
+    ],
     [`\`${limits}\` must be an object`, file(withLimits(7))],
-    ['`capabilities.device.features.F.shaderInt8` must be true or false', file({ features: { F: { shaderInt8: 'no' } } })],
-    ['P.supportedOperations.0` must be a name such as', file({ properties: { P: { supportedOperations: ['ADD'] } } })],
-    ['`capabilities.device.extensions.fp16` is not the name of an extension', file({ extensions: { fp16: 1 } })],
+    [
+      '`capabilities.device.features.F.shaderInt8` must be true or false',
+      file({ features: { F: { shaderInt8: 'no' } } }),
+    ],
+    [
+      'P.supportedOperations.0` must be a name such as',
+      file({ properties: { P: { supportedOperations: ['ADD'] } } }),
+    ],
+    [
+      '`capabilities.device.extensions.fp16` is not the name of an extension',
+      file({ extensions: { fp16: 1 } }),
+    ],
     ['`capabilities.device.limits` is not a known field', file({ limits: {} })],
-    ['`vklab.heaps.0.bytes` must be a whole', file({}, { vklab: { heaps: [{ deviceLocal: true }] } })],
-    ['`profiles.A.capabilities` names `constructor`', file({}, { profiles: { A: { capabilities: ['constructor'] } } })],
+    [
+      '`vklab.heaps.0.bytes` must be a whole',
+      file({}, { vklab: { heaps: [{ deviceLocal: true }] } }),
+    ],
+    [
+      '`profiles.A.capabilities` names `constructor`',
+      file({}, { profiles: { A: { capabilities: ['constructor'] } } }),
+    ],
     ['`profiles` must describe one GPU, and has A and B', file({}, { profiles: two })],
     ['`profiles.VP_TEST.capabilities` imposes nothing', file({})],
     ['`capabilities` must be an object', '{}'],

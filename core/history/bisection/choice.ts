@@ -18,6 +18,8 @@ const MAX_SKIPPED = 8;
  */
 export function chooseCommit(candidates: Candidate[]): string | null {
   const stretches = stretchesOf(candidates);
+  // One alone is stepped over. Several may be a long run, whose ends are worth a search.
+  if (stretches.length <= 2) return middleOf(candidates);
   const triesEnclosed = stretches.length <= MAX_SKIPPED;
   let best: { stretch: Candidate[]; weight: number } | null = null;
   for (const [place, stretch] of stretches.entries()) {
@@ -47,10 +49,10 @@ function middleOf(stretch: Candidate[]): string | null {
   const half = weightOf(stretch) / 2;
   let best: { id: string; distance: number } | null = null;
   let behind = 0;
-  for (const { id, weight } of stretch.slice(0, -1)) {
+  for (const { id, weight, skipped } of stretch.slice(0, -1)) {
     behind += weight;
     const distance = Math.abs(behind - half);
-    if (!best || distance < best.distance) best = { id, distance };
+    if (!skipped && (!best || distance < best.distance)) best = { id, distance };
   }
   return best?.id ?? null;
 }

@@ -8,7 +8,10 @@ import type { Database } from './store/database.ts';
 
 /** What the routes and the queues' steps work with. */
 export interface Lab {
-  settings: Pick<Settings, 'leaseSeconds' | 'publicRead' | 'deviceWaitSeconds' | 'retention'> & {
+  settings: Pick<
+    Settings,
+    'leaseSeconds' | 'publicRead' | 'deviceWaitSeconds' | 'retention' | 'digestUrl'
+  > & {
     /** The lab will end with one command's run, so it starts no night by itself. */
     unlisted?: boolean;
   };

@@ -26,6 +26,8 @@ export interface Settings {
   publicRead: boolean;
   adminToken?: string;
   joinToken?: string;
+  /** The Slack-compatible webhook that nights are told to. It is a secret. */
+  digestUrl?: string;
   github: GithubSettings;
   retention: RetentionSettings;
 }
@@ -38,6 +40,10 @@ function seconds(min: number, max: number): z.ZodType<number> {
 const token = z
   .string()
   .regex(/^[!-~]{16,512}$/, 'must be 16 to 512 ASCII characters with no space');
+
+const webhook = z
+  .url({ protocol: /^https?$/, error: 'must begin with http:// or https://' })
+  .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), 'must not hold a user or a password');
 
 const variablesSchema = z
   .object({
@@ -64,6 +70,7 @@ const variablesSchema = z
     VKLAB_PUBLIC_READ: z.stringbool({ error: 'must be true or false' }).default(false),
     VKLAB_TOKEN: token.optional(),
     VKLAB_JOIN_TOKEN: token.optional(),
+    VKLAB_DIGEST_URL: webhook.optional(),
     ...GITHUB_VARIABLES,
     ...RETENTION_VARIABLES,
   })
@@ -86,6 +93,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     publicRead: data.VKLAB_PUBLIC_READ,
     adminToken: data.VKLAB_TOKEN,
     joinToken: data.VKLAB_JOIN_TOKEN,
+    digestUrl: data.VKLAB_DIGEST_URL,
     github: githubSettingsOf(data),
     retention: retentionSettingsOf(data),
   };

@@ -8,7 +8,15 @@ import { FolderTakenError, lockFolder } from '../folder-lock.ts';
 import { installation } from '../installation.ts';
 
 /** The agent runs the code under test, and is told none of the orchestrator's secrets. */
-const WITHHELD = { DATABASE_URL: undefined, REDIS_URL: undefined, VKLAB_TOKEN: undefined };
+const WITHHELD = {
+  DATABASE_URL: undefined,
+  REDIS_URL: undefined,
+  VKLAB_TOKEN: undefined,
+  VKLAB_DIGEST_URL: undefined,
+  VKLAB_GITHUB_PRIVATE_KEY: undefined,
+  VKLAB_GITHUB_WEBHOOK_SECRET: undefined,
+  VKLAB_GITHUB_CLIENT_SECRET: undefined,
+};
 
 const STOP_MS = 20_000;
 const LOCK_POLL_MS = 200;

@@ -7,6 +7,7 @@ import { scopeSchema, skipSchema } from '../suites/ops/policy.ts';
 import { type TimingSettings, timingSettingsSchema } from '../suites/timing/policy.ts';
 import { fileSchema } from './file-schema.ts';
 import { nightlySettingsSchema } from './nightly-section.ts';
+import { noticeSettingsSchema } from './notices-section.ts';
 import { readYaml } from './yaml-file.ts';
 
 export const CONFIG_FILE = 'vklab.yml';
@@ -47,6 +48,7 @@ export const configSchema = z.object({
   /** Those that the targets name, once the lab has read them. */
   twins: z.array(chosenTwinSchema).default([]),
   nightly: nightlySettingsSchema.prefault({}),
+  notices: noticeSettingsSchema.prefault({}),
   /** Globs of the files that start a run, the branches to watch and what a command may set. */
   github: z.record(z.enum(['paths', 'branches', 'settings']), z.array(z.string())),
   trust: z.object({ approval: z.enum(['required', 'never']), allow: z.array(z.string()) }),

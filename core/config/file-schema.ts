@@ -7,6 +7,7 @@ import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
 import { scopeSchema } from '../suites/ops/policy.ts';
 import { githubKeys, trustKeys } from './github-keys.ts';
 import { nightly } from './nightly-section.ts';
+import { notices } from './notices-section.ts';
 import { timing } from './timing-section.ts';
 import {
   count,
@@ -123,6 +124,7 @@ export const fileSchema = section({
   targets,
   timing,
   nightly,
+  notices,
   github: githubKeys,
   trust: trustKeys,
 });

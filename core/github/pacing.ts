@@ -2,7 +2,15 @@
 // whether an update counts. Here every write does, a failed one too.
 
 /** Why a write is due, the most urgent first. */
-export const URGENCIES = ['verdict', 'comment', 'notice', 'result', 'status', 'progress'] as const;
+export const URGENCIES = [
+  'verdict',
+  'comment',
+  'notice',
+  'result',
+  'issue',
+  'status',
+  'progress',
+] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
 /** A write is timed before it is sent, and GitHub may count it this much later. */
@@ -18,6 +26,8 @@ const CEILINGS: Record<Urgency, [minute: number, recent: number, hour: number]> 
   comment: [75, 500, 498],
   notice: [70, 500, 495],
   result: [70, 500, 495],
+  // A night can open many at once, and each notifies people.
+  issue: [10, 50, 350],
   // At 500 an hour, ten minutes take 83. These stop well short of that pace, so that a busy hour
   // finds its allowance unspent.
   status: [40, 50, 350],

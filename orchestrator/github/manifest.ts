@@ -19,8 +19,8 @@ const PERMISSIONS = {
   // For the comment.
   pull_requests: 'write',
   contents: 'read',
-  // To be told of comments.
-  issues: 'read',
+  // To be told of comments, and for the issues of tracked regressions.
+  issues: 'write',
   merge_queues: 'read',
   metadata: 'read',
 };

@@ -3,13 +3,14 @@ import { messageOf } from '../../core/errors.ts';
 import { backoffMs, HOUR_MS, nextWrite } from '../../core/github/pacing.ts';
 import type { Post } from '../../core/github/posts.ts';
 import type { Lab } from '../lab.ts';
+import { issueWrites } from '../notices/issues.ts';
 import { UNFINISHED } from '../runs/finish.ts';
 import type { Post as PostRow } from '../store/generated/client.ts';
 import { checkWriter } from './checks.ts';
 import { commentWriter } from './comment.ts';
 import { Paused, statusOf } from './pauses.ts';
 import { duePosts, type FullSubject, SUBJECT_PARTS, unpublished } from './wanted.ts';
-import type { Writer } from './writer.ts';
+import type { Spend, Write, Writer } from './writer.ts';
 
 /** A pass ends after this long, so that a new verdict never waits behind a long list. */
 const PASS_MS = 3000;
@@ -32,19 +33,22 @@ export function publish(lab: Lab, installationId: bigint): Promise<void> {
       await db.installation.update({ where, data: { writtenAt: times.map((at) => new Date(at)) } });
     };
 
-    let due = await allDue(lab, installationId);
+    let due = [
+      ...(await postWrites(lab, installationId)),
+      ...(await issueWrites(lab, installationId)),
+    ];
     const openRuns = await db.run.count({
       where: { state: { in: UNFINISHED }, report: { subject: { repository: { installationId } } } },
     });
     const deadline = Date.now() + PASS_MS;
     while (Date.now() < deadline) {
-      const post = nextWrite(due, { writtenAt: times, openRuns }, github.now());
-      if (!post) return;
-      due = due.filter((each) => each !== post);
+      const next = nextWrite(due, { writtenAt: times, openRuns }, github.now());
+      if (!next) return;
+      due = due.filter((each) => each !== next);
       try {
-        await write(lab, post, spend);
+        await next.make(spend);
       } catch (error) {
-        if (!(error instanceof Paused)) await putOff(lab, post, error);
+        if (!(error instanceof Paused)) await next.putOff(error);
         return;
       }
     }
@@ -52,7 +56,7 @@ export function publish(lab: Lab, installationId: bigint): Promise<void> {
   });
 }
 
-async function allDue(lab: Lab, installationId: bigint): Promise<Due[]> {
+async function postWrites(lab: Lab, installationId: bigint): Promise<Write[]> {
   const subjects = await lab.db.subject.findMany({
     where: { repository: { installationId }, ...unpublished(lab.db) },
     orderBy: { id: 'asc' },
@@ -70,7 +74,11 @@ async function allDue(lab: Lab, installationId: bigint): Promise<Due[]> {
       if (!resting.some(({ key }) => key === post.key)) due.push({ ...post, subject });
     }
   }
-  return due;
+  return due.map((post) => ({
+    urgency: post.urgency,
+    make: (spend) => write(lab, post, spend),
+    putOff: (error) => putOff(lab, post, error),
+  }));
 }
 
 async function writerOf({ github, mirrors }: Lab, post: Due): Promise<Writer> {
@@ -83,7 +91,7 @@ async function writerOf({ github, mirrors }: Lab, post: Due): Promise<Writer> {
   return commentWriter(access, Number(post.subject.pull), post.comment, appId);
 }
 
-async function write(lab: Lab, post: Due, spend: () => Promise<void>): Promise<void> {
+async function write(lab: Lab, post: Due, spend: Spend): Promise<void> {
   const { db, github } = lab;
   const { key, stage, final, subject } = post;
   const writtenAt = new Date(github.now());

@@ -1,8 +1,10 @@
 import type { Lab } from '../lab.ts';
+import { dueIssues } from '../notices/due-issues.ts';
 import { unpublished } from './wanted.ts';
 
 /** Sends the hints for all that is due in the lab's dealings with GitHub. */
-export async function reconcileGithub({ db, github, send }: Lab): Promise<void> {
+export async function reconcileGithub(lab: Lab): Promise<void> {
+  const { db, github, send } = lab;
   if (!(await github.credentials())) return;
   const now = new Date(github.now());
   if (now.getTime() >= github.nextPollAt) {
@@ -18,5 +20,6 @@ export async function reconcileGithub({ db, github, send }: Lab): Promise<void> 
     where: { ...awake, subjects: { some: unpublished(db) } },
     distinct: 'installationId',
   });
-  for (const { installationId } of withNews) send('publishing', String(installationId));
+  const wanting = [...withNews, ...(await dueIssues(lab))].map((each) => each.installationId);
+  for (const id of new Set(wanting)) send('publishing', String(id));
 }

@@ -1,3 +1,5 @@
+import type { Urgency } from '../../core/github/pacing.ts';
+
 /** What GitHub has of a post. */
 export interface Remote {
   remoteId: bigint | null;
@@ -14,4 +16,15 @@ export interface Writer {
   find: () => Promise<Remote>;
   /** Makes one request, which creates or updates. */
   send: (known: Remote) => Promise<Remote>;
+}
+
+/** Counts a request against the installation's allowance. It is called just before each. */
+export type Spend = () => Promise<void>;
+
+/** A write that is due. */
+export interface Write {
+  urgency: Urgency;
+  make: (spend: Spend) => Promise<void>;
+  /** Notes that making it failed, and when to try again. */
+  putOff: (error: unknown) => Promise<void>;
 }

@@ -18,6 +18,11 @@ export async function describeNight(db: Database, runId: string): Promise<Starte
   return startedNightSchema.parse(summarise(night));
 }
 
+/** Oldest first. */
+export async function findNights(db: Database, where: Prisma.NightWhereInput): Promise<Night[]> {
+  return (await db.night.findMany({ where, orderBy: { dueAt: 'asc' }, include })).map(summarise);
+}
+
 export async function listNights(
   lab: Lab,
   repositoryName: string,

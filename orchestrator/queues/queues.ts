@@ -19,6 +19,7 @@ export const QUEUE_NAMES = [
   'nights',
   'news',
   'bisecting',
+  'digests',
   'retention',
 ] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];

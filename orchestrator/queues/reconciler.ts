@@ -4,6 +4,7 @@ import { reconcileGithub } from '../github/reconciling.ts';
 import { repositoriesWithNews } from '../history/news.ts';
 import type { Lab } from '../lab.ts';
 import { reconcileNights } from '../nightly/step.ts';
+import { requestDigests } from '../notices/digests.ts';
 import { requestBisecting } from '../regressions/step.ts';
 import { requestGlances } from '../runs/glance.ts';
 import { requestPlanning } from '../runs/plan.ts';
@@ -60,6 +61,7 @@ async function reconcile(lab: Lab): Promise<void> {
   await reconcileNights(lab);
   for (const repository of await repositoriesWithNews(db)) send('news', repository);
   await requestBisecting(lab);
+  await requestDigests(lab);
 }
 
 /** Agents could not be heard while the lab was away, so that time counts against no task. */

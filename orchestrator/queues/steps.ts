@@ -5,6 +5,7 @@ import type { Lab } from '../lab.ts';
 import { dispatch } from '../leases/dispatch.ts';
 import { expireLease } from '../leases/expiry.ts';
 import { keepNights } from '../nightly/step.ts';
+import { sendDigests } from '../notices/digests.ts';
 import { giveUpBisecting } from '../regressions/ending.ts';
 import { takeInNews } from '../regressions/intake.ts';
 import { advanceBisection } from '../regressions/step.ts';
@@ -34,6 +35,7 @@ export function stepsOf(lab: Lab): Record<QueueName, Step> {
       run: (bisectionId) => advanceBisection(lab, bisectionId),
       giveUp: (bisectionId, reason) => giveUpBisecting(lab, bisectionId, reason),
     },
+    digests: { run: (repository) => sendDigests(lab, repository) },
     retention: { run: () => applyRetention(lab) },
     polling: { run: () => pollGithub(lab) },
     publishing: { run: (installationId) => publish(lab, BigInt(installationId)) },

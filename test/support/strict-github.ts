@@ -11,6 +11,7 @@ export const PRIVATE_KEY = generateKeyPairSync('rsa', { modulusLength: 2048 })
   .privateKey.export({ type: 'pkcs1', format: 'pem' })
   .toString();
 
+const BOT = { login: 'vklab[bot]', type: 'Bot' };
 const CONCLUSIONS = ['success', 'failure', 'neutral', 'skipped', 'cancelled', 'action_required'];
 const tooLong = (text) => Buffer.byteLength(text) > 65_535;
 
@@ -44,6 +45,7 @@ export async function startStrictGithub(folder: string) {
     tokens,
     pulls: [],
     comments: [],
+    issues: [],
     checks: [],
     activity: [],
     permissions: { maintainer: 'write', owner: 'admin', reader: 'read' },
@@ -68,6 +70,16 @@ export async function startStrictGithub(folder: string) {
   function writeComment({ body }, comment) {
     if (!comment) return refusal(404, 'Not Found');
     return tooLong(body) ? breach(422, 'a long comment') : Object.assign(comment, { body });
+  }
+
+  function writeIssue(changes, issue) {
+    const { title, body } = { ...issue, ...changes };
+    if (!title || title.length > 256 || tooLong(body)) return breach(422, 'a wrong issue');
+    const updated_at = new Date(github.now()).toISOString();
+    if (issue) return Object.assign(issue, changes, { updated_at });
+    const made = { number: 1000 + ++ids, state: 'open', user: BOT, ...changes, updated_at };
+    github.issues.push(made);
+    return made;
   }
 
   function addComment(number, user, rest = {}) {
@@ -109,14 +121,23 @@ export async function startStrictGithub(folder: string) {
       );
       return { check_runs: query.get('filter') === 'all' ? named : named.slice(-1) };
     },
+    'POST ~/issues': ({ body }) => writeIssue(body),
+    'PATCH ~/issues/(\\d+)': ({ body }, n) => {
+      const issue = github.issues.find(({ number }) => number === Number(n));
+      return issue ? writeIssue(body, issue) : refusal(410, 'This issue was deleted');
+    },
+    'GET ~/issues': ({ query }) =>
+      github.issues
+        .filter(({ state }) => ['all', state].includes(query.get('state') ?? 'open'))
+        .filter(({ updated_at }) => updated_at >= query.get('since'))
+        .toReversed(),
     'GET ~/issues/comments': ({ query }) =>
       github.comments.filter(({ updated_at }) => updated_at >= query.get('since')),
     'GET ~/issues/(\\d+)/comments': (_, n) =>
       github.comments.filter(({ number }) => number === Number(n)),
     'POST ~/issues/(\\d+)/comments': ({ body }, n) => {
-      const bot = { login: 'vklab[bot]', type: 'Bot' };
       const app = { performed_via_github_app: { id: APP_ID } };
-      return writeComment(body, addComment(Number(n), bot, app));
+      return writeComment(body, addComment(Number(n), BOT, app));
     },
     'PATCH ~/issues/comments/(\\d+)': ({ body }, id) =>
       writeComment(body, withId(github.comments, id)),

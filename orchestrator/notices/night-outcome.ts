@@ -1,0 +1,50 @@
+import type { NightOutcome } from '../../core/notices/digest.ts';
+import type { Night } from '../../core/protocol/night.ts';
+import { jobResultSchema } from '../../core/protocol/result.ts';
+import { findingsOfNight } from '../regressions/views.ts';
+import { type Database, databaseTime, later } from '../store/database.ts';
+
+/** How long after its end a night's digest waits for bisections to name the commits. */
+const PATIENCE_SECONDS = 4 * 3600;
+
+/** What a night that has ended has to tell. Null while that is worth waiting for. */
+export async function outcomeOf(db: Database, night: Night): Promise<NightOutcome | null> {
+  const run = await db.run.findUniqueOrThrow({ where: { id: night.runId ?? '' } });
+  const { regressions, settled } = await findingsOfNight(db, run.id);
+  const isOverdue =
+    Number(run.finishedAt) < Number(later(await databaseTime(db), -PATIENCE_SECONDS));
+  if (!settled && !isOverdue) return null;
+  const unjudged = await unjudgedOf(db, night.repository, run.id);
+  return {
+    repository: night.repository,
+    runId: run.id,
+    commit: night.commit ?? '',
+    regressions,
+    unjudged,
+  };
+}
+
+/** An optional target is told of once, or a variant that a machine can't run would be every night. */
+async function unjudgedOf(
+  db: Database,
+  repositoryName: string,
+  runId: string,
+): Promise<NightOutcome['unjudged']> {
+  const jobs = await db.job.findMany({
+    where: { runId, verdict: 'unjudged' },
+    orderBy: { id: 'asc' },
+  });
+  const previous = await db.run.findFirst({
+    where: { repositoryName, id: { lt: runId }, state: 'done', night: { isNot: null } },
+    orderBy: { id: 'desc' },
+    select: { jobs: { where: { verdict: 'unjudged' }, select: { target: true, suite: true } } },
+  });
+  const known = new Set(previous?.jobs.map(({ target, suite }) => `${suite} ${target}`));
+  return jobs
+    .filter(({ required, target, suite }) => required || !known.has(`${suite} ${target}`))
+    .map(({ target, suite, result }) => ({
+      target,
+      suite,
+      ...jobResultSchema.pick({ reason: true }).parse(result),
+    }));
+}

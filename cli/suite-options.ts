@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { z } from 'zod';
 import { type Selection, selectionSchema } from '../core/cases/selection.ts';
+import type { ChosenTwin } from '../core/layer/twin.ts';
 import { type Variables, variablesSchema } from '../core/protocol/job.ts';
 import { addShaderOption, type ShaderFlags } from './saved-shaders.ts';
+import { readTwin } from './twin-option.ts';
 
 /** The flags that `run`, `ops` and `compare` share, as commander hands them over. */
 export interface SuiteFlags extends ShaderFlags {
@@ -24,6 +26,7 @@ export interface SuiteOptions {
   budgetSeconds: number | undefined;
   hangTimeoutSeconds: number | undefined;
   compileTimeoutSeconds: number | undefined;
+  twin: ChosenTwin | undefined;
   baseEnv: Variables;
   headEnv: Variables;
 }
@@ -38,6 +41,7 @@ export function addSuiteOptions(command: Command): Command {
     )
     .option('-p, --params <regex>', 'only cases whose parameters match', checked(params))
     .option('--device <name>', 'the device to use')
+    .option('--twin <name|file>', "impose another GPU's limits on it")
     .option(
       '--env <name=value>',
       'set a variable for the test program; may be repeated',
@@ -69,6 +73,7 @@ export function readSuiteOptions(flags: SuiteFlags): SuiteOptions {
     budgetSeconds: flags.budget,
     hangTimeoutSeconds: flags.hangTimeout,
     compileTimeoutSeconds: flags.compileTimeout,
+    twin: flags.twin === undefined ? undefined : readTwin(flags.twin),
     baseEnv: { ...flags.env, ...flags.baseEnv },
     headEnv: { ...flags.env, ...flags.headEnv },
   };

@@ -6,7 +6,7 @@ import { runLocally } from '../../agent/suites/locally.ts';
 import type { Programs } from '../../agent/suites/run-suite.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import { InputError } from '../../core/errors.ts';
-import { FAULTS } from '../../core/layer/variables.ts';
+import { complaintIn, FAULTS } from '../../core/layer/variables.ts';
 import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { SuiteSpec } from '../../core/protocol/job.ts';
 import { printable } from '../../core/reports/document.ts';
@@ -91,6 +91,8 @@ function refuseMistakes(evidence: Evidence[], programs: Programs, { suite }: Sui
     const what = end.lines.length > 0 ? `-o ${listed(end.lines, 'or')}` : '-o and -p';
     throw new InputError(`No ${suite === 'ops' ? 'test' : 'perf'} case matches ${what}.`);
   }
+  const complaint = end?.reason === 'no-device' && complaintIn(end.lines);
+  if (complaint) throw new InputError(printable(complaint));
   if (end?.reason === 'nonsense') {
     const said = end.lines.map((line) => `\n  ${printable(line)}`).join('');
     throw new InputError(

@@ -9,6 +9,7 @@ import { githubKeys, trustKeys } from './github-keys.ts';
 import { nightly } from './nightly-section.ts';
 import { notices } from './notices-section.ts';
 import { timing } from './timing-section.ts';
+import { twin } from './twin-key.ts';
 import {
   count,
   flag,
@@ -100,6 +101,7 @@ const device = section({
 const target = section({
   device,
   env: namedEntries(variablesSchema.keyType, scalar.pipe(variablesSchema.valueType)),
+  twin: twin.optional(),
   required: flag.default(true),
   suites: list(word(SUITES))
     .refine((suites) => suites.length > 0, 'names no suite')
@@ -107,6 +109,9 @@ const target = section({
     .default(['ops']),
   ops,
   timing,
+}).refine((keys) => !(keys.twin && keys.suites.includes('timing')), {
+  path: ['suites'],
+  error: "can't hold `timing`, since a twin is never timed",
 });
 
 const targetName = z

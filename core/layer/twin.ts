@@ -9,6 +9,9 @@ export const chosenTwinSchema = twinSchema.extend({
 });
 export type ChosenTwin = z.infer<typeof chosenTwinSchema>;
 
+/** A profile with every format of a device takes under 1 MiB. */
+export const MAX_TWIN_BYTES = 4 * 2 ** 20;
+
 export const NEVER_TIMED = "A twin is never timed: it has another GPU's limits, and not its speed.";
 
 /** What could have been imitated on a better device comes first. */

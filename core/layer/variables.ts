@@ -2,6 +2,7 @@ import type { Variables } from '../protocol/job.ts';
 import type { ShaderIndex } from './shader-index.ts';
 
 const LAYER_NAME = 'VK_LAYER_VKLAB_lab';
+const SPEAKER = 'vklab layer: ';
 
 /** A side asks for faults by setting this. A pull request's command can set only `GGML_VK_*`. */
 export const FAULTS = 'VKLAB_LAYER_FAULTS';
@@ -42,4 +43,9 @@ function withKeys(faults: string, { shaders }: ShaderIndex): string {
     /(?<=\bshader\s*=\s*)[\w.+-]+/g,
     (word) => shaders.find(({ name }) => name === word)?.key ?? word,
   );
+}
+
+/** What the layer says of variables that it can't read. ggml then goes on without Vulkan. */
+export function complaintIn(lines: string[]): string | undefined {
+  return lines.find((line) => line.startsWith(SPEAKER))?.slice(SPEAKER.length);
 }

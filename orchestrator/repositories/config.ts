@@ -4,6 +4,7 @@ import type { Side } from '../../core/protocol/job.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import type { Lab } from '../lab.ts';
 import type { Database } from '../store/database.ts';
+import { withTwins } from './twins.ts';
 
 export const MAX_CONFIG_BYTES = 2 ** 20;
 
@@ -28,10 +29,12 @@ export async function configFor(
       throw new InputError(`${CONFIG_FILE} is larger than ${MAX_CONFIG_BYTES / 2 ** 20} MiB.`);
     }
     const texts = await mirror.read([file]);
-    return parseConfig(texts.get(CONFIG_FILE) ?? '');
+    return withTwins(parseConfig(texts.get(CONFIG_FILE) ?? ''), mirror, files);
   }
   const stored = await storedConfig(lab.db, repository);
-  if (stored !== null) return parseConfig(stored);
+  if (stored !== null) {
+    return withTwins(parseConfig(stored), mirror, baseTrust === 'trusted' ? files : []);
+  }
   if (files.some(({ path }) => path === GGML_TESTS)) return DEFAULT_CONFIG;
   if (file) {
     throw new InputError(

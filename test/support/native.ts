@@ -5,5 +5,6 @@ export async function sharedNativeParts(fallback: string) {
   const env = { VKLAB_DATA_DIR: fallback, ...process.env };
   const { signal } = new AbortController();
   const [probe, layer] = await Promise.all([machineProbe(env, signal), machineLayer(env, signal)]);
-  return { VKLAB_PROBE: probe, VKLAB_LAYER: 'folder' in layer ? layer.folder : 'off' };
+  if ('problem' in layer) throw new Error(`The tests need the layer, and ${layer.problem}.`);
+  return { VKLAB_PROBE: probe, VKLAB_LAYER: layer.folder };
 }

@@ -62,8 +62,9 @@ export function* runBatch(
     ...deadlines(session, side, cases.length, options),
     isListed: request.open ? undefined : (name) => catalogue.idOf(name) !== undefined,
     expectedResults: sequence.length,
-    // With a switch of ggml's flipped it takes other shaders, whose results are not judged.
-    opsUnderTest: options.env ? undefined : [...new Set(cases.map((id) => catalogue.opOf(id)))],
+    opsUnderTest: isJudged(options)
+      ? [...new Set(cases.map((id) => catalogue.opOf(id)))]
+      : undefined,
   });
   session.spent += execution.seconds;
   session.slowest = Math.max(session.slowest, execution.longestWaitSeconds);
@@ -79,6 +80,11 @@ export function* runBatch(
   if (seen.includes('passed')) session.doubts = 0;
   else if (seen.some((what) => what !== 'unsupported')) session.doubts ||= 1;
   return { ...reading, number, side, request, execution };
+}
+
+/** The search for a cure and the check of a device run other shaders, and test none of them. */
+function isJudged({ env, unbounded }: BatchOptions): boolean {
+  return !env && !unbounded;
 }
 
 function deadlines(

@@ -12,6 +12,10 @@ export function nameOfDevice({ agent, device }: FleetDevice): string {
   return printable(`${device.name} on ${agent.name}`);
 }
 
+/** It takes no work. */
+export const isOut = ({ state, drain }: FleetDevice): boolean =>
+  state === 'offline' || drain !== null;
+
 /** A drained device is busy until its task ends. */
 export function statusOfDevice({ state, drain }: FleetDevice): StatusName {
   return drain && state === 'idle' ? 'drained' : state;

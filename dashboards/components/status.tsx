@@ -68,9 +68,11 @@ export function Banner(props: { of: StatusName; title?: string; children?: React
   const [tone, icon, label] = STATUSES[props.of];
   return (
     <div className="banner" data-tone={tone}>
-      <Icon name={icon} />
-      <h2 aria-live="polite">{props.title ?? label}</h2>
-      {props.children && <div className="banner-why">{props.children}</div>}
+      <h2 aria-live="polite">
+        <Icon name={icon} />
+        {props.title ?? label}
+      </h2>
+      {props.children && <div>{props.children}</div>}
     </div>
   );
 }

@@ -31,7 +31,7 @@ export function Strip({ bars }: { bars: Bar[] }): ReactNode {
   }
 
   return (
-    <span className="strip">
+    <span className="strip" style={{ '--bars': bars.length }}>
       {bars.map(({ night, href, tone, words, marked }, place) => (
         // biome-ignore lint/a11y/useAnchorContent: its title names it.
         <a

@@ -20,6 +20,7 @@ interface Sighting {
 
 /** So many start open, if they are the change's doing. */
 const OPEN = 3;
+const MOST_CASES = 6;
 
 /** The explanations of these jobs, the gravest first. What several targets share is told once. */
 export function Failures({ jobs }: { jobs: JobSummary[] }): ReactNode {
@@ -96,21 +97,22 @@ function Failure({ sightings, isEarly, withTargets }: FailureProps): ReactNode {
 function Cases({ job, explanation: { cases, caseCount, change } }: Sighting): ReactNode {
   const [first] = cases;
   if (first === undefined) return null;
+  const shown = cases.slice(0, MOST_CASES);
   const isOneOp = cases.every((name) => opOf(name) === opOf(first));
   const all = { tab: 'cases', op: isOneOp ? opOf(first) : undefined, change: change ?? undefined };
   return (
     <ul className="case-list">
-      {cases.map((name) => (
+      {shown.map((name) => (
         <li key={name}>
           <JobLink id={job.id} search={{ tab: 'log', case: name }}>
             <CaseName name={name} />
           </JobLink>
         </li>
       ))}
-      {caseCount > cases.length && (
+      {caseCount > shown.length && (
         <li>
           <JobLink id={job.id} search={all}>
-            and {grouped(caseCount - cases.length)} more
+            and {grouped(caseCount - shown.length)} more
           </JobLink>
         </li>
       )}

@@ -14,8 +14,10 @@ export const TRIGGERS: Record<RunHeading['trigger'], string> = {
   api: 'Submitted',
 };
 
-export function titleOf({ title, branch, head }: RunHeading): string {
-  return printable(title || branch || head.label) || 'Untitled';
+export function titleOf({ title, branch, head, trigger }: RunHeading): string {
+  const own = printable(title || branch || head.label) || 'Untitled';
+  // The commit's subject alone would pass these off as somebody's change.
+  return trigger === 'nightly' || trigger === 'bisection' ? `${TRIGGERS[trigger]}: ${own}` : own;
 }
 
 export const commitOf = ({ commit, head }: RunHeading): string | null => commit ?? head.commit;

@@ -32,7 +32,7 @@ export function LongTable<Row>({ label, columns, rows }: LongTableProps<Row>): R
     '--below': `${(rows.length - after) * ROW_HEIGHT}px`,
   };
   return (
-    <Scroller label={label} className="long-table" ref={scroller} style={room as object}>
+    <Scroller label={label} className="long-table" ref={scroller} style={room}>
       <table className="table" aria-rowcount={rows.length + 1}>
         <Head columns={columns} />
         <tbody>

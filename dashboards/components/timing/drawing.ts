@@ -7,6 +7,9 @@ import { axisStyle, type Palette } from '../chart/palette.ts';
 /** The axis reaches at least 10% each way, so that noise looks like noise. */
 const LEAST_REACH = Math.log(1.1);
 
+const SLOWER = [1.05, 1.1, 1.2, 1.5, 2, 5, 10, 100, 1000];
+const FASTER = [0.95, 0.9, 0.8, 0.5, 0.25, 0.1, 0.01];
+
 const logOf = (ratio: number | null): number => Math.log(ratio ?? 1);
 
 /** Each timing's change with its interval, on a scale where twice and half as long lie equally far out. */
@@ -40,6 +43,7 @@ export function drawChanges(timings: Timing[], palette: Palette): Drawing {
         {
           ...axisStyle(palette),
           size: 62,
+          splits: () => roundChanges(low - margin, high + margin),
           values: (_, logs) => logs.map((log) => change(Math.exp(log))),
         },
       ],
@@ -52,6 +56,19 @@ export function drawChanges(timings: Timing[], palette: Palette): Drawing {
       hooks: { drawAxes: [(plot) => drawIntervals(plot, timings, palette)] },
     },
   };
+}
+
+/** Zero, and round changes outwards from it that leave room for their labels. */
+function roundChanges(low: number, high: number): number[] {
+  const room = (high - low) / 8;
+  const outwards = (ratios: number[]): number[] => {
+    const kept = [0];
+    for (const log of ratios.map(logOf)) {
+      if (log > low && log < high && Math.abs(log - (kept.at(-1) ?? 0)) > room) kept.push(log);
+    }
+    return kept.slice(1);
+  };
+  return [...outwards(FASTER).reverse(), 0, ...outwards(SLOWER)];
 }
 
 function drawIntervals(plot: Plot, timings: Timing[], palette: Palette): void {

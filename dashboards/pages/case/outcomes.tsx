@@ -13,6 +13,11 @@ import { Table } from '../../components/table/table.tsx';
 type Track = CaseHistory['tracks'][number];
 type Row = Omit<Track, 'outcomes'> & NonNullable<Track['outcomes']>;
 
+const TURN_COLUMNS = [
+  pointColumn<Row>('Last good', ({ lastGood }) => lastGood),
+  pointColumn<Row>('First bad', ({ firstBad }) => firstBad),
+];
+
 export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory }): ReactNode {
   const rows = tracks
     .flatMap(({ outcomes, ...track }): Row[] => (outcomes ? [{ ...track, ...outcomes }] : []))
@@ -31,8 +36,7 @@ export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory
       value: ({ states }) => states.map((state) => state ?? 'not-run').join(' '),
       cell: (row) => <Strip bars={barsOf(row, nights)} />,
     },
-    pointColumn('Last good', ({ lastGood }) => lastGood),
-    pointColumn('First bad', ({ firstBad }) => firstBad),
+    ...(rows.some(({ firstBad }) => firstBad) ? TURN_COLUMNS : []),
     {
       title: 'Flakes',
       value: ({ flakeRate }) => flakeRate,

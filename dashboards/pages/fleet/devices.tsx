@@ -3,13 +3,12 @@ import { driverVersionOf } from '../../../core/devices/classes.ts';
 import { type FleetDevice, RECENT_DAYS } from '../../../core/protocol/fleet.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { count, percent } from '../../../core/words.ts';
-import { DEVICE_COLUMNS, keyOfDevice, statusOfDevice } from '../../components/devices.tsx';
+import { DEVICE_COLUMNS, isOut, keyOfDevice } from '../../components/devices.tsx';
 import { DrainAction } from '../../components/drain.tsx';
 import { JobLink } from '../../components/links.tsx';
 import { Meter, ProgressLine } from '../../components/meter.tsx';
 import { Notice } from '../../components/notice.tsx';
 import { Status } from '../../components/status.tsx';
-import { byGravity } from '../../components/statuses.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 import { Ago } from '../../components/time.tsx';
@@ -60,14 +59,12 @@ const COLUMNS: Column<FleetDevice>[] = [
 ];
 
 export function Devices({ devices }: { devices: FleetDevice[] }): ReactNode {
-  const isOut = (it: FleetDevice): boolean => it.state === 'offline' || it.drain !== null;
-  const out = devices.filter(isOut).sort((a, b) => byGravity(statusOfDevice(a), statusOfDevice(b)));
   return (
     <Table
       title="Devices"
       note={`Load and faults are of the last ${RECENT_DAYS} days`}
       columns={COLUMNS}
-      rows={[...out, ...devices.filter((it) => !isOut(it))]}
+      rows={devices.toSorted((a, b) => Number(isOut(b)) - Number(isOut(a)))}
       keyOf={keyOfDevice}
       empty={<Notice title="No device is enrolled">Add a machine, as shown below.</Notice>}
     />

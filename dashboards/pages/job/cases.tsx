@@ -46,7 +46,7 @@ function Filtered({ jobId, table }: { jobId: string; table: CaseTable }): ReactN
         <ChoiceFilter name="op" label="Op" choices={choices.ops} />
         <ChoiceFilter name="outcome" label="Outcome" choices={choices.outcomes} />
         <ChoiceFilter name="change" label="Change" choices={choices.changes} />
-        <TextFilter name="params" label="Parameters" placeholder="type_a=q4_0 n=1" long />
+        <TextFilter name="params" label="Parameters" placeholder="Such as type_a=q4_0 n=1" long />
       </search>
       {rows.length > 0 ? (
         <LongTable

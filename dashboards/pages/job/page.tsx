@@ -53,11 +53,12 @@ function Shown({ job }: { job: Job }): ReactNode {
   };
   return (
     <>
-      <PageHeader title={nameOfJob(job)} within={<RunName run={job.run} />} />
+      <PageHeader title={nameOfJob(job)} within={<RunName run={job.run} />}>
+        <Facts facts={Object.entries(facts)} />
+      </PageHeader>
       <Banner of={statusOfJob(job)}>
         <JobNews job={job} />
       </Banner>
-      <Facts facts={Object.entries(facts)} />
       <Tabs tabs={tabs.map((each) => [each, TABS[each][0]])} current={tab} />
       <View job={job} />
     </>

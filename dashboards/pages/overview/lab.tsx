@@ -5,7 +5,7 @@ import type { FleetDevice } from '../../../core/protocol/fleet.ts';
 import type { QueuedJob } from '../../../core/protocol/queue.ts';
 import { count } from '../../../core/words.ts';
 import { fleet, queue } from '../../api/lab.ts';
-import { DEVICE_COLUMNS, keyOfDevice } from '../../components/devices.tsx';
+import { DEVICE_COLUMNS, isOut, keyOfDevice } from '../../components/devices.tsx';
 import { Loaded } from '../../components/loaded.tsx';
 import { ProgressLine } from '../../components/meter.tsx';
 import { JobName, nameOfJob } from '../../components/runs/job-name.tsx';
@@ -63,7 +63,6 @@ const ABSENT_COLUMNS: Column<FleetDevice>[] = [
   },
 ];
 
-/** The devices that take no work. */
 export function Absent(): ReactNode {
   return (
     <Loaded query={useQuery(fleet)}>
@@ -71,7 +70,7 @@ export function Absent(): ReactNode {
         <Table
           title="Offline or drained"
           columns={ABSENT_COLUMNS}
-          rows={devices.filter(({ state, drain }) => state === 'offline' || drain)}
+          rows={devices.filter(isOut)}
           keyOf={keyOfDevice}
           most={5}
           empty={

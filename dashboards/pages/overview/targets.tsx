@@ -47,10 +47,16 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
     {
       title: 'Target',
       value: ({ target }) => target,
-      cell: (standing) => <Target standing={standing} />,
+      cell: (standing) => <Target standing={standing} nights={nights} />,
     },
     { title: 'Device', value: ({ lineage }) => lineage, only: 'csv' },
-    { title: 'Why', value: ({ why }) => why, cell: ({ why }) => <Words text={why} />, grows: true },
+    {
+      title: 'Why',
+      value: ({ why }) => why,
+      cell: ({ why }) => <Words text={why} />,
+      grows: true,
+      only: 'wide',
+    },
     ...strips,
     {
       title: 'Tested',
@@ -67,17 +73,25 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
       columns={columns}
       rows={standings}
       keyOf={keyOfTrack}
+      most={Math.max(standings.filter(({ status }) => status !== 'healthy').length, 12)}
       footer={strips.length > 0 && <Legend />}
     />
   );
 }
 
-function Target({ standing: { href, target, lineage } }: { standing: Standing }): ReactNode {
+function Target({ standing, nights }: { standing: Standing; nights: HistoryNight[] }): ReactNode {
+  const { href, target, lineage, why, suites } = standing;
   return (
     <>
       <Link to={href}>{printable(target)}</Link>
-      <div className="muted small clipped wide-only" title={lineage}>
+      <div className="muted small clipped" title={lineage}>
         {printable(lineage)}
+      </div>
+      <div className="narrow-only">
+        <p>
+          <Words text={why} />
+        </p>
+        {suites[0] && <Strip bars={barsOf(standing, suites[0].suite, nights)} />}
       </div>
     </>
   );

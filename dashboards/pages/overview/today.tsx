@@ -12,6 +12,7 @@ import { NoRuns } from '../../components/repository.tsx';
 import { RUN_COLUMNS } from '../../components/runs/run-columns.tsx';
 import { Table } from '../../components/table/table.tsx';
 import { Answer } from './answer.tsx';
+import { Glance } from './glance.tsx';
 import { Absent, Queue } from './lab.tsx';
 import { type Sources, standingsOf } from './standing.ts';
 import { Targets } from './targets.tsx';
@@ -49,11 +50,12 @@ function Panels({ repository, sources }: { repository: Repository; sources: Sour
   return (
     <>
       <Answer repository={repository} standings={standings} />
+      <Glance repository={repository.name} unfixed={sources.unfixed.length} />
       {standings.length > 0 && <Targets standings={standings} nights={sources.health.nights} />}
       {sources.unfixed.length > 0 && (
         <RegressionTable title="Open regressions" rows={sources.unfixed} most={6} />
       )}
-      <div className="columns">
+      <div className="columns" id="queue">
         <Queue />
         <Absent />
       </div>

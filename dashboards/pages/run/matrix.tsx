@@ -58,7 +58,7 @@ export function Matrix({ jobs }: { jobs: JobSummary[] }): ReactNode {
       columns={columns}
       rows={rows}
       keyOf={({ op }) => op}
-      most={12}
+      most={Math.max(rows.filter(({ rank }) => rank < TELLING.indexOf('passed')).length, 8)}
       matrix
       footer={<StatusKey of={TELLING.filter((status) => seen.has(status))} />}
     />

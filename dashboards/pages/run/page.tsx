@@ -46,9 +46,9 @@ function Run({ run }: { run: RunSummary }): ReactNode {
       </PageHeader>
       <Verdict run={run} />
       <RunFacts run={run} />
+      <Failures jobs={jobs} />
       {jobs.length > 0 && <Jobs jobs={jobs} />}
       {run.trigger === 'nightly' && <NightFindings runId={run.id} />}
-      <Failures jobs={jobs} />
       {jobs.some(({ suite }) => suite === 'timing') && (
         <Suspense>
           <Timings repository={repository} jobs={jobs} most={12} />

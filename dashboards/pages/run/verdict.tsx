@@ -7,6 +7,7 @@ import { statusOfRun } from '../../components/runs/run-name.tsx';
 import { Banner } from '../../components/status.tsx';
 
 const MOST_REASONS = 4;
+const WEIGHTS = { regression: 2, unjudged: 1, pass: 0 };
 
 export function Verdict({ run }: { run: RunSummary }): ReactNode {
   const telling = tellingJobs(run);
@@ -22,7 +23,7 @@ export function Verdict({ run }: { run: RunSummary }): ReactNode {
       {shown.map((job) => (
         <p key={job.id}>
           <JobName job={job} />
-          {!job.required && ' (optional, so it does not block)'}: <JobNews job={job} />
+          {!job.required && ' (optional)'}: <JobNews job={job} />
         </p>
       ))}
       {telling.length > shown.length && <p>And {telling.length - shown.length} more below.</p>}
@@ -30,13 +31,13 @@ export function Verdict({ run }: { run: RunSummary }): ReactNode {
   );
 }
 
-/** The jobs that account for the verdict, those that decide it first. */
+/** The jobs that account for the verdict, those that decide it first, and those that slowed. */
 function tellingJobs({ jobs, state }: RunSummary): JobSummary[] {
   if (jobs.length === 1 && state !== 'cancelled') return jobs;
   const weight = ({ required, digest }: JobSummary): number =>
-    (required ? 2 : 0) + (digest?.verdict === 'regression' ? 1 : 0);
+    WEIGHTS[digest?.verdict ?? 'pass'] * (required ? 3 : 1);
   return jobs
-    .filter(({ digest }) => digest && digest.verdict !== 'pass')
+    .filter(({ digest }) => digest && (digest.verdict !== 'pass' || digest.timingCounts.slower))
     .sort((a, b) => weight(b) - weight(a));
 }
 

@@ -17,6 +17,8 @@ type Row = Support['rows'][number];
 
 export function Matrix({ support: { tracks, rows } }: { support: Support }): ReactNode {
   const { op, q } = useParameters();
+  const isShared = (name: string): boolean =>
+    tracks.filter(({ target }) => target === name).length > 1;
   const columns: Column<Row>[] = [
     {
       title: op ? 'Types' : 'Op',
@@ -31,7 +33,7 @@ export function Matrix({ support: { tracks, rows } }: { support: Support }): Rea
             <JobLink id={latest.jobId} search={{ tab: 'cases', op }}>
               {printable(target)}
             </JobLink>
-            <span className="clipped">{printable(lineage.split(', ')[0] ?? '')}</span>
+            {isShared(target) && <span className="clipped">{printable(lineage)}</span>}
           </span>
         ),
         value: ({ cells }) => cells[place] && describe(cells[place]),

@@ -61,10 +61,11 @@ export function Lines({ log, place }: { log: LogKey; place: Place }): ReactNode 
   );
 }
 
-/** The picked line goes to the middle. Without one, the view goes to its end. */
+/** The picked line goes near the top, with some lines before it. Without one, the view goes to its end. */
 function bringIntoView(view: HTMLElement): void {
   const picked = view.querySelector<HTMLElement>('[aria-current]');
   view.scrollTop = picked ? picked.offsetTop - view.clientHeight / 3 : view.scrollHeight;
+  picked?.scrollIntoView({ block: 'nearest' });
 }
 
 const Line = memo(function Line({ text, kind, isPicked }: LogLine & { isPicked: boolean }) {

@@ -2,6 +2,7 @@ import { Option } from 'commander';
 import type { NightFindings } from '../../core/protocol/regression.ts';
 import { describeBisectionProgress } from '../../core/reports/bisection.ts';
 import type { NightRun } from '../../core/reports/night.ts';
+import { shortId } from '../../core/words.ts';
 import type { Venue } from '../lab/venue.ts';
 import type { Source, SourceOptions } from '../source/source.ts';
 import { uploadHistory } from '../source/upload.ts';
@@ -49,7 +50,7 @@ export async function runNight(
   signal.throwIfAborted();
   // This call is seen through even after Ctrl-C: its reply has the id to cancel the run by.
   const night = await lab.startNight(repository, { commit, base: since, options: choices.options });
-  console.error(`Run ${night.runId}: a night of ${repository} at ${night.commit.slice(0, 9)}`);
+  console.error(`Run ${night.runId}: a night of ${repository} at ${shortId(night.commit)}`);
   const run = await followRun(venue, night.runId, choices);
   const { regressions } = await follow(venue, {
     noun: 'search for the causes',

@@ -6,15 +6,16 @@ import type { Extent } from './night.ts';
 export const WHOLE = '';
 
 /**
- * A narrowed night has an ops baseline of its own. If it moved the whole suite's, what broke in
- * the cases that it left out would pass for pre-existing from then on.
+ * A narrowed night has a baseline of its own. If it moved the whole suite's, the rotation would
+ * lose its place, and what broke in the cases that it left out would pass for pre-existing.
  */
 export function extentKey(
   suite: JobSpec['suite'],
   { selection, budgetSeconds }: { selection: Extent['selection']; budgetSeconds?: number | null },
 ): string {
-  const parts = [selection.ops, selection.params, budgetSeconds];
-  return suite === 'ops' && parts.some(Boolean) ? JSON.stringify(parts) : WHOLE;
+  // Timing always has a budget, and gets to the rest on later nights.
+  const parts = [selection.ops, selection.params, suite === 'ops' ? budgetSeconds : null];
+  return parts.some(Boolean) ? JSON.stringify(parts) : WHOLE;
 }
 
 /** The commit that the next night is compared with, or null if this job gives no reason to move. */

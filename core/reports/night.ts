@@ -2,7 +2,7 @@ import { groupBy } from '../groups.ts';
 import type { Regression } from '../protocol/regression.ts';
 import type { Explanation } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
-import { count, listed } from '../words.ts';
+import { count, listed, shortId } from '../words.ts';
 import { type Block, heading, list, literal, paragraph, table } from './document.ts';
 import { explanationBlocks } from './explanations.ts';
 import { type Format, type Style, write } from './format.ts';
@@ -18,8 +18,9 @@ export type NightRun = Run & { regressions?: Regression[] };
 /** A night has many jobs that show the same, so each thing is told once, with where it showed. */
 export function renderNight(run: NightRun, format: Format, style?: Style): string {
   const { jobs } = run;
+  const tip = shortId(run.head.commit ?? '');
   const blocks = [
-    heading(2, stateWord(run), ': a night of ', literal(run.repository), ` at ${tipOf(run)}`),
+    heading(2, stateWord(run), ': a night of ', literal(run.repository), ` at ${tip}`),
     ...list(run.notes.map((note) => [paragraph(note)])),
     ...jobsTable(jobs),
     ...list([...patternsOf(jobs), ...remarksOn(jobs)].map((line) => [paragraph(line)])),
@@ -31,13 +32,11 @@ export function renderNight(run: NightRun, format: Format, style?: Style): strin
   return write(blocks, format, style);
 }
 
-const tipOf = ({ head }: Run): string => head.commit?.slice(0, 9) ?? '';
-
 function jobsTable(jobs: Job[]): Block[] {
   const rows = jobs.map((job) => [
     nameOf(job),
     deviceOf(job),
-    job.base?.commit?.slice(0, 9) ?? '',
+    shortId(job.base?.commit ?? ''),
     job.result ? verdictWord(job.result.verdict) : job.state,
     job.result?.reason ?? '',
   ]);

@@ -1,5 +1,5 @@
 import type { Night, Nights, Schedule } from '../protocol/night.ts';
-import { listed } from '../words.ts';
+import { listed, shortId } from '../words.ts';
 import { type Block, literal, paragraph, table } from './document.ts';
 import { type Format, write } from './format.ts';
 import { verdictWord } from './result.ts';
@@ -26,7 +26,7 @@ function whenOf(schedule: Schedule | null): string {
 function nightsTable(nights: Night[]): Block[] {
   const rows = nights.map(({ dueAt, schedule, commit, state, verdict, runId, reason }) => [
     minuteOf(dueAt) + (schedule ? '' : ', by hand'),
-    commit?.slice(0, 9) ?? '',
+    shortId(commit ?? ''),
     verdict ? verdictWord(verdict) : state,
     runId ?? reason ?? '',
   ]);

@@ -56,7 +56,7 @@ async function queuedTasks(db: Database): Promise<QueuedTask[]> {
   const inBackground = rows.filter(({ job }) => isBackground(job.run));
   const leases = await latestLeases(
     db,
-    inBackground.map(({ job }) => job.class),
+    inBackground.flatMap(({ job }) => job.class ?? []),
   );
   return rows.map(({ id, job, attempts }) => ({
     id,

@@ -9,7 +9,7 @@ interface PastLease {
 /** The last few leases of each of these classes, latest first. */
 export async function latestLeases(
   db: Database,
-  classes: (string | null)[],
+  classes: string[],
 ): Promise<Map<string | null, PastLease[]>> {
   const leases = new Map<string | null, PastLease[]>();
   for (const name of new Set(classes)) {

@@ -12,7 +12,7 @@ import type { Baseline, Job } from '../store/generated/client.ts';
 /** A selection can be longer than an index takes. */
 const digestOf = (extent: string): string => createHash('sha256').update(extent).digest('hex');
 
-/** Where this job's last judged night left off. A narrowed night may take up from a whole one. */
+/** Where this job's last judged night left off. The first of its extent takes up from another's. */
 export async function baselineOf(
   db: Transaction,
   repositoryName: string,
@@ -22,10 +22,13 @@ export async function baselineOf(
   if (!on) return null;
   const rows = await db.baseline.findMany({
     where: { repositoryName, target: target.name, lineage: on.lineage, suite },
+    orderBy: { extent: 'asc' },
   });
   const ofExtent = (key: string): Baseline | undefined =>
     rows.find(({ extent }) => extent === digestOf(key));
-  return ofExtent(extentKey(suite, extentOf(run, suite))) ?? ofExtent(WHOLE) ?? null;
+  const other = ofExtent(WHOLE) ?? rows[0];
+  const borrowed = other ? { ...other, seconds: null } : null;
+  return ofExtent(extentKey(suite, extentOf(run, suite))) ?? borrowed;
 }
 
 /** Notes where a night's job has left off, in the transaction that ends it. */
@@ -41,11 +44,16 @@ export async function moveBaseline(
   if (await tx.task.count({ where: { jobId: job.id, failure: { not: null } } })) return;
   const spec = jobSpecSchema.parse(job.spec);
   const extent = digestOf(extentKey(spec.suite, spec.policy));
-  const key = { repositoryName, target, lineage, suite, extent };
+  const track = { repositoryName, target, lineage, suite };
+  const key = { ...track, extent };
   const commit = nextBase(spec, result, (await tx.baseline.count({ where: key })) === 0);
   if (commit === null) return;
   const seconds = await suiteSeconds(tx, job.id, evidence);
   // A job that computed nothing says nothing of how long the suite takes.
   const data = { commit, rotation: learnt.rotation, seconds: result.device ? seconds : null };
   await tx.baseline.upsert({ where: { id: key }, create: { ...key, ...data }, update: data });
+  // It has judged all that the narrowed nights before it did.
+  if (suite === 'ops' && extent === digestOf(WHOLE)) {
+    await tx.baseline.deleteMany({ where: { ...track, extent: { not: extent } } });
+  }
 }

@@ -10,7 +10,7 @@ const GRACE_SECONDS = 30;
 /** The nights step: brings a repository's nights and schedule up to the present. */
 export async function keepNights(lab: Lab, repositoryName: string): Promise<void> {
   if (lab.settings.unlisted) return;
-  // Two fetches of one commit would fail on each other's locks.
+  // The database would keep it to one night anyway. This saves each process fetching the branch.
   await lab.github.locks.unlessHeld(`nights ${repositoryName}`, async () => {
     await recordDueNights(lab, repositoryName);
     const schedule = await lab.db.schedule.findUnique({ where: { repositoryName } });

@@ -44,7 +44,9 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
   );
   const plan = (row.night ? planNight : planJobs)(run.config, run.options, enrolled);
   if ((await missingJobs(lab.db, runId, plan.jobs)).length === 0) return;
-  const { specs, notes } = await specify(lab, row, run, plan);
+  const { specs, notes: latest } = await specify(lab, row, run, plan);
+  // By the time that a late device joins a night, the bases of its other jobs have moved on.
+  const notes = row.night ? [...new Set([...row.notes, ...latest])] : latest;
 
   await lab.db.$transaction(async (tx) => {
     await lockRun(tx, runId);

@@ -119,5 +119,7 @@ describe('the next base', () => {
     expect(extentKey('ops', { selection: {}, budgetSeconds: null })).toBe(WHOLE);
     expect(extentKey('ops', { selection: { ops: 'ADD' } })).not.toBe(WHOLE);
     expect(extentKey('ops', { selection: {}, budgetSeconds: 60 })).not.toBe(WHOLE);
+    expect(extentKey('timing', { selection: {}, budgetSeconds: 60 })).toBe(WHOLE);
+    expect(extentKey('timing', { selection: { params: 'q4' } })).not.toBe(WHOLE);
   });
 });

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BACKEND_SOURCE, EDITS, MINI_CASES } from '../../support/mini-ggml.ts';
 import { createBench, expectRefusal, reportOf, urlOf } from '../lab/bench.ts';
@@ -55,6 +56,11 @@ test('nights of a checkout, on an embedded lab and then on one that follows it',
   const { stdout: listing } = await vklab('nights', 'list', 'mini-ggml').ending;
   expect(listing).toMatch(/30 2 \* \* \* in Europe\/Sofia.*Regression.*Pass/s);
   await expectRefusal(vklab('run', '--nightly', '--head', 'planted'), 'is not its tip');
+
+  const shallow = join(bench.folder, 'shallow');
+  await repo.git('clone', '--quiet', '--depth=1', `file://${repo.folder}`, shallow);
+  await repo.git('-C', shallow, 'remote', 'remove', 'origin');
+  await expectRefusal(vklab('run', '--nightly', '--repo', shallow), 'git fetch --unshallow');
 });
 
 test('a night takes no variables of its own', async () => {

@@ -50,13 +50,15 @@ describe('the base of a night', () => {
     await lab.commit({ builds: false });
     expect(jobOf(await lab.night()).result.reason).toBe('Head does not build.');
     const shared = await lab.commit({ broken: ['ROLL'] });
-    expect((await lab.night({ options: { selection: { ops: 'ADD' } } })).verdict).toBe('pass');
+    const narrowed = { options: { selection: { ops: 'ADD' } } };
+    expect((await lab.night(narrowed)).verdict).toBe('pass');
     const whole = jobOf(await lab.night());
     expect(whole.base.commit).toBe(lab.first);
     expect(changesIn(whole)).toEqual(['ROLL regressed']);
 
     const fix = await lab.commit();
     await lab.night();
+    expect(jobOf(await lab.night(narrowed)).base.commit).toBe(fix);
     await git(lab.origin, 'reset', '--quiet', '--hard', shared);
     await lab.commit({ broken: ['ROLL'] });
     const forced = await lab.night();

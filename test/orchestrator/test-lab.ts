@@ -135,10 +135,14 @@ async function enrolAgent(lab, devices, name) {
       lab.call('POST /api/leases', { ...profile, warmTrees: [], waitSeconds }, { token, signal }),
 
     async lease() {
-      const { body } = await agent.poll();
-      expect(body).toEqual({ lease: expect.any(Object) });
-      expect(body.lease).not.toBeNull();
-      return agent.holding(body.lease);
+      // A lab that a loaded machine has starved takes it for an outage, and forgets who waited.
+      const lease = await eventually(async () => {
+        const { body } = await agent.poll(15);
+        expect(body).toEqual({ lease: expect.any(Object) });
+        expect(body.lease).not.toBeNull();
+        return body.lease;
+      });
+      return agent.holding(lease);
     },
 
     holding(lease) {

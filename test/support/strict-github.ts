@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished } from 'vitest';
 import { jsonOf, serveGit } from './git-server.ts';
+import { strictOauth } from './strict-oauth.ts';
 import { WEBHOOK_SECRET } from './webhooks.ts';
 
 export const APP_ID = 41;
@@ -43,6 +44,8 @@ export async function startStrictGithub(folder: string) {
     },
     nextId: () => ++ids,
     tokens,
+    repository: { ...REPOSITORY },
+    oauth: strictOauth(),
     pulls: [],
     comments: [],
     issues: [],
@@ -107,11 +110,14 @@ export async function startStrictGithub(folder: string) {
     },
   };
   const routes = {
-    'GET /installation/repositories': () => ({ total_count: 1, repositories: [REPOSITORY] }),
+    'GET /installation/repositories': () => ({ total_count: 1, repositories: [github.repository] }),
     'GET ~/pulls': () => github.pulls.toSorted((a, b) => b.updated_at.localeCompare(a.updated_at)),
     'GET ~/pulls/(\\d+)': (_, n) => github.pulls.find(({ number }) => number === Number(n)),
     'GET ~/collaborators/([^/]+)/permission': (_, login) =>
-      github.permissions[login] && { permission: github.permissions[login] },
+      github.permissions[login] && {
+        permission: github.permissions[login],
+        user: { id: github.oauth.ids[login] },
+      },
     'GET /repos/[^/]+/[^/]+/activity': () => github.activity,
     'POST ~/check-runs': ({ body }) => writeCheck(body),
     'PATCH ~/check-runs/(\\d+)': ({ body }, id) => writeCheck(body, withId(github.checks, id)),
@@ -152,12 +158,15 @@ export async function startStrictGithub(folder: string) {
       webhook_secret: WEBHOOK_SECRET,
     }),
     'POST /app-manifests/.+': () => null,
+    'POST /login/oauth/access_token': ({ body }) => github.oauth.exchange(body),
   };
 
   function routesFor(authorization = '') {
     const secret = authorization.split(' ')[1];
     if (!secret) return openRoutes;
     if (tokens.has(secret)) return routes;
+    const user = github.oauth.users.get(secret);
+    if (user) return { 'GET /user': () => user };
     const [header, claims, signature = ''] = secret.split('.');
     const verifier = createVerify('RSA-SHA256').update(`${header}.${claims}`);
     return verifier.verify(PRIVATE_KEY, signature, 'base64url') ? appRoutes : {};

@@ -37,5 +37,6 @@ export async function addDetails(db, logFolder, scene, jobs, paddingBytes = 0) {
     where: { id: { in: [first, ...others] } },
     data: { ...sizes, logRemoved: false },
   });
+  // Storing a build's evidence has put the present time there.
   await db.attempt.update({ where: { id: first }, data: { builtAt: attempt.builtAt } });
 }

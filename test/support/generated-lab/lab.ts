@@ -9,7 +9,8 @@ import { generateHistory } from '../generated-history.ts';
 import { addDetails } from './details.ts';
 import { MACHINES } from './fleet.ts';
 import { addFinishedJobs, addOpenJobs, jobsOf } from './jobs.ts';
-import { chronicle, DAY, MINUTE, REPOSITORY } from './runs.ts';
+import { addRegressions } from './regressions.ts';
+import { chronicle, DAY, MINUTE } from './runs.ts';
 import { makeScenes, PERF_CASES, recordedCases } from './scenes.ts';
 import { insert } from './tables.ts';
 
@@ -25,17 +26,29 @@ const LONG_LOG_BYTES = 95e6;
  * Fills an empty database, and a data folder, with the past of a lab of 20 classes. Its last runs
  * are under way. It gives the ids of things that are worth a look.
  */
-export async function generateLab({ databaseUrl, dataFolder, runs = 20_000, days = 365 }) {
+export async function generateLab({
+  databaseUrl,
+  dataFolder,
+  repository = 'generated/ggml',
+  runs = 20_000,
+  days = 365,
+}) {
   await migrate(databaseUrl, 'prisma/migrations');
   const db = openDatabase(databaseUrl, pino({ level: 'silent' }));
   try {
-    return await fill(db, join(dataFolder, 'logs'), { runs, days, now: Date.now() - 20 * MINUTE });
+    return await fill(db, join(dataFolder, 'logs'), {
+      repository,
+      runs,
+      days,
+      now: Date.now() - 20 * MINUTE,
+    });
   } finally {
     await db.$disconnect();
   }
 }
 
 async function fill(db, logFolder, extent) {
+  const { repository } = extent;
   const cases = recordedCases();
   const scenes = makeScenes(cases);
   const all = chronicle(extent);
@@ -44,7 +57,7 @@ async function fill(db, logFolder, extent) {
   const nights = finished.filter(({ row }) => row.trigger === 'nightly');
 
   await addFleet(db, extent.now);
-  await db.repository.create({ data: { name: REPOSITORY } });
+  await db.repository.createMany({ data: { name: repository }, skipDuplicates: true });
   await insert(
     db,
     'Run',
@@ -62,16 +75,20 @@ async function fill(db, logFolder, extent) {
   }
 
   const names = [...new Set(cases.map(({ name }) => name))];
-  await addNights(db, nights, names);
+  await addNights(db, repository, nights, names);
+  const failingCases = scenes.regression.result.changes.map(({ name }) => name);
+  const regressions = await addRegressions(db, nights, failingCases);
   await db.$executeRaw`VACUUM ANALYZE`;
   return {
-    repository: REPOSITORY,
+    repository,
     runs: finished.map(({ row }) => row),
     /** The jobs with all their cases and a log, and the one whose log is 100 MB long. */
     detailed,
     longest,
     cases: names,
-    failingCases: scenes.regression.result.changes.map(({ name }) => name),
+    failingCases,
+    /** Each is also the id of its bisection. */
+    regressions,
     perfCases: PERF_CASES,
   };
 }
@@ -88,8 +105,9 @@ async function addFleet(db, now) {
       devices: [device],
       suites: ['ops', 'timing'],
     };
-    const waitingUntil = idle.includes(machine) ? new Date(now + 30 * DAY) : null;
-    const data = { id, name: host.name, tokenId, profile, lastSeenAt: new Date(now), waitingUntil };
+    // No agent is there to keep in touch, so those that are to look connected were seen ahead.
+    const lastSeenAt = new Date(now + (idle.includes(machine) ? 30 * DAY : 0));
+    const data = { id, name: host.name, tokenId, profile, lastSeenAt };
     await db.agent.create({ data });
   }
 }
@@ -108,12 +126,12 @@ async function addOpenRuns(db, scenes, runs) {
   );
 }
 
-async function addNights(db, nights, cases) {
+async function addNights(db, repository, nights, cases) {
   const told = nights.map(({ row }) => ({ runId: row.id, commit: row.commit, at: row.createdAt }));
   const data = told.map(({ at, ...night }) => {
     return {
       ...night,
-      repositoryName: REPOSITORY,
+      repositoryName: repository,
       schedule: '0 2 * * *',
       dueAt: at,
       state: 'started',
@@ -121,7 +139,7 @@ async function addNights(db, nights, cases) {
   });
   await db.night.createMany({ data });
   const history = { tracks: MACHINES, nights: told, cases, perfCases: PERF_CASES };
-  await generateHistory(db, { repository: REPOSITORY, ...history });
+  await generateHistory(db, { repository, ...history });
   await db.$executeRaw`
     UPDATE "Point" p SET "jobId" = j.id, verdict = j.verdict FROM "Track" t, "Job" j
     WHERE t.id = p."trackId" AND (j."runId", j.target, j.suite) = (p."runId", t.target, p.suite::text)`;

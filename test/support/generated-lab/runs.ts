@@ -4,7 +4,6 @@ import { runOptionsSchema } from '../../../core/protocol/run.ts';
 import { randomness } from '../timing-simulation.ts';
 import { MACHINES } from './fleet.ts';
 
-export const REPOSITORY = 'generated/ggml';
 export const MINUTE = 60_000;
 export const DAY = 24 * 60 * MINUTE;
 
@@ -22,7 +21,7 @@ export function idAt(time) {
 }
 
 /** What ran and how each job went, oldest first: a night a day, and pull requests in between. */
-export function chronicle({ runs, days, now }) {
+export function chronicle({ repository, runs, days, now }) {
   const { uniform } = randomness(7);
   const nights = Array.from({ length: days }, (_, n) =>
     nightAt(now - (days - n - 0.7) * DAY, n, uniform),
@@ -31,7 +30,8 @@ export function chronicle({ runs, days, now }) {
     const share = (n + 1) / (runs - days);
     return pullAt(now - MINUTE - (1 - share) * (days - 0.5) * DAY, n, uniform);
   });
-  return [...nights, ...pulls].sort((a, b) => a.at - b.at);
+  const all = [...nights, ...pulls].sort((a, b) => a.at - b.at);
+  return all.map((run) => ({ ...run, row: { ...run.row, repositoryName: repository } }));
 }
 
 function nightAt(at, number, uniform) {
@@ -70,7 +70,6 @@ function runOf({ at, jobs, label, ...columns }) {
     jobs.some((job) => job.scene === scene && job.machine.testsPulls) && scene;
   const row = {
     id,
-    repositoryName: REPOSITORY,
     base: sideOf(hashOf(`base ${id}`), 'master'),
     head: sideOf(columns.commit, label),
     options: runOptionsSchema.parse({}),

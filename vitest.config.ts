@@ -18,7 +18,7 @@ export default defineConfig({
         test: {
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/ggml/**', 'test/llama/**', ...END_TO_END],
+          exclude: ['test/ggml/**', 'test/llama/**', 'test/native/**', ...END_TO_END],
           testTimeout: 2 * MINUTE,
           hookTimeout: 2 * MINUTE,
         },
@@ -39,6 +39,14 @@ export default defineConfig({
           fileParallelism: false,
           testTimeout: 20 * MINUTE,
           hookTimeout: 20 * MINUTE,
+        },
+      },
+      {
+        test: {
+          name: 'native',
+          include: ['test/native/*.test.ts'],
+          globalSetup: 'test/native/build.ts',
+          testTimeout: MINUTE,
         },
       },
       {

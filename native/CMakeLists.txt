@@ -43,6 +43,10 @@ target_link_libraries(vklab-layer PRIVATE Threads::Threads)
 set_target_properties(vklab-layer PROPERTIES
     OUTPUT_NAME VkLayer_vklab
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/layer)
+if(NOT MSVC AND NOT CMAKE_BUILD_TYPE)
+    # The layer lies on every submission's path, and this level hardly lengthens the build.
+    target_compile_options(vklab-layer PRIVATE -O1)
+endif()
 if(UNIX AND NOT APPLE)
     # The loader unloads a layer with its last instance, but the crash handler must stay.
     target_link_options(vklab-layer PRIVATE

@@ -50,7 +50,7 @@ export const REQUIREMENTS: Requirement[] = [
   },
   {
     name: 'C++ compiler',
-    why: 'builds ggml and the device probe',
+    why: 'builds ggml, the probe and the layer',
     purposes: PURPOSES,
     detect: detectCompiler,
     apt: { name: 'g++' },
@@ -174,5 +174,13 @@ export const REQUIREMENTS: Requirement[] = [
     detect: program('clang-format'),
     apt: { name: 'clang-format' },
     elsewhere: 'clang-format',
+  },
+  {
+    name: 'clang-tidy',
+    why: 'lints native/',
+    purposes: ['tests'],
+    detect: program('clang-tidy'),
+    apt: { name: 'clang-tidy' },
+    elsewhere: 'clang-tidy',
   },
 ];

@@ -24,7 +24,7 @@ const transport = localTransport({ ...env, ...(await onlyLavapipe(folder)) });
 beforeAll(async () => {
   // Built as a developer would, so that a compiler warning fails here.
   await execa('cmake', ['-S', installation.native, '-B', folder, '-G', 'Ninja']);
-  await execa('cmake', ['--build', folder]);
+  await execa('cmake', ['--build', folder, '--target', 'vklab-probe']);
 });
 afterAll(() => rm(folder, { recursive: true, force: true }));
 

@@ -1,0 +1,139 @@
+// Times the op suite with and without the recorder, in pairs that take turns at going first. Then
+// compares what the Khronos validation layer reports with and without it.
+//   npm run bench:layer -- TEST_BACKEND_OPS LAYER_FOLDER [--seconds 180] [--cases 800] [-j N]
+// `--cases 0` runs the whole suite.
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { parseArgs, stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import { uniformInt } from 'pure-rand/distribution/uniformInt';
+import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
+import { mean, median, quantile } from 'simple-statistics';
+
+const RECORDER = 'VK_LAYER_VKLAB_lab';
+const VALIDATION = 'VK_LAYER_KHRONOS_validation';
+
+/** Their time goes to large tensors or to tables that the CPU builds, which would hide the layer. */
+const SLOW_CASE = /\d{4}|iq[123]_/;
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    seconds: { type: 'string', default: '180' },
+    cases: { type: 'string', default: '800' },
+    validated: { type: 'string', default: '200' },
+    jobs: { type: 'string', short: 'j', default: String(availableParallelism()) },
+  },
+});
+const [binary, layerFolder] = positionals.map((path) => resolve(path));
+
+async function runSuite(cases, env = {}) {
+  const selection = cases.length > 0 ? ['-o', cases.join(',')] : [];
+  const args = ['test', '-b', 'Vulkan0', '-j', options.jobs, ...selection];
+  const run = await execa(binary, args, { env, all: true, reject: false });
+  const output = stripVTControlCharacters(run.all);
+  if (run.exitCode === undefined) throw new Error(`The suite died:\n${output.slice(-2000)}`);
+  const passed = output.match(/\): OK$/gm)?.length ?? 0;
+  return { seconds: run.durationMs / 1000, output, passed };
+}
+
+async function runRecorded(cases, env = {}, beneath = []) {
+  const folder = mkdtempSync(join(tmpdir(), 'vklab-bench-'));
+  const run = await runSuite(cases, {
+    ...env,
+    VK_ADD_LAYER_PATH: [layerFolder, process.env.VK_ADD_LAYER_PATH].filter(Boolean).join(delimiter),
+    VK_INSTANCE_LAYERS: [RECORDER, ...beneath].join(delimiter),
+    VKLAB_LAYER_RECORDING: folder,
+  });
+  // This throws if the loader left the layer out.
+  const recording = readFileSync(join(folder, 'events.jsonl'), 'utf8');
+  rmSync(folder, { recursive: true });
+  return { ...run, recording };
+}
+
+async function listSmallCases() {
+  const { output } = await runSuite([], { GGML_VK_FORCE_MAX_BUFFER_SIZE: '1' });
+  console.log(output.match(/ggml_vulkan: \d+ = .*/)?.[0]);
+  const names = output.match(/(?<=^ +)\w+\(.*\)(?=: not supported)/gm) ?? [];
+  if (names.length === 0) throw new Error(`The suite lists no case:\n${output.slice(-2000)}`);
+  return [...new Set(names)].filter((name) => !SLOW_CASE.test(name)).sort();
+}
+
+function evenSample(names, size) {
+  return Array.from({ length: size }, (_, n) => names[Math.floor((n * names.length) / size)]);
+}
+
+function describeWork(cases, { passed, recording }) {
+  const events = recording
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const compiles = events.filter(({ event }) => event === 'compiled').length;
+  const { submissions, waits, allocations } = events.findLast(({ event }) => event === 'totals');
+  const ops = new Set(cases.map((name) => name.split('(')[0])).size;
+  if (cases.length > 0) console.log(`${cases.length} cases of ${ops} ops`);
+  console.log(
+    `${passed} passed, with ${compiles} pipelines, ${submissions} submissions, ${waits} waits ` +
+      `and ${allocations} allocations in ${Math.round(recording.length / 1024)} KiB of events`,
+  );
+}
+
+/** Of the geometric mean, by resampling the pairs. */
+function describeRatios(ratios) {
+  const logs = ratios.map(Math.log);
+  const random = xoroshiro128plus(1);
+  const resample = () => logs.map(() => logs[uniformInt(random, 0, logs.length - 1)]);
+  const means = Array.from({ length: 10_000 }, () => mean(resample()));
+  const added = (log) => `${(100 * Math.expm1(log)).toFixed(2)}%`;
+  const [low, high] = quantile(means, [0.025, 0.975]);
+  console.log(
+    `Over ${logs.length} pairs the recorder adds ${added(mean(logs))} ` +
+      `(95% interval ${added(low)} to ${added(high)}, median ${added(median(logs))})`,
+  );
+}
+
+async function compareTimes(cases) {
+  // It fills the driver's shader cache, which would otherwise count against whoever goes first.
+  const first = await runRecorded(cases);
+  if (first.passed === 0) throw new Error(`No case passed:\n${first.output.slice(-2000)}`);
+  describeWork(cases, first);
+  const deadline = performance.now() + 1000 * Number(options.seconds);
+  const ratios = [];
+  while (performance.now() < deadline) {
+    const early = ratios.length % 2 === 0 ? await runSuite(cases) : null;
+    const recorded = await runRecorded(cases);
+    const plain = early ?? (await runSuite(cases));
+    ratios.push(recorded.seconds / plain.seconds);
+    const [without, under] = [plain, recorded].map(
+      ({ seconds, passed }) => `${seconds.toFixed(3)} s (${passed} passed)`,
+    );
+    console.log(`plain ${without}, recorded ${under}`);
+  }
+  if (ratios.length > 0) describeRatios(ratios);
+}
+
+function messagesIn({ output, passed }, title) {
+  // The loader reports its layers from the driver upwards.
+  const layers = output.match(/(?<=Insert instance layer "?)VK_LAYER_\w+/g) ?? [];
+  if (!layers.includes(VALIDATION)) throw new Error('The validation layer is not installed.');
+  const ids = new Set(output.match(/(?<=Validation [\w ]+: \[ )\S+/g));
+  console.log(`${title}, from the driver up: ${layers.join(', ')}`);
+  console.log(`  ${passed} passed; messages: ${[...ids].sort().join(', ') || 'none'}`);
+  return ids;
+}
+
+/** Validation lies beneath the recorder, where it sees the calls that the recorder makes. */
+async function compareValidation(cases) {
+  const env = { VK_LOADER_DEBUG: 'layer', VK_INSTANCE_LAYERS: VALIDATION };
+  const before = messagesIn(await runSuite(cases, env), 'Without the recorder');
+  const after = messagesIn(await runRecorded(cases, env, [VALIDATION]), 'With it');
+  const added = [...after].filter((id) => !before.has(id));
+  console.log(`New validation messages: ${added.join(', ') || 'none'}`);
+  if (added.length > 0) process.exitCode = 1;
+}
+
+const names = await listSmallCases();
+if (Number(options.seconds) > 0) await compareTimes(evenSample(names, Number(options.cases)));
+if (Number(options.validated) > 0)
+  await compareValidation(evenSample(names, Number(options.validated)));

@@ -10,9 +10,10 @@ import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { inSomeLab, type Venue } from '../lab/venue.ts';
-import { follow } from '../runs/follow.ts';
+import { follow, followRun } from '../runs/follow.ts';
 import { addNames, addSuites, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { terminalStyle } from '../runs/report.ts';
+import type { ShaderFlags } from '../saved-shaders.ts';
 import { resolveSource, type Source } from '../source/source.ts';
 import { uploadHistory } from '../source/upload.ts';
 import { addSuiteOptions } from '../suite-options.ts';
@@ -54,21 +55,22 @@ async function bisect(flags: BisectFlags): Promise<void> {
   const named = namedLab(process.env);
   const signal = interruption();
   const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
-  const source = await resolveSource(
-    { repo: flags.repo, base: flags.good, head: flags.bad },
-    around,
-  );
+  const { repo, good: base, bad: head } = flags;
+  const source = await resolveSource({ repo, base, head }, around);
   try {
-    const bisection = await inSomeLab(named, signal, (venue) => bisectIn(venue, source, choices));
-    if (flags.json) console.log(JSON.stringify(bisection, null, 2));
-    else
-      console.log(
-        renderBisection(bisection, flags.markdown ? 'markdown' : 'terminal', terminalStyle()),
-      );
+    const bisection = await inSomeLab(named, signal, (venue) =>
+      bisectIn(venue, source, choices, flags),
+    );
+    console.log(reportOf(bisection, flags));
     process.exitCode = exitCodeOf(bisection.causes.map(({ blame }) => blame));
   } finally {
     await source.scratch.remove();
   }
+}
+
+function reportOf(bisection: Bisection, { json, markdown }: BisectFlags): string {
+  if (json) return JSON.stringify(bisection, null, 2);
+  return renderBisection(bisection, markdown ? 'markdown' : 'terminal', terminalStyle());
 }
 
 function readChoices(flags: BisectFlags): Choices {
@@ -80,7 +82,12 @@ function readChoices(flags: BisectFlags): Choices {
   return { suite, env, options: { ...options, repeats: flags.repeats } };
 }
 
-async function bisectIn(venue: Venue, source: Source, choices: Choices): Promise<Bisection> {
+async function bisectIn(
+  venue: Venue,
+  source: Source,
+  choices: Choices,
+  flags: ShaderFlags,
+): Promise<Bisection> {
   const { lab, signal } = venue;
   const { repository } = source;
   const [good, bad] = [source.base.commit ?? '', source.head.commit ?? ''];
@@ -89,7 +96,7 @@ async function bisectIn(venue: Venue, source: Source, choices: Choices): Promise
   // This call is seen through even after Ctrl-C: its reply has the id to cancel it by.
   const { id, commits, steps } = await lab.startBisection(repository, { good, bad, ...choices });
   console.error(`Bisection ${id}: ${count(commits, 'commit')} of ${repository}`);
-  await venue.own(steps[0]?.runId ?? '');
+  await followRun(venue, steps[0]?.runId ?? '', flags);
   return follow(venue, {
     noun: 'bisection',
     id,

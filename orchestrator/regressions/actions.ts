@@ -72,12 +72,10 @@ export function acknowledge(lab: Lab, id: string, note: string, by: string): Pro
   });
 }
 
-/** Searches anew, between the same commits, wherever a regression still shows. */
+/** Searches anew, between the same commits, on each target that showed a regression. */
 export async function bisectAgain(lab: Lab, id: string, startedBy: string): Promise<void> {
   await onUnfixed(lab, id, async ({ tx }, record) => {
-    const sightings = await tx.sighting.findMany({
-      where: { regressionId: record.id, fixedAt: null },
-    });
+    const sightings = await tx.sighting.findMany({ where: { regressionId: record.id } });
     const byBisection = groupBy(sightings, ({ bisectionId }) => bisectionId);
     const ids = [...byBisection.keys()].filter((key) => key !== null);
     const earlier = await tx.bisection.findMany({ where: { id: { in: ids } } });

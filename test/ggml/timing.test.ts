@@ -5,23 +5,15 @@ import { dataFolder } from '../../cli/installation.ts';
 import { prepareSample } from '../../cli/setup/sample.ts';
 import { git } from '../support/git.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
-
-const STORE = 'data_d[row] =';
-
-/** Xorshift never reaches zero, which no compiler knows. */
-const SLOW_STORE = `uint s = row + 1;
-            for (uint k = 0; k < 6000; ++k) { s ^= s << 13; s ^= s >> 17; s ^= s << 5; }
-            data_d[row + uint(s == 0)] =`;
+import { SHADERS, slowDownArgmax } from './edits.ts';
 
 test('a shader that is slowed on purpose is slower, and its neighbours are not', async () => {
   const sample = await prepareSample(dataFolder(process.env));
   const checkout = join(await scratchFolder(), 'mine');
   await git(join(checkout, '..'), 'clone', '--quiet', sample.repo, 'mine');
   await git(checkout, 'checkout', '--quiet', sample.base);
-  const shader = join(checkout, 'src', 'ggml-vulkan', 'vulkan-shaders', 'argmax.comp');
-  const source = await readFile(shader, 'utf8');
-  expect(source).toContain(STORE);
-  await writeFile(shader, source.replace(STORE, SLOW_STORE));
+  const shader = join(checkout, SHADERS, 'argmax.comp');
+  await writeFile(shader, slowDownArgmax(await readFile(shader, 'utf8')));
 
   // The smallest cases: on a software device the others take many seconds a sample.
   const smallest = String.raw`\[32,10,|\[65,1,1,1\],dim=[12],`;

@@ -54,7 +54,6 @@ export function leadsOf(report: NightReport): Lead[] {
   const groups = groupBy(clues, ({ complaint: { kind, name }, good, since }) =>
     [name === '' && kind, good, since?.jobId].join(),
   );
-  const slower = result.timings.filter((it) => it.result === 'slower').map(({ name }) => name);
   return [...groups.values()].map((group) => {
     const [{ good, since }] = group;
     const complaints = group.map(({ complaint }) => complaint);
@@ -64,7 +63,7 @@ export function leadsOf(report: NightReport): Lead[] {
       confirmed: group.filter((it) => it.confirmed).map(({ complaint }) => complaint.name),
       neighbours: needNeighbours(result, complaints),
       differences: differencesSince(since, news),
-      behindReference: good === base ? [] : slower,
+      behindReference: good === base ? [] : confirmedSlower(result),
     };
   });
 }
@@ -99,14 +98,16 @@ function isMereFlake({ now, head }: WorseCase, differences: Difference[]): boole
   return now === 'flaky' && (head.failures < 2 || differences.length === 0);
 }
 
-function timingClues({ news, base }: NightReport): Clue[] {
+function timingClues({ news, result, base }: NightReport): Clue[] {
+  const slower = confirmedSlower(result);
   return worstSlowdowns(news.slower).map((proposal) => {
     const since = news.landmarks[proposal.lastGood ?? ''] ?? null;
-    return {
-      complaint: slowdownOf(proposal),
-      good: since?.commit ?? base,
-      since,
-      confirmed: false,
-    };
+    const good = since?.commit ?? base;
+    const confirmed = good === base && slower.includes(proposal.name);
+    return { complaint: slowdownOf(proposal), good, since, confirmed };
   });
+}
+
+function confirmedSlower({ timings }: JobResult): string[] {
+  return timings.filter(({ result }) => result === 'slower').map(({ name }) => name);
 }

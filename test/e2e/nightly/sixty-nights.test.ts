@@ -71,4 +71,14 @@ test.each(QUEUE_BACKENDS)('60 nights over two replicas on %s queues', async (bac
   expect((await lab.nights()).nights.toReversed()).toMatchObject(expected);
   const runs = await lab.sql(`SELECT id FROM "Run" WHERE trigger = 'nightly'`);
   expect(runs).toHaveLength(60 - missed.length);
+
+  // ROLL broke while the lab was down, so its commit never had a night of its own.
+  const records = Object.entries(BROKEN).map(([op, { from }]) => ({
+    title: `3 cases of \`${op}\` fail`,
+    state: 'fixed',
+    blame: { kind: 'commit', commit: { id: commits[from] } },
+  }));
+  await eventually(async () =>
+    expect((await lab.regressions()).toReversed()).toMatchObject(records),
+  );
 });

@@ -2,6 +2,7 @@ import { mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
+import { opOf } from '../../../core/cases/case.ts';
 import { startOrchestrator } from '../../../orchestrator/orchestrator.ts';
 import { connectBackend } from '../../../orchestrator/queues/backend.ts';
 import { openQueues } from '../../../orchestrator/queues/queues.ts';
@@ -9,6 +10,7 @@ import { GEFORCE } from '../../support/fleet.ts';
 import { commit, git } from '../../support/git.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate } from '../../support/simulation.ts';
+import { noisyTimes, simulateTiming } from '../../support/timing-simulation.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 import { eventually, gitFolder, startLab } from '../test-lab.ts';
 
@@ -23,9 +25,14 @@ export function configOf(nightly = {}, rest = {}) {
   return JSON.stringify({ nightly: { ...plain, ...nightly }, ...rest }, null, 1);
 }
 
-/** What a commit's program does: the ops that give wrong results, and whether it builds at all. */
+/** What a commit's program does, by op, and whether it builds at all. */
 export interface Behaviour {
   broken?: string[];
+  /** These give a wrong result two times in five. */
+  flaky?: string[];
+  unsupported?: string[];
+  /** How many times as long these take. */
+  slow?: Record<string, number>;
   builds?: boolean;
 }
 
@@ -69,12 +76,24 @@ export async function startNightLab({
     /** Starts a night now, and gives its run when that has ended. */
     night: async (request = {}) => lab.finished(await nightLab.startNight(request)),
 
+    /** Waits until a night has been followed up, and gives the records that it touched. */
+    findings: ({ id }) =>
+      eventually(async () => {
+        const { body } = await lab.call(`GET /api/runs/${id}/regressions`);
+        expect(body.settled).toBe(true);
+        return body.regressions;
+      }),
+
+    regressions: async (query = '') =>
+      (await lab.call(`GET /api/regressions${query}`)).body.regressions,
+
     /** What an agent would record of a lease. `machine` adds what its device gets wrong itself. */
     evidenceOf: ({ spec }, machine = {}) => evidenceOf(spec, behaviours, machine),
 
     /** An agent that does all that it is given until it is stopped. `machine` may change meanwhile. */
     async serve(device = GEFORCE, machine = {}, agent?) {
       agent ??= await lab.enrol([device], device.name);
+      agent.profile.suites = ['ops', 'timing'];
       const stopping = new AbortController();
       const serving = serveUntil(
         agent,
@@ -86,7 +105,12 @@ export async function startNightLab({
         await serving;
       };
       onTestFinished(stop);
-      return { stop, resume: () => nightLab.serve(device, machine, agent) };
+      /** For an agent that has been stopped. */
+      const doOne = async () => {
+        const lease = await agent.lease();
+        await lease.complete(nightLab.evidenceOf(lease, machine));
+      };
+      return { stop, doOne, resume: () => nightLab.serve(device, machine, agent) };
     },
 
     /** Another orchestrator on the same database, queues, mirrors and logs. */
@@ -140,7 +164,7 @@ const BUILD_FAILURE = {
   advice: [],
 };
 
-function evidenceOf(spec, behaviours: Map<string, Behaviour>, { broken = [], environment = {} }) {
+function evidenceOf(spec, behaviours: Map<string, Behaviour>, { environment = {}, ...machine }) {
   const sides = ['base', 'head'].map((side) => ({ side, ...behaviours.get(spec[side].commit) }));
   const prepared = sides.flatMap(({ side, builds = true }) => {
     const failure = builds ? null : BUILD_FAILURE;
@@ -150,11 +174,33 @@ function evidenceOf(spec, behaviours: Map<string, Behaviour>, { broken = [], env
     ];
   });
   if (sides.some(({ builds }) => builds === false)) return prepared;
-  const [base, head] = sides.map((side) => {
-    const fails = (op) => [...broken, ...(side.broken ?? [])].includes(op);
-    return {
-      cases: OPS.flatMap((op) => casesOf(op, 3, () => (fails(op) ? { does: 'fail' } : {}))),
-    };
-  });
-  return [...prepared, ...simulate({ base, head, policy: spec.policy }).evidence];
+  const [base, head] = sides.map((side) => [side, machine]);
+  const { policy, suite } = spec;
+  const { evidence } =
+    suite === 'ops'
+      ? simulate({ base: scriptOf(base), head: scriptOf(head), policy, seed: ++simulations })
+      : simulateTiming({ policy, ...timesOf({ base, head }) });
+  return [...prepared, ...evidence];
+}
+
+let simulations = 0;
+
+const SYMPTOMS = {
+  broken: { does: 'fail' },
+  flaky: { does: 'fail', rate: 0.4 },
+  unsupported: { does: 'unsupported' },
+};
+
+/** A side's behaviour and its machine's add up. */
+function scriptOf(behaviours: Behaviour[]) {
+  const symptomOf = (op) =>
+    Object.keys(SYMPTOMS).find((key) => behaviours.some((it) => it[key]?.includes(op)));
+  return { cases: OPS.flatMap((op) => casesOf(op, 3, () => SYMPTOMS[symptomOf(op)] ?? {})) };
+}
+
+function timesOf(sides: Record<string, Behaviour[]>) {
+  const noise = noisyTimes(++simulations, { noise: 0.002 });
+  const timeOf = (name, side) =>
+    sides[side].reduce((time, { slow }) => time * (slow?.[opOf(name)] ?? 1), noise(name, side));
+  return { cases: OPS.flatMap((op) => casesOf(op, 1)).map(({ name }) => name), timeOf };
 }

@@ -57,7 +57,7 @@ export const STATUSES = {
   failing: ['doubtful', 'equal', 'Known failures'],
   'seems-slower': ['doubtful', 'up', 'Seems slower'],
   'does-not-build': ['bad', 'ban', 'Does not build'],
-  away: ['doubtful', 'clock', 'Not tested'],
+  away: ['quiet', 'dot', 'Not tested'],
 
   // Regressions, and the steps of a bisection
   open: ['bad', 'cross', 'Open'],

@@ -1,4 +1,4 @@
-// Times the API calls of each of the dashboard's pages, on a year of generated history.
+// Times each of the dashboard's pages, at the API and in Chromium, on a year of generated history.
 //   npm run bench:dashboard -- [--runs N] [--days N] [--rounds N] [--keep FOLDER] [--serve]
 // With --serve it prints a link that signs in, and serves until Ctrl-C. With --keep the generated
 // lab stays in that folder, and is used again from there.
@@ -15,6 +15,7 @@ import { median, quantile } from 'simple-statistics';
 import { readLocalLab } from '../../orchestrator/local-lab.ts';
 import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
 import { generateLab, PATIENCE } from '../support/generated-lab/lab.ts';
+import { measureInBrowser } from './dashboard-browser.js';
 import { pagesOf } from './dashboard-pages.js';
 
 const LIMIT_MS = 200;
@@ -114,7 +115,11 @@ const postgres = await startPrivatePostgres(join(dataFolder, 'postgres'));
 try {
   const generated = await generateOnce(postgres.url, dataFolder);
   await withLab(postgres.url, dataFolder, async (lab) => {
-    if (!flags.serve) return report(await measure(await signIn(lab), pagesOf(generated)));
+    if (!flags.serve) {
+      report(await measure(await signIn(lab), pagesOf(generated)));
+      if (!(await measureInBrowser(lab, generated))) process.exitCode = 1;
+      return;
+    }
     await lab.vklab({ stdout: 'inherit' })`node dist/vklab.js dashboard`;
     await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   });

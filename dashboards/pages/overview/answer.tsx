@@ -19,7 +19,7 @@ interface AnswerProps {
 /** Whether the default branch is healthy on every GPU. */
 export function Answer({ repository, standings }: AnswerProps): ReactNode {
   const branch = repository.defaultBranch ?? repository.name;
-  const [status, title] = headlineOf(branch, standings);
+  const [status, title] = headlineOf(branch, standings.filter((it) => it.status !== 'away'));
   const kinds = [...groupBy(standings, (standing) => standing.status)];
   const tally = kinds.map(([kind, { length }]) => `${labelOf(kind)}: ${length}.`).join(' ');
   return (
@@ -41,7 +41,7 @@ function headlineOf(branch: string, standings: Standing[]): [StatusName, string]
     standings.length === 1 ? 'its one target' : `${length} of ${all}`;
   const bad = standings.filter(({ status }) => toneOf(status) === 'bad');
   if (bad.length > 0) return ['regression', `${branch} has regressed on ${among(bad)}`];
-  const unknown = standings.filter(({ status }) => status === 'unjudged' || status === 'away');
+  const unknown = standings.filter(({ status }) => status === 'unjudged');
   if (unknown.length > 0) return ['unjudged', `${branch} could not be judged on ${among(unknown)}`];
   const flawed = standings.filter(({ status }) => status !== 'healthy');
   if (flawed.length > 0) return ['failing', `${branch} has known trouble on ${among(flawed)}`];

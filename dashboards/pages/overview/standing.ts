@@ -29,7 +29,7 @@ export interface Sources {
   latest: TargetStatus[];
 }
 
-/** A target that sat out the nights of a week, as a variant on a rota may, is not being tested. */
+/** A variant on a rota may sit out a week. A target that is away for longer has left the config. */
 const AWAY_MS = 8 * 24 * 3_600_000;
 
 export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {

@@ -1,0 +1,11 @@
+import { chromium } from 'playwright-core';
+import which from 'which';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+
+/** The system's own Chromium, without a window. */
+export async function launchChromium() {
+  const executablePath = NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+  if (!executablePath) throw new Error('Chromium is missing. Run "vklab setup --for tests".');
+  return chromium.launch({ executablePath });
+}

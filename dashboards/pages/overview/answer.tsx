@@ -19,7 +19,10 @@ interface AnswerProps {
 /** Whether the default branch is healthy on every GPU. */
 export function Answer({ repository, standings }: AnswerProps): ReactNode {
   const branch = repository.defaultBranch ?? repository.name;
-  const [status, title] = headlineOf(branch, standings.filter((it) => it.status !== 'away'));
+  const [status, title] = headlineOf(
+    branch,
+    standings.filter((it) => it.status !== 'away'),
+  );
   const kinds = [...groupBy(standings, (standing) => standing.status)];
   const tally = kinds.map(([kind, { length }]) => `${labelOf(kind)}: ${length}.`).join(' ');
   return (

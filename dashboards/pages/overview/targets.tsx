@@ -73,7 +73,10 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
       columns={columns}
       rows={standings}
       keyOf={keyOfTrack}
-      most={Math.max(standings.filter(({ status }) => status !== 'healthy' && status !== 'away').length, 12)}
+      most={Math.max(
+        standings.filter(({ status }) => status !== 'healthy' && status !== 'away').length,
+        12,
+      )}
       footer={strips.length > 0 && <Legend />}
     />
   );

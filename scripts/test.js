@@ -6,7 +6,9 @@ const dataFolder = resolve(process.env.VKLAB_DATA_DIR || join(root, '.cache', 'v
 process.env.VKLAB_DATA_DIR = dataFolder;
 
 bootstrap();
-run(process.execPath, ['dist/vklab.js', 'setup', '--for', 'tests']);
+// Only the end-to-end tests are worth the download of a browser.
+const purpose = process.argv.includes('e2e') ? 'ci' : 'tests';
+run(process.execPath, ['dist/vklab.js', 'setup', '--for', purpose]);
 
 // Where the system has no glslc, tests with a data folder of their own need this one's.
 process.env.PATH += delimiter + join(dataFolder, 'tools', 'glslc');

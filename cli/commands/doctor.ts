@@ -8,7 +8,7 @@ import { dataFolder } from '../installation.ts';
 import { adviseOnGaps, type Coverage, describeGaps, surveyCoverage } from '../setup/coverage.ts';
 import { type Check, examine } from '../setup/examine.ts';
 import { purposeOption } from '../setup/purpose-option.ts';
-import type { Purpose } from '../setup/requirements.ts';
+import { isTesting, type Purpose } from '../setup/requirements.ts';
 import { hasApt, remedy } from '../setup/set-up.ts';
 
 interface Health {
@@ -54,7 +54,7 @@ async function checkHealth(purpose: Purpose, env: NodeJS.ProcessEnv): Promise<He
   const ready =
     checks.every(({ state }) => state === 'found') &&
     seen.deviceProblem === null &&
-    (purpose !== 'tests' || sandboxProblem === null);
+    (!isTesting(purpose) || sandboxProblem === null);
   return { ready, ...goal, requirements, ...seen, sandboxProblem };
 }
 

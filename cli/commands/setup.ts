@@ -12,7 +12,7 @@ import {
 import { findLacking, type Goal } from '../setup/examine.ts';
 import { type Machine, thisMachine } from '../setup/machine.ts';
 import { purposeOption } from '../setup/purpose-option.ts';
-import type { Purpose } from '../setup/requirements.ts';
+import { isTesting, type Purpose } from '../setup/requirements.ts';
 import { describePlan, setUpMachine } from '../setup/set-up.ts';
 
 interface SetupOptions {
@@ -78,7 +78,7 @@ async function wantsCurrentGlslc(
   { env, say }: Machine,
 ): Promise<boolean> {
   // The tests run on lavapipe, whatever else the machine has.
-  if (purpose === 'tests') return false;
+  if (isTesting(purpose)) return false;
   const gaps = describeGaps(await surveyCoverage(env, newProbe));
   if (gaps.length === 0) return false;
   for (const gap of gaps) say(gap);

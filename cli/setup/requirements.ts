@@ -18,8 +18,14 @@ import {
 import type { NewerPackage } from './newer-packages.ts';
 import type { SystemPackage } from './system-packages.ts';
 
-export const PURPOSES = ['lab', 'agent', 'tests'] as const;
+export const PURPOSES = ['lab', 'agent', 'tests', 'ci'] as const;
 export type Purpose = (typeof PURPOSES)[number];
+
+const TESTING: Purpose[] = ['tests', 'ci'];
+
+export function isTesting(purpose: Purpose): boolean {
+  return TESTING.includes(purpose);
+}
 
 export interface Requirement {
   name: string;
@@ -118,7 +124,7 @@ export const REQUIREMENTS: Requirement[] = [
   {
     name: 'lavapipe',
     why: 'runs shaders where there is no GPU',
-    purposes: ['lab', 'tests'],
+    purposes: ['lab', ...TESTING],
     applies: onLinux,
     detect: driver(/lvp_icd[^/]*\.json$/),
     apt: { name: 'mesa-vulkan-drivers' },
@@ -145,8 +151,8 @@ export const REQUIREMENTS: Requirement[] = [
   {
     name: 'PostgreSQL',
     why: 'keeps runs and queues',
-    purposes: ['lab', 'tests'],
-    applies: (purpose, env) => purpose === 'tests' || !env.DATABASE_URL,
+    purposes: ['lab', ...TESTING],
+    applies: (purpose, env) => isTesting(purpose) || !env.DATABASE_URL,
     detect: async () => foundAt(await findPostgresBinaries()),
     apt: { name: 'postgresql', service: 'postgresql' },
     elsewhere: `the PostgreSQL server, ${OLDEST_POSTGRES} or later, with pg_ctl on the PATH`,
@@ -154,7 +160,7 @@ export const REQUIREMENTS: Requirement[] = [
   {
     name: 'Redis',
     why: 'backs the queues in the tests',
-    purposes: ['tests'],
+    purposes: TESTING,
     detect: program('redis-server'),
     apt: { name: 'redis-server', service: 'redis-server' },
     elsewhere: 'Redis, or Valkey under the name redis-server',
@@ -162,7 +168,7 @@ export const REQUIREMENTS: Requirement[] = [
   {
     name: 'Chromium',
     why: 'drives the dashboard in the tests',
-    purposes: ['tests'],
+    purposes: ['ci'],
     detect: program('chromium', 'chromium-browser', 'google-chrome'),
     apt: { name: 'chromium' },
     elsewhere: 'Chromium or Chrome',
@@ -170,7 +176,7 @@ export const REQUIREMENTS: Requirement[] = [
   {
     name: 'clang-format',
     why: 'checks the format of native/',
-    purposes: ['tests'],
+    purposes: ['ci'],
     detect: program('clang-format'),
     apt: { name: 'clang-format' },
     elsewhere: 'clang-format',
@@ -178,7 +184,7 @@ export const REQUIREMENTS: Requirement[] = [
   {
     name: 'clang-tidy',
     why: 'lints native/',
-    purposes: ['tests'],
+    purposes: ['ci'],
     detect: program('clang-tidy'),
     apt: { name: 'clang-tidy' },
     elsewhere: 'clang-tidy',

@@ -34,6 +34,7 @@ std::string pciAddress(const Gpu& gpu) {
 
 std::vector<std::string> identify(const std::vector<Gpu>& gpus) {
     std::vector<std::string> plain;
+    plain.reserve(gpus.size());
     for (const Gpu& gpu : gpus) plain.push_back(uuidAndDriver(gpu));
 
     // Some drivers give all cards of a model one UUID. Their slots tell them apart, and failing

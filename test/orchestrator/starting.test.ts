@@ -21,6 +21,8 @@ describe('settings', () => {
       leaseSeconds: 60,
       deviceWaitSeconds: 600,
       logLevel: 'debug',
+      publicRead: false,
+      retention: { logDays: 30, runDays: 365 },
     });
   });
 

@@ -6,6 +6,6 @@ const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 /** The system's own Chromium, without a window. */
 export async function launchChromium() {
   const executablePath = NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
-  if (!executablePath) throw new Error('Chromium is missing. Run "vklab setup --for tests".');
+  if (!executablePath) throw new Error('Chromium is missing. Run "vklab setup --for ci".');
   return chromium.launch({ executablePath });
 }

@@ -3,17 +3,7 @@ import { join } from 'node:path';
 import which from 'which';
 import { scratchFolder } from './vklab.ts';
 
-const PROGRAMS = [
-  'git',
-  'c++',
-  'cmake',
-  'ninja',
-  'glslc',
-  'bwrap',
-  'redis-server',
-  'clang-format',
-  'clang-tidy',
-];
+const PROGRAMS = ['git', 'c++', 'cmake', 'ninja', 'glslc', 'bwrap', 'redis-server'];
 
 const APT_GET = `
 [ "$1" = update ] && exit 0

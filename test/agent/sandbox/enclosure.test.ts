@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { buildSides } from '../../../agent/bundles/builder.ts';
 import { warmTrees } from '../../../agent/bundles/bundle.ts';
+import { readCacheLimits } from '../../../agent/bundles/retention.ts';
 import { withEnclosure } from '../../../agent/sandbox/enclosure.ts';
 import { DEFAULT_LIMITS } from '../../../agent/sandbox/limits.ts';
 import { commit, fingerprint, git, writeFiles } from '../../support/git.ts';
@@ -36,7 +37,8 @@ async function createMachine() {
   const base = await treeWith(PROJECT);
   const machine = machineWith({ HOME: folder, XDG_CACHE_HOME: join(folder, 'cache') });
   const bundles = join(data, 'bundles');
-  const site = { folder: data, bundles, toolchain: { cmakeArgs: [] }, env: machine.env };
+  const toolchain = { cmakeArgs: [] };
+  const site = { folder: data, bundles, toolchain, env: machine.env, limits: readCacheLimits({}) };
 
   function enclose(work, limits = {}) {
     const containment = {

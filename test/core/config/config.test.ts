@@ -41,6 +41,7 @@ describe('parseConfig', () => {
     const config = parseConfig(FULL);
     expect(config).toStrictEqual({
       twins: [],
+      notices: { issues: false, labels: [] },
       timing: {},
       nightly: expect.objectContaining({ schedule: [], timezone: 'UTC' }),
       build: {

@@ -41,13 +41,13 @@ export class Graph {
     return line.reverse();
   }
 
-  /** What a merge brought into its first parent: where each branch had left off, and its tip. */
-  branchesOf(merge: string): { fork: string; tip: string }[] {
-    const [trunk, ...tips] = this.get(merge).parents;
+  /** What a merge brought into one of its parents: where each branch had left off, and its tip. */
+  branchesOf(merge: string, trunk: string): { fork: string; tip: string }[] {
+    const tips = this.get(merge).parents.filter((parent) => parent !== trunk);
     const merged = new Set([trunk]);
     // A set's iterator also visits what is added on the way.
     for (const id of merged) {
-      for (const parent of this.#nodes.get(id ?? '')?.parents ?? []) merged.add(parent);
+      for (const parent of this.#nodes.get(id)?.parents ?? []) merged.add(parent);
     }
     return tips.flatMap((tip) => {
       let fork = this.#nodes.get(tip);

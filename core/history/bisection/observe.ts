@@ -5,6 +5,7 @@ import { type Evidence, isOpsEvidence } from '../../protocol/evidence.ts';
 import { SIDES } from '../../protocol/job.ts';
 import type { CaseChange, Explanation, JobResult, SideRecord } from '../../protocol/result.ts';
 import type { Timing } from '../../protocol/timing.ts';
+import type { History } from '../../suites/ops/history.ts';
 import { ledgerOf } from '../../suites/ops/judge/admissible.ts';
 import type { SideLedger } from '../../suites/ops/ledger.ts';
 import { type Complaint, type Observation, type Reading, type Trial, UNCLEAR } from './trial.ts';
@@ -61,9 +62,16 @@ function readerOf(
     if (!head.program) return UNCLEAR;
     // A commit from before the case was written does not fail it.
     if (own === undefined) return FINE;
-    const { outcome } = head.historyOf(head.catalogue.idOf(own) ?? -1);
-    return readCase(kind, outcome, changes.get(own));
+    const history = head.historyOf(head.catalogue.idOf(own) ?? -1);
+    const reading = readCase(kind, history.outcome, changes.get(own));
+    return kind === 'lost-support' ? reading : { ...reading, ...mannerOf(history) };
   };
+}
+
+function mannerOf({ apart, 'in-batch': inBatch }: History): Pick<Reading, 'fatal'> {
+  const failures = apart.failures + inBatch.failures;
+  const deaths = apart.fatal + inBatch.fatal;
+  return failures > 0 && (deaths === 0 || deaths === failures) ? { fatal: deaths > 0 } : {};
 }
 
 function readCase(kind: Complaint['kind'], outcome: Outcome, change?: CaseChange): Reading {

@@ -1,8 +1,9 @@
 import { USUAL_TARGET } from '../../statistics/screen.ts';
 import { chooseCommit } from './choice.ts';
+import { mendersOf } from './menders.ts';
 import { MAX_TRIES, type Quest, type Seen, seenBetween, type Wish, wishFor } from './quest.ts';
 import { relevanceOf } from './relevance.ts';
-import { standingsOn } from './standings.ts';
+import { bearingOn, standingsOn } from './standings.ts';
 
 export type Answer =
   | { kind: 'commit'; id: string }
@@ -10,8 +11,10 @@ export type Answer =
   | { kind: 'range'; good: string; bad: string; why: 'skipped' | 'unconfirmed' | 'stopped' }
   | { kind: 'none'; why: 'good-fails' | 'good-unbuilt' | 'bad-passes' | 'unclear' };
 
-/** The next trial that a search needs, or its causes. Only a slowdown can have several. */
+/** The next trial that a search needs, or its causes. */
 export type Progress = Wish | Answer[];
+
+type Stretch = [from: string, to: string];
 
 export const isWish = (progress: Progress): progress is Wish => !Array.isArray(progress);
 
@@ -20,7 +23,7 @@ export function search(quest: Quest, good: string, bad: string, tries = MAX_TRIE
   const line = quest.graph.line(good, bad);
   const proof = seenBetween(quest, good, bad).find(isWorse);
   if (!proof || good === bad) return check(quest, { base: good, head: bad, window: line }, tries);
-  return narrow({ ...quest, complaint: { ...quest.complaint, size: proof.size } }, line);
+  return narrow({ ...quest, complaint: { ...quest.complaint, size: proof.size } }, line, proof);
 }
 
 function isWorse({ sign }: Seen): boolean {
@@ -41,14 +44,17 @@ function check(quest: Quest, ends: Omit<Wish, 'purpose' | 'repeats'>, tries: num
   return wishFor(quest, { ...ends, purpose: 'check' }, tries) ?? [{ kind: 'none', why: 'unclear' }];
 }
 
-function narrow(quest: Quest, line: string[]): Progress {
+function narrow(quest: Quest, line: string[], sought: Seen): Progress {
+  const bearing = { ...quest, seen: quest.seen.map((trial) => bearingOn(sought, trial)) };
   const places = new Map(line.map((id, place) => [id, place]));
-  const guilty = quest.seen.find(
+  const guilty = bearing.seen.find(
     (it) => isWorse(it) && places.get(it.head) === (places.get(it.base) ?? Number.NaN) + 1,
   );
-  if (guilty) return followUp(quest, line, guilty, blame(quest, guilty));
+  if (guilty) {
+    return pastMending(quest, line, guilty) ?? followUp(quest, line, guilty, blame(quest, guilty));
+  }
 
-  const standings = standingsOn(line, quest);
+  const standings = standingsOn(line, bearing);
   const firstBad = line.findIndex((id) => ['proven', 'bad'].includes(standings.get(id) ?? ''));
   const lastGood = line.slice(0, firstBad).findLastIndex((id) => standings.get(id) === 'good');
   const window = line.slice(Math.max(lastGood, 0), firstBad + 1);
@@ -60,7 +66,7 @@ function narrow(quest: Quest, line: string[]): Progress {
       skipped: standings.get(id) === 'skipped',
     })),
   );
-  const proof = seenBetween(quest, base, head).find(isWorse);
+  const proof = seenBetween(bearing, base, head).find(isWorse);
   if (proof && !candidate) {
     return followUp(quest, line, proof, [{ kind: 'range', good: base, bad: head, why: 'skipped' }]);
   }
@@ -87,10 +93,24 @@ function trySuspect(quest: Quest, window: string[]): Wish | null {
   return wishes[0] ?? null;
 }
 
+/** A culprit whose harm was undone is not why the bad commit is bad. Null if none is seen to be. */
+function pastMending(quest: Quest, line: string[], { base, head }: Seen): Progress | null {
+  for (const mender of mendersOf(quest.graph, line, head)) {
+    const wish = wishFor(quest, { purpose: 'check', base, head: mender, window: line }, 1);
+    if (wish) return wish;
+    if (!seenBetween(quest, base, mender).some(({ sign }) => sign === 'fine')) continue;
+    const [good = '', bad = ''] = [line[0], line.at(-1)];
+    const earlier: Stretch[] = quest.complaint.kind === 'slowdown' ? [[good, base]] : [];
+    const found = causesIn(quest, [...earlier, [mender, bad]], MAX_TRIES);
+    if (isWish(found) || found.length > 0) return found;
+    return [{ kind: 'range', good, bad, why: quest.exhausted ? 'stopped' : 'unconfirmed' }];
+  }
+  return null;
+}
+
 /** A merge is to blame itself only if the branch that it brought in was sound. */
 function blame(quest: Quest, { base, head }: Seen): Progress {
-  const isIntoTrunk = quest.graph.get(head).parents[0] === base;
-  for (const { fork, tip } of isIntoTrunk ? quest.graph.branchesOf(head) : []) {
+  for (const { fork, tip } of quest.graph.branchesOf(head, base)) {
     const within = search(quest, fork, tip);
     if (isWish(within) || within.some(isCause)) return within;
   }
@@ -101,21 +121,27 @@ function isCause({ kind }: Answer): boolean {
   return kind !== 'none';
 }
 
-/** Slowdowns add up. If the one that was found leaves some of the loss unexplained, there are more. */
+/** Adds the causes that the one which was found does not stand for. */
 function followUp(quest: Quest, line: string[], proof: Seen, found: Progress): Progress {
-  const { kind, size } = quest.complaint;
-  const isExplained = kind !== 'slowdown' || Math.log(size / proof.size) < USUAL_TARGET;
-  if (isWish(found) || isExplained) return found;
-  const answers = [...found];
-  const rest = [
-    [line[0], proof.base],
-    [proof.head, line.at(-1)],
-  ];
-  for (const [from, to] of rest) {
-    if (!from || !to || from === to) continue;
-    const more = search(quest, from, to, 1);
-    if (isWish(more)) return more;
-    answers.push(...more.filter(isCause));
+  if (isWish(found)) return found;
+  const more = causesIn(quest, unexplained(quest, line, proof), 1);
+  return isWish(more) ? more : [...found, ...more];
+}
+
+/** Slowdowns add up, and a crash may hide a result that had gone wrong before it. */
+function unexplained({ complaint }: Quest, line: string[], proof: Seen): Stretch[] {
+  const before: Stretch = [line[0] ?? '', proof.base];
+  const after: Stretch = [proof.head, line.at(-1) ?? ''];
+  if (complaint.kind !== 'slowdown') return proof.fatal ? [before] : [];
+  return Math.log(complaint.size / proof.size) < USUAL_TARGET ? [] : [before, after];
+}
+
+function causesIn(quest: Quest, stretches: Stretch[], tries: number): Progress {
+  const answers: Answer[] = [];
+  for (const [from, to] of stretches.filter(([from, to]) => from !== to)) {
+    const found = search(quest, from, to, tries);
+    if (isWish(found)) return found;
+    answers.push(...found.filter(isCause));
   }
   return answers;
 }

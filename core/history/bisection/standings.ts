@@ -4,6 +4,15 @@ import type { Complaint } from './trial.ts';
 /** Only `proven` is beyond chance. The others steer the search, and a later trial may undo them. */
 export type Standing = 'proven' | 'bad' | 'good' | 'skipped';
 
+/**
+ * A trial as it bears on the failure that is sought. A wrong result is not that crash, and a crash
+ * hides whether the result would be wrong.
+ */
+export function bearingOn({ fatal }: Seen, trial: Seen): Seen {
+  if (fatal === undefined || trial.fatal === undefined || trial.fatal === fatal) return trial;
+  return { ...trial, sign: fatal ? 'fine' : 'unclear', size: 0 };
+}
+
 /** What the trials so far make of the commits of a line. */
 export function standingsOn(line: string[], quest: Quest): Map<string, Standing> {
   const { complaint, seen, unbuilt } = quest;

@@ -28,6 +28,8 @@ export const readingSchema = z.object({
   sign: z.enum(['worse', 'suspect', 'fine', 'base-too', 'unclear']),
   /** As a complaint's. It is base's under `base-too`, and else head's. */
   size: z.number(),
+  /** Whether head's failures were all crashes and hangs, or none was. Absent if neither holds. */
+  fatal: z.boolean().optional(),
 });
 export type Reading = z.infer<typeof readingSchema>;
 

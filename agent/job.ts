@@ -97,7 +97,7 @@ async function prepare(
   // Pinned only now, since devices can move in the minutes that a build takes.
   const pin = await pinDevice({ probe, transport, deviceId, env: spec[side].env, signal });
   const { device, loader, env, backend } = pin;
-  const build = built.bundle?.facts;
+  const build = built.bundle ? built.bundle.facts : built.facts;
   const environment = await describeEnvironment({ transport, host, env, device, loader, build });
   await record({ type: 'environment', side, environment });
   await record({ type: 'build', side, ...describeBuild(built, device) });

@@ -1,7 +1,7 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Finding } from '../../core/diagnosis/finding.ts';
-import { readBuildFacts } from './build-facts.ts';
+import { type BuildFacts, readBuildFacts } from './build-facts.ts';
 import { type Bundle, saveBundle } from './bundle.ts';
 import { type Compilation, compile } from './compile.ts';
 import type { GitContext } from './git.ts';
@@ -16,7 +16,8 @@ export interface TreeBuild extends Omit<Compilation, 'cmakeFiles'> {
 }
 
 export type Built =
-  { bundle: Bundle; cached: boolean } | { bundle: null; failure: Finding; seconds: number };
+  | { bundle: Bundle; cached: boolean }
+  | { bundle: null; failure: Finding; seconds: number; facts: BuildFacts };
 
 /** Builds a tree into a bundle. It trusts nothing that the build leaves in the workspace. */
 export async function buildTree(build: TreeBuild): Promise<Built> {
@@ -26,12 +27,12 @@ export async function buildTree(build: TreeBuild): Promise<Built> {
   await checkOut(workspace, repository, tree);
   const failure = await compile({ ...build, cmakeFiles: await cmakeFilesKey(repository, tree) });
   const seconds = Math.round(performance.now() - started) / 1000;
-  if (failure) return { bundle: null, failure, seconds };
   // This runs programs that the build chose, so `bin` is looked at only afterwards.
   const facts = await readBuildFacts(workspace.build, transport);
+  if (failure) return { bundle: null, failure, seconds, facts };
   for (const target of targets) {
     if (await hasProgram(workspace, target)) continue;
-    return { bundle: null, failure: missingProgram(target), seconds };
+    return { bundle: null, failure: missingProgram(target), seconds, facts };
   }
   const shaders = await indexShaders(workspace.build);
   const bundle = await saveBundle(workspace, bundleFolder, { tree, seconds, facts, shaders });

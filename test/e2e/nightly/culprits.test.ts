@@ -1,6 +1,9 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bisectionSchema } from '../../../core/protocol/bisection.ts';
 import { BACKEND_SOURCE, EDITS, MINI_CASES, SCALE_SHADER } from '../../support/mini-ggml.ts';
+import { scratchFolder } from '../../support/vklab.ts';
 import { createBench, expectRefusal, urlOf } from '../lab/bench.ts';
 
 const bench = await createBench();
@@ -16,6 +19,14 @@ const LATENT_BUG = {
       '$&\n    if (node.op == GGML_OP_ROLL && getenv("MESA_NO_ERROR")) d[0] += 100;',
     ),
 };
+
+const STRICTER_COMPILER = `#!/bin/sh
+case "$*" in
+  --version) echo 'c++ 99' ;;
+  *' -c '*/source/*) echo 'ggml.h:1:1: error: this is no longer allowed' >&2; exit 1 ;;
+  *) exec c++ "$@" ;;
+esac
+`;
 
 const { commit: good } = await repo.commit(LATENT_BUG);
 await repo.commit({ 'README.md': 'Tiny.' });
@@ -36,6 +47,15 @@ test('a night names the commit, and the next one on that commit the environment'
   expect(second.stdout).toMatch(/Open: 4 cases of ROLL fail.*The environment is to blame/s);
   expect(second.stdout).toMatch(/env\.MESA_NO_ERROR\W+unset\W+1/);
   expect(second.stdout).not.toMatch(/Commit \w+ is to blame/);
+});
+
+test('a compiler that can no longer build the last good commit is to blame', async () => {
+  const compiler = join(await scratchFolder(), 'c++');
+  await writeFile(compiler, STRICTER_COMPILER, { mode: 0o755 });
+  const env = { MESA_NO_ERROR: '1', CXX: compiler };
+  const { stdout, stderr } = await vklab(['run', '--nightly'], env).ending;
+  expect(stdout, stderr).toMatch(/Open: The build fails.*The environment is to blame/s);
+  expect(stdout).toMatch(/build\.compiler.*c\+\+ 99/);
 });
 
 test('vklab bisect steps over a commit that does not build, in an embedded lab', async () => {

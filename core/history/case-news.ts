@@ -5,15 +5,15 @@ import type { Advance } from './turns.ts';
 
 export type CaseNews = Pick<News, 'worse' | 'better' | 'renamed'>;
 
-/**
- * What a night's turns mean. `changes` are those of its job, and `lastRun` gives the job that last
- * ran the case with a number.
- */
-export function caseNewsOf(
-  { names, turns }: Advance,
-  changes: CaseChange[],
-  lastRun: (caseNumber: number) => string | null,
-): CaseNews {
+/** What a track's earlier nights say of cases, by their numbers. */
+export interface Past {
+  /** The job that last ran it. */
+  lastRun: (caseNumber: number) => string | null;
+  flakedLately: Set<number>;
+}
+
+/** What a night's turns mean. `changes` are those of its job. */
+export function caseNewsOf({ names, turns }: Advance, changes: CaseChange[], past: Past): CaseNews {
   const nameOf = (number: number): string => names[number] ?? '';
   const byName = new Map(turns.map((turn) => [nameOf(turn.caseNumber), turn]));
   const renames = turns.flatMap(({ formerNumber, caseNumber, before }) =>
@@ -34,8 +34,9 @@ export function caseNewsOf(
     if (!isWorse(before, now, change)) return [];
     // A job has no change for a case that neither side supports.
     const records = head ? { head, base } : { head: UNSUPPORTED, base: UNSUPPORTED };
-    const lastGood = lastRun(formerNumber ?? caseNumber);
-    return [{ name, before, now, kind, change, ...records, lastGood }];
+    const lastGood = past.lastRun(formerNumber ?? caseNumber);
+    const flakedLately = past.flakedLately.has(formerNumber ?? caseNumber);
+    return [{ name, before, now, kind, change, ...records, lastGood, flakedLately }];
   });
   return { worse, better, renamed };
 }

@@ -26,6 +26,8 @@ export interface WorseCase {
   base: SideRecord | null;
   /** The job of the last night that ran it, among `landmarks`. Null on a track's first night. */
   lastGood: string | null;
+  /** It flaked on one of the track's recent nights. */
+  flakedLately: boolean;
 }
 
 /** A case that passes again, or that went wrong and is gone (`absent`). */

@@ -9,6 +9,9 @@ import { insertRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point, Track } from '../store/generated/client.ts';
 
+/** A flake that has not shown for this many is taken to have gone. */
+const RECENT_NIGHTS = 30;
+
 /** Stores how a point's cases differ from what its track knew. `earlier` are its tested points. */
 export async function recordCases(
   tx: Transaction,
@@ -37,7 +40,16 @@ export async function recordCases(
   });
   await insertRows(tx, 'Turn', turns);
   await recordSupport(tx, point, night, earlier.length === 0);
-  return caseNewsOf(night, changes, (number) => lastRun(number)?.jobId ?? null);
+  return caseNewsOf(night, changes, {
+    lastRun: (number) => lastRun(number)?.jobId ?? null,
+    flakedLately: await flakedOn(tx, earlier.slice(-RECENT_NIGHTS)),
+  });
+}
+
+async function flakedOn(tx: Transaction, points: Point[]): Promise<Set<number>> {
+  const where = { flake: { not: null }, pointId: { in: points.map(({ id }) => id) } };
+  const flaked = await tx.turn.groupBy({ by: ['caseNumber'], where });
+  return new Set(flaked.map(({ caseNumber }) => caseNumber));
 }
 
 async function knownNames(tx: Transaction, repositoryName: string): Promise<string[]> {

@@ -93,8 +93,8 @@ export async function bisectAgain(lab: Lab, id: string, startedBy: string): Prom
       const where = { id: { in: own.map((sighting) => sighting.id) } };
       await tx.sighting.updateMany({ where, data: { bisectionId: again.id } });
     }
-    const unblamed = { id: record.id, causeKey: null };
-    await tx.regression.updateMany({ where: unblamed, data: { blame: SEARCHING } });
+    const unblamed = { id: record.id, blame: { path: ['kind'], equals: 'unknown' } };
+    await tx.regression.updateMany({ where: unblamed, data: { blame: SEARCHING, causeKey: null } });
   });
   await requestBisecting(lab);
 }

@@ -47,7 +47,7 @@ export async function fileCauses(desk: Desk, bisectionId: string, causes: Cause[
     for (const { id } of sightings) filed.add(id);
     await file(
       desk,
-      blame.kind === 'unknown' ? await unexplained(desk, sightings) : sightings,
+      blame.kind === 'unknown' ? await unexplained(desk, sightings, blame) : sightings,
       blame,
     );
   }
@@ -55,10 +55,13 @@ export async function fileCauses(desk: Desk, bisectionId: string, causes: Cause[
 
 /**
  * Those of a fruitless search's sightings that need a record which says so. One that was never
- * confirmed is forgotten. One stays where it is if its cause is known from elsewhere, or may yet be.
+ * confirmed is forgotten. One stays where it is if its cause is known from elsewhere, or may yet be,
+ * unless the search has ruled that out.
  */
-async function unexplained({ tx }: Desk, sightings: Sighting[]): Promise<Sighting[]> {
+async function unexplained({ tx }: Desk, sightings: Sighting[], blame: Blame): Promise<Sighting[]> {
   await tx.sighting.deleteMany({ where: { id: idsOf(sightings), regressionId: null } });
+  const confirmed = sightings.filter(({ regressionId }) => regressionId !== null);
+  if (causeKeyOf(blame) !== null) return confirmed;
   const covered = await tx.sighting.findMany({
     where: {
       regressionId: { in: recordsOf(sightings) },
@@ -67,7 +70,7 @@ async function unexplained({ tx }: Desk, sightings: Sighting[]): Promise<Sightin
   });
   const keyOf = (sighting: Sighting): string => `${sighting.regressionId} ${symptomOf(sighting)}`;
   const staying = new Set(covered.map(keyOf));
-  return sightings.filter((it) => it.regressionId !== null && !staying.has(keyOf(it)));
+  return confirmed.filter((it) => !staying.has(keyOf(it)));
 }
 
 function recordsOf(sightings: Sighting[]): string[] {

@@ -38,6 +38,7 @@ export async function noteFixes(desk: Desk, news: News, result: JobResult | null
 
 function fixTest(news: News, result: JobResult | null): (sighting: Sighting) => boolean {
   const better = new Map(news.better.map((it) => [it.name, it]));
+  const worse = new Map(news.worse.map(({ name, now }) => [name, now]));
   const survived =
     result !== null && result.counts.passed > 0 && !result.explanations.some(isDeath);
   return ({ watch, kind, name }) => {
@@ -46,6 +47,8 @@ function fixTest(news: News, result: JobResult | null): (sighting: Sighting) => 
     if (kind === 'build') return news.build?.now === 'mended';
     if (kind === 'slowdown') return news.recovered.includes(name);
     if (name === '') return survived;
+    // A case that is switched off no longer fails, and one that fails is supported again.
+    if (worse.has(name)) return (worse.get(name) === 'unsupported') !== (kind === 'lost-support');
     const { before, now } = better.get(name) ?? {};
     // One pass says little of a failure that comes and goes. A recheck settles that.
     return now === 'absent' || (now === 'passed' && kind !== 'intermittent' && before !== 'flaky');

@@ -3,7 +3,7 @@ import { groupBy } from '../../core/groups.ts';
 import { type Complaint, complaintSchema } from '../../core/history/bisection/trial.ts';
 import type { News } from '../../core/history/news.ts';
 import { rewritten } from '../../core/history/regressions/causes.ts';
-import { slowdownOf } from '../../core/history/regressions/complaints.ts';
+import { BLAMED, slowdownOf } from '../../core/history/regressions/complaints.ts';
 import { differencesSince, type Lead, leadsOf } from '../../core/history/regressions/leads.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import { jobSpecSchema } from '../../core/protocol/job.ts';
@@ -14,7 +14,8 @@ import type { Prisma, Sighting, Watch } from '../store/generated/client.ts';
 import { resultOf } from '../store/results.ts';
 import { atDesk, type Desk } from './desk.ts';
 import { file, openRecord } from './filing.ts';
-import { noteFixes, unfixedOn } from './fixes.ts';
+import { markFixed, noteFixes, unfixedOn } from './fixes.ts';
+import { orphansAmong } from './orphans.ts';
 import { type Span, spanOf } from './span.ts';
 import { requestBisecting } from './step.ts';
 
@@ -40,20 +41,39 @@ export async function takeInNews(lab: Lab, repository: string): Promise<void> {
 
 async function takeIn(intake: Intake): Promise<void> {
   const { tx, news } = intake;
-  const job = await tx.job.findUnique({ where: { id: news.tonight.jobId } });
-  // The changes that matter are in the news.
-  const result = job && resultOf({ ...job, changes: [] });
+  const job = await tx.job.findUnique({
+    where: { id: news.tonight.jobId },
+    // The other changes that matter are in the news.
+    include: { changes: { where: { change: { in: BLAMED } }, orderBy: { position: 'asc' } } },
+  });
+  const result = job && resultOf(job);
   await noteFixes(intake, news, result);
   const base = job && jobSpecSchema.parse(job.spec).base.commit;
   if (!result || !base) return;
-  const unfixed = await unfixedOn(intake, news);
-  const tracked = unfixed.filter(({ watch }) => watch === news.suite).map(asComplaint);
+  if (result.builds.head) await searchAnewForOrphans(intake, result.builds.head.failure === null);
+  const tracked = (await trackedBySuite(intake)).map(asComplaint);
   await recheck(intake, tracked);
   for (const lead of leadsOf({ news, result, base, tracked })) await follow(intake, lead);
   await blameDevice(intake);
 }
 
 const asComplaint = (sighting: Sighting): Complaint => complaintSchema.parse(sighting);
+
+async function trackedBySuite(intake: Intake): Promise<Sighting[]> {
+  const { news } = intake;
+  return (await unfixedOn(intake, news)).filter(({ watch }) => watch === news.suite);
+}
+
+/** The record of a commit that the branch has lost is over. What is left of it has another cause. */
+async function searchAnewForOrphans(intake: Intake, headBuilds: boolean): Promise<void> {
+  const { history, news, bad } = intake;
+  const tracked = await trackedBySuite(intake);
+  const testable = tracked.filter(({ kind }) => headBuilds || kind === 'build');
+  for (const { sightings, lead } of await orphansAmong(intake, history, testable, bad)) {
+    await markFixed(intake, sightings, news.tonight.runId);
+    await follow(intake, lead);
+  }
+}
 
 async function follow(intake: Intake, { good, confirmed, ...inquiry }: Lead): Promise<void> {
   const { history, news, bad } = intake;

@@ -16,6 +16,8 @@ export interface Setting extends Inquiry {
   fault: string | null;
 }
 
+type Doubt = Extract<Blame, { kind: 'unknown' }>['doubt'];
+
 const WHY_A_RANGE = {
   skipped: 'The commits before the last of them do not build, or could not be tested.',
   unconfirmed: 'No one commit was confirmed against its parent, as when small changes add up.',
@@ -67,7 +69,9 @@ function withoutCommit(
   if (why === 'bad-passes' && !behindReference.includes(name)) return badPasses(bad);
   if (dropped)
     return rewritten(dropped, `${shortId(good.id)}, the last that both share, is no better.`);
-  if (differences.length > 0) return { kind: 'environment', good, differences };
+  // A good commit that can't be built has shown nothing of a case.
+  const wasRerun = why !== 'good-unbuilt' || kind === 'build';
+  if (wasRerun && differences.length > 0) return { kind: 'environment', good, differences };
   if (why === 'bad-passes') return badPasses(bad);
   const trouble = why === 'good-unbuilt' || kind === 'build' ? 'does not build' : 'goes wrong too';
   return {
@@ -91,7 +95,10 @@ export function rewritten(dropped: string, outcome: string): Blame {
   return { kind: 'unknown', doubt: 'not-ancestor', why };
 }
 
-/** Equal for two blames of one cause, on whatever target. Null where nothing is blamed. */
+/** A search that ends in one of these has shown that no commit which it could try is to blame. */
+const ACQUITTALS: Doubt[] = ['good-fails', 'not-ancestor'];
+
+/** Equal for two blames of one cause, on whatever target. Null where it could still be any. */
 export function causeKeyOf(blame: Blame): string | null {
   switch (blame.kind) {
     case 'commit':
@@ -101,6 +108,6 @@ export function causeKeyOf(blame: Blame): string | null {
     case 'environment':
       return JSON.stringify(blame.differences.map(({ key, before, now }) => [key, before, now]));
     case 'unknown':
-      return null;
+      return ACQUITTALS.includes(blame.doubt) ? blame.why : null;
   }
 }

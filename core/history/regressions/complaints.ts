@@ -11,9 +11,11 @@ export const BROKEN_BUILD: Complaint = { kind: 'build', name: '', size: 1 };
 /** One timing job confirms no more than this many. */
 const MAX_SLOWDOWNS = 32;
 
-/** Whether the job itself has shown head to be worse than base. */
+/** With these, the job itself has shown head to be worse than base. */
+export const BLAMED: Change[] = ['regressed', 'lost-support', 'exposed'];
+
 export function isBlamed(change: Change | null): boolean {
-  return change === 'regressed' || change === 'lost-support' || change === 'exposed';
+  return change !== null && BLAMED.includes(change);
 }
 
 export function complaintOf(name: string, head: SideRecord): Complaint {

@@ -50,7 +50,7 @@ export function differencesSince(night: Landmark | null, { tonight }: News): Dif
 /** All that a night's job gives reason to bisect. */
 export function leadsOf(report: NightReport): Lead[] {
   const { news, result, base } = report;
-  const clues = [...jobClues(report), ...caseClues(report), ...timingClues(report)];
+  const clues = [jobClues, caseClues, olderClues, timingClues].flatMap((find) => find(report));
   const groups = groupBy(clues, ({ complaint: { kind, name }, good, since }) =>
     [name === '' && kind, good, since?.jobId].join(),
   );
@@ -93,9 +93,19 @@ function caseClues({ news, base, tracked }: NightReport): Clue[] {
   });
 }
 
+/** Against a base from before its first bad night, a job blames what is no news to history. */
+function olderClues({ news, result, base, tracked }: NightReport): Clue[] {
+  const known = new Set([...tracked, ...news.worse].map(({ name }) => name));
+  return result.changes.flatMap(({ name, change, head }) =>
+    head && isBlamed(change) && !known.has(name)
+      ? [{ complaint: complaintOf(name, head), good: base, since: null, confirmed: true }]
+      : [],
+  );
+}
+
 /** History counts these. To chase each would cost hundreds of runs, and mostly find an old one. */
-function isMereFlake({ now, head }: WorseCase, differences: Difference[]): boolean {
-  return now === 'flaky' && (head.failures < 2 || differences.length === 0);
+function isMereFlake({ now, head, flakedLately }: WorseCase, differences: Difference[]): boolean {
+  return now === 'flaky' && (flakedLately || head.failures < 2 || differences.length === 0);
 }
 
 function timingClues({ news, result, base }: NightReport): Clue[] {

@@ -129,6 +129,40 @@ describe('a tracked regression', () => {
     expect(await lab.tonight()).toMatchObject([{ state: 'fixed' }]);
   });
 
+  test('is fixed when its cases are switched off, which is one of its own', async () => {
+    const lab = await afterOneNight();
+    await lab.commit({ broken: ['ADD'] });
+    const [{ id }] = await lab.tonight();
+    const off = await lab.commit({ unsupported: ['ADD'] });
+    expect(await lab.tonight()).toMatchObject([
+      { id, state: 'fixed' },
+      { kind: 'lost-support', state: 'open', blame: blaming(off) },
+    ]);
+  });
+
+  test('comes of a night against an older base, and only once', async () => {
+    const lab = await startNightLab();
+    await lab.serve();
+    const culprit = await lab.commit({ broken: ['ADD'] });
+    await lab.commit({ broken: ['ADD'] });
+    expect(await lab.findings(await lab.night())).toEqual([]);
+    const against = async () => lab.findings(await lab.night({ base: lab.first }));
+    expect(await against()).toMatchObject([{ cases: 3, blame: blaming(culprit) }]);
+    expect(await against()).toEqual([]);
+  });
+
+  test('does not go on blaming a commit that a force-push dropped', async () => {
+    const lab = await afterOneNight();
+    await lab.commit({ broken: ['ADD'] });
+    const [{ id }] = await lab.tonight();
+    await git(lab.origin, 'reset', '--quiet', '--hard', lab.first);
+    const [, culprit] = await lab.commits({}, { broken: ['ADD'] });
+    expect(await lab.tonight()).toMatchObject([
+      { id, state: 'fixed' },
+      { state: 'open', blame: blaming(culprit) },
+    ]);
+  });
+
   test('that comes and goes is fixed only when many runs pass', async () => {
     const lab = await afterOneNight();
     const flaky = { flaky: ['ROLL'] };
@@ -176,7 +210,48 @@ describe('after a new driver', () => {
   });
 });
 
+describe('the environment is not blamed', () => {
+  test('for a case that the good commit can no longer be built to run', async () => {
+    const lab = await afterOneNight();
+    Object.assign(lab.machine, { unbuildable: [lab.first], environment: NEW_DRIVER });
+    await lab.commit({ broken: ['ADD'] });
+    await lab.tonight();
+    const why = expect.stringContaining('does not build');
+    expect(await lab.tonight()).toMatchObject([{ blame: { doubt: 'good-fails', why } }]);
+  });
+
+  test('for a flake that was there before it changed', async () => {
+    const lab = await startNightLab();
+    const machine = { flaky: ['ADD'] };
+    await lab.serve(GEFORCE, machine);
+    const tonight = async () => lab.findings(await lab.night({ options: { repeats: 60 } }));
+    await tonight();
+    // A lucky night.
+    machine.flaky = [];
+    await tonight();
+    Object.assign(machine, { flaky: ['ADD', 'ROLL'], environment: NEW_DRIVER });
+    expect(await tonight()).toMatchObject([
+      { title: '3 cases of `ROLL` fail now and then', blame: THE_DRIVER },
+    ]);
+  });
+});
+
 describe('no commit is blamed', () => {
+  test('on a target where the good one fails, though one is on another', async () => {
+    const lab = await startNightLab({ config: configOf({}, { targets: TARGETS }) });
+    const radeon = {};
+    await Promise.all([lab.serve(GEFORCE), lab.serve(RADEON, radeon)]);
+    await lab.findings(await lab.night());
+    radeon.broken = ['ADD'];
+    await lab.commit();
+    const culprit = await lab.commit({ broken: ['ADD'] });
+    const records = await lab.findings(await lab.night());
+    expect(records.toSorted((a, b) => a.blame.kind.localeCompare(b.blame.kind))).toMatchObject([
+      { blame: blaming(culprit), places: [{ target: 'nv' }] },
+      { blame: { doubt: 'good-fails' }, places: [{ target: 'amd' }] },
+    ]);
+  });
+
   test('when the good one fails and nothing is known to have changed', async () => {
     const lab = await afterOneNight();
     Object.assign(lab.machine, { broken: ['ADD'] });

@@ -33,6 +33,8 @@ export interface Behaviour {
   unsupported?: string[];
   /** How many times as long these take. */
   slow?: Record<string, number>;
+  /** The rules of Vulkan that it breaks before any case. */
+  startViolations?: string[];
   builds?: boolean;
 }
 
@@ -164,8 +166,16 @@ const BUILD_FAILURE = {
   advice: [],
 };
 
-function evidenceOf(spec, behaviours: Map<string, Behaviour>, { environment = {}, ...machine }) {
-  const sides = ['base', 'head'].map((side) => ({ side, ...behaviours.get(spec[side].commit) }));
+function evidenceOf(spec, behaviours: Map<string, Behaviour>, traits) {
+  const { environment = {}, unbuildable = [], ...machine } = traits;
+  const sides = ['base', 'head'].map((side) => {
+    const { commit } = spec[side];
+    return {
+      side,
+      ...behaviours.get(commit),
+      ...(unbuildable.includes(commit) && { builds: false }),
+    };
+  });
   const prepared = sides.flatMap(({ side, builds = true }) => {
     const failure = builds ? null : BUILD_FAILURE;
     return [
@@ -195,7 +205,8 @@ const SYMPTOMS = {
 function scriptOf(behaviours: Behaviour[]) {
   const symptomOf = (op) =>
     Object.keys(SYMPTOMS).find((key) => behaviours.some((it) => it[key]?.includes(op)));
-  return { cases: OPS.flatMap((op) => casesOf(op, 3, () => SYMPTOMS[symptomOf(op)] ?? {})) };
+  const cases = OPS.flatMap((op) => casesOf(op, 3, () => SYMPTOMS[symptomOf(op)] ?? {}));
+  return { cases, startViolations: behaviours.flatMap((it) => it.startViolations ?? []) };
 }
 
 function timesOf(sides: Record<string, Behaviour[]>) {

@@ -17,16 +17,25 @@ export interface NightOutcome {
   commit: string;
   /** Those that it opened, added to or saw fixed. */
   regressions: Regression[];
+  /** The ids of those that it showed new cases or targets of. */
+  worsened: string[];
+  /** What its jobs blame on the code, and no bisection can follow up. */
+  untracked: { target: string; title: string }[];
   /** The jobs that the lab let down, where that is news. */
   unjudged: { target: string; suite: string; reason: string }[];
 }
 
 /** Null for a quiet night. `lab` is the address at which people reach the lab, if they can. */
 export function digestOfNight(night: NightOutcome, lab: string | null): string | null {
-  const { repository, runId, commit, regressions, unjudged } = night;
+  const { repository, runId, commit, regressions, worsened, untracked, unjudged } = night;
+  const unfixed = regressions.filter(({ state }) => state !== 'fixed');
   const itemOf = (regression: Regression): Block[] => regressionItem(regression, lab);
   const sections = [
-    ...section('Worse', regressions.filter(({ state }) => state !== 'fixed').map(itemOf)),
+    ...section('Worse', [
+      ...unfixed.filter(({ id }) => worsened.includes(id)).map(itemOf),
+      ...untrackedItems(untracked),
+    ]),
+    ...section('Partly fixed', unfixed.filter(({ id }) => !worsened.includes(id)).map(itemOf)),
     ...section('Fixed', regressions.filter(({ state }) => state === 'fixed').map(itemOf)),
     ...section(
       'Not judged',
@@ -69,6 +78,13 @@ function regressionItem(regression: Regression, lab: string | null): Block[] {
   const cause = state === 'fixed' ? [] : [' ', ...blamePhrases(blame)];
   const page = lab ? [' ', link('Details', pageUrl(lab, 'regressions', id))] : [];
   return [paragraph(title, ` on ${abridged(targets)}.`, ...cause, ...page)];
+}
+
+function untrackedItems(untracked: NightOutcome['untracked']): Block[][] {
+  return [...groupBy(untracked, ({ title }) => title)].map(([title, places]) => {
+    const targets = [...new Set(places.map(({ target }) => `\`${target}\``))];
+    return [paragraph(title, ` on ${abridged(targets)}. This is not bisected.`)];
+  });
 }
 
 function section(title: string, items: Block[][]): Block[] {

@@ -1,3 +1,4 @@
+import { isDeath } from '../../core/history/bisection/observe.ts';
 import type { NightOutcome } from '../../core/notices/digest.ts';
 import type { Night } from '../../core/protocol/night.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
@@ -15,13 +16,33 @@ export async function outcomeOf(db: Database, night: Night): Promise<NightOutcom
     Number(run.finishedAt) < Number(later(await databaseTime(db), -PATIENCE_SECONDS));
   if (!settled && !isOverdue) return null;
   const unjudged = await unjudgedOf(db, night.repository, run.id);
+  const shown = await db.sighting.groupBy({ by: ['regressionId'], where: { runId: run.id } });
   return {
     repository: night.repository,
     runId: run.id,
     commit: night.commit ?? '',
     regressions,
+    worsened: shown.flatMap(({ regressionId }) => regressionId ?? []),
+    untracked: await untrackedOf(db, run.id),
     unjudged,
   };
+}
+
+/** Such as a rule of Vulkan that the program breaks as it starts. By tomorrow it is pre-existing. */
+async function untrackedOf(db: Database, runId: string): Promise<NightOutcome['untracked']> {
+  const jobs = await db.job.findMany({
+    where: { runId, verdict: 'regression' },
+    orderBy: { id: 'asc' },
+    select: { target: true, result: true },
+  });
+  const parts = jobResultSchema.pick({ builds: true, explanations: true });
+  return jobs.flatMap(({ target, result }) => {
+    const { builds, explanations } = parts.parse(result);
+    if (builds.head?.failure) return [];
+    return explanations
+      .filter((it) => it.change === 'regressed' && it.cases.length === 0 && !isDeath(it))
+      .map(({ title }) => ({ target, title }));
+  });
 }
 
 /** An optional target is told of once, or a variant that a machine can't run would be every night. */

@@ -29,6 +29,8 @@ const night = (rest) => ({
   runId: 'n1',
   commit: 'b'.repeat(40),
   regressions: [],
+  worsened: ['r1'],
+  untracked: [],
   unjudged: [],
   ...rest,
 });

@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { readSettings } from '../../../orchestrator/settings.ts';
 import { configOf, startNightLab } from '../../orchestrator/nightly/night-lab.ts';
 import { eventually } from '../../orchestrator/test-lab.ts';
+import { GEFORCE } from '../../support/fleet.ts';
 
 const SECRET = 'T000/B000/not-for-logs';
 
@@ -44,22 +45,39 @@ test('a night is told once, with its culprit, and a quiet one not at all', async
     (response) => response.destroy(),
     (response) => response.writeHead(302, { location: '/' }).end(),
   );
-  const culprit = await lab.commit({ broken: ['SCALE'] });
-  await lab.commit({ broken: ['SCALE'] });
+  const culprit = await lab.commit({ broken: ['ADD', 'SCALE'] });
+  await lab.commit({ broken: ['ADD', 'SCALE'] });
   await lab.night();
   await lab.night();
   await dealtWith(lab, 3);
-  await lab.commit({});
+  await lab.commit({ broken: ['SCALE'] });
   await lab.night();
   await dealtWith(lab, 4);
+  await lab.commit({});
+  await lab.night();
+  await dealtWith(lab, 5);
   expect(webhook.messages).toEqual([
     expect.stringMatching(
-      `Worse.*\n• 3 cases of .SCALE. fail.*Commit ${culprit.slice(0, 9)} is to blame`,
+      `Worse.*\n• 6 cases of .* fail.*Commit ${culprit.slice(0, 9)} is to blame`,
     ),
-    expect.stringMatching(/Fixed.*\n• 3 cases of .SCALE. fail/),
+    expect.stringMatching(/^.*\n.Partly fixed.*\n• 6 cases/),
+    expect.stringMatching(/Fixed.*\n• 6 cases/),
   ]);
   expect(lab.logLines.join('')).toContain('It answered 302.');
   expect(lab.logLines.join('')).not.toContain(SECRET);
+});
+
+test('a night that breaks a rule of Vulkan before any case is not a quiet one', async () => {
+  const webhook = await startWebhook();
+  const config = configOf({ variants: ['validation'] });
+  const lab = await startNightLab({ config, env: { VKLAB_DIGEST_URL: webhook.url } });
+  await lab.serve(GEFORCE, { environment: { 'loader.layers': 'VK_LAYER_KHRONOS_validation' } });
+  await lab.commit({ startViolations: ['VUID-vkCreateDevice-1'] });
+  await lab.night({ base: lab.first });
+  await dealtWith(lab, 1);
+  expect(webhook.messages).toEqual([
+    expect.stringMatching(/Worse.*\n.*VUID-vkCreateDevice-1.*default\/validation.*not bisected/),
+  ]);
 });
 
 test('nights that were missed, are late or found no device are told, but not those before the webhook', async () => {

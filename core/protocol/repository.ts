@@ -16,7 +16,10 @@ export type Repository = z.infer<typeof repositorySchema>;
 export const repositoryListSchema = z.object({ repositories: z.array(repositorySchema) });
 export type RepositoryList = z.infer<typeof repositoryListSchema>;
 
-/** How a target fared when a night or a push to the default branch last ran it. */
+/**
+ * How a target fared when a night or a push to the default branch last ran it. A push that broke
+ * cases stands until later pushes have fixed them, or until the next night.
+ */
 export const targetStatusSchema = z.object({
   name: z.string(),
   verdict: verdictSchema,
@@ -27,7 +30,7 @@ export type TargetStatus = z.infer<typeof targetStatusSchema>;
 
 /**
  * GET /api/repositories/:name/targets.
- * GET /api/repositories/:name/targets/:target/badge.svg draws one, or "no runs".
+ * GET /api/repositories/:name/targets/:target/badge.svg draws its health, or "no runs".
  */
 export const targetListSchema = z.object({ targets: z.array(targetStatusSchema) });
 export type TargetList = z.infer<typeof targetListSchema>;

@@ -1,16 +1,22 @@
 import { makeBadge } from 'badge-maker';
 import { z } from 'zod';
+import type { Condition } from '../../core/history/standing.ts';
 import { targetListSchema } from '../../core/protocol/repository.ts';
 import { repositoryNameSchema } from '../../core/protocol/run.ts';
 import { OF_REPOSITORY, reading } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
-import { targetsOf } from '../views/repositories.ts';
+import { conditionOf, targetsOf } from '../views/targets.ts';
 import type { Api } from './api.ts';
 
-const FACES = {
-  pass: { message: 'passing', color: 'brightgreen' },
+const FACES: Record<Condition | 'none', { message: string; color: string }> = {
   regression: { message: 'regression', color: 'red' },
+  'does-not-build': { message: 'does not build', color: 'red' },
+  acknowledged: { message: 'acknowledged', color: 'yellow' },
+  failing: { message: 'known failures', color: 'yellow' },
+  'seems-slower': { message: 'seems slower', color: 'yellow' },
   unjudged: { message: 'unjudged', color: 'yellow' },
+  healthy: { message: 'healthy', color: 'brightgreen' },
+  away: { message: 'not tested', color: 'lightgrey' },
   none: { message: 'no runs', color: 'lightgrey' },
 };
 
@@ -40,8 +46,8 @@ export function targetRoutes(app: Api, { db }: Lab): void {
       schema: { tags, params: params.extend({ target: z.string() }), summary: "A target's badge" },
     },
     async ({ params: { name, target } }, reply) => {
-      const status = (await targetsOf(db, name)).find((each) => each.name === target);
-      const badge = makeBadge({ label: target, ...FACES[status?.verdict ?? 'none'] });
+      const condition = await conditionOf(db, name, target);
+      const badge = makeBadge({ label: target, ...FACES[condition ?? 'none'] });
       return reply.headers(BADGE_HEADERS).send(badge);
     },
   );

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { groupBy } from '../../../core/groups.ts';
+import type { Standing } from '../../../core/history/standing.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
 import { count } from '../../../core/words.ts';
 import { nights } from '../../api/history.ts';
@@ -9,7 +10,6 @@ import { Words } from '../../components/report.tsx';
 import { Banner, Status } from '../../components/status.tsx';
 import { labelOf, type StatusName, toneOf } from '../../components/statuses.ts';
 import { Ago } from '../../components/time.tsx';
-import type { Standing } from './standing.ts';
 
 interface AnswerProps {
   repository: Repository;

@@ -1,29 +1,30 @@
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Repository, TargetStatus } from '../../../core/protocol/repository.ts';
-import { targets } from '../../api/history.ts';
+import { groupBy } from '../../../core/groups.ts';
+import type { Standing } from '../../../core/history/standing.ts';
+import type { Repository } from '../../../core/protocol/repository.ts';
 import { path, queryString } from '../../api/request.ts';
 import { Snippet } from '../../components/code-block.tsx';
-import { Loaded } from '../../components/loaded.tsx';
 import { NoNights } from '../../components/repository.tsx';
+import { labelOf } from '../../components/statuses.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
+import { Standings } from './standings.tsx';
 
 export function Badges({ repository }: { repository: Repository }): ReactNode {
-  const imageOf = ({ name }: TargetStatus): string =>
-    location.origin + path`/api/repositories/${repository.name}/targets/${name}/badge.svg`;
+  const imageOf = ({ target }: Standing): string =>
+    location.origin + path`/api/repositories/${repository.name}/targets/${target}/badge.svg`;
   const page = `${location.origin}/${queryString({ repository: repository.name })}`;
-  const markdownOf = (target: TargetStatus): string =>
-    `[![${target.name.replace(/[[\]\\<]/g, '\\$&')}](<${imageOf(target)}>)](${page})`;
-  const columns: Column<TargetStatus>[] = [
+  const markdownOf = (it: Standing): string =>
+    `[![${it.target.replace(/[[\]\\<]/g, '\\$&')}](<${imageOf(it)}>)](${page})`;
+  const columns: Column<Standing>[] = [
     {
       title: 'Target',
-      value: ({ name }) => name,
-      cell: (target) => (
-        // A new verdict is a new address, so the picture is loaded again.
+      value: ({ target }) => target,
+      cell: (it) => (
+        // A new state is a new address, so the picture is loaded again.
         <img
-          src={`${imageOf(target)}#${target.verdict}`}
-          alt={`${target.name}: ${target.verdict}`}
+          src={`${imageOf(it)}?shows=${it.status}`}
+          alt={`${it.target}: ${labelOf(it.status)}`}
           height={20}
         />
       ),
@@ -31,13 +32,13 @@ export function Badges({ repository }: { repository: Repository }): ReactNode {
     {
       title: 'Markdown',
       value: markdownOf,
-      cell: (target) => <Snippet text={markdownOf(target)} name={`the badge of ${target.name}`} />,
+      cell: (it) => <Snippet text={markdownOf(it)} name={`the badge of ${it.target}`} />,
       grows: true,
     },
   ];
   return (
-    <Loaded query={useQuery(targets(repository.name))}>
-      {(list) => (
+    <Standings repository={repository.name}>
+      {(standings) => (
         <Table
           title="Badges"
           note={
@@ -45,11 +46,13 @@ export function Badges({ repository }: { repository: Repository }): ReactNode {
             'This repository is not public, so they load only for those signed in'
           }
           columns={columns}
-          rows={list.targets}
-          keyOf={({ name }) => name}
+          rows={[...groupBy(standings, ({ target }) => target).values()].map(
+            ([gravest]) => gravest,
+          )}
+          keyOf={({ target }) => target}
           empty={<NoNights />}
         />
       )}
-    </Loaded>
+    </Standings>
   );
 }

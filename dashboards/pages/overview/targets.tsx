@@ -1,5 +1,6 @@
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import { type Standing, statusOfNight } from '../../../core/history/standing.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import type { Suite } from '../../../core/protocol/job.ts';
 import { printable } from '../../../core/reports/document.ts';
@@ -12,7 +13,6 @@ import { labelOf, toneOf } from '../../components/statuses.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 import { Ago } from '../../components/time.tsx';
-import { type Standing, statusOfNight } from './standing.ts';
 
 const SUITE_TITLES: [Suite, string][] = [
   ['ops', 'Ops, by night'],

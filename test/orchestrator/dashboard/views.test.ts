@@ -3,6 +3,7 @@ import { GEFORCE, LAVAPIPE, RADEON } from '../../support/fleet.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate } from '../../support/simulation.ts';
 import { signedIn } from '../../support/visitor.ts';
+import { configOf, startNightLab } from '../nightly/night-lab.ts';
 import { eventually, startLab } from '../test-lab.ts';
 
 const BASE = [...casesOf('ADD', 3), ...casesOf('SCALE', 2, (n) => ({ does: n && 'unsupported' }))];
@@ -192,4 +193,38 @@ test('a drained device finishes its task and gets no other until it is resumed',
 
   await lab.call(`${device}/resume`);
   expect((await leasing).runId).toBe(second.id);
+});
+
+test('a push that regresses a target keeps it red until another fixes those cases', async () => {
+  const lab = await startLab();
+  const agent = await lab.enrol();
+  await lab.sql(`
+    INSERT INTO "Installation" (id) VALUES (1);
+    INSERT INTO "GithubRepository" (name, "installationId", "defaultBranch", "polledUntil")
+    VALUES ('org/ggml', 1, 'master', now())`);
+  const sides = await lab.submit({ about: { branch: 'master' } });
+  async function push(run, base, head) {
+    const lease = await agent.lease();
+    const { policy } = lease.spec;
+    await lease.complete(
+      simulate({ base: { cases: base }, head: { cases: head }, policy }).evidence,
+    );
+    const { verdict } = await lab.finished(run);
+    await lab.sql(`UPDATE "Run" SET trigger = 'push', branch = 'master'`);
+    return [verdict, (await getter(lab)('repositories/org%2Fggml/targets')).targets];
+  }
+  const next = async () => (await lab.call('POST /api/runs', sides)).body;
+
+  const broken = [{ verdict: 'regression', runId: sides.id }];
+  expect(await push(sides, BASE, HEAD)).toMatchObject(['regression', broken]);
+  expect(await push(await next(), HEAD, HEAD)).toMatchObject(['pass', broken]);
+  expect(await push(await next(), HEAD, BASE)).toMatchObject(['pass', [{ verdict: 'pass' }]]);
+});
+
+test('a badge is not green for a night that passes with the failures of the night before', async () => {
+  const lab = await startNightLab({ config: configOf({}, { targets: { nv: { device: {} } } }) });
+  await lab.serve(GEFORCE, { broken: ['SCALE'] });
+  expect(await lab.night()).toMatchObject({ verdict: 'pass' });
+  const badge = await getter(lab)('repositories/org%2Fggml/targets/nv/badge.svg');
+  expect(badge).toContain('>known failures<');
 });

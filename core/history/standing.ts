@@ -1,15 +1,31 @@
-import { groupBy } from '../../../core/groups.ts';
-import type { Health, NightHealth } from '../../../core/protocol/history.ts';
-import type { Regression } from '../../../core/protocol/regression.ts';
-import type { TargetStatus } from '../../../core/protocol/repository.ts';
-import { count } from '../../../core/words.ts';
-import { byGravity, type StatusName } from '../../components/statuses.ts';
+import { groupBy } from '../groups.ts';
+import type { Health, NightHealth } from '../protocol/history.ts';
+import type { Regression } from '../protocol/regression.ts';
+import type { TargetStatus } from '../protocol/repository.ts';
+import { count } from '../words.ts';
+
+/** The gravest first. */
+const CONDITIONS = [
+  'regression',
+  'does-not-build',
+  'acknowledged',
+  'failing',
+  'seems-slower',
+  'unjudged',
+  'healthy',
+  'away',
+] as const;
+export type Condition = (typeof CONDITIONS)[number];
+
+function byGravity(a: Condition, b: Condition): number {
+  return CONDITIONS.indexOf(a) - CONDITIONS.indexOf(b);
+}
 
 type SuiteTrack = Health['tracks'][number];
 
 /** One thing that is known of a target, and the page that tells more. */
 interface News {
-  status: StatusName;
+  status: Condition;
   why: string;
   href: string;
 }
@@ -22,16 +38,20 @@ export interface Standing extends News {
   testedAt: string;
 }
 
-export interface Sources {
+interface Sources {
   health: Health;
   unfixed: Regression[];
   /** These take in pushes to the default branch too. */
   latest: TargetStatus[];
 }
 
+/** The most unfixed regressions that the lab gives at once. */
+export const MOST_UNFIXED = 200;
+
 /** A variant on a rota may sit out a week. A target that is away for longer has left the config. */
 const AWAY_MS = 8 * 24 * 3_600_000;
 
+/** The gravest first. */
 export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {
   const lastNight = Date.parse(health.nights.at(-1)?.at ?? '');
   const groups = groupBy(health.tracks, ({ target, lineage }) => `${target}\n${lineage}`);
@@ -70,7 +90,7 @@ export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {
 const AWAY: News = { status: 'away', why: 'No recent night tested it.', href: '/fleet' };
 
 /** A night is judged against the night before, so its `pass` alone does not mean that all is well. */
-export function statusOfNight(night: NightHealth, suite: SuiteTrack['suite']): StatusName {
+export function statusOfNight(night: NightHealth, suite: SuiteTrack['suite']): Condition {
   if (night.built === false) return 'does-not-build';
   if (night.verdict !== 'pass') return night.verdict;
   if (suite === 'timing' && night.worse > 0) return 'seems-slower';
@@ -95,7 +115,7 @@ function newsOfRegression(regression: Regression, target: string, lineage: strin
 
 const PUSHES = {
   pass: ['healthy', 'Its latest run passed.'],
-  regression: ['regression', 'Its latest run regressed.'],
+  regression: ['regression', 'A run regressed, and no later one has fixed that.'],
   unjudged: ['unjudged', 'Its latest run could not be judged.'],
 } as const;
 

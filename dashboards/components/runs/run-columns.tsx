@@ -72,7 +72,12 @@ function Tally({ run: { tally, finishedAt } }: { run: RunItem }): ReactNode {
       {parts
         .filter(([, jobs]) => jobs > 0)
         .map(([status, jobs]) => (
-          <Mark key={status} of={status} figure={jobs} words={`${labelOf(status)}: ${jobs}`} />
+          <Mark
+            key={status}
+            of={status}
+            figure={jobs}
+            words={`${status === 'queued' ? 'Not finished' : labelOf(status)}: ${jobs}`}
+          />
         ))}
     </span>
   );

@@ -20,7 +20,9 @@ export function Uncovered({ vendors, capabilities }: FleetView['uncovered']): Re
 }
 
 export function AddMachine(): ReactNode {
-  const join = `vklab setup --for agent\nVKLAB_JOIN_TOKEN=... vklab agent --url ${location.origin}`;
+  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(location.hostname);
+  const url = isLoopback ? location.origin.replace(location.hostname, 'LAB_HOST') : location.origin;
+  const join = `vklab setup --for agent\nVKLAB_JOIN_TOKEN=... vklab agent --url ${url}`;
   return (
     <Panel title="Add a machine">
       <div className="padded stack tight">
@@ -28,6 +30,11 @@ export function AddMachine(): ReactNode {
         <Snippet text="vklab token create NAME --kind join" name="the command for a token" />
         <p>On the new one, start an agent with it. It needs no open port.</p>
         <Snippet text={join} name="the agent's commands" />
+        {isLoopback && (
+          <p className="muted">
+            Other machines reach a lab only if it was started with <code>--host 0.0.0.0</code>.
+          </p>
+        )}
       </div>
     </Panel>
   );

@@ -21,9 +21,11 @@ export function RunFacts({ run }: { run: RunSummary }): ReactNode {
       #{pull}
     </OnGitHub>
   );
-  const reruns = childIds.map((id, place) => (
+  // A night is never repeated: its children are the steps of its bisections.
+  const isNight = run.trigger === 'nightly';
+  const children = childIds.map((id, place) => (
     <RunLink key={id} id={id}>
-      Run {place + 2}
+      {isNight ? `Step ${place + 1}` : `Run ${place + 2}`}
     </RunLink>
   ));
   const hasOneBase = run.jobs.every(({ base }) => !base || base.tree === run.base.tree);
@@ -37,8 +39,12 @@ export function RunFacts({ run }: { run: RunSummary }): ReactNode {
     Trust: run.trust === 'untrusted' && <Tag warns>Untrusted code</Tag>,
     Started: <Ago time={run.createdAt} />,
     [run.finishedAt ? 'Took' : 'So far']: <Elapsed from={run.createdAt} to={run.finishedAt} />,
-    Repeats: parentId && <RunLink id={parentId}>An earlier run</RunLink>,
-    'Repeated by': reruns.length > 0 && <span className="row">{reruns}</span>,
+    [run.trigger === 'bisection' ? 'Bisects' : 'Repeats']: parentId && (
+      <RunLink id={parentId}>An earlier run</RunLink>
+    ),
+    [isNight ? 'Bisected by' : 'Repeated by']: children.length > 0 && (
+      <span className="row">{children}</span>
+    ),
   };
   return <Facts facts={Object.entries(facts)} />;
 }

@@ -44,7 +44,7 @@ export function Lines({ log, place }: { log: LogKey; place: Place }): ReactNode 
   );
   return (
     <Scroller label="Lines of the log" className="log" ref={view} onScroll={hold}>
-      <Loaded query={query} missing={<Removed />}>
+      <Loaded query={query}>
         {(window) => (
           <>
             {window.from > 0 && more('Earlier lines', { until: window.from })}
@@ -52,8 +52,7 @@ export function Lines({ log, place }: { log: LogKey; place: Place }): ReactNode 
               <Line key={each.offset} {...each} isPicked={each === picked} />
             ))}
             {window.to < window.size && more('Later lines', { from: window.to })}
-            {window.size === 0 &&
-              (window.live ? <Notice title="Nothing is logged yet" /> : <Removed />)}
+            {window.lines.length === 0 && window.size === 0 && <Empty isLive={window.live} />}
           </>
         )}
       </Loaded>
@@ -81,10 +80,12 @@ const Line = memo(function Line({ text, kind, isPicked }: LogLine & { isPicked: 
   );
 });
 
-function Removed(): ReactNode {
+function Empty({ isLive }: { isLive: boolean }): ReactNode {
+  if (isLive)
+    return <Notice title="Nothing is logged yet">Lines turn up here as they come.</Notice>;
   return (
-    <Notice title="This log is empty">
-      Old logs are removed in time. Re-run to get a new one.
+    <Notice title="This attempt logged nothing">
+      The timeline in the job's summary says how it ended.
     </Notice>
   );
 }

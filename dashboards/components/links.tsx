@@ -29,7 +29,7 @@ export function JobLink({ id, search, children }: ToProps): ReactNode {
 }
 
 export function CaseName({ name }: { name: string }): ReactNode {
-  return <code>{printable(name)}</code>;
+  return <code className="case-name">{printable(name)}</code>;
 }
 
 /** To the case's history. */

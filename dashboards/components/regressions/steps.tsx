@@ -69,6 +69,7 @@ function columnsOf(repository: string): Column<Row>[] {
           <div>{progress && <ProgressLine progress={progress} />}</div>
         </>
       ),
+      below: true,
       grows: true,
     },
     {

@@ -51,6 +51,7 @@ export function Timeline({ jobs, run: { createdAt, finishedAt } }: TimelineProps
         value: (lane) => spent(lane, phase) / 1000,
         cell: (lane) => spent(lane, phase) > 0 && lengthOf(spent(lane, phase)),
         align: 'right',
+        only: 'wide',
       }),
     ),
   ];
@@ -100,7 +101,10 @@ function Bar({ lane, start, length }: { lane: Lane; start: number; length: numbe
       </div>
       {ending && ending !== 'completed' && (
         <p className="small">
-          <Status of="missed">{ending}</Status> <Words text={reason ?? ''} />
+          <Status of="missed">
+            <span className="sentence">{ending.replace('-', ' ')}:</span>
+          </Status>{' '}
+          <Words text={reason ?? ''} />
         </p>
       )}
     </>

@@ -7,8 +7,9 @@ function onPage<Row>(columns: Column<Row>[]): Column<Row>[] {
   return columns.filter(({ only }) => only !== 'csv');
 }
 
-function classOf<Row>({ align, grows, wraps, only }: Column<Row>): string {
-  return [align, grows && 'grows', wraps && 'wraps', only && 'wide-only'].filter(Boolean).join(' ');
+function classOf<Row>({ align, grows, wraps, below, only }: Column<Row>): string {
+  const names = [align, grows && 'grows', wraps && 'wraps', below && 'below', only && 'wide-only'];
+  return names.filter(Boolean).join(' ');
 }
 
 export function Head<Row>({ columns }: { columns: Column<Row>[] }): ReactNode {

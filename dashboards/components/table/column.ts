@@ -17,6 +17,8 @@ export interface Column<Row> {
   grows?: boolean;
   /** Breaks its long values over lines. */
   wraps?: boolean;
+  /** On a narrow screen it gets a line of its own, and the table goes without its header. */
+  below?: boolean;
   /** Kept off a narrow screen, or off every screen. The CSV always has it. */
   only?: 'wide' | 'csv';
 }

@@ -27,6 +27,7 @@ export function Table<Row>(props: TableProps<Row>): ReactNode {
   const { title, note, actions, columns, rows, keyOf, empty, most, children, footer } = props;
   const [isWhole, setWhole] = useState(false);
   const shown = isWhole ? rows : rows.slice(0, most);
+  const isStacked = columns.some(({ below }) => below);
   const csv = rows.length > 0 && <CsvButton name={title} columns={columns} rows={rows} />;
   return (
     <Panel
@@ -44,7 +45,7 @@ export function Table<Row>(props: TableProps<Row>): ReactNode {
         empty
       ) : (
         <Scroller label={title} className={props.matrix ? 'matrix' : ''}>
-          <table className="table">
+          <table className={isStacked ? 'table stacked' : 'table'}>
             <Head columns={columns} />
             <tbody>
               {shown.map((row) => (

@@ -38,6 +38,7 @@ export function timingColumns(repository: string): Column<Timing>[] {
       title: 'Case',
       value: ({ name }) => name,
       cell: ({ name }) => <CaseLink repository={repository} name={name} />,
+      below: true,
       grows: true,
     },
     timeColumn('Base', 'base'),

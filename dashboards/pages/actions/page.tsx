@@ -29,7 +29,7 @@ const COLUMNS: Column<Action>[] = [
   { title: 'Subject', value: ({ subject }) => subject, only: 'csv' },
   { title: 'By', value: ({ by, via }) => `${by} (${via === 'github' ? 'GitHub' : 'token'})` },
   { title: 'Repository', value: ({ repository }) => repository, only: 'wide' },
-  { title: 'Detail', value: ({ detail }) => detail, grows: true },
+  { title: 'Detail', value: ({ detail }) => detail, below: true, grows: true },
   { title: 'When', value: ({ at }) => at, cell: ({ at }) => <Ago time={at} />, align: 'right' },
 ];
 

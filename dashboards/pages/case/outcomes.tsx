@@ -16,7 +16,7 @@ type Row = Omit<Track, 'outcomes'> & NonNullable<Track['outcomes']>;
 const TURN_COLUMNS = [
   pointColumn<Row>('Last good', ({ lastGood }) => lastGood),
   pointColumn<Row>('First bad', ({ firstBad }) => firstBad),
-];
+].map((column): Column<Row> => ({ ...column, only: 'wide' }));
 
 export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory }): ReactNode {
   const rows = tracks
@@ -29,12 +29,13 @@ export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory
       title: 'Target',
       value: ({ target, lineage }) => `${target} (${lineage})`,
       cell: (row) => <Target row={row} nights={nights} />,
-      grows: true,
     },
     {
       title: 'By night',
       value: ({ states }) => states.map((state) => state ?? 'not-run').join(' '),
       cell: (row) => <Strip bars={barsOf(row, nights)} />,
+      grows: true,
+      below: true,
     },
     ...(rows.some(({ firstBad }) => firstBad) ? TURN_COLUMNS : []),
     {
@@ -42,6 +43,7 @@ export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory
       value: ({ flakeRate }) => flakeRate,
       cell: ({ flakeRate }) => flakeRate !== null && percent(flakeRate),
       align: 'right',
+      only: 'wide',
     },
   ];
   const legend = (

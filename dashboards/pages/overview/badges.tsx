@@ -33,6 +33,7 @@ export function Badges({ repository }: { repository: Repository }): ReactNode {
       title: 'Markdown',
       value: markdownOf,
       cell: (it) => <Snippet text={markdownOf(it)} name={`the badge of ${it.target}`} />,
+      below: true,
       grows: true,
     },
   ];

@@ -38,6 +38,7 @@ const COLUMNS: Column<Night>[] = [
     title: 'Note',
     value: ({ reason }) => reason,
     cell: ({ reason }) => <Words text={reason ?? ''} />,
+    below: true,
     grows: true,
   },
 ];

@@ -37,6 +37,7 @@ export function Symptoms({ regression }: { regression: RegressionDetail }): Reac
       title: 'Case',
       value: ({ name }) => name,
       cell: ({ name }) => <CaseLink repository={regression.repository} name={name} />,
+      below: true,
       grows: true,
     },
     {

@@ -31,6 +31,7 @@ export function Flaky({ repository }: { repository: string }): ReactNode {
       title: 'Case',
       value: ({ name }) => name,
       cell: ({ name }) => <CaseLink repository={repository} name={name} />,
+      below: true,
       grows: true,
     },
     TARGET_COLUMN,
@@ -39,7 +40,7 @@ export function Flaky({ repository }: { repository: string }): ReactNode {
       value: ({ outcome }) => outcome,
       cell: ({ outcome }) => <Status of={outcome} />,
     },
-    pointColumn('Latest', ({ latest }) => latest),
+    { ...pointColumn<Row>('Latest', ({ latest }) => latest), only: 'wide' },
   ];
   return (
     <Loaded query={useQuery(flakyCases(repository, { nights: useWindow() }))}>
@@ -50,6 +51,7 @@ export function Flaky({ repository }: { repository: string }): ReactNode {
           columns={columns}
           rows={cases}
           keyOf={(row) => keyOfTrack(row) + row.name}
+          most={25}
           empty={
             <Notice title="No case flaked on these nights" icon="check">
               Choose more nights to look further back.

@@ -32,6 +32,7 @@ const COLUMNS: Column<JobSummary>[] = [
     title: 'Why',
     value: ({ digest }) => digest?.reason,
     cell: (job) => <JobNews job={job} />,
+    below: true,
     grows: true,
   },
 ];

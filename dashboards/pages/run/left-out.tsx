@@ -11,7 +11,13 @@ type Row = [note: string, where: string];
 
 const COLUMNS: Column<Row>[] = [
   { title: 'Where', value: ([, where]) => where, wraps: true },
-  { title: 'What', value: ([note]) => note, cell: ([note]) => <Words text={note} />, grows: true },
+  {
+    title: 'What',
+    value: ([note]) => note,
+    cell: ([note]) => <Words text={note} />,
+    below: true,
+    grows: true,
+  },
 ];
 
 export function LeftOut({ run: { notes, jobs, state } }: { run: RunSummary }): ReactNode {

@@ -30,10 +30,10 @@ const COLUMNS: Column<Row>[] = [
   },
   { title: 'Change (cases lost)', value: ({ lost }) => lost, only: 'csv' },
   { title: 'Op', value: ({ op }) => op, cell: ({ op }) => <OpLink op={op} /> },
-  { title: 'Types', value: ({ types }) => types, grows: true },
+  { title: 'Types', value: ({ types }) => types, wraps: true },
   TARGET_COLUMN,
   DEVICE_COLUMN,
-  pointColumn('Night', ({ point }) => point),
+  { ...pointColumn<Row>('Night', ({ point }) => point), below: true },
 ];
 
 export function Changes({ support }: { support: Support }): ReactNode {
@@ -44,6 +44,7 @@ export function Changes({ support }: { support: Support }): ReactNode {
       columns={COLUMNS}
       rows={support.changes}
       keyOf={(row) => [keyOfTrack(row), row.point.runId, row.op, row.types].join()}
+      most={50}
       empty={
         <Notice title="Nothing changed on these nights">
           Choose more nights to look further back.

@@ -1,4 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
+import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { wasRefused } from '../api/request.ts';
 import { Notice } from './notice.tsx';
@@ -33,9 +34,15 @@ export function Failure({ error, retry }: { error: unknown; retry: () => void })
     <div role="alert">
       <Notice icon="warning" title="This could not be shown">
         {error instanceof Error && error.message}{' '}
-        <button type="button" onClick={retry}>
-          Try again
-        </button>
+        {wasRefused(error, 400) ? (
+          <Link to="." search={{}} className="button">
+            Clear the filters
+          </Link>
+        ) : (
+          <button type="button" onClick={retry}>
+            Try again
+          </button>
+        )}
       </Notice>
     </div>
   );

@@ -200,7 +200,7 @@ test('markup stays text on a page, and a formula in CSV', async () => {
 
 test('an unknown id or address gets a page that says where to go', async () => {
   const { page, excused } = await visitAsAdmin('/nowhere');
-  excused.push(/status of 404/);
+  excused.push(/status of 40[04]/);
   await heading(page, 'No such page');
   for (const what of ['run', 'job', 'regression', 'bisection']) {
     await page.goto(`/${what}s/unknown`);
@@ -208,6 +208,10 @@ test('an unknown id or address gets a page that says where to go', async () => {
   }
   await expectAccessible(page);
   await page.getByRole('link', { name: 'Search the runs' }).click();
+  await table(page, 'Latest runs').waitFor();
+
+  await page.goto('/runs?before=mangled');
+  await page.getByRole('link', { name: 'Clear the filters' }).click();
   await table(page, 'Latest runs').waitFor();
 });
 

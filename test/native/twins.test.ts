@@ -8,7 +8,7 @@ import { MEMBERS } from '../../core/twins/structures.ts';
 import { onlyLavapipe } from '../support/lavapipe.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
 import { BUILDS, FLAVOURS } from './build.ts';
-import { half, tile, underLayer, VK } from './exercise.ts';
+import { half, TILE, tile, underLayer, VK } from './exercise.ts';
 
 const twinOf = (...lines) => ['name small', ...lines].join('\n');
 
@@ -113,6 +113,30 @@ describe.each(FLAVOURS)('a twin under the %s layer', (flavour) => {
     const run = await exercise(steps, { twin: twinOf(line) });
     expect(run.results('allocate')).toEqual(results);
     expect(run.events('refused')).toMatchObject([{ what: 'allocation' }]);
+  });
+
+  test('leaves an allocation that its own heap has room for to the driver', async () => {
+    const [{ bytes }] = (await probe()).heaps;
+    // The fault answers in the driver's place, so that no memory is really taken.
+    const options = { twin: twinOf(`heap device-local ${2 * bytes}`), faults: 'out-of-memory' };
+    const run = await exercise([`allocate:${bytes + 1}`, `allocate:${2 * bytes + 1}`], options);
+    expect(run.events('fault', 'refused')).toMatchObject([
+      { event: 'fault' },
+      { event: 'refused', message: expect.stringContaining(`holds ${2 * bytes} on small`) },
+    ]);
+  });
+
+  test.each([
+    ['extension VK_KHR_cooperative_matrix 0', 'cooperativeMatrix', 6022],
+    ['other-extensions 0', 'shaderBFloat16Type', 5116],
+  ])('with %s refuses a shader that needs %s', async (line, feature, capability) => {
+    const file = join(await scratchFolder(), 'needy.spv');
+    const opCapability = Buffer.from(Uint32Array.of((2 << 16) | 17, capability).buffer);
+    await writeFile(file, [TILE.bytes.subarray(0, 20), opCapability, TILE.bytes.subarray(20)]);
+    const run = await exercise([`compile:${file}:8`], { twin: twinOf(line) });
+    expect(run.events('refused')).toMatchObject([
+      { message: `it needs ${feature}, which small lacks` },
+    ]);
   });
 
   test.each([

@@ -22,7 +22,6 @@ bool aimsAt(const Fault& fault, const Pipelines& pipelines) {
 }
 
 void recordFault(FaultKind kind) {
-
     Event event("fault");
     event.text("kind", nameOf(kind));
     if (threadNote().compiling != 0) event.number("pipeline", threadNote().compiling);

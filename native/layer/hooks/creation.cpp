@@ -63,9 +63,10 @@ VKAPI_ATTR VkResult VKAPI_CALL hooks::CreateDevice(VkPhysicalDevice physical,
     const Gpu gpu(physical, instance.apiVersion, instance.queries);
     VkPhysicalDeviceMemoryProperties memory{};
     instance.memory(physical, &memory);
+    Values limits(memory.memoryHeapCount, UINT64_MAX);
     if (const auto& twin = settings().twin) {
         recordTwin(*twin, gpu, memory);
-        imposeOnHeaps(*twin, memory);
+        limits = heapLimits(*twin, memory);
     }
 
     const auto* link =
@@ -75,8 +76,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hooks::CreateDevice(VkPhysicalDevice physical,
     VkResult result = admitDevice(*info);
     if (result == VK_SUCCESS) result = create(physical, info, allocator, created);
     if (result == VK_SUCCESS) {
+        const PFN_vkGetDeviceProcAddr address = link->pfnNextGetDeviceProcAddr;
         devices().put(familyOf(*created),
-                      std::make_shared<Device>(*created, link->pfnNextGetDeviceProcAddr, memory));
+                      std::make_shared<Device>(*created, address, memory, limits));
     }
 
     Event event("device");

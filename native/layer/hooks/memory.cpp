@@ -10,7 +10,7 @@ namespace {
 MemoryDemand takeRoom(Device& device, const Allocation& allocation) {
     return {allocation.bytes, ++device.liveAllocations,
             device.heapUse[allocation.heap] += allocation.bytes,
-            device.memory.memoryHeaps[allocation.heap]};
+            device.heapLimits[allocation.heap]};
 }
 
 void returnRoom(Device& device, const Allocation& allocation) {

@@ -3,8 +3,8 @@
 #include "layer/recorder/recorder.h"
 
 Device::Device(VkDevice handle, PFN_vkGetDeviceProcAddr nextAddress,
-               const VkPhysicalDeviceMemoryProperties& reported)
-    : address(nextAddress), memory(reported) {
+               const VkPhysicalDeviceMemoryProperties& reported, Values limits)
+    : address(nextAddress), memory(reported), heapLimits(std::move(limits)) {
     // Before a function became part of Vulkan, an extension offered it under a longer name.
     const auto find = [&](const std::string& name) {
         const PFN_vkVoidFunction core = address(handle, name.c_str());

@@ -39,7 +39,7 @@ struct Allocation {
 
 struct Device {
     Device(VkDevice handle, PFN_vkGetDeviceProcAddr nextAddress,
-           const VkPhysicalDeviceMemoryProperties& reported);
+           const VkPhysicalDeviceMemoryProperties& reported, Values limits);
 
     void addDispatchesOf(VkCommandBuffer buffer, Pipelines& all) const;
 
@@ -54,8 +54,9 @@ struct Device {
     Handles<Commands> commands;
     Timeline timeline;
 
-    // As the program is told of it, so under a twin with the twin's heaps.
     VkPhysicalDeviceMemoryProperties memory;
+    // The most that a twin lets each heap hold.
+    Values heapLimits;
     Handles<Allocation> allocations;
     std::atomic<uint64_t> liveAllocations{0};
     std::atomic<uint64_t> heapUse[VK_MAX_MEMORY_HEAPS] = {};

@@ -90,16 +90,25 @@ void imposeOnChain(const Twin& twin, void* chain) {
     }
 }
 
-void imposeOnHeaps(const Twin& twin, VkPhysicalDeviceMemoryProperties& memory) {
-    const VkPhysicalDeviceMemoryProperties original = memory;
+Values heapLimits(const Twin& twin, const VkPhysicalDeviceMemoryProperties& memory) {
+    Values limits(memory.memoryHeapCount, UINT64_MAX);
     for (uint32_t index = 0; index < memory.memoryHeapCount; ++index) {
-        VkMemoryHeap& heap = memory.memoryHeaps[index];
+        const VkMemoryHeap& heap = memory.memoryHeaps[index];
         const Values wanted = twinHeaps(twin, isDeviceLocal(heap));
         if (wanted.empty()) continue;
-        const Values own = deviceHeaps(original, isDeviceLocal(heap));
+        const Values own = deviceHeaps(memory, isDeviceLocal(heap));
         const auto rank =
             static_cast<size_t>(std::find(own.begin(), own.end(), heap.size) - own.begin());
-        heap.size = std::min(heap.size, wanted[std::min(rank, wanted.size() - 1)]);
+        limits[index] = wanted[std::min(rank, wanted.size() - 1)];
+    }
+    return limits;
+}
+
+void imposeOnHeaps(const Twin& twin, VkPhysicalDeviceMemoryProperties& memory) {
+    const Values limits = heapLimits(twin, memory);
+    for (uint32_t index = 0; index < memory.memoryHeapCount; ++index) {
+        VkDeviceSize& size = memory.memoryHeaps[index].size;
+        size = std::min(size, limits[index]);
     }
 }
 

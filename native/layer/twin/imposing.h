@@ -8,6 +8,8 @@
 // On a chain of feature or property structures that the driver has filled in.
 void imposeOnChain(const Twin& twin, void* chain);
 
+// The twin's size for each of the device's heaps. One that it says nothing of has no limit.
+Values heapLimits(const Twin& twin, const VkPhysicalDeviceMemoryProperties& memory);
 void imposeOnHeaps(const Twin& twin, VkPhysicalDeviceMemoryProperties& memory);
 
 // Records the twin, and each of its values that this GPU can't be given.

@@ -3,8 +3,6 @@
 #include "layer/recorder/recorder.h"
 #include "layer/text.h"
 
-#include <algorithm>
-
 #include <spirv.h>
 
 namespace {
@@ -113,13 +111,10 @@ std::string objectToShader(const Twin& twin, const Needs& needs) {
 }
 
 std::string objectToAllocation(const Twin& twin, const MemoryDemand& demand) {
-    const bool deviceLocal = (demand.heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0;
-    const auto isAlike = [&](const Twin::Heap& heap) { return heap.isDeviceLocal == deviceLocal; };
-    // A driver may let a heap overflow, and where the twin says nothing of it, it still may.
-    if (demand.heapUse > demand.heap.size &&
-        std::any_of(twin.heaps.begin(), twin.heaps.end(), isAlike)) {
+    // A driver may let a heap overflow, so the device's own size is for it to enforce.
+    if (demand.heapUse > demand.heapLimit) {
         return "it would bring a heap to " + std::to_string(demand.heapUse) +
-               " bytes, and that holds " + std::to_string(demand.heap.size) + " on " + twin.name;
+               " bytes, and that holds " + std::to_string(demand.heapLimit) + " on " + twin.name;
     }
     return objectToDemands(twin,
                            {

@@ -12,7 +12,7 @@ struct MemoryDemand {
     uint64_t bytes;
     uint64_t allocations;
     uint64_t heapUse;
-    VkMemoryHeap heap;
+    uint64_t heapLimit;
 };
 
 std::string objectToExtensions(const Twin& twin, const VkDeviceCreateInfo& info);

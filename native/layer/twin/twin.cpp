@@ -62,6 +62,16 @@ void readTwinLine(Twin& twin, const std::string& line) {
     }
 }
 
+// A driver may take a shader whose extension was never enabled, so hiding that is not enough.
+void takeFeaturesOfLackedExtensions(Twin& twin) {
+    for (const Field& field : fields()) {
+        const Structure& home = field.structure;
+        if (home.coreVersion == notInCore && !twin.hasExtension(home.extension)) {
+            twin.values[field.name] = {0};
+        }
+    }
+}
+
 } // namespace
 
 uint64_t Twin::most(const std::string& field, size_t axis) const {
@@ -78,5 +88,6 @@ Twin readTwin(const std::string& path) {
     Twin twin;
     for (const std::string& line : split(contentsOf(path), '\n')) readTwinLine(twin, line);
     if (twin.name.empty()) throw BadSetting(path + " has no `name`");
+    takeFeaturesOfLackedExtensions(twin);
     return twin;
 }

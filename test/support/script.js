@@ -7,7 +7,8 @@
 //   exitAfter, exitAs   the case that a crash at exit needs, and how it ends
 //   startViolations, exitViolations   the rules that the validation layer says it breaks there
 // case: { name, does?, rate?, after?, curedBy?, otherwise?, seconds?, wholeGraph? }
-//   does        fail, sentinel, no-memory, crash, hang, kill-device, garble, misuse or unsupported
+//   does        fail, sentinel, no-memory, crash, over-limit, hang, kill-device, garble, misuse
+//               or unsupported
 //   after       it does so only once this case has run in the same process
 
 const OK = '\x1b[1;32mOK\x1b[0m';
@@ -117,6 +118,12 @@ function* runCase(run, { name, does, rate = 1, after, curedBy, otherwise, second
   if (seconds) yield { wait: seconds };
   if (deed === 'hang') return { hang: true };
   if (deed === 'crash') return { signal: 'SIGSEGV' };
+  if (deed === 'over-limit') {
+    yield {
+      err: 'GGML_ASSERT(wg0 <= device->properties.limits.maxComputeWorkGroupCount[0]) failed',
+    };
+    return { signal: 'SIGABRT' };
+  }
   if (deed === 'kill-device') {
     world.killDevice();
     yield { err: '  what():  vk::Queue::submit: ErrorDeviceLost' };

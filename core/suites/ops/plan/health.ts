@@ -1,7 +1,8 @@
 import { isFailure } from '../../../cases/outcome.ts';
 import type { SideName } from '../../../protocol/job.ts';
+import type { Failure } from '../evidence.ts';
 import { scopeOf } from '../scope.ts';
-import { alone, runBatch } from './batch.ts';
+import { alone, type Batch, runBatch } from './batch.ts';
 import { type Session, type Steps, SuiteEnded } from './session.ts';
 
 /** After this many deaths with no pass between them, the device itself is in question. */
@@ -10,6 +11,11 @@ export const DOUBTS_TO_CHECK = 3;
 const STRIKES = 3;
 /** Enough to get past cases that turn out to be unsupported. */
 const CANDIDATES = 12;
+
+/** A case that asks for more than a device or its twin allows says nothing of the device's health. */
+export function isOverLimit(failure: Failure | undefined): boolean {
+  return failure?.finding.kind === 'device-limit';
+}
 
 /**
  * Makes sure that the device still computes, and ends the suite if it does not. A side that dies
@@ -39,13 +45,18 @@ function* askForLife(session: Session, side: SideName): Steps<string[] | null> {
     // The budget must not turn a dead device into a verdict.
     const batch = yield* runBatch(session, side, alone(id), { unbounded: true });
     const seen = batch.seen.get(id);
-    if (seen === 'unsupported') continue;
+    const failure = failureIn(batch, id);
+    if (seen === 'unsupported' || isOverLimit(failure)) continue;
     // A wrong result is a sign of life, unless the case used to be right.
     if (seen === 'passed' || (seen && known.length === 0) || batch.muted.length > 0) return null;
-    const failure = seen ?? batch.death?.failure;
     complaints.push(failure?.finding.lines ?? batch.execution.transcript.tail.slice(-5));
   }
   return complaints.at(-1) ?? null;
+}
+
+function failureIn({ seen, death }: Batch, id: number): Failure | undefined {
+  const what = seen.get(id);
+  return typeof what === 'object' ? what : death?.failure;
 }
 
 function casesThatPass(session: Session, side: SideName): number[] {

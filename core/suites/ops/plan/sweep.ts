@@ -4,7 +4,7 @@ import type { SideName } from '../../../protocol/job.ts';
 import type { Failure } from '../evidence.ts';
 import type { Request } from '../history.ts';
 import { type Batch, recordIncident, recordTrials, runBatch } from './batch.ts';
-import { checkDevice, DOUBTS_TO_CHECK } from './health.ts';
+import { checkDevice, DOUBTS_TO_CHECK, isOverLimit } from './health.ts';
 import { neighbourhood } from './neighbours.ts';
 import { type Session, type Steps, SuiteEnded } from './session.ts';
 
@@ -76,7 +76,8 @@ export class Sweep {
     this.guilty.push(id);
 
     // Waiting out more hangs would cost far more than asking now.
-    yield* this.#doubt(failure?.outcome === 'hung' ? DOUBTS_TO_CHECK : 1);
+    const weight = failure?.outcome === 'hung' ? DOUBTS_TO_CHECK : 1;
+    if (!isOverLimit(failure)) yield* this.#doubt(weight);
     if (isNew && (toll.cases >= MAX_TOLL.cases || toll.seconds >= MAX_TOLL.seconds)) {
       const { catalogue } = session.ledger[side];
       yield* this.abandon((other) => catalogue.opOf(other) === catalogue.opOf(id));

@@ -153,6 +153,15 @@ describe('deaths outside any case', () => {
     ]);
   });
 
+  it('does not take a device whose limits most cases are over, as on a twin, for dead', () => {
+    const side = { cases: casesOf('ADD', 60, (n) => (n === 10 ? {} : { does: 'over-limit' })) };
+    const result = compare(side, side);
+    expect(result).toMatchObject({ verdict: 'pass', counts: { passed: 1, crashed: 59 } });
+    expect(result.explanations).toMatchObject([
+      { change: 'pre-existing', finding: { kind: 'device-limit' } },
+    ]);
+  });
+
   it('blames a head that crashes on everything, in few processes', () => {
     const result = compare(
       { cases: casesOf('ADD', 10_000) },

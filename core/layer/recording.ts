@@ -70,7 +70,9 @@ export class Recording {
   look(): Activity {
     const compiling = this.#hasCompiled || this.compiling.size > 0;
     this.#hasCompiled = false;
-    return { compiling, wait: this.earliestWait };
+    const wait = this.earliestWait;
+    // A thread can idle for ever on a semaphore that no work has been submitted to signal.
+    return { compiling, wait: wait?.submission ? wait : null };
   }
 
   #add(event: LayerEvent | null): void {

@@ -55,6 +55,14 @@ it('takes the wait for the earliest submission, for as long as it lasts', () => 
   expect(recording.look().wait).toMatchObject({ submission: 9 });
 });
 
+it('does not hold a wait that no submission will end against the GPU', () => {
+  const idleThread = event('wait', { thread: 2, on: 'semaphore', submission: 0, pipelines: [] });
+  expect(recordingOf([idleThread, compile(1, 'add')]).look()).toEqual({
+    compiling: true,
+    wait: null,
+  });
+});
+
 it('gives a module one key, whatever ggml patches into it, and another for other code', () => {
   const header = [0x0723_0203, 0x1_0500, 0, 42, 0];
   const instruction = (opcode, ...operands) => [

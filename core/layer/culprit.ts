@@ -21,15 +21,18 @@ export interface Ending {
   kind: Kind;
 }
 
-/** Causes come before effects: a failed compile throws, which aborts, which is a crash too. */
+/**
+ * Causes come before effects: a failed compile or a lost device ends the program, and that can
+ * crash any thread that is still compiling.
+ */
 export function culpritOf(recording: Recording, ending: Ending): Culprit | null {
   const { failedCompile, lost, compiling, earliestWait } = recording;
-  const crashedIn = crashedCompile(recording, ending);
-  if (crashedIn) return { deed: 'crashed', suspects: [crashedIn] };
   if (failedCompile) {
     return { deed: failedCompile.refusal ? 'refused' : 'failed', suspects: [failedCompile] };
   }
   if (lost) return { deed: 'lost', suspects: lost };
+  const crashedIn = crashedCompile(recording, ending);
+  if (crashedIn) return { deed: 'crashed', suspects: [crashedIn] };
   if (ending.stall?.on === 'compile') {
     return { deed: 'never-compiled', suspects: [...compiling].slice(0, 1) };
   }

@@ -88,6 +88,23 @@ it.each([
     {},
   ],
   [
+    'device-lost',
+    /lost after dispatching `add`/,
+    [
+      ...ran(1, 'add'),
+      compile(2, 'scale', [64], { thread: 2 }),
+      event('lost', { pipelines: [1] }),
+      event('crash', { thread: 2, pipeline: 2 }),
+    ],
+    {},
+  ],
+  [
+    'pipeline-failure',
+    /could not compile `add`/,
+    [...TWO_COMPILES, compiled(1, -13), event('crash', { thread: 2, pipeline: 2 })],
+    {},
+  ],
+  [
     'gpu-hang',
     /time limit.*lost after dispatching `add`/,
     [...ran(1, 'add'), event('lost', { pipelines: [1] })],

@@ -19,6 +19,8 @@ function twinIn(text: string, fileName: string): Twin {
   if (text.startsWith('{')) return twinOfProfile(jsonIn(text), nameFor(stem));
   const twin = twinOfBanner(text);
   if (twin) return twin;
+  // Windows PowerShell's `>` writes an exported twin as UTF-16.
+  if (text.includes('\0')) throw new InputError('it is binary or UTF-16. Save it as UTF-8');
   throw new InputError('it holds neither a Vulkan profile nor a line like `ggml_vulkan: 0 = ...`');
 }
 

@@ -131,6 +131,7 @@ describe('a profile', () => {
     ['`capabilities` must be an object', '{}'],
     ['twins/My GPU.json is not a twin: ', whole.slice(0, 200)],
     ['neither a Vulkan profile nor', ''],
+    ['Save it as UTF-8', String(Buffer.from(`\uFEFF${whole}`, 'utf16le'))],
   ])('is refused with: %s', (message, text) => {
     expect(() => parse(text)).toThrow(message);
   });

@@ -26,8 +26,8 @@ export function layerVariables(
   });
   const faults = env[FAULTS];
   return {
-    // The loader ignores the second where the first is set.
-    ...append(env.VK_LAYER_PATH ? 'VK_LAYER_PATH' : 'VK_ADD_LAYER_PATH', places.layer),
+    // The loader ignores the second where the first is set, even to nothing.
+    ...append('VK_LAYER_PATH' in env ? 'VK_LAYER_PATH' : 'VK_ADD_LAYER_PATH', places.layer),
     // The last is nearest to the driver, so validation holds the program to the twin's limits.
     ...append('VK_INSTANCE_LAYERS', LAYER_NAME),
     VKLAB_LAYER_RECORDING: places.recording,

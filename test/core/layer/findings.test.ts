@@ -145,5 +145,8 @@ it("loads the layer below a program's own, and takes a shader's name in a fault"
     VKLAB_LAYER_TWIN: '',
     VKLAB_LAYER_FAULTS: `hang,shader=${keyOf('add')};compile-crash,shader=typo`,
   });
+  expect(layerVariables({ VK_LAYER_PATH: '' }, places, index, 'linux').VK_LAYER_PATH).toBe(
+    '/layer',
+  );
   expect(layerVariables({}, places, index, 'linux')).not.toHaveProperty('VKLAB_LAYER_FAULTS');
 });

@@ -32,16 +32,16 @@ export async function runLocally({
 }: LocalRun): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   const record = (item: Evidence): Promise<void> => Promise.resolve(void evidence.push(item));
-  // These are read while the suite runs, and must begin before it fills the shader cache.
-  const surroundings = SIDES.flatMap((side) => {
-    const program = programs[side];
-    return program ? [surroundingsOf(side, program, probe, runner)] : [];
-  });
   const isRecorded = spec.suite === 'ops' && 'folder' in layer;
   const { base, head } = programs;
   const indexed = isRecorded
     ? { head: await withShaders(head), base: base && (await withShaders(base)) }
     : programs;
+  // These are read while the suite runs, and must begin before it fills the shader cache.
+  const surroundings = SIDES.flatMap((side) => {
+    const program = programs[side];
+    return program ? [surroundingsOf(side, program, probe, runner)] : [];
+  });
   const [described] = await Promise.all([
     Promise.all(surroundings),
     runSuite({ spec, modelsFolder, programs: indexed, layer, record, ...runner }),

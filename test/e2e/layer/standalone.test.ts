@@ -57,6 +57,12 @@ test('faults are off unless asked for with --env, and a mistake in them is named
   await expectRefusal(start('data', ['ops', build, ...ONE_CASE, ...faults('melt')]), 'melt');
 });
 
+test('a machine with no temporary folder is no failure of the program', async () => {
+  const env = { TMPDIR: join(folder, 'missing') };
+  const { exitCode } = await start('data', ['ops', build, ...ONE_CASE], env).ending;
+  expect(exitCode).toBe(3);
+});
+
 test('the layer is off while timing', async () => {
   const sides = ['compare', build, build, '--env', 'GGML_VK_VISIBLE_DEVICES=0'];
   const timing = ['--suite', 'timing', '-o', 'ADD', '--budget', '3'];

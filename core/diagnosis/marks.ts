@@ -1,11 +1,12 @@
 import { cleanLine } from './clean-line.ts';
 import { signsIn } from './diagnose.ts';
 import type { Kind } from './finding.ts';
+import { CPU_FALLBACK_RULES } from './rules/cpu-fallback.ts';
 import { isHarmless } from './rules/harmless.ts';
 import { RULES } from './rules/rules.ts';
 
-/** The rules that a line proves by itself. */
-const SELF_EVIDENT = RULES.filter(({ needs }) => !needs);
+/** The rules that a line proves by itself. A job may well be meant for a software device. */
+const SELF_EVIDENT = RULES.filter((rule) => !rule.needs && !CPU_FALLBACK_RULES.includes(rule));
 
 /** Gives each line that shows a failure the kind of that failure. */
 export function markLines<Line extends { text: string }>(

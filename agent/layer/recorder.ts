@@ -91,8 +91,10 @@ export class Recorder {
       }
       const execution = { ...bare, flight: { recording, index, saved: this.#saved } };
       await this.#report(command, recording);
-      if (endedAbnormally(execution))
+      // A checked Vulkan error ends the program with 1, just as a wrong result does.
+      if (endedAbnormally(execution) || execution.code === 1) {
         await this.#save(deathOf(execution).finding.shader?.key, tape);
+      }
       return execution;
     } finally {
       await scratch.remove();

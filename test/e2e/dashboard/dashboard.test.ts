@@ -110,7 +110,7 @@ test('a run is watched live to its verdict, and re-run', async () => {
   await expectAccessible(page);
   await table(page, 'Jobs').getByRole('link').click();
   const log = table(page, 'Lines of the log');
-  await log.getByText(/building head/).waitFor();
+  await log.getByText(/head, tree/).waitFor();
   expect(await log.innerText()).not.toMatch(/SCALE\(.*OK/);
 
   await gate.open();

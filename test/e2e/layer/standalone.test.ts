@@ -40,7 +40,8 @@ test('a crash in the compiler names its shader, and leaves what a bug report nee
 });
 
 test('a compile that never ends is told from a hang of the GPU', async () => {
-  const timeouts = ['--hang-timeout', '2', '--compile-timeout', '2', '--budget', '5'];
+  // A case by itself gets three hang timeouts, and the budget must outlast them.
+  const timeouts = ['--hang-timeout', '2', '--compile-timeout', '2', '--budget', '12'];
   const { explanations } = await ops([...faults('compile-slow,seconds=600'), ...timeouts]);
   expect(explanations[0].finding).toMatchObject({
     kind: 'pipeline-failure',

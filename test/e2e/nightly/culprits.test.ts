@@ -59,7 +59,9 @@ test('a compiler that can no longer build the last good commit is to blame', asy
 });
 
 test('vklab bisect steps over a commit that does not build, in an embedded lab', async () => {
-  const { exitCode, stdout, stderr } = await vklab(['bisect', '--good', good, '--json']).ending;
+  // The other lab knows the culprit by now, and would only confirm it.
+  const bisecting = bench.start('fresh-lab', ['bisect', '--good', good, '--json']);
+  const { exitCode, stdout, stderr } = await bisecting.ending;
   expect(exitCode, stderr).toBe(1);
   const { causes, steps } = bisectionSchema.parse(JSON.parse(stdout));
   expect(causes).toMatchObject([{ blame: { kind: 'commit', commit: { id: culprit } } }]);

@@ -3,6 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import { reconcileGithub } from '../github/reconciling.ts';
 import { repositoriesWithNews } from '../history/news.ts';
 import type { Lab } from '../lab.ts';
+import { wake } from '../leases/wakeups.ts';
 import { reconcileNights } from '../nightly/step.ts';
 import { requestDigests } from '../notices/digests.ts';
 import { requestBisecting } from '../regressions/step.ts';
@@ -70,6 +71,13 @@ export async function forgiveOutage({ db, settings }: Lab): Promise<void> {
   const expiresAt = later(await databaseTime(db), grace);
   await db.attempt.updateMany({ where: { ending: null }, data: { expiresAt } });
   await db.task.updateMany({ where: { state: 'queued' }, data: { strandedSince: null } });
-  // The polls that were waiting may have died with the process that held them.
-  await db.agent.updateMany({ data: { waitingUntil: null } });
+  // A poll may have died with the process that held it. One that lives on must begin again.
+  await db.$transaction(async (tx) => {
+    const forgotten = await tx.agent.updateManyAndReturn({
+      where: { waitingUntil: { not: null } },
+      data: { waitingUntil: null },
+      select: { id: true },
+    });
+    for (const { id } of forgotten) await wake(tx, id);
+  });
 }

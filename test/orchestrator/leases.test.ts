@@ -1,4 +1,5 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { startOrchestrator } from '../../orchestrator/orchestrator.ts';
 import { GEFORCE, RADEON } from '../support/fleet.ts';
 import { QUEUE_BACKENDS, startRedis } from '../support/services.ts';
 import { script } from './scripted-judge.ts';
@@ -266,4 +267,20 @@ test("what a job learns goes into the next one's policy", async () => {
 
   await lab.submit();
   expect((await agent.lease()).spec.policy).toMatchObject({ recheckOnBase: [], workers: 2 });
+});
+
+test('a replica that starts leaves no agent waiting in a poll that it has forgotten', async () => {
+  const lab = await startLab();
+  const agent = await lab.enrol();
+  const answered = vi.fn();
+  const polling = agent.poll(60).then(answered);
+  await waitingAgents(lab, 1);
+
+  const { adminToken, joinToken } = lab.server;
+  const replica = await startOrchestrator({ ...lab.options, adminToken, joinToken });
+  onTestFinished(replica.close);
+
+  await vi.waitFor(() => expect(answered).toHaveBeenCalled(), { timeout: 20_000 });
+  await polling;
+  expect(answered.mock.calls).toMatchObject([[{ status: 200, body: { lease: null } }]]);
 });

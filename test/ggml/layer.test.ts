@@ -118,7 +118,7 @@ describe('a change to two shaders', () => {
   });
 
   test('passes on the device, but for the variant that it never dispatches', async () => {
-    const permuted = String.raw`type_a=f16,type_b=f32,m=1056,n=1,k=128,bs=\[1,1\],nr=\[4,1\],per=\[0,2,1,3\]`;
+    const permuted = String.raw`type_a=f16,type_b=f32,m=1056,n=1,k=128,bs=\[2,1\],nr=\[4,1\],per=\[0,2,1,3\]`;
     const selection = ['-o', 'ARGMAX,MUL_MAT', '-p', String.raw`\[32,1,|${permuted}`];
     const { verdict, shaders } = await judge('greedy', ...selection);
 

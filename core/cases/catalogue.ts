@@ -56,7 +56,8 @@ export class Catalogue {
     const id = this.names.push(name) - 1;
     this.#ids.set(name, id);
     this.#places.push([]);
-    this.#opSizes.set(opOf(name), (this.#opSizes.get(opOf(name)) ?? 0) + 1);
+    const op = opOf(name);
+    this.#opSizes.set(op, (this.#opSizes.get(op) ?? 0) + 1);
     return id;
   }
 }

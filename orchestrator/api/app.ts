@@ -1,11 +1,8 @@
 import compress, { type FastifyCompressOptions } from '@fastify/compress';
 import cookie from '@fastify/cookie';
 import { fastify } from 'fastify';
-import {
-  serializerCompiler,
-  validatorCompiler,
-  type ZodTypeProvider,
-} from 'fastify-type-provider-zod';
+import { validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { ZodType } from 'zod';
 import { recordActions } from '../access/audit.ts';
 import { guard } from '../access/guard.ts';
 import { githubSetupRoutes } from '../github/setup-routes.ts';
@@ -61,7 +58,12 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
     routerOptions: { maxParamLength: 256 },
   }).withTypeProvider<ZodTypeProvider>();
   app.setValidatorCompiler(validatorCompiler);
-  app.setSerializerCompiler(serializerCompiler);
+  // The provider's own serializer encodes, which takes over twice as long as parsing.
+  app.setSerializerCompiler<ZodType>(
+    ({ schema }) =>
+      (reply) =>
+        JSON.stringify(schema.parse(reply)),
+  );
   explainProblems(app, lab.log);
 
   await app.register(cookie);

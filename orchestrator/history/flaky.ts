@@ -1,4 +1,4 @@
-import { graver, type Outcome } from '../../core/cases/outcome.ts';
+import type { Outcome } from '../../core/cases/outcome.ts';
 import { holds } from '../../core/cases/packing.ts';
 import type { FlakyCases } from '../../core/protocol/history.ts';
 import type { Database } from '../store/database.ts';
@@ -14,7 +14,7 @@ interface Tally {
   number: number;
   name: string;
   flakes: number;
-  outcomes: Outcome[];
+  outcome: Outcome;
   latestId: number;
 }
 
@@ -27,20 +27,22 @@ export async function describeFlaky(db: Database, window: Window): Promise<Flaky
     db,
     tallies.map(({ latestId }) => latestId),
   );
-  const cases = tallies.map(({ trackId, number, outcomes, latestId, ...tally }) => ({
+  const cases = tallies.map(({ trackId, number, latestId, ...tally }) => ({
     ...tally,
     nights: (points.get(trackId) ?? []).filter(({ notRun }) => !holds(notRun, number)).length,
-    outcome: outcomes.reduce(graver),
     latest: pointOf(latestId),
   }));
   return { cases };
 }
 
+/** An array of each case's outcomes would spill to disk, so only the gravest is kept. */
 function mostFlakes(db: Database, window: Window): Promise<Tally[]> {
   return db.$queryRaw<Tally[]>`
     SELECT most.*, target, lineage, name FROM (
       SELECT "trackId", "caseNumber" AS number, count(*)::int AS flakes,
-        array_agg(flake) AS outcomes, max(id) AS "latestId"
+        CASE WHEN bool_or(flake = 'crashed') THEN 'crashed' WHEN bool_or(flake = 'hung') THEN 'hung'
+          ELSE 'failed' END AS outcome,
+        max(id) AS "latestId"
       FROM "Turn" JOIN "Point" ON id = "pointId" WHERE flake IS NOT NULL AND ${within(window)}
       GROUP BY 1, 2 ORDER BY flakes DESC, "latestId" DESC, number LIMIT ${MOST_CASES}) most
     JOIN "Track" track ON track.id = "trackId"

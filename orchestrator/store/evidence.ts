@@ -107,9 +107,15 @@ export async function loadJobEvidence(db: Transaction, jobId: string): Promise<E
   return slices.flat();
 }
 
+/** The list that was read last. A hash stands for the same list in any database, and for ever. */
+let latestList: { hash: string; cases: string[] } | undefined;
+
 async function withCases(db: Transaction, item: StoredEvidence): Promise<Evidence> {
   if (item.type !== 'listing') return item;
-  const { caseList, ...rest } = item;
-  const { content } = await db.caseList.findUniqueOrThrow({ where: { hash: caseList } });
-  return { ...rest, cases: await unpack<string[]>(content) };
+  const { caseList: hash, ...rest } = item;
+  if (latestList?.hash !== hash) {
+    const { content } = await db.caseList.findUniqueOrThrow({ where: { hash } });
+    latestList = { hash, cases: await unpack<string[]>(content) };
+  }
+  return { ...rest, cases: [...latestList.cases] };
 }

@@ -101,7 +101,7 @@ async function timeLog(page, job) {
   for (let round = 0; round < ROUNDS; round++) {
     await page.goto(`/jobs/${job.id}?tab=log`);
     const shown = await page.waitForFunction(
-      'document.querySelector(".line") && performance.now()',
+      () => document.querySelector('.line') && performance.now(),
     );
     times.push(await shown.jsonValue());
   }

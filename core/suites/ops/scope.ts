@@ -19,11 +19,14 @@ export interface Scope {
   outside: number[];
 }
 
-export function scopeOf(catalogue: Catalogue, policy: OpsPolicy): Scope {
+export function selectedOf(catalogue: Catalogue, policy: OpsPolicy): number[] {
   const isSelected = selectionMatcher(policy.selection);
   const matching = catalogue.ids().filter((id) => isSelected(catalogue.nameOf(id)));
-  const selected = namedAmong(matching, catalogue, policy);
+  return namedAmong(matching, catalogue, policy);
+}
 
+export function scopeOf(catalogue: Catalogue, policy: OpsPolicy): Scope {
+  const selected = selectedOf(catalogue, policy);
   const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
   const skipped: Map<string, number[]> = groupBy(
     selected,

@@ -10,7 +10,7 @@ import {
 import { count } from '../../../words.ts';
 import type { OpsEvidence } from '../evidence.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { scopeOf } from '../scope.ts';
+import { scopeOf, selectedOf } from '../scope.ts';
 import { accountsOf, ledgerOf } from './admissible.ts';
 import { changesOf } from './changes.ts';
 import type { Rebuild } from './commands.ts';
@@ -81,7 +81,7 @@ function decide(
 /** Every selected case with its outcome on head, which a result leaves out for its size. */
 export function outcomesOfHead(evidence: OpsEvidence[], policy: OpsPolicy): CaseResult[] {
   const { head } = ledgerOf(evidence);
-  return scopeOf(head.catalogue, policy).selected.map((id) => ({
+  return selectedOf(head.catalogue, policy).map((id) => ({
     name: head.catalogue.nameOf(id),
     outcome: head.historyOf(id).outcome,
   }));

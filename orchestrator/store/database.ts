@@ -10,11 +10,12 @@ export const CONNECT_TIMEOUT_MS = 10_000;
 
 export function openDatabase(url: string, log: Logger): Database {
   const adapter = new PrismaPg(
-    // Prisma sends times without a zone, so the session's must be UTC.
+    // Prisma sends times without a zone, so the session's must be UTC. The planner overrates
+    // queries that unfold JSON, and compiling those takes several times as long as running them.
     {
       connectionString: url,
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-      options: '-c timezone=UTC',
+      options: '-c timezone=UTC -c jit=off',
     },
     { onPoolError: ({ message }) => log.warn({ reason: message }, 'Lost a database connection') },
   );

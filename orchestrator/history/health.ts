@@ -1,4 +1,3 @@
-import { groupBy } from '../../core/groups.ts';
 import type { Health, NightHealth } from '../../core/protocol/history.ts';
 import { SUITES } from '../../core/protocol/job.ts';
 import { selectRows } from '../store/bulk.ts';
@@ -7,27 +6,52 @@ import { Prisma } from '../store/generated/client.ts';
 import { describePoint } from './points.ts';
 import { byNight, latestPoints, type Window, within } from './window.ts';
 
-type Row = NightHealth & { trackId: number; suite: string; runId: string };
+type Row = NightHealth & { runId: string };
+
+/** The points of one track and suite. As columns, a year of them is read in half the time. */
+type Columns = { trackId: number; suite: string } & { [Key in keyof Row]: Row[Key][] };
 
 /** A track that took part in none of the window's nights is left out. */
 export async function describeHealth(db: Database, window: Window): Promise<Health> {
-  const query = Prisma.sql`
-    SELECT "trackId", suite, "runId", "jobId", verdict, built, passed, failing, flaky, worse
-    FROM "Point" WHERE ${within(window)}`;
-  const [points, latest] = await Promise.all([
-    selectRows<Row>(db, query),
+  const [groups, latest] = await Promise.all([
+    columnsWithin(db, window),
     latestPoints(db, window, false),
   ]);
-  const groups = groupBy(points, ({ trackId, suite }) => `${trackId} ${suite}`);
   const tracks = window.tracks.flatMap(({ id, ...track }) =>
     SUITES.flatMap((suite) => {
-      const own = groups.get(`${id} ${suite}`);
-      const last = latest.find((point) => point.trackId === id && point.suite === suite);
+      const isIts = (it: { trackId: number; suite: string }): boolean =>
+        it.trackId === id && it.suite === suite;
+      const [own, last] = [groups.find(isIts), latest.find(isIts)];
       if (!own || !last) return [];
-      // The reply's schema drops the columns that only place a point.
-      const health = byNight(window, own, (point) => point);
+      // The reply's schema drops the run, which only places a point.
+      const health = byNight(window, rowsOf(own), (point) => point);
       return [{ ...track, suite, latest: { ...describePoint(last), reason: last.reason }, health }];
     }),
   );
   return { nights: window.nights, tracks };
+}
+
+function columnsWithin(db: Database, window: Window): Promise<Columns[]> {
+  const query = Prisma.sql`
+    SELECT "trackId", suite, array_agg("runId") AS "runId", array_agg("jobId") AS "jobId",
+      array_agg(verdict) AS verdict, array_agg(built) AS built, array_agg(passed) AS passed,
+      array_agg(failing) AS failing, array_agg(flaky) AS flaky, array_agg(worse) AS worse
+    FROM "Point" WHERE ${within(window)} GROUP BY 1, 2`;
+  return selectRows<Columns>(db, query);
+}
+
+function rowsOf(columns: Columns): Row[] {
+  return columns.runId.map(
+    (runId, place) =>
+      ({
+        runId,
+        jobId: columns.jobId[place],
+        verdict: columns.verdict[place],
+        built: columns.built[place],
+        passed: columns.passed[place],
+        failing: columns.failing[place],
+        flaky: columns.flaky[place],
+        worse: columns.worse[place],
+      }) as Row,
+  );
 }

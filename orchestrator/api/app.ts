@@ -2,7 +2,7 @@ import compress, { type FastifyCompressOptions } from '@fastify/compress';
 import cookie from '@fastify/cookie';
 import { fastify } from 'fastify';
 import { validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
-import type { ZodType } from 'zod';
+import { compile, type ZodType } from 'zod';
 import { recordActions } from '../access/audit.ts';
 import { guard } from '../access/guard.ts';
 import { githubSetupRoutes } from '../github/setup-routes.ts';
@@ -52,18 +52,25 @@ export interface AppOptions {
   checkQueues: () => Promise<unknown>;
 }
 
+/**
+ * The provider's own serializer encodes, which takes over twice as long as parsing. A schema is
+ * compiled for its first reply, so that the lab starts no later.
+ */
+function serializerOf(schema: ZodType): (reply: unknown) => string {
+  let compiled: ZodType | undefined;
+  return (reply) => {
+    compiled ??= compile(schema);
+    return JSON.stringify(compiled.parse(reply));
+  };
+}
+
 export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   const app: Api = fastify({
     bodyLimit: MAX_BODY_BYTES,
     routerOptions: { maxParamLength: 256 },
   }).withTypeProvider<ZodTypeProvider>();
   app.setValidatorCompiler(validatorCompiler);
-  // The provider's own serializer encodes, which takes over twice as long as parsing.
-  app.setSerializerCompiler<ZodType>(
-    ({ schema }) =>
-      (reply) =>
-        JSON.stringify(schema.parse(reply)),
-  );
+  app.setSerializerCompiler<ZodType>(({ schema }) => serializerOf(schema));
   explainProblems(app, lab.log);
 
   await app.register(cookie);

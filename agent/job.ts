@@ -146,7 +146,7 @@ async function prepare(
     backend,
     deviceName: device.name,
     deviceId,
-    shaders: await shadersOf(built.bundle),
+    readShaders: () => shadersOf(built.bundle),
   };
 }
 

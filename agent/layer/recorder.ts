@@ -1,4 +1,4 @@
-import { dispatchesOf } from '../../core/layer/coverage.ts';
+import { dispatchesOf, inventoryOf } from '../../core/layer/coverage.ts';
 import type { LayerEvidence } from '../../core/layer/evidence.ts';
 import type { Recording } from '../../core/layer/recording.ts';
 import { ShaderIndex } from '../../core/layer/shader-index.ts';
@@ -34,16 +34,15 @@ type Process = Watched & Pick<Command, 'side' | 'opsUnderTest'>;
 export class Recorder {
   readonly #job: Recorded;
   readonly #runner: Runner;
-  readonly #indexes: Record<SideName, ShaderIndex>;
+  readonly #indexes: Partial<Record<SideName, ShaderIndex>> = {};
   readonly #problems = new Map<SideName, string | null>();
   readonly #saved = new Set<string>();
   #hasToldTwin = false;
+  #hasToldShaders = false;
 
   constructor(job: Recorded, runner: Runner) {
     this.#job = job;
     this.#runner = runner;
-    const { base, head } = job.programs;
-    this.#indexes = { base: new ShaderIndex(base?.shaders), head: new ShaderIndex(head.shaders) };
   }
 
   /** Results that were obtained without the twin would pass for the twin's. */
@@ -52,19 +51,8 @@ export class Recorder {
   }
 
   async begin(): Promise<void> {
-    const { layer, policy, record } = this.#job;
-    if ('problem' in layer) {
-      for (const side of SIDES) await this.#tell(side, layer.problem);
-      return;
-    }
-    const { base, head } = this.#indexes;
-    const lastNight = new Set(policy.dispatchedLastNight.flatMap(({ shaders }) => shaders));
-    await record({
-      type: 'shaders',
-      built: head.shaders.length,
-      changed: head.changedSince(base),
-      kept: head.shaders.map(({ name }) => name).filter((name) => lastNight.has(name)),
-    });
+    const { layer } = this.#job;
+    if ('problem' in layer) for (const side of SIDES) await this.#tell(side, layer.problem);
   }
 
   async execute(command: Process): Promise<Execution> {
@@ -73,7 +61,6 @@ export class Recorder {
     const program = programs[command.side] ?? programs.head;
     if ('problem' in layer) return watch(command, program, this.#runner);
 
-    const index = this.#indexes[command.side];
     const scratch = await transport.scratch();
     try {
       const places = {
@@ -82,9 +69,14 @@ export class Recorder {
         twin: policy.twin && (await scratch.write('twin.txt', flattenTwin(policy.twin))),
       };
       const own = { ...transport.env, ...program.env };
-      const env = { ...command.env, ...layerVariables(own, places, index, transport.os) };
+      // Only a fault can name a shader. Otherwise they are read while the first process runs.
+      const nameable = own[FAULTS] ? await this.#indexOf(command.side) : new ShaderIndex();
+      const env = { ...command.env, ...layerVariables(own, places, nameable, transport.os) };
       const tape = new Tape(scratch);
-      const bare = await watch({ ...command, env }, program, this.#runner, tape);
+      const watching = watch({ ...command, env }, program, this.#runner, tape);
+      const indexing = this.#indexOf(command.side);
+      await Promise.allSettled([watching, indexing]);
+      const [bare, index] = await Promise.all([watching, indexing]);
       const { recording } = tape;
       if (!recording.started) {
         // One that died before its first Vulkan call says nothing of the layer.
@@ -104,6 +96,11 @@ export class Recorder {
     }
   }
 
+  async #indexOf(side: SideName): Promise<ShaderIndex> {
+    this.#indexes[side] ??= new ShaderIndex(await this.#job.programs[side]?.readShaders?.());
+    return this.#indexes[side];
+  }
+
   async #tell(side: SideName, problem: string | null): Promise<void> {
     const known = this.#problems.get(side);
     if (known === problem || known) return;
@@ -113,15 +110,19 @@ export class Recorder {
   }
 
   async #report({ side, opsUnderTest }: Process, recording: Recording): Promise<void> {
-    const { record } = this.#job;
+    const { policy, record } = this.#job;
     await this.#tell(side, null);
     if (recording.unimitated && !this.#hasToldTwin) {
       this.#hasToldTwin = true;
       await record({ type: 'twin', notImitated: notImitatedIn(recording) });
     }
-    if (side === 'head' && opsUnderTest) {
-      await record(dispatchesOf(recording, this.#indexes.head, opsUnderTest));
+    if (side !== 'head' || !opsUnderTest) return;
+    const head = await this.#indexOf('head');
+    if (!this.#hasToldShaders) {
+      this.#hasToldShaders = true;
+      await record(inventoryOf(head, await this.#indexOf('base'), policy.dispatchedLastNight));
     }
+    await record(dispatchesOf(recording, head, opsUnderTest));
   }
 
   async #save(key: string | undefined, tape: Tape): Promise<void> {

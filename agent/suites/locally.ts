@@ -32,11 +32,8 @@ export async function runLocally({
 }: LocalRun): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   const record = (item: Evidence): Promise<void> => Promise.resolve(void evidence.push(item));
-  const isRecorded = spec.suite !== 'timing' && 'folder' in layer;
   const { base, head } = programs;
-  const indexed = isRecorded
-    ? { head: await withShaders(head), base: base && (await withShaders(base)) }
-    : programs;
+  const indexed = { head: withShaders(head), base: base && withShaders(base) };
   // These are read while the suite runs, and must begin before it fills the shader cache.
   const surroundings = SIDES.flatMap((side) => {
     const program = programs[side];
@@ -55,9 +52,9 @@ export async function runLocally({
   return evidence;
 }
 
-async function withShaders(program: Program): Promise<Program> {
+function withShaders(program: Program): Program {
   const folder = buildFolderOf(program.file);
-  return { ...program, shaders: folder ? await indexShaders(folder) : [] };
+  return folder ? { ...program, readShaders: () => indexShaders(folder) } : program;
 }
 
 interface Surroundings {

@@ -9,6 +9,21 @@ const SLOWEST_KEPT = 3;
 
 type Slowest = JobShaders['slowestCompiles'];
 
+/** What head has that its dispatches are counted against. */
+export function inventoryOf(
+  head: ShaderIndex,
+  base: ShaderIndex,
+  dispatchedLastNight: Dispatch[],
+): LayerEvidence {
+  const lastNight = new Set(dispatchedLastNight.flatMap(({ shaders }) => shaders));
+  return {
+    type: 'shaders',
+    built: head.shaders.length,
+    changed: head.changedSince(base),
+    kept: head.shaders.map(({ name }) => name).filter((name) => lastNight.has(name)),
+  };
+}
+
 /** What one process, given cases of these ops, adds to the coverage. */
 export function dispatchesOf(
   recording: Recording,

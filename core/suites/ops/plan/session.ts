@@ -23,8 +23,8 @@ export interface Program {
   tools?: Record<string, string>;
   /** The `GGML_VK_VISIBLE_DEVICES` that shows it every GPU that a model may be split over. */
   allGpus?: string;
-  /** Those of its build, where they were found. */
-  shaders?: BuiltShader[];
+  /** Reads those of its build, as far as they can be found. */
+  readShaders?: () => Promise<BuiltShader[]>;
 }
 
 /** What a suite is run with. */

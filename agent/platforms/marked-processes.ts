@@ -1,14 +1,16 @@
 import { readFile } from 'node:fs/promises';
 import { askLocally } from './operating-system.ts';
-import { linuxPids } from './process-table.ts';
+import { linuxPids, startOf } from './process-table.ts';
 
-/** The processes of a Unix that started with this `NAME=value`, wherever they are in the tree. */
+/** The processes of a Unix that inherited this `NAME=value` from vklab, wherever they are in the tree. */
 export function processesWith(variable: string, os = process.platform): Promise<number[]> {
   return os === 'linux' ? foundInProc(variable) : foundByPs(variable);
 }
 
 async function foundInProc(variable: string): Promise<number[]> {
-  const pids = await linuxPids();
+  // A large host has a thousand older ones, and one that is stuck would never give its variables.
+  const ownStart = startOf('self');
+  const pids = (await linuxPids()).filter((pid) => startOf(pid) >= ownStart);
   const environments = await Promise.all(
     pids.map((pid) => readFile(`/proc/${pid}/environ`, 'latin1').catch(() => '')),
   );

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { groupBy } from '../../core/groups.ts';
 
@@ -15,6 +16,17 @@ interface Status extends Process {
 
 export async function linuxPids(): Promise<number[]> {
   return (await readdir('/proc')).map(Number).filter(Number.isInteger);
+}
+
+/** In clock ticks since the boot, or -1 once it is gone. Even a stuck process answers at once. */
+export function startOf(pid: number | 'self'): number {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    // The twentieth field after its name, which may hold spaces and parentheses.
+    return Number(stat.slice(stat.lastIndexOf(')')).split(' ')[20]);
+  } catch {
+    return -1;
+  }
 }
 
 export async function linuxProcesses(): Promise<Status[]> {

@@ -4,8 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
-#include <vector>
 
 // A file that any thread can add to, also while it crashes. It stays open until the process ends.
 class AppendOnlyFile {
@@ -42,7 +42,7 @@ public:
     SpareStack& operator=(const SpareStack&) = delete;
 
 private:
-    std::vector<char> memory;
+    std::unique_ptr<char[]> memory;
 };
 
 // Writes to memory that may not be written.

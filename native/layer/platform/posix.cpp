@@ -63,9 +63,10 @@ SpareStack::SpareStack() {
     stack_t stack{};
     sigaltstack(nullptr, &stack);
     if (!(stack.ss_flags & SS_DISABLE)) return;
-    memory.resize(spareStackBytes);
-    stack.ss_sp = memory.data();
-    stack.ss_size = memory.size();
+    // Left unfilled, it costs no page until a crash needs it.
+    memory.reset(new char[spareStackBytes]);
+    stack.ss_sp = memory.get();
+    stack.ss_size = spareStackBytes;
     stack.ss_flags = 0;
     sigaltstack(&stack, nullptr);
 }
@@ -74,7 +75,7 @@ SpareStack::~SpareStack() {
     stack_t stack{};
     sigaltstack(nullptr, &stack);
     // LLVM, which many drivers compile with, may have put its own in place since.
-    if (memory.empty() || stack.ss_sp != memory.data()) return;
+    if (!memory || stack.ss_sp != memory.get()) return;
     stack.ss_flags = SS_DISABLE;
     sigaltstack(&stack, nullptr);
 }

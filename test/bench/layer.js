@@ -7,13 +7,15 @@ import { availableParallelism, tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { parseArgs, stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
-import { uniformInt } from 'pure-rand/distribution/uniformInt';
-import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
-import { mean, median, quantile } from 'simple-statistics';
+import { geometricMean } from 'simple-statistics';
+import { describeRatios } from './pairs.js';
 import { FIRST_DEVICE, withSampleBuild } from './sample-build.js';
 
 const RECORDER = 'VK_LAYER_VKLAB_lab';
 const VALIDATION = 'VK_LAYER_KHRONOS_validation';
+
+/** For the whole suite. */
+const TARGET_RATIO = 1.02;
 
 /** Their time goes to large tensors or to tables that the CPU builds, which would hide the layer. */
 const SLOW_CASE = /\d{4}|iq[123]_/;
@@ -83,20 +85,6 @@ function describeWork(cases, { passed, recording }) {
   );
 }
 
-/** Of the geometric mean, by resampling the pairs. */
-function describeRatios(ratios) {
-  const logs = ratios.map(Math.log);
-  const random = xoroshiro128plus(1);
-  const resample = () => logs.map(() => logs[uniformInt(random, 0, logs.length - 1)]);
-  const means = Array.from({ length: 10_000 }, () => mean(resample()));
-  const added = (log) => `${(100 * Math.expm1(log)).toFixed(2)}%`;
-  const [low, high] = quantile(means, [0.025, 0.975]);
-  console.log(
-    `Over ${logs.length} pairs the recorder adds ${added(mean(logs))} ` +
-      `(95% interval ${added(low)} to ${added(high)}, median ${added(median(logs))})`,
-  );
-}
-
 async function compareTimes(build, cases) {
   // It fills the driver's shader cache, which would otherwise count against whoever goes first.
   const first = await runRecorded(build, cases);
@@ -114,7 +102,8 @@ async function compareTimes(build, cases) {
     );
     console.log(`plain ${without}, recorded ${under}`);
   }
-  if (ratios.length > 0) describeRatios(ratios);
+  console.log(describeRatios('The recorder', ratios));
+  if (cases.length === 0 && geometricMean(ratios) > TARGET_RATIO) process.exitCode = 1;
 }
 
 function messagesIn({ output, passed }, title) {

@@ -1,5 +1,5 @@
 // Times `vklab ops` beside the plain program, and measures its memory under endless output.
-//   npm run bench:ops [-- TEST_BACKEND_OPS] [--rounds 5] [-o OPS] [-j N]
+//   npm run bench:ops [-- TEST_BACKEND_OPS] [--rounds 15] [-o OPS] [-j N] [--no-warm-up]
 // The sample's build runs a subset unless told otherwise, and any other program its whole suite.
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -8,6 +8,7 @@ import { parseArgs } from 'node:util';
 import { execa } from 'execa';
 import { median } from 'simple-statistics';
 import { installation } from '../../cli/installation.ts';
+import { describeRatios } from './pairs.js';
 import { FIRST_DEVICE, withSampleBuild } from './sample-build.js';
 
 const VKLAB = installation.binary;
@@ -17,14 +18,16 @@ const SMALL_CASE = 'OPT_STEP_SGD(type=f32,ne=[10,5,4,3])';
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
+  allowNegative: true,
   options: {
-    rounds: { type: 'string', default: '5' },
+    rounds: { type: 'string', default: '15' },
+    'warm-up': { type: 'boolean', default: true },
     ops: { type: 'string', short: 'o' },
     jobs: { type: 'string', short: 'j', default: String(availableParallelism()) },
   },
 });
 
-/** The seconds of each run of both, which take turns at going first. */
+/** The median seconds of both, which take turns at going first, and each round's ratio. */
 async function race({ binary, env }, ops) {
   const flags = [...(ops ? ['-o', ops] : []), '-j', options.jobs];
   const contenders = {
@@ -33,7 +36,7 @@ async function race({ binary, env }, ops) {
   };
   const seconds = { plain: [], vklab: [] };
   // It fills the driver's shader cache, which would otherwise count against whoever goes first.
-  await contenders.plain();
+  if (options['warm-up']) await contenders.plain();
   for (let round = 0; round < Number(options.rounds); round++) {
     for (const name of round % 2 ? ['plain', 'vklab'] : ['vklab', 'plain']) {
       seconds[name].push((await contenders[name]()).durationMs / 1000);
@@ -43,7 +46,8 @@ async function race({ binary, env }, ops) {
     const each = times.map((time) => time.toFixed(2)).join(', ');
     console.log(`${ops ?? 'the whole suite'}, ${name}: ${each} s`);
   }
-  return { plain: median(seconds.plain), vklab: median(seconds.vklab) };
+  const ratios = seconds.vklab.map((time, round) => time / seconds.plain[round]);
+  return { plain: median(seconds.plain), vklab: median(seconds.vklab), ratios };
 }
 
 /** The peak memory of vklab over a program that lists as the real one does, then does this. */
@@ -75,7 +79,8 @@ async function measure(program, ops) {
   const tiny = await race(program, SMALL_CASE);
   console.log(`vklab adds ${(tiny.vklab - tiny.plain).toFixed(2)} s to a run of one small case`);
 
-  const { plain, vklab } = await race(program, ops);
+  const { plain, vklab, ratios } = await race(program, ops);
+  console.log(describeRatios('vklab', ratios));
   console.log(`ratio of medians: ${(vklab / plain).toFixed(3)}, target ${TARGET_RATIO}`);
   if (vklab / plain > TARGET_RATIO) process.exitCode = 1;
 

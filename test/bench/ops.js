@@ -1,5 +1,5 @@
 // Times `vklab ops` beside the plain program, and measures its memory under endless output.
-//   npm run bench:ops [-- TEST_BACKEND_OPS] [--rounds 15] [-o OPS] [-j N] [--no-warm-up]
+//   npm run bench:ops [-- TEST_BACKEND_OPS] [--rounds 15] [-o OPS] [-j N]
 // The sample's build runs a subset unless told otherwise, and any other program its whole suite.
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -18,10 +18,8 @@ const SMALL_CASE = 'OPT_STEP_SGD(type=f32,ne=[10,5,4,3])';
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  allowNegative: true,
   options: {
     rounds: { type: 'string', default: '15' },
-    'warm-up': { type: 'boolean', default: true },
     ops: { type: 'string', short: 'o' },
     jobs: { type: 'string', short: 'j', default: String(availableParallelism()) },
   },
@@ -36,7 +34,7 @@ async function race({ binary, env }, ops) {
   };
   const seconds = { plain: [], vklab: [] };
   // It fills the driver's shader cache, which would otherwise count against whoever goes first.
-  if (options['warm-up']) await contenders.plain();
+  await contenders.plain();
   for (let round = 0; round < Number(options.rounds); round++) {
     for (const name of round % 2 ? ['plain', 'vklab'] : ['vklab', 'plain']) {
       seconds[name].push((await contenders[name]()).durationMs / 1000);

@@ -71,11 +71,15 @@ export async function openBundle(lab: Lab, claim: Claim, id: string): Promise<Re
 
 /** For a bundle that an agent found bad, or that its builder could not hand over. */
 export async function dropBuild(lab: Lab, claim: Claim, id: string, reason: string): Promise<void> {
-  await whileHeld(lab, claim, async (tx, attempt) => {
-    await buildOf(tx, attempt, id);
-    await dropBuilds(tx, { id }, reason);
-  });
-  lab.log.warn({ buildId: id, reason }, 'Dropped a build');
-  await withdrawIfSpared(lab, claim);
-  lab.send('dispatch');
+  try {
+    await whileHeld(lab, claim, async (tx, attempt) => {
+      await buildOf(tx, attempt, id);
+      await dropBuilds(tx, { id }, reason);
+    });
+    lab.log.warn({ buildId: id, reason }, 'Dropped a build');
+  } finally {
+    // Also where the lab had dropped it first: the builder would go on to test.
+    await withdrawIfSpared(lab, claim);
+    lab.send('dispatch');
+  }
 }

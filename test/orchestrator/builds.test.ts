@@ -89,13 +89,7 @@ test('a builder builds on its way, others wait and then fetch, until it is dismi
   ]);
 });
 
-test('a builder whose device is quarantined finishes its builds, and then the task moves on', async () => {
-  const lab = await startLab();
-  const rack = await approvedBuilder(lab);
-  const board = await enrol(lab, 'board');
-  await lab.submit();
-  const building = await rack.lease();
-  const fetching = board.lease();
+async function strikeOut(lab, rack, building) {
   await lab.sql(
     `INSERT INTO "Strike" (id, "agentId", "deviceId", "jobId", tree, reason)
      SELECT tree, $1, $2, $3, tree, 'It failed.' FROM unnest(ARRAY['a', 'b', 'c']) AS tree`,
@@ -103,12 +97,41 @@ test('a builder whose device is quarantined finishes its builds, and then the ta
   );
   const quarantined = 'SELECT FROM "Chart" WHERE "quarantinedAt" IS NOT NULL';
   await eventually(async () => expect(await lab.sql(quarantined)).toHaveLength(1));
+}
+
+const WITHDRAWN = {
+  status: 409,
+  body: { message: 'The lease is over. The device was quarantined.' },
+};
+
+test('a builder whose device is quarantined finishes its builds, and then the task moves on', async () => {
+  const lab = await startLab();
+  const rack = await approvedBuilder(lab);
+  const board = await enrol(lab, 'board');
+  await lab.submit();
+  const building = await rack.lease();
+  const fetching = board.lease();
+  await strikeOut(lab, rack, building);
 
   for (const side of ['base', 'head']) expect((await rack.upload(building, side)).status).toBe(204);
-  const over = { message: 'The lease is over. The device was quarantined.' };
-  expect(await building.heartbeat()).toMatchObject({ status: 409, body: over });
+  expect(await building.heartbeat()).toMatchObject(WITHDRAWN);
   expect(await fetching).toMatchObject({ jobId: building.jobId });
   expect(await statesOf(lab)).toEqual(['stored', 'stored']);
+});
+
+test("a quarantined builder's lease ends too when the lab has dropped its builds", async () => {
+  const lab = await startLab();
+  const rack = await approvedBuilder(lab);
+  await enrol(lab, 'board');
+  await lab.submit();
+  const building = await rack.lease();
+  await strikeOut(lab, rack, building);
+
+  expect((await lab.call(`DELETE /api/agents/${rack.id}/builder`)).status).toBe(204);
+  expect((await rack.upload(building, 'base')).status).toBe(410);
+  const drop = `POST ${building.supply.base.id}/drop`;
+  expect((await rack.callOn(building, drop, { reason: 'Refused.' })).status).toBe(410);
+  expect(await building.heartbeat()).toMatchObject(WITHDRAWN);
 });
 
 test("a quarantined builder's retrial goes on after its builds", async () => {

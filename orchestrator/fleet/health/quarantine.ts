@@ -38,11 +38,11 @@ export async function quarantine(tx: Transaction, key: DeviceKey, reason: string
   await hint(tx, { topic: 'fleet' });
 }
 
-/** Ends an attempt that a quarantine has spared, once it has delivered its builds. */
+/** Ends an attempt that a quarantine has spared, once it has no build left to make. */
 export async function withdrawIfSpared({ db }: Lab, { agentId, leaseId }: Claim): Promise<void> {
   await db.$transaction(async (tx) => {
     await lockAgent(tx, agentId);
-    const where = { id: leaseId, ...ORDINARY, NOT: BUILDING };
+    const where = { id: leaseId, agentId, ...ORDINARY, NOT: BUILDING };
     const attempt = await tx.attempt.findFirst({ where });
     if (attempt && (await isQuarantined(tx, attempt))) {
       await endAttempt(tx, leaseId, 'withdrawn', WITHDRAWN);

@@ -8,7 +8,7 @@ export function processesWith(variable: string, os = process.platform): Promise<
 }
 
 async function foundInProc(variable: string): Promise<number[]> {
-  // A large host has a thousand older ones, and one that is stuck would never give its variables.
+  // No descendant is older than vklab, and a large host has a thousand processes that are.
   const ownStart = startOf('self');
   const pids = (await linuxPids()).filter((pid) => startOf(pid) >= ownStart);
   const environments = await Promise.all(

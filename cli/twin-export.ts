@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { devicesMeant } from '../core/devices/choice.ts';
 import { type Device, isSoftware } from '../core/devices/device.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { LineSplitter } from '../core/lines.ts';
@@ -10,7 +11,8 @@ const MAX_BANNERS = 1000;
 
 /** `wanted` is a place in the list or a part of a name. Without one there must be only one GPU. */
 export function exportDevice(devices: Device[], wanted: string | true): object {
-  const matches = wanted === true ? preferHardware(devices) : matching(devices, wanted.trim());
+  const listed = devices.map((device, index) => ({ ...device, index }));
+  const matches = wanted === true ? preferHardware(devices) : devicesMeant(listed, wanted);
   const [device] = matches;
   if (device && matches.length === 1) return profileOfDevice(device);
   if (devices.length === 0) throw new InputError('There is no device to export.');
@@ -21,12 +23,6 @@ export function exportDevice(devices: Device[], wanted: string | true): object {
 
 function preferHardware(devices: Device[]): Device[] {
   return devices.every(isSoftware) ? devices : devices.filter((device) => !isSoftware(device));
-}
-
-function matching(devices: Device[], wanted: string): Device[] {
-  const indexed = /^\d+$/.test(wanted) && devices[Number(wanted)];
-  if (indexed) return [indexed];
-  return devices.filter(({ name }) => name.toLowerCase().includes(wanted.toLowerCase()));
 }
 
 export async function exportBanner(file: string): Promise<object> {

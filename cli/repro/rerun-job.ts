@@ -4,6 +4,7 @@ import { describeEnvironment } from '../../agent/devices/environment.ts';
 import { pinDevice } from '../../agent/devices/pin.ts';
 import { type ListedDevice, runProbe } from '../../agent/devices/probe.ts';
 import { type Bench, performJob } from '../../agent/job.ts';
+import { devicesMeant } from '../../core/devices/choice.ts';
 import { isSoftware } from '../../core/devices/device.ts';
 import { InputError, LabError } from '../../core/errors.ts';
 import type { Environment, Evidence } from '../../core/protocol/evidence.ts';
@@ -80,9 +81,7 @@ function chooseDevice(devices: ListedDevice[], job: JobDetail, wanted?: string):
 }
 
 function namedDevice(devices: ListedDevice[], wanted: string): ListedDevice {
-  const device =
-    devices.find(({ index }) => String(index) === wanted) ??
-    devices.find(({ name }) => name.toLowerCase().includes(wanted.toLowerCase()));
+  const [device] = devicesMeant(devices, wanted);
   if (device) return device;
   const present = devices.map(({ index, name }) => `\n  ${index}  ${name}`).join('');
   throw new InputError(`No device here matches "${wanted}". This machine has:${present}`);

@@ -192,6 +192,8 @@ describe('vklab devices --export-twin', () => {
       stderr: expect.stringContaining('1  llvmpipe'),
     });
     expect((await exportTwin(['1'], { copies: 2 })).exitCode).toBe(0);
+    // Lavapipe's name has this digit in its vectors' width.
+    expect((await exportTwin(['2'])).stderr).toContain('No device is "2"');
     expect((await exportTwin(['RTX'])).stderr).toContain('No device is "RTX"');
   });
 

@@ -66,5 +66,7 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
   process.exitCode = EXIT_CODES[result.verdict];
   if (json) return console.log(JSON.stringify({ ...reproduction, differences, result }, null, 2));
   console.log(`\n${renderResult(result, 'terminal', style)}`);
-  show(reproductionBlocks(reproduction, policy !== whole));
+  show(
+    reproductionBlocks(reproduction, { verdict: result.verdict, wasNarrowed: policy !== whole }),
+  );
 }

@@ -19,8 +19,13 @@ export function differenceBlocks(differences: Difference[] | null): Block[] {
   ];
 }
 
-export function reproductionBlocks(reproduction: Reproduction, wasNarrowed: boolean): Block[] {
-  const { reproduced, recurred, missing } = reproduction;
+export function reproductionBlocks(
+  { reproduced, recurred, missing }: Reproduction,
+  { verdict, wasNarrowed }: { verdict: string; wasNarrowed: boolean },
+): Block[] {
+  if (verdict === 'unjudged' && !reproduced && recurred.length === 0) {
+    return [paragraph(strong('Could not be tried', 'doubtful'), ': the rerun is unjudged.')];
+  }
   const total = recurred.length + missing.length;
   const word = reproduced ? strong('Reproduced') : strong('Not reproduced', 'doubtful');
   const detail =

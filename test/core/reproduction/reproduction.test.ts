@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { write } from '../../../core/reports/format.ts';
 import { differencesBetween } from '../../../core/reproduction/differences.ts';
 import { compareRerun, narrowPolicy } from '../../../core/reproduction/failures.ts';
+import { reproductionBlocks } from '../../../core/reproduction/report.ts';
 import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
 
 const policy = opsPolicySchema.parse({ selection: { ops: 'A,B' }, affected: ['^A$'] });
@@ -80,4 +82,12 @@ describe('a result is reproduced', () => {
     expect(compareRerun(resultOf('pass'), resultOf('pass')).reproduced).toBe(true);
     expect(compareRerun(resultOf('pass'), resultOf('unjudged')).reproduced).toBe(false);
   });
+});
+
+test('a rerun that could not tell is not said to have missed the failures', () => {
+  const missed = { reproduced: false, recurred: [], missing: ['A(n=1)'] };
+  const told = (verdict) =>
+    write(reproductionBlocks(missed, { verdict, wasNarrowed: true }), 'markdown');
+  expect(told('pass')).toMatch(/Not reproduced.*--all/s);
+  expect(told('unjudged')).toMatch(/^\*\*Could not be tried\*\*: the rerun is unjudged\.\s*$/);
 });

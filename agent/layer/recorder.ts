@@ -35,7 +35,7 @@ export class Recorder {
   readonly #job: Recorded;
   readonly #runner: Runner;
   readonly #indexes: Partial<Record<SideName, ShaderIndex>> = {};
-  readonly #problems = new Map<SideName, string | null>();
+  readonly #told = new Map<SideName, { problem: string | null; struck: boolean }>();
   readonly #saved = new Set<string>();
   #hasToldTwin = false;
   #hasToldShaders = false;
@@ -47,7 +47,7 @@ export class Recorder {
 
   /** Results that were obtained without the twin would pass for the twin's. */
   get mustStop(): boolean {
-    return this.#job.policy.twin !== null && [...this.#problems.values()].some(Boolean);
+    return this.#job.policy.twin !== null && [...this.#told.values()].some((it) => it.problem);
   }
 
   async begin(): Promise<void> {
@@ -101,17 +101,18 @@ export class Recorder {
     return this.#indexes[side];
   }
 
-  async #tell(side: SideName, problem: string | null): Promise<void> {
-    const known = this.#problems.get(side);
-    if (known === problem || known) return;
-    this.#problems.set(side, problem);
+  async #tell(side: SideName, problem: string | null, struck = false): Promise<void> {
+    const known = this.#told.get(side);
+    const isNews = !known || problem !== null || (struck && !known.struck);
+    if (known?.problem || !isNews) return;
+    this.#told.set(side, { problem, struck });
     const faults = this.#job.programs[side]?.env[FAULTS] || null;
-    await this.#job.record({ type: 'layer', side, problem, faults });
+    await this.#job.record({ type: 'layer', side, problem, faults, ...(faults && { struck }) });
   }
 
   async #report({ side, opsUnderTest }: Process, recording: Recording): Promise<void> {
     const { policy, record } = this.#job;
-    await this.#tell(side, null);
+    await this.#tell(side, null, recording.faulted);
     if (recording.unimitated && !this.#hasToldTwin) {
       this.#hasToldTwin = true;
       await record({ type: 'twin', notImitated: notImitatedIn(recording) });

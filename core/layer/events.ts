@@ -32,6 +32,7 @@ const eventSchema = z.discriminatedUnion('event', [
   event('lost', { pipelines }),
   event('allocate', { bytes: amount, result: z.int(), liveBytes: amount, peakBytes: amount }),
   event('crash', { pipeline: number.optional() }),
+  event('fault', {}),
   event('twin', {}),
   event('unimitated', { name: text, twin: text, device: text, reason: text }),
   event('refused', { what: text, message: text, pipeline: number.optional() }),

@@ -37,7 +37,7 @@ export function judgeLayer(
       shaders,
       dispatched: narrowest(items.filter((it) => it.type === 'dispatches')),
     }),
-    notes: [...new Set(reports.flatMap((report) => notesOn(report, ledger)))],
+    notes: [...new Set(reports.flatMap((report) => notesOn(report, reports, ledger)))],
     voidBecause: lack && `A twin needs vklab's Vulkan layer, and ${lack}.`,
     isStaged: policy.twin !== null || reports.some(({ faults }) => faults !== null),
   };
@@ -54,8 +54,15 @@ function whyNoTwin(items: LayerEvidence[], { head }: Ledger): string | null {
   return computed && !imposed ? 'the cases ran on a device that it did not see' : null;
 }
 
-function notesOn({ side, problem, faults }: PresenceEvidence, { head }: Ledger): string[] {
-  if (problem === null) return faults ? [`Faults were injected into ${side}: \`${faults}\`.`] : [];
+function describeFaults({ side, faults }: PresenceEvidence, all: PresenceEvidence[]): string {
+  return all.every((other) => other.side !== side || other.struck === false)
+    ? `No fault struck ${side}, though it was given \`${faults}\`.`
+    : `Faults were injected into ${side}: \`${faults}\`.`;
+}
+
+function notesOn(report: PresenceEvidence, all: PresenceEvidence[], { head }: Ledger): string[] {
+  const { problem, faults } = report;
+  if (problem === null) return faults ? [describeFaults(report, all)] : [];
   const unfaulted = faults ? ["No fault was injected without vklab's Vulkan layer."] : [];
   // Other backends have no use for the layer.
   if (!head.program?.backend?.startsWith('Vulkan')) return unfaulted;

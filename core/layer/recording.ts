@@ -47,6 +47,8 @@ export class Recording {
   deviceResult: number | null = null;
   lastAllocation: EventOf<'allocate'> | null = null;
   failedAllocation: EventOf<'allocate'> | null = null;
+  /** An injected fault has struck. */
+  faulted = false;
   /** The twin's latest refusal of anything but a pipeline. */
   refusal: EventOf<'refused'> | null = null;
   /** Null until a twin is imposed on a device. */
@@ -107,6 +109,9 @@ export class Recording {
         break;
       case 'crash':
         this.crash ??= { compile: this.pipelines.get(event.pipeline ?? 0) ?? null };
+        break;
+      case 'fault':
+        this.faulted = true;
         break;
       case 'twin':
         this.unimitated ??= new Map();

@@ -23,7 +23,8 @@ void setShader(Fault& fault, const std::string& key) {
         throw BadSetting("`" + std::string(nameOf(fault.kind)) + "` takes no `shader`");
     }
     if (key.size() != 16 || key.find_first_not_of("0123456789abcdef") != std::string::npos) {
-        throw BadSetting("`shader` must be a key of 16 hex digits, not `" + key + "`");
+        throw BadSetting("`shader` must be a key of 16 hex digits or a name in the build, not `" +
+                         key + "`");
     }
     fault.shader = key;
 }

@@ -39,6 +39,13 @@ test('a crash in the compiler names its shader, and leaves what a bug report nee
   });
 });
 
+test('a fault that strikes nothing is not said to have been injected', async () => {
+  expect(await ops(faults('compile-crash,shader=roll'))).toMatchObject({
+    exitCode: 0,
+    notes: ['No fault struck head, though it was given `compile-crash,shader=roll`.'],
+  });
+});
+
 test('a compile that never ends is told from a hang of the GPU', async () => {
   // A case by itself gets three hang timeouts, and the budget must outlast them.
   const timeouts = ['--hang-timeout', '2', '--compile-timeout', '2', '--budget', '12'];

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, writeSync } from 'node:fs';
+import { closeSync, lstatSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 
@@ -12,8 +12,19 @@ export function openOutput(path: string, flags: 'w' | 'a' = 'w'): Output {
   try {
     mkdirSync(dirname(path), { recursive: true });
     const file = openSync(path, flags);
+    if (flags === 'w') process.once('exit', () => removeIfEmpty(path));
     return { write: (text) => void writeSync(file, text), close: () => closeSync(file) };
   } catch (error) {
     throw new InputError(`Can't write ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** A step that uploads reports even after a failure would trip over one that was never written. */
+function removeIfEmpty(path: string): void {
+  try {
+    const entry = lstatSync(path);
+    if (entry.isFile() && entry.size === 0) rmSync(path);
+  } catch {
+    // It is gone, or lies in a folder that this user may not change.
   }
 }

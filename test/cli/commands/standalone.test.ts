@@ -1,4 +1,4 @@
-import { chmod, copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
@@ -74,6 +74,13 @@ describe('vklab ops', () => {
     expect(await refusal(['ops', program, '-p', '('])).toContain('not a regular expression');
     expect(await refusal(['ops', program, '--env', 'A'])).toContain('NAME=VALUE');
     expect(await refusal(['ops', program, '--junit', `${program}/x.xml`])).toContain("Can't write");
+  });
+
+  it('leaves no empty JUnit file when it has no result', async () => {
+    const folder = await scratchFolder();
+    const program = await scriptedProgram(suite());
+    await refusal(['ops', program, '-o', 'NOPE', '--junit', join(folder, 'ops.xml')]);
+    expect(await readdir(folder)).toEqual([]);
   });
 
   it('does not take endless noise for progress', async () => {

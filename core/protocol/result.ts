@@ -56,6 +56,8 @@ export const explanationSchema = z.object({
   finding: findingSchema.nullable(),
   /** The settings under which the failure goes away, or null when none was tried. */
   cures: z.array(z.string()).nullable(),
+  /** The settings that the case can't run with, and which so are not ruled out. */
+  untried: z.array(z.string()).optional(),
   /** A shell command that shows the failure. It needs vklab only for a twin or injected faults. */
   command: z.string().nullable(),
 });

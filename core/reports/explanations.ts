@@ -63,7 +63,7 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
   if (cases.length > 1) blocks.push(code(abridged(cases, MAX_NAMES)));
   blocks.push(paragraph([sides(explanation), finding?.summary].filter(Boolean).join(' ')));
   if (finding?.lines.length) blocks.push(code(abridged(finding.lines, MAX_LINES)));
-  if (cures) blocks.push(paragraph(describeCures(cures)));
+  if (cures) blocks.push(paragraph(describeCures(explanation)));
   const advice = fresh(adviceOf(explanation));
   if (advice.length > 0) blocks.push(paragraph(`Try: ${advice.join(' ')}`));
   if (command) {
@@ -86,14 +86,15 @@ function abridged(lines: string[], most: number): string[] {
   return [...lines.slice(0, most - 1), `… and ${grouped(lines.length - most + 1)} more`];
 }
 
-export function describeCures(cures: string[]): string {
-  if (cures.length === 0) {
-    return 'Switching off fusion, async, coopmat, integer dot or fp16 does not cure it.';
-  }
-  return `It passes with ${listed(
-    cures.map((cure) => `\`${cure}\``),
-    'or',
-  )}.`;
+export function describeCures({ cures, untried }: Pick<Explanation, 'cures' | 'untried'>): string {
+  const anyOf = (settings: string[]): string =>
+    listed(
+      settings.map((setting) => `\`${setting}\``),
+      'or',
+    );
+  if (cures?.length) return `It passes with ${anyOf(cures)}.`;
+  if (untried?.length) return `It cannot run with ${anyOf(untried)}. No other switch cures it.`;
+  return 'Switching off fusion, async, coopmat, integer dot or fp16 does not cure it.';
 }
 
 export function sides({

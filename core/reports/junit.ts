@@ -87,7 +87,7 @@ function failureOf(explanation: Explanation): NonNullable<TestCase['failure']> {
   const details = [
     finding?.summary,
     ...(finding?.lines ?? []),
-    cures && plain(describeCures(cures)),
+    cures && plain(describeCures(explanation)),
     command,
   ];
   return {

@@ -24,6 +24,9 @@ const programSchema = z.object({
   partialListing: z.boolean(),
   /** What `--twin` must be given, where one was imposed. */
   twin: z.string().optional(),
+  /** In seconds, where they were not the usual ones. */
+  hangTimeout: z.number().optional(),
+  compileTimeout: z.number().optional(),
   /** The validation layer's errors from before any case, where such errors count. */
   violations: z.array(z.string()).optional(),
 });
@@ -90,7 +93,10 @@ const curesSchema = z.object({
   type: z.literal('cures'),
   case: z.int().nonnegative(),
   cures: z.array(z.string()),
+  /** Those that the case can't run with. */
+  untried: z.array(z.string()).optional(),
 });
+export type CuresEvidence = z.infer<typeof curesSchema>;
 
 /** Cases given up on, because so many like them crashed or hung. */
 const abandonedSchema = z.object({ type: z.literal('abandoned'), side, cases: packedSchema });

@@ -4,6 +4,7 @@ import { unpack } from '../../cases/packing.ts';
 import { groupBy } from '../../groups.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type {
+  CuresEvidence,
   EndEvidence,
   IncidentEvidence,
   OpsEvidence,
@@ -44,7 +45,7 @@ export class Ledger {
   readonly head = new SideLedger();
   readonly base = new SideLedger();
   readonly batches: Request[] = [];
-  readonly cures = new Map<number, string[]>();
+  readonly cures = new Map<number, CuresEvidence>();
   end: EndEvidence | null = null;
   #counterparts: Map<number, number> | null = null;
 
@@ -67,7 +68,7 @@ export class Ledger {
         this.#addIncident(evidence);
         break;
       case 'cures':
-        this.cures.set(evidence.case, evidence.cures);
+        this.cures.set(evidence.case, evidence);
         break;
       case 'abandoned':
         for (const id of this[evidence.side].unpack(evidence.cases)) {

@@ -16,7 +16,7 @@ export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
   const seen = [
     sides(explanation),
     needsNeighbours && 'It shows only after other cases have run in the same process.',
-    cures && describeCures(cures),
+    cures && describeCures(explanation),
   ].filter(Boolean);
   return (
     <>

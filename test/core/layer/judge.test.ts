@@ -113,6 +113,15 @@ describe('a twin', () => {
     }
   });
 
+  it('is reproduced with the timeouts that were not the usual ones', () => {
+    const commandWith = (policy) =>
+      judged([loaded, imposed], { twin: TWIN, ...policy }, broken).result.explanations[0].command;
+    expect(commandWith({})).not.toContain('timeout');
+    expect(commandWith({ hangTimeoutSeconds: 1, compileTimeoutSeconds: 2 })).toContain(
+      '--hang-timeout 1 --compile-timeout 2',
+    );
+  });
+
   it.each([
     ['an agent that knows no twins', []],
     ['a layer that did not load', [{ ...loaded, problem: 'it is not built' }]],

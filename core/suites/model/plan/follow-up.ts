@@ -1,5 +1,11 @@
 import type { Variables } from '../../../protocol/job.ts';
-import { describeRemedy, PASSES_TO_CURE, patientsOf, remedies } from '../../ops/plan/cures.ts';
+import {
+  curesOf,
+  PASSES_TO_CURE,
+  patientsOf,
+  type RemedyTrial,
+  remedies,
+} from '../../ops/plan/cures.ts';
 import { type ModelCase, TOOLS } from '../cases.ts';
 import type { ControlEvidence } from '../evidence.ts';
 import { attempt } from './attempt.ts';
@@ -39,17 +45,22 @@ function* findCures(session: Session, id: number): Steps {
   const { program } = session.ledger.head;
   if (!program?.backend?.startsWith('Vulkan')) return;
   session.activity = 'switching features off';
-  const cures: string[] = [];
+  const trials: RemedyTrial[] = [];
   for (const env of remedies(program)) {
     if (!session.hasTime) return;
-    if (yield* passesWith(session, session.caseOf(id), env)) cures.push(describeRemedy(env));
+    trials.push({ env, seen: yield* tryWith(session, session.caseOf(id), env) });
   }
-  yield* session.record({ type: 'cures', case: id, cures });
+  yield* session.record(curesOf(session.ledger, id, trials));
 }
 
-function* passesWith(session: Session, subject: ModelCase, env: Variables): Steps<boolean> {
+function* tryWith(
+  session: Session,
+  subject: ModelCase,
+  env: Variables,
+): Steps<RemedyTrial['seen']> {
   for (let passes = 0; passes < PASSES_TO_CURE; passes++) {
-    if ((yield* attempt(session, 'head', subject, env)).failure) return false;
+    const { failure } = yield* attempt(session, 'head', subject, env);
+    if (failure) return failure;
   }
-  return true;
+  return 'passed';
 }

@@ -62,13 +62,14 @@ function commandFor(
 
 /** By itself the program would meet neither the twin nor the faults. */
 function underLayer(
-  { file, env, backend, twin }: ProgramEvidence,
+  { file, env, backend, twin, hangTimeout, compileTimeout }: ProgramEvidence,
   { ops, workers }: Selection,
 ): ShellCommand {
   const flags = [
-    ...Object.entries({ '--twin': twin, '--device': backend, '-o': ops, '-j': String(workers) }),
+    ...Object.entries({ '--twin': twin, '--device': backend, '-o': ops, '-j': workers }),
+    ...Object.entries({ '--hang-timeout': hangTimeout, '--compile-timeout': compileTimeout }),
     ...Object.entries(env).map(([name, value]) => ['--env', `${name}=${value}`] as const),
   ];
-  const args = flags.flatMap(([flag, value]) => (value ? [flag, value] : []));
+  const args = flags.flatMap(([flag, value]) => (value ? [flag, String(value)] : []));
   return { env: {}, file: 'vklab', args: ['ops', file, ...args] };
 }

@@ -89,6 +89,7 @@ function detailsOf(
     setting === 'in-batch'
       ? commandForBatch(ledger.head, head['in-batch'].origin, rebuild)
       : commandForCases(ledger.head, inOrder, rebuild);
+  const switches = inOrder.map((id) => ledger.cures.get(id)).find(Boolean);
   return {
     change,
     title: setting === 'in-batch' ? `${title}, only after other cases in the same process` : title,
@@ -96,7 +97,8 @@ function detailsOf(
     head: recordOf(head, setting),
     base: base && recordOf(base, base[setting].runs > 0 ? setting : 'apart'),
     finding: head.finding,
-    cures: inOrder.map((id) => ledger.cures.get(id)).find((cures) => cures !== undefined) ?? null,
+    cures: switches?.cures ?? null,
+    ...(switches?.untried && { untried: switches.untried }),
     command: isFailure(head.outcome) || change === 'lost-support' ? command : null,
   };
 }

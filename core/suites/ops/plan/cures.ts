@@ -1,10 +1,12 @@
+import type { Kind } from '../../../diagnosis/finding.ts';
 import { groupBy } from '../../../groups.ts';
 import type { Variables } from '../../../protocol/job.ts';
-import type { ProgramEvidence } from '../evidence.ts';
+import type { CuresEvidence, ProgramEvidence } from '../evidence.ts';
 import type { Ledger } from '../ledger.ts';
 import { assessCases } from '../pairs.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { alone, runBatch } from './batch.ts';
+import type { Seen } from './reading.ts';
 import type { Session, Steps } from './session.ts';
 
 const SWITCHES = ['FUSION', 'ASYNC', 'COOPMAT2', 'COOPMAT', 'INTEGER_DOT_PRODUCT', 'F16'].map(
@@ -17,6 +19,9 @@ export const PASSES_TO_CURE = 3;
 /** Most switches leave a hang as it is, and each of them waits this long. */
 const MAX_HANG_SECONDS = 30;
 
+/** These stop a case short of its own failure: without fp16, ggml needs more shared memory. */
+const OBSTACLES: Kind[] = ['device-limit', 'init-failure'];
+
 /** Asks what a maintainer would ask next: which of ggml's features does a failure depend on? */
 export function* findCures(session: Session): Steps {
   const { head } = session.ledger;
@@ -24,14 +29,14 @@ export function* findCures(session: Session): Steps {
   session.activity = 'switching features off';
   for (const id of patientsOf(session.ledger, session.policy, session.bench.base !== undefined)) {
     // It has failed beside other suspects. If it passes by itself, every switch would seem a cure.
-    if (head.historyOf(id).outcome === 'failed' && (yield* passesWith(session, id, {}))) continue;
-    const cures: string[] = [];
+    const mayBeVictim = head.historyOf(id).outcome === 'failed';
+    if (mayBeVictim && (yield* tryWith(session, id, {})) === 'passed') continue;
+    const trials: RemedyTrial[] = [];
     for (const env of remedies(head.program)) {
-      const cured = yield* passesWith(session, id, env);
+      trials.push({ env, seen: yield* tryWith(session, id, env) });
       if (session.spent >= session.budget) return;
-      if (cured) cures.push(describeRemedy(env));
     }
-    yield* session.record({ type: 'cures', case: id, cures });
+    yield* session.record(curesOf(session.ledger, id, trials));
   }
 }
 
@@ -53,7 +58,23 @@ export function patientsOf(ledger: Ledger, policy: OpsPolicy, hasBase: boolean):
   return [...families.values()].slice(0, MAX_FAMILIES).map(([first]) => first);
 }
 
-export function describeRemedy(env: Variables): string {
+/** What a case did with some switches set: it passed each time, or this stopped it. */
+export interface RemedyTrial {
+  env: Variables;
+  seen: Seen | undefined;
+}
+
+export function curesOf({ head }: Ledger, id: number, trials: RemedyTrial[]): CuresEvidence {
+  const ailment = head.historyOf(id).finding?.kind;
+  const isObstacle = (kind: Kind): boolean => kind !== ailment && OBSTACLES.includes(kind);
+  const couldNotRun = ({ seen }: RemedyTrial): boolean =>
+    typeof seen === 'object' ? isObstacle(seen.finding.kind) : seen === 'unsupported';
+  const cures = trials.filter(({ seen }) => seen === 'passed').map(describeRemedy);
+  const untried = trials.filter(couldNotRun).map(describeRemedy);
+  return { type: 'cures', case: id, cures, ...(untried.length > 0 && { untried }) };
+}
+
+function describeRemedy({ env }: RemedyTrial): string {
   return Object.entries(env)
     .map(([name, value]) => `${name}=${value}`)
     .join(' ');
@@ -69,14 +90,14 @@ export function remedies({ env, traits }: ProgramEvidence): Variables[] {
   }));
 }
 
-function* passesWith(session: Session, id: number, env: Variables): Steps<boolean> {
+function* tryWith(session: Session, id: number, env: Variables): Steps<RemedyTrial['seen']> {
   const hangs = session.ledger.head.historyOf(id).outcome === 'hung';
   const { hangTimeoutSeconds } = session.policy;
   const hangSeconds = hangs ? Math.min(hangTimeoutSeconds, MAX_HANG_SECONDS) : undefined;
   for (let passes = 0; passes < PASSES_TO_CURE; passes++) {
-    if (session.spent >= session.budget) return false;
-    const batch = yield* runBatch(session, 'head', alone(id), { env, hangSeconds });
-    if (batch.seen.get(id) !== 'passed') return false;
+    if (session.spent >= session.budget) return undefined;
+    const { seen, death } = yield* runBatch(session, 'head', alone(id), { env, hangSeconds });
+    if (seen.get(id) !== 'passed') return seen.get(id) ?? death?.failure;
   }
-  return true;
+  return 'passed';
 }

@@ -3,6 +3,7 @@ import { listed } from '../../../words.ts';
 import type { Failure, ProgramEvidence } from '../evidence.ts';
 import { deathOf, describeExit, type Execution, endedAbnormally } from '../execution.ts';
 import { NOT_A_GPU } from '../output.ts';
+import { unusualTimeouts } from '../policy.ts';
 import type { Transcript } from '../transcript.ts';
 import { recordIncident } from './batch.ts';
 import { type Program, type Session, type Steps, SuiteEnded } from './session.ts';
@@ -115,9 +116,10 @@ function* recordListing(session: Session, side: SideName, listing: Execution, mo
   const deviceName = session.ledger.head.program?.device;
   const found = identify(side, { deviceName, ...programOf(session, side) }, listing);
   const cases = listing.transcript.results.map(({ name }) => name);
-  const how = { os: session.bench.os, twin: session.policy.twin?.source };
+  const { bench, policy } = session;
+  const how = { os: bench.os, twin: policy.twin?.source, ...unusualTimeouts(policy) };
   const errors = [...listing.transcript.startViolations.values()];
-  const violations = session.policy.validation ? errors : undefined;
+  const violations = policy.validation ? errors : undefined;
   yield* session.record({ ...found, ...how, violations, partialListing: mode === 'support' });
   yield* session.record({ type: 'listing', side, cases });
 }

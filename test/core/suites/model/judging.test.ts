@@ -67,6 +67,12 @@ describe('a fault of head', () => {
     ]);
   });
 
+  test('is not said to outlast a switch that the model cannot load with', () => {
+    const faults = [...faulty('diverge').faults, ...faulty('over-limit', 'DISABLE_F16').faults];
+    const { result } = simulate({ head: { faults } });
+    expect(result.explanations).toMatchObject([{ cures: [], untried: ['GGML_VK_DISABLE_F16=1'] }]);
+  });
+
   test('has a verdict within a budget that ends early', () => {
     const { result } = simulate({ policy: { budgetSeconds: 14 }, head: faulty('throw') });
     expect(result.verdict).toBe('regression');

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { describeCures } from '../../../../core/reports/explanations.ts';
 import { judgeOps } from '../../../../core/suites/ops/judge/judge.ts';
 import { casesOf } from '../../../support/script.js';
 import { simulateCompare } from '../../../support/simulation.ts';
@@ -239,6 +240,26 @@ it('says which switch cures a regression', () => {
   const result = compare(suite({}), suite({ does: 'fail', curedBy: 'GGML_VK_DISABLE_FUSION' }));
   expect(result.explanations[0].cures).toEqual(['GGML_VK_DISABLE_FUSION=1']);
   expect(result.explanations[0].command).toBe("head test -b Vulkan0 -o 'ADD(type=f32,n=5)'");
+});
+
+it.each(['over-limit', 'unsupported'])(
+  'does not rule out a switch that leaves it %s',
+  (otherwise) => {
+    const result = compare(
+      suite({}),
+      suite({ does: 'fail', curedBy: 'GGML_VK_DISABLE_F16', otherwise }),
+    );
+    const [explanation] = result.explanations;
+    expect(explanation).toMatchObject({ cures: [], untried: ['GGML_VK_DISABLE_F16=1'] });
+    expect(describeCures(explanation)).toBe(
+      'It cannot run with `GGML_VK_DISABLE_F16=1`. No other switch cures it.',
+    );
+  },
+);
+
+it('rules out a switch under which a case is over the limit as before', () => {
+  const [explanation] = compare(suite({}), suite({ does: 'over-limit' })).explanations;
+  expect(describeCures(explanation)).toMatch(/^Switching off .* does not cure it\.$/);
 });
 
 it('never passes evidence that stops short', () => {

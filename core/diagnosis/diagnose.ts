@@ -6,11 +6,13 @@ import { isBystanderDeath, KNOWN_PROGRAM } from './rules/bystanders.ts';
 import { isHarmless } from './rules/harmless.ts';
 import { STOPPED_TESTS, UNFINISHED_STEP } from './rules/incomplete.ts';
 import { RULES } from './rules/rules.ts';
+import { THREAD_SIGNS } from './rules/threads.ts';
 import { addQuote, quoteProofs, type Sighting, weigh } from './sightings.ts';
 import { SignIndex } from './sign-index.ts';
 import { withEnglishSignal } from './signal-words.ts';
 import { withoutSpeech } from './speech.ts';
 import { TestRun } from './test-run.ts';
+import { Threads } from './threads.ts';
 
 export interface Diagnosis extends Finding {
   /** The other kinds that the log plainly shows. */
@@ -23,7 +25,12 @@ export interface Diagnosis extends Finding {
 
 const CONDITIONS = RULES.flatMap((rule) => [rule.needs, rule.unless, rule.unlessAfter]);
 const INDEX = new SignIndex(
-  new Set([...RULES, KNOWN_PROGRAM, ...CONDITIONS.filter((sign) => sign !== undefined)]),
+  new Set([
+    ...RULES,
+    KNOWN_PROGRAM,
+    ...THREAD_SIGNS,
+    ...CONDITIONS.filter((sign) => sign !== undefined),
+  ]),
 );
 
 /** What a paste or an interruption leaves after a program's last words. */
@@ -36,6 +43,7 @@ export class LogReader {
   readonly #bystanders = new Map<Sign, Sighting>();
   readonly #devices = new DeviceList();
   readonly #tests = new TestRun();
+  readonly #threads = new Threads();
   #number = 0;
   /** The backend's last line. Other programs and threads may write between two of its own. */
   #previous = '';
@@ -76,7 +84,7 @@ export class LogReader {
     const signs = signsIn(line);
     if (signs.length > 0 && !isHarmless(line, this.#previous)) {
       const sightings = isBystanderDeath(line) ? this.#bystanders : this.#sightings;
-      for (const sign of signs) this.#record(sightings, sign, line);
+      for (const sign of this.#threads.sift(line, signs)) this.#record(sightings, sign, line);
     }
     if (line.includes('ggml_vulkan: ')) this.#previous = line;
     if (!TRAILER.test(line)) this.#lastWords = { number: this.#number, text: line };

@@ -1,3 +1,4 @@
+import { detached } from '../lines.ts';
 import type { Kind } from './finding.ts';
 
 /** Lines of one meaning. */
@@ -13,6 +14,8 @@ export interface Sign {
   except?: RegExp;
   /** Counts in a prompt or a model's reply too. */
   inSpeech?: boolean;
+  /** Doesn't count in the stack of a thread that is asleep, or known not to have crashed. */
+  onCrashedThread?: boolean;
   /** A test of the pattern's captured numbers. */
   holds?: (...numbers: number[]) => boolean;
 }
@@ -35,4 +38,10 @@ export interface Rule extends Sign {
   vague?: boolean;
   /** Higher kinds that are only this failure's effect when they come after it. */
   causes?: Kind[];
+}
+
+/** What the first group of a sign's pattern captures in a line. */
+export function captureOf({ patterns }: Sign, line: string): string | null {
+  const captured = patterns.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
+  return captured ? detached(captured) : null;
 }

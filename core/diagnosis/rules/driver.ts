@@ -40,6 +40,7 @@ const OWN_FRAME: Sign = {
     /#\d+ .{0,300}\bllama_/,
     /GGML_ASSERT/,
   ],
+  onCrashedThread: true,
 };
 
 /** A stack that someone took of a live process, which shows where it waits. */
@@ -90,7 +91,9 @@ export const DRIVER_RULES: Rule[] = [
     ],
     patterns: DRIVER_LIBRARIES,
     within: new RegExp(FAULT_SITES.map(({ source }) => source).join('|')),
-    // Below ggml's own frames come other threads, and every driver has some of those asleep.
+    // Every driver has threads asleep. Where the log doesn't tell threads apart, those are taken
+    // to come below ggml's own frames.
+    onCrashedThread: true,
     unlessAfter: OWN_FRAME,
     unless: INTERRUPTED,
   },

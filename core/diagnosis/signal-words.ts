@@ -24,14 +24,24 @@ const ENGLISH = new Map(
   ),
 );
 
-const AFTER_PID_OR_OUTPUT = /(^|[\d:] |\.{3})/.source;
+const LEADS = [
+  // Nothing, or the number of a process or job
+  /^|\d |\][+-] {1,2}/,
+  // The program may die in the middle of a line: in dots, a case or a figure of progress.
+  /^\.|\.\. ?|\): |[\d%|\])],? ?|\d ?\w{1,3}\/(?:s|it)/,
+];
+
+/** What stands before a shell's word for a signal, and not before the same word in prose. */
+export const BEFORE_SIGNAL = `(?:${LEADS.map(({ source }) => source).join('|')})`;
+
 const CORE_DUMPED = /(?: ?[(（][^)）]{1,40}[)）])?/.source;
 const BEFORE_COMMAND = /(?= {2}| \S{0,80}\/|$)/.source;
 const REPORT = new RegExp(
-  `${AFTER_PID_OR_OUTPUT}(${[...ENGLISH.keys()].join('|')})${CORE_DUMPED}${BEFORE_COMMAND}`,
+  // The word comes first, so that other lines are not searched for what may stand before it.
+  `(${[...ENGLISH.keys()].join('|')})(?<=(?:${BEFORE_SIGNAL}|: )\\1)${CORE_DUMPED}${BEFORE_COMMAND}`,
 );
 
 /** The line with a shell's report of a signal put into English, which is all that rules know. */
 export function withEnglishSignal(line: string): string {
-  return line.replace(REPORT, (_, lead: string, words: string) => `${lead}${ENGLISH.get(words)}  `);
+  return line.replace(REPORT, (_, words: string) => `${ENGLISH.get(words)}  `);
 }

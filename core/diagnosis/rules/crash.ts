@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { BEFORE_SIGNAL } from '../signal-words.ts';
 
 const GET_A_STACK = 'Run it under a debugger for a stack: frames in a driver point away from ggml.';
 const OTHER_CPU = 'Build with -DGGML_NATIVE=OFF, and without the CPU features that this one lacks.';
@@ -34,6 +35,11 @@ function signalPatterns(name: string, number: number): RegExp[] {
     new RegExp(`code=(killed|dumped), (status=\\d+/|signal=)${name.replace('SIG', '')}\\b`),
     new RegExp(`exit(ed)?( with)?[ _]?(code|status)?[ :=(]{1,3}${128 + number}\\b`, 'i'),
   ];
+}
+
+/** A word that is common in other text too, where a shell puts it. macOS adds SIGKILL's number. */
+function shellWord(word: string): RegExp {
+  return new RegExp(`${word}(?<=${BEFORE_SIGNAL}${word})(:? 9)?( {2}|$)`);
 }
 
 const signalRules = SIGNALS.map(
@@ -89,7 +95,7 @@ export const CRASH_RULES: Rule[] = [
     kind: 'crash',
     summary: 'The process was killed, most often for want of memory or by a time limit.',
     advice: ['Look for the OOM killer in `dmesg`.'],
-    patterns: [/(^|\d )Killed(:? 9)?( {2}|$)/, /signal: killed/, ...signalPatterns('SIGKILL', 9)],
+    patterns: [shellWord('Killed'), /signal: killed/, ...signalPatterns('SIGKILL', 9)],
   },
   {
     kind: 'crash',
@@ -97,7 +103,7 @@ export const CRASH_RULES: Rule[] = [
     advice: [READ_ABOVE, GET_A_STACK],
     patterns: [
       ...signalPatterns('SIGABRT', 6),
-      /(^|\d |\.{3})Aborted( {2}|$)/,
+      shellWord('Aborted'),
       /\d {1,4}abort {2}/,
       /(signal:|Subprocess|Child) aborted/,
       /Abort (trap|message)/,

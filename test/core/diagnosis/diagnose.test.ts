@@ -103,6 +103,30 @@ it.each([
   expect(diagnose(line).kind).toBe('none');
 });
 
+describe.each([
+  ['Killed', 'killed'],
+  ['Killed: 9', 'killed'],
+  ['Getötet', 'killed'],
+  ['Aborted', 'aborted'],
+])("the shell's word %s", (word, name) => {
+  it.each([
+    '.........',
+    '.',
+    'loading model ... ',
+    '  MUL_MAT(type_a=f16): ',
+    '[1]4.5210,[2]5.0113,',
+    '  |=====>     | 3/20 - 1.20s/it',
+    'progress = 45%',
+    '[1]+  ',
+  ])('is found after "%s"', (output) => {
+    expect(diagnose(output + word).summary).toContain(name);
+  });
+
+  it.each(['The Man Who ', 'state = Job.', 'onTask'])('is not found after "%s"', (text) => {
+    expect(diagnose(text + word).kind).toBe('none');
+  });
+});
+
 describe('what is said to a model or by it', () => {
   it.each([
     'srv  log_server_r: request:  {"messages":[{"role":"user","content":"a Segmentation fault?"}]}',

@@ -68,5 +68,4 @@ export const INCOMPLETE_RULES: Rule[] = [
     ],
     vague: true,
   },
-  UNFINISHED_STEP,
 ];

@@ -7,11 +7,11 @@ import { CRASH_RULES } from './crash.ts';
 import { DEVICE_LOST_RULES } from './device-lost.ts';
 import { DRIVER_RULES } from './driver.ts';
 import { HANG_RULES } from './hang.ts';
-import { INCOMPLETE_RULES } from './incomplete.ts';
+import { INCOMPLETE_RULES, UNFINISHED_STEP } from './incomplete.ts';
 import { LIMIT_RULES } from './limits.ts';
 import { ACCOUNTING_RULES, OUT_OF_MEMORY_RULES } from './memory.ts';
 import { BACKEND_FAILED, START_RULES } from './start.ts';
-import { WRONG_RESULT_RULES } from './wrong-result.ts';
+import { CTEST_FAILED, WRONG_RESULT_RULES } from './wrong-result.ts';
 
 /**
  * Every rule, from causes to effects: a hung GPU loses its device, which throws, which aborts.
@@ -34,4 +34,6 @@ export const RULES: Rule[] = [
   ...CPU_FALLBACK_RULES,
   ...ACCOUNTING_RULES,
   ...INCOMPLETE_RULES,
+  CTEST_FAILED,
+  UNFINISHED_STEP,
 ];

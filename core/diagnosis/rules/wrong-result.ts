@@ -74,3 +74,17 @@ export const WRONG_RESULT_RULES: Rule[] = [
     vague: true,
   },
 ];
+
+/** CTest says this of any test that ends badly, even by a time limit, so every cause outranks it. */
+export const CTEST_FAILED: Rule = {
+  kind: 'wrong-result',
+  summary: 'A test failed, and the lines that say how are not in the log.',
+  advice: ['Run `ctest --rerun-failed --output-on-failure`, and diagnose its output.'],
+  patterns: [
+    /\*\*\*Failed/,
+    /The following tests FAILED:/,
+    /\d - \S+ \(Failed\)/,
+    /\b[1-9]\d* tests failed out of \d/,
+  ],
+  vague: true,
+};

@@ -9,6 +9,7 @@ const LOST = `terminate called after throwing an instance of 'vk::DeviceLostErro
 const FAULT = 'amdgpu 0000:03:00.0: amdgpu: [gfxhub0] retry page fault (src_id:0 ring:0 vmid:3)';
 const TIMEOUT =
   '[drm:amdgpu_job_timedout [amdgpu]] *ERROR* ring comp_1.2.0 timeout, signaled seq=4';
+const CTEST_FAILED = '27/30 Test #27: test-backend-ops ..........***Failed  300.10 sec';
 
 export const CASES = [
   ['gcc', 'build-failure', "/s/ggml-vulkan.cpp:88:5: error: 'foo' was not declared in this scope"],
@@ -141,6 +142,15 @@ Thread 2 (LWP 8):
     'memory-accounting',
     'print: |   - Vulkan1 (T1000) |  4342 = 3808 + (5714 = 3577 + 2048 + 88) + 17592186039235 |',
   ],
+  ['a test of CTest', 'wrong-result', CTEST_FAILED],
+  ["CTest's list", 'wrong-result', 'The following tests FAILED:\n\t 27 - test-opt (Failed)'],
+  ["a row of CTest's list", 'wrong-result', '\t 27 - test-opt (Failed)      main'],
+  ["CTest's totals", 'wrong-result', '97% tests passed, 1 tests failed out of 30'],
+  ['CTest going on', 'wrong-result', `${CTEST_FAILED}\n      Start 28: test-rope`],
+  ['CTest with a cause', 'device-lost crash', `${CTEST_FAILED}\n${LOST}`],
+  ['CTest with no case', 'incomplete', `  no test case ran\n${CTEST_FAILED}`],
+  ['CTest out of time', 'incomplete', 'The following tests FAILED:\n\t 27 - test-opt (Timeout)'],
+  ['a clean CTest', 'none', '100% tests passed, 0 tests failed out of 30'],
   ['a cancelled job', 'incomplete', '##[error]The operation was canceled.'],
   ['a stuck prompt', 'incomplete', 'slot update_slots: id 0 | prompt processing progress, 0.4\n^C'],
   ['a stuck build', 'incomplete', '[ 16%] Generate vulkan shaders'],

@@ -1,13 +1,14 @@
+import { Blame } from './blame.ts';
 import { cleanLine } from './clean-line.ts';
 import { DeviceList } from './device-list.ts';
 import type { Finding, Kind } from './finding.ts';
 import type { Rule, Sign } from './rule.ts';
-import { isBystanderDeath, KNOWN_PROGRAM } from './rules/bystanders.ts';
+import { BYSTANDER_SIGNS } from './rules/bystanders.ts';
 import { isHarmless } from './rules/harmless.ts';
 import { STOPPED_TESTS, UNFINISHED_STEP } from './rules/incomplete.ts';
 import { RULES } from './rules/rules.ts';
 import { THREAD_SIGNS } from './rules/threads.ts';
-import { addQuote, quoteProofs, type Sighting, weigh } from './sightings.ts';
+import { addQuote, quoteProofs, type Sighting, type Sightings } from './sightings.ts';
 import { SignIndex } from './sign-index.ts';
 import { withEnglishSignal } from './signal-words.ts';
 import { withoutSpeech } from './speech.ts';
@@ -27,7 +28,7 @@ const CONDITIONS = RULES.flatMap((rule) => [rule.needs, rule.unless, rule.unless
 const INDEX = new SignIndex(
   new Set([
     ...RULES,
-    KNOWN_PROGRAM,
+    ...BYSTANDER_SIGNS,
     ...THREAD_SIGNS,
     ...CONDITIONS.filter((sign) => sign !== undefined),
   ]),
@@ -38,9 +39,7 @@ const TRAILER = /^\s*(```|\^C|<\/\w+>|\.{1,9}$)/;
 
 /** Diagnoses a log of any length, a line at a time, in bounded memory. */
 export class LogReader {
-  readonly #sightings = new Map<Sign, Sighting>();
-  /** What was seen in the deaths of processes that may have nothing to do with ggml. */
-  readonly #bystanders = new Map<Sign, Sighting>();
+  readonly #blame = new Blame();
   readonly #devices = new DeviceList();
   readonly #tests = new TestRun();
   readonly #threads = new Threads();
@@ -58,7 +57,7 @@ export class LogReader {
   }
 
   diagnosis(): Diagnosis {
-    const proofs = weigh(RULES, this.#sightingsAtEnd());
+    const proofs = this.#blame.weigh(RULES, this.#ending());
     const root = proofs[0]?.rule;
     const others = proofs.map(({ rule }) => rule.kind).filter((kind) => kind !== root?.kind);
     return {
@@ -83,14 +82,14 @@ export class LogReader {
     }
     const signs = signsIn(line);
     if (signs.length > 0 && !isHarmless(line, this.#previous)) {
-      const sightings = isBystanderDeath(line) ? this.#bystanders : this.#sightings;
+      const sightings = this.#blame.sightingsFor(this.#number, line, signs);
       for (const sign of this.#threads.sift(line, signs)) this.#record(sightings, sign, line);
     }
     if (line.includes('ggml_vulkan: ')) this.#previous = line;
     if (!TRAILER.test(line)) this.#lastWords = { number: this.#number, text: line };
   }
 
-  #record(sightings: Map<Sign, Sighting>, sign: Sign & Partial<Rule>, line: string): void {
+  #record(sightings: Sightings, sign: Sign & Partial<Rule>, line: string): void {
     const sighting = sightings.get(sign) ?? { line: this.#number, backend: null, quotes: [] };
     sightings.set(sign, sighting);
     sighting.backend ??= this.#devices.backendOf(line);
@@ -98,10 +97,9 @@ export class LogReader {
     if (sign.context) this.#message = { sighting, endsAt: this.#number + sign.context };
   }
 
-  /** Adds what only the log's end can show: whose deaths count, and whether it stopped midway. */
-  #sightingsAtEnd(): Map<Sign, Sighting> {
-    const bystanders = this.#sightings.has(KNOWN_PROGRAM) ? [] : this.#bystanders;
-    const sightings = new Map([...bystanders, ...this.#sightings]);
+  /** What only the log's end can show: whether it stopped midway. */
+  #ending(): Sightings {
+    const sightings: Sightings = new Map();
     const stopAt = (rule: Rule, text: string): void => {
       const sighting = { line: this.#number, backend: this.#devices.backendOf(text), quotes: [] };
       addQuote(sighting, this.#lastWords.number, text);

@@ -19,6 +19,8 @@ export interface Sighting {
   quotes: Quote[];
 }
 
+export type Sightings = Map<Sign, Sighting>;
+
 export type Proof = Sighting & { rule: Rule };
 
 /** Keeps the first few different lines, so that a flood costs nothing. */
@@ -28,8 +30,25 @@ export function addQuote({ quotes }: Sighting, number: number, line: string): vo
   if (quotes.every((quote) => quote.text !== text)) quotes.push({ number, text: detached(text) });
 }
 
+/** Both sets as one, changing neither. */
+export function merge(some: Sightings, others: Sightings): Sightings {
+  const merged = new Map(some);
+  for (const [sign, other] of others) {
+    const one = some.get(sign);
+    merged.set(sign, one ? join(one, other) : other);
+  }
+  return merged;
+}
+
+function join(one: Sighting, other: Sighting): Sighting {
+  const [first, second] = one.line <= other.line ? [one, other] : [other, one];
+  const joined = { ...first, backend: first.backend ?? second.backend, quotes: [...first.quotes] };
+  for (const { number, text } of second.quotes) addQuote(joined, number, text);
+  return joined;
+}
+
 /** The rules that hold in a log, with the root cause first. `rules` is in order of rank. */
-export function weigh(rules: Rule[], sightings: Map<Sign, Sighting>): Proof[] {
+export function weigh(rules: Rule[], sightings: Sightings): Proof[] {
   const proofs: Proof[] = [];
   for (const rule of rules) {
     const sighting = sightings.get(rule);
@@ -43,7 +62,7 @@ export function weigh(rules: Rule[], sightings: Map<Sign, Sighting>): Proof[] {
   return proofs;
 }
 
-function counts(rule: Rule, { line }: Sighting, sightings: Map<Sign, Sighting>): boolean {
+function counts(rule: Rule, { line }: Sighting, sightings: Sightings): boolean {
   const firstLineOf = (sign?: Sign): number => (sign && sightings.get(sign)?.line) ?? Infinity;
   if (rule.needs && !sightings.has(rule.needs)) return false;
   return firstLineOf(rule.unless) === Infinity && line <= firstLineOf(rule.unlessAfter);

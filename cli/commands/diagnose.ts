@@ -20,6 +20,9 @@ const READ_ERRORS: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
+/** What a file system gives for data that a freeze kept from the disk. UTF-32 has shorter runs. */
+const HOLE = /\0{8,}/g;
+
 export function define(command: Command): void {
   command
     .argument('<file>', 'the log, or - for standard input')
@@ -44,7 +47,7 @@ async function diagnoseFile(file: string): Promise<Diagnosis> {
       );
     }
     blank &&= text.trim() === '';
-    splitter.push(text.replaceAll('\r', '\n'));
+    splitter.push(withoutHoles(text).replaceAll('\r', '\n'));
   }
   if (blank) throw new InputError(`${name} is empty`);
   splitter.end();
@@ -60,8 +63,20 @@ async function* readText(file: string, name: string): AsyncGenerator<string> {
   }
 }
 
-/** A real log may hold a few stray bytes, as after a power cut or from a model's garbled output. */
+/** What follows a hole is a new line, and must not be cut off with the end of a long one. */
+function withoutHoles(text: string): string {
+  return text.includes('\0') ? text.replace(HOLE, '\n') : text;
+}
+
 function isBinary(text: string): boolean {
+  // Binary formats pad with NULs too, but have single ones as well.
+  const written = text.replace(HOLE, '');
+  const hasLines = written.includes('\n') && !written.includes('\0');
+  return hasManyStrays(hasLines ? written : text);
+}
+
+/** A real log may hold a few stray bytes, as from a model's garbled output. */
+function hasManyStrays(text: string): boolean {
   const strays = text.match(/(?!\s)[\p{Cc}\uFFFD]/gu)?.length ?? 0;
   return strays > text.length / 4;
 }

@@ -29,6 +29,14 @@ it('reads standard input like a file, through a BOM, bare CRs and stray bytes', 
   expect(JSON.parse(piped.stdout)).toEqual(JSON.parse(named.stdout));
 });
 
+it.each([
+  ['after', `ErrorDeviceLost\n${'\0'.repeat(300)}`],
+  ['within', `loading\n${'\0'.repeat(20_000)}ErrorDeviceLost\n`],
+])('reads through the NULs that a freeze leaves %s a log', async (_, input) => {
+  const { stdout } = await vklab(['diagnose', '-', '--json'], { input });
+  expect(JSON.parse(stdout)).toMatchObject({ kind: 'device-lost', lines: ['ErrorDeviceLost'] });
+});
+
 it('reads a log and a line that are each larger than its heap', async () => {
   function* log() {
     // Every piece holds a name that is kept, and must not be kept with it.
@@ -46,6 +54,9 @@ it.each([
   ['a blank file', '\uFEFF \r\n', 'is empty'],
   ['an archive', gzipSync(Array.from({ length: 900 }, (_, n) => n ** 3).join()), 'not UTF-8 text'],
   ['UTF-16', Buffer.from('\uFEFFAborted\n', 'utf16le'), 'save it as UTF-8'],
+  ['UTF-16 before NULs', Buffer.from(`Aborted\n${'\0'.repeat(300)}`, 'utf16le'), 'not UTF-8 text'],
+  ['only NULs', Buffer.alloc(300), 'not UTF-8 text'],
+  ['padded fields', `run.log${'\0'.repeat(93)}0000644\0ustar \0Aborted\n`, 'not UTF-8 text'],
 ])('refuses %s', async (_, content, message) => {
   const file = join(await scratchFolder(), 'run.log');
   await writeFile(file, content);

@@ -24,8 +24,10 @@ export interface Tally {
 export interface History extends Readonly<Record<Setting, Tally>> {
   /** The gravest of all. */
   readonly outcome: Outcome;
-  /** Of the first run with that outcome. */
+  /** Of the first run with that outcome, unless a later one tells it more clearly. */
   readonly finding: Finding | null;
+  /** It was made under `-j`, where the workers' words mingle. */
+  readonly isMingled: boolean;
 }
 
 const NO_RUNS: Tally = { runs: 0, failures: 0, fatal: 0, origin: null };
@@ -33,6 +35,7 @@ const NO_RUNS: Tally = { runs: 0, failures: 0, fatal: 0, origin: null };
 export const NEVER_RUN: History = {
   outcome: 'not-run',
   finding: null,
+  isMingled: false,
   apart: NO_RUNS,
   'in-batch': NO_RUNS,
 };
@@ -48,7 +51,16 @@ export function withTrial(history: History, trial: Trial): History {
   const { outcome, finding, setting } = trial;
   const isGraver = graver(history.outcome, outcome) !== history.outcome;
   const tally = outcome === 'unsupported' ? history[setting] : withRun(history[setting], trial);
-  return { ...history, ...(isGraver && { outcome, finding }), [setting]: tally };
+  const isMingled = (trial.request?.workers ?? 1) > 1;
+  const tells = isGraver || (!isMingled && clarifies(trial, history));
+  return { ...history, ...(tells && { outcome, finding, isMingled }), [setting]: tally };
+}
+
+/** A cause that showed once is kept, as a rerun may not show it again. */
+function clarifies({ outcome, finding }: Trial, history: History): boolean {
+  if (!history.isMingled || outcome !== history.outcome) return false;
+  const kind = history.finding?.kind;
+  return kind === 'wrong-result' || kind === finding?.kind;
 }
 
 function withRun(tally: Tally, { outcome, request }: Trial): Tally {

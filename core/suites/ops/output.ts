@@ -32,6 +32,9 @@ export function readResult(line: string): Result | null {
   return { name: match[1], verdict, remarks };
 }
 
+/** Why a case failed, which is printed before its line: `[ADD] ERR = …`, `sentinel mismatch: …`. */
+export const COMPLAINT = /\[[A-Z][A-Z\d_]*\] \S|sentinel mismatch/;
+
 const PLAIN_RESULT = /^ *[A-Z]\w*\([^()]*\): (?:OK|not supported \[[\w, ]+\])$/;
 
 /** The whole line says that a case passed or is not supported, as nearly all of a log's do. */

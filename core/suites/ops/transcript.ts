@@ -4,6 +4,7 @@ import { detached } from '../../lines.ts';
 import {
   type Banner,
   CLOSING,
+  COMPLAINT,
   FAILING_LIST,
   type Result,
   readBackend,
@@ -63,6 +64,8 @@ export class Transcript {
   #section: string | null = null;
   #inFailingList = false;
   #recent: string[] = [];
+  /** Under `-j` another worker's result can come between a case's complaint and its own line. */
+  readonly #strays: string[] = [];
 
   constructor(isListed: (name: string) => boolean = () => true, validates = false) {
     this.#validates = validates;
@@ -105,6 +108,7 @@ export class Transcript {
     this.computed ||= verdict === 'passed' || verdict === 'failed';
 
     this.#remember(remarks);
+    if (verdict === 'passed' || verdict === 'unsupported') this.#noteStray(remarks);
     this.results.push({ name: kept, verdict, lines: verdict === 'failed' ? this.#detail() : [] });
     // A name without a verdict is the last thing that the program flushed, and stderr runs ahead.
     if (verdict !== null) this.#recent = [];
@@ -112,9 +116,14 @@ export class Transcript {
     return true;
   }
 
+  #noteStray(remarks: string): void {
+    if (this.#strays.length >= KEPT_AT_EACH_END || !COMPLAINT.test(remarks)) return;
+    this.#strays.push(detached(remarks.slice(0, MAX_KEPT_LINE)));
+  }
+
   #detail(): string[] {
     this.#failures += 1;
-    const lines = this.#recent
+    const lines = [...this.#strays.splice(0), ...this.#recent]
       .slice(this.#failures <= MAX_DETAILED_FAILURES ? 0 : -1)
       .map(detached);
     return this.violation ? [this.violation, ...lines] : lines;

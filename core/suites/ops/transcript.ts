@@ -29,7 +29,7 @@ const KEPT_AT_EACH_END = 30;
 const MAX_DETAILED_FAILURES = 200;
 
 export interface Printed extends Pick<Result, 'name' | 'verdict'> {
-  /** For a failure, what was printed since the result before it. */
+  /** For a failure, what was printed since the result before it, after any stray complaints. */
   lines: string[];
 }
 

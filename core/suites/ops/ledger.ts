@@ -132,9 +132,7 @@ function counterpartsOf(head: Catalogue, base: Catalogue): Map<number, number> {
     for (const id of head.names.keys()) counterparts.set(id, id);
     return counterparts;
   }
-  const only = (own: Catalogue, other: Catalogue): string[] =>
-    own.names.filter((name) => other.idOf(name) === undefined);
-  const renamed = findCounterparts(only(head, base), only(base, head));
+  const renamed = findCounterparts(head.names, base.names);
   head.names.forEach((name, id) => {
     const counterpart = base.idOf(renamed.get(name) ?? name);
     if (counterpart !== undefined) counterparts.set(id, counterpart);

@@ -1,4 +1,5 @@
 import { isFailure } from '../../cases/outcome.ts';
+import { groupBy } from '../../groups.ts';
 import { type Assessment, assess } from './assessment.ts';
 import { judgeByFamily, QUORUM, SMALL_FAMILY } from './families.ts';
 import type { History } from './history.ts';
@@ -46,6 +47,7 @@ export function assessCases(
   }
   if (pairs.length === 0) return pairs;
   const supported = supportedCounterparts(ledger);
+  const inherited = policy.testsOnly ? inheritedCases(ledger) : null;
   return judgeByFamily(pairs, policy.isolated ? QUORUM : SMALL_FAMILY).map((pair) => {
     const isNewName =
       ledger.base.catalogue.idOf(ledger.head.catalogue.nameOf(pair.id)) === undefined;
@@ -54,8 +56,15 @@ export function assessCases(
     if (pair.change === 'lost-support' && supported.has(counterparts.get(pair.id))) {
       return { ...pair, change: 'added' };
     }
-    return policy.testsOnly && pair.change === 'regressed' ? { ...pair, change: 'exposed' } : pair;
+    const isExposed = inherited && pair.change === 'regressed' && !inherited.has(pair.id);
+    return isExposed ? { ...pair, change: 'exposed' } : pair;
   });
+}
+
+/** Head's cases that base has too. Where a new parameter makes several of one, that is the first. */
+export function inheritedCases(ledger: Ledger): Set<number> {
+  const variants = groupBy(ledger.counterparts(), ([, onBase]) => onBase);
+  return new Set([...variants.values()].map(([[first]]) => first));
 }
 
 function supportedCounterparts(ledger: Ledger): Set<number | undefined> {

@@ -41,6 +41,8 @@ const MAX_LOGGED_COMMAND = 2000;
 
 export interface Watched extends Launch {
   cwd?: string;
+  /** An abort ends it as a budget does, so that the results it has printed are not lost. */
+  keepsResults?: boolean;
   /** Is a server's client while it runs. Once this gives true, the server is stopped. */
   visit?: (ended: AbortSignal, tape?: Tape) => Promise<boolean>;
 }
@@ -99,12 +101,13 @@ export async function watch(
   );
   await Promise.allSettled([running, following, visiting]);
   const [exit] = await Promise.all([running, following, visiting]);
-  signal.throwIfAborted();
+  if (!launch.keepsResults || listOnly) signal.throwIfAborted();
+  const report = { ...watchdog.report(), ...(signal.aborted && { stoppedFor: 'budget' as const }) };
 
   const wentWrong = !transcript.closed || transcript.failing.size > 0;
   const systemLog = wentWrong && !listOnly ? await transport.systemLog(started) : [];
   for (const line of systemLog) log(line);
-  const execution = { transcript, ...exit, ...watchdog.report(), systemLog };
+  const execution = { transcript, ...exit, ...report, systemLog };
   await restraint?.note(execution, activity, signal);
   return execution;
 }

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Environment, Evidence } from '../../core/protocol/evidence.ts';
 import { SIDES, type SideName, type SuiteSpec } from '../../core/protocol/job.ts';
-import type { ProgramEvidence } from '../../core/suites/ops/evidence.ts';
+import { type ProgramEvidence, withEnd } from '../../core/suites/ops/evidence.ts';
 import { buildFolderOf, readBuildFacts } from '../bundles/build-facts.ts';
 import { librariesSize } from '../bundles/bundle.ts';
 import { indexShaders } from '../bundles/shader-files.ts';
@@ -21,7 +21,7 @@ export interface LocalRun extends Runner {
   probe: string | null;
 }
 
-/** Runs a suite on programs that somebody else built, and gives all its evidence. */
+/** Runs a suite on programs that somebody else built, and gives its evidence up to any abort. */
 export async function runLocally({
   spec,
   modelsFolder,
@@ -39,17 +39,18 @@ export async function runLocally({
     const program = programs[side];
     return program ? [surroundingsOf(side, program, probe, runner)] : [];
   });
-  const [described] = await Promise.all([
-    Promise.all(surroundings),
-    runSuite({ spec, modelsFolder, programs: indexed, layer, record, ...runner }),
-  ]);
+  const suite = { spec, modelsFolder, programs: indexed, layer, record, keepsResults: true };
+  const running = runSuite({ ...suite, ...runner }).catch((error: unknown) => {
+    if (!runner.signal.aborted) throw error;
+  });
+  const [described] = await Promise.all([Promise.all(surroundings), running]);
   for (const { side, environmentFor } of described) {
     const found = evidence
       .filter((item) => item.type === 'program')
       .find((item) => item.side === side);
     evidence.push({ type: 'environment', side, environment: environmentFor(found) });
   }
-  return evidence;
+  return runner.signal.aborted ? withEnd(evidence) : evidence;
 }
 
 function withShaders(program: Program): Program {

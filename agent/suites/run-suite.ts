@@ -22,13 +22,15 @@ export interface SuiteRun extends Runner {
   layer: Layer;
   /** Where the models that are fetched are kept. */
   modelsFolder: string;
+  /** On an abort, what the running batch has shown so far is still recorded. */
+  keepsResults?: boolean;
   /** Awaited before anything else runs, so that a batch is on record before it starts. */
   record: (evidence: Evidence) => Promise<void>;
 }
 
 /** Does what a suite's plan asks, until it asks no more. */
 export async function runSuite(run: SuiteRun): Promise<void> {
-  const { spec, programs, layer, modelsFolder, record, ...runner } = run;
+  const { spec, programs, layer, modelsFolder, record, keepsResults, ...runner } = run;
   const { os, cores, env } = runner.transport;
   // The host's own GPU settings are part of what a person needs to see the same result.
   const inherited = Object.fromEntries(
@@ -56,14 +58,22 @@ export async function runSuite(run: SuiteRun): Promise<void> {
   const plan = planOps(policy, { os, cores, head, base });
   let step = plan.next();
   while (!step.done && !recorder.mustStop) {
-    runner.signal.throwIfAborted();
+    if (!outlastsAbort(step.value, run)) runner.signal.throwIfAborted();
     if ('record' in step.value) {
       await record(step.value.record);
       step = plan.next();
     } else {
       const command = step.value.run;
       const program = programs[command.side] ?? head;
-      step = plan.next(await recorder.execute(launchOf(command, program)));
+      const launch = {
+        ...launchOf(command, program),
+        keepsResults,
+      };
+      step = plan.next(await recorder.execute(launch));
     }
   }
+}
+
+function outlastsAbort(step: { record: Evidence } | { run: unknown }, run: SuiteRun): boolean {
+  return run.keepsResults === true && 'record' in step && step.record.type === 'trials';
 }

@@ -37,14 +37,14 @@ async function judge(flags: RunFlags & { nightly?: true }): Promise<void> {
   const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
   const source = await resolveSource(flags.nightly ? sourceAtNight(flags) : flags, around);
   try {
-    const { run, address } = await inSomeLab(named, signal, async (venue) => {
+    const { run, address, wasInterrupted } = await inSomeLab(named, signal, async (venue) => {
       const judging = flags.nightly
         ? runNight(venue, source, flags, choices)
         : judgeSource(venue, source, choices);
-      return { run: await judging, address: venue.address };
+      return { run: await judging, address: venue.address, wasInterrupted: venue.signal.aborted };
     });
     printRun(run, address);
-    process.exitCode = exitCodeOf(run);
+    process.exitCode = exitCodeOf(run, wasInterrupted);
   } finally {
     await source.scratch.remove();
   }

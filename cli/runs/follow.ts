@@ -11,7 +11,8 @@ import { showProgress } from '../output/progress.ts';
 import { type ShaderFlags, saveShadersOfRun } from '../output/saved-shaders.ts';
 
 const POLL_MS = 250;
-const CANCEL_MS = 5000;
+/** The lab judges what the running jobs have found before it answers. */
+const CANCEL_MS = 30_000;
 
 /** Long enough for an orchestrator to be restarted or upgraded. */
 const OUTAGE = { maxRetryTime: 10 * 60_000, minTimeout: POLL_MS, maxTimeout: 2000 };
@@ -27,7 +28,10 @@ export interface Followed<State> {
   cancel: (lab: LabClient, signal: AbortSignal) => Promise<unknown>;
 }
 
-/** Shows the work's progress until it ends. If the command is interrupted first, it is cancelled. */
+/**
+ * Shows the work's progress until it ends, and gives its last state. If the command is interrupted
+ * first, the work is cancelled, and that state holds what it had found.
+ */
 export async function follow<State>(venue: Venue, work: Followed<State>): Promise<State> {
   const { findLab, signal } = venue;
   const progress = showProgress();
@@ -49,19 +53,24 @@ export async function follow<State>(venue: Venue, work: Followed<State>): Promis
     }
   } catch (error) {
     if (!signal.aborted) throw error;
-    throw new LabError(`${messageOf(signal.reason)} ${await cancel(venue, work)}`);
   } finally {
     progress.stop();
   }
+  return cancel(venue, work);
 }
 
-async function cancel<State>({ findLab }: Venue, work: Followed<State>): Promise<string> {
+async function cancel<State>({ findLab, signal }: Venue, work: Followed<State>): Promise<State> {
+  const why = messageOf(signal.reason);
+  const patience = AbortSignal.timeout(CANCEL_MS);
   try {
-    await work.cancel(await findLab(), AbortSignal.timeout(CANCEL_MS));
-    return `The ${work.noun} was cancelled.`;
+    await work.cancel(await findLab(), patience);
   } catch (error) {
-    return `The ${work.noun} ${work.id} could not be cancelled: ${messageOf(error)}`;
+    throw new LabError(
+      `${why} The ${work.noun} ${work.id} could not be cancelled: ${messageOf(error)}`,
+    );
   }
+  console.error(`vklab: ${why} The ${work.noun} was cancelled.`);
+  return work.look(await findLab(), patience);
 }
 
 /** Follows a run to its end, and saves the shaders that it blames. */

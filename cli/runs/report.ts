@@ -33,11 +33,12 @@ export function preparePrinting({
   };
 }
 
-/** A cancelled run has no verdict, and is no more a pass than an unjudged one. */
-export function exitCodeOf(run: NightRun): number {
+/** A run that was cancelled or interrupted keeps its regressions, and is never a pass. */
+export function exitCodeOf(run: NightRun, wasInterrupted = false): number {
   // A new driver or a slowdown leaves a night's verdict alone, and is a regression all the same.
   const places = run.regressions?.flatMap((regression) => regression.places) ?? [];
   if (places.some(({ runId, fixedAt }) => runId === run.id && !fixedAt))
     return EXIT_CODES.regression;
+  if (wasInterrupted && run.verdict === 'pass') return EXIT_CODES.unjudged;
   return EXIT_CODES[run.verdict ?? 'unjudged'];
 }

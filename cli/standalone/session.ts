@@ -6,7 +6,7 @@ import { keeperVariables } from '../../agent/platforms/process-tree.ts';
 import { runLocally } from '../../agent/suites/locally.ts';
 import type { Programs } from '../../agent/suites/run-suite.ts';
 import { localTransport } from '../../agent/transports/local.ts';
-import { InputError } from '../../core/errors.ts';
+import { InputError, messageOf } from '../../core/errors.ts';
 import { complaintIn, FAULTS } from '../../core/layer/variables.ts';
 import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { SuiteSpec } from '../../core/protocol/job.ts';
@@ -76,6 +76,7 @@ export async function runHere(
     return evidence;
   } finally {
     display.stop();
+    if (signal.aborted) console.error(`vklab: ${messageOf(signal.reason)}`);
     log?.close();
   }
 }

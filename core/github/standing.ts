@@ -62,8 +62,9 @@ export function standingOfJobs({ state }: Run, jobs: Job[]): Standing {
   const verdicts = jobs.map(({ result }) => ({ required: true, verdict: result?.verdict ?? null }));
   const judged = jobs.length > 0 && jobs.every(({ result }) => result);
   if (judged || state === 'done') return runVerdict(verdicts);
-  if (state === 'cancelled') return 'cancelled';
-  if (jobs.some((job) => knownResult(job)?.verdict === 'regression')) return 'failing';
+  const isRed = jobs.some((job) => knownResult(job)?.verdict === 'regression');
+  if (state === 'cancelled') return isRed ? 'regression' : 'cancelled';
+  if (isRed) return 'failing';
   return jobs.every((job) => job.state === 'queued') ? 'queued' : 'running';
 }
 

@@ -15,6 +15,7 @@ export interface NightOutcome {
   repository: string;
   runId: string;
   commit: string;
+  wasCancelled?: boolean;
   /** Those that it opened, added to or saw fixed. */
   regressions: Regression[];
   /** The ids of those that it showed new cases or targets of. */
@@ -49,6 +50,7 @@ export function digestOfNight(night: NightOutcome, lab: string | null): string |
   ];
   if (sections.length === 0) return null;
   const where = [literal(repository), ' at ', literal(shortId(commit))];
+  if (night.wasCancelled) where.push(', which was cancelled');
   const page = lab ? [': ', link('open the run', pageUrl(lab, 'runs', runId))] : [];
   return writeSlack([paragraph('The night of ', ...where, ...page), ...sections]);
 }

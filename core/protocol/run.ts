@@ -128,7 +128,7 @@ export const runSchema = z.object({
   /** The run that this one repeats. */
   parentId: z.string().nullable(),
   state: z.enum(['awaiting-approval', 'queued', 'running', 'done', 'cancelled', 'skipped']),
-  /** Null until the run is done. */
+  /** Null until the run is done. A cancelled run has one only if it had found a regression. */
   verdict: verdictSchema.nullable(),
   createdAt: z.iso.datetime(),
   finishedAt: z.iso.datetime().nullable(),

@@ -50,17 +50,19 @@ export function sendDigests(lab: Lab, repositoryName: string): Promise<void> {
     // A webhook that is set later must not be told of all the nights before it.
     if (!lab.settings.digestUrl) return deliver(lab, nights, null);
 
-    const unfinished = nights.filter(({ state }) => state !== 'done');
-    // Whoever cancels a night that a person started needs no telling.
-    const byHand = unfinished.filter(({ schedule }) => schedule === null);
-    await deliver(lab, byHand, null);
-    const absent = unfinished.filter(({ schedule }) => schedule !== null);
+    const ran = nights.filter(({ runId }) => runId !== null);
+    const absent = nights.filter(({ runId }) => runId === null);
     if (absent.length > 0) await deliver(lab, absent, digestOfAbsence(repositoryName, absent));
-    for (const night of nights.filter(({ state }) => state === 'done')) {
+    for (const night of ran) {
       const outcome = await outcomeOf(lab.db, night);
-      if (outcome)
-        await deliver(lab, [night], digestOfNight(outcome, lab.github.settings.publicUrl));
-      else await note(lab, night, { retryAt: later(now, LOOK_SECONDS) });
+      if (!outcome) {
+        await note(lab, night, { retryAt: later(now, LOOK_SECONDS) });
+        continue;
+      }
+      // Whoever cancels a night that a person started needs no telling, unless it found something.
+      const isMissed = night.state === 'cancelled' && night.schedule !== null;
+      const quiet = isMissed ? digestOfAbsence(repositoryName, [night]) : null;
+      await deliver(lab, [night], digestOfNight(outcome, lab.github.settings.publicUrl) ?? quiet);
     }
   });
 }

@@ -21,6 +21,7 @@ export async function outcomeOf(db: Database, night: Night): Promise<NightOutcom
     repository: night.repository,
     runId: run.id,
     commit: night.commit ?? '',
+    wasCancelled: night.state === 'cancelled',
     regressions,
     worsened: shown.flatMap(({ regressionId }) => regressionId ?? []),
     untracked: await untrackedOf(db, run.id),

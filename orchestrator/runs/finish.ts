@@ -2,15 +2,17 @@ import { runVerdict } from '../../core/planning/verdict.ts';
 import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Judgement } from '../../core/suites/judge.ts';
+import { listed } from '../../core/words.ts';
 import { addToHistory } from '../history/intake.ts';
 import { moveBaseline } from '../nightly/baselines.ts';
 import { notFound } from '../refusal.ts';
 import { type Database, databaseTime, type Transaction } from '../store/database.ts';
 import { storeDigest } from '../store/digests.ts';
-import type { Prisma, RunState, Task } from '../store/generated/client.ts';
+import type { Job, Prisma, RunState, Task } from '../store/generated/client.ts';
 import { storeResult } from '../store/results.ts';
 import { dropRechecks } from '../store/specs.ts';
 import { lockRun, lockRunOf } from '../store/transaction-locks.ts';
+import { blamedIfConfirmed, endingCutShort } from './cut-short.ts';
 import {
   rememberDispatches,
   rememberDurations,
@@ -20,6 +22,8 @@ import {
 
 export const UNFINISHED: RunState[] = ['queued', 'running'];
 export const CANCELLABLE: RunState[] = [...UNFINISHED, 'awaitingApproval'];
+
+const CANCELLED = 'The run was cancelled.';
 
 export interface JobEnding {
   result: JobResult;
@@ -36,7 +40,18 @@ export async function lockTask(tx: Transaction, id: string): Promise<Task | null
 
 /** Gives a job of a locked run its one result, and the run its verdict if this was the last job. */
 export async function finishJob(tx: Transaction, id: string, ending: JobEnding): Promise<void> {
+  const { verdict, reason } = ending.result;
+  // A regression that an attempt confirmed still stands when the lab then lets the job down.
+  const wasLetDown =
+    verdict === 'unjudged' ||
+    (await tx.task.count({ where: { jobId: id, failure: { not: null } } }));
+  const cutShort = wasLetDown ? await endingCutShort(tx, id, reason) : null;
   await withdrawTasks(tx, { id }, 'The job needed no more slices.');
+  await finishRunIfJudged(tx, await storeEnding(tx, id, cutShort?.ending ?? ending));
+}
+
+/** Stores a job's result and all that the lab learns from it. Gives the id of its run. */
+async function storeEnding(tx: Transaction, id: string, ending: JobEnding): Promise<string> {
   await storeResult(tx, id, ending.result);
   const { verdict, changes } = ending.result;
   if (verdict === 'pass' && changes.length === 0) await dropRechecks(tx, id);
@@ -55,7 +70,7 @@ export async function finishJob(tx: Transaction, id: string, ending: JobEnding):
     await moveBaseline(tx, job.run.repositoryName, job, ending);
     await addToHistory(tx, job, ending);
   }
-  await finishRunIfJudged(tx, job.runId);
+  return job.runId;
 }
 
 export async function finishRunIfJudged(tx: Transaction, runId: string): Promise<void> {
@@ -70,17 +85,41 @@ export async function finishRunIfJudged(tx: Transaction, runId: string): Promise
   });
 }
 
-/** Stops what is left of a run. Jobs that have a verdict keep it, and so does a finished run. */
+/**
+ * Stops what is left of a run. Jobs keep their verdicts, and the regressions that they have found
+ * so far. The only verdict that a cancelled run can have is `regression`.
+ */
 export async function cancelRun(db: Database, runId: string): Promise<void> {
   await db.$transaction(async (tx) => {
     await lockRun(tx, runId);
-    const run = await tx.run.findUnique({ where: { id: runId }, select: { state: true } });
+    const run = await tx.run.findUnique({ where: { id: runId } });
     if (!run) throw notFound('run', runId);
     if (!CANCELLABLE.includes(run.state)) return;
-    await withdrawTasks(tx, { runId }, 'The run was cancelled.');
-    const finishedAt = await databaseTime(tx);
-    await tx.run.update({ where: { id: runId }, data: { state: 'cancelled', finishedAt } });
+    const select = { id: true, target: true, suite: true, required: true, verdict: true } as const;
+    const jobs = { where: { runId }, select, orderBy: { id: 'asc' } } as const;
+    const open = (await tx.job.findMany(jobs)).filter(({ verdict }) => verdict === null);
+    for (const { id } of open) {
+      const cutShort = await endingCutShort(tx, id, CANCELLED);
+      if (cutShort) await storeEnding(tx, id, await blamedIfConfirmed(tx, cutShort));
+    }
+    await withdrawTasks(tx, { runId }, CANCELLED);
+    const isRed = runVerdict(await tx.job.findMany(jobs)) === 'regression';
+    await tx.run.update({
+      where: { id: runId },
+      data: {
+        state: 'cancelled',
+        verdict: isRed ? 'regression' : null,
+        notes: [...run.notes, cancellationNote(open)],
+        finishedAt: await databaseTime(tx),
+      },
+    });
   });
+}
+
+function cancellationNote(open: Pick<Job, 'target' | 'suite'>[]): string {
+  if (open.length === 0) return 'The run was cancelled before it had any job.';
+  const names = new Set(open.map(({ target, suite }) => `\`${target}\` (${suite})`));
+  return `The run was cancelled before the end of ${listed([...names])}.`;
 }
 
 async function withdrawTasks(

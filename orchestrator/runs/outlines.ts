@@ -69,9 +69,12 @@ function jobStateOf(job: { verdict: Verdict | null; tasks: { state: TaskState }[
   return job.tasks.every(({ state }) => state === 'queued') ? 'queued' : 'running';
 }
 
-export function earlyResultOf({ tasks }: JobRow): Job['earlyResult'] {
-  const running = tasks.find(({ state }) => state === 'leased' || state === 'judging');
-  const found = running?.attempts.at(-1)?.earlyResult;
+/** It stands until the job has its result, also once its slice is done or its attempt is lost. */
+export function earlyResultOf({ tasks, verdict }: JobRow): Job['earlyResult'] {
+  if (verdict) return undefined;
+  const found = tasks
+    .flatMap(({ attempts }) => attempts)
+    .findLast(({ earlyResult, ending }) => earlyResult && ending !== 'withdrawn')?.earlyResult;
   return found ? jobResultSchema.parse(found) : undefined;
 }
 

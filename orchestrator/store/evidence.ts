@@ -1,6 +1,7 @@
 import { sum } from 'simple-statistics';
 import type { Evidence } from '../../core/protocol/evidence.ts';
 import { MAX_LISTED_CASES, type SentEvidence, UNKNOWN_LISTING } from '../../core/protocol/lease.ts';
+import { withEnd } from '../../core/suites/ops/evidence.ts';
 import { Refusal } from '../refusal.ts';
 import { type CaseList, caseListOf, findCases, storeCaseList } from './case-lists.ts';
 import { databaseTime, type Transaction } from './database.ts';
@@ -111,15 +112,18 @@ export async function loadEvidence(
   return evidence;
 }
 
-/** What a job's result follows from: the evidence of each slice that was completed, in turn. */
+/** What a job's result follows from: the evidence of each completed or kept slice, in turn. */
 export async function loadJobEvidence(db: Transaction, jobId: string): Promise<Evidence[]> {
   const attempts = await db.attempt.findMany({
-    where: { task: { jobId }, ending: 'completed', isAside: false },
+    where: { task: { jobId }, isAside: false, OR: [{ ending: 'completed' }, { isKept: true }] },
     orderBy: { task: { slice: 'asc' } },
-    select: { id: true },
+    select: { id: true, isKept: true },
   });
   const slices: Evidence[][] = [];
-  for (const { id } of attempts) slices.push(await loadEvidence(db, id));
+  for (const { id, isKept } of attempts) {
+    const evidence = await loadEvidence(db, id);
+    slices.push(isKept ? withEnd(evidence) : evidence);
+  }
   return slices.flat();
 }
 

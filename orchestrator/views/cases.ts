@@ -10,7 +10,7 @@ import type { Attempt } from '../store/generated/client.ts';
 import { findLine } from '../store/log-reading.ts';
 import { partOfResult } from '../store/results.ts';
 
-/** Of each slice, the latest attempt that got anywhere. */
+/** Of each slice, the attempt that was kept, or else the latest that got anywhere. */
 function latestAttempts(db: Database, jobId: string): Promise<Attempt[]> {
   return db.attempt.findMany({
     where: {
@@ -18,7 +18,7 @@ function latestAttempts(db: Database, jobId: string): Promise<Attempt[]> {
       isAside: false,
       OR: [{ logBytes: { gt: 0 } }, { evidenceBytes: { gt: 0 } }],
     },
-    orderBy: [{ task: { slice: 'asc' } }, { fence: 'desc' }],
+    orderBy: [{ task: { slice: 'asc' } }, { isKept: 'desc' }, { fence: 'desc' }],
     distinct: 'taskId',
   });
 }

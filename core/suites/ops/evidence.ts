@@ -118,6 +118,7 @@ const endSchema = z.object({
     'wrong-device',
     'dead-device',
     'stalled',
+    'stopped',
   ]),
   /** What the program last printed, the entries of `-o` that match nothing, or stalled cases. */
   lines: z.array(z.string()),
@@ -125,6 +126,12 @@ const endSchema = z.object({
   durations: durationsSchema.optional(),
 });
 export type EndEvidence = z.infer<typeof endSchema>;
+
+/** Closes the evidence of a suite of any kind that was stopped from outside, as by Ctrl-C. */
+export function withEnd<Item extends { type: string }>(evidence: Item[]): (Item | EndEvidence)[] {
+  if (evidence.some(({ type }) => type === 'end')) return evidence;
+  return [...evidence, { type: 'end', side: 'head', reason: 'stopped', lines: [] }];
+}
 
 export const OPS_EVIDENCE = [
   programSchema,

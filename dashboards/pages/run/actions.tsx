@@ -50,7 +50,7 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
           question="Cancel this run?"
           perform={() => post(path`/api/runs/${id}/cancel`)}
         >
-          Its unfinished jobs stop, and it gets no verdict.
+          Its unfinished jobs stop. It keeps any regression that it has found, and can't pass.
         </Action>
       )}
     </>

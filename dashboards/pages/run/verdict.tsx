@@ -41,8 +41,9 @@ function tellingJobs({ jobs, state }: RunSummary): JobSummary[] {
     .sort((a, b) => weight(b) - weight(a));
 }
 
-function summaryOf({ state, jobs, notes }: RunSummary): string {
+function summaryOf({ state, verdict, jobs, notes }: RunSummary): string {
   if (state === 'awaiting-approval') return 'Nothing runs until a maintainer approves this commit.';
+  if (state === 'cancelled' && verdict) return 'It was cancelled after it had found this.';
   if (state === 'cancelled') return 'It was stopped before it had a verdict.';
   if (jobs.length === 0) return notes.join(' ') || 'It has no jobs yet.';
   if (jobs.length === 1) return '';

@@ -42,6 +42,8 @@ export function earlyEnd(end: EndEvidence | null, hasBase: boolean): Obstacle | 
       const reason = `The budget ended in a long silence, which may be a hang. Next in line:${cases}.`;
       return { reason, labFault: false };
     }
+    case 'stopped':
+      return { reason: 'It was stopped before the end of the suite.', labFault: false };
     case 'dead-device':
       return {
         reason: 'The device stopped computing: no case passes on it any more.',

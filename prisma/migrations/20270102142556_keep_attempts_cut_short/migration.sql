@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "Attempt" ADD COLUMN     "isKept" BOOLEAN NOT NULL DEFAULT false;

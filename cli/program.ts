@@ -1,7 +1,8 @@
 import { Command, CommanderError } from 'commander';
-import { InputError, LabError } from '../core/errors.ts';
+import { InputError, LabError, messageOf } from '../core/errors.ts';
 import { EXIT_CODES } from './exit-codes.ts';
 import { version } from './installation.ts';
+import { handleWriteFailures } from './output/write-failures.ts';
 
 /** In the order of `--help`. Only the one that is called gets loaded. */
 export type Commands = Record<
@@ -29,24 +30,33 @@ async function main(about: Program, args: string[]): Promise<void> {
   await program.parseAsync(args, { from: 'user' });
 }
 
+/** In Node's words or in a tool's, such as git's, and whichever error has quoted them. */
+const DISK_FULL = /\b(ENOSPC|EDQUOT)\b|No space left on device|Disk quota exceeded/;
+
+/** Says what went wrong, and gives the exit code. That is never 1, which means a regression. */
 function explain(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_CODES.badInput;
-  if (error instanceof InputError || error instanceof LabError) {
-    console.error(`vklab: ${error.message}`);
-    return error instanceof InputError ? EXIT_CODES.badInput : EXIT_CODES.unjudged;
-  }
-  // A fault of vklab's own keeps its stack, and must not look like a regression.
-  console.error(error);
-  return EXIT_CODES.unjudged;
+  if (error instanceof CommanderError) return EXIT_CODES.badInput;
+  const message = messageOf(error);
+  const diskFull = message.split('\n').find((line) => DISK_FULL.test(line));
+  if (error instanceof InputError || error instanceof LabError) console.error(`vklab: ${message}`);
+  else if (diskFull || isSystemError(error)) console.error(`vklab: ${diskFull ?? message}`);
+  // A fault of vklab's own keeps its stack.
+  else console.error(error);
+  return error instanceof InputError && !diskFull ? EXIT_CODES.badInput : EXIT_CODES.unjudged;
+}
+
+/** Such as a read-only disk, or too many open files. Its message names the call and the path. */
+function isSystemError(error: unknown): boolean {
+  return error instanceof Error && 'syscall' in error;
 }
 
 export function runCommandLine(program: Program): void {
-  // A reader that has seen enough, such as `head`, is no error.
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-  });
+  handleWriteFailures();
+  // A rejection that nothing handles comes here too. Child processes end with this one.
+  process.on('uncaughtException', (error) => process.exit(explain(error)));
 
   main(program, process.argv.slice(2)).catch((error: unknown) => {
-    process.exitCode = explain(error);
+    const isHelp = error instanceof CommanderError && error.exitCode === 0;
+    if (!isHelp) process.exitCode = explain(error);
   });
 }

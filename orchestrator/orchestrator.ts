@@ -24,7 +24,7 @@ import { BundleStore } from './store/bundles.ts';
 import { openDatabase } from './store/database.ts';
 import { Locks } from './store/locks.ts';
 import { migrate } from './store/migrations.ts';
-import { startPrivatePostgres } from './store/private-postgres.ts';
+import { supervisePrivatePostgres } from './store/postgres-supervisor.ts';
 
 export interface OrchestratorOptions extends Settings {
   /** The caller makes sure that no other lab uses it. */
@@ -46,6 +46,8 @@ export interface OrchestratorOptions extends Settings {
 
 export interface Orchestrator extends BuiltInTokens {
   url: string;
+  /** Aborts, with the reason, when the lab can serve no more and should be closed. */
+  failure: AbortSignal;
   /** Leaves leases open, so that agents carry on when the lab is back. */
   close: () => Promise<void>;
 }
@@ -83,9 +85,12 @@ async function start(
   const listener = await listen(options.host, options.port);
   defer(listener.close);
 
+  const failure = new AbortController();
   let { databaseUrl } = options;
   if (!databaseUrl) {
-    const postgres = await startPrivatePostgres(join(dataFolder, 'postgres'));
+    const postgres = await supervisePrivatePostgres(join(dataFolder, 'postgres'), log, (reason) =>
+      failure.abort(reason),
+    );
     defer(postgres.stop);
     databaseUrl = postgres.url;
   }
@@ -138,7 +143,7 @@ async function start(
   });
   if (!options.unlisted) defer(await announce(dataFolder, listener.url));
   log.info({ url: listener.url, queues: options.redisUrl ? 'redis' : 'postgres' }, 'Serving');
-  return { url: listener.url, ...tokens };
+  return { url: listener.url, failure: failure.signal, ...tokens };
 }
 
 async function runInReverse(cleanups: Cleanup[], log: Logger): Promise<void> {

@@ -25,8 +25,9 @@ async function serve(flags: ListenFlags): Promise<void> {
   const options = { ...settings, dataFolder: dataFolder(process.env), logTo: process.stdout };
   const signal = interruption();
   await lockFolder(options.dataFolder, 'lab');
-  await withOrchestrator(options, async ({ url }) => {
+  await withOrchestrator(options, async ({ url, failure }) => {
     console.error(directionsTo(url, options));
-    await untilAborted(signal);
+    await untilAborted(AbortSignal.any([signal, failure]));
+    failure.throwIfAborted();
   });
 }

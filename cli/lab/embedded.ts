@@ -1,7 +1,7 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { destination } from 'pino';
 import type { LabClient } from '../client/lab-client.ts';
+import { openOutput } from '../output/file.ts';
 import { AgentProcess, waitForLastAgent } from './agent-process.ts';
 import { directionsTo } from './directions.ts';
 import { noteOwnedRun } from './owned-run.ts';
@@ -26,15 +26,15 @@ export function withEmbeddedLab<T>(
 ): Promise<T> {
   signal.throwIfAborted();
   const { dataFolder } = options;
-  const logTo = destination(newLog(dataFolder, 'orchestrator'));
-  return withOrchestrator({ ...options, logTo }, async ({ url, joinToken }, client) => {
+  const logTo = openOutput(newLog(dataFolder, 'orchestrator'), 'a');
+  return withOrchestrator({ ...options, logTo }, async ({ url, joinToken, failure }, client) => {
     await waitForLastAgent(dataFolder, signal);
     const logFile = newLog(dataFolder, 'agent');
     const agent = new AgentProcess({ url, joinToken, dataFolder, logFile });
     try {
       // Runs are planned from the enrolled devices, so none may come before the agent.
-      await agent.enrolled(signal);
-      return await work(operate(options, client, agent, signal));
+      await agent.enrolled(AbortSignal.any([signal, failure]));
+      return await work(operate(options, client, [failure, agent.failure], signal));
     } finally {
       await agent.stop();
     }
@@ -44,11 +44,11 @@ export function withEmbeddedLab<T>(
 function operate(
   options: EmbeddingOptions,
   client: LabClient,
-  agent: AgentProcess,
+  failures: AbortSignal[],
   interrupted: AbortSignal,
 ): EmbeddedLab {
   const { dataFolder } = options;
-  const signal = AbortSignal.any([interrupted, agent.failure]);
+  const signal = AbortSignal.any([interrupted, ...failures]);
   return {
     lab: client,
     address: options.unlisted ? null : client.url,

@@ -1,19 +1,26 @@
-import { closeSync, lstatSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
+import { close, lstatSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
+import { fileWriter, reportWriteFailure } from './write-failures.ts';
 
 export interface Output {
   write(text: string): void;
   close(): void;
 }
 
-/** Opens a file before the work begins, so that a wrong path costs no results. */
+/**
+ * Opens a file before the work begins, so that a wrong path costs no results. Nor does a write
+ * that fails: it is reported, and throws nothing.
+ */
 export function openOutput(path: string, flags: 'w' | 'a' = 'w'): Output {
   try {
     mkdirSync(dirname(path), { recursive: true });
     const file = openSync(path, flags);
     if (flags === 'w') process.once('exit', () => removeIfEmpty(path));
-    return { write: (text) => void writeSync(file, text), close: () => closeSync(file) };
+    const onFailure = (error: unknown): void => reportWriteFailure(path, error);
+    // A network disk may refuse what was written only when the file is closed.
+    const onClosed = (error: Error | null): void => void (error && onFailure(error));
+    return { write: fileWriter(file, onFailure), close: () => close(file, onClosed) };
   } catch (error) {
     throw new InputError(`Can't write ${path}: ${messageOf(error)}`);
   }

@@ -11,6 +11,8 @@ import { findPostgresBinaries, OLDEST_POSTGRES } from './postgres-binaries.ts';
 import {
   type Cluster,
   createCluster,
+  type PostgresServer,
+  pidFileOf,
   SUPERUSER,
   startCluster,
   stopCluster,
@@ -19,33 +21,39 @@ import {
 /** PostgreSQL's answer while it starts up or shuts down. */
 const CANNOT_CONNECT_NOW = '57P03';
 
-export interface PrivatePostgres {
+export interface PrivatePostgres extends PostgresServer {
   url: string;
-  stop: () => Promise<void>;
 }
 
 const clusterIn = (home: string): string => join(home, 'cluster');
 const passwordIn = (home: string): string => join(home, 'password');
-const pidFileIn = (home: string): string => join(clusterIn(home), 'postmaster.pid');
+const pidFileIn = (home: string): string => pidFileOf(clusterIn(home));
 
 export const hasPrivatePostgres = (home: string): boolean => existsSync(clusterIn(home));
 
-/** Serves a cluster of vklab's own from `home`, on loopback. It makes the cluster on first use. */
-export async function startPrivatePostgres(home: string): Promise<PrivatePostgres> {
+/**
+ * Serves a cluster of vklab's own from `home`, on loopback, until it is stopped or this process
+ * ends. It makes the cluster on first use.
+ */
+export async function startPrivatePostgres(home: string, port?: number): Promise<PrivatePostgres> {
   const cluster = await findOrCreateCluster(home);
   const urlAt = await addressing(home);
-  const stop = (): Promise<void> => stopCluster(cluster);
 
-  // A killed orchestrator leaves its server running.
-  const url = await findPrivatePostgres(home);
-  if (url) return { url, stop };
+  // A server that is not this process's child could be neither watched nor made to end with it.
+  if (await findPrivatePostgres(home)) await stopCluster(cluster);
 
   // After a reboot the file may name an unrelated process, which would keep the server from
   // starting. Its shared memory still guards against two servers on one cluster.
   await rm(pidFileIn(home), { force: true });
-  // Another program can take the port between the choice and the start.
-  const port = await pRetry(() => startOnFreePort(cluster), { retries: 2, minTimeout: 200 });
-  return { url: urlAt(port), stop };
+  // Another program can take a free port before the start, and the workers of a killed server
+  // hold its shared memory until they notice.
+  return pRetry(
+    async () => {
+      const chosen = port ?? (await getPort({ host: '127.0.0.1' }));
+      return { url: urlAt(chosen), ...(await startCluster(cluster, chosen)) };
+    },
+    { retries: 5, minTimeout: 200 },
+  );
 }
 
 /** The URL of the server that runs from `home`, or null when none does. */
@@ -80,12 +88,6 @@ async function findOrCreateCluster(home: string): Promise<Cluster> {
     await createCluster(cluster);
   }
   return cluster;
-}
-
-async function startOnFreePort(cluster: Cluster): Promise<number> {
-  const port = await getPort({ host: '127.0.0.1' });
-  await startCluster(cluster, port);
-  return port;
 }
 
 /** A copy of a data folder has the original's password and port, so only a new mark can tell. */

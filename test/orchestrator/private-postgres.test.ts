@@ -30,21 +30,21 @@ test('a cluster serves from any private folder, and survives every way of stoppi
   const guessed = Object.assign(new URL(first.url), { password: 'guess' });
   await expect(query(guessed.href, 'SELECT')).rejects.toThrow(/password authentication failed/);
 
-  // A killed orchestrator never stopped it.
-  const adopted = await start(home);
-  expect(adopted.url).toBe(first.url);
+  // A server that was left running is replaced by one that ends with its starter.
+  const second = await start(home);
+  await first.ended;
 
   // A copy of the folder gets a server of its own, or none, but never the original's.
   const copy = join(parent, 'copy');
   await execa('cp', ['-a', home, copy], { reject: false });
   const copied = await start(copy);
-  expect(copied.url).not.toBe(first.url);
-  expect(await read(first)).toEqual([{ one: 1 }]);
+  expect(copied.url).not.toBe(second.url);
+  expect(await read(second)).toEqual([{ one: 1 }]);
 
   // After a reboot, the server's number belongs to another process.
   const leftOver = await readFile(pidFile, 'utf8');
-  await adopted.stop();
-  await expect(read(first)).rejects.toThrow(/ECONNREFUSED/);
+  await second.stop();
+  await expect(read(second)).rejects.toThrow(/ECONNREFUSED/);
   await writeFile(pidFile, leftOver.replace(/^\d+/, String(process.pid)));
   expect(await read(await start(home))).toEqual([{ one: 1 }]);
 });

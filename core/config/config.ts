@@ -6,6 +6,7 @@ import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
 import { type ModelSettings, modelSettingsSchema } from '../suites/model/policy.ts';
 import { scopeSchema, skipSchema } from '../suites/ops/policy.ts';
 import { type TimingSettings, timingSettingsSchema } from '../suites/timing/policy.ts';
+import { defaultPaths } from './default-paths.ts';
 import { fileSchema } from './file-schema.ts';
 import { nightlySettingsSchema } from './nightly-section.ts';
 import { noticeSettingsSchema } from './notices-section.ts';
@@ -60,7 +61,9 @@ export type Config = z.infer<typeof configSchema>;
 
 /** Reads the text of `vklab.yml`. A mistake is an InputError that names its key and line. */
 export function parseConfig(text: string): Config {
-  const config: Config = { ...readYaml(CONFIG_FILE, text, fileSchema), twins: [] };
+  const file = readYaml(CONFIG_FILE, text, fileSchema);
+  const github = { ...file.github, paths: file.github.paths ?? defaultPaths(file) };
+  const config: Config = { ...file, github, twins: [] };
   // The way through JSON drops the keys that were left unset, so that spreading is safe.
   return JSON.parse(JSON.stringify(config));
 }

@@ -4,6 +4,7 @@ import { deviceSchema } from '../devices/device.ts';
 import { VENDOR_NAMES } from '../devices/vendors.ts';
 import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
 import { scopeSchema } from '../suites/ops/policy.ts';
+import { DEFAULT_BUILD_TARGET } from './default-paths.ts';
 import { githubKeys, trustKeys } from './github-keys.ts';
 import { model } from './model-section.ts';
 import { nightly } from './nightly-section.ts';
@@ -41,7 +42,7 @@ const DEFAULT_CMAKE_ARGS = [
 ];
 
 const build = section({
-  target: text.pipe(buildRecipeSchema.shape.target).default('test-backend-ops'),
+  target: text.pipe(buildRecipeSchema.shape.target).default(DEFAULT_BUILD_TARGET),
   cpu: list(word(BASELINE_NAMES)),
   'cmake-args': commandArguments,
 }).transform(({ target, cpu, 'cmake-args': args }) => ({

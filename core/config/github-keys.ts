@@ -1,14 +1,5 @@
 import { list, section, text, word } from './values.ts';
 
-/** Each fits ggml, and llama.cpp, which keeps its copy under ggml/. */
-const DEFAULT_PATHS = [
-  '{,ggml/}src/ggml-{vulkan,cpu}/**',
-  '{,ggml/}src/{ggml,gguf}*.{c,cpp,h}',
-  '{,ggml/}include/{ggml,gguf,ggml-{alloc,backend,cpp,cpu,opt,vulkan}}.h',
-  'tests/test-backend-ops*',
-  '**/{CMakeLists.txt,*.cmake,*.cmake.in}',
-];
-
 /** Switches between code paths. Those that choose a GPU or flood the log are left out. */
 const DEFAULT_SETTINGS = [
   'GGML_VK_{DISABLE,ENABLE,FORCE,ALLOW,PREFER}_*',
@@ -16,7 +7,7 @@ const DEFAULT_SETTINGS = [
 ];
 
 export const githubKeys = section({
-  paths: list(text).default(DEFAULT_PATHS),
+  paths: list(text).optional(),
   branches: list(text),
   settings: list(text.startsWith('GGML_VK_', 'must begin with GGML_VK_')).default(DEFAULT_SETTINGS),
 });

@@ -16,10 +16,7 @@ export const eventSchema = z.discriminatedUnion('kind', [
     /** Who brought this commit to the pull request, which no later request would tell. */
     push: z.object({ sha: objectIdSchema, by: z.string() }).optional(),
   }),
-  z.object({
-    kind: z.literal('branches'),
-    group: z.object({ sha: objectIdSchema, base: objectIdSchema }).optional(),
-  }),
+  z.object({ kind: z.literal('branches') }),
   z.object({
     kind: z.literal('command'),
     number,
@@ -96,14 +93,7 @@ const issueComment = acted
     action === 'created' && issue.pull_request ? commandEvent(issue.number, comment) : null,
   );
 
-const mergeGroup = z
-  .object({ merge_group: z.object({ head_sha: objectIdSchema, base_sha: objectIdSchema }) })
-  .transform(
-    ({ merge_group: group }): GithubEvent => ({
-      kind: 'branches',
-      group: { sha: group.head_sha, base: group.base_sha },
-    }),
-  );
+const mergeGroup = acted.transform((): GithubEvent => ({ kind: 'branches' }));
 
 const push = z
   .object({ ref: z.string() })

@@ -18,16 +18,25 @@ export interface Provenance {
 
 export type Admission = 'trusted' | 'untrusted' | 'awaiting-approval';
 
+function bothOf(
+  { author, pusher, fromFork }: Provenance,
+  holds: (person: Person) => boolean,
+): boolean {
+  return holds(author) && (pusher ? holds(pusher) : !fromFork);
+}
+
+export function isTrusted(provenance: Provenance): boolean {
+  return bothOf(provenance, ({ canWrite }) => canWrite);
+}
+
 /** Approval and the policy let an outsider's commit run. Neither makes it trusted. */
 export function admit(provenance: Provenance, policy: Config['trust']): Admission {
-  const { author, pusher, fromFork, approved } = provenance;
-  const both = (holds: (person: Person) => boolean): boolean =>
-    holds(author) && (pusher ? holds(pusher) : !fromFork);
-  if (both(({ canWrite }) => canWrite)) return 'trusted';
-  const allowed = both(({ login, canWrite }) => {
+  if (isTrusted(provenance)) return 'trusted';
+  const allowed = bothOf(provenance, ({ login, canWrite }) => {
     return canWrite || policy.allow.includes(login.toLowerCase());
   });
-  return approved || allowed || policy.approval === 'never' ? 'untrusted' : 'awaiting-approval';
+  const runs = provenance.approved || allowed || policy.approval === 'never';
+  return runs ? 'untrusted' : 'awaiting-approval';
 }
 
 /** Time to notice that a commit has replaced the one that was reviewed. */

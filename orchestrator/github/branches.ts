@@ -1,17 +1,14 @@
 import { InputError } from '../../core/errors.ts';
 import { matchesAny } from '../../core/github/globs.ts';
-import { sideSchema } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';
 import { configFor } from '../repositories/config.ts';
 import type { Subject } from '../store/generated/client.ts';
-import { eventsWith } from './deliveries.ts';
 import type { Access } from './github.ts';
-import { fetchSide, sourcesOfBranch } from './sources.ts';
+import { mergeGroupOn, sourcesOfGroup, trustOfGroup } from './merge-groups.ts';
+import { sourcesOfPush } from './pushes.ts';
+import { fetchSide } from './sources.ts';
 import { type Request, startReport } from './starting.ts';
-import { currentReport, isOver, type ReportWithRun, subjectNamed, tidy } from './subjects.ts';
-
-/** GitHub keeps each merge group on a branch of its own, whose name ends in the group's base. */
-const MERGE_GROUP = /^gh-readonly-queue\/.+?(?:-([0-9a-f]{40}))?$/;
+import { currentReport, subjectNamed, tidy } from './subjects.ts';
 
 const branchOf = ({ name }: Subject): string => name.slice('heads/'.length);
 
@@ -21,7 +18,7 @@ export async function lookAtBranches(lab: Lab, access: Access): Promise<void> {
   const tips = await history.branches(await access.remote());
   const isWatched = matchesAny(await watchedBranches(lab, access, tips));
   for (const [branch, sha] of tips) {
-    if (!MERGE_GROUP.test(branch) && !isWatched(branch)) continue;
+    if (!mergeGroupOn(branch) && !isWatched(branch)) continue;
     const subject = await subjectNamed(lab.db, access.name, `heads/${branch}`, null);
     if (!subject.closed && (await currentReport(lab.db, subject))?.sha === sha) continue;
     await startBranch(lab, access, subject, sha);
@@ -54,7 +51,7 @@ async function watchedBranches(
   }
 }
 
-/** Only someone with write access can push to a branch or queue a merge, so both are trusted. */
+/** Only someone with write access can push to a branch, but they may queue anyone's code. */
 export async function startBranch(
   lab: Lab,
   access: Access,
@@ -63,11 +60,9 @@ export async function startBranch(
   request?: Request,
 ): Promise<void> {
   const branch = branchOf(subject);
-  const group = MERGE_GROUP.exec(branch);
+  const group = mergeGroupOn(branch);
   const current = await currentReport(lab.db, subject);
-  const earlier = group
-    ? ((await baseOfGroup(lab, access, sha)) ?? group[1] ?? null)
-    : lastJudged(current, sha);
+  const tip = { sha, label: branch };
   await startReport(lab, {
     subject,
     sha,
@@ -76,20 +71,9 @@ export async function startBranch(
     about: { branch },
     parentId: current?.sha === sha ? current.runId : null,
     request,
-    sources: () => sourcesOfBranch(lab, access, { sha, label: branch }, earlier),
-    admission: async () => 'trusted',
+    sources: () =>
+      group ? sourcesOfGroup(lab, access, group, tip) : sourcesOfPush(lab, access, subject, tip),
+    admission: async (_config, sources) =>
+      group ? trustOfGroup(lab, access, group, sources) : 'trusted',
   });
-}
-
-async function baseOfGroup(lab: Lab, { name }: Access, sha: string): Promise<string | undefined> {
-  const [event] = await eventsWith(lab, name, ['group', 'sha'], sha);
-  return event?.kind === 'branches' ? event.group?.base : undefined;
-}
-
-/** A run that a push cuts short hands its base on, so that no commit goes unjudged. */
-function lastJudged(current: ReportWithRun | null, sha: string): string | null {
-  if (!current) return null;
-  const judged = current.sha !== sha && isOver(current) && current.run?.state !== 'cancelled';
-  if (judged) return current.sha;
-  return current.run && sideSchema.parse(current.run.base).commit;
 }

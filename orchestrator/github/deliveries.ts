@@ -41,15 +41,14 @@ export async function recordEvent(
   if (count > 0) send('events', repositoryName);
 }
 
-/** The events whose content has this value at this path. */
-export async function eventsWith(
+/** The events that tell who brought this commit to a pull request. */
+export async function eventsOfPush(
   { db }: Lab,
   repositoryName: string,
-  path: string[],
-  value: string,
+  sha: string,
 ): Promise<GithubEvent[]> {
   const rows = await db.event.findMany({
-    where: { repositoryName, content: { path, equals: value } },
+    where: { repositoryName, content: { path: ['push', 'sha'], equals: sha } },
     orderBy: { position: 'asc' },
   });
   return rows.map(({ content }) => eventSchema.parse(content));

@@ -38,7 +38,7 @@ async function needsRun(lab: Lab, access: Access, { subject, pull }: OpenPull): 
   if (current.run?.state !== 'awaitingApproval') return false;
   // It may have been approved since, or a late delivery may have told who pushed it.
   const { trust } = configSchema.parse(current.run.config);
-  return admit(await provenanceOf(lab, access, subject, pull), trust) !== 'awaiting-approval';
+  return admit(await provenanceOf(lab, access, pull), trust) !== 'awaiting-approval';
 }
 
 export async function startPull(
@@ -56,8 +56,7 @@ export async function startPull(
     parentId: runOf(await currentReport(lab.db, subject), commit.sha),
     request,
     sources: () => sourcesOfPull(lab, access, { number: pull.number, ...commit }),
-    admission: async (config) =>
-      admit(await provenanceOf(lab, access, subject, pull), config.trust),
+    admission: async (config) => admit(await provenanceOf(lab, access, pull), config.trust),
   });
 }
 

@@ -60,21 +60,6 @@ export async function sourcesOfPull(
   };
 }
 
-/** A branch's tip against an earlier commit, or else against its parent. */
-export async function sourcesOfBranch(
-  lab: Lab,
-  access: Access,
-  tip: NamedCommit,
-  earlier: string | null,
-): Promise<Sources> {
-  const { history } = await lab.mirrors.open(access.name);
-  const head = await fetchSide(lab, access, tip);
-  const sha = earlier ?? (await history.parentOf(tip.sha));
-  if (!sha) throw new InputError('The first commit has no base to be compared with.');
-  const base = await fetchSide(lab, access, { sha, label: shortId(sha) });
-  return { base, head, ruling: base, notes: [], checkout: [] };
-}
-
 /** Head's config is never obeyed, but a broken one would stop every later run. */
 export async function reviewChanges(
   lab: Lab,

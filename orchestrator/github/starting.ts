@@ -36,7 +36,7 @@ export interface Start {
   parentId?: string | null;
   request?: Request;
   sources: () => Promise<Sources>;
-  admission: (config: Config) => Promise<Admission>;
+  admission: (config: Config, sources: Sources) => Promise<Admission>;
 }
 
 /** Gives a commit a new report, with a run or with the reason why it can't have one. */
@@ -72,7 +72,7 @@ async function submit(
   const { base, head, notes, checkout } = sources;
   const { changed, config } = await reviewChanges(lab, repository, sources);
   const skipped = !request && !changed.some(matchesPaths(config.github.paths));
-  const admission = await start.admission(config);
+  const admission = await start.admission(config, sources);
   const experiment = request?.experiment;
   if (request?.commandId && admission === 'awaiting-approval') {
     throw new InputError(`This commit needs approval first: \`/vklab approve ${start.sha}\`.`);

@@ -6,7 +6,7 @@ import { Prisma, type Subject } from '../store/generated/client.ts';
 /** The reports that have checks. */
 export const CHECKED = { experiment: { equals: Prisma.DbNull } } satisfies Prisma.ReportWhereInput;
 
-const WITH_RUN = { run: { select: { state: true, base: true, config: true } } } as const;
+const WITH_RUN = { run: { select: { state: true, config: true } } } as const;
 export type ReportWithRun = Prisma.ReportGetPayload<{ include: typeof WITH_RUN }>;
 
 export function subjectNamed(

@@ -1,8 +1,7 @@
 import type { Octokit } from 'octokit';
 import type { Person, Provenance } from '../../core/github/trust.ts';
 import type { Lab } from '../lab.ts';
-import type { Subject } from '../store/generated/client.ts';
-import { eventsWith } from './deliveries.ts';
+import { eventsOfPush } from './deliveries.ts';
 import type { Access } from './github.ts';
 import { orNull, statusOf } from './pauses.ts';
 
@@ -31,12 +30,7 @@ export async function canWrite(access: Access, username: string): Promise<boolea
   return (await grantOf(access, username)).level === 'write';
 }
 
-export async function provenanceOf(
-  lab: Lab,
-  access: Access,
-  subject: Subject,
-  pull: Pull,
-): Promise<Provenance> {
+export async function provenanceOf(lab: Lab, access: Access, pull: Pull): Promise<Provenance> {
   const personOf = async (login: string): Promise<Person> => ({
     login,
     canWrite: await canWrite(access, login),
@@ -47,13 +41,13 @@ export async function provenanceOf(
   const login = (await pusherByEvents(lab, access, pull)) ?? (await pusherByActivity(access, pull));
   const pusher = login === author.login ? author : login && (await personOf(login));
   const approvals = await lab.db.decision.count({
-    where: { subjectId: subject.id, sha, kind: 'approve' },
+    where: { subject: { repositoryName: access.name, pull: pull.number }, sha, kind: 'approve' },
   });
   return { author, pusher: pusher || null, fromFork, approved: approvals > 0 };
 }
 
 async function pusherByEvents(lab: Lab, { name }: Access, pull: Pull): Promise<string | undefined> {
-  for (const event of await eventsWith(lab, name, ['push', 'sha'], pull.head.sha)) {
+  for (const event of await eventsOfPush(lab, name, pull.head.sha)) {
     if (event.kind === 'pull' && event.number === pull.number) return event.push?.by;
   }
   return undefined;

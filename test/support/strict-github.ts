@@ -7,7 +7,7 @@ import { strictOauth } from './strict-oauth.ts';
 import { WEBHOOK_SECRET } from './webhooks.ts';
 
 export const APP_ID = 41;
-export const REPOSITORY = { full_name: 'org/ggml', default_branch: 'main' };
+export const REPOSITORY = { id: 1001, full_name: 'org/ggml', default_branch: 'main' };
 export const PRIVATE_KEY = generateKeyPairSync('rsa', { modulusLength: 2048 })
   .privateKey.export({ type: 'pkcs1', format: 'pem' })
   .toString();
@@ -45,6 +45,8 @@ export async function startStrictGithub(folder: string) {
     nextId: () => ++ids,
     tokens,
     repository: { ...REPOSITORY },
+    /** More repositories of the installation, which are only ever listed. */
+    others: [],
     oauth: strictOauth(),
     pulls: [],
     comments: [],
@@ -110,7 +112,10 @@ export async function startStrictGithub(folder: string) {
     },
   };
   const routes = {
-    'GET /installation/repositories': () => ({ total_count: 1, repositories: [github.repository] }),
+    'GET /installation/repositories': () => {
+      const repositories = [...github.others, github.repository];
+      return { total_count: repositories.length, repositories };
+    },
     'GET ~/pulls': () => github.pulls.toSorted((a, b) => b.updated_at.localeCompare(a.updated_at)),
     'GET ~/pulls/(\\d+)': (_, n) => github.pulls.find(({ number }) => number === Number(n)),
     'GET ~/collaborators/([^/]+)/permission': (_, login) =>
@@ -147,7 +152,7 @@ export async function startStrictGithub(folder: string) {
     },
     'PATCH ~/issues/comments/(\\d+)': ({ body }, id) =>
       writeComment(body, withId(github.comments, id)),
-    '\\w+ /repos/(?!org/ggml/).+': () => null,
+    '\\w+ (?!~/)/repos/.+': () => null,
   };
   const openRoutes = {
     'POST /app-manifests/good-code/conversions': () => ({
@@ -173,8 +178,9 @@ export async function startStrictGithub(folder: string) {
   }
 
   function route(table, line, call) {
+    const own = `/repos/${github.repository.full_name}`;
     for (const [pattern, handle] of Object.entries(table)) {
-      const match = new RegExp(`^${pattern.replace('~', '/repos/org/ggml')}$`).exec(line);
+      const match = new RegExp(`^${pattern.replace('~', own)}$`).exec(line);
       if (!match) continue;
       const reply = handle(call, ...match.slice(1)) ?? refusal(404, 'Not Found');
       return reply instanceof Response ? reply : Response.json(reply);
@@ -207,7 +213,10 @@ export async function startStrictGithub(folder: string) {
   }
 
   const server = createServer(async (request, response) => {
-    if (request.url.startsWith('/org/ggml.git/')) {
+    if (request.url.includes('.git/')) {
+      if (!request.url.startsWith(`/${github.repository.full_name}.git/`)) {
+        return response.writeHead(404).end();
+      }
       const token = atob(request.headers.authorization?.split(' ')[1] ?? '').split(':')[1];
       const allowed = tokens.get(token)?.permissions?.contents === 'read' && !github.down;
       return allowed ? serveGit(folder, request, response) : response.writeHead(401).end();

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { commit, git } from '../../support/git.ts';
-import { APP_ID, PRIVATE_KEY, REPOSITORY, startStrictGithub } from '../../support/strict-github.ts';
+import { APP_ID, PRIVATE_KEY, startStrictGithub } from '../../support/strict-github.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 import { deliver, signed, WEBHOOK_SECRET } from '../../support/webhooks.ts';
 import { script } from '../scripted-judge.ts';
@@ -20,11 +20,19 @@ export async function startGithubLab({ config = '', env = {}, app = APP, backend
   await git(folder, 'init', '--quiet', '--initial-branch=main');
   await commit(folder, { ...GGML, 'vklab.yml': config, [BACKEND]: 'one\n' });
   const github = await startStrictGithub(folder);
-  const addresses = { VKLAB_GITHUB_URL: github.url, VKLAB_PUBLIC_URL: 'http://lab.invalid' };
-  const lab = await startLab({ backend, env: { ...addresses, ...app, ...env }, now: github.now });
+  const usual = {
+    VKLAB_GITHUB_URL: github.url,
+    VKLAB_PUBLIC_URL: 'http://lab.invalid',
+    VKLAB_GITHUB_REPOSITORIES: 'org/ggml',
+  };
+  const lab = await startLab({ backend, env: { ...usual, ...app, ...env }, now: github.now });
 
   const delivery = (event, payload, by = 'maintainer') => {
-    const origin = { repository: REPOSITORY, installation: { id: 7 }, sender: { login: by } };
+    const origin = {
+      repository: github.repository,
+      installation: { id: 7 },
+      sender: { login: by },
+    };
     return signed(event, JSON.stringify({ ...origin, ...payload }));
   };
   const world = {

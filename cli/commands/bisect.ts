@@ -16,8 +16,15 @@ import { addTimingOptions } from '../options/timing.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
 import { terminalStyle } from '../output/terminal.ts';
 import { follow, followRun } from '../runs/follow.ts';
-import { addNames, addSuites, type RunFlags, readRunChoices } from '../runs/options.ts';
+import {
+  addNames,
+  addSuites,
+  type RunFlags,
+  readRunChoices,
+  trustedOption,
+} from '../runs/options.ts';
 import { resolveSource, type Source } from '../source/source.ts';
+import { refuseUntrusted } from '../source/trust.ts';
 import { uploadHistory } from '../source/upload.ts';
 
 type BisectFlags = RunFlags & { good: string; bad: string; repeats?: number };
@@ -43,6 +50,7 @@ export function define(command: Command): void {
     .option('--repo <path|url>', 'the repository (default: the checkout you are in)')
     .option('--suite <name>', 'ops or model for a failure, or timing for a slowdown', addSuites)
     .option('--target <names>', 'only these targets of vklab.yml, separated by commas', addNames)
+    .addOption(trustedOption())
     .option('--repeats <number>', 'run each case this often in the first step', repeatCount);
   addSuiteOptions(command);
   command
@@ -58,9 +66,10 @@ async function bisect(flags: BisectFlags): Promise<void> {
   const named = namedLab(process.env);
   const signal = interruption();
   const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
-  const { repo, good: base, bad: head } = flags;
-  const source = await resolveSource({ repo, base, head }, around);
+  const { repo, good: base, bad: head, trusted } = flags;
+  const source = await resolveSource({ repo, base, head, trusted }, around);
   try {
+    if (source.trust.trust === 'untrusted') throw refuseUntrusted('a bisection');
     const bisection = await inSomeLab(named, signal, (venue) =>
       bisectIn(venue, source, choices, flags),
     );

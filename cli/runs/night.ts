@@ -5,6 +5,7 @@ import type { NightRun } from '../../core/reports/night.ts';
 import { shortId } from '../../core/words.ts';
 import type { Venue } from '../lab/venue.ts';
 import type { Source, SourceOptions } from '../source/source.ts';
+import { refuseUntrusted } from '../source/trust.ts';
 import { uploadHistory } from '../source/upload.ts';
 import { follow, followRun } from './follow.ts';
 import type { RunChoices } from './options.ts';
@@ -28,8 +29,13 @@ export function nightlyOption(): Option {
 }
 
 /** A night is of a commit, so the working tree's edits are no part of it. Nor does it need a base. */
-export function sourceAtNight({ repo, head = 'HEAD', base = head }: SourceOptions): SourceOptions {
-  return { repo, head, base };
+export function sourceAtNight({
+  repo,
+  head = 'HEAD',
+  base = head,
+  trusted,
+}: SourceOptions): SourceOptions {
+  return { repo, head, base, trusted };
 }
 
 /** Starts a night, and follows it until its regressions have their causes. */
@@ -46,6 +52,7 @@ export async function runNight(
   const commit = named.head || branch === null ? head.commit : null;
   const since = named.base ? base.commit : null;
   const commits = [commit, since].filter((sha) => sha !== null);
+  if (commits.length > 0 && source.trust.trust === 'untrusted') throw refuseUntrusted('a night');
   await uploadHistory(lab, source, commits, signal);
   signal.throwIfAborted();
   // This call is seen through even after Ctrl-C: its reply has the id to cancel the run by.

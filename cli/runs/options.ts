@@ -40,6 +40,10 @@ export interface RunChoices extends RunTrust, ShaderFlags {
   headEnv: Variables;
 }
 
+export function trustedOption(): Option {
+  return new Option('--trusted', "run a pull request or another's patch outside the sandbox");
+}
+
 /** The options that `run` and `start` share. */
 export function addRunOptions(command: Command): void {
   const pr = new Option('--pr <number>', "judge this pull request of the repository's origin");
@@ -54,6 +58,7 @@ export function addRunOptions(command: Command): void {
     .option('--suite <names>', "ops, timing or model, in place of each target's own", addSuites)
     .addOption(scope.argParser(scopeName))
     .option('--target <names>', 'only these targets of vklab.yml, separated by commas', addNames)
+    .addOption(trustedOption().conflicts(['untrusted', 'untrustedBase']))
     .option('--untrusted', "build and test head in an agent's sandbox")
     .option('--untrusted-base', 'build and test both sides in the sandbox');
   addSuiteOptions(command);

@@ -1,4 +1,5 @@
 import type { Run } from '../../core/protocol/run.ts';
+import type { RunTrust, Trust } from '../../core/protocol/trust.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import type { Venue } from '../lab/venue.ts';
 import type { Source } from '../source/source.ts';
@@ -15,10 +16,18 @@ export async function judgeSource(venue: Venue, source: Source, choices: RunChoi
 async function submitRun(
   lab: LabClient,
   source: Source,
-  { options, baseEnv, headEnv, trust, baseTrust }: RunChoices,
+  { options, baseEnv, headEnv, ...asked }: RunChoices,
   signal: AbortSignal,
 ): Promise<Run> {
   const { repository, base, head, about } = source;
+  const least = (side: keyof RunTrust): Trust =>
+    asked[side] === 'trusted' ? source.trust[side] : asked[side];
+  const [trust, baseTrust] = [least('trust'), least('baseTrust')];
+  if (trust !== asked.trust) {
+    console.error(
+      "This is another person's code, so it runs only in a sandbox. If you have read it and trust it, pass --trusted.",
+    );
+  }
   await uploadSource(lab, source, signal);
   signal.throwIfAborted();
   // This call is seen through even after Ctrl-C: its reply has the id to cancel the run by.

@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { Side } from '../../core/protocol/job.ts';
 import type { About } from '../../core/protocol/run.ts';
+import type { RunTrust } from '../../core/protocol/trust.ts';
 import { aboutHead } from './about.ts';
 import { Git } from './git.ts';
 import { applyPatch } from './patch.ts';
@@ -13,6 +14,7 @@ import {
   resolveRef,
 } from './revisions.ts';
 import { createScratch, type Scratch } from './scratch.ts';
+import { holdsPullRequest, isForeignPatch } from './trust.ts';
 import { snapshotWorkingTree } from './working-tree.ts';
 
 /** What the user asked to have judged. At most one of `head`, `pr` and `patch` is given. */
@@ -22,6 +24,8 @@ export interface SourceOptions {
   head?: string;
   pr?: number;
   patch?: string;
+  /** The user vouches for both sides, wherever they came from. */
+  trusted?: true;
 }
 
 export interface Surroundings {
@@ -38,6 +42,7 @@ type Sides = Record<'base' | 'head', SourceSide>;
 export interface Source extends Sides {
   repository: string;
   about: About;
+  trust: RunTrust;
   scratch: Scratch;
 }
 
@@ -49,15 +54,37 @@ export async function resolveSource(options: SourceOptions, around: Surroundings
   const repository = await openRepository(git, options.repo, around.dataFolder);
   const scratch = await createScratch(repository.git);
   try {
-    const sides = await resolveSides({ ...repository, git: scratch.git }, scratch, options, around);
+    const readable = { ...repository, git: scratch.git };
+    const sides = await resolveSides(readable, scratch, options, around);
+    const trust = await trustOf(readable, sides, options, around);
     const { head = 'HEAD', pr: pull = null, patch } = options;
     const ref = pull === null && patch === undefined ? head : null;
     const about = await aboutHead(scratch.git, { commit: sides.head.commit, ref, pull });
-    return { repository: repository.name, ...sides, about, scratch };
+    return { repository: repository.name, ...sides, about, trust, scratch };
   } catch (error) {
     await scratch.remove();
     throw error;
   }
+}
+
+/** What comes from other people is untrusted. A base that the user did not choose is the project's. */
+async function trustOf(
+  repository: Repository,
+  { base, head }: Sides,
+  options: SourceOptions,
+  { cwd }: Surroundings,
+): Promise<RunTrust> {
+  if (options.trusted) return { trust: 'trusted', baseTrust: 'trusted' };
+  const { pr, patch } = options;
+  const isChosen = options.base !== undefined || patch !== undefined;
+  if (isChosen && base.commit && (await holdsPullRequest(repository, base.commit))) {
+    return { trust: 'untrusted', baseTrust: 'untrusted' };
+  }
+  const isForeign =
+    patch === undefined
+      ? pr !== undefined || (await holdsPullRequest(repository, head.commit ?? 'HEAD'))
+      : await isForeignPatch(repository.git, resolve(cwd, patch));
+  return { trust: isForeign ? 'untrusted' : 'trusted', baseTrust: 'trusted' };
 }
 
 async function resolveSides(

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { CONFIG_FILE, parseConfig } from '../../core/config/config.ts';
 import { configJsonSchema } from '../../core/config/json-schema.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
+import { warnOfSystems } from '../../core/planning/sandboxes.ts';
 import { listed } from '../../core/words.ts';
 
 const EXAMPLES = `
@@ -28,7 +29,10 @@ async function check(file: string): Promise<void> {
   const bytes = await readFile(file).catch((error: unknown) => {
     throw new InputError(`Cannot read ${file}: ${messageOf(error)}`);
   });
-  const { targets } = parseConfig(new TextDecoder().decode(bytes));
-  const names = targets.map(({ name, required }) => (required ? name : `${name} (optional)`));
+  const config = parseConfig(new TextDecoder().decode(bytes));
+  for (const warning of warnOfSystems(config)) console.error(warning);
+  const names = config.targets.map(({ name, required }) =>
+    required ? name : `${name} (optional)`,
+  );
   console.log(`${file} is valid. Its targets: ${listed(names) || 'every enrolled class'}.`);
 }

@@ -12,14 +12,18 @@ targets:
   nvidia-cm2:
     device: { vendor: nvidia, os: linux, extensions: VK_NV_cooperative_matrix2 }
 
-  apple:
-    device: { os: macos, arch: arm64 }
-
   intel-linux:
     device: { vendor: intel, os: linux }
 
+  # Only Linux has a sandbox, so these two take no outsider's code. As required targets they would
+  # block every fork. They still judge the maintainers' changes, each push and each night.
+  apple:
+    device: { os: macos, arch: arm64 }
+    required: false
+
   intel-windows:
     device: { vendor: intel, os: windows, arch: x64 }
+    required: false
 
   # The whole suite takes hours on a software device, so by day this one runs what it has time for.
   llvmpipe:

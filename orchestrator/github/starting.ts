@@ -4,7 +4,14 @@ import { allowedOptions, type Experiment } from '../../core/github/experiment.ts
 import { matchesPaths } from '../../core/github/globs.ts';
 import type { Problem } from '../../core/github/report.ts';
 import type { Admission } from '../../core/github/trust.ts';
-import { type About, type Run, runRequestSchema } from '../../core/protocol/run.ts';
+import { warnOfRefusals } from '../../core/planning/sandboxes.ts';
+import {
+  type About,
+  type Run,
+  type RunRequest,
+  runRequestSchema,
+} from '../../core/protocol/run.ts';
+import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Prisma, RunState, Subject } from '../store/generated/client.ts';
@@ -88,6 +95,7 @@ async function submit(
     about: { ...start.about, commit: start.sha },
   });
   const told = [...notes, ...trustNotes(state, admission, start.sha)];
+  if (run.trust === 'untrusted' && !skipped) told.push(...(await refusalNotes(lab, run, config)));
   await submitRun(lab, run, {
     trigger,
     priority: PRIORITIES[trigger],
@@ -97,6 +105,14 @@ async function submit(
     finishedAt: skipped ? report.createdAt : null,
     report: { create: { ...report, notes: storable(told), checkout } },
   });
+}
+
+async function refusalNotes({ db }: Lab, run: RunRequest, config: Config): Promise<string[]> {
+  const agents = serving(await enrolledAgents(db), run.repository);
+  const enrolled = agents.flatMap(({ devices, host, untrustedWork }) =>
+    devices.map((device) => ({ device, host, untrustedWork })),
+  );
+  return warnOfRefusals(config, run.options, enrolled);
 }
 
 function stateOf(skipped: boolean, admission: Admission): RunState {

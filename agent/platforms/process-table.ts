@@ -9,7 +9,9 @@ export interface Process {
   bytes: number;
 }
 
-interface Status extends Process {
+export interface ProcessStatus extends Process {
+  /** The part of `bytes` that other processes can map too. */
+  sharedBytes: number;
   threads: number;
   ended: boolean;
 }
@@ -29,8 +31,8 @@ export function startOf(pid: number | 'self'): number {
   }
 }
 
-export async function linuxProcesses(): Promise<Status[]> {
-  const all: Status[] = [];
+export async function linuxProcesses(): Promise<ProcessStatus[]> {
+  const all: ProcessStatus[] = [];
   for (const pid of await linuxPids()) {
     const status = await statusOf(pid);
     if (status) all.push(status);
@@ -49,7 +51,7 @@ export async function isRunning(pid: number): Promise<boolean> {
   return (await statusOf(pid))?.ended === false;
 }
 
-async function statusOf(pid: number): Promise<Status | null> {
+async function statusOf(pid: number): Promise<ProcessStatus | null> {
   const text = await readFile(`/proc/${pid}/status`, 'latin1').catch(() => null);
   if (text === null) return null;
   // A process chooses its own name, in which the kernel escapes a line feed but no other break.
@@ -60,6 +62,7 @@ async function statusOf(pid: number): Promise<Status | null> {
     parent: Number(field('PPid')),
     ended: field('State') === 'Z',
     bytes: kib * 1024,
+    sharedBytes: Number(field('RssShmem')) * 1024,
     threads: Number(field('Threads')),
   };
 }

@@ -4,7 +4,10 @@ import { sum } from 'simple-statistics';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { count, grouped } from '../../core/words.ts';
 import { descendantsOf, linuxProcesses } from '../platforms/process-table.ts';
+import { Cgroup, type Exceeded } from './cgroup.ts';
+import type { CgroupParent } from './cgroup-parent.ts';
 import { type Limits, MIB } from './limits.ts';
+import { memoryUseOf } from './memory-use.ts';
 
 const WATCH_EVERY_MS = 500;
 
@@ -15,14 +18,16 @@ const RESERVED_DISK_MIB = 512;
 export class Allowance {
   readonly limits: Limits;
   readonly #folder: string;
+  readonly #cgroups: CgroupParent | null;
   readonly #spent = new AbortController();
   readonly #deadline: NodeJS.Timeout;
   #output = 0;
 
   /** `folder` is on the disk that the task writes to. */
-  constructor(limits: Limits, folder: string) {
+  constructor(limits: Limits, folder: string, cgroups: CgroupParent | null) {
     this.limits = limits;
     this.#folder = folder;
+    this.#cgroups = cgroups;
     const tooLong = (): void => this.#stop(`took more than ${count(limits.minutes, 'minute')}`);
     this.#deadline = setTimeout(tooLong, limits.minutes * 60_000).unref();
   }
@@ -39,14 +44,25 @@ export class Allowance {
   }
 
   /**
-   * Watches a process's descendants until `ended` aborts. The kernel's limit on memory is for one
-   * process, and its limit on processes does not hold for root.
+   * Runs one program, which must join the cgroup if there is one, and be named to `onStart`.
+   * Throws the signal's reason if a limit was passed, whatever else came of that.
    */
-  async watch(pid: number, ended: AbortSignal): Promise<void> {
-    while (await delay(WATCH_EVERY_MS, true, { signal: ended }).catch(() => false)) {
-      await this.#measure(pid).catch((error: unknown) => {
-        if (!ended.aborted) this.#stop(`could not be watched: ${messageOf(error)}`);
-      });
+  async oversee<T>(
+    run: (cgroup: Cgroup | null, onStart: (pid: number) => void) => Promise<T>,
+  ): Promise<T> {
+    this.signal.throwIfAborted();
+    const cgroup = this.#cgroups && (await Cgroup.create(this.#cgroups, this.limits));
+    const ended = new AbortController();
+    try {
+      return await run(cgroup, (pid) => void this.#watch(pid, cgroup, ended.signal));
+    } finally {
+      ended.abort();
+      if (cgroup)
+        await cgroup
+          .exceeded()
+          .then((it) => this.#stopIf(it))
+          .finally(() => cgroup.remove());
+      this.signal.throwIfAborted();
     }
   }
 
@@ -54,17 +70,33 @@ export class Allowance {
     clearTimeout(this.#deadline);
   }
 
-  async #measure(pid: number): Promise<void> {
-    const { memoryMib, processes } = this.limits;
-    const [all, disk] = await Promise.all([linuxProcesses(), statfs(this.#folder)]);
-    const family = descendantsOf(pid, all);
-    const bytes = sum(family.map((it) => it.bytes));
-    const threads = sum(family.map((it) => it.threads));
-    if (bytes > memoryMib * MIB) this.#stop(`used more than ${grouped(memoryMib)} MiB of memory`);
-    if (threads > processes) this.#stop(`ran more than ${grouped(processes)} processes`);
-    if (disk.bavail * disk.bsize < RESERVED_DISK_MIB * MIB) {
-      this.#stop(`left less than ${RESERVED_DISK_MIB} MiB of the disk`);
+  async #watch(pid: number, cgroup: Cgroup | null, ended: AbortSignal): Promise<void> {
+    while (await delay(WATCH_EVERY_MS, true, { signal: ended }).catch(() => false)) {
+      try {
+        this.#stopIf(await (cgroup ? cgroup.exceeded() : this.#measure(pid)));
+        const disk = await statfs(this.#folder);
+        if (disk.bavail * disk.bsize < RESERVED_DISK_MIB * MIB) {
+          this.#stop(`left less than ${RESERVED_DISK_MIB} MiB of the disk`);
+        }
+      } catch (error) {
+        if (!ended.aborted) this.#stop(`could not be watched: ${messageOf(error)}`);
+      }
     }
+  }
+
+  /** With no cgroup the limit on memory is for one process, and that on processes spares root. */
+  async #measure(pid: number): Promise<Exceeded> {
+    const family = descendantsOf(pid, await linuxProcesses());
+    return {
+      memory: (await memoryUseOf(family)) > this.limits.memoryMib * MIB,
+      processes: sum(family.map(({ threads }) => threads)) > this.limits.processes,
+    };
+  }
+
+  #stopIf(exceeded: Exceeded): void {
+    const { memoryMib, processes } = this.limits;
+    if (exceeded.memory) this.#stop(`used more than ${grouped(memoryMib)} MiB of memory`);
+    if (exceeded.processes) this.#stop(`ran more than ${grouped(processes)} processes`);
   }
 
   #stop(deed: string): void {

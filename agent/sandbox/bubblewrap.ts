@@ -1,10 +1,14 @@
-import { readFile, rm } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { LabError } from '../../core/errors.ts';
 import { type Exit, type Invocation, runProcess } from '../platforms/process.ts';
 import { isRunning } from '../platforms/process-table.ts';
 import { send } from '../platforms/process-tree.ts';
+import type { Cgroup } from './cgroup.ts';
+import { seccompFilter } from './seccomp.ts';
 
 /** Namespaces of its own, no network among them, and no way to make more or to gain a privilege. */
 export const ISOLATION = [
@@ -13,12 +17,14 @@ export const ISOLATION = [
 ];
 
 /**
- * Closes what vklab may have inherited, which bubblewrap would hand on, and has bubblewrap report
- * to the file `$0`. A plain `sh` can't close a descriptor above 9.
+ * Joins a cgroup through each file before `--`, and closes what vklab may have inherited, which
+ * bubblewrap would hand on. bubblewrap reads its filter from `$0.bpf` and reports to `$0`. A plain
+ * `sh` can't close a descriptor above 9.
  */
 const LAUNCHER = [
+  'while [ "$1" != -- ]; do echo 0 >"$1" || exit; shift; done; shift',
   'cd /proc/self/fd && for fd in *; do [ "$fd" -le 2 ] || exec {fd}>&-; done',
-  'cd / && exec bwrap --json-status-fd 9 "$@" 9>"$0"',
+  'cd / && exec bwrap --json-status-fd 9 --seccomp 8 "$@" 9>"$0" 8<"$0.bpf"',
 ].join(' && ');
 
 /** A process stuck in a GPU driver ends only when the driver lets it, but runs no more code. */
@@ -28,23 +34,28 @@ const POLL_MS = 5;
 /**
  * Runs bubblewrap with the invocation's arguments until nothing is left in the sandbox, and gives
  * the exit of the program inside. Throws a LabError if that program was never started.
+ * `folder` takes files that the program must not see.
  */
 export async function runBubblewrap(
   invocation: Omit<Invocation, 'file'>,
-  statusFile: string,
+  folder: string,
+  cgroup: Cgroup | null,
 ): Promise<Exit> {
+  const statusFile = join(folder, `status-${randomUUID()}`);
+  const filterFile = `${statusFile}.bpf`;
+  await writeFile(filterFile, seccompFilter({ hasCgroup: cgroup !== null }));
   let lastWords = '';
   const exit = await runProcess({
     ...invocation,
     file: 'bash',
-    args: ['-c', LAUNCHER, statusFile, ...invocation.args],
+    args: ['-c', LAUNCHER, statusFile, ...(cgroup?.joinFiles ?? []), '--', ...invocation.args],
     onLine(line, stream) {
       lastWords = line;
       invocation.onLine(line, stream);
     },
   });
   const status = await readFile(statusFile, 'utf8').catch(() => '');
-  await rm(statusFile, { force: true });
+  await Promise.all([statusFile, filterFile].map((file) => rm(file, { force: true })));
   const firstProcess = /"child-pid": *(\d+)/.exec(status)?.[1];
   if (firstProcess) await empty(Number(firstProcess));
 

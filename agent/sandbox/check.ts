@@ -9,16 +9,20 @@ import { pinDevice } from '../devices/pin.ts';
 import { runProbe } from '../devices/probe.ts';
 import type { Bench } from '../job.ts';
 import { ISOLATION } from './bubblewrap.ts';
+import { findCgroupParent } from './cgroup-parent.ts';
 import { type Containment, type Enclosure, withEnclosure } from './enclosure.ts';
 import { mountArguments } from './mounts.ts';
+import { hasSeccompFilter, seccompFilter } from './seccomp.ts';
 
 const APPARMOR_RESTRICTION = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
 
 /** Why bubblewrap can't make a sandbox for this user, or null if it can. */
 export async function bubblewrapProblem({ PATH }: Variables): Promise<string | null> {
   if (process.platform !== 'linux') return 'The sandbox needs Linux.';
-  const args = [...ISOLATION, '--proc', '/proc', ...(await mountArguments([], [])), '/bin/true'];
+  const mounts = await mountArguments([], []);
+  const args = [...ISOLATION, '--seccomp', '0', '--proc', '/proc', ...mounts, '/bin/true'];
   const { failed, code, stderr } = await execa('bwrap', args, {
+    input: seccompFilter({ hasCgroup: false }),
     env: { PATH },
     extendEnv: false,
     reject: false,
@@ -30,6 +34,17 @@ export async function bubblewrapProblem({ PATH }: Variables): Promise<string | n
   return restriction.trim() === '1'
     ? `${stderr}. AppArmor restricts user namespaces here: see docs/untrusted-code.md.`
     : stderr;
+}
+
+/** What guards a sandbox of this process, besides its namespaces. */
+export interface SandboxProtection {
+  limits: 'cgroup-v1' | 'cgroup-v2' | 'measured';
+  seccomp: boolean;
+}
+
+export async function sandboxProtection(): Promise<SandboxProtection> {
+  const parent = await findCgroupParent();
+  return { limits: parent ? `cgroup-v${parent.version}` : 'measured', seccomp: hasSeccompFilter() };
 }
 
 /** Why a job could not be built and run in this machine's sandbox, or null if it could. */

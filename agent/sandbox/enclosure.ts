@@ -6,6 +6,7 @@ import type { ListedDevice } from '../devices/probe.ts';
 import { sandboxTransport } from '../transports/sandbox.ts';
 import type { Transport } from '../transports/transport.ts';
 import { Allowance } from './allowance.ts';
+import { findCgroupParent } from './cgroup-parent.ts';
 import { copyFolder, discardFolder } from './folders.ts';
 import { gpuFiles } from './gpu-files.ts';
 import { copyShaderCaches } from './home.ts';
@@ -45,8 +46,9 @@ export async function withEnclosure<T>(
   work: (enclosure: Enclosure) => Promise<T>,
 ): Promise<T> {
   const { limits } = containment;
+  const cgroups = await findCgroupParent();
   const folder = claimFolder(parent);
-  const allowance = new Allowance(limits, folder);
+  const allowance = new Allowance(limits, folder, cgroups);
   try {
     // An agent that was killed has left one behind.
     await discardFolder(folder);

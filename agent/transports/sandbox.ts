@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { Variables } from '../../core/protocol/job.ts';
 import type { Exit, Invocation } from '../platforms/process.ts';
@@ -7,6 +6,7 @@ import { ISOLATION, runBubblewrap } from '../sandbox/bubblewrap.ts';
 import { discardFolder } from '../sandbox/folders.ts';
 import { HOME, measureHome, variablesInside } from '../sandbox/home.ts';
 import { MIB, underLimits } from '../sandbox/limits.ts';
+import { MEMORY_FOLDERS } from '../sandbox/memory-use.ts';
 import { type Mount, mountArguments, readOnly } from '../sandbox/mounts.ts';
 import { unlessRemoved } from './removed.ts';
 import { scratchIn } from './scratch.ts';
@@ -60,32 +60,30 @@ export function sandboxTransport(machine: Transport, sandbox: Sandbox): Transpor
   };
 }
 
-async function runInside(
+function runInside(
   sandbox: Sandbox,
   invocation: Invocation,
   { PATH = '' }: Variables,
 ): Promise<Exit> {
   const { allowance, folder } = sandbox;
-  allowance.signal.throwIfAborted();
-  const ended = new AbortController();
-  try {
-    const exit = await runBubblewrap(
+  return allowance.oversee(async (cgroup, watch) =>
+    runBubblewrap(
       {
         args: await argumentsFor(sandbox, invocation),
         // The program's own variables, such as LD_PRELOAD, must not reach what runs outside.
         env: { PATH },
         onLine: invocation.onLine,
         onOutput: (length) => allowance.countOutput(length),
-        onStart: (pid) => void allowance.watch(pid, ended.signal),
+        onStart(pid) {
+          watch(pid);
+          invocation.onStart?.(pid);
+        },
         signal: AbortSignal.any([invocation.signal, allowance.signal]),
       },
-      join(folder, `status-${randomUUID()}`),
-    );
-    allowance.signal.throwIfAborted();
-    return exit;
-  } finally {
-    ended.abort();
-  }
+      folder,
+      cgroup,
+    ),
+  );
 }
 
 async function argumentsFor(
@@ -95,7 +93,7 @@ async function argumentsFor(
   const temporary = (at: string): string[] => ['--size', `${limits.fileMib * MIB}`, '--tmpfs', at];
   return [
     ...ISOLATION,
-    ...['--proc', '/proc', '--dev', '/dev', ...temporary('/tmp'), ...temporary('/dev/shm')],
+    ...['--proc', '/proc', '--dev', '/dev', ...MEMORY_FOLDERS.flatMap(temporary)],
     ...(await mountArguments(mounts, hidden)),
     // Both are held in memory, and have no size.
     ...['--remount-ro', '/dev', '--remount-ro', '/'],

@@ -1,6 +1,10 @@
 import type { Command } from 'commander';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
-import { bubblewrapProblem } from '../../agent/sandbox/check.ts';
+import {
+  bubblewrapProblem,
+  type SandboxProtection,
+  sandboxProtection,
+} from '../../agent/sandbox/check.ts';
 import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
@@ -21,7 +25,15 @@ interface Health {
   deviceProblem: string | null;
   /** Why untrusted code can't be run here. Only the tests need a sandbox to be ready. */
   sandboxProblem: string | null;
+  sandbox: SandboxProtection | null;
 }
+
+const LIMITS: Record<SandboxProtection['limits'], string> = {
+  'cgroup-v1': 'a cgroup (v1) limits memory and processes',
+  'cgroup-v2': 'a cgroup (v2) limits memory and processes',
+  measured:
+    'memory and processes are measured twice a second, as there is no cgroup to use here (`vklab service` gets one from systemd)',
+};
 
 const EXAMPLES = `
 It changes nothing, and exits with 1 when something is lacking.
@@ -55,7 +67,8 @@ async function checkHealth(purpose: Purpose, env: NodeJS.ProcessEnv): Promise<He
     checks.every(({ state }) => state === 'found') &&
     seen.deviceProblem === null &&
     (!isTesting(purpose) || sandboxProblem === null);
-  return { ready, ...goal, requirements, ...seen, sandboxProblem };
+  const sandbox = sandboxProblem === null ? await sandboxProtection() : null;
+  return { ready, ...goal, requirements, ...seen, sandboxProblem, sandbox };
 }
 
 async function lookForDevices(
@@ -85,10 +98,13 @@ function render(health: Health, env: NodeJS.ProcessEnv): string {
   const gaps = describeGaps(health.devices);
   const advice = gaps.length > 0 ? [adviseOnGaps(env)] : [];
   const seen = health.deviceProblem ? [health.deviceProblem] : [...devices, ...gaps, ...advice];
-  const sandbox = health.sandboxProblem
-    ? [`No sandbox for untrusted code: ${health.sandboxProblem}`]
-    : [];
-  return [...rows, '', ...seen, ...sandbox, '', conclude(health, env)].join('\n');
+  return [...rows, '', ...seen, describeSandbox(health), '', conclude(health, env)].join('\n');
+}
+
+function describeSandbox({ sandbox, sandboxProblem }: Health): string {
+  if (!sandbox) return `No sandbox for untrusted code: ${sandboxProblem}`;
+  const calls = sandbox.seccomp ? 'seccomp filters system calls' : 'no seccomp filter for this CPU';
+  return `Sandbox: ${calls}, and ${LIMITS[sandbox.limits]}.`;
 }
 
 function conclude({ ready, purpose, requirements }: Health, env: NodeJS.ProcessEnv): string {

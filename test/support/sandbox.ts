@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { Allowance } from '../../agent/sandbox/allowance.ts';
+import { findCgroupParent } from '../../agent/sandbox/cgroup-parent.ts';
 import { DEFAULT_LIMITS } from '../../agent/sandbox/limits.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import { sandboxTransport } from '../../agent/transports/sandbox.ts';
@@ -12,10 +13,17 @@ export function machineWith(env = {}) {
   return localTransport({ ...hostVariables(process.env), ...env });
 }
 
-export async function sandboxWith({ env = {}, limits = {}, mounts = [], hidden = [] } = {}) {
+export async function sandboxWith({
+  env = {},
+  limits = {},
+  mounts = [],
+  hidden = [],
+  cgroups = undefined,
+} = {}) {
   const folder = await scratchFolder();
   await mkdir(join(folder, 'home'));
-  const allowance = new Allowance({ ...DEFAULT_LIMITS, ...limits }, folder);
+  const parent = cgroups === undefined ? await findCgroupParent() : cgroups;
+  const allowance = new Allowance({ ...DEFAULT_LIMITS, ...limits }, folder, parent);
   onTestFinished(() => allowance.end());
   return sandboxTransport(machineWith(env), { folder, mounts, hidden, allowance });
 }

@@ -22,6 +22,8 @@ function unitText({ scope, account, command }: Service): string {
     'KillMode=mixed',
     '# A build that runs out of memory must not take the agent with it.',
     'OOMPolicy=continue',
+    '# The agent gives each sandboxed program a cgroup of its own.',
+    'Delegate=memory pids',
     '',
     '[Install]',
     `WantedBy=${scope === 'system' ? 'multi-user' : 'default'}.target`,

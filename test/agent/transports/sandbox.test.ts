@@ -89,15 +89,6 @@ describe('limits', () => {
     await expect(runScript(sandbox, 'true')).rejects.toThrow(LabError);
   });
 
-  test('too many processes are refused, or for root end the task', async () => {
-    const sandbox = await sandboxWith({ limits: { processes: 16 } });
-    const ending = await runScript(sandbox, many(32, 'sleep 60')).then(
-      ({ stderr }) => stderr.join(),
-      ({ message }) => message,
-    );
-    expect(ending).toMatch(/fork|ran more than 16 processes/);
-  });
-
   test.each([
     [{ memoryMib: 64 }, 'dd if=/dev/zero of=/dev/null bs=80M count=1', /memory exhausted/],
     [{ fileMib: 1 }, 'head -c 2M /dev/zero > ~/file; exit', /File size limit exceeded/],

@@ -25,6 +25,10 @@ describe('systemd', () => {
     );
   });
 
+  it('lets the agent make cgroups for its sandbox', () => {
+    expect(systemdUnit(service('user')).text).toContain('\nDelegate=memory pids\n');
+  });
+
   it("runs the system's service as the user who installs it", () => {
     const { text, install } = systemdUnit(service('system'));
     expect(text).toContain('\nUser=ana\n');

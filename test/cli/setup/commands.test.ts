@@ -39,6 +39,10 @@ describe('vklab doctor', () => {
       type: 'cpu',
       untested: [],
     });
+    expect(JSON.parse(stdout).sandbox).toEqual({
+      limits: expect.stringMatching(/^(cgroup-v[12]|measured)$/),
+      seccomp: true,
+    });
     expect(await readdir(folder)).toEqual([]);
   });
 

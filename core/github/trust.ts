@@ -39,6 +39,11 @@ export function admit(provenance: Provenance, policy: Config['trust']): Admissio
   return runs ? 'untrusted' : 'awaiting-approval';
 }
 
+/** Unlike any other branch, those of the merge queue may hold an outsider's code. */
+export function isQueueBranch(branch: string): boolean {
+  return branch.startsWith('gh-readonly-queue/');
+}
+
 /** Time to notice that a commit has replaced the one that was reviewed. */
 const NOTICE_MS = 60_000;
 

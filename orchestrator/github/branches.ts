@@ -1,10 +1,11 @@
 import { InputError } from '../../core/errors.ts';
 import { matchesAny } from '../../core/github/globs.ts';
+import { isQueueBranch } from '../../core/github/trust.ts';
 import type { Lab } from '../lab.ts';
 import { configFor } from '../repositories/config.ts';
 import type { Subject } from '../store/generated/client.ts';
 import type { Access } from './github.ts';
-import { mergeGroupOn, sourcesOfGroup, trustOfGroup } from './merge-groups.ts';
+import { admitGroup, mergeGroupOn, sourcesOfGroup } from './merge-groups.ts';
 import { sourcesOfPush } from './pushes.ts';
 import { fetchSide } from './sources.ts';
 import { type Request, startReport } from './starting.ts';
@@ -18,7 +19,7 @@ export async function lookAtBranches(lab: Lab, access: Access): Promise<void> {
   const tips = await history.branches(await access.remote());
   const isWatched = matchesAny(await watchedBranches(lab, access, tips));
   for (const [branch, sha] of tips) {
-    if (!mergeGroupOn(branch) && !isWatched(branch)) continue;
+    if (!(isQueueBranch(branch) ? mergeGroupOn(branch) : isWatched(branch))) continue;
     const subject = await subjectNamed(lab.db, access.name, `heads/${branch}`, null);
     if (!subject.closed && (await currentReport(lab.db, subject))?.sha === sha) continue;
     await startBranch(lab, access, subject, sha);
@@ -74,6 +75,6 @@ export async function startBranch(
     sources: () =>
       group ? sourcesOfGroup(lab, access, group, tip) : sourcesOfPush(lab, access, subject, tip),
     admission: async (_config, sources) =>
-      group ? trustOfGroup(lab, access, group, sources) : 'trusted',
+      group ? admitGroup(lab, access, { subject, sha, group }, sources) : 'trusted',
   });
 }

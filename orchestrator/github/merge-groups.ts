@@ -3,10 +3,12 @@ import { isTrusted } from '../../core/github/trust.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import type { Lab } from '../lab.ts';
 import type { NamedCommit } from '../repositories/commits.ts';
+import type { History } from '../repositories/history.ts';
+import type { Subject } from '../store/generated/client.ts';
 import type { Access } from './github.ts';
 import { orNull } from './pauses.ts';
 import { fetchSide, type Sources } from './sources.ts';
-import { provenanceOf } from './trust.ts';
+import { type Pull, provenanceOf } from './trust.ts';
 
 const QUEUE_BRANCH = /^gh-readonly-queue\/(.+)\/pr-(\d{1,9})-([0-9a-f]{40})$/;
 
@@ -47,44 +49,69 @@ export async function sourcesOfGroup(
   return { base, head, ruling: base, notes: [], checkout: [] };
 }
 
-/** Trusted only if every step from base to the group is shown to be a trusted pull request. */
-export async function trustOfGroup(
+/**
+ * Gives a group what was decided of its pull requests: what a maintainer accepted of any, and the
+ * least of their trust. It is untrusted if it holds anything else.
+ */
+export async function admitGroup(
+  lab: Lab,
+  access: Access,
+  { subject, sha, group }: { subject: Subject; sha: string; group: MergeGroup },
+  sources: Sources,
+): Promise<Trust> {
+  const { pulls, holdsMore } = await contentsOf(lab, access, group, sources);
+  let trusted = !holdsMore;
+  for (const pull of pulls) {
+    trusted &&= isTrusted(await provenanceOf(lab, access, pull));
+    const own = { repositoryName: access.name, pull: pull.number };
+    const accepted = await lab.db.decision.findMany({
+      where: { subject: own, sha: pull.head.sha, kind: 'accept' },
+    });
+    const data = accepted.map((decision) => ({ ...decision, subjectId: subject.id, sha }));
+    await lab.db.decision.createMany({ data, skipDuplicates: true });
+  }
+  return trusted ? 'trusted' : 'untrusted';
+}
+
+/** Walks the queue from a group back to its base, for as long as each step is one pull request. */
+async function contentsOf(
   lab: Lab,
   access: Access,
   last: MergeGroup,
   { base, head }: Sources,
-): Promise<Trust> {
+): Promise<{ pulls: Pull[]; holdsMore: boolean }> {
   const { history } = await lab.mirrors.open(access.name);
   const queue = new Map<string, MergeGroup>();
   for (const [branch, sha] of await history.branches(await access.remote())) {
     const group = mergeGroupOn(branch);
     if (group) queue.set(sha, group);
   }
+  const pulls: Pull[] = [];
   let group: MergeGroup | undefined = last;
   let { tree } = head;
-  while (group && (await addsTrustedPull(lab, access, group, tree))) {
+  while (group) {
     const ahead: string = group.ahead;
-    if (ahead === base.commit) return 'trusted';
+    const pull = await pullAddedBy(history, access, group, tree);
+    if (!pull) break;
+    pulls.push(pull);
+    if (ahead === base.commit) return { pulls, holdsMore: false };
     tree = await history.treeOf(ahead);
     group = queue.get(ahead);
     queue.delete(ahead);
   }
-  return 'untrusted';
+  return { pulls, holdsMore: true };
 }
 
 /** The files are compared, since the pull request's head may have moved since it was queued. */
-async function addsTrustedPull(
-  lab: Lab,
-  access: Access,
+async function pullAddedBy(
+  history: History,
+  { rest, where, remote }: Access,
   { pull: number, ahead }: MergeGroup,
   tree: string,
-): Promise<boolean> {
-  const { rest, where, name, remote } = access;
+): Promise<Pull | null> {
   const pull = (await rest.pulls.get({ ...where, pull_number: number }).catch(orNull))?.data;
-  if (!pull || !isTrusted(await provenanceOf(lab, access, pull))) return false;
-  const { history } = await lab.mirrors.open(name);
-  if (!(await history.find(ahead))) return false;
+  if (!pull || !(await history.find(ahead))) return null;
   await history.fetch(await remote(), pull.head.sha, { strict: true });
-  if (!(await history.mergeBase(ahead, pull.head.sha))) return false;
-  return (await history.merge(ahead, pull.head.sha)) === tree;
+  if (!(await history.mergeBase(ahead, pull.head.sha))) return null;
+  return (await history.merge(ahead, pull.head.sha)) === tree ? pull : null;
 }

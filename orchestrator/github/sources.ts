@@ -1,5 +1,6 @@
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
+import { isQueueBranch } from '../../core/github/trust.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
@@ -34,6 +35,7 @@ export async function sourcesOfPull(
   pull: { number: number; sha: string; baseBranch: string },
 ): Promise<Sources> {
   const { number, sha, baseBranch } = pull;
+  if (isQueueBranch(baseBranch)) throw new InputError('A merge group cannot be a base branch.');
   const { history } = await lab.mirrors.open(access.name);
   // What the API calls a pull request's base commit may be long out of date.
   const tip = (await history.branches(await access.remote())).get(baseBranch);

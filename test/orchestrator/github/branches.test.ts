@@ -71,6 +71,15 @@ test('one unjudged target keeps the base: a required one for good, an optional o
   expect((await push()).base).toBe(retried.sha);
 });
 
+async function queue({ folder, tell }, { number }, head, ahead) {
+  const branch = `gh-readonly-queue/main/pr-${number}-${ahead}`;
+  await git(folder, 'checkout', '--quiet', '--detach', ahead);
+  await git(folder, 'merge', '--quiet', '--no-ff', '--message', branch, head);
+  await git(folder, 'branch', branch);
+  await tell('merge_group', { action: 'checks_requested' });
+  return git(folder, 'rev-parse', 'HEAD');
+}
+
 test("a merge group is judged against its branch's tip, with the least trust of its changes", async () => {
   const world = await startGithubLab();
   const { folder } = world;
@@ -82,14 +91,8 @@ test("a merge group is judged against its branch's tip, with the least trust of 
     files: { 'vklab.yml': 'targets: { a: {} }' },
   });
   const last = await world.open({ files: { 'NEWS.md': 'Hello' } });
-  async function enqueue({ number }, head, ahead) {
-    const branch = `gh-readonly-queue/main/pr-${number}-${ahead}`;
-    await git(folder, 'checkout', '--quiet', '--detach', ahead);
-    await git(folder, 'merge', '--quiet', '--no-ff', '--message', branch, head);
-    await git(folder, 'branch', branch);
-    const sha = await git(folder, 'rev-parse', 'HEAD');
-    const merge_group = { head_sha: sha, base_sha: ahead };
-    await world.tell('merge_group', { action: 'checks_requested', merge_group });
+  async function enqueue(pull, head, ahead) {
+    const sha = await queue(world, pull, head, ahead);
     await world.check(sha, { status: 'queued' }, 'vklab / default');
     const run = (await world.runs()).find((each) => each.head.commit === sha);
     expect(run.base.commit).toBe(tip);
@@ -108,4 +111,30 @@ test("a merge group is judged against its branch's tip, with the least trust of 
   expect((await enqueue(docs, own.head.sha, tip)).trust).toBe('untrusted');
   expect((await enqueue({ number: 99 }, own.head.sha, tip)).trust).toBe('untrusted');
   expect((await enqueue(own, own.head.sha, outside.head.sha)).trust).toBe('untrusted');
+});
+
+test('what was accepted of a pull request is accepted of its merge group', async () => {
+  const world = await startGithubLab();
+  const agent = await world.lab.enrol();
+  const lostSupport = script('regression', { tolerated: 'pass' });
+  const pull = await world.open();
+  await (await agent.lease()).complete(lostSupport);
+  await world.say(pull, `/vklab accept ${pull.head.sha} The op is gone.`);
+  await world.handled();
+  const sha = await queue(world, pull, pull.head.sha, await git(world.folder, 'rev-parse', 'main'));
+  await (await agent.lease()).complete(lostSupport);
+  const check = await world.check(sha, { status: 'completed' });
+  expect(check.conclusion).toBe('success');
+  expect(check.output.summary).toContain('The op is gone.');
+});
+
+test("a merge group's branch is not built as a trusted base", async () => {
+  const world = await startGithubLab();
+  const outside = await world.open({ by: 'stranger' });
+  const tip = await git(world.folder, 'rev-parse', 'main');
+  const sha = await queue(world, outside, outside.head.sha, tip);
+  const pull = await world.open({ from: sha });
+  await world.change(pull, 'edited', { base: { ref: `gh-readonly-queue/main/pr-1-${tip}` } });
+  expect((await world.runs()).filter(({ base }) => base.commit === sha)).toEqual([]);
+  await world.check(pull.head.sha, { conclusion: 'action_required' });
 });

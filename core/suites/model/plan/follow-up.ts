@@ -1,6 +1,7 @@
 import type { Variables } from '../../../protocol/job.ts';
 import {
   curesOf,
+  isCureBelievable,
   PASSES_TO_CURE,
   patientsOf,
   type RemedyTrial,
@@ -50,15 +51,19 @@ function* findCures(session: Session, id: number): Steps {
     if (!session.hasTime) return;
     trials.push({ env, seen: yield* tryWith(session, session.caseOf(id), env) });
   }
-  yield* session.record(curesOf(session.ledger, id, trials));
+  const rerun = (): Steps<RemedyTrial['seen']> => tryWith(session, session.caseOf(id), {}, 1);
+  if (yield* isCureBelievable(trials, rerun)) {
+    yield* session.record(curesOf(session.ledger, id, trials));
+  }
 }
 
 function* tryWith(
   session: Session,
   subject: ModelCase,
   env: Variables,
+  runs = PASSES_TO_CURE,
 ): Steps<RemedyTrial['seen']> {
-  for (let passes = 0; passes < PASSES_TO_CURE; passes++) {
+  for (let passes = 0; passes < runs; passes++) {
     const { failure } = yield* attempt(session, 'head', subject, env);
     if (failure) return failure;
   }

@@ -16,6 +16,8 @@ const SWITCHES = ['FUSION', 'ASYNC', 'COOPMAT2', 'COOPMAT', 'INTEGER_DOT_PRODUCT
 /** Each family costs a process for every switch, and a maintainer starts with the first few. */
 const MAX_FAMILIES = 8;
 export const PASSES_TO_CURE = 3;
+/** A case that fails only now and then passes under some switch by luck. These runs tell it apart. */
+const FAILURES_TO_BE_STEADY = 9;
 /** Most switches leave a hang as it is, and each of them waits this long. */
 const MAX_HANG_SECONDS = 30;
 
@@ -36,8 +38,26 @@ export function* findCures(session: Session): Steps {
       trials.push({ env, seen: yield* tryWith(session, id, env) });
       if (session.spent >= session.budget) return;
     }
-    yield* session.record(curesOf(session.ledger, id, trials));
+    const rerun = (): Steps<RemedyTrial['seen']> => tryWith(session, id, {}, 1);
+    if (yield* isCureBelievable(trials, rerun)) {
+      yield* session.record(curesOf(session.ledger, id, trials));
+    }
   }
+}
+
+/** If a switch seems to cure the case, it must then fail each time without one. */
+export function* isCureBelievable<Step, Reply>(
+  trials: RemedyTrial[],
+  rerun: () => Generator<Step, RemedyTrial['seen'], Reply>,
+): Generator<Step, boolean, Reply> {
+  if (!trials.some(({ seen }) => seen === 'passed')) return true;
+  for (let failures = 0; failures < FAILURES_TO_BE_STEADY; failures++) {
+    const seen = yield* rerun();
+    if (typeof seen !== 'object') return false;
+    // Each costs a timeout, so one more hang has to do.
+    if (seen.outcome === 'hung') break;
+  }
+  return true;
 }
 
 /** One case of each family that is to be blamed. Only a sure failure can show a cure. */
@@ -90,11 +110,16 @@ export function remedies({ env, traits }: ProgramEvidence): Variables[] {
   }));
 }
 
-function* tryWith(session: Session, id: number, env: Variables): Steps<RemedyTrial['seen']> {
+function* tryWith(
+  session: Session,
+  id: number,
+  env: Variables,
+  runs = PASSES_TO_CURE,
+): Steps<RemedyTrial['seen']> {
   const hangs = session.ledger.head.historyOf(id).outcome === 'hung';
   const { hangTimeoutSeconds } = session.policy;
   const hangSeconds = hangs ? Math.min(hangTimeoutSeconds, MAX_HANG_SECONDS) : undefined;
-  for (let passes = 0; passes < PASSES_TO_CURE; passes++) {
+  for (let passes = 0; passes < runs; passes++) {
     if (session.spent >= session.budget) return undefined;
     const { seen, death } = yield* runBatch(session, 'head', alone(id), { env, hangSeconds });
     if (seen.get(id) !== 'passed') return seen.get(id) ?? death?.failure;

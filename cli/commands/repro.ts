@@ -1,14 +1,27 @@
 import type { Command } from 'commander';
 import type { Block } from '../../core/reports/document.ts';
+import type { Reportable } from '../../core/reports/facts.ts';
 import { write } from '../../core/reports/format.ts';
 import { renderResult } from '../../core/reports/result.ts';
 import { type Difference, differencesBetween } from '../../core/reproduction/differences.ts';
-import { compareRerun, narrowPolicy } from '../../core/reproduction/failures.ts';
-import { differenceBlocks, reproductionBlocks } from '../../core/reproduction/report.ts';
+import { hasBlamedFailures, type Judged, narrowPolicy } from '../../core/reproduction/failures.ts';
+import {
+  isUndecided,
+  type Recurrence,
+  type RerunRecord,
+  reproductionOf,
+} from '../../core/reproduction/recurrence.ts';
+import {
+  differenceBlocks,
+  recurrenceBlocks,
+  reproductionBlocks,
+} from '../../core/reproduction/report.ts';
+import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { addSandboxOptions, type SandboxFlags } from '../options/sandbox.ts';
 import { terminalStyle } from '../output/terminal.ts';
 import { findRecorded } from '../repro/recorded.ts';
+import { rerunUntilSure } from '../repro/repeating.ts';
 import type { Rerun } from '../repro/rerun.ts';
 import { rerunJob } from '../repro/rerun-job.ts';
 import { rerunPrograms } from '../repro/rerun-programs.ts';
@@ -22,7 +35,8 @@ interface ReproOptions extends SandboxFlags {
 const EXAMPLES = `
 For a lab's job, --device takes an index or part of a name from \`vklab devices\`. For a result of
 ops or compare it takes ggml's name for a device, such as Vulkan1.
-Exits as the rerun's verdict says: 0 for a pass, 1 for a failure and 3 when it could not tell.
+A failure that does not show is run again, as often as its recorded rate needs.
+Exits with 0 for a pass, 1 for a failure and 3 when it could not tell.
 
 Examples:
   vklab repro JOB_ID
@@ -47,26 +61,35 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
   const whole = recorded.from === 'lab' ? recorded.policy : recorded.result.policy;
   const policy = all ? whole : narrowPolicy(whole, recorded.result);
 
-  let differences: Difference[] | null = null;
-  const rerun: Rerun = {
-    policy,
-    device,
-    onEnvironment(here) {
-      const there = recorded.result.environments.head;
-      differences = there ? differencesBetween(there, here) : null;
-      if (!json) show(differenceBlocks(differences));
-    },
+  let differences: Difference[] | null | undefined;
+  const onEnvironment: Rerun['onEnvironment'] = (here) => {
+    if (differences !== undefined) return;
+    const there = recorded.result.environments.head;
+    differences = there ? differencesBetween(there, here) : null;
+    if (!json) show(differenceBlocks(differences));
   };
-  const result =
+  const run = (policy: OpsPolicy): Promise<RerunRecord<Reportable>> =>
     recorded.from === 'lab'
-      ? await rerunJob(recorded.lab, recorded.job, rerun, options)
-      : await rerunPrograms(recorded.result, rerun);
+      ? rerunJob(recorded.lab, recorded.job, { policy, device, onEnvironment }, options)
+      : rerunPrograms(recorded.result, { policy, device, onEnvironment });
+  const { result, failures } = await rerunUntilSure(recorded.result, { first: policy, whole }, run);
 
-  const reproduction = compareRerun(recorded.result, result);
-  process.exitCode = EXIT_CODES[result.verdict];
-  if (json) return console.log(JSON.stringify({ ...reproduction, differences, result }, null, 2));
+  const reproduction = reproductionOf(recorded.result, result, failures);
+  process.exitCode = exitCodeOf(recorded.result, result, failures);
+  if (json) {
+    const all = { ...reproduction, failures, differences: differences ?? null, result };
+    return console.log(JSON.stringify(all, null, 2));
+  }
   console.log(`\n${renderResult(result, 'terminal', style)}`);
-  show(
-    reproductionBlocks(reproduction, { verdict: result.verdict, wasNarrowed: policy !== whole }),
-  );
+  show([
+    ...reproductionBlocks(reproduction, { verdict: result.verdict, wasNarrowed: policy !== whole }),
+    ...recurrenceBlocks(failures),
+  ]);
+}
+
+function exitCodeOf(recorded: Judged, { verdict }: Reportable, failures: Recurrence[]): number {
+  if (hasBlamedFailures(recorded) && failures.some(({ recurred }) => recurred)) {
+    return EXIT_CODES.failure;
+  }
+  return EXIT_CODES[verdict === 'pass' && failures.some(isUndecided) ? 'unjudged' : verdict];
 }

@@ -12,7 +12,9 @@ import type { JobSpec } from '../../core/protocol/job.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { JobDetail } from '../../core/protocol/run.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
+import type { RerunRecord } from '../../core/reproduction/recurrence.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
+import { withEnd } from '../../core/suites/ops/evidence.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
@@ -28,7 +30,7 @@ export async function rerunJob(
   job: JobDetail,
   rerun: Rerun,
   flags: SandboxFlags,
-): Promise<JobResult> {
+): Promise<RerunRecord<JobResult>> {
   const signal = interruption();
   const spec = { ...job.spec, suite: 'ops', policy: rerun.policy } as const;
   // A folder of its own, since an agent may be building in the agent's.
@@ -57,8 +59,11 @@ export async function rerunJob(
       log: () => {},
       progress: (progress) => display.update(describeProgress(progress)),
       signal,
+    }).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
     });
-    return judgeJob(spec, evidence).result;
+    const all = signal.aborted ? withEnd(evidence) : evidence;
+    return { result: judgeJob(spec, all).result, evidence: all };
   } finally {
     display.stop();
     await unlock();

@@ -1,5 +1,6 @@
 import type { Program } from '../../agent/suites/run-suite.ts';
 import type { Reportable } from '../../core/reports/facts.ts';
+import type { RerunRecord } from '../../core/reproduction/recurrence.ts';
 import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
 import { findBinary, refuseSharedLibraries } from '../standalone/binaries.ts';
@@ -11,7 +12,7 @@ import type { Rerun } from './rerun.ts';
 export async function rerunPrograms(
   { programs }: StandaloneResult,
   { policy, device, onEnvironment }: Rerun,
-): Promise<Reportable> {
+): Promise<RerunRecord<Reportable>> {
   const locate = ({ file, env, backend }: Program): Program => ({
     file: findBinary(file),
     env,
@@ -26,6 +27,6 @@ export async function rerunPrograms(
   const { suite, environments } = sortEvidence(evidence);
   // These programs choose their own device, so it is known only once they have run.
   onEnvironment(environments.head ?? {});
-  if (base) return judgeEvidence(evidence, spec).result;
-  return { ...judgeWithoutBase(suite, policy), environments };
+  if (base) return { result: judgeEvidence(evidence, spec).result, evidence };
+  return { result: { ...judgeWithoutBase(suite, policy), environments }, evidence };
 }

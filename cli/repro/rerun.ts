@@ -5,6 +5,6 @@ import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 export interface Rerun {
   policy: OpsPolicy;
   device: string | undefined;
-  /** Called once, as soon as head's environment here is known. */
+  /** Called as soon as head's environment here is known. */
   onEnvironment: (environment: Environment) => void;
 }

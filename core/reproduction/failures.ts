@@ -2,6 +2,7 @@ import type { Change, Explanation, JobResult } from '../protocol/result.ts';
 import type { OpsPolicy } from '../suites/ops/policy.ts';
 
 type Explained = Pick<JobResult, 'explanations'>;
+export type Judged = Explained & { verdict: string };
 
 /** Null is a failure with no base to excuse it. */
 const BLAMED: (Change | null)[] = [null, 'regressed', 'lost-support', 'unconfirmed'];
@@ -24,26 +25,35 @@ function those({ explanations }: Explained, changes: (Change | null)[]): Explana
   return explanations.filter(({ change }) => changes.includes(change));
 }
 
+export function soughtFailures(recorded: Explained): Explanation[] {
+  return those(recorded, soughtIn(recorded));
+}
+
+/** Whether the sought failures decided the verdict, or were only shown beside it. */
+export function hasBlamedFailures(recorded: Explained): boolean {
+  return soughtIn(recorded) === BLAMED;
+}
+
+export function namesOf({ cases, title }: Explanation): string[] {
+  return cases.length > 0 ? cases : [title];
+}
+
 function needsWholeSelection({ cases, needsNeighbours }: Explanation): boolean {
   return needsNeighbours || cases.length === 0;
 }
 
 /** Keeps to the recorded failures, unless there are none or one does not show in a case alone. */
 export function narrowPolicy(policy: OpsPolicy, recorded: Explained): OpsPolicy {
-  const failures = those(recorded, soughtIn(recorded));
+  const failures = soughtFailures(recorded);
   if (failures.length === 0 || failures.some(needsWholeSelection)) return policy;
   const ops = failures.flatMap(({ cases }) => cases).join(',');
   return { ...policy, selection: { ops }, affected: null };
 }
 
 /** A regression that here fails on base as well has not recurred. */
-export function compareRerun(
-  recorded: Explained & { verdict: string },
-  rerun: Explained & { verdict: string },
-): Reproduction {
+export function compareRerun(recorded: Judged, rerun: Judged): Reproduction {
   const sought = soughtIn(recorded);
-  const namesIn = (result: Explained): string[] =>
-    those(result, sought).flatMap(({ cases, title }) => (cases.length > 0 ? cases : [title]));
+  const namesIn = (result: Explained): string[] => those(result, sought).flatMap(namesOf);
   const expected = namesIn(recorded);
   const seen = new Set(namesIn(rerun));
   const missing = expected.filter((name) => !seen.has(name));

@@ -1,7 +1,10 @@
+import { groupBy } from '../groups.ts';
 import { type Block, literal, paragraph, strong, table } from '../reports/document.ts';
-import { count, grouped } from '../words.ts';
+import type { Rate } from '../statistics/fisher.ts';
+import { count, grouped, percent } from '../words.ts';
 import type { Difference } from './differences.ts';
 import type { Reproduction } from './failures.ts';
+import { isUndecided, type Recurrence } from './recurrence.ts';
 
 /** Null stands for a result that recorded no environment. */
 export function differenceBlocks(differences: Difference[] | null): Block[] {
@@ -37,4 +40,32 @@ export function reproductionBlocks(
     paragraph(word, `: ${detail}.`),
     ...(wasNarrowed && !reproduced ? [paragraph(advice)] : []),
   ];
+}
+
+/** The rates of the recorded failures. Those that fared alike share a row. */
+export function recurrenceBlocks(recurrences: Recurrence[]): Block[] {
+  if (recurrences.length === 0) return [];
+  const alike = groupBy(recurrences, (it) => ratesOf(it).join());
+  const rows = [...alike.values()].map(([first, ...others]) => [
+    `\`${first.name.replaceAll('`', '')}\`${others.length > 0 ? ` and ${grouped(others.length)} more` : ''}`,
+    ...ratesOf(first),
+  ]);
+  const undecided = recurrences.filter(isUndecided).length;
+  const doubt = `: ${count(undecided, 'failure')} had too few runs here to be called gone.`;
+  return [
+    table([['Failure', 'Recorded', 'Here', 'Chance that it was missed'], ...rows]),
+    ...(undecided > 0 ? [paragraph(strong('Undecided', 'doubtful'), doubt)] : []),
+  ];
+}
+
+function ratesOf({ recorded, here, recurred, missChance }: Recurrence): string[] {
+  const rate = ({ failures, runs }: Rate): string => `${failures} of ${count(runs, 'run')}`;
+  const seen = recurred && here.failures === 0 ? 'recurred' : rate(here);
+  const onBase = !recurred && here.failures > 0 ? ', and on base too' : '';
+  return [recorded ? rate(recorded) : '', seen + onBase, chanceOf(missChance)];
+}
+
+function chanceOf(chance: number | null): string {
+  if (chance === null) return '';
+  return chance < 0.001 ? 'under 0.1%' : percent(chance);
 }

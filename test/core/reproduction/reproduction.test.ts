@@ -2,8 +2,12 @@ import { describe, expect, test } from 'vitest';
 import { write } from '../../../core/reports/format.ts';
 import { differencesBetween } from '../../../core/reproduction/differences.ts';
 import { compareRerun, narrowPolicy } from '../../../core/reproduction/failures.ts';
+import { isUndecided, nextRerun, recurrencesOf } from '../../../core/reproduction/recurrence.ts';
 import { reproductionBlocks } from '../../../core/reproduction/report.ts';
+import { judgeWithoutBase } from '../../../core/suites/ops/judge/without-base.ts';
 import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
+import { casesOf } from '../../support/script.js';
+import { simulate } from '../../support/simulation.ts';
 
 const policy = opsPolicySchema.parse({ selection: { ops: 'A,B' }, affected: ['^A$'] });
 const resultOf = (verdict, ...groups) => ({
@@ -90,4 +94,49 @@ test('a rerun that could not tell is not said to have missed the failures', () =
     write(reproductionBlocks(missed, { verdict, wasNarrowed: true }), 'markdown');
   expect(told('pass')).toMatch(/Not reproduced.*--all/s);
   expect(told('unjudged')).toMatch(/^\*\*Could not be tried\*\*: the rerun is unjudged\.\s*$/);
+});
+
+describe('a failure that comes and goes', () => {
+  const whole = opsPolicySchema.parse({});
+  function run(deed, seed: number, policy = whole) {
+    const { evidence } = simulate({ head: { cases: casesOf('A', 1, () => deed) }, policy, seed });
+    return { evidence, result: judgeWithoutBase(evidence, policy) };
+  }
+
+  test.each(['fail', 'crash'])('is shown again when it does %s a third of the time', (does) => {
+    const deed = { does, rate: 1 / 3 };
+    const records = Array.from({ length: 90 }, (_, seed) => run(deed, seed).result);
+    const failed = records.filter(({ verdict }) => verdict === 'failure');
+    expect(failed.length).toBeGreaterThan(15);
+    for (const [seed, recorded] of failed.entries()) {
+      const reruns = [run(deed, 1000 + seed)];
+      const next = nextRerun(whole, recorded, recurrencesOf(recorded, reruns));
+      if (next) reruns.push(run(deed, 2000 + seed, next));
+      expect(recurrencesOf(recorded, reruns)).toMatchObject([{ recurred: true }]);
+    }
+  });
+
+  test.each([
+    [5, 5, 7],
+    [2, 2, 17],
+    [2, 6, 54],
+    [1, 9, 100],
+  ])('of %i in %i runs is gone after %i, and not after one', (failures, runs, needed) => {
+    const { result: recorded } = run({ does: 'fail' }, 1);
+    Object.assign(recorded.explanations[0].head, { failures, runs });
+    const reruns = [run({}, 1)];
+    const once = recurrencesOf(recorded, reruns);
+    expect(once.map(isUndecided)).toEqual([true]);
+
+    reruns.push(run({}, 2, nextRerun(whole, recorded, once)));
+    const after = recurrencesOf(recorded, reruns);
+    expect(after).toMatchObject([{ here: { failures: 0, runs: needed } }]);
+    expect(after.map(isUndecided)).toEqual([false]);
+    expect(nextRerun(whole, recorded, after)).toBeNull();
+  });
+
+  test('is not gone on a device that does not support its case', () => {
+    const { result: recorded } = run({ does: 'fail' }, 1);
+    expect(recurrencesOf(recorded, [run({ does: 'unsupported' }, 1)])[0].missChance).toBe(1);
+  });
 });

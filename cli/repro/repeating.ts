@@ -1,0 +1,43 @@
+import type { Reportable } from '../../core/reports/facts.ts';
+import type { Judged } from '../../core/reproduction/failures.ts';
+import {
+  nextRerun,
+  type Recurrence,
+  type RerunRecord,
+  recurrencesOf,
+} from '../../core/reproduction/recurrence.ts';
+import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
+import { interruption } from '../interruption.ts';
+
+/** For all the reruns after the first. One hang, or one pass of a whole suite, takes minutes. */
+const REPEATING_SECONDS = 600;
+
+const GRAVITY = { pass: 0, unjudged: 1, failure: 2, regression: 2 };
+
+/** Reruns until each recorded failure has shown or has had its chances. Gives the gravest result. */
+export async function rerunUntilSure(
+  recorded: Judged,
+  { first, whole }: { first: OpsPolicy; whole: OpsPolicy },
+  run: (policy: OpsPolicy) => Promise<RerunRecord<Reportable>>,
+): Promise<{ result: Reportable; failures: Recurrence[] }> {
+  const signal = interruption();
+  let latest = await run(first);
+  let { result } = latest;
+  const reruns = [latest];
+  const deadline = Date.now() + REPEATING_SECONDS * 1000;
+  for (;;) {
+    const failures = recurrencesOf(recorded, reruns);
+    const next = nextRerun(whole, recorded, failures);
+    const secondsLeft = (deadline - Date.now()) / 1000;
+    const canGoOn = latest.result.verdict !== 'unjudged' && secondsLeft > 0 && !signal.aborted;
+    if (!next || !canGoOn) return { result, failures };
+    latest = await run(next === whole ? whole : { ...next, budgetSeconds: secondsLeft });
+    reruns.push(latest);
+    if (tellsMore(latest.result, result)) result = latest.result;
+  }
+}
+
+function tellsMore(later: Reportable, earlier: Reportable): boolean {
+  const graver = GRAVITY[later.verdict] - GRAVITY[earlier.verdict];
+  return (graver || later.explanations.length - earlier.explanations.length) > 0;
+}

@@ -1,21 +1,9 @@
 import { groupBy } from '../groups.ts';
-import type { Health, NightHealth } from '../protocol/history.ts';
+import { originOf } from '../planning/variants.ts';
+import type { Health, Lapse, NightHealth } from '../protocol/history.ts';
 import type { Regression } from '../protocol/regression.ts';
-import type { TargetStatus } from '../protocol/repository.ts';
+import { CONDITIONS, type Condition, type TargetStatus } from '../protocol/repository.ts';
 import { count } from '../words.ts';
-
-/** The gravest first. */
-const CONDITIONS = [
-  'regression',
-  'does-not-build',
-  'acknowledged',
-  'failing',
-  'seems-slower',
-  'unjudged',
-  'healthy',
-  'away',
-] as const;
-export type Condition = (typeof CONDITIONS)[number];
 
 function byGravity(a: Condition, b: Condition): number {
   return CONDITIONS.indexOf(a) - CONDITIONS.indexOf(b);
@@ -49,11 +37,10 @@ interface Sources {
 export const MOST_UNFIXED = 200;
 
 /** A variant on a rota may sit out a week. A target that is away for longer has left the config. */
-const AWAY_MS = 8 * 24 * 3_600_000;
+export const AWAY_DAYS = 8;
 
-/** The gravest first. */
+/** The gravest first. A target is healthy only where a night that ran all of it says so. */
 export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {
-  const lastNight = Date.parse(health.nights.at(-1)?.at ?? '');
   const groups = groupBy(health.tracks, ({ target, lineage }) => `${target}\n${lineage}`);
   const nightly = [...groups.values()].map((suites): Standing => {
     const [{ target, lineage }] = suites;
@@ -62,48 +49,80 @@ export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {
         .map((suite) => suite.latest.at)
         .sort()
         .at(-1) ?? '';
-    const push = latest.find(({ name, at }) => name === target && at > night);
-    const isPush = push && !health.nights.some(({ runId }) => runId === push.runId);
-    const news = [
+    const push = latest.find(({ name, trigger }) => name === target && trigger !== 'nightly');
+    const ofNights = suites.flatMap((suite) => newsOfSuite(suite, health));
+    const isNewer = push !== undefined && push.at > night;
+    const isOverruled = !isNewer && ofNights.every(({ status }) => status === 'healthy');
+    const gravest = gravestOf([
       ...unfixed.flatMap((regression) => newsOfRegression(regression, target, lineage)),
-      ...suites.flatMap((suite) => newsOfNight(suite, lastNight)),
-      ...(isPush ? [newsOfPush(push)] : []),
-    ];
-    const [gravest] = news.sort((a, b) => byGravity(a.status, b.status));
-    const testedAt = isPush ? push.at : night;
-    return { ...(gravest ?? AWAY), target, lineage, suites, testedAt };
+      ...ofNights,
+      ...(push && push.verdict !== 'pass' && !isOverruled ? [newsOfRun(push)] : []),
+    ]);
+    const testedAt = isNewer ? push.at : night;
+    return { ...gravest, target, lineage, suites, testedAt };
   });
-  const onlyPushed = latest
+  const withoutHistory = latest
     .filter(({ name }) => !nightly.some(({ target }) => target === name))
-    .map((push) => ({
-      ...newsOfPush(push),
-      target: push.name,
+    .map((run) => ({
+      ...gravestOf([
+        newsOfRun(run),
+        ...health.lapses.filter(({ runId }) => runId === run.runId).map(newsOfLapse),
+      ]),
+      target: run.name,
       lineage: '',
       suites: [],
-      testedAt: push.at,
+      testedAt: run.at,
     }));
-  return [...nightly, ...onlyPushed].sort(
+  return [...nightly, ...withoutHistory].sort(
     (a, b) => byGravity(a.status, b.status) || a.target.localeCompare(b.target),
   );
 }
 
 const AWAY: News = { status: 'away', why: 'No recent night tested it.', href: '/fleet' };
 
+function gravestOf(news: News[]): News {
+  return news.toSorted((a, b) => byGravity(a.status, b.status))[0] ?? AWAY;
+}
+
 /** A night is judged against the night before, so its `pass` alone does not mean that all is well. */
 export function statusOfNight(night: NightHealth, suite: SuiteTrack['suite']): Condition {
   if (night.built === false) return 'does-not-build';
   if (night.verdict !== 'pass') return night.verdict;
   if (suite === 'timing' && night.worse > 0) return 'seems-slower';
-  return night.failing > 0 ? 'failing' : 'healthy';
+  if (night.failing > 0) return 'failing';
+  return night.isPartial ? 'partial' : 'healthy';
 }
 
-function newsOfNight({ suite, health, latest }: SuiteTrack, lastNight: number): News[] {
-  const night = health.findLast((each) => each !== null);
-  if (!night || lastNight - Date.parse(latest.at) > AWAY_MS) return [];
-  const status = statusOfNight(night, suite);
-  const why =
-    status === 'failing' ? `${count(night.failing, 'case')} still failing.` : latest.reason;
-  return [{ status, why, href: `/jobs/${night.jobId}` }];
+function newsOfSuite(track: SuiteTrack, { nights, lapses, lastFullNightAt }: Health): News[] {
+  const night = track.health.findLast((each) => each !== null);
+  if (!night) return [];
+  const own = lapses.filter((lapse) => isLapseOf(track, lapse));
+  // A night that planned it and could not run it shows that it is still in the config.
+  const planned = [track.latest.at, ...own.flatMap(({ target, until }) => (target ? until : []))];
+  const lastNight = Date.parse(lastFullNightAt ?? nights.at(-1)?.at ?? '');
+  if (planned.every((at) => lastNight - Date.parse(at) > AWAY_DAYS * 86_400_000)) return [];
+  const status = statusOfNight(night, track.suite);
+  const whys: Partial<Record<Condition, string>> = {
+    failing: `${count(night.failing, 'known failure')}.`,
+    partial: `Its last night left cases out. ${track.latest.reason}`,
+  };
+  const why = whys[status] ?? track.latest.reason;
+  return [{ status, why, href: `/jobs/${night.jobId}` }, ...own.map(newsOfLapse)];
+}
+
+function isLapseOf({ target, lineage, suite, latest }: SuiteTrack, lapse: Lapse): boolean {
+  // A target that no device fits has no jobs for its variants.
+  const name = lapse.lineage === null ? originOf(target) : target;
+  return (
+    latest.at <= lapse.until &&
+    [null, target, name].includes(lapse.target) &&
+    (lapse.lineage ?? lineage) === lineage &&
+    (lapse.suite ?? suite) === suite
+  );
+}
+
+function newsOfLapse({ status, why, runId }: Lapse): News {
+  return { status, why, href: runId ? `/runs/${runId}` : '/runs' };
 }
 
 function newsOfRegression(regression: Regression, target: string, lineage: string): News[] {
@@ -113,13 +132,13 @@ function newsOfRegression(regression: Regression, target: string, lineage: strin
   return isHere ? [{ status, why: title, href: `/regressions/${id}` }] : [];
 }
 
-const PUSHES = {
-  pass: ['healthy', 'Its latest run passed.'],
+const RUNS = {
+  pass: ['partial', 'Its latest run passed, but no night has tested all of it.'],
   regression: ['regression', 'A run regressed, and no later one has fixed that.'],
   unjudged: ['unjudged', 'Its latest run could not be judged.'],
 } as const;
 
-function newsOfPush({ verdict, runId }: TargetStatus): News {
-  const [status, why] = PUSHES[verdict];
+function newsOfRun({ verdict, runId }: TargetStatus): News {
+  const [status, why] = RUNS[verdict];
   return { status, why, href: `/runs/${runId}` };
 }

@@ -2,7 +2,7 @@ import { findCounterparts } from '../cases/counterparts.ts';
 import { pack } from '../cases/packing.ts';
 import { isModelCase } from '../suites/model/cases.ts';
 import type { Sightings } from './sightings.ts';
-import { CASE_STATES, type CaseState, stateAt, wentWrong } from './states.ts';
+import { CASE_STATES, type CaseState, isFailing, stateAt, wentWrong } from './states.ts';
 
 /** What a track knows of its repository's cases. */
 export interface Standing {
@@ -25,6 +25,8 @@ export interface Advance extends Standing {
   turns: Turn[];
   /** Packed. What was known of these cases still stands. */
   notRun: string;
+  /** How many of this suite's cases stand as failing, whether they ran or not. */
+  failing: number;
 }
 
 /** Adds one night to what a track knows. Names that are new take the next numbers. */
@@ -52,7 +54,9 @@ export function advance(known: Standing, seen: Sightings): Advance {
   }
   const present = known.names.filter((_, number) => stateAt(known.states, number) !== 'absent');
   const isFirstNight = present.length > 0 ? !present.some(isOwn) : known.states.length === 0;
-  return { names, states, turns: isFirstNight ? firstTurns(turns) : turns, notRun: pack(notRun) };
+  const failing = own.filter(([number]) => isFailing(stateAt(states, number))).length;
+  const told = isFirstNight ? firstTurns(turns) : turns;
+  return { names, states, turns: told, notRun: pack(notRun), failing };
 }
 
 /** With no night before, no case is new: its past is unknown. */

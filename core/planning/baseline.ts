@@ -18,6 +18,15 @@ export function extentKey(
   return parts.some(Boolean) ? JSON.stringify(parts) : WHOLE;
 }
 
+/** Whether a job left out cases, other than those that the repository's own config skips. */
+export function isPartial(spec: JobSpec, { counts }: JobResult): boolean {
+  const { selection, budgetSeconds } = spec.policy;
+  if (selection.ops || selection.params) return true;
+  if (spec.suite === 'timing') return false;
+  const mayLeaveOut = budgetSeconds !== null || spec.policy.skips.some(({ byLab }) => byLab);
+  return mayLeaveOut && counts['not-run'] > 0;
+}
+
 /** The commit that the next night is compared with, or null if this job gives no reason to move. */
 export function nextBase(spec: JobSpec, result: JobResult, isFirst: boolean): string | null {
   const { base, head } = result.builds;

@@ -67,6 +67,16 @@ export function extentOf({ config, options }: FrozenRun, suite: PlannedJob['suit
   };
 }
 
+/** Whether a night's own options choose only some of the cases that the config asks for. */
+export function narrowsCases({ selection, budgetSeconds }: RunOptions): boolean {
+  return Boolean(selection.ops || selection.params || budgetSeconds);
+}
+
+/** The same for its jobs. */
+export function narrowsJobs({ targets, device, suites }: RunOptions): boolean {
+  return Boolean(targets ?? device ?? suites);
+}
+
 /** Widens the spec that a job would have by day, and cuts it into slices. */
 export function atNight(spec: JobSpec, run: FrozenRun, start: Start): JobSpec {
   const { selection, budgetSeconds = null } = extentOf(run, spec.suite);

@@ -37,8 +37,11 @@ export const nightHealthSchema = z.object({
   verdict: verdictSchema,
   /** Head compiled. Null if the job never got that far. */
   built: z.boolean().nullable(),
+  /** A selection, a budget or a skip of the lab's own left cases out. */
+  isPartial: z.boolean(),
   /** Cases that passed, or for `timing` that were timed. */
   passed: z.int(),
+  /** With those that were known to fail and did not run, and failures of no one case. */
   failing: z.int(),
   flaky: z.int(),
   /** Cases that newly fail or lost support, or for `timing` that seem newly slower. */
@@ -46,9 +49,25 @@ export const nightHealthSchema = z.object({
 });
 export type NightHealth = z.infer<typeof nightHealthSchema>;
 
+/** A night that owed a result and left none in history. A null part stands for any. */
+export const lapseSchema = z.object({
+  status: z.enum(['unjudged', 'cancelled', 'overdue']),
+  why: z.string(),
+  runId: z.string().nullable(),
+  target: z.string().nullable(),
+  lineage: z.string().nullable(),
+  suite: z.string().nullable(),
+  /** Only a night that began later makes up for it. */
+  until: z.iso.datetime(),
+});
+export type Lapse = z.infer<typeof lapseSchema>;
+
 /** /health */
 export const healthSchema = z.object({
   nights,
+  lapses: z.array(lapseSchema),
+  /** When the last night began that ran every target of the config. */
+  lastFullNightAt: z.iso.datetime().nullable(),
   tracks: z.array(
     trackSchema.extend({
       suite: z.enum(SUITES),

@@ -17,6 +17,8 @@ export const nightSchema = z.object({
   commit: objectIdSchema.nullable(),
   runId: z.string().nullable(),
   verdict: verdictSchema.nullable(),
+  /** Whoever started it chose only some cases, suites or targets. */
+  isNarrowed: z.boolean(),
 });
 export type Night = z.infer<typeof nightSchema>;
 

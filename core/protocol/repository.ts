@@ -18,19 +18,38 @@ export type RepositoryList = z.infer<typeof repositoryListSchema>;
 
 /**
  * How a target fared when a night or a push to the default branch last ran it. A push that broke
- * cases stands until later pushes have fixed them, or until the next night.
+ * cases stands until later pushes have fixed them, or until a night has judged them all.
  */
 export const targetStatusSchema = z.object({
   name: z.string(),
   verdict: verdictSchema,
   runId: z.string(),
+  trigger: z.enum(['nightly', 'push']),
   at: z.iso.datetime(),
 });
 export type TargetStatus = z.infer<typeof targetStatusSchema>;
+
+/** A target's health, the gravest first. */
+export const CONDITIONS = [
+  'regression',
+  'does-not-build',
+  'acknowledged',
+  'failing',
+  'seems-slower',
+  'cancelled',
+  'unjudged',
+  'overdue',
+  'partial',
+  'healthy',
+  'away',
+] as const;
+export type Condition = (typeof CONDITIONS)[number];
 
 /**
  * GET /api/repositories/:name/targets.
  * GET /api/repositories/:name/targets/:target/badge.svg draws its health, or "no runs".
  */
-export const targetListSchema = z.object({ targets: z.array(targetStatusSchema) });
+export const targetListSchema = z.object({
+  targets: z.array(targetStatusSchema.extend({ health: z.enum(CONDITIONS) })),
+});
 export type TargetList = z.infer<typeof targetListSchema>;

@@ -1,6 +1,6 @@
 import type { Night, Nights, Schedule } from '../protocol/night.ts';
 import { listed, shortId } from '../words.ts';
-import { type Block, literal, paragraph, table } from './document.ts';
+import { type Block, literal, type Phrase, paragraph, table, words } from './document.ts';
 import { type Format, write } from './format.ts';
 import { verdictWord } from './result.ts';
 
@@ -24,13 +24,19 @@ function whenOf(schedule: Schedule | null): string {
 }
 
 function nightsTable(nights: Night[]): Block[] {
-  const rows = nights.map(({ dueAt, schedule, commit, state, verdict, runId, reason }) => [
-    minuteOf(dueAt) + (schedule ? '' : ', by hand'),
-    shortId(commit ?? ''),
-    verdict ? verdictWord(verdict) : state,
-    runId ?? reason ?? '',
+  const rows = nights.map((night) => [
+    minuteOf(night.dueAt) + (night.schedule ? '' : ', by hand'),
+    shortId(night.commit ?? ''),
+    outcomeOf(night),
+    night.runId ?? night.reason ?? '',
   ]);
   return rows.length > 0
     ? [table([['Due', 'Commit', 'Outcome', 'Run, or why none'], ...rows])]
     : [];
+}
+
+function outcomeOf({ verdict, state, isNarrowed }: Night): Phrase[] {
+  const narrowed = isNarrowed ? ', narrowed' : '';
+  if (!verdict) return words(state + narrowed);
+  return [verdictWord(verdict), ...words((state === 'done' ? '' : `, ${state}`) + narrowed)];
 }

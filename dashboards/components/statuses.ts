@@ -57,6 +57,8 @@ export const STATUSES = {
   failing: ['doubtful', 'equal', 'Known failures'],
   'seems-slower': ['doubtful', 'up', 'Seems slower'],
   'does-not-build': ['bad', 'ban', 'Does not build'],
+  overdue: ['doubtful', 'clock', 'Overdue'],
+  partial: ['doubtful', 'half', 'Partly tested'],
   away: ['quiet', 'dot', 'Not tested'],
 
   // Regressions, and the steps of a bisection

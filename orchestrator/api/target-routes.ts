@@ -1,11 +1,10 @@
 import { makeBadge } from 'badge-maker';
 import * as z from 'zod';
-import type { Condition } from '../../core/history/standing.ts';
-import { targetListSchema } from '../../core/protocol/repository.ts';
+import { type Condition, targetListSchema } from '../../core/protocol/repository.ts';
 import { repositoryNameSchema } from '../../core/protocol/run.ts';
 import { OF_REPOSITORY, reading } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
-import { conditionOf, targetsOf } from '../views/targets.ts';
+import { conditionOf, listTargets } from '../views/targets.ts';
 import type { Api } from './api.ts';
 
 const FACES: Record<Condition | 'none', { message: string; color: string }> = {
@@ -15,6 +14,9 @@ const FACES: Record<Condition | 'none', { message: string; color: string }> = {
   failing: { message: 'known failures', color: 'yellow' },
   'seems-slower': { message: 'seems slower', color: 'yellow' },
   unjudged: { message: 'unjudged', color: 'yellow' },
+  cancelled: { message: 'cancelled', color: 'yellow' },
+  overdue: { message: 'overdue', color: 'yellow' },
+  partial: { message: 'partly tested', color: 'yellow' },
   healthy: { message: 'healthy', color: 'brightgreen' },
   away: { message: 'not tested', color: 'lightgrey' },
   none: { message: 'no runs', color: 'lightgrey' },
@@ -29,14 +31,14 @@ const tags = ['repositories'];
 const config = reading(OF_REPOSITORY);
 const params = z.object({ name: repositoryNameSchema });
 
-export function targetRoutes(app: Api, { db }: Lab): void {
+export function targetRoutes(app: Api, lab: Lab): void {
   app.get(
     '/api/repositories/:name/targets',
     {
       config,
       schema: { tags, params, summary: 'How each last fared', response: { 200: targetListSchema } },
     },
-    async ({ params }) => ({ targets: await targetsOf(db, params.name) }),
+    ({ params }) => listTargets(lab, params.name),
   );
 
   app.get(
@@ -46,7 +48,7 @@ export function targetRoutes(app: Api, { db }: Lab): void {
       schema: { tags, params: params.extend({ target: z.string() }), summary: "A target's badge" },
     },
     async ({ params: { name, target } }, reply) => {
-      const condition = await conditionOf(db, name, target);
+      const condition = await conditionOf(lab, name, target);
       const badge = makeBadge({ label: target, ...FACES[condition ?? 'none'] });
       return reply.headers(BADGE_HEADERS).send(badge);
     },

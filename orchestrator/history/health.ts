@@ -1,5 +1,7 @@
 import type { Health, NightHealth } from '../../core/protocol/history.ts';
 import { SUITES } from '../../core/protocol/job.ts';
+import type { Lab } from '../lab.ts';
+import { lapsesOf } from '../nightly/lapses.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
@@ -12,10 +14,12 @@ type Row = NightHealth & { runId: string };
 type Columns = { trackId: number; suite: string } & { [Key in keyof Row]: Row[Key][] };
 
 /** A track that took part in none of the window's nights is left out. */
-export async function describeHealth(db: Database, window: Window): Promise<Health> {
-  const [groups, latest] = await Promise.all([
+export async function describeHealth(lab: Lab, window: Window): Promise<Health> {
+  const { db } = lab;
+  const [groups, latest, lapses] = await Promise.all([
     columnsWithin(db, window),
     latestPoints(db, window, false),
+    lapsesOf(lab, window.repositoryName),
   ]);
   const tracks = window.tracks.flatMap(({ id, ...track }) =>
     SUITES.flatMap((suite) => {
@@ -28,14 +32,15 @@ export async function describeHealth(db: Database, window: Window): Promise<Heal
       return [{ ...track, suite, latest: { ...describePoint(last), reason: last.reason }, health }];
     }),
   );
-  return { nights: window.nights, tracks };
+  return { nights: window.nights, ...lapses, tracks };
 }
 
 function columnsWithin(db: Database, window: Window): Promise<Columns[]> {
   const query = Prisma.sql`
     SELECT "trackId", suite, array_agg("runId") AS "runId", array_agg("jobId") AS "jobId",
       array_agg(verdict) AS verdict, array_agg(built) AS built, array_agg(passed) AS passed,
-      array_agg(failing) AS failing, array_agg(flaky) AS flaky, array_agg(worse) AS worse
+      array_agg(failing) AS failing, array_agg(flaky) AS flaky, array_agg(worse) AS worse,
+      array_agg("isPartial") AS "isPartial"
     FROM "Point" WHERE ${within(window)} GROUP BY 1, 2`;
   return selectRows<Columns>(db, query);
 }
@@ -48,6 +53,7 @@ function rowsOf(columns: Columns): Row[] {
         jobId: columns.jobId[place],
         verdict: columns.verdict[place],
         built: columns.built[place],
+        isPartial: columns.isPartial[place],
         passed: columns.passed[place],
         failing: columns.failing[place],
         flaky: columns.flaky[place],

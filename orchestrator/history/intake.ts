@@ -1,5 +1,5 @@
 import { sightingsOf } from '../../core/history/sightings.ts';
-import { extentKey, WHOLE } from '../../core/planning/baseline.ts';
+import { extentKey, isPartial, WHOLE } from '../../core/planning/baseline.ts';
 import { jobSpecSchema } from '../../core/protocol/job.ts';
 import type { JobEnding } from '../runs/finish.ts';
 import { suiteSeconds } from '../runs/suite-time.ts';
@@ -26,6 +26,7 @@ export async function addToHistory(
     lineage,
     class: job.class,
     spec,
+    isPartial: isPartial(spec, result),
     result: storable(result),
     sightings: spec.suite === 'timing' ? null : sightingsOf(evidence),
     seconds: isWhole ? await suiteSeconds(tx, jobId, evidence) : null,

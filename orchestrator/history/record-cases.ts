@@ -18,7 +18,7 @@ export async function recordCases(
   { track, point, earlier }: { track: Track; point: Point; earlier: Point[] },
   seen: Sightings,
   changes: CaseChange[],
-): Promise<CaseNews> {
+): Promise<CaseNews & Pick<Advance, 'failing'>> {
   const { repositoryName } = track;
   const known = await knownNames(tx, repositoryName);
   const night = advance({ names: known, states: track.states }, seen);
@@ -40,10 +40,11 @@ export async function recordCases(
   });
   await insertRows(tx, 'Turn', turns);
   if (point.suite === 'ops') await recordSupport(tx, point, night, earlier.length === 0);
-  return caseNewsOf(night, changes, {
+  const news = caseNewsOf(night, changes, {
     lastRun: (number) => lastRun(number)?.jobId ?? null,
     flakedLately: await flakedOn(tx, earlier.slice(-RECENT_NIGHTS)),
   });
+  return { ...news, failing: night.failing };
 }
 
 async function flakedOn(tx: Transaction, points: Point[]): Promise<Set<number>> {

@@ -3,10 +3,9 @@ import type { Landmark, News } from '../../core/history/news.ts';
 import { measureReadings, type Reading, timingReadings } from '../../core/history/readings.ts';
 import { seriesNewsOf } from '../../core/history/series-news.ts';
 import type { Sightings } from '../../core/history/sightings.ts';
-import { isFailing } from '../../core/history/states.ts';
 import type { Environment } from '../../core/protocol/evidence.ts';
 import type { JobSpec } from '../../core/protocol/job.ts';
-import type { JobResult } from '../../core/protocol/result.ts';
+import type { Explanation, JobResult } from '../../core/protocol/result.ts';
 import { insertRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point, Track } from '../store/generated/client.ts';
@@ -17,7 +16,7 @@ import { recordSeries } from './record-series.ts';
 
 /** A judged job of a night. */
 export interface NightJob
-  extends Pick<Point, 'repositoryName' | 'runId' | 'jobId' | 'at' | 'class'>,
+  extends Pick<Point, 'repositoryName' | 'runId' | 'jobId' | 'at' | 'class' | 'isPartial'>,
     Pick<Track, 'target' | 'lineage'> {
   spec: Pick<JobSpec, 'suite' | 'base' | 'head'>;
   result: JobResult;
@@ -46,13 +45,14 @@ export async function recordNightJob(tx: Transaction, job: NightJob): Promise<vo
   const tested = spec.suite === 'timing' ? readings.length > 0 : sightings !== null;
   const point = await createPoint(tx, job, { track, tested, previous: earlier.at(-1) });
   const pointOf = lookupOf([...past, point]);
-  const cases = sightings
+  const { failing: failingCases, ...cases } = sightings
     ? await recordCases(tx, { track, point, earlier }, sightings, result.changes)
-    : { worse: [], better: [], renamed: {} };
+    : { worse: [], better: [], renamed: {}, failing: 0 };
   const movements = await recordSeries(tx, point, readings, pointOf);
   const series = seriesNewsOf(movements, result.timings, pointOf);
   const worse = cases.worse.filter(({ now }) => now !== 'flaky').length + series.slower.length;
-  await tx.point.update({ where: { id: point.id }, data: { worse } });
+  const failing = failingCases + result.explanations.filter(isFailureOfNoCase).length;
+  await tx.point.update({ where: { id: point.id }, data: { worse, failing } });
 
   const proposals = [...series.slower, ...series.slowerDevice, ...series.measures];
   const named = new Set([
@@ -77,6 +77,12 @@ export async function recordNightJob(tx: Transaction, job: NightJob): Promise<vo
     ...series,
   };
   await insertRows(tx, 'PointNews', [{ pointId: point.id, content }]);
+}
+
+/** Such as a crash at exit. It fails no night after its first, and is still no sign of health. */
+function isFailureOfNoCase({ cases, change, finding }: Explanation): boolean {
+  const stays = change === 'regressed' || change === 'pre-existing';
+  return cases.length === 0 && stays && finding?.kind !== 'build-failure';
 }
 
 function readingsOf({ spec, result, sightings, seconds }: NightJob): Reading[] {
@@ -128,8 +134,9 @@ async function createPoint(
       reason: result.reason,
       built: result.builds.head ? result.builds.head.failure === null : null,
       tested,
+      isPartial: job.isPartial,
       passed: timed.length + states.filter((state) => state === 'passed').length,
-      failing: states.filter(isFailing).length,
+      failing: 0,
       flaky: states.filter((state) => state === 'flaky').length,
       worse: 0,
       notRun: '',

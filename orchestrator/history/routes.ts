@@ -23,7 +23,8 @@ import { openWindow, type Window } from './window.ts';
 
 const paramsSchema = z.object({ name: repositoryNameSchema });
 
-export function historyRoutes(app: Api, { db }: Lab): void {
+export function historyRoutes(app: Api, lab: Lab): void {
+  const { db } = lab;
   function route<Query extends { nights: number }, Reply>(
     path: string,
     summary: string,
@@ -45,7 +46,7 @@ export function historyRoutes(app: Api, { db }: Lab): void {
   }
 
   route('health', "Each target's last nights", [windowSchema, healthSchema], (window) =>
-    describeHealth(db, window),
+    describeHealth(lab, window),
   );
   route(
     'case',

@@ -1,3 +1,4 @@
+import { narrowsCases, narrowsJobs } from '../../core/planning/night.ts';
 import {
   type Night,
   type Nights,
@@ -5,12 +6,13 @@ import {
   type StartedNight,
   startedNightSchema,
 } from '../../core/protocol/night.ts';
+import { runOptionsSchema } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
 import { upstreamOf } from '../repositories/upstream.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 
-const include = { run: { select: { state: true, verdict: true } } };
+const include = { run: { select: { state: true, verdict: true, options: true } } };
 type NightRow = Prisma.NightGetPayload<{ include: typeof include }>;
 
 export async function describeNight(db: Database, runId: string): Promise<StartedNight> {
@@ -50,6 +52,7 @@ export async function listNights(
 
 function summarise(night: NightRow): Night {
   const { id, schedule, reason, commit, runId } = night;
+  const options = runOptionsSchema.parse(night.run?.options ?? {});
   return {
     id,
     repository: night.repositoryName,
@@ -60,6 +63,7 @@ function summarise(night: NightRow): Night {
     commit,
     runId,
     verdict: night.run?.verdict ?? null,
+    isNarrowed: narrowsCases(options) || narrowsJobs(options),
   };
 }
 

@@ -15,7 +15,10 @@ export function unfixedOn(
   return tx.sighting.findMany({ where: { repositoryName, target, lineage, fixedAt: null } });
 }
 
-/** Applies a night's good news to what is tracked on its target and lineage. */
+/**
+ * Applies a night's good news to what is tracked on its target and lineage. A night that was
+ * narrowed has no `result` here: a death outside any case may need the cases that it left out.
+ */
 export async function noteFixes(desk: Desk, news: News, result: JobResult | null): Promise<void> {
   const tracked = await unfixedOn(desk, news);
   const renamed = new Map(Object.entries(news.renamed));
@@ -39,20 +42,24 @@ export async function noteFixes(desk: Desk, news: News, result: JobResult | null
 function fixTest(news: News, result: JobResult | null): (sighting: Sighting) => boolean {
   const better = new Map(news.better.map((it) => [it.name, it]));
   const worse = new Map(news.worse.map(({ name, now }) => [name, now]));
-  const survived =
-    result !== null && result.counts.passed > 0 && !result.explanations.some(isDeath);
   return ({ watch, kind, name }) => {
     if (watch === 'device') return news.recoveredDevice.includes(name);
     if (watch !== news.suite) return false;
     if (kind === 'build') return news.build?.now === 'mended';
     if (kind === 'slowdown') return news.recovered.includes(name);
-    if (name === '') return survived;
+    if (name === '') return isDeathOver(kind, result);
     // A case that is switched off no longer fails, and one that fails is supported again.
     if (worse.has(name)) return (worse.get(name) === 'unsupported') !== (kind === 'lost-support');
     const { before, now } = better.get(name) ?? {};
     // One pass says little of a failure that comes and goes. A recheck settles that.
     return now === 'absent' || (now === 'passed' && kind !== 'intermittent' && before !== 'flaky');
   };
+}
+
+/** For a death outside any case. As with a case, a recheck settles one that comes and goes. */
+function isDeathOver(kind: Sighting['kind'], result: JobResult | null): boolean {
+  if (!result || result.verdict === 'unjudged' || kind === 'intermittent') return false;
+  return result.counts.passed > 0 && !result.explanations.some(isDeath);
 }
 
 export async function markFixed(desk: Desk, sightings: Sighting[], runId: string): Promise<void> {

@@ -5,8 +5,10 @@ import type { News } from '../../core/history/news.ts';
 import { rewritten } from '../../core/history/regressions/causes.ts';
 import { BLAMED, slowdownOf } from '../../core/history/regressions/complaints.ts';
 import { differencesSince, type Lead, leadsOf } from '../../core/history/regressions/leads.ts';
+import { narrowsCases } from '../../core/planning/night.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import { jobSpecSchema } from '../../core/protocol/job.ts';
+import { runOptionsSchema } from '../../core/protocol/run.ts';
 import { takeNews } from '../history/news.ts';
 import type { Lab } from '../lab.ts';
 import type { History } from '../repositories/history.ts';
@@ -44,15 +46,19 @@ async function takeIn(intake: Intake): Promise<void> {
   const job = await tx.job.findUnique({
     where: { id: news.tonight.jobId },
     // The other changes that matter are in the news.
-    include: { changes: { where: { change: { in: BLAMED } }, orderBy: { position: 'asc' } } },
+    include: {
+      run: { select: { options: true } },
+      changes: { where: { change: { in: BLAMED } }, orderBy: { position: 'asc' } },
+    },
   });
   const result = job && resultOf(job);
-  await noteFixes(intake, news, result);
+  const isNarrowed = job !== null && narrowsCases(runOptionsSchema.parse(job.run.options));
+  await noteFixes(intake, news, isNarrowed ? null : result);
   const base = job && jobSpecSchema.parse(job.spec).base.commit;
   if (!result || !base) return;
   if (result.builds.head) await searchAnewForOrphans(intake, result.builds.head.failure === null);
   const tracked = (await trackedBySuite(intake)).map(asComplaint);
-  await recheck(intake, tracked);
+  if (!isNarrowed) await recheck(intake, tracked);
   for (const lead of leadsOf({ news, result, base, tracked })) await follow(intake, lead);
   await blameDevice(intake);
 }

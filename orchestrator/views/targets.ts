@@ -1,9 +1,10 @@
 import { groupBy } from '../../core/groups.ts';
-import { type Condition, MOST_UNFIXED, standingsOf } from '../../core/history/standing.ts';
+import { MOST_UNFIXED, standingsOf } from '../../core/history/standing.ts';
 import { runVerdict } from '../../core/planning/verdict.ts';
-import type { TargetStatus } from '../../core/protocol/repository.ts';
+import type { Condition, TargetList, TargetStatus } from '../../core/protocol/repository.ts';
 import { describeHealth } from '../history/health.ts';
 import { openWindow } from '../history/window.ts';
+import type { Lab } from '../lab.ts';
 import { listRegressions } from '../regressions/views.ts';
 import type { Database } from '../store/database.ts';
 import type { CaseChange, Job } from '../store/generated/client.ts';
@@ -17,11 +18,16 @@ const BREAKING = ['regressed', 'lost-support'];
 const MENDING = ['fixed', 'gained-support', 'removed'];
 
 /** A push is judged against the one before, so its pass says nothing of what that one broke. */
-export async function targetsOf(db: Database, name: string): Promise<TargetStatus[]> {
+async function targetsOf(db: Database, name: string): Promise<TargetStatus[]> {
   const onGithub = await db.githubRepository.findUnique({ where: { name } });
-  const pushes = onGithub ? [{ trigger: 'push', branch: onGithub.defaultBranch }] : [];
+  // A push that a later one has replaced counts only for a regression that it had found.
+  const judged = { trigger: 'push', verdict: { not: null } } as const;
+  const pushes = onGithub ? [{ ...judged, branch: onGithub.defaultBranch }] : [];
   const runs = await db.run.findMany({
-    where: { repositoryName: name, state: 'done', OR: [{ trigger: 'nightly' }, ...pushes] },
+    where: {
+      repositoryName: name,
+      OR: [{ trigger: 'nightly', state: { in: ['done', 'cancelled'] } }, ...pushes],
+    },
     orderBy: { createdAt: 'desc' },
     take: RUNS_LOOKED_AT,
     select: {
@@ -31,22 +37,37 @@ export async function targetsOf(db: Database, name: string): Promise<TargetStatu
       jobs: { select: { id: true, target: true, lineage: true, verdict: true } },
     },
   });
-  // What a night broke is tracked as a regression, and a night tests all that the pushes did.
+  // What a night broke is tracked as a regression, and a whole night tests all that pushes did.
   const pushed = runs.flatMap(({ trigger, jobs }) => (trigger === 'push' ? jobs : []));
   const changes = await changesOf(db, pushed);
+  const whole = await wholeOpsJobs(db, runs);
   const targets = new Map<string, { status: TargetStatus; broken: Set<string> }>();
   for (const { id: runId, trigger, createdAt, jobs } of runs.toReversed()) {
     for (const [target, own] of groupBy(jobs, (job) => job.target)) {
-      const before = trigger === 'push' ? targets.get(target) : undefined;
+      const before = own.some(({ id }) => whole.has(id)) ? undefined : targets.get(target);
       const broken = brokenAfter(own, changes, before?.broken);
       const verdict = runVerdict(own.map((job) => ({ ...job, required: true })));
-      const status = { name: target, verdict, runId, at: createdAt.toISOString() };
+      const at = createdAt.toISOString();
+      const status = { name: target, verdict, runId, trigger: triggerOf(trigger), at };
       const stands = before && broken.size > 0 && verdict !== 'regression';
       targets.set(target, { status: stands ? before.status : status, broken });
     }
   }
   const statuses = [...targets.values()].map(({ status }) => status);
   return statuses.sort((a, b) => a.name.localeCompare(b.name));
+}
+
+const triggerOf = (trigger: string): TargetStatus['trigger'] =>
+  trigger === 'push' ? 'push' : 'nightly';
+
+/** The jobs of nights among these runs that judged every case of the ops suite. */
+async function wholeOpsJobs(db: Database, runs: { jobs: TargetJob[] }[]): Promise<Set<string>> {
+  const jobId = { in: runs.flatMap(({ jobs }) => jobs.map(({ id }) => id)) };
+  const points = await db.point.findMany({
+    where: { jobId, suite: 'ops', tested: true, isPartial: false, verdict: { not: 'unjudged' } },
+    select: { jobId: true },
+  });
+  return new Set(points.map((point) => point.jobId));
 }
 
 type TargetJob = Pick<Job, 'id' | 'lineage' | 'verdict'>;
@@ -73,17 +94,35 @@ function brokenAfter(jobs: TargetJob[], changes: ChangesByJob, before?: Set<stri
   return broken;
 }
 
-/** What the overview says of a target, on the kind of device where it fares worst. */
+/** Each target's latest run, with its health. */
+export async function listTargets(lab: Lab, repository: string): Promise<TargetList> {
+  const latest = await targetsOf(lab.db, repository);
+  const conditions = await conditionsOf(lab, repository, latest);
+  return { targets: latest.map((it) => ({ ...it, health: conditions.get(it.name) ?? 'away' })) };
+}
+
 export async function conditionOf(
-  db: Database,
+  lab: Lab,
   repository: string,
   target: string,
 ): Promise<Condition | undefined> {
+  const latest = await targetsOf(lab.db, repository);
+  return (await conditionsOf(lab, repository, latest, target)).get(target);
+}
+
+/** What the overview says of each target, on the kind of device where it fares worst. */
+async function conditionsOf(
+  lab: Lab,
+  repository: string,
+  latest: TargetStatus[],
+  target?: string,
+): Promise<Map<string, Condition>> {
+  const { db } = lab;
   const query = { repository, target, state: 'unfixed', limit: MOST_UNFIXED } as const;
-  const [health, latest, { regressions: unfixed }] = await Promise.all([
-    openWindow(db, repository, NIGHTS_LOOKED_AT).then((window) => describeHealth(db, window)),
-    targetsOf(db, repository),
+  const [health, { regressions: unfixed }] = await Promise.all([
+    openWindow(db, repository, NIGHTS_LOOKED_AT).then((window) => describeHealth(lab, window)),
     listRegressions(db, 'all', query),
   ]);
-  return standingsOf({ health, latest, unfixed }).find((it) => it.target === target)?.status;
+  const standings = standingsOf({ health, latest, unfixed });
+  return new Map(standings.toReversed().map((it) => [it.target, it.status]));
 }

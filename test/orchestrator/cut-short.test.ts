@@ -3,9 +3,11 @@ import { checksOf, renderCheck } from '../../core/github/checks.ts';
 import { renderRun } from '../../core/reports/run.ts';
 import { report } from '../core/github/reports.ts';
 import { GEFORCE, RADEON } from '../support/fleet.ts';
+import { commit } from '../support/git.ts';
 import { casesOf } from '../support/script.js';
 import { simulate } from '../support/simulation.ts';
-import { startLab } from './test-lab.ts';
+import { scratchFolder, vklab } from '../support/vklab.ts';
+import { GGML, gitFolder, startLab } from './test-lab.ts';
 
 const BASE = [...casesOf('ADD', 4), ...casesOf('MUL', 400, () => ({ seconds: 1 }))];
 const HEAD = BASE.map((it, n) => (n === 1 ? { ...it, does: 'fail' } : it));
@@ -107,5 +109,26 @@ test('a regression outlasts the attempts that the lab then loses', async () => {
   expect(await lab.finished(run)).toMatchObject({
     verdict: 'regression',
     jobs: [{ result: { explanations: [FINDING], notes } }],
+  });
+});
+
+test('Ctrl-C in `vklab run` prints the regression so far, and exits with 1', async () => {
+  const lab = await startLab();
+  const agent = await lab.enrol();
+  const { folder } = await gitFolder();
+  const base = await commit(folder, GGML);
+  await commit(folder, { changed: 'yes' });
+  const { url, adminToken } = lab.server;
+  const env = { VKLAB_URL: url, VKLAB_TOKEN: adminToken, VKLAB_DATA_DIR: await scratchFolder() };
+  const running = vklab(['run', '--base', base], { cwd: folder, env });
+  const lease = await agent.lease();
+  await lease.evidence(0, untilRed(lease));
+
+  running.kill('SIGINT');
+
+  expect(await running).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringMatching(/Regression.*cancelled before.*ERR = .*test-backend-ops/s),
+    stderr: expect.stringContaining('The run was cancelled.'),
   });
 });

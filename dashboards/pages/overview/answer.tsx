@@ -3,7 +3,7 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { groupBy } from '../../../core/groups.ts';
 import type { Standing } from '../../../core/history/standing.ts';
-import type { Repository } from '../../../core/protocol/repository.ts';
+import type { Condition, Repository } from '../../../core/protocol/repository.ts';
 import { count } from '../../../core/words.ts';
 import { nights } from '../../api/history.ts';
 import { Words } from '../../components/report.tsx';
@@ -37,6 +37,14 @@ export function Answer({ repository, standings }: AnswerProps): ReactNode {
   );
 }
 
+/** The headlines between a regression and health, in their order. */
+const DOUBTS: [StatusName, Condition[], string][] = [
+  ['unjudged', ['unjudged', 'cancelled'], 'could not be judged'],
+  ['failing', ['acknowledged', 'failing', 'seems-slower'], 'has known trouble'],
+  ['overdue', ['overdue'], 'is overdue for a night'],
+  ['partial', ['partial'], 'is only partly tested'],
+];
+
 function headlineOf(branch: string, standings: Standing[]): [StatusName, string] {
   if (standings.length === 0) return ['not-run', `No night has tested ${branch} yet`];
   const all = count(standings.length, 'target');
@@ -44,10 +52,12 @@ function headlineOf(branch: string, standings: Standing[]): [StatusName, string]
     standings.length === 1 ? 'its one target' : `${length} of ${all}`;
   const bad = standings.filter(({ status }) => toneOf(status) === 'bad');
   if (bad.length > 0) return ['regression', `${branch} has regressed on ${among(bad)}`];
-  const unknown = standings.filter(({ status }) => status === 'unjudged');
-  if (unknown.length > 0) return ['unjudged', `${branch} could not be judged on ${among(unknown)}`];
-  const flawed = standings.filter(({ status }) => status !== 'healthy');
-  if (flawed.length > 0) return ['failing', `${branch} has known trouble on ${among(flawed)}`];
+  for (const [status, conditions, words] of DOUBTS) {
+    const those = standings.filter((it) => conditions.includes(it.status));
+    if (those.length > 0) return [status, `${branch} ${words} on ${among(those)}`];
+  }
+  if (standings.some(({ status }) => status !== 'healthy'))
+    return ['unjudged', `${branch} is in doubt`];
   return [
     'healthy',
     `${branch} is healthy on ${standings.length > 1 ? `all ${all}` : among(standings)}`,

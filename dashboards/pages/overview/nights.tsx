@@ -36,12 +36,21 @@ const COLUMNS: Column<Night>[] = [
   { title: 'Schedule', value: ({ schedule }) => schedule ?? 'By hand', only: 'wide' },
   {
     title: 'Note',
-    value: ({ reason }) => reason,
-    cell: ({ reason }) => <Words text={reason ?? ''} />,
+    value: noteOn,
+    cell: (night) => <Words text={noteOn(night)} />,
     below: true,
     grows: true,
   },
 ];
+
+function noteOn({ reason, isNarrowed, state, verdict }: Night): string {
+  const notes = [
+    reason,
+    isNarrowed && 'It was narrowed to some cases, suites or targets.',
+    verdict && state === 'cancelled' && 'It was cancelled.',
+  ];
+  return notes.filter(Boolean).join(' ');
+}
 
 export function Nights({ repository }: { repository: Repository }): ReactNode {
   const { before } = useParameters();

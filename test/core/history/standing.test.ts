@@ -10,7 +10,11 @@ function standingAfter(results, { suite = 'ops', unfixed = [], latest = [] } = {
   const health = results.map((it, day) => it && { ...PASS, jobId: `job-${day}`, ...it });
   const last = { ...nights[results.findLastIndex(Boolean)], reason: 'Its reason.' };
   const tracks = [{ target: 'rtx', lineage: 'RTX', suite, health, latest: last }];
-  const [{ status, href }] = standingsOf({ health: { nights, tracks }, unfixed, latest });
+  const [{ status, href }] = standingsOf({
+    health: { nights, tracks, lapses: [] },
+    unfixed,
+    latest,
+  });
   return [status, href];
 }
 
@@ -48,4 +52,10 @@ test('a push since the last night can make a target worse, and not better', () =
 test('an old pass stops counting', () => {
   expect(standingAfter([{}, ...Array(6).fill(null)])[0]).toBe('healthy');
   expect(standingAfter([{}, ...Array(9).fill(null)])[0]).toBe('away');
+});
+
+test('a night that left cases out proves nothing, and does not outweigh a push that regressed', () => {
+  expect(standingAfter([{}, { isPartial: true }])[0]).toBe('partial');
+  const latest = [{ name: 'rtx', verdict: 'regression', runId: 'push', at: dayAt(-1) }];
+  expect(standingAfter([{ isPartial: true }], { latest })).toEqual(['regression', '/runs/push']);
 });

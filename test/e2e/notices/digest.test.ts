@@ -120,3 +120,17 @@ test("a webhook's address that can't work is refused without being shown", () =>
     expect(read).not.toThrow(/not-for-logs/);
   }
 });
+
+test('a night that is cancelled tells what it had found', async () => {
+  const webhook = await startWebhook();
+  const lab = await startNightLab({ env: { VKLAB_DIGEST_URL: webhook.url } });
+  const agent = await lab.enrol();
+  await lab.commit({ broken: ['SCALE'] });
+  const run = await lab.startNight({ base: lab.first });
+  const lease = await agent.lease();
+  await lease.evidence(0, lab.evidenceOf(lease).slice(0, -1));
+  await lab.call(`POST /api/runs/${run.id}/cancel`);
+  await lab.serve(GEFORCE, {}, agent);
+  await dealtWith(lab, 1);
+  expect(webhook.messages).toEqual([expect.stringMatching(/was cancelled.*Worse.*SCALE/s)]);
+});

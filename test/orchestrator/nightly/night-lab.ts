@@ -35,6 +35,8 @@ export interface Behaviour {
   slow?: Record<string, number>;
   /** The rules of Vulkan that it breaks before any case. */
   startViolations?: string[];
+  /** It crashes at exit once this case has run. */
+  exitAfter?: string;
   builds?: boolean;
 }
 
@@ -214,7 +216,9 @@ function scriptOf(behaviours: Behaviour[]) {
   const symptomOf = (op) =>
     Object.keys(SYMPTOMS).find((key) => behaviours.some((it) => it[key]?.includes(op)));
   const cases = OPS.flatMap((op) => casesOf(op, 3, () => SYMPTOMS[symptomOf(op)] ?? {}));
-  return { cases, startViolations: behaviours.flatMap((it) => it.startViolations ?? []) };
+  const exitAfter = behaviours.find((it) => it.exitAfter)?.exitAfter;
+  const startViolations = behaviours.flatMap((it) => it.startViolations ?? []);
+  return { cases, startViolations, exitAfter, atExit: exitAfter ? 1 : 0 };
 }
 
 function timesOf(sides: Record<string, Behaviour[]>) {

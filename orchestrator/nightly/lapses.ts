@@ -1,0 +1,97 @@
+import { AWAY_DAYS } from '../../core/history/standing.ts';
+import { narrowsJobs } from '../../core/planning/night.ts';
+import type { Health, Lapse } from '../../core/protocol/history.ts';
+import { runOptionsSchema } from '../../core/protocol/run.ts';
+import type { Lab } from '../lab.ts';
+import { later } from '../store/database.ts';
+import type { Prisma } from '../store/generated/client.ts';
+
+const NIGHTS_LOOKED_AT = 30;
+const DAY_SECONDS = 86_400;
+
+/** The jobs that history has no point of. */
+const UNRECORDED = {
+  where: { OR: [{ verdict: null }, { lineage: null }] },
+  select: { target: true, lineage: true, suite: true },
+} satisfies Prisma.Run$jobsArgs;
+
+const NIGHT_PARTS = {
+  run: {
+    select: {
+      state: true,
+      options: true,
+      createdAt: true,
+      jobs: UNRECORDED,
+      _count: { select: { jobs: true } },
+    },
+  },
+} satisfies Prisma.NightInclude;
+type NightRow = Prisma.NightGetPayload<{ include: typeof NIGHT_PARTS }>;
+
+const ANYWHERE = { target: null, lineage: null, suite: null };
+
+/** What the latest nights owed and did not deliver, which history alone does not show. */
+export async function lapsesOf(
+  { db, now }: Lab,
+  repositoryName: string,
+): Promise<Pick<Health, 'lapses' | 'lastFullNightAt'>> {
+  const schedule = await db.schedule.findUnique({ where: { repositoryName } });
+  const nights = await db.night.findMany({
+    where: { repositoryName },
+    orderBy: [{ dueAt: 'desc' }, { id: 'desc' }],
+    take: NIGHTS_LOOKED_AT,
+    include: NIGHT_PARTS,
+  });
+  const daysAgo = (days: number): Date => later(new Date(now()), -days * DAY_SECONDS);
+  const all = nights.flatMap((night, place) => [
+    ...lapsesOfRun(night),
+    ...(isLate(night, daysAgo(1)) ? [lateness(night, nights.slice(place + 1))] : []),
+    // A schedule may leave weeks between nights, and then only a late one is overdue.
+    ...(schedule?.nextAt ? [] : staleness(night, daysAgo(AWAY_DAYS))),
+  ]);
+  const latest = new Map(
+    all
+      .toReversed()
+      .map((it) => [JSON.stringify([it.status, it.target, it.lineage, it.suite]), it]),
+  );
+  const full = nights.find(
+    ({ run }) => run?.state === 'done' && !narrowsJobs(runOptionsSchema.parse(run.options)),
+  );
+  return {
+    lapses: [...latest.values()],
+    lastFullNightAt: full?.run?.createdAt.toISOString() ?? null,
+  };
+}
+
+const ENDINGS = {
+  done: { status: 'unjudged', why: 'Its last night could not run it.' },
+  cancelled: { status: 'cancelled', why: 'Its last night was cancelled.' },
+} as const;
+
+function lapsesOfRun({ run, runId }: NightRow): Lapse[] {
+  if (run?.state !== 'done' && run?.state !== 'cancelled') return [];
+  const lapse = { ...ENDINGS[run.state], runId, until: run.createdAt.toISOString() };
+  const places = run._count.jobs === 0 ? [ANYWHERE] : run.jobs;
+  return places.map((place) => ({ ...lapse, ...place }));
+}
+
+function isLate({ state, run, dueAt }: NightRow, yesterday: Date): boolean {
+  if (state === 'missed' || state === 'failed') return true;
+  return run?.state !== 'done' && run?.state !== 'cancelled' && dueAt < yesterday;
+}
+
+function lateness({ dueAt, reason, runId }: NightRow, earlier: NightRow[]): Lapse {
+  const why = `The night of ${dayOf(dueAt)} ${runId ? 'has not ended' : 'did not run'}. ${reason ?? ''}`;
+  const until = earlier.find(({ run }) => run)?.run?.createdAt ?? dueAt;
+  return { status: 'overdue', why: why.trim(), runId, ...ANYWHERE, until: until.toISOString() };
+}
+
+function staleness({ dueAt, run, runId }: NightRow, limit: Date): Lapse[] {
+  if (!run || dueAt >= limit) return [];
+  const why = `No night has tested it since ${dayOf(dueAt)}.`;
+  return [{ status: 'overdue', why, runId, ...ANYWHERE, until: run.createdAt.toISOString() }];
+}
+
+function dayOf(time: Date): string {
+  return time.toISOString().slice(0, 10);
+}

@@ -1,8 +1,14 @@
 import { groupBy } from '../groups.ts';
 import { originOf } from '../planning/variants.ts';
-import type { Health, Lapse, NightHealth } from '../protocol/history.ts';
+import type { Health, NightHealth } from '../protocol/history.ts';
 import type { Regression } from '../protocol/regression.ts';
-import { CONDITIONS, type Condition, type TargetStatus } from '../protocol/repository.ts';
+import {
+  CONDITIONS,
+  type Condition,
+  type Lapse,
+  type TargetList,
+  type TargetStatus,
+} from '../protocol/repository.ts';
 import { count } from '../words.ts';
 
 function byGravity(a: Condition, b: Condition): number {
@@ -26,7 +32,7 @@ export interface Standing extends News {
   testedAt: string;
 }
 
-interface Sources {
+interface Sources extends Partial<Omit<TargetList, 'targets'>> {
   health: Health;
   unfixed: Regression[];
   /** These take in pushes to the default branch too. */
@@ -40,7 +46,9 @@ export const MOST_UNFIXED = 200;
 export const AWAY_DAYS = 8;
 
 /** The gravest first. A target is healthy only where a night that ran all of it says so. */
-export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {
+export function standingsOf(sources: Sources): Standing[] {
+  const { health, unfixed, latest, lapses = [], lastFullNightAt } = sources;
+  const lastNight = Date.parse(lastFullNightAt ?? health.nights.at(-1)?.at ?? '');
   const groups = groupBy(health.tracks, ({ target, lineage }) => `${target}\n${lineage}`);
   const nightly = [...groups.values()].map((suites): Standing => {
     const [{ target, lineage }] = suites;
@@ -50,7 +58,7 @@ export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {
         .sort()
         .at(-1) ?? '';
     const push = latest.find(({ name, trigger }) => name === target && trigger !== 'nightly');
-    const ofNights = suites.flatMap((suite) => newsOfSuite(suite, health));
+    const ofNights = suites.flatMap((suite) => newsOfSuite(suite, lapses, lastNight));
     const isNewer = push !== undefined && push.at > night;
     const isOverruled = !isNewer && ofNights.every(({ status }) => status === 'healthy');
     const gravest = gravestOf([
@@ -66,7 +74,7 @@ export function standingsOf({ health, unfixed, latest }: Sources): Standing[] {
     .map((run) => ({
       ...gravestOf([
         newsOfRun(run),
-        ...health.lapses.filter(({ runId }) => runId === run.runId).map(newsOfLapse),
+        ...lapses.filter(({ runId }) => runId === run.runId).map(newsOfLapse),
       ]),
       target: run.name,
       lineage: '',
@@ -93,13 +101,12 @@ export function statusOfNight(night: NightHealth, suite: SuiteTrack['suite']): C
   return night.isPartial ? 'partial' : 'healthy';
 }
 
-function newsOfSuite(track: SuiteTrack, { nights, lapses, lastFullNightAt }: Health): News[] {
+function newsOfSuite(track: SuiteTrack, lapses: Lapse[], lastNight: number): News[] {
   const night = track.health.findLast((each) => each !== null);
   if (!night) return [];
   const own = lapses.filter((lapse) => isLapseOf(track, lapse));
   // A night that planned it and could not run it shows that it is still in the config.
   const planned = [track.latest.at, ...own.flatMap(({ target, until }) => (target ? until : []))];
-  const lastNight = Date.parse(lastFullNightAt ?? nights.at(-1)?.at ?? '');
   if (planned.every((at) => lastNight - Date.parse(at) > AWAY_DAYS * 86_400_000)) return [];
   const status = statusOfNight(night, track.suite);
   const whys: Partial<Record<Condition, string>> = {

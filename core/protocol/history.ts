@@ -49,25 +49,9 @@ export const nightHealthSchema = z.object({
 });
 export type NightHealth = z.infer<typeof nightHealthSchema>;
 
-/** A night that owed a result and left none in history. A null part stands for any. */
-export const lapseSchema = z.object({
-  status: z.enum(['unjudged', 'cancelled', 'overdue']),
-  why: z.string(),
-  runId: z.string().nullable(),
-  target: z.string().nullable(),
-  lineage: z.string().nullable(),
-  suite: z.string().nullable(),
-  /** Only a night that began later makes up for it. */
-  until: z.iso.datetime(),
-});
-export type Lapse = z.infer<typeof lapseSchema>;
-
 /** /health */
 export const healthSchema = z.object({
   nights,
-  lapses: z.array(lapseSchema),
-  /** When the last night began that ran every target of the config. */
-  lastFullNightAt: z.iso.datetime().nullable(),
   tracks: z.array(
     trackSchema.extend({
       suite: z.enum(SUITES),

@@ -29,6 +29,19 @@ export const targetStatusSchema = z.object({
 });
 export type TargetStatus = z.infer<typeof targetStatusSchema>;
 
+/** A night that owed a result and left none in history. A null part stands for any. */
+export const lapseSchema = z.object({
+  status: z.enum(['unjudged', 'cancelled', 'overdue']),
+  why: z.string(),
+  runId: z.string().nullable(),
+  target: z.string().nullable(),
+  lineage: z.string().nullable(),
+  suite: z.string().nullable(),
+  /** Only a night that began later makes up for it. */
+  until: z.iso.datetime(),
+});
+export type Lapse = z.infer<typeof lapseSchema>;
+
 /** A target's health, the gravest first. */
 export const CONDITIONS = [
   'regression',
@@ -51,5 +64,8 @@ export type Condition = (typeof CONDITIONS)[number];
  */
 export const targetListSchema = z.object({
   targets: z.array(targetStatusSchema.extend({ health: z.enum(CONDITIONS) })),
+  lapses: z.array(lapseSchema),
+  /** When the last night began that ran every target of the config. */
+  lastFullNightAt: z.iso.datetime().nullable(),
 });
 export type TargetList = z.infer<typeof targetListSchema>;

@@ -1,7 +1,5 @@
 import type { Health, NightHealth } from '../../core/protocol/history.ts';
 import { SUITES } from '../../core/protocol/job.ts';
-import type { Lab } from '../lab.ts';
-import { lapsesOf } from '../nightly/lapses.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
@@ -14,12 +12,10 @@ type Row = NightHealth & { runId: string };
 type Columns = { trackId: number; suite: string } & { [Key in keyof Row]: Row[Key][] };
 
 /** A track that took part in none of the window's nights is left out. */
-export async function describeHealth(lab: Lab, window: Window): Promise<Health> {
-  const { db } = lab;
-  const [groups, latest, lapses] = await Promise.all([
+export async function describeHealth(db: Database, window: Window): Promise<Health> {
+  const [groups, latest] = await Promise.all([
     columnsWithin(db, window),
     latestPoints(db, window, false),
-    lapsesOf(lab, window.repositoryName),
   ]);
   const tracks = window.tracks.flatMap(({ id, ...track }) =>
     SUITES.flatMap((suite) => {
@@ -32,7 +28,7 @@ export async function describeHealth(lab: Lab, window: Window): Promise<Health> 
       return [{ ...track, suite, latest: { ...describePoint(last), reason: last.reason }, health }];
     }),
   );
-  return { nights: window.nights, ...lapses, tracks };
+  return { nights: window.nights, tracks };
 }
 
 function columnsWithin(db: Database, window: Window): Promise<Columns[]> {

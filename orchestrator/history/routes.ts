@@ -23,8 +23,7 @@ import { openWindow, type Window } from './window.ts';
 
 const paramsSchema = z.object({ name: repositoryNameSchema });
 
-export function historyRoutes(app: Api, lab: Lab): void {
-  const { db } = lab;
+export function historyRoutes(app: Api, { db }: Lab): void {
   function route<Query extends { nights: number }, Reply>(
     path: string,
     summary: string,
@@ -46,7 +45,7 @@ export function historyRoutes(app: Api, lab: Lab): void {
   }
 
   route('health', "Each target's last nights", [windowSchema, healthSchema], (window) =>
-    describeHealth(lab, window),
+    describeHealth(db, window),
   );
   route(
     'case',

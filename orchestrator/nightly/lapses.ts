@@ -1,6 +1,6 @@
 import { AWAY_DAYS } from '../../core/history/standing.ts';
 import { narrowsJobs } from '../../core/planning/night.ts';
-import type { Health, Lapse } from '../../core/protocol/history.ts';
+import type { Lapse, TargetList } from '../../core/protocol/repository.ts';
 import { runOptionsSchema } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
 import { later } from '../store/database.ts';
@@ -34,7 +34,7 @@ const ANYWHERE = { target: null, lineage: null, suite: null };
 export async function lapsesOf(
   { db, now }: Lab,
   repositoryName: string,
-): Promise<Pick<Health, 'lapses' | 'lastFullNightAt'>> {
+): Promise<Pick<TargetList, 'lapses' | 'lastFullNightAt'>> {
   const schedule = await db.schedule.findUnique({ where: { repositoryName } });
   const nights = await db.night.findMany({
     where: { repositoryName },

@@ -1,10 +1,11 @@
 import { groupBy } from '../../core/groups.ts';
-import { MOST_UNFIXED, standingsOf } from '../../core/history/standing.ts';
+import { MOST_UNFIXED, type Standing, standingsOf } from '../../core/history/standing.ts';
 import { runVerdict } from '../../core/planning/verdict.ts';
 import type { Condition, TargetList, TargetStatus } from '../../core/protocol/repository.ts';
 import { describeHealth } from '../history/health.ts';
 import { openWindow } from '../history/window.ts';
 import type { Lab } from '../lab.ts';
+import { lapsesOf } from '../nightly/lapses.ts';
 import { listRegressions } from '../regressions/views.ts';
 import type { Database } from '../store/database.ts';
 import type { CaseChange, Job } from '../store/generated/client.ts';
@@ -94,11 +95,11 @@ function brokenAfter(jobs: TargetJob[], changes: ChangesByJob, before?: Set<stri
   return broken;
 }
 
-/** Each target's latest run, with its health. */
+/** Each target's latest run, and what the overview says of it where it fares worst. */
 export async function listTargets(lab: Lab, repository: string): Promise<TargetList> {
-  const latest = await targetsOf(lab.db, repository);
-  const conditions = await conditionsOf(lab, repository, latest);
-  return { targets: latest.map((it) => ({ ...it, health: conditions.get(it.name) ?? 'away' })) };
+  const { standings, latest, owed } = await readStandings(lab, repository);
+  const targets = latest.map((it) => ({ ...it, health: gravest(standings, it.name) ?? 'away' }));
+  return { targets, ...owed };
 }
 
 export async function conditionOf(
@@ -106,23 +107,25 @@ export async function conditionOf(
   repository: string,
   target: string,
 ): Promise<Condition | undefined> {
-  const latest = await targetsOf(lab.db, repository);
-  return (await conditionsOf(lab, repository, latest, target)).get(target);
+  return gravest((await readStandings(lab, repository, target)).standings, target);
 }
 
-/** What the overview says of each target, on the kind of device where it fares worst. */
-async function conditionsOf(
+function gravest(standings: Standing[], target: string): Condition | undefined {
+  return standings.find((it) => it.target === target)?.status;
+}
+
+async function readStandings(
   lab: Lab,
   repository: string,
-  latest: TargetStatus[],
   target?: string,
-): Promise<Map<string, Condition>> {
+): Promise<{ standings: Standing[]; latest: TargetStatus[]; owed: Omit<TargetList, 'targets'> }> {
   const { db } = lab;
   const query = { repository, target, state: 'unfixed', limit: MOST_UNFIXED } as const;
-  const [health, { regressions: unfixed }] = await Promise.all([
-    openWindow(db, repository, NIGHTS_LOOKED_AT).then((window) => describeHealth(lab, window)),
+  const [health, latest, owed, { regressions: unfixed }] = await Promise.all([
+    openWindow(db, repository, NIGHTS_LOOKED_AT).then((window) => describeHealth(db, window)),
+    targetsOf(db, repository),
+    lapsesOf(lab, repository),
     listRegressions(db, 'all', query),
   ]);
-  const standings = standingsOf({ health, latest, unfixed });
-  return new Map(standings.toReversed().map((it) => [it.target, it.status]));
+  return { standings: standingsOf({ health, latest, unfixed, ...owed }), latest, owed };
 }

@@ -22,10 +22,10 @@ export function Standings({ repository, children }: StandingsProps): ReactNode {
     <Loaded query={ofNights}>
       {(health) => (
         <Loaded query={ofTargets}>
-          {({ targets: latest }) => (
+          {({ targets: latest, ...owed }) => (
             <Loaded query={ofRecords}>
               {({ regressions: unfixed }) =>
-                children(standingsOf({ health, latest, unfixed }), unfixed, health.nights)
+                children(standingsOf({ health, latest, unfixed, ...owed }), unfixed, health.nights)
               }
             </Loaded>
           )}

@@ -11,7 +11,7 @@ function standingAfter(results, { suite = 'ops', unfixed = [], latest = [] } = {
   const last = { ...nights[results.findLastIndex(Boolean)], reason: 'Its reason.' };
   const tracks = [{ target: 'rtx', lineage: 'RTX', suite, health, latest: last }];
   const [{ status, href }] = standingsOf({
-    health: { nights, tracks, lapses: [] },
+    health: { nights, tracks },
     unfixed,
     latest,
   });

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
+import { describeResuming } from '../../core/health/resuming.ts';
 import { requireLab } from '../client/environment.ts';
 import { findDevices, nameOf } from '../client/find-devices.ts';
 
 const EXAMPLES = `
-It ends a drain or a quarantine. A device that then fails its check is quarantined again.
+It ends a drain. A quarantined device is tried at once, and is back when it passes what it failed.
 
 Examples:
   vklab resume rack-3        every device of that agent
@@ -20,7 +21,7 @@ export function define(command: Command): void {
         const { id, drain, fitness } = found.device;
         if (drain || fitness.quarantine) {
           await lab.resume(found.agent.id, id);
-          console.log(`Resumed ${nameOf(found)}.`);
+          console.log(`Resumed ${nameOf(found)}. ${describeResuming(fitness)}`);
         } else console.log(`${nameOf(found)} is neither drained nor quarantined.`);
       }
     });

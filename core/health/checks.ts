@@ -38,7 +38,9 @@ export function dueCheck(
     return cause && { cause, recovery: null };
   }
   // A reboot or a new driver may have cured it, so it is looked at before anything harsher is done.
-  if (chart.checkedIn !== setting) return { cause: 'joined', recovery: null };
+  if (chart.checkedIn !== setting) {
+    return { cause: chart.troubled ? 'trouble' : 'joined', recovery: null };
+  }
   if (chart.dueAt > now) return null;
   return { cause: 'quarantine', recovery: recoveryFor(chart.tries, abilities) };
 }

@@ -22,7 +22,7 @@ export type Question = z.infer<typeof questionSchema>;
 export type Answer = { agrees: true } | { agrees: false; unseen: string[] } | null;
 
 /** A few cases of each failure show it. If the peer sees none of them, it runs all the others too. */
-const WITNESSES = { each: 3, most: 24 };
+export const WITNESSES = { each: 3, most: 24 };
 
 /** The accepted chance that a peer misses a failure which comes and goes. */
 const MISS = 0.01;
@@ -32,11 +32,8 @@ export function questionOn(spec: JobSpec, result: JobResult, shared: string[]): 
   // No device had a part in a failed build, and no peer must run what takes a machine down.
   if (result.device === null || blamingSkips(spec, result).length > 0) return null;
   if (result.verdict !== 'regression') return onPreExisting(spec, result, new Set(shared));
-  const whole: Question = { about: 'regression', cases: [], spec };
-  if (spec.suite !== 'timing') {
-    // One slice alone never passes, so it could not clear the change.
-    return onBlamedCases(spec, result) ?? { ...whole, spec: withPolicy(spec, { slices: 1 }) };
-  }
+  const whole: Question = { about: 'regression', cases: [], spec: unsliced(spec) };
+  if (spec.suite !== 'timing') return onBlamedCases(spec, result) ?? whole;
   const cases = result.timings
     .filter(({ result: pace, problem }) => pace === 'slower' || problem?.sides.join() === 'head')
     .map(({ name }) => name);
@@ -46,7 +43,15 @@ export function questionOn(spec: JobSpec, result: JobResult, shared: string[]): 
   return { ...whole, cases, spec: withPolicy(narrow, { budgetSeconds }) };
 }
 
-function withPolicy<Spec extends JobSpec>(spec: Spec, changes: Partial<Spec['policy']>): Spec {
+/** One slice alone never passes, so it could not clear a change or a device. */
+export function unsliced(spec: JobSpec): JobSpec {
+  return spec.suite === 'timing' ? spec : withPolicy(spec, { slices: 1 });
+}
+
+export function withPolicy<Spec extends JobSpec>(
+  spec: Spec,
+  changes: Partial<Spec['policy']>,
+): Spec {
   return { ...spec, policy: { ...spec.policy, ...changes } };
 }
 
@@ -118,15 +123,4 @@ function soundCases({ spec }: Question, { timings }: JobResult, evidence: Eviden
         )
       : timings.filter(({ result }) => result === 'same' || result === 'faster');
   return new Set(sound.map(({ name }) => name));
-}
-
-/** What the first device must do as well as its peer did, before it leaves a quarantine. */
-export function retrialOf(question: Question, unseen: string[]): Question {
-  if (question.about === 'regression') return question;
-  const cases = unseen.slice(0, WITNESSES.most);
-  return { ...question, cases, spec: withPolicy(question.spec, { cases }) };
-}
-
-export function passesRetrial(question: Question, answer: Answer): boolean {
-  return answer?.agrees === false && answer.unseen.length === question.cases.length;
 }

@@ -6,7 +6,7 @@ import { classSkipSchema, FIT, fitnessSchema } from './health.ts';
 import { progressSchema } from './lease.ts';
 import { untrustedWorkSchema } from './trust.ts';
 
-/** POST /api/agents/:id/devices/:device/drain. POST …/resume ends it, and any quarantine. */
+/** POST /api/agents/:id/devices/:device/drain. POST …/resume ends it. */
 export const drainRequestSchema = z.object({ reason: z.string().trim().max(256).default('') });
 
 /** A drained device finishes its task and gets no other. */

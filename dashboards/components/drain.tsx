@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { describeResuming } from '../../core/health/resuming.ts';
 import type { FleetDevice } from '../../core/protocol/fleet.ts';
 import { path, post } from '../api/request.ts';
 import { Action } from './action.tsx';
@@ -12,11 +13,11 @@ export function DrainAction({ it, quiet }: { it: FleetDevice; quiet?: boolean })
       label="Resume"
       icon="repeat"
       right="operate"
-      question="Give this device tasks again?"
+      question={it.fitness.quarantine ? 'Try this device now?' : 'Give this device tasks again?'}
       perform={() => post(`${device}/resume`)}
       quiet={quiet}
     >
-      {nameOfDevice(it)} takes work from the queue again, unless it fails its check.
+      {nameOfDevice(it)}: {describeResuming(it.fitness)}
     </Action>
   ) : (
     <Action

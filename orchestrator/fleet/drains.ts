@@ -4,9 +4,8 @@ import { agentProfileSchema } from '../../core/protocol/lease.ts';
 import type { Lab } from '../lab.ts';
 import { hint } from '../live/hints.ts';
 import { notFound } from '../refusal.ts';
-import type { Transaction } from '../store/database.ts';
 import { lockAgent } from '../store/transaction-locks.ts';
-import { callForCheck, release } from './health/charts.ts';
+import { tryAtOnce } from './health/charts.ts';
 
 /** Drains a device, or with null resumes it. Gives the words by which people know the device. */
 export async function setDrain(
@@ -24,16 +23,11 @@ export async function setDrain(
     if (!device) throw notFound('device', key.deviceId);
     await tx.drain.deleteMany({ where: key });
     if (drain) await tx.drain.create({ data: { ...key, ...drain } });
-    else await resume(tx, key);
+    // Whoever took it out may have changed it, and only a retrial can tell that it is mended.
+    else await tryAtOnce(tx, key);
     await hint(tx, { topic: 'fleet' });
     return `${device.name} of ${agent.name}`;
   });
   lab.send('dispatch');
   return words;
-}
-
-/** Whoever took it out may have changed it, so it is checked before its next task. */
-async function resume(tx: Transaction, key: DeviceKey): Promise<void> {
-  await release(tx, key);
-  await callForCheck(tx, key);
 }

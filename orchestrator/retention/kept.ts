@@ -6,7 +6,22 @@ import type { Database } from '../store/database.ts';
 export async function keptRuns(db: Database): Promise<string[]> {
   // News comes first. It turns into a regression, and so can't slip between the two queries.
   const byHistory = await runsKeptByHistory(db);
-  return [...byHistory, ...(await runsKeptByRegressions(db)), ...(await runsKeptByGithub(db))];
+  return [
+    ...byHistory,
+    ...(await runsKeptByRegressions(db)),
+    ...(await runsKeptByGithub(db)),
+    ...(await runsKeptByQuarantines(db)),
+  ];
+}
+
+/** Those that a quarantined device has to repeat. Without them a check would let it back in. */
+async function runsKeptByQuarantines(db: Database): Promise<string[]> {
+  const agent = { charts: { some: { quarantinedAt: { not: null } } } };
+  const jobs = await db.job.findMany({
+    where: { strikes: { some: { agent } } },
+    select: { runId: true },
+  });
+  return jobs.map(({ runId }) => runId);
 }
 
 /** Each track's last night, which its next is compared with, and those whose news is waiting. */

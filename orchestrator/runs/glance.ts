@@ -1,6 +1,7 @@
 import { jobSpecSchema } from '../../core/protocol/job.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import { hasPeer } from '../fleet/health/opinions.ts';
+import { wasOverruled } from '../fleet/health/strikes.ts';
 import type { Lab } from '../lab.ts';
 import { type Database, databaseTime, later } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
@@ -51,6 +52,7 @@ export async function glanceAt({ db }: Lab, id: string): Promise<void> {
   const { result } = judgeJob(spec, await loadEvidence(db, id));
   // Where a peer can be asked, a red waits for its answer.
   if (result.verdict !== 'regression' || (await hasPeer(db, attempt))) return;
+  if (await wasOverruled(db, attempt)) return;
   const earlyResult = storable({ ...result, changes: [] });
   await db.attempt.update({ where: { id }, data: { earlyResult } });
 }

@@ -4,7 +4,7 @@ import type { Agent } from '../../core/protocol/fleet.ts';
 import { checkSchema } from '../../core/protocol/health.ts';
 import { type Reach, reaches } from '../access/rights.ts';
 import { describeAgent, enrolledAgents } from '../fleet/agents.ts';
-import { standingStrikes } from '../fleet/health/quarantine.ts';
+import { standingStrikes } from '../fleet/health/strikes.ts';
 import { type Database, databaseTime } from '../store/database.ts';
 
 /** Every agent, with its devices' strikes and checks, latest first. */

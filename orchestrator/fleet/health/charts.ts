@@ -54,6 +54,13 @@ export async function callForCheck(tx: Transaction, device: DeviceKey): Promise<
     await wake(tx, device.agentId);
 }
 
+/** As `callForCheck`, and a quarantined device is tried without waiting for its rest to end. */
+export async function tryAtOnce(tx: Transaction, device: DeviceKey): Promise<void> {
+  const where = { ...keyOf(device), quarantinedAt: { not: null } };
+  await tx.chart.updateMany({ where, data: { checkedIn: null } });
+  await callForCheck(tx, device);
+}
+
 /** Ends a quarantine, if there is one, and forgets the strikes that led to it. */
 export async function release(tx: Transaction, device: DeviceKey): Promise<void> {
   const { count } = await tx.chart.updateMany({

@@ -3,9 +3,9 @@ import {
   type Question,
   questionOn,
   questionSchema,
-  retrialOf,
 } from '../../../core/health/opinions.ts';
 import { placeOf } from '../../../core/health/placement.ts';
+import { retrialOfCases } from '../../../core/health/retrials.ts';
 import type { Evidence } from '../../../core/protocol/evidence.ts';
 import type { JobSpec } from '../../../core/protocol/job.ts';
 import type { JobResult } from '../../../core/protocol/result.ts';
@@ -27,7 +27,12 @@ import {
   setInquiry,
 } from './inquiries.ts';
 import { WITHDRAWN } from './quarantine.ts';
-import { strike, strikeForFaults } from './strikes.ts';
+import { strike, strikeForFaults, wasOverruled } from './strikes.ts';
+
+const CONFIRMED = 'A second device of this class';
+
+const UNCONFIRMED =
+  'It showed a regression that no peer confirmed, and has lately failed cases that a peer passed.';
 
 /** Whether a healthy device other than the attempt's is connected, and could take its task. */
 export async function hasPeer(tx: Transaction, attempt: Attempt): Promise<boolean> {
@@ -55,6 +60,15 @@ export async function vouchFor(
       return false;
     }
   }
+  const isLoneRed =
+    result.verdict === 'regression' &&
+    !attempt.secondOpinion?.startsWith(CONFIRMED) &&
+    questionOn(spec, result, []) !== null;
+  if (isLoneRed && (await wasOverruled(tx, attempt))) {
+    await avoid(tx, attempt);
+    await overrule(tx, attempt, UNCONFIRMED);
+    return false;
+  }
   await strikeForFaults(tx, attempt);
   return true;
 }
@@ -74,7 +88,8 @@ export async function hearOpinion(
 ): Promise<void> {
   const question = questionSchema.parse(content);
   const { result, labFault } = judgeJob(question.spec, evidence);
-  const answer = labFault ? null : answerTo(question, result, evidence);
+  const isVoid = labFault || (await isQuarantined(tx, peer));
+  const answer = isVoid ? null : answerTo(question, result, evidence);
   const name = await nameOfAgent(tx, peer);
   const reason = `It was asked for a second opinion. ${result.reason}`;
   await tx.attempt.update({ where: { id: peer.id }, data: { reason } });
@@ -85,11 +100,11 @@ export async function hearOpinion(
   } else if (answer.agrees) {
     if (question.about === 'pre-existing') await rememberShared(tx, taskId, question.cases);
     const what = question.about === 'regression' ? 'the regression' : 'the pre-existing failures';
-    await letStand(tx, taskId, `A second device of this class, on ${name}, shows ${what} too.`);
+    await letStand(tx, taskId, `${CONFIRMED}, on ${name}, shows ${what} too.`);
   } else {
     const first = await firstAttemptOf(tx, taskId);
     const dissent = describeDissent(question, answer.unseen, name);
-    await strike(tx, first, dissent, retrialOf(question, answer.unseen));
+    await strike(tx, first, dissent, retrialOfCases(question, answer.unseen));
     await overrule(tx, first, dissent);
   }
 }

@@ -1,17 +1,17 @@
 import { classOf } from '../../../core/devices/classes.ts';
 import { restSeconds } from '../../../core/health/checks.ts';
 import { type DeviceKey, placeOf } from '../../../core/health/placement.ts';
-import { deservesQuarantine, STRIKE_DAYS } from '../../../core/health/strikes.ts';
+import { deservesQuarantine } from '../../../core/health/strikes.ts';
 import { count } from '../../../core/words.ts';
 import type { Lab } from '../../lab.ts';
 import { endAttempt } from '../../leases/attempts.ts';
 import type { Claim } from '../../leases/holding.ts';
 import { hint } from '../../live/hints.ts';
 import { databaseTime, later, type Transaction } from '../../store/database.ts';
-import type { Prisma } from '../../store/generated/client.ts';
 import { lockAgent } from '../../store/transaction-locks.ts';
 import { enrolledAgents } from '../agents.ts';
 import { isQuarantined, keyOf } from './charts.ts';
+import { standingStrikes } from './strikes.ts';
 
 export const WITHDRAWN = 'The device was quarantined.';
 
@@ -48,10 +48,6 @@ export async function withdrawIfSpared({ db }: Lab, { agentId, leaseId }: Claim)
       await endAttempt(tx, leaseId, 'withdrawn', WITHDRAWN);
     }
   });
-}
-
-export function standingStrikes(now: Date): Prisma.StrikeWhereInput {
-  return { at: { gt: later(now, -STRIKE_DAYS * 86_400) } };
 }
 
 /**

@@ -1,18 +1,34 @@
+import * as z from 'zod';
 import { configSchema } from '../../../core/config/config.ts';
 import { classOf } from '../../../core/devices/classes.ts';
-import { answerTo, passesRetrial, questionSchema } from '../../../core/health/opinions.ts';
 import { type DeviceKey, placeOf } from '../../../core/health/placement.ts';
+import { passesRetrial, retrialOfJob, retrialSchema } from '../../../core/health/retrials.ts';
 import type { Evidence } from '../../../core/protocol/evidence.ts';
+import { jobSpecSchema } from '../../../core/protocol/job.ts';
 import { agentProfileSchema } from '../../../core/protocol/lease.ts';
 import { runRequestSchema } from '../../../core/protocol/run.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
 import type { Lab } from '../../lab.ts';
+import { hint } from '../../live/hints.ts';
 import { finishTask } from '../../runs/slices.ts';
 import { submitRun } from '../../runs/submit.ts';
 import type { Transaction } from '../../store/database.ts';
-import { type Attempt, type Inquiry, Prisma } from '../../store/generated/client.ts';
-import { release } from './charts.ts';
+import type { Attempt, Inquiry, Prisma } from '../../store/generated/client.ts';
+import { keyOf, release, tryAtOnce } from './charts.ts';
 import { OPEN } from './inquiries.ts';
+import { standingStrikes } from './strikes.ts';
+
+/** A retrial's inquiry holds this beside the retrial. */
+const subjectSchema = z.object({ strikeId: z.string().optional() });
+
+/** The strikes that stood when a device was quarantined. Waiting does not end them. */
+async function strikesToAnswer(
+  tx: Transaction,
+  device: DeviceKey,
+): Promise<Prisma.StrikeWhereInput> {
+  const chart = await tx.chart.findFirst({ where: keyOf(device) });
+  return { ...keyOf(device), ...standingStrikes(chart?.quarantinedAt ?? new Date()) };
+}
 
 export async function awaitsRetrial(tx: Transaction, device: DeviceKey): Promise<boolean> {
   const task = { ...OPEN.task, only: placeOf(device) };
@@ -20,26 +36,30 @@ export async function awaitsRetrial(tx: Transaction, device: DeviceKey): Promise
 }
 
 /**
- * Has a quarantined device run what it last failed and a peer passed, as a run of its own. The
- * check alone would let it back in to fail those cases again. False if there is no such thing.
+ * Has a quarantined device repeat what gave it its latest strike, as a run of its own. The check
+ * alone would let it back in to fail the same again. False if it has no strike.
  */
 export async function startRetrial(lab: Lab, device: DeviceKey): Promise<boolean> {
   if (await awaitsRetrial(lab.db, device)) return true;
   const strike = await lab.db.strike.findFirst({
-    where: { ...device, retrial: { not: Prisma.DbNull } },
+    where: await strikesToAnswer(lab.db, device),
     orderBy: { id: 'desc' },
     include: { agent: true, job: { omit: { result: true }, include: { run: true } } },
   });
   if (!strike) return false;
   const { agent, job } = strike;
-  const question = questionSchema.parse(strike.retrial);
-  const { spec } = question;
+  const retrial = strike.retrial
+    ? retrialSchema.parse(strike.retrial)
+    : retrialOfJob(jobSpecSchema.parse(job.spec), job.verdict);
+  const { spec } = retrial;
   const { target, suite, lineage, twin, run: parent } = job;
   // A new driver may be what cured it, and has given it another class.
   const { host, devices } = agentProfileSchema.parse(agent.profile);
   const own = devices.find(({ id }) => id === device.deviceId);
   const columns = { target, suite, lineage, twin, class: own ? classOf(own, host) : job.class };
-  const inquiry = { create: { kind: 'retrial' as const, content: question } };
+  const inquiry = {
+    create: { kind: 'retrial' as const, content: { ...retrial, strikeId: strike.id } },
+  };
   const tasks = { create: { only: placeOf(device), inquiry } };
   const request = runRequestSchema.parse({
     repository: parent.repositoryName,
@@ -65,8 +85,13 @@ export async function judgeRetrial(
   attempt: Attempt,
   evidence: Evidence[],
 ): Promise<void> {
-  const question = questionSchema.parse(content);
-  const { result } = judgeJob(question.spec, evidence);
-  await finishTask(tx, taskId, { result, evidence, learnt: {} });
-  if (passesRetrial(question, answerTo(question, result, evidence))) await release(tx, attempt);
+  const retrial = retrialSchema.parse(content);
+  const judgement = judgeJob(retrial.spec, evidence);
+  await finishTask(tx, taskId, { result: judgement.result, evidence, learnt: {} });
+  if (!passesRetrial(retrial, judgement, evidence)) return;
+  const { strikeId } = subjectSchema.parse(content);
+  if (strikeId) await tx.strike.deleteMany({ where: { id: strikeId } });
+  await hint(tx, { topic: 'fleet' });
+  const left = await tx.strike.count({ where: await strikesToAnswer(tx, attempt) });
+  await (left > 0 ? tryAtOnce : release)(tx, attempt);
 }

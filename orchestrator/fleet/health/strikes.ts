@@ -1,10 +1,10 @@
 import type { Question } from '../../../core/health/opinions.ts';
 import { placeOf } from '../../../core/health/placement.ts';
-import { showsLostDevice } from '../../../core/health/strikes.ts';
+import { STRIKE_DAYS, showsLostDevice } from '../../../core/health/strikes.ts';
 import type { Evidence } from '../../../core/protocol/evidence.ts';
 import { sideSchema } from '../../../core/protocol/job.ts';
-import type { Transaction } from '../../store/database.ts';
-import type { Attempt } from '../../store/generated/client.ts';
+import { databaseTime, later, type Transaction } from '../../store/database.ts';
+import { type Attempt, Prisma } from '../../store/generated/client.ts';
 import { storable } from '../../store/storable.ts';
 import { callForCheck, keyOf } from './charts.ts';
 import { jobOfTask } from './inquiries.ts';
@@ -22,6 +22,17 @@ export async function strike(
   await tx.strike.create({
     data: { ...keyOf(attempt), jobId, tree, reason, retrial: retrial && storable(retrial) },
   });
+}
+
+export function standingStrikes(now: Date): Prisma.StrikeWhereInput {
+  return { at: { gt: later(now, -STRIKE_DAYS * 86_400) } };
+}
+
+/** Whether a peer has lately passed what this device failed, so that its word alone makes no red. */
+export async function wasOverruled(tx: Transaction, attempt: Attempt): Promise<boolean> {
+  const lately = standingStrikes(await databaseTime(tx));
+  const where = { ...keyOf(attempt), ...lately, retrial: { not: Prisma.DbNull } };
+  return (await tx.strike.count({ where })) > 0;
 }
 
 /** Looks at evidence as it arrives, since the agent asks for its next task before this is judged. */

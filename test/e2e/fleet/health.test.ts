@@ -89,6 +89,8 @@ test(`one faulty agent of three makes none of ${PULL_REQUESTS} clean pull reques
     /^Drained llvmpipe.* on left/,
   );
   expect(await output('devices', '--lab')).toMatch(/drained by/);
-  expect(await output('resume', 'faulty', 'llvm')).toMatch(/^Resumed llvmpipe.* on faulty/);
-  expect(await output('devices', '--lab')).not.toMatch(/quarantined/);
+  expect(await output('resume', 'faulty', 'llvm')).toMatch(
+    /^Resumed llvmpipe.* on faulty.*stays quarantined/,
+  );
+  expect(await output('devices', '--lab')).toMatch(/quarantined/);
 }, 900_000);

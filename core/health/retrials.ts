@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import type { Evidence } from '../protocol/evidence.ts';
+import { type JobSpec, jobSpecSchema } from '../protocol/job.ts';
+import type { JobResult } from '../protocol/result.ts';
+import {
+  answerTo,
+  type Question,
+  questionSchema,
+  unsliced,
+  WITNESSES,
+  withPolicy,
+} from './opinions.ts';
+import { showsLostDevice } from './strikes.ts';
+
+/** For a device that was lost in a job, or went down with its machine: it must get through it. */
+const wholeJobSchema = z.object({
+  about: z.literal('job'),
+  spec: jobSpecSchema,
+  /** The job is not known to pass on a sound device. */
+  mayRegress: z.boolean(),
+});
+
+/** What a quarantined device must pass to be rid of one strike. */
+export const retrialSchema = z.discriminatedUnion('about', [questionSchema, wholeJobSchema]);
+export type Retrial = z.infer<typeof retrialSchema>;
+
+/** The cases that the device must pass, as its peer did. */
+export function retrialOfCases(question: Question, unseen: string[]): Question {
+  if (question.about === 'regression') return question;
+  const cases = unseen.slice(0, WITNESSES.most);
+  return { ...question, cases, spec: withPolicy(question.spec, { cases }) };
+}
+
+export function retrialOfJob(spec: JobSpec, verdict: JobResult['verdict'] | null): Retrial {
+  return { about: 'job', spec: unsliced(spec), mayRegress: verdict !== 'pass' };
+}
+
+export function passesRetrial(
+  retrial: Retrial,
+  { result, labFault }: { result: JobResult; labFault: boolean },
+  evidence: Evidence[],
+): boolean {
+  if (labFault) return false;
+  if (retrial.about !== 'job') {
+    const answer = answerTo(retrial, result, evidence);
+    return answer?.agrees === false && answer.unseen.length === retrial.cases.length;
+  }
+  const gotThrough = result.device !== null && !evidence.some(showsLostDevice);
+  return gotThrough && (retrial.mayRegress || result.verdict !== 'regression');
+}

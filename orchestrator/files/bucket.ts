@@ -10,6 +10,9 @@ const SLOW_BYTES_PER_MS = 250;
 
 const BINARY = 'application/octet-stream';
 
+/** HTTP wants an ETag in `If-Match` as it came, in quotes. Ceph answers that with 412. */
+const ETAG_FORMS = [(etag: string) => etag, (etag: string) => etag.replaceAll('"', '')];
+
 /** An object that is small enough to hold, and what tells this version of it from the next. */
 export interface Version {
   bytes: Buffer;
@@ -21,6 +24,8 @@ export class Bucket {
   readonly #s3: S3mini;
   #outage: StoreOutage | null = null;
   #isProbing = false;
+  /** Once one has worked, it is the only one that is tried. */
+  #etagForms = ETAG_FORMS;
 
   constructor({ url, region, accessKey, secretKey }: BucketSettings, patienceMs = PATIENCE_MS) {
     const credentials = { accessKeyId: accessKey, secretAccessKey: secretKey };
@@ -46,10 +51,17 @@ export class Bucket {
   }
 
   /** False when the object is no longer the one that was read, and then nothing is written. */
-  replace(key: string, read: Version | null, bytes: Buffer): Promise<boolean> {
-    const condition: Record<string, string> = read
-      ? { 'if-match': read.etag }
-      : { 'if-none-match': '*' };
+  async replace(key: string, read: Version | null, bytes: Buffer): Promise<boolean> {
+    if (!read) return this.#putIf(key, bytes, { 'if-none-match': '*' });
+    for (const form of this.#etagForms) {
+      if (!(await this.#putIf(key, bytes, { 'if-match': form(read.etag) }))) continue;
+      this.#etagForms = [form];
+      return true;
+    }
+    return false;
+  }
+
+  #putIf(key: string, bytes: Buffer, condition: Record<string, string>): Promise<boolean> {
     return this.#ask((s3) =>
       s3
         .putObject(key, bytes, BINARY, undefined, condition)

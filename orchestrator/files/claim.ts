@@ -3,6 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import type { Database } from '../store/database.ts';
 import type { Bucket } from './bucket.ts';
 import { failAsCommand } from './bucket-errors.ts';
+import { checkConditionalWrites } from './conditional-writes.ts';
 
 // A bucket and a database that belong together hold the same mark. Without that, a replica with
 // other settings would split the lab's files, and two labs' retention would empty a shared bucket.
@@ -11,7 +12,7 @@ const MARK_KEY = 'vklab-lab';
 
 export const NEEDS_BUCKET = 'This lab keeps its files in a bucket. Set VKLAB_S3_URL and its keys.';
 
-/** Refuses a store that is not this lab's. A new lab takes a bucket that no other has. */
+/** Refuses a store that is not this lab's, or is unfit. A new lab takes a bucket that no other has. */
 export async function claimStore(db: Database, bucket: Bucket | null): Promise<void> {
   const claim = await db.bucketClaim.findFirst();
   if (!bucket) {
@@ -19,6 +20,7 @@ export async function claimStore(db: Database, bucket: Bucket | null): Promise<v
     throw new InputError(NEEDS_BUCKET);
   }
   const found = await markIn(bucket);
+  await checkConditionalWrites(bucket);
   // Read after the bucket, since a replica that starts beside this one marks the database first.
   if (found) return expectOwn(db, found);
   if (!(await db.run.findFirst({ select: { id: true } }))) return markAsOne(db, bucket);

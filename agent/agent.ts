@@ -45,7 +45,7 @@ export async function runAgent(settings: AgentSettings): Promise<never> {
 
 async function serve(settings: Agent, workload: Workload): Promise<never> {
   const { bench, url, logger, signal } = settings;
-  let devices = await firstDevices(bench, signal);
+  let devices = await firstDevices(settings);
   let pause = await checkGates(settings, null);
   const joined = await joinLab(settings, await offerOf(bench, { devices, pause, leases: [] }));
   const { connection } = joined;

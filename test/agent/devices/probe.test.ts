@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { describeEnvironment } from '../../../agent/devices/environment.ts';
 import { describeHost } from '../../../agent/devices/host.ts';
+import { firstDevices } from '../../../agent/devices/inventory.ts';
 import { ensureNative, findNative } from '../../../agent/devices/native-build.ts';
 import { pinDevice } from '../../../agent/devices/pin.ts';
 import { runProbe } from '../../../agent/devices/probe.ts';
@@ -70,6 +71,31 @@ describe('the probe', () => {
 
   test('is told from another program', async () => {
     await expect(runProbe(await script('echo hello'), transport)).rejects.toThrow(/did not print/);
+  });
+});
+
+describe('an agent', () => {
+  const warnings = [];
+  const logger = { warn: (fields) => warnings.push(fields) };
+  async function devicesWith(edit, env = {}) {
+    const edited = await script(`${probe} | sed '${edit}'`);
+    const bench = { probe: edited, transport: localTransport({ ...transport.env, ...env }) };
+    return firstDevices({ bench, logger, signal });
+  }
+  const TOO_OLD = '0,/"apiVersion": "[^"]*"/s//"apiVersion": "1.1.128"/';
+
+  test.each([
+    ['0,/"version": "[^"]*"/s//"version": "1.1.0"/', /loader is version 1\.1\.0.*needs 1\.2/],
+    [TOO_OLD, /llvmpipe.* has Vulkan 1\.1\.128.*needs 1\.2/],
+    ['s/"storageBuffer16BitAccess": true/"storageBuffer16BitAccess": false/', /16-bit storage/],
+  ])('does not join with less than ggml needs: %s', async (edit, cause) => {
+    await expect(devicesWith(edit)).rejects.toThrow(cause);
+  });
+
+  test('offers only those of its devices that ggml can use, and says so', async () => {
+    const twins = await onlyLavapipe(await scratchFolder(), 2);
+    expect(await devicesWith(TOO_OLD, twins)).toHaveLength(1);
+    expect(warnings).toEqual([{ reason: expect.stringContaining('1.1.128') }]);
   });
 });
 

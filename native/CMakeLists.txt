@@ -28,7 +28,8 @@ find_package(Vulkan REQUIRED)
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # The macros of windows.h would rename words in the other sources.
-set_source_files_properties(probe/windows/keeper.cpp layer/platform/windows.cpp
+set(windows_probe_sources probe/windows/integrity.cpp probe/windows/keeper.cpp)
+set_source_files_properties(${windows_probe_sources} layer/platform/windows.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS WIN32_LEAN_AND_MEAN)
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 file(GLOB shared_sources CONFIGURE_DEPENDS gpu/*.cpp json/*.cpp)
@@ -37,7 +38,7 @@ file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.cpp)
 add_executable(vklab-probe ${shared_sources} ${probe_sources})
 target_link_libraries(vklab-probe PRIVATE Vulkan::Vulkan)
 if(WIN32)
-    target_sources(vklab-probe PRIVATE probe/windows/keeper.cpp)
+    target_sources(vklab-probe PRIVATE ${windows_probe_sources})
 endif()
 
 find_path(SPIRV_INCLUDE_DIR spirv.h HINTS ${Vulkan_INCLUDE_DIRS}

@@ -3,6 +3,7 @@
 
 #include "probe/check.h"
 #include "probe/identity.h"
+#include "probe/windows/integrity.h"
 #include "probe/windows/keeper.h"
 #include "json/json.h"
 
@@ -146,6 +147,7 @@ static void writeDevice(Json& json, const Gpu& gpu, size_t index, const std::str
 
 int main(int argc, char** argv) {
 #ifdef _WIN32
+    if (!dropElevation()) return 127;
     if (argc > 2 && std::string(argv[1]) == "--keep") return keepProgram();
 #endif
     uint32_t version = VK_API_VERSION_1_0;

@@ -1,6 +1,6 @@
 /** A request that is turned down with another status than an InputError's 400. */
 export class Refusal extends Error {
-  readonly statusCode: 401 | 403 | 404 | 409 | 410 | 412 | 413 | 415 | 429 | 503 | 507;
+  readonly statusCode: 401 | 403 | 404 | 409 | 410 | 412 | 413 | 415 | 422 | 429 | 503 | 507;
 
   constructor(statusCode: Refusal['statusCode'], message: string) {
     super(message);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -30,8 +30,23 @@ export async function savedToken(folder: string, lab: Invitation): Promise<strin
 export async function saveToken(folder: string, lab: Invitation, token: string): Promise<void> {
   const others = (await readCredentials(folder)).filter((saved) => !isFor(saved, lab));
   const credential = { url: lab.url, joinTokenHash: hashOf(lab.joinToken), token };
-  const file = credentialsFile(folder);
-  const text = JSON.stringify([credential, ...others], null, 2);
+  await writeSecret(credentialsFile(folder), JSON.stringify([credential, ...others], null, 2));
+}
+
+/**
+ * What the agent enrols with: its last token, by which the lab knows what became of it, or a secret
+ * that outlasts a restart. A reply that was lost then costs no invite, and makes no second agent.
+ */
+export async function enrolmentKey(folder: string, lab: Invitation): Promise<string> {
+  const token = await savedToken(folder, lab);
+  if (token) return token;
+  const file = join(folder, 'enrolment-key');
+  if (!existsSync(file)) await writeSecret(file, randomUUID());
+  // No two labs are shown the same.
+  return hashOf(`${await readFile(file, 'utf8')} ${lab.joinToken}`);
+}
+
+async function writeSecret(file: string, text: string): Promise<void> {
   await writeFile(`${file}.new`, text, { mode: 0o600, flush: true });
   await rename(`${file}.new`, file);
 }

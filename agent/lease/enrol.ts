@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
 import { InputError } from '../../core/errors.ts';
 import { enrolReplySchema, type PollReply } from '../../core/protocol/lease.ts';
+import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { asJson, type Connection, callPatiently, Refusal } from './connection.ts';
-import { type Invitation, savedToken, saveToken } from './credentials.ts';
+import { enrolmentKey, type Invitation, savedToken, saveToken } from './credentials.ts';
 import type { Offer } from './offer.ts';
 import { poll } from './poll.ts';
 
@@ -31,7 +32,7 @@ export async function joinLab(
     } catch (error) {
       const isUnknown = error instanceof Refusal && error.status === 401;
       if (!isUnknown || !joinToken) throw explainRefusal(error);
-      logger.warn({ url }, 'the lab does not know the saved credential');
+      logger.warn({ url }, 'the lab does not accept the saved credential');
     }
   }
   return { connection: { url, token: await enrol(joining, offer), version, logger }, reply: null };
@@ -42,8 +43,8 @@ export function explainRefusal(error: unknown): unknown {
   if (!(error instanceof Refusal)) return error;
   if (error.status !== 401) return new InputError(error.message);
   return new InputError(
-    "The lab has revoked this agent's credential, or never knew it. " +
-      'To enrol again, start the agent with a join token in VKLAB_JOIN_TOKEN.',
+    `${AGENT_REVOKED}, or never knew it. ` +
+      'To enrol again, start the agent with the token of a new invite in VKLAB_JOIN_TOKEN.',
   );
 }
 
@@ -56,7 +57,7 @@ async function enrol(joining: Joining, { profile }: Offer): Promise<string> {
     {
       method: 'POST',
       path: 'agents',
-      body: { ...profile, name, version },
+      body: { ...profile, name, version, key: await enrolmentKey(folder, joining) },
       read: asJson(enrolReplySchema),
       signal,
     },

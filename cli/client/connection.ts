@@ -1,6 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import type * as z from 'zod';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
+import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/idempotency.ts';
 import { problemSchema } from '../../core/protocol/problem.ts';
 
 export interface LabAddress {
@@ -14,10 +16,36 @@ export interface Call {
   method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   body?: { type: string; content: string | Blob };
   signal?: AbortSignal | undefined;
+  idempotencyKey?: string;
 }
 
 /** The lab did not answer, or failed to. The same call may succeed later. */
 export class UnreachableError extends LabError {}
+
+/** The call broke off, or met a lab or a proxy that was unavailable for the moment. */
+class InterruptedError extends UnreachableError {}
+
+const UNAVAILABLE = [502, 503, 504];
+
+/** About eight seconds in all, in which a lab can restart. */
+const BACK_OFF = { retries: 5, minTimeout: 250 };
+
+/**
+ * Makes a call again when it was interrupted, with one key for all tries, so that the lab does it
+ * once. A lab that was not there at the first try is not waited for.
+ */
+export function withRetries<T>(
+  attempt: (idempotencyKey: string) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const key = newIdempotencyKey();
+  return pRetry(() => attempt(key), {
+    ...BACK_OFF,
+    signal,
+    shouldRetry: ({ error, attemptNumber }) =>
+      error instanceof (attemptNumber === 1 ? InterruptedError : UnreachableError),
+  });
+}
 
 export function json(value: unknown): Call['body'] {
   return { type: 'application/json', content: JSON.stringify(value) };
@@ -39,10 +67,12 @@ export async function call(lab: LabAddress, path: string, options: Call = {}): P
   }
 }
 
-function send(lab: LabAddress, path: string, { method, body, signal }: Call): Promise<Response> {
+function send(lab: LabAddress, path: string, options: Call): Promise<Response> {
+  const { method, body, signal, idempotencyKey } = options;
   const headers = {
     authorization: `Bearer ${lab.token}`,
     ...(body && { 'content-type': body.type }),
+    ...(idempotencyKey && { [IDEMPOTENCY_HEADER]: idempotencyKey }),
   };
   return fetch(`${lab.url}/api/${path}`, { method, headers, body: body?.content, signal }).catch(
     (error: unknown) => unreachable(lab, error, signal),
@@ -69,7 +99,10 @@ function unreachable(lab: LabAddress, error: unknown, signal: AbortSignal | unde
   // fetch says only "fetch failed", and keeps the reason in the cause.
   const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
   const reason = cause?.code ?? messageOf(cause ?? error);
-  throw new UnreachableError(`Cannot reach the lab at ${lab.url} (${reason}).`);
+  const Failure = ['ECONNREFUSED', 'ENOTFOUND'].includes(reason)
+    ? UnreachableError
+    : InterruptedError;
+  throw new Failure(`Cannot reach the lab at ${lab.url} (${reason}).`);
 }
 
 async function refusal(lab: LabAddress, response: Response): Promise<Error> {
@@ -78,6 +111,7 @@ async function refusal(lab: LabAddress, response: Response): Promise<Error> {
   const message = problem.data?.message ?? `${lab.url} answered with HTTP status ${status}.`;
   if (status === 401 || status === 403)
     return new InputError(`${message} Check ${lab.tokenSource}.`);
+  if (UNAVAILABLE.includes(status)) return new InterruptedError(message);
   if (status >= 500 || status === 429) return new UnreachableError(message);
   return new InputError(message);
 }

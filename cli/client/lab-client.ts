@@ -1,5 +1,6 @@
 import { createWriteStream, openAsBlob } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import type * as z from 'zod';
 import { type AgentFile, agentFileSchema } from '../../core/protocol/agent-file.ts';
 import {
   type Bisection,
@@ -41,7 +42,7 @@ import {
   type TokenRequest,
   tokenListSchema,
 } from '../../core/protocol/token.ts';
-import { call, callForJson, json, type LabAddress } from './connection.ts';
+import { call, callForJson, json, type LabAddress, withRetries } from './connection.ts';
 
 /** A lab's API, as a person with a token uses it. */
 export class LabClient {
@@ -56,7 +57,7 @@ export class LabClient {
   }
 
   submitRun(request: RunRequest): Promise<Run> {
-    return callForJson(this.#lab, 'runs', runSchema, { method: 'POST', body: json(request) });
+    return this.#create('runs', runSchema, request);
   }
 
   run(id: string, signal?: AbortSignal): Promise<Run> {
@@ -89,13 +90,19 @@ export class LabClient {
 
   async knownTrees(repository: string, signal?: AbortSignal): Promise<string[]> {
     const path = route`repositories/${repository}/trees`;
-    const { trees } = await callForJson(this.#lab, path, knownTreesSchema, { signal });
+    const { trees } = await withRetries(
+      () => callForJson(this.#lab, path, knownTreesSchema, { signal }),
+      signal,
+    );
     return trees;
   }
 
   async knownCommits(repository: string, signal?: AbortSignal): Promise<string[]> {
     const path = route`repositories/${repository}/commits`;
-    const { commits } = await callForJson(this.#lab, path, knownCommitsSchema, { signal });
+    const { commits } = await withRetries(
+      () => callForJson(this.#lab, path, knownCommitsSchema, { signal }),
+      signal,
+    );
     return commits;
   }
 
@@ -115,19 +122,13 @@ export class LabClient {
 
   startNight(repository: string, request: NightRequest): Promise<StartedNight> {
     const path = route`repositories/${repository}/nights`;
-    return callForJson(this.#lab, path, startedNightSchema, {
-      method: 'POST',
-      body: json(request),
-    });
+    return this.#create(path, startedNightSchema, request);
   }
 
   async uploadPack(repository: string, packFile: string, signal?: AbortSignal): Promise<void> {
     const body = { type: PACK_TYPE, content: await openAsBlob(packFile) };
-    await call(this.#lab, route`repositories/${repository}/packs`, {
-      method: 'POST',
-      body,
-      signal,
-    });
+    const path = route`repositories/${repository}/packs`;
+    await withRetries(() => call(this.#lab, path, { method: 'POST', body, signal }), signal);
   }
 
   findings(runId: string, signal?: AbortSignal): Promise<NightFindings> {
@@ -138,7 +139,7 @@ export class LabClient {
 
   startBisection(repository: string, request: BisectionRequest): Promise<Bisection> {
     const path = route`repositories/${repository}/bisections`;
-    return callForJson(this.#lab, path, bisectionSchema, { method: 'POST', body: json(request) });
+    return this.#create(path, bisectionSchema, request);
   }
 
   bisection(id: string, signal?: AbortSignal): Promise<Bisection> {
@@ -179,10 +180,6 @@ export class LabClient {
     await call(this.#lab, route`skips/${id}`, { method: 'DELETE' });
   }
 
-  async revokeAgent(id: string): Promise<void> {
-    await call(this.#lab, route`agents/${id}`, { method: 'DELETE' });
-  }
-
   async approveBuilder(agentId: string): Promise<void> {
     await call(this.#lab, route`agents/${agentId}/builder`, { method: 'PUT' });
   }
@@ -197,16 +194,16 @@ export class LabClient {
   }
 
   createToken(request: TokenRequest): Promise<CreatedToken> {
-    const body = json(request);
-    return callForJson(this.#lab, 'tokens', createdTokenSchema, { method: 'POST', body });
+    return this.#create('tokens', createdTokenSchema, request);
   }
 
   agentFile(): Promise<AgentFile> {
     return callForJson(this.#lab, 'agent-file', agentFileSchema);
   }
 
+  /** Those that no longer work too. */
   async tokens(): Promise<Token[]> {
-    const { tokens } = await callForJson(this.#lab, 'tokens', tokenListSchema);
+    const { tokens } = await callForJson(this.#lab, 'tokens?all=true', tokenListSchema);
     return tokens;
   }
 
@@ -225,6 +222,12 @@ export class LabClient {
 
   async revokeToken(id: string): Promise<void> {
     await call(this.#lab, route`tokens/${id}`, { method: 'DELETE' });
+  }
+
+  #create<T>(path: string, schema: z.ZodType<T>, request: unknown): Promise<T> {
+    return withRetries((idempotencyKey) =>
+      callForJson(this.#lab, path, schema, { method: 'POST', body: json(request), idempotencyKey }),
+    );
   }
 }
 

@@ -7,9 +7,11 @@ import {
   joinCommand,
 } from '../../core/join-command.ts';
 import { requireLab } from '../client/environment.ts';
+import { addJoinLimitOptions, type JoinLimitFlags, joinLimitsOf } from '../options/join-limits.ts';
 import { readLabUrl } from '../options/lab-address.ts';
+import { describeLimits } from '../output/tokens.ts';
 
-interface InviteOptions {
+interface InviteOptions extends JoinLimitFlags {
   os?: JoiningSystem;
   url?: string;
   update?: true;
@@ -17,18 +19,20 @@ interface InviteOptions {
 }
 
 const EXAMPLES = `
-Makes a join token called NAME, which "vklab token revoke NAME" ends. Works on the lab at VKLAB_URL,
-with an admin token in VKLAB_TOKEN, or else on the lab that serves from this machine's data folder.
+Makes a join token called NAME, which enrols one machine within a day. "vklab token revoke NAME"
+ends it sooner. Works on the lab at VKLAB_URL, with an admin token in VKLAB_TOKEN, or else on the
+lab that serves from this machine's data folder.
 
 Examples:
   vklab invite ana                  a command for each system
   vklab invite ana --os windows --url https://lab.example.org
+  vklab invite rack --uses 8 --hours 72
   vklab invite --update --os linux  for a machine that has joined before`;
 
 const SYSTEMS = Object.keys(JOINING_SYSTEMS) as JoiningSystem[];
 
 export function define(command: Command): void {
-  command
+  addJoinLimitOptions(command)
     .argument('[name]', 'who or what is invited')
     .addOption(new Option('--os <system>', "only this system's command").choices(SYSTEMS))
     .option('--url <url>', "the lab's address as that machine sees it")
@@ -46,7 +50,9 @@ async function invite(name: string | undefined, options: InviteOptions): Promise
   const lab = await requireLab(process.env);
   const url = given ?? addressForOthers(lab.url);
   const { sha256 } = await lab.agentFile();
-  const token = name && (await lab.createToken({ name, kind: 'join' })).token;
+  const limits = joinLimitsOf(options);
+  const created = name ? await lab.createToken({ name, kind: 'join', ...limits }) : null;
+  const token = created?.token;
   const commandFor = (system: JoiningSystem): string => joinCommand(system, { url, sha256, token });
   const systems = options.os ? [options.os] : SYSTEMS;
 
@@ -57,6 +63,7 @@ async function invite(name: string | undefined, options: InviteOptions): Promise
   console.error(
     'Paste this on the machine, as the user who will run the agent. It needs Node 20.19.',
   );
+  if (created) console.error(`It enrols ${describeLimits(created)}.`);
   if (!given && url !== lab.url) {
     console.error("Put this machine's name for LAB_HOST, and start the lab with --host 0.0.0.0.");
   }

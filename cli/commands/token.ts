@@ -1,8 +1,15 @@
 import { type Command, Option } from 'commander';
 import { InputError } from '../../core/errors.ts';
-import { type TokenRequest, tokenRequestSchema } from '../../core/protocol/token.ts';
+import {
+  isListed,
+  type Token,
+  type TokenRequest,
+  tokenRequestSchema,
+} from '../../core/protocol/token.ts';
 import { requireLab } from '../client/environment.ts';
+import { addJoinLimitOptions, type JoinLimitFlags, joinLimitsOf } from '../options/join-limits.ts';
 import { tableOf } from '../output/table.ts';
+import { describeLimits, describeRemainingAccess, isActive } from '../output/tokens.ts';
 
 const EXAMPLES = `
 Works on the lab at VKLAB_URL, with an admin token in VKLAB_TOKEN, or else on the lab that serves
@@ -10,7 +17,8 @@ from this machine's data folder.
 
 Examples:
   vklab token create ci                   a token that submits, cancels and reads runs
-  vklab token create rack-2 --kind join   a token that enrols agents
+  vklab token create rack-2 --kind join   a token that enrols one agent within a day
+  vklab token create rack --kind join --uses 8 --hours unlimited
   vklab token create mon --kind metrics   a token for Prometheus
   vklab token list
   vklab token revoke ci                   by name or id; an agent's name revokes that agent`;
@@ -20,8 +28,7 @@ export function define(command: Command): void {
     .choices(tokenRequestSchema.shape.kind.options)
     .default('submit');
   command.addHelpText('after', EXAMPLES);
-  command
-    .command('create')
+  addJoinLimitOptions(command.command('create'))
     .description('Make a token and print it, this once')
     .argument('<name>', 'who or what it is for')
     .addOption(kind)
@@ -29,7 +36,7 @@ export function define(command: Command): void {
     .action(create);
   command
     .command('list')
-    .description('List the tokens that work, those of agents included')
+    .description('List the tokens and invites, those of agents included')
     .option('--json', 'print JSON')
     .action(list);
   command
@@ -41,37 +48,47 @@ export function define(command: Command): void {
 
 async function create(
   name: string,
-  { kind, json }: { kind: TokenRequest['kind']; json?: boolean },
+  { kind, json, ...limits }: JoinLimitFlags & { kind: TokenRequest['kind']; json?: boolean },
 ): Promise<void> {
   const lab = await requireLab(process.env);
-  const created = await lab.createToken({ name, kind });
+  const created = await lab.createToken({ name, kind, ...joinLimitsOf(limits) });
+  if (kind === 'join') console.error(`It enrols ${describeLimits(created)}.`);
   console.log(json ? JSON.stringify(created, null, 2) : created.token);
 }
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   const lab = await requireLab(process.env);
-  const tokens = await lab.tokens();
-  const head = ['Name', 'Kind', 'Created', 'Id'];
-  const rows = tokens.map(({ name, kind, createdAt, id }) => [
-    name.replace(/\p{Cc}/gu, ' '),
-    kind,
-    createdAt.slice(0, 10),
-    id,
+  const tokens = (await lab.tokens()).filter(isListed);
+  const head = ['Name', 'Kind', 'Created', 'Id', 'Enrols'];
+  const rows = tokens.map((token) => [
+    token.name.replace(/\p{Cc}/gu, ' '),
+    token.kind,
+    token.createdAt.slice(0, 10),
+    token.id,
+    describeLimits(token),
   ]);
   console.log(json ? JSON.stringify({ tokens }, null, 2) : tableOf(head, rows));
 }
 
 async function revoke(wanted: string): Promise<void> {
   const lab = await requireLab(process.env);
-  const [token, ...others] = (await lab.tokens()).filter(
-    ({ id, name }) => id === wanted || name === wanted,
+  const token = findToken(await lab.tokens(), wanted);
+  await lab.revokeToken(token.id);
+  const remaining = describeRemainingAccess(token, await lab.tokens());
+  console.log([`Revoked ${wanted}.`, ...remaining].join('\n'));
+}
+
+/** An invite that is used up is found too, since its agent is what the person is after. */
+function findToken(tokens: Token[], wanted: string): Token {
+  const named = tokens.filter(
+    ({ id, name, agentId, state }) => state !== 'revoked' && [id, name, agentId].includes(wanted),
   );
-  if (token && others.length > 0) {
-    const ids = [token, ...others].map(({ id }) => id).join(', ');
-    throw new InputError(`Several tokens are called "${wanted}". Give one id: ${ids}.`);
-  }
-  if (token) await lab.revokeToken(token.id);
-  else if ((await lab.agents()).some(({ id }) => id === wanted)) await lab.revokeAgent(wanted);
-  else throw new InputError(`No token or agent is called "${wanted}". See "vklab token list".`);
-  console.log(`Revoked ${wanted}.`);
+  const active = named.filter(isActive);
+  const fitting = active.length > 0 ? active : named;
+  const [token, other] = fitting;
+  if (!token)
+    throw new InputError(`No token or agent is called "${wanted}". See "vklab token list".`);
+  if (!other) return token;
+  const ids = fitting.map(({ id }) => id).join(', ');
+  throw new InputError(`Several tokens are called "${wanted}". Give one id: ${ids}.`);
 }

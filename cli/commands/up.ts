@@ -13,11 +13,16 @@ Examples:
 
 export function define(command: Command): void {
   addListenOptions(command);
+  command.option('--enrol', "let this machine's agent in again after it was revoked");
   command.addHelpText('after', EXAMPLES).action(up);
 }
 
-async function up(flags: ListenFlags): Promise<void> {
-  const options = { ...settingsWith(flags, process.env), dataFolder: dataFolder(process.env) };
+async function up({ enrol, ...flags }: ListenFlags & { enrol?: true }): Promise<void> {
+  const options = {
+    ...settingsWith(flags, process.env),
+    dataFolder: dataFolder(process.env),
+    enrol,
+  };
   const signal = interruption();
   await lockFolder(options.dataFolder, 'lab');
   await withEmbeddedLab(options, signal, (lab) => lab.stayUp());

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, statSync } from 'node:fs';
 import pRetry from 'p-retry';
 import { LabError } from '../../core/errors.ts';
+import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { FolderTakenError, lockFolder } from '../folder-lock.ts';
 import { installation } from '../installation.ts';
 import { agentFolder } from '../machine/folders.ts';
@@ -28,6 +29,12 @@ export interface AgentLaunch {
   joinToken: string;
   dataFolder: string;
   logFile: string;
+}
+
+export class AgentRevokedError extends LabError {
+  constructor() {
+    super('This machine\'s agent is revoked. "vklab up --enrol" lets it in again.');
+  }
 }
 
 /** The agent of a lab that was just killed holds its folder until it has stopped its own work. */
@@ -105,6 +112,7 @@ export class AgentProcess {
     const { logFile } = this.#launch;
     const output = readFileSync(logFile).subarray(logStart).toString();
     const message = /^vklab: ([\s\S]+)/m.exec(output)?.[1]?.trim() ?? `${ending}.`;
-    this.#failure.abort(new LabError(`The lab's agent ended (see ${logFile}): ${message}`));
+    if (message.startsWith(AGENT_REVOKED)) this.#failure.abort(new AgentRevokedError());
+    else this.#failure.abort(new LabError(`The lab's agent ended (see ${logFile}): ${message}`));
   }
 }

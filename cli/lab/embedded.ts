@@ -1,14 +1,24 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { savedToken, saveToken } from '../../agent/lease/credentials.ts';
 import type { LabClient } from '../client/lab-client.ts';
+import { agentFolder } from '../machine/folders.ts';
 import { openOutput } from '../output/file.ts';
-import { AgentProcess, waitForLastAgent } from './agent-process.ts';
+import {
+  type AgentLaunch,
+  AgentProcess,
+  AgentRevokedError,
+  waitForLastAgent,
+} from './agent-process.ts';
 import { directionsTo } from './directions.ts';
 import { noteOwnedRun } from './owned-run.ts';
 import { type ServingOptions, untilAborted, withOrchestrator } from './serving.ts';
 import type { Venue } from './venue.ts';
 
-export type EmbeddingOptions = Omit<ServingOptions, 'logTo'>;
+export type EmbeddingOptions = Omit<ServingOptions, 'logTo'> & {
+  /** Lets the agent in again if it was revoked. */
+  enrol?: boolean;
+};
 
 export interface EmbeddedLab extends Venue {
   /** Says how to use the lab, and returns when the user stops it. */
@@ -30,15 +40,45 @@ export function withEmbeddedLab<T>(
   return withOrchestrator({ ...options, logTo }, async ({ url, joinToken, failure }, client) => {
     await waitForLastAgent(dataFolder, signal);
     const logFile = newLog(dataFolder, 'agent');
-    const agent = new AgentProcess({ url, joinToken, dataFolder, logFile });
+    const launch = { url, joinToken, dataFolder, logFile };
+    const starting = AbortSignal.any([signal, failure]);
+    let agent = new AgentProcess(launch);
     try {
       // Runs are planned from the enrolled devices, so none may come before the agent.
-      await agent.enrolled(AbortSignal.any([signal, failure]));
-      return await work(operate(options, client, [failure, agent.failure], signal));
+      await agent.enrolled(starting).catch(async (error: unknown) => {
+        if (!(error instanceof AgentRevokedError)) throw error;
+        if (!options.enrol) return;
+        const invite = await client.createToken({ kind: 'join', name: 'vklab up --enrol' });
+        agent = new AgentProcess({ ...launch, joinToken: invite.token });
+        await agent.enrolled(starting);
+        await keepCredential(launch);
+      });
+      // A lab that was started for one run has no other agent to do it.
+      const agentFailure = options.unlisted ? agent.failure : unlessRevoked(agent.failure);
+      agentFailure.throwIfAborted();
+      return await work(operate(options, client, [failure, agentFailure], signal));
     } finally {
       await agent.stop();
     }
   });
+}
+
+/** The next start may be on another port, and then finds the credential by the lab's join token. */
+async function keepCredential(launch: AgentLaunch): Promise<void> {
+  const folder = agentFolder({ VKLAB_DATA_DIR: launch.dataFolder });
+  const token = await savedToken(folder, launch);
+  if (token) await saveToken(folder, launch, token);
+}
+
+/** Aborts when the agent fails. One that was revoked is only told of, as the lab serves others. */
+function unlessRevoked(failure: AbortSignal): AbortSignal {
+  const fatal = new AbortController();
+  void untilAborted(failure).then(() => {
+    const { reason } = failure;
+    if (reason instanceof AgentRevokedError) console.error(`${reason.message} The lab serves on.`);
+    else fatal.abort(reason);
+  });
+  return fatal.signal;
 }
 
 function operate(

@@ -43,7 +43,12 @@ export const agentProfileSchema = z.object({
 export type AgentProfile = z.infer<typeof agentProfileSchema>;
 
 /** POST /api/agents, with the join token. */
-export const enrolRequestSchema = agentProfileSchema.extend({ name: z.string().min(1).max(128) });
+export const enrolRequestSchema = agentProfileSchema.extend({
+  name: z.string().min(1).max(128),
+  /** The agent's last token, or else a secret of its own. A repeat gets the same reply by it. */
+  key: z.string().min(32).max(256).optional(),
+});
+export type EnrolRequest = z.infer<typeof enrolRequestSchema>;
 export const enrolReplySchema = z.object({ agentId: z.string(), token: z.string() });
 
 /** POST /api/leases, the long poll. It is answered with a lease, or with null after the wait. */

@@ -1,3 +1,5 @@
+import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/idempotency.ts';
+
 /** The lab answered, and the answer is no. Its message is written for a person. */
 export class Refused extends Error {
   readonly status: number;
@@ -37,7 +39,16 @@ export async function request<Reply>(url: string, init?: RequestInit): Promise<R
   throw new Refused(response.status, body?.message ?? `The lab answered ${response.status}.`);
 }
 
-export function post<Reply>(url: string, body: object = {}): Promise<Reply> {
-  const headers = { 'content-type': 'application/json' };
-  return request(url, { method: 'POST', headers, body: JSON.stringify(body) });
+/** The keys of requests that may have been done without a reply. Pressing again sends the same. */
+const unanswered = new Map<string, string>();
+
+export async function post<Reply>(url: string, content: object = {}): Promise<Reply> {
+  const body = JSON.stringify(content);
+  const which = url + body;
+  const key = unanswered.get(which) ?? newIdempotencyKey();
+  unanswered.set(which, key);
+  const headers = { 'content-type': 'application/json', [IDEMPOTENCY_HEADER]: key };
+  const reply = await request<Reply>(url, { method: 'POST', headers, body });
+  unanswered.delete(which);
+  return reply;
 }

@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify';
 import type { Rights } from '../../core/protocol/session.ts';
-import type { TokenKind } from '../../core/protocol/token.ts';
+import type { Token, TokenKind } from '../../core/protocol/token.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import { checkSameOrigin, sessionCookieOf } from './cookies.ts';
@@ -15,6 +15,7 @@ export interface Caller {
   /** Null, as is the token's id, for a person on GitHub. */
   kind: TokenKind | null;
   tokenId: string | null;
+  tokenState?: Token['state'];
   agentId: string | null;
   rights: Rights;
 }

@@ -6,6 +6,7 @@ import { notFound, Refusal } from '../refusal.ts';
 import { type Caller, callerOf, rightsOf } from './callers.ts';
 import { reaches, reachesNone } from './rights.ts';
 import type { Scope } from './rules.ts';
+import { refuseIfEnded } from './tokens.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -19,10 +20,11 @@ declare module 'fastify' {
 
 /** Lets a request through or refuses it, before any of its body is read. */
 export async function guard(lab: Lab, request: FastifyRequest): Promise<void> {
-  const { access = [] } = request.routeOptions.config;
+  const { access = [], checksJoinLimits } = request.routeOptions.config;
   if (access === 'public' || request.is404) return;
   const caller = await callerOf(lab, request);
   request.caller = caller;
+  if (caller?.tokenState && !checksJoinLimits) refuseIfEnded(caller.tokenState);
   if (!('right' in access)) return checkKind(caller, access);
 
   const { right, scope } = access;
@@ -75,6 +77,11 @@ function checkRight({ rights, repository }: FastifyRequest, right: keyof Rights)
 export function agentIdOf({ caller }: Pick<FastifyRequest, 'caller'>): string {
   if (!caller?.agentId) throw new Refusal(403, "This needs an agent's token.");
   return caller.agentId;
+}
+
+export function tokenIdOf({ caller }: Pick<FastifyRequest, 'caller'>): string {
+  if (!caller?.tokenId) throw new Refusal(403, 'This needs a token.');
+  return caller.tokenId;
 }
 
 export function knownCaller({ caller }: Pick<FastifyRequest, 'caller'>): Caller {

@@ -18,6 +18,8 @@ export interface Rule {
   access: Access;
   /** The name under which each call is put on record. */
   action?: string;
+  /** The route itself refuses a join token that is used up or has expired. */
+  checksJoinLimits?: true;
 }
 
 declare module 'fastify' {

@@ -8,6 +8,7 @@ import { setDrain } from '../fleet/drains.ts';
 import type { Lab } from '../lab.ts';
 import { approve, rerun } from '../runs/actions.ts';
 import { type Api, idParams, NO_CONTENT } from './api.ts';
+import { createOnce } from './idempotency.ts';
 
 const onRun = { tags: ['runs'], params: idParams, response: { 200: successorSchema } };
 const onDevice = {
@@ -20,7 +21,12 @@ export function actionRoutes(app: Api, lab: Lab): void {
   app.post(
     '/api/runs/:id/rerun',
     { config: acting('rerun', OF_RUN), schema: { ...onRun, summary: 'Run it again' } },
-    (request) => rerun(lab, request.params.id, knownCaller(request)),
+    async (request) => {
+      const runId = await createOnce(lab, request, (receipt) =>
+        rerun(lab, request.params.id, knownCaller(request), receipt),
+      );
+      return { runId: runId || null };
+    },
   );
 
   app.post(
@@ -29,10 +35,13 @@ export function actionRoutes(app: Api, lab: Lab): void {
       config: acting('approve', OF_RUN),
       schema: { ...onRun, summary: 'Let its commit run as untrusted code', body: approvalSchema },
     },
-    (request) => {
+    async (request) => {
       const { commit } = request.body;
       noteAction(request, { detail: commit });
-      return approve(lab, request.params.id, commit, knownCaller(request));
+      await createOnce(lab, request, (receipt) =>
+        approve(lab, request.params.id, commit, knownCaller(request), receipt),
+      );
+      return { runId: null };
     },
   );
 

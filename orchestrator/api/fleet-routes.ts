@@ -1,6 +1,7 @@
 import { fleetSchema } from '../../core/protocol/fleet.ts';
 import { enrolReplySchema, enrolRequestSchema } from '../../core/protocol/lease.ts';
 import { noteAction } from '../access/audit.ts';
+import { tokenIdOf } from '../access/guard.ts';
 import { administering, JOINERS, SUBMITTERS } from '../access/rules.ts';
 import { checkProtocol, enrol, revokeAgent } from '../fleet/enrolment.ts';
 import type { Lab } from '../lab.ts';
@@ -13,7 +14,7 @@ export function fleetRoutes(app: Api, lab: Lab): void {
   app.post(
     '/api/agents',
     {
-      config: { ...JOINERS, action: 'enrol' },
+      config: { ...JOINERS, action: 'enrol', checksJoinLimits: true },
       preValidation: async ({ body }) => checkProtocol(body),
       schema: {
         tags,
@@ -23,7 +24,7 @@ export function fleetRoutes(app: Api, lab: Lab): void {
       },
     },
     async (request, reply) => {
-      const enrolled = await enrol(lab, request.body);
+      const enrolled = await enrol(lab, tokenIdOf(request), request.body);
       noteAction(request, { subject: enrolled.agentId, detail: request.body.name });
       return reply.status(201).send(enrolled);
     },

@@ -9,6 +9,7 @@ import type { Lab } from '../lab.ts';
 import { startNightNow } from '../nightly/starting.ts';
 import { describeNight, listNights } from '../nightly/views.ts';
 import type { Api } from './api.ts';
+import { createOnce } from './idempotency.ts';
 import { byName } from './repository-routes.ts';
 
 const url = '/api/repositories/:name/nights';
@@ -40,8 +41,10 @@ export function nightRoutes(app: Api, lab: Lab): void {
         response: { 201: startedNightSchema },
       },
     },
-    async ({ params, body }, reply) => {
-      const runId = await startNightNow(lab, params.name, body);
+    async (request, reply) => {
+      const runId = await createOnce(lab, request, (receipt) =>
+        startNightNow(lab, request.params.name, request.body, receipt),
+      );
       return reply.status(201).send(await describeNight(lab.db, runId));
     },
   );

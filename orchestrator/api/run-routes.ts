@@ -10,11 +10,12 @@ import { acting, OF_JOB, OF_RUN, reading, SUBMITTERS } from '../access/rules.ts'
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
 import { packOfJob } from '../repositories/trees.ts';
-import { cancelRun } from '../runs/finish.ts';
+import { cancelRun, UNFINISHED } from '../runs/finish.ts';
 import { submitRun } from '../runs/submit.ts';
 import { describeJob, describeRun } from '../runs/views.ts';
 import { readLogs } from '../store/logs.ts';
 import { type Api, idParams, PLAIN_TEXT } from './api.ts';
+import { createOnce } from './idempotency.ts';
 
 const tags = ['runs'];
 const byId = { tags, params: idParams };
@@ -32,7 +33,12 @@ export function runRoutes(app: Api, lab: Lab): void {
       },
     },
     async (request, reply) => {
-      const id = await submitRun(lab, request.body);
+      const id = await createOnce(
+        lab,
+        request,
+        ({ store }) => submitRun(lab, request.body, { alongside: store }),
+        async (id) => (await lab.db.run.count({ where: { id, state: { in: UNFINISHED } } })) > 0,
+      );
       noteAction(request, { repository: request.body.repository, subject: id });
       return reply.status(201).send(await describeRun(lab.db, id));
     },

@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { actionListSchema, actionQuerySchema } from '../../core/protocol/audit.ts';
 import {
   signInLinkSchema,
@@ -14,6 +13,7 @@ import {
   sessionCookieOf,
   setSessionCookie,
 } from '../access/cookies.ts';
+import { tokenIdOf } from '../access/guard.ts';
 import { oauthClientOf } from '../access/oauth.ts';
 import { PUBLIC, SUBMITTERS, WRITERS } from '../access/rules.ts';
 import { closeSession, createLink, openSession, redeem } from '../access/sessions.ts';
@@ -64,8 +64,8 @@ export function sessionRoutes(app: Api, lab: Lab): void {
       config: { ...SUBMITTERS, action: 'create-link' },
       schema: { tags, summary: 'Get a link that signs in', response: { 201: signInLinkSchema } },
     },
-    async ({ caller }, reply) => {
-      return reply.status(201).send(await createLink(lab, z.string().parse(caller?.tokenId)));
+    async (request, reply) => {
+      return reply.status(201).send(await createLink(lab, tokenIdOf(request)));
     },
   );
 

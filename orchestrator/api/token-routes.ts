@@ -1,14 +1,27 @@
+import { randomUUID } from 'node:crypto';
 import {
   createdTokenSchema,
+  isListed,
   tokenListSchema,
+  tokenQuerySchema,
   tokenRequestSchema,
 } from '../../core/protocol/token.ts';
 import { noteAction } from '../access/audit.ts';
+import { sessionCookieOf } from '../access/cookies.ts';
+import { tokenIdOf } from '../access/guard.ts';
 import { ADMINS, administering } from '../access/rules.ts';
-import { createToken, listTokens } from '../access/tokens.ts';
+import {
+  createToken,
+  derivedSecret,
+  describeToken,
+  hashOf,
+  limitsOf,
+  listTokens,
+} from '../access/tokens.ts';
 import { revoke } from '../fleet/enrolment.ts';
 import type { Lab } from '../lab.ts';
 import { type Api, idParams, NO_CONTENT } from './api.ts';
+import { createOnce } from './idempotency.ts';
 
 const tags = ['tokens'];
 
@@ -26,9 +39,22 @@ export function tokenRoutes(app: Api, lab: Lab): void {
     },
     async (request, reply) => {
       const { kind, name } = request.body;
-      const token = await createToken(lab.db, kind, name);
+      const columns = { ...limitsOf(request.body), issuerId: tokenIdOf(request) };
+      // The seed is stored, so the secret also takes what only the caller has.
+      const credential = `${request.headers.authorization} ${sessionCookieOf(request)}`;
+      const secretOf = (seed: string): string => derivedSecret(kind, credential, seed);
+      const seed = await createOnce(lab, request, (receipt) =>
+        lab.db.$transaction(async (tx) => {
+          const seed = randomUUID();
+          await receipt.store(tx, seed);
+          await createToken(tx, kind, name, { ...columns, secret: secretOf(seed) });
+          return seed;
+        }),
+      );
+      const secret = secretOf(seed);
+      const token = await lab.db.token.findUniqueOrThrow({ where: { hash: hashOf(secret) } });
       noteAction(request, { subject: token.id, detail: `${kind}: ${name}` });
-      return reply.status(201).send(token);
+      return reply.status(201).send({ ...describeToken(token), token: secret });
     },
   );
 
@@ -36,9 +62,17 @@ export function tokenRoutes(app: Api, lab: Lab): void {
     '/api/tokens',
     {
       config: ADMINS,
-      schema: { tags, summary: 'The tokens that work', response: { 200: tokenListSchema } },
+      schema: {
+        tags,
+        summary: 'The tokens that are neither revoked nor expired, or all',
+        querystring: tokenQuerySchema,
+        response: { 200: tokenListSchema },
+      },
     },
-    async () => ({ tokens: await listTokens(lab.db) }),
+    async ({ query }) => {
+      const tokens = await listTokens(lab.db);
+      return { tokens: query.all ? tokens : tokens.filter(isListed) };
+    },
   );
 
   app.delete(

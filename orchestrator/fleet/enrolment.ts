@@ -1,17 +1,27 @@
 import * as z from 'zod';
 import { InputError } from '../../core/errors.ts';
-import { type AgentProfile, PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
+import { type EnrolRequest, PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
 import { HOW_TO_UPDATE } from '../../core/protocol/skew.ts';
-import { createToken, revokeToken } from '../access/tokens.ts';
+import { AGENT_REVOKED } from '../../core/protocol/token.ts';
+import {
+  createToken,
+  derivedSecret,
+  describeToken,
+  hashOf,
+  newSecret,
+  refuseIfEnded,
+  revokeToken,
+} from '../access/tokens.ts';
 import { forgetBuilder } from '../builds/builders.ts';
 import type { Lab } from '../lab.ts';
 import { endAttempt, openAttemptsOf } from '../leases/attempts.ts';
 import { wake } from '../leases/wakeups.ts';
 import { hint } from '../live/hints.ts';
-import { notFound } from '../refusal.ts';
+import { notFound, Refusal } from '../refusal.ts';
 import { requestPlanning } from '../runs/plan.ts';
-import { databaseTime } from '../store/database.ts';
+import { databaseTime, type Transaction } from '../store/database.ts';
 import { lockAgent } from '../store/transaction-locks.ts';
+import { inheritRestrictions, predecessorOf } from './predecessors.ts';
 import { columnsOf } from './profiles.ts';
 
 /** Comes before a body is validated, since another version's may have any shape. */
@@ -27,21 +37,50 @@ export function checkProtocol(body: unknown): void {
   );
 }
 
+/** Trades a join token for an agent's own. A repeat with the same key gets the same agent. */
 export async function enrol(
   lab: Lab,
-  { name, ...profile }: AgentProfile & { name: string },
+  issuerId: string,
+  request: EnrolRequest,
 ): Promise<{ agentId: string; token: string }> {
-  const enrolled = await lab.db.$transaction(async (tx) => {
-    const { id: tokenId, token } = await createToken(tx, 'agent', name);
+  const { name, key, ...profile } = request;
+  const secret = key ? derivedSecret('agent', key, issuerId) : newSecret('agent');
+  const agentId = await lab.db.$transaction(async (tx) => {
+    await tx.$executeRaw`SELECT FROM "Token" WHERE id = ${issuerId} FOR NO KEY UPDATE`;
+    const where = { token: { hash: hashOf(secret) } };
+    const repeated = await tx.agent.findFirst({ where, include: { token: true } });
+    if (repeated?.token.revokedAt) throw revoked();
+    if (repeated) return repeated.id;
+
+    const predecessor = await predecessorOf(tx, request);
+    await useJoinToken(tx, issuerId, predecessor?.token.revokedAt);
+    const { id: tokenId } = await createToken(tx, 'agent', name, { secret, issuerId });
     const lastSeenAt = await databaseTime(tx);
     const data = { name, tokenId, lastSeenAt, ...columnsOf(profile) };
-    const agent = await tx.agent.create({ data, select: { id: true } });
+    const { id } = await tx.agent.create({ data, select: { id: true } });
+    if (predecessor) await inheritRestrictions(tx, predecessor, id);
     await hint(tx, { topic: 'fleet' });
-    return { agentId: agent.id, token };
+    return id;
   });
-  lab.log.info({ agentId: enrolled.agentId, agent: name }, 'An agent enrolled');
+  lab.log.info({ agentId, agent: name }, 'An agent enrolled');
   await requestPlanning(lab);
-  return enrolled;
+  return { agentId, token: secret };
+}
+
+/** A revoked machine may still hold any older token, and one for many may reach it unasked. */
+async function useJoinToken(tx: Transaction, id: string, revokedAt?: Date | null): Promise<void> {
+  const token = await tx.token.findUniqueOrThrow({ where: { id } });
+  if (revokedAt && (token.usesLeft !== 1 || token.createdAt < revokedAt)) throw revoked();
+  refuseIfEnded(describeToken(token).state);
+  if (token.usesLeft)
+    await tx.token.update({ where: { id }, data: { usesLeft: { decrement: 1 } } });
+}
+
+function revoked(): Refusal {
+  return new Refusal(
+    401,
+    `${AGENT_REVOKED}. Only a new invite lets it in again: see "vklab invite".`,
+  );
 }
 
 /** Revokes a token. If it is an agent's, the agent's tasks go back to the queue. */

@@ -11,6 +11,7 @@ import { configFor } from '../repositories/config.ts';
 import { UNFINISHED } from '../runs/finish.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Transaction } from '../store/database.ts';
+import type { Receipt } from '../store/receipt.ts';
 import { lockRepository } from '../store/transaction-locks.ts';
 
 /** What a night's row says once it has its run. */
@@ -22,10 +23,16 @@ interface Started {
 }
 
 /** Starts a night that a person asked for, and gives its run's id. */
-export function startNightNow(lab: Lab, name: string, request: NightRequest): Promise<string> {
+export function startNightNow(
+  lab: Lab,
+  name: string,
+  request: NightRequest,
+  receipt: Receipt,
+): Promise<string> {
   return startNight(lab, name, request, async (tx, started) => {
     const dueAt = new Date(lab.now());
     await tx.night.create({ data: { ...started, repositoryName: name, dueAt } });
+    await receipt.store(tx, started.runId);
   });
 }
 

@@ -14,6 +14,7 @@ import { configFor } from '../repositories/config.ts';
 import type { History } from '../repositories/history.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Prisma, Regression } from '../store/generated/client.ts';
+import type { Receipt } from '../store/receipt.ts';
 import { atDesk, type Desk } from './desk.ts';
 import { SEARCHING, sumUp } from './records.ts';
 import { spanOf } from './span.ts';
@@ -27,6 +28,7 @@ export async function bisectByHand(
   repository: string,
   { good, bad, suite, env, options }: BisectionRequest,
   startedBy: string,
+  receipt: Receipt,
 ): Promise<string> {
   const { history } = await lab.mirrors.open(repository);
   for (const commit of [good, bad]) await obtainCommit(lab, repository, commit);
@@ -47,7 +49,9 @@ export async function bisectByHand(
     alongside: async (tx, runId) => {
       const own = { repositoryName: repository, suite, runId, startedBy, inquiry: {} };
       const steps = { create: stepOf(0, runId, trial, graph) };
-      await tx.bisection.create({ data: { ...own, ...span, steps }, select: { id: true } });
+      const data = { ...own, ...span, steps };
+      const { id } = await tx.bisection.create({ data, select: { id: true } });
+      await receipt.store(tx, id);
     },
   });
   return (await lab.db.bisectionStep.findUniqueOrThrow({ where: { runId } })).bisectionId;
@@ -73,8 +77,14 @@ export function acknowledge(lab: Lab, id: string, note: string, by: string): Pro
 }
 
 /** Searches anew, between the same commits, on each target that showed a regression. */
-export async function bisectAgain(lab: Lab, id: string, startedBy: string): Promise<void> {
+export async function bisectAgain(
+  lab: Lab,
+  id: string,
+  startedBy: string,
+  receipt: Receipt,
+): Promise<string> {
   await onUnfixed(lab, id, async ({ tx }, record) => {
+    await receipt.store(tx, id);
     const sightings = await tx.sighting.findMany({ where: { regressionId: record.id } });
     const byBisection = groupBy(sightings, ({ bisectionId }) => bisectionId);
     const ids = [...byBisection.keys()].filter((key) => key !== null);
@@ -97,6 +107,7 @@ export async function bisectAgain(lab: Lab, id: string, startedBy: string): Prom
     await tx.regression.updateMany({ where: unblamed, data: { blame: SEARCHING, causeKey: null } });
   });
   await requestBisecting(lab);
+  return id;
 }
 
 async function onUnfixed(

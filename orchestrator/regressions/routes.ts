@@ -10,6 +10,7 @@ import { noteAction } from '../access/audit.ts';
 import { actorOf } from '../access/guard.ts';
 import { acting, OF_RUN, READERS, reading, SUBMITTERS, scopeOf } from '../access/rules.ts';
 import { type Api, idParams } from '../api/api.ts';
+import { createOnce } from '../api/idempotency.ts';
 import { byName } from '../api/repository-routes.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
@@ -76,8 +77,10 @@ export function regressionRoutes(app: Api, lab: Lab): void {
       schema: { ...onRegression, summary: 'Search for its cause again' },
     },
     async (request) => {
-      await bisectAgain(lab, request.params.id, actorOf(request));
-      return describeRegression(db, request.params.id);
+      const id = await createOnce(lab, request, (receipt) =>
+        bisectAgain(lab, request.params.id, actorOf(request), receipt),
+      );
+      return describeRegression(db, id);
     },
   );
 
@@ -111,7 +114,9 @@ export function bisectionRoutes(app: Api, lab: Lab): void {
       },
     },
     async (request, reply) => {
-      const id = await bisectByHand(lab, request.params.name, request.body, actorOf(request));
+      const id = await createOnce(lab, request, (receipt) =>
+        bisectByHand(lab, request.params.name, request.body, actorOf(request), receipt),
+      );
       noteAction(request, { subject: id });
       return reply.status(201).send(await describeBisection(lab.db, id));
     },

@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { configSchema } from '../../core/config/config.ts';
 import { runRequestSchema } from '../../core/protocol/run.ts';
-import type { RunSummary, Successor } from '../../core/protocol/summary.ts';
+import type { RunSummary } from '../../core/protocol/summary.ts';
 import type { Caller } from '../access/callers.ts';
 import { recordEvent } from '../github/deliveries.ts';
 import { currentReport } from '../github/subjects.ts';
@@ -9,6 +8,7 @@ import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import type { Database } from '../store/database.ts';
 import type { Report, Run } from '../store/generated/client.ts';
+import type { Receipt } from '../store/receipt.ts';
 import { CANCELLABLE } from './finish.ts';
 import { submitRun } from './submit.ts';
 
@@ -16,6 +16,9 @@ type RunFacts = Pick<Run, 'id' | 'state' | 'trigger' | 'trust'>;
 
 /** A night and a bisection step each have their place in a series, which a copy would not. */
 const UNREPEATABLE = ['nightly', 'bisection'];
+
+/** In place of the id of a run that an event will start. */
+const NO_RUN_YET = '';
 
 /** The run's report, if that is the one whose checks count on GitHub. */
 async function standingReportOf(db: Database, { id }: RunFacts): Promise<Report | null> {
@@ -33,15 +36,26 @@ export async function actionsOn(db: Database, run: RunFacts): Promise<RunSummary
   return wasAdmitted || (await standingReportOf(db, run)) ? ['rerun'] : [];
 }
 
-/** A run with checks is repeated as its button on GitHub does. Any other is copied. */
-export async function rerun(lab: Lab, id: string, caller: Caller): Promise<Successor> {
+/** A run with checks is repeated as its button on GitHub does. Any other is copied, and this gives
+ * the copy's id. */
+export async function rerun(
+  lab: Lab,
+  id: string,
+  caller: Caller,
+  receipt: Receipt,
+): Promise<string> {
   const run = await lab.db.run.findUniqueOrThrow({ where: { id } });
   if (!(await actionsOn(lab.db, run)).includes('rerun')) throw new Refusal(409, whyNoRerun(run));
   const report = await standingReportOf(lab.db, run);
-  if (report) return press(lab, run, report, 'rerun', caller);
+  if (report) return press(lab, run, report, 'rerun', caller, receipt);
   const request = runRequestSchema.parse({ ...run, repository: run.repositoryName, about: run });
   const config = configSchema.parse(run.config);
-  return { runId: await submitRun(lab, request, { trigger: 'api', parentId: id, config }) };
+  return submitRun(lab, request, {
+    trigger: 'api',
+    parentId: id,
+    config,
+    alongside: receipt.store,
+  });
 }
 
 function whyNoRerun({ state, trigger }: RunFacts): string {
@@ -55,14 +69,15 @@ export async function approve(
   id: string,
   commit: string,
   caller: Caller,
-): Promise<Successor> {
+  receipt: Receipt,
+): Promise<string> {
   const run = await lab.db.run.findUniqueOrThrow({ where: { id } });
   const report = run.state === 'awaitingApproval' && (await standingReportOf(lab.db, run));
   if (!report) throw new Refusal(409, 'This run is not waiting for approval.');
   if (report.sha !== commit) {
     throw new Refusal(409, `This run is of commit ${report.sha}, and not of the one you approved.`);
   }
-  return press(lab, run, report, 'approve', caller);
+  return press(lab, run, report, 'approve', caller, receipt);
 }
 
 /** It takes its turn among the repository's events, so it can't race a push or a command. */
@@ -72,8 +87,10 @@ async function press(
   { id: check, sha }: Report,
   action: 'rerun' | 'approve',
   { name: by, via }: Caller,
-): Promise<Successor> {
+  receipt: Receipt,
+): Promise<typeof NO_RUN_YET> {
   const event = { kind: 'button', action, sha, check, by, withToken: via === 'token' } as const;
-  await recordEvent(lab, repositoryName, `action/${randomUUID()}`, event);
-  return { runId: null };
+  await recordEvent(lab, repositoryName, `action/${receipt.id}`, event);
+  await receipt.store(lab.db, NO_RUN_YET);
+  return NO_RUN_YET;
 }

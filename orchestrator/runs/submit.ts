@@ -25,7 +25,11 @@ export interface Origin
 }
 
 /** Checks all that the submitter could have got wrong, then queues the run and gives its id. */
-export async function submitRun(lab: Lab, request: RunRequest, origin?: Origin): Promise<string> {
+export async function submitRun(
+  lab: Lab,
+  request: RunRequest,
+  origin?: Partial<Origin>,
+): Promise<string> {
   const { repository: name, base, head, trust, baseTrust, options } = request;
   if (trust === 'trusted' && baseTrust === 'untrusted') {
     throw new InputError('A run with an untrusted base must be untrusted itself.');

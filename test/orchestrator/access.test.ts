@@ -171,6 +171,11 @@ test('a token works until it is revoked', async () => {
     kind: 'submit',
     name: 'ci',
     createdAt: expect.any(String),
+    builtIn: false,
+    issuerId: (await list())[0].id,
+    expiresAt: null,
+    usesLeft: null,
+    state: 'active',
   });
 
   await lab.call(`DELETE /api/tokens/${id}`);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
@@ -74,6 +75,7 @@ export async function startLab({ backend = 'postgres', env = {}, dataFolder = ''
         headers: {
           ...(token && { authorization: `Bearer ${token}` }),
           ...(body !== undefined && { 'content-type': type ?? 'application/json' }),
+          ...(method === 'POST' && { 'idempotency-key': randomUUID() }),
           ...headers,
         },
         body: type ? body : JSON.stringify(body),

@@ -32,7 +32,11 @@ export async function register({ call, adminToken }, sides, repository) {
   }
   const [base, head] = Object.values(sides).map(({ pack: _, ...side }) => side);
   return async (rest) =>
-    (await call('POST /api/runs', { repository, base, head, ...rest }, adminToken)).id;
+    (
+      await call('POST /api/runs', { repository, base, head, ...rest }, adminToken, {
+        'idempotency-key': crypto.randomUUID(),
+      })
+    ).id;
 }
 
 export async function untilPassed({ sql }, id) {

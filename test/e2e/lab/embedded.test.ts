@@ -84,3 +84,30 @@ test("a run in another lab loads none of the server's libraries", async () => {
   expect(packages).toContain('commander');
   expect(['fastify', '@prisma', 'bullmq', 'pg'].filter((name) => packages.has(name))).toEqual([]);
 });
+
+test('a lab serves on without its revoked agent, which stays out until it is let in', async () => {
+  const up = (...flags) => start('revoking', ['up', '--port', '0', ...flags]);
+  const client = async (...args) => (await start('revoking', args).ending).stdout;
+  const agents = async () => JSON.parse(await client('devices', '--lab', '--json')).agents;
+  async function agentsAfterRestart(...flags) {
+    const lab = up(...flags);
+    await urlOf(lab);
+    const listed = await agents();
+    expect(await lab.stop()).toMatchObject({ exitCode: 0 });
+    return listed;
+  }
+
+  const lab = up();
+  await urlOf(lab);
+  const [{ id, name }] = await agents();
+  await client('drain', id);
+  await client('token', 'revoke', id);
+  await lab.says(/agent is revoked.*serves on/);
+  expect(await agents()).toEqual([]);
+  await lab.stop();
+
+  expect(await agentsAfterRestart()).toEqual([]);
+  const readmitted = [{ name, devices: [{ drain: { by: 'admin' } }] }];
+  expect(await agentsAfterRestart('--enrol')).toMatchObject(readmitted);
+  expect(await agentsAfterRestart()).toMatchObject(readmitted);
+});

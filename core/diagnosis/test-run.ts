@@ -3,14 +3,14 @@ import { CLOSING, FAILING_LIST, readListedFailure, readResult } from '../suites/
 
 /** Well over a whole suite, and over its longest name. */
 const MAX_FAILED_CASES = 50_000;
-const MAX_NAME_LENGTH = 512;
+const MAX_NAME_LENGTH = 1024;
 
 const OPENING = /^\s*(Testing \d+ (devices|backends)|Backend \d+\/\d+)/;
 const TOTALS = /\d\/\d+ tests passed|Backend \S+: (OK|FAIL)/;
 
 /** A failed row of `--output csv` or `sql`. */
 const FAILED_ROW =
-  /["']([A-Z]\w{1,63})["'], ?["']([^"']{0,512})["'], ?["']test["'],.{0,20}["'](?:test|compare) failed/;
+  /["']([^"'\s]{2,64})["'], ?["']([^"']{0,512})["'], ?["']test["'],.{0,20}["'](?:test|compare) failed/;
 
 /** Follows the output of `test-backend-ops`: which cases failed, and whether it got to its end. */
 export class TestRun {

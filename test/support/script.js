@@ -6,7 +6,8 @@
 //   atStart, atExit, inParallel   the chance that the program crashes there
 //   exitAfter, exitAs   the case that a crash at exit needs, and how it ends
 //   startViolations, exitViolations   the rules that the validation layer says it breaks there
-// case: { name, does?, rate?, after?, curedBy?, otherwise?, seconds?, wholeGraph? }
+//   rewrite     a function that changes each line of stdout, given whether cases are only listed
+// case: { name, does?, rate?, after?, curedBy?, otherwise?, seconds?, wholeGraph?, unlisted? }
 //   does        fail, sentinel, no-memory, crash, over-limit, hang, kill-device, garble, misuse
 //               or unsupported
 //   after       it does so only once this case has run in the same process
@@ -40,23 +41,27 @@ export function* play(script, args, env, world) {
   const header = [`Backend 1/2: ${backend}`, `  Device description: ${device}`];
   yield* (script.startViolations ?? []).map(violation);
   const selected = selectorOf(flag('-o'), flag('-p'));
-  const run = { script, env, world, backend, ran: new Set(), failing: [], held: header };
+  const run = { script, env, world, backend, ran: new Set(), passes: 0, failing: [], held: header };
   if (args[0] === 'support') {
     const cases = script.cases.filter((it) => selected(it) && !it.wholeGraph);
     return yield* finish(
       run,
-      cases.map(({ name }) => `  ${name}: SUPPORTED`),
+      cases.map(({ name, does }) => `  ${name}: ${does === 'unsupported' ? 'NOT ' : ''}SUPPORTED`),
     );
   }
   if (env.GGML_VK_FORCE_MAX_BUFFER_SIZE === '1' && backend === 'Vulkan0') {
     return yield* finish(
       run,
-      script.cases.map(({ name }) => `  ${name}: not supported [Vulkan0] `),
+      script.cases.flatMap((it) => (it.unlisted ? [] : `  ${it.name}: not supported [Vulkan0] `)),
     );
   }
   const death = yield* runCases(run, selected, Number(flag('-j') ?? 1));
   if (death) return death;
-  const ending = yield* finish(run, run.failing.length ? ['Failing tests:', ...run.failing] : []);
+  const { passes, failing } = run;
+  const ending = yield* finish(run, [
+    `  ${passes}/${passes + failing.length} tests passed`,
+    ...(failing.length ? ['Failing tests:', ...failing] : []),
+  ]);
   yield* (script.exitViolations ?? []).map(violation);
   return deathAtExit(run) ?? ending;
 }
@@ -70,12 +75,14 @@ const toOut = (out) => ({ out });
 
 const violation = (rule) => ({ out: `Validation Error: [ ${rule} ] | MessageID = 0x1` });
 
+/** Like ggml, it ends an entry of `-o` at the first comma after the first closing parenthesis. */
 function selectorOf(ops, params) {
-  const entries = new Set(ops?.match(/[^,(]+(\([^)]*\))?/g));
+  const entries = new Set(ops?.match(/[^,(]+(\([^)]*\)[^,]*)?/g));
   const pattern = new RegExp(params ?? '');
   return ({ name }) => {
-    const [op, rest] = name.split('(');
-    return (!ops || entries.has(op) || entries.has(name)) && pattern.test(rest.slice(0, -1));
+    const open = name.indexOf('(');
+    const isNamed = !ops || entries.has(name.slice(0, open)) || entries.has(name);
+    return isNamed && pattern.test(name.slice(open + 1, -1));
   };
 }
 
@@ -138,6 +145,7 @@ function* runCase(run, { name, does, rate = 1, after, curedBy, otherwise, second
     garble: `  ${name.slice(0, 5)}\uFFFD\uFFFD`,
     unsupported: `  ${name}: not supported [${run.backend}] `,
   };
+  if (!lines[deed] || deed === 'garble') run.passes += 1;
   yield* print(run, lines[deed] ?? `  ${name}: ${OK}`);
   return null;
 }

@@ -102,7 +102,8 @@ function execute(command: Command, script, world): Execution {
   const print = ({ out, err, unfinished }) => {
     if (err) transcript.push(err, 'stderr');
     if (!out) return null;
-    stdout.push(unfinished ? out : `${out}\n`);
+    const text = script.rewrite?.(out, command.listOnly) ?? out;
+    stdout.push(unfinished ? text : `${text}\n`);
     if (command.listOnly && transcript.computed) return end({ signal: 'SIGTERM' }, 'computing');
     return clock.seconds >= pauseSeconds ? end({ signal: 'SIGTERM' }, 'budget') : null;
   };

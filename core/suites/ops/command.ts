@@ -1,3 +1,4 @@
+import { opOf, paramsOf } from '../../cases/case.ts';
 import type { Catalogue } from '../../cases/catalogue.ts';
 import type { SideName, Variables } from '../../protocol/job.ts';
 import type { Transcript } from './transcript.ts';
@@ -74,16 +75,41 @@ export function filterLimit(os: string): number {
 export interface Filter {
   /** The value of `-o`, which is not needed when every case is wanted. */
   ops: string | undefined;
+  /** The value of `-p`, for cases that `-o` can't name. */
+  params?: string;
   /** Those of the wanted cases that it had room for. */
   cases: number[];
+}
+
+/** The program ends an entry of `-o` at the first comma after the first closing parenthesis. */
+const isNameable = (name: string): boolean => /^[^,()]+\([^()]*\)$/.test(name);
+
+/** The program's regular expressions recurse, so a long one can overflow its stack. */
+const MAX_PATTERN_LENGTH = 4000;
+
+/** A regular expression that matches this case's parameters. */
+export function paramsPatternOf(name: string): string {
+  return paramsOf(name).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+/** Selects these cases, which must be of one op unless `-o` can name them all. */
+export function selectionOf(names: string[]): Pick<Filter, 'ops' | 'params'> {
+  if (names.every(isNameable)) return { ops: names.join() };
+  const op = opOf(names[0] ?? '');
+  const params = `^(${names.map(paramsPatternOf).join('|')})$`;
+  return { ops: op.includes(',') ? undefined : op, params };
 }
 
 /** Selects exactly these cases, by op name wherever a whole op is wanted. */
 export function filterFor(catalogue: Catalogue, wanted: number[], limit: number): Filter {
   if (wanted.length === catalogue.names.length) return { ops: undefined, cases: wanted };
-  const { whole, others } = catalogue.splitByOp(wanted);
+  const { whole, others } = catalogue.splitByOp(
+    wanted.filter((id) => !catalogue.opOf(id).includes(',')),
+  );
+  if (whole.size === 0) return filterByName(catalogue, wanted, limit);
   const ops = [...whole.keys()];
-  const named = filterByName(catalogue, others, limit - ops.join().length);
+  const nameable = others.filter((id) => isNameable(catalogue.nameOf(id)));
+  const named = filterByName(catalogue, nameable, limit - ops.join().length);
   return {
     ops: [...ops, ...(named.ops ? [named.ops] : [])].join(),
     cases: [...[...whole.values()].flat(), ...named.cases].sort((a, b) => a - b),
@@ -96,14 +122,16 @@ export function filterFor(catalogue: Catalogue, wanted: number[], limit: number)
  * so costs a second, which is more than a command line full of whole names.
  */
 export function quickestFilter(catalogue: Catalogue, wanted: number[], limit: number): Filter {
-  const { ops: shortest, cases } = filterFor(catalogue, wanted, limit);
-  if (shortest === undefined) return { ops: undefined, cases };
+  const filter = filterFor(catalogue, wanted, limit);
+  const { ops: shortest, params, cases } = filter;
+  if (shortest === undefined || params !== undefined) return filter;
   const { whole, others } = catalogue.splitByOp(cases);
   const names = others.map((id) => catalogue.nameOf(id));
   const ops: string[] = [];
   let room = limit - shortest.length;
   for (const [op, ids] of [...whole].sort(([, a], [, b]) => a.length - b.length)) {
-    const spelt = ids.map((id) => catalogue.nameOf(id)).join();
+    const ofOp = ids.map((id) => catalogue.nameOf(id));
+    const spelt = ofOp.every(isNameable) ? ofOp.join() : op;
     room -= spelt.length - op.length;
     if (room >= 0) names.push(spelt);
     else ops.unshift(op);
@@ -111,14 +139,20 @@ export function quickestFilter(catalogue: Catalogue, wanted: number[], limit: nu
   return { ops: [...names, ...ops].join(), cases };
 }
 
-/** Selects by whole names alone, for a build that may have more cases than it listed. */
+/**
+ * Selects single cases, for a build that may have more than it listed. Those that `-o` can't name
+ * come last, one op at a time.
+ */
 export function filterByName(catalogue: Catalogue, wanted: number[], limit: number): Filter {
+  const nameable = wanted.filter((id) => isNameable(catalogue.nameOf(id)));
+  const ofFirstOp = (id: number): boolean => catalogue.opOf(id) === catalogue.opOf(wanted[0] ?? id);
+  const room = nameable.length > 0 ? limit : Math.min(limit, MAX_PATTERN_LENGTH);
   const cases: number[] = [];
   let length = 0;
-  for (const id of wanted) {
+  for (const id of nameable.length > 0 ? nameable : wanted.filter(ofFirstOp)) {
     length += catalogue.nameOf(id).length + 1;
-    if (length > limit && cases.length > 0) break;
+    if (length > room && cases.length > 0) break;
     cases.push(id);
   }
-  return { ops: cases.map((id) => catalogue.nameOf(id)).join(), cases };
+  return { ...selectionOf(cases.map((id) => catalogue.nameOf(id))), cases };
 }

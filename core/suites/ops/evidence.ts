@@ -118,9 +118,13 @@ const endSchema = z.object({
     'wrong-device',
     'dead-device',
     'stalled',
+    'unreadable',
     'stopped',
   ]),
-  /** What the program last printed, the entries of `-o` that match nothing, or stalled cases. */
+  /**
+   * What the program last printed, the entries of `-o` that match nothing, stalled cases, or what
+   * is wrong with unreadable output and then its lines.
+   */
   lines: z.array(z.string()),
   /** How long head's cases took. */
   durations: durationsSchema.optional(),

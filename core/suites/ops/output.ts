@@ -9,9 +9,31 @@ export interface Result {
   remarks: string;
 }
 
-const NAME = /(?<!\w)[A-Z]\w*\([^()]*\)/.source;
+/** A name of the usual kind, which can be found anywhere in a line. */
+const NAME = /(?<!\w)[A-Za-z]\w*\((?:[^()]|\([^()]*\))*\)/.source;
 const RESULT = new RegExp(`(${NAME}):(?= |$)`);
 const LISTED_FAILURE = new RegExp(`(?:^|\\s)(${NAME})\\s*$`);
+
+/** A name can hold any character. It is then known by what the program prints on both its sides. */
+const NAME_START = /(?<= {2})[^\s(]{1,128}(?: \w{1,64}){0,3}\(/g;
+const NAME_END =
+  /\):(?= +(?:OK|FAIL|(?:NOT )?SUPPORTED|not supported(?: \[[^\]]*\])?|\d+ runs - [^()]*)\s*$| ?$)/;
+
+/** The last name in text that ends with it. Any before it lost the end of their line. */
+function nameEnding(text: string): { name: string; index: number } | null {
+  const index = [...text.matchAll(NAME_START)].at(-1)?.index;
+  return index === undefined ? null : { name: text.slice(index), index };
+}
+
+function findName(line: string): { name: string; index: number } | null {
+  if (!line.includes('):')) return null;
+  const end = NAME_END.exec(line);
+  const framed = end && nameEnding(line.slice(0, end.index + 1));
+  if (framed) return framed;
+  const match = RESULT.exec(line);
+  // Messages name functions in this way too, as in `what(): …`.
+  return match?.[1] && /^[A-Z]|=/.test(match[1]) ? { name: match[1], index: match.index } : null;
+}
 
 const VERDICTS = [
   ['unsupported', /not supported( \[[^\]]*\])?/i],
@@ -21,16 +43,23 @@ const VERDICTS = [
 ] as const;
 
 export function readResult(line: string): Result | null {
-  const match = line.includes('):') ? RESULT.exec(line) : null;
-  if (!match?.[1]) return null;
-  const before = line.slice(0, match.index);
-  const after = line.slice(match.index + match[0].length);
+  const found = findName(line);
+  if (!found) return null;
+  const { name, index } = found;
+  const before = line.slice(0, index);
+  const after = line.slice(index + name.length + 1);
   // A line that lost its end runs on into the next case's, whose verdict is not this one's.
   const own = after.includes('):') ? '' : after;
   const [verdict, words] = VERDICTS.find(([, pattern]) => pattern.test(own)) ?? [null, ''];
   const remarks = `${before.trim()} ${after.replace(words, '').trim()}`.trim();
-  return { name: match[1], verdict, remarks };
+  return { name, verdict, remarks };
 }
+
+/** The line ends as a result does, whether or not a name can be read in it. */
+export const VERDICT_AT_END = /: (?:OK|FAIL|(?:NOT )?SUPPORTED|not supported(?: \[[^\]]*\])?)\s*$/;
+
+/** The line begins as a result does. */
+export const NAME_AT_START = /^ {2}[^\s(]{1,128}\(/;
 
 /** Why a case failed, which is printed before its line: `[ADD] ERR = …`, `sentinel mismatch: …`. */
 export const COMPLAINT = /\[[A-Z][A-Z\d_]*\] \S|sentinel mismatch/;
@@ -44,7 +73,20 @@ export const FAILING_LIST = /Failing tests:\s*$/;
 
 /** An entry of the list that follows `Failing tests:`. */
 export function readListedFailure(line: string): string | null {
-  return LISTED_FAILURE.exec(line)?.[1] ?? null;
+  const text = line.trimEnd();
+  if (!text.endsWith(')')) return null;
+  return nameEnding(text)?.name ?? LISTED_FAILURE.exec(text)?.[1] ?? null;
+}
+
+/** How many cases the program says that it computed on one device. */
+export interface Totals {
+  passed: number;
+  failed: number;
+}
+
+export function readTotals(line: string): Totals | null {
+  const match = /(?<!\d)(\d+)\/(\d+) tests passed/.exec(line);
+  return match && { passed: Number(match[1]), failed: Number(match[2]) - Number(match[1]) };
 }
 
 /** The last thing that the program prints before it exits. */

@@ -8,7 +8,9 @@ import type { OpsPolicy } from './policy.ts';
 
 /** What a policy makes of a build's cases. */
 export interface Scope {
-  /** All that `-o` and `-p` choose. The rest of these fields divide them. */
+  /** How many cases `-o` and `-p` leave out. */
+  unselected: number;
+  /** All that they choose. The rest of these fields divide them. */
   selected: number[];
   /** By the skip list's reason. */
   skipped: Map<string, number[]>;
@@ -18,6 +20,10 @@ export interface Scope {
   /** Unaffected cases under `scope: affected`. */
   outside: number[];
 }
+
+/** These follow a number of cases in a report. */
+export const UNAFFECTED = 'of ops that the change does not affect';
+export const UNSELECTED = 'outside the selection (`-o`, `-p`)';
 
 export function selectedOf(catalogue: Catalogue, policy: OpsPolicy): number[] {
   const isSelected = selectionMatcher(policy.selection);
@@ -38,9 +44,10 @@ export function scopeOf(catalogue: Catalogue, policy: OpsPolicy): Scope {
   const affected = opsAffectedBy(policy.affected, catalogue);
   const first = wanted.filter((id) => affected.has(catalogue.opOf(id)));
   const rest = wanted.filter((id) => !affected.has(catalogue.opOf(id)));
+  const shared = { selected, unselected: catalogue.names.length - selected.length, skipped, first };
   return policy.scope === 'affected'
-    ? { selected, skipped, first, later: [], outside: rest }
-    : { selected, skipped, first, later: rest, outside: [] };
+    ? { ...shared, later: [], outside: rest }
+    : { ...shared, later: rest, outside: [] };
 }
 
 function namedAmong(ids: number[], catalogue: Catalogue, policy: OpsPolicy): number[] {

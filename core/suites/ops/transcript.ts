@@ -1,17 +1,22 @@
 import stripAnsi from 'strip-ansi';
 import { MAX_CASES } from '../../cases/packing.ts';
-import { detached } from '../../lines.ts';
+import { detached, MAX_LINE_LENGTH } from '../../lines.ts';
+import { grouped, size } from '../../words.ts';
 import {
   type Banner,
   CLOSING,
   COMPLAINT,
   FAILING_LIST,
+  NAME_AT_START,
   type Result,
   readBackend,
   readBanner,
   readDescription,
   readListedFailure,
   readResult,
+  readTotals,
+  type Totals,
+  VERDICT_AT_END,
 } from './output.ts';
 import { MAX_VIOLATIONS, ruleOf, VALIDATION_ERROR } from './validation.ts';
 
@@ -22,6 +27,14 @@ const MAX_DEVICES = 64;
 /** All the names must fit one chunk of evidence. */
 const MAX_NAMES_LENGTH = 24 * 2 ** 20;
 
+const LIMITS = {
+  cases: `more than ${grouped(MAX_CASES)} cases`,
+  repeats: `one name more than ${MAX_REPEATS} times`,
+  name: `a name of more than ${grouped(MAX_NAME_LENGTH)} characters`,
+  names: `more than ${size(MAX_NAMES_LENGTH)} of names`,
+};
+
+const MAX_UNREAD_LINES = 5;
 const MAX_KEPT_LINE = 500;
 /** Of a long backtrace, the first lines name the cause and the last ones the end. */
 const KEPT_AT_EACH_END = 30;
@@ -55,6 +68,16 @@ export class Transcript {
   violation: string | null = null;
   /** Its errors from before any case, by the rule that they break. */
   readonly startViolations = new Map<string, string>();
+  /** The program's own count of its cases. */
+  totals: Totals | null = null;
+  /** The verdicts that were read, as the program gave them, and the entries of its failing list. */
+  readonly counts = { passed: 0, failed: 0, unsupported: 0, listedFailures: 0 };
+  /** The first lines that seem to tell of a case, and are not among the results. */
+  readonly unreadLines: string[] = [];
+  /** One of all such lines tells of a failure. */
+  hasUnreadFailure = false;
+  /** The first limit that made it drop a result, such as `more than 200,000 cases`. */
+  exceededLimit: string | null = null;
 
   readonly #isListed: (name: string) => boolean;
   readonly #validates: boolean;
@@ -86,8 +109,25 @@ export class Transcript {
     }
     const result = stream === 'stdout' ? readResult(line) : null;
     if (result && this.#accept(result)) return true;
-    if (!this.#readFrame(line)) this.#remember(line);
+    if (this.#readFrame(line)) return false;
+    this.#remember(line);
+    if (stream === 'stdout') this.#noteIfUnread(line);
     return false;
+  }
+
+  #noteIfUnread(line: string): void {
+    if (VERDICT_AT_END.test(line)) this.#noteUnread(line, /FAIL\s*$/.test(line));
+    else if (line.length >= MAX_LINE_LENGTH && NAME_AT_START.test(line)) {
+      this.exceededLimit ??= LIMITS.name;
+      this.#noteUnread(line, false);
+    }
+  }
+
+  #noteUnread(line: string, isFailure: boolean): void {
+    if (this.#onLaterDevice()) return;
+    this.hasUnreadFailure ||= isFailure;
+    if (this.unreadLines.length >= MAX_UNREAD_LINES) return;
+    this.unreadLines.push(detached(line.slice(0, MAX_KEPT_LINE)));
   }
 
   /** The program describes its device once it has opened it, and before its first case. */
@@ -100,7 +140,8 @@ export class Transcript {
   #accept({ name, verdict: printed, remarks }: Result): boolean {
     const verdict = printed === 'passed' && this.violation ? 'failed' : printed;
     const repeats = this.#repeats.get(name) ?? 0;
-    if (this.#onLaterDevice() || repeats >= MAX_REPEATS || !this.#hasRoomFor(name)) return false;
+    if (this.#onLaterDevice() || !this.#admits(name, repeats)) return false;
+    if (printed !== null && printed !== 'supported') this.counts[printed] += 1;
     const kept = detached(name);
     this.#repeats.set(kept, repeats + 1);
     this.#namesLength += name.length;
@@ -129,13 +170,18 @@ export class Transcript {
     return this.violation ? [this.violation, ...lines] : lines;
   }
 
-  #hasRoomFor(name: string): boolean {
-    return (
-      this.#isListed(name) &&
-      name.length <= MAX_NAME_LENGTH &&
-      this.#namesLength < MAX_NAMES_LENGTH &&
-      this.results.length < MAX_CASES
-    );
+  #admits(name: string, repeats = 0): boolean {
+    if (!this.#isListed(name)) return false;
+    const limit = this.#limitOn(name, repeats);
+    this.exceededLimit ??= limit;
+    return limit === null;
+  }
+
+  #limitOn(name: string, repeats: number): string | null {
+    if (repeats >= MAX_REPEATS) return LIMITS.repeats;
+    if (name.length > MAX_NAME_LENGTH) return LIMITS.name;
+    if (this.#namesLength >= MAX_NAMES_LENGTH) return LIMITS.names;
+    return this.results.length >= MAX_CASES ? LIMITS.cases : null;
   }
 
   #onLaterDevice(): boolean {
@@ -149,11 +195,13 @@ export class Transcript {
     const backend = readBackend(line);
     const description = readDescription(line);
     const banner = readBanner(line);
+    const totals = readTotals(line);
     if (listed) this.#addFailing(listed);
     else if (backend) this.#enter(detached(backend));
     else if (description) this.#describe(description);
     else if (banner && banner.index < MAX_DEVICES)
       this.banners.set(banner.index, structuredClone(banner));
+    else if (totals) this.#noteTotals(totals);
     else if (FAILING_LIST.test(line)) this.#inFailingList = true;
     else if (CLOSING.test(line)) this.#close(line);
     else return FRAME.test(line);
@@ -177,9 +225,19 @@ export class Transcript {
   }
 
   #addFailing(name: string): void {
-    if (this.#onLaterDevice() || !this.#hasRoomFor(name) || this.failing.has(name)) return;
+    if (this.#onLaterDevice()) return;
+    if (!this.#admits(name)) {
+      this.#noteUnread(name, true);
+      return;
+    }
+    this.counts.listedFailures += 1;
+    if (this.failing.has(name)) return;
     this.#namesLength += name.length;
     this.failing.add(detached(name));
+  }
+
+  #noteTotals(totals: Totals): void {
+    if (!this.#onLaterDevice()) this.totals = totals;
   }
 
   #remember(line: string): void {
@@ -194,4 +252,4 @@ export class Transcript {
 
 /** Routine lines that say nothing about a failure. */
 const FRAME =
-  /Testing \d+ devices|Device memory: \d|\d tests passed|Backend \S+: (OK|FAIL)|^\s*(OK|FAIL|Skipping.*)\s*$|Found \d+ Vulkan devices|Device type is CPU/;
+  /Testing \d+ devices|Device memory: \d|Backend \S+: (OK|FAIL)|^\s*(OK|FAIL|Skipping.*)\s*$|Found \d+ Vulkan devices|Device type is CPU/;

@@ -8,6 +8,10 @@ import type { TimingPolicy } from './policy.ts';
 export interface Choice {
   /** In the order of the survey, so that a budget cuts what matters least. */
   chosen: string[];
+  /** How many `-o` and `-p` leave out. */
+  unselected: number;
+  /** How many are of ops that the change does not affect, and outside the core set. */
+  unaffected: number;
   /** By the skip list's reason. */
   skipped: Map<string, string[]>;
   /** How many more there are of the affected ops, which the chosen ones stand for. */
@@ -38,13 +42,15 @@ const AMPLE = 48;
 export function chooseCases(names: string[], policy: TimingPolicy): Choice {
   const { selection, affected } = policy;
   const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
+  const selected = names.filter(selectionMatcher(selection));
   const skipped: Map<string, string[]> = groupBy(
-    names.filter(selectionMatcher(selection)),
+    selected,
     (name) => skips.find(({ matches }) => matches(name))?.reason ?? '',
   );
   const wanted = skipped.get('') ?? [];
   skipped.delete('');
-  const whole = { skipped, passedOver: 0, untimed: [] };
+  const unselected = names.length - selected.length;
+  const whole = { unselected, unaffected: 0, skipped, passedOver: 0, untimed: [] };
   if (policy.rotation !== null) return { ...whole, ...rotate(wanted, policy.rotation) };
   if (selection.ops ?? selection.params) {
     return { ...whole, chosen: spreadOut(wanted).flat(), rotating: [] };
@@ -58,11 +64,13 @@ export function chooseCases(names: string[], policy: TimingPolicy): Choice {
   const first = affected ? [...typical, ...others].slice(0, AMPLE) : core;
   const then = affected ? [...core, ...typical] : [...typical, ...others].slice(0, AMPLE);
   const chosen = new Set([...first, ...then]);
+  const passedOver = reached.filter((name) => !chosen.has(name)).length;
   return {
+    ...whole,
     chosen: [...chosen],
-    skipped,
     rotating: [],
-    passedOver: reached.filter((name) => !chosen.has(name)).length,
+    passedOver,
+    unaffected: wanted.length - chosen.size - passedOver,
     untimed: (affected ?? []).filter((_, at) => !names.some((it) => patterns[at]?.test(opOf(it)))),
   };
 }

@@ -25,9 +25,9 @@ export function commandForCases(
   rebuild?: Rebuild,
 ): string | null {
   const { whole, others } = head.catalogue.splitByOp(cases);
-  const ops =
-    others.length === 0 ? [...whole.keys()].join() : filterByName(head.catalogue, cases, 0).ops;
-  return commandFor(head, { ops, workers: 1 }, rebuild);
+  const { ops, params }: Pick<Arguments, 'ops' | 'params'> =
+    others.length === 0 ? { ops: [...whole.keys()].join() } : filterByName(head.catalogue, cases, 0);
+  return commandFor(head, { ops, params, workers: 1 }, rebuild);
 }
 
 /** Runs a whole batch, widened to its ops where naming every case would take too much. */
@@ -39,11 +39,11 @@ export function commandForBatch(
   const { cases, workers } = batch ?? { cases: head.catalogue.ids().slice(0, 1), workers: 1 };
   const exact = filterFor(head.catalogue, cases, READABLE);
   const wholeOps = [...new Set(cases.map((id) => head.catalogue.opOf(id)))].join();
-  const ops = exact.cases.length === cases.length ? exact.ops : wholeOps;
-  return commandFor(head, { ops, workers }, rebuild);
+  const selection = exact.cases.length === cases.length ? exact : { ops: wholeOps };
+  return commandFor(head, { ...selection, workers }, rebuild);
 }
 
-type Selection = Pick<Arguments, 'ops' | 'workers'>;
+type Selection = Pick<Arguments, 'ops' | 'params' | 'workers'>;
 
 function commandFor(
   { program }: SideLedger,
@@ -63,10 +63,10 @@ function commandFor(
 /** By itself the program would meet neither the twin nor the faults. */
 function underLayer(
   { file, env, backend, twin, hangTimeout, compileTimeout }: ProgramEvidence,
-  { ops, workers }: Selection,
+  { ops, params, workers }: Selection,
 ): ShellCommand {
   const flags = [
-    ...Object.entries({ '--twin': twin, '--device': backend, '-o': ops, '-j': workers }),
+    ...Object.entries({ '--twin': twin, '--device': backend, '-o': ops, '-p': params, '-j': workers }),
     ...Object.entries({ '--hang-timeout': hangTimeout, '--compile-timeout': compileTimeout }),
     ...Object.entries(env).map(([name, value]) => ['--env', `${name}=${value}`] as const),
   ];

@@ -4,7 +4,7 @@ import { listed } from '../../../words.ts';
 import type { EndEvidence } from '../evidence.ts';
 import type { Ledger } from '../ledger.ts';
 import { isSoftwareName, NOT_A_GPU } from '../output.ts';
-import type { Scope } from '../scope.ts';
+import { type Scope, UNAFFECTED, UNSELECTED } from '../scope.ts';
 import { earlyEnd, type Obstacle, shortfall, unexplored } from './obstacles.ts';
 
 /** How much of what was asked for really ran on head. */
@@ -27,11 +27,12 @@ export function coverageOf(
   const unreached = missing.length - abandoned.length;
   const outside = scope.outside.filter((id) => outcomeOf(id) === 'not-run');
   const leftOut = [
+    { cases: scope.unselected, reason: UNSELECTED },
     ...[...scope.skipped].map(([why, ids]) => ({
       cases: ids.length,
       reason: `on the skip list: ${why}`,
     })),
-    { cases: outside.length, reason: 'of ops that the change does not affect' },
+    { cases: outside.length, reason: UNAFFECTED },
     {
       cases: abandoned.length,
       reason: `given up after many crashes or hangs${inOps(abandonedOps)}`,

@@ -10,11 +10,14 @@ export interface Obstacle {
   labFault: boolean;
 }
 
+function quoted(lines: string[]): string {
+  return lines.length > 0 ? ` It said: ${lines.map((line) => line.trim()).join(' / ')}` : '';
+}
+
 export function earlyEnd(end: EndEvidence | null, hasBase: boolean): Obstacle | null {
   if (!end) return { reason: 'The evidence stops before the end of the suite.', labFault: true };
   const program = hasBase || end.side === 'base' ? `The ${end.side} program` : 'The program';
-  const said =
-    end.lines.length > 0 ? ` It said: ${end.lines.map((line) => line.trim()).join(' / ')}` : '';
+  const said = quoted(end.lines);
   switch (end.reason) {
     case 'finished':
     case 'budget':
@@ -44,6 +47,11 @@ export function earlyEnd(end: EndEvidence | null, hasBase: boolean): Obstacle | 
     }
     case 'stopped':
       return { reason: 'It was stopped before the end of the suite.', labFault: false };
+    case 'unreadable': {
+      const [clause, ...lines] = end.lines;
+      const reason = `${program}'s output can't be read in full: ${clause}.${quoted(lines)}`;
+      return { reason, labFault: false };
+    }
     case 'dead-device':
       return {
         reason: 'The device stopped computing: no case passes on it any more.',

@@ -65,7 +65,7 @@ export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): Lo
       explainIncident(ledger, { stage, change: null, head: history, base: null }),
     ),
   ];
-  const deviceWorked = ['finished', 'budget', 'stalled', 'stopped'].includes(end?.reason ?? '');
+  const deviceWorked = ['finished', 'budget', 'stalled', 'unreadable', 'stopped'].includes(end?.reason ?? '');
   const { device, counts, leftOut } = coverage;
   return {
     ...decide(deviceWorked ? failures : [], coverage),

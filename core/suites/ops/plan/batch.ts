@@ -1,4 +1,3 @@
-import { paramsOf } from '../../../cases/case.ts';
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import { groupBy } from '../../../groups.ts';
@@ -7,9 +6,11 @@ import {
   type Arguments,
   filterByName,
   filterLimit,
+  paramsPatternOf,
   quickestFilter,
   type Watch,
 } from '../command.ts';
+import { discrepancyInRun } from '../discrepancy.ts';
 import type { IncidentEvidence, Setting } from '../evidence.ts';
 import type { Execution } from '../execution.ts';
 import type { Request } from '../history.ts';
@@ -84,6 +85,10 @@ export function* runBatch(
     sequence.push(...unlisted.flatMap((name) => catalogue.idOf(name) ?? []));
   }
   const reading = readBatch(execution, { catalogue, sequence, request, device: program?.device });
+  // A process that died in a case has no totals, and its exit code is the death's.
+  const lines = reading.death ? null : discrepancyInRun(execution, sequence.length);
+  if (lines && isJudged(options))
+    session.unreadable ??= { type: 'end', side, reason: 'unreadable', lines };
   const seen = [...reading.seen.values()];
   if (seen.includes('passed')) session.doubts = 0;
   else if (seen.some((what) => what !== 'unsupported')) session.doubts ||= 1;
@@ -142,9 +147,7 @@ function openFilter(session: Session, side: SideName): Pick<Arguments, 'ops' | '
     ...[...cases].filter(([, { outcome }]) => isFatal(outcome)).map(([id]) => id),
   ];
   if (excluded.length === 0) return { ops, params };
-  const literals = excluded.map((id) =>
-    paramsOf(catalogue.nameOf(id)).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
-  );
+  const literals = excluded.map((id) => paramsPatternOf(catalogue.nameOf(id)));
   return { ops, params: `^(?!(?:${literals.join('|')})$).*(?:${params ?? ''})` };
 }
 

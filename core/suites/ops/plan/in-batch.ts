@@ -23,13 +23,22 @@ export function* retryInBatch(session: Session, side: SideName, cases: number[])
     const histories = group.map((id) => ledger.head.historyOf(id));
     const company = histories.some(needsAll) ? origin : neighbourhood(origin, group);
     const request = { ...company, cases: ledger.translate(company.cases, side) };
-    const batch = yield* runBatch(session, side, request);
-    const seen = ledger.translate(group, side).flatMap((id): [number, Seen][] => {
-      const what = seenOf(batch, id);
-      return what ? [[id, what]] : [];
-    });
-    yield* recordTrials(session, batch, seen, 'in-batch');
+    yield* retryAmong(session, side, request, ledger.translate(group, side));
   }
+}
+
+/** Cases that the command line can't hold together with the others get a process of their own. */
+function* retryAmong(session: Session, side: SideName, request: Request, asked: number[]): Steps {
+  const batch = yield* runBatch(session, side, request);
+  const seen = asked.flatMap((id): [number, Seen][] => {
+    const what = seenOf(batch, id);
+    return what ? [[id, what]] : [];
+  });
+  yield* recordTrials(session, batch, seen, 'in-batch');
+  const ran = new Set(batch.request.cases);
+  const left = new Set(request.cases.filter((id) => !ran.has(id)));
+  if (asked.some((id) => left.has(id)) && session.spent < session.budget)
+    yield* retryAmong(session, side, { ...request, cases: [...left] }, asked);
 }
 
 function originOf(history: History): Request | null {

@@ -1,5 +1,6 @@
 import type { SideName } from '../../../protocol/job.ts';
 import { listed } from '../../../words.ts';
+import { discrepancyInListing } from '../discrepancy.ts';
 import type { Failure, ProgramEvidence } from '../evidence.ts';
 import { deathOf, describeExit, type Execution, endedAbnormally } from '../execution.ts';
 import { NOT_A_GPU } from '../output.ts';
@@ -124,7 +125,10 @@ function* recordListing(session: Session, side: SideName, listing: Execution, mo
   yield* session.record({ type: 'listing', side, cases });
 }
 
-/** The device that a listing was made on. It ends the suite if that is none, or the wrong one. */
+/**
+ * The device that a listing was made on. It ends the suite if that is none or the wrong one, or if
+ * the listing can't be read in full.
+ */
 export function identify(
   side: SideName,
   program: Program,
@@ -149,6 +153,8 @@ export function identify(
   if (deviceName !== undefined && device !== deviceName.trim()) {
     throw new SuiteEnded(side, 'wrong-device', [`Expected ${deviceName}, found ${device}.`]);
   }
+  const discrepancy = discrepancyInListing(transcript);
+  if (discrepancy) throw new SuiteEnded(side, 'unreadable', discrepancy);
   const driver: Record<string, string> = banner?.driver ? { driver: banner.driver } : {};
   const traits = { ...driver, ...banner?.traits };
   return { type: 'program', side, file, env, backend, device, traits };

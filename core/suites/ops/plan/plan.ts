@@ -83,7 +83,9 @@ function* testSides(session: Session): Steps {
   // Each slice of a program that can't list all its cases would have to run them all to meet them.
   const canBeSplit = !session.ledger.head.program?.partialListing;
   const durations = canBeSplit ? durationsOf(catalogue, session.seconds) : undefined;
-  yield* session.record({ type: 'end', side: 'head', reason, lines: [], durations });
+  yield* session.record(
+    session.unreadable ?? { type: 'end', side: 'head', reason, lines: [], durations },
+  );
 }
 
 /** Runs each of these cases once, and confirms what they show before going on. */

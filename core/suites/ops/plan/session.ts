@@ -76,6 +76,8 @@ export class Session {
   /** How often a failure has paused the survey. */
   alarms = 0;
   hasToldRed = false;
+  /** The first output that did not add up. The suite goes on, since it may still find a regression. */
+  unreadable: EndEvidence | null = null;
   /** Sides that die on whatever they run, while the other side works. */
   readonly broken = new Set<SideName>();
   /** Ops whose suspects are retried one to a process, since they may spoil each other. */

@@ -2,14 +2,17 @@ import { extent, sum } from 'simple-statistics';
 import type { JobResult } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import { listed } from '../../../words.ts';
+import { UNAFFECTED, UNSELECTED } from '../../ops/scope.ts';
 import { disturbanceOf } from '../calm.ts';
 import type { SensorsEvidence } from '../evidence.ts';
 import type { Agenda, Ledger } from '../ledger.ts';
 
 export function leftOutOf(agenda: Agenda, timings: Timing[]): JobResult['leftOut'] {
-  const { subjects, oneSided, skipped, passedOver } = agenda;
+  const { subjects, oneSided, unselected, unaffected, skipped, passedOver } = agenda;
   const unreached = `beyond the budget${agenda.rotating.length > 0 ? ', which later nights get to' : ''}`;
   return [
+    { cases: unselected, reason: UNSELECTED },
+    { cases: unaffected, reason: UNAFFECTED },
     ...[...skipped].map(([why, { length }]) => ({
       cases: length,
       reason: `on the skip list: ${why}`,

@@ -1,5 +1,5 @@
 import type { SideName } from '../../../protocol/job.ts';
-import { argumentsOf, type Watch } from '../../ops/command.ts';
+import { argumentsOf, selectionOf, type Watch } from '../../ops/command.ts';
 import type { Sample } from '../evidence.ts';
 import type { OpCase, Subject } from '../ledger.ts';
 import type { ModelRow } from '../models.ts';
@@ -30,7 +30,7 @@ function* timeCase(session: Session, { names }: OpCase, side: SideName): Steps<S
   const args = argumentsOf({
     mode: 'perf',
     backend: expected.backend,
-    ops: names[side],
+    ...selectionOf([names[side]]),
     workers: 1,
   });
   // The console rounds to hundredths of a microsecond, which is 1% of a small case.

@@ -155,7 +155,10 @@ describe('the choice of cases', () => {
     const run = chosen({ affected: [opsPatternOf('mul_mm')] });
     const spread = types.flatMap((type) => [matmul(type, 1), matmul(type, 512)]);
     expect(names(run).slice(0, 10).sort()).toEqual(spread.sort());
-    expect(run.leftOut).toMatchObject([{ cases: 205 - run.timings.length }]);
+    expect(run.leftOut).toMatchObject([
+      { cases: 2, reason: 'of ops that the change does not affect' },
+      { cases: 205 - run.timings.length },
+    ]);
   });
 
   test('adds the core set, and names an affected op that has no perf case', () => {
@@ -169,6 +172,6 @@ describe('the choice of cases', () => {
     const skips = [{ params: 'iq1_s', reason: 'resets the GPU' }];
     const run = chosen({ selection: { ops: 'MUL_MAT' }, skips, budgetSeconds: null });
     expect(run.named('same')).toHaveLength(164);
-    expect(run.leftOut).toEqual([{ cases: 41, reason: 'on the skip list: resets the GPU' }]);
+    expect(run.leftOut).toEqual([{ cases: 2, reason: 'outside the selection (`-o`, `-p`)' }, { cases: 41, reason: 'on the skip list: resets the GPU' }]);
   });
 });

@@ -49,3 +49,30 @@ export function opsPatternOf(stem: string): string {
   const ops = row?.[1] ?? [stem.toUpperCase().replace(/\W/g, '_')];
   return `(^|_)(${ops.join('|')})(_|$)`;
 }
+
+/** The stems that a compiled shader, such as `add_id_f32`, may be made from. The longest is first. */
+function stemsOf(shader: string): string[] {
+  const words = shader.replace(/^matmul/, 'mul_mat').split('_');
+  return words.map((_, dropped) => words.slice(0, words.length - dropped).join('_'));
+}
+
+/** The one of these ops that a compiled shader is named after. */
+export function opNamedBy(shader: string, ops: string[]): string | undefined {
+  return stemsOf(shader)
+    .map((stem) => stem.toUpperCase())
+    .find((name) => ops.includes(name));
+}
+
+/** Those of these ops that compiled shaders serve, as far as their names tell. */
+export function opsServedBy(shaders: Iterable<string>, ops: string[]): Set<string> {
+  const served = new Set<string>();
+  for (const shader of shaders) {
+    for (const stem of stemsOf(shader)) {
+      const pattern = new RegExp(opsPatternOf(stem));
+      const matching = ops.filter((op) => pattern.test(op));
+      for (const op of matching) served.add(op);
+      if (matching.length > 0) break;
+    }
+  }
+  return served;
+}

@@ -69,6 +69,10 @@ export class Recording {
     return [...this.#waits.values()].sort((a, b) => rank(a) - rank(b))[0] ?? null;
   }
 
+  get hasDispatched(): boolean {
+    return [...this.pipelines.values()].some(({ dispatched }) => dispatched);
+  }
+
   look(): Activity {
     const compiling = this.#hasCompiled || this.compiling.size > 0;
     this.#hasCompiled = false;

@@ -4,3 +4,7 @@ export const variablesSchema = z.record(
   z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable'),
   z.string().max(4096),
 );
+
+export function sameVariables(a: Record<string, string>, b: Record<string, string>): boolean {
+  return Object.keys({ ...a, ...b }).every((name) => a[name] === b[name]);
+}

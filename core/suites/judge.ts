@@ -8,6 +8,7 @@ import {
 } from '../protocol/evidence.ts';
 import { type JobSpec, SIDES, type SideName, type SuiteSpec } from '../protocol/job.ts';
 import { type JobResult, unjudged } from '../protocol/result.ts';
+import { sameVariables } from '../protocol/variables.ts';
 import { listed } from '../words.ts';
 import { judgeModel } from './model/judge/judge.ts';
 import type { OpsEvidence } from './ops/evidence.ts';
@@ -28,8 +29,16 @@ export interface Judgement {
 
 /** Judges a job of the lab, which built both sides itself. */
 export function judgeJob(spec: JobSpec, evidence: Evidence[]): Judgement {
-  const judgement = judgeEvidence(evidence, spec, rebuildOf(spec));
+  const { base, head } = spec;
+  const isIdentical = base.tree === head.tree && sameVariables(base.env, head.env);
+  const judged = isIdentical ? withIdenticalSides(spec) : spec;
+  const judgement = judgeEvidence(evidence, judged, rebuildOf(spec));
   return { ...judgement, result: unjudgedForSkips(spec, blamedForSkips(spec, judgement.result)) };
+}
+
+/** The spec under which nothing is blamed on head, since it does not differ from base. */
+export function withIdenticalSides<Spec extends SuiteSpec>(spec: Spec): Spec {
+  return { ...spec, policy: { ...spec.policy, identicalSides: true } };
 }
 
 export function judgeEvidence(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): Judgement {

@@ -60,5 +60,5 @@ test('a wrong result, a crash, a hang and dropped support in one patch are four 
   ]);
   expect(counts['not-run']).toBe(0);
   expect(counts.passed).toBeGreaterThan(0);
-  expect(leftOut).toEqual([]);
+  expect(leftOut).toMatchObject([{ reason: expect.stringContaining('selection') }]);
 });

@@ -24,7 +24,11 @@ test('every check passes on lavapipe', async () => {
 test('a model is split over lavapipe, shown twice', async () => {
   const env = { GGML_VK_VISIBLE_DEVICES: '0,0' };
   const result = await judge(['-o', 'SMOKE'], { settings: { ngl: 'all', gpus: 'all' }, env });
-  expect(result).toMatchObject({ exitCode: 0, counts: { passed: 1 }, leftOut: [] });
+  expect(result).toMatchObject({
+    exitCode: 0,
+    counts: { passed: 1 },
+    leftOut: [{ cases: 3, reason: expect.stringContaining('selection') }],
+  });
 });
 
 test('with the driver hidden nothing is judged', async () => {

@@ -6,8 +6,10 @@
 //   atStart, atExit, inParallel   the chance that the program crashes there
 //   exitAfter, exitAs   the case that a crash at exit needs, and how it ends
 //   startViolations, exitViolations   the rules that the validation layer says it breaks there
+//   shaders     the hash of each of the build's shaders by its name, which turns the layer on
 //   rewrite     a function that changes each line of stdout, given whether cases are only listed
-// case: { name, does?, rate?, after?, curedBy?, otherwise?, seconds?, wholeGraph?, unlisted? }
+// case: { name, does?, rate?, after?, curedBy?, otherwise?, seconds?, wholeGraph?, unlisted?, shader? }
+//   shader      the one that it dispatches, of those in the script's `shaders`, where the layer records
 //   does        fail, sentinel, no-memory, crash, over-limit, hang, kill-device, garble, misuse
 //               or unsupported
 //   after       it does so only once this case has run in the same process
@@ -15,7 +17,10 @@
 const OK = '\x1b[1;32mOK\x1b[0m';
 const FAIL = '\x1b[1;31mFAIL\x1b[0m';
 
-/** Yields `{ out }`, `{ err }` and `{ wait }`, and returns `{ code }`, `{ signal }` or `{ hang }`. */
+/**
+ * Yields `{ out }`, `{ err }`, `{ wait }` and `{ shader }`, and returns `{ code }`, `{ signal }` or
+ * `{ hang }`.
+ */
 export function* play(script, args, env, world) {
   const { backend = 'Vulkan0', device = 'Scripted GPU' } = script;
   const flag = (name) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);
@@ -116,13 +121,13 @@ function* runCases(run, selected, workers) {
   return hung ? { hang: true } : null;
 }
 
-function* runCase(run, { name, does, rate = 1, after, curedBy, otherwise, seconds }) {
+function* runCase(run, { name, does, rate = 1, after, curedBy, otherwise, seconds, shader }) {
   const { world, env } = run;
   const strikes = world.random() < rate && (!after || run.ran.has(after)) && !(curedBy in env);
   const own = strikes ? does : otherwise;
   const deed = world.deviceIsDead() ? 'kill-device' : own;
   run.ran.add(name);
-  if (seconds) yield { wait: seconds };
+  if (deed !== 'unsupported') yield* work(seconds, shader);
   if (deed === 'hang') return { hang: true };
   if (deed === 'crash') return { signal: 'SIGSEGV' };
   if (deed === 'over-limit') {
@@ -148,6 +153,11 @@ function* runCase(run, { name, does, rate = 1, after, curedBy, otherwise, second
   if (!lines[deed] || deed === 'garble') run.passes += 1;
   yield* print(run, lines[deed] ?? `  ${name}: ${OK}`);
   return null;
+}
+
+function* work(seconds, shader) {
+  if (seconds) yield { wait: seconds };
+  if (shader) yield { shader };
 }
 
 function* print(run, line) {

@@ -1,3 +1,6 @@
+import { createHash } from 'node:crypto';
+import { Recording } from '../../core/layer/recording.ts';
+import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { LineSplitter } from '../../core/lines.ts';
 import { evidenceSchema } from '../../core/protocol/evidence.ts';
 import {
@@ -40,7 +43,9 @@ export function simulate({ head, base, policy: given = {}, seed = 1, os = 'linux
       dead = true;
     },
   };
-  const evidence = [];
+  const evidence = head.shaders
+    ? [{ type: 'layer', side: 'head', problem: null, faults: null }]
+    : [];
   const commands: Command[] = [];
   let seconds = 0;
   const plan = planOps(policy, bench);
@@ -70,9 +75,25 @@ export function simulateCompare(scene) {
   return { ...run, ...result, ...rest };
 }
 
+const keyOf = (shader: string) => createHash('sha256').update(shader).digest('hex').slice(0, 16);
+
+function flightOf({ shaders }) {
+  if (!shaders) return undefined;
+  const built = Object.entries(shaders).map(([name, hash]) => ({ name, hash, key: keyOf(name) }));
+  return { recording: new Recording(), index: new ShaderIndex(built), saved: new Set() };
+}
+
+function dispatch(recording: Recording, shader: string) {
+  const common = { thread: 1, pipeline: recording.pipelines.size + 1 };
+  const compile = { event: 'compile', shader: keyOf(shader), constantIds: [], constants: [] };
+  for (const event of [compile, { event: 'compiled', ms: 1, result: 0 }, { event: 'dispatch' }])
+    recording.push(`${JSON.stringify({ ...common, ...event })}\n`);
+}
+
 function execute(command: Command, script, world): Execution {
   const transcript = new Transcript(command.isListed, command.validation);
   const clock = { seconds: START_SECONDS, longestWaitSeconds: 0, silentSeconds: 0 };
+  const flight = flightOf(script);
   const waitSeconds = [];
   let lastResult = 0;
   let { pauseSeconds = Number.POSITIVE_INFINITY } = command;
@@ -85,7 +106,7 @@ function execute(command: Command, script, world): Execution {
   });
   const end = ({ code = null, signal = null }, stoppedFor = null): Execution => {
     stdout.end();
-    return { transcript, code, signal, stoppedFor, systemLog: [], waitSeconds, ...clock };
+    return { transcript, code, signal, stoppedFor, systemLog: [], waitSeconds, flight, ...clock };
   };
   const wait = (wanted: number) => {
     const left = Math.max(0, command.limitSeconds - clock.seconds);
@@ -99,7 +120,8 @@ function execute(command: Command, script, world): Execution {
     return end({ signal: 'SIGTERM' }, waited === left ? 'budget' : 'silence');
   };
 
-  const print = ({ out, err, unfinished }) => {
+  const print = ({ out, err, unfinished, shader }) => {
+    if (shader && flight) dispatch(flight.recording, shader);
     if (err) transcript.push(err, 'stderr');
     if (!out) return null;
     const text = script.rewrite?.(out, command.listOnly) ?? out;

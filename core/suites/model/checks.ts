@@ -71,8 +71,7 @@ function doubtOf({ transcript, flight }: ModelExecution, expected: Devices): str
   if (holders.length < Math.min(expected.size, transcript.offloadedLayers, 2)) {
     return `all layers were put on ${listed(holders)}`;
   }
-  const pipelines = [...(flight?.recording.pipelines.values() ?? [])];
-  const isIdle = flight && isVulkan(expected) && !pipelines.some(({ dispatched }) => dispatched);
+  const isIdle = flight && isVulkan(expected) && !flight.recording.hasDispatched;
   return isIdle ? 'it dispatched no shader' : null;
 }
 

@@ -76,12 +76,16 @@ function assessFailure(
   alpha: number,
   settings: Setting[] = ['apart', 'in-batch'],
 ): Assessment {
-  const standard = { alpha, costly: head.outcome === 'hung' };
+  // A case that comes and goes on base is far more likely to differ by chance than by a change.
+  const isFlaky = base !== null && comesAndGoes(base.apart);
+  const standard = { alpha: isFlaky ? alpha / 10 : alpha, costly: head.outcome === 'hung' };
   for (const setting of settings) {
     const answer = compare(head[setting], base?.[setting] ?? SPOTLESS, standard);
     if (answer !== 'not-worse') return blame(answer, setting);
     if (base && base[setting].failures > 0 && isUsual(head[setting]))
       return settled('pre-existing');
+    // It needs no neighbours to fail, so a run among them would only give chance another try.
+    if (isFlaky && !isRare(head[setting])) break;
   }
   return settled('flaky');
 }
@@ -120,6 +124,10 @@ function compare(suspect: Tally, control: Tally, standard: Standard): Answer {
     return byFailures;
   const deaths = ({ fatal, runs }: Tally) => ({ failures: fatal, runs });
   return compareRates(deaths(suspect), deaths(control), standard);
+}
+
+export function comesAndGoes({ failures, runs }: Tally): boolean {
+  return failures > 0 && failures < runs;
 }
 
 function isUsual({ failures, runs }: Tally): boolean {

@@ -30,7 +30,11 @@ function excess({ exceededLimit }: Transcript): string | null {
   return exceededLimit && `it prints ${exceededLimit}, which is over vklab's limit`;
 }
 
-function againstTotals({ totals, counts }: Transcript, failed: number, lost: number): string | null {
+function againstTotals(
+  { totals, counts }: Transcript,
+  failed: number,
+  lost: number,
+): string | null {
   if (!totals) return null;
   const unreadPasses = totals.passed - counts.passed;
   const unreadFailures = Math.max(0, totals.failed - failed);
@@ -39,7 +43,10 @@ function againstTotals({ totals, counts }: Transcript, failed: number, lost: num
   return `it says "${claim}", and vklab read ${counts.passed} passed and ${count(failed, 'failure')}`;
 }
 
-function unnamedFailure({ transcript, code, stoppedFor }: Execution, failed: number): string | null {
+function unnamedFailure(
+  { transcript, code, stoppedFor }: Execution,
+  failed: number,
+): string | null {
   if (transcript.hasUnreadFailure) return 'it fails a case that it did not list';
   // Exit code 1 after a clean summary is a death at exit, and after no case it means just that.
   const endsInFailure = !transcript.declaredSuccess && (transcript.closed || code === 1);

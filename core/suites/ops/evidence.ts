@@ -101,6 +101,17 @@ export type CuresEvidence = z.infer<typeof curesSchema>;
 /** Cases given up on, because so many like them crashed or hung. */
 const abandonedSchema = z.object({ type: z.literal('abandoned'), side, cases: packedSchema });
 
+/** Head's cases whose shaders or support differ from base's. It is looked for only under a budget. */
+const affectedSchema = z.object({ type: z.literal('affected'), cases: packedSchema });
+
+/** Whether the cases that pass of each of head's ops gave the GPU a shader to run, on this side. */
+const gpuWorkSchema = z.object({
+  type: z.literal('gpu-work'),
+  side,
+  ops: z.array(z.string()),
+  dispatched: z.boolean(),
+});
+
 /** What came before confirms a regression, and is worth judging now. No verdict depends on it. */
 const firstRedSchema = z.object({ type: z.literal('first-red') });
 
@@ -145,6 +156,8 @@ export const OPS_EVIDENCE = [
   incidentSchema,
   curesSchema,
   abandonedSchema,
+  affectedSchema,
+  gpuWorkSchema,
   firstRedSchema,
   endSchema,
   ...LAYER_EVIDENCE,

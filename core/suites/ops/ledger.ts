@@ -23,6 +23,8 @@ export class SideLedger {
   /** The whole batch in which each incident first happened. */
   readonly crowds = new Map<Stage, Request>();
   readonly abandoned = new Set<number>();
+  /** Whether any passing case dispatched a shader, by head's name for the op. */
+  readonly dispatches = new Map<string, boolean>();
   program: ProgramEvidence | null = null;
   /** The smallest `-j` under which a crowd of cases died. */
   unsafeWorkers = Number.POSITIVE_INFINITY;
@@ -33,6 +35,10 @@ export class SideLedger {
 
   incidentAt(stage: Stage): History {
     return this.incidents.get(stage) ?? NEVER_RUN;
+  }
+
+  addGpuWork(ops: string[], dispatched: boolean): void {
+    for (const op of ops) this.dispatches.set(op, dispatched || this.dispatches.get(op) === true);
   }
 
   unpack(packed: string): number[] {
@@ -46,6 +52,8 @@ export class Ledger {
   readonly base = new SideLedger();
   readonly batches: Request[] = [];
   readonly cures = new Map<number, CuresEvidence>();
+  /** Head's cases that the builds themselves show to be affected. */
+  readonly affected = new Set<number>();
   end: EndEvidence | null = null;
   #counterparts: Map<number, number> | null = null;
 
@@ -74,6 +82,12 @@ export class Ledger {
         for (const id of this[evidence.side].unpack(evidence.cases)) {
           this[evidence.side].abandoned.add(id);
         }
+        break;
+      case 'affected':
+        for (const id of this.head.unpack(evidence.cases)) this.affected.add(id);
+        break;
+      case 'gpu-work':
+        this[evidence.side].addGpuWork(evidence.ops, evidence.dispatched);
         break;
       case 'end':
         this.end = graverEnd(this.end, evidence);

@@ -1,6 +1,6 @@
 import { isFailure } from '../../cases/outcome.ts';
 import { groupBy } from '../../groups.ts';
-import { type Assessment, assess } from './assessment.ts';
+import { type Assessment, assess, comesAndGoes } from './assessment.ts';
 import { judgeByFamily, QUORUM, SMALL_FAMILY } from './families.ts';
 import type { History } from './history.ts';
 import type { Ledger } from './ledger.ts';
@@ -22,9 +22,7 @@ const ALPHA = 0.01;
  * for another like it that happened to pass on head and so was never looked at.
  */
 export function alphaOf({ base }: Ledger): number {
-  const flaky = [...base.cases.values()].filter(
-    ({ apart }) => apart.failures > 0 && apart.failures < apart.runs,
-  );
+  const flaky = [...base.cases.values()].filter(({ apart }) => comesAndGoes(apart));
   return ALPHA / (1 + 2 * flaky.length);
 }
 
@@ -36,12 +34,14 @@ export function assessCases(
   alpha = alphaOf(ledger),
 ): Pair[] {
   const counterparts = ledger.counterparts();
+  // A night meets every flaky case on every target, and nobody waits for its reruns.
+  const level = policy.tellsEarly === false ? alpha / 10 : alpha;
   const pairs: Pair[] = [];
   for (const id of ids) {
     const counterpart = counterparts.get(id);
     const head = ledger.head.historyOf(id);
     const base = counterpart === undefined ? null : ledger.base.historyOf(counterpart);
-    const { change, want } = assess(head, base, alpha, policy.isolated ? ['apart'] : undefined);
+    const { change, want } = assess(head, base, level, policy.isolated ? ['apart'] : undefined);
     if (!change && !want) continue;
     pairs.push({ id, op: ledger.head.catalogue.opOf(id), head, base, change, want });
   }

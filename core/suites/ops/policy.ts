@@ -57,6 +57,8 @@ export const opsPolicySchema = z.object({
   validation: z.boolean().default(false),
   /** Somebody waits: the first new failure is confirmed and told before the other cases run. */
   tellsEarly: z.boolean().optional(),
+  /** Both sides are the same code with the same variables. Only the judge sets it. */
+  identicalSides: z.boolean().optional(),
   /** Each case is a process of its own, so it has no neighbours, and its reruns are dear. */
   isolated: z.boolean().optional(),
   /** How many tasks the job is cut into. They share its cases and its budget, and need no order. */

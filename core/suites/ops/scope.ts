@@ -59,10 +59,13 @@ function namedAmong(ids: number[], catalogue: Catalogue, policy: OpsPolicy): num
 }
 
 export function opsAffectedBy(patterns: string[] | null, catalogue: Catalogue): Set<string> {
-  const ops = new Set(catalogue.ops());
-  if (patterns === null) return ops;
-  const matches = patterns.map((source) => [...ops].filter((op) => new RegExp(source).test(op)));
-  return matches.some((some) => some.length === 0) ? ops : new Set(matches.flat());
+  const matches = patterns?.map((pattern) => opsMatching(pattern, catalogue));
+  const isKnown = matches?.every((some) => some.length > 0);
+  return new Set(isKnown ? matches?.flat() : catalogue.ops());
+}
+
+export function opsMatching(pattern: string, catalogue: Catalogue): string[] {
+  return catalogue.ops().filter((op) => new RegExp(pattern).test(op));
 }
 
 /** The entries of `-o` that name nothing in any of these builds, which are likely typos. */

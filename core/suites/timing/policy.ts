@@ -56,6 +56,7 @@ export const timingPolicySchema = opsPolicySchema
     workers: true,
     slices: true,
     slice: true,
+    identicalSides: true,
   })
   .extend({
     /** False when only models are timed. */

@@ -22,7 +22,8 @@ describe('ops in slices', () => {
     const build = { cmakeArgs: [], target: 'test-backend-ops' };
     const whole = opsPolicySchema.parse({ ...policy, slices: runs.length + failures.length });
     const evidence = runs.flatMap((run) => run.evidence);
-    return judgeSlices({ suite: 'ops', policy: whole, build, head: {} }, evidence, failures);
+    const sides = { base: { tree: 'base' }, head: { tree: 'head' } };
+    return judgeSlices({ suite: 'ops', policy: whole, build, ...sides }, evidence, failures);
   };
   const gist = ({ result: { verdict, counts, changes, leftOut }, labFault }) => ({
     verdict,

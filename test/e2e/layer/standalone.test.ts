@@ -4,9 +4,27 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { dataFolder } from '../../../cli/installation.ts';
 import { findToolchain } from '../../../cli/setup/toolchain.ts';
+import { BACKEND_SOURCE } from '../../support/mini-ggml.ts';
 import { createBench, expectRefusal } from '../lab/bench.ts';
 
 const { folder, repo, start } = await createBench();
+// One build serves every test: variables turn these edits on.
+await repo.edit({
+  [BACKEND_SOURCE]: (text) =>
+    text.replace(
+      '    const size_t bytes = node.n * sizeof(float);',
+      `if (const char* error = getenv("CPU_SCALE_ERROR"); error && node.op == GGML_OP_SCALE) {
+        for (unsigned i = 0; i < node.n; ++i) d[i] = a[i] * node.x + node.y + node.y * atof(error);
+        return;
+      }
+      $&`,
+    ),
+  'tests/test-backend-ops.cpp': (text) =>
+    text.replace(
+      '",scale=%f,bias=%f"',
+      'getenv("NESTED") ? ",act=gelu(tanh),scale=%f,bias=%f" : $&',
+    ),
+});
 const build = join(folder, 'build');
 const { cmakeArgs } = await findToolchain(dataFolder(process.env));
 await execa('cmake', ['-S', repo.folder, '-B', build, '-G', 'Ninja', ...cmakeArgs]);
@@ -22,6 +40,25 @@ async function outcomeOf(args: string[], env = {}) {
 }
 
 const ops = (args: string[], env = {}) => outcomeOf(['ops', build, ...ONE_CASE, ...args], env);
+
+const compare = (args: string[]) =>
+  outcomeOf(['compare', build, build, '--env', 'GGML_VK_VISIBLE_DEVICES=0', ...args]);
+
+test('an op that moves to the CPU is blamed, and is no pass without a base', async () => {
+  expect(await compare(['--head-env', 'CPU_SCALE_ERROR=0'])).toMatchObject({
+    exitCode: 1,
+    reason: '6 cases of SCALE regressed.',
+    explanations: [{ finding: { kind: 'no-gpu' } }],
+  });
+  expect(await ops(['--env', 'CPU_SCALE_ERROR=0'])).toMatchObject({ exitCode: 3 });
+});
+
+test('cases with parentheses in their parameters are rerun and blamed', async () => {
+  const { changes } = await compare(['--env', 'NESTED=1', '--head-env', 'CPU_SCALE_ERROR=1']);
+  const wrong = changes.filter(({ kind }) => kind === 'wrong-result');
+  const name = expect.stringMatching(/act=gelu\(tanh\).*bias=1/);
+  expect(wrong).toMatchObject(Array(3).fill({ name, change: 'regressed' }));
+});
 
 test('a crash in the compiler names its shader, and leaves what a bug report needs', async () => {
   const saved = join(folder, 'saved');

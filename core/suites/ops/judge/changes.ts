@@ -1,7 +1,12 @@
 import { opOf } from '../../../cases/case.ts';
 import { isFailure } from '../../../cases/outcome.ts';
 import { groupBy } from '../../../groups.ts';
-import { type CaseChange, CHANGES, type Explanation } from '../../../protocol/result.ts';
+import {
+  type CaseChange,
+  CHANGES,
+  type Change,
+  type Explanation,
+} from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import { assessIncident } from '../assessment.ts';
 import { recordOf } from '../history.ts';
@@ -46,14 +51,15 @@ export function changesOf(
     ];
   });
   const notable = pairs.filter(({ change }) => change !== null && change !== 'added');
+  const explanations = [
+    ...explainCases(ledger, notable, rebuild),
+    ...explainIncidents(slices, rebuild),
+    ...explainStartViolations(ledger),
+    ...explainRemovedFailures(removed),
+  ];
   return {
-    changes: inReportOrder([...changes, ...removed]),
-    explanations: inReportOrder([
-      ...explainCases(ledger, notable, rebuild),
-      ...explainIncidents(slices, rebuild),
-      ...explainStartViolations(ledger),
-      ...explainRemovedFailures(removed),
-    ]),
+    changes: inReportOrder(unlessIdentical([...changes, ...removed], policy)),
+    explanations: inReportOrder(unlessIdentical(explanations, policy)),
     unchecked: pairs.length - changes.length,
   };
 }
@@ -103,6 +109,17 @@ function explainRemovedFailures(removed: CaseChange[]): Explanation[] {
     cures: null,
     command: null,
   }));
+}
+
+const DIFFERENCES = new Set<Change | null>(['regressed', 'lost-support', 'fixed']);
+
+/** Between identical sides, whatever differs is chance or the device. */
+function unlessIdentical<Item extends Pick<Explanation, 'change'>>(
+  items: Item[],
+  { identicalSides }: OpsPolicy,
+): Item[] {
+  if (!identicalSides) return items;
+  return items.map((item) => (DIFFERENCES.has(item.change) ? { ...item, change: 'flaky' } : item));
 }
 
 function inReportOrder<Item extends Pick<Explanation, 'change'>>(items: Item[]): Item[] {

@@ -26,7 +26,9 @@ export function commandForCases(
 ): string | null {
   const { whole, others } = head.catalogue.splitByOp(cases);
   const { ops, params }: Pick<Arguments, 'ops' | 'params'> =
-    others.length === 0 ? { ops: [...whole.keys()].join() } : filterByName(head.catalogue, cases, 0);
+    others.length === 0
+      ? { ops: [...whole.keys()].join() }
+      : filterByName(head.catalogue, cases, 0);
   return commandFor(head, { ops, params, workers: 1 }, rebuild);
 }
 
@@ -66,7 +68,13 @@ function underLayer(
   { ops, params, workers }: Selection,
 ): ShellCommand {
   const flags = [
-    ...Object.entries({ '--twin': twin, '--device': backend, '-o': ops, '-p': params, '-j': workers }),
+    ...Object.entries({
+      '--twin': twin,
+      '--device': backend,
+      '-o': ops,
+      '-p': params,
+      '-j': workers,
+    }),
     ...Object.entries({ '--hang-timeout': hangTimeout, '--compile-timeout': compileTimeout }),
     ...Object.entries(env).map(([name, value]) => ['--env', `${name}=${value}`] as const),
   ];

@@ -15,9 +15,11 @@ import { accountsOf, ledgerOf } from './admissible.ts';
 import { changesOf } from './changes.ts';
 import type { Rebuild } from './commands.ts';
 import { type Coverage, coverageOf } from './coverage.ts';
+import { judgeGpuWork } from './gpu-work.ts';
 import { durationsIn, type Learnt, learntFrom } from './learnt.ts';
 import { notesOn, notesOnBase } from './notes.ts';
 import { strayed } from './obstacles.ts';
+import { openQuestion } from './open-questions.ts';
 import { describe, sentence } from './reasons.ts';
 import type { CaseResult } from './without-base.ts';
 
@@ -42,12 +44,25 @@ export function judgeOps(
   if (voidBecause) {
     return { result: { ...unjudged(voidBecause), twin: layer.twin }, labFault: true, learnt: {} };
   }
-  coverage.obstacle = strayed(strays) ?? coverage.obstacle;
-  const { changes, explanations, unchecked } = changesOf(accounts, policy, scope, rebuild);
+  const work = judgeGpuWork(evidence, ledger, rebuild);
+  const { unchecked, ...found } = changesOf(accounts, policy, scope, rebuild);
+  const moved = new Set(work.changes.map(({ name }) => name));
+  const changes = [...work.changes, ...found.changes.filter(({ name }) => !moved.has(name))];
+  const explanations = [...work.explanations, ...found.explanations];
+  coverage.obstacle =
+    strayed(strays) ??
+    coverage.obstacle ??
+    work.obstacle ??
+    openQuestion(ledger, policy, scope, unchecked);
   const { verdict, reason } = decide(explanations, coverage, policy);
   const { device, counts, leftOut, obstacle } = coverage;
   const learnt = { ...learntFrom(ledger, policy), dispatched, ...(isStaged && { workers: null }) };
-  const notes = [...notesOn(ledger), ...notesOnBase(ledger, unchecked, learnt), ...layer.notes];
+  const notes = [
+    ...notesOn(ledger),
+    ...notesOnBase(ledger, unchecked, learnt),
+    ...layer.notes,
+    ...work.notes,
+  ];
   return {
     result: { verdict, reason, device, counts, changes, explanations, leftOut, ...layer, notes },
     labFault: verdict === 'unjudged' && (obstacle?.labFault ?? false),

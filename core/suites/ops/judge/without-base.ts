@@ -11,6 +11,7 @@ import { scopeOf } from '../scope.ts';
 import { ledgerOf } from './admissible.ts';
 import { type Coverage, coverageOf } from './coverage.ts';
 import { explainCases, explainIncident, settingOf } from './explanations.ts';
+import { judgeGpuWork } from './gpu-work.ts';
 import { notesOn } from './notes.ts';
 import { describe, sentence } from './reasons.ts';
 
@@ -49,6 +50,8 @@ export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): Lo
   const outcomeOf = (id: number): Outcome =>
     isForgiven(head.historyOf(id)) ? 'passed' : head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: false });
+  const work = judgeGpuWork(evidence, ledger);
+  coverage.obstacle ??= work.obstacle;
 
   const subjects = scope.selected
     .map((id) => ({ id, head: head.historyOf(id), base: null }))
@@ -65,7 +68,9 @@ export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): Lo
       explainIncident(ledger, { stage, change: null, head: history, base: null }),
     ),
   ];
-  const deviceWorked = ['finished', 'budget', 'stalled', 'unreadable', 'stopped'].includes(end?.reason ?? '');
+  const deviceWorked = ['finished', 'budget', 'stalled', 'unreadable', 'stopped'].includes(
+    end?.reason ?? '',
+  );
   const { device, counts, leftOut } = coverage;
   return {
     ...decide(deviceWorked ? failures : [], coverage),
@@ -75,7 +80,7 @@ export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): Lo
     leftOut,
     twin,
     shaders,
-    notes: [...notesOn(ledger), ...notes],
+    notes: [...notesOn(ledger), ...notes, ...work.notes],
     cases: scope.selected.map((id) => ({
       name: head.catalogue.nameOf(id),
       outcome: outcomeOf(id),

@@ -85,14 +85,44 @@ export function* runBatch(
     sequence.push(...unlisted.flatMap((name) => catalogue.idOf(name) ?? []));
   }
   const reading = readBatch(execution, { catalogue, sequence, request, device: program?.device });
-  // A process that died in a case has no totals, and its exit code is the death's.
-  const lines = reading.death ? null : discrepancyInRun(execution, sequence.length);
-  if (lines && isJudged(options))
-    session.unreadable ??= { type: 'end', side, reason: 'unreadable', lines };
   const seen = [...reading.seen.values()];
   if (seen.includes('passed')) session.doubts = 0;
   else if (seen.some((what) => what !== 'unsupported')) session.doubts ||= 1;
-  return { ...reading, number, side, request, execution };
+  const batch = { ...reading, number, side, request, execution };
+  if (isJudged(options)) {
+    noteDiscrepancy(session, batch, sequence.length);
+    noteDispatches(session, batch);
+  }
+  return batch;
+}
+
+function noteDiscrepancy(
+  session: Session,
+  { side, death, execution }: Batch,
+  expected: number,
+): void {
+  // A process that died has no totals, and its exit code is the death's.
+  const lines = death ? null : discrepancyInRun(execution, expected);
+  if (lines) session.unreadable ??= { type: 'end', side, reason: 'unreadable', lines };
+}
+
+function noteDispatches(
+  session: Session,
+  { side, execution: { flight }, request, seen }: Batch,
+): void {
+  if (!flight || side !== 'head') return;
+  const { recording, index } = flight;
+  if (!recording.hasDispatched) {
+    for (const [id, what] of seen) if (what === 'passed') session.idleCases.add(id);
+    return;
+  }
+  const shaders = [...recording.pipelines.values()].filter(({ dispatched }) => dispatched);
+  for (const name of shaders.flatMap(({ shader }) => index.namesOf(shader)))
+    session.dispatched.add(name);
+  const [op, ...others] = new Set(
+    request.cases.map((id) => session.ledger.head.catalogue.opOf(id)),
+  );
+  if (op !== undefined && others.length === 0 && !request.open) session.busyOps.add(op);
 }
 
 /** Under `-j` the wait for a result is not all that case's own, but the waits add up to the run's time. */

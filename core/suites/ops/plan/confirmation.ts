@@ -28,6 +28,23 @@ export function* confirm(session: Session): Steps {
   yield* tellFirstRed(session);
 }
 
+/** Enough for base to start and decline thousands of cases, or to compute the first that it supports. */
+const OVERTIME_SECONDS = 15;
+
+/** The budget may end just as head declines a case, and that must not leave the job unjudged. */
+export function* askAboutSupport(session: Session): Steps {
+  const { ledger, policy } = session;
+  const pairs = assessCases(ledger, policy, unsupportedOnHead(session));
+  if (policy.allowLostSupport || pairs.some(({ change }) => change === 'lost-support')) return;
+  session.overtime = session.spent - session.budget + OVERTIME_SECONDS;
+  yield* settle(session, unsupportedOnHead(session));
+  session.overtime = 0;
+}
+
+function unsupportedOnHead({ ledger: { head } }: Session): number[] {
+  return [...head.cases].filter(([, { outcome }]) => outcome === 'unsupported').map(([id]) => id);
+}
+
 function witnessesOf({ ledger: { head } }: Session): number[] {
   const failing = [...head.cases].filter(([, { outcome }]) => isFailure(outcome));
   const families = groupBy(failing, ([id, { outcome }]) => `${head.catalogue.opOf(id)} ${outcome}`);

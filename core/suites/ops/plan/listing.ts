@@ -18,7 +18,7 @@ function programOf(session: Session, side: SideName): Program {
   return session.bench[side] ?? session.bench.head;
 }
 
-function* runListing(session: Session, side: SideName, mode: Mode): Steps<Execution> {
+export function* runListing(session: Session, side: SideName, mode: Mode): Steps<Execution> {
   return yield* session.execute({
     side,
     mode,
@@ -116,6 +116,7 @@ function* recordListing(session: Session, side: SideName, listing: Execution, mo
   // Results are compared only on one device, so base must find the one that head found.
   const deviceName = session.ledger.head.program?.device;
   const found = identify(side, { deviceName, ...programOf(session, side) }, listing);
+  session.shaders[side] = listing.flight?.index;
   const cases = listing.transcript.results.map(({ name }) => name);
   const { bench, policy } = session;
   const how = { os: bench.os, twin: policy.twin?.source, ...unusualTimeouts(policy) };

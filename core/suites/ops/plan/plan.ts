@@ -3,18 +3,21 @@ import type { SideName } from '../../../protocol/job.ts';
 import { durationsOf } from '../durations.ts';
 import { removedCases } from '../pairs.ts';
 import type { OpsPolicy } from '../policy.ts';
+import { requiredCases } from '../required.ts';
 import { type Scope, scopeOf, unmatchedEntries } from '../scope.ts';
 import { inSlice } from '../slicing.ts';
-import { confirm } from './confirmation.ts';
+import { findAffected } from './affected.ts';
+import { askAboutSupport, confirm } from './confirmation.ts';
 import { findCures } from './cures.ts';
 import { alarmOf } from './first-red.ts';
+import { proveGpuWork } from './gpu-work.ts';
 import { checkDevice } from './health.ts';
 import { confirmIncidents } from './incidents.ts';
 import { cover, explore } from './isolation.ts';
 import { listCases } from './listing.ts';
 import { type Bench, Session, type Steps, SuiteEnded } from './session.ts';
 
-/** New cases get this share of what is left of a budget. The rest is kept for confirming. */
+/** Cases that have not run get this share of what is left of a budget. The rest is kept for confirming. */
 const SURVEY_SHARE = 0.7;
 
 /**
@@ -69,13 +72,16 @@ function* completeListing(session: Session, side: SideName): Steps {
 
 function* testSides(session: Session): Steps {
   const { catalogue } = session.ledger.head;
-  const { first, later } = scopeOf(catalogue, session.policy);
-  yield* survey(session, 'head', inSlice(catalogue, first, session.policy));
-  yield* survey(session, 'head', inSlice(catalogue, later, session.policy));
+  const scope = scopeOf(catalogue, session.policy);
+  if (session.bench.base && Number.isFinite(session.budget)) yield* findAffected(session);
+  for (const cases of inOrderOfNeed(session, scope)) yield* survey(session, 'head', cases);
   if (session.bench.base) yield* survey(session, 'base', goodNewsCandidates(session));
-  yield* repeat(session, inSlice(catalogue, [...first, ...later], session.policy));
+  yield* repeat(session, inSlice(catalogue, everyWanted(scope), session.policy));
   yield* confirm(session);
+  // A partial listing runs its cases before any survey.
+  if (session.ledger.head.program?.partialListing) yield* proveGpuWork(session);
   const reason = session.spent < session.budget ? 'finished' : 'budget';
+  if (reason === 'budget') yield* askAboutSupport(session);
   // A device that died on both sides would make every failure look pre-existing.
   if (session.doubts > 0) yield* checkDevice(session, 'head');
   // Cases are named by a bisection, which only asks whether they fail.
@@ -86,6 +92,20 @@ function* testSides(session: Session): Steps {
   yield* session.record(
     session.unreadable ?? { type: 'end', side: 'head', reason, lines: [], durations },
   );
+}
+
+/** This slice's cases in groups, so that a budget cuts what matters least. */
+function inOrderOfNeed({ ledger, policy, budget }: Session, scope: Scope): number[][] {
+  const { catalogue } = ledger.head;
+  const [first = [], later = [], outside = []] = [scope.first, scope.later, scope.outside].map(
+    (cases) => inSlice(catalogue, cases, policy),
+  );
+  const { added, affected } = requiredCases(ledger, policy, { ...scope, first, later, outside });
+  if (!Number.isFinite(budget)) return [added, first, later];
+  // Whoever adds a case has often changed its op.
+  const ops = new Set(added.map((id) => catalogue.opOf(id)));
+  const related = [...first, ...later].filter((id) => ops.has(catalogue.opOf(id)));
+  return [added, affected, related, first, later];
 }
 
 /** Runs each of these cases once, and confirms what they show before going on. */
@@ -102,6 +122,7 @@ function* survey(session: Session, side: SideName, cases: number[]): Steps {
     if (wasAlarmed) session.alarms += 1;
     const wasCut = wasAlarmed || session.spent >= until;
     yield* confirm(session);
+    if (side === 'head') yield* proveGpuWork(session);
     left = wasCut ? untried(session, side, left) : [];
   }
 }

@@ -1,4 +1,4 @@
-import type { BuiltShader } from '../../../layer/shader-index.ts';
+import type { BuiltShader, ShaderIndex } from '../../../layer/shader-index.ts';
 import type { SideName, Variables } from '../../../protocol/job.ts';
 import type { Command } from '../command.ts';
 import type { EndEvidence, OpsEvidence } from '../evidence.ts';
@@ -88,6 +88,16 @@ export class Session {
   readonly tolls = new Map<string, { cases: number; seconds: number }>();
   /** How long each of head's cases took when it first ran. */
   readonly seconds = new Map<number, number>();
+  /** Each side's shaders, where the layer records. */
+  readonly shaders: Partial<Record<SideName, ShaderIndex>> = {};
+  /** The shaders that head has dispatched. */
+  readonly dispatched = new Set<string>();
+  /** Head's ops that dispatched a shader in a process of their own. */
+  readonly busyOps = new Set<string>();
+  /** Head's cases that passed in a process which dispatched nothing. */
+  readonly idleCases = new Set<number>();
+  /** Seconds that are added to the budget for one last question. */
+  overtime = 0;
 
   constructor(policy: OpsPolicy, bench: Bench) {
     this.policy = policy;
@@ -100,7 +110,7 @@ export class Session {
   }
 
   get budget(): number {
-    return budgetOf(this.policy);
+    return budgetOf(this.policy) + this.overtime;
   }
 
   *record(evidence: OpsEvidence): Steps {

@@ -66,11 +66,12 @@ function noiseOf({ series }: Ledger): Record<string, Noise> {
   return Object.fromEntries(telling.map(([name, { noise }]) => [name, noise]));
 }
 
-function decide(ledger: Ledger, timings: Timing[], { failOverPercent }: TimingPolicy): Decision {
+function decide(ledger: Ledger, timings: Timing[], policy: TimingPolicy): Decision {
+  const { failOverPercent, identicalSides } = policy;
   const obstacle = earlyEnd(ledger.end, true);
   if (obstacle) return { verdict: 'unjudged', ...obstacle };
   const killers = [...ledger.series.values()].filter((it) => it.headDeaths >= DEATHS_TO_BLAME);
-  if (killers.length > 0) {
+  if (killers.length > 0 && !identicalSides) {
     const cases = count(killers.length, 'case');
     return { verdict: 'regression', reason: `Head crashes or hangs in ${cases} that base times.` };
   }
@@ -84,11 +85,21 @@ function decide(ledger: Ledger, timings: Timing[], { failOverPercent }: TimingPo
   const tally = `Of ${count(timed.length, 'case')} timed, ${tallyOf(timed, slowest)}.`;
   const troubled = timings.filter(isTroubled).length;
   const reason = troubled > 0 ? `${tally} ${troubled} more could not be timed.` : tally;
+  const blocks = failOverPercent !== null && !identicalSides && slowest > 1 + failOverPercent / 100;
+  if (blocks)
+    return { verdict: 'regression', reason: `${reason} Over ${failOverPercent}% blocks.` };
+  const lost = timings.find(isLostOnHead)?.problem;
+  if (lost) return { verdict: 'unjudged', reason: `${reason} On head alone: ${lost.detail}` };
   if (slower.length === 0) return { verdict: 'pass', reason };
+  if (identicalSides) return { verdict: 'pass', reason: `${reason} The two sides are identical.` };
   if (failOverPercent === null) return { verdict: 'pass', reason: `${reason} This is advice.` };
-  return slowest > 1 + failOverPercent / 100
-    ? { verdict: 'regression', reason: `${reason} Over ${failOverPercent}% blocks.` }
-    : { verdict: 'pass', reason: `${reason} Only over ${failOverPercent}% blocks.` };
+  return { verdict: 'pass', reason: `${reason} Only over ${failOverPercent}% blocks.` };
+}
+
+/** Base gave a time, and head gave none that can be read or that came from the GPU. */
+function isLostOnHead({ problem }: Timing): boolean {
+  if (!problem || problem.sides.includes('base')) return false;
+  return ['missing-row', 'invalid-time', 'not-on-gpu'].includes(problem.kind);
 }
 
 function tallyOf(timed: Timing[], slowest: number): string {

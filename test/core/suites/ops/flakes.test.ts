@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { judgeJob } from '../../../../core/suites/judge.ts';
 import { casesOf } from '../../../support/script.js';
 import { simulateCompare } from '../../../support/simulation.ts';
 
@@ -25,6 +26,36 @@ describe.each(['fail', 'crash'])('cases that %s now and then', (does) => {
     expect(appeared.length).toBeGreaterThan(150);
     expect(reds(appeared) / appeared.length).toBeGreaterThanOrEqual(0.95);
   });
+});
+
+describe('a case that fails 60% of the time on both sides', () => {
+  const script = { cases: casesOf('ADD', 2, (n) => (n ? { does: 'fail', rate: 0.6 } : {})) };
+  const runs = (policy) =>
+    Array.from({ length: 500 }, (_, seed) =>
+      simulateCompare({ base: script, head: script, policy, seed }),
+    );
+
+  it('turns at most 2 of 500 changes red, and no night', () => {
+    expect(reds(runs({}))).toBeLessThanOrEqual(2);
+    expect(reds(runs({ tellsEarly: false }))).toBe(0);
+  });
+});
+
+it('blames nothing where both sides are the same tree with the same variables', () => {
+  const head = { cases: casesOf('ADD', 3, (n) => (n === 1 ? { does: 'fail' } : {})) };
+  const { evidence, policy } = simulateCompare({ base: { cases: casesOf('ADD', 3) }, head });
+  const base = { tree: 'a'.repeat(40), commit: null, label: 'main', env: { A: '1' } };
+  const build = { cmakeArgs: [], target: 'test-backend-ops' };
+  const resultWith = (other) =>
+    judgeJob({ suite: 'ops', policy, build, base, head: { ...base, ...other } }, evidence).result;
+
+  expect(resultWith({ label: 'tip' })).toMatchObject({
+    verdict: 'pass',
+    changes: [{ change: 'flaky' }],
+    explanations: [{ change: 'flaky' }],
+  });
+  expect(resultWith({ env: { A: '2' } }).verdict).toBe('regression');
+  expect(resultWith({ tree: 'b'.repeat(40) }).verdict).toBe('regression');
 });
 
 it('stays green when a whole op is a coin toss on both sides', () => {

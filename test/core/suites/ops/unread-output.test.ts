@@ -96,7 +96,12 @@ test('a line that is garbled once is made up for by a rerun', () => {
 });
 
 test('unread output does not hide a regression', () => {
-  const head = { cases: [{ ...plain[0], does: 'fail' }, { name: 'ROLL(n=1)', unlisted: true }] };
+  const head = {
+    cases: [
+      { ...plain[0], does: 'fail' },
+      { name: 'ROLL(n=1)', unlisted: true },
+    ],
+  };
   expect(simulateCompare({ base: { cases: [plain[0]] }, head }).verdict).toBe('regression');
   expect(simulateOps({ head }).verdict).toBe('failure');
 });

@@ -62,17 +62,17 @@ test('the reason tells of a gain that fails its tests', () => {
 
 describe('what is no time', () => {
   test.each([
-    [0, 'invalid-time', 'pass'],
-    [-3, 'invalid-time', 'pass'],
-    ['-nan', 'invalid-time', 'pass'],
-    ['inf', 'invalid-time', 'pass'],
-    [{ lines: [] }, 'missing-row', 'pass'],
+    [0, 'invalid-time', 'unjudged'],
+    [-3, 'invalid-time', 'unjudged'],
+    ['-nan', 'invalid-time', 'unjudged'],
+    ['inf', 'invalid-time', 'unjudged'],
+    [{ lines: [] }, 'missing-row', 'unjudged'],
     [{ lines: ['failed to allocate tensors'] }, 'out-of-memory', 'pass'],
     [{ lines: [`  ${odd}: not supported`] }, 'unsupported', 'pass'],
     [
       { lines: ['Device description: other', `  ${odd}: 9 runs - 1.00 us/run`] },
       'not-on-gpu',
-      'pass',
+      'unjudged',
     ],
     [{ code: null, signal: 'SIGSEGV' }, 'crashed', 'regression'],
     [{ code: null, stoppedFor: 'silence' }, 'hung', 'regression'],
@@ -172,6 +172,9 @@ describe('the choice of cases', () => {
     const skips = [{ params: 'iq1_s', reason: 'resets the GPU' }];
     const run = chosen({ selection: { ops: 'MUL_MAT' }, skips, budgetSeconds: null });
     expect(run.named('same')).toHaveLength(164);
-    expect(run.leftOut).toEqual([{ cases: 2, reason: 'outside the selection (`-o`, `-p`)' }, { cases: 41, reason: 'on the skip list: resets the GPU' }]);
+    expect(run.leftOut).toEqual([
+      { cases: 2, reason: 'outside the selection (`-o`, `-p`)' },
+      { cases: 41, reason: 'on the skip list: resets the GPU' },
+    ]);
   });
 });

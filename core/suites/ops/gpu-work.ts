@@ -1,0 +1,25 @@
+import { groupBy } from '../../groups.ts';
+import type { SideLedger } from './ledger.ts';
+
+/** Ops that need no shader: views, and what a transfer command can do. */
+const SHADERLESS = /^(NONE|VIEW|RESHAPE|PERMUTE|TRANSPOSE|CPY|DUP|CONT|FILL|SET)$/;
+
+/** A dimension of 0, as in `ne=[4,0,1,1]` or `n=0`. */
+const EMPTY_TENSOR = /\bne\w*=\[(\d+,)*0[,\]]|\bm=\d+,n=0\b|\bm=0,n=/;
+
+export const needsShader = (op: string): boolean => !SHADERLESS.test(op);
+
+/** Each op that passed a case, with those of its passing cases that have something to compute. */
+export function passesByOp({ cases, catalogue }: SideLedger): Map<string, number[]> {
+  const passing = [...cases].filter(([, { outcome }]) => outcome === 'passed').map(([id]) => id);
+  const isFilled = (id: number): boolean => !EMPTY_TENSOR.test(catalogue.nameOf(id));
+  const byOp = groupBy(
+    passing.sort((a, b) => a - b),
+    (id) => catalogue.opOf(id),
+  );
+  return new Map([...byOp].map(([op, ids]) => [op, ids.filter(isFilled)]));
+}
+
+/** The layer sees only what goes through Vulkan. */
+export const usesVulkan = ({ program }: SideLedger): boolean =>
+  (program?.backend ?? 'Vulkan').startsWith('Vulkan');

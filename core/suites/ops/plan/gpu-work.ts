@@ -1,0 +1,65 @@
+import { opNamedBy, opsServedBy } from '../../../cases/shader-ops.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import { needsShader, passesByOp, usesVulkan } from '../gpu-work.ts';
+import { runBatch } from './batch.ts';
+import type { Session, Steps } from './session.ts';
+
+/**
+ * A backend that computes on the CPU passes every case. So each op that has passed must be seen to
+ * dispatch a shader, and base is asked about one that does not.
+ */
+export function* proveGpuWork(session: Session): Steps {
+  const { ledger, shaders } = session;
+  if (!shaders.head || !usesVulkan(ledger.head)) return;
+  session.activity = 'checking that the GPU works';
+  const open = [...passesByOp(ledger.head)].filter(([op]) => !ledger.head.dispatches.get(op));
+  const evident = evidentOps(session);
+  const ops = open.map(([op]) => op).filter((op) => evident.has(op));
+  if (ops.length > 0)
+    yield* session.record({ type: 'gpu-work', side: 'head', ops, dispatched: true });
+  for (const [op, cases] of open) {
+    if (!evident.has(op) && cases.length > 0) yield* examine(session, op, cases);
+  }
+}
+
+/**
+ * A recording does not say which case dispatched a shader, but the shader's name nearly always
+ * does. An op that has shaders of its own is not excused by another's.
+ */
+function evidentOps({ ledger, shaders, dispatched, busyOps }: Session): Set<string> {
+  const ops = ledger.head.catalogue.ops();
+  const built = Object.values(shaders).flatMap((index) => index?.shaders ?? []);
+  const withShaders = new Set(built.map(({ name }) => opNamedBy(name, ops)));
+  return new Set([
+    ...busyOps,
+    ...[...dispatched].flatMap((shader) => opNamedBy(shader, ops) ?? []),
+    ...[...opsServedBy(dispatched, ops)].filter((op) => !withShaders.has(op)),
+  ]);
+}
+
+function* examine(session: Session, op: string, cases: number[]): Steps {
+  const { ledger, idleCases, seconds } = session;
+  const quickestFirst = cases.toSorted((a, b) => (seconds.get(a) ?? 0) - (seconds.get(b) ?? 0));
+  const unknown = quickestFirst.filter((id) => !idleCases.has(id));
+  const dispatched = unknown.length > 0 && (yield* dispatches(session, 'head', unknown));
+  if (dispatched === null) return;
+  if (dispatched !== ledger.head.dispatches.get(op))
+    yield* session.record({ type: 'gpu-work', side: 'head', ops: [op], dispatched });
+  if (dispatched || !needsShader(op) || ledger.base.dispatches.has(op)) return;
+  const onBase = yield* dispatches(session, 'base', ledger.translate(quickestFirst, 'base'));
+  if (onBase !== null)
+    yield* session.record({ type: 'gpu-work', side: 'base', ops: [op], dispatched: onBase });
+}
+
+/** Runs the first case, and then if need be the others. Null if that does not tell. */
+function* dispatches(session: Session, side: SideName, ids: number[]): Steps<boolean | null> {
+  let answer: boolean | null = null;
+  for (const cases of [ids.slice(0, 1), ids.slice(1)].filter(({ length }) => length > 0)) {
+    if (session.spent >= session.budget) return null;
+    const { execution, seen } = yield* runBatch(session, side, { cases, workers: 1, open: false });
+    if (execution.flight?.recording.hasDispatched) return true;
+    if (!execution.flight || !execution.transcript.closed) return null;
+    if ([...seen.values()].includes('passed')) answer = false;
+  }
+  return answer;
+}

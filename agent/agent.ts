@@ -1,6 +1,5 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { LabError, messageOf } from '../core/errors.ts';
-import { type Lease, PAUSES, type PollReply, SEVERAL_TASKS } from '../core/protocol/lease.ts';
+import type { Lease } from '../core/protocol/lease.ts';
 import { NativeSender } from './bundles/native-parts.ts';
 import { dropStaleCaches } from './bundles/retention.ts';
 import { firstDevices, refreshDevices } from './devices/inventory.ts';
@@ -64,14 +63,9 @@ async function serve(settings: Agent, workload: Workload): Promise<never> {
     if (reply?.check) await settings.steward.idleBuilder.stop();
     await answerCheck(connection, bench, reply?.check, signal);
     if (reply?.nativeParts) await natives.sendBeyond(reply.nativeParts);
-    await workload.untilRoom(devices, mostTasks(bench, reply), Boolean(reply?.nativeParts));
+    await workload.untilRoom(devices, bench.owner.tasks ?? Infinity, Boolean(reply?.nativeParts));
     signal.throwIfAborted();
     pause = await checkGates(settings, pause);
-    // An older lab would lease to a paused agent.
-    while (pause && reply && !reply.abilities?.includes(PAUSES)) {
-      await delay(PAUSED_SECONDS * 1000, undefined, { signal });
-      pause = await checkGates(settings, pause);
-    }
     if (!pause) devices = await refreshDevices(settings, devices);
     const offer = await offerOf(bench, { devices, pause, leases: workload.leases });
     const seconds = pause ? PAUSED_SECONDS : LONG_POLL_SECONDS;
@@ -79,11 +73,6 @@ async function serve(settings: Agent, workload: Workload): Promise<never> {
       throw explainRefusal(error);
     });
   }
-}
-
-/** An older lab takes any poll for the loss of the agent's task. */
-function mostTasks({ owner }: Bench, reply: PollReply | null): number {
-  return reply?.abilities?.includes(SEVERAL_TASKS) ? (owner.tasks ?? Infinity) : 1;
 }
 
 async function checkGates(

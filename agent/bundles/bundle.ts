@@ -15,9 +15,9 @@ const LIBRARY = /\.(so(\.\d+)*|dylib|dll)$/;
 
 const manifestSchema = z.object({
   tree: objectIdSchema,
-  /** What it runs on: `linux-x64` with `x86-64-v3`, say. An older vklab did not state them. */
-  platform: z.string().optional(),
-  cpu: z.string().optional(),
+  /** What it runs on: `linux-x64` with `x86-64-v3`, say. */
+  platform: z.string(),
+  cpu: z.string(),
   seconds: z.number(),
   libraryBytes: z.number(),
   facts: buildFactsSchema,

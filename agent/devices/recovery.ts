@@ -1,7 +1,6 @@
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { Hook, OwnerSettings } from '../../core/owner/settings.ts';
 import {
-  CHECKS,
   type CheckOrder,
   type CheckReport,
   RECOVERIES,
@@ -50,7 +49,7 @@ export function powerCycleOf({ hooks, allow }: OwnerSettings): PowerCycle | unde
 export function healthAbilities(patient: Patient): string[] {
   const remedies = remediesOf(patient);
   const risks = patient.owner.allow.reboots ? [RISKS_REBOOTS] : [];
-  return [CHECKS, ...RECOVERIES.filter((step) => remedies[step]), ...risks];
+  return [...RECOVERIES.filter((step) => remedies[step]), ...risks];
 }
 
 /** Takes the step of recovery that an order names, if the owner allows it, and checks the device. */

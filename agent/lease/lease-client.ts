@@ -69,7 +69,7 @@ export class LeaseClient {
     const put = (sent: SentEvidence): Promise<void> =>
       callPatiently(this.#connection, this.#call('PUT', `evidence/${chunk}`, { evidence: [sent] }));
     const isLong = item.type === 'listing' && item.cases.length >= LONG_LISTING;
-    if (!isLong || !this.#lease.takesHashes) return put(item);
+    if (!isLong) return put(item);
     const hash = createHash('sha256').update(JSON.stringify(item.cases)).digest('hex');
     return put({ type: 'listing-hash', side: item.side, hash }).catch((error: unknown) => {
       if (error instanceof Refusal && error.status === UNKNOWN_LISTING) return put(item);

@@ -2,12 +2,7 @@ import type { Device } from '../../core/devices/device.ts';
 import { SHARED_BUNDLES } from '../../core/protocol/build.ts';
 import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/protocol/idle-build.ts';
 import { SUITES } from '../../core/protocol/job.ts';
-import {
-  type AgentProfile,
-  DEALS_BY_TIME,
-  PROTOCOL_VERSION,
-  SEVERAL_TASKS,
-} from '../../core/protocol/lease.ts';
+import { type AgentProfile, PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
 import { warmTrees } from '../bundles/bundle.ts';
 import { healthAbilities } from '../devices/recovery.ts';
 import type { Bench } from '../job.ts';
@@ -37,8 +32,6 @@ export async function offerOf(bench: Bench, { devices, pause, leases }: Situatio
       suites: [...SUITES],
       untrustedWork: containment?.work ?? 'refused',
       abilities: [
-        SEVERAL_TASKS,
-        DEALS_BY_TIME,
         ...healthAbilities(bench),
         ...(owner.allow.idleBuilds && compiles ? [BUILDS_WHEN_IDLE] : []),
         ...(owner.allow.idleWarmUps && compiles ? [WARMS_WHEN_IDLE] : []),

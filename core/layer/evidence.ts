@@ -15,7 +15,7 @@ const presenceSchema = z.object({
   problem: z.string().nullable(),
   /** Those that were asked for. */
   faults: z.string().nullable().default(null),
-  /** Whether one of them has struck so far. An older agent doesn't say. */
+  /** Whether one of them has struck so far. Absent where none was asked for. */
   struck: z.boolean().optional(),
 });
 export type PresenceEvidence = z.infer<typeof presenceSchema>;

@@ -47,7 +47,6 @@ function whyNoTwin(items: LayerEvidence[], { head }: Ledger): string | null {
   const reports = items.filter((item) => item.type === 'layer');
   const problem = reports.find((report) => report.problem !== null)?.problem;
   if (problem) return problem;
-  // An agent that is older than twins runs such a job as any other.
   if (reports.length === 0 && head.program) return 'the agent did not load it';
   const computed = [...head.cases.values()].some(({ apart }) => apart.runs > 0);
   const imposed = items.some((item) => item.type === 'twin');

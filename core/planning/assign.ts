@@ -24,8 +24,6 @@ export interface QueuedTask {
   suite: string;
   class: string | null;
   selector: Selector;
-  /** One that its agent must have declared. */
-  ability?: string | null;
   trees: string[];
   /** The agents on which an attempt has failed. */
   failedOn: string[];
@@ -39,7 +37,6 @@ export interface QueuedTask {
 /** A device of a connected agent. */
 export interface ConnectedDevice extends HostedDevice, Tenant {
   suites: string[];
-  abilities: string[];
   untrustedWork: UntrustedWork;
   warmTrees: string[];
   /** Someone has asked that it gets no more tasks. */
@@ -61,7 +58,7 @@ export interface Assignment {
 /** What a task asks of a device. */
 type Need = Pick<
   QueuedTask,
-  'repository' | 'trust' | 'suite' | 'class' | 'selector' | 'placement' | 'unsupplied' | 'ability'
+  'repository' | 'trust' | 'suite' | 'class' | 'selector' | 'placement' | 'unsupplied'
 >;
 
 export function canTake(task: Need, connected: ConnectedDevice): boolean {
@@ -75,7 +72,6 @@ export function canTake(task: Need, connected: ConnectedDevice): boolean {
     (task.trust === 'trusted' || untrustedWork !== 'refused') &&
     task.class === classOf(device, host) &&
     suites.includes(task.suite) &&
-    (!task.ability || connected.abilities.includes(task.ability)) &&
     matchesSelector(task.selector, device, host)
   );
 }

@@ -17,12 +17,10 @@ export interface Chances {
   durations: Durations;
   /** The devices that the job could have to itself at once. */
   idleDevices: number;
-  /** Every agent of the class can deal cases by their durations. */
-  dealsByTime: boolean;
 }
 
 /** Cuts a long ops job into a slice for each idle device. A night's keeps at least those that it has. */
-export function split(spec: JobSpec, { durations, idleDevices, dealsByTime }: Chances): JobSpec {
+export function split(spec: JobSpec, { durations, idleDevices }: Chances): JobSpec {
   if (spec.suite !== 'ops') return spec;
   const { policy } = spec;
   const seconds = expectedSeconds(policy, durations);
@@ -34,7 +32,7 @@ export function split(spec: JobSpec, { durations, idleDevices, dealsByTime }: Ch
   );
   const slices = Math.max(policy.slices, Math.floor(most));
   if (slices === 1) return spec;
-  const dealt = dealsByTime && seconds > 0 ? { durations } : {};
+  const dealt = seconds > 0 ? { durations } : {};
   return { ...spec, policy: { ...policy, slices, ...dealt } };
 }
 

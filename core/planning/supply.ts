@@ -74,8 +74,7 @@ export function recipeKey(recipe: BuildRecipe): string {
 
 /** Why nothing that this agent builds can be shared, or null when it can. */
 export function unfitAsBuilder({ abilities, toolchains, untrustedWork }: Maker): string | null {
-  if (!abilities.includes(SHARED_BUNDLES))
-    return 'its vklab is too old, or its owner has turned bundles off';
+  if (!abilities.includes(SHARED_BUNDLES)) return 'its owner has turned bundles off';
   if (toolchains.length === 0) return 'it has no compiler, or was told not to build';
   return untrustedWork === 'unsandboxed'
     ? 'it runs untrusted code with no sandbox, where that code could alter its builds'

@@ -5,7 +5,7 @@ import { nextPageSchema } from './paging.ts';
 import { MAX_REASON_LENGTH } from './problem.ts';
 import { trustSchema } from './trust.ts';
 
-/** The ability of an agent that takes bundles from the lab, and builds them when it is approved. */
+/** An ability of the agent: its owner lets it take bundles from the lab, and build for others. */
 export const SHARED_BUNDLES = 'shared-bundles';
 
 /** The device of a lease that is only for building. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { deviceSchema, hostSchema } from '../devices/device.ts';
 import { builderApprovalSchema } from './build.ts';
 import { environmentSchema } from './evidence.ts';
-import { classSkipSchema, FIT, fitnessSchema } from './health.ts';
+import { classSkipSchema, fitnessSchema } from './health.ts';
 import { progressSchema } from './lease.ts';
 import { untrustedWorkSchema } from './trust.ts';
 
@@ -16,21 +16,21 @@ export type Drain = z.infer<typeof drainSchema>;
 export const agentSchema = z.object({
   id: z.string(),
   name: z.string(),
-  version: z.string().nullable().default(null),
+  version: z.string().nullable(),
   connected: z.boolean(),
   lastSeenAt: z.iso.datetime(),
   host: hostSchema,
   untrustedWork: untrustedWorkSchema,
   /** The platforms that it can build for, and who has approved it to do so for others. */
-  buildsFor: z.array(z.string()).default([]),
-  builder: builderApprovalSchema.nullable().default(null),
+  buildsFor: z.array(z.string()),
+  builder: builderApprovalSchema.nullable(),
   /** Why it takes no task for now, though it is connected. */
-  pause: z.string().nullable().default(null),
+  pause: z.string().nullable(),
   devices: z.array(
     deviceSchema.extend({
       class: z.string(),
       drain: drainSchema.nullable(),
-      fitness: fitnessSchema.default(FIT),
+      fitness: fitnessSchema,
     }),
   ),
 });

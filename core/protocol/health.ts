@@ -1,8 +1,5 @@
 import * as z from 'zod';
 
-/** An ability of the agent: it does the checks that a poll's reply asks for. */
-export const CHECKS = 'checks';
-
 /** From the mildest to the harshest. An agent declares as abilities those that its owner allows. */
 export const RECOVERIES = ['reset', 'reboot', 'power-cycle'] as const;
 export const recoverySchema = z.enum(RECOVERIES);
@@ -57,8 +54,7 @@ export const fitnessSchema = z.object({
     .object({
       since: z.iso.datetime(),
       reason: z.string(),
-      /** Null where the agent does no checks, so that only a person can bring it back. */
-      nextTryAt: z.iso.datetime().nullable(),
+      nextTryAt: z.iso.datetime(),
     })
     .nullable(),
   /** Those that still count, and the last few checks. Both are latest first. */

@@ -10,27 +10,24 @@ import { jobSpecSchema, objectIdSchema, sideNameSchema } from './job.ts';
 import { MAX_REASON_LENGTH } from './problem.ts';
 import { runTrustSchema, untrustedWorkSchema } from './trust.ts';
 
-export const PROTOCOL_VERSION = 1;
-
-/** An ability of agent and lab: the agent polls while it works, and names the leases that it holds. */
-export const SEVERAL_TASKS = 'several-tasks';
-/** An ability of the agent: it deals a job's cases to its slices by their durations. */
-export const DEALS_BY_TIME = 'deals-by-time';
-/** An ability of the lab: it gives a paused agent nothing. */
-export const PAUSES = 'pauses';
+/** An agent and a lab work together only if they agree on it. Raise it when either would misread the other. */
+export const PROTOCOL_VERSION = 2;
 
 export const MAX_PAUSE_LENGTH = 200;
 
-/** What an agent is and can do. It says so when it enrols and again with every poll. */
+/**
+ * What an agent is and can do. It says so when it enrols and again with every poll. The lab stores
+ * the latest, so a new field needs a default.
+ */
 export const agentProfileSchema = z.object({
   protocol: z.int(),
-  /** Of its vklab. The first agents did not tell. */
+  /** Of its vklab. */
   version: z.string().max(64).optional(),
   host: hostSchema,
   devices: z.array(deviceSchema).max(64),
   suites: z.array(z.string().max(64)).max(64),
   untrustedWork: untrustedWorkSchema.default('refused'),
-  /** What it understands beyond a job that it builds itself. The lab asks for nothing else. */
+  /** What its owner allows beyond a job that it builds itself. The lab asks for nothing else. */
   abilities: z.array(z.string().max(64)).max(64).default([]),
   /** Whether it compiles what it tests when the lab has no build for it. */
   compiles: z.boolean().default(true),
@@ -56,7 +53,7 @@ export const pollRequestSchema = agentProfileSchema.extend({
   /** The trees that the agent has bundles of. */
   warmTrees: z.array(objectIdSchema).max(256),
   /** The ids of the leases that it is working on. It has lost any other. */
-  leases: z.array(z.string().max(64)).max(128).default([]),
+  leases: z.array(z.string().max(64)).max(128),
   waitSeconds: z.number().min(0).max(60),
 });
 export type PollRequest = z.infer<typeof pollRequestSchema>;
@@ -75,19 +72,15 @@ export const leaseSchema = z.object({
   deviceId: z.string(),
   spec: jobSpecSchema,
   supply: supplySchema.optional(),
-  /** Whether the lab takes a listing by its hash. The first labs did not. */
-  takesHashes: z.boolean().optional(),
 });
 export type Lease = z.infer<typeof leaseSchema>;
 export const pollReplySchema = z.object({
   lease: leaseSchema.nullable(),
-  /** Comes in place of a lease, to an agent that does checks. */
+  /** Comes in place of a lease. */
   check: checkOrderSchema.optional(),
   idleBuild: idleBuildSchema.optional(),
   /** For an approved builder: the platforms whose probe and layer the lab has from it. */
   nativeParts: z.array(z.string()).optional(),
-  /** What the lab understands. Only an agent that has declared abilities of its own is told. */
-  abilities: z.array(z.string()).optional(),
 });
 export type PollReply = z.infer<typeof pollReplySchema>;
 

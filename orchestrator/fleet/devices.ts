@@ -22,7 +22,6 @@ export function devicesOf(agents: EnrolledAgent[]): ConnectedDevice[] {
           device,
           host: agent.host,
           suites: agent.suites,
-          abilities: agent.abilities,
           untrustedWork: agent.untrustedWork,
           repositories: agent.repositories,
           warmTrees: agent.warmTrees,

@@ -91,9 +91,8 @@ async function tasksWhere(db: Transaction, where: Prisma.TaskWhereInput): Promis
   );
   const servedAt = ({ run: own, class: name }: (typeof rows)[number]['job']): number =>
     served.get(keyOfClaim({ party: partyOf(own), class: name })) ?? 0;
-  return rows.map(({ id, ability, job, attempts, only, avoid }) => ({
+  return rows.map(({ id, job, attempts, only, avoid }) => ({
     id,
-    ability,
     runId: job.runId,
     repository: job.run.repositoryName,
     party: partyOf(job.run),

@@ -6,13 +6,7 @@ import { supplySchema } from '../../core/protocol/build.ts';
 import type { CheckOrder } from '../../core/protocol/health.ts';
 import { BUILDS_WHEN_IDLE } from '../../core/protocol/idle-build.ts';
 import { jobSpecSchema } from '../../core/protocol/job.ts';
-import {
-  type Lease,
-  PAUSES,
-  type PollReply,
-  type PollRequest,
-  SEVERAL_TASKS,
-} from '../../core/protocol/lease.ts';
+import type { Lease, PollReply, PollRequest } from '../../core/protocol/lease.ts';
 import { nativePartsOf } from '../builds/native-parts.ts';
 import { welcomeBack } from '../fleet/health/absences.ts';
 import { orderCheck } from '../fleet/health/checks.ts';
@@ -25,8 +19,6 @@ import { idleBuildFor } from './idle-builds.ts';
 
 /** Dispatch needs a moment, even for an agent that asks not to wait. */
 const MIN_WAIT_SECONDS = 1;
-
-const LAB_ABILITIES = [SEVERAL_TASKS, PAUSES];
 
 interface Poll {
   id: string;
@@ -52,7 +44,7 @@ export async function pollForLease(
     const check = await lab.db.$transaction((tx) => startWaiting(tx, poll, request));
     // Asked after the commit: whoever queues a task later sends a hint that finds this agent.
     if (await mayHaveWork(lab.db, request)) lab.send('dispatch');
-    if (check) return { lease: null, check, ...(await standingOf(lab, agentId)) };
+    if (check) return { lease: null, check, nativeParts: await nativePartsOf(lab.db, agentId) };
     await delay(seconds * 1000, undefined, { signal: cutShort }).catch(() => {});
   } finally {
     unsubscribe();
@@ -60,11 +52,10 @@ export async function pollForLease(
   const lease = (await endedUnserved(lab.db, poll))
     ? null
     : await lab.db.$transaction((tx) => stopWaiting(lab, tx, poll, hungUp));
-  if (request.abilities.length === 0) return { lease };
   // One that was woken polls again at once. A lab that stops wakes them all, and must be brief.
   const isIdle = !lease && !cutShort.aborted && request.abilities.includes(BUILDS_WHEN_IDLE);
   const idleBuild = isIdle ? await idleBuildFor(lab.db, agentId) : undefined;
-  return { lease, idleBuild, ...(await standingOf(lab, agentId)) };
+  return { lease, idleBuild, nativeParts: await nativePartsOf(lab.db, agentId) };
 }
 
 /**
@@ -76,11 +67,6 @@ async function mayHaveWork(db: Database, { devices, host }: PollRequest): Promis
   const OR = [{ job: { class: { in: classes } } }, { awaitsBuild: { not: null } }];
   const where = { state: 'queued', strandedSince: null, OR } as const;
   return (await db.task.findFirst({ where, select: { id: true } })) !== null;
-}
-
-/** What each reply tells an agent that has declared abilities. */
-async function standingOf({ db }: Lab, agentId: string): Promise<Omit<PollReply, 'lease'>> {
-  return { abilities: LAB_ABILITIES, nativeParts: await nativePartsOf(db, agentId) };
 }
 
 interface Arrival {
@@ -170,6 +156,5 @@ async function stopWaiting(
     deviceId: attempt.deviceId,
     spec: sliceOf(jobSpecSchema.parse(inquiry?.spec ?? job.spec), slice),
     supply: supplySchema.nullable().parse(attempt.supply) ?? undefined,
-    takesHashes: true,
   };
 }

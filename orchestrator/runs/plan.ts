@@ -12,7 +12,7 @@ import type { Prisma } from '../store/generated/client.ts';
 import { lockRun } from '../store/transaction-locks.ts';
 import { finishJob, finishRunIfJudged, type JobEnding, UNFINISHED } from './finish.ts';
 import { specify } from './specs.ts';
-import { abilityFor, splitJobs } from './splitting.ts';
+import { splitJobs } from './splitting.ts';
 
 const frozenRunSchema = runRequestSchema
   .omit({ repository: true })
@@ -68,8 +68,7 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
     const toolless: string[] = [];
     for (const [job, spec] of specs) {
       if (!missing.includes(job)) continue;
-      const ability = abilityFor(spec);
-      const slices = Array.from({ length: spec.policy.slices }, (_, slice) => ({ slice, ability }));
+      const slices = Array.from({ length: spec.policy.slices }, (_, slice) => ({ slice }));
       const tasks = { createMany: { data: slices } };
       const data = { runId, ...columnsOf(job), spec, tasks };
       const { id } = await tx.job.create({ data, select: { id: true } });

@@ -1,11 +1,9 @@
-import { classOf } from '../../core/devices/classes.ts';
 import { byClass, type ConnectedDevice, canTake } from '../../core/planning/assign.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import { Occupancy } from '../../core/planning/occupancy.ts';
 import { split } from '../../core/planning/splitting.ts';
 import type { JobSpec } from '../../core/protocol/job.ts';
-import { DEALS_BY_TIME } from '../../core/protocol/lease.ts';
-import { type EnrolledAgent, serving } from '../fleet/agents.ts';
+import type { EnrolledAgent } from '../fleet/agents.ts';
 import { devicesOf } from '../fleet/devices.ts';
 import type { Database } from '../store/database.ts';
 import type { Run } from '../store/generated/client.ts';
@@ -19,9 +17,6 @@ export async function splitJobs(
   fleet: EnrolledAgent[],
 ): Promise<Map<PlannedJob, JobSpec>> {
   const { repositoryName: repository, trust, priority } = run;
-  const classesWithOldAgents = serving(fleet, repository)
-    .filter(({ abilities }) => !abilities.includes(DEALS_BY_TIME))
-    .flatMap(({ devices, host }) => devices.map((device) => classOf(device, host)));
   const connected = devicesOf(fleet);
   const ofClass = byClass(connected);
   const hosts = new Occupancy(connected);
@@ -41,14 +36,8 @@ export async function splitJobs(
     const chances = {
       durations: await recallDurations(db, repository, { target: target.name, ...on }),
       idleDevices: (ofClass(on).filter(isFree).length - ahead) / siblings.length,
-      dealsByTime: !classesWithOldAgents.includes(on.class),
     };
     result.set(job, split(spec, chances));
   }
   return result;
-}
-
-/** What an agent must have declared to get a slice of this job. */
-export function abilityFor({ suite, policy }: JobSpec): string | null {
-  return suite === 'ops' && policy.durations ? DEALS_BY_TIME : null;
 }

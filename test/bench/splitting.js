@@ -54,15 +54,14 @@ const spec = { suite: 'ops', policy: opsPolicySchema.parse({}) };
 const script = scriptOf(warm);
 const alone = run(script, spec.policy);
 const columns = {
-  'by count': { durations: alone.durations, dealsByTime: false },
-  'by time': { durations: alone.durations, dealsByTime: true },
-  "by the cold run's time": { ...run(scriptOf(cold), spec.policy), dealsByTime: true },
+  'by time': alone.durations,
+  "by the cold run's time": run(scriptOf(cold), spec.policy).durations,
 };
 
 console.log(`${script.cases.length} cases take ${alone.seconds.toFixed(0)} s on one device.`);
 for (const idleDevices of [2, 3, 4, 6, 8]) {
-  const gains = Object.entries(columns).map(([name, chances]) => {
-    const { seconds } = run(script, split(spec, { ...chances, idleDevices }).policy);
+  const gains = Object.entries(columns).map(([name, durations]) => {
+    const { seconds } = run(script, split(spec, { durations, idleDevices }).policy);
     return `${(alone.seconds / seconds).toFixed(2)} ${name}`;
   });
   console.log(

@@ -142,10 +142,7 @@ test("a quarantined builder's retrial goes on after its builds", async () => {
   await lab.sql(
     `INSERT INTO "Inquiry" ("taskId", kind, content) SELECT id, 'retrial', '{}' FROM "Task"`,
   );
-  await lab.sql(
-    'INSERT INTO "Chart" ("agentId", "deviceId", "quarantinedAt") VALUES ($1, $2, now())',
-    [rack.id, GEFORCE.id],
-  );
+  await lab.sql('UPDATE "Chart" SET "quarantinedAt" = now()');
   for (const side of ['base', 'head']) expect((await rack.upload(retrial, side)).status).toBe(204);
   expect((await retrial.heartbeat()).status).toBe(204);
 });

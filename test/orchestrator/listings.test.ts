@@ -16,8 +16,8 @@ async function startTask() {
   const lease = await agent.lease();
   const logger = pino({ enabled: false });
   const connection = { url: lab.server.url, token: agent.token, version: '0.0.0', logger };
-  const clientOf = (held) => new LeaseClient(connection, held, new AbortController().signal);
-  return { lab, lease, clientOf };
+  const client = new LeaseClient(connection, lease, new AbortController().signal);
+  return { lab, lease, client };
 }
 
 /** Gives a function that lists the type of each item of evidence that has been sent. */
@@ -31,25 +31,15 @@ function watchUploads() {
 }
 
 test('a long listing travels whole only while the lab lacks it', async () => {
-  const { lab, lease, clientOf } = await startTask();
+  const { lab, lease, client } = await startTask();
   const cases = casesOf('ADD', 2000);
   const sent = watchUploads();
 
-  await clientOf(lease).putEvidence(0, { type: 'listing', side: 'base', cases });
-  await clientOf(lease).putEvidence(1, { type: 'listing', side: 'head', cases });
+  await client.putEvidence(0, { type: 'listing', side: 'base', cases });
+  await client.putEvidence(1, { type: 'listing', side: 'head', cases });
 
   expect(sent()).toEqual(['listing-hash', 'listing', 'listing-hash']);
   expect((await lab.call(`GET /api/jobs/${lease.jobId}/cases`)).body.names).toEqual(cases);
-});
-
-test('a lab that takes no hashes gets none', async () => {
-  const { lease, clientOf } = await startTask();
-  const sent = watchUploads();
-  const client = clientOf({ ...lease, takesHashes: undefined });
-
-  await client.putEvidence(0, { type: 'listing', side: 'head', cases: casesOf('MUL', 2000) });
-
-  expect(sent()).toEqual(['listing']);
 });
 
 test('the cases behind a hash count towards the limit', async () => {

@@ -63,7 +63,6 @@ test('each mistake of a submitter gets one clear message', async () => {
     [await lab.call('POST /api/runs/nope/cancel'), 404, /no run "nope"/],
     [await lab.call('GET /api/jobs/nope/log'), 404, /no job "nope"/],
     [await lab.call('GET /api/nope'), 404, /no route GET \/api\/nope/],
-    [await lab.call('POST /api/agents', { protocol: 2 }), 400, /protocol 2.*Update the lab/],
   ];
   for (const [reply, status, message] of cases) {
     expect([reply.status, reply.body]).toEqual([

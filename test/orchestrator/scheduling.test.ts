@@ -1,6 +1,5 @@
 import { expect, test, vi } from 'vitest';
 import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/protocol/idle-build.ts';
-import { DEALS_BY_TIME } from '../../core/protocol/lease.ts';
 import { GEFORCE, RADEON } from '../support/fleet.ts';
 import { script } from './scripted-judge.ts';
 import { startLab } from './test-lab.ts';
@@ -70,11 +69,10 @@ test("one pull request's many runs don't keep another waiting, nor does a hand-b
   expect((await agent.lease()).runId).toBe(second.id);
 });
 
-test('a job that proved long is split over the idle devices, for agents that can deal it', async () => {
+test('a job that proved long is split over the idle devices', async () => {
   const lab = await startLab();
   const cards = ['0', '1', '2'].map((id) => ({ ...GEFORCE, id }));
   const agent = await lab.enrol(cards);
-  agent.profile.abilities = [DEALS_BY_TIME];
   const durations = { 'ADD 0': 100, 'ADD 1': 100 };
   const first = await lab.submit();
   const whole = await agent.lease();
@@ -90,9 +88,6 @@ test('a job that proved long is split over the idle devices, for agents that can
   const next = await agent.lease();
   expect(next.spec.policy.slice).toBe(1);
   expect(next.deviceId).not.toBe(slice.deviceId);
-
-  const older = await lab.enrol([GEFORCE], 'older');
-  expect((await older.poll(0)).body.lease).toBeNull();
   await lab.runMatching(second, { jobs: [{ slices: { done: 0, total: 3 } }] });
 });
 

@@ -14,7 +14,8 @@ import { scratchFolder } from '../support/vklab.ts';
 
 export const GGML = { 'tests/test-backend-ops.cpp': 'int main() {}\n' };
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 40 });
+/** Most checks are a request to the lab, and asking more often would take a quarter of a core. */
+export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
 
 export async function gitFolder() {
   const folder = await scratchFolder();
@@ -123,9 +124,9 @@ export async function startLab({ backend = 'postgres', env = {}, dataFolder = ''
   return lab;
 }
 
-/** An agent that does only what its test tells it to. */
+/** An agent that passes its checks, and otherwise does only what its test tells it to. */
 async function enrolAgent(lab, devices, name) {
-  const profile = { protocol: PROTOCOL_VERSION, host: HOST, devices, suites: ['ops'] };
+  const profile = { protocol: PROTOCOL_VERSION, host: HOST, devices, suites: ['ops'], leases: [] };
   const joining = { token: lab.server.joinToken };
   const { agentId, token } = (await lab.call('POST /api/agents', { ...profile, name }, joining))
     .body;
@@ -134,8 +135,14 @@ async function enrolAgent(lab, devices, name) {
     token,
     profile,
 
-    poll: (waitSeconds = 60, signal?) =>
-      lab.call('POST /api/leases', { ...profile, warmTrees: [], waitSeconds }, { token, signal }),
+    async poll(waitSeconds = 60, signal?) {
+      const offer = { ...profile, warmTrees: [], waitSeconds };
+      const reply = await lab.call('POST /api/leases', offer, { token, signal });
+      const { check } = reply.body;
+      if (!check) return reply;
+      await lab.call(`PUT /api/checks/${check.id}`, { outcome: 'passed', detail: '' }, { token });
+      return agent.poll(waitSeconds, signal);
+    },
 
     async lease() {
       // A lab that a loaded machine has starved takes it for an outage, and forgets who waited.

@@ -53,10 +53,7 @@ export function Quarantine({ quarantine }: Pick<Fitness, 'quarantine'>): ReactNo
   const { since, reason, nextTryAt } = quarantine;
   return (
     <Banner of="quarantined" title={`Quarantined since ${momentOf(since)}`}>
-      {printable(reason)}{' '}
-      {nextTryAt
-        ? `The lab tries to bring it back from ${momentOf(nextTryAt)}.`
-        : 'Its agent is too old to check it, so resume it once it is mended.'}
+      {printable(reason)} The lab tries to bring it back from {momentOf(nextTryAt)}.
     </Banner>
   );
 }

@@ -2,7 +2,7 @@ import { classOf } from '../../../core/devices/classes.ts';
 import type { Device } from '../../../core/devices/device.ts';
 import { doubtAbout } from '../../../core/health/checks.ts';
 import type { DeviceKey } from '../../../core/health/placement.ts';
-import { CHECKS, type Standing } from '../../../core/protocol/health.ts';
+import type { Standing } from '../../../core/protocol/health.ts';
 import type { AgentProfile } from '../../../core/protocol/lease.ts';
 import { wake } from '../../leases/wakeups.ts';
 import { hint } from '../../live/hints.ts';
@@ -27,16 +27,15 @@ export function standingsOf(agent: AgentProfile, charts: ChartRow[]): Map<string
 }
 
 function standingOf(device: Device, agent: AgentProfile, chart: ChartRow | undefined): Standing {
-  const isChecked = agent.abilities.includes(CHECKS);
   if (!chart?.quarantine) {
-    const isInDoubt = isChecked && doubtAbout(chart, settingOf(device, agent)) !== null;
+    const isInDoubt = doubtAbout(chart, settingOf(device, agent)) !== null;
     return { state: isInDoubt ? 'unchecked' : 'fit', quarantine: null };
   }
   const { since, reason, dueAt } = chart.quarantine;
   const quarantine = {
     since: new Date(since).toISOString(),
     reason: reason ?? '',
-    nextTryAt: isChecked ? new Date(dueAt).toISOString() : null,
+    nextTryAt: new Date(dueAt).toISOString(),
   };
   return { state: 'quarantined', quarantine };
 }
@@ -48,10 +47,8 @@ export async function isQuarantined(tx: Transaction, device: DeviceKey): Promise
 /** Has a device checked before its next task. */
 export async function callForCheck(tx: Transaction, device: DeviceKey): Promise<void> {
   await tx.chart.updateMany({ where: keyOf(device), data: { troubled: true } });
-  const profile = { path: ['abilities'], array_contains: [CHECKS] };
   // A check is ordered when a poll begins.
-  if (await tx.agent.count({ where: { id: device.agentId, profile } }))
-    await wake(tx, device.agentId);
+  await wake(tx, device.agentId);
 }
 
 /** As `callForCheck`, and a quarantined device is tried without waiting for its rest to end. */

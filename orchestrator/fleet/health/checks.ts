@@ -1,7 +1,7 @@
 import { type DueCheck, dueCheck, restSeconds } from '../../../core/health/checks.ts';
 import type { DeviceKey } from '../../../core/health/placement.ts';
 import { holdsHost, tenantsOf } from '../../../core/planning/hosts.ts';
-import { CHECKS, type CheckOrder, type CheckReport } from '../../../core/protocol/health.ts';
+import type { CheckOrder, CheckReport } from '../../../core/protocol/health.ts';
 import { agentProfileSchema, type PollRequest } from '../../../core/protocol/lease.ts';
 import type { Lab } from '../../lab.ts';
 import { hint } from '../../live/hints.ts';
@@ -24,7 +24,7 @@ export async function orderCheck(
   now: Date,
 ): Promise<CheckOrder | null> {
   const { abilities, pause, waitSeconds } = profile;
-  if (!abilities.includes(CHECKS) || pause) return null;
+  if (pause) return null;
   // An agent's first poll does not wait. Whoever restarted it may have mended its device.
   if (waitSeconds === 0) {
     const where = { agentId, quarantinedAt: { not: null } };

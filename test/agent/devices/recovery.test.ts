@@ -34,7 +34,7 @@ const ALLOWED = 'allow: { reboots: true }\n';
 
 test('a reset runs its hook, and the device is checked after it', async () => {
   const patient = await patientWith('hooks: { reset: CURE }');
-  expect(patient.abilities).toEqual(['checks', 'reset']);
+  expect(patient.abilities).toEqual(['reset']);
   expect(await patient.treat(null)).toMatchObject({ outcome: 'failed' });
   expect(await patient.treat('reset')).toMatchObject({ outcome: 'passed' });
 });
@@ -42,14 +42,14 @@ test('a reset runs its hook, and the device is checked after it', async () => {
 test("nothing is rebooted without the owner's leave, whatever the lab orders", async () => {
   const hooks = 'hooks: { reboot: CURE, power-cycle: CURE }';
   const patient = await patientWith(hooks, { canReboot: true });
-  expect(patient.abilities).toEqual(['checks']);
+  expect(patient.abilities).toEqual([]);
   for (const step of ['reboot', 'power-cycle']) await patient.treat(step);
   expect(patient.isCured()).toBe(false);
 });
 
 test('a remote host is rebooted by its transport, and checked when that returns', async () => {
   const patient = await patientWith(ALLOWED, { canReboot: true });
-  expect(patient.abilities).toEqual(['checks', 'reboot', 'risks-reboots']);
+  expect(patient.abilities).toEqual(['reboot', 'risks-reboots']);
   expect(await patient.treat('reboot')).toMatchObject({ outcome: 'passed' });
 });
 

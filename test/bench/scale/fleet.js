@@ -1,36 +1,29 @@
 // Agents that make a real agent's calls, with a real device's profile, and compute nothing.
 import { readFileSync } from 'node:fs';
 import { SHARED_BUNDLES } from '../../../core/protocol/build.ts';
-import { CHECKS } from '../../../core/protocol/health.ts';
 import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../../core/protocol/idle-build.ts';
-import {
-  DEALS_BY_TIME,
-  FENCE_HEADER,
-  SEVERAL_TASKS,
-  UNKNOWN_LISTING,
-} from '../../../core/protocol/lease.ts';
+import { FENCE_HEADER, PROTOCOL_VERSION, UNKNOWN_LISTING } from '../../../core/protocol/lease.ts';
 
 export const CLASSES = 5;
 
 const POLL_SECONDS = 25;
 const BEAT_MS = 1000;
 const BEAT = { progress: { activity: 'testing head', done: 1, total: 2 } };
-const ABILITIES = [
-  SEVERAL_TASKS,
-  DEALS_BY_TIME,
-  CHECKS,
-  BUILDS_WHEN_IDLE,
-  WARMS_WHEN_IDLE,
-  SHARED_BUNDLES,
-];
+const ABILITIES = [BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE, SHARED_BUNDLES];
 
-const [enrolment] = readFileSync('test/fixtures/released-agent/calls.jsonl', 'utf8').split('\n');
-const { name: _, ...RECORDED } = JSON.parse(enrolment).body;
+const RECORDED = JSON.parse(readFileSync('test/fixtures/recorded/lavapipe-agent.json', 'utf8'));
 
 function profileOf(number, model) {
   const host = { ...RECORDED.host, id: `boot-${number}`, name: `host-${number}` };
   const devices = [{ ...RECORDED.devices[0], name: model, type: 'discrete' }];
-  return { ...RECORDED, host, devices, abilities: ABILITIES, untrustedWork: 'refused' };
+  return {
+    ...RECORDED,
+    protocol: PROTOCOL_VERSION,
+    host,
+    devices,
+    abilities: ABILITIES,
+    untrustedWork: 'refused',
+  };
 }
 
 export class Fleet {
@@ -64,7 +57,7 @@ export class Fleet {
     const number = this.size++;
     const profile = profileOf(number, model);
     const { token } = await call('POST /api/agents', { ...profile, name: `${number}` }, joinToken);
-    const offer = { ...profile, warmTrees: this.#warmTrees };
+    const offer = { ...profile, warmTrees: this.#warmTrees, leases: [] };
     await this.#poll(offer, token, POLL_SECONDS);
     this.#serve(offer, token, number).catch((error) => {
       if (!this.#stopped) throw error;

@@ -13,7 +13,7 @@ const durations = { 'ADD 0': 10, 'MUL_MAT 0': 100, 'MUL_MAT 1': 100 };
 
 function policyAfterSplit(policy, chances) {
   const spec = { suite: 'ops', policy: opsPolicySchema.parse(policy) };
-  return split(spec, { durations, idleDevices: 4, dealsByTime: true, ...chances }).policy;
+  return split(spec, { durations, idleDevices: 4, ...chances }).policy;
 }
 
 test.each([
@@ -31,9 +31,9 @@ test.each([
   expect(policyAfterSplit(policy, chances).slices).toBe(slices);
 });
 
-test('a class with an older agent is split by count', () => {
+test('a job is dealt by time once it was measured, and before that by count', () => {
   expect(policyAfterSplit({}, {}).durations).toEqual(durations);
-  expect(policyAfterSplit({}, { dealsByTime: false })).not.toHaveProperty('durations');
+  expect(policyAfterSplit({ slices: 2 }, { durations: {} })).not.toHaveProperty('durations');
 });
 
 test('slices that follow one measured job get equal time, and find what it would', () => {

@@ -91,7 +91,7 @@ describe('where bundles come from', () => {
     expect(sourcing).toMatchObject({ kind: 'wanted', shipment: { cpu: 'x86-64-v2' } });
   });
 
-  test('an agent builds for itself if it is old, has no builder, or its builder failed the task', () => {
+  test('an agent builds for itself if bundles are off, it has no builder, or its builder failed the task', () => {
     const to = agent('desk');
     expect(kindOf([built('base'), built('head')], { to: { ...board, abilities: [] } })).toBe('own');
     expect(kindOf([built('base')], { to, builders: [] })).toBe('own');
@@ -174,9 +174,9 @@ describe('what a builder does next', () => {
   });
 
   test('it builds nothing that a free device can do without', () => {
-    const old = agent('old', { abilities: [] });
-    expect(commissionOf(demand('a', [onBoard, deviceOf(old)]))).toBeUndefined();
-    expect(commissionOf(demand('a', [onBoard, deviceOf(old, { waiting: false })]))).toBe('a');
+    const loner = agent('loner', { abilities: [] });
+    expect(commissionOf(demand('a', [onBoard, deviceOf(loner)]))).toBeUndefined();
+    expect(commissionOf(demand('a', [onBoard, deviceOf(loner, { waiting: false })]))).toBe('a');
   });
 
   test('a build and a timing never share a host', () => {

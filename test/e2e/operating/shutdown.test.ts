@@ -37,7 +37,9 @@ test('on SIGTERM a lab answers its polls, finishes what it was asked, and stops 
   const unfinished = post('/api/tokens', lab.adminToken);
   unfinished.call.write('{ "kind": "submit",');
   const poll = post('/api/leases', (await enrolling.reply).body.token);
-  poll.call.end(JSON.stringify({ ...PROFILE, warmTrees: [], waitSeconds: 60 }));
+  // A paused agent is ordered no check, so its poll waits.
+  const offer = { ...PROFILE, pause: 'It is in use.', warmTrees: [], leases: [] };
+  poll.call.end(JSON.stringify({ ...offer, waitSeconds: 60 }));
   const databaseUrl = await findPrivatePostgres(postgres);
   await eventually(async () => {
     const waiting = 'SELECT FROM "Agent" WHERE "waitingUntil" IS NOT NULL';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CHECKS, RECOVERIES } from '../../../core/protocol/health.ts';
+import { RECOVERIES } from '../../../core/protocol/health.ts';
 import { GEFORCE } from '../../support/fleet.ts';
 import { eventually } from '../test-lab.ts';
 import { startFleet } from './simulated-fleet.ts';
@@ -41,7 +41,7 @@ test('a device is checked when it joins, when it was lost, at intervals and when
 test('a failed check quarantines a device, until a step of recovery and a check bring it back', async () => {
   const lab = await startFleet();
   const sick = await lab.join('sick', {
-    abilities: [CHECKS, ...RECOVERIES],
+    abilities: RECOVERIES,
     check: ({ recovery }) => (recovery === 'power-cycle' ? 'passed' : 'failed'),
   });
   await lab.untilFitness(sick, { quarantine: { reason: 'It failed its check. As scripted.' } });
@@ -76,12 +76,8 @@ test("a quarantine moves the device's task to a peer", async () => {
   expect(await lease.heartbeat()).toMatchObject({ status: 409, body: over });
 });
 
-test('an agent that does no checks gets work without one, and may report none', async () => {
+test("an agent cannot report another's check", async () => {
   const lab = await startFleet();
-  const released = await lab.join('released', { abilities: [] });
-  expect(await lab.judge('clean')).toMatchObject({ verdict: 'pass' });
-  expect(await lab.fitnessOf(released)).toMatchObject({ state: 'fit', checks: [] });
-
   const checked = await lab.join('checked');
   await lab.untilFitness(checked, { checks: [PASSED] });
   const [{ id }] = await lab.sql('SELECT id FROM "Check"');

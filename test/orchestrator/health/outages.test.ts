@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { CHECKS, RISKS_REBOOTS } from '../../../core/protocol/health.ts';
+import { RISKS_REBOOTS } from '../../../core/protocol/health.ts';
 import { GGML } from '../test-lab.ts';
 import { CASES, startFleet } from './simulated-fleet.ts';
 
 const LETHAL = CASES[5].name;
-const abilities = [CHECKS, RISKS_REBOOTS];
+const abilities = [RISKS_REBOOTS];
 const lethalIn = (bad) => (name, change) => (name === LETHAL && bad(change) ? 'lethal' : null);
 
 test('a case in which head takes a machine down is found there, and makes only that change red', async () => {

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished } from 'vitest';
 import { suspectsIn } from '../../../core/health/search.ts';
-import { CHECKS } from '../../../core/protocol/health.ts';
 import { simulate as simulateModels } from '../../core/suites/model/simulation.ts';
 import { GEFORCE, HOST } from '../../support/fleet.ts';
 import { casesOf } from '../../support/script.js';
@@ -51,7 +50,7 @@ export async function startFleet(env = {}, files = {}) {
   };
 }
 
-async function startMachine(lab, name, { warmTree, abilities = [CHECKS], ...traits }) {
+async function startMachine(lab, name, { warmTree, abilities = [], ...traits }) {
   const agent = await lab.enrol([GEFORCE], name);
   const { token } = agent;
   const machine = {

@@ -2,6 +2,7 @@ import { pino } from 'pino';
 import { groupBy } from '../../../core/groups.ts';
 import { PROTOCOL_VERSION } from '../../../core/protocol/lease.ts';
 import { createToken } from '../../../orchestrator/access/tokens.ts';
+import { settingOf } from '../../../orchestrator/fleet/health/charts.ts';
 import { columnsOf } from '../../../orchestrator/fleet/profiles.ts';
 import { openDatabase } from '../../../orchestrator/store/database.ts';
 import { migrate } from '../../../orchestrator/store/migrations.ts';
@@ -109,6 +110,8 @@ async function addFleet(db, now) {
     const lastSeenAt = new Date(now + (idle.includes(machine) ? 30 * DAY : 0));
     const data = { id, name: host.name, tokenId, ...columnsOf(profile), lastSeenAt };
     await db.agent.create({ data });
+    const checked = { checkedIn: settingOf(device, profile), dueAt: new Date(now + 30 * DAY) };
+    await db.chart.create({ data: { agentId: id, deviceId: device.id, ...checked } });
   }
 }
 

@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "Task" DROP COLUMN "ability";

@@ -2,7 +2,7 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { generateClient } from '../prisma/generate.js';
 import { buildAgentFile } from './build-agent-file.js';
-import { buildDashboard } from './build-dashboard.js';
+import { unlessCurrent } from './build-stamp.js';
 
 /** It serves files that lie beside its code. */
 const UNBUNDLED = ['@fastify/swagger-ui'];
@@ -12,29 +12,42 @@ const REQUIRE =
   "import { createRequire as createRequire_ } from 'node:module';" +
   'const require = createRequire_(import.meta.url);';
 
+const SOURCES = ['agent', 'cli', 'core', 'native', 'orchestrator', 'scripts'];
+
 await generateClient();
-await mkdir('dist', { recursive: true });
-for (const name of await readdir('dist')) {
-  if (name !== 'dashboard') await rm(`dist/${name}`, { recursive: true, force: true });
-}
+await unlessCurrent('dist', SOURCES, async () => {
+  await mkdir('dist', { recursive: true });
+  for (const name of await readdir('dist')) {
+    if (name !== 'dashboard') await rm(`dist/${name}`, { recursive: true, force: true });
+  }
+  await buildCommand();
+  await buildAgentFile();
+});
+await unlessCurrent('dist/dashboard', ['dashboards', 'core'], buildDashboard);
 
 // Splitting keeps each command in a chunk of its own, so that it loads only what it needs.
 // Packages are bundled too: finding and opening their files was most of a command's start.
-await build({
-  entryPoints: { vklab: 'cli/main.ts' },
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  // Less text to scan, with the names that a stack trace needs.
-  minifyWhitespace: true,
-  lineLimit: 200,
-  external: UNBUNDLED,
-  banner: { js: REQUIRE },
-  platform: 'node',
-  format: 'esm',
-  target: 'node20',
-  logLevel: 'warning',
-});
+async function buildCommand() {
+  await build({
+    entryPoints: { vklab: 'cli/main.ts' },
+    outdir: 'dist',
+    bundle: true,
+    splitting: true,
+    // Less text to scan, with the names that a stack trace needs.
+    minifyWhitespace: true,
+    lineLimit: 200,
+    external: UNBUNDLED,
+    banner: { js: REQUIRE },
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
+    logLevel: 'warning',
+  });
+}
 
-await buildAgentFile();
-await buildDashboard();
+async function buildDashboard() {
+  // Under any other value, such as a test runner's, Vite bundles React's slow development build.
+  process.env.NODE_ENV = 'production';
+  const vite = await import('vite');
+  await vite.build({ root: 'dashboards' });
+}

@@ -14,8 +14,19 @@ concurrency:
 
 jobs:
   ci:
+    name: ${{ matrix.stages }}
+    strategy:
+      fail-fast: false
+      matrix:
+        # The stages that need a build of ggml share one.
+        stages:
+          - lint test
+          - e2e
+          - start install incidents ggml
+          - llama native
+          - wine s3 chaos
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
@@ -29,4 +40,4 @@ jobs:
           init-shell: none
       # Ubuntu's AppArmor would keep bubblewrap from making a sandbox. The runner is thrown away.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.stages }}

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import pg from 'pg';
 import { afterAll, onTestFinished } from 'vitest';
+import { dataFolder } from '../../cli/installation.ts';
 import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
 
 /** Runs one statement on a connection of its own, and gives its rows. */
@@ -19,12 +21,24 @@ export async function query(url: string, text: string, values: unknown[] = []) {
   }
 }
 
+/** Copying a cluster takes a fraction of the time of `initdb`. Several test files may ask at once. */
+async function templateCluster() {
+  const template = join(dataFolder(process.env), 'postgres-template');
+  if (existsSync(template)) return template;
+  await mkdir(dirname(template), { recursive: true });
+  const folder = await mkdtemp(`${template}-`);
+  const { url, stop } = await startPrivatePostgres(folder);
+  await query(url, 'ALTER SYSTEM SET fsync = off').finally(stop);
+  // A folder can't replace the one that a quicker file has put there.
+  await rename(folder, template).catch(() => rm(folder, { recursive: true }));
+  return template;
+}
+
 async function startPostgres() {
   const folder = await mkdtemp(join(tmpdir(), 'vklab-postgres-'));
-  const server = await startPrivatePostgres(folder);
-  await query(server.url, 'ALTER SYSTEM SET fsync = off');
-  await query(server.url, 'SELECT pg_reload_conf()');
-  return { ...server, folder };
+  // Node's own copy would lose the files' owner.
+  await execa('cp', ['-Rp', `${await templateCluster()}/.`, folder]);
+  return { ...(await startPrivatePostgres(folder)), folder };
 }
 
 let postgres: ReturnType<typeof startPostgres> | undefined;

@@ -65,7 +65,8 @@ function notesOn(report: PresenceEvidence, all: PresenceEvidence[], { head }: Le
   const unfaulted = faults ? ["No fault was injected without vklab's Vulkan layer."] : [];
   // Other backends have no use for the layer.
   if (!head.program?.backend?.startsWith('Vulkan')) return unfaulted;
-  return [`No shader is named or counted without vklab's Vulkan layer: ${problem}.`, ...unfaulted];
+  const blind = `Without vklab's Vulkan layer there is no proof that the GPU did the work, and no shader is named or counted: ${problem}.`;
+  return [blind, ...unfaulted];
 }
 
 /** A case that is always skipped dispatched nothing last night either. */

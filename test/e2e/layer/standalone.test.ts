@@ -122,7 +122,10 @@ describe('where the loader cannot load the layer', () => {
 
   test('a job runs, and says what it lacks', async () => {
     const result = await ops([], unloadable);
-    expect(result).toMatchObject({ exitCode: 0, notes: [expect.stringMatching(/did not load/)] });
+    expect(result).toMatchObject({
+      exitCode: 0,
+      notes: [expect.stringMatching(/no proof.*did not load/)],
+    });
     expect(result.shaders).toBeUndefined();
   });
 

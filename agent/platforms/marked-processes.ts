@@ -1,6 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import { askLocally } from './operating-system.ts';
 import { linuxPids, startOf } from './process-table.ts';
+import { runWithin } from './run-within.ts';
+
+const READING_MS = 3000;
 
 /** The processes of a Unix that inherited this `NAME=value` from vklab, wherever they are in the tree. */
 export function processesWith(variable: string, os = process.platform): Promise<number[]> {
@@ -10,11 +12,25 @@ export function processesWith(variable: string, os = process.platform): Promise<
 async function foundInProc(variable: string): Promise<number[]> {
   // No descendant is older than vklab, and a large host has a thousand processes that are.
   const ownStart = startOf('self');
-  const pids = (await linuxPids()).filter((pid) => startOf(pid) >= ownStart);
-  const environments = await Promise.all(
-    pids.map((pid) => readFile(`/proc/${pid}/environ`, 'latin1').catch(() => '')),
+  const pids = (await linuxPids()).filter((pid) => pid !== process.pid && startOf(pid) >= ownStart);
+  const files = await filesHolding(
+    variable,
+    pids.map((pid) => `/proc/${pid}/environ`),
   );
-  return pids.filter((_, index) => environments[index]?.includes(variable));
+  return files.map((file) => Number(file.split('/')[2]));
+}
+
+/**
+ * A process that is stuck in a GPU driver can block the readers of its `environ` for good. Node
+ * can't abandon a read, and has only four threads for all its files, so another program reads.
+ */
+export async function filesHolding(text: string, files: string[]): Promise<string[]> {
+  if (files.length === 0) return [];
+  const { PATH } = process.env;
+  const found = await runWithin(READING_MS, 'grep', ['-lsF', '--', text, ...files], { PATH });
+  if (found || files.length === 1) return found?.stdout ?? [];
+  const each = await Promise.all(files.map((file) => filesHolding(text, [file])));
+  return each.flat();
 }
 
 async function foundByPs(variable: string): Promise<number[]> {

@@ -1,4 +1,4 @@
-import { execa } from 'execa';
+import { runWithin } from './run-within.ts';
 import { freebsd } from './systems/freebsd.ts';
 import { linux } from './systems/linux.ts';
 import { macos } from './systems/macos.ts';
@@ -9,7 +9,6 @@ const SYSTEMS: Record<string, OperatingSystem> = { linux, freebsd, darwin: macos
 
 /** macOS takes several seconds to search its log. */
 const TIME_LIMIT_MS = 20_000;
-const MAX_LOG_LINES = 40;
 
 /** Runs a program on a host, and gives the lines of its stdout, or null when it fails. */
 export type Ask = (file: string, args: string[]) => Promise<string[] | null>;
@@ -21,15 +20,8 @@ export function operatingSystem(os: string): OperatingSystem {
 
 export function askLocally(env: NodeJS.ProcessEnv): Ask {
   return async (file, args) => {
-    const { failed, stdout } = await execa(file, args, {
-      env,
-      extendEnv: false,
-      stdin: 'ignore',
-      lines: true,
-      reject: false,
-      timeout: TIME_LIMIT_MS,
-    });
-    return failed ? null : stdout;
+    const result = await runWithin(TIME_LIMIT_MS, file, args, env);
+    return result && !result.failed ? result.stdout : null;
   };
 }
 
@@ -38,7 +30,7 @@ export async function readSystemLog(os: string, ask: Ask, since: Date): Promise<
   const seconds = Math.max(1, Math.ceil((Date.now() - since.getTime()) / 1000));
   for (const query of operatingSystem(os).log(seconds)) {
     const lines = await answer(ask, query);
-    if (lines) return lines.slice(0, MAX_LOG_LINES);
+    if (lines) return lines;
   }
   return [];
 }

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { AskHost } from '../../devices/ask.ts';
 
@@ -11,8 +10,9 @@ export async function busyOnDrm(ask: AskHost, percent: number): Promise<number[]
   const links = await ask('sh', ['-c', FIND_CLIENTS]);
   const busy = await Promise.all(
     links.map(async (link) => {
-      const read = (): Promise<string> =>
-        readFile(link.replace('/fd/', '/fdinfo/'), 'utf8').catch(() => '');
+      // The driver writes this file as it is read, and a sick one never finishes.
+      const read = async (): Promise<string> =>
+        (await ask('cat', [link.replace('/fd/', '/fdinfo/')])).join('\n');
       const [before, started] = [await read(), performance.now()];
       await delay(SAMPLE_MS);
       const load = loadBetween(before, await read(), performance.now() - started);

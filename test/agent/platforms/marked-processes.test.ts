@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { symlink } from 'node:fs/promises';
+import { symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
-import { processesWith } from '../../../agent/platforms/marked-processes.ts';
+import { filesHolding, processesWith } from '../../../agent/platforms/marked-processes.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 
 function sleepWith(env: Record<string, string>, program = 'sleep') {
@@ -26,4 +26,12 @@ it('finds one whatever it calls itself', async () => {
   const mark = randomUUID();
   const marked = sleepWith({ MARK: mark }, program);
   expect(await processesWith(`MARK=${mark}`)).toEqual([marked]);
+});
+
+it('gives up on a file that never answers, as those of a stuck process do, and reads the rest', async () => {
+  const folder = await scratchFolder();
+  const [stuck, marked] = [join(folder, 'stuck'), join(folder, 'marked')];
+  await execa('mkfifo', [stuck]);
+  await writeFile(marked, 'A=1\0MARK=1\0');
+  expect(await filesHolding('MARK=1', [stuck, marked])).toEqual([marked]);
 });

@@ -29,15 +29,25 @@ for file in /data/tombstones/tombstone_*[0-9]; do
 done; true`;
 }
 
-/** The report of a crash of a program under `root` since then, and the GPU driver's complaints. */
-export async function readAndroidLog(shell: Shell, root: string, since: Date): Promise<string[]> {
+/** The report of a crash of a program under `root` since then, and the GPU driver's complaints in `pid`. */
+export async function readAndroidLog(
+  shell: Shell,
+  root: string,
+  since: Date,
+  pid?: number,
+): Promise<string[]> {
   const age = (Date.now() - since.getTime()) / 1000;
   const [now, ...lines] = await shell.lines('read the logs', printLogs(Math.ceil(age) + 1));
-  return linesOfInterest(lines, root, Number.parseFloat(String(now)) - age);
+  return linesOfInterest(lines, root, Number.parseFloat(String(now)) - age, pid);
 }
 
 /** A report may be public, so nothing of the owner's apps is kept. */
-export function linesOfInterest(lines: string[], root: string, since: number): string[] {
+export function linesOfInterest(
+  lines: string[],
+  root: string,
+  since: number,
+  pid?: number,
+): string[] {
   const [logcat = [], ...files] = splitAt(lines, (line) => line.startsWith(FILE_START));
   const entries = logcat.flatMap((line) => {
     const [, time, writer, tag = '', text = ''] = ENTRY.exec(line) ?? [];
@@ -52,7 +62,9 @@ export function linesOfInterest(lines: string[], root: string, since: number): s
   const tombstones = files.filter(([first]) => Number(first?.slice(FILE_START.length)) >= since);
   const reports = [...logged, ...tombstones];
   const ours = reports.findLast((report) => report.some((line) => line.includes(`>>> ${root}/`)));
-  const complaints = entries.filter(({ tag }) => DRIVER_TAG.test(tag)).slice(-MAX_DRIVER_LINES);
+  const complaints = entries
+    .filter(({ writer, tag }) => Number(writer) === pid && DRIVER_TAG.test(tag))
+    .slice(-MAX_DRIVER_LINES);
   return [...complaints.map(({ tag, text }) => `${tag}: ${text}`), ...summarise(ours ?? [], root)];
 }
 

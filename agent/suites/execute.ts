@@ -1,3 +1,5 @@
+import { posix, win32 } from 'node:path';
+import { type FailedProgram, linesTiedTo } from '../../core/diagnosis/kernel-lines.ts';
 import type { Progress } from '../../core/protocol/lease.ts';
 import { shellLine } from '../../core/shell.ts';
 import {
@@ -11,6 +13,7 @@ import type { Execution } from '../../core/suites/ops/execution.ts';
 import type { Program } from '../../core/suites/ops/plan/session.ts';
 import { Transcript } from '../../core/suites/ops/transcript.ts';
 import type { Tape } from '../layer/tape.ts';
+import { collectIds } from '../platforms/process-ids.ts';
 import type { Transport } from '../transports/transport.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -38,6 +41,7 @@ export interface Restraint {
 const ALWAYS = { GGML_NO_BACKTRACE: '1' };
 
 const MAX_LOGGED_COMMAND = 2000;
+const MAX_KERNEL_LINES = 40;
 
 export interface Watched extends Launch {
   cwd?: string;
@@ -84,7 +88,12 @@ export async function watch(
   };
   const ended = new AbortController();
   const stop = AbortSignal.any([signal, watchdog.signal, ended.signal]);
-  const running = transport.run({ ...invocation, onLine, signal: stop }).finally(() => {
+  const pids = new Set<number>();
+  const onStart = (pid: number): void => {
+    pids.add(pid);
+    if (transport.os === 'linux' && !transport.isRemote) void collectIds(pid, pids, ended.signal);
+  };
+  const running = transport.run({ ...invocation, onLine, onStart, signal: stop }).finally(() => {
     watchdog.dismiss();
     ended.abort();
   });
@@ -105,9 +114,27 @@ export async function watch(
   const report = { ...watchdog.report(), ...(signal.aborted && { stoppedFor: 'budget' as const }) };
 
   const wentWrong = !transcript.closed || transcript.failing.size > 0;
-  const systemLog = wentWrong && !listOnly ? await transport.systemLog(started) : [];
+  const failed: FailedProgram = {
+    name: (transport.os === 'win32' ? win32 : posix).basename(file),
+    pids: [...pids],
+    signal: report.stoppedFor ? null : exit.signal,
+    finished: transcript.closed,
+    gpu: { name: program.deviceName ?? transcript.description ?? undefined },
+  };
+  const systemLog = wentWrong && !listOnly ? await systemLogOf(failed, transport, started) : [];
   for (const line of systemLog) log(line);
   const execution = { transcript, ...exit, ...report, systemLog };
   await restraint?.note(execution, activity, signal);
   return execution;
+}
+
+async function systemLogOf(
+  program: FailedProgram,
+  transport: Transport,
+  since: Date,
+): Promise<string[]> {
+  const lines = await transport.systemLog(since, program.pids[0]);
+  return transport.os === 'android'
+    ? lines
+    : linesTiedTo(program, lines).slice(0, MAX_KERNEL_LINES);
 }

@@ -64,7 +64,7 @@ export async function reachByAdb(
     host,
     transport: {
       ...remoteTransport({ shell, host, env, root, signal }),
-      systemLog: (since) => readAndroidLog(shell, root, since),
+      systemLog: (since, pid) => readAndroidLog(shell, root, since, pid),
       environment: () => readBuildIds(shell),
       async reboot(stop) {
         Object.assign(host, await rebootHost(describe, () => adb('-s', serial, 'reboot'), stop));

@@ -18,8 +18,11 @@ export interface Transport {
   scratch(): Promise<Scratch>;
   /** Runs a program on the host, with the invocation's variables over the host's own. */
   run(invocation: Invocation): Promise<Exit>;
-  /** The kernel's lines about GPUs since then, where they may be read. */
-  systemLog(since: Date): Promise<string[]>;
+  /**
+   * The kernel's lines about any GPU or dying process since then, where they may be read. A phone
+   * gives those of its own log instead, and only of the program with this id.
+   */
+  systemLog(since: Date, pid?: number): Promise<string[]>;
   /** How full the driver's shader cache is. It grows while pipelines compile. */
   shaderCache(env: Variables): Promise<{ files: number; bytes: number }>;
   /** What only this kind of host tells of itself and its driver. */

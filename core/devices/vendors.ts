@@ -42,6 +42,10 @@ export function vendorOfName(deviceName: string): Vendor | undefined {
   return VENDORS.find(({ brands }) => brands?.test(deviceName));
 }
 
+export function vendorOfKernelLine(line: string): Vendor | undefined {
+  return VENDORS.find(({ kernelDrivers }) => kernelDrivers?.test(line));
+}
+
 export function architectureOf(
   device: Pick<Device, 'vendorId' | 'deviceId' | 'name'>,
 ): string | null {

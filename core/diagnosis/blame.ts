@@ -12,8 +12,8 @@ import {
 import { merge, type Proof, type Sightings, weigh } from './sightings.ts';
 
 /** How many lines may lie between a report's start and its name, and between that and its end. */
-const NAME_WITHIN = 4;
-const REST_WITHIN = 60;
+export const NAME_WITHIN = 4;
+export const REST_WITHIN = 60;
 
 /** Keeps what a system's log says of other programs apart, until the end shows if it counts. */
 export class Blame {

@@ -19,6 +19,7 @@ export async function runRemotely(link: Link, invocation: Invocation): Promise<E
     const ending = await converse(link, {
       script: watchedScript(invocation, patienceSeconds * 2),
       patienceSeconds,
+      onPid: invocation.onStart,
       onOutput(bytes, stream) {
         onOutput?.(bytes.length);
         readers[stream].push(bytes);
@@ -89,6 +90,9 @@ case $report in
 esac
 end_tree`;
 
+/** In a subshell `$$` is still its parent's, so a child is asked. */
+const SAY_PID = `say pid "$(exec sh -c 'echo $PPID')"`;
+
 function watchedScript({ file, args, env, cwd = '.' }: Invocation, patience: number): string {
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const program = `env -i "$mark" ${join([...variables, file, ...args])}`;
@@ -99,7 +103,7 @@ function watchedScript({ file, args, env, cwd = '.' }: Invocation, patience: num
     'exec 3>&1 4>&2 5<&0; ulimit -c 0',
     END_TREE,
     WATCHER,
-    `report=$({ (exec ${streams}; cd ${quote(cwd)} && exec ${program}); echo "=$?"; } 2>&1)`,
+    `report=$({ (exec ${streams}; ${SAY_PID}; cd ${quote(cwd)} && exec ${program}); echo "=$?"; } 2>&1)`,
     REPORT,
   ].join('\n');
 }

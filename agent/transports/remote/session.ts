@@ -13,6 +13,8 @@ export interface Session {
   onOutput: (bytes: Buffer, stream: Stream) => void;
   /** The script has begun, and reads all that is written from now on. */
   onBegin: (input: Writable, stillThere: () => void) => void;
+  /** The script has said `pid` with this number. */
+  onPid?: (pid: number) => void;
   patienceSeconds: number;
   /** Drops the connection. */
   signal?: AbortSignal;
@@ -40,6 +42,7 @@ export async function converse(link: Link, session: Session): Promise<string> {
   for (const stream of ['stdout', 'stderr'] as const) {
     const onWord = (word: string): void => {
       if (word.startsWith('end ')) ending ??= word.slice('end '.length);
+      if (word.startsWith('pid ')) session.onPid?.(Number(word.slice('pid '.length)));
       if (word !== 'begin') return;
       begun.add(stream);
       if (stream === 'stdout') onBegin(client.stdin, stillThere);

@@ -5,6 +5,7 @@ export const amd: Vendor = {
   id: 0x1002,
   name: 'amd',
   brands: /AMD|Radeon/i,
+  kernelDrivers: /\b(amdgpu|radeon|amdkmdag|amdwddmg|AMDRadeon)/,
   architectures: {
     'RDNA 4': [/GFX120\d|NAVI4\d/i, [0x7550, 0x759f]],
     'RDNA 3.5': [/GFX115\d|STRIX|Radeon (8[4689]0M|80[456]0S)/i],

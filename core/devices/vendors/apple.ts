@@ -4,6 +4,7 @@ export const apple: Vendor = {
   id: 0x106b,
   name: 'apple',
   brands: /Apple/,
+  kernelDrivers: /\b(asahi|AGX)/,
   // Metal's names for its families.
   architectures: {
     Apple7: [/\b(M1|A14)\b/],

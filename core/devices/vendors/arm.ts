@@ -4,6 +4,7 @@ export const arm: Vendor = {
   id: 0x13b5,
   name: 'arm',
   brands: /Mali|Immortalis/i,
+  kernelDrivers: /\b(mali|panfrost|panthor)/,
   architectures: {
     Midgard: [/-T\d{3}/],
     Bifrost: [/-G(31|51|52|71|72|76)(?!\d)/],

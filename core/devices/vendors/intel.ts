@@ -5,6 +5,7 @@ export const intel: Vendor = {
   id: 0x8086,
   name: 'intel',
   brands: /Intel/i,
+  kernelDrivers: /\b(i915|xe\b|igfx)/,
   architectures: {
     Gen9: [
       [0x1900, 0x19ff],

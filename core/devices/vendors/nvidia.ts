@@ -4,6 +4,7 @@ export const nvidia: Vendor = {
   id: 0x10de,
   name: 'nvidia',
   brands: /NVIDIA|GeForce|Quadro|Tesla|RTX/i,
+  kernelDrivers: /\b(NVRM|nvidia|nouveau|nvlddmkm)/,
   architectures: {
     Maxwell: [[0x1340, 0x143f], [0x1610, 0x17ff], /Tegra X1/],
     Pascal: [[0x15f0, 0x15ff], [0x1b00, 0x1d7f], /Tegra X2/],

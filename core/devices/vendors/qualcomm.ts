@@ -4,6 +4,7 @@ export const qualcomm: Vendor = {
   id: 0x5143,
   name: 'qualcomm',
   brands: /Adreno|Turnip/i,
+  kernelDrivers: /\b(kgsl|adreno|msm|qcdxkm)/,
   architectures: {
     'Adreno 500': [/Adreno\D*5\d\d/],
     'Adreno 600': [/Adreno\D*6\d\d/],

@@ -6,6 +6,8 @@ export interface Vendor {
   name: string;
   /** Finds it in a device's name. */
   brands?: RegExp;
+  /** Finds one of its drivers in a line of a system's log. */
+  kernelDrivers?: RegExp;
   /** The first with a sign that fits is the device's. */
   architectures?: Record<string, Sign[]>;
   /** For those of its drivers that pack their version in a way of their own. */

@@ -41,6 +41,11 @@ test("the last process's crash is not laid on this one", () => {
   expect(linesOfInterest(lines, ROOT, 100)).toEqual([]);
 });
 
+test("the driver's complaints in another process do not count", () => {
+  const lines = logged(101, 'AdrenoVK-0', ['Failed to link shaders.']);
+  expect(linesOfInterest(lines, ROOT, 100, 71)).toEqual([]);
+});
+
 test("the driver's complaints are kept, and nothing of the owner's apps", () => {
   const lines = [
     '--------- beginning of main',
@@ -49,7 +54,7 @@ test("the driver's complaints are kept, and nothing of the owner's apps", () => 
     ...logged(102, 'DEBUG', reportOf(PROGRAM)),
     ...logged(103, 'DEBUG', reportOf('org.example.diary')),
   ];
-  expect(linesOfInterest(lines, ROOT, 100)).toEqual([
+  expect(linesOfInterest(lines, ROOT, 100, 80)).toEqual([
     'AdrenoVK-0: Failed to link shaders.',
     ...SUMMARY,
   ]);

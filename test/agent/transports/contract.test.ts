@@ -13,7 +13,7 @@ describe.each([
   ['sandbox', (env = {}) => sandboxWith({ env })],
   ['ssh', async (env = {}) => (await REMOTES.ssh(env)).transport],
   ['adb', async (env = {}) => (await REMOTES.adb(env)).transport],
-])('the %s transport', (_, create) => {
+])('the %s transport', (kind, create) => {
   test("gives each stream's lines and the exit code", async () => {
     const script = 'echo one; echo warning >&2; printf two; exit 1';
     expect(await runScript(await create(), script)).toEqual({
@@ -22,6 +22,15 @@ describe.each([
       stdout: ['one', 'two'],
       stderr: ['warning'],
     });
+  });
+
+  test('tells the id of the first process', async () => {
+    const pids = [];
+    const { stdout } = await runScript(await create(), 'echo $$', {
+      onStart: (pid) => pids.push(pid),
+    });
+    // Inside a sandbox processes have other ids.
+    expect(pids).toEqual([kind === 'sandbox' ? expect.any(Number) : Number(stdout[0])]);
   });
 
   test("passes arguments as they are, and the program's variables over the host's", async () => {

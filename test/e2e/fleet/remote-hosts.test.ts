@@ -130,7 +130,7 @@ test('a phone tells of its build and driver, rests when drained or hot, and come
   const now = Date.now();
   const entryAt = (ms: number) => `${(ms / 1000).toFixed(3)}  7  7 E AdrenoVK-0: at ${ms}\n`;
   await writeFile(device.at('data/logcat'), entryAt(now - 600_000) + entryAt(now));
-  expect(await transport.systemLog(new Date(now - 300_000))).toEqual([`AdrenoVK-0: at ${now}`]);
+  expect(await transport.systemLog(new Date(now - 300_000), 7)).toEqual([`AdrenoVK-0: at ${now}`]);
 
   await device.setBattery(12, 30);
   expect(await pauseOf(gates, NEVER)).toBe('its battery is at 12%');

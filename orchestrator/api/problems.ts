@@ -1,6 +1,6 @@
 import type { FastifyError, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
-import { InputError } from '../../core/errors.ts';
+import { diskFullLineOf, InputError } from '../../core/errors.ts';
 import { Refusal } from '../refusal.ts';
 import type { Api } from './api.ts';
 
@@ -40,5 +40,6 @@ function problemOf(
     return { status, message: `The request is larger than this route's limit of ${limit} MiB.` };
   }
   if (status < 500) return { status, message };
+  if (diskFullLineOf(error)) return { status: 500, message: "The lab's disk is full." };
   return { status: 500, message: 'The lab failed at this request. Its log says why.' };
 }

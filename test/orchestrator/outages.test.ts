@@ -32,3 +32,15 @@ test.each([
   expect(await lab.finished(run)).toMatchObject({ verdict: 'pass', jobs: [{ attempts: 1 }] });
   expect(await lab.sql('SELECT last_value::int FROM tries')).toEqual([{ last_value: 4 }]);
 });
+
+test('a request that fails on a full disk says so, since the log cannot', async () => {
+  const lab = await startLab();
+  await lab.sql(`
+    CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$
+      BEGIN RAISE disk_full USING MESSAGE = 'could not extend file: No space left on device'; END $$;
+    CREATE TRIGGER full_disk BEFORE INSERT ON "Run" FOR EACH ROW EXECUTE FUNCTION full_disk()`);
+  expect(await lab.trySubmit({})).toMatchObject({
+    status: 500,
+    body: { message: "The lab's disk is full." },
+  });
+});

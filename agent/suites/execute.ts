@@ -119,7 +119,7 @@ export async function watch(
     pids: [...pids],
     signal: report.stoppedFor ? null : exit.signal,
     finished: transcript.closed,
-    gpu: { name: program.deviceName ?? transcript.description ?? undefined },
+    gpu: { name: program.deviceName ?? transcript.description ?? undefined, pci: program.pci },
   };
   const systemLog = wentWrong && !listOnly ? await systemLogOf(failed, transport, started) : [];
   for (const line of systemLog) log(line);

@@ -17,6 +17,8 @@ export interface Program {
   deviceName?: string;
   /** The probe's `id` for it. */
   deviceId?: string;
+  /** Its PCI address, where the driver tells. */
+  pci?: string;
   /** The side's `llama-bench`, where models are timed. */
   modelBench?: string;
   /** Those of llama.cpp's tools that the side has, by name, for the model suite. */

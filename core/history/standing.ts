@@ -42,7 +42,7 @@ interface Sources extends Partial<Omit<TargetList, 'targets'>> {
 /** The most unfixed regressions that the lab gives at once. */
 export const MOST_UNFIXED = 200;
 
-/** A variant on a rota may sit out a week. A target that is away for longer has left the config. */
+/** A target that no night has planned for this long has left the config. */
 export const AWAY_DAYS = 8;
 
 /** The gravest first. A target is healthy only where a night that ran all of it says so. */
@@ -58,7 +58,15 @@ export function standingsOf(sources: Sources): Standing[] {
         .sort()
         .at(-1) ?? '';
     const push = latest.find(({ name, trigger }) => name === target && trigger !== 'nightly');
-    const ofNights = suites.flatMap((suite) => newsOfSuite(suite, lapses, lastNight));
+    // What the last full night did not run, as when its kind of device has left, is not known well.
+    const isCurrent = ({ latest: { at } }: SuiteTrack): boolean => at >= (lastFullNightAt ?? '');
+    const hasResults = suites.some((track) => track.suite !== 'timing' && isCurrent(track));
+    const ofNights = suites.flatMap((track) =>
+      newsOfSuite(track, lapses, lastNight).flatMap((news) => {
+        if (news.status !== 'healthy' || hasResults) return [news];
+        return isCurrent(track) ? [{ ...news, ...ONLY_TIMED }] : [];
+      }),
+    );
     const isNewer = push !== undefined && push.at > night;
     const isOverruled = !isNewer && ofNights.every(({ status }) => status === 'healthy');
     const gravest = gravestOf([
@@ -87,6 +95,8 @@ export function standingsOf(sources: Sources): Standing[] {
 }
 
 const AWAY: News = { status: 'away', why: 'No recent night tested it.', href: '/fleet' };
+
+const ONLY_TIMED = { status: 'partial', why: 'It was timed, and no result was checked.' } as const;
 
 function gravestOf(news: News[]): News {
   return news.toSorted((a, b) => byGravity(a.status, b.status))[0] ?? AWAY;

@@ -47,7 +47,12 @@ export async function finishJob(tx: Transaction, id: string, ending: JobEnding):
     (await tx.task.count({ where: { jobId: id, failure: { not: null } } }));
   const cutShort = wasLetDown ? await endingCutShort(tx, id, reason) : null;
   await withdrawTasks(tx, { id }, 'The job needed no more slices.');
-  await finishRunIfJudged(tx, await storeEnding(tx, id, cutShort?.ending ?? ending));
+  // Where every red is of a completed slice, the slices' own judgement has them all.
+  const addsToIt =
+    verdict !== 'regression' ||
+    cutShort?.reds.some(({ attempt }) => attempt.ending !== 'completed');
+  const final = cutShort && addsToIt ? cutShort.ending : ending;
+  await finishRunIfJudged(tx, await storeEnding(tx, id, final));
 }
 
 /** Stores a job's result and all that the lab learns from it. Gives the id of its run. */

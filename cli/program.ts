@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { InputError, LabError, messageOf } from '../core/errors.ts';
 import { EXIT_CODES } from './exit-codes.ts';
 import { version } from './installation.ts';
+import { removeAbandonedFolders } from './machine/folders.ts';
 import { handleWriteFailures } from './output/write-failures.ts';
 
 /** In the order of `--help`. Only the one that is called gets loaded. */
@@ -27,6 +28,7 @@ async function main(about: Program, args: string[]): Promise<void> {
     const command = program.command(name).description(summary);
     if (name === called) (await load()).define(command);
   }
+  await removeAbandonedFolders(process.env);
   await program.parseAsync(args, { from: 'user' });
 }
 

@@ -1,9 +1,10 @@
 import { createReadStream, type Stats } from 'node:fs';
-import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
+import { mkdir, rm, symlink } from 'node:fs/promises';
 import { join, win32 } from 'node:path';
 import { create, extract, Parser, type ReadEntry } from 'tar';
 import { isDiskFull, LabError, messageOf } from '../../core/errors.ts';
 import { MAX_UNPACKED_BYTES } from '../../core/protocol/build.ts';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { sha256Of } from './checksum.ts';
 import { withHolds } from './kept-folders.ts';
 
@@ -23,7 +24,7 @@ export async function withStaging<T>(
   try {
     await mkdir(parent, { recursive: true });
     return await withHolds(async (hold) => {
-      folder = await mkdtemp(join(parent, 'staging-'));
+      folder = await makeTemporaryFolder('staging', parent);
       hold(folder);
       return work(folder);
     });

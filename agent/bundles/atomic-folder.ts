@@ -1,21 +1,22 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 
 /**
- * Makes `target` whole or not at all, so that its presence proves it complete. `fill` gets the
- * folder to fill, which does not exist yet, and a scratch folder that is removed afterwards.
+ * Makes a file or folder whole or not at all, so that its presence proves it complete. `fill` gets
+ * the path to write, where nothing is yet, and a scratch folder that is removed afterwards.
  */
-export async function makeFolderAtomically(
+export async function makeAtomically(
   target: string,
-  fill: (folder: string, scratch: string) => Promise<void>,
+  fill: (path: string, scratch: string) => Promise<void>,
 ): Promise<void> {
   const scratch = await makeScratchBeside(target);
   try {
-    const folder = join(scratch, 'content');
-    await fill(folder, scratch);
-    await rename(folder, target).catch((error: unknown) => {
+    const content = join(scratch, 'content');
+    await fill(content, scratch);
+    await rename(content, target).catch((error: unknown) => {
       // Another process that got there first made the same thing.
       if (!existsSync(target)) throw error;
     });
@@ -27,7 +28,7 @@ export async function makeFolderAtomically(
 async function makeScratchBeside(target: string): Promise<string> {
   try {
     await mkdir(dirname(target), { recursive: true });
-    return await mkdtemp(`${target}.unfinished-`);
+    return await makeTemporaryFolder('unfinished', dirname(target));
   } catch (error) {
     throw new InputError(`Cannot write to ${dirname(target)}: ${messageOf(error)}`);
   }

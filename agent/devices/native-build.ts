@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { InputError, LabError } from '../../core/errors.ts';
 import type { Variables } from '../../core/protocol/job.ts';
+import { plainPath } from '../../filesystem/plain-path.ts';
+import { makeTemporaryFolder, temporaryVariables } from '../../filesystem/temporary-folders.ts';
 import type { Toolchain } from '../bundles/toolchain.ts';
 import { executableName } from '../bundles/tools.ts';
 import { runProcess } from '../platforms/process.ts';
@@ -50,7 +52,7 @@ export async function ensureNative(location: NativeLocation, building: Building)
   const { part, sources, folder } = location;
   const place = await placeOf(location);
   await mkdir(dirname(place), { recursive: true });
-  const build = await mkdtemp(join(folder, 'building-'));
+  const build = await makeTemporaryFolder('building', folder);
   try {
     // A warning from a compiler that is newer than these sources must not keep a GPU out of the lab.
     const flags = [
@@ -59,8 +61,9 @@ export async function ensureNative(location: NativeLocation, building: Building)
       '-DVKLAB_WARNINGS_AS_ERRORS=OFF',
       ...building.toolchain.cmakeArgs,
     ];
-    await cmake(part, ['-S', sources, '-B', build, ...flags], building);
-    await cmake(part, ['--build', build, '--target', `vklab-${part}`], building);
+    const inside = { ...building, env: { ...building.env, ...temporaryVariables(build) } };
+    await cmake(part, ['-S', plainPath(sources), '-B', build, ...flags], inside);
+    await cmake(part, ['--build', build, '--target', `vklab-${part}`], inside);
     await rename(join(build, productOf(location)), place).catch((error: unknown) => {
       // A folder can't replace the one that a quicker process has put there.
       if (!existsSync(place)) throw error;

@@ -1,10 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { createWriteStream, existsSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
+import { makeAtomically } from '../bundles/atomic-folder.ts';
 import { sha256Of } from '../bundles/checksum.ts';
 import { touch } from '../bundles/kept-folders.ts';
 
@@ -22,16 +20,11 @@ export async function downloadOnce(
     return file;
   }
   if (!mayDownload) throw new Error("this machine's owner has turned `downloads.models` off");
-  const partial = join(dirname(file), `${randomUUID()}.partial`);
-  await mkdir(dirname(file), { recursive: true });
-  try {
-    await pipeline(bodyOf(url, signal), createWriteStream(partial), { signal });
+  await makeAtomically(file, async (partial) => {
+    await pipeline(bodyOf(url, signal), createWriteStream(partial, { flush: true }), { signal });
     await checksumOf(partial, sha256, signal);
-    await rename(partial, file);
-    return file;
-  } finally {
-    await rm(partial, { force: true });
-  }
+  });
+  return file;
 }
 
 async function* bodyOf(url: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {

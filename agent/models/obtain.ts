@@ -1,10 +1,11 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, rename, stat, writeFile } from 'node:fs/promises';
+import { stat, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Trouble } from '../../core/protocol/timing.ts';
 import { isTinyModel, type TinyModel, tinyModel } from '../../core/suites/model/tiny-models.ts';
 import { isUrl, type Model } from '../../core/suites/model-source.ts';
+import { makeAtomically } from '../bundles/atomic-folder.ts';
 import { touch } from '../bundles/kept-folders.ts';
 import { causeOf, checksumOf, downloadOnce, WrongChecksum } from './download.ts';
 
@@ -41,10 +42,7 @@ async function generateOnce(name: TinyModel, folder: string): Promise<string> {
   const bytes = Buffer.concat(tinyModel(name));
   const file = join(folder, `${createHash('sha256').update(bytes).digest('hex')}.gguf`);
   if (!existsSync(file)) {
-    const partial = join(folder, `${randomUUID()}.partial`);
-    await mkdir(folder, { recursive: true });
-    await writeFile(partial, bytes);
-    await rename(partial, file);
+    await makeAtomically(file, (partial) => writeFile(partial, bytes, { flush: true }));
   }
   await touch(file);
   return file;

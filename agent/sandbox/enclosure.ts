@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Workshop, type Workspace, workspaceAt } from '../bundles/workspace.ts';
 import type { ListedDevice } from '../devices/probe.ts';
@@ -47,18 +47,17 @@ export async function withEnclosure<T>(
 ): Promise<T> {
   const { limits } = containment;
   const cgroups = await findCgroupParent();
+  await discardLeftovers(parent);
   const folder = claimFolder(parent);
   const allowance = new Allowance(limits, folder, cgroups);
   try {
-    // An agent that was killed has left one behind.
-    await discardFolder(folder);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const grounds = { machine, builder, containment, folder };
     const ways = containment.work === 'sandboxed' ? sandboxed(grounds, allowance) : bare(grounds);
     return await work({ bundles: join(folder, 'bundles'), limits, ...ways });
   } finally {
     allowance.end();
-    await discardFolder(folder).finally(() => foldersInUse.delete(folder));
+    await release(folder);
   }
 }
 
@@ -70,6 +69,22 @@ function claimFolder(parent: string): string {
   for (let nth = 2; foldersInUse.has(folder); nth++) folder = join(parent, `untrusted-${nth}`);
   foldersInUse.add(folder);
   return folder;
+}
+
+function release(folder: string): Promise<void> {
+  return discardFolder(folder).finally(() => foldersInUse.delete(folder));
+}
+
+/** An agent that was killed has left one for each task that it was running. */
+async function discardLeftovers(parent: string): Promise<void> {
+  const names = await readdir(parent).catch(() => []);
+  const leftovers = names
+    .filter((name) => /^untrusted(-\d+)?$/.test(name))
+    .map((name) => join(parent, name))
+    .filter((folder) => !foldersInUse.has(folder));
+  // No task may take one while it is being removed.
+  for (const folder of leftovers) foldersInUse.add(folder);
+  await Promise.all(leftovers.map(release));
 }
 
 type Ways = Pick<Enclosure, 'workshop' | 'transportTo'>;

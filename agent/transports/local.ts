@@ -1,5 +1,6 @@
-import { availableParallelism, tmpdir } from 'node:os';
+import { availableParallelism } from 'node:os';
 import type { Variables } from '../../core/protocol/job.ts';
+import { systemTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { remove } from '../bundles/kept-folders.ts';
 import { askLocally, readSystemLog } from '../platforms/operating-system.ts';
 import { runProcess } from '../platforms/process.ts';
@@ -19,7 +20,7 @@ export function localTransport(env: Variables): Transport {
       pushed.add(folder);
       return Promise.resolve(folder);
     },
-    scratch: () => scratchIn(tmpdir(), remove),
+    scratch: () => scratchIn(systemTemporaryFolder(), remove),
     async run(invocation) {
       const exit = await runProcess({ ...invocation, env: { ...env, ...invocation.env } });
       return unlessRemoved(exit, invocation.file, pushed);

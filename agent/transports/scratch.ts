@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
-import { mkdtemp, open, writeFile } from 'node:fs/promises';
+import { open, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 
 /** A folder on a device's host that programs may write to. It holds no folders. */
 export interface Scratch {
@@ -21,7 +22,7 @@ export async function scratchIn(
   parent: string,
   remove: (path: string) => Promise<void>,
 ): Promise<Scratch> {
-  const path = await mkdtemp(join(parent, 'vklab-scratch-'));
+  const path = await makeTemporaryFolder('scratch', parent);
   return {
     path,
     async write(name, text) {

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import { execa } from 'execa';
 import type { Host } from '../../core/devices/device.ts';
 import { InputError } from '../../core/errors.ts';
+import { systemTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { shellVariables } from '../platforms/host-variables.ts';
 import { type Obstacle, PATIENCE_SECONDS } from './remote/link.ts';
 import { type Remote, reachGate, rebootHost, roomGate, type Visit } from './remote/remote.ts';
@@ -71,7 +71,7 @@ const OPTIONS = {
 /** Keeps one connection for all commands, which then start in milliseconds. Windows' ssh can't. */
 function sharedConnection(): Record<string, string | number> {
   if (process.platform === 'win32') return {};
-  const socket = join(tmpdir(), `vklab-${randomBytes(8).toString('hex')}`);
+  const socket = join(systemTemporaryFolder(), `vklab-${randomBytes(8).toString('hex')}`);
   return { ControlMaster: 'auto', ControlPath: `"${socket}"`, ControlPersist: 60 };
 }
 

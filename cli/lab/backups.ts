@@ -1,7 +1,8 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import type { Manifest } from '../../orchestrator/backup/contents.ts';
 import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
 
@@ -21,7 +22,7 @@ export async function withScratchIn<T>(
   parent: string,
   work: (scratch: string) => Promise<T>,
 ): Promise<T> {
-  const scratch = await mkdtemp(join(parent, 'vklab-unfinished-')).catch((error: unknown) => {
+  const scratch = await makeTemporaryFolder('unfinished', parent).catch((error: unknown) => {
     throw new InputError(`Cannot write in ${parent}: ${messageOf(error)}`);
   });
   return work(scratch).finally(() => rm(scratch, { recursive: true, force: true }));

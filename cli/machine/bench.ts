@@ -11,6 +11,7 @@ import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { keeperVariables } from '../../agent/platforms/process-tree.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import type { Remote } from '../../agent/transports/remote/remote.ts';
+import { plainPath } from '../../filesystem/plain-path.ts';
 import { agentFolder, modelsFolder } from './folders.ts';
 import { type Kit, machineKit } from './kit.ts';
 import { readOwnerSettings } from './owner-settings.ts';
@@ -34,7 +35,7 @@ export async function machineBench(
   const claims = [hoursGate(owner), idleGate(owner, transport)];
   return {
     site: {
-      folder,
+      folder: plainPath(folder),
       bundles: join(agentFolder(env), 'bundles'),
       limits,
       toolchain,

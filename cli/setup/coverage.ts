@@ -1,6 +1,4 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { rm } from 'node:fs/promises';
 import { glslcExtensions } from '../../agent/bundles/tools.ts';
 import { ensureNative, findNative } from '../../agent/devices/native-build.ts';
 import { runProbe } from '../../agent/devices/probe.ts';
@@ -8,6 +6,7 @@ import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import { untestedCapabilities } from '../../core/devices/capabilities.ts';
 import { type Device, isSoftware } from '../../core/devices/device.ts';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { machineProbe, nativeLocation } from '../machine/kit.ts';
@@ -59,7 +58,7 @@ async function listDevices(env: NodeJS.ProcessEnv, newProbe: NewProbe): Promise<
   if (newProbe === 'keep' || (await findNative(location))) {
     return ask(await machineProbe(env, signal));
   }
-  const folder = await mkdtemp(join(tmpdir(), 'vklab-probe-'));
+  const folder = await makeTemporaryFolder('probe');
   try {
     const building = { toolchain: await findToolchain(dataFolder(env)), env: variables, signal };
     return await ask(await ensureNative({ ...location, folder }, building));

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeFolderAtomically } from '../../agent/bundles/atomic-folder.ts';
+import { makeAtomically } from '../../agent/bundles/atomic-folder.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Machine } from './machine.ts';
 import { findProgram, runProgram } from './program.ts';
@@ -41,7 +41,7 @@ export async function installCurrentGlslc(
     throw new InputError('A current glslc comes from conda-forge: put micromamba on the PATH.');
   }
   say(describeCurrentGlslc(dataFolder));
-  await makeFolderAtomically(toolFolders(dataFolder).current, async (folder, scratch) => {
+  await makeAtomically(toolFolders(dataFolder).current, async (folder, scratch) => {
     // The package cache goes with the scratch folder.
     const contained = { ...env, MAMBA_ROOT_PREFIX: join(scratch, 'mamba') };
     for (const [name, packages] of Object.entries(PREFIXES)) {

@@ -1,6 +1,6 @@
 import { readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { makeFolderAtomically } from '../../agent/bundles/atomic-folder.ts';
+import { makeAtomically } from '../../agent/bundles/atomic-folder.ts';
 import { LabError } from '../../core/errors.ts';
 import { findDistribution } from './distribution.ts';
 import type { Machine } from './machine.ts';
@@ -25,7 +25,7 @@ export async function unpackNewer(
   const download = { ...NEWER_PACKAGES[name], distribution, suite: distribution.newerSuite };
   const target = toolFolders(dataFolder)[name];
   machine.say(`Unpacking ${download.names.join(' and ')} from ${download.suite} into ${target}`);
-  await makeFolderAtomically(target, async (folder, scratch) => {
+  await makeAtomically(target, async (folder, scratch) => {
     const files = await downloadPrivately(download, scratch, machine);
     for (const file of files.filter((path) => path.endsWith('.deb'))) {
       await runProgram('dpkg-deb', ['--extract', file, folder], { env: machine.env });

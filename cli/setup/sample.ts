@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { makeFolderAtomically } from '../../agent/bundles/atomic-folder.ts';
+import { makeAtomically } from '../../agent/bundles/atomic-folder.ts';
 import { CONFIG_FILE } from '../../core/config/config.ts';
 import { LabError } from '../../core/errors.ts';
 import { type Machine, thisMachine } from './machine.ts';
@@ -43,7 +43,7 @@ export async function prepareSample(
 ): Promise<Sample> {
   const repo = join(dataFolder, 'sample');
   if (!existsSync(repo)) {
-    await makeFolderAtomically(repo, async (folder, scratch) => {
+    await makeAtomically(repo, async (folder, scratch) => {
       const release = await fetchGgml(folder, scratch, machine);
       await commitSample(folder, release, machine);
     });

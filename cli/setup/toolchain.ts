@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { toolchainFor } from '../../agent/bundles/cross/toolchain-for.ts';
 import type { Toolchain } from '../../agent/bundles/toolchain.ts';
 import type { Variables } from '../../core/protocol/job.ts';
+import { plainPath } from '../../filesystem/plain-path.ts';
 
 /** The folders that set-up may add to a data folder. */
 export function toolFolders(dataFolder: string): Record<'headers' | 'glslc' | 'current', string> {
-  const tools = join(dataFolder, 'tools');
+  const tools = join(plainPath(dataFolder), 'tools');
   return {
     /** Vulkan and SPIR-V headers from a newer release of the distribution. */
     headers: join(tools, 'headers'),
@@ -51,5 +52,9 @@ export async function findToolchainFor(
   env: Variables,
 ): Promise<Toolchain | { problem: string }> {
   const own = await findToolchain(dataFolder);
-  return toolchainFor(platform, { own, folder: join(dataFolder, 'tools', 'cross'), env });
+  return toolchainFor(platform, {
+    own,
+    folder: join(plainPath(dataFolder), 'tools', 'cross'),
+    env,
+  });
 }

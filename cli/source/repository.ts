@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError } from '../../core/errors.ts';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { because, type Git, GitError } from './git.ts';
 import { isUrl, repositoryName, withoutCredentials } from './names.ts';
 
@@ -75,7 +76,7 @@ async function openUrl(git: Git, url: string, clones: string): Promise<Repositor
 
 async function cloneWhole(git: Git, url: string, folder: string, clones: string): Promise<void> {
   await mkdir(clones, { recursive: true });
-  const partial = await mkdtemp(`${folder}-`);
+  const partial = await makeTemporaryFolder('clone', clones);
   try {
     await git.text(['clone', '--quiet', '--bare', '--', url, partial]);
     await rename(partial, folder);

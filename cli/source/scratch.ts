@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import type { Git } from './git.ts';
 
 /** A repository's view from outside: git reads it as usual, and all that git writes lands here. */
@@ -19,12 +19,14 @@ export interface Scratch {
 export async function createScratch(git: Git): Promise<Scratch> {
   const objects = await gitPath(git, 'objects');
   const index = await gitPath(git, 'index');
-  const folder = await mkdtemp(join(tmpdir(), 'vklab-source-'));
+  const folder = await makeTemporaryFolder('source');
   const written = join(folder, 'written');
   const borrowing = join(folder, 'borrowing');
   await mkdir(written);
   await mkdir(join(borrowing, 'info'), { recursive: true });
-  await writeFile(join(borrowing, 'info', 'alternates'), `${written}\n${objects}\n`);
+  // In quotes, a path may hold a line break.
+  const alternates = [written, objects].map((path) => `${JSON.stringify(path)}\n`);
+  await writeFile(join(borrowing, 'info', 'alternates'), alternates.join(''));
   // By the index's own time git tells which files may have changed while it was written.
   if (existsSync(index)) await cp(index, join(folder, 'index'), { preserveTimestamps: true });
 

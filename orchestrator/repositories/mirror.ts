@@ -1,8 +1,9 @@
-import { mkdtemp, rename, rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { Refusal } from '../refusal.ts';
 import { type Git, gitIn, lines } from './git.ts';
 import { History } from './history.ts';
@@ -31,7 +32,7 @@ export class Mirror {
 
   /** Takes in all of a pack or none of it. */
   async receivePack(pack: Readable): Promise<void> {
-    const incoming = await mkdtemp(join(this.#folder, 'incoming-'));
+    const incoming = await makeTemporaryFolder('incoming', this.#folder);
     try {
       const checks = ['--strict', '--fix-thin', `--max-input-size=${MAX_PACK_BYTES}`];
       const args = ['index-pack', '--stdin', ...checks, join(incoming, 'new.pack')];

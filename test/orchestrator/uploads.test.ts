@@ -38,7 +38,7 @@ test('a broken or incomplete pack is refused, and leaves nothing to run', async 
   }
   expect((await lab.call('POST /api/repositories/ggml/packs', {})).status).toBe(415);
   const mirror = join(lab.options.dataFolder, 'repositories', 'org%2Fggml.git');
-  expect((await readdir(mirror)).filter((name) => name.startsWith('incoming'))).toEqual([]);
+  expect((await readdir(mirror)).filter((name) => name.includes('incoming'))).toEqual([]);
 
   const side = { tree, commit: null, label: 'main' };
   const request = { repository: 'org/ggml', base: side, head: side };

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { makeFolderAtomically } from '../../agent/bundles/atomic-folder.ts';
+import { makeAtomically } from '../../agent/bundles/atomic-folder.ts';
 import { dataFolder } from '../../cli/installation.ts';
 import { findDistribution } from '../../cli/setup/distribution.ts';
 import { thisMachine } from '../../cli/setup/machine.ts';
@@ -28,7 +28,7 @@ exec /usr/bin/env "$@"`,
 
 /** An sshd that runs nothing but arm64 programs, under qemu, with lavapipe for arm64 as its GPU. */
 export async function startArmBoard() {
-  if (!existsSync(ROOT)) await makeFolderAtomically(ROOT, unpackLavapipe);
+  if (!existsSync(ROOT)) await makeAtomically(ROOT, unpackLavapipe);
   const bin = await scratchFolder();
   for (const [name, body] of Object.entries(TOOLS)) {
     await writeFile(join(bin, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });

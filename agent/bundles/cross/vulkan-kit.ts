@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { definedIn } from '../../../core/devices/baseline.ts';
 import { LabError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/protocol/job.ts';
-import { makeFolderAtomically } from '../atomic-folder.ts';
+import { makeAtomically } from '../atomic-folder.ts';
 import { keyOf } from '../kept-folders.ts';
 import type { Toolchain } from '../toolchain.ts';
 import type { StubLoader } from './targets.ts';
@@ -51,7 +51,7 @@ export async function vulkanKit(
     }
     if (loader) await linkStub(loader, core, staging, order.env);
   };
-  if (!existsSync(kit)) await makeFolderAtomically(kit, fill);
+  if (!existsSync(kit)) await makeAtomically(kit, fill);
   const include = join(kit, 'include');
   return {
     args: [

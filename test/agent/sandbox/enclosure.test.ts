@@ -95,6 +95,13 @@ test('an untrusted base warms nothing, and shares nothing with head', async () =
   expect(await readdir(data)).toEqual(['sources']);
 });
 
+test("the folders of a killed agent's tasks go with the next task", async () => {
+  const { data, enclose } = await createMachine();
+  await writeFiles(data, { 'untrusted/a': '', 'untrusted-3/a': '' });
+  await enclose(async () => {});
+  expect(await readdir(data)).toEqual([]);
+});
+
 const NO_FACTS = { bundle: { facts: { compiler: null, glslc: null, cmakeFlags: [] } } };
 const NO_BUNDLE = { bundle: null, failure: { kind: 'build-failure' } };
 const naming = (tool) =>

@@ -34,9 +34,13 @@ export function toolsAmong(trees: string[][]): string[] {
   return ALL_TOOLS.filter((tool) => trees.every((files) => files.includes(sourceOf(tool))));
 }
 
-/** The server's web page would be fetched or built with npm, and no check looks at it. */
+/**
+ * The server's web page would be built with npm or else downloaded, and no check looks at it.
+ * Older versions call it WEBUI.
+ */
 export function withTools(build: BuildRecipe, tools: string[]): BuildRecipe {
-  const options = ['TOOLS=ON', 'SERVER=ON', 'WEBUI=OFF', 'UI=OFF'];
-  const cmakeArgs = [...build.cmakeArgs, ...options.map((option) => `-DLLAMA_BUILD_${option}`)];
+  const noWebPage = ['UI', 'WEBUI'].flatMap((ui) => [`BUILD_${ui}=OFF`, `USE_PREBUILT_${ui}=OFF`]);
+  const options = ['BUILD_TOOLS=ON', 'BUILD_SERVER=ON', ...noWebPage];
+  const cmakeArgs = [...build.cmakeArgs, ...options.map((option) => `-DLLAMA_${option}`)];
   return { ...build, cmakeArgs, tools };
 }

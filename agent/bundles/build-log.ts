@@ -28,6 +28,9 @@ const SOURCE_ERROR =
 /** The source text that a compiler shows under its message may say anything. */
 const QUOTED_SOURCE = /^\s*\d*\s+\| /;
 
+const NO_NETWORK =
+  'A build has no network. Turn off what is downloaded, or name a copy in `build.cmake-args`.';
+
 const MAX_LINES = 20;
 
 /** Reads a build's output for why it failed. */
@@ -39,6 +42,7 @@ export class BuildLog {
   readonly #workspace: Workspace;
   readonly #reader = new LogReader();
   readonly #errors = new Set<string>();
+  #downloadFailed = false;
   #inCmakeError = false;
   #inShaderError = false;
 
@@ -55,6 +59,7 @@ export class BuildLog {
     // CMake names the place on one line and gives the message, indented, on the next ones.
     this.#inCmakeError = /^CMake Error/.test(line) || (this.#inCmakeError && /^\s/.test(line));
     const isError = this.#inCmakeError || SOURCE_ERROR.test(line);
+    this.#downloadFailed ||= isError && /download/i.test(line);
     if (isError && this.#errors.size < MAX_LINES) this.#errors.add(line);
 
     // ggml's generator follows "cannot compile NAME" with glslc's command line.
@@ -72,7 +77,7 @@ export class BuildLog {
       kind: 'build-failure',
       summary: explained ? summary : 'The source does not build.',
       lines: [...this.#errors],
-      advice: explained ? advice : [],
+      advice: [...(explained ? advice : []), ...(this.#downloadFailed ? [NO_NETWORK] : [])],
     };
   }
 

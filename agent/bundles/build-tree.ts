@@ -5,14 +5,11 @@ import type { BuildFacts } from '../../core/protocol/build.ts';
 import { readBuildFacts } from './build-facts.ts';
 import { type Bundle, saveBundle } from './bundle.ts';
 import { type Compilation, compile } from './compile.ts';
-import type { GitContext } from './git.ts';
 import { indexShaders } from './shader-files.ts';
 import { executableName } from './tools.ts';
-import { checkOut, treeKeysOf, type Workspace } from './workspace.ts';
+import type { Workspace } from './workspace.ts';
 
-export interface TreeBuild extends Omit<Compilation, 'treeKeys'> {
-  repository: GitContext;
-  tree: string;
+export interface TreeBuild extends Compilation {
   bundleFolder: string;
   platform: string;
   cpu: string;
@@ -24,11 +21,10 @@ export type Built =
 
 /** Builds a tree into a bundle. It trusts nothing that the build leaves in the workspace. */
 export async function buildTree(build: TreeBuild): Promise<Built> {
-  const { repository, tree, platform, cpu, bundleFolder, workspace, transport, targets } = build;
+  const { tree, platform, cpu, bundleFolder, workspace, transport, targets } = build;
   build.onStep({});
   const started = performance.now();
-  await checkOut(workspace, repository, tree);
-  const failure = await compile({ ...build, treeKeys: await treeKeysOf(repository, tree) });
+  const failure = await compile(build);
   const seconds = Math.round(performance.now() - started) / 1000;
   // This runs programs that the build chose, so `bin` is looked at only afterwards.
   const facts = await readBuildFacts(workspace.build, transport);

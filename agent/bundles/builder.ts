@@ -16,7 +16,7 @@ import { type Hold, keep, keyOf } from './kept-folders.ts';
 import type { CacheLimits } from './retention.ts';
 import { checkedOutBytes, type FetchSource, obtainTrees } from './sources.ts';
 import type { Toolchain } from './toolchain.ts';
-import { identifyTools } from './tools.ts';
+import { identifyDetails, identifyTools } from './tools.ts';
 import {
   builtTree,
   compileAgainNextTime,
@@ -79,9 +79,15 @@ export async function buildSides(
 
 export async function planBuild(site: BuildSite, order: BuildOrder): Promise<Plan> {
   const cmakeArgs = [...site.toolchain.cmakeArgs, ...order.recipe.cmakeArgs];
-  const tools = await identifyTools(cmakeArgs, localTransport(site.env));
-  const key = keyOf(cmakeArgs, ...targetsOf(order.recipe), tools);
-  const workspace = workspaceAt(join(site.folder, 'workspaces', keyOf(order.repository, key)));
+  const machine = localTransport(site.env);
+  const [tools, details] = await Promise.all([
+    identifyTools(cmakeArgs, machine),
+    identifyDetails(cmakeArgs, machine),
+  ]);
+  const kind = keyOf(cmakeArgs, ...targetsOf(order.recipe), tools);
+  // New details are those of an upgrade, so they take over the workspace of the old ones.
+  const workspace = workspaceAt(join(site.folder, 'workspaces', keyOf(order.repository, kind)));
+  const key = keyOf(kind, details);
   return { ...order, site, cmakeArgs, key, workspace };
 }
 
@@ -155,6 +161,7 @@ function treeBuildOf(
     site.toolchain.platform ?? platformOf({ os: process.platform, arch: process.arch });
   return {
     tree,
+    key: plan.key,
     bundleFolder: join(bundles, keyOf(tree, plan.key)),
     platform,
     cpu: baselineOf(cmakeArgs, partsOfPlatform(platform).arch),

@@ -2,19 +2,18 @@ import { availableParallelism } from 'node:os';
 import prettyMilliseconds from 'pretty-ms';
 import type { Finding } from '../../core/diagnosis/finding.ts';
 import { LabError } from '../../core/errors.ts';
+import { temporaryVariables } from '../../filesystem/temporary-folders.ts';
+import { BuildFolder } from './build-folder.ts';
 import { BuildLog } from './build-log.ts';
+import type { GitContext } from './git.ts';
 import { remove } from './kept-folders.ts';
-import {
-  asCmakeWrites,
-  configureFor,
-  type TreeKeys,
-  type Workshop,
-  type Workspace,
-} from './workspace.ts';
+import { asCmakeWrites, checkOut, type Workshop, type Workspace } from './workspace.ts';
 
 export interface Compilation extends Workshop {
-  /** Of the tree that is checked out. */
-  treeKeys: TreeKeys;
+  repository: GitContext;
+  tree: string;
+  /** Stands for the recipe and the tools. */
+  key: string;
   cmakeArgs: string[];
   targets: string[];
   timeLimitMs: number;
@@ -25,26 +24,76 @@ export interface Compilation extends Workshop {
   signal: AbortSignal;
 }
 
+/** A proxy of this kind does not exist, so CMake, curl, wget and git give up before they connect. */
+const DEAD_PROXY = 'builds-have-no-network://vklab';
+
+/** What a build downloaded would not be part of the tree, and could differ between the sides. */
+const OFFLINE = {
+  all_proxy: DEAD_PROXY,
+  http_proxy: DEAD_PROXY,
+  https_proxy: DEAD_PROXY,
+  GIT_ALLOW_PROTOCOL: 'file',
+  npm_config_offline: 'true',
+};
+
+/** ggml uses any compiler cache that it finds. Its direct mode misses a header that hides another. */
+const EXACT_CACHES = { CCACHE_NODIRECT: '1', SCCACHE_DIRECT: 'false' };
+
 /**
  * Leaves the targets and their libraries, and nothing else, in the workspace's `bin`. Gives the reason
  * when the source does not build, and throws a LabError when the machine is at fault.
  */
 export async function compile(compilation: Compilation): Promise<Finding | null> {
-  const { workspace, seenAs, treeKeys, cmakeArgs, targets } = compilation;
-  const buildLog = new BuildLog(seenAs);
-  const cmake = cmakeRunner(compilation, buildLog);
-  const jobs =
-    compilation.transport.env.CMAKE_BUILD_PARALLEL_LEVEL ?? String(availableParallelism());
+  const { workspace, seenAs, repository, tree, key, cmakeArgs } = compilation;
+  const folder = new BuildFolder(compilation, [key, seenAs.folder].join(' '));
+  await checkOut(workspace, repository, tree, (changes) => folder.prepareFor(changes));
   // Linking again is quick, and no library of another tree can stay behind.
   await remove(workspace.bin);
+  const timeLimit = AbortSignal.timeout(compilation.timeLimitMs);
+  const configureLog = new BuildLog(seenAs);
+  const configure = cmakeRunner(compilation, configureLog, timeLimit);
+  if (!(await folder.configure(configureArgs(seenAs, cmakeArgs), configure))) {
+    return findingIn(configureLog);
+  }
+  let failedLog = await runNinja(compilation, folder, timeLimit);
+  if (await folder.removeOutputsOfOldGenerators()) {
+    compilation.log('vklab: a generator has changed, so what it made is built again');
+    failedLog = await runNinja(compilation, folder, timeLimit);
+    await folder.removeOutputsOfOldGenerators();
+  }
+  return failedLog && findingIn(failedLog);
+}
+
+/** Gives the log of a build that failed. */
+async function runNinja(
+  compilation: Compilation,
+  folder: BuildFolder,
+  timeLimit: AbortSignal,
+): Promise<BuildLog | null> {
+  const { seenAs, targets, transport } = compilation;
+  const jobs = transport.env.CMAKE_BUILD_PARALLEL_LEVEL ?? String(availableParallelism());
+  const buildLog = new BuildLog(seenAs);
+  const cmake = cmakeRunner(compilation, buildLog, timeLimit);
   try {
-    const built =
-      (await configureFor(workspace, treeKeys, configureArgs(seenAs, cmakeArgs), cmake)) &&
-      (await cmake(['--build', seenAs.build, '--target', ...targets, '--parallel', jobs]));
-    if (built) return null;
+    const built = await cmake([
+      '--build',
+      seenAs.build,
+      '--target',
+      ...targets,
+      '--parallel',
+      jobs,
+    ]);
+    return built ? null : buildLog;
   } finally {
     await compilation.onBrokenShaders?.(buildLog.brokenShaders);
+    // On a full disk, ggml's generator writes half of a file and succeeds.
+    if (buildLog.fault && !timeLimit.aborted && !compilation.signal.aborted) {
+      await folder.removeGenerated();
+    }
   }
+}
+
+function findingIn(buildLog: BuildLog): Finding {
   if (buildLog.fault)
     throw new LabError(`The build failed because of this machine: ${buildLog.fault}`);
   const finding = buildLog.finding();
@@ -67,12 +116,12 @@ function configureArgs(workspace: Workspace, cmakeArgs: string[]): string[] {
   ];
 }
 
-/** Runs CMake, all calls within one time limit, and says whether it succeeded. */
+/** Runs CMake, and says whether it succeeded. */
 function cmakeRunner(
   { seenAs, transport, timeLimitMs, log, onStep, signal }: Compilation,
   buildLog: BuildLog,
+  timeLimit: AbortSignal,
 ): (args: string[]) => Promise<boolean> {
-  const timeLimit = AbortSignal.timeout(timeLimitMs);
   let steps = 0;
   const onLine = (line: string): void => {
     log(line);
@@ -84,15 +133,23 @@ function cmakeRunner(
     onStep({ done, total });
   };
   return async (args) => {
-    const exit = await transport.run({
+    // A compiler that is killed leaves its temporary files behind.
+    const scratch = await transport.scratch();
+    const running = transport.run({
       file: 'cmake',
       args,
       // ggml asks git for its commit, and must not get that of a repository around the data folder.
-      env: { GIT_CEILING_DIRECTORIES: seenAs.folder },
+      env: {
+        ...OFFLINE,
+        ...EXACT_CACHES,
+        ...temporaryVariables(scratch.path),
+        GIT_CEILING_DIRECTORIES: seenAs.folder,
+      },
       cwd: seenAs.folder,
       onLine,
       signal: AbortSignal.any([signal, timeLimit]),
     });
+    const exit = await running.finally(scratch.remove);
     signal.throwIfAborted();
     if (timeLimit.aborted) {
       throw new LabError(`The build took more than ${prettyMilliseconds(timeLimitMs)}.`);

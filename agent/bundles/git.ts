@@ -6,6 +6,10 @@ export interface GitContext {
   gitFolder: string;
   env: Variables;
   signal: AbortSignal;
+  /** Where the command runs, for one that reads the working tree. */
+  cwd?: string;
+  /** The exit codes that are no failure, if not 0 alone. */
+  successCodes?: number[];
 }
 
 type Input = { input: string } | { inputFile: string };
@@ -21,15 +25,22 @@ const SETTINGS = {
 
 /** Runs git on one of the agent's repositories, untouched by the settings of the machine's user. */
 export async function git(context: GitContext, args: string[], input?: Input): Promise<string> {
-  const { gitFolder, env, signal } = context;
-  const { failed, stdout, stderr, shortMessage } = await execa('git', args, {
+  const { gitFolder, env, signal, cwd, successCodes = [0] } = context;
+  const {
+    exitCode = -1,
+    stdout,
+    stderr,
+    shortMessage,
+  } = await execa('git', args, {
     ...input,
+    cwd,
     env: { ...env, ...SETTINGS, GIT_DIR: gitFolder },
     extendEnv: false,
     cancelSignal: signal,
     reject: false,
   });
   signal.throwIfAborted();
-  if (failed) throw new LabError(`git ${args[0]} failed: ${stderr || shortMessage}`);
+  if (!successCodes.includes(exitCode))
+    throw new LabError(`git ${args[0]} failed: ${stderr || shortMessage}`);
   return stdout;
 }

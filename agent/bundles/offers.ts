@@ -1,5 +1,3 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { definedIn } from '../../core/devices/baseline.ts';
 import { LabError } from '../../core/errors.ts';
 import type { ToolchainOffer } from '../../core/protocol/build.ts';
@@ -8,7 +6,7 @@ import { libcOf } from '../devices/abi.ts';
 import { localTransport } from '../transports/local.ts';
 import { keyOf } from './kept-folders.ts';
 import type { Toolchain } from './toolchain.ts';
-import { chosenTools, identifyTools } from './tools.ts';
+import { chosenTools, identifyDetails, identifyTools } from './tools.ts';
 
 /** Asking every tool for its version would otherwise delay each poll. */
 const FRESH_MS = 5 * 60 * 1000;
@@ -60,10 +58,10 @@ async function describe(
 ): Promise<ToolchainOffer | null> {
   const machine = localTransport(env);
   // A distribution's cross compilers come with the same release of the C library as its own.
-  const [tools, libc, header] = await Promise.all([
+  const [tools, libc, details] = await Promise.all([
     identifyTools(cmakeArgs, machine),
     platform.startsWith('linux-') && machine.os === 'linux' ? libcOf(machine) : undefined,
-    vulkanHeader(cmakeArgs, env),
+    identifyDetails(cmakeArgs, machine),
   ]);
   // On Windows, CMake finds Visual Studio's compiler by itself.
   const { compiler, glslc } = chosenTools(cmakeArgs, env);
@@ -71,12 +69,9 @@ async function describe(
   // Where tools lie differs between machines. Only an NDK is known by nothing but its place.
   const ndk = definedIn(cmakeArgs, 'CMAKE_TOOLCHAIN_FILE');
   const settings = cmakeArgs.filter((arg) => !/[\\/]/.test(arg));
-  return { platform, id: keyOf(platform, Object.values(tools), libc, header, ndk, settings), libc };
-}
-
-/** ggml leaves out what its Vulkan headers are too old for. */
-function vulkanHeader(cmakeArgs: string[], env: Variables): Promise<string | null> {
-  const folder =
-    definedIn(cmakeArgs, 'Vulkan_INCLUDE_DIR') ?? join(env.VULKAN_SDK ?? '/usr', 'include');
-  return readFile(join(folder, 'vulkan', 'vulkan_core.h'), 'utf8').catch(() => null);
+  return {
+    platform,
+    id: keyOf(platform, Object.values(tools), libc, details, ndk, settings),
+    libc,
+  };
 }

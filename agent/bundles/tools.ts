@@ -1,13 +1,16 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import which from 'which';
 import { definedIn } from '../../core/devices/baseline.ts';
 import { GLSLC_EXTENSIONS } from '../../core/devices/capabilities.ts';
 import { LabError } from '../../core/errors.ts';
 import type { Variables } from '../../core/protocol/job.ts';
+import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import type { Transport } from '../transports/transport.ts';
-import { remove } from './kept-folders.ts';
+import { keyOf, remove } from './kept-folders.ts';
+
+/** Raised when bundles that were built before can't be trusted. */
+const BUILD_RULES_VERSION = 2;
 
 const TIME_LIMIT_MS = 60_000;
 const MAX_LINES = 200;
@@ -46,6 +49,26 @@ export async function identifyTools(
   return versions;
 }
 
+/** Stands for what shapes a build and does not show in the tools' versions. */
+export async function identifyDetails(cmakeArgs: string[], transport: Transport): Promise<string> {
+  const { env } = transport;
+  const include =
+    definedIn(cmakeArgs, 'Vulkan_INCLUDE_DIR') ?? join(env.VULKAN_SDK ?? '/usr', 'include');
+  const ndkFile = definedIn(cmakeArgs, 'CMAKE_TOOLCHAIN_FILE');
+  const read = (...path: string[]): Promise<string> =>
+    readFile(join(...path), 'utf8').catch(() => '');
+  const details = await Promise.all([
+    // ggml leaves out what these are too old for. A package's files keep their old times, so Ninja
+    // would not notice an upgrade.
+    read(include, 'vulkan', 'vulkan_core.h'),
+    // An NDK brings its own compilers.
+    ndkFile && read(ndkFile, '..', '..', '..', 'source.properties'),
+    // The later lines name its glslang and SPIRV-Tools, which are upgraded apart from it.
+    ask(transport, chosenTools(cmakeArgs, env).glslc, ['--version']),
+  ]);
+  return keyOf(BUILD_RULES_VERSION, details);
+}
+
 /** The first line of a tool's `--version`, or null when the tool can't be run. */
 export async function versionOf(tool: string, transport: Transport): Promise<string | null> {
   const answer = await ask(transport, tool, ['--version']);
@@ -60,7 +83,7 @@ export async function glslcExtensions(glslc: string, transport: Transport): Prom
     ...GLSLC_EXTENSIONS.map((extension) => `#extension ${extension} : enable`),
     'void main() {}',
   ].join('\n');
-  const folder = await mkdtemp(join(tmpdir(), 'vklab-glslc-'));
+  const folder = await makeTemporaryFolder('glslc');
   try {
     await writeFile(join(folder, 'extensions.comp'), shader);
     const file = join(await transport.push(folder), 'extensions.comp');

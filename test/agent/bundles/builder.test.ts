@@ -1,11 +1,13 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { buildFolderOf } from '../../../agent/bundles/build-facts.ts';
-import { buildSides } from '../../../agent/bundles/builder.ts';
+import { buildSides, planBuild } from '../../../agent/bundles/builder.ts';
 import { warmTrees } from '../../../agent/bundles/bundle.ts';
 import { readCacheLimits } from '../../../agent/bundles/retention.ts';
 import { hostVariables } from '../../../agent/platforms/host-variables.ts';
@@ -152,6 +154,24 @@ test('the build sees no repository around the data folder', async () => {
   expect(log).toContain('alone');
 });
 
+test('a build downloads nothing', async () => {
+  const requests = [];
+  const server = createServer((request, reply) => reply.end(String(requests.push(request.url))));
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const head = await treeWith(
+    withCmake([
+      `file(DOWNLOAD ${url}/page page.tar.gz)`,
+      `execute_process(COMMAND git ls-remote ${url}/repository)`,
+      `file(DOWNLOAD ${url}/library library.tar.gz EXPECTED_MD5 ${'0'.repeat(32)})`,
+    ]),
+  );
+  const built = await build({ head });
+  expect(requests).toEqual([]);
+  expect(built.head.failure.advice).toContainEqual(expect.stringContaining('has no network'));
+});
+
 describe('a source that does not build', () => {
   test("gives the compiler's lines with short paths, and spoils no later build", async () => {
     const { head } = await build({ head: await treeWith(EDITS.compileError) });
@@ -213,6 +233,20 @@ describe('a fault of the machine is no build failure', () => {
     expect(error.message).toMatch(message);
   });
 
+  test('a file that a step left half written on a full disk is made again', async () => {
+    const full = join(folder, 'disk-is-full');
+    const head = await treeWith({
+      'write.sh': `if [ -e ${full} ]; then echo No space left on device; echo 'int half' > $1; else : > $1; fi`,
+      'tests/CMakeLists.txt': (text) =>
+        `${text}add_custom_command(OUTPUT made.cpp COMMAND sh \${CMAKE_SOURCE_DIR}/write.sh made.cpp)
+        target_sources(test-backend-ops PRIVATE made.cpp)`,
+    });
+    await writeFile(full, '');
+    await expect(build({ head })).rejects.toThrow(/No space left/);
+    await rm(full);
+    expect((await build({ head })).head.failure).toBeUndefined();
+  });
+
   test('a machine without CMake', async () => {
     await expect(build({ env: { PATH: '/nonexistent' } })).rejects.toThrow(/has no cmake/);
   });
@@ -257,6 +291,27 @@ test('another glslc reuses no bundle', async () => {
     toolchain: { cmakeArgs: [`-DVulkan_GLSLC_EXECUTABLE=${glslc}`] },
   });
   expect(base).toMatchObject({ cached: false, bundle: { facts: { glslc: 'newer' } } });
+});
+
+test("nor does an upgrade of glslc's parts, the Vulkan headers or an NDK", async () => {
+  const tools = join(folder, 'tools');
+  const cmakeArgs = [
+    `-DVulkan_GLSLC_EXECUTABLE=${tools}/glslc`,
+    `-DVulkan_INCLUDE_DIR=${tools}`,
+    `-DCMAKE_TOOLCHAIN_FILE=${tools}/build/cmake/android.toolchain.cmake`,
+  ];
+  await mkdir(join(tools, 'vulkan'), { recursive: true });
+  const keyWith = async (spirvTools, header, ndk) => {
+    const glslc = `#!/bin/sh\necho shaderc; echo spirv-tools ${spirvTools}`;
+    await writeFile(join(tools, 'glslc'), glslc, { mode: 0o755 });
+    await writeFile(join(tools, 'vulkan', 'vulkan_core.h'), header);
+    await writeFile(join(tools, 'source.properties'), ndk);
+    const order = { repository: 'ggml', recipe: DEFAULT_CONFIG.build };
+    return (await planBuild({ ...site, toolchain: { cmakeArgs } }, order)).key;
+  };
+  const keys = new Set();
+  for (const versions of ['111', '211', '121', '112', '111']) keys.add(await keyWith(...versions));
+  expect(keys.size).toBe(4);
 });
 
 test("a new bundle pushes out the oldest, and never its own task's base", async () => {

@@ -36,6 +36,8 @@ async function startAgent(flags: string[], env = {}) {
 function hostileScript(port: number) {
   return `
     execute_process(COMMAND cat "${agentFolder}/credentials.json")
+    unset(ENV{http_proxy})
+    unset(ENV{all_proxy})
     file(DOWNLOAD http://127.0.0.1:${port}/ TIMEOUT 30)
     file(GLOB trusted "${agentFolder}/workspaces/*/build" "${agentFolder}/bundles/*/bin")
     foreach(place \${trusted} "${shaderCache}")

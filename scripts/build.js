@@ -12,7 +12,7 @@ const REQUIRE =
   "import { createRequire as createRequire_ } from 'node:module';" +
   'const require = createRequire_(import.meta.url);';
 
-const SOURCES = ['agent', 'cli', 'core', 'native', 'orchestrator', 'scripts'];
+const SOURCES = ['agent', 'cli', 'core', 'filesystem', 'native', 'orchestrator', 'scripts'];
 
 await generateClient();
 await unlessCurrent('dist', SOURCES, async () => {

@@ -4,13 +4,11 @@ import which from 'which';
 import { definedIn } from '../../core/devices/baseline.ts';
 import { GLSLC_EXTENSIONS } from '../../core/devices/capabilities.ts';
 import { LabError } from '../../core/errors.ts';
+import { BUILD_RULES_VERSION } from '../../core/protocol/build.ts';
 import type { Variables } from '../../core/protocol/job.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import type { Transport } from '../transports/transport.ts';
 import { keyOf, remove } from './kept-folders.ts';
-
-/** Raised when bundles that were built before can't be trusted. */
-const BUILD_RULES_VERSION = 2;
 
 const TIME_LIMIT_MS = 60_000;
 const MAX_LINES = 200;

@@ -2,7 +2,7 @@ import { baselineOf, libcServes, NATIVE, recipeFor } from '../devices/baseline.t
 import type { Host } from '../devices/device.ts';
 import { platformOf } from '../devices/platform.ts';
 import { servesRepository } from '../owner/repositories.ts';
-import { SHARED_BUNDLES, type ToolchainOffer } from '../protocol/build.ts';
+import { BUILD_RULES_VERSION, SHARED_BUNDLES, type ToolchainOffer } from '../protocol/build.ts';
 import { type BuildRecipe, SIDES, type SideName } from '../protocol/job.ts';
 import type { Trust, UntrustedWork } from '../protocol/trust.ts';
 
@@ -69,7 +69,7 @@ export type Sourcing =
   | { kind: 'in-flight' | 'impossible'; reason: string };
 
 export function recipeKey(recipe: BuildRecipe): string {
-  return JSON.stringify(recipe, Object.keys(recipe).sort());
+  return JSON.stringify([BUILD_RULES_VERSION, recipe], Object.keys(recipe).sort());
 }
 
 /** Why nothing that this agent builds can be shared, or null when it can. */

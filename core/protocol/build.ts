@@ -8,6 +8,9 @@ import { trustSchema } from './trust.ts';
 /** An ability of the agent: its owner lets it take bundles from the lab, and build for others. */
 export const SHARED_BUNDLES = 'shared-bundles';
 
+/** Part of every bundle's key. It is raised when those that were built before can't be trusted. */
+export const BUILD_RULES_VERSION = 2;
+
 /** The device of a lease that is only for building. */
 export const NO_DEVICE = '';
 

@@ -60,6 +60,10 @@ describe('where bundles come from', () => {
     ['an untrusted build', { trust: 'untrusted' }],
     ["another repository's", { repository: 'other' }],
     ["another recipe's", { recipe: '[]' }],
+    [
+      'one from before the rules of building changed',
+      { recipe: JSON.stringify(DEFAULT_CONFIG.build, ['cmakeArgs', 'target']) },
+    ],
     ["another toolchain's than base", { toolchain: CLANG }],
     ['a failure from before the run', { state: 'failed', endedAt: new Date(0) }],
   ])('%s does not serve as head', (_name, difference) => {

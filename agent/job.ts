@@ -16,8 +16,9 @@ import type { Exchange } from './bundles/exchange.ts';
 import { type Hold, withHolds } from './bundles/kept-folders.ts';
 import type { FetchSource } from './bundles/sources.ts';
 import { executableName } from './bundles/tools.ts';
+import { combineSides } from './combination.ts';
 import { describeEnvironment } from './devices/environment.ts';
-import { pinDevice } from './devices/pin.ts';
+import { type Pin, pinDevice } from './devices/pin.ts';
 import type { Gate } from './gates.ts';
 import type { Layer } from './layer/recorder.ts';
 import { ownLibrariesFirst } from './platforms/library-path.ts';
@@ -25,6 +26,7 @@ import { releasedSides } from './releases/sides.ts';
 import { type Containment, withEnclosure } from './sandbox/enclosure.ts';
 import { obtainSides, type Sharing } from './sharing.ts';
 import type { Restraint } from './suites/execute.ts';
+import type { Combine } from './suites/run-cross-checks.ts';
 import { type Program, runSuite } from './suites/run-suite.ts';
 import { localTransport } from './transports/local.ts';
 import type { Transport } from './transports/transport.ts';
@@ -94,7 +96,7 @@ async function buildAndRun(
   keeping: Pick<BuildOrder, 'hold' | 'enclosures'>,
 ): Promise<void> {
   const { spec, record, log, progress, signal } = assignment;
-  const { base, head } =
+  const { base, head, combine }: Prepared =
     spec.suite === 'model' && spec.policy.archive
       ? await releasedSides(bench, assignment, spec.policy.archive)
       : await builtSides(bench, assignment, keeping);
@@ -103,37 +105,78 @@ async function buildAndRun(
   const { downloads } = bench.owner;
   const allowed = { mayDownload: downloads.models, ownBuildsOnly: !downloads.bundles };
   const runner = { transport, log, progress, signal, ...allowed, restraint: assignment.restraint };
-  await runSuite({ spec, programs: { base, head }, layer, modelsFolder, record, ...runner });
+  await runSuite({
+    spec,
+    programs: { base, head },
+    combine,
+    layer,
+    modelsFolder,
+    record,
+    ...runner,
+  });
 }
+
+type Prepared = Partial<Record<SideName, Program>> & { combine?: Combine };
 
 async function builtSides(
   bench: Bench,
   assignment: Assignment,
   keeping: Pick<BuildOrder, 'hold' | 'enclosures'>,
-): Promise<Partial<Record<SideName, Program>>> {
+): Promise<Prepared> {
   const built = await obtainSides(bench, assignment, keeping);
   const programs: Partial<Record<SideName, Program>> = {};
   for (const side of SIDES) programs[side] = await prepare(bench, assignment, side, built[side]);
-  return programs;
+  const { base, head } = built;
+  if (!base.bundle || !head.bundle) return programs;
+  const sides = { ...keeping, bundles: { base: base.bundle, head: head.bundle } };
+  const combine: Combine = async (tests) => {
+    const combined = await combineSides(bench, assignment, sides, tests);
+    if (!combined || 'problem' in combined) return combined;
+    const backend = tests === 'base' ? 'head' : 'base';
+    const pin = await pinSide(bench, assignment, backend);
+    const program = await programIn(combined.bin, pin, bench, assignment);
+    return { ...program, readShaders: programs[backend]?.readShaders };
+  };
+  return { ...programs, combine };
+}
+
+function pinSide(
+  { transport, probe }: Bench,
+  { spec, deviceId, signal }: Assignment,
+  side: SideName,
+): Promise<Pin> {
+  return pinDevice({ probe, transport, deviceId, env: spec[side].env, signal });
 }
 
 /** Records a side's build and environment, and gives its program if it has one. */
 async function prepare(
-  { host, transport, probe }: Bench,
-  { spec, deviceId, record, signal }: Assignment,
+  bench: Bench,
+  assignment: Assignment,
   side: SideName,
   built: Built,
 ): Promise<Program | undefined> {
+  const { host, transport } = bench;
+  const { spec, record } = assignment;
   // Pinned only now, since devices can move in the minutes that a build takes.
-  const pin = await pinDevice({ probe, transport, deviceId, env: spec[side].env, signal });
-  const { device, loader, env, backend } = pin;
+  const pin = await pinSide(bench, assignment, side);
+  const { device, loader, env } = pin;
   const build = built.bundle ? built.bundle.facts : built.facts;
   const environment = await describeEnvironment({ transport, host, env, device, loader, build });
   await record({ type: 'environment', side, environment });
   await record({ type: 'build', side, ...describeBuild(built, device) });
   if (!built.bundle || lacksValidation(spec, environment)) return undefined;
+  const program = await programIn(built.bundle.bin, pin, bench, assignment);
+  return { ...program, readShaders: () => shadersOf(built.bundle) };
+}
 
-  const bin = await transport.push(built.bundle.bin);
+/** Sends a folder of binaries to the device's host. */
+async function programIn(
+  folder: string,
+  { device, env, backend, allGpus }: Pin,
+  { transport }: Bench,
+  { spec, deviceId }: Assignment,
+): Promise<Program> {
+  const bin = await transport.push(folder);
   const { target, modelBench, tools = [] } = spec.build;
   const { os } = transport;
   const { join } = os === 'win32' ? win32 : posix;
@@ -142,11 +185,10 @@ async function prepare(
     modelBench: modelBench && join(bin, executableName(modelBench, os)),
     env: { ...env, ...ownLibrariesFirst(bin, { ...transport.env, ...env }, os) },
     tools: Object.fromEntries(tools.map((tool) => [tool, join(bin, executableName(tool, os))])),
-    allGpus: pin.allGpus,
+    allGpus,
     backend,
     deviceName: device.name,
     deviceId,
-    readShaders: () => shadersOf(built.bundle),
   };
 }
 

@@ -49,7 +49,7 @@ export function buildForOthers(bench: Bench, assignment: Assignment): Promise<vo
   );
 }
 
-function orderOf(assignment: Assignment, keeping: Keeping): BuildOrder {
+export function orderOf(assignment: Assignment, keeping: Keeping): BuildOrder {
   const { repository, spec, fetchSource, log, progress, signal } = assignment;
   const trees = { base: spec.base.tree, head: spec.head.tree };
   return { repository, recipe: spec.build, trees, ...keeping, fetchSource, log, progress, signal };

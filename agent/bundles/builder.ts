@@ -174,7 +174,7 @@ function treeBuildOf(
   };
 }
 
-async function repositoryWithTrees(plan: Plan): Promise<GitContext> {
+export async function repositoryWithTrees(plan: Plan): Promise<GitContext> {
   const gitFolder = join(plan.site.folder, 'sources', keyOf(plan.repository));
   const repository = { gitFolder, env: plan.site.env, signal: plan.signal };
   await keep(gitFolder, MAX_REPOSITORIES);

@@ -10,12 +10,14 @@ import { describeHost } from '../devices/host.ts';
 import { runProbe } from '../devices/probe.ts';
 import type { Layer } from '../layer/recorder.ts';
 import type { Runner } from './execute.ts';
+import type { Combine } from './run-cross-checks.ts';
 import { type Program, type Programs, runSuite } from './run-suite.ts';
 
 export interface LocalRun extends Runner {
   spec: SuiteSpec;
   modelsFolder: string;
   programs: Programs;
+  combine?: Combine;
   layer: Layer;
   /** Null where the native parts are not built. The environment then has less detail. */
   probe: string | null;

@@ -10,6 +10,7 @@ import { addSideOptions, addSuiteOptions, readSuiteOptions } from '../options/su
 import { addTimingOptions, refuseTimingFlags, type TimingFlags } from '../options/timing.ts';
 import { saveShaders } from '../output/saved-shaders.ts';
 import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
+import { withTestChange } from '../standalone/combination.ts';
 import { addControlOptions, type ControlFlags, controlOf } from '../standalone/control.ts';
 import { findTools, readModelPolicy } from '../standalone/model.ts';
 import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
@@ -20,6 +21,7 @@ interface CompareFlags extends SessionFlags, PublishFlags, TimingFlags, ModelFla
   suite: Suite;
   testsOnly?: boolean;
   allowLostSupport?: boolean;
+  allowWeakenedTests?: boolean;
 }
 
 const EXAMPLES = `
@@ -45,7 +47,8 @@ export function define(command: Command): void {
   addSideOptions(command);
   addSessionOptions(command)
     .option('--tests-only', 'the change touches only tests, so a new failing case does not block')
-    .option('--allow-lost-support', 'a case that head no longer supports does not block');
+    .option('--allow-lost-support', 'a case that head no longer supports does not block')
+    .option('--allow-weakened-tests', 'cases that head removes or loosens do not block');
   addPublishOptions(command);
   addTimingOptions(command);
   addModelOptions(command);
@@ -55,12 +58,13 @@ export function define(command: Command): void {
 
 async function compare(base: string, head: string, flags: CompareFlags): Promise<void> {
   const { device, baseEnv, headEnv } = readSuiteOptions(flags);
-  const spec = specOf(flags);
+  const asked = specOf(flags);
   const programs = {
-    base: { ...(await filesOf(base, spec)), env: baseEnv, backend: device },
-    head: { ...(await filesOf(head, spec)), env: headEnv, backend: device },
+    base: { ...(await filesOf(base, asked)), env: baseEnv, backend: device },
+    head: { ...(await filesOf(head, asked)), env: headEnv, backend: device },
   };
   await refuseSharedLibraries(programs.base, programs.head);
+  const spec = await withTestChange(asked, programs);
   const publish = preparePublishing(flags, process.env);
   const evidence = await runHere(programs, spec, flags.log);
   const isIdentical = programs.base.file === programs.head.file && sameVariables(baseEnv, headEnv);
@@ -72,14 +76,23 @@ async function compare(base: string, head: string, flags: CompareFlags): Promise
 }
 
 function specOf(flags: CompareFlags): SuiteSpec {
-  const { suite, testsOnly, allowLostSupport } = flags;
-  if (suite === 'model') return { suite, policy: readModelPolicy(flags) };
+  const { suite, testsOnly, allowLostSupport, allowWeakenedTests = false } = flags;
+  if (suite === 'model')
+    return { suite, policy: { ...readModelPolicy(flags), allowWeakenedTests } };
   readModelOptions(flags, false);
   if (controlOf(flags)) throw new InputError('A control needs --suite model.');
   if (suite === 'timing') return { suite, policy: readTimingPolicy(flags) };
   refuseTimingFlags(flags);
   // With no history to say where base fails, only running all of it can find what was fixed.
-  return { suite, policy: policyOf(flags, { testsOnly, allowLostSupport, recheckOnBase: 'all' }) };
+  return {
+    suite,
+    policy: policyOf(flags, {
+      testsOnly,
+      allowLostSupport,
+      allowWeakenedTests,
+      recheckOnBase: 'all',
+    }),
+  };
 }
 
 async function filesOf(

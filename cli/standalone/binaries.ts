@@ -57,7 +57,7 @@ export async function refuseSharedLibraries(base: Program, head: Program): Promi
 }
 
 /** Empty for a script or a static binary, and on Windows, which looks beside the program first. */
-async function ggmlLibraries({ file, env }: Program): Promise<string[]> {
+export async function ggmlLibraries({ file, env }: Program): Promise<string[]> {
   const { stdout = '' } = await execa('ldd', [file], { env, reject: false });
   const paths = [...stdout.matchAll(/^\s*libggml\S* => (.+) \(0x/gm)].flatMap(
     ([, path]) => path ?? [],

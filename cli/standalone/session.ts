@@ -20,6 +20,7 @@ import { layerAtHand, machineLayer, nativeLocation } from '../machine/kit.ts';
 import { readSuiteOptions, type SuiteFlags } from '../options/suite.ts';
 import { openOutput } from '../output/file.ts';
 import { showProgress } from '../output/progress.ts';
+import { combinerOf } from './combination.ts';
 
 export interface SessionFlags extends SuiteFlags {
   jobs?: number;
@@ -65,6 +66,7 @@ export async function runHere(
       spec,
       modelsFolder: modelsFolder(process.env),
       programs,
+      combine: combinerOf(programs, spec),
       probe,
       layer,
       transport: localTransport({ ...shellVariables(process.env), ...keeperVariables(probe) }),

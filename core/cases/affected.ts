@@ -1,8 +1,8 @@
 import { opsPatternOf } from './shader-ops.ts';
+import { isTestFile } from './test-change.ts';
 
 // llama.cpp keeps its copy of ggml under ggml/, and the tests at its own root.
 const SHADER_SOURCE = /^(ggml\/)?src\/ggml-vulkan\/vulkan-shaders\/[^/]+\.(comp|glsl)$/;
-const TEST_SOURCE = /^(ggml\/)?tests\//;
 const INCLUDE = /^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"/gm;
 
 /** It lays out every tensor type, for the shaders that include it and for those that feed them. */
@@ -13,7 +13,7 @@ export function isShaderSource(path: string): boolean {
 }
 
 export function touchesOnlyTests(changedFiles: string[]): boolean {
-  return changedFiles.length > 0 && changedFiles.every((path) => TEST_SOURCE.test(path));
+  return changedFiles.length > 0 && changedFiles.every(isTestFile);
 }
 
 /**

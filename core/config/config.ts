@@ -23,6 +23,7 @@ const opsSettingsSchema = z
     compileTimeoutSeconds: z.number(),
     workers: z.int(),
     allowLostSupport: z.boolean(),
+    allowWeakenedTests: z.boolean(),
     skips: z.array(skipSchema),
   })
   .partial();

@@ -57,6 +57,7 @@ const ops = section({
   'compile-timeout': seconds.optional(),
   workers: count.optional(),
   'allow-lost-support': flag.optional(),
+  'allow-weakened-tests': flag.optional(),
   skip: list(skip).optional(),
 }).transform((keys) => ({
   scope: keys.scope,
@@ -65,6 +66,7 @@ const ops = section({
   compileTimeoutSeconds: keys['compile-timeout'],
   workers: keys.workers,
   allowLostSupport: keys['allow-lost-support'],
+  allowWeakenedTests: keys['allow-weakened-tests'],
   skips: keys.skip,
 }));
 

@@ -94,7 +94,7 @@ function noteList(notes: string[]): Block[] {
 function acceptanceNote({ acceptance }: Report): string[] {
   if (!acceptance) return [];
   const { by, reason } = acceptance;
-  return [`\`${by}\` accepted this commit's lost support and slowdowns: ${reason}`];
+  return [`\`${by}\` accepted this commit's lost support, weakened tests and slowdowns: ${reason}`];
 }
 
 function overview(jobs: Job[]): Block[] {

@@ -23,16 +23,18 @@ export function narrowed(model: JobSpec, order: Narrowing): JobSpec {
     return { ...model, policy: { ...model.policy, ...whole, ...own, rotation: null } };
   }
   if (model.suite === 'model') {
-    const own = { selection: opsOf(cases), repeats, recheckOnBase: [] };
+    const own = { selection: opsOf(cases), repeats, recheckOnBase: [], removedTools: [] };
     return { ...model, policy: { ...model.policy, ...whole, ...own } };
   }
   const selection = neighbours || cases.length === 0 ? model.policy.selection : opsOf(cases);
   const own = { selection, repeats, neighbours, testsOnly: false, dispatchedLastNight: [] };
+  // The question is how these cases fare, not what became of the tests.
+  const unreviewed = { testChange: undefined, allowWeakenedTests: true };
   // A death between cases may need any of them.
   const extent = neighbours && cases.length === 0 ? { ...whole, cases: null } : whole;
   return {
     ...model,
-    policy: { ...model.policy, ...extent, ...own, scope: 'all', recheckOnBase: [] },
+    policy: { ...model.policy, ...extent, ...own, ...unreviewed, scope: 'all', recheckOnBase: [] },
   };
 }
 

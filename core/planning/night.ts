@@ -87,11 +87,11 @@ export function atNight(spec: JobSpec, run: FrozenRun, start: Start): JobSpec {
     return { ...spec, policy: { ...spec.policy, ...night } };
   }
   if (spec.suite === 'model') {
-    return { ...spec, policy: { ...spec.policy, selection, budgetSeconds } };
+    return { ...spec, policy: { ...spec.policy, selection, budgetSeconds, removedTools: [] } };
   }
   const guess = GUESSED_SECONDS[(selection.ops ?? selection.params) ? 'selection' : 'whole'];
   const seconds = Math.min(start.seconds ?? guess, budgetSeconds ?? Number.POSITIVE_INFINITY);
   const slices = sliceCount(seconds, sliceSeconds);
-  const night = { selection, budgetSeconds, slices, tellsEarly: false };
+  const night = { selection, budgetSeconds, slices, tellsEarly: false, allowWeakenedTests: true };
   return { ...spec, policy: { ...spec.policy, ...night, scope: 'all' } };
 }

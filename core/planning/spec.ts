@@ -13,7 +13,8 @@ export interface FrozenRun extends Pick<RunRequest, 'base' | 'head' | 'options'>
 }
 
 /** What the files that differ between the two trees say of a change. */
-export type Reach = Pick<OpsPolicy, 'affected' | 'testsOnly'> & Pick<BuildRecipe, 'tools'>;
+export type Reach = Pick<OpsPolicy, 'affected' | 'testsOnly' | 'testChange'> &
+  Pick<BuildRecipe, 'tools'> & { removedTools?: string[] };
 
 /** What earlier jobs taught the lab of this target and class. */
 export type Learnt = Pick<OpsPolicy, 'recheckOnBase' | 'workers'> &
@@ -38,11 +39,7 @@ export function specOf(
   const withShared = (side: Side): Side => ({ ...side, env: { ...shared, ...side.env } });
   const base = withShared(run.base);
   const head = withShared(run.head);
-  if (job.suite === 'model') {
-    const policy = modelPolicyOf(job, run, learnt.recheckOnBase);
-    const build = policy.archive ? config.build : withTools(config.build, reach.tools ?? []);
-    return { suite: job.suite, policy, build, base, head };
-  }
+  if (job.suite === 'model') return { ...modelSpecOf(job, run, reach, learnt), base, head };
   // A variable can switch any code path, whatever files changed.
   const reached = sameVariables(base.env, head.env) ? reach : ANYTHING;
   const settings = opsSettingsOf(config, job.target);
@@ -56,6 +53,7 @@ export function specOf(
   const policy = opsPolicySchema.parse({
     ...settings,
     ...reached,
+    testChange: reach.testChange,
     selection: options.selection,
     repeats: options.repeats,
     scope: options.scope ?? settings.scope,
@@ -76,6 +74,23 @@ export function specOf(
     build,
     base,
     head,
+  };
+}
+
+function modelSpecOf(
+  job: PlannedJob,
+  run: FrozenRun,
+  { tools = [], removedTools = [] }: Reach,
+  learnt: Learnt,
+): Omit<Extract<JobSpec, { suite: 'model' }>, 'base' | 'head'> {
+  const { config } = run;
+  const policy = modelPolicyOf(job, run, learnt.recheckOnBase);
+  if (policy.archive) return { suite: 'model', policy, build: config.build };
+  const { allowWeakenedTests = false } = opsSettingsOf(config, job.target);
+  return {
+    suite: 'model',
+    policy: { ...policy, removedTools, allowWeakenedTests },
+    build: withTools(config.build, tools),
   };
 }
 
@@ -104,10 +119,11 @@ function fewest(learnt: number | null, configured: number | undefined): number |
   return Math.min(learnt, configured ?? learnt);
 }
 
-/** The spec under which lost support and slowdowns are shown, and don't block. */
+/** The spec under which lost support, weakened tests and slowdowns are shown, and don't block. */
 export function tolerant(spec: JobSpec): JobSpec {
   if (spec.suite === 'timing')
     return { ...spec, policy: { ...spec.policy, failOverPercent: null } };
-  if (spec.suite === 'model') return spec;
-  return { ...spec, policy: { ...spec.policy, allowLostSupport: true } };
+  if (spec.suite === 'model')
+    return { ...spec, policy: { ...spec.policy, allowWeakenedTests: true } };
+  return { ...spec, policy: { ...spec.policy, allowLostSupport: true, allowWeakenedTests: true } };
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { MODEL_EVIDENCE, type ModelEvidence } from '../suites/model/evidence.ts';
+import { CROSS_CHECK_EVIDENCE } from '../suites/ops/cross-check/evidence.ts';
 import { OPS_EVIDENCE, type OpsEvidence } from '../suites/ops/evidence.ts';
 import { TIMING_EVIDENCE, type TimingEvidence } from '../suites/timing/evidence.ts';
 import { findingSchema } from './finding.ts';
@@ -34,6 +35,7 @@ export const evidenceSchema = z.discriminatedUnion('type', [
     environment: environmentSchema,
   }),
   ...OPS_EVIDENCE,
+  ...CROSS_CHECK_EVIDENCE,
   ...TIMING_EVIDENCE,
   ...MODEL_EVIDENCE,
 ]);

@@ -15,8 +15,10 @@ export type Verdict = z.infer<typeof verdictSchema>;
 export const CHANGES = [
   'regressed',
   'lost-support',
+  'weakened',
   'unconfirmed',
   'exposed',
+  'loosened',
   'flaky',
   'pre-existing',
   'fixed',
@@ -39,6 +41,8 @@ export const caseChangeSchema = z.object({
   /** Null on the side that has no such case. */
   base: recordSchema.nullable(),
   head: recordSchema.nullable(),
+  /** What a new case does on base's backend. Absent where that was not tried. */
+  withoutChange: outcomeSchema.optional(),
 });
 export type CaseChange = z.infer<typeof caseChangeSchema>;
 

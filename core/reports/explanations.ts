@@ -7,8 +7,10 @@ import { type Block, code, heading, list, paragraph, strong } from './document.t
 const HEADINGS: Record<Change, string> = {
   regressed: 'Regressed',
   'lost-support': 'Lost support',
+  weakened: 'Weakened tests',
   unconfirmed: 'Failed, with too few reruns to say why',
   exposed: 'Exposed by new tests (not blocking)',
+  loosened: "Passes only with head's tests (not blocking)",
   flaky: 'Flaky (not blocking)',
   'pre-existing': 'Fails on base too',
   fixed: 'Fixed',
@@ -22,6 +24,7 @@ const ACTIONABLE = new Set<Change | null>([
   null,
   'regressed',
   'lost-support',
+  'weakened',
   'unconfirmed',
   'exposed',
 ]);
@@ -45,11 +48,12 @@ export function explanationBlocks(explanations: Explanation[]): Block[] {
 }
 
 function inBrief(explanation: Explanation): Block[] {
-  const { title, finding, cases, head } = explanation;
+  const { change, title, finding, cases, head } = explanation;
   const cause = finding && head ? ` (${finding.kind})` : '';
   const isBuild = cases.length === 0 && head === null;
   return [
     paragraph(`${title}${cause}. ${sides(explanation)}`.trim()),
+    ...(change === 'added' ? [code(abridged(cases, MAX_NAMES))] : []),
     ...(finding && isBuild ? [code(finding.lines.slice(0, MAX_LINES))] : []),
   ];
 }
@@ -61,7 +65,8 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
     lines.filter((line) => !told.has(line) && told.add(line));
   const blocks: Block[] = [paragraph(strong(title))];
   if (cases.length > 1) blocks.push(code(abridged(cases, MAX_NAMES)));
-  blocks.push(paragraph([sides(explanation), finding?.summary].filter(Boolean).join(' ')));
+  const seen = [sides(explanation), finding?.summary].filter(Boolean).join(' ');
+  if (seen) blocks.push(paragraph(seen));
   if (finding?.lines.length) blocks.push(code(abridged(finding.lines, MAX_LINES)));
   if (cures) blocks.push(paragraph(describeCures(explanation)));
   const advice = fresh(adviceOf(explanation));

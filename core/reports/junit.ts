@@ -28,7 +28,7 @@ export function renderJunit(
   );
   const blocks = ({ change }: Explanation): boolean =>
     result.verdict !== 'pass' &&
-    (change === null || change === 'regressed' || change === 'lost-support');
+    (change === null || ['regressed', 'lost-support', 'weakened'].includes(change));
 
   const tests = cases.map(({ name, outcome }): TestCase => {
     const test = { '@classname': opOf(name), '@name': printable(name) };
@@ -40,7 +40,10 @@ export function renderJunit(
       skipped: { '@message': [outcome, explanation?.change].filter(Boolean).join(', ') },
     };
   });
-  for (const incident of result.explanations.filter((it) => it.cases.length === 0 && blocks(it))) {
+  // A case that head has removed is not among its own.
+  const names = new Set(cases.map(({ name }) => name));
+  const unlisted = result.explanations.filter((it) => !it.cases.some((name) => names.has(name)));
+  for (const incident of unlisted.filter(blocks)) {
     tests.push({
       '@classname': 'vklab',
       '@name': plain(incident.title),

@@ -5,7 +5,7 @@ type Explained = Pick<JobResult, 'explanations'>;
 export type Judged = Explained & { verdict: string };
 
 /** Null is a failure with no base to excuse it. */
-const BLAMED: (Change | null)[] = [null, 'regressed', 'lost-support', 'unconfirmed'];
+const BLAMED: (Change | null)[] = [null, 'regressed', 'lost-support', 'weakened', 'unconfirmed'];
 const FAILING: (Change | null)[] = [...BLAMED, 'exposed', 'flaky', 'pre-existing'];
 
 /** How a rerun compares with the result that it repeats. */

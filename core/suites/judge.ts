@@ -11,6 +11,7 @@ import { type JobResult, unjudged } from '../protocol/result.ts';
 import { sameVariables } from '../protocol/variables.ts';
 import { listed } from '../words.ts';
 import { judgeModel } from './model/judge/judge.ts';
+import { isCrossCheckEvidence } from './ops/cross-check/evidence.ts';
 import type { OpsEvidence } from './ops/evidence.ts';
 import { buildLines, type Rebuild } from './ops/judge/commands.ts';
 import { judgeOps } from './ops/judge/judge.ts';
@@ -72,7 +73,12 @@ function judgeOwnPart(
 ): Omit<Judgement, 'result'> & { result: Partial<JobResult> & Pick<JobResult, 'reason'> } {
   switch (suite) {
     case 'ops':
-      return judgeOps(evidence.filter(isOpsEvidence), policy, rebuild);
+      return judgeOps(
+        evidence.filter(isOpsEvidence),
+        policy,
+        rebuild,
+        evidence.filter(isCrossCheckEvidence),
+      );
     case 'timing':
       return judgeTiming(evidence.filter(isTimingEvidence), policy);
     case 'model':
@@ -144,5 +150,14 @@ function rebuildOf(spec: JobSpec): Rebuild {
     spec.suite === 'model'
       ? SIDES.flatMap((side) => stepsOf(side, `build-${side}`))
       : stepsOf('head', 'build');
-  return { commands, file: `build/bin/${target}` };
+  const file = `build/bin/${target}`;
+  if (!spec.base.commit) return { commands, file };
+  // Edits that were never committed are put aside, not overwritten.
+  const first = spec.head.commit ? ['checkout', spec.head.commit] : ['stash', 'push', 'tests'];
+  const restore = ['restore', '--source', spec.base.commit, 'tests'];
+  const combining = [
+    ...[first, restore].map((args) => ({ file: 'git', args })),
+    ...commands.filter((command) => command.file !== 'git'),
+  ];
+  return { commands, file, withBaseTests: { commands: combining, file } };
 }

@@ -30,8 +30,10 @@ export const STATUSES = {
   // Changes
   regressed: ['bad', 'cross', 'Regressed'],
   'lost-support': ['bad', 'ban', 'Lost support'],
+  weakened: ['bad', 'ban', 'Weakened test'],
   unconfirmed: ['doubtful', 'question', 'Unconfirmed'],
   exposed: ['doubtful', 'eye', 'Exposed'],
+  loosened: ['doubtful', 'eye', 'Loosened test'],
   flaky: ['doubtful', 'wave', 'Flaky'],
   'pre-existing': ['doubtful', 'equal', 'Pre-existing'],
   fixed: ['good', 'check', 'Fixed'],

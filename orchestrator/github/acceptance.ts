@@ -6,7 +6,7 @@ import { judgeJob } from '../../core/suites/judge.ts';
 import type { Database } from '../store/database.ts';
 import { loadJobEvidence } from '../store/evidence.ts';
 
-/** A run as it stands once its lost support and slowdowns are accepted. They are still shown. */
+/** A run once its lost support, weakened tests and slowdowns are accepted. They are still shown. */
 export async function withAcceptance(db: Database, run: Run): Promise<Run> {
   const jobs: Job[] = [];
   for (const job of run.jobs) {

@@ -10,6 +10,8 @@ import { History } from './history.ts';
 import type { Keeper } from './keeper.ts';
 import { packRevisions } from './pins.ts';
 
+const MAX_DIFF_BYTES = 2 ** 20;
+
 export interface TreeFile {
   path: string;
   id: string;
@@ -82,6 +84,15 @@ export class Mirror {
   async changedFiles(base: string, head: string): Promise<string[]> {
     const { stdout } = await this.#git('git', ['diff-tree', '-r', '-z', '--name-only', base, head]);
     return stdout.split('\0').filter(Boolean);
+  }
+
+  /** These files' changes, with two lines of context. Null if they are too long to read. */
+  async diff(base: string, head: string, paths: string[]): Promise<string | null> {
+    if (paths.length === 0) return '';
+    const args = ['--literal-pathspecs', 'diff-tree', '-r', '--text', '-U2', base, head, '--'];
+    const options = { maxBuffer: MAX_DIFF_BYTES, reject: false };
+    const { failed, stdout } = await this.#git('git', [...args, ...paths], options);
+    return failed ? null : stdout;
   }
 
   async files(tree: string): Promise<TreeFile[]> {

@@ -13,7 +13,7 @@ const RECENT_RUNS = 32;
 /** ggml's shaders come to about 1 MB. Past this they go unread, and any op may be affected. */
 const MAX_SHADER_BYTES = 32 * 2 ** 20;
 
-type Sides = Record<SideName, { tree: string }>;
+export type Sides = Record<SideName, { tree: string }>;
 
 /** The trees of a repository's latest runs, which an upload can leave out. */
 export async function knownTrees(lab: Lab, repository: string): Promise<string[]> {
@@ -39,18 +39,31 @@ export async function packOfJob(lab: Lab, id: string, have: string[]): Promise<R
   return mirror.pack([base.tree, head.tree], have);
 }
 
-/** Those of the model suite's tools that both sides' sources have. */
-export async function toolsOf(mirror: Mirror, { base, head }: Sides): Promise<string[]> {
+/** Those of the model suite's tools that both sides' sources have, and those that only base's has. */
+export async function toolsOf(
+  mirror: Mirror,
+  { base, head }: Sides,
+): Promise<Pick<Reach, 'tools' | 'removedTools'>> {
   const trees = await Promise.all([base, head].map(({ tree }) => mirror.files(tree)));
-  return toolsAmong(trees.map((files) => files.map(({ path }) => path)));
+  const paths = trees.map((files) => files.map(({ path }) => path));
+  const tools = toolsAmong(paths);
+  return { tools, removedTools: toolsAmong(paths.slice(0, 1)).filter((it) => !tools.includes(it)) };
 }
 
 export async function reachOf(mirror: Mirror, { base, head }: Sides): Promise<Reach> {
   const changed = await mirror.changedFiles(base.tree, head.tree);
-  const testsOnly = touchesOnlyTests(changed);
-  if (!changed.some(isShaderSource)) return { affected: null, testsOnly };
-  const shaders = (await mirror.files(head.tree)).filter(({ path }) => isShaderSource(path));
+  const affected = await affectedBy(mirror, head.tree, changed);
+  return { affected, testsOnly: touchesOnlyTests(changed) };
+}
+
+/** The ops that these changed files of a tree can affect. */
+export async function affectedBy(
+  mirror: Mirror,
+  tree: string,
+  changed: string[],
+): Promise<Reach['affected']> {
+  if (!changed.some(isShaderSource)) return null;
+  const shaders = (await mirror.files(tree)).filter(({ path }) => isShaderSource(path));
   const bytes = shaders.reduce((sum, file) => sum + file.bytes, 0);
-  if (bytes > MAX_SHADER_BYTES) return { affected: null, testsOnly };
-  return { affected: affectedOps(changed, await mirror.read(shaders)), testsOnly };
+  return bytes > MAX_SHADER_BYTES ? null : affectedOps(changed, await mirror.read(shaders));
 }

@@ -5,6 +5,7 @@ import { type FrozenRun, type Reach, specOf } from '../../core/planning/spec.ts'
 import type { JobSpec } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';
 import { startOf } from '../nightly/bases.ts';
+import { testChangeOf } from '../repositories/test-change.ts';
 import { reachOf, toolsOf } from '../repositories/trees.ts';
 import type { Night } from '../store/generated/client.ts';
 import { recall } from './learning.ts';
@@ -20,15 +21,17 @@ export async function specify(
   const specs = new Map<PlannedJob, JobSpec>();
   const notes = new Set(plan.notes);
   const reaches = new Map<string, Reach>();
+  // A night covers changes that are merged already.
+  const testChange = night ? undefined : await testChangeOf(mirror, run, run.config.build.target);
   for (const job of plan.jobs) {
     const start = night && (await startOf(lab, night, run, job));
     const own = { ...run, base: start?.base ?? run.base };
     const reach = reaches.get(own.base.tree) ?? (await reachOf(mirror, own));
     reaches.set(own.base.tree, reach);
     const chance = { seed: randomInt(2 ** 31), alpha: alphaOf(job, plan) };
-    const tools = job.suite === 'model' ? { tools: await toolsOf(mirror, own) } : {};
+    const tools = job.suite === 'model' ? await toolsOf(mirror, own) : {};
     const learnt = await recall(lab.db, repositoryName, job);
-    const spec = specOf(job, own, { ...reach, ...tools }, learnt, chance);
+    const spec = specOf(job, own, { ...reach, ...tools, testChange }, learnt, chance);
     specs.set(job, start ? atNight(spec, run, start) : spec);
     if (start?.note) notes.add(start.note);
   }

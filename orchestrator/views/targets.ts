@@ -16,7 +16,7 @@ const RUNS_LOOKED_AT = 30;
 const NIGHTS_LOOKED_AT = 30;
 
 const BREAKING = ['regressed', 'lost-support'];
-const MENDING = ['fixed', 'gained-support', 'removed'];
+const MENDING = ['fixed', 'loosened', 'gained-support', 'removed'];
 
 /** A push is judged against the one before, so its pass says nothing of what that one broke. */
 async function targetsOf(db: Database, name: string): Promise<TargetStatus[]> {

@@ -49,6 +49,8 @@ export const modelPolicySchema = opsPolicySchema.extend({
   /** The most mean KL divergence from the CPU's logits that passes. Null goes by the model. */
   tolerance: z.number().positive().nullable().default(null),
   requests: requestsSchema.default(8 * PROMPTS),
+  /** The tools that base has and head lacks. */
+  removedTools: z.array(z.string()).default([]),
   /** Both sides run this, and nothing is built. */
   archive: archiveSchema.optional(),
   control: controlSchema.optional(),

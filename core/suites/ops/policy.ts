@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { patternSchema, selectionSchema } from '../../cases/selection.ts';
+import { testChangeSchema } from '../../cases/test-change.ts';
 import { dispatchSchema } from '../../layer/dispatch.ts';
 import { chosenTwinSchema } from '../../layer/twin.ts';
 import { durationsSchema } from './durations.ts';
@@ -50,7 +51,10 @@ export const opsPolicySchema = z.object({
   workers: z.int().positive().nullable().default(null),
   /** The change touches only tests, so a new failing case is exposed and not to blame. */
   testsOnly: z.boolean().default(false),
+  /** Absent unless the change touches the test program. */
+  testChange: testChangeSchema.optional(),
   allowLostSupport: z.boolean().default(false),
+  allowWeakenedTests: z.boolean().default(false),
   /** Cases that base runs even when head passes them, which is how fixes are found. */
   recheckOnBase: z.union([z.literal('all'), z.array(z.string())]).default([]),
   /** An error of the validation layer's fails the case that it comes in. */

@@ -12,8 +12,10 @@ import { Table } from '../../components/table/table.tsx';
 const TELLING = [
   'regressed',
   'lost-support',
+  'weakened',
   'unconfirmed',
   'exposed',
+  'loosened',
   'flaky',
   'pre-existing',
   'crashed',

@@ -14,6 +14,7 @@ import { type ModelPolicy, toleranceOf } from '../policy.ts';
 import { isTinyModel } from '../tiny-models.ts';
 import { commandFor } from './commands.ts';
 import { modelCoverage } from './coverage.ts';
+import { explainRemovedTools } from './removed-tools.ts';
 
 /** Judges head against base. A case is blamed by the same rules as one of the ops suite. */
 export function judgeModel(
@@ -43,7 +44,14 @@ export function judgeModel(
     const control = controls.find((it) => explanation.cases.includes(cases[it.case]?.name ?? ''));
     return withControl({ ...explanation, command: command ?? null }, control);
   });
-  const { verdict, reason } = decide(explanations, coverage, policy);
+  const own = decide(explanations, coverage, policy);
+  const removals = explainRemovedTools(policy, scope, cases);
+  explanations.push(...removals);
+  const verdict = removals.length > 0 && !policy.allowWeakenedTests ? 'regression' : own.verdict;
+  const reason = [
+    ...(verdict === own.verdict ? [own.reason] : []),
+    ...removals.map(({ title }) => `${title}.`),
+  ].join(' ');
   const { obstacle, ...covered } = coverage;
   const notes = [
     ...(policy.archive

@@ -9,6 +9,8 @@ import type { SideLedger } from '../ledger.ts';
 export interface Rebuild {
   commands: Omit<ShellCommand, 'env'>[];
   file: string;
+  /** The same for base's tests on head's backend. */
+  withBaseTests?: Rebuild;
 }
 
 export function buildLines({ commands }: Rebuild, os: string): string[] {

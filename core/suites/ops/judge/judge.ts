@@ -8,6 +8,8 @@ import {
   type Verdict,
 } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
+import type { CrossCheckEvidence } from '../cross-check/evidence.ts';
+import { withTestReview } from '../cross-check/review.ts';
 import type { OpsEvidence } from '../evidence.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { scopeOf, selectedOf } from '../scope.ts';
@@ -34,6 +36,7 @@ export function judgeOps(
   evidence: OpsEvidence[],
   policy: OpsPolicy,
   rebuild?: Rebuild,
+  crossChecks: CrossCheckEvidence[] = [],
 ): OpsJudgement {
   const accounts = accountsOf(evidence);
   const { ledger, strays } = accounts;
@@ -63,9 +66,13 @@ export function judgeOps(
     ...layer.notes,
     ...work.notes,
   ];
+  const result = withTestReview(
+    { verdict, reason, device, counts, changes, explanations, leftOut, ...layer, notes },
+    { ledger, policy, crossChecks, rebuild },
+  );
   return {
-    result: { verdict, reason, device, counts, changes, explanations, leftOut, ...layer, notes },
-    labFault: verdict === 'unjudged' && (obstacle?.labFault ?? false),
+    result,
+    labFault: result.verdict === 'unjudged' && (obstacle?.labFault ?? false),
     learnt: { ...learnt, durations: durationsIn(evidence) },
   };
 }

@@ -72,8 +72,8 @@ describe('new and renamed cases', () => {
   });
 
   it('shows that a failing test was deleted', () => {
-    const result = compare(withNew, suite({}));
-    expect(changesOf(result)).toEqual(['removed', 'removed']);
+    const result = compare(withNew, { cases: withNew.cases.filter(({ does }) => !does) });
+    expect(changesOf(result)).toEqual(['removed']);
     expect(result.explanations).toMatchObject([{ change: 'removed', cases: ['NEW(n=0)'] }]);
   });
 

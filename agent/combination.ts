@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { SideName } from '../core/protocol/job.ts';
+import { type BuildOrder, type Plan, planBuild } from './bundles/builder.ts';
+import type { Bundle } from './bundles/bundle.ts';
+import {
+  buildCombined,
+  canSwapPrograms,
+  haveSameProgram,
+  swapProgram,
+} from './bundles/combined.ts';
+import { keep } from './bundles/kept-folders.ts';
+import { executableName } from './bundles/tools.ts';
+import type { Assignment, Bench } from './job.ts';
+import { orderOf } from './sharing.ts';
+
+/** Two for the latest job. Those that running tasks hold stay as well. */
+const KEPT_FOLDERS = 2;
+
+type Keeping = Pick<BuildOrder, 'hold' | 'enclosures'>;
+
+/** The folder of a combined program, or why there is none. Null: both have the same tests. */
+type Combined = { bin: string } | { problem: string } | null;
+
+/** Puts one side's tests on the other side's backend, with no build where that is sound. */
+export async function combineSides(
+  bench: Bench,
+  assignment: Assignment,
+  { bundles, ...keeping }: Keeping & { bundles: Record<SideName, Bundle> },
+  tests: SideName,
+): Promise<Combined> {
+  const { spec, log } = assignment;
+  const backend = tests === 'base' ? 'head' : 'base';
+  const program = executableName(spec.build.target, bench.transport.os);
+  const both = Object.values(bundles);
+  log(`vklab: combining ${tests}'s tests with ${backend}'s backend`);
+  const sameHeaders = spec.suite === 'ops' && spec.policy.testChange?.sameHeaders;
+  if (sameHeaders && (await canSwapPrograms(both, program))) {
+    if (await haveSameProgram(both, program)) return null;
+    const bin = await newFolder(bench, keeping);
+    await swapProgram({ tests: bundles[tests], backend: bundles[backend] }, program, bin);
+    return { bin };
+  }
+  const plan = await planFor(bench, assignment, keeping);
+  if (!plan) return { problem: 'that needs a build, which this agent cannot make' };
+  const built = await buildCombined(plan, tests);
+  if (!built) return { problem: 'the change to the tests lies outside their folder' };
+  return built.bundle ? { bin: built.bundle.bin } : { problem: 'the two do not compile together' };
+}
+
+/** What holds untrusted code stays in its enclosure, and goes with that. */
+async function newFolder({ site }: Bench, { hold, enclosures }: Keeping): Promise<string> {
+  if (enclosures?.head) return join(enclosures.head.bundles, randomUUID());
+  const folder = join(site.folder, 'combined', randomUUID());
+  hold?.(folder);
+  await keep(folder, KEPT_FOLDERS);
+  return folder;
+}
+
+/** With the same tools and recipe as the sides had. */
+async function planFor(
+  { site, sharing }: Bench,
+  assignment: Assignment,
+  keeping: Keeping,
+): Promise<Plan | null> {
+  const order = orderOf(assignment, keeping);
+  const supply = assignment.exchange?.supply;
+  if (sharing?.role === 'tests') return null;
+  if (!supply) return planBuild(site, order);
+  const toolchain = await sharing?.offers.find(supply.toolchain);
+  return toolchain ? planBuild({ ...site, toolchain }, { ...order, recipe: supply.recipe }) : null;
+}

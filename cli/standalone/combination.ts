@@ -1,0 +1,89 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { buildFolderOf } from '../../agent/bundles/build-facts.ts';
+import { sha256Of } from '../../agent/bundles/checksum.ts';
+import type { Combine } from '../../agent/suites/run-cross-checks.ts';
+import type { Program, Programs } from '../../agent/suites/run-suite.ts';
+import { isSourceOf, type TestChange } from '../../core/cases/test-change.ts';
+import type { SuiteSpec } from '../../core/protocol/job.ts';
+import { ggmlLibraries } from './binaries.ts';
+
+/** Adds what two builds, and their sources where those are found, show of a change to the tests. */
+export async function withTestChange(
+  spec: SuiteSpec,
+  programs: Required<Programs>,
+): Promise<SuiteSpec> {
+  if (spec.suite === 'model') {
+    const had = Object.keys(programs.base.tools ?? {});
+    const removedTools = had.filter((tool) => !programs.head.tools?.[tool]);
+    return { ...spec, policy: { ...spec.policy, removedTools } };
+  }
+  if (spec.suite !== 'ops' || programs.base.file === programs.head.file) return spec;
+  const [base, head] = await Promise.all([sourcesOf(programs.base), sourcesOf(programs.head)]);
+  if (!base || !head || (base.tests && isDeepStrictEqual(base.tests, head.tests))) return spec;
+  const testChange: TestChange = {
+    withBackend: !spec.policy.testsOnly,
+    affected: null,
+    sameHeaders: Boolean(base.headers?.length) && isDeepStrictEqual(base.headers, head.headers),
+    onlyAddsCases: false,
+    toleranceEdits: [],
+  };
+  return { ...spec, policy: { ...spec.policy, testChange } };
+}
+
+/** Has the loader give one side's program the other side's libraries. Nothing is built. */
+export function combinerOf({ base, head }: Programs, spec: SuiteSpec): Combine | undefined {
+  if (!base || spec.suite !== 'ops') return undefined;
+  const programs = { base, head };
+  const sameHeaders = spec.policy.testChange?.sameHeaders;
+  return async (tests) => {
+    if (!sameHeaders) return { problem: 'the two builds may not have the same headers' };
+    const backend = programs[tests === 'base' ? 'head' : 'base'];
+    const libraries = await ggmlLibraries(backend);
+    const inherited = backend.env.LD_LIBRARY_PATH ?? process.env.LD_LIBRARY_PATH ?? [];
+    const path = [...new Set(libraries.map((library) => dirname(library))), inherited].flat();
+    const env = { ...backend.env, LD_LIBRARY_PATH: path.join(':') };
+    const combined = { ...backend, file: programs[tests].file, env };
+    // A backend that is linked in, or loaded from beside the program, would stay the program's own.
+    const isSwapped =
+      libraries.some((library) => basename(library).includes('vulkan')) &&
+      isDeepStrictEqual((await ggmlLibraries(combined)).sort(), libraries.toSorted());
+    return isSwapped ? combined : { problem: "one program cannot load the other's libraries" };
+  };
+}
+
+/** Each file's path and checksum, or null if any was edited after the program was built. */
+type Checksums = string[] | null;
+
+async function sourcesOf({
+  file,
+}: Program): Promise<Record<'tests' | 'headers', Checksums> | null> {
+  const build = buildFolderOf(file);
+  const cache = build && (await readFile(join(build, 'CMakeCache.txt'), 'utf8').catch(() => ''));
+  const source = /^CMAKE_HOME_DIRECTORY:\w+=(.+?)\r?$/m.exec(cache ?? '')?.[1];
+  if (!source) return null;
+  const { mtimeMs: builtAt } = await stat(file);
+  const checksums = async (paths: string[]): Promise<Checksums> => {
+    const sums: string[] = [];
+    for (const path of paths) {
+      if ((await stat(join(source, path))).mtimeMs > builtAt) return null;
+      sums.push(`${path} ${await sha256Of(join(source, path))}`);
+    }
+    return sums;
+  };
+  const target = basename(file, '.exe');
+  const tests = (await filesIn(source, ['tests'])).filter((path) => isSourceOf(target, path));
+  if (tests.length === 0) return null;
+  const headers = await filesIn(source, ['include', 'ggml/include']);
+  return { tests: await checksums(tests), headers: await checksums(headers) };
+}
+
+async function filesIn(source: string, folders: string[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const folder of folders) {
+    const entries = await readdir(join(source, folder), { withFileTypes: true }).catch(() => []);
+    paths.push(...entries.filter((it) => it.isFile()).map(({ name }) => `${folder}/${name}`));
+  }
+  return paths.sort();
+}

@@ -5,7 +5,7 @@ const PASS = { verdict: 'pass', built: true, passed: 9, failing: 0, flaky: 0, wo
 const dayAt = (day: number) => new Date(Date.UTC(2027, 0, 1 + day)).toISOString();
 
 /** How the target `rtx` stands after these nights, each null or what differs from a clean pass. */
-function standingAfter(results, { suite = 'ops', unfixed = [], latest = [] } = {}) {
+function standingAfter(results, { suite = 'ops', unfixed = [], latest = [], ...owed } = {}) {
   const nights = results.map((_, day) => ({ runId: `run-${day}`, commit: null, at: dayAt(day) }));
   const health = results.map((it, day) => it && { ...PASS, jobId: `job-${day}`, ...it });
   const last = { ...nights[results.findLastIndex(Boolean)], reason: 'Its reason.' };
@@ -14,6 +14,7 @@ function standingAfter(results, { suite = 'ops', unfixed = [], latest = [] } = {
     health: { nights, tracks },
     unfixed,
     latest,
+    ...owed,
   });
   return [status, href];
 }
@@ -58,4 +59,12 @@ test('a night that left cases out proves nothing, and does not outweigh a push t
   expect(standingAfter([{}, { isPartial: true }])[0]).toBe('partial');
   const latest = [{ name: 'rtx', verdict: 'regression', runId: 'push', at: dayAt(-1) }];
   expect(standingAfter([{ isPartial: true }], { latest })).toEqual(['regression', '/runs/push']);
+});
+
+test('neither timings alone nor a device that the last full night lacked count as healthy', () => {
+  expect(standingAfter([{}], { suite: 'timing' })[0]).toBe('partial');
+  const lastFullNightAt = dayAt(1);
+  expect(standingAfter([{}, {}], { lastFullNightAt })[0]).toBe('healthy');
+  expect(standingAfter([{}, null], { lastFullNightAt })[0]).toBe('away');
+  expect(standingAfter([{ failing: 1 }, null], { lastFullNightAt })[0]).toBe('failing');
 });

@@ -15,7 +15,14 @@ import {
   remoteSchema,
 } from '../../core/protocol/commit.ts';
 import { type Agent, fleetSchema, fleetViewSchema } from '../../core/protocol/fleet.ts';
-import { type SetupLink, type SetupRequest, setupLinkSchema } from '../../core/protocol/github.ts';
+import {
+  type AppRepository,
+  appRepositoryListSchema,
+  appRepositorySchema,
+  type SetupLink,
+  type SetupRequest,
+  setupLinkSchema,
+} from '../../core/protocol/github.ts';
 import type { ClassSkip } from '../../core/protocol/health.ts';
 import {
   type NightRequest,
@@ -213,6 +220,20 @@ export class LabClient {
       method: 'POST',
     });
     return { url: `${this.url}/#sign-in=${link.secret}`, expiresAt: link.expiresAt };
+  }
+
+  async githubRepositories(): Promise<AppRepository[]> {
+    return (await callForJson(this.#lab, 'github/repositories', appRepositoryListSchema))
+      .repositories;
+  }
+
+  allowRepository(name: string): Promise<AppRepository> {
+    const path = route`github/repositories/${name}`;
+    return callForJson(this.#lab, path, appRepositorySchema, { method: 'PUT' });
+  }
+
+  async denyRepository(name: string): Promise<void> {
+    await call(this.#lab, route`github/repositories/${name}`, { method: 'DELETE' });
   }
 
   githubSetupLink(request: SetupRequest): Promise<SetupLink> {

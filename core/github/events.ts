@@ -41,13 +41,18 @@ export type EventOf<Kind> = Extract<GithubEvent, { kind: Kind }>;
 
 const user = z.object({ login: z.string(), type: z.string().optional() });
 
+/** A repository as GitHub describes it, in a list or in a delivery. */
+export const listedRepositorySchema = z.object({
+  id: z.int(),
+  full_name: repositoryNameSchema,
+  default_branch: z.string(),
+  private: z.boolean().optional(),
+});
+export type ListedRepository = z.infer<typeof listedRepositorySchema>;
+
 /** Where an event comes from. A delivery without these concerns no repository of the App's. */
 export const originSchema = z.object({
-  repository: z.object({
-    full_name: repositoryNameSchema,
-    default_branch: z.string(),
-    private: z.boolean().optional(),
-  }),
+  repository: listedRepositorySchema,
   installation: z.object({ id: z.int() }),
 });
 
@@ -120,9 +125,9 @@ const checkSuite = acted
     return { kind: 'button', action: 'rerun', sha: suite.head_sha, by: sender.login };
   });
 
-/** Taking the delivery is what counts, since the lab notes a repository's privacy from each. */
+/** Taking the delivery is what counts, since the lab notes a repository's name and privacy from each. */
 const repositoryChange = acted.transform(({ action }): GithubEvent | null =>
-  action === 'privatized' ? { kind: 'branches' } : null,
+  ['privatized', 'renamed', 'transferred'].includes(action) ? { kind: 'branches' } : null,
 );
 
 /** From each webhook that the App subscribes to, to its event, or to null if it asks nothing. */

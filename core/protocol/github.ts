@@ -20,3 +20,18 @@ export const setupLinkSchema = z.object({
   expiresAt: z.iso.datetime(),
 });
 export type SetupLink = z.infer<typeof setupLinkSchema>;
+
+/** The reply to PUT /api/github/repositories/:name, which has the lab serve it. DELETE ends that. */
+export const appRepositorySchema = z.object({
+  name: z.string(),
+  /** The App can reach it. */
+  installed: z.boolean(),
+  /** It is installed and an admin has named it, so it gets checks and its people get rights. */
+  served: z.boolean(),
+});
+export type AppRepository = z.infer<typeof appRepositorySchema>;
+
+/** GET /api/github/repositories, which asks GitHub. */
+export const appRepositoryListSchema = z.object({ repositories: z.array(appRepositorySchema) });
+
+export const allowCommand = (name: string): string => `vklab github allow ${name}`;

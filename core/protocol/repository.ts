@@ -3,6 +3,8 @@ import { verdictSchema } from './result.ts';
 
 export const repositorySchema = z.object({
   name: z.string(),
+  /** What it was called before. Routes take these too, until another repository has the name. */
+  formerNames: z.array(z.string()),
   /** Its page on GitHub, under which are `/pull/N` and `/commit/SHA`. Null without the App. */
   url: z.string().nullable(),
   defaultBranch: z.string().nullable(),

@@ -20,10 +20,10 @@ export function InRepository({ title, children }: InRepositoryProps): ReactNode 
   const { repository: named } = useParameters();
 
   function page(all: Repository[]): ReactNode {
-    const chosen = named ? all.find(({ name }) => name === named) : all[0];
+    const chosen = named ? all.find((it) => [it.name, ...it.formerNames].includes(named)) : all[0];
     if (named && !chosen) return <NotFound what="repository" name={named} />;
-    // Otherwise another repository's next run would change the page under the reader.
-    if (!named && all.length > 1) {
+    // The address gets the present name. With none, another repository's next run would change the page.
+    if (named ? named !== chosen?.name : all.length > 1) {
       return <Navigate to="." search={(old) => ({ ...old, repository: chosen?.name })} replace />;
     }
     const names = all.map(({ name }) => name).sort();

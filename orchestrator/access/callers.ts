@@ -45,8 +45,8 @@ export async function rightsOf(lab: Lab, caller: Caller | null): Promise<Rights>
 export async function publicRepositories({ db, github, settings }: Lab): Promise<string[]> {
   if (!settings.publicRead) return [];
   const rows = await db.githubRepository.findMany({
-    where: { publicUntil: { gt: new Date(github.now()) } },
+    where: { ...github.served, publicUntil: { gt: new Date(github.now()) } },
     select: { name: true },
   });
-  return rows.map(({ name }) => name).filter((name) => github.serves(name));
+  return rows.map(({ name }) => name);
 }

@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { RECHECK_MINUTES } from '../../core/protocol/session.ts';
-import { grantOf } from '../github/trust.ts';
+import { statusOf } from '../github/pauses.ts';
+import { type Grant, grantOf } from '../github/trust.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import type { Person } from '../store/generated/client.ts';
@@ -25,12 +26,11 @@ export async function checkPerson(
 ): Promise<Person> {
   const { db, github } = lab;
   const found = { login, reads: [] as string[], writes: [] as string[] };
-  for (const repository of await db.githubRepository.findMany()) {
-    if (!github.serves(repository.name)) continue;
+  for (const repository of await db.githubRepository.findMany({ where: github.served })) {
     const grant = await github
       .access(repository)
       .then((access) => grantOf(access, login))
-      .catch(unanswered);
+      .catch((error: unknown) => grantAfter(lab, repository.name, error));
     // A login that was given up may since have gone to someone else.
     if (grant.userId !== undefined && BigInt(grant.userId) !== id) continue;
     // All of GitHub can read a public repository, and that must not open a lab that is not public.
@@ -42,6 +42,11 @@ export async function checkPerson(
   return db.person.upsert({ where: { id }, create: { id, ...data }, update: data });
 }
 
-function unanswered(error: unknown): never {
+/** A repository that refuses the App gives no rights, and must not take away those in the others. */
+function grantAfter({ log }: Lab, repository: string, error: unknown): Grant {
+  if ((statusOf(error) ?? 500) < 500) {
+    log.warn({ repository, reason: messageOf(error) }, "GitHub would not tell a person's rights");
+    return { level: 'none', userId: undefined };
+  }
   throw new Refusal(503, `GitHub could not be asked for your rights: ${messageOf(error)}`);
 }

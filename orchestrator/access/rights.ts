@@ -1,5 +1,6 @@
 import type { Rights } from '../../core/protocol/session.ts';
 import type { TokenKind } from '../../core/protocol/token.ts';
+import type { Transaction } from '../store/database.ts';
 
 export type Reach = Rights['read'];
 
@@ -19,6 +20,11 @@ export function reaches(reach: Reach, repository: string): boolean {
 
 export function reachesNone(reach: Reach): boolean {
   return reach !== 'all' && reach.length === 0;
+}
+
+/** Has GitHub asked again at everyone's next request, since the lab's repositories have changed. */
+export async function expireRights(db: Transaction): Promise<void> {
+  await db.person.updateMany({ data: { checkedAt: new Date(0) } });
 }
 
 /** A Prisma filter on a repository's name. Undefined lets all through. */

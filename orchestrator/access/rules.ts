@@ -1,5 +1,6 @@
 import type { Rights } from '../../core/protocol/session.ts';
 import type { TokenKind } from '../../core/protocol/token.ts';
+import { currentName } from '../repositories/renames.ts';
 import type { Database } from '../store/database.ts';
 
 /** How to tell from a route's path which repository it is about. */
@@ -82,5 +83,5 @@ export const OF_JOB = scopeOf('job', (db, id) =>
 export const OF_REPOSITORY: Scope = {
   what: 'repository',
   parameter: 'name',
-  repositoryOf: async (_db, name) => name,
+  repositoryOf: currentName,
 };

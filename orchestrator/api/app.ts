@@ -7,6 +7,7 @@ import { VERSION_HEADER } from '../../core/protocol/skew.ts';
 import { recordActions } from '../access/audit.ts';
 import { guard } from '../access/guard.ts';
 import { buildRoutes } from '../builds/routes.ts';
+import { githubRepositoryRoutes } from '../github/repository-routes.ts';
 import { githubSetupRoutes } from '../github/setup-routes.ts';
 import { webhookRoute } from '../github/webhook-route.ts';
 import { historyRoutes } from '../history/routes.ts';
@@ -22,6 +23,7 @@ import { checkRoutes } from './check-routes.ts';
 import { commitRoutes } from './commit-routes.ts';
 import { dashboardRoutes } from './dashboard-routes.ts';
 import { fleetRoutes } from './fleet-routes.ts';
+import { acceptFormerNames } from './former-names.ts';
 import { healthRoutes } from './health-routes.ts';
 import { leaseRoutes } from './lease-routes.ts';
 import { listRoutes } from './list-routes.ts';
@@ -97,6 +99,7 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
     if (request.routeOptions.schema?.body) request.body = storable(request.body);
   });
   await limitRates(app, lab.settings.requestsPerSecond);
+  acceptFormerNames(app, lab);
   recordActions(app, lab);
 
   await serveOpenApi(app, options.version);
@@ -126,6 +129,7 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   actionRoutes(app, lab);
   await webhookRoute(app, lab);
   githubSetupRoutes(app, lab);
+  githubRepositoryRoutes(app, lab);
   await dashboardRoutes(app, options.dashboard);
   await app.ready();
   return app;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { Journal } from '../repositories/journal.ts';
 import { MIRRORS_FOLDER, Mirrors } from '../repositories/mirrors.ts';
+import { mirrorNameOf } from '../repositories/renames.ts';
 import type { Database } from '../store/database.ts';
 import { Locks } from '../store/locks.ts';
 import { Bucket } from './bucket.ts';
@@ -28,15 +29,16 @@ interface Place {
 export async function openStorage(db: Database, place: Place, log: Logger): Promise<Storage> {
   const { databaseUrl, dataFolder } = place;
   const folder = join(dataFolder, MIRRORS_FOLDER);
+  const nameOf = (repository: string): Promise<string> => mirrorNameOf(db, repository);
   const bucket = place.bucket ? new Bucket(place.bucket) : null;
   await claimStore(db, bucket);
   if (!bucket) {
     const files = new FolderStore(dataFolder);
-    return { files, mirrors: new Mirrors(folder), close: async () => {} };
+    return { files, mirrors: new Mirrors(folder, undefined, nameOf), close: async () => {} };
   }
   const files = new BucketStore(bucket, dataFolder);
   // A pool of its own, since a step that holds one of the lab's locks may wait for one of these.
   const locks = new Locks(databaseUrl, log);
-  const mirrors = new Mirrors(folder, new Journal(db, files, locks));
+  const mirrors = new Mirrors(folder, new Journal(db, files, locks), nameOf);
   return { files, mirrors, close: () => locks.close() };
 }

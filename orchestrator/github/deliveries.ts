@@ -1,27 +1,44 @@
+import { messageOf } from '../../core/errors.ts';
 import { eventSchema, type GithubEvent } from '../../core/github/events.ts';
 import type { Lab } from '../lab.ts';
-import type { GithubRepository } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
+import { type InstalledRepository, syncRepositories } from './installations.ts';
 
 /** GitHub redelivers for 3 days, and an Enterprise Server for 7. */
 const KEEP_MS = 8 * 24 * 3600_000;
 
-/** Notes a repository that the App is installed on. Polling looks no further back than this. */
-export async function rememberRepository(
+/** The lab's name for a delivery's repository, or null if it does not serve it. */
+export async function servedNameOf(
+  lab: Lab,
+  repository: InstalledRepository,
+): Promise<string | null> {
+  const { db, github, log } = lab;
+  // A delivery may be late, so it never renames by itself, and only ever narrows who may read.
+  if (await contradicts(lab, repository)) {
+    await syncRepositories(lab).catch((error: unknown) => {
+      log.warn({ reason: messageOf(error) }, 'Could not poll GitHub');
+    });
+  }
+  const where = { githubId: repository.id };
+  if (repository.private !== false) {
+    await db.githubRepository.updateMany({ where, data: { publicUntil: null } });
+  }
+  const row = await db.githubRepository.findFirst({ where: { ...where, ...github.served } });
+  return row?.name ?? null;
+}
+
+/** Whether a delivery tells of a change in the lab's repositories that no poll has found yet. */
+async function contradicts(
   { db, github }: Lab,
-  repository: { full_name: string; default_branch: string; private?: boolean },
-  installationId: number,
-): Promise<GithubRepository> {
-  const name = repository.full_name;
-  // A delivery may be late, so it only ever narrows who may read, until the next poll.
-  const hidden = repository.private === false ? { private: false } : { publicUntil: null };
-  const known = { installationId, defaultBranch: storable(repository.default_branch), ...hidden };
-  await db.installation.createMany({ data: { id: installationId }, skipDuplicates: true });
-  await db.githubRepository.createMany({
-    data: { name, ...known, polledUntil: new Date(github.now()) },
-    skipDuplicates: true,
-  });
-  return db.githubRepository.update({ where: { name }, data: known });
+  { id, full_name: name, installationId, default_branch }: InstalledRepository,
+): Promise<boolean> {
+  const rows = await db.githubRepository.findMany();
+  const own = rows.find(({ githubId }) => githubId === BigInt(id));
+  if (own) {
+    const isInPlace = own.installed && own.installationId === BigInt(installationId);
+    return !isInPlace || own.name !== name || own.defaultBranch !== default_branch;
+  }
+  return rows.some((row) => row.name === name) || github.isNewlyListed(name, rows);
 }
 
 /** One row is both the record of a delivery and its work. An id that is known changes nothing. */

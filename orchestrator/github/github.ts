@@ -2,7 +2,7 @@ import { App, Octokit } from 'octokit';
 import { REQUEST_TIMEOUT_MS } from '../../core/github/pacing.ts';
 import type { Remote } from '../repositories/history.ts';
 import type { Database } from '../store/database.ts';
-import type { GithubRepository } from '../store/generated/client.ts';
+import type { GithubRepository, Prisma } from '../store/generated/client.ts';
 import { obeyPauses } from './pauses.ts';
 import type { Credentials, GithubSettings } from './settings.ts';
 
@@ -30,6 +30,8 @@ export class Github {
   readonly now: () => number;
   /** When this process next asks for a poll. The first is due at once, for what downtime missed. */
   nextPollAt = 0;
+  /** The repositories that this process has logged as not served. */
+  readonly warnedOf = new Set<string>();
   readonly #db: Database;
   readonly #stopping = new AbortController();
   readonly #Octokit: typeof Octokit;
@@ -60,8 +62,21 @@ export class Github {
     return credentials ?? this.#db.githubApp.findFirst({ orderBy: { createdAt: 'desc' } });
   }
 
-  serves(repository: string): boolean {
-    return this.settings.repositories?.includes(repository.toLowerCase()) ?? true;
+  /** The repositories that the lab works for and gives rights in: those that an admin named. */
+  get served(): Prisma.GithubRepositoryWhereInput {
+    const listed = { listedAs: { in: this.settings.repositories } };
+    return { installed: true, OR: [{ allowed: true }, listed] };
+  }
+
+  async servedNames(): Promise<string[]> {
+    const rows = await this.#db.githubRepository.findMany({ where: this.served });
+    return rows.map(({ name }) => name);
+  }
+
+  /** An entry of the settings stands for the first repository that had the name, and for no later one. */
+  isNewlyListed(name: string, known: GithubRepository[]): boolean {
+    const entry = name.toLowerCase();
+    return this.settings.repositories.includes(entry) && !known.some((it) => it.listedAs === entry);
   }
 
   anonymous(): Octokit {
@@ -87,11 +102,13 @@ export class Github {
     return octokit;
   }
 
-  async access({ name, defaultBranch, installationId }: GithubRepository): Promise<Access> {
+  async access(repository: GithubRepository): Promise<Access> {
+    const { name, githubId, defaultBranch, installationId } = repository;
     const [owner = '', repo = ''] = name.split('/');
     const octokit = await this.installation(installationId);
     const remote = async (): Promise<Remote> => {
-      const narrowed = { repositoryNames: [repo], permissions: { contents: 'read' } };
+      const only = githubId ? { repositoryIds: [Number(githubId)] } : { repositoryNames: [repo] };
+      const narrowed = { ...only, permissions: { contents: 'read' } };
       const { token } = (await obeyPauses(this.#db, installationId, this.now, () =>
         octokit.auth({ type: 'installation', ...narrowed }),
       )) as { token: string };

@@ -16,7 +16,7 @@ export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {
   const { db, github } = lab;
   return lab.locks.unlessHeld(`events/${repositoryName}`, async () => {
     const events = await db.event.findMany({
-      where: { repositoryName, dueAt: { lte: new Date(github.now()) } },
+      where: { repositoryName, repository: github.served, dueAt: { lte: new Date(github.now()) } },
       orderBy: { position: 'asc' },
       include: { repository: true },
     });

@@ -78,7 +78,8 @@ export async function manifestForm(
     url: home,
     redirect_url: home + CREATED_PATH,
     callback_urls: [home + CALLBACK_PATH],
-    public: false,
+    // Outside collaborators can't sign in through a private App. Installing it gives nobody anything.
+    public: true,
     default_permissions: PERMISSIONS,
     ...webhook,
   };

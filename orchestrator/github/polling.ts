@@ -2,15 +2,13 @@ import { messageOf } from '../../core/errors.ts';
 import { commandEvent } from '../../core/github/events.ts';
 import type { Lab } from '../lab.ts';
 import type { GithubRepository } from '../store/generated/client.ts';
-import { forgetOldEvents, recordEvent, rememberRepository } from './deliveries.ts';
+import { forgetOldEvents, recordEvent } from './deliveries.ts';
 import type { Access } from './github.ts';
+import { syncRepositories } from './installations.ts';
 import { Paused } from './pauses.ts';
 
 /** Each poll looks back over the end of the last, as clocks differ and lists lag. */
 const OVERLAP_MS = 120_000;
-
-/** How long a repository stays public after a poll should have confirmed it. */
-const PUBLIC_GRACE_MS = 3600_000;
 
 /** The polling step: makes events of all that changed, whether or not a webhook told of it. */
 export function pollGithub(lab: Lab): Promise<void> {
@@ -20,40 +18,12 @@ export function pollGithub(lab: Lab): Promise<void> {
     log.warn({ repository, reason: messageOf(error) }, 'Could not poll GitHub');
   };
   return lab.locks.unlessHeld('polling', async () => {
-    const installed = await installedRepositories(lab).catch(warn());
-    for (const repository of installed ?? (await db.githubRepository.findMany())) {
-      if (!github.serves(repository.name)) continue;
+    await syncRepositories(lab).catch(warn());
+    for (const repository of await db.githubRepository.findMany({ where: github.served })) {
       await pollRepository(lab, repository).catch(warn(repository.name));
     }
     await forgetOldEvents(lab);
   });
-}
-
-async function installedRepositories(lab: Lab): Promise<GithubRepository[]> {
-  const { octokit: app } = await lab.github.app();
-  const found: GithubRepository[] = [];
-  for (const { id, suspended_at } of await app.paginate(app.rest.apps.listInstallations)) {
-    if (suspended_at) continue;
-    await lab.db.installation.createMany({ data: { id }, skipDuplicates: true });
-    const { paginate, rest } = await lab.github.installation(BigInt(id));
-    const listing = paginate(rest.apps.listReposAccessibleToInstallation, { per_page: 100 });
-    for (const repository of await listing) {
-      if (!lab.github.serves(repository.full_name)) continue;
-      found.push(await rememberRepository(lab, repository, id));
-      await notePrivacy(lab, repository);
-    }
-  }
-  return found;
-}
-
-/** A repository that the App has lost sight of may be made private, and nobody would tell the lab. */
-async function notePrivacy(
-  { db, github }: Lab,
-  { full_name: name, private: hidden }: { full_name: string; private?: boolean },
-): Promise<void> {
-  const until = new Date(github.now() + github.settings.pollSeconds * 1000 + PUBLIC_GRACE_MS);
-  const data = { private: hidden, publicUntil: hidden === false ? until : null };
-  await db.githubRepository.update({ where: { name }, data });
 }
 
 async function pollRepository(lab: Lab, repository: GithubRepository): Promise<void> {

@@ -58,7 +58,7 @@ export function publish(lab: Lab, installationId: bigint): Promise<void> {
 
 async function postWrites(lab: Lab, installationId: bigint): Promise<Write[]> {
   const subjects = await lab.db.subject.findMany({
-    where: { repository: { installationId }, ...unpublished(lab.db) },
+    where: { repository: { installationId, ...lab.github.served }, ...unpublished(lab.db) },
     orderBy: { id: 'asc' },
     include: SUBJECT_PARTS,
   });

@@ -11,7 +11,10 @@ export async function reconcileGithub(lab: Lab): Promise<void> {
     github.nextPollAt = now.getTime() + github.settings.pollSeconds * 1000;
     send('polling');
   }
-  const awake = { installation: { OR: [{ pausedUntil: null }, { pausedUntil: { lte: now } }] } };
+  const awake = {
+    ...github.served,
+    installation: { OR: [{ pausedUntil: null }, { pausedUntil: { lte: now } }] },
+  };
   const withEvents = await db.githubRepository.findMany({
     where: { ...awake, events: { some: { dueAt: { lte: now } } } },
   });

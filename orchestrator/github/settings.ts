@@ -20,8 +20,8 @@ export interface GithubSettings {
   publicUrl: string | null;
   /** Without them, those that the manifest flow stored. */
   credentials: Credentials | null;
-  /** In lower case. Null serves every repository that the App is installed on. */
-  repositories: string[] | null;
+  /** In lower case. The lab serves these, and those that an admin allows. */
+  repositories: string[];
   pollSeconds: number;
 }
 
@@ -78,7 +78,7 @@ export function githubSettingsOf(
     ...addressesOf(given.VKLAB_GITHUB_URL, given.VKLAB_GITHUB_API_URL),
     publicUrl: given.VKLAB_PUBLIC_URL ?? null,
     credentials: id && key ? { id, privateKey: key, webhookSecret, clientId, clientSecret } : null,
-    repositories: given.VKLAB_GITHUB_REPOSITORIES?.toLowerCase().split(/[\s,]+/) ?? null,
+    repositories: given.VKLAB_GITHUB_REPOSITORIES?.toLowerCase().split(/[\s,]+/) ?? [],
     pollSeconds: given.VKLAB_GITHUB_POLL_SECONDS,
   };
 }

@@ -58,8 +58,10 @@ function setupPage({ action, manifest }: { action: string; manifest: string }): 
 <title>Connect vklab to GitHub</title>
 <body style="font: 1rem/1.5 system-ui; max-width: 36rem; margin: 4rem auto; padding: 0 1rem">
 <h1>Connect vklab to GitHub</h1>
-<p>GitHub will ask you to name a private App, and then to choose its repositories.
+<p>GitHub will ask you to name the App, and then to choose its repositories.
 The App can read their code, write checks, and comment on pull requests. It can't push.</p>
+<p>Then name each repository to the lab with <code>vklab github allow OWNER/NAME</code>.
+The App is public, so that outside collaborators can sign in, but the lab serves no other repository.</p>
 <form method="post" action="${escapeHtml(action)}">
 <input type="hidden" name="manifest" value="${escapeHtml(manifest)}">
 <button>Create the App on GitHub</button>

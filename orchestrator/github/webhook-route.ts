@@ -2,12 +2,13 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import * as z from 'zod';
 import { InputError } from '../../core/errors.ts';
 import { originSchema, WEBHOOKS } from '../../core/github/events.ts';
+import { allowCommand } from '../../core/protocol/github.ts';
 import { PUBLIC } from '../access/rules.ts';
 import type { Api } from '../api/api.ts';
 import { UNLIMITED } from '../api/rate-limits.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
-import { recordEvent, rememberRepository } from './deliveries.ts';
+import { recordEvent, servedNameOf } from './deliveries.ts';
 
 export const WEBHOOK_PATH = '/api/github/webhook';
 
@@ -70,12 +71,14 @@ async function take(lab: Lab, name: string, id: string, body: Buffer): Promise<s
     throw new InputError(`This is no ${name} event: ${place} is missing or wrong.`);
   }
   const origin = originSchema.safeParse(payload).data;
-  if (!origin || !lab.github.serves(origin.repository.full_name)) {
-    return 'Ignored: the lab does not serve this repository.';
+  if (!origin) return 'Ignored: this concerns no repository that the lab can serve.';
+  const { repository, installation } = origin;
+  const served = await servedNameOf(lab, { ...repository, installationId: installation.id });
+  if (!served) {
+    return `Ignored: the lab does not serve this repository. Its admin can run: ${allowCommand(repository.full_name)}`;
   }
   if (!event) return 'Ignored: this asks nothing of the lab.';
-  const repository = await rememberRepository(lab, origin.repository, origin.installation.id);
-  await recordEvent(lab, repository.name, id, event);
+  await recordEvent(lab, served, id, event);
   return 'Recorded.';
 }
 

@@ -21,13 +21,12 @@ export async function dueIssues({ db, github }: Lab): Promise<DueIssue[]> {
     FROM "Regression" record
     JOIN "GithubRepository" ON name = "repositoryName"
     LEFT JOIN "Issue" issue ON "regressionId" = record.id
-    WHERE CASE WHEN issue IS NULL
+    WHERE name = ANY(${await github.servedNames()}) AND CASE WHEN issue IS NULL
       THEN state <> 'fixed' AND "mergedIntoId" IS NULL AND blame->>'doubt' IS DISTINCT FROM 'searching'
       ELSE "toldUpTo" IS DISTINCT FROM "updatedAt" AND ("retryAt" IS NULL OR "retryAt" <= ${now}) END
     ORDER BY record.id`;
   const due: DueIssue[] = [];
   for (const [name, own] of groupBy(rows, (row) => row.repositoryName)) {
-    if (!github.serves(name)) continue;
     const { issues, labels } = await settingsOf(db, name);
     // An issue that was opened is seen through, even if no more are wanted.
     due.push(...own.filter(({ isNew }) => issues || !isNew).map((row) => ({ ...row, labels })));

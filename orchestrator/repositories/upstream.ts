@@ -16,8 +16,8 @@ export async function upstreamOf(lab: Lab, name: string): Promise<Upstream | nul
   const { db, github } = lab;
   const { remoteUrl, branch } = (await db.repository.findUnique({ where: { name } })) ?? {};
   if (remoteUrl && branch) return { branch, reach: async () => remoteAt(lab, remoteUrl) };
-  const installed = await db.githubRepository.findUnique({ where: { name } });
-  if (!installed || !github.serves(name) || !(await github.credentials())) return null;
+  const installed = await db.githubRepository.findFirst({ where: { name, ...github.served } });
+  if (!installed || !(await github.credentials())) return null;
   const reach = async (): Promise<Remote> => (await github.access(installed)).remote();
   return { branch: installed.defaultBranch, reach };
 }
@@ -26,11 +26,8 @@ export async function upstreamOf(lab: Lab, name: string): Promise<Upstream | nul
 export async function followedRepositories({ db, github }: Lab): Promise<string[]> {
   const select = { name: true };
   const registered = await db.repository.findMany({ where: { remoteUrl: { not: null } }, select });
-  const installed = (await github.credentials())
-    ? await db.githubRepository.findMany({ select })
-    : [];
-  const followed = [...registered, ...installed.filter(({ name }) => github.serves(name))];
-  return [...new Set(followed.map(({ name }) => name))];
+  const served = (await github.credentials()) ? await github.servedNames() : [];
+  return [...new Set([...registered.map(({ name }) => name), ...served])];
 }
 
 /** Stores a remote, once git has found the branch there. */

@@ -3,12 +3,13 @@ import { publicRepositories } from '../access/callers.ts';
 import { type Reach, within } from '../access/rights.ts';
 import type { Lab } from '../lab.ts';
 
-/** Those that the App is installed on are listed before their first run. */
+/** Those that the lab serves on GitHub are listed before their first run. */
 export async function listRepositories(lab: Lab, reach: Reach): Promise<Repository[]> {
   const { db, github } = lab;
   const where = { name: within(reach) };
   const known = await db.repository.findMany({ where, select: { name: true } });
   const installed = await db.githubRepository.findMany({ where });
+  const renamed = await db.repositoryName.findMany({ where: { renamedTo: { not: null } } });
   const open = await publicRepositories(lab);
   const repositories: Repository[] = [];
   for (const name of new Set([...known, ...installed].map((row) => row.name).sort())) {
@@ -20,6 +21,7 @@ export async function listRepositories(lab: Lab, reach: Reach): Promise<Reposito
     });
     repositories.push({
       name,
+      formerNames: renamed.filter((row) => row.renamedTo === name).map((row) => row.name),
       url: onGithub ? `${github.settings.webUrl}/${name}` : null,
       defaultBranch: onGithub?.defaultBranch ?? null,
       public: open.includes(name),

@@ -8,7 +8,7 @@ const REPOSITORY = 'org/ggml';
 
 /** What a person who signed in with GitHub can't read, whatever their role. */
 const FOR_TOKENS =
-  /^\/metrics$|^\/api\/(agents$|tokens$|leases|native)|\/(source|trees|commits|config)$/;
+  /^\/metrics$|^\/api\/(agents$|tokens$|github|leases|native)|\/(source|trees|commits|config)$/;
 /** The ways in and out, which go by a secret of their own and not by who calls. */
 const DOORS = /^\/(api\/session$|api\/github\/webhook|auth\/|github\/)/;
 /** It is the same for every lab, and names ops as the secrets do. */

@@ -31,7 +31,8 @@ function seedFor(labUrl: string) {
 
 /**
  * The `emulate` package's GitHub, which checks the App's key and permissions and sends the webhooks.
- * A server in front adds what it lacks: git's protocol, and a pull request that follows its branch.
+ * A server in front adds what it lacks: git's protocol, the installation's list of repositories, and a
+ * pull request that follows its branch.
  */
 export async function startEmulatedGithub(repo: MiniGgml, labUrl: string) {
   const port = await getPort({ host: '127.0.0.1' });
@@ -43,6 +44,11 @@ export async function startEmulatedGithub(repo: MiniGgml, labUrl: string) {
   const front = createServer(async (request, response) => {
     const { url, method, headers } = request;
     if (url.includes('.git/')) return serveGit(repo.folder, request, response);
+    if (url.startsWith('/installation/repositories')) {
+      const repositories = [(await rest.repos.get(WHERE)).data];
+      response.writeHead(200, { 'content-type': 'application/json' });
+      return response.end(JSON.stringify({ total_count: 1, repositories }));
+    }
     const body = method === 'GET' ? undefined : await buffer(request);
     const passed = { authorization: headers.authorization, 'content-type': 'application/json' };
     const reply = await fetch(api + url, { method, body, headers: passed });
@@ -91,6 +97,7 @@ export async function startEmulatedGithub(repo: MiniGgml, labUrl: string) {
   const variables = {
     VKLAB_GITHUB_URL: url,
     VKLAB_GITHUB_API_URL: url,
+    VKLAB_GITHUB_REPOSITORIES: 'maintainer/ggml',
     VKLAB_GITHUB_APP_ID: '41',
     VKLAB_GITHUB_PRIVATE_KEY: emulator.generatedSecrets[0].value,
     VKLAB_GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET,

@@ -125,7 +125,7 @@ test('a schedule follows its file, and a mistake there is a night that failed', 
   await shows({ branch: null, schedule: null, nights: [{ state: 'failed' }] });
 });
 
-test('a repository that the GitHub App serves is followed without being named', async () => {
+test('a repository that the GitHub App serves is followed with no remote of its own', async () => {
   const world = await startGithubLab({ config: configOf({ schedule: '0 * * * *' }) });
   const { lab, github } = world;
   await world.open();

@@ -12,6 +12,7 @@ async function startIssueLab(issues = true) {
   const github = await startStrictGithub(lab.origin);
   const settings = readSettings({
     VKLAB_GITHUB_URL: github.url,
+    VKLAB_GITHUB_REPOSITORIES: 'org/ggml',
     VKLAB_GITHUB_APP_ID: String(APP_ID),
     VKLAB_GITHUB_PRIVATE_KEY: PRIVATE_KEY,
   });

@@ -117,7 +117,7 @@ test('bad deliveries are refused or ignored, and hostile names stay text', async
   const pull_request = { number: 1, head: { sha: 'a'.repeat(40) } };
   const good = world.delivery('pull_request', { action: 'opened', pull_request });
   const { 'x-hub-signature-256': _, ...unsigned } = good.headers;
-  const elsewhere = { full_name: 'else/where', default_branch: 'main' };
+  const elsewhere = { id: 2002, full_name: 'else/where', default_branch: 'main' };
   const option = { ...pull_request, head: { sha: '--upload-pack=touch' } };
   const cases = [
     [signed('pull_request', good.body, 'another secret'), 401, /signature/],
@@ -162,7 +162,7 @@ test('an admin makes the App through a link that works once', async () => {
     `action="${github.url}/organizations/org/settings/apps/new?state=${state}"`,
   );
   expect(JSON.parse(/value="(.*)"/.exec(page)[1].replaceAll('&quot;', '"'))).toMatchObject({
-    public: false,
+    public: true,
     redirect_url: 'http://lab.invalid/github/created',
     hook_attributes: { url: 'http://lab.invalid/api/github/webhook' },
     default_permissions: { checks: 'write', contents: 'read' },

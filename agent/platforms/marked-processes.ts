@@ -4,15 +4,21 @@ import { runWithin } from './run-within.ts';
 
 const READING_MS = 3000;
 
-/** The processes of a Unix that inherited this `NAME=value` from vklab, wherever they are in the tree. */
-export function processesWith(variable: string, os = process.platform): Promise<number[]> {
-  return os === 'linux' ? foundInProc(variable) : foundByPs(variable);
+/**
+ * The processes of a Unix that inherited this `NAME=value` from vklab, wherever they are in the tree.
+ * `since` is the `startOf` the first that had it.
+ */
+export function processesWith(
+  variable: string,
+  since: number,
+  os = process.platform,
+): Promise<number[]> {
+  return os === 'linux' ? foundInProc(variable, since) : foundByPs(variable);
 }
 
-async function foundInProc(variable: string): Promise<number[]> {
-  // No descendant is older than vklab, and a large host has a thousand processes that are.
-  const ownStart = startOf('self');
-  const pids = (await linuxPids()).filter((pid) => pid !== process.pid && startOf(pid) >= ownStart);
+async function foundInProc(variable: string, since: number): Promise<number[]> {
+  // Reading variables is slow, and nearly all of a host's processes are too old to have this one.
+  const pids = (await linuxPids()).filter((pid) => pid !== process.pid && startOf(pid) >= since);
   const files = await filesHolding(
     variable,
     pids.map((pid) => `/proc/${pid}/environ`),

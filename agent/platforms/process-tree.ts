@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { Variables } from '../../core/protocol/job.ts';
 import { processesWith } from './marked-processes.ts';
+import { startOf } from './process-table.ts';
 
 /** Every descendant inherits it, so it finds those that left the process group. */
 const MARKER = 'VKLAB_PROCESS_TREE';
@@ -45,6 +46,7 @@ export class ProcessTree {
   readonly #child: ChildProcess;
   readonly #marker: string;
   readonly #isKept: boolean;
+  readonly #start: number;
 
   constructor(file: string, args: string[], { env, cwd, marker }: TreeOptions) {
     const options = { cwd, env: { ...env, [MARKER]: marker } };
@@ -54,6 +56,7 @@ export class ProcessTree {
       process.platform === 'win32'
         ? startOnWindows(file, args, options)
         : startOnUnix(file, args, options);
+    this.#start = startOf(this.#child.pid ?? 'self');
     this.stdout = this.#child.stdout as Readable;
     this.stderr = this.#child.stderr as Readable;
     this.ended = new Promise((resolve, reject) => {
@@ -79,7 +82,8 @@ export class ProcessTree {
     if (process.platform === 'win32') return;
     await this.#signal('SIGKILL');
     this.#child.stdio[3]?.destroy();
-    for (const pid of await processesWith(`${MARKER}=${this.#marker}`)) send(pid, 'SIGKILL');
+    const strays = await processesWith(`${MARKER}=${this.#marker}`, this.#start);
+    for (const pid of strays) send(pid, 'SIGKILL');
   }
 
   async #signal(signal: NodeJS.Signals): Promise<void> {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
 import { filesHolding, processesWith } from '../../../agent/platforms/marked-processes.ts';
+import { startOf } from '../../../agent/platforms/process-table.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 
 function sleepWith(env: Record<string, string>, program = 'sleep') {
@@ -17,7 +18,7 @@ it.each(['linux', 'freebsd'] as const)('finds a process by its variable as on %s
   const mark = randomUUID();
   const marked = sleepWith({ BEFORE: 'x'.repeat(5000), MARK: mark });
   sleepWith({ MARK: randomUUID() });
-  expect(await processesWith(`MARK=${mark}`, os)).toEqual([marked]);
+  expect(await processesWith(`MARK=${mark}`, startOf(marked), os)).toEqual([marked]);
 });
 
 it('finds one whatever it calls itself', async () => {
@@ -25,7 +26,7 @@ it('finds one whatever it calls itself', async () => {
   await symlink('/bin/sleep', program);
   const mark = randomUUID();
   const marked = sleepWith({ MARK: mark }, program);
-  expect(await processesWith(`MARK=${mark}`)).toEqual([marked]);
+  expect(await processesWith(`MARK=${mark}`, startOf(marked))).toEqual([marked]);
 });
 
 it('gives up on a file that never answers, as those of a stuck process do, and reads the rest', async () => {

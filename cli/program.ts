@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { InputError, LabError, messageOf } from '../core/errors.ts';
+import { diskFullLineOf, InputError, LabError, messageOf } from '../core/errors.ts';
 import { EXIT_CODES } from './exit-codes.ts';
 import { version } from './installation.ts';
 import { removeAbandonedFolders } from './machine/folders.ts';
@@ -32,14 +32,11 @@ async function main(about: Program, args: string[]): Promise<void> {
   await program.parseAsync(args, { from: 'user' });
 }
 
-/** In Node's words or in a tool's, such as git's, and whichever error has quoted them. */
-const DISK_FULL = /\b(ENOSPC|EDQUOT)\b|No space left on device|Disk quota exceeded/;
-
 /** Says what went wrong, and gives the exit code. That is never 1, which means a regression. */
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return EXIT_CODES.badInput;
   const message = messageOf(error);
-  const diskFull = message.split('\n').find((line) => DISK_FULL.test(line));
+  const diskFull = diskFullLineOf(error);
   if (error instanceof InputError || error instanceof LabError) console.error(`vklab: ${message}`);
   else if (diskFull || isSystemError(error)) console.error(`vklab: ${diskFull ?? message}`);
   // A fault of vklab's own keeps its stack.

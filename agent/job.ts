@@ -188,6 +188,7 @@ async function programIn(
     allGpus,
     backend,
     deviceName: device.name,
+    pci: device.pci,
     deviceId,
   };
 }

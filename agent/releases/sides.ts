@@ -26,7 +26,14 @@ export async function releasedSides(
       await record({ type: 'unusable', role: side, problem: program.problem });
       break;
     }
-    programs[side] = { ...program, allGpus, backend, deviceName: device.name, deviceId };
+    programs[side] = {
+      ...program,
+      allGpus,
+      backend,
+      deviceName: device.name,
+      deviceId,
+      pci: device.pci,
+    };
   }
   return programs;
 }

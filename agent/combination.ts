@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { SideName } from '../core/protocol/job.ts';
+import { checksCases } from '../core/suites/registry.ts';
 import { type BuildOrder, type Plan, planBuild } from './bundles/builder.ts';
 import type { Bundle } from './bundles/bundle.ts';
 import {
@@ -34,7 +35,7 @@ export async function combineSides(
   const program = executableName(spec.build.target, bench.transport.os);
   const both = Object.values(bundles);
   log(`vklab: combining ${tests}'s tests with ${backend}'s backend`);
-  const sameHeaders = spec.suite === 'ops' && spec.policy.testChange?.sameHeaders;
+  const sameHeaders = checksCases(spec) && spec.policy.testChange?.sameHeaders;
   if (sameHeaders && (await canSwapPrograms(both, program))) {
     if (await haveSameProgram(both, program)) return null;
     const bin = await newFolder(bench, keeping);

@@ -1,33 +1,42 @@
 import { posix, win32 } from 'node:path';
 import { untestedCapabilities } from '../core/devices/capabilities.ts';
 import type { Device, Host } from '../core/devices/device.ts';
+import type { Program } from '../core/engine/steps.ts';
+import type { JobSpec } from '../core/engine/suite.ts';
 import { LabError } from '../core/errors.ts';
 import type { OwnerSettings } from '../core/owner/settings.ts';
 import type { Supply } from '../core/protocol/build.ts';
-import type { Build, Evidence } from '../core/protocol/evidence.ts';
-import { type JobSpec, SIDES, type SideName } from '../core/protocol/job.ts';
+import type { Build } from '../core/protocol/evidence.ts';
+import type { SideName } from '../core/protocol/job.ts';
+import { SIDES } from '../core/protocol/job.ts';
 import type { Progress } from '../core/protocol/lease.ts';
 import type { RunTrust } from '../core/protocol/trust.ts';
 import { lacksValidation } from '../core/suites/ops/validation.ts';
+import { checksCases, needsOf } from '../core/suites/registry.ts';
+import type { Evidence } from '../core/suites/schemas.ts';
 import type { Built } from './bundles/build-tree.ts';
 import type { BuildOrder, BuildSite } from './bundles/builder.ts';
 import { shadersOf } from './bundles/bundle.ts';
 import type { Exchange } from './bundles/exchange.ts';
-import { type Hold, withHolds } from './bundles/kept-folders.ts';
+import type { Hold } from './bundles/kept-folders.ts';
+import { withHolds } from './bundles/kept-folders.ts';
 import type { FetchSource } from './bundles/sources.ts';
 import { executableName } from './bundles/tools.ts';
 import { combineSides } from './combination.ts';
 import { describeEnvironment } from './devices/environment.ts';
-import { type Pin, pinDevice } from './devices/pin.ts';
+import type { Pin } from './devices/pin.ts';
+import { pinDevice } from './devices/pin.ts';
 import type { Gate } from './gates.ts';
 import type { Layer } from './layer/recorder.ts';
 import { ownLibrariesFirst } from './platforms/library-path.ts';
 import { releasedSides } from './releases/sides.ts';
-import { type Containment, withEnclosure } from './sandbox/enclosure.ts';
-import { obtainSides, type Sharing } from './sharing.ts';
+import type { Containment } from './sandbox/enclosure.ts';
+import { withEnclosure } from './sandbox/enclosure.ts';
+import type { Sharing } from './sharing.ts';
+import { obtainSides } from './sharing.ts';
 import type { Restraint } from './suites/execute.ts';
-import type { Combine } from './suites/run-cross-checks.ts';
-import { type Program, runSuite } from './suites/run-suite.ts';
+import type { Combine } from './suites/run-suite.ts';
+import { runSuite } from './suites/run-suite.ts';
 import { localTransport } from './transports/local.ts';
 import type { Transport } from './transports/transport.ts';
 
@@ -72,7 +81,7 @@ export function performJob(bench: Bench, assignment: Assignment): Promise<void> 
 
 async function performHolding(bench: Bench, assignment: Assignment, hold: Hold): Promise<void> {
   const { spec, trust, baseTrust, deviceId, record, log, signal } = assignment;
-  if (spec.suite !== 'timing' && spec.policy.twin && 'problem' in bench.layer) {
+  if (checksCases(spec) && spec.policy.twin && 'problem' in bench.layer) {
     return record({ type: 'layer', side: 'head', problem: bench.layer.problem, faults: null });
   }
   if (trust === 'trusted' && baseTrust === 'trusted')
@@ -96,10 +105,10 @@ async function buildAndRun(
   keeping: Pick<BuildOrder, 'hold' | 'enclosures'>,
 ): Promise<void> {
   const { spec, record, log, progress, signal } = assignment;
-  const { base, head, combine }: Prepared =
-    spec.suite === 'model' && spec.policy.archive
-      ? await releasedSides(bench, assignment, spec.policy.archive)
-      : await builtSides(bench, assignment, keeping);
+  const { archive } = needsOf(spec);
+  const { base, head, combine }: Prepared = archive
+    ? await releasedSides(bench, assignment, archive)
+    : await builtSides(bench, assignment, keeping);
   if (!base || !head) return;
   const { transport, layer, modelsFolder } = bench;
   const { downloads } = bench.owner;
@@ -164,7 +173,7 @@ async function prepare(
   const environment = await describeEnvironment({ transport, host, env, device, loader, build });
   await record({ type: 'environment', side, environment });
   await record({ type: 'build', side, ...describeBuild(built, device) });
-  if (!built.bundle || lacksValidation(spec, environment)) return undefined;
+  if (!built.bundle || lacksValidation(needsOf(spec), environment)) return undefined;
   const program = await programIn(built.bundle.bin, pin, bench, assignment);
   return { ...program, readShaders: () => shadersOf(built.bundle) };
 }

@@ -1,11 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
 import { build } from 'esbuild';
-
-/** CommonJS packages ask for Node's own modules with `require`. */
-const REQUIRE =
-  "import { createRequire as createRequire_ } from 'node:module';" +
-  'const require = createRequire_(import.meta.url);';
+import { REQUIRE } from './build-command-line.js';
 
 /** Makes the agent that the lab serves: one file, with native/'s sources inside it. */
 export async function buildAgentFile() {

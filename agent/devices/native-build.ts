@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import { plainPath } from '../../filesystem/plain-path.ts';
 import { makeTemporaryFolder, temporaryVariables } from '../../filesystem/temporary-folders.ts';
 import type { Toolchain } from '../bundles/toolchain.ts';

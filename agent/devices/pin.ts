@@ -1,7 +1,7 @@
 import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
 import { groupBy } from '../../core/groups.ts';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import type { Transport } from '../transports/transport.ts';
 import { type ListedDevice, type Loader, runProbe } from './probe.ts';
 

@@ -1,5 +1,5 @@
 import { vendorOfName } from '../../core/devices/vendors.ts';
-import type { Reading } from '../../core/suites/timing/evidence.ts';
+import type { SensorReading } from '../../core/suites/timing/evidence.ts';
 import type { Transport } from '../transports/transport.ts';
 import { askThrough } from './ask.ts';
 import { readFiles } from './sensors/files.ts';
@@ -15,7 +15,7 @@ export async function readSensors(
   transport: Transport,
   gpu: Gpu,
   signal: AbortSignal,
-): Promise<Reading | null> {
+): Promise<SensorReading | null> {
   const ask = askThrough(transport, signal);
   const { id = 0, sensors = [] } = vendorOfName(gpu.name) ?? {};
   for (const sensor of sensors) {

@@ -1,3 +1,5 @@
+import type { CasePolicy } from '../../core/engine/policy.ts';
+import type { Program } from '../../core/engine/steps.ts';
 import { dispatchesOf, inventoryOf } from '../../core/layer/coverage.ts';
 import type { LayerEvidence } from '../../core/layer/evidence.ts';
 import type { Recording } from '../../core/layer/recording.ts';
@@ -5,12 +7,10 @@ import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { notImitatedIn } from '../../core/layer/twin.ts';
 import { FAULTS, layerVariables } from '../../core/layer/variables.ts';
 import { SIDES, type SideName } from '../../core/protocol/job.ts';
-import type { Command } from '../../core/suites/ops/command.ts';
+import type { Launch } from '../../core/suites/ops/command.ts';
 import { deathOf, type Execution, endedAbnormally } from '../../core/suites/ops/execution.ts';
-import type { Program } from '../../core/suites/ops/plan/session.ts';
-import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { flattenTwin } from '../../core/twins/flatten.ts';
-import { type Runner, type Watched, watch } from '../suites/execute.ts';
+import { type Runner, watch } from '../suites/execute.ts';
 import { Tape } from './tape.ts';
 
 /** The folder of the built layer, or why there is none. */
@@ -18,7 +18,7 @@ export type Layer = { folder: string } | { problem: string };
 
 export interface Recorded {
   layer: Layer;
-  policy: OpsPolicy;
+  policy: CasePolicy;
   programs: { head: Program; base?: Program };
   record: (evidence: LayerEvidence) => Promise<void>;
 }
@@ -27,8 +27,6 @@ export interface Recorded {
 const MAX_SAVED_MODULES = 16;
 
 const NOT_LOADED = "the program's Vulkan loader did not load it";
-
-type Process = Watched & Pick<Command, 'side' | 'opsUnderTest'>;
 
 /** Runs the processes of one job under the layer, and records what that adds to their output. */
 export class Recorder {
@@ -55,10 +53,10 @@ export class Recorder {
     if ('problem' in layer) for (const side of SIDES) await this.#tell(side, layer.problem);
   }
 
-  async execute(command: Process): Promise<Execution> {
+  async execute(command: Launch): Promise<Execution> {
     const { layer, policy, programs } = this.#job;
     const { transport } = this.#runner;
-    const program = programs[command.side] ?? programs.head;
+    const program = command.program ?? programs[command.side] ?? programs.head;
     if ('problem' in layer) return watch(command, program, this.#runner);
 
     const scratch = await transport.scratch();
@@ -110,7 +108,7 @@ export class Recorder {
     await this.#job.record({ type: 'layer', side, problem, faults, ...(faults && { struck }) });
   }
 
-  async #report({ side, opsUnderTest }: Process, recording: Recording): Promise<void> {
+  async #report({ side, opsUnderTest }: Launch, recording: Recording): Promise<void> {
     const { policy, record } = this.#job;
     await this.#tell(side, null, recording.faulted);
     if (recording.unimitated && !this.#hasToldTwin) {

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Evidence } from '../../core/protocol/evidence.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 
 const PATIENCE_MS = 1000;
 

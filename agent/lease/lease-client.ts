@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import type { Evidence } from '../../core/protocol/evidence.ts';
 import {
   type Lease,
   type LeaseEnd,
@@ -7,6 +6,7 @@ import {
   type SentEvidence,
   UNKNOWN_LISTING,
 } from '../../core/protocol/lease.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 import {
   asNothing,
   type Call,

@@ -1,8 +1,9 @@
 import type { Device } from '../../core/devices/device.ts';
 import { SHARED_BUNDLES } from '../../core/protocol/build.ts';
 import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/protocol/idle-build.ts';
-import { SUITES } from '../../core/protocol/job.ts';
-import { type AgentProfile, PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
+import type { AgentProfile } from '../../core/protocol/lease.ts';
+import { PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
+import { SUITE_NAMES } from '../../core/suites/registry.ts';
 import { warmTrees } from '../bundles/bundle.ts';
 import { healthAbilities } from '../devices/recovery.ts';
 import type { Bench } from '../job.ts';
@@ -29,7 +30,7 @@ export async function offerOf(bench: Bench, { devices, pause, leases }: Situatio
       protocol: PROTOCOL_VERSION,
       host,
       devices,
-      suites: [...SUITES],
+      suites: SUITE_NAMES,
       untrustedWork: containment?.work ?? 'refused',
       abilities: [
         ...healthAbilities(bench),

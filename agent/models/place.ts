@@ -1,5 +1,5 @@
+import type { Model } from '../../core/options/model-source.ts';
 import type { Trouble } from '../../core/protocol/timing.ts';
-import type { Model } from '../../core/suites/model-source.ts';
 import type { Runner } from '../suites/execute.ts';
 import { obtainModel } from './obtain.ts';
 

@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { execa } from 'execa';
+import { workersFor } from '../../core/engine/session.ts';
+import type { JobSpec } from '../../core/engine/suite.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { OwnerSettings } from '../../core/owner/settings.ts';
-import type { JobSpec, Variables } from '../../core/protocol/job.ts';
-import { workersFor } from '../../core/suites/ops/plan/session.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 
 /** What the compiler needs for one of ggml's largest files. */
 const BUILD_JOB_BYTES = 2 * 2 ** 30;

@@ -1,8 +1,9 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { JobSpec } from '../../core/engine/suite.ts';
 import { LabError } from '../../core/errors.ts';
 import type { IdleBuild, WarmUp } from '../../core/protocol/idle-build.ts';
-import type { JobSpec } from '../../core/protocol/job.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { endedAbnormally } from '../../core/suites/ops/execution.ts';
 import { keyOf, remove } from '../bundles/kept-folders.ts';
 import { type Assignment, type Bench, performJob } from '../job.ts';
@@ -54,7 +55,7 @@ export async function warmUp(
 function specOf({ recipe, tree, warmUp }: IdleBuild & { warmUp: WarmUp }): JobSpec {
   const side = { tree, commit: null, label: 'base', env: warmUp.env };
   const policy = { ...warmUp.policy, budgetSeconds: BUDGET_SECONDS };
-  return { suite: 'ops', policy, build: recipe, base: side, head: side };
+  return { suite: DEFAULT_SUITE, policy, build: recipe, base: side, head: side };
 }
 
 /** Nobody would learn what was to blame, so a crash or a hang is never provoked again. */

@@ -2,7 +2,7 @@ import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process'
 import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import { processesWith } from './marked-processes.ts';
 import { startOf } from './process-table.ts';
 

@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Archive } from '../../core/suites/model/archive.ts';
+import type { Model } from '../../core/options/model-source.ts';
 import { ALL_TOOLS, type Tool } from '../../core/suites/model/cases.ts';
 import { listed } from '../../core/words.ts';
 import { executableName } from '../bundles/tools.ts';
@@ -20,7 +20,7 @@ const DEEPEST_TOOLS = 3;
 
 /** Fetches and unpacks an archive for a host of this `os`, or says what is wrong with it. */
 export async function openRelease(
-  archive: Archive,
+  archive: Model,
   { os, ...store }: Store & { os: string },
 ): Promise<Release | { problem: string }> {
   try {

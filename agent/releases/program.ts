@@ -1,7 +1,7 @@
 import { posix, win32 } from 'node:path';
-import type { Variables } from '../../core/protocol/job.ts';
-import type { Archive } from '../../core/suites/model/archive.ts';
-import type { Program } from '../../core/suites/ops/plan/session.ts';
+import type { Program } from '../../core/engine/steps.ts';
+import type { Model } from '../../core/options/model-source.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import { executableName } from '../bundles/tools.ts';
 import { ownLibrariesFirst } from '../platforms/library-path.ts';
 import type { Runner } from '../suites/execute.ts';
@@ -10,7 +10,7 @@ import type { Store } from './unpack.ts';
 
 /** Puts an archive's tools on the device's host, and gives them as a program with these variables. */
 export async function placeRelease(
-  archive: Archive,
+  archive: Model,
   env: Variables,
   { transport, ownBuildsOnly, ...store }: Store & Pick<Runner, 'transport' | 'ownBuildsOnly'>,
 ): Promise<Program | { problem: string }> {

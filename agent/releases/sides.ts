@@ -1,16 +1,16 @@
+import type { Program } from '../../core/engine/steps.ts';
+import type { Model } from '../../core/options/model-source.ts';
 import { SIDES, type SideName } from '../../core/protocol/job.ts';
-import type { Archive } from '../../core/suites/model/archive.ts';
 import { describeEnvironment } from '../devices/environment.ts';
 import { pinDevice } from '../devices/pin.ts';
 import type { Assignment, Bench } from '../job.ts';
-import type { Program } from '../suites/run-suite.ts';
 import { placeRelease } from './program.ts';
 
 /** Both sides of a job that runs an archive in place of builds, unless the archive can't be used. */
 export async function releasedSides(
   { host, transport, probe, owner, modelsFolder: kept }: Bench,
   { spec, deviceId, record, progress, signal }: Assignment,
-  archive: Archive,
+  archive: Model,
 ): Promise<Partial<Record<SideName, Program>>> {
   const programs: Partial<Record<SideName, Program>> = {};
   const place = { kept, transport, signal, ownBuildsOnly: !owner.downloads.bundles };

@@ -4,9 +4,9 @@ import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import StreamZip from 'node-stream-zip';
 import { messageOf } from '../../core/errors.ts';
+import type { Model } from '../../core/options/model-source.ts';
+import { isUrl } from '../../core/options/model-source.ts';
 import { MAX_UNPACKED_BYTES } from '../../core/protocol/build.ts';
-import type { Archive } from '../../core/suites/model/archive.ts';
-import { isUrl } from '../../core/suites/model-source.ts';
 import { size } from '../../core/words.ts';
 import { unpack, withStaging } from '../bundles/archive.ts';
 import { touch } from '../bundles/kept-folders.ts';
@@ -20,7 +20,7 @@ export interface Store {
 
 /** The folder of an archive's contents. It is unpacked once, unless it is a folder. */
 export async function unpackOnce(
-  { source, sha256: expected }: Archive,
+  { source, sha256: expected }: Model,
   { kept, signal }: Store,
 ): Promise<string> {
   const isLocal = !isUrl(source) || !expected;

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { LabError } from '../../core/errors.ts';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import { chosenTools, versionOf } from '../bundles/tools.ts';
 import { workspaceAt } from '../bundles/workspace.ts';
 import { pinDevice } from '../devices/pin.ts';

@@ -1,20 +1,16 @@
 import { posix, win32 } from 'node:path';
-import { type FailedProgram, linesTiedTo } from '../../core/diagnosis/kernel-lines.ts';
+import type { FailedProgram } from '../../core/diagnosis/kernel-lines.ts';
+import { linesTiedTo } from '../../core/diagnosis/kernel-lines.ts';
+import type { Program } from '../../core/engine/steps.ts';
 import type { Progress } from '../../core/protocol/lease.ts';
 import { shellLine } from '../../core/shell.ts';
-import {
-  ALARM_SECONDS,
-  argumentsOf,
-  type Command,
-  isAlarmed,
-  type Launch,
-} from '../../core/suites/ops/command.ts';
-import type { Execution } from '../../core/suites/ops/execution.ts';
-import type { Program } from '../../core/suites/ops/plan/session.ts';
-import { Transcript } from '../../core/suites/ops/transcript.ts';
+import type { Launch } from '../../core/suites/ops/command.ts';
+import { ALARM_SECONDS, isAlarmed } from '../../core/suites/ops/command.ts';
+import type { Execution, ServerReply } from '../../core/suites/ops/execution.ts';
 import type { Tape } from '../layer/tape.ts';
 import { collectIds } from '../platforms/process-ids.ts';
 import type { Transport } from '../transports/transport.ts';
+import { visit } from './server-client.ts';
 import { Watchdog } from './watchdog.ts';
 
 /** How a suite reaches the device, and who is told what it does. */
@@ -28,6 +24,8 @@ export interface Runner {
   /** The owner allows no binaries that were built elsewhere. */
   ownBuildsOnly?: boolean;
   restraint?: Restraint;
+  /** An abort ends a process as a budget does, so that the results it has printed are kept. */
+  keepsResults?: boolean;
 }
 
 /** Learns how each process went, and may forbid any more. */
@@ -43,23 +41,9 @@ const ALWAYS = { GGML_NO_BACKTRACE: '1' };
 const MAX_LOGGED_COMMAND = 2000;
 const MAX_KERNEL_LINES = 40;
 
-export interface Watched extends Launch {
-  cwd?: string;
-  /** An abort ends it as a budget does, so that the results it has printed are not lost. */
-  keepsResults?: boolean;
-  /** Is a server's client while it runs. Once this gives true, the server is stopped. */
-  visit?: (ended: AbortSignal, tape?: Tape) => Promise<boolean>;
-}
-
-/** The process that one command of the ops suite asks for. */
-export function launchOf(command: Command, { file }: Program): Command & Launch {
-  const transcript = new Transcript(command.isListed, command.validation);
-  return { ...command, file, args: argumentsOf(command), transcript };
-}
-
 /** Runs a process to its end, or until it stops making progress. */
 export async function watch(
-  launch: Watched,
+  launch: Launch,
   program: Program,
   runner: Runner,
   tape?: Tape,
@@ -101,7 +85,8 @@ export async function watch(
   const following = tape
     ?.follow(watchdog.lookEveryMs, (seen) => watchdog.observe(seen), ended.signal)
     .finally(() => ended.abort());
-  const visiting = launch.visit?.(ended.signal, tape).then(
+  const replies: ServerReply[] = [];
+  const visiting = visit(launch, replies, { ...runner, signal: ended.signal }, tape).then(
     (isDone) => isDone && watchdog.stop('served'),
     (error: unknown) => {
       ended.abort();
@@ -110,7 +95,7 @@ export async function watch(
   );
   await Promise.allSettled([running, following, visiting]);
   const [exit] = await Promise.all([running, following, visiting]);
-  if (!launch.keepsResults || listOnly) signal.throwIfAborted();
+  if (!(runner.keepsResults && launch.mayBeCutShort)) signal.throwIfAborted();
   const report = { ...watchdog.report(), ...(signal.aborted && { stoppedFor: 'budget' as const }) };
 
   const wentWrong = !transcript.closed || transcript.failing.size > 0;
@@ -123,7 +108,7 @@ export async function watch(
   };
   const systemLog = wentWrong && !listOnly ? await systemLogOf(failed, transport, started) : [];
   for (const line of systemLog) log(line);
-  const execution = { transcript, ...exit, ...report, systemLog };
+  const execution = { transcript, ...exit, ...report, systemLog, replies };
   await restraint?.note(execution, activity, signal);
   return execution;
 }

@@ -1,7 +1,12 @@
 import { dirname } from 'node:path';
-import type { Environment, Evidence } from '../../core/protocol/evidence.ts';
-import { SIDES, type SideName, type SuiteSpec } from '../../core/protocol/job.ts';
-import { type ProgramEvidence, withEnd } from '../../core/suites/ops/evidence.ts';
+import type { Program } from '../../core/engine/steps.ts';
+import type { SuiteSpec } from '../../core/engine/suite.ts';
+import type { Environment } from '../../core/protocol/evidence.ts';
+import type { SideName } from '../../core/protocol/job.ts';
+import { SIDES } from '../../core/protocol/job.ts';
+import type { ProgramEvidence } from '../../core/suites/ops/evidence.ts';
+import { withEnd } from '../../core/suites/ops/evidence.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 import { buildFolderOf, readBuildFacts } from '../bundles/build-facts.ts';
 import { librariesSize } from '../bundles/bundle.ts';
 import { indexShaders } from '../bundles/shader-files.ts';
@@ -10,8 +15,8 @@ import { describeHost } from '../devices/host.ts';
 import { runProbe } from '../devices/probe.ts';
 import type { Layer } from '../layer/recorder.ts';
 import type { Runner } from './execute.ts';
-import type { Combine } from './run-cross-checks.ts';
-import { type Program, type Programs, runSuite } from './run-suite.ts';
+import type { Combine, Programs } from './run-suite.ts';
+import { runSuite } from './run-suite.ts';
 
 export interface LocalRun extends Runner {
   spec: SuiteSpec;

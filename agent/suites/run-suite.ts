@@ -1,19 +1,32 @@
-import type { Evidence } from '../../core/protocol/evidence.ts';
-import type { SuiteSpec } from '../../core/protocol/job.ts';
-import { beforeCrossCheck } from '../../core/suites/ops/cross-check/choice.ts';
-import type { OpsEvidence } from '../../core/suites/ops/evidence.ts';
-import { Ledger } from '../../core/suites/ops/ledger.ts';
-import { planOps } from '../../core/suites/ops/plan/plan.ts';
-import type { Program } from '../../core/suites/ops/plan/session.ts';
-import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
-import { type Layer, Recorder } from '../layer/recorder.ts';
+import { posix } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import type {
+  ActionName,
+  Combination,
+  ControlChoice,
+  PlanStep,
+  Program,
+  ReplyOf,
+  RequestOf,
+} from '../../core/engine/steps.ts';
+import type { SuiteSpec } from '../../core/engine/suite.ts';
+import type { SideName } from '../../core/protocol/job.ts';
+import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
+import { readSensors } from '../devices/sensors.ts';
+import type { Layer } from '../layer/recorder.ts';
+import { Recorder } from '../layer/recorder.ts';
+import { placeModels } from '../models/place.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';
-import { launchOf, type Runner } from './execute.ts';
-import { type Combine, runCrossChecks } from './run-cross-checks.ts';
-import { runModel } from './run-model.ts';
-import { runTiming } from './run-timing.ts';
+import { ownLibrariesFirst } from '../platforms/library-path.ts';
+import { placeRelease } from '../releases/program.ts';
+import type { Scratch } from '../transports/scratch.ts';
+import type { Transport } from '../transports/transport.ts';
+import type { Runner } from './execute.ts';
+import { watch } from './execute.ts';
+import { hasCurl } from './server-client.ts';
 
-export type { Program };
+export type Combine = (tests: SideName) => Promise<Combination>;
 
 export interface Programs {
   head: Program;
@@ -25,96 +38,114 @@ export interface SuiteRun extends Runner {
   programs: Programs;
   /** For a change that edits both the tests and what they test. */
   combine?: Combine;
-  /** The timing suite leaves it off. */
   layer: Layer;
   /** Where the models that are fetched are kept. */
   modelsFolder: string;
-  /** On an abort, what the running batch has shown so far is still recorded. */
-  keepsResults?: boolean;
   /** Awaited before anything else runs, so that a batch is on record before it starts. */
   record: (evidence: Evidence) => Promise<void>;
 }
 
+type Handlers = {
+  [Name in ActionName]: (request: RequestOf<Name>) => ReplyOf<Name> | Promise<ReplyOf<Name>>;
+};
+
 /** Does what a suite's plan asks, until it asks no more. */
-export async function runSuite(run: SuiteRun): Promise<void> {
-  const { spec, programs, combine, layer, modelsFolder, record, keepsResults, ...runner } = run;
-  const { env } = runner.transport;
-  // The host's own GPU settings are part of what a person needs to see the same result.
-  const inherited = Object.fromEntries(
-    Object.entries(env).filter(([name]) => GPU_SETTING.test(name)),
-  );
-  const complete = (program: Program): Program => ({
-    ...program,
-    env: { ...inherited, ...program.env },
-  });
-  const head = complete(programs.head);
-  const base = programs.base && complete(programs.base);
-  if (spec.suite === 'timing') {
-    if (!base) throw new TypeError('Timing needs both sides.');
-    return runTiming({ policy: spec.policy, base, head, modelsFolder, record }, runner);
-  }
-  if (spec.suite === 'model') {
-    if (!base) throw new TypeError('The model suite needs both sides.');
-    const sides = { base, head };
-    return runModel({ policy: spec.policy, programs: sides, layer, modelsFolder, record }, runner);
-  }
-
-  const { policy } = spec;
-  const own = { layer, policy, programs: { head, base }, record, keepsResults };
-  if (!base || !combine || !policy.testChange?.withBackend) return void (await runOps(own, runner));
-
-  const ledger = new Ledger();
-  const enter = (item: OpsEvidence): Promise<void> => {
-    ledger.add(item);
-    return record(item);
+export async function runSuite(given: SuiteRun): Promise<void> {
+  const {
+    spec,
+    transport,
+    signal,
+    programs: { head, base },
+  } = given;
+  const programs = {
+    head: withHostSettings(head, transport),
+    base: base && withHostSettings(base, transport),
   };
-  const spent = await runOps({ ...own, policy: beforeCrossCheck(policy), record: enter }, runner);
-  await runCrossChecks({
-    ...{ policy, ledger, spent, base, record },
-    combine: async (tests) => {
-      const combined = await combine(tests);
-      return combined && 'file' in combined ? complete(combined) : combined;
-    },
-    runOps: (suite) => runOps({ ...suite, layer }, runner),
+  const run = { ...given, programs };
+  const suite = suiteNamed(spec.suite);
+  const isRecorded = checksCases(spec) && suite.needs(spec.policy).layer;
+  const recorder = isRecorded ? new Recorder({ ...run, policy: spec.policy }, run) : undefined;
+  await recorder?.begin();
+  let scratch: Promise<Scratch> | undefined;
+  const handlers = handlersFor(run, recorder, () => {
+    scratch ??= transport.scratch();
+    return scratch;
   });
-}
-
-export interface OpsRun extends Pick<SuiteRun, 'keepsResults'> {
-  policy: OpsPolicy;
-  programs: Programs;
-  record: (evidence: OpsEvidence) => Promise<void>;
-}
-
-/** Gives the seconds that the cases took. */
-async function runOps(run: OpsRun & { layer: Layer }, runner: Runner): Promise<number> {
-  const { policy, programs, record, keepsResults } = run;
-  const { head, base } = programs;
-  const { os, cores } = runner.transport;
-  const recorder = new Recorder(run, runner);
-  let spent = 0;
-  await recorder.begin();
-  const plan = planOps(policy, { os, cores, head, base });
-  let step = plan.next();
-  while (!step.done && !recorder.mustStop) {
-    if (!outlastsAbort(step.value, run)) runner.signal.throwIfAborted();
-    if ('record' in step.value) {
-      await record(step.value.record);
-      step = plan.next();
-    } else {
-      const command = step.value.run;
-      const program = programs[command.side] ?? head;
-      const launch = {
-        ...launchOf(command, program),
-        keepsResults,
-      };
-      const execution = await recorder.execute(launch);
-      if (!command.listOnly) spent += execution.seconds;
-      step = plan.next(execution);
+  try {
+    const { os, cores } = transport;
+    const plan = suite.plan(spec.policy, {
+      os,
+      cores,
+      ...programs,
+      canCombine: Boolean(run.combine),
+    });
+    for (let step = plan.next(); !step.done && !recorder?.mustStop; ) {
+      if (!(run.keepsResults && recordsResults(step.value))) signal.throwIfAborted();
+      step = plan.next(await perform(handlers, step.value));
     }
+  } finally {
+    await (await scratch)?.remove();
   }
-  return spent;
 }
 
-function outlastsAbort(step: { record: Evidence } | { run: unknown }, run: OpsRun): boolean {
-  return run.keepsResults === true && 'record' in step && step.record.type === 'trials';
+function perform<Name extends ActionName>(handlers: Handlers, step: PlanStep<Name>): unknown {
+  return handlers[step.action](step.request);
+}
+
+/** The host's own GPU settings are part of what a person needs to see the same result. */
+function withHostSettings(program: Program, { env }: Transport): Program {
+  const inherited = Object.entries(env).filter(([name]) => GPU_SETTING.test(name));
+  return { ...program, env: { ...Object.fromEntries(inherited), ...program.env } };
+}
+
+function handlersFor(
+  run: SuiteRun,
+  recorder: Recorder | undefined,
+  scratch: () => Promise<Scratch>,
+): Handlers {
+  const { programs, transport, signal } = run;
+  return {
+    run(launch) {
+      if (recorder && !launch.withoutLayer) return recorder.execute(launch);
+      return watch(launch, launch.program ?? programs[launch.side] ?? programs.head, run);
+    },
+    // A suite records only what its schemas describe, and the lab checks that again.
+    record: (evidence) => run.record(evidence as Evidence),
+    log: run.log,
+    async readSensors({ device, afterSeconds }) {
+      if (afterSeconds > 0) run.progress({ activity: 'waiting for the GPU to settle' });
+      await delay(afterSeconds * 1000);
+      return readSensors(transport, { name: device, id: programs.head.deviceId }, signal);
+    },
+    placeModels: (models) => placeModels(models, run.modelsFolder, run),
+    placeControl: (control) => placeControl(control, run),
+    async combine(tests) {
+      const combined = (await run.combine?.(tests)) ?? null;
+      return combined && 'file' in combined ? withHostSettings(combined, transport) : combined;
+    },
+    async writeFile({ name, text }) {
+      const folder = await scratch();
+      return { folder: folder.path, path: await folder.write(name, text) };
+    },
+    hasCurl: () => hasCurl(run),
+  };
+}
+
+/** It has none of head's variables, since those may be what makes head fail. */
+async function placeControl(
+  { archive, device: backend, env }: ControlChoice,
+  run: SuiteRun,
+): Promise<ReplyOf<'placeControl'>> {
+  if (archive) {
+    const released = await placeRelease(archive, env, { ...run, kept: run.modelsFolder });
+    return 'problem' in released ? released : { ...released, backend };
+  }
+  const { file, tools } = run.programs.head;
+  const { os, env: hosts } = run.transport;
+  const libraries = ownLibrariesFirst(posix.dirname(file), { ...hosts, ...env }, os);
+  return { file, tools, backend, env: { ...env, ...libraries } };
+}
+
+function recordsResults({ action, request }: PlanStep): boolean {
+  return action === 'record' && request.type === 'trials';
 }

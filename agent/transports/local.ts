@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import { systemTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { remove } from '../bundles/kept-folders.ts';
 import { askLocally, readSystemLog } from '../platforms/operating-system.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import type { Exit, Invocation } from '../platforms/process.ts';
 import type { Allowance } from '../sandbox/allowance.ts';
 import { ISOLATION, runBubblewrap } from '../sandbox/bubblewrap.ts';

@@ -1,5 +1,5 @@
 import type { Environment } from '../../core/protocol/evidence.ts';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import type { Exit, Invocation } from '../platforms/process.ts';
 import type { Scratch } from './scratch.ts';
 

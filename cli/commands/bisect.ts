@@ -1,33 +1,32 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
+import { Option } from 'commander';
 import { InputError } from '../../core/errors.ts';
+import { readSideVariables } from '../../core/options/variables.ts';
 import type { Bisection, BisectionRequest } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { describeBisectionProgress, renderBisection } from '../../core/reports/bisection.ts';
-import { MAX_REPEATS, repeatsSchema } from '../../core/suites/ops/policy.ts';
-import { count } from '../../core/words.ts';
+import { namesOfSuitesThat, SUITE_NAMES } from '../../core/suites/registry.ts';
+import { readRunOptions, suiteImpliedBy } from '../../core/suites/run-options.ts';
+import { count, listed } from '../../core/words.ts';
 import { namedLab } from '../client/environment.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { inSomeLab, type Venue } from '../lab/venue.ts';
-import { addModelOptions } from '../options/model.ts';
-import { addSuiteOptions } from '../options/suite.ts';
-import { addTimingOptions } from '../options/timing.ts';
+import type { Venue } from '../lab/venue.ts';
+import { inSomeLab } from '../lab/venue.ts';
+import { addSuiteOptions, refuseIdleFlags } from '../options/suite.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
 import { terminalStyle } from '../output/terminal.ts';
 import { follow, followRun } from '../runs/follow.ts';
-import {
-  addNames,
-  addSuites,
-  type RunFlags,
-  readRunChoices,
-  trustedOption,
-} from '../runs/options.ts';
-import { resolveSource, type Source } from '../source/source.ts';
+import type { RunFlags } from '../runs/options.ts';
+import { trustedOption } from '../runs/options.ts';
+import type { Source } from '../source/source.ts';
+import { resolveSource } from '../source/source.ts';
 import { refuseUntrusted } from '../source/trust.ts';
 import { uploadHistory } from '../source/upload.ts';
 
-type BisectFlags = RunFlags & { good: string; bad: string; repeats?: number };
+type BisectFlags = RunFlags & { good: string; bad: string };
 type Choices = Omit<BisectionRequest, 'good' | 'bad'>;
 
 const EXAMPLES = `
@@ -48,16 +47,11 @@ export function define(command: Command): void {
     .requiredOption('--good <ref>', 'a commit without the trouble')
     .option('--bad <ref>', 'a later one with it', 'HEAD')
     .option('--repo <path|url>', 'the repository (default: the checkout you are in)')
-    .option('--suite <name>', 'ops or model for a failure, or timing for a slowdown', addSuites)
-    .option('--target <names>', 'only these targets of vklab.yml, separated by commas', addNames)
-    .addOption(trustedOption())
-    .option('--repeats <number>', 'run each case this often in the first step', repeatCount);
-  addSuiteOptions(command);
+    .addOption(trustedOption());
+  addSuiteOptions(command, 'bisect');
   command
     .addOption(new Option('--json', 'print the bisection as JSON').conflicts('markdown'))
     .option('--markdown', 'print the report as Markdown');
-  addTimingOptions(command, { judges: false });
-  addModelOptions(command);
   command.addHelpText('after', EXAMPLES).action(bisect);
 }
 
@@ -86,14 +80,17 @@ function reportOf(bisection: Bisection, { json, markdown }: BisectFlags): string
 }
 
 function readChoices(flags: BisectFlags): Choices {
-  const asked = flags.suite ?? [flags.model ? 'timing' : 'ops'];
-  const [suite = 'ops', ...others] = new Set(asked);
-  if (others.length > 0)
-    throw new InputError('A bisection follows one suite: ops, timing or model.');
-  if (flags.repeats && suite === 'timing')
-    throw new InputError('--repeats needs --suite ops or model.');
-  const { options, headEnv: env } = readRunChoices({ ...flags, suite: [suite] });
-  return { suite, env, options: { ...options, repeats: flags.repeats } };
+  const options = readRunOptions('bisect', flags);
+  const [suite = DEFAULT_SUITE, ...others] = new Set(options.suites ?? [suiteImpliedBy(options)]);
+  if (others.length > 0) {
+    throw new InputError(`A bisection follows one suite: ${listed(SUITE_NAMES, 'or')}.`);
+  }
+  const repeating = namesOfSuitesThat((it) => 'repeats' in it.options);
+  if (options.repeats && !repeating.includes(suite)) {
+    throw new InputError(`--repeats needs --suite ${listed(repeating, 'or')}.`);
+  }
+  refuseIdleFlags(flags, [suite]);
+  return { suite, env: readSideVariables('bisect', flags).head, options };
 }
 
 async function bisectIn(
@@ -125,10 +122,4 @@ function exitCodeOf(blames: Blame[]): number {
   if (doubts.includes(null)) return EXIT_CODES.regression;
   if (doubts.includes('good-fails')) return EXIT_CODES.badInput;
   return doubts.every((doubt) => doubt === 'bad-passes') ? EXIT_CODES.pass : EXIT_CODES.unjudged;
-}
-
-function repeatCount(text: string): number {
-  const { data } = repeatsSchema.safeParse(Number(text));
-  if (data) return data;
-  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_REPEATS}.`);
 }

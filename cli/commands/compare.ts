@@ -1,27 +1,28 @@
-import { type Command, Option } from 'commander';
-import type { Program } from '../../agent/suites/run-suite.ts';
+import type { Command } from 'commander';
+import { Option } from 'commander';
+import type { Program } from '../../core/engine/steps.ts';
+import type { JobFacts, SuiteSpec } from '../../core/engine/suite.ts';
 import { InputError } from '../../core/errors.ts';
-import { SUITES, type Suite, type SuiteSpec } from '../../core/protocol/job.ts';
+import { NEVER_TIMED } from '../../core/layer/twin.ts';
+import { readSideVariables } from '../../core/options/variables.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { sameVariables } from '../../core/protocol/variables.ts';
-import { judgeEvidence, sortEvidence, withIdenticalSides } from '../../core/suites/judge.ts';
-import { outcomesOfHead } from '../../core/suites/ops/judge/judge.ts';
-import { addModelOptions, type ModelFlags, readModelOptions } from '../options/model.ts';
-import { addSideOptions, addSuiteOptions, readSuiteOptions } from '../options/suite.ts';
-import { addTimingOptions, refuseTimingFlags, type TimingFlags } from '../options/timing.ts';
+import { judgeEvidence, outcomesOf, withIdenticalSides } from '../../core/suites/judge.ts';
+import { needsOf, SUITE_NAMES, suiteNamed } from '../../core/suites/registry.ts';
+import type { TimingFlags } from '../options/suite.ts';
+import { addCsvOption, refuseIdleFlags } from '../options/suite.ts';
 import { saveShaders } from '../output/saved-shaders.ts';
 import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
-import { withTestChange } from '../standalone/combination.ts';
-import { addControlOptions, type ControlFlags, controlOf } from '../standalone/control.ts';
-import { findTools, readModelPolicy } from '../standalone/model.ts';
-import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
-import { addSessionOptions, policyOf, runHere, type SessionFlags } from '../standalone/session.ts';
-import { readTimingPolicy } from '../standalone/timing.ts';
+import { testChangesBetween } from '../standalone/combination.ts';
+import { findTools } from '../standalone/model.ts';
+import type { PublishFlags } from '../standalone/publish.ts';
+import { addPublishOptions, preparePublishing } from '../standalone/publish.ts';
+import type { SessionFlags } from '../standalone/session.ts';
+import { addSessionOptions, readPolicy, runHere } from '../standalone/session.ts';
 
-interface CompareFlags extends SessionFlags, PublishFlags, TimingFlags, ModelFlags, ControlFlags {
-  suite: Suite;
+interface CompareFlags extends SessionFlags, PublishFlags, TimingFlags {
+  suite: string;
   testsOnly?: boolean;
-  allowLostSupport?: boolean;
-  allowWeakenedTests?: boolean;
 }
 
 const EXAMPLES = `
@@ -42,56 +43,45 @@ export function define(command: Command): void {
   command
     .argument('<base>', 'test-backend-ops before the change, or its build folder')
     .argument('<head>', 'the same, with the change')
-    .addOption(new Option('--suite <name>', 'what to compare').choices(SUITES).default('ops'));
-  addSuiteOptions(command);
-  addSideOptions(command);
-  addSessionOptions(command)
-    .option('--tests-only', 'the change touches only tests, so a new failing case does not block')
-    .option('--allow-lost-support', 'a case that head no longer supports does not block')
-    .option('--allow-weakened-tests', 'cases that head removes or loosens do not block');
+    .addOption(
+      new Option('--suite <name>', 'what to compare').choices(SUITE_NAMES).default(DEFAULT_SUITE),
+    );
+  addSessionOptions(command, 'compare');
   addPublishOptions(command);
-  addTimingOptions(command);
-  addModelOptions(command);
-  addControlOptions(command);
+  addCsvOption(command);
   command.addHelpText('after', EXAMPLES).action(compare);
 }
 
 async function compare(base: string, head: string, flags: CompareFlags): Promise<void> {
-  const { device, baseEnv, headEnv } = readSuiteOptions(flags);
+  const env = readSideVariables('compare', flags);
   const asked = specOf(flags);
   const programs = {
-    base: { ...(await filesOf(base, asked)), env: baseEnv, backend: device },
-    head: { ...(await filesOf(head, asked)), env: headEnv, backend: device },
+    base: { ...(await filesOf(base, asked)), env: env.base, backend: flags.device },
+    head: { ...(await filesOf(head, asked)), env: env.head, backend: flags.device },
   };
   await refuseSharedLibraries(programs.base, programs.head);
-  const spec = await withTestChange(asked, programs);
+  const spec = specOf(flags, await testChangesBetween(programs, flags));
   const publish = preparePublishing(flags, process.env);
   const evidence = await runHere(programs, spec, flags.log);
-  const isIdentical = programs.base.file === programs.head.file && sameVariables(baseEnv, headEnv);
+  const isIdentical =
+    programs.base.file === programs.head.file && sameVariables(env.base, env.head);
   const judged = isIdentical ? withIdenticalSides(spec) : spec;
   const report = { ...judgeEvidence(evidence, judged).result, ...spec, programs };
-  const { suite } = sortEvidence(evidence);
-  publish(report, spec.suite === 'timing' ? [] : outcomesOfHead(suite, spec.policy));
+  publish(report, outcomesOf(spec, evidence));
   await saveShaders(report, evidence, flags);
 }
 
-function specOf(flags: CompareFlags): SuiteSpec {
-  const { suite, testsOnly, allowLostSupport, allowWeakenedTests = false } = flags;
-  if (suite === 'model')
-    return { suite, policy: { ...readModelPolicy(flags), allowWeakenedTests } };
-  readModelOptions(flags, false);
-  if (controlOf(flags)) throw new InputError('A control needs --suite model.');
-  if (suite === 'timing') return { suite, policy: readTimingPolicy(flags) };
-  refuseTimingFlags(flags);
+function specOf(flags: CompareFlags, facts: Partial<JobFacts> = {}): SuiteSpec {
+  const suite = suiteNamed(flags.suite);
+  refuseIdleFlags(flags, [suite.name]);
+  if (flags.twin && !suite.runsUnderTwin) throw new InputError(NEVER_TIMED);
+  if (flags.junit !== undefined && suite.kind === 'performance') {
+    throw new InputError('Timings have no JUnit form. Use --csv.');
+  }
   // With no history to say where base fails, only running all of it can find what was fixed.
   return {
-    suite,
-    policy: policyOf(flags, {
-      testsOnly,
-      allowLostSupport,
-      allowWeakenedTests,
-      recheckOnBase: 'all',
-    }),
+    suite: suite.name,
+    policy: readPolicy(suite, 'compare', flags, { ...facts, recheckOnBase: 'all' }),
   };
 }
 
@@ -99,8 +89,9 @@ async function filesOf(
   path: string,
   spec: SuiteSpec,
 ): Promise<Pick<Program, 'file' | 'modelBench' | 'tools'>> {
-  if (spec.suite === 'model') return findTools(path);
-  if (spec.suite === 'ops' || spec.policy.models.length === 0) return { file: findBinary(path) };
+  const needs = needsOf(spec);
+  if (needs.llamaTools) return findTools(path);
+  if (!needs.modelBench) return { file: findBinary(path) };
   const modelBench = findModelBench(path);
-  return { file: spec.policy.ops ? findBinary(path) : modelBench, modelBench };
+  return { file: needs.testProgram ? findBinary(path) : modelBench, modelBench };
 }

@@ -4,6 +4,7 @@ import { CONFIG_FILE, parseConfig } from '../../core/config/config.ts';
 import { configJsonSchema } from '../../core/config/json-schema.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { warnOfSystems } from '../../core/planning/sandboxes.ts';
+import { renderOptionReference } from '../../core/reports/options.ts';
 import { listed } from '../../core/words.ts';
 
 const EXAMPLES = `
@@ -23,6 +24,10 @@ export function define(command: Command): void {
     .command('schema')
     .description('Print the JSON Schema of a config, for an editor')
     .action(() => console.log(JSON.stringify(configJsonSchema(), null, 2)));
+  command
+    .command('reference')
+    .description('Print every option, with its flag, key, API field and default')
+    .action(() => void process.stdout.write(renderOptionReference()));
 }
 
 async function check(file: string): Promise<void> {

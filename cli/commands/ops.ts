@@ -1,11 +1,17 @@
 import type { Command } from 'commander';
+import { readSideVariables } from '../../core/options/variables.ts';
 import { sortEvidence } from '../../core/suites/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
-import { addSuiteOptions, readSuiteOptions } from '../options/suite.ts';
+import { opsSuite } from '../../core/suites/ops/suite.ts';
 import { saveShaders } from '../output/saved-shaders.ts';
 import { findBinary } from '../standalone/binaries.ts';
 import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
-import { addSessionOptions, policyOf, runHere, type SessionFlags } from '../standalone/session.ts';
+import {
+  addSessionOptions,
+  readPolicy,
+  runHere,
+  type SessionFlags,
+} from '../standalone/session.ts';
 
 const EXAMPLES = `
 --device takes ggml's name for a device, such as Vulkan1 or SYCL0.
@@ -19,18 +25,17 @@ Examples:
 
 export function define(command: Command): void {
   command.argument('<binary>', 'test-backend-ops, or a build folder that holds it');
-  addSuiteOptions(command);
-  addSessionOptions(command);
+  addSessionOptions(command, 'ops');
   addPublishOptions(command);
   command.addHelpText('after', EXAMPLES).action(ops);
 }
 
 async function ops(binary: string, flags: SessionFlags & PublishFlags): Promise<void> {
-  const { device, headEnv } = readSuiteOptions(flags);
-  const programs = { head: { file: findBinary(binary), env: headEnv, backend: device } };
-  const policy = policyOf(flags);
+  const env = readSideVariables('ops', flags).head;
+  const programs = { head: { file: findBinary(binary), env, backend: flags.device } };
+  const policy = readPolicy(opsSuite, 'ops', flags);
   const publish = preparePublishing(flags, process.env);
-  const evidence = await runHere(programs, { suite: 'ops', policy }, flags.log);
+  const evidence = await runHere(programs, { suite: opsSuite.name, policy }, flags.log);
   const { suite, environments } = sortEvidence(evidence);
   const report = { ...judgeWithoutBase(suite, policy), environments, policy, programs };
   publish(report, report.cases);

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { wordsOf } from '../../core/options/syntaxes.ts';
 import { platformSchema } from '../../core/protocol/build.ts';
-import { wordsOf } from './values.ts';
 
 export interface BuildingFlags {
   build: boolean;

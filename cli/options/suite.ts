@@ -1,92 +1,43 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import type * as z from 'zod';
-import { type Selection, selectionSchema } from '../../core/cases/selection.ts';
-import type { ChosenTwin } from '../../core/layer/twin.ts';
-import type { Variables } from '../../core/protocol/job.ts';
-import { addShaderOption, type ShaderFlags } from '../output/saved-shaders.ts';
+import { type Command, Option } from 'commander';
+import { InputError } from '../../core/errors.ts';
+import { addFlags } from '../../core/options/flags.ts';
+import type { OptionPlace } from '../../core/options/option.ts';
+import { VARIABLE_OPTIONS } from '../../core/options/variables.ts';
+import { namesOfSuitesThat, SUITES } from '../../core/suites/registry.ts';
+import { RUN_OPTIONS, refuseUnusedFlags } from '../../core/suites/run-options.ts';
+import { listed } from '../../core/words.ts';
+import { addShaderOption } from '../output/saved-shaders.ts';
 import { readTwin } from './twin.ts';
-import { addVariable, positiveNumber } from './values.ts';
 
-/** The flags that `run`, `ops` and `compare` share, as commander hands them over. */
-export interface SuiteFlags extends ShaderFlags {
-  ops?: string;
-  params?: string;
-  device?: string;
-  env?: Variables;
-  baseEnv?: Variables;
-  headEnv?: Variables;
-  hangTimeout?: number;
-  compileTimeout?: number;
-  budget?: number;
-  twin?: string;
+const twin = { ...RUN_OPTIONS.twin, syntax: { ...RUN_OPTIONS.twin.syntax, flag: readTwin } };
+
+/** Gives a command that runs suites the flags that their options declare for it. */
+export function addSuiteOptions(command: Command, place: OptionPlace): Command {
+  const ofSuites = SUITES.map(({ options }) => options);
+  addFlags(command, place, [{ ...RUN_OPTIONS, twin }, VARIABLE_OPTIONS, ...ofSuites]);
+  return addShaderOption(command);
 }
 
-export interface SuiteOptions {
-  selection: Selection;
-  device: string | undefined;
-  budgetSeconds: number | undefined;
-  hangTimeoutSeconds: number | undefined;
-  compileTimeoutSeconds: number | undefined;
-  twin: ChosenTwin | undefined;
-  baseEnv: Variables;
-  headEnv: Variables;
+export function addCsvOption(command: Command): Command {
+  return command.addOption(
+    new Option('--csv <file>', 'also write every timing as CSV').helpGroup('Timing:'),
+  );
 }
 
-export function addSuiteOptions(command: Command): Command {
-  const { ops, params } = selectionSchema.shape;
-  return addShaderOption(command)
-    .option(
-      '-o, --ops <ops>',
-      'only these op names, whole cases or patterns, with commas between',
-      checked(ops),
-    )
-    .option('-p, --params <regex>', 'only cases whose parameters match', checked(params))
-    .option('--device <name>', 'the device to use')
-    .option('--twin <name|file>', "impose another GPU's limits on it")
-    .option(
-      '--env <name=value>',
-      'set a variable for the test program; may be repeated',
-      addVariable,
-    )
-    .option(
-      '--hang-timeout <seconds>',
-      'the longest wait for the next result (default: 60)',
-      positiveNumber,
-    )
-    .option(
-      '--compile-timeout <seconds>',
-      'the longest wait while the driver compiles shaders (default: 300)',
-      positiveNumber,
-    )
-    .option('--budget <seconds>', 'stop running cases after this long', positiveNumber);
+export interface TimingFlags {
+  csv?: string;
+  prompt?: number[];
+  generate?: number[];
 }
 
-export function addSideOptions(command: Command): Command {
-  return command
-    .option('--base-env <name=value>', 'set a variable for base alone', addVariable)
-    .option('--head-env <name=value>', 'set a variable for head alone', addVariable);
-}
-
-export function readSuiteOptions(flags: SuiteFlags): SuiteOptions {
-  return {
-    selection: { ops: flags.ops, params: flags.params },
-    device: flags.device,
-    budgetSeconds: flags.budget,
-    hangTimeoutSeconds: flags.hangTimeout,
-    compileTimeoutSeconds: flags.compileTimeout,
-    twin: flags.twin === undefined ? undefined : readTwin(flags.twin),
-    baseEnv: { ...flags.env, ...flags.baseEnv },
-    headEnv: { ...flags.env, ...flags.headEnv },
-  };
-}
-
-function checked(schema: z.ZodType): (text: string) => string {
-  return (text) => {
-    const issue = schema.safeParse(text).error?.issues[0];
-    if (issue)
-      throw new InvalidArgumentError(
-        issue.code === 'custom' ? `It ${issue.message}.` : issue.message,
-      );
-    return text;
-  };
+/** Refuses the flags that would silently do nothing for these suites, or for the targets' own. */
+export function refuseIdleFlags(flags: TimingFlags, chosen: string[] | undefined): void {
+  refuseUnusedFlags(flags, chosen);
+  const measuring: string[] = namesOfSuitesThat(({ kind }) => kind === 'performance');
+  if (flags.csv !== undefined && chosen && !chosen.some((name) => measuring.includes(name))) {
+    throw new InputError(`--csv and the like need --suite ${listed(measuring, 'or')}.`);
+  }
+  if ([flags.prompt, flags.generate].every((lengths) => lengths?.every((it) => it === 0))) {
+    throw new InputError('--prompt 0 and --generate 0 leave no test of a model to time.');
+  }
 }

@@ -3,10 +3,10 @@ import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf } from '../../core/errors.ts';
 import { moduleIn } from '../../core/layer/evidence.ts';
-import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Run } from '../../core/protocol/run.ts';
 import { printable } from '../../core/reports/document.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { dataFolder } from '../installation.ts';
 

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import * as z from 'zod';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { variablesSchema } from '../../core/protocol/job.ts';
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { type JobDetail, type Run, runSchema } from '../../core/protocol/run.ts';
+import { variablesSchema } from '../../core/protocol/variables.ts';
 import { printable } from '../../core/reports/document.ts';
 import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { opsSuite } from '../../core/suites/ops/suite.ts';
 import { labFromEnvironment } from '../client/environment.ts';
 import type { LabClient } from '../client/lab-client.ts';
 
@@ -25,7 +26,7 @@ const programSchema = z.object({
 /** The part of what `vklab ops` and `vklab compare` print that it takes to repeat them. */
 const standaloneSchema = jobResultSchema.pick({ explanations: true, environments: true }).extend({
   verdict: z.string(),
-  suite: z.string().default('ops'),
+  suite: z.string().default(opsSuite.name),
   policy: opsPolicySchema,
   programs: z.object({ head: programSchema, base: programSchema.optional() }),
 });
@@ -44,7 +45,7 @@ export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promis
   const saved = z.union([standaloneSchema, runSchema]).safeParse(await readJson(what)).data;
   if (!saved)
     throw new InputError(`${what} is not the --json output of vklab run, ops or compare.`);
-  if ('programs' in saved && saved.suite !== 'ops') throw new InputError(ONLY_OPS);
+  if ('programs' in saved && saved.suite !== opsSuite.name) throw new InputError(ONLY_OPS);
   if ('programs' in saved) return { from: 'standalone', result: saved };
   const lab = await requireLab(env);
   return recordedJob(lab, await jobOfRun(lab, saved));
@@ -81,7 +82,7 @@ async function jobById(lab: LabClient, id: string): Promise<JobDetail> {
 function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
   const judged = ['regression', 'unjudged', 'pass'].flatMap((verdict) =>
     jobs.filter(
-      (job) => job.suite === 'ops' && job.class !== null && job.result?.verdict === verdict,
+      (job) => job.suite === opsSuite.name && job.class !== null && job.result?.verdict === verdict,
     ),
   );
   const [chosen] = judged;
@@ -95,6 +96,12 @@ function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
 
 function recordedJob(lab: LabClient, job: JobDetail): Recorded {
   if (!job.result) throw new InputError(`Job ${job.id} is ${job.state}, and has no result.`);
-  if (job.spec.suite !== 'ops') throw new InputError(ONLY_OPS);
-  return { from: 'lab', lab, job, policy: job.spec.policy, result: job.result };
+  if (job.suite !== opsSuite.name) throw new InputError(ONLY_OPS);
+  return {
+    from: 'lab',
+    lab,
+    job,
+    policy: opsPolicySchema.parse(job.spec.policy),
+    result: job.result,
+  };
 }

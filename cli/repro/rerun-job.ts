@@ -2,25 +2,30 @@ import { join } from 'node:path';
 import { chosenTools, glslcExtensions, versionOf } from '../../agent/bundles/tools.ts';
 import { describeEnvironment } from '../../agent/devices/environment.ts';
 import { pinDevice } from '../../agent/devices/pin.ts';
-import { type ListedDevice, runProbe } from '../../agent/devices/probe.ts';
-import { type Bench, performJob } from '../../agent/job.ts';
+import type { ListedDevice } from '../../agent/devices/probe.ts';
+import { runProbe } from '../../agent/devices/probe.ts';
+import type { Bench } from '../../agent/job.ts';
+import { performJob } from '../../agent/job.ts';
 import { devicesMeant } from '../../core/devices/choice.ts';
 import { isSoftware } from '../../core/devices/device.ts';
+import type { JobSpec } from '../../core/engine/suite.ts';
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Environment, Evidence } from '../../core/protocol/evidence.ts';
-import type { JobSpec } from '../../core/protocol/job.ts';
+import type { Environment } from '../../core/protocol/evidence.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { JobDetail } from '../../core/protocol/run.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
 import type { RerunRecord } from '../../core/reproduction/recurrence.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import { withEnd } from '../../core/suites/ops/evidence.ts';
+import { opsSuite } from '../../core/suites/ops/suite.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { machineBench } from '../machine/bench.ts';
-import { chooseContainment, type SandboxFlags } from '../options/sandbox.ts';
+import type { SandboxFlags } from '../options/sandbox.ts';
+import { chooseContainment } from '../options/sandbox.ts';
 import { showProgress } from '../output/progress.ts';
 import type { Rerun } from './rerun.ts';
 
@@ -32,7 +37,7 @@ export async function rerunJob(
   flags: SandboxFlags,
 ): Promise<RerunRecord<JobResult>> {
   const signal = interruption();
-  const spec = { ...job.spec, suite: 'ops', policy: rerun.policy } as const;
+  const spec = { ...job.spec, suite: opsSuite.name, policy: rerun.policy } as const;
   // A folder of its own, since an agent may be building in the agent's.
   const folder = join(dataFolder(process.env), 'repro');
   const unlock = await lockFolder(folder, 'vklab repro');

@@ -1,8 +1,9 @@
-import type { Program } from '../../agent/suites/run-suite.ts';
+import type { Program } from '../../core/engine/steps.ts';
 import type { Reportable } from '../../core/reports/facts.ts';
 import type { RerunRecord } from '../../core/reproduction/recurrence.ts';
 import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
+import { opsSuite } from '../../core/suites/ops/suite.ts';
 import { findBinary, refuseSharedLibraries } from '../standalone/binaries.ts';
 import { runHere } from '../standalone/session.ts';
 import type { StandaloneResult } from './recorded.ts';
@@ -22,7 +23,7 @@ export async function rerunPrograms(
   const base = programs.base && locate(programs.base);
   if (base) await refuseSharedLibraries(base, head);
 
-  const spec = { suite: 'ops', policy } as const;
+  const spec = { suite: opsSuite.name, policy } as const;
   const evidence = await runHere({ base, head }, spec);
   const { suite, environments } = sortEvidence(evidence);
   // These programs choose their own device, so it is known only once they have run.

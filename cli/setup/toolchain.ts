@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { toolchainFor } from '../../agent/bundles/cross/toolchain-for.ts';
 import type { Toolchain } from '../../agent/bundles/toolchain.ts';
-import type { Variables } from '../../core/protocol/job.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
 import { plainPath } from '../../filesystem/plain-path.ts';
 
 /** The folders that set-up may add to a data folder. */

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { executableName } from '../../agent/bundles/tools.ts';
-import type { Program } from '../../agent/suites/run-suite.ts';
+import type { Program } from '../../core/engine/steps.ts';
 import { InputError } from '../../core/errors.ts';
 
 /** Where a build folder keeps it, under single- and multi-configuration generators. */

@@ -3,38 +3,38 @@ import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { buildFolderOf } from '../../agent/bundles/build-facts.ts';
 import { sha256Of } from '../../agent/bundles/checksum.ts';
-import type { Combine } from '../../agent/suites/run-cross-checks.ts';
-import type { Program, Programs } from '../../agent/suites/run-suite.ts';
+import type { Combine, Programs } from '../../agent/suites/run-suite.ts';
 import { isSourceOf, type TestChange } from '../../core/cases/test-change.ts';
-import type { SuiteSpec } from '../../core/protocol/job.ts';
+import type { Program } from '../../core/engine/steps.ts';
+import type { JobFacts, SuiteSpec } from '../../core/engine/suite.ts';
+import { checksCases } from '../../core/suites/registry.ts';
 import { ggmlLibraries } from './binaries.ts';
 
-/** Adds what two builds, and their sources where those are found, show of a change to the tests. */
-export async function withTestChange(
-  spec: SuiteSpec,
+/** What two builds, and their sources where those are found, show of a change to the tests. */
+export async function testChangesBetween(
   programs: Required<Programs>,
-): Promise<SuiteSpec> {
-  if (spec.suite === 'model') {
-    const had = Object.keys(programs.base.tools ?? {});
-    const removedTools = had.filter((tool) => !programs.head.tools?.[tool]);
-    return { ...spec, policy: { ...spec.policy, removedTools } };
+  { testsOnly = false },
+): Promise<Pick<JobFacts, 'testChange' | 'removedTools'>> {
+  if (programs.base.tools) {
+    const had = Object.keys(programs.base.tools);
+    return { removedTools: had.filter((tool) => !programs.head.tools?.[tool]) };
   }
-  if (spec.suite !== 'ops' || programs.base.file === programs.head.file) return spec;
+  if (programs.base.file === programs.head.file) return {};
   const [base, head] = await Promise.all([sourcesOf(programs.base), sourcesOf(programs.head)]);
-  if (!base || !head || (base.tests && isDeepStrictEqual(base.tests, head.tests))) return spec;
+  if (!base || !head || (base.tests && isDeepStrictEqual(base.tests, head.tests))) return {};
   const testChange: TestChange = {
-    withBackend: !spec.policy.testsOnly,
+    withBackend: !testsOnly,
     affected: null,
     sameHeaders: Boolean(base.headers?.length) && isDeepStrictEqual(base.headers, head.headers),
     onlyAddsCases: false,
     toleranceEdits: [],
   };
-  return { ...spec, policy: { ...spec.policy, testChange } };
+  return { testChange };
 }
 
 /** Has the loader give one side's program the other side's libraries. Nothing is built. */
 export function combinerOf({ base, head }: Programs, spec: SuiteSpec): Combine | undefined {
-  if (!base || spec.suite !== 'ops') return undefined;
+  if (!base || !checksCases(spec)) return undefined;
   const programs = { base, head };
   const sameHeaders = spec.policy.testChange?.sameHeaders;
   return async (tests) => {

@@ -1,35 +1,13 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openRelease } from '../../agent/releases/open.ts';
-import type { Program } from '../../agent/suites/run-suite.ts';
+import type { Program } from '../../core/engine/steps.ts';
 import { InputError } from '../../core/errors.ts';
-import { archiveSchema } from '../../core/suites/model/archive.ts';
+import { isUrl, modelOf, modelSchema } from '../../core/options/model-source.ts';
 import { ALL_TOOLS, NEEDS_LLAMA } from '../../core/suites/model/cases.ts';
-import { type ModelPolicy, modelPolicySchema } from '../../core/suites/model/policy.ts';
-import { isUrl, modelOf } from '../../core/suites/model-source.ts';
 import { interruption } from '../interruption.ts';
 import { modelsFolder } from '../machine/folders.ts';
-import { type ModelFlags, readModelOptions } from '../options/model.ts';
-import { readSuiteOptions } from '../options/suite.ts';
-import { refuseTimingFlags, type TimingFlags } from '../options/timing.ts';
 import { findBinary, programIn } from './binaries.ts';
-import { type ControlFlags, controlOf } from './control.ts';
-import type { SessionFlags } from './session.ts';
-import { located } from './timing.ts';
-
-export function readModelPolicy(
-  flags: SessionFlags & TimingFlags & ModelFlags & ControlFlags,
-): ModelPolicy {
-  refuseTimingFlags({ ...flags, model: undefined });
-  return modelPolicySchema.parse({
-    ...readSuiteOptions(flags),
-    ...readModelOptions(flags, true),
-    control: controlOf(flags),
-    models: flags.model?.map(located),
-    // With no history to say where base fails, only running all of it can find what was fixed.
-    recheckOnBase: 'all',
-  });
-}
 
 /** The tools in that folder or archive, or beside that program. */
 export async function findTools(path: string): Promise<Pick<Program, 'file' | 'tools'>> {
@@ -47,7 +25,7 @@ async function folderOf(path: string): Promise<string> {
   const named = modelOf(path);
   if (!isUrl(named.source) && !/\.(zip|tar|tgz|tar\.gz)$/i.test(named.source))
     return dirname(findBinary(path));
-  const archive = archiveSchema.safeParse(named);
+  const archive = modelSchema.safeParse(named);
   if (!archive.success) throw new InputError(`${path} ${archive.error.issues[0]?.message}.`);
   const place = { kept: modelsFolder(process.env), os: process.platform, signal: interruption() };
   const release = await openRelease(archive.data, place);

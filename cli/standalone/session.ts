@@ -1,4 +1,7 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { randomInt } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
 import { findNative } from '../../agent/devices/native-build.ts';
 import type { Layer } from '../../agent/layer/recorder.ts';
 import { shellVariables } from '../../agent/platforms/host-variables.ts';
@@ -6,48 +9,62 @@ import { keeperVariables } from '../../agent/platforms/process-tree.ts';
 import { runLocally } from '../../agent/suites/locally.ts';
 import type { Programs } from '../../agent/suites/run-suite.ts';
 import { localTransport } from '../../agent/transports/local.ts';
+import type { BasePolicy } from '../../core/engine/policy.ts';
+import type { JobFacts, Suite, SuiteSpec } from '../../core/engine/suite.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
+import type { ChosenTwin } from '../../core/layer/twin.ts';
 import { complaintIn, FAULTS } from '../../core/layer/variables.ts';
-import type { Evidence } from '../../core/protocol/evidence.ts';
-import type { SuiteSpec } from '../../core/protocol/job.ts';
+import { readFlags } from '../../core/options/flags.ts';
+import type { Model } from '../../core/options/model-source.ts';
+import { modelsSchema } from '../../core/options/model-source.ts';
+import type { OptionPlace } from '../../core/options/option.ts';
 import { printable } from '../../core/reports/document.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
-import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { isTinyModel } from '../../core/suites/model/tiny-models.ts';
+import { needsOf, suiteNamed } from '../../core/suites/registry.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 import { listed } from '../../core/words.ts';
 import { interruption } from '../interruption.ts';
 import { modelsFolder } from '../machine/folders.ts';
 import { layerAtHand, machineLayer, nativeLocation } from '../machine/kit.ts';
-import { readSuiteOptions, type SuiteFlags } from '../options/suite.ts';
+import { addSuiteOptions } from '../options/suite.ts';
 import { openOutput } from '../output/file.ts';
 import { showProgress } from '../output/progress.ts';
+import type { ShaderFlags } from '../output/saved-shaders.ts';
+import { isUrl } from '../source/names.ts';
 import { combinerOf } from './combination.ts';
 
-export interface SessionFlags extends SuiteFlags {
-  jobs?: number;
+export interface SessionFlags extends ShaderFlags {
+  device?: string;
+  twin?: ChosenTwin;
   log?: string;
 }
 
-export function addSessionOptions(command: Command): Command {
-  return command
-    .option(
-      '-j, --jobs <n>',
-      "the program's worker threads (default: the cores, up to 16)",
-      workerCount,
-    )
-    .option('--log <file>', 'keep all that the program prints');
+export function addSessionOptions(command: Command, place: OptionPlace): Command {
+  return addSuiteOptions(command, place).option('--log <file>', 'keep all that the program prints');
 }
 
-function workerCount(text: string): number {
-  if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number above 0.');
+/** With no config and no history, a policy follows from the flags alone. */
+export function readPolicy<Policy extends BasePolicy>(
+  suite: Pick<Suite<Policy>, 'options' | 'policyOf'>,
+  place: OptionPlace,
+  flags: SessionFlags,
+  facts: Partial<JobFacts> = {},
+): Policy {
+  const given = readFlags(place, suite.options, flags);
+  const models = modelsSchema.optional().parse(given.models)?.map(located);
+  const settings = { ...given, ...(models && { models }) };
+  return suite.policyOf(
+    settings,
+    { seed: randomInt(2 ** 31), twin: flags.twin, ...facts },
+    settings,
+  );
 }
 
-export function policyOf(flags: SessionFlags, more: Partial<OpsPolicy> = {}): OpsPolicy {
-  return opsPolicySchema.parse({
-    ...readSuiteOptions(flags),
-    workers: flags.jobs,
-    ...more,
-  });
+function located(model: Model): Model {
+  if (isUrl(model.source) || isTinyModel(model.source)) return model;
+  if (!existsSync(model.source)) throw new InputError(`The model ${model.source} does not exist.`);
+  return { ...model, source: resolve(model.source) };
 }
 
 /** Runs the suite on this machine with progress on stderr, and refuses what is a user's mistake. */
@@ -85,9 +102,8 @@ export async function runHere(
 
 /** Only a run that would mean much less without the layer waits for it to be built. */
 function layerFor({ base, head }: Programs, spec: SuiteSpec, signal: AbortSignal): Promise<Layer> {
-  const isNeeded =
-    spec.suite === 'model' ||
-    (spec.suite === 'ops' && (spec.policy.twin ?? head.env[FAULTS] ?? base?.env[FAULTS]));
+  const { layer } = needsOf(spec);
+  const isNeeded = layer === 'required' || (layer && (head.env[FAULTS] ?? base?.env[FAULTS]));
   return isNeeded ? machineLayer(process.env, signal) : layerAtHand(process.env);
 }
 
@@ -95,8 +111,7 @@ function refuseMistakes(evidence: Evidence[], programs: Programs, { suite }: Sui
   const end = evidence.find((item) => item.type === 'end');
   if (end?.reason === 'no-match') {
     const what = end.lines.length > 0 ? `-o ${listed(end.lines, 'or')}` : '-o and -p';
-    const kind = { ops: 'test', timing: 'perf', model: 'model' }[suite];
-    throw new InputError(`No ${kind} case matches ${what}.`);
+    throw new InputError(`No ${suiteNamed(suite).caseNoun} case matches ${what}.`);
   }
   const complaint = end?.reason === 'no-device' && complaintIn(end.lines);
   if (complaint) throw new InputError(printable(complaint));

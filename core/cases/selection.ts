@@ -48,3 +48,8 @@ export function selectionMatcher({ ops, params }: Selection): (name: string) => 
     (ops === undefined || cases.has(name) || matchers.some((matches) => matches(name))) &&
     (paramsPattern?.test(paramsOf(name)) ?? true);
 }
+
+/** Every case of these cases' ops. */
+export function selectionOf(cases: string[]): Selection {
+  return cases.length === 0 ? {} : { ops: [...new Set(cases.map(opOf))].join() };
+}

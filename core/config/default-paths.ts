@@ -1,4 +1,7 @@
-import type { Config } from './config.ts';
+import type { BuildRecipe } from '../protocol/job.ts';
+import { suiteNamed } from '../suites/registry.ts';
+import type { SuiteSections } from './settings.ts';
+import { settingsOf } from './settings.ts';
 
 /** Each fits ggml, and llama.cpp, which keeps its copy under ggml/. */
 const GGML = [
@@ -18,23 +21,25 @@ const MODEL_TIMING = [...LLAMA, 'tools/llama-bench/**'];
 
 export const DEFAULT_BUILD_TARGET = 'test-backend-ops';
 
+interface Built extends SuiteSections {
+  build: BuildRecipe;
+  targets: (SuiteSections & { suites: string[] })[];
+}
+
 /** Globs of the files that the targets' suites build and run. */
-export function defaultPaths({
-  build,
-  targets,
-  timing,
-}: Pick<Config, 'build' | 'targets' | 'timing'>): string[] {
-  const checksModels = targets.some(({ suites }) => suites.includes('model'));
-  const timesModels = targets.some(
-    (target) =>
-      target.suites.includes('timing') &&
-      [target.timing, timing].some(({ models }) => models?.length),
+export function defaultPaths(config: Built): string[] {
+  const { build, targets } = config;
+  const needs = targets.flatMap((target) =>
+    target.suites.map(suiteNamed).map((suite) => {
+      const settings = settingsOf(suite, config, target, {});
+      return suite.needs(suite.policyOf(settings, { seed: 0 }, {}));
+    }),
   );
   const globs = [
     ...GGML,
     ...build.cmakeArgs.flatMap(backendSwitchedOnBy),
-    ...(checksModels ? MODEL_SUITE : []),
-    ...(timesModels ? MODEL_TIMING : []),
+    ...(needs.some(({ llamaTools }) => llamaTools) ? MODEL_SUITE : []),
+    ...(needs.some(({ modelBench }) => modelBench) ? MODEL_TIMING : []),
     // Any file may be a source of a program that vklab does not know.
     ...(build.target === DEFAULT_BUILD_TARGET ? [] : ['**']),
     '!**/*.md',

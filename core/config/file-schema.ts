@@ -2,28 +2,25 @@ import * as z from 'zod';
 import { argumentsFor, BASELINE_NAMES } from '../devices/baseline.ts';
 import { deviceSchema } from '../devices/device.ts';
 import { VENDOR_NAMES } from '../devices/vendors.ts';
-import { buildRecipeSchema, SUITES, variablesSchema } from '../protocol/job.ts';
-import { scopeSchema } from '../suites/ops/policy.ts';
-import { DEFAULT_BUILD_TARGET } from './default-paths.ts';
-import { githubKeys, trustKeys } from './github-keys.ts';
-import { model } from './model-section.ts';
-import { nightly } from './nightly-section.ts';
-import { notices } from './notices-section.ts';
-import { skip } from './skip-key.ts';
-import { timing } from './timing-section.ts';
-import { twin } from './twin-key.ts';
+import { sectionOf } from '../options/yaml-section.ts';
+import { buildRecipeSchema, DEFAULT_SUITE } from '../protocol/job.ts';
+import { variablesSchema } from '../protocol/variables.ts';
+import { bySuite, SUITE_NAMES, suiteNamed } from '../suites/registry.ts';
 import {
   commandArguments,
-  count,
   flag,
   list,
   namedEntries,
   scalar,
-  seconds,
   section,
   text,
   word,
-} from './values.ts';
+} from '../yaml/values.ts';
+import { DEFAULT_BUILD_TARGET } from './default-paths.ts';
+import { githubKeys, trustKeys } from './github-keys.ts';
+import { nightly } from './nightly-section.ts';
+import { notices } from './notices-section.ts';
+import { twin } from './twin-key.ts';
 
 /**
  * One list serves ggml and llama.cpp, since CMake passes over options that it doesn't know.
@@ -50,25 +47,7 @@ const build = section({
   cmakeArgs: [...DEFAULT_CMAKE_ARGS, ...cpu.flatMap(argumentsFor), ...args],
 }));
 
-const ops = section({
-  scope: word(scopeSchema.options).optional(),
-  budget: seconds.optional(),
-  'hang-timeout': seconds.optional(),
-  'compile-timeout': seconds.optional(),
-  workers: count.optional(),
-  'allow-lost-support': flag.optional(),
-  'allow-weakened-tests': flag.optional(),
-  skip: list(skip).optional(),
-}).transform((keys) => ({
-  scope: keys.scope,
-  budgetSeconds: keys.budget,
-  hangTimeoutSeconds: keys['hang-timeout'],
-  compileTimeoutSeconds: keys['compile-timeout'],
-  workers: keys.workers,
-  allowLostSupport: keys['allow-lost-support'],
-  allowWeakenedTests: keys['allow-weakened-tests'],
-  skips: keys.skip,
-}));
+const suiteSections = bySuite(({ options }) => sectionOf(options));
 
 const device = section({
   vendor: word(VENDOR_NAMES).optional(),
@@ -92,16 +71,15 @@ const target = section({
   env: namedEntries(variablesSchema.keyType, scalar.pipe(variablesSchema.valueType)),
   twin: twin.optional(),
   required: flag.default(true),
-  suites: list(word(SUITES))
+  suites: list(word(SUITE_NAMES))
     .refine((suites) => suites.length > 0, 'names no suite')
     .transform((suites) => [...new Set(suites)])
-    .default(['ops']),
-  ops,
-  timing,
-  model,
-}).refine((keys) => !(keys.twin && keys.suites.includes('timing')), {
-  path: ['suites'],
-  error: "can't hold `timing`, since a twin is never timed",
+    .default([DEFAULT_SUITE]),
+  ...suiteSections,
+}).superRefine(({ twin, suites }, context) => {
+  const unfit = twin && suites.find((name) => !suiteNamed(name).runsUnderTwin);
+  const message = `can't hold \`${unfit}\`, since a twin is never timed`;
+  if (unfit) context.addIssue({ code: 'custom', path: ['suites'], message });
 });
 
 const targetName = z
@@ -115,10 +93,8 @@ const targets = namedEntries(targetName, target).transform((byName) =>
 /** From the keys of `vklab.yml` to a Config. */
 export const fileSchema = section({
   build,
-  ops,
+  ...suiteSections,
   targets,
-  timing,
-  model,
   nightly,
   notices,
   github: githubKeys,

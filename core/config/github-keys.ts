@@ -1,4 +1,4 @@
-import { list, section, text, word } from './values.ts';
+import { list, section, text, word } from '../yaml/values.ts';
 
 /** Switches between code paths. Those that choose a GPU or flood the log are left out. */
 const DEFAULT_SETTINGS = [

@@ -2,8 +2,9 @@ import * as z from 'zod';
 import { patternSchema, selectionSchema } from '../cases/selection.ts';
 import { faultOfLine } from '../planning/schedule.ts';
 import { VARIANT_NAMES } from '../planning/variants.ts';
-import { SUITES } from '../protocol/job.ts';
-import { list, opNames, seconds, section, text, timeZone, word } from './values.ts';
+import { bySuite, SUITE_NAMES } from '../suites/registry.ts';
+import { suiteNameSchema } from '../suites/schemas.ts';
+import { list, opNames, seconds, section, text, timeZone, word } from '../yaml/values.ts';
 
 const MAX_LINES = 24;
 
@@ -17,14 +18,12 @@ const extentSchema = z.object({
 export const nightlySettingsSchema = z.object({
   schedule: z.array(z.string()).default([]),
   timezone: z.string().default('UTC'),
-  suites: z.array(z.enum(SUITES)).default([...SUITES]),
+  suites: z.array(suiteNameSchema).default(SUITE_NAMES),
   variants: z.array(z.enum(VARIANT_NAMES)).default([...VARIANT_NAMES]),
   /** A commit, or the start of its id. */
   reference: z.string().optional(),
   sliceSeconds: z.number().default(600),
-  ops: extentSchema.prefault({}),
-  timing: extentSchema.prefault({}),
-  model: extentSchema.prefault({}),
+  ...bySuite(() => extentSchema.prefault({})),
 });
 export type NightlySettings = z.infer<typeof nightlySettingsSchema>;
 
@@ -48,7 +47,7 @@ export const nightly = section({
     `has more than ${MAX_LINES} lines`,
   ),
   timezone: timeZone.optional(),
-  suites: list(word(SUITES))
+  suites: list(word(SUITE_NAMES))
     .refine((suites) => suites.length > 0, 'names no suite')
     .optional(),
   variants: list(word(VARIANT_NAMES)).optional(),
@@ -57,7 +56,5 @@ export const nightly = section({
     .regex(/^[0-9a-f]{7,40}$/, "must be a commit's id, or at least its first 7 digits")
     .optional(),
   slice: seconds.optional(),
-  ops: extent,
-  timing: extent,
-  model: extent,
+  ...bySuite(() => extent),
 }).transform(({ slice, ...keys }) => nightlySettingsSchema.parse({ ...keys, sliceSeconds: slice }));

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { flag, list, section, text } from './values.ts';
+import { flag, list, section, text } from '../yaml/values.ts';
 
 /** As it is frozen into a run. The defaults also serve runs that were frozen without it. */
 export const noticeSettingsSchema = z.object({

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { SHIPPED_NAMES } from '../twins/shipped.ts';
-import { text, word } from './values.ts';
+import { text, word } from '../yaml/values.ts';
 
 const FILE = /\/|\.(json|txt)$/i;
 const shipped = word(SHIPPED_NAMES);

@@ -1,4 +1,5 @@
 import { InputError } from '../errors.ts';
+import { namesOfSuitesThat } from '../suites/registry.ts';
 import { type Experiment, parseExperiment } from './experiment.ts';
 
 const MAX_COMMAND_LENGTH = 2000;
@@ -31,7 +32,13 @@ export function parseCommand(line: string): Command {
     case 'run':
       return { name: 'run', experiment: rest === '' ? null : parseExperiment(rest) };
     case 'time':
-      return { name: 'run', experiment: parseExperiment(rest, ['timing']) };
+      return {
+        name: 'run',
+        experiment: parseExperiment(
+          rest,
+          namesOfSuitesThat(({ kind }) => kind === 'performance'),
+        ),
+      };
     case 'cancel':
       return { name: 'cancel' };
     case 'approve':

@@ -1,60 +1,46 @@
+import { Command } from 'commander';
 import { split } from 'shlex';
-import { selectionSchema } from '../cases/selection.ts';
 import type { Config } from '../config/config.ts';
 import { InputError } from '../errors.ts';
-import type { SideName, Variables } from '../protocol/job.ts';
-import { type RunOptions, runOptionsSchema } from '../protocol/run.ts';
-import type { Model } from '../suites/model-source.ts';
+import { addFlags } from '../options/flags.ts';
+import type { Model } from '../options/model-source.ts';
+import { modelsSchema } from '../options/model-source.ts';
+import type { Settings } from '../options/option.ts';
+import { wordsOf } from '../options/syntaxes.ts';
+import { readSideVariables, VARIABLE_OPTIONS } from '../options/variables.ts';
+import type { SideName } from '../protocol/job.ts';
+import { DEFAULT_SUITE, SIDES } from '../protocol/job.ts';
+import type { Variables } from '../protocol/variables.ts';
+import { SUITES } from '../suites/registry.ts';
+import {
+  RUN_OPTIONS,
+  type RunOptions,
+  readRunOptions,
+  suiteImpliedBy,
+} from '../suites/run-options.ts';
 import { matchesAny } from './globs.ts';
 
 /** A run with choices of its own. It is reported in the comment, and changes no check. */
 export interface Experiment {
   options: RunOptions;
-  /** Names of models, which only the config can turn into files. */
-  models: string[];
   env: Record<SideName, Variables>;
 }
 
-const OPTIONS = new Map([
-  ['-o', 'ops'],
-  ['--ops', 'ops'],
-  ['-p', 'params'],
-  ['--params', 'params'],
-  ['--target', 'target'],
-  ['--model', 'model'],
-  ['--env', 'env'],
-  ['--base-env', 'base-env'],
-  ['--head-env', 'head-env'],
-]);
-
+/** Its `models` are only names, which the config turns into files. */
 export function parseExperiment(text: string, suites?: RunOptions['suites']): Experiment {
-  const given = readOptions(wordsOf(text));
-  const all = (name: string): string[] => given.get(name) ?? [];
-  const selection = selectionSchema.safeParse({
-    ops: given.get('ops')?.join(','),
-    params: all('params').at(-1),
-  });
-  const issue = selection.error?.issues[0];
-  if (issue) throw new InputError(`\`--${String(issue.path[0])}\` ${issue.message}.`);
-  const targets = all('target').flatMap((names) => names.split(',').filter(Boolean));
-  const models = all('model');
-  // Only the timing suite has a use for a model.
-  const implied = models.length > 0 ? ['ops', 'timing'] : undefined;
+  const { flags, operands } = parseFlags(splitWords(text));
+  const options = readRunOptions('/vklab', flags);
+  const targets = [...operands.flatMap(wordsOf), ...(options.targets ?? [])];
+  const implied = suiteImpliedBy(options);
+  const env = readSideVariables('/vklab', flags);
+  for (const side of SIDES) refuseOddValues(env[side]);
   return {
-    options: runOptionsSchema.parse({
-      selection: selection.data,
-      targets,
-      suites: suites ?? implied,
-    }),
-    models,
-    env: {
-      base: variablesOf([...all('env'), ...all('base-env')]),
-      head: variablesOf([...all('env'), ...all('head-env')]),
-    },
+    options: { ...options, targets, suites: suites ?? (implied && [DEFAULT_SUITE, implied]) },
+    env,
   };
 }
 
-function wordsOf(text: string): string[] {
+function splitWords(text: string): string[] {
   // Phones and Macs curl the quotes and join the dashes as people type.
   const plain = text.replace(/[“”]/g, '"').replace(/[‘’]/g, "'").replaceAll('—', '--');
   try {
@@ -64,35 +50,30 @@ function wordsOf(text: string): string[] {
   }
 }
 
-/** The values of each option. A word that follows none is a target. */
-function readOptions(words: string[]): Map<string, string[]> {
-  const given = new Map<string, string[]>();
-  const rest = words.values();
-  for (const word of rest) {
-    const [, flag = '--target', inline] = /^(-[^=]*)(?:=(.*))?$/.exec(word) ?? [];
-    const name = OPTIONS.get(flag);
-    if (!name) {
-      const known = [...OPTIONS.keys()].join(' ');
-      throw new InputError(`There is no option \`${flag}\`. The options are \`${known}\`.`);
-    }
-    const value = word.startsWith('-') ? (inline ?? rest.next().value) : word;
-    if (value === undefined) throw new InputError(`\`${flag}\` needs a value.`);
-    given.set(name, [...(given.get(name) ?? []), value]);
-  }
-  return given;
+/** A word that follows no option is an operand. */
+function parseFlags(words: string[]): { flags: object; operands: string[] } {
+  const command = new Command().configureOutput({ writeErr: () => {} }).exitOverride(() => {
+    throw new InputError(`\`${words.at(-1)}\` needs a value.`);
+  });
+  const tables = [RUN_OPTIONS, ...SUITES.map(({ options }) => options), VARIABLE_OPTIONS];
+  addFlags(command, '/vklab', tables, (flag, problem) => new InputError(`\`${flag}\` ${problem}.`));
+  const { operands, unknown } = command.parseOptions(words);
+  if (unknown[0] === undefined) return { flags: command.opts(), operands };
+  const known = command.options.flatMap(({ short, long }) => [short ?? [], long ?? []].flat());
+  const [flag] = unknown[0].split('=');
+  throw new InputError(`There is no option \`${flag}\`. The options are \`${known.join(' ')}\`.`);
 }
 
-function variablesOf(settings: string[]): Variables {
-  const entries = settings.map((setting) => {
-    const [, name, value] = /^([A-Za-z]\w*)=([\w.,-]{0,64})$/.exec(setting) ?? [];
-    if (name) return [name, value];
-    throw new InputError(`\`${setting}\` must be NAME=VALUE, with a word or number for a value.`);
-  });
-  return Object.fromEntries(entries);
+function refuseOddValues(env: Variables): void {
+  const odd = Object.entries(env).find(([, value]) => !/^[\w.,-]{0,64}$/.test(value));
+  if (!odd) return;
+  throw new InputError(
+    `\`${odd.join('=')}\` must be NAME=VALUE, with a word or number for a value.`,
+  );
 }
 
 /** Other people lend the machines, so a command may set and load only what `vklab.yml` lists. */
-export function allowedOptions({ options, models, env }: Experiment, config: Config): RunOptions {
+export function allowedOptions({ options, env }: Experiment, config: Config): RunOptions {
   const { settings } = config.github;
   const isAllowed = matchesAny(settings);
   const refused = Object.keys({ ...env.base, ...env.head }).find(
@@ -104,9 +85,12 @@ export function allowedOptions({ options, models, env }: Experiment, config: Con
       `A command can't set \`${refused}\`. \`github.settings\` allows ${allowed}.`,
     );
   }
-  if (models.length === 0) return options;
-  return { ...options, models: [...new Set(models.map((name) => modelNamed(name, config)))] };
+  const names = modelsIn(options).map(({ source }) => source);
+  if (names.length === 0) return options;
+  return { ...options, models: [...new Set(names.map((name) => modelNamed(name, config)))] };
 }
+
+const modelsIn = (settings: Settings): Model[] => modelsSchema.parse(settings.models ?? []);
 
 const quoted = (names: string[]): string => names.map((name) => `\`${name}\``).join(', ') || 'none';
 
@@ -114,7 +98,7 @@ const quoted = (names: string[]): string => names.map((name) => `\`${name}\``).j
 function modelNamed(name: string, config: Config): Model {
   const stemOf = (path: string): string =>
     (path.split('?')[0]?.split(/[/\\]/).at(-1) ?? '').replace(/\.gguf$/i, '').toLowerCase();
-  const models = [config, ...config.targets].flatMap(({ timing }) => timing.models ?? []);
+  const models = [config, ...config.targets].flatMap(({ timing }) => modelsIn(timing));
   const model = models.find(({ source }) => stemOf(source) === stemOf(name));
   if (model) return model;
   const known = quoted([...new Set(models.map(({ source }) => stemOf(source)))]);

@@ -1,11 +1,14 @@
 import * as z from 'zod';
 import { isFatal } from '../cases/outcome.ts';
+import type { CasePolicy } from '../engine/policy.ts';
+import type { JobSpec } from '../engine/suite.ts';
+import { MAX_REPEATS } from '../options/shared.ts';
 import { narrowed } from '../planning/narrowing.ts';
-import { type Evidence, isOpsEvidence } from '../protocol/evidence.ts';
-import { type JobSpec, jobSpecSchema } from '../protocol/job.ts';
 import type { Explanation, JobResult, SideRecord } from '../protocol/result.ts';
-import { outcomesOfHead } from '../suites/ops/judge/judge.ts';
-import { MAX_REPEATS } from '../suites/ops/policy.ts';
+import { outcomesOf } from '../suites/judge.ts';
+import { checksCases, withPolicy } from '../suites/registry.ts';
+import type { Evidence } from '../suites/schemas.ts';
+import { jobSpecSchema } from '../suites/schemas.ts';
 import { blamingSkips } from './skips.ts';
 
 /** What one device saw and a peer is asked about. */
@@ -33,32 +36,22 @@ export function questionOn(spec: JobSpec, result: JobResult, shared: string[]): 
   if (result.device === null || blamingSkips(spec, result).length > 0) return null;
   if (result.verdict !== 'regression') return onPreExisting(spec, result, new Set(shared));
   const whole: Question = { about: 'regression', cases: [], spec: unsliced(spec) };
-  if (spec.suite !== 'timing') return onBlamedCases(spec, result) ?? whole;
+  if (checksCases(spec)) return onBlamedCases(spec, result) ?? whole;
   const cases = result.timings
     .filter(({ result: pace, problem }) => pace === 'slower' || problem?.sides.join() === 'head')
     .map(({ name }) => name);
   if (cases.length === 0) return whole;
-  const { seed, budgetSeconds } = spec.policy;
-  const narrow = narrowed(spec, { names: cases, repeats: 1, neighbours: false, seed });
+  const { budgetSeconds } = spec.policy;
+  const narrow = narrowed(spec, { cases, repeats: 1, neighbours: false });
   return { ...whole, cases, spec: withPolicy(narrow, { budgetSeconds }) };
 }
 
 /** One slice alone never passes, so it could not clear a change or a device. */
 export function unsliced(spec: JobSpec): JobSpec {
-  return spec.suite === 'timing' ? spec : withPolicy(spec, { slices: 1 });
+  return checksCases(spec) ? withPolicy<JobSpec>(spec, { slices: 1 }) : spec;
 }
 
-export function withPolicy<Spec extends JobSpec>(
-  spec: Spec,
-  changes: Partial<Spec['policy']>,
-): Spec {
-  return { ...spec, policy: { ...spec.policy, ...changes } };
-}
-
-function onBlamedCases(
-  spec: Exclude<JobSpec, { suite: 'timing' }>,
-  { explanations }: JobResult,
-): Question | null {
+function onBlamedCases(spec: JobSpec<CasePolicy>, { explanations }: JobResult): Question | null {
   const blocks = ({ change }: Explanation): boolean =>
     change === 'regressed' || (change === 'lost-support' && !spec.policy.allowLostSupport);
   const blamed = explanations.filter(blocks);
@@ -71,7 +64,7 @@ function onBlamedCases(
   if (cases.length === 0) return null;
   const repeats = Math.min(...chosen.map(({ head }) => repeatsToSee(head)));
   const neighbours = chosen.some(({ needsNeighbours }) => needsNeighbours);
-  const narrow = narrowed(spec, { names: cases, repeats, neighbours, seed: 0 });
+  const narrow = narrowed(spec, { cases, repeats, neighbours });
   return { about: 'regression', cases, spec: narrow };
 }
 
@@ -88,10 +81,10 @@ function onPreExisting(spec: JobSpec, result: JobResult, shared: Set<string>): Q
     ({ change, needsNeighbours }) => change === 'pre-existing' && !needsNeighbours,
   );
   const cases = failures.flatMap((it) => it.cases).filter((name) => !shared.has(name));
-  if (spec.suite === 'timing' || cases.length === 0) return null;
+  if (!checksCases(spec) || cases.length === 0) return null;
   // A failure counts as pre-existing from four runs in five, so one pass would prove little.
   const repeats = failures.some(({ head }) => head && isFatal(head.outcome)) ? 2 : 4;
-  const narrow = narrowed(spec, { names: cases, repeats, neighbours: false, seed: 0 });
+  const narrow = narrowed(spec, { cases, repeats, neighbours: false });
   const { budgetSeconds } = spec.policy;
   return { about: 'pre-existing', cases, spec: withPolicy(narrow, { budgetSeconds }) };
 }
@@ -116,11 +109,8 @@ export function answerTo(question: Question, result: JobResult, evidence: Eviden
 
 /** The cases in which head did well every time. */
 function soundCases({ spec }: Question, { timings }: JobResult, evidence: Evidence[]): Set<string> {
-  const sound =
-    spec.suite !== 'timing'
-      ? outcomesOfHead(evidence.filter(isOpsEvidence), spec.policy).filter(
-          ({ outcome }) => outcome === 'passed',
-        )
-      : timings.filter(({ result }) => result === 'same' || result === 'faster');
+  const sound = checksCases(spec)
+    ? outcomesOf(spec, evidence).filter(({ outcome }) => outcome === 'passed')
+    : timings.filter(({ result }) => result === 'same' || result === 'faster');
   return new Set(sound.map(({ name }) => name));
 }

@@ -1,15 +1,10 @@
 import * as z from 'zod';
-import type { Evidence } from '../protocol/evidence.ts';
-import { type JobSpec, jobSpecSchema } from '../protocol/job.ts';
+import type { JobSpec } from '../engine/suite.ts';
 import type { JobResult } from '../protocol/result.ts';
-import {
-  answerTo,
-  type Question,
-  questionSchema,
-  unsliced,
-  WITNESSES,
-  withPolicy,
-} from './opinions.ts';
+import { withPolicy } from '../suites/registry.ts';
+import type { Evidence } from '../suites/schemas.ts';
+import { jobSpecSchema } from '../suites/schemas.ts';
+import { answerTo, type Question, questionSchema, unsliced, WITNESSES } from './opinions.ts';
 import { showsLostDevice } from './strikes.ts';
 
 /** For a device that was lost in a job, or went down with its machine: it must get through it. */

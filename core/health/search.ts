@@ -1,8 +1,10 @@
 import * as z from 'zod';
+import type { JobSpec } from '../engine/suite.ts';
 import { narrowed } from '../planning/narrowing.ts';
-import { type Evidence, isOpsEvidence } from '../protocol/evidence.ts';
-import { type JobSpec, type SideName, sideNameSchema } from '../protocol/job.ts';
+import { type SideName, sideNameSchema } from '../protocol/job.ts';
+import { isOpsEvidence } from '../suites/ops/evidence.ts';
 import { Ledger } from '../suites/ops/ledger.ts';
+import type { Evidence } from '../suites/schemas.ts';
 
 /** The batch that was running when a machine went down. */
 export interface Suspects {
@@ -52,8 +54,7 @@ export function searchAmong({ side, cases }: Suspects): Search {
 
 /** Both of its sides are the one under suspicion, so that nothing else can bring the machine down. */
 export function specOfSearch(job: JobSpec, { side, cases, width }: Search): JobSpec {
-  const names = cases.slice(0, width);
-  const spec = narrowed(job, { names, repeats: 1, neighbours: false, seed: 0 });
+  const spec = narrowed(job, { cases: cases.slice(0, width), repeats: 1, neighbours: false });
   return { ...spec, base: job[side], head: job[side] };
 }
 

@@ -1,20 +1,20 @@
 import { sum } from 'simple-statistics';
 import { opOf } from '../cases/case.ts';
 import { isCaseName } from '../cases/selection.ts';
+import type { BasePolicy } from '../engine/policy.ts';
+import type { JobSpec } from '../engine/suite.ts';
 import type { ClassSkip } from '../protocol/health.ts';
-import type { JobSpec } from '../protocol/job.ts';
 import type { Explanation, JobResult } from '../protocol/result.ts';
-import type { OpsPolicy } from '../suites/ops/policy.ts';
+import { checksCases } from '../suites/registry.ts';
 import { count, listed } from '../words.ts';
 
-type Skip = OpsPolicy['skips'][number];
+type Skip = BasePolicy['skips'][number];
 
 /** The spec with those of its class's skips that bear on it, or null if it lacks none. */
 export function withSkips<Spec extends JobSpec>(
   spec: Spec,
   skips: Pick<ClassSkip, 'ops' | 'reason' | 'blamedTree'>[],
 ): Spec | null {
-  if (!('skips' in spec.policy)) return null;
   const own = spec.policy.skips;
   const missing = skips
     .filter(({ blamedTree }) => (blamedTree ?? spec.head.tree) === spec.head.tree)
@@ -28,7 +28,7 @@ export function withSkips<Spec extends JobSpec>(
 
 /** The skips that kept a case out of this result because its own head takes a machine down. */
 export function blamingSkips(spec: JobSpec, { leftOut }: JobResult): Skip[] {
-  if (spec.suite === 'timing') return [];
+  if (!checksCases(spec)) return [];
   return spec.policy.skips
     .filter(({ blames, ops = '' }) => blames === spec.head.tree && isCaseName(ops))
     .filter(({ reason }) => leftOut.some((it) => it.reason.endsWith(reason)));
@@ -68,7 +68,7 @@ export function blamedForSkips(spec: JobSpec, result: JobResult): JobResult {
 
 /** A batch can hold every op, and so can the skip for it. What is left then is too little to pass on. */
 export function unjudgedForSkips(spec: JobSpec, result: JobResult): JobResult {
-  if (spec.suite === 'timing' || result.verdict !== 'pass') return result;
+  if (!checksCases(spec) || result.verdict !== 'pass') return result;
   const reasons = spec.policy.skips.filter(({ byLab }) => byLab).map(({ reason }) => reason);
   const kept = result.leftOut.filter((it) => reasons.some((reason) => it.reason.endsWith(reason)));
   const skipped = sum(kept.map(({ cases }) => cases));

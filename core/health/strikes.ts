@@ -1,5 +1,5 @@
 import type { Kind } from '../diagnosis/finding.ts';
-import type { Evidence } from '../protocol/evidence.ts';
+import type { Evidence } from '../suites/schemas.ts';
 
 export const STRIKES_TO_QUARANTINE = 3;
 

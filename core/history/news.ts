@@ -1,7 +1,6 @@
 import type { Kind } from '../diagnosis/finding.ts';
 import type { Environment } from '../protocol/evidence.ts';
 import type { Measure, Point, Track } from '../protocol/history.ts';
-import type { Suite } from '../protocol/job.ts';
 import type { Change, SideRecord } from '../protocol/result.ts';
 import type { CaseState } from './states.ts';
 
@@ -56,7 +55,7 @@ export interface TimingProposal extends Proposal {
 /** How one night's job differs from what its track knew. Nothing here is confirmed. */
 export interface News extends Track {
   repository: string;
-  suite: Suite;
+  suite: string;
   tonight: Landmark;
   /** The last night on which this suite computed anything here. */
   previous: Landmark | null;

@@ -1,8 +1,9 @@
 import { isFailure } from '../cases/outcome.ts';
-import { type Evidence, isOpsEvidence } from '../protocol/evidence.ts';
+import { isOpsEvidence } from '../suites/ops/evidence.ts';
 import { recordOf } from '../suites/ops/history.ts';
 import { ledgerOf } from '../suites/ops/judge/admissible.ts';
 import { settingOf } from '../suites/ops/judge/explanations.ts';
+import type { Evidence } from '../suites/schemas.ts';
 import { type CaseState, stateOf } from './states.ts';
 
 /** What one night saw of head's cases. */

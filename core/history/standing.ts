@@ -1,14 +1,10 @@
 import { groupBy } from '../groups.ts';
 import { originOf } from '../planning/variants.ts';
 import type { Health, NightHealth } from '../protocol/history.ts';
+import type { SuiteKind } from '../protocol/job.ts';
 import type { Regression } from '../protocol/regression.ts';
-import {
-  CONDITIONS,
-  type Condition,
-  type Lapse,
-  type TargetList,
-  type TargetStatus,
-} from '../protocol/repository.ts';
+import type { Condition, Lapse, TargetList, TargetStatus } from '../protocol/repository.ts';
+import { CONDITIONS } from '../protocol/repository.ts';
 import { count } from '../words.ts';
 
 function byGravity(a: Condition, b: Condition): number {
@@ -60,7 +56,7 @@ export function standingsOf(sources: Sources): Standing[] {
     const push = latest.find(({ name, trigger }) => name === target && trigger !== 'nightly');
     // What the last full night did not run, as when its kind of device has left, is not known well.
     const isCurrent = ({ latest: { at } }: SuiteTrack): boolean => at >= (lastFullNightAt ?? '');
-    const hasResults = suites.some((track) => track.suite !== 'timing' && isCurrent(track));
+    const hasResults = suites.some((track) => track.kind === 'correctness' && isCurrent(track));
     const ofNights = suites.flatMap((track) =>
       newsOfSuite(track, lapses, lastNight).flatMap((news) => {
         if (news.status !== 'healthy' || hasResults) return [news];
@@ -103,10 +99,10 @@ function gravestOf(news: News[]): News {
 }
 
 /** A night is judged against the night before, so its `pass` alone does not mean that all is well. */
-export function statusOfNight(night: NightHealth, suite: SuiteTrack['suite']): Condition {
+export function statusOfNight(night: NightHealth, kind: SuiteKind): Condition {
   if (night.built === false) return 'does-not-build';
   if (night.verdict !== 'pass') return night.verdict;
-  if (suite === 'timing' && night.worse > 0) return 'seems-slower';
+  if (kind === 'performance' && night.worse > 0) return 'seems-slower';
   if (night.failing > 0) return 'failing';
   return night.isPartial ? 'partial' : 'healthy';
 }
@@ -118,7 +114,7 @@ function newsOfSuite(track: SuiteTrack, lapses: Lapse[], lastNight: number): New
   // A night that planned it and could not run it shows that it is still in the config.
   const planned = [track.latest.at, ...own.flatMap(({ target, until }) => (target ? until : []))];
   if (planned.every((at) => lastNight - Date.parse(at) > AWAY_DAYS * 86_400_000)) return [];
-  const status = statusOfNight(night, track.suite);
+  const status = statusOfNight(night, track.kind);
   const whys: Partial<Record<Condition, string>> = {
     failing: `${count(night.failing, 'known failure')}.`,
     partial: `Its last night left cases out. ${track.latest.reason}`,

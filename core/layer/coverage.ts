@@ -1,3 +1,4 @@
+import { DEFAULT_SUITE } from '../protocol/job.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { ChangedShaders, JobShaders, RunShaders } from '../protocol/shaders.ts';
 import type { Dispatch } from './dispatch.ts';
@@ -95,7 +96,9 @@ export function jobShadersOf(
 export function runShadersOf(
   all: { suite: string; result: Pick<JobResult, 'counts' | 'shaders'> | null }[],
 ): RunShaders | undefined {
-  const results = all.flatMap(({ suite, result }) => (suite === 'ops' && result ? [result] : []));
+  const results = all.flatMap(({ suite, result }) =>
+    suite === DEFAULT_SUITE && result ? [result] : [],
+  );
   const jobs = results.flatMap((result) => result.shaders?.changed ?? []);
   if (jobs.length === 0) return undefined;
   const anywhere = (fate: keyof ChangedShaders): Set<string> =>

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { readYaml } from '../yaml/read.ts';
 import {
   bytes,
   commandArguments,
@@ -9,8 +10,7 @@ import {
   section,
   text,
   timeZone,
-} from '../config/values.ts';
-import { readYaml } from '../config/yaml-file.ts';
+} from '../yaml/values.ts';
 import { type Opening, parseHours } from './hours.ts';
 import { repositoriesSchema } from './repositories.ts';
 

@@ -1,5 +1,6 @@
-import type { JobSpec } from '../protocol/job.ts';
+import type { JobSpec } from '../engine/suite.ts';
 import type { JobResult } from '../protocol/result.ts';
+import { checksCases, suiteNamed } from '../suites/registry.ts';
 import type { Extent } from './night.ts';
 
 /** The extent of a night that leaves nothing out. */
@@ -14,7 +15,8 @@ export function extentKey(
   { selection, budgetSeconds }: { selection: Extent['selection']; budgetSeconds?: number | null },
 ): string {
   // Timing always has a budget, and gets to the rest on later nights.
-  const parts = [selection.ops, selection.params, suite === 'timing' ? null : budgetSeconds];
+  const rotates = suiteNamed(suite).kind === 'performance';
+  const parts = [selection.ops, selection.params, rotates ? null : budgetSeconds];
   return parts.some(Boolean) ? JSON.stringify(parts) : WHOLE;
 }
 
@@ -22,7 +24,7 @@ export function extentKey(
 export function isPartial(spec: JobSpec, { counts }: JobResult): boolean {
   const { selection, budgetSeconds } = spec.policy;
   if (selection.ops || selection.params) return true;
-  if (spec.suite === 'timing') return false;
+  if (!checksCases(spec)) return false;
   const mayLeaveOut = budgetSeconds !== null || spec.policy.skips.some(({ byLab }) => byLab);
   return mayLeaveOut && counts['not-run'] > 0;
 }
@@ -32,7 +34,7 @@ export function nextBase(spec: JobSpec, result: JobResult, isFirst: boolean): st
   const { base, head } = result.builds;
   // As after a compiler's update. Keeping that base would leave every later night unjudged.
   if (base?.failure && head && !head.failure) return spec.head.commit;
-  if (spec.suite === 'timing') return result.timingSummary ? spec.base.commit : null;
+  if (!checksCases(spec)) return result.timingSummary ? spec.base.commit : null;
   // A commit that doesn't build or start can't be a base, however sure its verdict is.
   if (result.counts.passed === 0) return null;
   if (result.verdict !== 'unjudged') return spec.head.commit;

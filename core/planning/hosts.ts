@@ -1,4 +1,5 @@
 import { type Device, type Host, hostKeyOf, isOneGpu } from '../devices/device.ts';
+import { SUITES } from '../suites/registry.ts';
 
 /** A device of a connected agent, as far as the others in its machine are concerned. */
 export interface Tenant {
@@ -13,9 +14,8 @@ export interface Tenant {
   besideBuild?: boolean;
 }
 
-/** A build or a test beside a timing would be measured with it. A model may take every GPU. */
 export function holdsHost(suite: string | null | undefined): boolean {
-  return suite === 'timing' || suite === 'model';
+  return SUITES.some(({ name, needsQuietHost }) => name === suite && needsQuietHost);
 }
 
 export function tenantsOf<Some extends Tenant>(host: Host, all: Some[]): Some[] {

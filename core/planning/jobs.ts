@@ -4,7 +4,9 @@ import { type Device, type Host, isSoftware } from '../devices/device.ts';
 import { matchesSelector, namesSoftware } from '../devices/selector.ts';
 import { InputError } from '../errors.ts';
 import type { ChosenTwin } from '../layer/twin.ts';
-import type { RunOptions } from '../protocol/run.ts';
+import { DEFAULT_SUITE } from '../protocol/job.ts';
+import { bySuite, suiteNamed } from '../suites/registry.ts';
+import type { RunOptions } from '../suites/run-options.ts';
 import { RUN_ALPHA } from '../suites/timing/policy.ts';
 import { isTimedTwin, refuseOnlyTimedTwins, suitesOf, twinOf } from './twins.ts';
 import { unselectedAmong } from './unselected.ts';
@@ -35,10 +37,8 @@ const DEFAULT_TARGET: Target = {
   device: {},
   env: {},
   required: true,
-  suites: ['ops'],
-  ops: {},
-  timing: {},
-  model: {},
+  suites: [DEFAULT_SUITE],
+  ...bySuite(() => ({})),
 };
 
 function targetsOf(config: Config): Target[] {
@@ -140,7 +140,7 @@ function jobsOf(
  * no device yet may still become several jobs.
  */
 export function alphaOf(job: PlannedJob, { jobs }: Plan): number {
-  const timing = jobs.filter(({ suite }) => suite === 'timing');
+  const timing = jobs.filter(({ suite }) => suiteNamed(suite).kind === 'performance');
   const targets = new Set(timing.map(({ target }) => target.name)).size;
   const classes = timing.filter(({ target }) => target.name === job.target.name).length;
   return RUN_ALPHA / Math.max(targets * classes, 1);

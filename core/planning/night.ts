@@ -1,22 +1,22 @@
 import type { Config } from '../config/config.ts';
-import type { JobSpec, Side } from '../protocol/job.ts';
-import type { RunOptions } from '../protocol/run.ts';
+import type { BasePolicy } from '../engine/policy.ts';
+import type { JobSpec } from '../engine/suite.ts';
+import { budgetSeconds } from '../options/shared.ts';
+import type { Side } from '../protocol/job.ts';
+import { suiteNamed, withPolicy } from '../suites/registry.ts';
+import type { RunOptions } from '../suites/run-options.ts';
 import { listed } from '../words.ts';
-import { type HostedDevice, type Plan, type PlannedJob, planJobs } from './jobs.ts';
-import { sliceCount } from './slices.ts';
-import { type FrozenRun, variablesOf } from './spec.ts';
+import type { HostedDevice, Plan, PlannedJob } from './jobs.ts';
+import { planJobs } from './jobs.ts';
+import type { FrozenRun } from './spec.ts';
+import { variablesOf } from './spec.ts';
 import { makesADifference, variantOf } from './variants.ts';
 
 /** Below all that somebody waits for. */
 export const NIGHT_PRIORITY = -20;
 
-const TIMING_BUDGET_SECONDS = 1800;
-
-/** What an ops job is taken to last until a night has measured it. */
-const GUESSED_SECONDS = { whole: 3600, selection: 300 };
-
 /** What a night runs of one suite. */
-export type Extent = Pick<RunOptions, 'selection' | 'budgetSeconds'>;
+export type Extent = Pick<BasePolicy, 'selection' | 'budgetSeconds'>;
 
 /** Where one job of a night takes up from. */
 export interface Start {
@@ -32,7 +32,7 @@ export function planNight(config: Config, options: RunOptions, enrolled: HostedD
   const plan = planJobs(config, { ...options, suites: options.suites ?? suites }, enrolled);
   // Every night would be unjudged in a repository that is not llama.cpp.
   const isWanted = ({ target, suite }: PlannedJob): boolean =>
-    suite !== 'model' || (options.suites ?? target.suites).includes(suite);
+    !suiteNamed(suite).runsOnlyWhenNamed || (options.suites ?? target.suites).includes(suite);
   const asked = new Set(plan.jobs.map(({ target }) => target.name));
   const jobs: PlannedJob[] = [];
   const notes = [...plan.notes];
@@ -41,7 +41,7 @@ export function planNight(config: Config, options: RunOptions, enrolled: HostedD
   for (const job of wanted) {
     const { target, suite, on } = job;
     jobs.push(job);
-    if (suite !== 'ops' || target.variant || !on) continue;
+    if (!suiteNamed(suite).coversEveryOp || target.variant || !on) continue;
     const idle = variants.filter((name) => !makesADifference(name, on.device, variablesOf(job)));
     const derived = variants
       .filter((name) => !idle.includes(name))
@@ -60,10 +60,11 @@ export function planNight(config: Config, options: RunOptions, enrolled: HostedD
 export function extentOf({ config, options }: FrozenRun, suite: PlannedJob['suite']): Extent {
   const configured = config.nightly[suite];
   const { ops, params } = options.selection;
-  const usualBudget = suite === 'timing' ? TIMING_BUDGET_SECONDS : undefined;
+  const asked = budgetSeconds.schema.parse(options.budgetSeconds);
   return {
     selection: (ops ?? params) === undefined ? configured.selection : options.selection,
-    budgetSeconds: options.budgetSeconds ?? configured.budgetSeconds ?? usualBudget,
+    budgetSeconds:
+      asked ?? configured.budgetSeconds ?? suiteNamed(suite).nightlyBudgetSeconds ?? null,
   };
 }
 
@@ -79,19 +80,9 @@ export function narrowsJobs({ targets, device, suites }: RunOptions): boolean {
 
 /** Widens the spec that a job would have by day, and cuts it into slices. */
 export function atNight(spec: JobSpec, run: FrozenRun, start: Start): JobSpec {
-  const { selection, budgetSeconds = null } = extentOf(run, spec.suite);
+  const suite = suiteNamed(spec.suite);
+  const widened = withPolicy(spec, extentOf(run, suite.name));
   const { sliceSeconds } = run.config.nightly;
-  if (spec.suite === 'timing') {
-    const slices = sliceCount(budgetSeconds ?? 0, sliceSeconds);
-    const night = { selection, budgetSeconds, slices, rotation: start.rotation };
-    return { ...spec, policy: { ...spec.policy, ...night } };
-  }
-  if (spec.suite === 'model') {
-    return { ...spec, policy: { ...spec.policy, selection, budgetSeconds, removedTools: [] } };
-  }
-  const guess = GUESSED_SECONDS[(selection.ops ?? selection.params) ? 'selection' : 'whole'];
-  const seconds = Math.min(start.seconds ?? guess, budgetSeconds ?? Number.POSITIVE_INFINITY);
-  const slices = sliceCount(seconds, sliceSeconds);
-  const night = { selection, budgetSeconds, slices, tellsEarly: false, allowWeakenedTests: true };
-  return { ...spec, policy: { ...spec.policy, ...night, scope: 'all' } };
+  const night = { sliceSeconds, lastSeconds: start.seconds, rotation: start.rotation };
+  return withPolicy(widened, suite.atNight?.(widened.policy, night) ?? {});
 }

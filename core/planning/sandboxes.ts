@@ -1,7 +1,7 @@
 import type { Config } from '../config/config.ts';
 import { classOf } from '../devices/classes.ts';
-import type { RunOptions } from '../protocol/run.ts';
 import type { UntrustedWork } from '../protocol/trust.ts';
+import type { RunOptions } from '../suites/run-options.ts';
 import { type HostedDevice, type PlannedJob, planJobs } from './jobs.ts';
 
 /** A warning for each required target that asks for a system on which agents have no sandbox. */

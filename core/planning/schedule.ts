@@ -1,6 +1,6 @@
 import { CronExpressionParser } from 'cron-parser';
 import { messageOf } from '../errors.ts';
-import { clocksOf } from './time-zone.ts';
+import { clocksOf } from '../time-zone.ts';
 
 /** Cron lines, read on the clocks of one time zone. */
 export interface Timetable {

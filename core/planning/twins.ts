@@ -1,7 +1,8 @@
 import type { Config, Target } from '../config/config.ts';
 import { InputError } from '../errors.ts';
 import { type ChosenTwin, NEVER_TIMED } from '../layer/twin.ts';
-import type { RunOptions } from '../protocol/run.ts';
+import { suiteNamed } from '../suites/registry.ts';
+import type { RunOptions } from '../suites/run-options.ts';
 
 /** The run's own twin replaces the target's. */
 export function twinOf(target: Target, config: Config, options: RunOptions): ChosenTwin | null {
@@ -17,7 +18,7 @@ export function suitesOf(target: Target, options: RunOptions): Target['suites'] 
 }
 
 export function isTimedTwin(target: Target, suite: string, options: RunOptions): boolean {
-  return suite === 'timing' && (options.twin ?? target.twin) !== undefined;
+  return !suiteNamed(suite).runsUnderTwin && (options.twin ?? target.twin) !== undefined;
 }
 
 /** Such a run would have no job. */

@@ -1,33 +1,35 @@
 import { splitList } from '../cases/case.ts';
 import { selectionMatcher } from '../cases/selection.ts';
 import type { Config } from '../config/config.ts';
-import type { RunOptions } from '../protocol/run.ts';
-import { casesOf, isModelCase, TOOLS } from '../suites/model/cases.ts';
+import type { Suite } from '../engine/suite.ts';
+import { suiteNamed } from '../suites/registry.ts';
+import type { RunOptions } from '../suites/run-options.ts';
 import type { PlannedJob } from './jobs.ts';
-import { modelPolicyOf } from './model-spec.ts';
+import { policyOf } from './spec.ts';
 
 /**
- * The jobs of one suite where `-o` or `-p` is meant for another. The model suite shares no case
- * with the rest, so they would build for nothing and leave the run unjudged.
+ * The jobs of one suite where `-o` or `-p` is meant for another. A suite with cases of its own
+ * shares none with the rest, so they would build for nothing and leave the run unjudged.
  */
 export function unselectedAmong(
   jobs: PlannedJob[],
   run: { config: Config; options: RunOptions },
 ): PlannedJob[] {
   const { selection } = run.options;
-  const models = jobs.filter(
-    ({ suite, target }) => suite === 'model' && target.suites.includes(suite),
-  );
-  if (models.length === 0 || (selection.ops ?? selection.params) === undefined) return [];
+  const ownCasesOf = ({ suite }: PlannedJob): Suite['ownCases'] => suiteNamed(suite).ownCases;
+  const apart = jobs.filter((job) => ownCasesOf(job) && job.target.suites.includes(job.suite));
+  if (apart.length === 0 || (selection.ops ?? selection.params) === undefined) return [];
   const isSelected = selectionMatcher(selection);
   const entries = splitList(selection.ops ?? '');
-  const namesChecks =
+  const namesOnlyThose =
     entries.length > 0 &&
-    entries.every((entry) => isModelCase(entry) || Object.hasOwn(TOOLS, entry.toUpperCase()));
+    entries.every((entry) => apart.some((job) => ownCasesOf(job)?.isNamedBy(entry)));
   const unselected = jobs.filter((job) =>
-    models.includes(job)
-      ? !casesOf(modelPolicyOf(job, run, [])).some(({ name }) => isSelected(name))
-      : namesChecks && job.suite !== 'model',
+    apart.includes(job)
+      ? !ownCasesOf(job)
+          ?.of(policyOf(job, run, { seed: 0 }))
+          .some(isSelected)
+      : namesOnlyThose && !ownCasesOf(job),
   );
   return unselected.length < jobs.length ? unselected : [];
 }

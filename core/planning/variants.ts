@@ -1,9 +1,10 @@
 import type { Target } from '../config/config.ts';
 import { capabilitiesOf } from '../devices/capabilities.ts';
 import type { Device } from '../devices/device.ts';
-import type { Variables } from '../protocol/job.ts';
-import type { OpsPolicy } from '../suites/ops/policy.ts';
+import type { BasePolicy, CasePolicy } from '../engine/policy.ts';
+import type { Variables } from '../protocol/variables.ts';
 import { VALIDATION_LAYER } from '../suites/ops/validation.ts';
+import { namesOfSuitesThat } from '../suites/registry.ts';
 
 export const VARIANT_NAMES = [
   'no-coopmat',
@@ -20,7 +21,7 @@ interface Variant {
   /** The first of them switches it on. */
   env?: Variables;
   cmakeArgs?: string[];
-  policy?: (own: OpsPolicy) => Partial<OpsPolicy>;
+  policy?: (own: BasePolicy) => Partial<CasePolicy>;
   /** Whether the device has what it switches off. */
   needs?: (device: Device) => boolean;
 }
@@ -59,7 +60,12 @@ export const VARIANTS: Record<VariantName, Variant> = {
 
 /** The target under a variant, named like `rtx/no-coopmat`. No name in a config has a slash. */
 export function variantOf(target: Target, variant: VariantName): Target {
-  return { ...target, name: `${target.name}/${variant}`, suites: ['ops'], variant };
+  return {
+    ...target,
+    name: `${target.name}/${variant}`,
+    suites: namesOfSuitesThat((suite) => suite.coversEveryOp),
+    variant,
+  };
 }
 
 /** The name of the config's target that this one is, or is a variant of. */

@@ -1,16 +1,18 @@
 import * as z from 'zod';
+import { runOptionsSchema } from '../suites/run-options.ts';
+import { suiteNameSchema } from '../suites/schemas.ts';
 import { blameSchema, commitSchema, symptomSchema } from './blame.ts';
-import { objectIdSchema, SUITES, variablesSchema } from './job.ts';
+import { DEFAULT_SUITE, objectIdSchema } from './job.ts';
 import { progressSchema } from './lease.ts';
-import { runOptionsSchema } from './run.ts';
+import { variablesSchema } from './variables.ts';
 
 /** POST /api/repositories/:name/bisections, answered with the bisection. The lab must hold both commits. */
 export const bisectionRequestSchema = z.object({
   good: objectIdSchema,
   bad: objectIdSchema,
-  suite: z.enum(SUITES).default('ops'),
+  suite: suiteNameSchema.default(DEFAULT_SUITE),
   env: variablesSchema.default({}),
-  options: runOptionsSchema.omit({ suites: true, scope: true }).prefault({}),
+  options: runOptionsSchema.omit({ suites: true }).prefault({}),
 });
 export type BisectionRequest = z.infer<typeof bisectionRequestSchema>;
 
@@ -45,7 +47,7 @@ export const bisectionSchema = z.object({
   id: z.string(),
   repository: z.string(),
   state: z.enum(['running', 'done', 'cancelled']),
-  suite: z.enum(SUITES),
+  suite: z.string(),
   /** Null until the first step of a bisection by hand has shown where it goes wrong. */
   target: z.string().nullable(),
   class: z.string().nullable(),

@@ -1,8 +1,4 @@
 import * as z from 'zod';
-import { MODEL_EVIDENCE, type ModelEvidence } from '../suites/model/evidence.ts';
-import { CROSS_CHECK_EVIDENCE } from '../suites/ops/cross-check/evidence.ts';
-import { OPS_EVIDENCE, type OpsEvidence } from '../suites/ops/evidence.ts';
-import { TIMING_EVIDENCE, type TimingEvidence } from '../suites/timing/evidence.ts';
 import { findingSchema } from './finding.ts';
 import { sideNameSchema } from './job.ts';
 
@@ -26,30 +22,13 @@ export const buildSchema = z.object({
 });
 export type Build = z.infer<typeof buildSchema>;
 
-/** One observation of an agent's. A job's verdict follows from its spec and these alone. */
-export const evidenceSchema = z.discriminatedUnion('type', [
-  buildSchema.extend({ type: z.literal('build'), side: sideNameSchema }),
-  z.object({
-    type: z.literal('environment'),
-    side: sideNameSchema,
-    environment: environmentSchema,
-  }),
-  ...OPS_EVIDENCE,
-  ...CROSS_CHECK_EVIDENCE,
-  ...TIMING_EVIDENCE,
-  ...MODEL_EVIDENCE,
-]);
-export type Evidence = z.infer<typeof evidenceSchema>;
+export const buildEvidenceSchema = buildSchema.extend({
+  type: z.literal('build'),
+  side: sideNameSchema,
+});
 
-const OPS_TYPES = new Set<string>(OPS_EVIDENCE.map(({ shape }) => shape.type.value));
-const TIMING_TYPES = new Set<string>([
-  ...TIMING_EVIDENCE.map(({ shape }) => shape.type.value),
-  ...['program', 'listing', 'end'],
-]);
-const MODEL_TYPES = new Set<string>(MODEL_EVIDENCE.map(({ shape }) => shape.type.value));
-
-export const isOpsEvidence = (item: Evidence): item is OpsEvidence => OPS_TYPES.has(item.type);
-export const isModelEvidence = (item: Evidence): item is ModelEvidence =>
-  OPS_TYPES.has(item.type) || MODEL_TYPES.has(item.type);
-export const isTimingEvidence = (item: Evidence): item is TimingEvidence =>
-  TIMING_TYPES.has(item.type);
+export const environmentEvidenceSchema = z.object({
+  type: z.literal('environment'),
+  side: sideNameSchema,
+  environment: environmentSchema,
+});

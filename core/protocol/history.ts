@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { outcomeSchema } from '../cases/outcome.ts';
 import { caseStateSchema } from '../history/states.ts';
-import { SUITES } from './job.ts';
+import { suiteKindSchema } from './job.ts';
 import { verdictSchema } from './result.ts';
 
 // Every route here is a GET below /api/repositories/:name/history. In a reply with `nights`, each
@@ -54,7 +54,9 @@ export const healthSchema = z.object({
   nights,
   tracks: z.array(
     trackSchema.extend({
-      suite: z.enum(SUITES),
+      suite: z.string(),
+      kind: suiteKindSchema,
+      title: z.string(),
       /** The latest night that it took part in, with its verdict's reason. */
       latest: pointSchema.extend({ reason: z.string() }),
       /** By night. */

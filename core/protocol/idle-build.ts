@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { opsPolicySchema } from '../suites/ops/policy.ts';
-import { buildRecipeSchema, objectIdSchema, variablesSchema } from './job.ts';
+import { casePolicySchema } from '../engine/policy.ts';
+import { buildRecipeSchema, objectIdSchema } from './job.ts';
+import { variablesSchema } from './variables.ts';
 
 /** An ability of the agent: its owner lets it build while it has no task. */
 export const BUILDS_WHEN_IDLE = 'idle-builds';
@@ -14,7 +15,7 @@ export const warmUpSchema = z.object({
   /** Those of that class that are neither drained nor in doubt. */
   deviceIds: z.array(z.string()),
   env: variablesSchema,
-  policy: opsPolicySchema,
+  policy: casePolicySchema,
 });
 export type WarmUp = z.infer<typeof warmUpSchema>;
 

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { MAX_CASES } from '../cases/packing.ts';
 import { deviceSchema, hostSchema } from '../devices/device.ts';
 import { repositoriesSchema } from '../owner/repositories.ts';
+import { evidenceSchema, jobSpecSchema } from '../suites/schemas.ts';
 import { supplySchema, toolchainOfferSchema } from './build.ts';
-import { evidenceSchema } from './evidence.ts';
 import { checkOrderSchema } from './health.ts';
 import { idleBuildSchema } from './idle-build.ts';
-import { jobSpecSchema, objectIdSchema, sideNameSchema } from './job.ts';
+import { objectIdSchema, sideNameSchema } from './job.ts';
 import { MAX_REASON_LENGTH } from './problem.ts';
 import { runTrustSchema, untrustedWorkSchema } from './trust.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { runOptionsSchema } from '../suites/run-options.ts';
 import { objectIdSchema } from './job.ts';
 import { verdictSchema } from './result.ts';
-import { runOptionsSchema } from './run.ts';
 
 export const nightSchema = z.object({
   id: z.string(),
@@ -54,7 +54,7 @@ export const nightRequestSchema = z.object({
   /** An ancestor of that, in place of each target's last judged night. */
   base: objectIdSchema.nullable().default(null),
   /** They win over the config's `nightly:`. */
-  options: runOptionsSchema.omit({ scope: true }).prefault({}),
+  options: runOptionsSchema.prefault({}),
 });
 export type NightRequest = z.infer<typeof nightRequestSchema>;
 

@@ -1,10 +1,7 @@
 import * as z from 'zod';
-import { selectionSchema } from '../cases/selection.ts';
-import { chosenTwinSchema } from '../layer/twin.ts';
-import { modelChoicesSchema } from '../suites/model/policy.ts';
-import { repeatsSchema, scopeSchema } from '../suites/ops/policy.ts';
-import { timingSettingsSchema } from '../suites/timing/policy.ts';
-import { jobSpecSchema, objectIdSchema, SUITES, sideSchema } from './job.ts';
+import { runOptionsSchema } from '../suites/run-options.ts';
+import { jobSpecSchema } from '../suites/schemas.ts';
+import { objectIdSchema, sideSchema, suiteKindSchema } from './job.ts';
 import { progressSchema } from './lease.ts';
 import { jobResultSchema, verdictSchema } from './result.ts';
 import { runShadersSchema } from './shaders.ts';
@@ -23,25 +20,6 @@ export const repositoryNameSchema = z
 export const knownTreesSchema = z.object({ trees: z.array(objectIdSchema) });
 export const PACK_TYPE = 'application/x-git-packed-objects';
 export const MAX_PACK_BYTES = 2 ** 30;
-
-/** Choices for one run, which override `vklab.yml`. */
-export const runOptionsSchema = timingSettingsSchema.extend({
-  /** These suites on every target, in place of each one's own. */
-  suites: z.array(z.enum(SUITES)).min(1).optional(),
-  selection: selectionSchema.default({}),
-  /** Only these targets of the config. */
-  targets: z.array(z.string()).optional(),
-  /** Only devices whose name holds this text, in any letter case. */
-  device: z.string().max(256).optional(),
-  scope: scopeSchema.optional(),
-  /** How often each side runs each case. More finds a failure that comes and goes. */
-  repeats: repeatsSchema.optional(),
-  compileTimeoutSeconds: z.number().positive().optional(),
-  /** On every target, in place of its own. */
-  twin: chosenTwinSchema.optional(),
-  model: modelChoicesSchema.optional(),
-});
-export type RunOptions = z.infer<typeof runOptionsSchema>;
 
 const MAX_LABEL_LENGTH = 256;
 
@@ -79,6 +57,7 @@ export const jobSchema = z.object({
   id: z.string(),
   target: z.string(),
   suite: z.string(),
+  kind: suiteKindSchema,
   /** Null when no enrolled device fits the target. */
   class: z.string().nullable(),
   /** The name of the twin that is imposed on the class. The job's lineage then names it too. */

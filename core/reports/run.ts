@@ -1,4 +1,5 @@
 import type { Side } from '../protocol/job.ts';
+import { DEFAULT_SUITE } from '../protocol/job.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { shortId } from '../words.ts';
@@ -116,5 +117,5 @@ function targetOf({ target, required }: Job): string {
 }
 
 export function nameOf(job: Job): string {
-  return job.suite === 'ops' ? targetOf(job) : `${targetOf(job)} ${job.suite}`;
+  return job.suite === DEFAULT_SUITE ? targetOf(job) : `${targetOf(job)} ${job.suite}`;
 }

@@ -1,9 +1,11 @@
-import { type Evidence, isOpsEvidence } from '../protocol/evidence.ts';
+import { MAX_REPEATS } from '../options/shared.ts';
 import type { Explanation } from '../protocol/result.ts';
 import type { Rate } from '../statistics/fisher.ts';
+import { isOpsEvidence } from '../suites/ops/evidence.ts';
 import { NEVER_RUN } from '../suites/ops/history.ts';
 import { ledgerOf } from '../suites/ops/judge/admissible.ts';
-import { MAX_REPEATS, type OpsPolicy } from '../suites/ops/policy.ts';
+import type { OpsPolicy } from '../suites/ops/policy.ts';
+import type { Evidence } from '../suites/schemas.ts';
 import {
   compareRerun,
   type Judged,

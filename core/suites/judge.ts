@@ -1,31 +1,24 @@
+import type { JobSpec, SuiteJudgement, SuiteSpec } from '../engine/suite.ts';
 import { blamedForSkips, unjudgedForSkips } from '../health/skips.ts';
-import {
-  type Build,
-  type Evidence,
-  isModelEvidence,
-  isOpsEvidence,
-  isTimingEvidence,
-} from '../protocol/evidence.ts';
-import { type JobSpec, SIDES, type SideName, type SuiteSpec } from '../protocol/job.ts';
-import { type JobResult, unjudged } from '../protocol/result.ts';
+import type { Build } from '../protocol/evidence.ts';
+import type { SideName } from '../protocol/job.ts';
+import { SIDES } from '../protocol/job.ts';
+import type { JobResult } from '../protocol/result.ts';
+import { unjudged } from '../protocol/result.ts';
 import { sameVariables } from '../protocol/variables.ts';
 import { listed } from '../words.ts';
-import { judgeModel } from './model/judge/judge.ts';
-import { isCrossCheckEvidence } from './ops/cross-check/evidence.ts';
 import type { OpsEvidence } from './ops/evidence.ts';
-import { buildLines, type Rebuild } from './ops/judge/commands.ts';
-import { judgeOps } from './ops/judge/judge.ts';
-import type { Learnt } from './ops/judge/learnt.ts';
+import { isOpsEvidence } from './ops/evidence.ts';
+import type { Rebuild } from './ops/judge/commands.ts';
+import { buildLines } from './ops/judge/commands.ts';
+import { outcomesOfHead } from './ops/judge/judge.ts';
+import type { CaseResult } from './ops/judge/without-base.ts';
 import { lacksValidation, NO_VALIDATION_LAYER } from './ops/validation.ts';
-import { judgeTiming } from './timing/judge/judge.ts';
-import type { TimingPolicy } from './timing/policy.ts';
+import { checksCases, needsOf, suiteNamed } from './registry.ts';
+import type { Evidence } from './schemas.ts';
 
-export interface Judgement {
+export interface Judgement extends SuiteJudgement {
   result: JobResult;
-  /** The lab is at fault, and the job should be tried again, elsewhere if possible. */
-  labFault: boolean;
-  /** What it leaves for later jobs. A suite leaves out what it has nothing to say about. */
-  learnt: Partial<Learnt & Pick<TimingPolicy, 'noise'> & { rotation: number }>;
 }
 
 /** Judges a job of the lab, which built both sides itself. */
@@ -44,7 +37,7 @@ export function withIdenticalSides<Spec extends SuiteSpec>(spec: Spec): Spec {
 
 export function judgeEvidence(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): Judgement {
   const { builds, environments } = sortEvidence(evidence);
-  const unvalidated = lacksValidation(spec, environments.head)
+  const unvalidated = lacksValidation(needsOf(spec), environments.head)
     ? unjudged(NO_VALIDATION_LAYER)
     : null;
   const broken =
@@ -61,29 +54,16 @@ export function judgeEvidence(evidence: Evidence[], spec: SuiteSpec, rebuild?: R
 }
 
 function judgeSuite(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): Judgement {
-  const { result, ...rest } = judgeOwnPart(evidence, spec, rebuild);
-  // A suite fills in only the parts of a result that are its own.
+  const suite = suiteNamed(spec.suite);
+  const types = new Set(suite.evidenceSchemas.map(({ shape }) => shape.type.value));
+  const own = evidence.filter(({ type }) => types.has(type));
+  const { result, ...rest } = suite.judge(own, spec.policy, rebuild);
   return { result: { ...unjudged(result.reason), ...result }, ...rest };
 }
 
-function judgeOwnPart(
-  evidence: Evidence[],
-  { suite, policy }: SuiteSpec,
-  rebuild?: Rebuild,
-): Omit<Judgement, 'result'> & { result: Partial<JobResult> & Pick<JobResult, 'reason'> } {
-  switch (suite) {
-    case 'ops':
-      return judgeOps(
-        evidence.filter(isOpsEvidence),
-        policy,
-        rebuild,
-        evidence.filter(isCrossCheckEvidence),
-      );
-    case 'timing':
-      return judgeTiming(evidence.filter(isTimingEvidence), policy);
-    case 'model':
-      return judgeModel(evidence.filter(isModelEvidence), policy, rebuild);
-  }
+/** Every selected case with its outcome on head. A job that measures its cases has none. */
+export function outcomesOf(spec: SuiteSpec, evidence: Evidence[]): CaseResult[] {
+  return checksCases(spec) ? outcomesOfHead(evidence.filter(isOpsEvidence), spec.policy) : [];
 }
 
 export function sortEvidence(
@@ -146,10 +126,9 @@ function rebuildOf(spec: JobSpec): Rebuild {
       { file: 'cmake', args: ['--build', folder, '--target', ...tools] },
     ];
   };
-  const commands =
-    spec.suite === 'model'
-      ? SIDES.flatMap((side) => stepsOf(side, `build-${side}`))
-      : stepsOf('head', 'build');
+  const commands = needsOf(spec).llamaTools
+    ? SIDES.flatMap((side) => stepsOf(side, `build-${side}`))
+    : stepsOf('head', 'build');
   const file = `build/bin/${target}`;
   if (!spec.base.commit) return { commands, file };
   // Edits that were never committed are put aside, not overwritten.

@@ -1,7 +1,7 @@
-import type { Evidence } from '../protocol/evidence.ts';
-import type { JobSpec } from '../protocol/job.ts';
+import type { JobSpec } from '../engine/suite.ts';
 import type { JobResult } from '../protocol/result.ts';
 import { type Judgement, judgeJob } from './judge.ts';
+import type { Evidence } from './schemas.ts';
 
 /** A slice that built and never got to run a program shows what each of the others would. */
 export function holdsForAllSlices({ builds, device }: JobResult): boolean {

@@ -1,8 +1,8 @@
 import { tolerant } from '../../core/planning/spec.ts';
-import { jobSpecSchema } from '../../core/protocol/job.ts';
 import type { Verdict } from '../../core/protocol/result.ts';
 import type { Job, Run } from '../../core/protocol/run.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Database } from '../store/database.ts';
 import { loadJobEvidence } from '../store/evidence.ts';
 

@@ -9,7 +9,7 @@ import {
   trailOf,
 } from '../../core/history/trail.ts';
 import type { CaseHistory } from '../../core/protocol/history.ts';
-import { isModelCase } from '../../core/suites/model/cases.ts';
+import { namesOfSuitesThat, suiteOfCase } from '../../core/suites/registry.ts';
 import { notFound } from '../refusal.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
@@ -28,7 +28,7 @@ export async function describeCase(
 ): Promise<CaseHistory> {
   const [outcomes, timings] = await Promise.all([
     outcomesOf(db, window, name),
-    seriesByTrack(db, window, 'timing', name),
+    timingsOf(db, window, name),
   ]);
   if (outcomes.size + timings.size === 0) throw notFound('history of the case', name);
   const tracks = window.tracks.flatMap(({ id, ...track }) => {
@@ -41,11 +41,21 @@ export async function describeCase(
   return { name, nights: window.nights, tracks };
 }
 
+async function timingsOf(
+  db: Database,
+  window: Window,
+  name: string,
+): ReturnType<typeof seriesByTrack> {
+  const suites = namesOfSuitesThat(({ kind }) => kind === 'performance');
+  const found = await Promise.all(suites.map((suite) => seriesByTrack(db, window, suite, name)));
+  return new Map(found.flatMap((byTrack) => [...byTrack]));
+}
+
 async function outcomesOf(db: Database, window: Window, name: string): Promise<Outcomes> {
   const trails = await trailsOf(db, window.repositoryName, name);
   if (trails.size === 0) return new Map();
   const onsets = [...trails.values()].map(onsetOf);
-  const suite = isModelCase(name) ? 'model' : 'ops';
+  const suite = suiteOfCase(name);
   const [points, marks, pointOf] = await Promise.all([
     testedPoints(db, window, suite),
     marksOf(db, window, suite),

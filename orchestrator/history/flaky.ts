@@ -1,7 +1,7 @@
 import type { Outcome } from '../../core/cases/outcome.ts';
 import { holds } from '../../core/cases/packing.ts';
 import type { FlakyCases } from '../../core/protocol/history.ts';
-import { isModelCase } from '../../core/suites/model/cases.ts';
+import { namesOfSuitesThat, suiteOfCase } from '../../core/suites/registry.ts';
 import type { Database } from '../store/database.ts';
 import { loadPoints } from './points.ts';
 import { testedPoints, type Window, within } from './window.ts';
@@ -20,17 +20,17 @@ interface Tally {
 }
 
 export async function describeFlaky(db: Database, window: Window): Promise<FlakyCases> {
-  const [tallies, ofOps, ofModels] = await Promise.all([
+  const suites = namesOfSuitesThat(({ kind }) => kind === 'correctness');
+  const [tallies, ...tested] = await Promise.all([
     mostFlakes(db, window),
-    testedPoints(db, window, 'ops'),
-    testedPoints(db, window, 'model'),
+    ...suites.map((suite) => testedPoints(db, window, suite)),
   ]);
   const pointOf = await loadPoints(
     db,
     tallies.map(({ latestId }) => latestId),
   );
   const cases = tallies.map(({ trackId, number, latestId, ...tally }) => {
-    const points = (isModelCase(tally.name) ? ofModels : ofOps).get(trackId) ?? [];
+    const points = tested[suites.indexOf(suiteOfCase(tally.name))]?.get(trackId) ?? [];
     const nights = points.filter(({ notRun }) => !holds(notRun, number)).length;
     return { ...tally, nights, latest: pointOf(latestId) };
   });

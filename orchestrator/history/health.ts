@@ -1,5 +1,5 @@
 import type { Health, NightHealth } from '../../core/protocol/history.ts';
-import { SUITES } from '../../core/protocol/job.ts';
+import { SUITES } from '../../core/suites/registry.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
@@ -18,14 +18,23 @@ export async function describeHealth(db: Database, window: Window): Promise<Heal
     latestPoints(db, window, false),
   ]);
   const tracks = window.tracks.flatMap(({ id, ...track }) =>
-    SUITES.flatMap((suite) => {
+    SUITES.flatMap(({ name: suite, kind, title }) => {
       const isIts = (it: { trackId: number; suite: string }): boolean =>
         it.trackId === id && it.suite === suite;
       const [own, last] = [groups.find(isIts), latest.find(isIts)];
       if (!own || !last) return [];
       // The reply's schema drops the run, which only places a point.
       const health = byNight(window, rowsOf(own), (point) => point);
-      return [{ ...track, suite, latest: { ...describePoint(last), reason: last.reason }, health }];
+      return [
+        {
+          ...track,
+          suite,
+          kind,
+          title,
+          latest: { ...describePoint(last), reason: last.reason },
+          health,
+        },
+      ];
     }),
   );
   return { nights: window.nights, tracks };

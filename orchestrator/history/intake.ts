@@ -1,6 +1,7 @@
 import { sightingsOf } from '../../core/history/sightings.ts';
 import { extentKey, isPartial, WHOLE } from '../../core/planning/baseline.ts';
-import { jobSpecSchema } from '../../core/protocol/job.ts';
+import { checksCases } from '../../core/suites/registry.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { JobEnding } from '../runs/finish.ts';
 import { suiteSeconds } from '../runs/suite-time.ts';
 import type { Transaction } from '../store/database.ts';
@@ -28,7 +29,7 @@ export async function addToHistory(
     spec,
     isPartial: isPartial(spec, result),
     result: storable(result),
-    sightings: spec.suite === 'timing' ? null : sightingsOf(evidence),
+    sightings: checksCases(spec) ? sightingsOf(evidence) : null,
     seconds: isWhole ? await suiteSeconds(tx, jobId, evidence) : null,
   });
 }

@@ -1,10 +1,13 @@
 import { opOf } from '../../core/cases/case.ts';
 import { holds } from '../../core/cases/packing.ts';
-import { type CaseNews, caseNewsOf } from '../../core/history/case-news.ts';
+import type { CaseNews } from '../../core/history/case-news.ts';
+import { caseNewsOf } from '../../core/history/case-news.ts';
 import type { Sightings } from '../../core/history/sightings.ts';
 import { supportChangesOf, supportOf } from '../../core/history/support.ts';
-import { type Advance, advance } from '../../core/history/turns.ts';
+import type { Advance } from '../../core/history/turns.ts';
+import { advance } from '../../core/history/turns.ts';
 import type { CaseChange } from '../../core/protocol/result.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
 import { insertRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point, Track } from '../store/generated/client.ts';
@@ -39,7 +42,9 @@ export async function recordCases(
     return { ...turn, pointId: point.id, earlierId, flake };
   });
   await insertRows(tx, 'Turn', turns);
-  if (point.suite === 'ops') await recordSupport(tx, point, night, earlier.length === 0);
+  if (suiteNamed(point.suite).coversEveryOp) {
+    await recordSupport(tx, point, night, earlier.length === 0);
+  }
   const news = caseNewsOf(night, changes, {
     lastRun: (number) => lastRun(number)?.jobId ?? null,
     flakedLately: await flakedOn(tx, earlier.slice(-RECENT_NIGHTS)),

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
+import type { JobSpec } from '../../core/engine/suite.ts';
 import type { Landmark, News } from '../../core/history/news.ts';
-import { measureReadings, type Reading, timingReadings } from '../../core/history/readings.ts';
+import type { Reading } from '../../core/history/readings.ts';
+import { measureReadings, timingReadings } from '../../core/history/readings.ts';
 import { seriesNewsOf } from '../../core/history/series-news.ts';
 import type { Sightings } from '../../core/history/sightings.ts';
 import type { Environment } from '../../core/protocol/evidence.ts';
-import type { JobSpec } from '../../core/protocol/job.ts';
 import type { Explanation, JobResult } from '../../core/protocol/result.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
 import { insertRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point, Track } from '../store/generated/client.ts';
@@ -42,7 +44,7 @@ export async function recordNightJob(tx: Transaction, job: NightJob): Promise<vo
 
   const readings = readingsOf(job);
   const earlier = past.filter(({ tested }) => tested);
-  const tested = spec.suite === 'timing' ? readings.length > 0 : sightings !== null;
+  const tested = isMeasured(spec) ? readings.length > 0 : sightings !== null;
   const point = await createPoint(tx, job, { track, tested, previous: earlier.at(-1) });
   const pointOf = lookupOf([...past, point]);
   const { failing: failingCases, ...cases } = sightings
@@ -84,12 +86,14 @@ function isFailureOfNoCase({ cases, change, finding }: Explanation): boolean {
   const stays = change === 'regressed' || change === 'pre-existing';
   return cases.length === 0 && stays && finding?.kind !== 'build-failure';
 }
+const isMeasured = ({ suite }: NightJob['spec']): boolean =>
+  suiteNamed(suite).kind === 'performance';
 
 function readingsOf({ spec, result, sightings, seconds }: NightJob): Reading[] {
-  if (spec.suite === 'timing') return timingReadings(result);
+  if (isMeasured(spec)) return timingReadings(result);
   const build = result.builds.head;
   // A track has one series of each measure, and that is of the build that ops runs.
-  if (!build || !sightings || spec.suite === 'model') return [];
+  if (!build || !sightings || !suiteNamed(spec.suite).coversEveryOp) return [];
   return measureReadings({
     libraryBytes: build.libraryBytes,
     buildSeconds: build.seconds,
@@ -111,7 +115,7 @@ async function createPoint(
   { track, tested, previous }: { track: Track; tested: boolean; previous?: Point },
 ): Promise<Point> {
   const states = [...(sightings?.states.values() ?? [])];
-  const reference = spec.suite === 'timing' ? (spec.base.commit ?? spec.base.tree) : null;
+  const reference = isMeasured(spec) ? (spec.base.commit ?? spec.base.tree) : null;
   const timed = result.timings.filter(({ ratio }) => ratio !== null);
   const former = (before: string | null = null, now: string | null): string | null =>
     tested && before !== now ? before : null;

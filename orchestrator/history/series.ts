@@ -2,7 +2,7 @@ import { groupBy } from '../../core/groups.ts';
 import type { Quantity } from '../../core/history/readings.ts';
 import { EMPTY_SERIES, placed, type StoredSeries } from '../../core/history/series.ts';
 import type { Mark, Measures, Point, Series } from '../../core/protocol/history.ts';
-import type { Suite } from '../../core/protocol/job.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
@@ -17,7 +17,7 @@ interface TrackSeries {
 }
 
 export async function describeMeasures(db: Database, window: Window): Promise<Measures> {
-  const found = await seriesByTrack(db, window, 'ops', '');
+  const found = await seriesByTrack(db, window, DEFAULT_SUITE, '');
   const tracks = window.tracks.flatMap(({ id, ...track }) => {
     const own = found.get(id);
     if (!own) return [];
@@ -35,7 +35,7 @@ export async function describeMeasures(db: Database, window: Window): Promise<Me
 export async function seriesByTrack(
   db: Database,
   window: Window,
-  suite: Suite,
+  suite: string,
   name: string,
 ): Promise<Map<number, TrackSeries>> {
   const trackIds = window.tracks.map(({ id }) => id);

@@ -1,5 +1,6 @@
 import { groupBy } from '../../core/groups.ts';
 import type { Support, SupportCell } from '../../core/protocol/history.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Database } from '../store/database.ts';
 import { describePoint } from './points.ts';
 import { latestPoints, type Window } from './window.ts';
@@ -17,7 +18,9 @@ export async function describeSupport(db: Database, window: Window, op?: string)
     changesOf(db, window, op),
   ]);
   const tracks = window.tracks.flatMap((track) => {
-    const last = latest.find((point) => point.trackId === track.id && point.suite === 'ops');
+    const last = latest.find(
+      (point) => point.trackId === track.id && point.suite === DEFAULT_SUITE,
+    );
     return last ? [{ ...track, latest: describePoint(last) }] : [];
   });
   const rows = [...groupBy(entries, ({ name }) => name)].map(([name, own]) => ({

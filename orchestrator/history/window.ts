@@ -1,6 +1,6 @@
 import { groupBy } from '../../core/groups.ts';
 import type { HistoryNight, Mark } from '../../core/protocol/history.ts';
-import { SUITES } from '../../core/protocol/job.ts';
+import { SUITE_NAMES } from '../../core/suites/registry.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
 import { type Point as PointRow, Prisma, type Track } from '../store/generated/client.ts';
@@ -74,7 +74,7 @@ export async function testedPoints(
 /** Each track's latest point of each suite, however old. With `tested`, the latest that was. */
 export function latestPoints(db: Database, window: Window, tested: boolean): Promise<PointRow[]> {
   return db.$queryRaw<PointRow[]>`
-    SELECT latest.* FROM "Track" track, unnest(${SUITES}::text[]) wanted, LATERAL (
+    SELECT latest.* FROM "Track" track, unnest(${SUITE_NAMES}::text[]) wanted, LATERAL (
       SELECT * FROM "Point" WHERE "trackId" = track.id AND suite = wanted AND tested >= ${tested}
       ORDER BY id DESC LIMIT 1) latest
     WHERE track."repositoryName" = ${window.repositoryName}`;

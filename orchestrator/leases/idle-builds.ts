@@ -1,6 +1,7 @@
 import { classOf } from '../../core/devices/classes.ts';
 import { servesRepository } from '../../core/owner/repositories.ts';
 import { BUILDS_WHEN_IDLE, type IdleBuild } from '../../core/protocol/idle-build.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Database } from '../store/database.ts';
 import { leanJobOf } from '../store/specs.ts';
@@ -20,7 +21,7 @@ export async function idleBuildFor(db: Database, agentId: string): Promise<IdleB
   const served = names.map(({ name }) => name).filter((it) => servesRepository(repositories, it));
   const job = await db.job.findFirst({
     where: {
-      suite: 'ops',
+      suite: DEFAULT_SUITE,
       class: { in: devices.map((device) => classOf(device, host)) },
       // Nights and bisections have old bases, and build variants of them.
       run: { repositoryName: { in: served }, baseTrust: 'trusted', priority: { gte: 0 } },

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { classOf } from '../../core/devices/classes.ts';
-import { sliceOf } from '../../core/planning/slices.ts';
 import { supplySchema } from '../../core/protocol/build.ts';
 import type { CheckOrder } from '../../core/protocol/health.ts';
 import { BUILDS_WHEN_IDLE } from '../../core/protocol/idle-build.ts';
-import { jobSpecSchema } from '../../core/protocol/job.ts';
 import type { Lease, PollReply, PollRequest } from '../../core/protocol/lease.ts';
+import { sliceOf } from '../../core/suites/ops/slicing.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { nativePartsOf } from '../builds/native-parts.ts';
 import { welcomeBack } from '../fleet/health/absences.ts';
 import { orderCheck } from '../fleet/health/checks.ts';

@@ -1,8 +1,9 @@
 import { classOf } from '../../core/devices/classes.ts';
+import { casePolicySchema } from '../../core/engine/policy.ts';
+import type { JobSpec } from '../../core/engine/suite.ts';
 import { withSkips } from '../../core/health/skips.ts';
 import { WARMS_WHEN_IDLE, type WarmUp } from '../../core/protocol/idle-build.ts';
-import type { JobSpec } from '../../core/protocol/job.ts';
-import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { checksCases } from '../../core/suites/registry.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
 import type { Database } from '../store/database.ts';
 
@@ -12,7 +13,7 @@ export async function warmUpFor(
   { abilities, devices, host, drains, standings }: EnrolledAgent,
   job: { repository: string; class: string; spec: JobSpec },
 ): Promise<WarmUp | undefined> {
-  if (!abilities.includes(WARMS_WHEN_IDLE) || job.spec.suite !== 'ops') return undefined;
+  if (!abilities.includes(WARMS_WHEN_IDLE) || !checksCases(job.spec)) return undefined;
   const deviceIds = devices
     .filter((device) => classOf(device, host) === job.class)
     .map(({ id }) => id)
@@ -24,5 +25,5 @@ export async function warmUpFor(
   const spec = withSkips(onBase, await db.classSkip.findMany({ where })) ?? onBase;
   const { skips, workers, twin, hangTimeoutSeconds, compileTimeoutSeconds } = spec.policy;
   const kept = { skips, workers, twin, hangTimeoutSeconds, compileTimeoutSeconds };
-  return { class: job.class, deviceIds, env: spec.base.env, policy: opsPolicySchema.parse(kept) };
+  return { class: job.class, deviceIds, env: spec.base.env, policy: casePolicySchema.parse(kept) };
 }

@@ -3,7 +3,8 @@ import { extentKey, nextBase, WHOLE } from '../../core/planning/baseline.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import { extentOf } from '../../core/planning/night.ts';
 import type { FrozenRun } from '../../core/planning/spec.ts';
-import { jobSpecSchema } from '../../core/protocol/job.ts';
+import { checksCases } from '../../core/suites/registry.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { JobEnding } from '../runs/finish.ts';
 import { suiteSeconds } from '../runs/suite-time.ts';
 import type { Transaction } from '../store/database.ts';
@@ -53,7 +54,7 @@ export async function moveBaseline(
   const data = { commit, rotation: learnt.rotation, seconds: result.device ? seconds : null };
   await tx.baseline.upsert({ where: { id: key }, create: { ...key, ...data }, update: data });
   // It has judged all that the narrowed nights before it did.
-  if (suite !== 'timing' && extent === digestOf(WHOLE)) {
+  if (checksCases(spec) && extent === digestOf(WHOLE)) {
     await tx.baseline.deleteMany({ where: { ...track, extent: { not: extent } } });
   }
 }

@@ -1,6 +1,7 @@
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import type { Start } from '../../core/planning/night.ts';
 import type { FrozenRun } from '../../core/planning/spec.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
 import { sideOf } from '../repositories/commits.ts';
@@ -27,7 +28,7 @@ export async function startOf(
   const { history } = await lab.mirrors.open(night.repositoryName);
   const baseline = await baselineOf(lab.db, night.repositoryName, run, job);
   const tip = run.head.commit ?? '';
-  const isTiming = job.suite === 'timing';
+  const isTiming = suiteNamed(job.suite).kind === 'performance';
   const pinned = isTiming ? run.config.nightly.reference : undefined;
   const { sha, note } = pinned
     ? await asConfigured(history, pinned, tip)

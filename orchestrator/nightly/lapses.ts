@@ -1,7 +1,7 @@
 import { AWAY_DAYS } from '../../core/history/standing.ts';
 import { narrowsJobs } from '../../core/planning/night.ts';
 import type { Lapse, TargetList } from '../../core/protocol/repository.ts';
-import { runOptionsSchema } from '../../core/protocol/run.ts';
+import { runOptionsSchema } from '../../core/suites/run-options.ts';
 import type { Lab } from '../lab.ts';
 import { later } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';

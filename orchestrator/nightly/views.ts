@@ -6,7 +6,7 @@ import {
   type StartedNight,
   startedNightSchema,
 } from '../../core/protocol/night.ts';
-import { runOptionsSchema } from '../../core/protocol/run.ts';
+import { runOptionsSchema } from '../../core/suites/run-options.ts';
 import type { Lab } from '../lab.ts';
 import { upstreamOf } from '../repositories/upstream.ts';
 import type { Database } from '../store/database.ts';

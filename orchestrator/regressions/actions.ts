@@ -4,8 +4,11 @@ import { Graph } from '../../core/history/bisection/graph.ts';
 import type { Trial } from '../../core/history/bisection/trial.ts';
 import { sideAt } from '../../core/history/bisection/trial-spec.ts';
 import { inquirySchema } from '../../core/history/regressions/inquiry.ts';
+import * as shared from '../../core/options/shared.ts';
 import type { BisectionRequest } from '../../core/protocol/bisection.ts';
 import { runRequestSchema } from '../../core/protocol/run.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
+import { askedOf } from '../../core/suites/run-options.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
@@ -41,7 +44,7 @@ export async function bisectByHand(
     head: sideAt(graph.get(bad), env),
     options: { ...options, suites: [suite], scope: 'all' },
   });
-  const { repeats = 1 } = options;
+  const repeats = shared.repeats.schema.parse(askedOf(suiteNamed(suite), options).repeats);
   const trial: Trial = { purpose: 'check', base: good, head: bad, names: [], repeats };
   const runId = await submitRun(lab, request, {
     trigger: 'bisection',

@@ -1,24 +1,28 @@
 import { InputError } from '../../core/errors.ts';
 import { groupBy } from '../../core/groups.ts';
-import { type Complaint, complaintSchema } from '../../core/history/bisection/trial.ts';
+import type { Complaint } from '../../core/history/bisection/trial.ts';
+import { complaintSchema } from '../../core/history/bisection/trial.ts';
 import type { News } from '../../core/history/news.ts';
 import { rewritten } from '../../core/history/regressions/causes.ts';
 import { BLAMED, slowdownOf } from '../../core/history/regressions/complaints.ts';
-import { differencesSince, type Lead, leadsOf } from '../../core/history/regressions/leads.ts';
+import type { Lead } from '../../core/history/regressions/leads.ts';
+import { differencesSince, leadsOf } from '../../core/history/regressions/leads.ts';
 import { narrowsCases } from '../../core/planning/night.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
-import { jobSpecSchema } from '../../core/protocol/job.ts';
-import { runOptionsSchema } from '../../core/protocol/run.ts';
+import { runOptionsSchema } from '../../core/suites/run-options.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { takeNews } from '../history/news.ts';
 import type { Lab } from '../lab.ts';
 import type { History } from '../repositories/history.ts';
-import type { Prisma, Sighting, Watch } from '../store/generated/client.ts';
+import type { Prisma, Sighting } from '../store/generated/client.ts';
 import { resultOf } from '../store/results.ts';
-import { atDesk, type Desk } from './desk.ts';
+import type { Desk } from './desk.ts';
+import { atDesk } from './desk.ts';
 import { file, openRecord } from './filing.ts';
 import { markFixed, noteFixes, unfixedOn } from './fixes.ts';
 import { orphansAmong } from './orphans.ts';
-import { type Span, spanOf } from './span.ts';
+import type { Span } from './span.ts';
+import { spanOf } from './span.ts';
 import { requestBisecting } from './step.ts';
 
 /** One piece of news, while it is being followed up. */
@@ -151,7 +155,7 @@ async function createBisection(
 
 function sight(
   { tx, repositoryName, news }: Intake,
-  watch: Watch,
+  watch: string,
   complaints: Complaint[],
   bisectionId?: string,
 ): Promise<Sighting[]> {

@@ -6,6 +6,7 @@ import { causeKeyOf } from '../../core/history/regressions/causes.ts';
 import { opsOutsideScope } from '../../core/history/regressions/scope-audit.ts';
 import { titleOf } from '../../core/history/regressions/title.ts';
 import { type Blame, blameSchema, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Place } from '../../core/protocol/regression.ts';
 import { hint } from '../live/hints.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
@@ -57,7 +58,7 @@ type Summary = Pick<
 function summaryOf(record: Regression, sightings: Sighting[]): Summary {
   const fixedAt = lastFix(sightings);
   const unfixed = record.acknowledgement ? 'acknowledged' : 'open';
-  const opCases = sightings.filter(({ watch }) => watch === 'ops').map(({ name }) => name);
+  const opCases = sightings.filter(({ watch }) => watch === DEFAULT_SUITE).map(({ name }) => name);
   const byPlace = groupBy(sightings, ({ target, lineage }) => JSON.stringify([target, lineage]));
   return {
     state: fixedAt ? 'fixed' : unfixed,

@@ -1,9 +1,10 @@
 import type { Graph } from '../../core/history/bisection/graph.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
-import { isOpsEvidence } from '../../core/protocol/evidence.ts';
+import { isOpsEvidence } from '../../core/suites/ops/evidence.ts';
 import { ledgerOf } from '../../core/suites/ops/judge/admissible.ts';
 import { opsAffectedBy } from '../../core/suites/ops/scope.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
 import type { Lab } from '../lab.ts';
 import { reachOf } from '../repositories/trees.ts';
 import { loadJobEvidence } from '../store/evidence.ts';
@@ -16,7 +17,7 @@ export async function withAffectedOps(
   graph: Graph,
   causes: Cause[],
 ): Promise<Cause[]> {
-  if (suite !== 'ops' || jobId === null) return causes;
+  if (!suiteNamed(suite).coversEveryOp || jobId === null) return causes;
   const mirror = await lab.mirrors.open(repositoryName);
 
   const audited = async (blame: Blame): Promise<Blame> => {

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { affectedOps, isShaderSource, touchesOnlyTests } from '../../core/cases/affected.ts';
-import { toolsAmong } from '../../core/planning/model-spec.ts';
+import { toolsAmong } from '../../core/planning/recipe.ts';
 import type { Reach } from '../../core/planning/spec.ts';
 import { type SideName, sideSchema } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';

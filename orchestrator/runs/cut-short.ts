@@ -1,9 +1,11 @@
 import { classOf } from '../../core/devices/classes.ts';
+import type { JobSpec } from '../../core/engine/suite.ts';
 import { placeOf } from '../../core/health/placement.ts';
-import type { Evidence } from '../../core/protocol/evidence.ts';
-import { type JobSpec, jobSpecSchema } from '../../core/protocol/job.ts';
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { connectedDevices } from '../fleet/devices.ts';
 import { isQuarantined, keyOf } from '../fleet/health/charts.ts';
 import type { Transaction } from '../store/database.ts';
@@ -39,7 +41,7 @@ export async function endingCutShort(
   const job = await tx.job.findUniqueOrThrow({ where: { id: jobId }, select: { spec: true } });
   const spec = jobSpecSchema.parse(job.spec);
   // Timings are judged only at their end, as each further look is a chance of a false alarm.
-  if (spec.suite === 'timing') return null;
+  if (!suiteNamed(spec.suite).givesEarlyVerdict) return null;
   const reds: RedAttempt[] = [];
   for (const task of tasks) reds.push(...(await redAttemptOf(tx, spec, task)));
   if (reds.length === 0) return null;

@@ -1,12 +1,13 @@
 import { runVerdict } from '../../core/planning/verdict.ts';
-import type { Evidence } from '../../core/protocol/evidence.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Judgement } from '../../core/suites/judge.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 import { listed } from '../../core/words.ts';
 import { addToHistory } from '../history/intake.ts';
 import { moveBaseline } from '../nightly/baselines.ts';
 import { notFound } from '../refusal.ts';
-import { type Database, databaseTime, type Transaction } from '../store/database.ts';
+import type { Database, Transaction } from '../store/database.ts';
+import { databaseTime } from '../store/database.ts';
 import { storeDigest } from '../store/digests.ts';
 import type { Job, Prisma, RunState, Task } from '../store/generated/client.ts';
 import { storeResult } from '../store/results.ts';

@@ -1,5 +1,6 @@
-import { jobSpecSchema } from '../../core/protocol/job.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
+import { namesOfSuitesThat } from '../../core/suites/registry.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { hasPeer } from '../fleet/health/opinions.ts';
 import { wasOverruled } from '../fleet/health/strikes.ts';
 import type { Lab } from '../lab.ts';
@@ -11,17 +12,14 @@ import { storable } from '../store/storable.ts';
 /** Each glance judges all the evidence anew, which takes a while with a full suite. */
 const GLANCE_SECONDS = 10;
 
-/**
- * The running attempts that have no regression yet, and have new evidence. Timings are left to
- * their end, as every further look at them would be a chance of a false alarm.
- */
+/** The running attempts that have no regression yet, and have new evidence. */
 function worthAGlance(db: Database): Prisma.AttemptWhereInput {
   return {
     ending: null,
     isAside: false,
     earlyResult: { equals: Prisma.DbNull },
     evidenceBytes: { gt: db.attempt.fields.glancedBytes },
-    task: { job: { suite: { not: 'timing' } } },
+    task: { job: { suite: { in: namesOfSuitesThat((suite) => suite.givesEarlyVerdict) } } },
   };
 }
 

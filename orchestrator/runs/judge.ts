@@ -1,6 +1,6 @@
-import { jobSpecSchema } from '../../core/protocol/job.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { vouchFor } from '../fleet/health/opinions.ts';
 import { judgeInquiry } from '../fleet/health/step.ts';
 import type { Lab } from '../lab.ts';

@@ -1,8 +1,10 @@
 import { type Dispatch, dispatchSchema } from '../../core/layer/dispatch.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
-import type { Learnt } from '../../core/planning/spec.ts';
+import type { Recalled } from '../../core/planning/spec.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Noise } from '../../core/statistics/noise.ts';
 import { blended, type Durations, durationsSchema } from '../../core/suites/ops/durations.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import { type Job, type KnownResult, Prisma } from '../store/generated/client.ts';
@@ -11,9 +13,9 @@ import { storable } from '../store/storable.ts';
 /** Prisma would read the whole row back, with its thousands of cases. */
 const LITTLE = { target: true };
 
-/** Each suite forgets the cases that it does not have, so the two can't share one list. */
+/** Each suite forgets the cases that it does not have, so two suites can't share one list. */
 export function shelfOf(target: string, suite: string): string {
-  return suite === 'model' ? `${target} model` : target;
+  return suite === DEFAULT_SUITE ? target : `${target} ${suite}`;
 }
 
 /** What earlier jobs of this repository, target and class taught the lab. */
@@ -21,7 +23,7 @@ export async function recall(
   tx: Transaction,
   repositoryName: string,
   { target, suite, on }: PlannedJob,
-): Promise<Learnt> {
+): Promise<Recalled> {
   if (!on) return { recheckOnBase: [], workers: null };
   const [known] = await selectRows<Pick<KnownResult, 'recheckOnBase' | 'dispatched'>>(
     tx,
@@ -32,7 +34,9 @@ export async function recall(
   );
   const deviceClass = await tx.deviceClass.findUnique({ where: { name: on.class } });
   const cases =
-    suite === 'timing' ? await tx.caseNoise.findMany({ where: { class: on.class } }) : [];
+    suiteNamed(suite).kind === 'performance'
+      ? await tx.caseNoise.findMany({ where: { class: on.class } })
+      : [];
   return {
     recheckOnBase: known?.recheckOnBase ?? [],
     dispatchedLastNight: dispatchSchema.array().parse(known?.dispatched ?? []),

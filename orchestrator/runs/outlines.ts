@@ -5,6 +5,7 @@ import { jobResultSchema } from '../../core/protocol/result.ts';
 import type { Job } from '../../core/protocol/run.ts';
 import { type RunHeading, runHeadingSchema } from '../../core/protocol/run-list.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
 import { describeStranding } from '../leases/stranded.ts';
 import type { Prisma, TaskState, Verdict } from '../store/generated/client.ts';
 
@@ -46,6 +47,7 @@ export function outlineOf(job: JobRow, run: HeadingRow): Omit<Job, 'result' | 'e
     id,
     target,
     suite,
+    kind: suiteNamed(suite).kind,
     class: job.class,
     twin: job.twin ?? undefined,
     required,

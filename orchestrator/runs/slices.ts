@@ -1,5 +1,5 @@
-import { jobSpecSchema } from '../../core/protocol/job.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { holdsForAllSlices, judgeSlices } from '../../core/suites/slices.ts';
 import type { Transaction } from '../store/database.ts';
 import { loadJobEvidence } from '../store/evidence.ts';

@@ -1,8 +1,11 @@
 import { randomInt } from 'node:crypto';
-import { alphaOf, type Plan, type PlannedJob } from '../../core/planning/jobs.ts';
+import type { JobSpec } from '../../core/engine/suite.ts';
+import type { Plan, PlannedJob } from '../../core/planning/jobs.ts';
+import { alphaOf } from '../../core/planning/jobs.ts';
 import { atNight } from '../../core/planning/night.ts';
-import { type FrozenRun, type Reach, specOf } from '../../core/planning/spec.ts';
-import type { JobSpec } from '../../core/protocol/job.ts';
+import type { FrozenRun, Reach } from '../../core/planning/spec.ts';
+import { policyOf, specOf } from '../../core/planning/spec.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
 import type { Lab } from '../lab.ts';
 import { startOf } from '../nightly/bases.ts';
 import { testChangeOf } from '../repositories/test-change.ts';
@@ -29,7 +32,8 @@ export async function specify(
     const reach = reaches.get(own.base.tree) ?? (await reachOf(mirror, own));
     reaches.set(own.base.tree, reach);
     const chance = { seed: randomInt(2 ** 31), alpha: alphaOf(job, plan) };
-    const tools = job.suite === 'model' ? await toolsOf(mirror, own) : {};
+    const { llamaTools } = suiteNamed(job.suite).needs(policyOf(job, own, chance));
+    const tools = llamaTools ? await toolsOf(mirror, own) : {};
     const learnt = await recall(lab.db, repositoryName, job);
     const spec = specOf(job, own, { ...reach, ...tools, testChange }, learnt, chance);
     specs.set(job, start ? atNight(spec, run, start) : spec);

@@ -1,8 +1,9 @@
-import { byClass, type ConnectedDevice, canTake } from '../../core/planning/assign.ts';
+import type { JobSpec } from '../../core/engine/suite.ts';
+import type { ConnectedDevice } from '../../core/planning/assign.ts';
+import { byClass, canTake } from '../../core/planning/assign.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import { Occupancy } from '../../core/planning/occupancy.ts';
-import { split } from '../../core/planning/splitting.ts';
-import type { JobSpec } from '../../core/protocol/job.ts';
+import { suiteNamed, withPolicy } from '../../core/suites/registry.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
 import { devicesOf } from '../fleet/devices.ts';
 import type { Database } from '../store/database.ts';
@@ -23,7 +24,8 @@ export async function splitJobs(
   const result = new Map(specs);
   for (const [job, spec] of specs) {
     const { on, suite, target } = job;
-    if (!on || suite !== 'ops') continue;
+    const { split } = suiteNamed(suite);
+    if (!on || !split) continue;
     const need = { repository, trust, suite, class: on.class, selector: target.device };
     const isFree = (it: ConnectedDevice): boolean =>
       !it.suite && canTake(need, it) && hosts.hasRoom(it, suite);
@@ -37,7 +39,7 @@ export async function splitJobs(
       durations: await recallDurations(db, repository, { target: target.name, ...on }),
       idleDevices: (ofClass(on).filter(isFree).length - ahead) / siblings.length,
     };
-    result.set(job, split(spec, chances));
+    result.set(job, withPolicy(spec, split(spec.policy, chances)));
   }
   return result;
 }

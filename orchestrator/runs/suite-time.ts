@@ -1,5 +1,5 @@
 import { sum } from 'simple-statistics';
-import type { Evidence } from '../../core/protocol/evidence.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 import type { Transaction } from '../store/database.ts';
 
 /** How long a job held its devices, less its builds. */

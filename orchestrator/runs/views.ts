@@ -1,6 +1,6 @@
 import { runShadersOf } from '../../core/layer/coverage.ts';
-import { jobSpecSchema } from '../../core/protocol/job.ts';
 import type { Job, JobDetail, Run } from '../../core/protocol/run.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { notFound } from '../refusal.ts';
 import { type Database, SNAPSHOT } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';

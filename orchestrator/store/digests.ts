@@ -1,28 +1,22 @@
-import { type Evidence, isOpsEvidence } from '../../core/protocol/evidence.ts';
-import { jobSpecSchema } from '../../core/protocol/job.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import { type Digest, digestSchema } from '../../core/protocol/summary.ts';
 import { digestOf } from '../../core/reports/digest.ts';
-import { outcomesOfHead } from '../../core/suites/ops/judge/judge.ts';
-import type { CaseResult } from '../../core/suites/ops/judge/without-base.ts';
+import { outcomesOf } from '../../core/suites/judge.ts';
+import { type Evidence, jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Transaction } from './database.ts';
 import { loadJobEvidence } from './evidence.ts';
 import type { Job } from './generated/client.ts';
 import { resultOf } from './results.ts';
 import { storable } from './storable.ts';
 
-/** A timing job has none. */
-export function outcomesOf(job: Pick<Job, 'spec'>, evidence: Evidence[]): CaseResult[] {
-  const spec = jobSpecSchema.parse(job.spec);
-  return spec.suite === 'timing' ? [] : outcomesOfHead(evidence.filter(isOpsEvidence), spec.policy);
-}
-
 export async function storeDigest(
   tx: Transaction,
   job: Pick<Job, 'id' | 'spec'>,
   { result, evidence }: { result: JobResult; evidence: Evidence[] },
 ): Promise<Digest> {
-  const content = digestSchema.parse(storable(digestOf(result, outcomesOf(job, evidence))));
+  const content = digestSchema.parse(
+    storable(digestOf(result, outcomesOf(jobSpecSchema.parse(job.spec), evidence))),
+  );
   await tx.jobDigest.createMany({ data: { jobId: job.id, content }, skipDuplicates: true });
   return content;
 }

@@ -1,4 +1,5 @@
-import { type JobSpec, jobSpecSchema } from '../../core/protocol/job.ts';
+import type { JobSpec } from '../../core/engine/suite.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Transaction } from './database.ts';
 import { Prisma } from './generated/client.ts';
 

@@ -1,10 +1,12 @@
 import type { CaseTable, JobCase } from '../../core/protocol/cases.ts';
-import { type Evidence, isOpsEvidence } from '../../core/protocol/evidence.ts';
 import { caseChangeSchema, changeSchema, jobResultSchema } from '../../core/protocol/result.ts';
+import { outcomesOf } from '../../core/suites/judge.ts';
+import { isOpsEvidence } from '../../core/suites/ops/evidence.ts';
 import { admissible } from '../../core/suites/ops/judge/admissible.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Lab } from '../lab.ts';
 import type { Database } from '../store/database.ts';
-import { outcomesOf } from '../store/digests.ts';
 import { loadEvidence, type StoredEvidence } from '../store/evidence.ts';
 import type { Attempt } from '../store/generated/client.ts';
 import { findLine } from '../store/log-reading.ts';
@@ -25,7 +27,7 @@ function latestAttempts(db: Database, jobId: string): Promise<Attempt[]> {
 
 export async function caseTableOf(db: Database, jobId: string): Promise<CaseTable> {
   const job = await db.job.findUniqueOrThrow({ where: { id: jobId }, select: { spec: true } });
-  const cases = outcomesOf(job, await evidenceOfHead(db, jobId));
+  const cases = outcomesOf(jobSpecSchema.parse(job.spec), await evidenceOfHead(db, jobId));
   const rows = await db.caseChange.findMany({
     where: { jobId },
     select: { name: true, change: true },

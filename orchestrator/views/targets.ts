@@ -1,6 +1,7 @@
 import { groupBy } from '../../core/groups.ts';
 import { MOST_UNFIXED, type Standing, standingsOf } from '../../core/history/standing.ts';
 import { runVerdict } from '../../core/planning/verdict.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Condition, TargetList, TargetStatus } from '../../core/protocol/repository.ts';
 import { describeHealth } from '../history/health.ts';
 import { openWindow } from '../history/window.ts';
@@ -65,7 +66,13 @@ const triggerOf = (trigger: string): TargetStatus['trigger'] =>
 async function wholeOpsJobs(db: Database, runs: { jobs: TargetJob[] }[]): Promise<Set<string>> {
   const jobId = { in: runs.flatMap(({ jobs }) => jobs.map(({ id }) => id)) };
   const points = await db.point.findMany({
-    where: { jobId, suite: 'ops', tested: true, isPartial: false, verdict: { not: 'unjudged' } },
+    where: {
+      jobId,
+      suite: DEFAULT_SUITE,
+      tested: true,
+      isPartial: false,
+      verdict: { not: 'unjudged' },
+    },
     select: { jobId: true },
   });
   return new Set(points.map((point) => point.jobId));

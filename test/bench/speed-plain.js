@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { split } from 'shlex';
 import { builtTree, recordBuilt, workspaceAt } from '../../agent/bundles/workspace.ts';
-import { workersFor } from '../../core/suites/ops/plan/session.ts';
+import { workersFor } from '../../core/engine/session.ts';
 import { Transcript } from '../../core/suites/ops/transcript.ts';
 
 const TARGET = 'test-backend-ops';

@@ -3,10 +3,10 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import stripAnsi from 'strip-ansi';
-import { split } from '../../core/planning/splitting.ts';
 import { judgeOps } from '../../core/suites/ops/judge/judge.ts';
 import { readResult } from '../../core/suites/ops/output.ts';
 import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { split } from '../../core/suites/ops/splitting.ts';
 import { START_SECONDS, simulate } from '../support/simulation.ts';
 
 const TARGET = 0.85;

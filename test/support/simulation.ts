@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { Recording } from '../../core/layer/recording.ts';
 import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { LineSplitter } from '../../core/lines.ts';
-import { evidenceSchema } from '../../core/protocol/evidence.ts';
 import {
   ALARM_SECONDS,
   argumentsOf,
@@ -14,7 +13,8 @@ import { judgeOps } from '../../core/suites/ops/judge/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
 import { planOps } from '../../core/suites/ops/plan/plan.ts';
 import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
-import { Transcript } from '../../core/suites/ops/transcript.ts';
+import { evidenceSchema } from '../../core/suites/schemas.ts';
+import { drive } from './drive.ts';
 import { play } from './script.js';
 
 export const START_SECONDS = 0.35;
@@ -48,19 +48,15 @@ export function simulate({ head, base, policy: given = {}, seed = 1, os = 'linux
     : [];
   const commands: Command[] = [];
   let seconds = 0;
-  const plan = planOps(policy, bench);
-  for (let step = plan.next(); !step.done; ) {
-    if ('record' in step.value) {
-      evidence.push(evidenceSchema.parse(step.value.record));
-      step = plan.next();
-      continue;
-    }
-    const command = step.value.run;
-    const execution = execute(command, command.side === 'base' ? base : head, world);
-    commands.push(command);
-    if (!command.listOnly) seconds += execution.seconds;
-    step = plan.next(execution);
-  }
+  drive(planOps(policy, bench), {
+    record: (item) => evidence.push(evidenceSchema.parse(item)),
+    run(command) {
+      const execution = execute(command, command.side === 'base' ? base : head, world);
+      commands.push(command);
+      if (!command.listOnly) seconds += execution.seconds;
+      return execution;
+    },
+  });
   return { evidence, policy, commands, seconds };
 }
 
@@ -91,7 +87,7 @@ function dispatch(recording: Recording, shader: string) {
 }
 
 function execute(command: Command, script, world): Execution {
-  const transcript = new Transcript(command.isListed, command.validation);
+  const { transcript } = command;
   const clock = { seconds: START_SECONDS, longestWaitSeconds: 0, silentSeconds: 0 };
   const flight = flightOf(script);
   const waitSeconds = [];

@@ -6,6 +6,7 @@ import { groupBy } from '../../core/groups.ts';
 import { judgeEvidence } from '../../core/suites/judge.ts';
 import { planTiming } from '../../core/suites/timing/plan/plan.ts';
 import { timingPolicySchema } from '../../core/suites/timing/policy.ts';
+import { drive } from './drive.ts';
 
 const DEVICE = 'Simulated GPU';
 
@@ -78,26 +79,27 @@ function play({ side, args, listOnly }, { cases, baseCases = cases, timeOf, test
 export function simulateTiming({ seed = 0, seconds = 2, policy: choices, sense, ...script }) {
   const policy = timingPolicySchema.parse({ seed, ...choices });
   const program = { file: 'test-backend-ops', env: {} };
-  const bench = { os: 'linux', cores: 4, base: program, head: program, models: new Map() };
+  const bench = { os: 'linux', cores: 4, base: program, head: program };
   const run = { evidence: [], launches: [], seconds: 0 };
-  const answer = (step) => {
-    if (step.record) return void run.evidence.push(step.record);
-    if (step.sense) {
-      run.seconds += step.sense.afterSeconds;
-      return { reading: sense?.(run.seconds) ?? null };
-    }
-    const { lines = [], ...ending } = play(step.run, script);
-    const execution = { code: 0, signal: null, stoppedFor: null, seconds, ...ending };
-    if (execution.seconds > step.run.limitSeconds) {
-      Object.assign(execution, { stoppedFor: 'budget', seconds: step.run.limitSeconds });
-    } else for (const line of lines) step.run.transcript.push(line, 'stdout');
-    run.launches.push(step.run);
-    run.seconds += execution.seconds;
-    const { transcript } = step.run;
-    return { execution: { transcript, systemLog: [], longestWaitSeconds: 60, ...execution } };
-  };
-  const plan = planTiming(policy, bench);
-  for (let step = plan.next(); !step.done; ) step = plan.next(answer(step.value) ?? {});
+  drive(planTiming(policy, bench), {
+    placeModels: () => new Map(),
+    record: (item) => run.evidence.push(item),
+    readSensors({ afterSeconds }) {
+      run.seconds += afterSeconds;
+      return sense?.(run.seconds) ?? null;
+    },
+    run(launch) {
+      const { transcript, limitSeconds } = launch;
+      const { lines = [], ...ending } = play(launch, script);
+      const execution = { code: 0, signal: null, stoppedFor: null, seconds, ...ending };
+      if (execution.seconds > limitSeconds) {
+        Object.assign(execution, { stoppedFor: 'budget', seconds: limitSeconds });
+      } else for (const line of lines) transcript.push(line, 'stdout');
+      run.launches.push(launch);
+      run.seconds += execution.seconds;
+      return { transcript, systemLog: [], longestWaitSeconds: 60, ...execution };
+    },
+  });
 
   const { result, ...judgement } = judgeEvidence(run.evidence, { suite: 'timing', policy });
   const samples = 2 * run.evidence.filter(({ type }) => type === 'pair').length;

@@ -6,8 +6,8 @@ import { onTestFinished } from 'vitest';
 import { installation } from '../../cli/installation.ts';
 
 /** Runs the built command as a user would. It does not throw on a non-zero exit. */
-export function vklab(args: string[], options: Options = {}) {
-  return execa(process.execPath, [installation.binary, ...args], { reject: false, ...options });
+export function vklab(args: string[], options: Options = {}, binary = installation.binary) {
+  return execa(process.execPath, [binary, ...args], { reject: false, ...options });
 }
 
 /** A folder that is removed when the test ends. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
 import { platformOf } from '../../../core/devices/platform.ts';
-import type { Variables } from '../../../core/protocol/job.ts';
+import type { Variables } from '../../../core/protocol/variables.ts';
 import type { Toolchain } from '../toolchain.ts';
 import { type Compilers, GCC_TARGETS, type Gcc, NDK_ABIS } from './targets.ts';
 import { type KitOrder, vulkanKit } from './vulkan-kit.ts';

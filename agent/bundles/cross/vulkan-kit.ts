@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { definedIn } from '../../../core/devices/baseline.ts';
 import { LabError } from '../../../core/errors.ts';
-import type { Variables } from '../../../core/protocol/job.ts';
+import type { Variables } from '../../../core/protocol/variables.ts';
 import { makeAtomically } from '../atomic-folder.ts';
 import { keyOf } from '../kept-folders.ts';
 import type { Toolchain } from '../toolchain.ts';

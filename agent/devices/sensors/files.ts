@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import type { Gauge, SensorFiles } from '../../../core/devices/vendors/vendor.ts';
 import { groupBy } from '../../../core/groups.ts';
-import type { Reading } from '../../../core/suites/timing/evidence.ts';
+import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
 import { type AskHost, askFiles } from '../ask.ts';
 import { numberIn, readingOf } from './reading.ts';
 
@@ -12,7 +12,7 @@ export async function readFiles(
   ask: AskHost,
   sensor: SensorFiles,
   { vendorId }: { vendorId: number },
-): Promise<Reading | null> {
+): Promise<SensorReading | null> {
   const { folder, vendorFile, clockMhz = [], celsius = [], busyPercent = [], thermalZone } = sensor;
   const names = [...clockMhz, ...celsius, ...busyPercent].map(([file]) => file);
   const patterns = [...names, ...(vendorFile ? [vendorFile] : [])].map((it) => `${folder}/${it}`);

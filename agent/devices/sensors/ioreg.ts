@@ -1,9 +1,9 @@
-import type { Reading } from '../../../core/suites/timing/evidence.ts';
+import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
 import type { AskHost } from '../ask.ts';
 import { numberIn, readingOf } from './reading.ts';
 
 /** macOS' statistics of its GPU, if it has just one. */
-export async function readIoreg(ask: AskHost): Promise<Reading | null> {
+export async function readIoreg(ask: AskHost): Promise<SensorReading | null> {
   const lines = await ask('ioreg', ['-r', '-d', '1', '-w', '0', '-c', 'IOAccelerator']);
   const [statistics, another] = lines.filter((line) => line.includes('"PerformanceStatistics"'));
   if (!statistics || another) return null;

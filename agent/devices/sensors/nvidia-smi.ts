@@ -1,4 +1,4 @@
-import type { Reading } from '../../../core/suites/timing/evidence.ts';
+import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
 import type { AskHost } from '../ask.ts';
 import { cardOf, type Gpu, numberIn } from './reading.ts';
 
@@ -25,7 +25,7 @@ export async function queryNvidiaCard(
   );
 }
 
-export async function readNvidiaSmi(ask: AskHost, gpu: Gpu): Promise<Reading | null> {
+export async function readNvidiaSmi(ask: AskHost, gpu: Gpu): Promise<SensorReading | null> {
   const card = await queryNvidiaCard(ask, gpu, FIELDS);
   if (!card) return null;
   const [clock, temperature, busy, ...slowdowns] = card.values;

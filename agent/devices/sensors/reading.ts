@@ -1,4 +1,4 @@
-import type { Reading } from '../../../core/suites/timing/evidence.ts';
+import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
 
 export interface Gpu {
   name: string;
@@ -13,7 +13,9 @@ export function numberIn(text: string | undefined, unit = 1): number | null {
 }
 
 /** A reading from a source that has only numbers, or null if it had none. */
-export function readingOf(numbers: Omit<Reading, 'throttled' | 'users'>): Reading | null {
+export function readingOf(
+  numbers: Omit<SensorReading, 'throttled' | 'users'>,
+): SensorReading | null {
   const isEmpty = Object.values(numbers).every((number) => number === null);
   return isEmpty ? null : { ...numbers, throttled: false, users: [] };
 }

@@ -19,7 +19,7 @@ export const MAX_TRIALS = 100;
 const MAX_FAULTS = 2;
 
 /** While searching, this many cases stand for their op. All of them run to check and to confirm. */
-const WITNESSES = { ops: 4, timing: 1 };
+const WITNESSES = { failure: 4, slowdown: 1 };
 
 interface Asker {
   complaint: Complaint;
@@ -88,6 +88,6 @@ function serves(lead: Wish, wish: Wish): boolean {
 function witnessesAmong(askers: Asker[]): Asker[] {
   const families = groupBy(askers, ({ complaint: { kind, name } }) => `${kind} ${opOf(name)}`);
   return [...families.values()].flatMap((family) =>
-    family.slice(0, WITNESSES[family[0].complaint.kind === 'slowdown' ? 'timing' : 'ops']),
+    family.slice(0, WITNESSES[family[0].complaint.kind === 'slowdown' ? 'slowdown' : 'failure']),
   );
 }

@@ -1,13 +1,14 @@
 import { counterpartsAmong } from '../../cases/counterparts.ts';
 import { isFailure, type Outcome } from '../../cases/outcome.ts';
 import type { BisectionStep } from '../../protocol/bisection.ts';
-import { type Evidence, isOpsEvidence } from '../../protocol/evidence.ts';
 import { SIDES } from '../../protocol/job.ts';
 import type { CaseChange, Explanation, JobResult, SideRecord } from '../../protocol/result.ts';
 import type { Timing } from '../../protocol/timing.ts';
+import { isOpsEvidence } from '../../suites/ops/evidence.ts';
 import type { History } from '../../suites/ops/history.ts';
 import { ledgerOf } from '../../suites/ops/judge/admissible.ts';
 import type { SideLedger } from '../../suites/ops/ledger.ts';
+import type { Evidence } from '../../suites/schemas.ts';
 import { type Complaint, type Observation, type Reading, type Trial, UNCLEAR } from './trial.ts';
 
 const WORSE: Reading = { sign: 'worse', size: 1 };

@@ -1,4 +1,4 @@
-import { MAX_REPEATS } from '../../suites/ops/policy.ts';
+import { MAX_REPEATS } from '../../options/shared.ts';
 import type { Graph } from './graph.ts';
 import type { Complaint, Reading, Trial } from './trial.ts';
 

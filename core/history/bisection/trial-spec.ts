@@ -1,9 +1,11 @@
-import { type Narrowing, narrowed } from '../../planning/narrowing.ts';
-import type { JobSpec, Side } from '../../protocol/job.ts';
+import type { JobSpec, Narrowing } from '../../engine/suite.ts';
+import { narrowed } from '../../planning/narrowing.ts';
+import type { Side } from '../../protocol/job.ts';
 import { shortId } from '../../words.ts';
 import type { Node } from './graph.ts';
 
-export interface TrialOrder extends Narrowing {
+export interface TrialOrder extends Omit<Narrowing, 'cases'> {
+  names: string[];
   base: Node;
   head: Node;
 }
@@ -12,7 +14,7 @@ export interface TrialOrder extends Narrowing {
 export function trialSpec(model: JobSpec, order: TrialOrder): JobSpec {
   const { env } = model.head;
   return {
-    ...narrowed(model, order),
+    ...narrowed(model, { ...order, cases: order.names }),
     base: sideAt(order.base, env),
     head: sideAt(order.head, env),
   };

@@ -1,14 +1,8 @@
 import * as z from 'zod';
 import type { Finding } from '../../diagnosis/finding.ts';
 import { count, size } from '../../words.ts';
+import type { ServerReply } from '../ops/execution.ts';
 import { PROMPTS } from './policy.ts';
-
-/** What one request to the server brought. */
-export interface Answer {
-  body: string;
-  /** The most memory that the server had held through Vulkan by then, where the layer saw it. */
-  peakBytes: number | null;
-}
 
 /** JSON has no NaN, so such a probability comes as null. */
 const candidateSchema = z.object({ id: z.int(), logprob: z.number().nullable() });
@@ -20,7 +14,7 @@ type Step = z.infer<typeof stepSchema>;
 const MAX_DRIFT = 0.25;
 
 /** Null for an error, or for anything else that is no completion. */
-export function stepsOf({ body }: Answer): Step[] | null {
+export function stepsOf({ body }: ServerReply): Step[] | null {
   try {
     return bodySchema.parse(JSON.parse(body)).completion_probabilities;
   } catch {
@@ -58,7 +52,7 @@ function driftOf(first: Step[], later: Step[]): number {
 }
 
 /** Buffers settle once each prompt has been seen. A leak goes on to the last round. */
-export function growthIn(answers: Answer[]): Finding | null {
+export function growthIn(answers: ServerReply[]): Finding | null {
   const peaks = answers
     .filter((_, index) => (index + 1) % PROMPTS === 0)
     .map(({ peakBytes }) => peakBytes ?? 0);

@@ -1,5 +1,5 @@
-import { labelsOf } from '../model-source.ts';
-import { rowsOf, type Settings } from './matrix.ts';
+import { labelsOf } from '../../options/model-source.ts';
+import { type ModelSettings, rowsOf } from './matrix.ts';
 import type { ModelPolicy } from './policy.ts';
 
 /** Each check stands where a case has its op, with the program of llama.cpp's that it runs. */
@@ -26,7 +26,7 @@ export interface ModelCase {
   /** As the name has it. */
   model: string;
   source: string;
-  settings: Settings;
+  settings: ModelSettings;
 }
 
 /** A case's number is its place here, on both sides. */

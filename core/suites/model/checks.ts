@@ -3,15 +3,15 @@ import { ACCOUNTING_RULES } from '../../diagnosis/rules/memory.ts';
 import { explainDeath } from '../../layer/findings.ts';
 import { count, listed } from '../../words.ts';
 import type { Failure } from '../ops/evidence.ts';
-import { deathOf, type Execution, failureOf } from '../ops/execution.ts';
-import { type Answer, decayIn, growthIn, stepsOf } from './answers.ts';
+import { deathOf, type Execution, failureOf, type ServerReply } from '../ops/execution.ts';
+import { decayIn, growthIn, stepsOf } from './answers.ts';
 import type { ModelTranscript } from './transcript.ts';
 
 // Each check reads one process, and gives what is wrong with it or null.
 
 export interface ModelExecution extends Execution {
   transcript: ModelTranscript;
-  answers: Answer[];
+  answers: ServerReply[];
 }
 
 /** The description of each device that must do the work, by ggml's name for it. */

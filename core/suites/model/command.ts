@@ -1,4 +1,4 @@
-import type { Settings } from './matrix.ts';
+import type { ModelSettings } from './matrix.ts';
 import { PROMPTS } from './policy.ts';
 import { prose } from './text.ts';
 
@@ -8,7 +8,7 @@ import { prose } from './text.ts';
 export interface Placement {
   file: string;
   devices: string[];
-  settings: Settings;
+  settings: ModelSettings;
 }
 
 export const LIST_DEVICES = ['--list-devices'];
@@ -22,7 +22,7 @@ const MAX_WINDOW = 1024;
 /** `llama-perplexity` wants two windows of tokens, and no tokenizer takes 8 letters at a time. */
 export const CORPUS = prose(2 * MAX_WINDOW * 8);
 
-export const windowOf = ({ ctx }: Settings): number => Math.min(Number(ctx), MAX_WINDOW);
+export const windowOf = ({ ctx }: ModelSettings): number => Math.min(Number(ctx), MAX_WINDOW);
 
 /** llama.cpp can't quantise the V cache without flash attention, so there only K takes the type. */
 function shared({ file, devices, settings }: Placement): string[] {
@@ -40,7 +40,7 @@ function shared({ file, devices, settings }: Placement): string[] {
 }
 
 /** A token is at least a character, so this much of the context is never overrun. */
-function promptOf({ ctx }: Settings, number = 0): string {
+function promptOf({ ctx }: ModelSettings, number = 0): string {
   return prose(Math.min(Number(ctx) / 2, MAX_PROMPT_CHARACTERS) / 2 ** number, number);
 }
 
@@ -76,7 +76,7 @@ export function serverArguments(placement: Placement, os: string, number: number
 }
 
 /** Each is computed anew, so the answer to one prompt should never change. */
-export function requestBodies(settings: Settings, requests: number): string[] {
+export function requestBodies(settings: ModelSettings, requests: number): string[] {
   return Array.from({ length: requests }, (_, number) =>
     JSON.stringify({
       prompt: promptOf(settings, number % PROMPTS),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { packedSchema } from '../../cases/packing.ts';
-import type { OpsEvidence } from '../ops/evidence.ts';
+import { OPS_EVIDENCE } from '../ops/evidence.ts';
 
 /** Cases that were not run, and why. */
 const excusedSchema = z.object({
@@ -37,11 +37,11 @@ const unusableSchema = z.object({
   problem: z.string(),
 });
 
-/** The suite also records all that the ops suite does. */
 export const MODEL_EVIDENCE = [
+  ...OPS_EVIDENCE,
   excusedSchema,
   divergenceSchema,
   controlSchema,
   unusableSchema,
 ] as const;
-export type ModelEvidence = OpsEvidence | z.infer<(typeof MODEL_EVIDENCE)[number]>;
+export type ModelEvidence = z.infer<(typeof MODEL_EVIDENCE)[number]>;

@@ -28,7 +28,7 @@ export const AXES = {
   gpus: values(/^(one|all)$/, '`one` or `all`'),
 };
 export type Axis = keyof typeof AXES;
-export type Settings = Record<Axis, string>;
+export type ModelSettings = Record<Axis, string>;
 
 const MAX_COMBINATIONS = 256;
 
@@ -42,7 +42,7 @@ export const settingsMatrixSchema = z
   );
 export type SettingsMatrix = z.infer<typeof settingsMatrixSchema>;
 
-export const USUAL: Settings = {
+export const USUAL: ModelSettings = {
   ngl: 'all',
   fa: '1',
   nkvo: '0',
@@ -54,7 +54,7 @@ export const USUAL: Settings = {
 };
 
 /** A micro-batch of 1 takes the shaders that generate. Other GPUs are used only when asked for. */
-const OTHER: Partial<Settings> = {
+const OTHER: Partial<ModelSettings> = {
   ngl: '2',
   fa: '0',
   nkvo: '1',
@@ -65,7 +65,7 @@ const OTHER: Partial<Settings> = {
 };
 
 /** Every combination of what the matrix lists. Each other setting is varied alone, in the first. */
-export function rowsOf(matrix: SettingsMatrix): Settings[] {
+export function rowsOf(matrix: SettingsMatrix): ModelSettings[] {
   let crossed = [USUAL];
   // In one order, whatever the order of the matrix's keys, which a database may change.
   for (const axis of Object.keys(AXES) as Axis[]) {

@@ -1,59 +1,144 @@
 import * as z from 'zod';
-import { modelsSchema } from '../model-source.ts';
-import { opsPolicySchema, skipSchema } from '../ops/policy.ts';
-import { archiveSchema, controlSchema } from './archive.ts';
-import { settingsMatrixSchema } from './matrix.ts';
+import { casePolicySchema } from '../../engine/policy.ts';
+import { modelOf, modelSchema, modelsSchema } from '../../options/model-source.ts';
+import type { OptionTable, Syntax } from '../../options/option.ts';
+import { shapeOf } from '../../options/option.ts';
+import * as shared from '../../options/shared.ts';
+import { COUNT, VARIABLES, wordsOf } from '../../options/syntaxes.ts';
+import { variablesSchema } from '../../protocol/variables.ts';
+import { listed } from '../../words.ts';
+import * as yaml from '../../yaml/values.ts';
+import type { SettingsMatrix } from './matrix.ts';
+import { AXES, plainValue, settingsMatrixSchema } from './matrix.ts';
 import { isTinyModel, TINY_MODELS } from './tiny-models.ts';
 
 /** The server is asked these many prompts in turn, over and over. */
 export const PROMPTS = 3;
 
-/** The first round sets the answers, and growth must show in three more. */
-const requestsSchema = z
-  .int()
-  .min(4 * PROMPTS, `must be at least ${4 * PROMPTS}`)
-  .max(1024);
+const heading = 'Model suite';
 
-/** What a config, a target and a run may each set. What one leaves out is absent. */
-export const modelSettingsSchema = z
-  .object({
-    budgetSeconds: z.number().positive(),
-    hangTimeoutSeconds: z.number().positive(),
-    compileTimeoutSeconds: z.number().positive(),
-    models: modelsSchema,
-    matrix: settingsMatrixSchema,
-    tolerance: z.number().positive(),
-    requests: requestsSchema,
-    skips: z.array(skipSchema),
-    archive: archiveSchema,
-    control: controlSchema,
-  })
-  .partial();
-export type ModelSettings = z.infer<typeof modelSettingsSchema>;
+const ARCHIVE: Syntax = { placeholder: 'binaries', yaml: yaml.text.transform(modelOf) };
 
-/** What only this suite takes from a run. Its models and timeouts serve other suites too. */
-export const modelChoicesSchema = modelSettingsSchema.pick({
-  matrix: true,
-  tolerance: true,
-  requests: true,
-});
-export type ModelChoices = z.infer<typeof modelChoicesSchema>;
+const axes = yaml.section(
+  Object.fromEntries(
+    Object.entries(AXES).map(([axis, limits]) => [
+      axis,
+      yaml.within(yaml.list(yaml.text.transform(plainValue)), limits),
+    ]),
+  ),
+);
 
-/** What one job of the model suite may run. Its cases are chosen and judged as those of ops are. */
-export const modelPolicySchema = opsPolicySchema.extend({
-  isolated: z.literal(true).default(true),
-  /** A large model is read from a cold disk in silence. */
-  hangTimeoutSeconds: z.number().positive().default(120),
-  models: modelsSchema.default(Object.keys(TINY_MODELS).map((source) => ({ source }))),
-  matrix: settingsMatrixSchema.default({}),
-  /** The most mean KL divergence from the CPU's logits that passes. Null goes by the model. */
-  tolerance: z.number().positive().nullable().default(null),
-  requests: requestsSchema.default(8 * PROMPTS),
+const MATRIX: Syntax<SettingsMatrix> = {
+  placeholder: 'name=values',
+  yaml: axes,
+  flag(text, earlier) {
+    const [name = '', values = ''] = text.split('=').map((part) => part.trim().toLowerCase());
+    const names = Object.keys(AXES);
+    const axis = z.enum(names, `must name ${listed(names, 'or')}`).parse(name);
+    return { ...earlier, [axis]: wordsOf(values).map(plainValue) };
+  },
+};
+
+const ofControl = { places: ['vklab.yml', 'compare'], heading } as const;
+
+/** Another backend or device, on which what head fails is tried too. */
+const CONTROL = {
+  archive: {
+    ...ofControl,
+    name: 'archive',
+    flag: '--control',
+    help: "a folder or archive to try what head fails on (default: head's own binaries)",
+    schema: modelSchema.optional(),
+    syntax: ARCHIVE,
+  },
+  device: {
+    ...ofControl,
+    name: 'device',
+    flag: '--control-device',
+    help: "the control's device, such as SYCL0 (default: its first GPU)",
+    schema: z
+      .string()
+      .regex(/^\w{1,32}$/, 'must be a name such as SYCL0')
+      .optional(),
+    syntax: { placeholder: 'name', yaml: yaml.text },
+  },
+  env: {
+    ...ofControl,
+    name: 'env',
+    flag: '--control-env',
+    help: 'set a variable for the control',
+    schema: variablesSchema.default({}),
+    syntax: VARIABLES,
+  },
+} satisfies OptionTable;
+
+const ownOption = { places: shared.COMPARISONS, heading, isNestedInApi: true };
+
+export const MODEL_OPTIONS = {
+  selection: shared.selection,
+  budgetSeconds: shared.budgetSeconds,
+  // A large model is read from a cold disk in silence.
+  hangTimeoutSeconds: { ...shared.hangTimeoutSeconds, schema: shared.positiveSchema.default(120) },
+  compileTimeoutSeconds: shared.compileTimeoutSeconds,
+  repeats: shared.repeats,
+  models: {
+    ...shared.models,
+    schema: modelsSchema.default(Object.keys(TINY_MODELS).map((source) => ({ source }))),
+    inheritsFrom: 'timing',
+  },
+  matrix: {
+    ...ownOption,
+    name: 'matrix',
+    flag: '--setting',
+    help: `values of ${listed(Object.keys(AXES), 'or')} to cross; may be repeated`,
+    schema: settingsMatrixSchema.default({}),
+    syntax: MATRIX,
+    combine: 'merge',
+  },
+  tolerance: {
+    ...ownOption,
+    name: 'tolerance',
+    help: "the most KL divergence from the CPU's logits (default: by the model)",
+    schema: shared.positiveSchema.nullable().default(null),
+    syntax: { placeholder: 'kl', yaml: yaml.fraction, flag: Number },
+  },
+  requests: {
+    ...ownOption,
+    name: 'requests',
+    help: 'how many to send each server',
+    // The first round sets the answers, and growth must show in three more.
+    schema: z
+      .int()
+      .min(4 * PROMPTS, `must be at least ${4 * PROMPTS}`)
+      .max(1024)
+      .default(8 * PROMPTS),
+    syntax: COUNT,
+  },
+  allowWeakenedTests: { ...shared.allowWeakenedTests, places: ['compare'], inheritsFrom: 'ops' },
+  skips: shared.skips,
+  archive: {
+    name: 'archive',
+    help: 'released binaries that both sides run, so that nothing is built',
+    schema: modelSchema.optional(),
+    syntax: ARCHIVE,
+    places: ['vklab.yml'],
+  },
+  control: {
+    name: 'control',
+    members: CONTROL,
+    schema: z
+      .object(shapeOf(CONTROL))
+      .refine(({ archive, device }) => archive ?? device, 'needs an `archive` or a `device`')
+      .optional(),
+  },
+} satisfies OptionTable;
+
+/** What one job of the model suite may run. */
+export const modelPolicySchema = casePolicySchema.extend({
+  ...shapeOf(MODEL_OPTIONS),
   /** The tools that base has and head lacks. */
   removedTools: z.array(z.string()).default([]),
-  /** Both sides run this, and nothing is built. */
-  archive: archiveSchema.optional(),
-  control: controlSchema.optional(),
+  isolated: z.literal(true).default(true),
 });
 export type ModelPolicy = z.infer<typeof modelPolicySchema>;
 

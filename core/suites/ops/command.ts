@@ -1,7 +1,10 @@
 import { opOf, paramsOf } from '../../cases/case.ts';
 import type { Catalogue } from '../../cases/catalogue.ts';
-import type { SideName, Variables } from '../../protocol/job.ts';
-import type { Transcript } from './transcript.ts';
+import type { Program } from '../../engine/steps.ts';
+import type { SideName } from '../../protocol/job.ts';
+import type { Variables } from '../../protocol/variables.ts';
+import type { ServerReply } from './execution.ts';
+import { Transcript } from './transcript.ts';
 
 /** The arguments of `test-backend-ops`. */
 export interface Arguments {
@@ -51,9 +54,38 @@ export interface Command extends Arguments, Watch {
 
 /** Any process of a suite. Its lines go to the transcript. */
 export interface Launch extends Watch {
+  side: SideName;
+  /** A program to run in place of the side's own. */
+  program?: Program;
+  /** It is spared vklab's layer, and so the twin and the injected faults. */
+  withoutLayer?: boolean;
   file: string;
   args: string[];
+  cwd?: string;
   transcript: Transcript;
+  /** The ops of its cases, if what it dispatches is to count as tested. */
+  opsUnderTest?: string[];
+  client?: ServerClient;
+  /** The results that it has printed count even if it is stopped. */
+  mayBeCutShort?: boolean;
+}
+
+/** Says what to ask a program that is a server. It is stopped when there is no more to ask. */
+export interface ServerClient {
+  isListening(): boolean;
+  /** curl's arguments for the request that follows these replies. */
+  nextRequest(replies: ServerReply[]): string[] | undefined;
+}
+
+export function launchOf(command: Command, file: string): Command & Launch {
+  const transcript = new Transcript(command.isListed, command.validation);
+  return {
+    ...command,
+    file,
+    args: argumentsOf(command),
+    transcript,
+    mayBeCutShort: !command.listOnly,
+  };
 }
 
 /** Whether the latest result is a failure that brings the pause forward. */

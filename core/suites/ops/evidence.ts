@@ -2,13 +2,14 @@ import * as z from 'zod';
 import { MAX_CASES, packedSchema } from '../../cases/packing.ts';
 import { LAYER_EVIDENCE } from '../../layer/evidence.ts';
 import { findingSchema } from '../../protocol/finding.ts';
-import { sideNameSchema, variablesSchema } from '../../protocol/job.ts';
+import { sideNameSchema } from '../../protocol/job.ts';
+import { variablesSchema } from '../../protocol/variables.ts';
 import { durationsSchema } from './durations.ts';
 
 const side = sideNameSchema;
 
 /** The program of one side, and the device that it found. */
-const programSchema = z.object({
+export const programSchema = z.object({
   type: z.literal('program'),
   side,
   os: z.string(),
@@ -33,7 +34,7 @@ const programSchema = z.object({
 export type ProgramEvidence = z.infer<typeof programSchema>;
 
 /** Cases in the program's order, with its repeats. A later listing adds to an earlier one. */
-const listingSchema = z.object({
+export const listingSchema = z.object({
   type: z.literal('listing'),
   side,
   cases: z.array(z.string()).max(MAX_CASES),
@@ -116,7 +117,7 @@ const gpuWorkSchema = z.object({
 const firstRedSchema = z.object({ type: z.literal('first-red') });
 
 /** The last record of a suite. */
-const endSchema = z.object({
+export const endSchema = z.object({
   type: z.literal('end'),
   side,
   reason: z.enum([
@@ -163,3 +164,9 @@ export const OPS_EVIDENCE = [
   ...LAYER_EVIDENCE,
 ] as const;
 export type OpsEvidence = z.infer<(typeof OPS_EVIDENCE)[number]>;
+
+const OPS_TYPES = new Set<string>(OPS_EVIDENCE.map(({ shape }) => shape.type.value));
+
+export function isOpsEvidence(item: { type: string }): item is OpsEvidence {
+  return OPS_TYPES.has(item.type);
+}

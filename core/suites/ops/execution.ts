@@ -5,6 +5,13 @@ import { explainDeath, explainMemory, type Flight } from '../../layer/findings.t
 import type { Failure } from './evidence.ts';
 import type { Transcript } from './transcript.ts';
 
+/** What one request to the server brought. */
+export interface ServerReply {
+  body: string;
+  /** The most memory that the server had held through Vulkan by then, where the layer saw it. */
+  peakBytes: number | null;
+}
+
 /** What the runner saw of one command. */
 export interface Execution {
   transcript: Transcript;
@@ -24,6 +31,8 @@ export interface Execution {
   /** These two are known only where the layer recorded. */
   flight?: Flight;
   stall?: Stall;
+  /** What a server answered its client. */
+  replies?: ServerReply[];
 }
 
 /** The program ended other than by returning from `main`, with 0, or with 1 for what it reported. */

@@ -1,5 +1,6 @@
 import { sum } from 'simple-statistics';
 import type { Catalogue } from '../../cases/catalogue.ts';
+import type { SuiteSpec } from '../../engine/suite.ts';
 import { groupBy } from '../../groups.ts';
 import { type Piece, piecesOf } from './durations.ts';
 import type { OpsPolicy } from './policy.ts';
@@ -64,4 +65,17 @@ export function budgetOf(policy: Pick<OpsPolicy, 'budgetSeconds' | 'slice' | 'sl
 export function graverEnd<End extends { reason: string }>(earlier: End | null, later: End): End {
   const gravity = ({ reason }: End): number => ({ finished: 0, budget: 1 })[reason] ?? 2;
   return earlier && gravity(earlier) >= gravity(later) ? earlier : later;
+}
+
+/** Each slice lists the cases anew, and a failure in many ops is confirmed in each. */
+export const MAX_SLICES = 64;
+
+/** How many slices keep each of a job's tasks to about `sliceSeconds`. */
+export function sliceCount(jobSeconds: number, sliceSeconds: number): number {
+  return Math.min(Math.max(Math.ceil(jobSeconds / sliceSeconds), 1), MAX_SLICES);
+}
+
+/** What the task with this number runs of a job. */
+export function sliceOf<Spec extends SuiteSpec>(spec: Spec, slice: number): Spec {
+  return spec.policy.slices === 1 ? spec : { ...spec, policy: { ...spec.policy, slice } };
 }

@@ -1,5 +1,5 @@
+import type { SuiteNeeds } from '../../engine/suite.ts';
 import type { Environment } from '../../protocol/evidence.ts';
-import type { SuiteSpec } from '../../protocol/job.ts';
 
 export const VALIDATION_LAYER = 'VK_LAYER_KHRONOS_validation';
 
@@ -14,8 +14,8 @@ export function ruleOf(error: string): string {
 }
 
 /** The loader passes over a layer that it can't find, and then every case would pass unchecked. */
-export function lacksValidation(spec: SuiteSpec, environment: Environment | undefined): boolean {
-  if (spec.suite !== 'ops' || !spec.policy.validation || !environment) return false;
+export function lacksValidation(needs: SuiteNeeds, environment: Environment | undefined): boolean {
+  if (!needs.validationLayer || !environment) return false;
   return !environment['loader.layers']?.split(', ').includes(VALIDATION_LAYER);
 }
 

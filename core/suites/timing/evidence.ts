@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { sideNameSchema } from '../../protocol/job.ts';
 import { timeSchema, troubleSchema } from '../../protocol/timing.ts';
-import type { OpsEvidence } from '../ops/evidence.ts';
+import { endSchema, listingSchema, programSchema } from '../ops/evidence.ts';
 
 /** What one process gave for one subject. */
 const sampleSchema = z.union([
@@ -31,7 +31,7 @@ export const readingSchema = z.object({
   /** The other programs that have the GPU open. */
   users: z.array(z.string()),
 });
-export type Reading = z.infer<typeof readingSchema>;
+export type SensorReading = z.infer<typeof readingSchema>;
 
 /** The GPU between two pairs, after any wait for it to settle. */
 const sensorsSchema = z.object({
@@ -67,14 +67,13 @@ const noModelSchema = z.object({
 });
 
 export const TIMING_EVIDENCE = [
+  programSchema,
+  listingSchema,
+  endSchema,
   pairSchema,
   sensorsSchema,
   testsSchema,
   profileSchema,
   noModelSchema,
 ] as const;
-
-/** The program, its cases and the end of the suite are recorded as the ops suite does. */
-export type TimingEvidence =
-  | z.infer<(typeof TIMING_EVIDENCE)[number]>
-  | Extract<OpsEvidence, { type: 'program' | 'listing' | 'end' }>;
+export type TimingEvidence = z.infer<(typeof TIMING_EVIDENCE)[number]>;

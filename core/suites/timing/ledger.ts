@@ -36,7 +36,7 @@ export interface Agenda extends Omit<Choice, 'chosen'> {
 }
 
 /** The sum of a timing job's evidence. The plan steers by one, and the judge makes its own. */
-export class Ledger {
+export class TimingLedger {
   readonly programs: Partial<Record<SideName, ProgramEvidence>> = {};
   readonly listings: Record<SideName, string[]> = { base: [], head: [] };
   readonly series = new Map<string, Series>();

@@ -1,4 +1,4 @@
-import { labelsOf, type Model } from '../model-source.ts';
+import { labelsOf, type Model } from '../../options/model-source.ts';
 import type { Matrix } from './policy.ts';
 
 /** One test of one model under one combination of settings. */

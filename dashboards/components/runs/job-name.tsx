@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { DEFAULT_SUITE } from '../../../core/protocol/job.ts';
 import type { JobSummary } from '../../../core/protocol/summary.ts';
 import { deviceLabel } from '../../../core/reports/device.ts';
 import { printable } from '../../../core/reports/document.ts';
@@ -10,7 +11,7 @@ import type { StatusName } from '../statuses.ts';
 type Named = Pick<JobSummary, 'id' | 'target' | 'suite'>;
 
 export function nameOfJob({ target, suite }: Omit<Named, 'id'>): string {
-  return printable(suite === 'ops' ? target : `${target} ${suite}`);
+  return printable(suite === DEFAULT_SUITE ? target : `${target} ${suite}`);
 }
 
 export function JobName({ job }: { job: Named }): ReactNode {

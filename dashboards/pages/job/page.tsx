@@ -41,7 +41,7 @@ function Shown({ job }: { job: Job }): ReactNode {
   const [usual] = useState<Tab>(job.state === 'done' ? 'summary' : 'log');
   const { tab: named } = useParameters();
   const tabs = (Object.keys(TABS) as Tab[]).filter(
-    (tab) => tab !== 'cases' || job.suite !== 'timing',
+    (tab) => tab !== 'cases' || job.kind === 'correctness',
   );
   const tab = tabs.find((each) => each === named) ?? usual;
   const [, View] = TABS[tab];

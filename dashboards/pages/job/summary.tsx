@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { DEFAULT_SUITE } from '../../../core/protocol/job.ts';
 import type { JobPage } from '../../../core/protocol/summary.ts';
 import { factBlocks } from '../../../core/reports/facts.ts';
 import { Snippet } from '../../components/code-block.tsx';
@@ -25,7 +26,7 @@ export function Summary({ job }: { job: JobPage }): ReactNode {
         </Panel>
       )}
       {shaders && <ChangedShaders shaders={shaders} missed="did not" />}
-      {job.suite === 'ops' && (
+      {job.suite === DEFAULT_SUITE && (
         <Panel
           title="Reproduce"
           note="Repeats this job on your machine, and says what differs there"

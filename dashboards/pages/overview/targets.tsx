@@ -2,7 +2,6 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { type Standing, statusOfNight } from '../../../core/history/standing.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
-import type { Suite } from '../../../core/protocol/job.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { type Bar, Strip, StripLegend } from '../../components/nights/strip.tsx';
 import { keyOfTrack } from '../../components/nights/track.tsx';
@@ -14,23 +13,16 @@ import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 import { Ago } from '../../components/time.tsx';
 
-const SUITE_TITLES: [Suite, string][] = [
-  ['ops', 'Ops, by night'],
-  ['timing', 'Timing, by night'],
-  ['model', 'Models, by night'],
-];
-
 interface TargetsProps {
   standings: Standing[];
   nights: HistoryNight[];
 }
 
 export function Targets({ standings, nights }: TargetsProps): ReactNode {
-  const strips = SUITE_TITLES.filter(([suite]) =>
-    standings.some(({ suites }) => suites.some((track) => track.suite === suite)),
-  ).map(
+  const tracks = standings.flatMap(({ suites }) => suites);
+  const strips = [...new Map(tracks.map(({ suite, title }) => [suite, title]))].map(
     ([suite, title]): Column<Standing> => ({
-      title,
+      title: `${title}, by night`,
       value: (standing) =>
         barsOf(standing, suite, nights)
           .map(({ words }) => words)
@@ -101,13 +93,13 @@ function Target({ standing, nights }: { standing: Standing; nights: HistoryNight
   );
 }
 
-function barsOf({ suites }: Standing, suite: Suite, nights: HistoryNight[]): Bar[] {
+function barsOf({ suites }: Standing, suite: string, nights: HistoryNight[]): Bar[] {
   const track = suites.find((each) => each.suite === suite);
   if (!track) return [];
   return nights.map((night, place): Bar => {
     const health = track.health[place];
     if (!health) return { night, href: `/runs/${night.runId}`, tone: 'quiet', words: 'Not tested' };
-    const status = statusOfNight(health, suite);
+    const status = statusOfNight(health, track.kind);
     return { night, href: `/jobs/${health.jobId}`, tone: toneOf(status), words: labelOf(status) };
   });
 }

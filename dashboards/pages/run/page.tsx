@@ -49,7 +49,7 @@ function Run({ run }: { run: RunSummary }): ReactNode {
       <Failures jobs={jobs} />
       {jobs.length > 0 && <Jobs jobs={jobs} />}
       {run.trigger === 'nightly' && <NightFindings runId={run.id} />}
-      {jobs.some(({ suite }) => suite === 'timing') && (
+      {jobs.some(({ kind }) => kind === 'performance') && (
         <Suspense>
           <Timings repository={repository} jobs={jobs} most={12} />
         </Suspense>

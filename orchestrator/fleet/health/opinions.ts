@@ -1,26 +1,23 @@
-import {
-  answerTo,
-  type Question,
-  questionOn,
-  questionSchema,
-} from '../../../core/health/opinions.ts';
+import type { JobSpec } from '../../../core/engine/suite.ts';
+import type { Question } from '../../../core/health/opinions.ts';
+import { answerTo, questionOn, questionSchema } from '../../../core/health/opinions.ts';
 import { placeOf } from '../../../core/health/placement.ts';
 import { retrialOfCases } from '../../../core/health/retrials.ts';
-import type { Evidence } from '../../../core/protocol/evidence.ts';
-import type { JobSpec } from '../../../core/protocol/job.ts';
 import type { JobResult } from '../../../core/protocol/result.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
+import { checksCases } from '../../../core/suites/registry.ts';
+import type { Evidence } from '../../../core/suites/schemas.ts';
 import { count } from '../../../core/words.ts';
 import { takersOf } from '../../leases/dispatch.ts';
 import { shelfOf } from '../../runs/learning.ts';
 import type { Transaction } from '../../store/database.ts';
 import type { Attempt, Inquiry } from '../../store/generated/client.ts';
 import { isQuarantined } from './charts.ts';
+import type { JobOfTask } from './inquiries.ts';
 import {
   avoid,
   endInquiry,
   firstAttemptOf,
-  type JobOfTask,
   jobOfTask,
   letStand,
   nameOfAgent,
@@ -111,7 +108,7 @@ export async function hearOpinion(
 
 function describeDissent({ spec }: Question, unseen: string[], peer: string): string {
   const what = unseen.length > 0 ? count(unseen.length, 'case') : 'a task';
-  return spec.suite === 'timing'
+  return !checksCases(spec)
     ? `It found ${what} slower that its peer on ${peer} did not.`
     : `It failed ${what} that its peer on ${peer} passed.`;
 }

@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { configSchema } from '../../../core/config/config.ts';
 import { classOf } from '../../../core/devices/classes.ts';
-import { type DeviceKey, placeOf } from '../../../core/health/placement.ts';
+import type { DeviceKey } from '../../../core/health/placement.ts';
+import { placeOf } from '../../../core/health/placement.ts';
 import { passesRetrial, retrialOfJob, retrialSchema } from '../../../core/health/retrials.ts';
-import type { Evidence } from '../../../core/protocol/evidence.ts';
-import { jobSpecSchema } from '../../../core/protocol/job.ts';
 import { agentProfileSchema } from '../../../core/protocol/lease.ts';
 import { runRequestSchema } from '../../../core/protocol/run.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
+import type { Evidence } from '../../../core/suites/schemas.ts';
+import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import type { Lab } from '../../lab.ts';
 import { hint } from '../../live/hints.ts';
 import { finishTask } from '../../runs/slices.ts';

@@ -9,12 +9,13 @@ import {
   specOfSearch,
   suspectsIn,
 } from '../../../core/health/search.ts';
-import type { Evidence } from '../../../core/protocol/evidence.ts';
 import { RISKS_REBOOTS } from '../../../core/protocol/health.ts';
-import { jobSpecSchema } from '../../../core/protocol/job.ts';
 import type { AgentProfile } from '../../../core/protocol/lease.ts';
 import { unjudged } from '../../../core/protocol/result.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
+import { checksCases } from '../../../core/suites/registry.ts';
+import type { Evidence } from '../../../core/suites/schemas.ts';
+import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import { count } from '../../../core/words.ts';
 import { finishJob } from '../../runs/finish.ts';
 import type { Transaction } from '../../store/database.ts';
@@ -85,7 +86,7 @@ async function follow(tx: Transaction, attempt: Attempt, progress: Progress): Pr
   if (onlyOnHead && spec.base.tree === spec.head.tree) {
     return endUnexplained(tx, taskId, `It was \`${culprit}\`, and only with head's variables.`);
   }
-  const isToBlame = onlyOnHead && spec.suite !== 'timing' && !spec.policy.testsOnly;
+  const isToBlame = onlyOnHead && checksCases(spec) && !spec.policy.testsOnly;
   const reason = `\`${culprit}\` took down the machine of ${await nameOfAgent(tx, attempt)}`;
   await skipCase(tx, job, { ops: culprit, reason, blamedTree: isToBlame ? spec.head.tree : null });
   // There may be another such case, and the job's slices are dealt anew.

@@ -1,10 +1,12 @@
 import type { Question } from '../../../core/health/opinions.ts';
 import { placeOf } from '../../../core/health/placement.ts';
 import { STRIKE_DAYS, showsLostDevice } from '../../../core/health/strikes.ts';
-import type { Evidence } from '../../../core/protocol/evidence.ts';
 import { sideSchema } from '../../../core/protocol/job.ts';
-import { databaseTime, later, type Transaction } from '../../store/database.ts';
-import { type Attempt, Prisma } from '../../store/generated/client.ts';
+import type { Evidence } from '../../../core/suites/schemas.ts';
+import type { Transaction } from '../../store/database.ts';
+import { databaseTime, later } from '../../store/database.ts';
+import type { Attempt } from '../../store/generated/client.ts';
+import { Prisma } from '../../store/generated/client.ts';
 import { storable } from '../../store/storable.ts';
 import { callForCheck, keyOf } from './charts.ts';
 import { jobOfTask } from './inquiries.ts';

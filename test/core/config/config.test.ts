@@ -1,11 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import {
-  configSchema,
-  DEFAULT_CONFIG,
-  opsSettingsOf,
-  parseConfig,
-} from '../../../core/config/config.ts';
+import { configSchema, DEFAULT_CONFIG, parseConfig } from '../../../core/config/config.ts';
+import { settingsOf } from '../../../core/config/settings.ts';
 import { InputError } from '../../../core/errors.ts';
+import { opsSuite } from '../../../core/suites/ops/suite.ts';
 
 const FULL = `build:
   cmake-args: [-DGGML_VULKAN_VALIDATE=ON]
@@ -117,7 +114,10 @@ describe('parseConfig', () => {
   it.each([
     ['ops:\n\ntargts:', 'line 3: unknown key `targts`; did you mean `targets`?'],
     ['ops:\n  hang_timeout: 5', 'line 2: unknown key `hang_timeout`; did you mean `hang-timeout`?'],
-    ['colour: red', 'line 1: unknown key `colour`; expected one of `build`, `ops`, `targets`'],
+    [
+      'colour: red',
+      'line 1: unknown key `colour`; expected one of `build`, `ops`, `timing`, `model`, `targets`',
+    ],
     ['ops:\n  scope: afected', "line 2: `ops.scope` can't be `afected`; did you mean `affected`?"],
     ['ops:\n  budget: 10m', 'line 2: `ops.budget` must be a number of seconds above 0'],
     ['ops:\n  budget:', 'line 2: `ops.budget` needs a value'],
@@ -151,7 +151,7 @@ describe('parseConfig', () => {
 
 it("lays a target's ops settings over the config's, and joins their skips", () => {
   const config = parseConfig(FULL.replace('workers: 2', 'budget: 5'));
-  expect(opsSettingsOf(config, config.targets[0])).toMatchObject({
+  expect(settingsOf(opsSuite, config, config.targets[0], {})).toMatchObject({
     scope: 'affected',
     budgetSeconds: 5,
     skips: [{ ops: 'MUL_MAT,ROPE' }, { ops: 'PAD' }],

@@ -21,7 +21,6 @@ test('an experiment takes targets, cases and settings, also as a phone types the
   const line = 'RUN a,b\u00A0-o ADD -p “n=1, m” —env GGML_VK_A=1 --head-env=GGML_VK_B=2 c';
   expect(parseCommand(line).experiment).toEqual({
     options: { targets: ['a', 'b', 'c'], selection: { ops: 'ADD', params: 'n=1, m' } },
-    models: [],
     env: { base: { GGML_VK_A: '1' }, head: { GGML_VK_A: '1', GGML_VK_B: '2' } },
   });
 });

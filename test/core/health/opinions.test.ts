@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { answerTo, questionOn } from '../../../core/health/opinions.ts';
-import { sliceOf } from '../../../core/planning/slices.ts';
-import { jobSpecSchema } from '../../../core/protocol/job.ts';
 import { unjudged } from '../../../core/protocol/result.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
+import { sliceOf } from '../../../core/suites/ops/slicing.ts';
+import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate } from '../../support/simulation.ts';
 

@@ -2,8 +2,8 @@ import { Graph } from '../../../core/history/bisection/graph.ts';
 import { nextOf } from '../../../core/history/bisection/next.ts';
 import { observe } from '../../../core/history/bisection/observe.ts';
 import { trialSpec } from '../../../core/history/bisection/trial-spec.ts';
-import { jobSpecSchema } from '../../../core/protocol/job.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
+import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import { simulate } from '../../support/simulation.ts';
 import { noisyTimes, simulateTiming } from '../../support/timing-simulation.ts';
 

@@ -5,11 +5,14 @@ const PASS = { verdict: 'pass', built: true, passed: 9, failing: 0, flaky: 0, wo
 const dayAt = (day: number) => new Date(Date.UTC(2027, 0, 1 + day)).toISOString();
 
 /** How the target `rtx` stands after these nights, each null or what differs from a clean pass. */
-function standingAfter(results, { suite = 'ops', unfixed = [], latest = [], ...owed } = {}) {
+function standingAfter(
+  results,
+  { suite = 'ops', kind = 'correctness', unfixed = [], latest = [], ...owed } = {},
+) {
   const nights = results.map((_, day) => ({ runId: `run-${day}`, commit: null, at: dayAt(day) }));
   const health = results.map((it, day) => it && { ...PASS, jobId: `job-${day}`, ...it });
   const last = { ...nights[results.findLastIndex(Boolean)], reason: 'Its reason.' };
-  const tracks = [{ target: 'rtx', lineage: 'RTX', suite, health, latest: last }];
+  const tracks = [{ target: 'rtx', lineage: 'RTX', suite, kind, health, latest: last }];
   const [{ status, href }] = standingsOf({
     health: { nights, tracks },
     unfixed,
@@ -30,7 +33,9 @@ test('the last night decides, and a failure that stays is never healthy', () => 
   expect(standingAfter([{}, { failing: 2 }])).toEqual(['failing', '/jobs/job-1']);
   expect(standingAfter([{ built: false }])[0]).toBe('does-not-build');
   expect(standingAfter([{ verdict: 'unjudged' }])[0]).toBe('unjudged');
-  expect(standingAfter([{ worse: 1 }], { suite: 'timing' })[0]).toBe('seems-slower');
+  expect(standingAfter([{ worse: 1 }], { suite: 'timing', kind: 'performance' })[0]).toBe(
+    'seems-slower',
+  );
 });
 
 test('an open regression keeps its own target red through the nights that pass', () => {
@@ -62,7 +67,7 @@ test('a night that left cases out proves nothing, and does not outweigh a push t
 });
 
 test('neither timings alone nor a device that the last full night lacked count as healthy', () => {
-  expect(standingAfter([{}], { suite: 'timing' })[0]).toBe('partial');
+  expect(standingAfter([{}], { suite: 'timing', kind: 'performance' })[0]).toBe('partial');
   const lastFullNightAt = dayAt(1);
   expect(standingAfter([{}, {}], { lastFullNightAt })[0]).toBe('healthy');
   expect(standingAfter([{}, null], { lastFullNightAt })[0]).toBe('away');

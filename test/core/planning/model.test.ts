@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { parseConfig } from '../../../core/config/config.ts';
 import { advance } from '../../../core/history/turns.ts';
 import { planJobs } from '../../../core/planning/jobs.ts';
-import { modelPolicyOf, toolsAmong } from '../../../core/planning/model-spec.ts';
 import { planNight } from '../../../core/planning/night.ts';
-import { specOf } from '../../../core/planning/spec.ts';
+import { toolsAmong } from '../../../core/planning/recipe.ts';
+import { policyOf, specOf } from '../../../core/planning/spec.ts';
 import { GEFORCE, HOST } from '../../support/fleet.ts';
 
 const ENROLLED = [{ device: GEFORCE, host: HOST }];
@@ -77,7 +77,7 @@ targets:
 `);
   const run = { config: untimed, options: { selection: {} } };
   const [job] = planJobs(untimed, run.options, ENROLLED).jobs;
-  expect(modelPolicyOf(job, run, []).models).toHaveLength(4);
+  expect(policyOf(job, run, { seed: 1 }).models).toHaveLength(4);
 });
 
 test('a night of models alone has jobs, though no target lists the suite', () => {

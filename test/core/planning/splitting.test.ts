@@ -1,19 +1,19 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Catalogue } from '../../../core/cases/catalogue.ts';
-import { split } from '../../../core/planning/splitting.ts';
 import { blended } from '../../../core/suites/ops/durations.ts';
 import { judgeOps } from '../../../core/suites/ops/judge/judge.ts';
 import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
 import { inSlice } from '../../../core/suites/ops/slicing.ts';
+import { split } from '../../../core/suites/ops/splitting.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate, simulateCompare } from '../../support/simulation.ts';
 
 const durations = { 'ADD 0': 10, 'MUL_MAT 0': 100, 'MUL_MAT 1': 100 };
 
 function policyAfterSplit(policy, chances) {
-  const spec = { suite: 'ops', policy: opsPolicySchema.parse(policy) };
-  return split(spec, { durations, idleDevices: 4, ...chances }).policy;
+  const whole = opsPolicySchema.parse(policy);
+  return { ...whole, ...split(whole, { durations, idleDevices: 4, ...chances }) };
 }
 
 test.each([

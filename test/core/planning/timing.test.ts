@@ -4,7 +4,7 @@ import { classOf } from '../../../core/devices/classes.ts';
 import { assign } from '../../../core/planning/assign.ts';
 import { alphaOf, planJobs } from '../../../core/planning/jobs.ts';
 import { specOf } from '../../../core/planning/spec.ts';
-import { timingPolicyOf } from '../../../core/suites/timing/policy.ts';
+import { timingSuite } from '../../../core/suites/timing/suite.ts';
 import { GEFORCE, HOST, RADEON } from '../../support/fleet.ts';
 
 const task = (id, suite) => {
@@ -92,7 +92,7 @@ test("the timing jobs of a run share its error, and a target's settings win", ()
 test('-o lifts only the default budget, and --model alone times no op', () => {
   const asked = { selection: { ops: 'ADD' } };
   expect(specsOf(asked)[0].policy.budgetSeconds).toBe(300);
-  expect(timingPolicyOf(asked, {}, { seed: 1 }).budgetSeconds).toBeNull();
+  expect(timingSuite.policyOf(asked, { seed: 1 }, asked).budgetSeconds).toBeNull();
   const models = [{ source: '/other.gguf' }];
   expect(specsOf({ selection: {}, models })[0].policy).toMatchObject({ ops: false, models });
 });

@@ -18,7 +18,7 @@ const OWN_VARIABLES = Object.fromEntries(
 );
 
 /** The tiny ggml with a `planted` branch, and commands to run in it. One serves a whole file. */
-export async function createBench() {
+export async function createBench(binary?: string) {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'vklab-e2e-')));
   const repo = await createMiniGgml(join(folder, 'mini-ggml'));
   await repo.branch('planted', EDITS.breakScale);
@@ -31,18 +31,22 @@ export async function createBench() {
 
   /** Starts vklab on the data folder called `data`. */
   function launch(data: string, args: string[], env: Variables = {}) {
-    const subprocess = vklab(args, {
-      cwd: repo.folder,
-      env: {
-        ...OWN_VARIABLES,
-        ...machine,
-        TMPDIR: folder,
-        VKLAB_DATA_DIR: join(folder, data),
-        ...env,
+    const subprocess = vklab(
+      args,
+      {
+        cwd: repo.folder,
+        env: {
+          ...OWN_VARIABLES,
+          ...machine,
+          TMPDIR: folder,
+          VKLAB_DATA_DIR: join(folder, data),
+          ...env,
+        },
+        extendEnv: false,
+        forceKillAfterDelay: false,
       },
-      extendEnv: false,
-      forceKillAfterDelay: false,
-    });
+      binary,
+    );
     let output = '';
     let ended = false;
     const ending = subprocess.then(({ exitCode, stdout, stderr }) => {

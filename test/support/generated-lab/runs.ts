@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { DEFAULT_CONFIG } from '../../../core/config/config.ts';
-import { runOptionsSchema } from '../../../core/protocol/run.ts';
+import { runOptionsSchema } from '../../../core/suites/run-options.ts';
 import { randomness } from '../timing-simulation.ts';
 import { MACHINES } from './fleet.ts';
 

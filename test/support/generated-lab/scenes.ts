@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { jobSpecSchema } from '../../../core/protocol/job.ts';
 import { unjudged } from '../../../core/protocol/result.ts';
 import { digestOf } from '../../../core/reports/digest.ts';
-import { judgeJob } from '../../../core/suites/judge.ts';
+import { judgeJob, outcomesOf } from '../../../core/suites/judge.ts';
 import { Transcript } from '../../../core/suites/ops/transcript.ts';
-import { outcomesOf } from '../../../orchestrator/store/digests.ts';
+import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import { simulate } from '../simulation.ts';
 import { matmuls, noisyTimes, simulateTiming } from '../timing-simulation.ts';
 

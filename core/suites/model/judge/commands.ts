@@ -1,6 +1,6 @@
+import { sourceText } from '../../../options/model-source.ts';
 import { SIDES } from '../../../protocol/job.ts';
 import { shellLine } from '../../../shell.ts';
-import { sourceText } from '../../model-source.ts';
 import { buildLines, type Rebuild } from '../../ops/judge/commands.ts';
 import type { Ledger } from '../../ops/ledger.ts';
 import type { ModelCase } from '../cases.ts';

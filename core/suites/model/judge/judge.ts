@@ -1,10 +1,11 @@
+import type { SuiteJudgement } from '../../../engine/suite.ts';
 import { judgeLayer } from '../../../layer/judge.ts';
-import { isOpsEvidence } from '../../../protocol/evidence.ts';
 import { type Explanation, unjudged } from '../../../protocol/result.ts';
+import { isOpsEvidence } from '../../ops/evidence.ts';
 import { accountsOf } from '../../ops/judge/admissible.ts';
 import { changesOf } from '../../ops/judge/changes.ts';
 import type { Rebuild } from '../../ops/judge/commands.ts';
-import { decide, type OpsJudgement } from '../../ops/judge/judge.ts';
+import { decide } from '../../ops/judge/judge.ts';
 import { learntFrom } from '../../ops/judge/learnt.ts';
 import { notesOn } from '../../ops/judge/notes.ts';
 import { scopeOf } from '../../ops/scope.ts';
@@ -21,7 +22,7 @@ export function judgeModel(
   evidence: ModelEvidence[],
   policy: ModelPolicy,
   rebuild?: Rebuild,
-): OpsJudgement {
+): SuiteJudgement {
   const unusable = evidence.filter((item) => item.type === 'unusable');
   const fatal = unusable.find(({ role }) => role !== 'control');
   if (fatal) return { result: unjudged(fatal.problem), labFault: false, learnt: {} };

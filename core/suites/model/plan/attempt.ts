@@ -1,4 +1,5 @@
-import type { Variables } from '../../../protocol/job.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import type { Variables } from '../../../protocol/variables.ts';
 import type { Failure } from '../../ops/evidence.ts';
 import { type ModelCase, TOOLS, type Tool } from '../cases.ts';
 import {
@@ -22,7 +23,7 @@ import {
 import { USUAL } from '../matrix.ts';
 import { toleranceOf } from '../policy.ts';
 import { splitVariables } from './devices.ts';
-import type { Order, Role, Session, Steps } from './session.ts';
+import type { ModelSession, Order, Role } from './session.ts';
 
 /** What one run of a case showed. */
 export interface Attempt {
@@ -33,7 +34,7 @@ export interface Attempt {
 }
 
 interface Setup {
-  session: Session;
+  session: ModelSession;
   subject: ModelCase;
   role: Role;
   devices: Devices;
@@ -43,7 +44,7 @@ interface Setup {
 
 /** Runs a case once, in a fresh process. */
 export function* attempt(
-  session: Session,
+  session: ModelSession,
   role: Role,
   subject: ModelCase,
   switches: Variables = {},

@@ -1,21 +1,23 @@
-import type { SideName, Variables } from '../../../protocol/job.ts';
+import { SuiteEnded } from '../../../engine/session.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import type { Variables } from '../../../protocol/variables.ts';
 import { NOT_A_GPU } from '../../ops/output.ts';
-import { SuiteEnded } from '../../ops/plan/session.ts';
 import { ALL_TOOLS } from '../cases.ts';
 import { type Devices, deathIn } from '../checks.ts';
 import { LIST_DEVICES } from '../command.ts';
-import type { Role, Session, Steps } from './session.ts';
+import type { ModelSession, Role } from './session.ts';
 
 const LAST_WORDS = 5;
 
 /** The variables under which a program sees all of its host's GPUs that the job may use. */
-export function splitVariables({ bench }: Session, role: Role): Variables {
+export function splitVariables({ bench }: ModelSession, role: Role): Variables {
   const visible = bench.programs[role]?.allGpus;
   return visible ? { GGML_VK_VISIBLE_DEVICES: visible } : {};
 }
 
 /** Finds what a program can compute on. Where that is nothing, gives what it said instead. */
-export function* findDevices(session: Session, role: Role): Steps<string[] | null> {
+export function* findDevices(session: ModelSession, role: Role): Steps<string[] | null> {
   const { backend, deviceName = '' } = session.bench.programs[role] ?? {};
   const listing = yield* list(session, role, {});
   // One that dies here dies in its cases too, where that is held against base.
@@ -33,7 +35,7 @@ export function* findDevices(session: Session, role: Role): Steps<string[] | nul
 }
 
 function* list(
-  session: Session,
+  session: ModelSession,
   role: Role,
   env: Variables,
 ): Steps<{ gpus: Devices; died: boolean; said: string[] }> {
@@ -49,7 +51,7 @@ function* list(
 }
 
 /** Records a side's device and its cases, or ends the suite if that is not the device it should be. */
-export function* introduce(session: Session, side: SideName): Steps {
+export function* introduce(session: ModelSession, side: SideName): Steps {
   const { bench, policy, cases } = session;
   const { file, env, deviceName } = bench.programs[side];
   const said = yield* findDevices(session, side);

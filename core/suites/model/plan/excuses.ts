@@ -1,9 +1,10 @@
 import { pack } from '../../../cases/packing.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
 import { SIDES } from '../../../protocol/job.ts';
 import { listed } from '../../../words.ts';
 import { type ModelCase, siblingOf, TOOLS } from '../cases.ts';
-import type { Session, Steps } from './session.ts';
+import type { ModelSession } from './session.ts';
 
 interface Excuse {
   reason: string;
@@ -12,21 +13,21 @@ interface Excuse {
 
 /** Records which of the cases have an excuse, and gives the others. */
 export function* excuse(
-  session: Session,
+  session: ModelSession,
   ids: number[],
-  excuseOf: (session: Session, subject: ModelCase) => Excuse | null,
+  excuseOf: (session: ModelSession, subject: ModelCase) => Excuse | null,
 ): Steps<number[]> {
   const all = ids.map((id) => ({ id, ...excuseOf(session, session.caseOf(id)) }));
   for (const [reason, group] of groupBy(all, (it) => it.reason)) {
     if (reason === undefined) continue;
     const cases = pack(group.map(({ id }) => id));
-    yield { record: { type: 'excused', cases, reason, obstacle: group[0].obstacle ?? null } };
+    yield* session.note({ type: 'excused', cases, reason, obstacle: group[0].obstacle ?? null });
   }
   return all.filter(({ reason }) => reason === undefined).map(({ id }) => id);
 }
 
 /** What a case needs and the bench lacks. None of it is the change's doing. */
-export function lacking({ bench, found }: Session, subject: ModelCase): Excuse | null {
+export function lacking({ bench, found }: ModelSession, subject: ModelCase): Excuse | null {
   const { check, model, source, settings } = subject;
   const file = bench.models.get(source);
   if (typeof file === 'object') {
@@ -47,7 +48,7 @@ export function lacking({ bench, found }: Session, subject: ModelCase): Excuse |
 }
 
 /** The other checks of a model that does not run would only say so again. */
-export function smokeFailed({ ledger: { head } }: Session, subject: ModelCase): Excuse | null {
+export function smokeFailed({ ledger: { head } }: ModelSession, subject: ModelCase): Excuse | null {
   const { apart } = head.historyOf(head.catalogue.idOf(siblingOf(subject, 'SMOKE')) ?? -1);
   const isSure = apart.runs > 0 && apart.failures === apart.runs;
   return isSure ? { reason: 'of models and settings whose smoke run fails' } : null;

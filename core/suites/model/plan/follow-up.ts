@@ -1,35 +1,34 @@
-import type { Variables } from '../../../protocol/job.ts';
-import {
-  curesOf,
-  isCureBelievable,
-  PASSES_TO_CURE,
-  patientsOf,
-  type RemedyTrial,
-  remedies,
-} from '../../ops/plan/cures.ts';
-import { type ModelCase, TOOLS } from '../cases.ts';
+import { findCures, hasSwitches, representativeFailures } from '../../../engine/cures.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import type { ModelCase } from '../cases.ts';
+import { TOOLS } from '../cases.ts';
 import type { ControlEvidence } from '../evidence.ts';
 import { attempt } from './attempt.ts';
 import { findDevices } from './devices.ts';
-import type { Session, Steps } from './session.ts';
+import type { ModelSession } from './session.ts';
 
 /** Asks what a maintainer would ask next: which feature, and is it only this backend? */
-export function* followUp(session: Session): Steps {
+export function* followUp(session: ModelSession): Steps {
   const { ledger, policy, bench } = session;
-  for (const id of patientsOf(ledger, policy, true)) {
+  for (const id of representativeFailures(ledger, policy, true)) {
     if (bench.programs.control && session.hasTime) {
       session.activity = 'repeating failures';
       const seen = yield* askControl(session, session.caseOf(id));
       const [found] = session.found.get('control')?.one.keys() ?? [];
       const backend = found ?? bench.programs.control.backend ?? 'another build';
-      yield { record: { type: 'control', case: id, backend, ...seen } };
+      yield* session.note({ type: 'control', case: id, backend, ...seen });
     }
-    yield* findCures(session, id);
+    if (!hasSwitches(ledger)) continue;
+    session.activity = 'switching features off';
+    yield* findCures(session, id, function* (env) {
+      const { failure } = yield* attempt(session, 'head', session.caseOf(id), env);
+      return failure ?? 'passed';
+    });
   }
 }
 
 function* askControl(
-  session: Session,
+  session: ModelSession,
   subject: ModelCase,
 ): Steps<Pick<ControlEvidence, 'outcome' | 'summary'>> {
   const tool = TOOLS[subject.check];
@@ -40,32 +39,4 @@ function* askControl(
   if (said) return { outcome: 'not-run', summary: 'Its build lists no such device.' };
   const { failure } = yield* attempt(session, 'control', subject);
   return { outcome: failure ? 'failed' : 'passed', summary: failure?.finding.summary ?? '' };
-}
-
-function* findCures(session: Session, id: number): Steps {
-  const { program } = session.ledger.head;
-  if (!program?.backend?.startsWith('Vulkan')) return;
-  session.activity = 'switching features off';
-  const trials: RemedyTrial[] = [];
-  for (const env of remedies(program)) {
-    if (!session.hasTime) return;
-    trials.push({ env, seen: yield* tryWith(session, session.caseOf(id), env) });
-  }
-  const rerun = (): Steps<RemedyTrial['seen']> => tryWith(session, session.caseOf(id), {}, 1);
-  if (yield* isCureBelievable(trials, rerun)) {
-    yield* session.record(curesOf(session.ledger, id, trials));
-  }
-}
-
-function* tryWith(
-  session: Session,
-  subject: ModelCase,
-  env: Variables,
-  runs = PASSES_TO_CURE,
-): Steps<RemedyTrial['seen']> {
-  for (let passes = 0; passes < runs; passes++) {
-    const { failure } = yield* attempt(session, 'head', subject, env);
-    if (failure) return failure;
-  }
-  return 'passed';
 }

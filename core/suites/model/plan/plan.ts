@@ -1,33 +1,41 @@
 import { pack } from '../../../cases/packing.ts';
+import { SuiteEnded } from '../../../engine/session.ts';
+import type { Program, SuiteHost } from '../../../engine/steps.ts';
+import { ask, type Steps } from '../../../engine/steps.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import type { Failure } from '../../ops/evidence.ts';
 import { assessCases } from '../../ops/pairs.ts';
-import { SuiteEnded } from '../../ops/plan/session.ts';
 import { scopeOf, unmatchedEntries } from '../../ops/scope.ts';
 import { siblingOf } from '../cases.ts';
+import { CORPUS } from '../command.ts';
+import type { ModelEvidence } from '../evidence.ts';
 import type { ModelPolicy } from '../policy.ts';
 import { attempt } from './attempt.ts';
 import { introduce } from './devices.ts';
 import { excuse, lacking, smokeFailed } from './excuses.ts';
 import { followUp } from './follow-up.ts';
-import { type Bench, Session, type Steps } from './session.ts';
+import { ModelSession } from './session.ts';
 
-/**
- * The model suite from start to end. It does no I/O: each `next` takes the last process's execution
- * and gives the next thing to run or to record.
- */
-export function* planModel(policy: ModelPolicy, bench: Bench): Steps {
-  const session = new Session(policy, bench);
-  try {
-    for (const side of SIDES.toReversed()) yield* introduce(session, side);
-    yield* testSides(session);
-  } catch (error) {
-    if (!(error instanceof SuiteEnded)) throw error;
-    yield* session.record(error.evidence);
-  }
+export function* planModel(policy: ModelPolicy, { os, base, head }: SuiteHost): Steps {
+  if (!base) throw new TypeError('The model suite needs both sides.');
+  const models = yield* ask('placeModels', policy.models);
+  const programs = { base, head, control: yield* placeControl(policy) };
+  const { folder, path: corpus } = yield* ask('writeFile', { name: 'corpus.txt', text: CORPUS });
+  const hasCurl = yield* ask('hasCurl', null);
+  const session = new ModelSession(policy, { os, programs, models, folder, corpus, hasCurl });
+  yield* session.untilEnded(testSides(session));
 }
 
-function* testSides(session: Session): Steps {
+function* placeControl({ control }: ModelPolicy): Steps<Program | undefined> {
+  const placed = control && (yield* ask('placeControl', control));
+  if (!placed || !('problem' in placed)) return placed;
+  const unusable: ModelEvidence = { type: 'unusable', role: 'control', problem: placed.problem };
+  yield* ask('record', unusable);
+  return undefined;
+}
+
+function* testSides(session: ModelSession): Steps {
+  for (const side of SIDES.toReversed()) yield* introduce(session, side);
   const { ledger, policy } = session;
   const { catalogue } = ledger.head;
   const { selected, first } = scopeOf(catalogue, policy);
@@ -49,7 +57,7 @@ function* testSides(session: Session): Steps {
 }
 
 /** Runs each of these cases once, and confirms what they show. */
-function* survey(session: Session, wanted: Set<number>, side: SideName, ids: number[]): Steps {
+function* survey(session: ModelSession, wanted: Set<number>, side: SideName, ids: number[]): Steps {
   const { ledger } = session;
   let hasFailed = false;
   for (const [done, id] of ids.entries()) {
@@ -66,7 +74,7 @@ function* survey(session: Session, wanted: Set<number>, side: SideName, ids: num
 }
 
 /** Reruns what is in doubt until all is settled or the budget is spent. */
-function* confirm(session: Session, wanted: Set<number>, ids: number[]): Steps {
+function* confirm(session: ModelSession, wanted: Set<number>, ids: number[]): Steps {
   session.activity = 'confirming failures';
   while (session.hasTime) {
     const open = assessCases(session.ledger, session.policy, ids).find(({ want }) => want);
@@ -76,7 +84,7 @@ function* confirm(session: Session, wanted: Set<number>, ids: number[]): Steps {
 }
 
 /** The sides take turns, so that a device which gets worse meanwhile counts against both. */
-function* repeat(session: Session, wanted: Set<number>): Steps {
+function* repeat(session: ModelSession, wanted: Set<number>): Steps {
   const { ledger, policy } = session;
   if (policy.repeats === 1) return;
   for (let round = 1; round <= policy.repeats; round++) {
@@ -92,13 +100,13 @@ function* repeat(session: Session, wanted: Set<number>): Steps {
 }
 
 /** Base runs a case that head passes only where it may have been fixed. */
-function mayBeFixed({ ledger: { head }, policy: { recheckOnBase } }: Session): number[] {
+function mayBeFixed({ ledger: { head }, policy: { recheckOnBase } }: ModelSession): number[] {
   return [...head.cases.keys()]
     .filter((id) => recheckOnBase === 'all' || recheckOnBase.includes(head.catalogue.nameOf(id)))
     .sort((a, b) => a - b);
 }
 
-function* trial(session: Session, wanted: Set<number>, side: SideName, id: number): Steps {
+function* trial(session: ModelSession, wanted: Set<number>, side: SideName, id: number): Steps {
   const subject = session.caseOf(id);
   const { batches, [side]: own } = session.ledger;
   const batch = batches.length;
@@ -110,19 +118,19 @@ function* trial(session: Session, wanted: Set<number>, side: SideName, id: numbe
     yield* recordOutcome(session, { side, batch, id: sibling }, memory);
   }
   if (side === 'head' && divergence !== undefined) {
-    yield { record: { type: 'divergence', case: id, mean: divergence } };
+    yield* session.note({ type: 'divergence', case: id, mean: divergence });
   }
 }
 
 function* recordOutcome(
-  session: Session,
+  session: ModelSession,
   { id, ...where }: { side: SideName; batch: number; id: number },
   failure: Failure | null,
 ): Steps {
   const { name } = session.caseOf(id);
   const why = failure ? ` ${failure.finding.summary}` : '';
   // The dashboard finds a case in the log by its name, which llama.cpp never prints.
-  yield { log: `vklab: ${name} ${failure?.outcome ?? 'passed'} on ${where.side}.${why}` };
+  yield* ask('log', `vklab: ${name} ${failure?.outcome ?? 'passed'} on ${where.side}.${why}`);
   yield* session.record({
     type: 'trials',
     ...where,

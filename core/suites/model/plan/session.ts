@@ -1,11 +1,16 @@
-import type { SideName, Variables } from '../../../protocol/job.ts';
-import type { Launch } from '../../ops/command.ts';
+import { Session } from '../../../engine/session.ts';
+import type { Program, Steps } from '../../../engine/steps.ts';
+import { ask } from '../../../engine/steps.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import type { Trouble } from '../../../protocol/timing.ts';
+import type { Variables } from '../../../protocol/variables.ts';
+import type { ServerClient } from '../../ops/command.ts';
 import type { OpsEvidence } from '../../ops/evidence.ts';
 import { Ledger } from '../../ops/ledger.ts';
-import type { Program } from '../../ops/plan/session.ts';
-import { budgetOf } from '../../ops/slicing.ts';
+import { stepsOf } from '../answers.ts';
 import { casesOf, type ModelCase, type Tool } from '../cases.ts';
 import { type Devices, endedUnexplained, type ModelExecution } from '../checks.ts';
+import { requestArguments } from '../command.ts';
 import type { ModelEvidence } from '../evidence.ts';
 import type { ModelPolicy } from '../policy.ts';
 import { ModelTranscript } from '../transcript.ts';
@@ -14,11 +19,11 @@ import { ModelTranscript } from '../transcript.ts';
 export type Role = SideName | 'control';
 
 /** What the suite is run with. All paths are those on the device's host. */
-export interface Bench {
+export interface ModelHost {
   os: string;
   programs: Record<SideName, Program> & { control?: Program };
   /** Each model's file by its source, or why there is none. */
-  models: Map<string, string | { detail: string }>;
+  models: Map<string, string | Trouble>;
   /** A folder that programs may write to, and the file in it that holds `CORPUS`. */
   folder: string;
   corpus: string;
@@ -26,23 +31,17 @@ export interface Bench {
   hasCurl: boolean;
 }
 
-export interface ModelLaunch extends Launch {
-  role: Role;
-  transcript: ModelTranscript;
-  /** For a server: the bodies to send it, one after another, before it is stopped. */
-  requests?: string[];
-}
-
-export type Step = { run: ModelLaunch } | { record: ModelEvidence } | { log: string };
-export type Steps<Value = void> = Generator<Step, Value, ModelExecution | undefined>;
-
 /** What one program found to compute on, for each value of `gpus`. */
 export interface Found {
   one: Devices;
   all: Devices;
 }
 
-export interface Order extends Pick<ModelLaunch, 'role' | 'args' | 'requests'> {
+export interface Order {
+  role: Role;
+  args: string[];
+  /** For a server: the bodies to send it, one after another, before it is stopped. */
+  requests?: string[];
   tool: Tool;
   env?: Variables;
   hangSeconds?: number;
@@ -51,10 +50,8 @@ export interface Order extends Pick<ModelLaunch, 'role' | 'args' | 'requests'> {
 const TRIES_FOR_A_LOG = 6;
 
 /** The state of one run of the plan. */
-export class Session {
-  readonly ledger = new Ledger();
-  readonly policy: ModelPolicy;
-  readonly bench: Bench;
+export class ModelSession extends Session<ModelPolicy, OpsEvidence, Ledger> {
+  readonly bench: ModelHost;
   readonly cases: ModelCase[];
   readonly found = new Map<Role, Found>();
   /** The files of the CPU's logits, by what they were computed for. */
@@ -63,17 +60,12 @@ export class Session {
   readonly profiled = new Set<Role>();
   /** Each gets a socket of its own, since one that is killed leaves its file behind. */
   servers = 0;
-  spent = 0;
-  activity = 'listing devices';
+  override activity = 'listing devices';
 
-  constructor(policy: ModelPolicy, bench: Bench) {
-    this.policy = policy;
+  constructor(policy: ModelPolicy, bench: ModelHost) {
+    super(policy, new Ledger());
     this.bench = bench;
     this.cases = casesOf(policy);
-  }
-
-  get hasTime(): boolean {
-    return this.spent < budgetOf(this.policy);
   }
 
   caseOf(id: number): ModelCase {
@@ -82,9 +74,9 @@ export class Session {
     return found;
   }
 
-  *record(evidence: OpsEvidence): Steps {
-    this.ledger.add(evidence);
-    yield { record: evidence };
+  /** Records what the ledger has no use for. */
+  *note(evidence: ModelEvidence): Steps {
+    yield* ask('record', evidence);
   }
 
   /** llama.cpp logs on a thread that it does not wait for, so a busy host loses its last lines. */
@@ -102,23 +94,37 @@ export class Session {
 
   /** The budget ends between processes, so that it can't hide a hang. */
   *execute({ tool, ...order }: Order): Steps<ModelExecution> {
-    const file = this.bench.programs[order.role]?.tools?.[tool];
-    if (!file) throw new TypeError(`The ${order.role} has no ${tool}.`);
-    const execution = yield {
-      run: {
-        ...order,
-        file,
-        env: order.env ?? {},
-        transcript: new ModelTranscript(),
-        listOnly: false,
-        hangSeconds: order.hangSeconds ?? this.policy.hangTimeoutSeconds,
-        compileSeconds: this.policy.compileTimeoutSeconds,
-        limitSeconds: Number.POSITIVE_INFINITY,
-        activity: `${this.activity} on ${order.role}`,
-      },
-    };
-    if (!execution) throw new TypeError('A command was answered with no execution.');
+    const { role, requests } = order;
+    const program = this.bench.programs[role];
+    const file = program?.tools?.[tool];
+    if (!file) throw new TypeError(`The ${role} has no ${tool}.`);
+    const transcript = new ModelTranscript();
+    const execution = yield* ask('run', {
+      ...order,
+      ...(role === 'control' ? { side: 'head', program, withoutLayer: true } : { side: role }),
+      ...(requests && { cwd: this.bench.folder, client: clientOf(transcript, requests) }),
+      file,
+      env: order.env ?? {},
+      transcript,
+      listOnly: false,
+      hangSeconds: order.hangSeconds ?? this.policy.hangTimeoutSeconds,
+      compileSeconds: this.policy.compileTimeoutSeconds,
+      limitSeconds: Number.POSITIVE_INFINITY,
+      activity: `${this.activity} on ${role}`,
+    });
     this.spent += execution.seconds;
-    return execution;
+    return { ...execution, transcript, answers: execution.replies ?? [] };
   }
+}
+
+/** Sends the requests in turn, until one is not answered with a completion. */
+function clientOf(transcript: ModelTranscript, requests: string[]): ServerClient {
+  return {
+    isListening: () => transcript.address !== null,
+    nextRequest(replies) {
+      const [latest, request] = [replies.at(-1), requests[replies.length]];
+      if (request === undefined || (latest && !stepsOf(latest))) return undefined;
+      return requestArguments(transcript.address ?? '', request);
+    },
+  };
 }

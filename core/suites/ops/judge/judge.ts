@@ -1,43 +1,37 @@
 import type { Outcome } from '../../../cases/outcome.ts';
+import type { SuiteJudgement } from '../../../engine/suite.ts';
 import { judgeLayer } from '../../../layer/judge.ts';
-import {
-  type Change,
-  type Explanation,
-  type JobResult,
-  unjudged,
-  type Verdict,
-} from '../../../protocol/result.ts';
+import type { Change, Explanation, Verdict } from '../../../protocol/result.ts';
+import { unjudged } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { CrossCheckEvidence } from '../cross-check/evidence.ts';
+import { isCrossCheckEvidence } from '../cross-check/evidence.ts';
 import { withTestReview } from '../cross-check/review.ts';
 import type { OpsEvidence } from '../evidence.ts';
+import { isOpsEvidence } from '../evidence.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { scopeOf, selectedOf } from '../scope.ts';
 import { accountsOf, ledgerOf } from './admissible.ts';
 import { changesOf } from './changes.ts';
 import type { Rebuild } from './commands.ts';
-import { type Coverage, coverageOf } from './coverage.ts';
+import type { Coverage } from './coverage.ts';
+import { coverageOf } from './coverage.ts';
 import { judgeGpuWork } from './gpu-work.ts';
-import { durationsIn, type Learnt, learntFrom } from './learnt.ts';
+import { durationsIn, learntFrom } from './learnt.ts';
 import { notesOn, notesOnBase } from './notes.ts';
 import { strayed } from './obstacles.ts';
 import { openQuestion } from './open-questions.ts';
 import { describe, sentence } from './reasons.ts';
 import type { CaseResult } from './without-base.ts';
 
-export interface OpsJudgement {
-  result: Omit<JobResult, 'builds' | 'environments' | 'timings' | 'timingSummary'>;
-  labFault: boolean;
-  learnt: Partial<Learnt>;
-}
-
 /** Judges head against base. */
 export function judgeOps(
-  evidence: OpsEvidence[],
+  all: (OpsEvidence | CrossCheckEvidence)[],
   policy: OpsPolicy,
   rebuild?: Rebuild,
-  crossChecks: CrossCheckEvidence[] = [],
-): OpsJudgement {
+): SuiteJudgement {
+  const evidence = all.filter(isOpsEvidence);
+  const crossChecks = all.filter(isCrossCheckEvidence);
   const accounts = accountsOf(evidence);
   const { ledger, strays } = accounts;
   const scope = scopeOf(ledger.head.catalogue, policy);

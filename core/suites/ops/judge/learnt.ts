@@ -1,19 +1,9 @@
-import type { Dispatch } from '../../../layer/dispatch.ts';
+import type { Learnt } from '../../../engine/suite.ts';
 import { SIDES } from '../../../protocol/job.ts';
 import type { Durations } from '../durations.ts';
 import type { OpsEvidence } from '../evidence.ts';
 import type { Ledger, SideLedger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
-
-/** What a job leaves for the policy of later ones on the same kind of device. */
-export interface Learnt {
-  recheckOnBase: string[];
-  /** A lower `-j`, when base too dies under the present one. */
-  workers: number | null;
-  /** Absent where the layer recorded nothing. */
-  dispatched?: Dispatch[];
-  durations?: Durations;
-}
 
 /** What the slices of a job measured between them. */
 export function durationsIn(evidence: OpsEvidence[]): Durations {
@@ -21,7 +11,10 @@ export function durationsIn(evidence: OpsEvidence[]): Durations {
   return Object.fromEntries(ends.flatMap(({ durations = {} }) => Object.entries(durations)));
 }
 
-export function learntFrom(ledger: Ledger, policy: OpsPolicy): Learnt {
+export function learntFrom(
+  ledger: Ledger,
+  policy: OpsPolicy,
+): Pick<Learnt, 'recheckOnBase' | 'workers'> {
   return { recheckOnBase: notPassing(ledger, policy), workers: saferWorkers(ledger) };
 }
 

@@ -1,6 +1,6 @@
+import type { Learnt } from '../../../engine/suite.ts';
 import { count } from '../../../words.ts';
 import type { Ledger } from '../ledger.ts';
-import type { Learnt } from './learnt.ts';
 
 /** What a reader should know about how the cases were found. */
 export function notesOn({ head, end }: Ledger): string[] {
@@ -24,7 +24,7 @@ export function notesOn({ head, end }: Ledger): string[] {
 export function notesOnBase(
   { head, base }: Ledger,
   unchecked: number,
-  { workers }: Learnt,
+  { workers }: Pick<Learnt, 'workers'>,
 ): string[] {
   const notes: string[] = [];
   if (workers !== null) {

@@ -1,11 +1,12 @@
 import { pack } from '../../../cases/packing.ts';
 import { opsServedBy } from '../../../cases/shader-ops.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { runListing } from './listing.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** Finds, without computing, the cases that a budget must not leave out. */
-export function* findAffected(session: Session): Steps {
+export function* findAffected(session: OpsSession): Steps {
   const { ledger, shaders } = session;
   const { catalogue } = ledger.head;
   const changed = shaders.base && shaders.head?.changedSince(shaders.base);
@@ -21,7 +22,7 @@ export function* findAffected(session: Session): Steps {
 }
 
 /** `support` looks only at a case's last tensor, so its answer is a lead and no outcome. */
-function* supportOf(session: Session, side: SideName): Steps<Map<string, boolean>> {
+function* supportOf(session: OpsSession, side: SideName): Steps<Map<string, boolean>> {
   const { transcript } = yield* runListing(session, side, 'support');
   return new Map(transcript.results.map(({ name, verdict }) => [name, verdict === 'supported']));
 }

@@ -1,7 +1,9 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
-import type { SideName, Variables } from '../../../protocol/job.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import type { Variables } from '../../../protocol/variables.ts';
 import {
   type Arguments,
   filterByName,
@@ -17,7 +19,7 @@ import type { Request } from '../history.ts';
 import { isSoftwareName } from '../output.ts';
 import { scopeOf } from '../scope.ts';
 import { type Reading, readBatch, type Seen } from './reading.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** A case on its own gets this many hang timeouts, which tells a slow one from a hung one. */
 const PATIENCE = 3;
@@ -46,7 +48,7 @@ export function alone(id: number): Request {
 
 /** Runs one process. What it shows is for the caller to record. */
 export function* runBatch(
-  session: Session,
+  session: OpsSession,
   side: SideName,
   wanted: Request,
   options: BatchOptions = {},
@@ -97,7 +99,7 @@ export function* runBatch(
 }
 
 function noteDiscrepancy(
-  session: Session,
+  session: OpsSession,
   { side, death, execution }: Batch,
   expected: number,
 ): void {
@@ -107,7 +109,7 @@ function noteDiscrepancy(
 }
 
 function noteDispatches(
-  session: Session,
+  session: OpsSession,
   { side, execution: { flight }, request, seen }: Batch,
 ): void {
   if (!flight || side !== 'head') return;
@@ -126,7 +128,7 @@ function noteDispatches(
 }
 
 /** Under `-j` the wait for a result is not all that case's own, but the waits add up to the run's time. */
-function noteSeconds({ ledger: { head }, seconds }: Session, execution: Execution): void {
+function noteSeconds({ ledger: { head }, seconds }: OpsSession, execution: Execution): void {
   for (const [index, { name }] of execution.transcript.results.entries()) {
     const [id, wait] = [head.catalogue.idOf(name), execution.waitSeconds?.[index]];
     if (id === undefined || wait === undefined || head.cases.has(id)) continue;
@@ -140,7 +142,7 @@ function isJudged({ env, unbounded }: BatchOptions): boolean {
 }
 
 function deadlines(
-  { policy, ledger, budget, spent }: Session,
+  { policy, ledger, budget, spent }: OpsSession,
   side: SideName,
   cases: number,
   options: BatchOptions,
@@ -157,7 +159,7 @@ function deadlines(
 }
 
 function select(
-  session: Session,
+  session: OpsSession,
   side: SideName,
   { cases, open }: Request,
 ): Pick<Arguments, 'ops' | 'params'> & { cases: number[] } {
@@ -169,7 +171,7 @@ function select(
 }
 
 /** The user's own selection. `-o` can't exclude, so `-p` leaves out the skipped and the fatal. */
-function openFilter(session: Session, side: SideName): Pick<Arguments, 'ops' | 'params'> {
+function openFilter(session: OpsSession, side: SideName): Pick<Arguments, 'ops' | 'params'> {
   const { catalogue, cases } = session.ledger[side];
   const { ops, params } = session.policy.selection;
   const excluded = [
@@ -183,7 +185,7 @@ function openFilter(session: Session, side: SideName): Pick<Arguments, 'ops' | '
 
 /** Records one run of each of these cases. */
 export function* recordTrials(
-  session: Session,
+  session: OpsSession,
   batch: Batch,
   seen: Iterable<[number, Seen]>,
   setting: Setting = 'apart',
@@ -215,7 +217,7 @@ interface Incident extends Pick<IncidentEvidence, 'side' | 'stage' | 'failure'> 
   setting?: Setting;
 }
 
-export function* recordIncident(session: Session, incident: Incident): Steps {
+export function* recordIncident(session: OpsSession, incident: Incident): Steps {
   const { request, batch = null, setting = 'apart' } = incident;
   const packed = request ? { ...request, cases: pack(request.cases) } : null;
   yield* session.record({ type: 'incident', ...incident, request: packed, batch, setting });

@@ -1,14 +1,17 @@
 import { isFailure, isFatal } from '../../../cases/outcome.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
-import { SIDES, type SideName } from '../../../protocol/job.ts';
-import { type Want, wantWithoutBase } from '../assessment.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import { SIDES } from '../../../protocol/job.ts';
+import type { Want } from '../assessment.ts';
+import { wantWithoutBase } from '../assessment.ts';
 import { SMALL_FAMILY, WITNESSES } from '../families.ts';
 import { assessCases } from '../pairs.ts';
 import { tellFirstRed } from './first-red.ts';
 import { retryInBatch } from './in-batch.ts';
 import { confirmIncidents } from './incidents.ts';
 import { cover } from './isolation.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 import { findSpoilers } from './spoilers.ts';
 
 /** One of head's cases, and the runs that would settle it. */
@@ -18,7 +21,7 @@ export interface Question {
 }
 
 /** Reruns what is in doubt until all is settled or the budget is spent. */
-export function* confirm(session: Session): Steps {
+export function* confirm(session: OpsSession): Steps {
   session.activity = 'confirming failures';
   // A few of every family go first, so that a budget which ends early still ends in a verdict.
   yield* settle(session, witnessesOf(session));
@@ -32,7 +35,7 @@ export function* confirm(session: Session): Steps {
 const OVERTIME_SECONDS = 15;
 
 /** The budget may end just as head declines a case, and that must not leave the job unjudged. */
-export function* askAboutSupport(session: Session): Steps {
+export function* askAboutSupport(session: OpsSession): Steps {
   const { ledger, policy } = session;
   const pairs = assessCases(ledger, policy, unsupportedOnHead(session));
   if (policy.allowLostSupport || pairs.some(({ change }) => change === 'lost-support')) return;
@@ -41,11 +44,11 @@ export function* askAboutSupport(session: Session): Steps {
   session.overtime = 0;
 }
 
-function unsupportedOnHead({ ledger: { head } }: Session): number[] {
+function unsupportedOnHead({ ledger: { head } }: OpsSession): number[] {
   return [...head.cases].filter(([, { outcome }]) => outcome === 'unsupported').map(([id]) => id);
 }
 
-function witnessesOf({ ledger: { head } }: Session): number[] {
+function witnessesOf({ ledger: { head } }: OpsSession): number[] {
   const failing = [...head.cases].filter(([, { outcome }]) => isFailure(outcome));
   const families = groupBy(failing, ([id, { outcome }]) => `${head.catalogue.opOf(id)} ${outcome}`);
   return [...families.values()]
@@ -53,7 +56,7 @@ function witnessesOf({ ledger: { head } }: Session): number[] {
     .map(([id]) => id);
 }
 
-function* settle(session: Session, cases: Iterable<number>): Steps {
+function* settle(session: OpsSession, cases: Iterable<number>): Steps {
   const candidates = new Set(cases);
   const fruitless = new Map<number, number>();
   while (session.spent < session.budget) {
@@ -80,7 +83,7 @@ function* settle(session: Session, cases: Iterable<number>): Steps {
   }
 }
 
-function questionsOf({ ledger, policy, bench }: Session, ids: Set<number>): Question[] {
+function questionsOf({ ledger, policy, bench }: OpsSession, ids: Set<number>): Question[] {
   const wants = bench.base
     ? assessCases(ledger, policy, ids)
     : [...ids].map((id) => ({ id, want: wantWithoutBase(ledger.head.historyOf(id)) }));
@@ -88,14 +91,14 @@ function questionsOf({ ledger, policy, bench }: Session, ids: Set<number>): Ques
 }
 
 /** Grows whenever either side answers. A case that the program never mentions is not asked forever. */
-function knowledgeOf({ ledger }: Session, id: number): string {
+function knowledgeOf({ ledger }: OpsSession, id: number): string {
   const histories = SIDES.flatMap((side) =>
     ledger.translate([id], side).map((own) => ledger[side].historyOf(own)),
   );
   return histories.map((it) => `${it.outcome} ${it.apart.runs} ${it['in-batch'].runs}`).join();
 }
 
-function* retryApart(session: Session, side: SideName, cases: number[]): Steps {
+function* retryApart(session: OpsSession, side: SideName, cases: number[]): Steps {
   const ledger = session.ledger[side];
   const fatal = cases.filter((id) => isFatal(ledger.historyOf(id).outcome));
   const others = cases.filter((id) => !isFatal(ledger.historyOf(id).outcome));

@@ -1,6 +1,7 @@
 import { isFailure } from '../../../cases/outcome.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import { assessCases } from '../pairs.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** Each pause costs a process and the cases that it was in the middle of. */
 const MAX_ALARMS = 3;
@@ -9,7 +10,7 @@ const MAX_ALARMS = 3;
  * Which failures of head's are worth pausing for, so as to confirm them before the other cases run.
  * None is once a regression has been told, or when too many have turned out not to be one.
  */
-export function alarmOf(session: Session): ((name: string) => boolean) | undefined {
+export function alarmOf(session: OpsSession): ((name: string) => boolean) | undefined {
   if (!awaitsRed(session) || session.alarms >= MAX_ALARMS) return undefined;
   const { recheckOnBase } = session.policy;
   const failedBefore = new Set(recheckOnBase === 'all' ? [] : recheckOnBase);
@@ -17,7 +18,7 @@ export function alarmOf(session: Session): ((name: string) => boolean) | undefin
 }
 
 /** Marks the first point at which the evidence holds a confirmed regression. */
-export function* tellFirstRed(session: Session): Steps {
+export function* tellFirstRed(session: OpsSession): Steps {
   if (!awaitsRed(session)) return;
   const { ledger, policy } = session;
   const failing = [...ledger.head.cases].filter(([, { outcome }]) => isFailure(outcome));
@@ -27,6 +28,6 @@ export function* tellFirstRed(session: Session): Steps {
   yield* session.record({ type: 'first-red' });
 }
 
-function awaitsRed({ policy, bench, hasToldRed }: Session): boolean {
+function awaitsRed({ policy, bench, hasToldRed }: OpsSession): boolean {
   return policy.tellsEarly === true && bench.base !== undefined && !hasToldRed;
 }

@@ -1,14 +1,15 @@
 import { opNamedBy, opsServedBy } from '../../../cases/shader-ops.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { needsShader, passesByOp, usesVulkan } from '../gpu-work.ts';
 import { runBatch } from './batch.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /**
  * A backend that computes on the CPU passes every case. So each op that has passed must be seen to
  * dispatch a shader, and base is asked about one that does not.
  */
-export function* proveGpuWork(session: Session): Steps {
+export function* proveGpuWork(session: OpsSession): Steps {
   const { ledger, shaders } = session;
   if (!shaders.head || !usesVulkan(ledger.head)) return;
   session.activity = 'checking that the GPU works';
@@ -26,7 +27,7 @@ export function* proveGpuWork(session: Session): Steps {
  * A recording does not say which case dispatched a shader, but the shader's name nearly always
  * does. An op that has shaders of its own is not excused by another's.
  */
-function evidentOps({ ledger, shaders, dispatched, busyOps }: Session): Set<string> {
+function evidentOps({ ledger, shaders, dispatched, busyOps }: OpsSession): Set<string> {
   const ops = ledger.head.catalogue.ops();
   const built = Object.values(shaders).flatMap((index) => index?.shaders ?? []);
   const withShaders = new Set(built.map(({ name }) => opNamedBy(name, ops)));
@@ -37,7 +38,7 @@ function evidentOps({ ledger, shaders, dispatched, busyOps }: Session): Set<stri
   ]);
 }
 
-function* examine(session: Session, op: string, cases: number[]): Steps {
+function* examine(session: OpsSession, op: string, cases: number[]): Steps {
   const { ledger, idleCases, seconds } = session;
   const quickestFirst = cases.toSorted((a, b) => (seconds.get(a) ?? 0) - (seconds.get(b) ?? 0));
   const unknown = quickestFirst.filter((id) => !idleCases.has(id));
@@ -52,7 +53,7 @@ function* examine(session: Session, op: string, cases: number[]): Steps {
 }
 
 /** Runs the first case, and then if need be the others. Null if that does not tell. */
-function* dispatches(session: Session, side: SideName, ids: number[]): Steps<boolean | null> {
+function* dispatches(session: OpsSession, side: SideName, ids: number[]): Steps<boolean | null> {
   let answer: boolean | null = null;
   for (const cases of [ids.slice(0, 1), ids.slice(1)].filter(({ length }) => length > 0)) {
     if (session.spent >= session.budget) return null;

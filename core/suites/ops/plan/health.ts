@@ -1,9 +1,11 @@
 import { isFailure } from '../../../cases/outcome.ts';
+import { SuiteEnded } from '../../../engine/session.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Failure } from '../evidence.ts';
 import { scopeOf } from '../scope.ts';
 import { alone, type Batch, runBatch } from './batch.ts';
-import { type Session, type Steps, SuiteEnded } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** After this many deaths with no pass between them, the device itself is in question. */
 export const DOUBTS_TO_CHECK = 3;
@@ -21,7 +23,7 @@ export function isOverLimit(failure: Failure | undefined): boolean {
  * Makes sure that the device still computes, and ends the suite if it does not. A side that dies
  * on everything while the other side works is marked as broken instead.
  */
-export function* checkDevice(session: Session, side: SideName): Steps {
+export function* checkDevice(session: OpsSession, side: SideName): Steps {
   let lastWords: string[] = [];
   const others = session.sides.filter((name) => name !== side && session.ledger[name].program);
   for (const witness of [side, ...others].filter((name) => !session.broken.has(name))) {
@@ -37,7 +39,7 @@ export function* checkDevice(session: Session, side: SideName): Steps {
 }
 
 /** Null if the side shows life or has nothing left to show it with, else its last words. */
-function* askForLife(session: Session, side: SideName): Steps<string[] | null> {
+function* askForLife(session: OpsSession, side: SideName): Steps<string[] | null> {
   const known = casesThatPass(session, side);
   const complaints: string[][] = [];
   for (const id of spread(known.length > 0 ? known : untriedCases(session, side))) {
@@ -59,13 +61,13 @@ function failureIn({ seen, death }: Batch, id: number): Failure | undefined {
   return typeof what === 'object' ? what : death?.failure;
 }
 
-function casesThatPass(session: Session, side: SideName): number[] {
+function casesThatPass(session: OpsSession, side: SideName): number[] {
   const histories = [...session.ledger[side].cases];
   return histories.filter(([, { outcome }]) => outcome === 'passed').map(([id]) => id);
 }
 
 /** From the whole suite, since all of the selected cases may really be broken. */
-function untriedCases(session: Session, side: SideName): number[] {
+function untriedCases(session: OpsSession, side: SideName): number[] {
   const ledger = session.ledger[side];
   const { first } = scopeOf(ledger.catalogue, { ...session.policy, selection: {}, affected: null });
   return first.filter((id) => {

@@ -1,14 +1,15 @@
 import { pack } from '../../../cases/packing.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { History, Request } from '../history.ts';
 import { type Batch, recordTrials, runBatch } from './batch.ts';
 import { neighbourhood } from './neighbours.ts';
 import type { Seen } from './reading.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** Runs these of head's cases once more on `side`, among the neighbours that they failed with. */
-export function* retryInBatch(session: Session, side: SideName, cases: number[]): Steps {
+export function* retryInBatch(session: OpsSession, side: SideName, cases: number[]): Steps {
   const { ledger } = session;
   const keys = new Map<Request | null, string>();
   const keyOf = (id: number): string => {
@@ -28,7 +29,12 @@ export function* retryInBatch(session: Session, side: SideName, cases: number[])
 }
 
 /** Cases that the command line can't hold together with the others get a process of their own. */
-function* retryAmong(session: Session, side: SideName, request: Request, asked: number[]): Steps {
+function* retryAmong(
+  session: OpsSession,
+  side: SideName,
+  request: Request,
+  asked: number[],
+): Steps {
   const batch = yield* runBatch(session, side, request);
   const seen = asked.flatMap((id): [number, Seen][] => {
     const what = seenOf(batch, id);

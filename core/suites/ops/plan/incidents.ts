@@ -1,4 +1,5 @@
 import { isFatal } from '../../../cases/outcome.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { assessIncident } from '../assessment.ts';
 import type { Setting, Stage } from '../evidence.ts';
@@ -6,10 +7,10 @@ import type { Request } from '../history.ts';
 import { alphaOf } from '../pairs.ts';
 import { recordIncident, runBatch } from './batch.ts';
 import { tryStart } from './listing.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** Repeats on both sides each death of head's that no one case is to blame for. */
-export function* confirmIncidents(session: Session): Steps {
+export function* confirmIncidents(session: OpsSession): Steps {
   const { ledger, bench } = session;
   if (!bench.base) return;
   for (const stage of ledger.head.incidents.keys()) {
@@ -26,7 +27,7 @@ export function* confirmIncidents(session: Session): Steps {
 }
 
 function* repeat(
-  session: Session,
+  session: OpsSession,
   attempt: { side: SideName; stage: Stage; setting: Setting },
   origin: Request | null,
 ): Steps {

@@ -1,8 +1,9 @@
+import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Watch } from '../command.ts';
 import { alone, type Batch, recordIncident, recordTrials } from './batch.ts';
 import { neighbourhood, REACH } from './neighbours.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 import { Sweep } from './sweep.ts';
 
 export interface CoverOptions extends Pick<Watch, 'isAlarming'> {
@@ -17,7 +18,7 @@ export interface CoverOptions extends Pick<Watch, 'isAlarming'> {
  * an alarming failure made it leave some for later.
  */
 export function* cover(
-  session: Session,
+  session: OpsSession,
   side: SideName,
   cases: number[],
   { parallel, until = session.budget, isAlarming }: CoverOptions,
@@ -54,7 +55,7 @@ function* runCrowd(sweep: Sweep, until: number): Steps<Batch> {
  * Runs the selection as the user gave it, to meet the cases that a partial listing left out.
  * Returns whether the program got to its end.
  */
-export function* explore(session: Session, side: SideName, cases: number[]): Steps<boolean> {
+export function* explore(session: OpsSession, side: SideName, cases: number[]): Steps<boolean> {
   const sweep = new Sweep(session, side, cases);
   const batch = yield* sweep.run({ cases, workers: session.workers, open: true });
   if (batch.death?.when !== 'mid-run') return true;
@@ -184,6 +185,6 @@ function* followStreak(sweep: Sweep): Steps {
   }
 }
 
-function wasSlow(session: Session, { death, execution }: Batch): boolean {
+function wasSlow(session: OpsSession, { death, execution }: Batch): boolean {
   return death === null && execution.longestWaitSeconds > session.policy.hangTimeoutSeconds / 2;
 }

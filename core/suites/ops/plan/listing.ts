@@ -1,24 +1,27 @@
+import { SuiteEnded } from '../../../engine/session.ts';
+import type { Program, Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { listed } from '../../../words.ts';
 import { discrepancyInListing } from '../discrepancy.ts';
 import type { Failure, ProgramEvidence } from '../evidence.ts';
-import { deathOf, describeExit, type Execution, endedAbnormally } from '../execution.ts';
+import type { Execution } from '../execution.ts';
+import { deathOf, describeExit, endedAbnormally } from '../execution.ts';
 import { NOT_A_GPU } from '../output.ts';
 import { unusualTimeouts } from '../policy.ts';
 import type { Transcript } from '../transcript.ts';
 import { recordIncident } from './batch.ts';
-import { type Program, type Session, type Steps, SuiteEnded } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** With buffers of one byte, the Vulkan backend names every case as unsupported and computes none. */
 export const NAME_ONLY = { GGML_VK_FORCE_MAX_BUFFER_SIZE: '1' };
 
 type Mode = 'test' | 'support';
 
-function programOf(session: Session, side: SideName): Program {
+function programOf(session: OpsSession, side: SideName): Program {
   return session.bench[side] ?? session.bench.head;
 }
 
-export function* runListing(session: Session, side: SideName, mode: Mode): Steps<Execution> {
+export function* runListing(session: OpsSession, side: SideName, mode: Mode): Steps<Execution> {
   return yield* session.execute({
     side,
     mode,
@@ -33,7 +36,7 @@ export function* runListing(session: Session, side: SideName, mode: Mode): Steps
 }
 
 /** Starts the program without computing, and says how it died if it did. */
-export function* tryStart(session: Session, side: SideName): Steps<Failure | null> {
+export function* tryStart(session: OpsSession, side: SideName): Steps<Failure | null> {
   const { program } = session.ledger[side];
   const execution = yield* runListing(session, side, program?.partialListing ? 'support' : 'test');
   return diedListing(execution) ? deathOf(execution) : null;
@@ -56,7 +59,7 @@ function isRefusal({ tail }: Transcript): boolean {
  * Records a side's device and cases. Returns false if the program dies each time it starts.
  * Other backends ignore the Vulkan switch, and are listed by `support` instead.
  */
-export function* listCases(session: Session, side: SideName): Steps<boolean> {
+export function* listCases(session: OpsSession, side: SideName): Steps<boolean> {
   const { backend = 'Vulkan' } = programOf(session, side);
   const modes: Mode[] = backend.startsWith('Vulkan') ? ['test', 'support'] : ['support'];
   let deaths: Execution[] = [];
@@ -89,7 +92,7 @@ export function* listCases(session: Session, side: SideName): Steps<boolean> {
   return session.ledger[side].program !== null;
 }
 
-function* attemptListing(session: Session, side: SideName, mode: Mode): Steps<Execution[]> {
+function* attemptListing(session: OpsSession, side: SideName, mode: Mode): Steps<Execution[]> {
   const attempts: Execution[] = [];
   for (let tries = 0; tries < 3; tries++) {
     const execution = yield* runListing(session, side, mode);
@@ -112,7 +115,12 @@ function nonsense(side: SideName, execution: Execution): SuiteEnded {
   return new SuiteEnded(side, 'nonsense', [...execution.transcript.tail.slice(0, 3), ...exit]);
 }
 
-function* recordListing(session: Session, side: SideName, listing: Execution, mode: Mode): Steps {
+function* recordListing(
+  session: OpsSession,
+  side: SideName,
+  listing: Execution,
+  mode: Mode,
+): Steps {
   // Results are compared only on one device, so base must find the one that head found.
   const deviceName = session.ledger.head.program?.device;
   const found = identify(side, { deviceName, ...programOf(session, side) }, listing);

@@ -1,41 +1,40 @@
 import { isFatal } from '../../../cases/outcome.ts';
+import { SuiteEnded } from '../../../engine/session.ts';
+import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { durationsOf } from '../durations.ts';
 import { removedCases } from '../pairs.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required.ts';
-import { type Scope, scopeOf, unmatchedEntries } from '../scope.ts';
+import type { Scope } from '../scope.ts';
+import { scopeOf, unmatchedEntries } from '../scope.ts';
 import { inSlice } from '../slicing.ts';
 import { findAffected } from './affected.ts';
 import { askAboutSupport, confirm } from './confirmation.ts';
-import { findCures } from './cures.ts';
+import { lookForCures } from './cures.ts';
 import { alarmOf } from './first-red.ts';
 import { proveGpuWork } from './gpu-work.ts';
 import { checkDevice } from './health.ts';
 import { confirmIncidents } from './incidents.ts';
 import { cover, explore } from './isolation.ts';
 import { listCases } from './listing.ts';
-import { type Bench, Session, type Steps, SuiteEnded } from './session.ts';
+import { OpsSession } from './session.ts';
 
 /** Cases that have not run get this share of what is left of a budget. The rest is kept for confirming. */
 const SURVEY_SHARE = 0.7;
 
-/**
- * The ops suite from start to end. It does no I/O: each `next` takes the last command's execution
- * and gives the next thing to run or to record.
- */
-export function* planOps(policy: OpsPolicy, bench: Bench): Steps {
-  const session = new Session(policy, bench);
-  try {
-    yield* listSides(session);
-    yield* testSides(session);
-  } catch (error) {
-    if (!(error instanceof SuiteEnded)) throw error;
-    yield* session.record(error.evidence);
-  }
+export function* planOps(policy: OpsPolicy, bench: SuiteHost): Steps<OpsSession> {
+  const session = new OpsSession(policy, bench);
+  yield* session.untilEnded(listAndTest(session));
+  return session;
 }
 
-function* listSides(session: Session): Steps {
+function* listAndTest(session: OpsSession): Steps {
+  yield* listSides(session);
+  yield* testSides(session);
+}
+
+function* listSides(session: OpsSession): Steps {
   const stillborn: SideName[] = [];
   for (const side of session.sides) {
     if (!(yield* listCases(session, side))) stillborn.push(side);
@@ -59,7 +58,7 @@ function* listSides(session: Session): Steps {
 }
 
 /** The cases that `support` leaves out are only met by running the whole selection. */
-function* completeListing(session: Session, side: SideName): Steps {
+function* completeListing(session: OpsSession, side: SideName): Steps {
   session.activity = 'testing';
   const ledger = session.ledger[side];
   const wanted = (): number[] => everyWanted(scopeOf(ledger.catalogue, session.policy));
@@ -70,7 +69,7 @@ function* completeListing(session: Session, side: SideName): Steps {
   if (hasCulprits && session.spent < session.budget) yield* explore(session, side, survivors);
 }
 
-function* testSides(session: Session): Steps {
+function* testSides(session: OpsSession): Steps {
   const { catalogue } = session.ledger.head;
   const scope = scopeOf(catalogue, session.policy);
   if (session.bench.base && Number.isFinite(session.budget)) yield* findAffected(session);
@@ -85,7 +84,7 @@ function* testSides(session: Session): Steps {
   // A device that died on both sides would make every failure look pre-existing.
   if (session.doubts > 0) yield* checkDevice(session, 'head');
   // Cases are named by a bisection, which only asks whether they fail.
-  if (!session.policy.cases) yield* findCures(session);
+  if (!session.policy.cases) yield* lookForCures(session);
   // Each slice of a program that can't list all its cases would have to run them all to meet them.
   const canBeSplit = !session.ledger.head.program?.partialListing;
   const durations = canBeSplit ? durationsOf(catalogue, session.seconds) : undefined;
@@ -95,7 +94,7 @@ function* testSides(session: Session): Steps {
 }
 
 /** This slice's cases in groups, so that a budget cuts what matters least. */
-function inOrderOfNeed({ ledger, policy, budget }: Session, scope: Scope): number[][] {
+function inOrderOfNeed({ ledger, policy, budget }: OpsSession, scope: Scope): number[][] {
   const { catalogue } = ledger.head;
   const [first = [], later = [], outside = []] = [scope.first, scope.later, scope.outside].map(
     (cases) => inSlice(catalogue, cases, policy),
@@ -109,7 +108,7 @@ function inOrderOfNeed({ ledger, policy, budget }: Session, scope: Scope): numbe
 }
 
 /** Runs each of these cases once, and confirms what they show before going on. */
-function* survey(session: Session, side: SideName, cases: number[]): Steps {
+function* survey(session: OpsSession, side: SideName, cases: number[]): Steps {
   let left = untried(session, side, cases);
   while (left.length > 0 && session.spent < session.budget) {
     const remaining = session.budget - session.spent;
@@ -128,7 +127,7 @@ function* survey(session: Session, side: SideName, cases: number[]): Steps {
 }
 
 /** The sides take turns, so that a device which gets worse meanwhile counts against both. */
-function* repeat(session: Session, cases: number[]): Steps {
+function* repeat(session: OpsSession, cases: number[]): Steps {
   const { ledger, policy } = session;
   for (let round = 1; round < policy.repeats; round++) {
     session.activity = `repeating, round ${round + 1} of ${policy.repeats}`;
@@ -139,7 +138,7 @@ function* repeat(session: Session, cases: number[]): Steps {
 }
 
 /** Base runs a case that head passes only where it may have been fixed, or has been removed. */
-function goodNewsCandidates({ ledger, policy }: Session): number[] {
+function goodNewsCandidates({ ledger, policy }: OpsSession): number[] {
   const { head, base } = ledger;
   const passing = [...head.cases]
     .filter(([, { outcome }]) => outcome === 'passed')
@@ -156,6 +155,6 @@ function everyWanted({ first, later }: Scope): number[] {
   return [...first, ...later];
 }
 
-function untried({ ledger }: Session, side: SideName, cases: number[]): number[] {
+function untried({ ledger }: OpsSession, side: SideName, cases: number[]): number[] {
   return cases.filter((id) => !ledger[side].cases.has(id) && !ledger[side].abandoned.has(id));
 }

@@ -1,78 +1,22 @@
-import type { BuiltShader, ShaderIndex } from '../../../layer/shader-index.ts';
-import type { SideName, Variables } from '../../../protocol/job.ts';
+import { Session, workersFor } from '../../../engine/session.ts';
+import type { Steps, SuiteHost } from '../../../engine/steps.ts';
+import { ask } from '../../../engine/steps.ts';
+import type { ShaderIndex } from '../../../layer/shader-index.ts';
+import type { SideName } from '../../../protocol/job.ts';
 import type { Command } from '../command.ts';
+import { launchOf } from '../command.ts';
 import type { EndEvidence, OpsEvidence } from '../evidence.ts';
 import type { Execution } from '../execution.ts';
 import { Ledger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { budgetOf } from '../slicing.ts';
-
-/** One side's `test-backend-ops`, on the device's host. */
-export interface Program {
-  file: string;
-  env: Variables;
-  /** The device's name for `-b`. Without it, the first one that the program tests is used. */
-  backend?: string;
-  /** The name that the device must turn out to have. */
-  deviceName?: string;
-  /** The probe's `id` for it. */
-  deviceId?: string;
-  /** Its PCI address, where the driver tells. */
-  pci?: string;
-  /** The side's `llama-bench`, where models are timed. */
-  modelBench?: string;
-  /** Those of llama.cpp's tools that the side has, by name, for the model suite. */
-  tools?: Record<string, string>;
-  /** The `GGML_VK_VISIBLE_DEVICES` that shows it every GPU that a model may be split over. */
-  allGpus?: string;
-  /** Reads those of its build, as far as they can be found. */
-  readShaders?: () => Promise<BuiltShader[]>;
-}
-
-/** What a suite is run with. */
-export interface Bench {
-  os: string;
-  cores: number;
-  head: Program;
-  base?: Program;
-}
-
-/** What the plan asks of the runner, which answers a `run` with its execution. */
-export type Step = { run: Command } | { record: OpsEvidence };
-export type Steps<Value = void> = Generator<Step, Value, Execution | undefined>;
-
-/** Thrown inside the plan when nothing more can be learnt. */
-export class SuiteEnded extends Error {
-  readonly evidence: EndEvidence;
-
-  constructor(side: SideName, reason: EndEvidence['reason'], lines: string[] = []) {
-    super(reason);
-    this.evidence = { type: 'end', side, reason, lines };
-  }
-}
-
-/** More workers than this gain little, and each holds its own tensors on the GPU. */
-const MAX_DEFAULT_WORKERS = 16;
-
-export function workersFor(
-  policy: Pick<OpsPolicy, 'workers'>,
-  { cores }: { cores: number },
-): number {
-  return policy.workers ?? Math.min(cores, MAX_DEFAULT_WORKERS);
-}
 
 /** The state of one run of the plan. */
-export class Session {
-  readonly ledger = new Ledger();
-  readonly policy: OpsPolicy;
-  readonly bench: Bench;
+export class OpsSession extends Session<OpsPolicy, OpsEvidence, Ledger> {
+  readonly bench: SuiteHost;
   /** Lowered when the program dies only under `-j`. */
   workers: number;
-  /** Seconds of the budget that are used. */
-  spent = 0;
   /** The longest that any result has taken. */
   slowest = 0;
-  activity = 'listing cases';
   /** Reasons to doubt the device, since a case last passed on it. */
   doubts = 0;
   /** How often a failure has paused the survey. */
@@ -101,8 +45,8 @@ export class Session {
   /** Seconds that are added to the budget for one last question. */
   overtime = 0;
 
-  constructor(policy: OpsPolicy, bench: Bench) {
-    this.policy = policy;
+  constructor(policy: OpsPolicy, bench: SuiteHost) {
+    super(policy, new Ledger());
     this.bench = bench;
     this.workers = workersFor(policy, bench);
   }
@@ -111,20 +55,14 @@ export class Session {
     return this.bench.base ? ['head', 'base'] : ['head'];
   }
 
-  get budget(): number {
-    return budgetOf(this.policy) + this.overtime;
-  }
-
-  *record(evidence: OpsEvidence): Steps {
-    this.ledger.add(evidence);
-    yield { record: evidence };
+  override get budget(): number {
+    return super.budget + this.overtime;
   }
 
   *execute(command: Omit<Command, 'activity' | 'validation'>): Steps<Execution> {
     const activity = this.bench.base ? `${this.activity} on ${command.side}` : this.activity;
     const { compileTimeoutSeconds: compileSeconds, validation } = this.policy;
-    const execution = yield { run: { ...command, activity, compileSeconds, validation } };
-    if (!execution) throw new TypeError('A command was answered with no execution.');
-    return execution;
+    const { file } = this.bench[command.side] ?? this.bench.head;
+    return yield* ask('run', launchOf({ ...command, activity, compileSeconds, validation }, file));
   }
 }

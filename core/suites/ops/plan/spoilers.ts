@@ -1,6 +1,7 @@
+import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
 import { cover } from './isolation.ts';
-import type { Session, Steps } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** A case that fails half the time passes this often once in sixteen. */
 const PASSES = 4;
@@ -10,7 +11,7 @@ const PASSES = 4;
  * after it look guilty. So the last of each op runs by itself first. If it passes there, that op's
  * suspects each get a process of their own.
  */
-export function* findSpoilers(session: Session, suspects: number[]): Steps {
+export function* findSpoilers(session: OpsSession, suspects: number[]): Steps {
   for (const side of session.sides) {
     const ledger = session.ledger[side];
     const wrong = session.ledger

@@ -1,5 +1,7 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
+import { SuiteEnded } from '../../../engine/session.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Watch } from '../command.ts';
 import type { Failure } from '../evidence.ts';
@@ -7,7 +9,7 @@ import type { Request } from '../history.ts';
 import { type Batch, recordIncident, recordTrials, runBatch } from './batch.ts';
 import { checkDevice, DOUBTS_TO_CHECK, isOverLimit } from './health.ts';
 import { neighbourhood } from './neighbours.ts';
-import { type Session, type Steps, SuiteEnded } from './session.ts';
+import type { OpsSession } from './session.ts';
 
 /** A case that this many processes had nothing to say about stays `not-run`. */
 const MAX_MISSES = 4;
@@ -18,7 +20,7 @@ const MAX_TOLL = { cases: 500, seconds: 900 };
 
 /** The account of one pass over some cases: which are left, and which were found guilty. */
 export class Sweep {
-  readonly session: Session;
+  readonly session: OpsSession;
   readonly side: SideName;
   readonly pending: Set<number>;
   readonly guilty: number[] = [];
@@ -27,7 +29,12 @@ export class Sweep {
   readonly #isAlarming: Watch['isAlarming'];
   readonly #misses = new Map<number, number>();
 
-  constructor(session: Session, side: SideName, cases: number[], isAlarming?: Watch['isAlarming']) {
+  constructor(
+    session: OpsSession,
+    side: SideName,
+    cases: number[],
+    isAlarming?: Watch['isAlarming'],
+  ) {
     this.session = session;
     this.#isAlarming = isAlarming;
     this.side = side;

@@ -1,23 +1,18 @@
-import type { JobResult, Verdict } from '../../../protocol/result.ts';
+import type { SuiteJudgement } from '../../../engine/suite.ts';
+import type { Verdict } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import type { Noise } from '../../../statistics/noise.ts';
 import { count, factor, listed, percent, TWOFOLD } from '../../../words.ts';
 import { earlyEnd } from '../../ops/judge/obstacles.ts';
 import { isSoftwareName } from '../../ops/output.ts';
 import type { TimingEvidence } from '../evidence.ts';
-import { type Agenda, Ledger } from '../ledger.ts';
+import type { Agenda } from '../ledger.ts';
+import { TimingLedger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
 import { DEATHS_TO_BLAME } from '../series.ts';
 import { leftOutOf, notesOn } from './notes.ts';
 import { summarise } from './summary.ts';
 import { timingsOf } from './timings.ts';
-
-export interface TimingJudgement {
-  result: Omit<JobResult, 'builds' | 'environments' | 'counts' | 'changes' | 'explanations'>;
-  labFault: boolean;
-  /** The noise of each subject that this job has taught more about, and where the next night goes on. */
-  learnt: { noise: Record<string, Noise>; rotation?: number };
-}
 
 interface Decision {
   verdict: Verdict;
@@ -26,8 +21,8 @@ interface Decision {
 }
 
 /** Judges head's speed against base's. Nothing that the agent concluded is taken on trust. */
-export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): TimingJudgement {
-  const ledger = new Ledger(policy);
+export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): SuiteJudgement {
+  const ledger = new TimingLedger(policy);
   for (const item of evidence) ledger.add(item);
   const agenda = ledger.agenda();
   const timings = timingsOf(ledger, agenda);
@@ -61,12 +56,12 @@ function nextRotation(
   return steps < 0 ? rotation : (rotation + Math.max(steps, 1)) % rotating.length;
 }
 
-function noiseOf({ series }: Ledger): Record<string, Noise> {
+function noiseOf({ series }: TimingLedger): Record<string, Noise> {
   const telling = [...series].filter(([, { bets, disturbed }]) => bets.length > 1 && !disturbed);
   return Object.fromEntries(telling.map(([name, { noise }]) => [name, noise]));
 }
 
-function decide(ledger: Ledger, timings: Timing[], policy: TimingPolicy): Decision {
+function decide(ledger: TimingLedger, timings: Timing[], policy: TimingPolicy): Decision {
   const { failOverPercent, identicalSides } = policy;
   const obstacle = earlyEnd(ledger.end, true);
   if (obstacle) return { verdict: 'unjudged', ...obstacle };

@@ -5,7 +5,7 @@ import { listed } from '../../../words.ts';
 import { UNAFFECTED, UNSELECTED } from '../../ops/scope.ts';
 import { disturbanceOf } from '../calm.ts';
 import type { SensorsEvidence } from '../evidence.ts';
-import type { Agenda, Ledger } from '../ledger.ts';
+import type { Agenda, TimingLedger } from '../ledger.ts';
 
 export function leftOutOf(agenda: Agenda, timings: Timing[]): JobResult['leftOut'] {
   const { subjects, oneSided, unselected, unaffected, skipped, passedOver } = agenda;
@@ -22,7 +22,7 @@ export function leftOutOf(agenda: Agenda, timings: Timing[]): JobResult['leftOut
   ].filter(({ cases }) => cases > 0);
 }
 
-export function notesOn(ledger: Ledger, { untimed }: Agenda, timings: Timing[]): string[] {
+export function notesOn(ledger: TimingLedger, { untimed }: Agenda, timings: Timing[]): string[] {
   const { base, head } = ledger.programs;
   const lacking = head ? [...untimed.map(opsIn), ...ledger.unmatchedOps()] : [];
   const notes = [

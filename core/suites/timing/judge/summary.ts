@@ -1,7 +1,7 @@
 import { max, mean, median, min, sum } from 'simple-statistics';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
-import type { Ledger } from '../ledger.ts';
+import type { TimingLedger } from '../ledger.ts';
 
 /** The change that maintainers take notice of. */
 export const NOTABLE = 0.05;
@@ -10,7 +10,7 @@ export function geometricMean(ratios: number[]): number {
   return Math.exp(mean(ratios.map(Math.log)));
 }
 
-export function summarise(timings: Timing[], { series }: Ledger): TimingSummary | null {
+export function summarise(timings: Timing[], { series }: TimingLedger): TimingSummary | null {
   const ratios = timings.flatMap(({ ratio }) => ratio ?? []);
   if (ratios.length === 0) return null;
   const sensitivities = timings.flatMap(({ sensitivity }) => sensitivity ?? []);

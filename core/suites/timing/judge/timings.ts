@@ -2,7 +2,7 @@ import { median } from 'simple-statistics';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import type { Time, Timing } from '../../../protocol/timing.ts';
 import { familyOf } from '../families.ts';
-import type { Agenda, Ledger, Subject } from '../ledger.ts';
+import type { Agenda, Subject, TimingLedger } from '../ledger.ts';
 import type { Series } from '../series.ts';
 
 const MAX_GROWN_OPS = 5;
@@ -21,7 +21,7 @@ const NO_TIMES = {
 } satisfies Omit<Timing, 'name' | 'subject'>;
 
 /** A row for every subject that the suite reached, and for each that could never be timed. */
-export function timingsOf(ledger: Ledger, { subjects, oneSided }: Agenda): Timing[] {
+export function timingsOf(ledger: TimingLedger, { subjects, oneSided }: Agenda): Timing[] {
   const lone = oneSided.map(({ name, side }): Timing => {
     const detail = `Only ${side} has this case.`;
     const problem = { kind: 'one-sided' as const, detail, sides: [side] };
@@ -30,7 +30,7 @@ export function timingsOf(ledger: Ledger, { subjects, oneSided }: Agenda): Timin
   return [...subjects.flatMap((subject) => timingOf(subject, ledger) ?? []), ...lone];
 }
 
-function timingOf(subject: Subject, ledger: Ledger): Timing | null {
+function timingOf(subject: Subject, ledger: TimingLedger): Timing | null {
   const blank = { name: subject.name, subject: subject.kind, ...NO_TIMES };
   const missing = subject.kind === 'model' && ledger.missingModels.get(subject.source);
   if (missing) return { ...blank, problem: { ...missing, sides: [...SIDES] } };
@@ -69,7 +69,7 @@ function problemOf({ pairs }: Series): Timing['problem'] {
 function conclusionOf(
   subject: Subject,
   { stage, disturbed }: Series,
-  { tests }: Ledger,
+  { tests }: TimingLedger,
 ): Pick<Timing, 'result' | 'doubt'> {
   const inconclusive = (doubt: Timing['doubt']) => ({ result: 'inconclusive', doubt }) as const;
   if (disturbed) return inconclusive('disturbed');
@@ -92,7 +92,7 @@ function medianTime({ pairs }: Series, side: SideName): Time {
 }
 
 /** An op that only head runs, as when a fusion is lost, grew from nothing. */
-function grownOps({ name }: Subject, { profiles }: Ledger): Timing['grew'] {
+function grownOps({ name }: Subject, { profiles }: TimingLedger): Timing['grew'] {
   const [base, head] = SIDES.map(
     (side) => profiles.find((it) => it.subject === name && it.side === side)?.ops,
   );

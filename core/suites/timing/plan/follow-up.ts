@@ -1,33 +1,34 @@
 import { opOf } from '../../../cases/case.ts';
+import { workersFor } from '../../../engine/session.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import { SIDES } from '../../../protocol/job.ts';
 import { argumentsOf } from '../../ops/command.ts';
 import { endedAbnormally } from '../../ops/execution.ts';
-import { workersFor } from '../../ops/plan/session.ts';
 import type { TestsEvidence } from '../evidence.ts';
 import { familyOf, sameTypesPattern } from '../families.ts';
 import type { Subject } from '../ledger.ts';
 import type { ModelRow } from '../models.ts';
 import type { Measurement } from '../samples.ts';
 import { runModel } from './measure.ts';
-import type { Session, Steps } from './session.ts';
+import type { TimingSession } from './session.ts';
 
 /** A confirmation is worth little without its follow-up, which may overrun the budget by this share. */
 const GRACE = 0.1;
 
 /** What a change needs besides, once it is confirmed. */
-export function* followUp(session: Session, subject: Subject): Steps {
+export function* followUp(session: TimingSession, subject: Subject): Steps {
   const { stage } = session.ledger.seriesOf(subject.name);
   if (stage.name !== 'confirmed') return;
   if (subject.kind === 'op' && stage.direction === 'faster') yield* test(session, subject.name);
   if (subject.kind === 'model' && stage.direction === 'slower') yield* profile(session, subject);
 }
 
-function limitOf({ left, budget }: Session): number {
-  return left + GRACE * budget;
+function limitOf({ secondsLeft, budget }: TimingSession): number {
+  return secondsLeft + GRACE * budget;
 }
 
 /** `perf` checks no result, and the quickest kernel is one that computes nothing. */
-function* test(session: Session, name: string): Steps {
+function* test(session: TimingSession, name: string): Steps {
   const family = familyOf(name);
   if (session.ledger.tests.has(family)) return;
   const run = yield* session.run('head', {
@@ -52,7 +53,7 @@ function outcomeOf(run: Measurement): TestsEvidence['outcome'] {
 }
 
 /** The logger waits for every op, which changes the speed, so it gets runs of its own. */
-function* profile(session: Session, row: ModelRow): Steps {
+function* profile(session: TimingSession, row: ModelRow): Steps {
   session.activity = `profiling ${row.name}`;
   for (const side of SIDES) {
     const env = { GGML_VK_PERF_LOGGER: '1' };

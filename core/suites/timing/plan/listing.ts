@@ -1,16 +1,17 @@
+import { SuiteEnded } from '../../../engine/session.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { argumentsOf } from '../../ops/command.ts';
 import { endedAbnormally } from '../../ops/execution.ts';
 import { identify, NAME_ONLY } from '../../ops/plan/listing.ts';
-import { SuiteEnded } from '../../ops/plan/session.ts';
 import type { Measurement } from '../samples.ts';
-import type { Session, Steps } from './session.ts';
+import type { TimingSession } from './session.ts';
 
 /** Each side's listing may take this much of the budget, where it has to run the cases. */
 const LISTING_SHARE = 0.15;
 
 /** Records a side's device and perf cases. */
-export function* listCases(session: Session, side: SideName): Steps {
+export function* listCases(session: TimingSession, side: SideName): Steps {
   const program = session.bench[side];
   const command = { mode: 'perf', backend: program.backend ?? null, workers: 1 } as const;
   let listing: Measurement = yield* session.run(side, {

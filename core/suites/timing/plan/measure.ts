@@ -1,16 +1,17 @@
+import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { argumentsOf, selectionOf, type Watch } from '../../ops/command.ts';
 import type { Sample } from '../evidence.ts';
 import type { OpCase, Subject } from '../ledger.ts';
 import type { ModelRow } from '../models.ts';
 import { caseSample, deviceIn, type Measurement, modelSample } from '../samples.ts';
-import type { Session, Steps } from './session.ts';
+import type { TimingSession } from './session.ts';
 
 /** `llama-bench` says nothing that counts as a result while it loads a model and fills its cache. */
 const MODEL_PATIENCE = 5;
 
 /** Times both sides and records the pair, unless the budget ends first. */
-export function* timePair(session: Session, subject: Subject, first: SideName): Steps {
+export function* timePair(session: TimingSession, subject: Subject, first: SideName): Steps {
   const samples: Partial<Record<SideName, Sample>> = {};
   for (const side of [first, first === 'base' ? 'head' : 'base'] as const) {
     const sample =
@@ -25,7 +26,11 @@ export function* timePair(session: Session, subject: Subject, first: SideName): 
     yield* session.record({ type: 'pair', subject: subject.name, first, base, head });
 }
 
-function* timeCase(session: Session, { names }: OpCase, side: SideName): Steps<Sample | null> {
+function* timeCase(
+  session: TimingSession,
+  { names }: OpCase,
+  side: SideName,
+): Steps<Sample | null> {
   const expected = session.expected(side);
   const args = argumentsOf({
     mode: 'perf',
@@ -39,7 +44,7 @@ function* timeCase(session: Session, { names }: OpCase, side: SideName): Steps<S
   return caseSample(measurement, names[side], expected);
 }
 
-function* timeModel(session: Session, row: ModelRow, side: SideName): Steps<Sample | null> {
+function* timeModel(session: TimingSession, row: ModelRow, side: SideName): Steps<Sample | null> {
   const measurement = yield* runModel(session, row, side);
   if (measurement.stoppedFor === 'budget') return null;
   const expected = session.expected(side);
@@ -55,7 +60,7 @@ function* timeModel(session: Session, row: ModelRow, side: SideName): Steps<Samp
 }
 
 export function* runModel(
-  session: Session,
+  session: TimingSession,
   row: ModelRow,
   side: SideName,
   more: Partial<Watch> = {},

@@ -1,33 +1,34 @@
 import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { mersenne } from 'pure-rand/generator/mersenne';
+import { SuiteEnded } from '../../../engine/session.ts';
+import type { SuiteHost } from '../../../engine/steps.ts';
+import { ask, type Steps } from '../../../engine/steps.ts';
 import { SIDES } from '../../../protocol/job.ts';
-import { SuiteEnded } from '../../ops/plan/session.ts';
 import type { Subject } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
 import { followUp } from './follow-up.ts';
 import { listCases } from './listing.ts';
 import { timePair } from './measure.ts';
 import { nextSubject } from './schedule.ts';
-import { type Bench, Session, type Steps } from './session.ts';
+import { TimingSession } from './session.ts';
 import { settle } from './settle.ts';
 
 /** Waiting for a GPU to read as idle takes a second or two, so it is not done after every pair. */
 const SENSE_EVERY_SECONDS = 30;
 
-/** The timing suite from start to end. Like the ops suite's plan, it does no I/O. */
-export function* planTiming(policy: TimingPolicy, bench: Bench): Steps {
-  const session = new Session(policy, bench);
-  try {
-    const subjects = yield* findSubjects(session);
-    yield* timeSubjects(session, subjects);
-    yield* session.record({ type: 'end', side: 'head', reason: 'finished', lines: [] });
-  } catch (error) {
-    if (!(error instanceof SuiteEnded)) throw error;
-    yield* session.record(error.evidence);
-  }
+export function* planTiming(policy: TimingPolicy, { base, ...host }: SuiteHost): Steps {
+  if (!base) throw new TypeError('Timing needs both sides.');
+  const models = yield* ask('placeModels', policy.models);
+  const session = new TimingSession(policy, { ...host, base, models });
+  yield* session.untilEnded(findAndTime(session));
 }
 
-function* findSubjects(session: Session): Steps<Subject[]> {
+function* findAndTime(session: TimingSession): Steps {
+  yield* timeSubjects(session, yield* findSubjects(session));
+  yield* session.record({ type: 'end', side: 'head', reason: 'finished', lines: [] });
+}
+
+function* findSubjects(session: TimingSession): Steps<Subject[]> {
   const { ledger, policy, bench } = session;
   for (const [source, trouble] of bench.models) {
     if (typeof trouble !== 'string') yield* session.record({ type: 'no-model', source, trouble });
@@ -45,7 +46,7 @@ function* findSubjects(session: Session): Steps<Subject[]> {
     .filter((it) => it.kind === 'op' || !ledger.missingModels.has(it.source));
 }
 
-function* timeSubjects(session: Session, subjects: Subject[]): Steps {
+function* timeSubjects(session: TimingSession, subjects: Subject[]): Steps {
   const coin = mersenne(session.policy.seed ^ (session.policy.slice ?? 0));
   let sensedAt = Number.NEGATIVE_INFINITY;
   for (;;) {
@@ -62,7 +63,7 @@ function* timeSubjects(session: Session, subjects: Subject[]): Steps {
   if (session.spent > sensedAt) yield* settle(session);
 }
 
-function activityFor({ ledger }: Session, { name }: Subject, total: number): string {
+function activityFor({ ledger }: TimingSession, { name }: Subject, total: number): string {
   const series = ledger.series.get(name);
   if (!series) return `surveying case ${ledger.series.size + 1} of ${total}`;
   const verb = series.stage.name === 'screening' ? 'screening' : 'confirming';

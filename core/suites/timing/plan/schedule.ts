@@ -1,8 +1,8 @@
 import { opOf } from '../../../cases/case.ts';
 import { USUAL_TARGET } from '../../../statistics/screen.ts';
-import type { Ledger, Subject } from '../ledger.ts';
+import type { Subject, TimingLedger } from '../ledger.ts';
 import { DEATHS_TO_BLAME, type Series } from '../series.ts';
-import type { Session } from './session.ts';
+import type { TimingSession } from './session.ts';
 
 /** The survey pauses at this share of the budget, until what it has raised is settled. */
 const SURVEY_SHARE = 0.4;
@@ -13,9 +13,9 @@ const MAX_CLAIMS = 32;
 const CLAIMS_AN_OP = 3;
 
 /** The subject that the next pair is best spent on, or null when none is left or affordable. */
-export function nextSubject(session: Session, subjects: Subject[]): Subject | null {
-  const { ledger, spent, budget, left } = session;
-  if (left <= 0) return null;
+export function nextSubject(session: TimingSession, subjects: Subject[]): Subject | null {
+  const { ledger, spent, budget, secondsLeft } = session;
+  if (secondsLeft <= 0) return null;
   const unseen = subjects.find(({ name }) => !ledger.series.has(name)) ?? null;
   if (unseen && spent < SURVEY_SHARE * budget) return unseen;
 
@@ -23,7 +23,7 @@ export function nextSubject(session: Session, subjects: Subject[]): Subject | nu
   let best: { subject: Subject; urgency: number } | null = null;
   for (const subject of subjects) {
     const series = ledger.series.get(subject.name);
-    if (!series || !isOpen(series, ledger) || secondsOfPair(series) > left) continue;
+    if (!series || !isOpen(series, ledger) || secondsOfPair(series) > secondsLeft) continue;
     const isWellCovered = (confirmed.get(opOf(subject.name)) ?? 0) >= CLAIMS_AN_OP;
     const urgency = urgencyOf(series, isWellCovered);
     if (!best || urgency > best.urgency) best = { subject, urgency };
@@ -31,7 +31,7 @@ export function nextSubject(session: Session, subjects: Subject[]): Subject | nu
   return best?.subject ?? unseen;
 }
 
-function isOpen({ stage, disturbed, headDeaths }: Series, { claims }: Ledger): boolean {
+function isOpen({ stage, disturbed, headDeaths }: Series, { claims }: TimingLedger): boolean {
   if (stage.name === 'troubled') return headDeaths > 0 && headDeaths < DEATHS_TO_BLAME;
   if (disturbed) return false;
   if (stage.name === 'promoted') return claims[stage.direction] < MAX_CLAIMS;
@@ -54,7 +54,7 @@ function urgencyOf({ stage, shift, noise, bets }: Series, isWellCovered: boolean
   return (USUAL_TARGET / 8) * Math.tanh(urgency);
 }
 
-function confirmationsByOp({ series }: Ledger): Map<string, number> {
+function confirmationsByOp({ series }: TimingLedger): Map<string, number> {
   const counts = new Map<string, number>();
   for (const [name, { stage }] of series) {
     if (stage.name === 'confirmed') counts.set(opOf(name), (counts.get(opOf(name)) ?? 0) + 1);

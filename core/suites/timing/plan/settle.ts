@@ -1,5 +1,7 @@
+import type { Steps } from '../../../engine/steps.ts';
+import { ask } from '../../../engine/steps.ts';
 import { disturbanceOf, isHot } from '../calm.ts';
-import type { Session, Steps } from './session.ts';
+import type { TimingSession } from './session.ts';
 
 const POLL_SECONDS = 1;
 const COOLING_SECONDS = 60;
@@ -7,15 +9,15 @@ const COOLING_SECONDS = 60;
 const QUIETING_SECONDS = 4;
 
 /** Records the GPU's sensors, after waiting a while for it to cool and fall idle. */
-export function* settle(session: Session): Steps {
+export function* settle(session: TimingSession): Steps {
   const { device } = session.expected('head');
   if (device === null) return;
-  let { reading } = yield { sense: { device, afterSeconds: 0 } };
+  let reading = yield* ask('readSensors', { device, afterSeconds: 0 });
   let waitedSeconds = 0;
   while (reading && disturbanceOf(reading) !== null) {
-    const cooling = Math.min(COOLING_SECONDS, session.left / 4);
+    const cooling = Math.min(COOLING_SECONDS, session.secondsLeft / 4);
     if (waitedSeconds >= Math.max(QUIETING_SECONDS, isHot(reading) ? cooling : 0)) break;
-    ({ reading } = yield { sense: { device, afterSeconds: POLL_SECONDS } });
+    reading = yield* ask('readSensors', { device, afterSeconds: POLL_SECONDS });
     waitedSeconds += POLL_SECONDS;
   }
   session.spent += waitedSeconds;

@@ -1,10 +1,10 @@
-import { evidenceSchema } from '../../../../core/protocol/evidence.ts';
 import { judgeEvidence } from '../../../../core/suites/judge.ts';
-import { stepsOf } from '../../../../core/suites/model/answers.ts';
 import { ALL_TOOLS } from '../../../../core/suites/model/cases.ts';
 import { planModel } from '../../../../core/suites/model/plan/plan.ts';
 import { modelPolicySchema } from '../../../../core/suites/model/policy.ts';
+import { evidenceSchema } from '../../../../core/suites/schemas.ts';
 import { playerOf } from '../../../fixtures/mini-llama/script.mjs';
+import { drive } from '../../../support/drive.ts';
 
 const GPUS = { Vulkan0: 'Intel(R) Arc(TM) 140V GPU (16GB)' };
 
@@ -17,33 +17,38 @@ export function simulate({ policy: asked = {}, bench = {}, gpus = GPUS, ...roles
       return [role, { file: role, env: {}, tools: files, ...own }];
     }),
   );
-  const models = new Map(policy.models.map(({ source }) => [source, source]));
-  const places = { os: 'linux', folder: '/scratch', corpus: '/scratch/corpus.txt', hasCurl: true };
-  const plan = planModel(policy, { ...places, programs, models, ...bench });
   const evidence = [];
   const launches = [];
   const log = [];
-  for (let step = plan.next(); !step.done; ) {
-    const { record, run } = step.value;
-    if (record) evidence.push(evidenceSchema.parse(record));
-    else if (run) launches.push(run);
-    else log.push(step.value.log);
-    step = plan.next(run && execute(run, { gpus, faults: [], ...programs[run.role] }));
-  }
+  const control = programs.control && { device: 'SYCL0', env: {} };
+  drive(planModel({ ...policy, control }, { os: 'linux', ...programs }), {
+    placeModels: (models) => bench.models ?? new Map(models.map(({ source }) => [source, source])),
+    placeControl: () => programs.control,
+    writeFile: ({ name }) => ({ folder: '/scratch', path: `/scratch/${name}` }),
+    hasCurl: () => bench.hasCurl ?? true,
+    record: (item) => evidence.push(evidenceSchema.parse(item)),
+    log: (line) => log.push(line),
+    run(launch) {
+      launches.push(launch);
+      return execute(launch, { gpus, faults: [], ...(launch.program ?? programs[launch.side]) });
+    },
+  });
   return { ...judgeEvidence(evidence, { suite: 'model', policy }), launches, evidence, log };
 }
 
-function execute({ file, args, env, transcript, requests }, { faults, gpus }) {
+function execute({ file, args, env, transcript, client }, { faults, gpus }) {
   const player = playerOf({ tool: file, args, env, faults, gpus });
   const { lines, code } = player.start();
-  const isServing = requests !== undefined && code === 0;
+  const isServing = client !== undefined && code === 0;
   if (isServing) lines.push('main: server is listening on unix://0.sock');
   for (const line of lines) transcript.push(line, 'stdout');
-  const answers = [];
-  for (const number of isServing ? requests.keys() : []) {
-    answers.push({ body: player.answer(number), peakBytes: player.peakBytes(number) });
-    if (!stepsOf(answers.at(-1))) break;
+  const replies = [];
+  while (isServing && client.nextRequest(replies)) {
+    replies.push({
+      body: player.answer(replies.length),
+      peakBytes: player.peakBytes(replies.length),
+    });
   }
   const stoppedFor = isServing ? 'served' : null;
-  return { transcript, answers, code, signal: null, stoppedFor, seconds: 1, systemLog: [] };
+  return { transcript, replies, code, signal: null, stoppedFor, seconds: 1, systemLog: [] };
 }

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { opsPatternOf } from '../../../../core/cases/shader-ops.ts';
 import { tolerant } from '../../../../core/planning/spec.ts';
-import { evidenceSchema } from '../../../../core/protocol/evidence.ts';
 import { jobResultSchema } from '../../../../core/protocol/result.ts';
 import { judgeEvidence } from '../../../../core/suites/judge.ts';
+import { evidenceSchema } from '../../../../core/suites/schemas.ts';
 import { matmuls, simulateTiming } from '../../../support/timing-simulation.ts';
 
 const cases = matmuls(3);

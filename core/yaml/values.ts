@@ -2,7 +2,7 @@ import { closestMatch } from 'leven';
 import { split } from 'shlex';
 import * as z from 'zod';
 import { selectionSchema } from '../cases/selection.ts';
-import { isTimeZone } from '../planning/time-zone.ts';
+import { isTimeZone } from '../time-zone.ts';
 
 // The YAML reader hands every scalar over as text, so that `name: 3090` and `VERSION: 1.10` stay
 // as they were typed. These schemas give the text its type, and `meta` tells it to json-schema.ts.

@@ -1,10 +1,11 @@
 import { sum } from 'simple-statistics';
-import { Catalogue } from '../cases/catalogue.ts';
-import type { JobSpec } from '../protocol/job.ts';
-import { type Durations, opOfBlock } from '../suites/ops/durations.ts';
-import type { OpsPolicy } from '../suites/ops/policy.ts';
-import { scopeOf } from '../suites/ops/scope.ts';
-import { MAX_SLICES } from './slices.ts';
+import { Catalogue } from '../../cases/catalogue.ts';
+import type { SplitCapacity } from '../../engine/suite.ts';
+import type { Durations } from './durations.ts';
+import { opOfBlock } from './durations.ts';
+import type { OpsPolicy } from './policy.ts';
+import { scopeOf } from './scope.ts';
+import { MAX_SLICES } from './slicing.ts';
 
 /** A shorter slice would spend too much of its time on fetching bundles and listing cases. */
 const MIN_SLICE_SECONDS = 20;
@@ -12,17 +13,11 @@ const MIN_SLICE_SECONDS = 20;
 /** Slices share the budget, and each must keep enough of it to confirm a hang on both sides. */
 const MIN_SLICE_HANGS = 10;
 
-/** What the lab has, when it plans a job. */
-export interface Chances {
-  durations: Durations;
-  /** The devices that the job could have to itself at once. */
-  idleDevices: number;
-}
-
-/** Cuts a long ops job into a slice for each idle device. A night's keeps at least those that it has. */
-export function split(spec: JobSpec, { durations, idleDevices }: Chances): JobSpec {
-  if (spec.suite !== 'ops') return spec;
-  const { policy } = spec;
+/** Cuts a long job into a slice for each idle device. A night's keeps at least those that it has. */
+export function split(
+  policy: OpsPolicy,
+  { durations, idleDevices }: SplitCapacity,
+): Partial<OpsPolicy> {
   const seconds = expectedSeconds(policy, durations);
   const most = Math.min(
     idleDevices,
@@ -31,9 +26,7 @@ export function split(spec: JobSpec, { durations, idleDevices }: Chances): JobSp
     (policy.budgetSeconds ?? Infinity) / (MIN_SLICE_HANGS * policy.hangTimeoutSeconds),
   );
   const slices = Math.max(policy.slices, Math.floor(most));
-  if (slices === 1) return spec;
-  const dealt = seconds > 0 ? { durations } : {};
-  return { ...spec, policy: { ...policy, slices, ...dealt } };
+  return slices === 1 ? {} : { slices, ...(seconds > 0 && { durations }) };
 }
 
 /** Only whole ops count: without a listing nobody knows how much a pattern of parameters selects. */

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { patternSchema } from '../cases/selection.ts';
+import { testChangeSchema } from '../cases/test-change.ts';
+import { dispatchSchema } from '../layer/dispatch.ts';
+import { chosenTwinSchema } from '../layer/twin.ts';
+import { shapeOf } from '../options/option.ts';
+import {
+  allowLostSupport,
+  allowWeakenedTests,
+  budgetSeconds,
+  compileTimeoutSeconds,
+  hangTimeoutSeconds,
+  repeats,
+  scope,
+  selection,
+  skips,
+  testsOnly,
+  workers,
+} from '../options/shared.ts';
+import { durationsSchema } from '../suites/ops/durations.ts';
+
+/** What a job of any suite may run. Each suite's policy extends it. */
+export const basePolicySchema = z.object({
+  ...shapeOf({ selection, skips, budgetSeconds, hangTimeoutSeconds, workers }),
+  /** Only these cases of the selection, under whatever name a build has for them. */
+  cases: z.array(z.string()).nullable().default(null),
+  /**
+   * The ops that run first, as one pattern over op names for each changed shader. Null, or a
+   * pattern that matches no op of the build, means that the change may affect any op.
+   */
+  affected: z.array(patternSchema).nullable().default(null),
+  /** Both sides are the same code with the same variables. Only the judge sets it. */
+  identicalSides: z.boolean().optional(),
+  /** How many tasks the job is cut into. They share its cases and its budget, and need no order. */
+  slices: z.int().positive().default(1),
+  /** The one to run, from 0. Only a lease names one: null stands for the whole job. */
+  slice: z.int().nonnegative().nullable().default(null),
+});
+export type BasePolicy = z.infer<typeof basePolicySchema>;
+
+/** The policy of a suite whose cases pass or fail, and are blamed by the engine's rules. */
+export const casePolicySchema = basePolicySchema.extend({
+  ...shapeOf({
+    compileTimeoutSeconds,
+    repeats,
+    scope,
+    testsOnly,
+    allowLostSupport,
+    allowWeakenedTests,
+  }),
+  /** Absent unless the change touches the test program. */
+  testChange: testChangeSchema.optional(),
+  /** Also run the cases that are listed shortly before one of `cases`. */
+  neighbours: z.boolean().default(false),
+  /** Another GPU's limits, which the layer imposes on both sides. */
+  twin: chosenTwinSchema.nullable().default(null),
+  /** What the latest night dispatched on this target and lineage. */
+  dispatchedLastNight: z.array(dispatchSchema).default([]),
+  /** Cases that base runs even when head passes them, which is how fixes are found. */
+  recheckOnBase: z.union([z.literal('all'), z.array(z.string())]).default([]),
+  /** An error of the validation layer's fails the case that it comes in. */
+  validation: z.boolean().default(false),
+  /** Each case is a process of its own, so it has no neighbours, and its reruns are costly. */
+  isolated: z.boolean().optional(),
+  /** With these the slices get equal time, and without them equally many cases. */
+  durations: durationsSchema.optional(),
+});
+export type CasePolicy = z.infer<typeof casePolicySchema>;

@@ -1,0 +1,76 @@
+import type { SideName } from '../protocol/job.ts';
+import type { EndEvidence, OpsEvidence } from '../suites/ops/evidence.ts';
+import type { Ledger } from '../suites/ops/ledger.ts';
+import type { OpsPolicy } from '../suites/ops/policy.ts';
+import { budgetOf } from '../suites/ops/slicing.ts';
+import type { BasePolicy, CasePolicy } from './policy.ts';
+import { ask, type Steps } from './steps.ts';
+
+/** Thrown inside the plan when nothing more can be learnt. */
+export class SuiteEnded extends Error {
+  readonly evidence: EndEvidence;
+
+  constructor(side: SideName, reason: EndEvidence['reason'], lines: string[] = []) {
+    super(reason);
+    this.evidence = { type: 'end', side, reason, lines };
+  }
+}
+
+/** More workers than this gain little, and each holds its own tensors on the GPU. */
+const MAX_DEFAULT_WORKERS = 16;
+
+export function workersFor(
+  policy: Pick<OpsPolicy, 'workers'>,
+  { cores }: { cores: number },
+): number {
+  return policy.workers ?? Math.min(cores, MAX_DEFAULT_WORKERS);
+}
+
+/** The state of one run of a plan. Its ledger adds the evidence up, just as the judge's will. */
+export class Session<
+  Policy extends BasePolicy,
+  Evidence extends { type: string },
+  Totals extends { add(evidence: Evidence | EndEvidence): void },
+> {
+  readonly policy: Policy;
+  readonly ledger: Totals;
+  /** Seconds of the budget that are used. */
+  spent = 0;
+  /** For the progress display. */
+  activity = 'listing cases';
+
+  constructor(policy: Policy, ledger: Totals) {
+    this.policy = policy;
+    this.ledger = ledger;
+  }
+
+  get budget(): number {
+    return budgetOf(this.policy);
+  }
+
+  get secondsLeft(): number {
+    return this.budget - this.spent;
+  }
+
+  get hasTime(): boolean {
+    return this.secondsLeft > 0;
+  }
+
+  *record(evidence: Evidence | EndEvidence): Steps {
+    this.ledger.add(evidence);
+    yield* ask('record', evidence);
+  }
+
+  /** Takes these steps, and records why if they end the suite early. */
+  *untilEnded(steps: Steps): Steps {
+    try {
+      yield* steps;
+    } catch (error) {
+      if (!(error instanceof SuiteEnded)) throw error;
+      yield* this.record(error.evidence);
+    }
+  }
+}
+
+/** The session of a suite whose cases pass or fail. */
+export type CaseSession = Session<CasePolicy, OpsEvidence, Ledger>;

@@ -1,0 +1,85 @@
+import type { BuiltShader } from '../layer/shader-index.ts';
+import type { Model } from '../options/model-source.ts';
+import type { SideName } from '../protocol/job.ts';
+import type { Trouble } from '../protocol/timing.ts';
+import type { Variables } from '../protocol/variables.ts';
+import type { Launch } from '../suites/ops/command.ts';
+import type { Execution } from '../suites/ops/execution.ts';
+import type { SensorReading } from '../suites/timing/evidence.ts';
+/** One side's `test-backend-ops`, on the device's host. */
+export interface Program {
+  file: string;
+  env: Variables;
+  /** The device's name for `-b`. Without it, the first one that the program tests is used. */
+  backend?: string;
+  /** The name that the device must turn out to have. */
+  deviceName?: string;
+  /** The probe's `id` for it. */
+  deviceId?: string;
+  /** Its PCI address, where the driver tells. */
+  pci?: string;
+  /** The side's `llama-bench`, where models are timed. */
+  modelBench?: string;
+  /** Those of llama.cpp's tools that the side has, by name, for the model suite. */
+  tools?: Record<string, string>;
+  /** The `GGML_VK_VISIBLE_DEVICES` that shows it every GPU that a model may be split over. */
+  allGpus?: string;
+  /** Reads those of its build, as far as they can be found. */
+  readShaders?: () => Promise<BuiltShader[]>;
+}
+
+/** What a suite is run with. */
+export interface SuiteHost {
+  os: string;
+  cores: number;
+  head: Program;
+  base?: Program;
+  /** Whether one side's tests can be put on the other side's backend. */
+  canCombine?: boolean;
+}
+
+/** One side's tests on the other side's backend, or why not. Null: both have the same tests. */
+export type Combination = Program | { problem: string } | null;
+
+/** Another backend or device, named as a user names it. */
+export interface ControlChoice {
+  archive?: Model;
+  device?: string;
+  env: Variables;
+}
+
+/** All that a plan can ask of the agent, with what each request takes and gives. */
+export interface AgentActions {
+  run(launch: Launch): Execution;
+  /** It is on record before the next step, so a batch is named before it starts. */
+  record(evidence: { type: string }): void;
+  log(line: string): void;
+  /** Waits that long, and reads the sensors of the GPU with that name. */
+  readSensors(request: { device: string; afterSeconds: number }): SensorReading | null;
+  /** By source: each model's path on the host, or why there is none. */
+  placeModels(models: Model[]): Map<string, string | Trouble>;
+  placeControl(control: ControlChoice): Program | { problem: string };
+  combine(tests: SideName): Combination;
+  /** Writes into a folder of the host's that lasts until the plan ends. */
+  writeFile(file: { name: string; text: string }): { folder: string; path: string };
+  /** Whether requests can be sent to a server on the host. */
+  hasCurl(request: null): boolean;
+}
+
+export type ActionName = keyof AgentActions;
+export type RequestOf<Name extends ActionName> = Parameters<AgentActions[Name]>[0];
+export type ReplyOf<Name extends ActionName> = ReturnType<AgentActions[Name]>;
+
+export type PlanStep<Name extends ActionName = ActionName> = {
+  [Each in Name]: { action: Each; request: RequestOf<Each> };
+}[Name];
+
+/** A plan, or a part of one. It does no I/O: each `next` takes the reply to the last step. */
+export type Steps<Value = void> = Generator<PlanStep, Value, unknown>;
+
+export function* ask<Name extends ActionName>(
+  action: Name,
+  request: RequestOf<Name>,
+): Steps<ReplyOf<Name>> {
+  return (yield { action, request } as PlanStep) as ReplyOf<Name>;
+}

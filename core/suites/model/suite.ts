@@ -1,0 +1,47 @@
+import { selectionOf } from '../../cases/selection.ts';
+import type { Suite } from '../../engine/suite.ts';
+import { casesOf, isModelCase, TOOLS } from './cases.ts';
+import { MODEL_EVIDENCE, type ModelEvidence } from './evidence.ts';
+import { judgeModel } from './judge/judge.ts';
+import { planModel } from './plan/plan.ts';
+import { MODEL_OPTIONS, type ModelPolicy, modelPolicySchema } from './policy.ts';
+
+/** Runs whole models with llama.cpp's tools, and checks their output and their memory. */
+export const modelSuite = {
+  name: 'model' as const,
+  title: 'Models',
+  caseNoun: 'model',
+  kind: 'correctness',
+  // A model may take every GPU.
+  needsQuietHost: true,
+  runsUnderTwin: true,
+  givesEarlyVerdict: true,
+  runsOnlyWhenNamed: true,
+  coversEveryOp: false,
+
+  options: MODEL_OPTIONS,
+  policySchema: modelPolicySchema,
+  evidenceSchemas: MODEL_EVIDENCE,
+
+  policyOf(settings, { twin, recheckOnBase, removedTools }) {
+    const namesModels = [settings.models ?? []].flat().length > 0;
+    const models = namesModels ? settings.models : undefined;
+    return modelPolicySchema.parse({ ...settings, models, twin, recheckOnBase, removedTools });
+  },
+  needs: ({ archive }) => ({ llamaTools: true, archive, layer: 'required' }),
+  plan: planModel,
+  judge: judgeModel,
+  narrow: (_, { cases, repeats }) => ({
+    selection: selectionOf(cases),
+    repeats,
+    recheckOnBase: [],
+    removedTools: [],
+  }),
+  atNight: (policy) => ({ ...policy, removedTools: [] }),
+  accept: (policy) => ({ ...policy, allowWeakenedTests: true }),
+
+  ownCases: {
+    of: (policy) => casesOf(policy).map(({ name }) => name),
+    isNamedBy: (entry) => isModelCase(entry) || Object.hasOwn(TOOLS, entry.toUpperCase()),
+  },
+} satisfies Suite<ModelPolicy, ModelEvidence>;

@@ -1,0 +1,56 @@
+import { selectionOf, selectionSchema } from '../../cases/selection.ts';
+import type { Suite } from '../../engine/suite.ts';
+import { sliceCount } from '../ops/slicing.ts';
+import { TIMING_EVIDENCE, type TimingEvidence } from './evidence.ts';
+import { judgeTiming } from './judge/judge.ts';
+import { modelRows } from './models.ts';
+import { planTiming } from './plan/plan.ts';
+import { RUN_ALPHA, TIMING_OPTIONS, type TimingPolicy, timingPolicySchema } from './policy.ts';
+
+/** Times `test-backend-ops perf` and `llama-bench` in pairs, a run of each side. */
+export const timingSuite = {
+  name: 'timing' as const,
+  title: 'Timing',
+  caseNoun: 'perf',
+  kind: 'performance',
+  // A build or a test beside it would be measured with it.
+  needsQuietHost: true,
+  runsUnderTwin: false,
+  // Every further look at the samples would be another chance of a false alarm.
+  givesEarlyVerdict: false,
+  runsOnlyWhenNamed: false,
+  coversEveryOp: false,
+
+  options: TIMING_OPTIONS,
+  policySchema: timingPolicySchema,
+  evidenceSchemas: TIMING_EVIDENCE,
+
+  policyOf(settings, facts, asked) {
+    const { ops, params } = selectionSchema.parse(settings.selection ?? {});
+    return timingPolicySchema.parse({
+      ...facts,
+      // Unless somebody set a budget, `-o` asks for all of its cases, however long that takes.
+      ...(ops !== undefined && { budgetSeconds: null }),
+      ...settings,
+      // `--model` alone times only models.
+      ops: [asked.models ?? []].flat().length === 0 || (ops ?? params) !== undefined,
+    });
+  },
+  needs: ({ ops, models }) => ({ testProgram: ops, modelBench: models.length > 0 }),
+  plan: planTiming,
+  judge: judgeTiming,
+  accept: (policy) => ({ ...policy, failOverPercent: null }),
+
+  narrow(policy, { cases, seed = policy.seed }) {
+    const rows = new Set(modelRows(policy.models, policy.matrix).map(({ name }) => name));
+    const opCases = cases.filter((name) => !rows.has(name));
+    const selection = selectionOf(opCases);
+    return { ops: opCases.length > 0, selection, alpha: RUN_ALPHA, seed, rotation: null };
+  },
+
+  nightlyBudgetSeconds: 1800,
+  atNight: ({ budgetSeconds }, { sliceSeconds, rotation }) => ({
+    slices: sliceCount(budgetSeconds ?? 0, sliceSeconds),
+    rotation,
+  }),
+} satisfies Suite<TimingPolicy, TimingEvidence>;

@@ -1,0 +1,3 @@
+ALTER TABLE "Sighting" ALTER COLUMN "watch" TYPE TEXT;
+
+DROP TYPE "Watch";

@@ -34,8 +34,7 @@ export function assessCases(
   alpha = alphaOf(ledger),
 ): Pair[] {
   const counterparts = ledger.counterparts();
-  // A night meets every flaky case on every target, and nobody waits for its reruns.
-  const level = policy.tellsEarly === false ? alpha / 10 : alpha;
+  const level = policy.isStrict ? alpha / 10 : alpha;
   const pairs: Pair[] = [];
   for (const id of ids) {
     const counterpart = counterparts.get(id);

@@ -61,6 +61,7 @@ export const opsSuite = {
       slices: sliceCount(seconds, sliceSeconds),
       scope: 'all',
       tellsEarly: false,
+      isStrict: true,
       allowWeakenedTests: true,
     };
   },

@@ -37,7 +37,7 @@ describe('a case that fails 60% of the time on both sides', () => {
 
   it('turns at most 2 of 500 changes red, and no night', () => {
     expect(reds(runs({}))).toBeLessThanOrEqual(2);
-    expect(reds(runs({ tellsEarly: false }))).toBe(0);
+    expect(reds(runs({ isStrict: true }))).toBe(0);
   });
 });
 

@@ -5,6 +5,7 @@ import type { BasePolicy, CasePolicy } from '../engine/policy.ts';
 import type { JobFacts, JobSpec, Learnt } from '../engine/suite.ts';
 import type { BuildRecipe, Side, SideName } from '../protocol/job.ts';
 import type { Variables } from '../protocol/variables.ts';
+import { sameVariables } from '../protocol/variables.ts';
 import { suiteNamed } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
 import { askedOf } from '../suites/run-options.ts';
@@ -71,10 +72,6 @@ export function variablesOf({ target, on }: PlannedJob): Variables {
 /** Unchanged ggml fails on lavapipe's cooperative matrices, which would hide real regressions. */
 function defaultVariablesOf(device: Device): Variables {
   return /llvmpipe/i.test(device.name) ? { GGML_VK_DISABLE_COOPMAT: '1' } : {};
-}
-
-function sameVariables(a: Variables, b: Variables): boolean {
-  return Object.keys({ ...a, ...b }).every((name) => a[name] === b[name]);
 }
 
 /** A learnt `-j` is the most that the class's driver survives, so a config can only lower it. */

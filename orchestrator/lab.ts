@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
 import type { FileStore } from './files/file-store.ts';
-import type { Github } from './github/github.ts';
+import type { Github } from './github-client/client.ts';
 import type { Wakeups } from './leases/wakeups.ts';
+import type { Mirrors } from './mirrors/mirrors.ts';
 import type { Repeat, Send } from './queues/queues.ts';
-import type { Mirrors } from './repositories/mirrors.ts';
 import type { Settings } from './settings.ts';
 import type { BundleStore } from './store/bundles.ts';
 import type { Database } from './store/database.ts';

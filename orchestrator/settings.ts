@@ -1,7 +1,15 @@
 import * as z from 'zod';
 import { readVariables } from '../core/variables.ts';
-import { BUCKET_VARIABLES, type BucketSettings, bucketSettingsOf } from './files/settings.ts';
-import { GITHUB_VARIABLES, type GithubSettings, githubSettingsOf } from './github/settings.ts';
+import {
+  BUCKET_VARIABLES,
+  type BucketSettings,
+  bucketSettingsOf,
+} from './files/bucket-settings.ts';
+import {
+  GITHUB_VARIABLES,
+  type GithubSettings,
+  githubSettingsOf,
+} from './github-client/settings.ts';
 import {
   RETENTION_VARIABLES,
   type RetentionSettings,

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { InputError } from '../../core/errors.ts';
-import type { Manifest } from '../../orchestrator/backup/contents.ts';
+import type { Manifest } from '../../orchestrator/backup/manifest.ts';
 import { restore } from '../../orchestrator/backup/restore.ts';
 import { readSettings } from '../../orchestrator/settings.ts';
 import { lockFolder } from '../folder-lock.ts';

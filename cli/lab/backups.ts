@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
-import type { Manifest } from '../../orchestrator/backup/contents.ts';
+import type { Manifest } from '../../orchestrator/backup/manifest.ts';
 import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
 
 export const postgresIn = (dataFolder: string): string => join(dataFolder, 'postgres');

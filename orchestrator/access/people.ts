@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { RECHECK_MINUTES } from '../../core/protocol/session.ts';
-import { statusOf } from '../github/pauses.ts';
-import { type Grant, grantOf } from '../github/trust.ts';
+import { type Grant, grantOf } from '../github/permissions.ts';
+import { statusOf } from '../github-client/backoff.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import type { Person } from '../store/generated/client.ts';

@@ -6,8 +6,8 @@ import {
 } from '../../core/protocol/night.ts';
 import { acting, OF_REPOSITORY, reading } from '../access/rules.ts';
 import type { Lab } from '../lab.ts';
-import { startNightNow } from '../nightly/starting.ts';
-import { describeNight, listNights } from '../nightly/views.ts';
+import { describeNight, listNights } from '../nightly/describe-nights.ts';
+import { startNightNow } from '../nightly/start-night.ts';
 import type { Api } from './api.ts';
 import { createOnce } from './idempotency.ts';
 import { byName } from './repository-routes.ts';

@@ -3,13 +3,14 @@ import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
-import { NEEDS_BUCKET } from '../files/claim.ts';
-import { git } from '../repositories/git.ts';
-import { MIRRORS_FOLDER } from '../repositories/mirrors.ts';
+import { git } from '../mirrors/git.ts';
+import { MIRRORS_FOLDER } from '../mirrors/mirrors.ts';
+import { NEEDS_BUCKET } from '../storage/bucket-ownership.ts';
 import { withConnection } from '../store/connection.ts';
 import { holdLock } from '../store/locks.ts';
 import { appliedMigrations } from '../store/migrations.ts';
 import { type Member, membersOf, writeArchive } from './archive.ts';
+import { gatherFromBucket } from './from-bucket.ts';
 import {
   FORMAT,
   type Home,
@@ -17,8 +18,7 @@ import {
   MANIFEST_FILE,
   type Manifest,
   TABLES_FOLDER,
-} from './contents.ts';
-import { gatherFromBucket } from './from-bucket.ts';
+} from './manifest.ts';
 import { dumpTables, listTables } from './tables.ts';
 
 export interface BackupOptions extends Home {

@@ -1,11 +1,11 @@
 import { pino } from 'pino';
 import type { FileStore } from '../files/file-store.ts';
-import { openStorage } from '../files/storage.ts';
+import { openStorage } from '../storage/open-storage.ts';
 import { BUNDLES_FOLDER } from '../store/bundles.ts';
 import { type Database, withDatabase } from '../store/database.ts';
 import { logKey } from '../store/logs.ts';
 import type { StreamedMember } from './archive.ts';
-import type { Home } from './contents.ts';
+import type { Home } from './manifest.ts';
 
 /** Makes the mirrors in the scratch folder, as a new replica would, and names the other files. */
 export function gatherFromBucket(home: Home & { scratch: string }): Promise<StreamedMember[]> {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
 import { Bucket } from '../files/bucket.ts';
 import { failAsCommand } from '../files/bucket-errors.ts';
-import { markIn } from '../files/claim.ts';
+import { markIn } from '../storage/bucket-ownership.ts';
 import { withConnection } from '../store/connection.ts';
 import { migrate, migrationsIn } from '../store/migrations.ts';
 import { readArchive } from './archive.ts';
@@ -18,7 +18,7 @@ import {
   originSchema,
   TABLES_FOLDER,
   TOKENS_FOLDER,
-} from './contents.ts';
+} from './manifest.ts';
 import { findTableWithRows, loadTables } from './tables.ts';
 import { uploadFiles } from './to-bucket.ts';
 

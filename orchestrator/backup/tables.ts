@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
 import copy from 'pg-copy-streams';
-import { BUCKET_TABLES, type Table } from './contents.ts';
+import { BUCKET_TABLES, type Table } from './manifest.ts';
 
 // Rows travel in COPY's text format, and the schema as the names of its migrations. Unlike pg_dump,
 // that needs no program to match the server's version, and leaves no SQL in an archive.

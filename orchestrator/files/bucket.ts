@@ -1,8 +1,8 @@
 import { S3mini, S3ServiceError } from 's3mini';
 import type { StoreOutage } from '../refusal.ts';
 import { codeOf, outageOf } from './bucket-errors.ts';
+import type { BucketSettings } from './bucket-settings.ts';
 import type { Entry } from './file-store.ts';
-import type { BucketSettings } from './settings.ts';
 
 /** A reply must begin within this time, and that which its request takes on a slow line. */
 const PATIENCE_MS = 10_000;

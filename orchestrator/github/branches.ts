@@ -1,15 +1,15 @@
 import { InputError } from '../../core/errors.ts';
 import { matchesAny } from '../../core/github/globs.ts';
 import { isQueueBranch } from '../../core/github/trust.ts';
+import type { Access } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { configFor } from '../repositories/config.ts';
 import type { Subject } from '../store/generated/client.ts';
-import type { Access } from './github.ts';
 import { admitGroup, mergeGroupOn, sourcesOfGroup } from './merge-groups.ts';
-import { sourcesOfPush } from './pushes.ts';
-import { fetchSide } from './sources.ts';
-import { type Request, startReport } from './starting.ts';
-import { currentReport, subjectNamed, tidy } from './subjects.ts';
+import { sourcesOfPush } from './push-sources.ts';
+import { fetchSide } from './run-sources.ts';
+import { type Request, startReport } from './start-run.ts';
+import { currentReport, subjectNamed, tidy } from './watched-refs.ts';
 
 const branchOf = ({ name }: Subject): string => name.slice('heads/'.length);
 

@@ -1,10 +1,10 @@
 import type { Problem } from '../../core/github/report.ts';
+import type { Access } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import type { Report } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
-import type { Access } from './github.ts';
-import { problemSchema } from './reports.ts';
-import { currentReport, subjectNamed, tidy } from './subjects.ts';
+import { problemSchema } from './publishing/describe-report.ts';
+import { currentReport, subjectNamed, tidy } from './watched-refs.ts';
 
 export function isDelayed({ problem }: Report): boolean {
   return problemSchema.safeParse(problem).data?.retrying ?? false;

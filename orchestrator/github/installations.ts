@@ -2,11 +2,11 @@ import { messageOf } from '../../core/errors.ts';
 import { type ListedRepository, listedRepositorySchema } from '../../core/github/events.ts';
 import { allowCommand } from '../../core/protocol/github.ts';
 import { expireRights } from '../access/rights.ts';
+import { Paused } from '../github-client/backoff.ts';
 import type { Lab } from '../lab.ts';
 import { renameRepository, setAside } from '../repositories/renames.ts';
 import type { GithubRepository } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
-import { Paused } from './pauses.ts';
 
 /** How long a repository stays public after a poll should have confirmed it. */
 const PUBLIC_GRACE_MS = 3600_000;

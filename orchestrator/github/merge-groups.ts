@@ -1,14 +1,14 @@
 import { InputError } from '../../core/errors.ts';
 import { isTrusted } from '../../core/github/trust.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
+import { orNull } from '../github-client/backoff.ts';
+import type { Access } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
+import type { History } from '../mirrors/commit-history.ts';
 import type { NamedCommit } from '../repositories/commits.ts';
-import type { History } from '../repositories/history.ts';
 import type { Subject } from '../store/generated/client.ts';
-import type { Access } from './github.ts';
-import { orNull } from './pauses.ts';
-import { fetchSide, type Sources } from './sources.ts';
-import { type Pull, provenanceOf } from './trust.ts';
+import { type Pull, provenanceOf } from './permissions.ts';
+import { fetchSide, type Sources } from './run-sources.ts';
 
 const QUEUE_BRANCH = /^gh-readonly-queue\/(.+)\/pr-(\d{1,9})-([0-9a-f]{40})$/;
 

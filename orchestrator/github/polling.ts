@@ -1,11 +1,11 @@
 import { messageOf } from '../../core/errors.ts';
 import { commandEvent } from '../../core/github/events.ts';
+import { Paused } from '../github-client/backoff.ts';
+import type { Access } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import type { GithubRepository } from '../store/generated/client.ts';
-import { forgetOldEvents, recordEvent } from './deliveries.ts';
-import type { Access } from './github.ts';
+import { forgetOldEvents, recordEvent } from './incoming-events.ts';
 import { syncRepositories } from './installations.ts';
-import { Paused } from './pauses.ts';
 
 /** Each poll looks back over the end of the last, as clocks differ and lists lag. */
 const OVERLAP_MS = 120_000;

@@ -4,7 +4,7 @@ import { repositoryNameSchema } from '../../core/protocol/run.ts';
 import { ADMINS, administering } from '../access/rules.ts';
 import { type Api, NO_CONTENT } from '../api/api.ts';
 import type { Lab } from '../lab.ts';
-import { allowRepository, denyRepository, listAppRepositories } from './serving.ts';
+import { allowRepository, denyRepository, listAppRepositories } from './served-repositories.ts';
 
 const PATH = '/api/github/repositories';
 const tags = ['github'];

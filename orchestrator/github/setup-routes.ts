@@ -4,7 +4,7 @@ import { setupLinkSchema, setupRequestSchema } from '../../core/protocol/github.
 import { administering, PUBLIC } from '../access/rules.ts';
 import type { Api } from '../api/api.ts';
 import type { Lab } from '../lab.ts';
-import { adoptApp, CREATED_PATH, createSetupLink, manifestForm, SETUP_PATH } from './manifest.ts';
+import { adoptApp, CREATED_PATH, createSetupLink, manifestForm, SETUP_PATH } from './app-setup.ts';
 
 const tags = ['github'];
 const linked = z.object({

@@ -8,7 +8,7 @@ import type { Api } from '../api/api.ts';
 import { UNLIMITED } from '../api/rate-limits.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
-import { recordEvent, servedNameOf } from './deliveries.ts';
+import { recordEvent, servedNameOf } from './incoming-events.ts';
 
 export const WEBHOOK_PATH = '/api/github/webhook';
 

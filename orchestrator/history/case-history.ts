@@ -14,9 +14,9 @@ import { notFound } from '../refusal.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
-import { loadPoints } from './points.ts';
-import { seriesByTrack } from './series.ts';
-import { byNight, marksOf, testedPoints, type Window } from './window.ts';
+import { loadPoints } from './data-points.ts';
+import { byNight, marksOf, testedPoints, type Window } from './night-range.ts';
+import { seriesByTrack } from './time-series.ts';
 
 type TrackTurn = StoredTurn & { trackId: number };
 type Outcomes = Map<number, Pick<CaseHistory['tracks'][number], 'outcomes' | 'marks'>>;

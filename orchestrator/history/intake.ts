@@ -7,7 +7,7 @@ import { suiteSeconds } from '../runs/suite-time.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Job, Run } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
-import { recordNightJob } from './record.ts';
+import { recordNightJob } from './record-job.ts';
 
 /** Adds a night's job to history, in the transaction that ends it. */
 export async function addToHistory(

@@ -15,11 +15,11 @@ import type { Api } from '../api/api.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
 import { describeCase } from './case-history.ts';
-import { describeFlaky } from './flaky.ts';
-import { describeHealth } from './health.ts';
-import { describeMeasures } from './series.ts';
-import { describeSupport } from './support.ts';
-import { openWindow, type Window } from './window.ts';
+import { describeFlaky } from './flaky-cases.ts';
+import { openWindow, type Window } from './night-range.ts';
+import { describeSupport } from './op-support.ts';
+import { describeHealth } from './target-health.ts';
+import { describeMeasures } from './time-series.ts';
 
 const paramsSchema = z.object({ name: repositoryNameSchema });
 

@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { QUEUE_NAMES, type QueueName, type Step } from '../queues/queues.ts';
 import { databaseTime } from '../store/database.ts';
-import { CENSUS, type Moment } from './census.ts';
+import { CENSUS, type Moment } from './lab-gauges.ts';
 
 const SECONDS = [0.01, 0.05, 0.25, 1, 5, 30, 120];
 

@@ -1,7 +1,7 @@
 import type { Lab } from '../lab.ts';
 import { followedRepositories } from '../repositories/upstream.ts';
 import { later } from '../store/database.ts';
-import { readyToStart, recordDueNights, startDueNight } from './due.ts';
+import { readyToStart, recordDueNights, startDueNight } from './scheduled-nights.ts';
 import { isStale, refreshSchedule } from './schedules.ts';
 
 /** After this long, the job scheduler's message is taken for lost. */

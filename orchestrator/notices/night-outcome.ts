@@ -2,7 +2,7 @@ import { isDeath } from '../../core/history/bisection/observe.ts';
 import type { NightOutcome } from '../../core/notices/digest.ts';
 import type { Night } from '../../core/protocol/night.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
-import { findingsOfNight } from '../regressions/views.ts';
+import { findingsOfNight } from '../regressions/describe-regressions.ts';
 import { type Database, databaseTime, later } from '../store/database.ts';
 
 /** How long after its end a night's digest waits for bisections to name the commits. */

@@ -2,8 +2,8 @@ import { isDeath } from '../../core/history/bisection/observe.ts';
 import type { News } from '../../core/history/news.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Sighting } from '../store/generated/client.ts';
-import type { Desk } from './desk.ts';
 import { sumUp } from './records.ts';
+import type { Desk } from './transaction.ts';
 
 /** What a failure that has begun to come and go is taken to strike at, for want of a count. */
 const ASSUMED_RATE = 0.2;

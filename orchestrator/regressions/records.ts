@@ -10,7 +10,7 @@ import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Place } from '../../core/protocol/regression.ts';
 import { hint } from '../live/hints.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
-import type { Desk } from './desk.ts';
+import type { Desk } from './transaction.ts';
 
 export const SEARCHING = {
   kind: 'unknown',

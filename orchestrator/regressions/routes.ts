@@ -14,10 +14,10 @@ import { createOnce } from '../api/idempotency.ts';
 import { byName } from '../api/repository-routes.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
-import { acknowledge, bisectAgain, bisectByHand } from './actions.ts';
-import { describeBisection } from './bisection-views.ts';
-import { cancelBisection } from './ending.ts';
-import { describeRegression, findingsOfNight, listRegressions } from './views.ts';
+import { describeBisection } from './describe-bisections.ts';
+import { describeRegression, findingsOfNight, listRegressions } from './describe-regressions.ts';
+import { cancelBisection } from './end-bisection.ts';
+import { acknowledge, bisectAgain, bisectByHand } from './user-actions.ts';
 
 const select = { repositoryName: true } as const;
 const OF_REGRESSION = scopeOf('regression', (db, id) =>

@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';
-import type { History } from './history.ts';
+import type { History } from '../mirrors/commit-history.ts';
 import { upstreamOf } from './upstream.ts';
 
 export interface NamedCommit {

@@ -7,7 +7,7 @@ import {
   readTestDiff,
   type TestChange,
 } from '../../core/cases/test-change.ts';
-import type { Mirror } from './mirror.ts';
+import type { Mirror } from '../mirrors/mirror.ts';
 import { affectedBy, type Sides } from './trees.ts';
 
 /** Past this the diff goes unread, and any test may have changed. */

@@ -4,9 +4,9 @@ import { toolsAmong } from '../../core/planning/recipe.ts';
 import type { Reach } from '../../core/planning/spec.ts';
 import { type SideName, sideSchema } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';
+import type { Mirror } from '../mirrors/mirror.ts';
 import { notFound } from '../refusal.ts';
 import { leanJobOf } from '../store/specs.ts';
-import type { Mirror } from './mirror.ts';
 
 const RECENT_RUNS = 32;
 

@@ -3,7 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import { type ChosenTwin, MAX_TWIN_BYTES } from '../../core/layer/twin.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
 import { shippedTwin } from '../../core/twins/shipped.ts';
-import type { Mirror, TreeFile } from './mirror.ts';
+import type { Mirror, TreeFile } from '../mirrors/mirror.ts';
 
 /** Freezes the twins that a config's targets name into it. `files` are those of a trusted base. */
 export async function withTwins(

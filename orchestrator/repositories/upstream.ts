@@ -2,7 +2,7 @@ import { unescape as unescapeUrl } from 'node:querystring';
 import { InputError, LabError } from '../../core/errors.ts';
 import type { Remote as Registered, RemoteRequest } from '../../core/protocol/commit.ts';
 import type { Lab } from '../lab.ts';
-import type { Remote } from './history.ts';
+import type { Remote } from '../mirrors/commit-history.ts';
 
 /** Where a repository's commits are fetched from, and the branch that its nights follow. */
 export interface Upstream {

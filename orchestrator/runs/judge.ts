@@ -5,7 +5,7 @@ import { vouchFor } from '../fleet/health/opinions.ts';
 import { judgeInquiry } from '../fleet/health/step.ts';
 import type { Lab } from '../lab.ts';
 import { retryOrFinish } from '../leases/attempts.ts';
-import { requestBisecting } from '../regressions/step.ts';
+import { requestBisecting } from '../regressions/advance-bisection.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import { storable } from '../store/storable.ts';
 import { lockTask } from './finish.ts';

@@ -3,11 +3,11 @@ import { MOST_UNFIXED, type Standing, standingsOf } from '../../core/history/sta
 import { runVerdict } from '../../core/planning/verdict.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Condition, TargetList, TargetStatus } from '../../core/protocol/repository.ts';
-import { describeHealth } from '../history/health.ts';
-import { openWindow } from '../history/window.ts';
+import { openWindow } from '../history/night-range.ts';
+import { describeHealth } from '../history/target-health.ts';
 import type { Lab } from '../lab.ts';
-import { lapsesOf } from '../nightly/lapses.ts';
-import { listRegressions } from '../regressions/views.ts';
+import { lapsesOf } from '../nightly/coverage-gaps.ts';
+import { listRegressions } from '../regressions/describe-regressions.ts';
 import type { Database } from '../store/database.ts';
 import type { CaseChange, Job } from '../store/generated/client.ts';
 

@@ -12,7 +12,7 @@ import { gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
 import { create } from 'tar';
-import { LAB_FOLDERS } from '../../../orchestrator/backup/contents.ts';
+import { LAB_FOLDERS } from '../../../orchestrator/backup/manifest.ts';
 import { readLocalLab } from '../../../orchestrator/local-lab.ts';
 import { findPrivatePostgres } from '../../../orchestrator/store/private-postgres.ts';
 import { git } from '../../support/git.ts';

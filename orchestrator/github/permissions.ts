@@ -1,0 +1,71 @@
+import type { Octokit } from 'octokit';
+import type { Person, Provenance } from '../../core/github/trust.ts';
+import { orNull, statusOf } from '../github-client/backoff.ts';
+import type { Access } from '../github-client/client.ts';
+import type { Lab } from '../lab.ts';
+import { eventsOfPush } from './incoming-events.ts';
+
+export type Pull = Awaited<ReturnType<Octokit['rest']['pulls']['get']>>['data'];
+
+export interface Grant {
+  level: 'none' | 'read' | 'triage' | 'write';
+  userId: number | bigint | undefined;
+}
+
+/** Asked anew each time. A payload's `author_association` is no permission. */
+export async function grantOf({ rest, where }: Access, username: string): Promise<Grant> {
+  const reply = await rest.repos
+    .getCollaboratorPermissionLevel({ ...where, username })
+    .catch(orNull);
+  const grants = [reply?.data.permission, reply?.data.role_name];
+  const userId = reply?.data.user?.id;
+  if (['admin', 'maintain', 'write'].some((grant) => grants.includes(grant))) {
+    return { level: 'write', userId };
+  }
+  if (grants.includes('triage')) return { level: 'triage', userId };
+  return { level: grants.includes('read') ? 'read' : 'none', userId };
+}
+
+export async function canWrite(access: Access, username: string): Promise<boolean> {
+  return (await grantOf(access, username)).level === 'write';
+}
+
+export async function provenanceOf(lab: Lab, access: Access, pull: Pull): Promise<Provenance> {
+  const personOf = async (login: string): Promise<Person> => ({
+    login,
+    canWrite: await canWrite(access, login),
+  });
+  const { sha, repo } = pull.head;
+  const fromFork = repo?.full_name !== access.name;
+  const author = await personOf(pull.user.login);
+  const login = (await pusherByEvents(lab, access, pull)) ?? (await pusherByActivity(access, pull));
+  const pusher = login === author.login ? author : login && (await personOf(login));
+  const approvals = await lab.db.decision.count({
+    where: { subject: { repositoryName: access.name, pull: pull.number }, sha, kind: 'approve' },
+  });
+  return { author, pusher: pusher || null, fromFork, approved: approvals > 0 };
+}
+
+async function pusherByEvents(lab: Lab, { name }: Access, pull: Pull): Promise<string | undefined> {
+  for (const event of await eventsOfPush(lab, name, pull.head.sha)) {
+    if (event.kind === 'pull' && event.number === pull.number) return event.push?.by;
+  }
+  return undefined;
+}
+
+/** For a commit that polling found. The App can read the activity of any public fork. */
+async function pusherByActivity({ rest }: Access, { head }: Pull): Promise<string | undefined> {
+  if (!head.repo) return undefined;
+  const [owner = '', repo = ''] = head.repo.full_name.split('/');
+  try {
+    const { data } = await rest.repos.listActivities({
+      owner,
+      repo,
+      ref: `refs/heads/${head.ref}`,
+    });
+    return data.find(({ after }) => after === head.sha)?.actor?.login;
+  } catch (error) {
+    if ([403, 404, 422].includes(statusOf(error) ?? 0)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,118 @@
+import { createHash } from 'node:crypto';
+import { messageOf } from '../../../core/errors.ts';
+import { backoffMs } from '../../../core/github/pacing.ts';
+import { duplicateOf, type IssueText, issueMarker, issueOf } from '../../../core/notices/issue.ts';
+import { DAY_MS } from '../../../core/retention.ts';
+import { statusOf } from '../../github-client/backoff.ts';
+import type { Access } from '../../github-client/client.ts';
+import type { Lab } from '../../lab.ts';
+import { describeRegression } from '../../regressions/describe-regressions.ts';
+import type { Issue } from '../../store/generated/client.ts';
+import { type DueIssue, dueIssues } from './due-issues.ts';
+import type { Spend, Write } from './writers.ts';
+
+/** An issue that GitHub took without answering may need a moment to show in its lists. */
+const LEAST_WAIT_MS = 30_000;
+
+/** After this many refusals, as for want of the permission, a try a day is enough. */
+const MAX_REFUSALS = 10;
+
+/** The issue was deleted, or moved to another repository. */
+const GONE = [404, 410];
+
+/** The writes that would bring an installation's issues in line with the tracked regressions. */
+export async function issueWrites(lab: Lab, installationId: bigint): Promise<Write[]> {
+  const due = (await dueIssues(lab)).filter((each) => each.installationId === installationId);
+  return due.map((issue) => ({
+    urgency: 'issue',
+    make: (spend) => write(lab, issue, spend),
+    putOff: (error) => putOff(lab, issue, error),
+  }));
+}
+
+async function write(lab: Lab, due: DueIssue, spend: Spend): Promise<void> {
+  const { db, github } = lab;
+  const { regressionId, repositoryName: name, labels } = due;
+  const where = { regressionId };
+  const save = (data: Partial<Issue>): Promise<Issue> =>
+    db.issue.upsert({ where, create: { ...where, ...data }, update: data });
+  let known = await save({});
+  // Read before the text, so that a change in between leaves the issue due.
+  const { updatedAt } = await db.regression.findUniqueOrThrow({ where: { id: regressionId } });
+  const text = await textOf(lab, regressionId);
+  const access = await github.access(
+    await db.githubRepository.findUniqueOrThrow({ where: { name } }),
+  );
+  if (known.number === null && known.askedAt) {
+    known = await save({ number: await find(access, regressionId, known.askedAt) });
+  }
+
+  const { title, body, closedAs } = text;
+  const digest = createHash('sha256').update(`${title}\n${body}`).digest('hex');
+  if (known.number === null && !closedAs) {
+    await spend();
+    await save({ askedAt: known.askedAt ?? new Date(github.now()) });
+    const { data } = await access.rest.issues.create({ ...access.where, title, body, labels });
+    await save({ number: data.number, digest, closed: false });
+  } else if (known.number !== null && digest !== known.digest) {
+    await spend();
+    await save({ digest: null });
+    await update(access, known.number, known.closed, text);
+    await save({ digest, closed: closedAs !== null });
+  }
+  await save({ toldUpTo: updatedAt, failures: 0, retryAt: null });
+}
+
+async function textOf({ db, github }: Lab, id: string): Promise<IssueText> {
+  const regression = await describeRegression(db, id);
+  if (regression.id === id) return issueOf(regression, github.settings.publicUrl);
+  const home = await db.issue.findUnique({ where: { regressionId: regression.id } });
+  return duplicateOf(id, regression, home?.number ?? null);
+}
+
+/** The number of an issue that an unanswered request made. */
+async function find(
+  { rest, paginate, where }: Access,
+  id: string,
+  askedAt: Date,
+): Promise<number | null> {
+  // The day allows for the difference between two clocks.
+  const since = new Date(askedAt.getTime() - DAY_MS).toISOString();
+  const issues = await paginate(rest.issues.listForRepo, {
+    ...where,
+    state: 'all',
+    since,
+    per_page: 100,
+  });
+  // Anyone can copy the marker.
+  const found = issues.find(
+    ({ user, body }) => user?.type === 'Bot' && body?.startsWith(issueMarker(id)),
+  );
+  return found?.number ?? null;
+}
+
+/** The state is sent only when the regression calls for it, so what a person closed stays closed. */
+async function update(
+  { rest, where }: Access,
+  number: number,
+  wasClosed: boolean,
+  { title, body, closedAs }: IssueText,
+): Promise<void> {
+  const reopening = wasClosed ? ({ state: 'open' } as const) : {};
+  const state = closedAs ? ({ state: 'closed', state_reason: closedAs } as const) : reopening;
+  try {
+    await rest.issues.update({ ...where, issue_number: number, title, body, ...state });
+  } catch (error) {
+    if (!GONE.includes(statusOf(error) ?? 0)) throw error;
+  }
+}
+
+async function putOff({ db, github, log }: Lab, due: DueIssue, error: unknown): Promise<void> {
+  const where = { regressionId: due.regressionId };
+  const { failures } = await db.issue.update({ where, data: { failures: { increment: 1 } } });
+  const hopeless = (statusOf(error) ?? 500) < 500 && failures >= MAX_REFUSALS;
+  const facts = { repository: due.repositoryName, ...where, reason: messageOf(error) };
+  log.warn(facts, hopeless ? 'GitHub keeps refusing an issue' : 'An issue must wait');
+  const wait = hopeless ? DAY_MS : Math.max(backoffMs(failures), LEAST_WAIT_MS);
+  await db.issue.update({ where, data: { retryAt: new Date(github.now() + wait) } });
+}

@@ -1,0 +1,86 @@
+import { groupBy } from '../../core/groups.ts';
+import type { Quantity } from '../../core/history/readings.ts';
+import { EMPTY_SERIES, placed, type StoredSeries } from '../../core/history/series.ts';
+import type { Mark, Measures, Point, Series } from '../../core/protocol/history.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
+import { selectRows } from '../store/bulk.ts';
+import type { Database } from '../store/database.ts';
+import { Prisma } from '../store/generated/client.ts';
+import { loadPoints } from './data-points.ts';
+import { byNight, marksOf, type TestedPoint, testedPoints, type Window } from './night-range.ts';
+
+type Row = StoredSeries & { trackId: number; quantity: Quantity };
+
+interface TrackSeries {
+  marks: Mark[];
+  of: (quantity: Quantity) => Series;
+}
+
+export async function describeMeasures(db: Database, window: Window): Promise<Measures> {
+  const found = await seriesByTrack(db, window, DEFAULT_SUITE, '');
+  const tracks = window.tracks.flatMap(({ id, ...track }) => {
+    const own = found.get(id);
+    if (!own) return [];
+    const series = {
+      libraryBytes: own.of('libraryBytes'),
+      buildSeconds: own.of('buildSeconds'),
+      suiteSeconds: own.of('suiteSeconds'),
+    };
+    return [{ ...track, marks: own.marks, series }];
+  });
+  return { nights: window.nights, tracks };
+}
+
+/** The series with one name, for each track that has any. */
+export async function seriesByTrack(
+  db: Database,
+  window: Window,
+  suite: string,
+  name: string,
+): Promise<Map<number, TrackSeries>> {
+  const trackIds = window.tracks.map(({ id }) => id);
+  const query = Prisma.sql`SELECT * FROM "Series" WHERE name = ${name} AND "trackId" = ANY(${trackIds})`;
+  const rows = await selectRows<Row>(db, query);
+  const found = new Map<number, TrackSeries>();
+  if (rows.length === 0) return found;
+  const [points, marks, pointOf] = await Promise.all([
+    testedPoints(db, window, suite),
+    marksOf(db, window, suite),
+    loadPoints(db, rows.flatMap(pointsOfSteps)),
+  ]);
+  for (const [id, own] of groupBy(rows, ({ trackId }) => trackId)) {
+    const of = (quantity: Quantity): Series => {
+      const series = own.find((each) => each.quantity === quantity) ?? EMPTY_SERIES;
+      return describeSeries(window, points.get(id) ?? [], series, pointOf);
+    };
+    found.set(id, { marks: marks(id), of });
+  }
+  return found;
+}
+
+/** The points that a series' steps name. */
+function pointsOfSteps({ steps, pointIds }: StoredSeries): (number | null)[] {
+  return steps.map((step) => placed(step, pointIds)).flatMap((it) => [it.before, it.after]);
+}
+
+/** The part of a series that lies on these points of the window. */
+function describeSeries(
+  window: Window,
+  points: TestedPoint[],
+  { pointIds, values, steps }: StoredSeries,
+  pointOf: (id: number) => Point,
+): Series {
+  const byPoint = new Map(pointIds.map((id, index) => [id, values[index]]));
+  const shown = new Set(points.map(({ id }) => id));
+  return {
+    values: byNight(window, points, ({ id }) => byPoint.get(id) ?? null),
+    steps: steps
+      .map((step) => placed(step, pointIds))
+      .filter(({ after }) => shown.has(after))
+      .map(({ before, after, ...step }) => ({
+        ...step,
+        before: before === null ? null : pointOf(before),
+        after: pointOf(after),
+      })),
+  };
+}

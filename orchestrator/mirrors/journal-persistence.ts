@@ -1,0 +1,128 @@
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import pLimit from 'p-limit';
+import { messageOf } from '../../core/errors.ts';
+import { StoreOutage } from '../refusal.ts';
+import { readIfPresent, writePrivately } from '../store/files.ts';
+import type { MirrorChange } from '../store/generated/client.ts';
+import { type Git, gitIn } from './git.ts';
+import type { Change, Journal } from './journal.ts';
+import type { Keeper } from './persistence.ts';
+import { changePins, listPins, packPins } from './pins.ts';
+
+/** In a mirror's folder: the id of the last change that it has taken in. */
+const PLACE_FILE = 'vklab-change';
+
+/**
+ * For a mirror that is one replica's copy. A change goes to the journal, and every replica, its
+ * author too, takes it from there. So all of them have the same pins, and any can be made anew.
+ */
+export class SharedKeeper implements Keeper {
+  readonly #journal: Journal;
+  readonly #repository: string;
+  readonly #git: Git;
+  readonly #placeFile: string;
+  readonly #reading = pLimit(1);
+  /** Or each waiting writer would hold a connection to the database. */
+  readonly #writing = pLimit(1);
+  /** Made from this mirror, which need not download them. */
+  readonly #ownPacks = new Set<string>();
+
+  constructor(journal: Journal, repository: string, folder: string) {
+    this.#journal = journal;
+    this.#repository = repository;
+    this.#git = gitIn(folder);
+    this.#placeFile = join(folder, PLACE_FILE);
+  }
+
+  catchUp(): Promise<void> {
+    return this.#reading(async () => {
+      const place = await this.#place();
+      // The folder may have served another lab, or this one before it had a bucket.
+      if (place === 0) await this.#pinOnly([]);
+      for (const change of await this.#journal.after(this.#repository, place)) {
+        await this.#apply(change);
+        await writePrivately(this.#placeFile, change.id);
+      }
+    });
+  }
+
+  async keepPack(file: string): Promise<void> {
+    const pack = await this.#store(createReadStream(file));
+    await this.#inTurn(() => this.#append({ pack }));
+  }
+
+  pin(pin: string): Promise<void> {
+    return this.#inTurn(async () => {
+      const known = await listPins(this.#git);
+      if (known.includes(pin)) return;
+      // Uploads are not counted on: a merge or a fetch had none, and an old one is folded away.
+      const pack = await this.#store(packPins(this.#git, [pin], known));
+      await this.#append({ pack, pinned: [pin] });
+    });
+  }
+
+  release(pins: string[]): Promise<void> {
+    return this.#inTurn(async () => {
+      const known = new Set(await listPins(this.#git));
+      const released = pins.filter((pin) => known.has(pin));
+      if (released.length > 0) await this.#append({ released });
+    });
+  }
+
+  async compact(now: Date): Promise<void> {
+    if (!(await this.#journal.isWorthFolding(this.#repository, now))) return;
+    // An empty change holds the place, so that no writer waits while the whole is packed.
+    const { place, pinned } = await this.#inTurn(async () => ({
+      place: await this.#append({}),
+      pinned: await listPins(this.#git),
+    }));
+    const pack = await this.#journal.storePack(packPins(this.#git, pinned));
+    await this.#journal.fold(place, { pack, pinned });
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return this.#writing(() =>
+      this.#journal.whileWriting(this.#repository, () => this.catchUp().then(work)),
+    );
+  }
+
+  async #append(change: Change): Promise<MirrorChange> {
+    const place = await this.#place();
+    const row = await this.#journal.append(this.#repository, place, change);
+    await this.catchUp();
+    return row;
+  }
+
+  async #place(): Promise<number> {
+    return this.#journal.numberOf(await readIfPresent(this.#placeFile));
+  }
+
+  async #store(content: Readable): Promise<string> {
+    const pack = await this.#journal.storePack(content);
+    this.#ownPacks.add(pack);
+    return pack;
+  }
+
+  /** It may be done twice. */
+  async #apply({ pack, pinned, released, isWhole }: MirrorChange): Promise<void> {
+    if (pack && !this.#ownPacks.delete(pack)) await this.#download(pack);
+    await (isWhole ? this.#pinOnly(pinned) : changePins(this.#git, { pinned, released }));
+  }
+
+  async #pinOnly(pinned: string[]): Promise<void> {
+    const kept = new Set(pinned);
+    const released = (await listPins(this.#git)).filter((pin) => !kept.has(pin));
+    await changePins(this.#git, { pinned, released });
+  }
+
+  async #download(pack: string): Promise<void> {
+    const content = await this.#journal.openPack(pack);
+    const indexing = this.#git('git', ['index-pack', '--stdin']);
+    await Promise.all([pipeline(content, indexing.stdin), indexing]).catch((error: unknown) => {
+      throw new StoreOutage(`Could not take source from the bucket: ${messageOf(error)}`);
+    });
+  }
+}

@@ -1,0 +1,77 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { git, gitIn } from './git.ts';
+import type { Journal } from './journal.ts';
+import { SharedKeeper } from './journal-persistence.ts';
+import { Mirror } from './mirror.ts';
+import { soleKeeper } from './persistence.ts';
+
+export const MIRRORS_FOLDER = 'repositories';
+
+const SUFFIX = '.git';
+
+/** The repository whose mirror is in a folder of this name. */
+export function repositoryIn(folderName: string): string {
+  return decodeURIComponent(folderName.slice(0, -SUFFIX.length));
+}
+
+/** From a repository's name to its mirror's, which stays the same when the repository is renamed. */
+type MirrorNaming = (repository: string) => Promise<string>;
+
+/** The folder that holds a mirror for each repository. With a journal, they are copies of that. */
+export class Mirrors {
+  readonly #folder: string;
+  readonly #journal: Journal | undefined;
+  readonly #nameOf: MirrorNaming;
+  /** Two `git init` at once would fail on each other's locks. */
+  readonly #opened = new Map<string, Promise<Mirror>>();
+
+  constructor(folder: string, journal?: Journal, nameOf: MirrorNaming = async (name) => name) {
+    this.#nameOf = nameOf;
+    this.#folder = folder;
+    this.#journal = journal;
+  }
+
+  /** Makes the mirror on first use. It holds all that any replica has stored until now. */
+  async open(repository: string): Promise<Mirror> {
+    return this.#open(await this.#nameOf(repository));
+  }
+
+  /** Those of all repositories that replicas share. */
+  async openShared(): Promise<Mirror[]> {
+    const mirrors: Mirror[] = [];
+    for (const name of (await this.#journal?.repositories()) ?? []) {
+      mirrors.push(await this.#open(name));
+    }
+    return mirrors;
+  }
+
+  /** Frees the room that released source takes in the bucket. */
+  async compact(now: Date): Promise<void> {
+    for (const { keeper } of await this.openShared()) await keeper.compact(now);
+    await this.#journal?.removeUnnamedPacks(now);
+  }
+
+  async #open(name: string): Promise<Mirror> {
+    const opening = this.#opened.get(name) ?? this.#initialise(name);
+    this.#opened.set(name, opening);
+    const mirror = await opening;
+    await mirror.keeper.catchUp();
+    return mirror;
+  }
+
+  async #initialise(name: string): Promise<Mirror> {
+    const folder = join(this.#folder, `${encodeURIComponent(name)}${SUFFIX}`);
+    try {
+      await mkdir(this.#folder, { recursive: true, mode: 0o700 });
+      await git('git', ['init', '--quiet', '--bare', '--template=', folder]);
+      const keeper = this.#journal
+        ? new SharedKeeper(this.#journal, name, folder)
+        : soleKeeper(gitIn(folder));
+      return new Mirror(folder, keeper);
+    } catch (error) {
+      this.#opened.delete(name);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,73 @@
+import { InputError, messageOf } from '../../core/errors.ts';
+import { instantsDue } from '../../core/planning/schedule.ts';
+import { nightRequestSchema } from '../../core/protocol/night.ts';
+import type { Lab } from '../lab.ts';
+import { Refusal } from '../refusal.ts';
+import { later } from '../store/database.ts';
+import type { Night, Prisma } from '../store/generated/client.ts';
+import { storable } from '../store/storable.ts';
+import { lockRepository } from '../store/transaction-locks.ts';
+import { refuseOverlap, startNight } from './start-night.ts';
+
+const RETRY_SECONDS = 60;
+
+/** The reason of a night that was never tried. */
+const LAB_WAS_DOWN = 'The lab was down from before this night until the next was due.';
+
+/** Gives each instant that has passed its Night. Only the latest stays due: that is the catch-up. */
+export async function recordDueNights({ db, now }: Lab, repositoryName: string): Promise<void> {
+  await db.$transaction(async (tx) => {
+    await lockRepository(tx, repositoryName);
+    const where = { repositoryName };
+    const schedule = await tx.schedule.findUnique({ where });
+    if (!schedule?.nextAt) return;
+    const { due, next } = instantsDue(schedule, schedule.nextAt, new Date(now()));
+    const latest = due.at(-1);
+    if (!latest) return;
+    const data = due.map(({ line, at }) => ({ ...where, schedule: line, dueAt: at }));
+    await tx.night.createMany({ data, skipDuplicates: true });
+    const overtaken = { ...where, state: 'due', dueAt: { lt: latest.at } } as const;
+    await tx.night.updateMany({
+      where: { ...overtaken, reason: null },
+      data: { reason: LAB_WAS_DOWN },
+    });
+    await tx.night.updateMany({ where: overtaken, data: { state: 'missed' } });
+    await tx.schedule.update({ where, data: { nextAt: next } });
+  });
+}
+
+export function readyToStart(now: Date): Prisma.NightWhereInput {
+  return { state: 'due', OR: [{ retryAt: null }, { retryAt: { lte: now } }] };
+}
+
+/** Starts the night that is due, if there is one, or says in its row why that can't be. */
+export async function startDueNight(lab: Lab, repositoryName: string): Promise<void> {
+  const now = new Date(lab.now());
+  const night = await lab.db.night.findFirst({ where: { repositoryName, ...readyToStart(now) } });
+  if (!night) return;
+  try {
+    await start(lab, night);
+  } catch (error) {
+    // What a person must mend is final. All else is tried until the next night overtakes this one.
+    const outcome =
+      error instanceof InputError
+        ? { state: 'failed' as const }
+        : { retryAt: later(now, RETRY_SECONDS) };
+    const reason = storable(messageOf(error));
+    await lab.db.night.updateMany({
+      where: { id: night.id, state: 'due' },
+      data: { ...outcome, reason },
+    });
+    lab.log.warn({ repository: repositoryName, reason }, 'A night could not start');
+  }
+}
+
+async function start(lab: Lab, { id, repositoryName }: Night): Promise<void> {
+  // Checked again when the run is stored. Asking now saves a fetch each minute.
+  await refuseOverlap(lab.db, repositoryName);
+  await startNight(lab, repositoryName, nightRequestSchema.parse({}), async (tx, started) => {
+    const data = { ...started, reason: null };
+    const { count } = await tx.night.updateMany({ where: { id, state: 'due' }, data });
+    if (count === 0) throw new Refusal(409, 'The night is no longer due.');
+  });
+}

@@ -1,0 +1,96 @@
+import { backoffMs } from '../../core/github/pacing.ts';
+import { digestOfAbsence, digestOfNight } from '../../core/notices/digest.ts';
+import type { Night } from '../../core/protocol/night.ts';
+import type { Lab } from '../lab.ts';
+import { findNights } from '../nightly/describe-nights.ts';
+import { later } from '../store/database.ts';
+import type { NightDigest, Prisma } from '../store/generated/client.ts';
+import { postMessage, type Undelivered } from './chat-webhook.ts';
+import { outcomeOf } from './night-outcome.ts';
+
+/** A night that can't start for this long is told of, though it may yet run. */
+const LATE_SECONDS = 3 * 3600;
+
+/** How often a night that has ended is looked at while its bisections run. */
+const LOOK_SECONDS = 15;
+
+/** These tries span a day. */
+const MAX_FAILURES = 150;
+
+/** The nights that have ended, or are late, and of which the digest may have to tell. */
+function untold(now: Date): Prisma.NightWhereInput {
+  const ready = { done: false, OR: [{ retryAt: null }, { retryAt: { lte: now } }] };
+  const ended: Prisma.NightWhereInput[] = [
+    { state: { in: ['missed', 'failed'] } },
+    { run: { state: { in: ['done', 'cancelled'] } } },
+  ];
+  const late = {
+    state: 'due',
+    reason: { not: null },
+    dueAt: { lte: later(now, -LATE_SECONDS) },
+  } as const;
+  return {
+    AND: [
+      { OR: [{ digest: null }, { digest: ready }] },
+      { OR: [...ended, { ...late, NOT: { digest: { late: true } } }] },
+    ],
+  };
+}
+
+export async function requestDigests({ db, now, send }: Lab): Promise<void> {
+  const nights = await db.night.groupBy({ by: ['repositoryName'], where: untold(new Date(now())) });
+  for (const { repositoryName } of nights) send('digests', repositoryName);
+}
+
+/** The digests step: tells the webhook of a repository's nights, unless they were quiet. */
+export function sendDigests(lab: Lab, repositoryName: string): Promise<void> {
+  return lab.locks.unlessHeld(`digests ${repositoryName}`, async () => {
+    const now = new Date(lab.now());
+    const nights = await findNights(lab.db, { repositoryName, ...untold(now) });
+    // A webhook that is set later must not be told of all the nights before it.
+    if (!lab.settings.digestUrl) return deliver(lab, nights, null);
+
+    const ran = nights.filter(({ runId }) => runId !== null);
+    const absent = nights.filter(({ runId }) => runId === null);
+    if (absent.length > 0) await deliver(lab, absent, digestOfAbsence(repositoryName, absent));
+    for (const night of ran) {
+      const outcome = await outcomeOf(lab.db, night);
+      if (!outcome) {
+        await note(lab, night, { retryAt: later(now, LOOK_SECONDS) });
+        continue;
+      }
+      // Whoever cancels a night that a person started needs no telling, unless it found something.
+      const isMissed = night.state === 'cancelled' && night.schedule !== null;
+      const quiet = isMissed ? digestOfAbsence(repositoryName, [night]) : null;
+      await deliver(lab, [night], digestOfNight(outcome, lab.github.settings.publicUrl) ?? quiet);
+    }
+  });
+}
+
+/** A message is sent before it is noted, so a crash in between repeats it, and loses none. */
+async function deliver(lab: Lab, nights: Night[], text: string | null): Promise<void> {
+  const { digestUrl } = lab.settings;
+  const failure = text && digestUrl ? await postMessage(digestUrl, text, lab.stopping) : null;
+  if (failure)
+    lab.log.warn({ reason: failure.reason }, "The digest's webhook did not take a message");
+  for (const night of nights) {
+    if (failure && (await putOff(lab, night, failure))) continue;
+    await note(lab, night, night.state === 'due' ? { late: true } : { done: true });
+  }
+}
+
+/** False when the message has been tried often enough. */
+async function putOff(lab: Lab, night: Night, { waitMs }: Undelivered): Promise<boolean> {
+  const failures = (await note(lab, night, {})).failures + 1;
+  const retryAt = new Date(lab.now() + Math.max(backoffMs(failures), waitMs));
+  await note(lab, night, { failures, retryAt });
+  return failures < MAX_FAILURES;
+}
+
+function note(
+  { db }: Lab,
+  { id: nightId }: Night,
+  data: Partial<NightDigest>,
+): Promise<NightDigest> {
+  return db.nightDigest.upsert({ where: { nightId }, create: { nightId, ...data }, update: data });
+}

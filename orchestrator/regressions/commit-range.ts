@@ -1,0 +1,31 @@
+import { InputError } from '../../core/errors.ts';
+import { Graph, MAX_COMMITS, type Node } from '../../core/history/bisection/graph.ts';
+import { type Commit, commitSchema } from '../../core/protocol/blame.ts';
+import { grouped, shortId } from '../../core/words.ts';
+import type { History } from '../mirrors/commit-history.ts';
+import { storable } from '../store/storable.ts';
+
+/** A bisection's commits, as it stores them. */
+export interface Span {
+  good: Commit;
+  bad: Commit;
+  commits: number;
+  graph: Node[];
+}
+
+/** The good commit must be the bad one or an ancestor of it. */
+export async function spanOf(history: History, good: string, bad: string): Promise<Span> {
+  if ((await history.countBetween(good, bad)) > MAX_COMMITS) {
+    throw new InputError(
+      `More than ${grouped(MAX_COMMITS)} commits lie between ${shortId(good)} and ${shortId(bad)}, which is too many to bisect.`,
+    );
+  }
+  const nodes = storable(await history.between(good, bad));
+  const graph = new Graph(nodes);
+  return {
+    good: commitSchema.parse(graph.get(good)),
+    bad: commitSchema.parse(graph.get(bad)),
+    commits: graph.line(good, bad).length - 1,
+    graph: nodes,
+  };
+}

@@ -1,0 +1,80 @@
+import { observe, outcomeOf } from '../../core/history/bisection/observe.ts';
+import { trialSchema } from '../../core/history/bisection/trial.ts';
+import { complaintsOf, needNeighbours } from '../../core/history/regressions/complaints.ts';
+import { type Inquiry, inquirySchema } from '../../core/history/regressions/inquiry.ts';
+import type { JobResult } from '../../core/protocol/result.ts';
+import type { Lab } from '../lab.ts';
+import { loadJobEvidence } from '../store/evidence.ts';
+import type { Bisection, BisectionStep, Job } from '../store/generated/client.ts';
+import { resultOf } from '../store/results.ts';
+import { openRecord } from './group-by-cause.ts';
+import { atDesk } from './transaction.ts';
+
+type JudgedJob = Omit<Job, 'result'> & { result: JobResult };
+
+/** Notes what the finished run of a step has shown. */
+export async function observeStep(
+  lab: Lab,
+  bisection: Bisection,
+  step: BisectionStep,
+): Promise<void> {
+  const { id: bisectionId, repositoryName, jobId } = bisection;
+  const jobs = await judgedJobs(lab, step.runId);
+  const adopted = jobId === null ? adopt(jobs) : null;
+  const job = adopted?.job ?? jobs[0];
+  if (!job) throw new Error(`Run ${step.runId} ended without a job.`);
+  const trial = trialSchema.parse(step.trial);
+  const names = new Set(trial.names);
+  const complaints =
+    adopted?.inquiry.complaints ??
+    inquirySchema.parse(bisection.inquiry).complaints.filter(({ name }) => names.has(name));
+  const evidence = await loadJobEvidence(lab.db, job.id);
+  const observation = observe(trial, complaints, job.result, evidence);
+
+  await atDesk(lab, repositoryName, async (desk) => {
+    const { count } = await desk.tx.bisectionStep.updateMany({
+      where: { bisectionId, number: step.number, outcome: 'running' },
+      data: { observation, outcome: outcomeOf(trial, observation), builds: observation.builds },
+    });
+    if (count === 0) return;
+    if (adopted) {
+      const data = {
+        jobId: job.id,
+        target: job.target,
+        class: job.class,
+        inquiry: adopted.inquiry,
+      };
+      await desk.tx.bisection.update({ where: { id: bisectionId }, data, select: { id: true } });
+    }
+    const worse = Object.entries(observation.readings).filter(([, it]) => it.sign === 'worse');
+    await openRecord(
+      desk,
+      bisectionId,
+      worse.map(([name]) => name),
+    );
+  });
+}
+
+async function judgedJobs({ db }: Lab, runId: string): Promise<JudgedJob[]> {
+  const include = { changes: { orderBy: { position: 'asc' } } } as const;
+  const jobs = await db.job.findMany({ where: { runId }, orderBy: { id: 'asc' }, include });
+  return jobs.flatMap((job) => {
+    const result = resultOf(job);
+    return result ? [{ ...job, result }] : [];
+  });
+}
+
+/** A bisection by hand starts on every target, and goes on where that showed the most. */
+function adopt(jobs: JudgedJob[]): { job: JudgedJob; inquiry: Adopted } | null {
+  for (const certainty of ['proven', 'possible'] as const) {
+    const [best] = jobs
+      .map((job) => ({ job, complaints: complaintsOf(job.result, certainty) }))
+      .sort((a, b) => b.complaints.length - a.complaints.length);
+    if (!best?.complaints.length) continue;
+    const { job, complaints } = best;
+    return { job, inquiry: { complaints, neighbours: needNeighbours(job.result, complaints) } };
+  }
+  return null;
+}
+
+type Adopted = Pick<Inquiry, 'complaints' | 'neighbours'>;

@@ -1,0 +1,55 @@
+import { CHECKED } from '../github/watched-refs.ts';
+import { runsKeptByRegressions } from '../regressions/kept.ts';
+import type { Database } from '../store/database.ts';
+
+/** The runs that something still points to. They stay, with their logs, however old they are. */
+export async function keptRuns(db: Database): Promise<string[]> {
+  // News comes first. It turns into a regression, and so can't slip between the two queries.
+  const byHistory = await runsKeptByHistory(db);
+  return [
+    ...byHistory,
+    ...(await runsKeptByRegressions(db)),
+    ...(await runsKeptByGithub(db)),
+    ...(await runsKeptByQuarantines(db)),
+  ];
+}
+
+/** Those that a quarantined device has to repeat. Without them a check would let it back in. */
+async function runsKeptByQuarantines(db: Database): Promise<string[]> {
+  const agent = { charts: { some: { quarantinedAt: { not: null } } } };
+  const jobs = await db.job.findMany({
+    where: { strikes: { some: { agent } } },
+    select: { runId: true },
+  });
+  return jobs.map(({ runId }) => runId);
+}
+
+/** Each track's last night, which its next is compared with, and those whose news is waiting. */
+async function runsKeptByHistory(db: Database): Promise<string[]> {
+  const latest = await db.point.groupBy({
+    by: ['trackId', 'suite'],
+    where: { tested: true },
+    _max: { id: true },
+  });
+  const ids = latest.flatMap(({ _max }) => _max.id ?? []);
+  const points = await db.point.findMany({
+    where: { OR: [{ id: { in: ids } }, { news: { isNot: null } }] },
+    select: { runId: true },
+  });
+  return points.map(({ runId }) => runId);
+}
+
+/** Those behind the checks of an open pull request or a branch, and those yet to be published. */
+async function runsKeptByGithub(db: Database): Promise<string[]> {
+  const current = await db.report.groupBy({
+    by: ['subjectId'],
+    where: { ...CHECKED, subject: { closed: false } },
+    _max: { id: true },
+  });
+  const ids = current.flatMap(({ _max }) => _max.id ?? []);
+  const reports = await db.report.findMany({
+    where: { OR: [{ id: { in: ids } }, { settled: false }] },
+    select: { runId: true },
+  });
+  return reports.flatMap(({ runId }) => runId ?? []);
+}

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { InputError } from '../../core/errors.ts';
+import type { Bucket } from '../files/bucket.ts';
+import { failAsCommand } from '../files/bucket-errors.ts';
+import { checkConditionalWrites } from '../files/conditional-writes.ts';
+import type { Database } from '../store/database.ts';
+
+// A bucket and a database that belong together hold the same mark. Without that, a replica with
+// other settings would split the lab's files, and two labs' retention would empty a shared bucket.
+
+const MARK_KEY = 'vklab-lab';
+
+export const NEEDS_BUCKET = 'This lab keeps its files in a bucket. Set VKLAB_S3_URL and its keys.';
+
+/** Refuses a store that is not this lab's, or is unfit. A new lab takes a bucket that no other has. */
+export async function claimStore(db: Database, bucket: Bucket | null): Promise<void> {
+  const claim = await db.bucketClaim.findFirst();
+  if (!bucket) {
+    if (!claim) return;
+    throw new InputError(NEEDS_BUCKET);
+  }
+  const found = await markIn(bucket);
+  await checkConditionalWrites(bucket);
+  // Read after the bucket, since a replica that starts beside this one marks the database first.
+  if (found) return expectOwn(db, found);
+  if (!(await db.run.findFirst({ select: { id: true } }))) return markAsOne(db, bucket);
+  throw new InputError(
+    claim
+      ? "The bucket at VKLAB_S3_URL does not hold this lab's files."
+      : 'This lab keeps its files in its data folder. To move them to a bucket, run "vklab backup" without VKLAB_S3_URL, and "vklab restore" with it.',
+  );
+}
+
+export async function markAsOne(db: Database, bucket: Bucket): Promise<void> {
+  await db.bucketClaim.createMany({ data: { mark: randomUUID() }, skipDuplicates: true });
+  const { mark } = await db.bucketClaim.findFirstOrThrow();
+  if (await bucket.replace(MARK_KEY, null, Buffer.from(mark))) return;
+  await expectOwn(db, await markIn(bucket));
+}
+
+/** Null when no lab has the bucket. As a command's first request, it also tries the settings. */
+export async function markIn(bucket: Bucket): Promise<string | null> {
+  try {
+    const found = await bucket.read(MARK_KEY);
+    // Some stores answer for a bucket that is not there as for a key that is not.
+    await bucket.list(MARK_KEY, 1);
+    return found?.bytes.toString() ?? null;
+  } catch (error) {
+    failAsCommand(error);
+  }
+}
+
+async function expectOwn(db: Database, mark: string | null): Promise<void> {
+  if ((await db.bucketClaim.findFirst())?.mark === mark) return;
+  throw new InputError('The bucket at VKLAB_S3_URL belongs to another lab. Give each its own.');
+}

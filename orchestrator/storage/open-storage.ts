@@ -1,0 +1,44 @@
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { Bucket } from '../files/bucket.ts';
+import type { BucketSettings } from '../files/bucket-settings.ts';
+import { BucketStore } from '../files/bucket-store.ts';
+import type { FileStore } from '../files/file-store.ts';
+import { FolderStore } from '../files/folder-store.ts';
+import { Journal } from '../mirrors/journal.ts';
+import { MIRRORS_FOLDER, Mirrors } from '../mirrors/mirrors.ts';
+import { mirrorNameOf } from '../repositories/renames.ts';
+import type { Database } from '../store/database.ts';
+import { Locks } from '../store/locks.ts';
+import { claimStore } from './bucket-ownership.ts';
+
+/** All that a lab keeps outside its database. */
+export interface Storage {
+  files: FileStore;
+  mirrors: Mirrors;
+  close: () => Promise<void>;
+}
+
+interface Place {
+  databaseUrl: string;
+  dataFolder: string;
+  bucket?: BucketSettings;
+}
+
+/** With a bucket, the data folder holds nothing that can't be fetched again. */
+export async function openStorage(db: Database, place: Place, log: Logger): Promise<Storage> {
+  const { databaseUrl, dataFolder } = place;
+  const folder = join(dataFolder, MIRRORS_FOLDER);
+  const nameOf = (repository: string): Promise<string> => mirrorNameOf(db, repository);
+  const bucket = place.bucket ? new Bucket(place.bucket) : null;
+  await claimStore(db, bucket);
+  if (!bucket) {
+    const files = new FolderStore(dataFolder);
+    return { files, mirrors: new Mirrors(folder, undefined, nameOf), close: async () => {} };
+  }
+  const files = new BucketStore(bucket, dataFolder);
+  // A pool of its own, since a step that holds one of the lab's locks may wait for one of these.
+  const locks = new Locks(databaseUrl, log);
+  const mirrors = new Mirrors(folder, new Journal(db, files, locks), nameOf);
+  return { files, mirrors, close: () => locks.close() };
+}

@@ -1,73 +1,73 @@
 import { LabError, messageOf } from '../core/errors.ts';
 import type { Lease } from '../core/protocol/lease.ts';
-import { NativeSender } from './bundles/native-parts.ts';
-import { dropStaleCaches } from './bundles/retention.ts';
+import { buildForOthers } from './bundles/obtain.ts';
+import { NativeSender } from './bundles/sharing/probe-and-layer.ts';
+import { dropStaleCaches } from './cache/retention.ts';
 import { firstDevices, refreshDevices } from './devices/inventory.ts';
-import { pauseOf } from './gates.ts';
-import { type Assignment, type Bench, performJob } from './job.ts';
+import { type AgentContext, type JobAssignment, performJob } from './job.ts';
 import { answerCheck } from './lease/check.ts';
 import type { Connection } from './lease/connection.ts';
 import { explainRefusal, type Joining, joinLab } from './lease/enrol.ts';
 import { offerOf } from './lease/offer.ts';
 import { LONG_POLL_SECONDS, poll } from './lease/poll.ts';
-import { runTask } from './lease/task.ts';
-import { type Berth, Workload } from './lease/workload.ts';
-import { trimCaches } from './owner/disk.ts';
-import { Steward } from './owner/steward.ts';
-import { buildForOthers } from './sharing.ts';
+import { trimCaches } from './owner/disk-limit.ts';
+import { OwnerPolicy } from './owner/owner-policy.ts';
+import { pauseReason } from './pause-checks.ts';
+import { type DeviceSlot, Workload } from './tasks/device-slots.ts';
+import { runTask } from './tasks/run-task.ts';
 
 /** How soon a paused agent looks at its gates again. */
 const PAUSED_SECONDS = 5;
 
 export interface AgentSettings extends Joining {
-  bench: Bench;
+  context: AgentContext;
   onJoined: () => void;
 }
 
 interface Agent extends AgentSettings {
-  steward: Steward;
+  ownerPolicy: OwnerPolicy;
 }
 
 /** Joins a lab and does its tasks, one on each GPU. Rejects with the signal's reason when stopped. */
 export async function runAgent(settings: AgentSettings): Promise<never> {
   const workload = new Workload();
-  const steward = new Steward(settings.bench, settings.logger);
+  const ownerPolicy = new OwnerPolicy(settings.context, settings.logger);
   const leaving = new AbortController();
   try {
     const signal = AbortSignal.any([settings.signal, leaving.signal]);
-    return await serve({ ...settings, steward, signal }, workload);
+    return await serve({ ...settings, ownerPolicy, signal }, workload);
   } finally {
     leaving.abort(new LabError('The agent has left the lab.'));
-    await Promise.all([workload.untilEmpty(), steward.idleBuilder.stop()]);
+    await Promise.all([workload.untilEmpty(), ownerPolicy.idleBuilder.stop()]);
   }
 }
 
 async function serve(settings: Agent, workload: Workload): Promise<never> {
-  const { bench, url, logger, signal } = settings;
+  const { context, url, logger, signal } = settings;
   let devices = await firstDevices(settings);
-  let pause = await checkGates(settings, null);
-  const joined = await joinLab(settings, await offerOf(bench, { devices, pause, leases: [] }));
+  let pause = await checkPause(settings, null);
+  const joined = await joinLab(settings, await offerOf(context, { devices, pause, leases: [] }));
   const { connection } = joined;
   logger.info({ url, devices: devices.map(({ name }) => name) }, 'waiting for tasks');
   settings.onJoined();
 
-  const natives = new NativeSender(bench.sharing?.nativeParts ?? new Map(), {
+  const natives = new NativeSender(context.sharing?.nativeParts ?? new Map(), {
     ...settings,
     connection,
   });
   let { reply } = joined;
   while (true) {
     const lease = reply?.lease;
-    if (lease) workload.start(lease, devices, (berth) => work(settings, connection, lease, berth));
-    settings.steward.idleBuilder.consider(reply?.idleBuild, connection);
-    if (reply?.check) await settings.steward.idleBuilder.stop();
-    await answerCheck(connection, bench, reply?.check, signal);
+    if (lease) workload.start(lease, devices, (slot) => work(settings, connection, lease, slot));
+    settings.ownerPolicy.idleBuilder.consider(reply?.idleBuild, connection);
+    if (reply?.check) await settings.ownerPolicy.idleBuilder.stop();
+    await answerCheck(connection, context, reply?.check, signal);
     if (reply?.nativeParts) await natives.sendBeyond(reply.nativeParts);
-    await workload.untilRoom(devices, bench.owner.tasks ?? Infinity, Boolean(reply?.nativeParts));
+    await workload.untilRoom(devices, context.owner.tasks ?? Infinity, Boolean(reply?.nativeParts));
     signal.throwIfAborted();
-    pause = await checkGates(settings, pause);
+    pause = await checkPause(settings, pause);
     if (!pause) devices = await refreshDevices(settings, devices);
-    const offer = await offerOf(bench, { devices, pause, leases: workload.leases });
+    const offer = await offerOf(context, { devices, pause, leases: workload.leases });
     const seconds = pause ? PAUSED_SECONDS : LONG_POLL_SECONDS;
     reply = await poll(connection, offer, seconds, signal).catch((error: unknown) => {
       throw explainRefusal(error);
@@ -75,32 +75,32 @@ async function serve(settings: Agent, workload: Workload): Promise<never> {
   }
 }
 
-async function checkGates(
-  { bench, logger, signal }: AgentSettings,
+async function checkPause(
+  { context, logger, signal }: AgentSettings,
   before: string | null,
 ): Promise<string | null> {
-  const pause = await pauseOf(bench.gates, signal);
+  const pause = await pauseReason(context.pauseChecks, signal);
   if (pause !== before) logger.info({ reason: pause ?? undefined }, pause ? 'paused' : 'resumed');
   return pause;
 }
 
 /** Does one task, and tidies up after it. Never rejects. */
 async function work(
-  { bench, steward, logger, signal }: Agent,
+  { context, ownerPolicy, logger, signal }: Agent,
   connection: Connection,
   lease: Lease,
-  { device, vacated }: Berth,
+  { device, vacated }: DeviceSlot,
 ): Promise<void> {
-  const perform = async (assignment: Assignment): Promise<void> => {
+  const perform = async (assignment: JobAssignment): Promise<void> => {
     await vacated;
     const duty = lease.supply?.buildsOnly ? buildForOthers : performJob;
-    await steward.oversee({ jobId: lease.jobId, device }, assignment, duty);
+    await ownerPolicy.oversee({ jobId: lease.jobId, device }, assignment, duty);
   };
   await runTask({ connection, lease, perform, stop: signal });
   // After a task, so that a machine which was long idle keeps what that task has just used.
   try {
-    await dropStaleCaches(bench, Date.now());
-    await trimCaches(bench, signal);
+    await dropStaleCaches(context, Date.now());
+    await trimCaches(context, signal);
   } catch (error) {
     logger.warn({ reason: messageOf(error) }, 'cannot drop old caches');
   }

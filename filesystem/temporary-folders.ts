@@ -6,7 +6,7 @@ import { lstat, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DAY_MS } from '../core/retention.ts';
-import { plainPath } from './plain-path.ts';
+import { plainPath } from './tool-safe-path.ts';
 
 const NAME = /^vklab-[a-z]+-(?<space>[0-9a-f]{8})-(?<pid>\d+)-\w{6}$/;
 

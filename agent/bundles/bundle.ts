@@ -5,8 +5,8 @@ import * as z from 'zod';
 import { type BuiltShader, builtShaderSchema } from '../../core/layer/shader-index.ts';
 import { buildFactsSchema } from '../../core/protocol/build.ts';
 import { objectIdSchema } from '../../core/protocol/job.ts';
-import { remove, touch } from './kept-folders.ts';
-import type { Workspace } from './workspace.ts';
+import { remove, touch } from '../cache/lru-folders.ts';
+import type { Workspace } from '../toolchains/workspace.ts';
 
 const MANIFEST = 'bundle.json';
 /** Apart from the manifest, which is read for every poll. */

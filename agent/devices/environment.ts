@@ -7,7 +7,7 @@ import type { Environment } from '../../core/protocol/evidence.ts';
 import type { Variables } from '../../core/protocol/variables.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';
 import type { Transport } from '../transports/transport.ts';
-import type { Loader } from './probe.ts';
+import type { VulkanLoader } from './probe.ts';
 
 /** What is known of where a program runs. A part that is missing leaves its keys out. */
 export interface EnvironmentParts {
@@ -16,7 +16,7 @@ export interface EnvironmentParts {
   /** The program's variables, over the host's own. */
   env: Variables;
   device?: Device | null;
-  loader?: Loader | null;
+  loader?: VulkanLoader | null;
   build?: BuildFacts | null;
 }
 
@@ -56,7 +56,7 @@ export function deviceEntries(device: Device): Environment {
   };
 }
 
-function loaderEntries({ version, layers }: Loader): Environment {
+function loaderEntries({ version, layers }: VulkanLoader): Environment {
   return { 'loader.version': version, 'loader.layers': list(layers.toSorted()) };
 }
 

@@ -2,21 +2,21 @@ import type { Logger } from 'pino';
 import type { Device } from '../../core/devices/device.ts';
 import { deviceShortfall, loaderShortfall } from '../../core/devices/requirements.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import type { Bench } from '../job.ts';
+import type { AgentContext } from '../job.ts';
 import { runProbe } from './probe.ts';
 
 interface Listing {
-  bench: Bench;
+  context: AgentContext;
   logger: Logger;
   signal: AbortSignal;
 }
 
 /** The devices that ggml can use, and why it can't use the others. */
 async function listDevices({
-  bench,
+  context,
   signal,
 }: Listing): Promise<{ usable: Device[]; shortfalls: string[] }> {
-  const { probe, transport, sharing } = bench;
+  const { probe, transport, sharing } = context;
   if (sharing?.role === 'builds') return { usable: [], shortfalls: [] };
   const { loader, devices } = await runProbe(probe, transport, { signal });
   const ofLoader = loaderShortfall(loader.version, transport.os);
@@ -30,7 +30,7 @@ async function listDevices({
 /** Those that an agent starts with. Only one that is there to build needs none. */
 export async function firstDevices(listing: Listing): Promise<Device[]> {
   const { usable, shortfalls } = await listDevices(listing);
-  if (usable.length === 0 && listing.bench.sharing?.role !== 'builds') {
+  if (usable.length === 0 && listing.context.sharing?.role !== 'builds') {
     throw new LabError(
       shortfalls.join(' ') ||
         'This machine has no Vulkan device. `vklab doctor` says what it lacks.',

@@ -3,12 +3,12 @@ import { LabError } from '../../core/errors.ts';
 import { groupBy } from '../../core/groups.ts';
 import type { Variables } from '../../core/protocol/variables.ts';
 import type { Transport } from '../transports/transport.ts';
-import { type ListedDevice, type Loader, runProbe } from './probe.ts';
+import { type ListedDevice, runProbe, type VulkanLoader } from './probe.ts';
 
 /** How to make ggml use one GPU and no other. */
-export interface Pin {
+export interface DevicePin {
   device: ListedDevice;
-  loader: Loader;
+  loader: VulkanLoader;
   env: Variables;
   backend: string;
   /** The `GGML_VK_VISIBLE_DEVICES` that shows the host's other GPUs too, after this one. */
@@ -31,7 +31,7 @@ export async function pinDevice({
   deviceId,
   env,
   signal,
-}: Pinning): Promise<Pin> {
+}: Pinning): Promise<DevicePin> {
   const { loader, devices } = await runProbe(probe, transport, { env, signal });
   // An id has its PCI address only beside another card with that UUID, which a sandbox hides.
   const device = devices.find(({ id, pci }) => [id, `${id}@${pci}`].includes(deviceId));

@@ -6,7 +6,7 @@ import type { Transport } from '../transports/transport.ts';
 
 /** `layers` are those that are installed, whether or not a program enables them. */
 const loaderSchema = z.object({ version: z.string(), layers: z.array(z.string()) });
-export type Loader = z.infer<typeof loaderSchema>;
+export type VulkanLoader = z.infer<typeof loaderSchema>;
 
 const listedDeviceSchema = deviceSchema.extend({
   /** The device's place in the loader's list. It moves when GPUs, drivers or layers change. */

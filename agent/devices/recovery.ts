@@ -7,13 +7,13 @@ import {
   type Recovery,
   RISKS_REBOOTS,
 } from '../../core/protocol/health.ts';
-import type { Bench } from '../job.ts';
+import type { AgentContext } from '../job.ts';
 import { shellVariables } from '../platforms/host-variables.ts';
 import { runProcess } from '../platforms/process.ts';
-import type { PowerCycle } from '../transports/remote/remote.ts';
-import { checkDevice } from './check.ts';
+import type { PowerCycle } from '../transports/remote/remote-host.ts';
+import { checkDevice } from './health-check.ts';
 
-export type Patient = Pick<Bench, 'owner' | 'host' | 'transport' | 'probe'>;
+export type RecoveryContext = Pick<AgentContext, 'owner' | 'host' | 'transport' | 'probe'>;
 
 /** Resolves with whether the device can be checked at once. */
 type Remedy = (deviceId: string, signal: AbortSignal) => Promise<boolean>;
@@ -21,7 +21,7 @@ type Remedy = (deviceId: string, signal: AbortSignal) => Promise<boolean>;
 const HOOK_MINUTES = 5;
 
 /** The steps that the owner has given and allowed. A power cycle reboots too. */
-function remediesOf({ owner: { hooks, allow }, host, transport }: Patient): {
+function remediesOf({ owner: { hooks, allow }, host, transport }: RecoveryContext): {
   [Step in Recovery]?: Remedy;
 } {
   const byHook = (hook: Hook | undefined, staysUp: boolean): Remedy | undefined =>
@@ -46,21 +46,21 @@ export function powerCycleOf({ hooks, allow }: OwnerSettings): PowerCycle | unde
   return hook && ((host, signal) => runHook(hook, { VKLAB_DEVICE_HOST: host.name }, signal));
 }
 
-export function healthAbilities(patient: Patient): string[] {
-  const remedies = remediesOf(patient);
-  const risks = patient.owner.allow.reboots ? [RISKS_REBOOTS] : [];
+export function healthAbilities(context: RecoveryContext): string[] {
+  const remedies = remediesOf(context);
+  const risks = context.owner.allow.reboots ? [RISKS_REBOOTS] : [];
   return [...RECOVERIES.filter((step) => remedies[step]), ...risks];
 }
 
 /** Takes the step of recovery that an order names, if the owner allows it, and checks the device. */
-export async function treat(
-  patient: Patient,
+export async function recoverAndCheck(
+  context: RecoveryContext,
   { deviceId, recovery }: CheckOrder,
   signal: AbortSignal,
 ): Promise<CheckReport> {
   let mishap = '';
   try {
-    const remedy = recovery && remediesOf(patient)[recovery];
+    const remedy = recovery && remediesOf(context)[recovery];
     // A check that passed while the host was going down would bring it a task to lose.
     if (remedy && !(await remedy(deviceId, signal))) {
       return { outcome: 'inconclusive', detail: 'It is checked when its host is back.' };
@@ -69,7 +69,7 @@ export async function treat(
     signal.throwIfAborted();
     mishap = ` The ${recovery} before it failed. ${messageOf(error)}`;
   }
-  const { outcome, detail } = await checkDevice(patient, deviceId, signal);
+  const { outcome, detail } = await checkDevice(context, deviceId, signal);
   return { outcome, detail: detail + mishap };
 }
 

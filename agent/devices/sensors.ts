@@ -1,19 +1,19 @@
 import { vendorOfName } from '../../core/devices/vendors.ts';
 import type { SensorReading } from '../../core/suites/timing/evidence.ts';
 import type { Transport } from '../transports/transport.ts';
-import { askThrough } from './ask.ts';
-import { readFiles } from './sensors/files.ts';
+import { askThrough } from './host-tools.ts';
 import { readIoreg } from './sensors/ioreg.ts';
 import { readMthreadsGmi } from './sensors/mthreads-gmi.ts';
 import { readNvidiaSmi } from './sensors/nvidia-smi.ts';
-import type { Gpu } from './sensors/reading.ts';
+import type { GpuIdentity } from './sensors/reading.ts';
+import { readFiles } from './sensors/sysfs.ts';
 
 const TOOLS = { 'nvidia-smi': readNvidiaSmi, 'mthreads-gmi': readMthreadsGmi, ioreg: readIoreg };
 
 /** What the platform tells of a GPU, or null when it tells nothing or can't say which one is meant. */
 export async function readSensors(
   transport: Transport,
-  gpu: Gpu,
+  gpu: GpuIdentity,
   signal: AbortSignal,
 ): Promise<SensorReading | null> {
   const ask = askThrough(transport, signal);

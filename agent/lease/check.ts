@@ -1,18 +1,18 @@
 import { type CheckOrder, MAX_DETAIL_LENGTH } from '../../core/protocol/health.ts';
-import { type Patient, treat } from '../devices/recovery.ts';
+import { type RecoveryContext, recoverAndCheck } from '../devices/recovery.ts';
 import { asNothing, type Connection, callPatiently, Refusal } from './connection.ts';
 
 /** Does the check that the lab has ordered, if any, and reports it. */
 export async function answerCheck(
   connection: Connection,
-  patient: Patient,
+  context: RecoveryContext,
   order: CheckOrder | undefined,
   signal: AbortSignal,
 ): Promise<void> {
   if (!order) return;
   const logger = connection.logger.child({ device: order.deviceId });
   if (order.recovery) logger.warn({ step: order.recovery }, 'recovering a device');
-  const { outcome, detail } = await treat(patient, order, signal);
+  const { outcome, detail } = await recoverAndCheck(context, order, signal);
   logger[outcome === 'passed' ? 'info' : 'warn']({ outcome, detail }, 'checked a device');
   await callPatiently(connection, {
     method: 'PUT',

@@ -6,7 +6,7 @@ import { PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
 import { SUITE_NAMES } from '../../core/suites/registry.ts';
 import { warmTrees } from '../bundles/bundle.ts';
 import { healthAbilities } from '../devices/recovery.ts';
-import type { Bench } from '../job.ts';
+import type { AgentContext } from '../job.ts';
 
 /** All that an agent tells the lab when it asks for work. */
 export interface Offer {
@@ -22,8 +22,11 @@ export interface Situation {
   leases: string[];
 }
 
-export async function offerOf(bench: Bench, { devices, pause, leases }: Situation): Promise<Offer> {
-  const { host, site, containment, owner, sharing } = bench;
+export async function offerOf(
+  context: AgentContext,
+  { devices, pause, leases }: Situation,
+): Promise<Offer> {
+  const { host, site, containment, owner, sharing } = context;
   const compiles = sharing?.role !== 'tests';
   return {
     profile: {
@@ -33,7 +36,7 @@ export async function offerOf(bench: Bench, { devices, pause, leases }: Situatio
       suites: SUITE_NAMES,
       untrustedWork: containment?.work ?? 'refused',
       abilities: [
-        ...healthAbilities(bench),
+        ...healthAbilities(context),
         ...(owner.allow.idleBuilds && compiles ? [BUILDS_WHEN_IDLE] : []),
         ...(owner.allow.idleWarmUps && compiles ? [WARMS_WHEN_IDLE] : []),
         ...(sharing ? [SHARED_BUNDLES] : []),

@@ -1,13 +1,13 @@
 import type { Model } from '../../core/options/model-source.ts';
 import type { Trouble } from '../../core/protocol/timing.ts';
-import type { Runner } from '../suites/execute.ts';
-import { obtainModel } from './obtain.ts';
+import { obtainModel } from '../suites/model-files.ts';
+import type { LaunchContext } from '../suites/run-program.ts';
 
 /** Each model's file on the device's host by its source, or why there is none. */
 export async function placeModels(
   models: Model[],
   folder: string,
-  { transport, progress, signal, mayDownload }: Runner,
+  { transport, progress, signal, mayDownload }: LaunchContext,
 ): Promise<Map<string, string | Trouble>> {
   const placed = new Map<string, string | Trouble>();
   for (const model of models) {

@@ -1,8 +1,8 @@
 import { closedUntil } from '../../core/owner/hours.ts';
 import type { OwnerSettings } from '../../core/owner/settings.ts';
-import type { Gate } from '../gates.ts';
+import type { PauseCheck } from '../pause-checks.ts';
 
-export function hoursGate({ hours, timeZone }: OwnerSettings): Gate {
+export function hoursCheck({ hours, timeZone }: OwnerSettings): PauseCheck {
   return async () => {
     const until = closedUntil(hours, new Date(), timeZone);
     return until && `outside its owner's hours, until ${until} local time`;

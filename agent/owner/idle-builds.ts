@@ -1,33 +1,33 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../../core/errors.ts';
 import type { IdleBuild } from '../../core/protocol/idle-build.ts';
-import { buildSides } from '../bundles/builder.ts';
-import { keyOf } from '../bundles/kept-folders.ts';
-import type { FetchSource } from '../bundles/sources.ts';
-import type { Bench } from '../job.ts';
+import { buildSides } from '../bundles/build/builder.ts';
+import type { FetchSource } from '../bundles/build/source-cache.ts';
+import { keyOf } from '../cache/lru-folders.ts';
+import type { AgentContext } from '../job.ts';
 import type { Connection } from '../lease/connection.ts';
 import { saveIdleSource } from '../lease/lease-client.ts';
-import { HandBack } from '../lease/task.ts';
+import { HandBack } from '../tasks/run-task.ts';
 import { admit } from './admission.ts';
-import { trimCaches } from './disk.ts';
-import { underVigil } from './vigil.ts';
-import { warmUp } from './warm-ups.ts';
+import { trimCaches } from './disk-limit.ts';
+import { withResourceMonitor } from './resource-monitor.ts';
+import { warmUp } from './shader-warm-up.ts';
 
 /** Builds and warms up the tree that the next task is likely to need, for as long as there is no task. */
 export class IdleBuilder {
-  readonly #bench: Bench;
+  readonly #context: AgentContext;
   readonly #logger: Logger;
   /** A tree that does not build, or that there is no room to keep, is not tried again. */
   readonly #tried = new Set<string>();
   #running: { stopping: AbortController; ended: Promise<void> } | null = null;
 
-  constructor(bench: Bench, logger: Logger) {
-    this.#bench = bench;
+  constructor(context: AgentContext, logger: Logger) {
+    this.#context = context;
     this.#logger = logger;
   }
 
   consider(order: IdleBuild | undefined, connection: Connection): void {
-    if (!order || !this.#bench.owner.allow.idleBuilds) return;
+    if (!order || !this.#context.owner.allow.idleBuilds) return;
     const key = keyOf(order.tree, order.warmUp?.class, order.warmUp?.deviceIds);
     if (this.#running || this.#tried.has(key)) return;
     this.#tried.add(key);
@@ -51,19 +51,19 @@ export class IdleBuilder {
 
   async #build(order: IdleBuild, connection: Connection, stop: AbortSignal): Promise<void> {
     const { jobId, repository, recipe, tree } = order;
-    await admit(this.#bench, { repository, signal: stop });
+    await admit(this.#context, { repository, signal: stop });
     this.#logger.info({ repository, tree }, 'idle build started');
-    await underVigil(this.#bench, stop, async (signal) => {
+    await withResourceMonitor(this.#context, stop, async (signal) => {
       const fetchSource: FetchSource = (have, packFile) =>
         saveIdleSource(connection, jobId, { have, packFile, signal });
       const work = { fetchSource, log: () => {}, progress: () => {}, signal };
       const trees = { base: tree, head: tree };
-      const { base } = await buildSides(this.#bench.site, { repository, recipe, trees, ...work });
+      const { base } = await buildSides(this.#context.site, { repository, recipe, trees, ...work });
       this.#logger.info({ tree, built: Boolean(base.bundle) }, 'idle build ended');
-      if (!order.warmUp || !base.bundle || !this.#bench.owner.allow.idleWarmUps) return;
-      const devices = await warmUp(this.#bench, { ...order, warmUp: order.warmUp }, work);
+      if (!order.warmUp || !base.bundle || !this.#context.owner.allow.idleWarmUps) return;
+      const devices = await warmUp(this.#context, { ...order, warmUp: order.warmUp }, work);
       this.#logger.info({ tree, devices }, 'warm-up ended');
     });
-    await trimCaches(this.#bench, stop);
+    await trimCaches(this.#context, stop);
   }
 }

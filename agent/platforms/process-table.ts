@@ -2,14 +2,14 @@ import { readFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { groupBy } from '../../core/groups.ts';
 
-export interface Process {
+export interface ProcessInfo {
   pid: number;
   parent: number;
   /** Memory that no file backs. */
   bytes: number;
 }
 
-export interface ProcessStatus extends Process {
+export interface ProcessStatus extends ProcessInfo {
   /** The part of `bytes` that other processes can map too. */
   sharedBytes: number;
   threads: number;
@@ -40,7 +40,7 @@ export async function linuxProcesses(): Promise<ProcessStatus[]> {
   return all;
 }
 
-export function descendantsOf<Some extends Process>(root: number, all: Some[]): Some[] {
+export function descendantsOf<Some extends ProcessInfo>(root: number, all: Some[]): Some[] {
   const children = groupBy(all, ({ parent }) => parent);
   const family = new Set<Some>(children.get(root));
   for (const { pid } of family) for (const child of children.get(pid) ?? []) family.add(child);

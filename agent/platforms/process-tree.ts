@@ -3,8 +3,8 @@ import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { Variables } from '../../core/protocol/variables.ts';
-import { processesWith } from './marked-processes.ts';
 import { startOf } from './process-table.ts';
+import { processesWith } from './stray-processes.ts';
 
 /** Every descendant inherits it, so it finds those that left the process group. */
 const MARKER = 'VKLAB_PROCESS_TREE';
@@ -28,7 +28,7 @@ const WATCHED = [
 const KEEPER = 'VKLAB_KEEPER';
 
 /** Given its own probe, a Windows machine ends all of a tree, even when vklab is killed. */
-export function keeperVariables(probe: string | null): Variables {
+export function jobObjectVariables(probe: string | null): Variables {
   return probe && process.platform === 'win32' ? { [KEEPER]: probe } : {};
 }
 
@@ -83,13 +83,13 @@ export class ProcessTree {
     await this.#signal('SIGKILL');
     this.#child.stdio[3]?.destroy();
     const strays = await processesWith(`${MARKER}=${this.#marker}`, this.#start);
-    for (const pid of strays) send(pid, 'SIGKILL');
+    for (const pid of strays) sendSignal(pid, 'SIGKILL');
   }
 
   async #signal(signal: NodeJS.Signals): Promise<void> {
     const { pid } = this.#child;
     if (pid === undefined) return;
-    if (process.platform !== 'win32') return send(-pid, signal);
+    if (process.platform !== 'win32') return sendSignal(-pid, signal);
     // Without the keeper, only those whose parents still live can be found.
     if (!this.#isKept) await execa('taskkill', ['/pid', `${pid}`, '/t', '/f'], { reject: false });
     this.#child.kill(signal);
@@ -126,7 +126,7 @@ function startOnUnix(file: string, args: string[], place: Place): ChildProcess {
   });
 }
 
-export function send(pid: number, signal: NodeJS.Signals): void {
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

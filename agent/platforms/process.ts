@@ -21,7 +21,7 @@ export interface Invocation {
   signal: AbortSignal;
 }
 
-export interface Exit {
+export interface ProcessExit {
   code: number | null;
   signal: string | null;
 }
@@ -30,7 +30,7 @@ export interface Exit {
 const DRAIN_MS = 500;
 
 /** Runs a program to its end, and leaves none of its descendants behind. */
-export async function runProcess(invocation: Invocation): Promise<Exit> {
+export async function runProcess(invocation: Invocation): Promise<ProcessExit> {
   const { file, args, env, cwd, onLine, onOutput, onStart, signal } = invocation;
   const tree = new ProcessTree(file, args, { env, cwd, marker: randomUUID() });
   const drained = Promise.all([

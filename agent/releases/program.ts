@@ -2,17 +2,21 @@ import { posix, win32 } from 'node:path';
 import type { Program } from '../../core/engine/steps.ts';
 import type { Model } from '../../core/options/model-source.ts';
 import type { Variables } from '../../core/protocol/variables.ts';
-import { executableName } from '../bundles/tools.ts';
-import { ownLibrariesFirst } from '../platforms/library-path.ts';
-import type { Runner } from '../suites/execute.ts';
-import { openRelease } from './open.ts';
-import type { Store } from './unpack.ts';
+import { openRelease } from '../bundles/releases/release.ts';
+import type { ReleaseCache } from '../bundles/releases/unpack.ts';
+import { ownLibrariesFirst } from '../platforms/program-paths.ts';
+import type { LaunchContext } from '../suites/run-program.ts';
+import { executableName } from '../toolchains/tool-versions.ts';
 
 /** Puts an archive's tools on the device's host, and gives them as a program with these variables. */
 export async function placeRelease(
   archive: Model,
   env: Variables,
-  { transport, ownBuildsOnly, ...store }: Store & Pick<Runner, 'transport' | 'ownBuildsOnly'>,
+  {
+    transport,
+    ownBuildsOnly,
+    ...store
+  }: ReleaseCache & Pick<LaunchContext, 'transport' | 'ownBuildsOnly'>,
 ): Promise<Program | { problem: string }> {
   if (ownBuildsOnly) {
     const why = "this machine's owner has turned `downloads.bundles` off";

@@ -3,13 +3,13 @@ import type { Model } from '../../core/options/model-source.ts';
 import { SIDES, type SideName } from '../../core/protocol/job.ts';
 import { describeEnvironment } from '../devices/environment.ts';
 import { pinDevice } from '../devices/pin.ts';
-import type { Assignment, Bench } from '../job.ts';
+import type { AgentContext, JobAssignment } from '../job.ts';
 import { placeRelease } from './program.ts';
 
 /** Both sides of a job that runs an archive in place of builds, unless the archive can't be used. */
 export async function releasedSides(
-  { host, transport, probe, owner, modelsFolder: kept }: Bench,
-  { spec, deviceId, record, progress, signal }: Assignment,
+  { host, transport, probe, owner, modelsFolder: kept }: AgentContext,
+  { spec, deviceId, record, progress, signal }: JobAssignment,
   archive: Model,
 ): Promise<Partial<Record<SideName, Program>>> {
   const programs: Partial<Record<SideName, Program>> = {};

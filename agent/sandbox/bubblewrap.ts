@@ -4,9 +4,9 @@ import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { LabError } from '../../core/errors.ts';
-import { type Exit, type Invocation, runProcess } from '../platforms/process.ts';
+import { type Invocation, type ProcessExit, runProcess } from '../platforms/process.ts';
 import { isRunning } from '../platforms/process-table.ts';
-import { send } from '../platforms/process-tree.ts';
+import { sendSignal } from '../platforms/process-tree.ts';
 import type { Cgroup } from './cgroup.ts';
 import { seccompFilter } from './seccomp.ts';
 
@@ -40,7 +40,7 @@ export async function runBubblewrap(
   invocation: Omit<Invocation, 'file'>,
   folder: string,
   cgroup: Cgroup | null,
-): Promise<Exit> {
+): Promise<ProcessExit> {
   const statusFile = join(folder, `status-${randomUUID()}`);
   const filterFile = `${statusFile}.bpf`;
   await writeFile(filterFile, seccompFilter({ hasCgroup: cgroup !== null }));
@@ -69,13 +69,13 @@ export async function runBubblewrap(
 async function empty(firstProcess: number): Promise<void> {
   const deadline = performance.now() + EMPTYING_MS;
   while ((await isRunning(firstProcess)) && performance.now() < deadline) {
-    send(firstProcess, 'SIGKILL');
+    sendSignal(firstProcess, 'SIGKILL');
     await delay(POLL_MS);
   }
 }
 
 /** bubblewrap exits with 128 + n for a program that died of signal n. */
-function withSignalNamed(exit: Exit): Exit {
+function withSignalNamed(exit: ProcessExit): ProcessExit {
   const named = Object.entries(constants.signals).find(([, number]) => exit.code === 128 + number);
   return named ? { code: null, signal: named[0] } : exit;
 }

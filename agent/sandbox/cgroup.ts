@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import pRetry from 'p-retry';
 import { startOf } from '../platforms/process-table.ts';
 import { type CgroupParent, enableControllers } from './cgroup-parent.ts';
-import { type Limits, MIB } from './limits.ts';
+import { MIB, type SandboxLimits } from './limits.ts';
 
 /** A cgroup's name says which process made it, and when that one started. */
 const NAME = /^vklab-sandbox-(\d+)-(\d+)-/;
@@ -13,7 +13,7 @@ const NAME = /^vklab-sandbox-(\d+)-(\d+)-/;
 /** The most that `pids.max` takes. */
 const MAX_PIDS = 2 ** 22;
 
-export interface Exceeded {
+export interface ExceededLimits {
   memory: boolean;
   processes: boolean;
 }
@@ -34,7 +34,7 @@ export class Cgroup {
   }
 
   /** Gives null if the kernel refuses. */
-  static async create(parent: CgroupParent, limits: Limits): Promise<Cgroup | null> {
+  static async create(parent: CgroupParent, limits: SandboxLimits): Promise<Cgroup | null> {
     const cgroup = new Cgroup(parent);
     try {
       if (parent.version === 2) await enableControllers(parent.memory);
@@ -54,7 +54,7 @@ export class Cgroup {
   }
 
   /** Whether the kernel has killed a process for its memory, and whether it has refused a new one. */
-  async exceeded(): Promise<Exceeded> {
+  async exceeded(): Promise<ExceededLimits> {
     const events = this.#version === 1 ? 'memory.oom_control' : 'memory.events';
     return {
       memory: /^oom_kill [1-9]/m.test(await readFile(join(this.#memory, events), 'utf8')),
@@ -70,7 +70,7 @@ export class Cgroup {
     }
   }
 
-  async #limit({ memoryMib, processes }: Limits): Promise<void> {
+  async #limit({ memoryMib, processes }: SandboxLimits): Promise<void> {
     const bytes = `${memoryMib * MIB}`;
     const set = (name: string, value: string): Promise<void> =>
       writeFile(join(this.#memory, name), value);

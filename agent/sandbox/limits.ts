@@ -3,7 +3,7 @@ import { totalmem } from 'node:os';
 export const MIB = 2 ** 20;
 
 /** What one untrusted task may use. */
-export interface Limits {
+export interface SandboxLimits {
   minutes: number;
   /** For all of its processes together. */
   memoryMib: number;
@@ -14,7 +14,7 @@ export interface Limits {
   outputMib: number;
 }
 
-export const DEFAULT_LIMITS: Limits = {
+export const DEFAULT_LIMITS: SandboxLimits = {
   minutes: 180,
   memoryMib: Math.floor((0.75 * totalmem()) / MIB),
   // ggml's shader generator starts up to 16 compilers, each with a thread, for every build job.
@@ -24,7 +24,7 @@ export const DEFAULT_LIMITS: Limits = {
 };
 
 /** Makes a command run under the limits that the kernel keeps for each process. */
-export function underLimits({ memoryMib, processes, fileMib }: Limits): string[] {
+export function underLimits({ memoryMib, processes, fileMib }: SandboxLimits): string[] {
   return [
     // When the machine runs out of memory, the kernel ends these processes before its owner's.
     ...['choom', '-n', '1000', '--'],

@@ -14,31 +14,31 @@ import type { SideName } from '../../core/protocol/job.ts';
 import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { readSensors } from '../devices/sensors.ts';
-import type { Layer } from '../layer/recorder.ts';
-import { Recorder } from '../layer/recorder.ts';
 import { placeModels } from '../models/place.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';
-import { ownLibrariesFirst } from '../platforms/library-path.ts';
+import { ownLibrariesFirst } from '../platforms/program-paths.ts';
 import { placeRelease } from '../releases/program.ts';
-import type { Scratch } from '../transports/scratch.ts';
+import type { ScratchFolder } from '../transports/scratch-folder.ts';
 import type { Transport } from '../transports/transport.ts';
-import type { Runner } from './execute.ts';
-import { watch } from './execute.ts';
-import { hasCurl } from './server-client.ts';
+import type { LayerLocation } from './layer-recorder.ts';
+import { LayerRecorder } from './layer-recorder.ts';
+import { hasCurl } from './llama-server-client.ts';
+import type { LaunchContext } from './run-program.ts';
+import { watch } from './run-program.ts';
 
-export type Combine = (tests: SideName) => Promise<Combination>;
+export type CombineSides = (tests: SideName) => Promise<Combination>;
 
-export interface Programs {
+export interface SidePrograms {
   head: Program;
   base?: Program;
 }
 
-export interface SuiteRun extends Runner {
+export interface SuiteRun extends LaunchContext {
   spec: SuiteSpec;
-  programs: Programs;
+  programs: SidePrograms;
   /** For a change that edits both the tests and what they test. */
-  combine?: Combine;
-  layer: Layer;
+  combine?: CombineSides;
+  layer: LayerLocation;
   /** Where the models that are fetched are kept. */
   modelsFolder: string;
   /** Awaited before anything else runs, so that a batch is on record before it starts. */
@@ -64,9 +64,9 @@ export async function runSuite(given: SuiteRun): Promise<void> {
   const run = { ...given, programs };
   const suite = suiteNamed(spec.suite);
   const isRecorded = checksCases(spec) && suite.needs(spec.policy).layer;
-  const recorder = isRecorded ? new Recorder({ ...run, policy: spec.policy }, run) : undefined;
+  const recorder = isRecorded ? new LayerRecorder({ ...run, policy: spec.policy }, run) : undefined;
   await recorder?.begin();
-  let scratch: Promise<Scratch> | undefined;
+  let scratch: Promise<ScratchFolder> | undefined;
   const handlers = handlersFor(run, recorder, () => {
     scratch ??= transport.scratch();
     return scratch;
@@ -100,8 +100,8 @@ function withHostSettings(program: Program, { env }: Transport): Program {
 
 function handlersFor(
   run: SuiteRun,
-  recorder: Recorder | undefined,
-  scratch: () => Promise<Scratch>,
+  recorder: LayerRecorder | undefined,
+  scratch: () => Promise<ScratchFolder>,
 ): Handlers {
   const { programs, transport, signal } = run;
   return {

@@ -2,14 +2,20 @@ import { posix } from 'node:path';
 import { execa } from 'execa';
 import type { Host } from '../../core/devices/device.ts';
 import { InputError } from '../../core/errors.ts';
-import { type Comfort, comfortGate } from '../android/comfort.ts';
-import { readAndroidLog } from '../android/logs.ts';
-import { describePhone, readBuildIds } from '../android/phone.ts';
 import { shellVariables } from '../platforms/host-variables.ts';
-import { type Obstacle, PATIENCE_SECONDS } from './remote/link.ts';
-import { type Remote, reachGate, rebootHost, roomGate, type Visit } from './remote/remote.ts';
-import { Shell } from './remote/shell.ts';
-import { readRemoteVariables } from './remote/survey.ts';
+import { type PhoneLimits, phoneLimitsCheck } from './android/battery-and-heat.ts';
+import { readAndroidLog } from './android/crash-logs.ts';
+import { describePhone, readBuildIds } from './android/phone-info.ts';
+import { readRemoteVariables } from './remote/host-info.ts';
+import {
+  type RemoteHost,
+  type RemoteOptions,
+  reachableCheck,
+  rebootHost,
+  remoteDiskCheck,
+} from './remote/remote-host.ts';
+import { RemoteShell } from './remote/shell.ts';
+import { type ConnectionProblem, TIMEOUT_SECONDS } from './remote/shell-client.ts';
 import { remoteTransport } from './remote/transport.ts';
 
 /** The one place where Android's shell may both write and run programs. */
@@ -17,7 +23,7 @@ const FOLDER = '/data/local/tmp/vklab';
 
 const NETWORK_SERIAL = /:\d+$/;
 
-const OBSTACLES: Obstacle[] = [
+const PROBLEMS: ConnectionProblem[] = [
   {
     pattern: /unauthorized/,
     reason: "the phone has not authorised the agent's computer",
@@ -41,12 +47,12 @@ export function parseSerial(text: string): string {
 
 /** Reaches a phone with the system's `adb`. */
 export async function reachByAdb(
-  { serial, ...comfort }: Comfort & { serial: string },
-  { tenant, freeBytes, signal, patienceSeconds = PATIENCE_SECONDS, ...visit }: Visit,
-): Promise<Remote> {
-  const client = { file: 'adb', env: shellVariables(visit.env), obstacles: OBSTACLES };
+  { serial, ...limits }: PhoneLimits & { serial: string },
+  { tenant, freeBytes, signal, patienceSeconds = TIMEOUT_SECONDS, ...remote }: RemoteOptions,
+): Promise<RemoteHost> {
+  const client = { file: 'adb', env: shellVariables(remote.env), problems: PROBLEMS };
   const args = ['-s', serial, 'shell', '-T', 'exec sh'];
-  const shell = new Shell({ ...client, args, patienceSeconds });
+  const shell = new RemoteShell({ ...client, args, patienceSeconds });
   // What these say is no guide, and the next command shows whether they worked.
   const adb = (...words: string[]): Promise<unknown> =>
     execa('adb', words, { env: client.env, reject: false, timeout: patienceSeconds * 1000 });
@@ -70,10 +76,10 @@ export async function reachByAdb(
         Object.assign(host, await rebootHost(describe, () => adb('-s', serial, 'reboot'), stop));
       },
     },
-    gates: [
-      reachGate(host, describe, visit.powerCycle),
-      comfortGate(shell, comfort),
-      roomGate(shell, root, freeBytes),
+    pauseChecks: [
+      reachableCheck(host, describe, remote.powerCycle),
+      phoneLimitsCheck(shell, limits),
+      remoteDiskCheck(shell, root, freeBytes),
     ],
     close: () => Promise.resolve(),
   };

@@ -1,12 +1,12 @@
 import { availableParallelism } from 'node:os';
 import type { Variables } from '../../core/protocol/variables.ts';
 import { systemTemporaryFolder } from '../../filesystem/temporary-folders.ts';
-import { remove } from '../bundles/kept-folders.ts';
+import { remove } from '../cache/lru-folders.ts';
 import { askLocally, readSystemLog } from '../platforms/operating-system.ts';
 import { runProcess } from '../platforms/process.ts';
 import { measureShaderCache } from '../platforms/shader-cache.ts';
 import { unlessRemoved } from './removed.ts';
-import { scratchIn } from './scratch.ts';
+import { scratchIn } from './scratch-folder.ts';
 import type { Transport } from './transport.ts';
 
 /** The transport to devices in this machine. */

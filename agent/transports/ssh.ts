@@ -5,10 +5,16 @@ import type { Host } from '../../core/devices/device.ts';
 import { InputError } from '../../core/errors.ts';
 import { systemTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { shellVariables } from '../platforms/host-variables.ts';
-import { type Obstacle, PATIENCE_SECONDS } from './remote/link.ts';
-import { type Remote, reachGate, rebootHost, roomGate, type Visit } from './remote/remote.ts';
-import { Shell } from './remote/shell.ts';
-import { describeRemoteHost, readRemoteVariables } from './remote/survey.ts';
+import { describeRemoteHost, readRemoteVariables } from './remote/host-info.ts';
+import {
+  type RemoteHost,
+  type RemoteOptions,
+  reachableCheck,
+  rebootHost,
+  remoteDiskCheck,
+} from './remote/remote-host.ts';
+import { RemoteShell } from './remote/shell.ts';
+import { type ConnectionProblem, TIMEOUT_SECONDS } from './remote/shell-client.ts';
 import { remoteTransport } from './remote/transport.ts';
 
 export interface SshAddress {
@@ -30,7 +36,7 @@ export function parseSshAddress(text: string): SshAddress {
   throw new InputError(`\`${text}\` is no ssh address. Write [USER@]HOST[:PORT].`);
 }
 
-const OBSTACLES: Obstacle[] = [
+const PROBLEMS: ConnectionProblem[] = [
   {
     pattern: /HOST IDENTIFICATION HAS CHANGED/,
     reason: 'its ssh host key has changed',
@@ -81,16 +87,16 @@ shutdown -r now 2>/dev/null || sudo -n shutdown -r now`;
 /** Reaches a host with the system's `ssh`. `config` is a file to read in place of the user's. */
 export async function reachBySsh(
   { user, host: name, port, config }: SshAddress & { config?: string },
-  { tenant, freeBytes, signal, patienceSeconds = PATIENCE_SECONDS, ...visit }: Visit,
-): Promise<Remote> {
+  { tenant, freeBytes, signal, patienceSeconds = TIMEOUT_SECONDS, ...remote }: RemoteOptions,
+): Promise<RemoteHost> {
   const options = Object.entries({ ...OPTIONS, ...sharedConnection() });
   const flags = Object.entries({ '-F': config, '-l': user, '-p': port });
   const args = [
     ...options.flatMap(([option, value]) => ['-o', `${option}=${value}`]),
     ...flags.flatMap(([flag, value]) => (value ? [flag, String(value)] : [])),
   ];
-  const client = { file: 'ssh', env: shellVariables(visit.env), obstacles: OBSTACLES };
-  const shell = new Shell({ ...client, args: [...args, name, 'exec sh'], patienceSeconds });
+  const client = { file: 'ssh', env: shellVariables(remote.env), problems: PROBLEMS };
+  const shell = new RemoteShell({ ...client, args: [...args, name, 'exec sh'], patienceSeconds });
 
   const describe = (): Promise<Host> => describeRemoteHost(shell);
   const host = await describe();
@@ -104,7 +110,10 @@ export async function reachBySsh(
         Object.assign(host, await rebootHost(describe, () => shell.bytes('reboot', REBOOT), stop));
       },
     },
-    gates: [reachGate(host, describe, visit.powerCycle), roomGate(shell, root, freeBytes)],
+    pauseChecks: [
+      reachableCheck(host, describe, remote.powerCycle),
+      remoteDiskCheck(shell, root, freeBytes),
+    ],
     async close() {
       await execa('ssh', [...args, '-O', 'exit', name], { env: client.env, reject: false });
     },

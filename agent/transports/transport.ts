@@ -1,7 +1,7 @@
 import type { Environment } from '../../core/protocol/evidence.ts';
 import type { Variables } from '../../core/protocol/variables.ts';
-import type { Exit, Invocation } from '../platforms/process.ts';
-import type { Scratch } from './scratch.ts';
+import type { Invocation, ProcessExit } from '../platforms/process.ts';
+import type { ScratchFolder } from './scratch-folder.ts';
 
 /** The only way that suites and the probe reach a device's host. */
 export interface Transport {
@@ -15,9 +15,9 @@ export interface Transport {
   /** Makes a folder or file of the agent's available on the host, and gives its path there. */
   push(folder: string): Promise<string>;
   /** Makes an empty folder on the host, for its caller to remove. */
-  scratch(): Promise<Scratch>;
+  scratch(): Promise<ScratchFolder>;
   /** Runs a program on the host, with the invocation's variables over the host's own. */
-  run(invocation: Invocation): Promise<Exit>;
+  run(invocation: Invocation): Promise<ProcessExit>;
   /**
    * The kernel's lines about any GPU or dying process since then, where they may be read. A phone
    * gives those of its own log instead, and only of the program with this id.

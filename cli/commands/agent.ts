@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type Logger, pino } from 'pino';
 import { runAgent } from '../../agent/agent.ts';
-import type { Bench } from '../../agent/job.ts';
+import type { AgentContext } from '../../agent/job.ts';
 import type { Invitation } from '../../agent/lease/credentials.ts';
-import type { Remote } from '../../agent/transports/remote/remote.ts';
+import type { RemoteHost } from '../../agent/transports/remote/remote-host.ts';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { version } from '../installation.ts';
@@ -61,7 +61,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
   const logger = pino({ base: null, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
   const folder = destination?.folder ?? agentFolder(env);
   const unlock = await lockFolder(folder, 'agent');
-  let remote: Remote | undefined;
+  let remote: RemoteHost | undefined;
   try {
     remote = await destination?.reach(signal);
     const machine = await agentBench(options, {
@@ -82,7 +82,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
       name,
       version: version(),
       folder,
-      bench,
+      context: bench,
       logger,
       signal,
       onJoined: tellParent,
@@ -97,11 +97,11 @@ async function serveLab(options: AgentOptions): Promise<void> {
 }
 
 async function contained(
-  bench: Bench,
+  bench: AgentContext,
   flags: SandboxFlags,
   logger: Logger,
   signal: AbortSignal,
-): Promise<Bench> {
+): Promise<AgentContext> {
   const { containment, problem } = await chooseContainment(bench, flags, process.env, signal);
   const untrustedWork = containment?.work ?? 'refused';
   if (problem) logger.warn({ reason: problem, untrustedWork }, 'no sandbox');

@@ -1,13 +1,16 @@
-import { type Fetching, nativePartsFromLab } from '../../agent/bundles/native-parts.ts';
-import { Offers } from '../../agent/bundles/offers.ts';
-import type { Toolchain } from '../../agent/bundles/toolchain.ts';
+import type { BundleSharing } from '../../agent/bundles/obtain.ts';
+import {
+  type NativePartsRequest,
+  nativePartsFromLab,
+} from '../../agent/bundles/sharing/probe-and-layer.ts';
 import { withAbi } from '../../agent/devices/abi.ts';
 import { describeHost } from '../../agent/devices/host.ts';
-import type { Bench } from '../../agent/job.ts';
+import type { AgentContext } from '../../agent/job.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
-import type { Sharing } from '../../agent/sharing.ts';
+import { ToolchainCatalog } from '../../agent/toolchains/catalog.ts';
+import type { Toolchain } from '../../agent/toolchains/toolchain.ts';
 import { localTransport } from '../../agent/transports/local.ts';
-import type { Remote } from '../../agent/transports/remote/remote.ts';
+import type { RemoteHost } from '../../agent/transports/remote/remote-host.ts';
 import { partsOfPlatform, platformOf } from '../../core/devices/platform.ts';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
 import type { BuildingFlags } from '../options/building.ts';
@@ -15,16 +18,16 @@ import { machineBench } from './bench.ts';
 import { type Kit, machineKit, namedParts } from './kit.ts';
 import { readOwnerSettings } from './owner-settings.ts';
 
-interface Outset extends Omit<Fetching, 'host'> {
+interface Outset extends Omit<NativePartsRequest, 'host'> {
   env: NodeJS.ProcessEnv;
-  remote?: Remote;
+  remote?: RemoteHost;
 }
-type Equipping = Outset & Fetching;
+type Equipping = Outset & NativePartsRequest;
 
 const NO_TOOLCHAIN: Toolchain = { cmakeArgs: [] };
 
 /** An agent's bench, with its part in the lab's shared builds. */
-export async function agentBench(flags: BuildingFlags, outset: Outset): Promise<Bench> {
+export async function agentBench(flags: BuildingFlags, outset: Outset): Promise<AgentContext> {
   const { env, folder, signal, remote } = outset;
   if (!(await readOwnerSettings(env)).downloads.bundles) {
     if (flags.build && !isBuilder(flags)) return machineBench(env, folder, signal, remote);
@@ -39,10 +42,10 @@ export async function agentBench(flags: BuildingFlags, outset: Outset): Promise<
 }
 
 async function sharingOf(
-  { host, site, probe, layer }: Bench,
+  { host, site, probe, layer }: AgentContext,
   flags: BuildingFlags,
   { env, signal }: Outset,
-): Promise<Sharing> {
+): Promise<BundleSharing> {
   const compiles = site.toolchain !== NO_TOOLCHAIN;
   const kits = new Map<string, Kit>();
   if (compiles) kits.set(platformOf(host), { toolchain: site.toolchain, probe, layer });
@@ -54,10 +57,11 @@ async function sharingOf(
   }
   const toolchains = new Map([...kits].map(([platform, { toolchain }]) => [platform, toolchain]));
   const role = compiles ? ownRole(flags) : 'tests';
-  return { role, offers: new Offers(toolchains, site.env), nativeParts: kits };
+  return { role, offers: new ToolchainCatalog(toolchains, site.env), nativeParts: kits };
 }
 
-const ownRole = ({ buildOnly }: BuildingFlags): Sharing['role'] => (buildOnly ? 'builds' : 'both');
+const ownRole = ({ buildOnly }: BuildingFlags): BundleSharing['role'] =>
+  buildOnly ? 'builds' : 'both';
 
 function isBuilder({ buildOnly, buildFor }: BuildingFlags): boolean {
   return Boolean(buildOnly || buildFor);

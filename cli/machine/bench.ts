@@ -1,17 +1,17 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { readCacheLimits } from '../../agent/bundles/retention.ts';
+import { readCacheLimits } from '../../agent/cache/retention.ts';
 import { describeHost } from '../../agent/devices/host.ts';
-import type { Bench } from '../../agent/job.ts';
-import { buildVariables, keepToCores } from '../../agent/owner/cores.ts';
-import { diskGate } from '../../agent/owner/disk.ts';
-import { hoursGate } from '../../agent/owner/hours.ts';
-import { idleGate } from '../../agent/owner/idle.ts';
+import type { AgentContext } from '../../agent/job.ts';
+import { idleCheck } from '../../agent/owner/availability.ts';
+import { buildVariables, keepToCores } from '../../agent/owner/cpu-limit.ts';
+import { diskCheck } from '../../agent/owner/disk-limit.ts';
+import { hoursCheck } from '../../agent/owner/hours.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
-import { keeperVariables } from '../../agent/platforms/process-tree.ts';
+import { jobObjectVariables } from '../../agent/platforms/process-tree.ts';
 import { localTransport } from '../../agent/transports/local.ts';
-import type { Remote } from '../../agent/transports/remote/remote.ts';
-import { plainPath } from '../../filesystem/plain-path.ts';
+import type { RemoteHost } from '../../agent/transports/remote/remote-host.ts';
+import { plainPath } from '../../filesystem/tool-safe-path.ts';
 import { agentFolder, modelsFolder } from './folders.ts';
 import { type Kit, machineKit } from './kit.ts';
 import { readOwnerSettings } from './owner-settings.ts';
@@ -21,18 +21,22 @@ export async function machineBench(
   env: NodeJS.ProcessEnv,
   folder: string,
   signal: AbortSignal,
-  remote?: Remote,
+  remote?: RemoteHost,
   equip = (): Promise<Kit> => machineKit(env, signal, remote?.host),
-): Promise<Bench> {
+): Promise<AgentContext> {
   const limits = readCacheLimits(env);
   const owner = await readOwnerSettings(env);
   const jobs = buildVariables(owner, availableParallelism());
   await keepToCores(owner);
   const { toolchain, probe, layer } = await equip();
   // Builds run tested code too, so neither they nor the tests see a token.
-  const variables = { ...hostVariables(env), ...jobs, ...keeperVariables(remote ? null : probe) };
+  const variables = {
+    ...hostVariables(env),
+    ...jobs,
+    ...jobObjectVariables(remote ? null : probe),
+  };
   const transport = remote?.transport ?? localTransport(variables);
-  const claims = [hoursGate(owner), idleGate(owner, transport)];
+  const ownerChecks = [hoursCheck(owner), idleCheck(owner, transport)];
   return {
     site: {
       folder: plainPath(folder),
@@ -47,7 +51,7 @@ export async function machineBench(
     probe,
     layer,
     owner,
-    gates: [...claims, diskGate(folder, owner.disk), ...(remote?.gates ?? [])],
-    claims,
+    pauseChecks: [...ownerChecks, diskCheck(folder, owner.disk), ...(remote?.pauseChecks ?? [])],
+    ownerChecks,
   };
 }

@@ -1,8 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { plainPath } from '../../filesystem/plain-path.ts';
 import { removeAbandonedIn } from '../../filesystem/temporary-folders.ts';
+import { plainPath } from '../../filesystem/tool-safe-path.ts';
 import { dataFolder } from '../installation.ts';
 
 /** The folder that holds all that this machine's agent keeps. */

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import type { NativeParts } from '../../agent/bundles/native-parts.ts';
-import type { Toolchain } from '../../agent/bundles/toolchain.ts';
+import type { NativeParts } from '../../agent/bundles/sharing/probe-and-layer.ts';
+import { hostVariables } from '../../agent/platforms/host-variables.ts';
+import type { LayerLocation } from '../../agent/suites/layer-recorder.ts';
 import {
   ensureNative,
   findNative,
   NATIVE_PARTS,
   type NativeLocation,
-} from '../../agent/devices/native-build.ts';
-import type { Layer } from '../../agent/layer/recorder.ts';
-import { hostVariables } from '../../agent/platforms/host-variables.ts';
+} from '../../agent/toolchains/build-probe-and-layer.ts';
+import type { Toolchain } from '../../agent/toolchains/toolchain.ts';
 import type { Host } from '../../core/devices/device.ts';
 import { platformOf } from '../../core/devices/platform.ts';
 import { InputError, LabError } from '../../core/errors.ts';
@@ -66,7 +66,7 @@ export async function machineLayer(
   env: NodeJS.ProcessEnv,
   signal: AbortSignal,
   remote?: Target,
-): Promise<Layer> {
+): Promise<LayerLocation> {
   if (isSwitchedOff(env)) return SWITCHED_OFF;
   try {
     return { folder: await ensurePart('layer', env, signal, remote) };
@@ -96,7 +96,7 @@ export async function machineKit(
 }
 
 /** The layer, for a command that should start at once. */
-export async function layerAtHand(env: NodeJS.ProcessEnv): Promise<Layer> {
+export async function layerAtHand(env: NodeJS.ProcessEnv): Promise<LayerLocation> {
   if (isSwitchedOff(env)) return SWITCHED_OFF;
   const folder = await findNative(nativeLocation('layer', env));
   return folder ? { folder } : { problem: 'it is not built yet, which `vklab setup` does' };

@@ -2,18 +2,21 @@ import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type Comfort, DEFAULT_COMFORT } from '../../agent/android/comfort.ts';
-import { keyOf } from '../../agent/bundles/kept-folders.ts';
+import { keyOf } from '../../agent/cache/lru-folders.ts';
 import { powerCycleOf } from '../../agent/devices/recovery.ts';
 import { parseSerial, reachByAdb } from '../../agent/transports/adb.ts';
-import { Unreachable } from '../../agent/transports/remote/link.ts';
-import type { Remote, Visit } from '../../agent/transports/remote/remote.ts';
+import {
+  DEFAULT_PHONE_LIMITS,
+  type PhoneLimits,
+} from '../../agent/transports/android/battery-and-heat.ts';
+import type { RemoteHost, RemoteOptions } from '../../agent/transports/remote/remote-host.ts';
+import { Unreachable } from '../../agent/transports/remote/shell-client.ts';
 import { parseSshAddress, reachBySsh } from '../../agent/transports/ssh.ts';
 import { InputError } from '../../core/errors.ts';
 import { agentFolder } from '../machine/folders.ts';
 import { readOwnerSettings } from '../machine/owner-settings.ts';
 
-export interface RemoteFlags extends Partial<Comfort> {
+export interface RemoteFlags extends Partial<PhoneLimits> {
   ssh?: string;
   sshConfig?: string;
   adb?: string;
@@ -23,7 +26,7 @@ export interface RemoteFlags extends Partial<Comfort> {
 export interface Destination {
   /** Holds its agent's credential and workspaces, so that many such agents share a machine. */
   folder: string;
-  reach(signal: AbortSignal): Promise<Remote>;
+  reach(signal: AbortSignal): Promise<RemoteHost>;
 }
 
 export function addRemoteOptions(command: Command): void {
@@ -34,7 +37,7 @@ export function addRemoteOptions(command: Command): void {
 }
 
 export function addComfortOptions(command: Command): void {
-  const { minBattery, maxTemperature } = DEFAULT_COMFORT;
+  const { minBattery, maxTemperature } = DEFAULT_PHONE_LIMITS;
   command
     .option('--min-battery <percent>', 'a phone rests below this charge', upTo100, minBattery)
     .option('--max-temperature <°C>', 'and above this heat', upTo100, maxTemperature);
@@ -51,14 +54,14 @@ export function destinationOf(flags: RemoteFlags, env: NodeJS.ProcessEnv): Desti
     return destination(parts.filter(Boolean).join('-'), env, (visit) => reachBySsh(address, visit));
   }
   if (flags.adb === undefined) return null;
-  const phone = { ...DEFAULT_COMFORT, ...flags, serial: parseSerial(flags.adb) };
+  const phone = { ...DEFAULT_PHONE_LIMITS, ...flags, serial: parseSerial(flags.adb) };
   return destination(`adb-${phone.serial}`, env, (visit) => reachByAdb(phone, visit));
 }
 
 function destination(
   name: string,
   env: NodeJS.ProcessEnv,
-  reach: (visit: Visit) => Promise<Remote>,
+  reach: (visit: RemoteOptions) => Promise<RemoteHost>,
 ): Destination {
   const folder = join(agentFolder(env), 'hosts', name.replace(/[^\w.-]/g, '_'));
   return {

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Bench } from '../../agent/job.ts';
-import { sandboxProblem } from '../../agent/sandbox/check.ts';
-import type { Containment } from '../../agent/sandbox/enclosure.ts';
+import type { AgentContext } from '../../agent/job.ts';
 import { DEFAULT_LIMITS } from '../../agent/sandbox/limits.ts';
+import { sandboxProblem } from '../../agent/sandbox/self-test.ts';
+import type { Containment } from '../../agent/sandbox/task-isolation.ts';
 import { grouped } from '../../core/words.ts';
 import { dataFolder } from '../installation.ts';
 import { agentFolder } from '../machine/folders.ts';
@@ -51,7 +51,7 @@ export function addSandboxOptions(command: Command): void {
 
 /** Tries the sandbox. There is no `containment` if this machine must not run untrusted code. */
 export async function chooseContainment(
-  bench: Bench,
+  bench: AgentContext,
   flags: SandboxFlags,
   env: NodeJS.ProcessEnv,
   signal: AbortSignal,

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { chosenTools, glslcExtensions, versionOf } from '../../agent/bundles/tools.ts';
 import { describeEnvironment } from '../../agent/devices/environment.ts';
 import { pinDevice } from '../../agent/devices/pin.ts';
 import type { ListedDevice } from '../../agent/devices/probe.ts';
 import { runProbe } from '../../agent/devices/probe.ts';
-import type { Bench } from '../../agent/job.ts';
+import type { AgentContext } from '../../agent/job.ts';
 import { performJob } from '../../agent/job.ts';
+import { chosenTools, glslcExtensions, versionOf } from '../../agent/toolchains/tool-versions.ts';
 import { devicesMeant } from '../../core/devices/choice.ts';
 import { isSoftware } from '../../core/devices/device.ts';
 import type { JobSpec } from '../../core/engine/suite.ts';
@@ -75,7 +75,11 @@ export async function rerunJob(
   }
 }
 
-async function contained(bench: Bench, flags: SandboxFlags, signal: AbortSignal): Promise<Bench> {
+async function contained(
+  bench: AgentContext,
+  flags: SandboxFlags,
+  signal: AbortSignal,
+): Promise<AgentContext> {
   const { containment, problem } = await chooseContainment(bench, flags, process.env, signal);
   if (containment) return { ...bench, containment };
   const advice = 'If you have read its code and trust it, pass --allow-unsandboxed.';
@@ -99,7 +103,7 @@ function namedDevice(devices: ListedDevice[], wanted: string): ListedDevice {
 
 /** What head's environment will be, told before the minutes that a build can take. */
 async function expectedEnvironment(
-  { site, host, transport, probe }: Bench,
+  { site, host, transport, probe }: AgentContext,
   spec: JobSpec,
   deviceId: string,
   signal: AbortSignal,

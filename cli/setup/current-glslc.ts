@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeAtomically } from '../../agent/bundles/atomic-folder.ts';
 import { InputError } from '../../core/errors.ts';
+import { makeAtomically } from '../../filesystem/atomic-write.ts';
 import type { Machine } from './machine.ts';
 import { findProgram, runProgram } from './program.ts';
 import { toolFolders } from './toolchain.ts';

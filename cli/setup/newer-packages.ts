@@ -1,7 +1,7 @@
 import { readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { makeAtomically } from '../../agent/bundles/atomic-folder.ts';
 import { LabError } from '../../core/errors.ts';
+import { makeAtomically } from '../../filesystem/atomic-write.ts';
 import { findDistribution } from './distribution.ts';
 import type { Machine } from './machine.ts';
 import { type Download, downloadPrivately } from './private-apt.ts';

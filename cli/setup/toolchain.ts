@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { toolchainFor } from '../../agent/bundles/cross/toolchain-for.ts';
-import type { Toolchain } from '../../agent/bundles/toolchain.ts';
+import { toolchainFor } from '../../agent/toolchains/cross/find-toolchain.ts';
+import type { Toolchain } from '../../agent/toolchains/toolchain.ts';
 import type { Variables } from '../../core/protocol/variables.ts';
-import { plainPath } from '../../filesystem/plain-path.ts';
+import { plainPath } from '../../filesystem/tool-safe-path.ts';
 
 /** The folders that set-up may add to a data folder. */
 export function toolFolders(dataFolder: string): Record<'headers' | 'glslc' | 'current', string> {

@@ -3,7 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
-import { executableName } from '../../agent/bundles/tools.ts';
+import { executableName } from '../../agent/toolchains/tool-versions.ts';
 import type { Program } from '../../core/engine/steps.ts';
 import { InputError } from '../../core/errors.ts';
 

@@ -1,18 +1,18 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { buildFolderOf } from '../../agent/bundles/build-facts.ts';
-import { sha256Of } from '../../agent/bundles/checksum.ts';
-import type { Combine, Programs } from '../../agent/suites/run-suite.ts';
+import { buildFolderOf } from '../../agent/bundles/build/cmake-cache.ts';
+import type { CombineSides, SidePrograms } from '../../agent/suites/run-suite.ts';
 import { isSourceOf, type TestChange } from '../../core/cases/test-change.ts';
 import type { Program } from '../../core/engine/steps.ts';
 import type { JobFacts, SuiteSpec } from '../../core/engine/suite.ts';
 import { checksCases } from '../../core/suites/registry.ts';
+import { sha256Of } from '../../filesystem/checksum.ts';
 import { ggmlLibraries } from './binaries.ts';
 
 /** What two builds, and their sources where those are found, show of a change to the tests. */
 export async function testChangesBetween(
-  programs: Required<Programs>,
+  programs: Required<SidePrograms>,
   { testsOnly = false },
 ): Promise<Pick<JobFacts, 'testChange' | 'removedTools'>> {
   if (programs.base.tools) {
@@ -33,7 +33,10 @@ export async function testChangesBetween(
 }
 
 /** Has the loader give one side's program the other side's libraries. Nothing is built. */
-export function combinerOf({ base, head }: Programs, spec: SuiteSpec): Combine | undefined {
+export function combinerOf(
+  { base, head }: SidePrograms,
+  spec: SuiteSpec,
+): CombineSides | undefined {
   if (!base || !checksCases(spec)) return undefined;
   const programs = { base, head };
   const sameHeaders = spec.policy.testChange?.sameHeaders;

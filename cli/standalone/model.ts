@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { openRelease } from '../../agent/releases/open.ts';
+import { openRelease } from '../../agent/bundles/releases/release.ts';
 import type { Program } from '../../core/engine/steps.ts';
 import { InputError } from '../../core/errors.ts';
 import { isUrl, modelOf, modelSchema } from '../../core/options/model-source.ts';

@@ -2,12 +2,12 @@ import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { findNative } from '../../agent/devices/native-build.ts';
-import type { Layer } from '../../agent/layer/recorder.ts';
 import { shellVariables } from '../../agent/platforms/host-variables.ts';
-import { keeperVariables } from '../../agent/platforms/process-tree.ts';
-import { runLocally } from '../../agent/suites/locally.ts';
-import type { Programs } from '../../agent/suites/run-suite.ts';
+import { jobObjectVariables } from '../../agent/platforms/process-tree.ts';
+import type { LayerLocation } from '../../agent/suites/layer-recorder.ts';
+import type { SidePrograms } from '../../agent/suites/run-suite.ts';
+import { runLocally } from '../../agent/suites/standalone-run.ts';
+import { findNative } from '../../agent/toolchains/build-probe-and-layer.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import type { BasePolicy } from '../../core/engine/policy.ts';
 import type { JobFacts, Suite, SuiteSpec } from '../../core/engine/suite.ts';
@@ -69,7 +69,7 @@ function located(model: Model): Model {
 
 /** Runs the suite on this machine with progress on stderr, and refuses what is a user's mistake. */
 export async function runHere(
-  programs: Programs,
+  programs: SidePrograms,
   spec: SuiteSpec,
   logFile?: string,
 ): Promise<Evidence[]> {
@@ -86,7 +86,7 @@ export async function runHere(
       combine: combinerOf(programs, spec),
       probe,
       layer,
-      transport: localTransport({ ...shellVariables(process.env), ...keeperVariables(probe) }),
+      transport: localTransport({ ...shellVariables(process.env), ...jobObjectVariables(probe) }),
       log: (line) => log?.write(`${line}\n`),
       progress: (progress) => display.update(describeProgress(progress)),
       signal,
@@ -101,13 +101,17 @@ export async function runHere(
 }
 
 /** Only a run that would mean much less without the layer waits for it to be built. */
-function layerFor({ base, head }: Programs, spec: SuiteSpec, signal: AbortSignal): Promise<Layer> {
+function layerFor(
+  { base, head }: SidePrograms,
+  spec: SuiteSpec,
+  signal: AbortSignal,
+): Promise<LayerLocation> {
   const { layer } = needsOf(spec);
   const isNeeded = layer === 'required' || (layer && (head.env[FAULTS] ?? base?.env[FAULTS]));
   return isNeeded ? machineLayer(process.env, signal) : layerAtHand(process.env);
 }
 
-function refuseMistakes(evidence: Evidence[], programs: Programs, { suite }: SuiteSpec): void {
+function refuseMistakes(evidence: Evidence[], programs: SidePrograms, { suite }: SuiteSpec): void {
   const end = evidence.find((item) => item.type === 'end');
   if (end?.reason === 'no-match') {
     const what = end.lines.length > 0 ? `-o ${listed(end.lines, 'or')}` : '-o and -p';

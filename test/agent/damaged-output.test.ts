@@ -1,15 +1,18 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEFAULT_COMFORT, discomfortIn } from '../../agent/android/comfort.ts';
-import { linesOfInterest } from '../../agent/android/logs.ts';
 import { runProbe } from '../../agent/devices/probe.ts';
 import { readIoreg } from '../../agent/devices/sensors/ioreg.ts';
 import { readMthreadsGmi } from '../../agent/devices/sensors/mthreads-gmi.ts';
 import { readNvidiaSmi } from '../../agent/devices/sensors/nvidia-smi.ts';
-import { loadBetween } from '../../agent/owner/use/drm.ts';
+import { loadBetween } from '../../agent/owner/activity/drm-fdinfo.ts';
 import { readSystemLog } from '../../agent/platforms/operating-system.ts';
 import { parseSerial } from '../../agent/transports/adb.ts';
-import { Words } from '../../agent/transports/remote/words.ts';
+import {
+  DEFAULT_PHONE_LIMITS,
+  exceededLimitIn,
+} from '../../agent/transports/android/battery-and-heat.ts';
+import { linesOfInterest } from '../../agent/transports/android/crash-logs.ts';
+import { ControlMessages } from '../../agent/transports/remote/control-messages.ts';
 import { parseSshAddress } from '../../agent/transports/ssh.ts';
 import { LabError } from '../../core/errors.ts';
 import { readingSchema } from '../../core/suites/timing/evidence.ts';
@@ -113,7 +116,9 @@ test("nothing of an app's crash is kept, though logcat drops or mixes lines", ()
 test('a phone that is well is not sent to rest by a state that was cut off', () => {
   const whole =
     '  present: true\n  level: 100\n  scale: 100\n  temperature: 250\nThermal Status: 0';
-  forAll(cut(whole), (text) => expect(discomfortIn(linesOf(text), DEFAULT_COMFORT)).toBeNull());
+  forAll(cut(whole), (text) =>
+    expect(exceededLimitIn(linesOf(text), DEFAULT_PHONE_LIMITS)).toBeNull(),
+  );
 });
 
 test("a GPU's load is a number, whatever its counters are", () => {
@@ -124,7 +129,7 @@ test("a GPU's load is a number, whatever its counters are", () => {
 });
 
 test("a remote host's words are parted from any output, in any pieces", () => {
-  const words = new Words();
+  const words = new ControlMessages();
   const [, mark] = /echo "(.*)\$\*"/.exec(words.definition);
   const output = fc.array(fc.oneof(randomText, cut(mark.slice(0, -2)))).map((all) => all.join(''));
   const streams = fc.tuple(output, output).chain(([before, after]) => {

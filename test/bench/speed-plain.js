@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { split } from 'shlex';
-import { builtTree, recordBuilt, workspaceAt } from '../../agent/bundles/workspace.ts';
+import { builtTree, recordBuilt, workspaceAt } from '../../agent/toolchains/workspace.ts';
 import { workersFor } from '../../core/engine/session.ts';
 import { Transcript } from '../../core/suites/ops/transcript.ts';
 

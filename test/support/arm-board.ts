@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { makeAtomically } from '../../agent/bundles/atomic-folder.ts';
 import { dataFolder } from '../../cli/installation.ts';
 import { findDistribution } from '../../cli/setup/distribution.ts';
 import { thisMachine } from '../../cli/setup/machine.ts';
 import { downloadPrivately } from '../../cli/setup/private-apt.ts';
+import { makeAtomically } from '../../filesystem/atomic-write.ts';
 import { startSshd } from './sshd.ts';
 import { scratchFolder } from './vklab.ts';
 

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { DEFAULT_COMFORT } from '../../agent/android/comfort.ts';
 import { reachByAdb } from '../../agent/transports/adb.ts';
+import { DEFAULT_PHONE_LIMITS } from '../../agent/transports/android/battery-and-heat.ts';
 import { reachBySsh } from '../../agent/transports/ssh.ts';
 import { startPhone } from './phone/phone.ts';
 import { startSshd } from './sshd.ts';
@@ -17,7 +17,7 @@ export async function reachSshd(sshd, visit = {}) {
 
 export async function reachPhone(phone, visit = {}) {
   const env = { ...process.env, ...phone.client };
-  const address = { ...DEFAULT_COMFORT, serial: phone.serial };
+  const address = { ...DEFAULT_PHONE_LIMITS, serial: phone.serial };
   return { ...(await reachByAdb(address, { ...VISIT, env, ...visit })), device: phone };
 }
 

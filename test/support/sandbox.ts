@@ -2,11 +2,11 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
-import { Allowance } from '../../agent/sandbox/allowance.ts';
 import { findCgroupParent } from '../../agent/sandbox/cgroup-parent.ts';
 import { DEFAULT_LIMITS } from '../../agent/sandbox/limits.ts';
+import { ResourceLimiter } from '../../agent/sandbox/resource-limiter.ts';
+import { sandboxTransport } from '../../agent/sandbox/sandbox-transport.ts';
 import { localTransport } from '../../agent/transports/local.ts';
-import { sandboxTransport } from '../../agent/transports/sandbox.ts';
 import { scratchFolder } from './vklab.ts';
 
 export function machineWith(env = {}) {
@@ -23,9 +23,9 @@ export async function sandboxWith({
   const folder = await scratchFolder();
   await mkdir(join(folder, 'home'));
   const parent = cgroups === undefined ? await findCgroupParent() : cgroups;
-  const allowance = new Allowance({ ...DEFAULT_LIMITS, ...limits }, folder, parent);
-  onTestFinished(() => allowance.end());
-  return sandboxTransport(machineWith(env), { folder, mounts, hidden, allowance });
+  const limiter = new ResourceLimiter({ ...DEFAULT_LIMITS, ...limits }, folder, parent);
+  onTestFinished(() => limiter.end());
+  return sandboxTransport(machineWith(env), { folder, mounts, hidden, limiter });
 }
 
 /** Runs a shell script through a transport. */

@@ -1,5 +1,5 @@
 import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
-import type { AskHost } from '../ask.ts';
+import type { AskHost } from '../host-tools.ts';
 import { numberIn, readingOf } from './reading.ts';
 
 /** macOS' statistics of its GPU, if it has just one. */

@@ -1,8 +1,11 @@
 import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
-import type { AskHost } from '../ask.ts';
-import { cardOf, type Gpu, numberIn, readingOf } from './reading.ts';
+import type { AskHost } from '../host-tools.ts';
+import { cardOf, type GpuIdentity, numberIn, readingOf } from './reading.ts';
 
-export async function readMthreadsGmi(ask: AskHost, gpu: Gpu): Promise<SensorReading | null> {
+export async function readMthreadsGmi(
+  ask: AskHost,
+  gpu: GpuIdentity,
+): Promise<SensorReading | null> {
   const report = (await ask('mthreads-gmi', ['--query', '--json'])).join('\n');
   // Its versions nest and pad their keys differently, so each is just looked for in the card's part.
   const cards = report

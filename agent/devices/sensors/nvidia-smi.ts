@@ -1,6 +1,6 @@
 import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
-import type { AskHost } from '../ask.ts';
-import { cardOf, type Gpu, numberIn } from './reading.ts';
+import type { AskHost } from '../host-tools.ts';
+import { cardOf, type GpuIdentity, numberIn } from './reading.ts';
 
 const FIELDS = [
   ...['clocks.sm', 'temperature.gpu', 'utilization.gpu'],
@@ -15,7 +15,7 @@ async function query(ask: AskHost, what: string): Promise<string[][]> {
 /** The values of these fields of `nvidia-smi` for one GPU. */
 export async function queryNvidiaCard(
   ask: AskHost,
-  gpu: Gpu,
+  gpu: GpuIdentity,
   fields: string[],
 ): Promise<{ uuid: string; values: string[] } | undefined> {
   const rows = await query(ask, `--query-gpu=uuid,name,${fields}`);
@@ -25,7 +25,7 @@ export async function queryNvidiaCard(
   );
 }
 
-export async function readNvidiaSmi(ask: AskHost, gpu: Gpu): Promise<SensorReading | null> {
+export async function readNvidiaSmi(ask: AskHost, gpu: GpuIdentity): Promise<SensorReading | null> {
   const card = await queryNvidiaCard(ask, gpu, FIELDS);
   if (!card) return null;
   const [clock, temperature, busy, ...slowdowns] = card.values;

@@ -1,6 +1,6 @@
 import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
 
-export interface Gpu {
+export interface GpuIdentity {
   name: string;
   /** The probe's `id`, which begins with the GPU's UUID. It tells two cards of one model apart. */
   id?: string;
@@ -22,7 +22,7 @@ export function readingOf(
 
 /** The card with this GPU's UUID, or else the only one of its model. */
 export function cardOf<Card extends { uuid: string; name: string }>(
-  { name, id }: Gpu,
+  { name, id }: GpuIdentity,
   cards: Card[],
 ): Card | undefined {
   const named = cards.filter((card) => card.name === name);

@@ -1,5 +1,5 @@
 import { win32 } from 'node:path';
-import { capturing, type OperatingSystem, type Query } from './system.ts';
+import { capturing, type OperatingSystem, type SystemQuery } from './system.ts';
 
 /** `Display` reports the reset of any vendor's driver. The others are drivers, but for the last. */
 const SOURCES = [
@@ -17,7 +17,7 @@ const SOURCES = [
 const BOOT_COUNTER =
   'HKLM\\SYSTEM\\CurrentControlSet\\Control\\Session Manager\\Memory Management\\PrefetchParameters';
 
-function registryValue(key: string, name: string): Query {
+function registryValue(key: string, name: string): SystemQuery {
   return { file: 'reg', args: ['query', key, '/v', name], read: capturing(/ REG_\w+ +(\S+)/) };
 }
 

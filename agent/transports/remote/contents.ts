@@ -1,6 +1,6 @@
 import { readdir, readlink, stat } from 'node:fs/promises';
 import { basename, join, relative, sep } from 'node:path';
-import { sha256Of } from '../../bundles/checksum.ts';
+import { sha256Of } from '../../../filesystem/checksum.ts';
 
 export interface PushedFile {
   /** Within its folder, with `/` between the parts. */
@@ -11,18 +11,18 @@ export interface PushedFile {
 }
 
 /** All that a folder holds, or one file as if it were alone in a folder. */
-export interface Contents {
+export interface PushedContents {
   isFolder: boolean;
   files: PushedFile[];
   links: { name: string; target: string }[];
 }
 
 /** Links are not followed, since an untrusted build may have made them. */
-export async function contentsOf(path: string): Promise<Contents> {
+export async function contentsOf(path: string): Promise<PushedContents> {
   if (!(await stat(path)).isDirectory()) {
     return { isFolder: false, files: [await describeFile(basename(path), path)], links: [] };
   }
-  const contents: Contents = { isFolder: true, files: [], links: [] };
+  const contents: PushedContents = { isFolder: true, files: [], links: [] };
   const entries = await readdir(path, { recursive: true, withFileTypes: true });
   for (const entry of entries.sort((a, b) => a.name.localeCompare(b.name))) {
     const source = join(entry.parentPath, entry.name);

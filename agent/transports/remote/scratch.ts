@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { quote } from 'shlex';
-import type { Scratch } from '../scratch.ts';
-import type { Shell } from './shell.ts';
+import type { ScratchFolder } from '../scratch-folder.ts';
+import type { RemoteShell } from './shell.ts';
 
-export async function remoteScratch(shell: Shell, root: string): Promise<Scratch> {
+export async function remoteScratch(shell: RemoteShell, root: string): Promise<ScratchFolder> {
   const path = posix.join(root, 'scratch', randomUUID());
   await shell.bytes('make a folder', `mkdir -p ${quote(path)}`);
   return {

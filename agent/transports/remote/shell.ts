@@ -1,9 +1,9 @@
 import type { Readable } from 'node:stream';
 import { join } from 'shlex';
 import { LabError } from '../../../core/errors.ts';
-import type { Ask } from '../../platforms/operating-system.ts';
-import type { Link } from './link.ts';
-import { converse, type Stream } from './session.ts';
+import type { RunSystemTool } from '../../platforms/operating-system.ts';
+import { type OutputStream, runScript } from './run-script.ts';
+import type { ShellClient } from './shell-client.ts';
 
 interface Options {
   input?: Readable;
@@ -12,7 +12,7 @@ interface Options {
   signal?: AbortSignal;
 }
 
-interface Reply extends Record<Stream, Buffer> {
+interface Reply extends Record<OutputStream, Buffer> {
   ok: boolean;
 }
 
@@ -22,10 +22,10 @@ const MAX_REPLY_BYTES = 64 * 2 ** 20;
 const DISK_FULL = /No space left|quota exceeded/i;
 
 /** Runs the agent's own short scripts on a host. Each throws `Unreachable` if the host is. */
-export class Shell {
-  readonly link: Link;
+export class RemoteShell {
+  readonly link: ShellClient;
 
-  constructor(link: Link) {
+  constructor(link: ShellClient) {
     this.link = link;
   }
 
@@ -42,15 +42,15 @@ export class Shell {
     return linesOf(await this.bytes(what, script, options));
   }
 
-  readonly ask: Ask = async (file, args) => {
+  readonly ask: RunSystemTool = async (file, args) => {
     const { ok, stdout } = await this.#attempt(join([file, ...args]), {});
     return ok ? linesOf(stdout) : null;
   };
 
   async #attempt(script: string, { input, extraSeconds = 0, signal }: Options): Promise<Reply> {
-    const chunks: Record<Stream, Buffer[]> = { stdout: [], stderr: [] };
+    const chunks: Record<OutputStream, Buffer[]> = { stdout: [], stderr: [] };
     let room = MAX_REPLY_BYTES;
-    const status = await converse(this.link, {
+    const status = await runScript(this.link, {
       script: `(\n${script}\n); say end $?`,
       onOutput(bytes, stream) {
         room -= bytes.length;

@@ -4,13 +4,13 @@ import { LabError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/protocol/variables.ts';
 import { operatingSystem, readSystemLog } from '../../platforms/operating-system.ts';
 import type { Transport } from '../transport.ts';
-import { runRemotely } from './run.ts';
+import { RemoteFileCache } from './file-cache.ts';
+import { runRemotely } from './run-program.ts';
 import { remoteScratch } from './scratch.ts';
-import type { Shell } from './shell.ts';
-import { Store } from './store.ts';
+import type { RemoteShell } from './shell.ts';
 
 export interface RemoteSite {
-  shell: Shell;
+  shell: RemoteShell;
   host: Host;
   env: Variables;
   /** The folder on the host that holds all that this agent keeps there. */
@@ -25,7 +25,7 @@ const NOT_STARTED = [126, 127];
 /** The transport to any host that has a POSIX shell. */
 export function remoteTransport({ shell, host, env, root, signal }: RemoteSite): Transport {
   const { os, cores } = host;
-  const store = new Store(shell, root, signal);
+  const store = new RemoteFileCache(shell, root, signal);
   return {
     os,
     cores,

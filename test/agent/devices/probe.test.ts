@@ -6,10 +6,10 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { describeEnvironment } from '../../../agent/devices/environment.ts';
 import { describeHost } from '../../../agent/devices/host.ts';
 import { firstDevices } from '../../../agent/devices/inventory.ts';
-import { ensureNative, findNative } from '../../../agent/devices/native-build.ts';
 import { pinDevice } from '../../../agent/devices/pin.ts';
 import { runProbe } from '../../../agent/devices/probe.ts';
 import { hostVariables } from '../../../agent/platforms/host-variables.ts';
+import { ensureNative, findNative } from '../../../agent/toolchains/build-probe-and-layer.ts';
 import { localTransport } from '../../../agent/transports/local.ts';
 import { installation } from '../../../cli/installation.ts';
 import { InputError } from '../../../core/errors.ts';
@@ -79,8 +79,8 @@ describe('an agent', () => {
   const logger = { warn: (fields) => warnings.push(fields) };
   async function devicesWith(edit, env = {}) {
     const edited = await script(`${probe} | sed '${edit}'`);
-    const bench = { probe: edited, transport: localTransport({ ...transport.env, ...env }) };
-    return firstDevices({ bench, logger, signal });
+    const context = { probe: edited, transport: localTransport({ ...transport.env, ...env }) };
+    return firstDevices({ context, logger, signal });
   }
   const TOO_OLD = '0,/"apiVersion": "[^"]*"/s//"apiVersion": "1.1.128"/';
 

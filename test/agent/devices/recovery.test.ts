@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { healthAbilities, treat } from '../../../agent/devices/recovery.ts';
+import { healthAbilities, recoverAndCheck } from '../../../agent/devices/recovery.ts';
 import { hostVariables } from '../../../agent/platforms/host-variables.ts';
 import { localTransport } from '../../../agent/transports/local.ts';
 import { parseOwnerSettings } from '../../../core/owner/settings.ts';
@@ -25,7 +25,8 @@ async function patientWith(settings, { canReboot = false } = {}) {
   const patient = { owner, host: HOST, probe, transport };
   return {
     abilities: healthAbilities(patient),
-    treat: (recovery) => treat(patient, { id: 'check', deviceId: 'gpu', recovery }, signal),
+    recoverAndCheck: (recovery) =>
+      recoverAndCheck(patient, { id: 'check', deviceId: 'gpu', recovery }, signal),
     isCured: () => existsSync(cure),
   };
 }

@@ -2,10 +2,10 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { DisplayGuard } from '../../../agent/owner/display.ts';
-import { idleGate } from '../../../agent/owner/idle.ts';
-import { loadBetween } from '../../../agent/owner/use/drm.ts';
-import { watch } from '../../../agent/suites/execute.ts';
+import { loadBetween } from '../../../agent/owner/activity/drm-fdinfo.ts';
+import { idleCheck } from '../../../agent/owner/availability.ts';
+import { DisplayGuard } from '../../../agent/owner/display-guard.ts';
+import { watch } from '../../../agent/suites/run-program.ts';
 import { localTransport } from '../../../agent/transports/local.ts';
 import { parseOwnerSettings } from '../../../core/owner/settings.ts';
 import { Transcript } from '../../../core/suites/ops/transcript.ts';
@@ -27,7 +27,7 @@ test('a host is idle only some time after its owner has left it', async () => {
   const flag = join(await scratchFolder(), 'busy');
   const owner = settings(`idle-only: yes\nidle-after: 60\nhooks: { busy: [test, -e, ${flag}] }`);
   let now = 0;
-  const gate = idleGate(owner, { os: 'freebsd' }, () => now);
+  const gate = idleCheck(owner, { os: 'freebsd' }, () => now);
   expect(await gate(signal)).toBeNull();
   await writeFile(flag, '');
   expect(await gate(signal)).toBe(USED);
@@ -40,10 +40,10 @@ test('a host is idle only some time after its owner has left it', async () => {
 
 test('a host that cannot tell is not taken for idle', async () => {
   const overSsh = { os: 'linux', isRemote: true };
-  expect(await idleGate(settings('idle-only: yes'), overSsh)(signal)).toContain('needs a `busy`');
+  expect(await idleCheck(settings('idle-only: yes'), overSsh)(signal)).toContain('needs a `busy`');
   const broken = settings('idle-only: yes\nhooks: { busy: /no/such/program }');
-  await expect(idleGate(broken, overSsh)(signal)).rejects.toThrow('exit code 0 or 1');
-  expect(await idleGate(settings(''), overSsh)(signal)).toBeNull();
+  await expect(idleCheck(broken, overSsh)(signal)).rejects.toThrow('exit code 0 or 1');
+  expect(await idleCheck(settings(''), overSsh)(signal)).toBeNull();
 });
 
 test("the owner's programs on a GPU count, and the agent's own do not", async () => {
@@ -51,7 +51,7 @@ test("the owner's programs on a GPU count, and the agent's own do not", async ()
   onTestFinished(() => void own.kill());
   const pauseWith = async (row) => {
     const host = await hostWith('nvidia-smi', `# gpu pid type sm mem\n    0   ${row}   6   -  x`);
-    return idleGate(settings('idle-only: yes'), host)(signal);
+    return idleCheck(settings('idle-only: yes'), host)(signal);
   };
   expect(await pauseWith(`${process.ppid}  C   -`)).toBe(USED);
   expect(await pauseWith(`${process.ppid}  G  70`)).toBe(USED);
@@ -66,7 +66,7 @@ test.each([
   ['darwin', 'ioreg', '  "HIDIdleTime" = 90000000000', null],
 ])('on %s, %s tells by %s', async (os, tool, line, pause) => {
   const host = { ...(await hostWith(tool, line)), os };
-  expect(await idleGate(settings('idle-only: yes'), host)(signal)).toBe(pause);
+  expect(await idleCheck(settings('idle-only: yes'), host)(signal)).toBe(pause);
 });
 
 test("a client's load is that of its busiest engine", () => {
@@ -93,8 +93,8 @@ test.each([
   const run = (jobId, line) => {
     const limits = { hangSeconds: line === HANGS ? 0.1 : 100, limitSeconds: 100 };
     const launch = { file: 'sh', args: ['-c', line], activity: 'testing', ...limits };
-    const restraint = guard.restraintOn(jobId, device);
-    const runner = { transport, restraint, log() {}, progress() {}, signal };
+    const launchGuard = guard.guardFor(jobId, device);
+    const runner = { transport, guard: launchGuard, log() {}, progress() {}, signal };
     return watch({ ...launch, transcript: new Transcript() }, { env: {} }, runner).then(
       () => 'ran',
       ({ message }) => message,

@@ -4,13 +4,13 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { withHolds } from '../../../agent/bundles/kept-folders.ts';
-import { HandBack } from '../../../agent/lease/task.ts';
-import { obtainModel } from '../../../agent/models/obtain.ts';
-import { buildVariables, withinCores } from '../../../agent/owner/cores.ts';
-import { diskGate, trimCaches } from '../../../agent/owner/disk.ts';
-import { underVigil } from '../../../agent/owner/vigil.ts';
+import { withHolds } from '../../../agent/cache/lru-folders.ts';
+import { buildVariables, withinCores } from '../../../agent/owner/cpu-limit.ts';
+import { diskCheck, trimCaches } from '../../../agent/owner/disk-limit.ts';
+import { withResourceMonitor } from '../../../agent/owner/resource-monitor.ts';
 import { runProcess } from '../../../agent/platforms/process.ts';
+import { obtainModel } from '../../../agent/suites/model-files.ts';
+import { HandBack } from '../../../agent/tasks/run-task.ts';
 import { LabError } from '../../../core/errors.ts';
 import { parseOwnerSettings } from '../../../core/owner/settings.ts';
 import { scratchFolder } from '../../support/vklab.ts';
@@ -29,16 +29,16 @@ describe.concurrent('a running program is ended', () => {
     ['for its owner', '', [async () => 'its owner is using it'], HandBack, /owner is using/],
     ['over the memory', 'memory: 64 MiB', [], LabError, /more than the 64 MiB of memory/],
     ['on a full disk', 'disk: { free: 900 TiB }', [], LabError, /less than 900 TiB free/],
-  ])('%s', async ([, yaml, claims, kind, message], { expect }) => {
-    const bench = { owner: settings(yaml), claims, site: { folder: tmpdir() } };
-    const reason = await underVigil(bench, never, hog).catch((error) => error);
+  ])('%s', async ([, yaml, ownerChecks, kind, message], { expect }) => {
+    const context = { owner: settings(yaml), ownerChecks, site: { folder: tmpdir() } };
+    const reason = await withResourceMonitor(context, never, hog).catch((error) => error);
     expect(reason).toBeInstanceOf(kind);
     expect(reason.message).toMatch(message);
   });
 });
 
 test('a disk with room is no reason to pause', async () => {
-  expect(await diskGate(tmpdir(), { freeBytes: 1 })(never)).toBeNull();
+  expect(await diskCheck(tmpdir(), { freeBytes: 1 })(never)).toBeNull();
 });
 
 test('what was used longest ago goes first, unless a task holds it', async () => {

@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { describe, expect, it } from 'vitest';
 import { describeHost } from '../../../agent/devices/host.ts';
 import {
-  type Ask,
   operatingSystem,
+  type RunSystemTool,
   readBootId,
   readRelease,
   readSystemLog,
@@ -11,7 +11,7 @@ import {
 import { diagnoseLines } from '../../../core/diagnosis/diagnose.ts';
 
 /** A host that has only these programs, which print this. */
-function hostWith(outputs: Record<string, string>): Ask {
+function hostWith(outputs: Record<string, string>): RunSystemTool {
   return (file) => Promise.resolve(outputs[file]?.split('\n') ?? null);
 }
 

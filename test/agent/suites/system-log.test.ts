@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
-import { watch } from '../../../agent/suites/execute.ts';
+import { watch } from '../../../agent/suites/run-program.ts';
 import { Transcript } from '../../../core/suites/ops/transcript.ts';
 import { shellProgram } from '../../support/programs.ts';
 import { machineWith, sandboxWith } from '../../support/sandbox.ts';

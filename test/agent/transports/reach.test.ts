@@ -3,8 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { powerCycleOf } from '../../../agent/devices/recovery.ts';
-import { Unreachable } from '../../../agent/transports/remote/link.ts';
-import { reachGate } from '../../../agent/transports/remote/remote.ts';
+import { reachableCheck } from '../../../agent/transports/remote/remote-host.ts';
+import { Unreachable } from '../../../agent/transports/remote/shell-client.ts';
 import { parseOwnerSettings } from '../../../core/owner/settings.ts';
 import { HOST } from '../../support/fleet.ts';
 import { scratchFolder } from '../../support/vklab.ts';
@@ -18,7 +18,7 @@ async function cyclesOver(looks, { reboots = true } = {}) {
   const hook = JSON.stringify(['sh', '-c', `echo $VKLAB_DEVICE_HOST >>'${log}'`]);
   const settings = `allow: { reboots: ${reboots} }\nhooks: { power-cycle: ${hook} }`;
   let look = {};
-  const gate = reachGate(
+  const gate = reachableCheck(
     { ...HOST },
     async () => (look.trouble ? Promise.reject(look.trouble) : HOST),
     powerCycleOf(parseOwnerSettings('owner.yml', settings)),

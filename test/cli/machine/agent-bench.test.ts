@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { pauseOf } from '../../../agent/gates.ts';
-import { reachGate } from '../../../agent/transports/remote/remote.ts';
+import { pauseReason } from '../../../agent/pause-checks.ts';
+import { reachableCheck } from '../../../agent/transports/remote/remote-host.ts';
 import { agentBench } from '../../../cli/machine/agent-bench.ts';
 import { HOST } from '../../support/fleet.ts';
 import { machineWith } from '../../support/sandbox.ts';
@@ -11,10 +11,10 @@ test('an agent learns that its remote host has rebooted', async () => {
   const env = { VKLAB_DATA_DIR: folder, VKLAB_PROBE: process.execPath, VKLAB_LAYER: 'off' };
   const signal = AbortSignal.any([]);
   const host = { ...HOST, id: 'first boot' };
-  const gates = [reachGate(host, async () => ({ ...HOST, id: 'second boot' }))];
-  const remote = { host, transport: machineWith(), gates };
+  const pauseChecks = [reachableCheck(host, async () => ({ ...HOST, id: 'second boot' }))];
+  const remote = { host, transport: machineWith(), pauseChecks };
   const bench = await agentBench({ build: false }, { env, folder, signal, remote });
 
-  await pauseOf(bench.gates, signal);
+  await pauseReason(bench.pauseChecks, signal);
   expect(bench.host).toMatchObject({ id: 'second boot', libc: expect.stringMatching(/^glibc/) });
 });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFile, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { pauseOf } from '../../../agent/gates.ts';
+import { pauseReason } from '../../../agent/pause-checks.ts';
 import { LabError } from '../../../core/errors.ts';
 import { FINGERPRINT, startPhone } from '../../support/phone/phone.ts';
 import { NEVER, REMOTES, reachPhone, reachSshd } from '../../support/remote.ts';
@@ -58,14 +58,16 @@ describe.each(Object.entries(REMOTES))('a host that is reached by %s', (_, reach
   });
 
   test('ends its program when the connection is cut, and is paused until it is back', async () => {
-    const { transport, device, gates } = await reach();
+    const { transport, device, pauseChecks } = await reach();
     const { command, gone } = sleeper();
     const script = `setsid ${command} & echo started; wait`;
     await expect(runScript(transport, script, { onLine: device.unplug })).rejects.toThrow(LabError);
     await gone();
-    expect(await pauseOf(gates, NEVER)).toMatch(/closes ssh connections|offline|lists no phone/);
+    expect(await pauseReason(pauseChecks, NEVER)).toMatch(
+      /closes ssh connections|offline|lists no phone/,
+    );
     device.plugIn();
-    await expect.poll(() => pauseOf(gates, NEVER), PATIENCE).toBeNull();
+    await expect.poll(() => pauseReason(pauseChecks, NEVER), PATIENCE).toBeNull();
   });
 
   test('is not taken for hung when the connection falls silent, and ends its program', async () => {
@@ -86,12 +88,12 @@ describe.each(Object.entries(REMOTES))('a host that is reached by %s', (_, reach
 });
 
 test('a full disk is named when a push meets it, and pauses the host', async () => {
-  const { transport, gates } = await reachSshd(await startSshd({}, 2 * MIB));
+  const { transport, pauseChecks } = await reachSshd(await startSshd({}, 2 * MIB));
   const push = async (bytes: number) => transport.push(await bundleOf(randomBytes(bytes), 'word'));
   await expect(push(3 * MIB)).rejects.toThrow('its disk is full');
-  expect(await pauseOf(gates, NEVER)).toBeNull();
+  expect(await pauseReason(pauseChecks, NEVER)).toBeNull();
   await push(1.5 * MIB);
-  expect(await pauseOf(gates, NEVER)).toMatch(/^its host's disk has only \d+ KiB free$/);
+  expect(await pauseReason(pauseChecks, NEVER)).toMatch(/^its host's disk has only \d+ KiB free$/);
 });
 
 test.each([
@@ -120,7 +122,7 @@ test('a phone that has not authorised this computer says what to do, and then it
 });
 
 test('a phone tells of its build and driver, rests when drained or hot, and comes back from a reboot', async () => {
-  const { host, transport, gates, device } = await REMOTES.adb();
+  const { host, transport, pauseChecks, device } = await REMOTES.adb();
   expect(host).toMatchObject({ name: 'Stand-in', os: 'android', release: 'Android 14' });
   expect(await transport.environment()).toEqual({
     'host.fingerprint': FINGERPRINT,
@@ -133,9 +135,9 @@ test('a phone tells of its build and driver, rests when drained or hot, and come
   expect(await transport.systemLog(new Date(now - 300_000), 7)).toEqual([`AdrenoVK-0: at ${now}`]);
 
   await device.setBattery(12, 30);
-  expect(await pauseOf(gates, NEVER)).toBe('its battery is at 12%');
+  expect(await pauseReason(pauseChecks, NEVER)).toBe('its battery is at 12%');
   await device.setBattery(80, 43.5);
-  expect(await pauseOf(gates, NEVER)).toBe('its battery is at 43.5 °C');
+  expect(await pauseReason(pauseChecks, NEVER)).toBe('its battery is at 43.5 °C');
 
   const { id } = host;
   await transport.reboot(NEVER);

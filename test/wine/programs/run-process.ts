@@ -2,13 +2,13 @@
 
 import { readFileSync } from 'node:fs';
 import { hostVariables } from '../../../agent/platforms/host-variables.ts';
-import { keeperVariables } from '../../../agent/platforms/process-tree.ts';
+import { jobObjectVariables } from '../../../agent/platforms/process-tree.ts';
 import { localTransport } from '../../../agent/transports/local.ts';
 
 const { file, args, probe, stopAt } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
 const lines: string[] = [];
 const stop = new AbortController();
-const transport = localTransport({ ...hostVariables(process.env), ...keeperVariables(probe) });
+const transport = localTransport({ ...hostVariables(process.env), ...jobObjectVariables(probe) });
 const exit = await transport.run({
   file,
   args,

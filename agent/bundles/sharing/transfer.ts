@@ -1,0 +1,93 @@
+import { dirname, join } from 'node:path';
+import { baselineOf } from '../../../core/devices/baseline.ts';
+import { partsOfPlatform } from '../../../core/devices/platform.ts';
+import { LabError } from '../../../core/errors.ts';
+import type { Share, Supply } from '../../../core/protocol/build.ts';
+import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
+import type { BuildClient } from '../../lease/build-client.ts';
+import { Refusal } from '../../lease/connection.ts';
+import { executableName } from '../../toolchains/tool-versions.ts';
+import type { BuildResult } from '../build/build-tree.ts';
+import { targetsOf } from '../build/builder.ts';
+import { type Bundle, placeBundle, readBundle, shadersOf } from '../bundle.ts';
+import { foreignKindOf } from './executable-format.ts';
+
+/** What a lease has to send and fetch bundles with. */
+export interface BundleExchange {
+  supply: Supply;
+  lab: Pick<BuildClient, 'saveBundle' | 'putBundle' | 'putFailure' | 'drop'>;
+  /** Where archives lie for a moment. It is on the same file system as the bundles. */
+  staging: string;
+}
+
+const GONE = 410;
+
+/** Hands the lab a bundle, or the reason why there is none. */
+export async function sendBuild(
+  { lab, staging }: BundleExchange,
+  id: string,
+  built: BuildResult,
+): Promise<void> {
+  if (!built.bundle) {
+    const { failure, seconds, facts } = built;
+    return lab.putFailure(id, { failure, seconds, facts });
+  }
+  const { bin, seconds } = built.bundle;
+  await withStaging(staging, async (folder) => {
+    const file = join(folder, 'archive');
+    await lab.putBundle(id, file, await pack(dirname(bin), file), seconds);
+  });
+}
+
+/** Makes a stored bundle the one in `place`. The lab is told to drop one that is bad. */
+export async function fetchBundle(
+  { supply, lab, staging }: BundleExchange,
+  { id, archive, builder }: Extract<Share, { state: 'stored' }>,
+  { tree, place }: { tree: string; place: string },
+): Promise<Bundle> {
+  try {
+    return await withStaging(staging, async (folder) => {
+      const [file, unpacked] = [join(folder, 'archive'), join(folder, 'bundle')];
+      await lab.saveBundle(id, file);
+      await unpack(file, archive.sha256, unpacked);
+      return placeBundle(unpacked, await checkedBundle(unpacked, tree, supply), place);
+    });
+  } catch (error) {
+    const isGone = error instanceof Refusal && error.status === GONE;
+    if (!isGone && !(error instanceof BadArchive)) throw error;
+    const problem = `The bundle that ${builder} built can't be used: ${error.message}`;
+    const sentence = problem.endsWith('.') ? problem : `${problem}.`;
+    await dropBuild(lab, id, sentence);
+    throw new LabError(sentence);
+  }
+}
+
+/** One that the lab has dropped already is as it should be. */
+export function dropBuild(lab: BundleExchange['lab'], id: string, reason: string): Promise<void> {
+  return lab.drop(id, reason).catch((error: unknown) => {
+    if (!(error instanceof Refusal) || error.status !== GONE) throw error;
+  });
+}
+
+async function checkedBundle(folder: string, tree: string, supply: Supply): Promise<Bundle> {
+  const { platform, recipe } = supply;
+  const bundle = await readBundle(folder);
+  const shaders = bundle && (await shadersOf(bundle).catch(() => null));
+  if (!bundle || !shaders) throw new BadArchive('a part of it is missing or damaged');
+  if (bundle.tree !== tree) throw new BadArchive(`it is of tree ${bundle.tree}, not ${tree}`);
+
+  const wanted = `${platform} (${baselineOf(recipe.cmakeArgs, partsOfPlatform(platform).arch)})`;
+  const stated = `${bundle.platform} (${bundle.cpu})`;
+  if (bundle.platform && stated !== wanted) {
+    throw new BadArchive(`it is for ${stated}, and this host needs ${wanted}`);
+  }
+  // A recipe can make a builder compile for another platform than it meant to.
+  for (const target of targetsOf(recipe)) {
+    const program = join(bundle.bin, executableName(target, platform));
+    const foreign = await foreignKindOf(program, platform).catch(() => {
+      throw new BadArchive(`it has no program ${target} for ${platform}`);
+    });
+    if (foreign) throw new BadArchive(`it holds ${foreign}, and this host needs ${wanted}`);
+  }
+  return bundle;
+}

@@ -1,0 +1,55 @@
+import type { AskHost } from '../../devices/host-tools.ts';
+import type { Transport } from '../../transports/transport.ts';
+import { anyIsOwners } from '../agent-processes.ts';
+import { busyOnDrm } from './drm-fdinfo.ts';
+
+/** Whether the owner is using the host right now. */
+type Sign = (ask: AskHost) => Promise<boolean>;
+
+/** A desktop that only draws its clock stays well below this share of a GPU's engine. */
+const BUSY_PERCENT = 20;
+
+/** Longer than a poll, so that no keystroke falls between two looks. */
+const INPUT_SECONDS = 30;
+
+/** Unlike the names of performance counters, those of this class are the same in every language. */
+const BUSY_ON_WINDOWS = `Get-CimInstance Win32_PerfFormattedData_GPUPerformanceCounters_GPUEngine |
+  Where-Object UtilizationPercentage -ge ${BUSY_PERCENT} | ForEach-Object Name`;
+
+const BY_SCREEN: Record<string, Sign> = {
+  android: async (ask) =>
+    (await ask('dumpsys', ['power'])).some((line) => line.trim() === 'mWakefulness=Awake'),
+  async darwin(ask) {
+    const lines = await ask('ioreg', ['-r', '-d', '1', '-c', 'IOHIDSystem']);
+    const [, nanoseconds] = /"HIDIdleTime" = (\d+)/.exec(lines.join('\n')) ?? [];
+    return Number(nanoseconds) < INPUT_SECONDS * 1e9;
+  },
+};
+
+/** Only on its own machine can the agent tell its processes from the owner's. */
+const BY_PROCESSES: Record<string, Sign> = {
+  async linux(ask) {
+    const [nvidia, others] = await Promise.all([busyOnNvidia(ask), busyOnDrm(ask, BUSY_PERCENT)]);
+    return anyIsOwners([...nvidia, ...others]);
+  },
+  async win32(ask) {
+    const engines = await ask('powershell', ['-NoProfile', '-Command', BUSY_ON_WINDOWS]);
+    return anyIsOwners(engines.map((name) => Number(/^pid_(\d+)/.exec(name)?.[1])));
+  },
+};
+
+export function activityDetector({
+  os,
+  isRemote,
+}: Pick<Transport, 'os' | 'isRemote'>): Sign | undefined {
+  return BY_SCREEN[os] ?? (isRemote ? undefined : BY_PROCESSES[os]);
+}
+
+/** A compute program counts between its kernels too, since it holds the GPU's memory. */
+async function busyOnNvidia(ask: AskHost): Promise<number[]> {
+  const lines = await ask('nvidia-smi', ['pmon', '-c', '1', '-s', 'u']);
+  return lines.flatMap((line) => {
+    const [, pid, type, percent] = line.trim().split(/\s+/);
+    return type === 'C' || Number(percent) >= BUSY_PERCENT ? Number(pid) : [];
+  });
+}

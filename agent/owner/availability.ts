@@ -1,0 +1,44 @@
+import { execa } from 'execa';
+import { LabError } from '../../core/errors.ts';
+import type { Hook, OwnerSettings } from '../../core/owner/settings.ts';
+import { askThrough } from '../devices/host-tools.ts';
+import type { PauseCheck } from '../pause-checks.ts';
+import { shellVariables } from '../platforms/host-variables.ts';
+import type { Transport } from '../transports/transport.ts';
+import { activityDetector } from './activity/detectors.ts';
+
+const HOOK_MS = 10_000;
+
+/** Under `idle-only`, shut while the owner uses the host and for a while after. */
+export function idleCheck(
+  { idleOnly, idleSeconds, hooks }: OwnerSettings,
+  transport: Transport,
+  now: () => number = Date.now,
+): PauseCheck {
+  const sign = activityDetector(transport);
+  let lastUse = -Infinity;
+  return async (signal) => {
+    if (!idleOnly) return null;
+    if (!sign && !hooks.busy) return 'on this host `idle-only` needs a `busy` hook';
+    const isUsed =
+      (hooks.busy && (await saysBusy(hooks.busy, signal))) ||
+      (await sign?.(askThrough(transport, signal)));
+    if (isUsed) lastUse = now();
+    // What the owner is doing is not the lab's business.
+    return isUsed || now() - lastUse < idleSeconds * 1000 ? 'its owner is using it' : null;
+  };
+}
+
+/** It answers as `pgrep` and `test` do. */
+async function saysBusy([file = '', ...args]: Hook, cancelSignal: AbortSignal): Promise<boolean> {
+  const { exitCode } = await execa(file, args, {
+    env: shellVariables(process.env),
+    extendEnv: false,
+    stdio: 'ignore',
+    reject: false,
+    timeout: HOOK_MS,
+    cancelSignal,
+  });
+  if (exitCode === 0 || exitCode === 1) return exitCode === 0;
+  throw new LabError("its owner's `busy` hook does not end with exit code 0 or 1");
+}

@@ -1,0 +1,49 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { LabError } from '../../core/errors.ts';
+import { size } from '../../core/words.ts';
+import type { AgentContext } from '../job.ts';
+import { pauseReason } from '../pause-checks.ts';
+import { HandBack } from '../tasks/run-task.ts';
+import { memoryOfWork } from './agent-processes.ts';
+import { diskCheck } from './disk-limit.ts';
+
+const LOOK_EVERY_MS = 2000;
+
+/** Does some work, and stops it as soon as the owner wants the host or a limit of theirs is passed. */
+export async function withResourceMonitor(
+  context: AgentContext,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<unknown>,
+): Promise<void> {
+  const stopping = new AbortController();
+  const either = AbortSignal.any([signal, stopping.signal]);
+  const watching = keepWatch(context, either).catch((reason: unknown) => stopping.abort(reason));
+  try {
+    await work(either);
+  } catch (error) {
+    // What was killed may complain of that in its own words.
+    throw either.aborted ? either.reason : error;
+  } finally {
+    stopping.abort();
+    await watching;
+  }
+}
+
+/** A limit is a fault and uses up an attempt, or a task that always passes it would go round forever. */
+async function keepWatch(
+  { owner, ownerChecks, site }: AgentContext,
+  signal: AbortSignal,
+): Promise<never> {
+  const { memoryBytes, disk } = owner;
+  while (true) {
+    await delay(LOOK_EVERY_MS, undefined, { signal });
+    const claim = await pauseReason(ownerChecks, signal);
+    if (claim) throw new HandBack(claim);
+    const shortage = await pauseReason([diskCheck(site.folder, disk)], signal);
+    if (shortage) throw new LabError(`The agent stopped the task, as ${shortage}.`);
+    if (memoryBytes && (await memoryOfWork()) > memoryBytes) {
+      const limit = `the ${size(memoryBytes)} of memory that this machine's owner allows`;
+      throw new LabError(`The agent stopped the task, as it used more than ${limit}.`);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { JobSpec } from '../../core/engine/suite.ts';
+import { LabError } from '../../core/errors.ts';
+import type { IdleBuild, WarmUp } from '../../core/protocol/idle-build.ts';
+import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
+import { endedAbnormally } from '../../core/suites/ops/execution.ts';
+import { keyOf, remove } from '../cache/lru-folders.ts';
+import { type AgentContext, type JobAssignment, performJob } from '../job.ts';
+import type { LaunchGuard } from '../suites/run-program.ts';
+import { withinCores } from './cpu-limit.ts';
+
+/** ggml's whole suite takes a large GPU 7 minutes with an empty cache, and a software device hours. */
+const BUDGET_SECONDS = 1800;
+
+type Work = Pick<JobAssignment, 'fetchSource' | 'log' | 'progress' | 'signal'>;
+
+/**
+ * Runs the ops of an idle build on each GPU that has not run them yet, so that its driver has the
+ * pipelines compiled when a task needs them. No result is kept. Gives the number of GPUs.
+ */
+export async function warmUp(
+  context: AgentContext,
+  order: IdleBuild & { warmUp: WarmUp },
+  work: Work,
+): Promise<number> {
+  const { repository, tree, warmUp: wanted } = order;
+  const state = keyOf(tree, wanted.class, wanted.env);
+  let warmed = 0;
+  for (const deviceId of wanted.deviceIds) {
+    const note = join(context.site.folder, 'warmed', keyOf(repository, deviceId));
+    if ((await readFile(note, 'utf8').catch(() => '')) === state) continue;
+    // Written first, so that a case which takes the machine down does not do so at every start.
+    await mkdir(dirname(note), { recursive: true });
+    await writeFile(note, state, { flush: true });
+    try {
+      await performJob(context, {
+        ...work,
+        repository,
+        deviceId,
+        trust: 'trusted',
+        baseTrust: 'trusted',
+        spec: withinCores(specOf(order), context.owner, context.transport),
+        guard: untilFirstDeath(),
+        record: async () => {},
+      });
+      warmed += 1;
+    } finally {
+      if (work.signal.aborted) await remove(note);
+    }
+  }
+  return warmed;
+}
+
+function specOf({ recipe, tree, warmUp }: IdleBuild & { warmUp: WarmUp }): JobSpec {
+  const side = { tree, commit: null, label: 'base', env: warmUp.env };
+  const policy = { ...warmUp.policy, budgetSeconds: BUDGET_SECONDS };
+  return { suite: DEFAULT_SUITE, policy, build: recipe, base: side, head: side };
+}
+
+/** Nobody would learn what was to blame, so a crash or a hang is never provoked again. */
+function untilFirstDeath(): LaunchGuard {
+  let hasDied = false;
+  return {
+    check() {
+      if (hasDied) throw new LabError('The test program crashed or hung.');
+    },
+    async note(execution) {
+      hasDied ||= endedAbnormally(execution);
+    },
+  };
+}

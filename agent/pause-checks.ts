@@ -1,0 +1,21 @@
+import { messageOf } from '../core/errors.ts';
+import { MAX_PAUSE_LENGTH } from '../core/protocol/lease.ts';
+
+/**
+ * Gives the reason why the host should get no task now, or null. The reason is shown to all who can
+ * see the lab, after "paused: ", so it is a clause such as `its battery is at 12%`.
+ */
+export type PauseCheck = (signal: AbortSignal) => Promise<string | null>;
+
+/** The reason of the first gate that is shut. One that fails is shut too. */
+export async function pauseReason(
+  pauseChecks: PauseCheck[],
+  signal: AbortSignal,
+): Promise<string | null> {
+  for (const check of pauseChecks) {
+    const reason = await check(signal).catch(messageOf);
+    signal.throwIfAborted();
+    if (reason !== null) return reason.slice(0, MAX_PAUSE_LENGTH);
+  }
+  return null;
+}

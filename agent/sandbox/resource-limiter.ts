@@ -1,0 +1,105 @@
+import { statfs } from 'node:fs/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+import { sum } from 'simple-statistics';
+import { LabError, messageOf } from '../../core/errors.ts';
+import { count, grouped } from '../../core/words.ts';
+import { descendantsOf, linuxProcesses } from '../platforms/process-table.ts';
+import { Cgroup, type ExceededLimits } from './cgroup.ts';
+import type { CgroupParent } from './cgroup-parent.ts';
+import { MIB, type SandboxLimits } from './limits.ts';
+import { memoryUseOf } from './memory-use.ts';
+
+const WATCH_EVERY_MS = 500;
+
+/** What untrusted work must leave of the disk. */
+const RESERVED_DISK_MIB = 512;
+
+/** Holds all the programs of one task to the limits that they share. */
+export class ResourceLimiter {
+  readonly limits: SandboxLimits;
+  readonly #folder: string;
+  readonly #cgroups: CgroupParent | null;
+  readonly #spent = new AbortController();
+  readonly #deadline: NodeJS.Timeout;
+  #output = 0;
+
+  /** `folder` is on the disk that the task writes to. */
+  constructor(limits: SandboxLimits, folder: string, cgroups: CgroupParent | null) {
+    this.limits = limits;
+    this.#folder = folder;
+    this.#cgroups = cgroups;
+    const tooLong = (): void => this.#stop(`took more than ${count(limits.minutes, 'minute')}`);
+    this.#deadline = setTimeout(tooLong, limits.minutes * 60_000).unref();
+  }
+
+  /** Aborts with a LabError that names the limit. */
+  get signal(): AbortSignal {
+    return this.#spent.signal;
+  }
+
+  countOutput(length: number): void {
+    const { outputMib } = this.limits;
+    this.#output += length;
+    if (this.#output > outputMib * MIB) this.#stop(`printed more than ${grouped(outputMib)} MiB`);
+  }
+
+  /**
+   * Runs one program, which must join the cgroup if there is one, and be named to `onStart`.
+   * Throws the signal's reason if a limit was passed, whatever else came of that.
+   */
+  async oversee<T>(
+    run: (cgroup: Cgroup | null, onStart: (pid: number) => void) => Promise<T>,
+  ): Promise<T> {
+    this.signal.throwIfAborted();
+    const cgroup = this.#cgroups && (await Cgroup.create(this.#cgroups, this.limits));
+    const ended = new AbortController();
+    try {
+      return await run(cgroup, (pid) => void this.#watch(pid, cgroup, ended.signal));
+    } finally {
+      ended.abort();
+      if (cgroup)
+        await cgroup
+          .exceeded()
+          .then((it) => this.#stopIf(it))
+          .finally(() => cgroup.remove());
+      this.signal.throwIfAborted();
+    }
+  }
+
+  end(): void {
+    clearTimeout(this.#deadline);
+  }
+
+  async #watch(pid: number, cgroup: Cgroup | null, ended: AbortSignal): Promise<void> {
+    while (await delay(WATCH_EVERY_MS, true, { signal: ended }).catch(() => false)) {
+      try {
+        this.#stopIf(await (cgroup ? cgroup.exceeded() : this.#measure(pid)));
+        const disk = await statfs(this.#folder);
+        if (disk.bavail * disk.bsize < RESERVED_DISK_MIB * MIB) {
+          this.#stop(`left less than ${RESERVED_DISK_MIB} MiB of the disk`);
+        }
+      } catch (error) {
+        if (!ended.aborted) this.#stop(`could not be watched: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  /** With no cgroup the limit on memory is for one process, and that on processes spares root. */
+  async #measure(pid: number): Promise<ExceededLimits> {
+    const family = descendantsOf(pid, await linuxProcesses());
+    return {
+      memory: (await memoryUseOf(family)) > this.limits.memoryMib * MIB,
+      processes: sum(family.map(({ threads }) => threads)) > this.limits.processes,
+    };
+  }
+
+  #stopIf(exceeded: ExceededLimits): void {
+    const { memoryMib, processes } = this.limits;
+    if (exceeded.memory) this.#stop(`used more than ${grouped(memoryMib)} MiB of memory`);
+    if (exceeded.processes) this.#stop(`ran more than ${grouped(processes)} processes`);
+  }
+
+  #stop(deed: string): void {
+    this.#spent.abort(new LabError(`The sandbox stopped untrusted code that ${deed}.`));
+  }
+}

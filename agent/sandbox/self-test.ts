@@ -1,0 +1,98 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { LabError } from '../../core/errors.ts';
+import type { Variables } from '../../core/protocol/variables.ts';
+import { pinDevice } from '../devices/pin.ts';
+import { runProbe } from '../devices/probe.ts';
+import type { AgentContext } from '../job.ts';
+import { chosenTools, versionOf } from '../toolchains/tool-versions.ts';
+import { workspaceAt } from '../toolchains/workspace.ts';
+import { ISOLATION } from './bubblewrap.ts';
+import { findCgroupParent } from './cgroup-parent.ts';
+import { mountArguments } from './mounts.ts';
+import { hasSeccompFilter, seccompFilter } from './seccomp.ts';
+import { type Containment, type TaskIsolation, withIsolation } from './task-isolation.ts';
+
+const APPARMOR_RESTRICTION = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
+
+/** Why bubblewrap can't make a sandbox for this user, or null if it can. */
+export async function bubblewrapProblem({ PATH }: Variables): Promise<string | null> {
+  if (process.platform !== 'linux') return 'The sandbox needs Linux.';
+  const mounts = await mountArguments([], []);
+  const args = [...ISOLATION, '--seccomp', '0', '--proc', '/proc', ...mounts, '/bin/true'];
+  const { failed, code, stderr } = await execa('bwrap', args, {
+    input: seccompFilter({ hasCgroup: false }),
+    env: { PATH },
+    extendEnv: false,
+    reject: false,
+  });
+  if (!failed) return null;
+  if (code === 'ENOENT') return 'bubblewrap is not installed.';
+  if (stderr.includes('Unknown option')) return 'bubblewrap is older than 0.8.';
+  const restriction = await readFile(APPARMOR_RESTRICTION, 'utf8').catch(() => '');
+  return restriction.trim() === '1'
+    ? `${stderr}. AppArmor restricts user namespaces here: see docs/untrusted-code.md.`
+    : stderr;
+}
+
+/** What guards a sandbox of this process, besides its namespaces. */
+export interface SandboxProtection {
+  limits: 'cgroup-v1' | 'cgroup-v2' | 'measured';
+  seccomp: boolean;
+}
+
+export async function sandboxProtection(): Promise<SandboxProtection> {
+  const parent = await findCgroupParent();
+  return { limits: parent ? `cgroup-v${parent.version}` : 'measured', seccomp: hasSeccompFilter() };
+}
+
+/** Why a job could not be built and run in this machine's sandbox, or null if it could. */
+export async function sandboxProblem(
+  context: AgentContext,
+  containment: Containment,
+  signal: AbortSignal,
+): Promise<string | null> {
+  if (context.transport.isRemote) return 'A host that is reached by ssh or adb has no sandbox.';
+  const problem = await bubblewrapProblem(context.site.env);
+  if (problem) return problem;
+  const grounds = { machine: context.transport, containment, folder: context.site.folder };
+  try {
+    await withIsolation(grounds, async (isolation) => {
+      await checkTools(context, isolation);
+      if (context.sharing?.role !== 'builds') await checkDevices(context, isolation, signal);
+    });
+    return null;
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof LabError) return error.message;
+    throw error;
+  }
+}
+
+/** With another compiler than base's, or none, a change would be blamed for the difference. */
+async function checkTools(
+  { site, transport }: AgentContext,
+  isolation: TaskIsolation,
+): Promise<void> {
+  const inside = await isolation.buildEnvironment(workspaceAt(join(site.folder, 'no-workspace')));
+  const { compiler, glslc } = chosenTools(site.toolchain.cmakeArgs, site.env);
+  for (const tool of ['cmake', 'ninja', compiler, glslc]) {
+    const versions = [versionOf(tool, transport), versionOf(tool, inside.transport)];
+    const [expected, found] = await Promise.all(versions);
+    if (found === expected) continue;
+    throw new LabError(`The sandbox lacks this machine's ${tool}. --sandbox-read adds a folder.`);
+  }
+}
+
+async function checkDevices(
+  { probe, transport: machine }: AgentContext,
+  isolation: TaskIsolation,
+  signal: AbortSignal,
+): Promise<void> {
+  const { devices } = await runProbe(probe, machine, { signal });
+  for (const device of devices) {
+    const transport = await isolation.transportTo(device, 'empty');
+    await pinDevice({ probe, transport, deviceId: device.id, env: {}, signal });
+  }
+}

@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { stat, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Model } from '../../core/options/model-source.ts';
+import { isUrl } from '../../core/options/model-source.ts';
+import type { Trouble } from '../../core/protocol/timing.ts';
+import type { TinyModel } from '../../core/suites/model/tiny-models.ts';
+import { isTinyModel, tinyModel } from '../../core/suites/model/tiny-models.ts';
+import { makeAtomically } from '../../filesystem/atomic-write.ts';
+import { causeOf, checksumOf, downloadOnce, WrongChecksum } from '../cache/download.ts';
+import { touch } from '../cache/lru-folders.ts';
+
+/** A model's file on this machine, or why there is none. A URL is fetched into `folder`, once. */
+export async function obtainModel(
+  { source, sha256 }: Model,
+  folder: string,
+  signal: AbortSignal,
+  { mayDownload = true } = {},
+): Promise<string | Trouble> {
+  try {
+    if (isTinyModel(source)) return await generateOnce(source, folder);
+    if (isUrl(source) && sha256) {
+      return await downloadOnce(
+        source,
+        { file: join(folder, `${sha256}.gguf`), sha256, mayDownload },
+        signal,
+      );
+    }
+    const file = resolve(source);
+    if (!(await stat(file)).isFile()) throw new Error('it is not a file');
+    if (sha256) await checksumOf(file, sha256, signal);
+    return file;
+  } catch (error) {
+    signal.throwIfAborted();
+    return error instanceof WrongChecksum
+      ? { kind: 'wrong-checksum', detail: `The model's ${error.message}.` }
+      : { kind: 'no-model', detail: `The model could not be read: ${causeOf(error)}.` };
+  }
+}
+
+/** It is kept by its checksum, as a download is, so another version of vklab makes its own. */
+async function generateOnce(name: TinyModel, folder: string): Promise<string> {
+  const bytes = Buffer.concat(tinyModel(name));
+  const file = join(folder, `${createHash('sha256').update(bytes).digest('hex')}.gguf`);
+  if (!existsSync(file)) {
+    await makeAtomically(file, (partial) => writeFile(partial, bytes, { flush: true }));
+  }
+  await touch(file);
+  return file;
+}

@@ -1,0 +1,125 @@
+import { posix, win32 } from 'node:path';
+import type { FailedProgram } from '../../core/diagnosis/kernel-lines.ts';
+import { linesTiedTo } from '../../core/diagnosis/kernel-lines.ts';
+import type { Program } from '../../core/engine/steps.ts';
+import type { Progress } from '../../core/protocol/lease.ts';
+import { shellLine } from '../../core/shell.ts';
+import type { Launch } from '../../core/suites/ops/command.ts';
+import { ALARM_SECONDS, isAlarmed } from '../../core/suites/ops/command.ts';
+import type { Execution, ServerReply } from '../../core/suites/ops/execution.ts';
+import { collectIds } from '../platforms/process-ids.ts';
+import type { Transport } from '../transports/transport.ts';
+import type { LayerEventReader } from './layer-event-reader.ts';
+import { sendRequests } from './llama-server-client.ts';
+import { Watchdog } from './watchdog.ts';
+
+/** How a suite reaches the device, and who is told what it does. */
+export interface LaunchContext {
+  transport: Transport;
+  log: (line: string) => void;
+  progress: (progress: Progress) => void;
+  signal: AbortSignal;
+  /** Whether a model may be fetched. It may unless this is false. */
+  mayDownload?: boolean;
+  /** The owner allows no binaries that were built elsewhere. */
+  ownBuildsOnly?: boolean;
+  guard?: LaunchGuard;
+  /** An abort ends a process as a budget does, so that the results it has printed are kept. */
+  keepsResults?: boolean;
+}
+
+/** Learns how each process went, and may forbid any more. */
+export interface LaunchGuard {
+  /** Throws a LabError if no process may start. */
+  check(): void;
+  note(execution: Execution, activity: string, signal: AbortSignal): Promise<void>;
+}
+
+/** On an abort ggml would attach gdb, which takes seconds and can wait forever. */
+const ALWAYS = { GGML_NO_BACKTRACE: '1' };
+
+const MAX_LOGGED_COMMAND = 2000;
+const MAX_KERNEL_LINES = 40;
+
+/** Runs a process to its end, or until it stops making progress. */
+export async function watch(
+  launch: Launch,
+  program: Program,
+  runner: LaunchContext,
+  events?: LayerEventReader,
+): Promise<Execution> {
+  const { transport, log, progress, signal, guard } = runner;
+  guard?.check();
+  const { file, args, cwd, transcript, activity, expectedResults: total, listOnly } = launch;
+  const invocation = { file, args, cwd, env: { ...ALWAYS, ...program.env, ...launch.env } };
+  log(`$ ${shellLine(invocation, transport.os).slice(0, MAX_LOGGED_COMMAND)}`);
+  progress({ activity });
+
+  const started = new Date();
+  // A host that can't be asked fails the run itself.
+  const watchdog = new Watchdog(
+    launch,
+    async () => (await transport.shaderCache(invocation.env).catch(() => null))?.bytes ?? 0,
+  );
+  const onLine = (line: string, stream: 'stdout' | 'stderr'): void => {
+    const isResult = transcript.push(line, stream);
+    if (!(isResult && listOnly)) log(line);
+    if (!isResult) return;
+    watchdog.feed();
+    if (isAlarmed(launch, transcript)) watchdog.pauseWithin(ALARM_SECONDS);
+    if (total) progress({ activity, done: transcript.results.length, total });
+    if (listOnly && transcript.computed) watchdog.stop('computing');
+  };
+  const ended = new AbortController();
+  const stop = AbortSignal.any([signal, watchdog.signal, ended.signal]);
+  const pids = new Set<number>();
+  const onStart = (pid: number): void => {
+    pids.add(pid);
+    if (transport.os === 'linux' && !transport.isRemote) void collectIds(pid, pids, ended.signal);
+  };
+  const running = transport.run({ ...invocation, onLine, onStart, signal: stop }).finally(() => {
+    watchdog.dismiss();
+    ended.abort();
+  });
+  // A recording that can't be read ends the program too, or it would run on into the next task.
+  const following = events
+    ?.follow(watchdog.lookEveryMs, (seen) => watchdog.observe(seen), ended.signal)
+    .finally(() => ended.abort());
+  const replies: ServerReply[] = [];
+  const visiting = sendRequests(launch, replies, { ...runner, signal: ended.signal }, events).then(
+    (isDone) => isDone && watchdog.stop('served'),
+    (error: unknown) => {
+      ended.abort();
+      throw error;
+    },
+  );
+  await Promise.allSettled([running, following, visiting]);
+  const [exit] = await Promise.all([running, following, visiting]);
+  if (!(runner.keepsResults && launch.mayBeCutShort)) signal.throwIfAborted();
+  const report = { ...watchdog.report(), ...(signal.aborted && { stoppedFor: 'budget' as const }) };
+
+  const wentWrong = !transcript.closed || transcript.failing.size > 0;
+  const failed: FailedProgram = {
+    name: (transport.os === 'win32' ? win32 : posix).basename(file),
+    pids: [...pids],
+    signal: report.stoppedFor ? null : exit.signal,
+    finished: transcript.closed,
+    gpu: { name: program.deviceName ?? transcript.description ?? undefined, pci: program.pci },
+  };
+  const systemLog = wentWrong && !listOnly ? await systemLogOf(failed, transport, started) : [];
+  for (const line of systemLog) log(line);
+  const execution = { transcript, ...exit, ...report, systemLog, replies };
+  await guard?.note(execution, activity, signal);
+  return execution;
+}
+
+async function systemLogOf(
+  program: FailedProgram,
+  transport: Transport,
+  since: Date,
+): Promise<string[]> {
+  const lines = await transport.systemLog(since, program.pids[0]);
+  return transport.os === 'android'
+    ? lines
+    : linesTiedTo(program, lines).slice(0, MAX_KERNEL_LINES);
+}

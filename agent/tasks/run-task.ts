@@ -1,0 +1,106 @@
+import { LabError, messageOf } from '../../core/errors.ts';
+import type { Lease, LeaseEnd } from '../../core/protocol/lease.ts';
+import { MAX_REASON_LENGTH } from '../../core/protocol/problem.ts';
+import type { JobAssignment } from '../job.ts';
+import { BuildClient } from '../lease/build-client.ts';
+import type { Connection } from '../lease/connection.ts';
+import { EvidenceUpload } from '../lease/evidence-upload.ts';
+import { Heartbeat } from '../lease/heartbeat.ts';
+import { isLeaseLost, LeaseClient } from '../lease/lease-client.ts';
+import { LogFolding } from '../lease/log-folding.ts';
+import { LogUpload } from '../lease/log-upload.ts';
+
+/** How long an agent that was told to stop tries to say so. After that its lease just expires. */
+const FAREWELL_MS = 5000;
+
+/** Ends a task at no cost to it, since the host is wanted for something else. Its message says what. */
+export class HandBack extends Error {}
+
+export interface LeasedTask {
+  connection: Connection;
+  lease: Lease;
+  perform: (assignment: JobAssignment) => Promise<void>;
+  /** Aborts when the agent is told to stop. */
+  stop: AbortSignal;
+}
+
+/** Does one leased task, and tells the lab how it ended unless the lease was lost. Never rejects. */
+export async function runTask({ connection, lease, perform, stop }: LeasedTask): Promise<void> {
+  const logger = connection.logger.child({ run: lease.runId, job: lease.jobId });
+  const working = new AbortController();
+  const talking = new AbortController();
+  const giveUp = (reason: unknown): void => {
+    working.abort(reason);
+    talking.abort(reason);
+  };
+  const onStop = (): void => {
+    working.abort(stop.reason);
+    setTimeout(giveUp, FAREWELL_MS, stop.reason).unref();
+  };
+  stop.addEventListener('abort', onStop);
+  if (stop.aborted) onStop();
+
+  const client = new LeaseClient(connection, lease, talking.signal);
+  const heartbeat = new Heartbeat({
+    leaseSeconds: lease.seconds,
+    send: (progress, signal) => client.heartbeat(progress, signal),
+    onLost: giveUp,
+  });
+  const evidence = new EvidenceUpload({
+    put: (chunk, item) => client.putEvidence(chunk, item),
+    onFailure: (reason) => (isLeaseLost(reason) ? giveUp(reason) : working.abort(reason)),
+  });
+  const log = new LogUpload({
+    put: (chunk, text) => client.putLog(chunk, text),
+    onFailure: (reason) => {
+      if (isLeaseLost(reason)) giveUp(reason);
+      else if (!talking.signal.aborted) logger.warn({ reason: messageOf(reason) }, 'log refused');
+    },
+  });
+
+  const folding = new LogFolding((line) => log.write(line));
+
+  async function work(): Promise<LeaseEnd> {
+    try {
+      await perform({
+        repository: lease.repository,
+        trust: lease.trust,
+        baseTrust: lease.baseTrust,
+        spec: lease.spec,
+        deviceId: lease.deviceId,
+        fetchSource: (have, packFile) => client.saveSource(have, packFile, working.signal),
+        exchange: lease.supply && {
+          supply: lease.supply,
+          connect: (signal) => new BuildClient(connection, lease, signal),
+        },
+        record: (item) => evidence.record(item),
+        log: (line) => folding.write(line),
+        progress: (progress) => {
+          heartbeat.progress = progress;
+        },
+        signal: working.signal,
+      });
+      return { ending: 'completed', evidenceChunks: await evidence.finish() };
+    } catch (error) {
+      if (isLeaseLost(error)) giveUp(error);
+      if (stop.aborted) return { ending: 'handed-back' };
+      if (error instanceof HandBack) return { ending: 'handed-back', reason: error.message };
+      if (!(error instanceof LabError)) logger.error({ err: error }, 'unexpected failure');
+      folding.write(`vklab: ${messageOf(error)}`);
+      return { ending: 'fault', reason: messageOf(error).slice(0, MAX_REASON_LENGTH) };
+    }
+  }
+
+  logger.info({ repository: lease.repository, head: lease.spec.head.label }, 'task started');
+  const end = await work();
+  folding.flush();
+  await log.finish();
+  heartbeat.stop();
+  await client.end(end).then(
+    () => logger.info(end, 'task ended'),
+    (reason: unknown) => logger.warn({ reason: messageOf(reason) }, 'task dropped'),
+  );
+  stop.removeEventListener('abort', onStop);
+  // Evidence of a task that ended early may still be on its way.
+  talking.abort();
+}

@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { InputError, messageOf } from '../core/errors.ts';
+import { makeTemporaryFolder } from './temporary-folders.ts';
+
+/**
+ * Makes a file or folder whole or not at all, so that its presence proves it complete. `fill` gets
+ * the path to write, where nothing is yet, and a scratch folder that is removed afterwards.
+ */
+export async function makeAtomically(
+  target: string,
+  fill: (path: string, scratch: string) => Promise<void>,
+): Promise<void> {
+  const scratch = await makeScratchBeside(target);
+  try {
+    const content = join(scratch, 'content');
+    await fill(content, scratch);
+    await rename(content, target).catch((error: unknown) => {
+      // Another process that got there first made the same thing.
+      if (!existsSync(target)) throw error;
+    });
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+async function makeScratchBeside(target: string): Promise<string> {
+  try {
+    await mkdir(dirname(target), { recursive: true });
+    return await makeTemporaryFolder('unfinished', dirname(target));
+  } catch (error) {
+    throw new InputError(`Cannot write to ${dirname(target)}: ${messageOf(error)}`);
+  }
+}

@@ -1,13 +1,12 @@
-import type { FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { type ActionList, type ActionQuery, actionSchema } from '../../core/protocol/audit.ts';
-import type { Api } from '../api/api.ts';
-import { pageAfter, pageOf } from '../api/paging.ts';
+import { type Reach, within } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { hint } from '../live/hints.ts';
 import type { Database } from '../store/database.ts';
 import type { Action } from '../store/generated/client.ts';
+import { pageAfter, pageOf } from '../store/paging.ts';
 import { storable } from '../store/storable.ts';
-import { type Reach, within } from './rights.ts';
 
 type Particulars = Partial<Pick<Action, 'repository' | 'subject' | 'detail'>>;
 
@@ -26,7 +25,7 @@ export function noteAction(request: Pick<FastifyRequest, 'record'>, more: Partic
  * Puts on record each call of a route whose rule names an action, if the caller is known. The row
  * is written before the handler runs, so nothing is done that could not be recorded.
  */
-export function recordActions(app: Api, { db }: Lab): void {
+export function recordActions(app: FastifyInstance, { db }: Lab): void {
   app.decorateRequest('record', null);
   app.addHook('preHandler', (request) => begin(db, request));
   app.addHook('onSend', async (request, { statusCode: status }) => {

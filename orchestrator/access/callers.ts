@@ -1,24 +1,12 @@
 import type { FastifyRequest } from 'fastify';
 import type { Rights } from '../../core/protocol/session.ts';
-import type { Token, TokenKind } from '../../core/protocol/token.ts';
+import type { Caller } from '../identity/rights.ts';
+import { NO_RIGHTS } from '../identity/rights.ts';
+import { hashOf, identify } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import { checkSameOrigin, sessionCookieOf } from './cookies.ts';
-import { NO_RIGHTS } from './rights.ts';
 import { resumeSession } from './sessions.ts';
-import { hashOf, identify } from './tokens.ts';
-
-/** Who made a request: a token, a browser that signed in with one, or a person on GitHub. */
-export interface Caller {
-  name: string;
-  via: 'token' | 'github';
-  /** Null, as is the token's id, for a person on GitHub. */
-  kind: TokenKind | null;
-  tokenId: string | null;
-  tokenState?: Token['state'];
-  agentId: string | null;
-  rights: Rights;
-}
 
 /** A wrong token is refused. A session that has ended is as good as none. */
 export async function callerOf(lab: Lab, request: FastifyRequest): Promise<Caller | null> {

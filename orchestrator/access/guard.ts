@@ -1,12 +1,12 @@
 import type { FastifyRequest } from 'fastify';
 import type { Rights } from '../../core/protocol/session.ts';
 import type { TokenKind } from '../../core/protocol/token.ts';
+import { type Caller, reaches, reachesNone } from '../identity/rights.ts';
+import { refuseIfEnded } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, Refusal } from '../refusal.ts';
-import { type Caller, callerOf, rightsOf } from './callers.ts';
-import { reaches, reachesNone } from './rights.ts';
+import { callerOf, rightsOf } from './callers.ts';
 import type { Scope } from './rules.ts';
-import { refuseIfEnded } from './tokens.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { InputError, messageOf } from '../../core/errors.ts';
+import { CALLBACK_PATH } from '../github/app-setup.ts';
+import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import type { Person } from '../store/generated/client.ts';
-import { hashOf } from './tokens.ts';
-
-export const CALLBACK_PATH = '/auth/github/callback';
 
 /** One attempt to sign in. Only the browser that began it has the verifier, in a cookie. */
 export interface Flow {

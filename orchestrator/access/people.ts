@@ -1,11 +1,12 @@
 import { messageOf } from '../../core/errors.ts';
 import { RECHECK_MINUTES } from '../../core/protocol/session.ts';
-import { type Grant, grantOf } from '../github/permissions.ts';
+import type { Grant } from '../github/permissions.ts';
+import { grantOf } from '../github/permissions.ts';
 import { statusOf } from '../github-client/backoff.ts';
+import type { Caller } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import type { Person } from '../store/generated/client.ts';
-import type { Caller } from './callers.ts';
 
 /** Someone who signed in with GitHub, with rights that are no older than they may be. */
 export async function personOf(lab: Lab, id: bigint): Promise<Caller> {

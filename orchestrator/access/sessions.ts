@@ -1,11 +1,11 @@
 import { LINK_HOURS, SESSION_DAYS, type SignInLink } from '../../core/protocol/session.ts';
+import type { Caller } from '../identity/rights.ts';
+import { hashOf, identify, newSecret } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import { later } from '../store/database.ts';
 import type { Session } from '../store/generated/client.ts';
-import type { Caller } from './callers.ts';
 import { personOf } from './people.ts';
-import { hashOf, identify, newSecret } from './tokens.ts';
 
 const timeIn = ({ now }: Lab, seconds = 0): Date => later(new Date(now()), seconds);
 

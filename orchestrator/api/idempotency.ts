@@ -3,7 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { InputError } from '../../core/errors.ts';
 import { IDEMPOTENCY_HEADER } from '../../core/protocol/idempotency.ts';
 import { knownCaller } from '../access/guard.ts';
-import { hashOf } from '../access/tokens.ts';
+import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import { later } from '../store/database.ts';

@@ -1,9 +1,9 @@
 import type { Archive, BuildList } from '../../core/protocol/build.ts';
 import type { PageQuery } from '../../core/protocol/paging.ts';
-import { type Reach, within } from '../access/rights.ts';
-import { pageAfter, pageOf } from '../api/paging.ts';
+import { type Reach, within } from '../identity/rights.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import type { Build, Prisma } from '../store/generated/client.ts';
+import { pageAfter, pageOf } from '../store/paging.ts';
 
 export const WITH_BUILDER = { agent: { select: { name: true } } } as const;
 export type BuildRow = Prisma.BuildGetPayload<{ include: typeof WITH_BUILDER }>;

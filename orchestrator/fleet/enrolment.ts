@@ -3,6 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import { type EnrolRequest, PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
 import { HOW_TO_UPDATE } from '../../core/protocol/skew.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
+import { forgetBuilder } from '../builds/builders.ts';
 import {
   createToken,
   derivedSecret,
@@ -11,8 +12,7 @@ import {
   newSecret,
   refuseIfEnded,
   revokeToken,
-} from '../access/tokens.ts';
-import { forgetBuilder } from '../builds/builders.ts';
+} from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { endAttempt, openAttemptsOf } from '../leases/attempts.ts';
 import { wake } from '../leases/wakeups.ts';

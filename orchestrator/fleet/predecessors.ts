@@ -1,5 +1,5 @@
 import { agentProfileSchema, type EnrolRequest } from '../../core/protocol/lease.ts';
-import { hashOf } from '../access/tokens.ts';
+import { hashOf } from '../identity/tokens.ts';
 import type { Transaction } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
 

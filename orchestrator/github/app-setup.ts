@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { SetupLink, SetupRequest } from '../../core/protocol/github.ts';
-import { CALLBACK_PATH } from '../access/oauth.ts';
-import { hashOf } from '../access/tokens.ts';
+import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import type { SetupLink as LinkRow } from '../store/generated/client.ts';
-import { WEBHOOK_PATH } from './webhook-route.ts';
 
+export const CALLBACK_PATH = '/auth/github/callback';
+export const WEBHOOK_PATH = '/api/github/webhook';
 export const SETUP_PATH = '/github/setup';
 export const CREATED_PATH = '/github/created';
 

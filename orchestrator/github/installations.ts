@@ -1,8 +1,9 @@
 import { messageOf } from '../../core/errors.ts';
-import { type ListedRepository, listedRepositorySchema } from '../../core/github/events.ts';
+import type { ListedRepository } from '../../core/github/events.ts';
+import { listedRepositorySchema } from '../../core/github/events.ts';
 import { allowCommand } from '../../core/protocol/github.ts';
-import { expireRights } from '../access/rights.ts';
 import { Paused } from '../github-client/backoff.ts';
+import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { renameRepository, setAside } from '../repositories/renames.ts';
 import type { GithubRepository } from '../store/generated/client.ts';

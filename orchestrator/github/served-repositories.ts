@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { AppRepository } from '../../core/protocol/github.ts';
 import { DAY_MS } from '../../core/retention.ts';
-import { expireRights } from '../access/rights.ts';
+import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { expireSchedule } from '../nightly/schedules.ts';
 import { notFound, Refusal } from '../refusal.ts';

@@ -1,20 +1,22 @@
 import { groupBy } from '../../core/groups.ts';
 import { symptomSchema } from '../../core/protocol/blame.ts';
-import {
-  type NightFindings,
-  type Regression,
-  type RegressionDetail,
-  type RegressionList,
-  type RegressionQuery,
-  regressionSchema,
+import type {
+  NightFindings,
+  Regression,
+  RegressionDetail,
+  RegressionList,
+  RegressionQuery,
 } from '../../core/protocol/regression.ts';
-import { type Explanation, jobResultSchema } from '../../core/protocol/result.ts';
-import { type Reach, within } from '../access/rights.ts';
-import { pageAfter, pageOf } from '../api/paging.ts';
+import { regressionSchema } from '../../core/protocol/regression.ts';
+import type { Explanation } from '../../core/protocol/result.ts';
+import { jobResultSchema } from '../../core/protocol/result.ts';
+import type { Reach } from '../identity/rights.ts';
+import { within } from '../identity/rights.ts';
 import { notFound } from '../refusal.ts';
 import { CANCELLABLE } from '../runs/finish.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Regression as RegressionRow, Sighting } from '../store/generated/client.ts';
+import { pageAfter, pageOf } from '../store/paging.ts';
 import { describeBisections } from './describe-bisections.ts';
 
 /** The id of a record that was merged leads to the one that it became part of. */

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
-import { expireRights } from '../access/rights.ts';
+import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { hint } from '../live/hints.ts';
 import type { Transaction } from '../store/database.ts';

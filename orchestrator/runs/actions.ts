@@ -1,9 +1,9 @@
 import { configSchema } from '../../core/config/config.ts';
 import { runRequestSchema } from '../../core/protocol/run.ts';
 import type { RunSummary } from '../../core/protocol/summary.ts';
-import type { Caller } from '../access/callers.ts';
 import { recordEvent } from '../github/incoming-events.ts';
 import { currentReport } from '../github/watched-refs.ts';
+import type { Caller } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { Refusal } from '../refusal.ts';
 import type { Database } from '../store/database.ts';

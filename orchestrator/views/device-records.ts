@@ -1,6 +1,6 @@
 import { environmentSchema } from '../../core/protocol/evidence.ts';
 import { type FleetDevice, RECENT_DAYS } from '../../core/protocol/fleet.ts';
-import type { Reach } from '../access/rights.ts';
+import type { Reach } from '../identity/rights.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
 

@@ -2,9 +2,9 @@ import { groupBy } from '../../core/groups.ts';
 import { placeOf } from '../../core/health/placement.ts';
 import type { Agent } from '../../core/protocol/fleet.ts';
 import { checkSchema } from '../../core/protocol/health.ts';
-import { type Reach, reaches } from '../access/rights.ts';
 import { describeAgent, enrolledAgents } from '../fleet/agents.ts';
 import { standingStrikes } from '../fleet/health/strikes.ts';
+import { type Reach, reaches } from '../identity/rights.ts';
 import { type Database, databaseTime } from '../store/database.ts';
 
 /** Every agent, with its devices' strikes and checks, latest first. */

@@ -1,5 +1,5 @@
 import { QUEUE_SHOWN, type Queue, type QueuedJob } from '../../core/protocol/queue.ts';
-import { type Reach, within } from '../access/rights.ts';
+import { type Reach, within } from '../identity/rights.ts';
 import { HEADING_PARTS, headingOf, outlineOf, TASK_PARTS } from '../runs/outlines.ts';
 import type { Database } from '../store/database.ts';
 

@@ -1,6 +1,6 @@
 import type { Repository } from '../../core/protocol/repository.ts';
 import { publicRepositories } from '../access/callers.ts';
-import { type Reach, within } from '../access/rights.ts';
+import { type Reach, within } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 
 /** Those that the lab serves on GitHub are listed before their first run. */

@@ -1,9 +1,9 @@
 import type { RunItem, RunList, RunQuery } from '../../core/protocol/run-list.ts';
-import { type Reach, within } from '../access/rights.ts';
-import { pageAfter, pageOf } from '../api/paging.ts';
+import { type Reach, within } from '../identity/rights.ts';
 import { HEADING_PARTS, headingOf } from '../runs/outlines.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
+import { pageAfter, pageOf } from '../store/paging.ts';
 
 export async function listRuns(db: Database, reach: Reach, query: RunQuery): Promise<RunList> {
   const { where, ...page } = pageAfter(query);

@@ -7,7 +7,7 @@ import type { ClassSkip } from '../../../core/protocol/health.ts';
 import { sideSchema } from '../../../core/protocol/job.ts';
 import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import { listed } from '../../../core/words.ts';
-import { type Reach, within } from '../../access/rights.ts';
+import { type Reach, within } from '../../identity/rights.ts';
 import { hint } from '../../live/hints.ts';
 import { notFound } from '../../refusal.ts';
 import { type Database, databaseTime, later, type Transaction } from '../../store/database.ts';

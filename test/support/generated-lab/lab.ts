@@ -1,9 +1,9 @@
 import { pino } from 'pino';
 import { groupBy } from '../../../core/groups.ts';
 import { PROTOCOL_VERSION } from '../../../core/protocol/lease.ts';
-import { createToken } from '../../../orchestrator/access/tokens.ts';
 import { settingOf } from '../../../orchestrator/fleet/health/charts.ts';
 import { columnsOf } from '../../../orchestrator/fleet/profiles.ts';
+import { createToken } from '../../../orchestrator/identity/tokens.ts';
 import { openDatabase } from '../../../orchestrator/store/database.ts';
 import { migrate } from '../../../orchestrator/store/migrations.ts';
 import { generateHistory } from '../generated-history.ts';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { AGENT_FILE } from '../../core/join-command.ts';
-import { agentFileSchema } from '../../core/protocol/agent-file.ts';
-import { PUBLIC } from '../access/rules.ts';
-import type { Api } from './api.ts';
+import { AGENT_FILE } from '../../../core/join-command.ts';
+import { agentFileSchema } from '../../../core/protocol/agent-file.ts';
+import { PUBLIC } from '../../access/rules.ts';
+import type { Api } from '../api.ts';
 
 const tags = ['agents'];
 

@@ -1,7 +1,7 @@
 import { prometheusContentType } from 'prom-client';
-import { MONITORS } from '../access/rules.ts';
-import type { Api } from '../api/api.ts';
-import type { Metrics } from './metrics.ts';
+import { MONITORS } from '../../access/rules.ts';
+import type { Metrics } from '../../metrics/metrics.ts';
+import type { Api } from '../api.ts';
 
 /** Serves the metrics, and counts the replies of the routes that are added after it. */
 export function metricsRoutes(app: Api, metrics: Metrics): void {

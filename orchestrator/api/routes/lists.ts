@@ -1,14 +1,14 @@
-import { fleetViewSchema } from '../../core/protocol/fleet.ts';
-import { queueSchema } from '../../core/protocol/queue.ts';
-import { repositoryListSchema } from '../../core/protocol/repository.ts';
-import { runListSchema, runQuerySchema } from '../../core/protocol/run-list.ts';
-import { READERS } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { describeFleet } from '../views/fleet.ts';
-import { describeQueue } from '../views/queue.ts';
-import { listRepositories } from '../views/repositories.ts';
-import { listRuns } from '../views/run-list.ts';
-import type { Api } from './api.ts';
+import { fleetViewSchema } from '../../../core/protocol/fleet.ts';
+import { queueSchema } from '../../../core/protocol/queue.ts';
+import { repositoryListSchema } from '../../../core/protocol/repository.ts';
+import { runListSchema, runQuerySchema } from '../../../core/protocol/run-list.ts';
+import { READERS } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { describeFleet } from '../../views/fleet.ts';
+import { describeQueue } from '../../views/queue.ts';
+import { listRepositories } from '../../views/repositories.ts';
+import { listRuns } from '../../views/run-list.ts';
+import type { Api } from '../api.ts';
 
 const config = READERS;
 

@@ -13,20 +13,20 @@ import {
   nativeQuerySchema,
   nativeUploadSchema,
   platformSchema,
-} from '../../core/protocol/build.ts';
-import { pageQuerySchema } from '../../core/protocol/paging.ts';
-import { noteAction } from '../access/audit.ts';
-import { actorOf, agentIdOf } from '../access/guard.ts';
-import { AGENTS, administering, READERS } from '../access/rules.ts';
-import { type Api, idParams, NO_CONTENT } from '../api/api.ts';
-import { claimOf, held } from '../api/lease-routes.ts';
-import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
-import { tooLarge } from '../store/bundles.ts';
-import { approveBuilder, dismissBuilder } from './builders.ts';
-import { dropBuild, openBundle, receiveBundle, receiveFailure } from './deliveries.ts';
-import { findNativeParts, openNativeParts, receiveNativeParts } from './native-parts.ts';
-import { listBuilds } from './records.ts';
+} from '../../../core/protocol/build.ts';
+import { pageQuerySchema } from '../../../core/protocol/paging.ts';
+import { noteAction } from '../../access/audit.ts';
+import { actorOf, agentIdOf } from '../../access/guard.ts';
+import { AGENTS, administering, READERS } from '../../access/rules.ts';
+import { approveBuilder, dismissBuilder } from '../../builds/builders.ts';
+import { dropBuild, openBundle, receiveBundle, receiveFailure } from '../../builds/deliveries.ts';
+import { findNativeParts, openNativeParts, receiveNativeParts } from '../../builds/native-parts.ts';
+import { listBuilds } from '../../builds/records.ts';
+import type { Lab } from '../../lab.ts';
+import { Refusal } from '../../refusal.ts';
+import { tooLarge } from '../../store/bundles.ts';
+import { type Api, idParams, NO_CONTENT } from '../api.ts';
+import { claimOf, held } from './leases.ts';
 
 const tags = ['builds'];
 

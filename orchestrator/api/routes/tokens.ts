@@ -5,11 +5,12 @@ import {
   tokenListSchema,
   tokenQuerySchema,
   tokenRequestSchema,
-} from '../../core/protocol/token.ts';
-import { noteAction } from '../access/audit.ts';
-import { sessionCookieOf } from '../access/cookies.ts';
-import { tokenIdOf } from '../access/guard.ts';
-import { ADMINS, administering } from '../access/rules.ts';
+} from '../../../core/protocol/token.ts';
+import { noteAction } from '../../access/audit.ts';
+import { sessionCookieOf } from '../../access/cookies.ts';
+import { tokenIdOf } from '../../access/guard.ts';
+import { ADMINS, administering } from '../../access/rules.ts';
+import { revoke } from '../../fleet/enrolment.ts';
 import {
   createToken,
   derivedSecret,
@@ -17,11 +18,10 @@ import {
   hashOf,
   limitsOf,
   listTokens,
-} from '../access/tokens.ts';
-import { revoke } from '../fleet/enrolment.ts';
-import type { Lab } from '../lab.ts';
-import { type Api, idParams, NO_CONTENT } from './api.ts';
-import { createOnce } from './idempotency.ts';
+} from '../../identity/tokens.ts';
+import type { Lab } from '../../lab.ts';
+import { type Api, idParams, NO_CONTENT } from '../api.ts';
+import { createOnce } from '../idempotency.ts';
 
 const tags = ['tokens'];
 

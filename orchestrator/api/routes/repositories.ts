@@ -5,13 +5,13 @@ import {
   MAX_PACK_BYTES,
   PACK_TYPE,
   repositoryNameSchema,
-} from '../../core/protocol/run.ts';
-import { administering, SUBMITTERS } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { notFound, Refusal } from '../refusal.ts';
-import { MAX_CONFIG_BYTES, storeConfig, storedConfig } from '../repositories/config.ts';
-import { knownTrees } from '../repositories/trees.ts';
-import { type Api, NO_CONTENT, PLAIN_TEXT } from './api.ts';
+} from '../../../core/protocol/run.ts';
+import { administering, SUBMITTERS } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { notFound, Refusal } from '../../refusal.ts';
+import { MAX_CONFIG_BYTES, storeConfig, storedConfig } from '../../repositories/config.ts';
+import { knownTrees } from '../../repositories/trees.ts';
+import { type Api, NO_CONTENT, PLAIN_TEXT } from '../api.ts';
 
 const YAML_TYPE = 'application/yaml';
 export const byName = { tags: ['repositories'], params: z.object({ name: repositoryNameSchema }) };

@@ -1,10 +1,10 @@
 import { PassThrough, type Readable } from 'node:stream';
 import type { FastifyRequest } from 'fastify';
-import { hintSchema } from '../../core/protocol/hint.ts';
-import { guard } from '../access/guard.ts';
-import { reaches } from '../access/rights.ts';
-import type { Lab } from '../lab.ts';
-import { HINT_CHANNEL } from './hints.ts';
+import { hintSchema } from '../../../core/protocol/hint.ts';
+import { guard } from '../../access/guard.ts';
+import { reaches } from '../../identity/rights.ts';
+import type { Lab } from '../../lab.ts';
+import { HINT_CHANNEL } from '../../live/hints.ts';
 
 /** Hints that come within this time go out together, and repeats among them once. */
 const BATCH_MS = 250;

@@ -4,18 +4,18 @@ import {
   PACK_TYPE,
   runRequestSchema,
   runSchema,
-} from '../../core/protocol/run.ts';
-import { noteAction } from '../access/audit.ts';
-import { acting, OF_JOB, OF_RUN, reading, SUBMITTERS } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { notFound } from '../refusal.ts';
-import { packOfJob } from '../repositories/trees.ts';
-import { cancelRun, UNFINISHED } from '../runs/finish.ts';
-import { submitRun } from '../runs/submit.ts';
-import { describeJob, describeRun } from '../runs/views.ts';
-import { readLogs } from '../store/logs.ts';
-import { type Api, idParams, PLAIN_TEXT } from './api.ts';
-import { createOnce } from './idempotency.ts';
+} from '../../../core/protocol/run.ts';
+import { noteAction } from '../../access/audit.ts';
+import { acting, OF_JOB, OF_RUN, reading, SUBMITTERS } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { notFound } from '../../refusal.ts';
+import { packOfJob } from '../../repositories/trees.ts';
+import { cancelRun, UNFINISHED } from '../../runs/finish.ts';
+import { submitRun } from '../../runs/submit.ts';
+import { describeJob, describeRun } from '../../runs/views.ts';
+import { readLogs } from '../../store/logs.ts';
+import { type Api, idParams, PLAIN_TEXT } from '../api.ts';
+import { createOnce } from '../idempotency.ts';
 
 const tags = ['runs'];
 const byId = { tags, params: idParams };

@@ -1,10 +1,14 @@
-import { caseQuerySchema, caseTableSchema, jobCaseSchema } from '../../core/protocol/cases.ts';
-import { jobPageSchema, jobTimingsSchema, runSummarySchema } from '../../core/protocol/summary.ts';
-import { OF_JOB, OF_RUN, reading } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { caseTableOf, describeCase } from '../views/cases.ts';
-import { describeJobPage, summariseRun, timingsOfJob } from '../views/summaries.ts';
-import { type Api, idParams } from './api.ts';
+import { caseQuerySchema, caseTableSchema, jobCaseSchema } from '../../../core/protocol/cases.ts';
+import {
+  jobPageSchema,
+  jobTimingsSchema,
+  runSummarySchema,
+} from '../../../core/protocol/summary.ts';
+import { OF_JOB, OF_RUN, reading } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { caseTableOf, describeCase } from '../../views/cases.ts';
+import { describeJobPage, summariseRun, timingsOfJob } from '../../views/summaries.ts';
+import { type Api, idParams } from '../api.ts';
 
 const byId = { tags: ['runs'], params: idParams };
 const config = reading(OF_JOB);

@@ -1,6 +1,18 @@
 import type { Rights } from '../../core/protocol/session.ts';
-import type { TokenKind } from '../../core/protocol/token.ts';
+import type { Token, TokenKind } from '../../core/protocol/token.ts';
 import type { Transaction } from '../store/database.ts';
+
+/** Who made a request: a token, a browser that signed in with one, or a person on GitHub. */
+export interface Caller {
+  name: string;
+  via: 'token' | 'github';
+  /** Null, as is the token's id, for a person on GitHub. */
+  kind: TokenKind | null;
+  tokenId: string | null;
+  tokenState?: Token['state'];
+  agentId: string | null;
+  rights: Rights;
+}
 
 export type Reach = Rights['read'];
 

@@ -2,13 +2,13 @@ import {
   knownCommitsSchema,
   remoteRequestSchema,
   remoteSchema,
-} from '../../core/protocol/commit.ts';
-import { administering, SUBMITTERS } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { expireSchedule } from '../nightly/schedules.ts';
-import { forgetRemote, registerRemote } from '../repositories/upstream.ts';
-import { type Api, NO_CONTENT } from './api.ts';
-import { byName } from './repository-routes.ts';
+} from '../../../core/protocol/commit.ts';
+import { administering, SUBMITTERS } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { expireSchedule } from '../../nightly/schedules.ts';
+import { forgetRemote, registerRemote } from '../../repositories/upstream.ts';
+import { type Api, NO_CONTENT } from '../api.ts';
+import { byName } from './repositories.ts';
 
 const LATEST_COMMITS = 64;
 

@@ -1,10 +1,16 @@
 import escapeHtml from 'escape-html';
 import * as z from 'zod';
-import { setupLinkSchema, setupRequestSchema } from '../../core/protocol/github.ts';
-import { administering, PUBLIC } from '../access/rules.ts';
-import type { Api } from '../api/api.ts';
-import type { Lab } from '../lab.ts';
-import { adoptApp, CREATED_PATH, createSetupLink, manifestForm, SETUP_PATH } from './app-setup.ts';
+import { setupLinkSchema, setupRequestSchema } from '../../../core/protocol/github.ts';
+import { administering, PUBLIC } from '../../access/rules.ts';
+import {
+  adoptApp,
+  CREATED_PATH,
+  createSetupLink,
+  manifestForm,
+  SETUP_PATH,
+} from '../../github/app-setup.ts';
+import type { Lab } from '../../lab.ts';
+import type { Api } from '../api.ts';
 
 const tags = ['github'];
 const linked = z.object({

@@ -5,13 +5,13 @@ import {
   logQuerySchema,
   logSearchSchema,
   logWindowSchema,
-} from '../../core/protocol/log.ts';
-import { OF_JOB, reading } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { notFound } from '../refusal.ts';
-import { readMarks } from '../store/log-marks.ts';
-import { findLine, type Log, readWindow } from '../store/log-reading.ts';
-import { type Api, idParams } from './api.ts';
+} from '../../../core/protocol/log.ts';
+import { OF_JOB, reading } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { notFound } from '../../refusal.ts';
+import { readMarks } from '../../store/log-marks.ts';
+import { findLine, type Log, readWindow } from '../../store/log-reading.ts';
+import { type Api, idParams } from '../api.ts';
 
 const params = idParams.extend({ attempt: z.string() });
 const config = reading(OF_JOB);

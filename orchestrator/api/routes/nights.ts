@@ -3,14 +3,14 @@ import {
   nightsQuerySchema,
   nightsSchema,
   startedNightSchema,
-} from '../../core/protocol/night.ts';
-import { acting, OF_REPOSITORY, reading } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { describeNight, listNights } from '../nightly/describe-nights.ts';
-import { startNightNow } from '../nightly/start-night.ts';
-import type { Api } from './api.ts';
-import { createOnce } from './idempotency.ts';
-import { byName } from './repository-routes.ts';
+} from '../../../core/protocol/night.ts';
+import { acting, OF_REPOSITORY, reading } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { describeNight, listNights } from '../../nightly/describe-nights.ts';
+import { startNightNow } from '../../nightly/start-night.ts';
+import type { Api } from '../api.ts';
+import { createOnce } from '../idempotency.ts';
+import { byName } from './repositories.ts';
 
 const url = '/api/repositories/:name/nights';
 const common = { ...byName, tags: ['nights'] };

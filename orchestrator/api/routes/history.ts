@@ -8,18 +8,19 @@ import {
   supportQuerySchema,
   supportSchema,
   windowSchema,
-} from '../../core/protocol/history.ts';
-import { repositoryNameSchema } from '../../core/protocol/run.ts';
-import { OF_REPOSITORY, reading } from '../access/rules.ts';
-import type { Api } from '../api/api.ts';
-import type { Lab } from '../lab.ts';
-import { storable } from '../store/storable.ts';
-import { describeCase } from './case-history.ts';
-import { describeFlaky } from './flaky-cases.ts';
-import { openWindow, type Window } from './night-range.ts';
-import { describeSupport } from './op-support.ts';
-import { describeHealth } from './target-health.ts';
-import { describeMeasures } from './time-series.ts';
+} from '../../../core/protocol/history.ts';
+import { repositoryNameSchema } from '../../../core/protocol/run.ts';
+import { OF_REPOSITORY, reading } from '../../access/rules.ts';
+import { describeCase } from '../../history/case-history.ts';
+import { describeFlaky } from '../../history/flaky-cases.ts';
+import type { Window } from '../../history/night-range.ts';
+import { openWindow } from '../../history/night-range.ts';
+import { describeSupport } from '../../history/op-support.ts';
+import { describeHealth } from '../../history/target-health.ts';
+import { describeMeasures } from '../../history/time-series.ts';
+import type { Lab } from '../../lab.ts';
+import { storable } from '../../store/storable.ts';
+import type { Api } from '../api.ts';
 
 const paramsSchema = z.object({ name: repositoryNameSchema });
 

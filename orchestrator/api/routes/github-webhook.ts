@@ -1,16 +1,15 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import * as z from 'zod';
-import { InputError } from '../../core/errors.ts';
-import { originSchema, WEBHOOKS } from '../../core/github/events.ts';
-import { allowCommand } from '../../core/protocol/github.ts';
-import { PUBLIC } from '../access/rules.ts';
-import type { Api } from '../api/api.ts';
-import { UNLIMITED } from '../api/rate-limits.ts';
-import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
-import { recordEvent, servedNameOf } from './incoming-events.ts';
-
-export const WEBHOOK_PATH = '/api/github/webhook';
+import { InputError } from '../../../core/errors.ts';
+import { originSchema, WEBHOOKS } from '../../../core/github/events.ts';
+import { allowCommand } from '../../../core/protocol/github.ts';
+import { PUBLIC } from '../../access/rules.ts';
+import { WEBHOOK_PATH } from '../../github/app-setup.ts';
+import { recordEvent, servedNameOf } from '../../github/incoming-events.ts';
+import type { Lab } from '../../lab.ts';
+import { Refusal } from '../../refusal.ts';
+import type { Api } from '../api.ts';
+import { UNLIMITED } from '../rate-limits.ts';
 
 /** GitHub sends nothing larger. */
 const MAX_PAYLOAD_BYTES = 25 * 2 ** 20;

@@ -1,24 +1,25 @@
-import { actionListSchema, actionQuerySchema } from '../../core/protocol/audit.ts';
+import { actionListSchema, actionQuerySchema } from '../../../core/protocol/audit.ts';
 import {
   signInLinkSchema,
   signInSchema,
   type Viewer,
   viewerSchema,
-} from '../../core/protocol/session.ts';
-import { listActions } from '../access/audit.ts';
-import { type Caller, callerOf, rightsOf } from '../access/callers.ts';
+} from '../../../core/protocol/session.ts';
+import { listActions } from '../../access/audit.ts';
+import { callerOf, rightsOf } from '../../access/callers.ts';
 import {
   checkSameOrigin,
   clearSessionCookie,
   sessionCookieOf,
   setSessionCookie,
-} from '../access/cookies.ts';
-import { tokenIdOf } from '../access/guard.ts';
-import { oauthClientOf } from '../access/oauth.ts';
-import { PUBLIC, SUBMITTERS, WRITERS } from '../access/rules.ts';
-import { closeSession, createLink, openSession, redeem } from '../access/sessions.ts';
-import type { Lab } from '../lab.ts';
-import { type Api, NO_CONTENT } from './api.ts';
+} from '../../access/cookies.ts';
+import { tokenIdOf } from '../../access/guard.ts';
+import { oauthClientOf } from '../../access/oauth.ts';
+import { PUBLIC, SUBMITTERS, WRITERS } from '../../access/rules.ts';
+import { closeSession, createLink, openSession, redeem } from '../../access/sessions.ts';
+import type { Caller } from '../../identity/rights.ts';
+import type { Lab } from '../../lab.ts';
+import { type Api, NO_CONTENT } from '../api.ts';
 
 const tags = ['access'];
 const response = { 200: viewerSchema };

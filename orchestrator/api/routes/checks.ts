@@ -1,11 +1,11 @@
-import { checkReportSchema } from '../../core/protocol/health.ts';
-import { noteAction } from '../access/audit.ts';
-import { agentIdOf } from '../access/guard.ts';
-import { AGENTS, operating } from '../access/rules.ts';
-import { reportCheck } from '../fleet/health/checks.ts';
-import { liftSkip } from '../fleet/health/skips.ts';
-import type { Lab } from '../lab.ts';
-import { type Api, idParams, NO_CONTENT } from './api.ts';
+import { checkReportSchema } from '../../../core/protocol/health.ts';
+import { noteAction } from '../../access/audit.ts';
+import { agentIdOf } from '../../access/guard.ts';
+import { AGENTS, operating } from '../../access/rules.ts';
+import { reportCheck } from '../../fleet/health/checks.ts';
+import { liftSkip } from '../../fleet/health/skips.ts';
+import type { Lab } from '../../lab.ts';
+import { type Api, idParams, NO_CONTENT } from '../api.ts';
 
 const onOne = { tags: ['agents'], params: idParams, response: NO_CONTENT };
 

@@ -11,22 +11,22 @@ import {
   pollReplySchema,
   pollRequestSchema,
   sourceRequestSchema,
-} from '../../core/protocol/lease.ts';
-import { PACK_TYPE } from '../../core/protocol/run.ts';
-import { agentIdOf } from '../access/guard.ts';
-import { AGENTS } from '../access/rules.ts';
-import { checkProtocol } from '../fleet/enrolment.ts';
-import { noticeLostDevice } from '../fleet/health/strikes.ts';
-import type { Lab } from '../lab.ts';
-import { type Claim, endLease, renewLease, whileHeld } from '../leases/holding.ts';
-import { idleBuildFor } from '../leases/idle-builds.ts';
-import { pollForLease } from '../leases/poll.ts';
-import { hintTask } from '../live/hints.ts';
-import { notFound } from '../refusal.ts';
-import { packOfJob } from '../repositories/trees.ts';
-import { spellOut, storeEvidence } from '../store/evidence.ts';
-import { appendLog } from '../store/logs.ts';
-import { type Api, idParams, NO_CONTENT } from './api.ts';
+} from '../../../core/protocol/lease.ts';
+import { PACK_TYPE } from '../../../core/protocol/run.ts';
+import { agentIdOf } from '../../access/guard.ts';
+import { AGENTS } from '../../access/rules.ts';
+import { checkProtocol } from '../../fleet/enrolment.ts';
+import { noticeLostDevice } from '../../fleet/health/strikes.ts';
+import type { Lab } from '../../lab.ts';
+import { type Claim, endLease, renewLease, whileHeld } from '../../leases/holding.ts';
+import { idleBuildFor } from '../../leases/idle-builds.ts';
+import { pollForLease } from '../../leases/poll.ts';
+import { hintTask } from '../../live/hints.ts';
+import { notFound } from '../../refusal.ts';
+import { packOfJob } from '../../repositories/trees.ts';
+import { spellOut, storeEvidence } from '../../store/evidence.ts';
+import { appendLog } from '../../store/logs.ts';
+import { type Api, idParams, NO_CONTENT } from '../api.ts';
 
 const MAX_CHUNK_NUMBER = 10_000_000;
 

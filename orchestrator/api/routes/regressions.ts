@@ -1,23 +1,28 @@
-import { bisectionRequestSchema, bisectionSchema } from '../../core/protocol/bisection.ts';
+import { bisectionRequestSchema, bisectionSchema } from '../../../core/protocol/bisection.ts';
 import {
   acknowledgementSchema,
   nightFindingsSchema,
   regressionDetailSchema,
   regressionListSchema,
   regressionQuerySchema,
-} from '../../core/protocol/regression.ts';
-import { noteAction } from '../access/audit.ts';
-import { actorOf } from '../access/guard.ts';
-import { acting, OF_RUN, READERS, reading, SUBMITTERS, scopeOf } from '../access/rules.ts';
-import { type Api, idParams } from '../api/api.ts';
-import { createOnce } from '../api/idempotency.ts';
-import { byName } from '../api/repository-routes.ts';
-import type { Lab } from '../lab.ts';
-import { storable } from '../store/storable.ts';
-import { describeBisection } from './describe-bisections.ts';
-import { describeRegression, findingsOfNight, listRegressions } from './describe-regressions.ts';
-import { cancelBisection } from './end-bisection.ts';
-import { acknowledge, bisectAgain, bisectByHand } from './user-actions.ts';
+} from '../../../core/protocol/regression.ts';
+import { noteAction } from '../../access/audit.ts';
+import { actorOf } from '../../access/guard.ts';
+import { acting, OF_RUN, READERS, reading, SUBMITTERS, scopeOf } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { describeBisection } from '../../regressions/describe-bisections.ts';
+import {
+  describeRegression,
+  findingsOfNight,
+  listRegressions,
+} from '../../regressions/describe-regressions.ts';
+import { cancelBisection } from '../../regressions/end-bisection.ts';
+import { acknowledge, bisectAgain, bisectByHand } from '../../regressions/user-actions.ts';
+import { storable } from '../../store/storable.ts';
+import type { Api } from '../api.ts';
+import { idParams } from '../api.ts';
+import { createOnce } from '../idempotency.ts';
+import { byName } from './repositories.ts';
 
 const select = { repositoryName: true } as const;
 const OF_REGRESSION = scopeOf('regression', (db, id) =>

@@ -1,11 +1,11 @@
 import { makeBadge } from 'badge-maker';
 import * as z from 'zod';
-import { type Condition, targetListSchema } from '../../core/protocol/repository.ts';
-import { repositoryNameSchema } from '../../core/protocol/run.ts';
-import { OF_REPOSITORY, reading } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { conditionOf, listTargets } from '../views/targets.ts';
-import type { Api } from './api.ts';
+import { type Condition, targetListSchema } from '../../../core/protocol/repository.ts';
+import { repositoryNameSchema } from '../../../core/protocol/run.ts';
+import { OF_REPOSITORY, reading } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import { conditionOf, listTargets } from '../../views/targets.ts';
+import type { Api } from '../api.ts';
 
 const FACES: Record<Condition | 'none', { message: string; color: string }> = {
   regression: { message: 'regression', color: 'red' },

@@ -1,10 +1,15 @@
 import * as z from 'zod';
-import { appRepositoryListSchema, appRepositorySchema } from '../../core/protocol/github.ts';
-import { repositoryNameSchema } from '../../core/protocol/run.ts';
-import { ADMINS, administering } from '../access/rules.ts';
-import { type Api, NO_CONTENT } from '../api/api.ts';
-import type { Lab } from '../lab.ts';
-import { allowRepository, denyRepository, listAppRepositories } from './served-repositories.ts';
+import { appRepositoryListSchema, appRepositorySchema } from '../../../core/protocol/github.ts';
+import { repositoryNameSchema } from '../../../core/protocol/run.ts';
+import { ADMINS, administering } from '../../access/rules.ts';
+import {
+  allowRepository,
+  denyRepository,
+  listAppRepositories,
+} from '../../github/served-repositories.ts';
+import type { Lab } from '../../lab.ts';
+import type { Api } from '../api.ts';
+import { NO_CONTENT } from '../api.ts';
 
 const PATH = '/api/github/repositories';
 const tags = ['github'];

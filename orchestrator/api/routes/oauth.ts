@@ -1,15 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
-import { InputError } from '../../core/errors.ts';
-import { cookieName, cookieOptions, setSessionCookie } from '../access/cookies.ts';
-import { authorizationUrl, CALLBACK_PATH, type Flow, stateOf, whoHas } from '../access/oauth.ts';
-import { callerFor, checkPerson } from '../access/people.ts';
-import { PUBLIC } from '../access/rules.ts';
-import { openSession } from '../access/sessions.ts';
-import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
-import type { Api } from './api.ts';
+import { InputError } from '../../../core/errors.ts';
+import { cookieName, cookieOptions, setSessionCookie } from '../../access/cookies.ts';
+import { authorizationUrl, type Flow, stateOf, whoHas } from '../../access/oauth.ts';
+import { callerFor, checkPerson } from '../../access/people.ts';
+import { PUBLIC } from '../../access/rules.ts';
+import { openSession } from '../../access/sessions.ts';
+import { CALLBACK_PATH } from '../../github/app-setup.ts';
+import type { Lab } from '../../lab.ts';
+import { Refusal } from '../../refusal.ts';
+import type { Api } from '../api.ts';
 
 const FLOW_SECONDS = 600;
 

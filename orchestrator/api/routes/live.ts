@@ -1,7 +1,7 @@
-import { READERS } from '../access/rules.ts';
-import type { Lab } from '../lab.ts';
-import { streamHints } from '../live/stream.ts';
-import type { Api } from './api.ts';
+import { READERS } from '../../access/rules.ts';
+import type { Lab } from '../../lab.ts';
+import type { Api } from '../api.ts';
+import { streamHints } from './events.ts';
 
 /** The last keeps nginx from holding events back. */
 const HEADERS = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import serveStatic from '@fastify/static';
 import * as z from 'zod';
-import { PUBLIC } from '../access/rules.ts';
-import type { Api } from './api.ts';
-import { UNLIMITED } from './rate-limits.ts';
+import { PUBLIC } from '../../access/rules.ts';
+import type { Api } from '../api.ts';
+import { UNLIMITED } from '../rate-limits.ts';
 
 /** Nothing inline, nothing from another site, and no place in another's frame. */
 const POLICY = [

@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import { drainRequestSchema } from '../../core/protocol/fleet.ts';
-import { approvalSchema, successorSchema } from '../../core/protocol/summary.ts';
-import { noteAction } from '../access/audit.ts';
-import { actorOf, knownCaller } from '../access/guard.ts';
-import { acting, OF_RUN, operating } from '../access/rules.ts';
-import { setDrain } from '../fleet/drains.ts';
-import type { Lab } from '../lab.ts';
-import { approve, rerun } from '../runs/actions.ts';
-import { type Api, idParams, NO_CONTENT } from './api.ts';
-import { createOnce } from './idempotency.ts';
+import { drainRequestSchema } from '../../../core/protocol/fleet.ts';
+import { approvalSchema, successorSchema } from '../../../core/protocol/summary.ts';
+import { noteAction } from '../../access/audit.ts';
+import { actorOf, knownCaller } from '../../access/guard.ts';
+import { acting, OF_RUN, operating } from '../../access/rules.ts';
+import { setDrain } from '../../fleet/drains.ts';
+import type { Lab } from '../../lab.ts';
+import { approve, rerun } from '../../runs/actions.ts';
+import { type Api, idParams, NO_CONTENT } from '../api.ts';
+import { createOnce } from '../idempotency.ts';
 
 const onRun = { tags: ['runs'], params: idParams, response: { 200: successorSchema } };
 const onDevice = {

@@ -1,18 +1,18 @@
 import type { Logger } from 'pino';
 import type { FileStore } from './files/file-store.ts';
 import type { Github } from './github-client/client.ts';
-import type { Wakeups } from './leases/wakeups.ts';
 import type { Mirrors } from './mirrors/mirrors.ts';
-import type { Repeat, Send } from './queues/queues.ts';
-import type { Settings } from './settings.ts';
+import type { RepeatHint, SendHint } from './queues/queues.ts';
+import type { OrchestratorSettings } from './settings.ts';
 import type { BundleStore } from './store/bundles.ts';
 import type { Database } from './store/database.ts';
 import type { Locks } from './store/locks.ts';
+import type { Wakeups } from './store/wakeups.ts';
 
 /** What the routes and the queues' steps work with. */
 export interface Lab {
   settings: Pick<
-    Settings,
+    OrchestratorSettings,
     | 'leaseSeconds'
     | 'publicRead'
     | 'deviceWaitSeconds'
@@ -27,8 +27,8 @@ export interface Lab {
   };
   db: Database;
   locks: Locks;
-  send: Send;
-  repeat: Repeat;
+  send: SendHint;
+  repeat: RepeatHint;
   wakeups: Wakeups;
   files: FileStore;
   mirrors: Mirrors;

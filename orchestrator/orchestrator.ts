@@ -1,32 +1,30 @@
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { type DestinationStream, type Logger, pino } from 'pino';
-import {
-  type BuiltInTokens,
-  installBuiltInTokens,
-  requireSuppliedTokens,
-} from './access/built-in-tokens.ts';
+import type { DestinationStream, Logger } from 'pino';
+import { pino } from 'pino';
+import type { BuiltInTokens } from './access/built-in-tokens.ts';
+import { installBuiltInTokens, requireSuppliedTokens } from './access/built-in-tokens.ts';
 import { buildApp } from './api/app.ts';
 import { listen } from './api/listener.ts';
 import { Github } from './github-client/client.ts';
 import type { Lab } from './lab.ts';
-import { Wakeups } from './leases/wakeups.ts';
 import { announce } from './local-lab.ts';
 import { Metrics } from './metrics/metrics.ts';
+import { stepsOf } from './queue-steps.ts';
 import { connectBackend } from './queues/backend.ts';
 import { openQueues } from './queues/queues.ts';
-import { forgiveOutage, startReconciler } from './queues/reconciler.ts';
-import { stepsOf } from './queues/steps.ts';
+import { extendDeadlinesAfterOutage, startReconciler } from './reconciler.ts';
 import { scheduleRetention } from './retention/apply-retention.ts';
-import type { Settings } from './settings.ts';
+import type { OrchestratorSettings } from './settings.ts';
 import { openStorage } from './storage/open-storage.ts';
 import { BundleStore } from './store/bundles.ts';
 import { openDatabase } from './store/database.ts';
 import { Locks } from './store/locks.ts';
 import { migrate } from './store/migrations.ts';
 import { supervisePrivatePostgres } from './store/postgres-supervisor.ts';
+import { Wakeups } from './store/wakeups.ts';
 
-export interface OrchestratorOptions extends Settings {
+export interface OrchestratorOptions extends OrchestratorSettings {
   /** The caller makes sure that no other lab uses it. */
   dataFolder: string;
   /** The folder of Prisma's migrations. */
@@ -129,7 +127,7 @@ async function start(
   };
   const metrics = new Metrics({ db, dataFolder, checkQueues: backend.check }, options.version);
   // First, since an expiry may still be queued from before the outage.
-  await forgiveOutage(lab);
+  await extendDeadlinesAfterOutage(lab);
   queues.work(metrics.timed(stepsOf(lab)));
   defer(startReconciler(lab));
   defer(scheduleRetention(lab));

@@ -19,7 +19,7 @@ import {
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 const DAY_SECONDS = 86_400;
 
-export interface Settings {
+export interface OrchestratorSettings {
   /** Without it, a private PostgreSQL runs in the data folder. */
   databaseUrl?: string;
   /** Without it, the queues live in PostgreSQL. */
@@ -104,7 +104,7 @@ const variablesSchema = z
   });
 
 /** Reads the orchestrator's settings. An error names the variable but never its value. */
-export function readSettings(env: NodeJS.ProcessEnv): Settings {
+export function readSettings(env: NodeJS.ProcessEnv): OrchestratorSettings {
   const data = readVariables(variablesSchema, env);
   return {
     databaseUrl: data.DATABASE_URL,

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { readSettings, type Settings } from '../../orchestrator/settings.ts';
+import { type OrchestratorSettings, readSettings } from '../../orchestrator/settings.ts';
 
 export interface ListenFlags {
   port?: number;
@@ -15,7 +15,7 @@ export function addListenOptions(command: Command): void {
 }
 
 /** The environment's settings, and the flags over them. */
-export function settingsWith(flags: ListenFlags, env: NodeJS.ProcessEnv): Settings {
+export function settingsWith(flags: ListenFlags, env: NodeJS.ProcessEnv): OrchestratorSettings {
   const settings = readSettings(env);
   // To Node an empty host means every interface, which nobody should get by accident.
   const host = flags.host?.trim() || settings.host;

@@ -1,10 +1,12 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { type ActionList, type ActionQuery, actionSchema } from '../../core/protocol/audit.ts';
-import { type Reach, within } from '../identity/rights.ts';
+import type { ActionList, ActionQuery } from '../../core/protocol/audit.ts';
+import { actionSchema } from '../../core/protocol/audit.ts';
+import type { Reach } from '../identity/rights.ts';
+import { within } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
-import { hint } from '../live/hints.ts';
 import type { Database } from '../store/database.ts';
 import type { Action } from '../store/generated/client.ts';
+import { hint } from '../store/page-hints.ts';
 import { pageAfter, pageOf } from '../store/paging.ts';
 import { storable } from '../store/storable.ts';
 

@@ -4,7 +4,7 @@ import type { Caller } from '../identity/rights.ts';
 import { NO_RIGHTS } from '../identity/rights.ts';
 import { hashOf, identify } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import { checkSameOrigin, sessionCookieOf } from './cookies.ts';
 import { resumeSession } from './sessions.ts';
 
@@ -14,7 +14,7 @@ export async function callerOf(lab: Lab, request: FastifyRequest): Promise<Calle
   if (token) {
     const caller = await identify(lab.db, { hash: hashOf(token) });
     if (caller) return caller;
-    throw new Refusal(401, 'The lab does not know this token: it is wrong or revoked.');
+    throw new RequestRefusal(401, 'The lab does not know this token: it is wrong or revoked.');
   }
   const session = sessionCookieOf(request);
   if (!session) return null;

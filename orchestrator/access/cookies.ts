@@ -2,7 +2,7 @@ import type { CookieSerializeOptions } from '@fastify/cookie';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { SESSION_DAYS } from '../../core/protocol/session.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 
 /** Browsers keep cookies by host alone, so without the port two labs would share one. */
 export function cookieName({ port }: FastifyRequest, purpose: 'session' | 'github'): string {
@@ -39,5 +39,5 @@ export function checkSameOrigin({ github }: Lab, { method, headers, host }: Fast
   const { publicUrl } = github.settings;
   const own = [`http://${host}`, `https://${host}`, publicUrl && new URL(publicUrl).origin];
   if (headers.origin && own.includes(headers.origin)) return;
-  throw new Refusal(403, "A browser may act only from the lab's own pages.");
+  throw new RequestRefusal(403, "A browser may act only from the lab's own pages.");
 }

@@ -1,10 +1,11 @@
 import type { FastifyRequest } from 'fastify';
 import type { Rights } from '../../core/protocol/session.ts';
 import type { TokenKind } from '../../core/protocol/token.ts';
-import { type Caller, reaches, reachesNone } from '../identity/rights.ts';
+import type { Caller } from '../identity/rights.ts';
+import { reaches, reachesNone } from '../identity/rights.ts';
 import { refuseIfEnded } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
-import { notFound, Refusal } from '../refusal.ts';
+import { notFound, RequestRefusal } from '../refusal.ts';
 import { callerOf, rightsOf } from './callers.ts';
 import type { Scope } from './rules.ts';
 
@@ -32,21 +33,21 @@ export async function guard(lab: Lab, request: FastifyRequest): Promise<void> {
   if (caller?.kind) checkKind(caller, ['admin', 'submit']);
   request.rights = await rightsOf(lab, caller);
   if (reachesNone(request.rights.read) && !lab.settings.publicRead) {
-    throw new Refusal(403, "You have no role in any of this lab's repositories.");
+    throw new RequestRefusal(403, "You have no role in any of this lab's repositories.");
   }
   request.repository = scope ? await readableRepository(lab, request, scope) : null;
   checkRight(request, right);
 }
 
-function unknownCaller(): Refusal {
-  return new Refusal(401, 'Sign in, or send a token as "Authorization: Bearer TOKEN".');
+function unknownCaller(): RequestRefusal {
+  return new RequestRefusal(401, 'Sign in, or send a token as "Authorization: Bearer TOKEN".');
 }
 
 function checkKind(caller: Caller | null, kinds: readonly TokenKind[]): void {
   if (!caller) throw unknownCaller();
   if (caller.kind && kinds.includes(caller.kind)) return;
   const held = caller.kind ? `This token is of kind ${caller.kind}` : 'You signed in with GitHub';
-  throw new Refusal(
+  throw new RequestRefusal(
     403,
     `${held}, and this needs a token of kind ${kinds.join(' or ') || 'none'}.`,
   );
@@ -66,21 +67,21 @@ async function readableRepository(
 
 function checkRight({ rights, repository }: FastifyRequest, right: keyof Rights): void {
   if (right === 'operate' && !rights.operate) {
-    throw new Refusal(403, "This needs an admin's token, or write access to a repository.");
+    throw new RequestRefusal(403, "This needs an admin's token, or write access to a repository.");
   }
   if (right !== 'act') return;
   const allowed = repository === null ? !reachesNone(rights.act) : reaches(rights.act, repository);
   if (!allowed)
-    throw new Refusal(403, `This needs write access to ${repository ?? 'a repository'}.`);
+    throw new RequestRefusal(403, `This needs write access to ${repository ?? 'a repository'}.`);
 }
 
 export function agentIdOf({ caller }: Pick<FastifyRequest, 'caller'>): string {
-  if (!caller?.agentId) throw new Refusal(403, "This needs an agent's token.");
+  if (!caller?.agentId) throw new RequestRefusal(403, "This needs an agent's token.");
   return caller.agentId;
 }
 
 export function tokenIdOf({ caller }: Pick<FastifyRequest, 'caller'>): string {
-  if (!caller?.tokenId) throw new Refusal(403, 'This needs a token.');
+  if (!caller?.tokenId) throw new RequestRefusal(403, 'This needs a token.');
   return caller.tokenId;
 }
 

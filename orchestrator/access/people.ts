@@ -5,7 +5,7 @@ import { grantOf } from '../github/permissions.ts';
 import { statusOf } from '../github-client/backoff.ts';
 import type { Caller } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import type { Person } from '../store/generated/client.ts';
 
 /** Someone who signed in with GitHub, with rights that are no older than they may be. */
@@ -49,5 +49,5 @@ function grantAfter({ log }: Lab, repository: string, error: unknown): Grant {
     log.warn({ repository, reason: messageOf(error) }, "GitHub would not tell a person's rights");
     return { level: 'none', userId: undefined };
   }
-  throw new Refusal(503, `GitHub could not be asked for your rights: ${messageOf(error)}`);
+  throw new RequestRefusal(503, `GitHub could not be asked for your rights: ${messageOf(error)}`);
 }

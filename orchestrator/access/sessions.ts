@@ -2,7 +2,7 @@ import { LINK_HOURS, SESSION_DAYS, type SignInLink } from '../../core/protocol/s
 import type { Caller } from '../identity/rights.ts';
 import { hashOf, identify, newSecret } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';
 import type { Session } from '../store/generated/client.ts';
 import { personOf } from './people.ts';
@@ -47,7 +47,7 @@ export async function redeem(lab: Lab, secret: string): Promise<Caller> {
   const linked = await useLink(lab, hash);
   const caller = await identify(lab.db, linked ? { id: linked } : { hash });
   if (!caller) {
-    throw new Refusal(
+    throw new RequestRefusal(
       401,
       secret.startsWith('vklab_link_')
         ? 'This link is used up or too old. "vklab dashboard" prints a new one.'
@@ -55,7 +55,10 @@ export async function redeem(lab: Lab, secret: string): Promise<Caller> {
     );
   }
   if (caller.kind === 'admin' || caller.kind === 'submit') return caller;
-  throw new Refusal(403, `This token is of kind ${caller.kind}. Sign in with admin or submit.`);
+  throw new RequestRefusal(
+    403,
+    `This token is of kind ${caller.kind}. Sign in with admin or submit.`,
+  );
 }
 
 async function useLink(lab: Lab, hash: string): Promise<string | undefined> {

@@ -5,7 +5,7 @@ import { IDEMPOTENCY_HEADER } from '../../core/protocol/idempotency.ts';
 import { knownCaller } from '../access/guard.ts';
 import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';
 import type { Receipt } from '../store/receipt.ts';
 
@@ -36,7 +36,10 @@ export async function createOnce(
   const findOutcome = async (): Promise<string | undefined> => {
     const found = await db.idempotencyKey.findUnique({ where: { id } });
     if (!found || found.requestHash === requestHash) return found?.outcome;
-    throw new Refusal(422, 'This Idempotency-Key was used for another request. Send a new one.');
+    throw new RequestRefusal(
+      422,
+      'This Idempotency-Key was used for another request. Send a new one.',
+    );
   };
 
   const longAgo = later(new Date(), -KEY_HOURS * 3600);

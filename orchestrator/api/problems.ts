@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { diskFullLineOf, InputError } from '../../core/errors.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import type { Api } from './api.ts';
 
 const FAULTS_SHOWN = 3;
@@ -28,7 +28,7 @@ function problemOf(
 ): { status: number; message: string } {
   const { statusCode: status = 500, message, validation } = error;
   if (error instanceof InputError) return { status: 400, message };
-  if (error instanceof Refusal) return { status, message };
+  if (error instanceof RequestRefusal) return { status, message };
   if (validation) {
     const faults = validation.slice(0, FAULTS_SHOWN).map(({ instancePath, message: fault }) => {
       return `${instancePath.slice(1).replaceAll('/', '.') || error.validationContext}: ${fault}`;

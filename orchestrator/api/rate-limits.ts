@@ -1,6 +1,6 @@
 import rateLimit from '@fastify/rate-limit';
 import type { FastifyRequest } from 'fastify';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import type { Api } from './api.ts';
 
 /** The rate is an average over this time, so that a page may make all its calls at once. */
@@ -20,7 +20,7 @@ export async function limitRates(app: Api, requestsPerSecond: number): Promise<v
     cache: COUNTERS,
     keyGenerator: keyOf,
     errorResponseBuilder: (_request, { after, max }) =>
-      new Refusal(
+      new RequestRefusal(
         429,
         `This route takes ${max} requests in ${WINDOW_SECONDS} seconds from one caller. Try again in ${after}.`,
       ),

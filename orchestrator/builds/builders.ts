@@ -2,11 +2,11 @@ import { InputError } from '../../core/errors.ts';
 import { unfitAsBuilder } from '../../core/planning/supply.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
-import { wake } from '../leases/wakeups.ts';
-import { hint } from '../live/hints.ts';
 import { notFound } from '../refusal.ts';
 import type { Transaction } from '../store/database.ts';
+import { hint } from '../store/page-hints.ts';
 import { lockBuilds } from '../store/transaction-locks.ts';
+import { wake } from '../store/wakeups.ts';
 import { dropBuilds } from './records.ts';
 
 /** Lets what this agent builds run on others. Gives its name. */

@@ -8,10 +8,10 @@ import { type Demand, holdUpOf } from '../../core/planning/commissions.ts';
 import { sourcingOf } from '../../core/planning/supply.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
-import type { StrandedTask } from '../leases/stranded.ts';
-import { hintTask } from '../live/hints.ts';
+import type { StrandedTask } from '../leases/stranded-tasks.ts';
 import type { Database } from '../store/database.ts';
-import { needsOf, stockFor } from './stock.ts';
+import { hintTask } from '../store/page-hints.ts';
+import { needsOf, stockFor } from './bundle-sources.ts';
 
 /** How the devices would come by each task's bundles, and the builders that are there to help. */
 export async function demandsOf(
@@ -53,7 +53,7 @@ export function unbuildableAmong(demands: Demand[]): StrandedTask[] {
 }
 
 /** Keeps on each queued task the reason why it waits for a build, for those who follow it. */
-export async function noteHoldUps(db: Database, demands: Demand[]): Promise<void> {
+export async function recordBuildWaits(db: Database, demands: Demand[]): Promise<void> {
   const noted = await db.task.findMany({
     where: { state: 'queued', awaitsBuild: { not: null } },
     select: { id: true, awaitsBuild: true },

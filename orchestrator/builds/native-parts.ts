@@ -4,7 +4,7 @@ import { unfitAsBuilder } from '../../core/planning/supply.ts';
 import type { NativeArchive } from '../../core/protocol/build.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
-import { notFound, Refusal } from '../refusal.ts';
+import { notFound, RequestRefusal } from '../refusal.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import { lockBuilds } from '../store/transaction-locks.ts';
 import { WITH_BUILDER } from './records.ts';
@@ -20,9 +20,10 @@ export async function nativePartsOf(db: Database, agentId: string): Promise<stri
 async function libcOf(db: Transaction, agentId: string, platform: string): Promise<string | null> {
   const [agent] = await enrolledAgents(db, { id: agentId });
   const unfit = agent && unfitAsBuilder(agent);
-  if (unfit) throw new Refusal(403, `This agent can't be a builder: ${unfit}.`);
+  if (unfit) throw new RequestRefusal(403, `This agent can't be a builder: ${unfit}.`);
   const toolchain = agent?.builder && agent.toolchains.find((it) => it.platform === platform);
-  if (!toolchain) throw new Refusal(403, `This agent is no approved builder for ${platform}.`);
+  if (!toolchain)
+    throw new RequestRefusal(403, `This agent is no approved builder for ${platform}.`);
   return toolchain.libc ?? null;
 }
 
@@ -56,7 +57,7 @@ export async function findNativeParts(
   const found = all.find((parts) => libcServes(parts.libc ?? undefined, libc));
   if (found) return { archive: found, builder: found.agent.name };
   const wanted = all.length > 0 ? `${platform} with ${libc}` : platform;
-  throw new Refusal(
+  throw new RequestRefusal(
     404,
     `The lab has no probe for ${wanted}, since no approved builder for that has sent one. ` +
       'An admin approves one with `vklab builders approve`.',

@@ -7,9 +7,14 @@ import { FIT, type Fitness, type Standing } from '../../core/protocol/health.ts'
 import type { AgentProfile } from '../../core/protocol/lease.ts';
 import { later, type Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
-import { standingsOf } from './health/charts.ts';
+import {
+  type AgentFilter,
+  type AgentRow,
+  BETWEEN_CALLS_SECONDS,
+  readAgentRows,
+} from './agent-rows.ts';
+import { healthByDevice } from './device-health.ts';
 import { withProfiles } from './profiles.ts';
-import { type Among, BETWEEN_CALLS_SECONDS, type RosterRow, readRoster } from './roster.ts';
 
 /** What `partyOf` needs of a run. */
 export const PARTY = { select: { id: true, repositoryName: true, pull: true } };
@@ -34,12 +39,15 @@ export interface EnrolledAgent extends AgentProfile {
 }
 
 /** Every agent that has not been revoked, or those among some, oldest first. */
-export async function enrolledAgents(db: Transaction, among?: Among): Promise<EnrolledAgent[]> {
-  const rows = await withProfiles(db, await readRoster(db, among));
+export async function enrolledAgents(
+  db: Transaction,
+  among?: AgentFilter,
+): Promise<EnrolledAgent[]> {
+  const rows = await withProfiles(db, await readAgentRows(db, among));
   return rows.map(([row, profile]) => agentOf(row, profile));
 }
 
-function agentOf(row: RosterRow, profile: AgentProfile): EnrolledAgent {
+function agentOf(row: AgentRow, profile: AgentProfile): EnrolledAgent {
   const { id, name, waiting, approval } = row;
   const leases = row.leases ?? [];
   const work = leases
@@ -60,7 +68,7 @@ function agentOf(row: RosterRow, profile: AgentProfile): EnrolledAgent {
     isBuilding: work.length < leases.length,
     work,
     drains: new Map(drains),
-    standings: standingsOf(profile, row.charts ?? []),
+    standings: healthByDevice(profile, row.charts ?? []),
     ...profile,
   };
 }

@@ -1,10 +1,13 @@
 import { hostKeyOf } from '../../core/devices/device.ts';
 import type { ConnectedDevice } from '../../core/planning/assign.ts';
 import type { Transaction } from '../store/database.ts';
+import type { AgentFilter } from './agent-rows.ts';
 import { type EnrolledAgent, enrolledAgents } from './agents.ts';
-import type { Among } from './roster.ts';
 
-export async function connectedDevices(db: Transaction, among?: Among): Promise<ConnectedDevice[]> {
+export async function connectedDevices(
+  db: Transaction,
+  among?: AgentFilter,
+): Promise<ConnectedDevice[]> {
   return devicesOf(await enrolledAgents(db, among));
 }
 

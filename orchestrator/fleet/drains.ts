@@ -2,10 +2,10 @@ import type { DeviceKey } from '../../core/health/placement.ts';
 import type { Drain } from '../../core/protocol/fleet.ts';
 import { agentProfileSchema } from '../../core/protocol/lease.ts';
 import type { Lab } from '../lab.ts';
-import { hint } from '../live/hints.ts';
 import { notFound } from '../refusal.ts';
+import { hint } from '../store/page-hints.ts';
 import { lockAgent } from '../store/transaction-locks.ts';
-import { tryAtOnce } from './health/charts.ts';
+import { requestCheckAtOnce } from './device-health.ts';
 
 /** Drains a device, or with null resumes it. Gives the words by which people know the device. */
 export async function setDrain(
@@ -24,7 +24,7 @@ export async function setDrain(
     await tx.drain.deleteMany({ where: key });
     if (drain) await tx.drain.create({ data: { ...key, ...drain } });
     // Whoever took it out may have changed it, and only a retrial can tell that it is mended.
-    else await tryAtOnce(tx, key);
+    else await requestCheckAtOnce(tx, key);
     await hint(tx, { topic: 'fleet' });
     return `${device.name} of ${agent.name}`;
   });

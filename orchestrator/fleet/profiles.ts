@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { hostKeyOf } from '../../core/devices/device.ts';
 import { type AgentProfile, agentProfileSchema } from '../../core/protocol/lease.ts';
-import { hint } from '../live/hints.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
+import { hint } from '../store/page-hints.ts';
 
 export interface ProfileColumns {
   profile: AgentProfile;
@@ -12,7 +12,7 @@ export interface ProfileColumns {
   hostKey: string;
 }
 
-export function columnsOf(profile: AgentProfile): ProfileColumns {
+export function profileColumnsOf(profile: AgentProfile): ProfileColumns {
   const profileHash = createHash('sha256').update(JSON.stringify(profile)).digest('base64url');
   return { profile, profileHash, hostKey: hostKeyOf(profile.host) };
 }

@@ -3,7 +3,7 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import type { SetupLink, SetupRequest } from '../../core/protocol/github.ts';
 import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import type { SetupLink as LinkRow } from '../store/generated/client.ts';
 
 export const CALLBACK_PATH = '/auth/github/callback';
@@ -55,7 +55,10 @@ async function liveLink({ db, github }: Lab, secret: string): Promise<LinkRow> {
     where: { hash: hashOf(secret), expiresAt: { gt: new Date(github.now()) } },
   });
   if (link) return link;
-  throw new Refusal(404, 'This link is used up or too old. "vklab github setup" makes a new one.');
+  throw new RequestRefusal(
+    404,
+    'This link is used up or too old. "vklab github setup" makes a new one.',
+  );
 }
 
 /** What the browser, which reaches the lab at `origin`, is to post to GitHub. */

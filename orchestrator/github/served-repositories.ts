@@ -4,7 +4,7 @@ import { DAY_MS } from '../../core/retention.ts';
 import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { expireSchedule } from '../nightly/schedules.ts';
-import { notFound, Refusal } from '../refusal.ts';
+import { notFound, RequestRefusal } from '../refusal.ts';
 import { type InstalledRepository, storeRepository, syncRepositories } from './installations.ts';
 import { cancelRuns } from './watched-refs.ts';
 
@@ -13,7 +13,10 @@ async function askGithub(lab: Lab): Promise<InstalledRepository[]> {
     throw new InputError('The lab has no GitHub App. "vklab github setup" makes one.');
   }
   return syncRepositories(lab).catch((error: unknown) => {
-    throw new Refusal(503, `GitHub could not be asked for the repositories: ${messageOf(error)}`);
+    throw new RequestRefusal(
+      503,
+      `GitHub could not be asked for the repositories: ${messageOf(error)}`,
+    );
   });
 }
 
@@ -35,7 +38,7 @@ export async function allowRepository(lab: Lab, wanted: string): Promise<AppRepo
   const installed = await askGithub(lab);
   const repository = installed.find((it) => it.full_name.toLowerCase() === wanted.toLowerCase());
   if (!repository) {
-    throw new Refusal(
+    throw new RequestRefusal(
       404,
       `The App is not installed on ${wanted}. "vklab github list" shows where it is.`,
     );

@@ -6,7 +6,7 @@ import {
   type TokenKind,
   type TokenRequest,
 } from '../../core/protocol/token.ts';
-import { notFound, Refusal } from '../refusal.ts';
+import { notFound, RequestRefusal } from '../refusal.ts';
 import { later, type Transaction } from '../store/database.ts';
 import { Prisma, type Token as TokenRow } from '../store/generated/client.ts';
 import type { Caller } from './rights.ts';
@@ -47,7 +47,7 @@ export function describeToken(row: TokenRow): Token {
 export function refuseIfEnded(state: Token['state']): void {
   if (state === 'active') return;
   const what = { used: 'is used up', expired: 'has expired', revoked: 'was revoked' }[state];
-  throw new Refusal(401, `This join token ${what}. "vklab invite NAME" makes a new one.`);
+  throw new RequestRefusal(401, `This join token ${what}. "vklab invite NAME" makes a new one.`);
 }
 
 export function limitsOf(request: TokenRequest): Limits {

@@ -17,22 +17,22 @@ import { hasRoom, isTiming } from '../../core/planning/hosts.ts';
 import { isBackground, keyOfClaim, partyOf } from '../../core/planning/turns.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
-import { demandsOf, noteHoldUps, unbuildableAmong } from '../builds/demands.ts';
-import { placeOrder, settleOrder } from '../builds/orders.ts';
+import { planBundles, recordBundlePlan } from '../builds/bundle-plans.ts';
+import { demandsOf, recordBuildWaits, unbuildableAmong } from '../builds/demands.ts';
 import { type EnrolledAgent, enrolledAgents, PARTY } from '../fleet/agents.ts';
 import { connectedDevices, devicesOf } from '../fleet/devices.ts';
-import { notHeld } from '../fleet/health/holds.ts';
-import { ASIDES } from '../fleet/health/inquiries.ts';
-import { applySkips } from '../fleet/health/skips.ts';
+import { applySkips } from '../health/class-skips.ts';
+import { notHeld } from '../health/holds.ts';
+import { ASIDES } from '../health/task-inquiries.ts';
 import type { Lab } from '../lab.ts';
 import { lockTask } from '../runs/finish.ts';
+import { lastServed, latestLeases, timesOvertaken } from '../runs/queued-tasks.ts';
 import { databaseTime, later, type Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { lockAgent, lockHost } from '../store/transaction-locks.ts';
-import { FAILURES } from './attempts.ts';
-import { lastServed, latestLeases, timesOvertaken } from './overtaking.ts';
-import { strandedAmong, watchStranded } from './stranded.ts';
-import { wake } from './wakeups.ts';
+import { wake } from '../store/wakeups.ts';
+import { FAILURES } from './end-attempt.ts';
+import { strandedAmong, watchStranded } from './stranded-tasks.ts';
 
 /** The dispatch step: leases queued tasks to the agents that wait for one. */
 export async function dispatch(lab: Lab): Promise<void> {
@@ -49,7 +49,7 @@ export async function dispatch(lab: Lab): Promise<void> {
     const { task, device } = assignment;
     lab.log.info({ runId: task.runId, taskId: task.id, agentId: device.agentId }, 'Leased a task');
   }
-  await noteHoldUps(lab.db, demands);
+  await recordBuildWaits(lab.db, demands);
   await watchStranded(lab, [...strandedAmong(tasks, devices), ...unbuildableAmong(demands)]);
 }
 
@@ -155,7 +155,7 @@ function lease({ db, settings }: Lab, match: Match): Promise<boolean> {
     const isWaiting = neighbours.some(({ id, waiting }) => id === agentId && waiting);
     if (queued?.state !== 'queued' || !isWaiting) return false;
     if (!match.stillFits(devicesOf(neighbours))) return false;
-    const order = forAgentId && (await settleOrder(tx, settings, { task, agentId, forAgentId }));
+    const order = forAgentId && (await planBundles(tx, settings, { task, agentId, forAgentId }));
     if (forAgentId && !order) return false;
     await applySkips(tx, task);
 
@@ -166,7 +166,7 @@ function lease({ db, settings }: Lab, match: Match): Promise<boolean> {
     const attempt = await tx.attempt.create({
       data: { taskId: task.id, agentId, deviceId, fence, bootId: match.host.id, isAside, ...term },
     });
-    if (order) await placeOrder(tx, attempt, order);
+    if (order) await recordBundlePlan(tx, attempt, order);
     await tx.task.update({
       where: { id: task.id },
       data: { state: 'leased', fence, strandedSince: null, awaitsBuild: null },

@@ -2,7 +2,7 @@ import type { Lab } from '../lab.ts';
 import { lockTask } from '../runs/finish.ts';
 import { databaseTime } from '../store/database.ts';
 import { lockAttempt } from '../store/transaction-locks.ts';
-import { endAttempt } from './attempts.ts';
+import { endAttempt } from './end-attempt.ts';
 
 /** The expiry step: takes a task from an agent that has gone silent. */
 export async function expireLease(lab: Lab, id: string): Promise<void> {

@@ -8,13 +8,13 @@ import type { Lease, PollReply, PollRequest } from '../../core/protocol/lease.ts
 import { sliceOf } from '../../core/suites/ops/slicing.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { nativePartsOf } from '../builds/native-parts.ts';
-import { welcomeBack } from '../fleet/health/absences.ts';
-import { orderCheck } from '../fleet/health/checks.ts';
-import { columnsOf, replaceProfile } from '../fleet/profiles.ts';
+import { profileColumnsOf, replaceProfile } from '../fleet/profiles.ts';
+import { orderCheck } from '../health/device-checks.ts';
+import { settleAbsences } from '../health/host-outages.ts';
 import type { Lab } from '../lab.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';
-import { endAttempt, openAttemptsOf } from './attempts.ts';
+import { endAttempt, openAttemptsOf } from './end-attempt.ts';
 import { idleBuildFor } from './idle-builds.ts';
 
 /** Dispatch needs a moment, even for an agent that asks not to wait. */
@@ -92,7 +92,7 @@ async function startWaiting(
     WHERE id = ${poll.agentId}
     RETURNING name, "profileHash", "lastSeenAt" AS now,
       EXISTS (SELECT FROM "Inquiry" WHERE kind = 'absence') AS "anyAbsence"`;
-  const columns = columnsOf(profile);
+  const columns = profileColumnsOf(profile);
   if (columns.profileHash !== profileHash) await replaceProfile(tx, poll.agentId, columns);
 
   // A lease that never reached the agent costs the task nothing. If it had begun, the agent has
@@ -104,7 +104,7 @@ async function startWaiting(
     else await endAttempt(tx, attempt.id, 'lost', `Agent ${name} came back without its task.`);
   }
   // An attempt that was lost just now may have begun an absence.
-  if (anyAbsence || unclaimed.length > 0) await welcomeBack(tx, poll.agentId, profile);
+  if (anyAbsence || unclaimed.length > 0) await settleAbsences(tx, poll.agentId, profile);
   const check = await orderCheck(tx, poll.agentId, request, now);
   if (check)
     await tx.agent.updateMany({ where: { id: poll.agentId }, data: { waitingUntil: null } });

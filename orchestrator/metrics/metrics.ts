@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { QUEUE_NAMES, type QueueName, type Step } from '../queues/queues.ts';
+import { QUEUE_NAMES, type QueueName, type QueueStep } from '../queues/queues.ts';
 import { databaseTime } from '../store/database.ts';
 import { CENSUS, type Moment } from './lab-gauges.ts';
 
@@ -65,7 +65,7 @@ export class Metrics {
   }
 
   /** The same steps, timed and with their failures counted. */
-  timed(steps: Record<QueueName, Step>): Record<QueueName, Step> {
+  timed(steps: Record<QueueName, QueueStep>): Record<QueueName, QueueStep> {
     const timed = { ...steps };
     for (const queue of QUEUE_NAMES) {
       // Prometheus sees no increase in a series that begins at 1.
@@ -83,7 +83,7 @@ export class Metrics {
     return Registry.merge([this.#registry, census]).metrics();
   }
 
-  async #time(queue: QueueName, step: Step, id: string): Promise<void> {
+  async #time(queue: QueueName, step: QueueStep, id: string): Promise<void> {
     const stop = this.#stepSeconds.startTimer({ queue });
     try {
       await step.run(id);

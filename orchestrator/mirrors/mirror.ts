@@ -4,9 +4,10 @@ import type { Readable } from 'node:stream';
 import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import { History } from './commit-history.ts';
-import { type Git, gitIn, lines } from './git.ts';
+import type { Git } from './git.ts';
+import { gitIn, lines } from './git.ts';
 import type { Keeper } from './persistence.ts';
 import { packRevisions } from './pins.ts';
 
@@ -123,6 +124,6 @@ export class Mirror {
 
 function refusalOf(stderr: string): Error {
   return /No space left on device|Disk quota exceeded|Out of diskspace/.test(stderr)
-    ? new Refusal(507, "The lab's disk is full, so it can't keep the source.")
+    ? new RequestRefusal(507, "The lab's disk is full, so it can't keep the source.")
     : new InputError(`git refused the pack: ${stderr.slice(0, 1000)}`);
 }

@@ -2,7 +2,7 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import { instantsDue } from '../../core/planning/schedule.ts';
 import { nightRequestSchema } from '../../core/protocol/night.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';
 import type { Night, Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
@@ -68,6 +68,6 @@ async function start(lab: Lab, { id, repositoryName }: Night): Promise<void> {
   await startNight(lab, repositoryName, nightRequestSchema.parse({}), async (tx, started) => {
     const data = { ...started, reason: null };
     const { count } = await tx.night.updateMany({ where: { id, state: 'due' }, data });
-    if (count === 0) throw new Refusal(409, 'The night is no longer due.');
+    if (count === 0) throw new RequestRefusal(409, 'The night is no longer due.');
   });
 }

@@ -5,7 +5,7 @@ import type { NightRequest } from '../../core/protocol/night.ts';
 import { runRequestSchema } from '../../core/protocol/run.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import { fetchTip, type NamedCommit, obtainCommit, sideOf } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';
 import { UNFINISHED } from '../runs/finish.ts';
@@ -74,7 +74,8 @@ export async function refuseOverlap(db: Transaction, repositoryName: string): Pr
   const running = await db.night.findFirst({
     where: { repositoryName, run: { state: { in: UNFINISHED } } },
   });
-  if (running) throw new Refusal(409, `The night before, run ${running.runId}, has not ended.`);
+  if (running)
+    throw new RequestRefusal(409, `The night before, run ${running.runId}, has not ended.`);
 }
 
 async function tipOf(

@@ -14,7 +14,7 @@ import { CONNECT_TIMEOUT_MS } from '../store/database.ts';
 import { QUEUE_NAMES } from './queues.ts';
 
 /** Where BullMQ keeps its messages. */
-export interface Backend {
+export interface QueueBackend {
   factory: BackendFactory<IQueueBackend, unknown>;
   /** The connection that all queues share. */
   connection: unknown;
@@ -27,11 +27,11 @@ export function connectBackend(
   databaseUrl: string,
   redisUrl: string | undefined,
   log: Logger,
-): Promise<Backend> {
+): Promise<QueueBackend> {
   return redisUrl ? connectRedis(redisUrl) : connectPostgres(databaseUrl, log);
 }
 
-async function connectPostgres(url: string, log: Logger): Promise<Backend> {
+async function connectPostgres(url: string, log: Logger): Promise<QueueBackend> {
   const pool = new pg.Pool({
     connectionString: url,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
@@ -50,14 +50,14 @@ async function connectPostgres(url: string, log: Logger): Promise<Backend> {
     client.release(true);
   }
   return {
-    factory: createPostgresBackend as Backend['factory'],
+    factory: createPostgresBackend as QueueBackend['factory'],
     connection: pool,
     check: () => pool.query('SELECT'),
     close: () => pool.end(),
   };
 }
 
-async function connectRedis(url: string): Promise<Backend> {
+async function connectRedis(url: string): Promise<QueueBackend> {
   const redis = new Redis(url, { lazyConnect: true, maxRetriesPerRequest: null });
   redis.setMaxListeners(0);
   // `connect` says only that the connection closed.
@@ -73,7 +73,7 @@ async function connectRedis(url: string): Promise<Backend> {
     throw new LabError(`Cannot use REDIS_URL's server at ${host}: ${messageOf(cause ?? error)}`);
   }
   return {
-    factory: createRedisBackend as Backend['factory'],
+    factory: createRedisBackend as QueueBackend['factory'],
     connection: redis,
     check: async () => {
       if (redis.status !== 'ready') throw new Error(`Redis is ${redis.status}`);

@@ -6,7 +6,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { Timetable } from '../../core/planning/schedule.ts';
 import { isOutage } from '../store/outages.ts';
 import { storable } from '../store/storable.ts';
-import type { Backend } from './backend.ts';
+import type { QueueBackend } from './backend.ts';
 
 export const QUEUE_NAMES = [
   'planning',
@@ -40,26 +40,26 @@ const JOB_OPTIONS = {
  * Hints that there may be work on the run, attempt or task with this id. Nobody waits for the
  * hint to be stored: if it is lost, the reconciler sends another.
  */
-export type Send = (queue: QueueName, id?: string) => void;
+export type SendHint = (queue: QueueName, id?: string) => void;
 
 /** Has BullMQ send that hint at the times of a timetable, in place of those of any earlier one. */
-export type Repeat = (queue: QueueName, id: string, timetable: Timetable) => Promise<void>;
+export type RepeatHint = (queue: QueueName, id: string, timetable: Timetable) => Promise<void>;
 
 /** A step checks its hint against the database, so it may run twice, even twice at once. */
-export interface Step {
+export interface QueueStep {
   run: (id: string) => Promise<void>;
   /** Ends the work when the last try has failed too, unless for an outage. */
   giveUp?: (id: string, reason: string) => Promise<void>;
 }
 
 export interface Queues {
-  send: Send;
-  repeat: Repeat;
-  work: (steps: Record<QueueName, Step>) => void;
+  send: SendHint;
+  repeat: RepeatHint;
+  work: (steps: Record<QueueName, QueueStep>) => void;
   close: () => Promise<void>;
 }
 
-export function openQueues({ connection, factory, check }: Backend, log: Logger): Queues {
+export function openQueues({ connection, factory, check }: QueueBackend, log: Logger): Queues {
   const options = { connection, prefix: 'vklab' };
   const warn = (error: unknown): void => log.warn({ reason: messageOf(error) }, 'A queue failed');
   const queues = new Map(
@@ -113,7 +113,7 @@ export function openQueues({ connection, factory, check }: Backend, log: Logger)
   };
 }
 
-async function take(step: Step, job: Job<{ id: string }>, log: Logger): Promise<void> {
+async function take(step: QueueStep, job: Job<{ id: string }>, log: Logger): Promise<void> {
   const { id } = job.data;
   try {
     await step.run(id);

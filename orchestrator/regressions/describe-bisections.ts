@@ -1,7 +1,7 @@
 import { type Bisection, bisectionSchema } from '../../core/protocol/bisection.ts';
 import type { Progress } from '../../core/protocol/lease.ts';
 import { notFound } from '../refusal.ts';
-import { HEADING_PARTS, outlineOf, TASK_PARTS } from '../runs/outlines.ts';
+import { describeJobState, HEADING_PARTS, TASK_PARTS } from '../runs/describe.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 
@@ -56,5 +56,5 @@ async function progressOfRun(db: Transaction, runId: string): Promise<Progress |
     omit: { result: true },
     include: { tasks: TASK_PARTS },
   });
-  return run && job && outlineOf(job, run).progress;
+  return run && job && describeJobState(job, run).progress;
 }

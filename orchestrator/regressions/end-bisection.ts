@@ -3,13 +3,14 @@ import { inquirySchema } from '../../core/history/regressions/inquiry.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import type { Lab } from '../lab.ts';
-import { hint } from '../live/hints.ts';
 import { notFound } from '../refusal.ts';
 import { cancelRun, UNFINISHED } from '../runs/finish.ts';
 import type { Bisection } from '../store/generated/client.ts';
+import { hint } from '../store/page-hints.ts';
 import { markFixed, unfixedOn } from './fixes.ts';
 import { fileCauses } from './group-by-cause.ts';
-import { atDesk, type Desk } from './transaction.ts';
+import type { Desk } from './transaction.ts';
+import { atDesk } from './transaction.ts';
 
 /** Ends a bisection that still runs, and carries what it found over to the records. */
 export function endBisection(

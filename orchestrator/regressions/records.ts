@@ -5,11 +5,12 @@ import { complaintSchema } from '../../core/history/bisection/trial.ts';
 import { causeKeyOf } from '../../core/history/regressions/causes.ts';
 import { opsOutsideScope } from '../../core/history/regressions/scope-audit.ts';
 import { titleOf } from '../../core/history/regressions/title.ts';
-import { type Blame, blameSchema, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
+import type { Blame } from '../../core/protocol/blame.ts';
+import { blameSchema, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Place } from '../../core/protocol/regression.ts';
-import { hint } from '../live/hints.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
+import { hint } from '../store/page-hints.ts';
 import type { Desk } from './transaction.ts';
 
 export const SEARCHING = {

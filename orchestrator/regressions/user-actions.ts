@@ -12,7 +12,7 @@ import { askedOf } from '../../core/suites/run-options.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
 import type { History } from '../mirrors/commit-history.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import { obtainCommit } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';
 import { submitRun } from '../runs/submit.ts';
@@ -23,7 +23,8 @@ import { spanOf } from './commit-range.ts';
 import { findRecord } from './describe-regressions.ts';
 import { SEARCHING, sumUp } from './records.ts';
 import { stepOf } from './start-trial.ts';
-import { atDesk, type Desk } from './transaction.ts';
+import type { Desk } from './transaction.ts';
+import { atDesk } from './transaction.ts';
 
 /** Starts a bisection with an ordinary run of bad against good, and gives the bisection's id. */
 export async function bisectByHand(
@@ -92,9 +93,10 @@ export async function bisectAgain(
     const byBisection = groupBy(sightings, ({ bisectionId }) => bisectionId);
     const ids = [...byBisection.keys()].filter((key) => key !== null);
     const earlier = await tx.bisection.findMany({ where: { id: { in: ids } } });
-    if (earlier.length === 0) throw new Refusal(409, 'This regression has no commits to bisect.');
+    if (earlier.length === 0)
+      throw new RequestRefusal(409, 'This regression has no commits to bisect.');
     if (earlier.some(({ state }) => state === 'running')) {
-      throw new Refusal(409, 'This regression is being bisected already.');
+      throw new RequestRefusal(409, 'This regression is being bisected already.');
     }
     for (const { id, state, causes, createdAt, finishedAt, ...same } of earlier) {
       const own = byBisection.get(id) ?? [];
@@ -121,7 +123,7 @@ async function onUnfixed(
   const { repositoryName } = await findRecord(lab.db, id);
   await atDesk(lab, repositoryName, async (desk) => {
     const record = await findRecord(desk.tx, id);
-    if (record.state === 'fixed') throw new Refusal(409, 'This regression is fixed.');
+    if (record.state === 'fixed') throw new RequestRefusal(409, 'This regression is fixed.');
     await act(desk, record);
     await sumUp(desk, [record.id]);
   });

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import pg from 'pg';
 import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
-import { hint } from '../live/hints.ts';
 import type { Transaction } from '../store/database.ts';
+import { hint } from '../store/page-hints.ts';
 import { lockHistory } from '../store/transaction-locks.ts';
 
 /** Years of history are millions of rows. */

@@ -5,7 +5,7 @@ import { recordEvent } from '../github/incoming-events.ts';
 import { currentReport } from '../github/watched-refs.ts';
 import type { Caller } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import type { Database } from '../store/database.ts';
 import type { Report, Run } from '../store/generated/client.ts';
 import type { Receipt } from '../store/receipt.ts';
@@ -45,7 +45,8 @@ export async function rerun(
   receipt: Receipt,
 ): Promise<string> {
   const run = await lab.db.run.findUniqueOrThrow({ where: { id } });
-  if (!(await actionsOn(lab.db, run)).includes('rerun')) throw new Refusal(409, whyNoRerun(run));
+  if (!(await actionsOn(lab.db, run)).includes('rerun'))
+    throw new RequestRefusal(409, whyNoRerun(run));
   const report = await standingReportOf(lab.db, run);
   if (report) return press(lab, run, report, 'rerun', caller, receipt);
   const request = runRequestSchema.parse({ ...run, repository: run.repositoryName, about: run });
@@ -73,9 +74,12 @@ export async function approve(
 ): Promise<string> {
   const run = await lab.db.run.findUniqueOrThrow({ where: { id } });
   const report = run.state === 'awaitingApproval' && (await standingReportOf(lab.db, run));
-  if (!report) throw new Refusal(409, 'This run is not waiting for approval.');
+  if (!report) throw new RequestRefusal(409, 'This run is not waiting for approval.');
   if (report.sha !== commit) {
-    throw new Refusal(409, `This run is of commit ${report.sha}, and not of the one you approved.`);
+    throw new RequestRefusal(
+      409,
+      `This run is of commit ${report.sha}, and not of the one you approved.`,
+    );
   }
   return press(lab, run, report, 'approve', caller, receipt);
 }

@@ -8,18 +8,18 @@ import { moveBaseline } from '../nightly/baselines.ts';
 import { notFound } from '../refusal.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import { databaseTime } from '../store/database.ts';
-import { storeDigest } from '../store/digests.ts';
 import type { Job, Prisma, RunState, Task } from '../store/generated/client.ts';
+import { storeDigest } from '../store/job-digests.ts';
 import { storeResult } from '../store/results.ts';
 import { dropRechecks } from '../store/specs.ts';
 import { lockRun, lockRunOf } from '../store/transaction-locks.ts';
-import { blamedIfConfirmed, endingCutShort } from './cut-short.ts';
 import {
   rememberDispatches,
   rememberDurations,
   rememberFailures,
   rememberNoise,
-} from './learning.ts';
+} from './known-results.ts';
+import { blamedIfConfirmed, endingCutShort } from './partial-results.ts';
 
 export const UNFINISHED: RunState[] = ['queued', 'running'];
 export const CANCELLABLE: RunState[] = [...UNFINISHED, 'awaitingApproval'];

@@ -11,7 +11,7 @@ import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { lockRun } from '../store/transaction-locks.ts';
 import { finishJob, finishRunIfJudged, type JobEnding, UNFINISHED } from './finish.ts';
-import { specify } from './specs.ts';
+import { makeJobSpecs } from './job-specs.ts';
 import { splitJobs } from './splitting.ts';
 
 const frozenRunSchema = runRequestSchema
@@ -54,7 +54,7 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
   );
   const plan = (row.night ? planNight : planJobs)(run.config, run.options, enrolled);
   if ((await missingJobs(lab.db, runId, plan.jobs)).length === 0) return;
-  const { specs: whole, notes: latest } = await specify(lab, row, run, plan);
+  const { specs: whole, notes: latest } = await makeJobSpecs(lab, row, run, plan);
   const specs = await splitJobs(lab.db, row, whole, fleet);
   // By the time that a late device joins a night, the bases of its other jobs have moved on.
   const notes = row.night ? [...new Set([...row.notes, ...latest])] : latest;

@@ -8,7 +8,7 @@ import type { EnrolledAgent } from '../fleet/agents.ts';
 import { devicesOf } from '../fleet/devices.ts';
 import type { Database } from '../store/database.ts';
 import type { Run } from '../store/generated/client.ts';
-import { recallDurations } from './learning.ts';
+import { recallDurations } from './known-results.ts';
 
 /** Splits a run's long jobs over the devices that no other work is in line for. */
 export async function splitJobs(

@@ -4,15 +4,15 @@ import { chooseTargets } from '../../core/planning/jobs.ts';
 import { SIDES } from '../../core/protocol/job.ts';
 import type { About, Run, RunRequest } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
-import { hint } from '../live/hints.ts';
 import type { History } from '../mirrors/commit-history.ts';
 import { configFor } from '../repositories/config.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
+import { hint } from '../store/page-hints.ts';
 import { storable } from '../store/storable.ts';
 
 /** What the lab knows of a run that it starts by itself. A person's run has none of it. */
-export interface Origin
+export interface RunOrigin
   extends Pick<
     Prisma.RunUncheckedCreateInput,
     'priority' | 'parentId' | 'state' | 'finishedAt' | 'report'
@@ -28,7 +28,7 @@ export interface Origin
 export async function submitRun(
   lab: Lab,
   request: RunRequest,
-  origin?: Partial<Origin>,
+  origin?: Partial<RunOrigin>,
 ): Promise<string> {
   const { repository: name, base, head, trust, baseTrust, options } = request;
   if (trust === 'trusted' && baseTrust === 'untrusted') {

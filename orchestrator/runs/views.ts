@@ -5,7 +5,13 @@ import { notFound } from '../refusal.ts';
 import { type Database, SNAPSHOT } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { resultOf } from '../store/results.ts';
-import { earlyResultOf, type HeadingRow, headingOf, outlineOf, TASK_PARTS } from './outlines.ts';
+import {
+  describeJobState,
+  earlyResultOf,
+  type HeadingRow,
+  headingOf,
+  TASK_PARTS,
+} from './describe.ts';
 
 const JOB_PARTS = {
   changes: { orderBy: { position: 'asc' } },
@@ -42,5 +48,5 @@ export async function describeJob(db: Database, id: string): Promise<JobDetail> 
 }
 
 function summarise(job: JobRow, run: HeadingRow): Job {
-  return { ...outlineOf(job, run), result: resultOf(job), earlyResult: earlyResultOf(job) };
+  return { ...describeJobState(job, run), result: resultOf(job), earlyResult: earlyResultOf(job) };
 }

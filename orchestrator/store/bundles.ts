@@ -3,12 +3,12 @@ import type { Readable } from 'node:stream';
 import { InputError, isDiskFull } from '../../core/errors.ts';
 import { MAX_ARCHIVE_BYTES } from '../../core/protocol/build.ts';
 import type { Entry, FileStore } from '../files/file-store.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 
 export const BUNDLES_FOLDER = 'bundles';
 
-export const tooLarge = (): Refusal =>
-  new Refusal(413, `A bundle's archive is limited to ${MAX_ARCHIVE_BYTES / 2 ** 30} GiB.`);
+export const tooLarge = (): RequestRefusal =>
+  new RequestRefusal(413, `A bundle's archive is limited to ${MAX_ARCHIVE_BYTES / 2 ** 30} GiB.`);
 
 const keyOf = (name: string): string => `${BUNDLES_FOLDER}/${name}`;
 
@@ -39,7 +39,7 @@ export class BundleStore {
       return bytes;
     } catch (error) {
       if (!isDiskFull(error)) throw error;
-      throw new Refusal(507, "The lab's disk is full, so it can't keep the bundle.");
+      throw new RequestRefusal(507, "The lab's disk is full, so it can't keep the bundle.");
     } finally {
       archive.resume();
     }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Transaction } from './database.ts';
-import { pack, unpack } from './packing.ts';
+import { pack, unpack } from './gzipped-json.ts';
 
 /** A list is megabytes long and nearly every job has the same one, so it is kept by content. */
 export interface CaseList {

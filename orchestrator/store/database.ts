@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Logger } from 'pino';
 import { type Prisma, PrismaClient } from './generated/client.ts';
-import { statementNameOf } from './statements.ts';
+import { statementNameOf } from './prepared-statements.ts';
 
 export type Database = PrismaClient;
 export type Transaction = Prisma.TransactionClient;

@@ -3,13 +3,13 @@ import type { SentEvidence } from '../../core/protocol/lease.ts';
 import { MAX_LISTED_CASES, UNKNOWN_LISTING } from '../../core/protocol/lease.ts';
 import { withEnd } from '../../core/suites/ops/evidence.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
-import { Refusal } from '../refusal.ts';
+import { RequestRefusal } from '../refusal.ts';
 import type { CaseList } from './case-lists.ts';
 import { caseListOf, findCases, storeCaseList } from './case-lists.ts';
 import type { Transaction } from './database.ts';
 import { databaseTime } from './database.ts';
 import type { Attempt } from './generated/client.ts';
-import { pack, unpack } from './packing.ts';
+import { pack, unpack } from './gzipped-json.ts';
 
 /** Judging holds all of an attempt's evidence in memory. */
 export const MAX_EVIDENCE_BYTES = 256 * 2 ** 20;
@@ -19,7 +19,7 @@ export type StoredEvidence =
   Exclude<Evidence, Listing> | (Omit<Listing, 'cases'> & { caseList: string });
 
 /** Puts each listing in the place of its hash. */
-export async function spellOut(db: Transaction, sent: SentEvidence[]): Promise<Evidence[]> {
+export async function expandListings(db: Transaction, sent: SentEvidence[]): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   let listed = 0;
   for (const item of sent) {
@@ -28,7 +28,8 @@ export async function spellOut(db: Transaction, sent: SentEvidence[]): Promise<E
       continue;
     }
     const cases = await findCases(db, item.hash);
-    if (!cases) throw new Refusal(UNKNOWN_LISTING, 'The lab has no such listing. Send its cases.');
+    if (!cases)
+      throw new RequestRefusal(UNKNOWN_LISTING, 'The lab has no such listing. Send its cases.');
     // A few bytes stand for megabytes here, so the limit can't wait until all are loaded.
     listed += cases.length;
     if (listed > MAX_LISTED_CASES) throw tooManyCases();
@@ -53,7 +54,10 @@ export async function storeEvidence(
   const bytes = Buffer.byteLength(JSON.stringify(stored)) + sum(lists.map((list) => list.bytes));
   const evidenceBytes = attempt.evidenceBytes + bytes;
   if (evidenceBytes > MAX_EVIDENCE_BYTES) {
-    throw new Refusal(413, `A task's evidence is limited to ${MAX_EVIDENCE_BYTES / 2 ** 20} MiB.`);
+    throw new RequestRefusal(
+      413,
+      `A task's evidence is limited to ${MAX_EVIDENCE_BYTES / 2 ** 20} MiB.`,
+    );
   }
   for (const list of lists) await storeCaseList(tx, attempt.id, list);
   const built = evidence.some(({ type }) => type === 'build');
@@ -71,9 +75,12 @@ async function countCases(tx: Transaction, id: string, evidence: Evidence[]): Pr
   if (!fits) throw tooManyCases();
 }
 
-function tooManyCases(): Refusal {
+function tooManyCases(): RequestRefusal {
   const limit = MAX_LISTED_CASES.toLocaleString('en');
-  return new Refusal(413, `A task may list ${limit} cases, those of base and head together.`);
+  return new RequestRefusal(
+    413,
+    `A task may list ${limit} cases, those of base and head together.`,
+  );
 }
 
 function setListApart(item: Evidence): { item: StoredEvidence; list?: CaseList } {

@@ -1,5 +1,5 @@
-import { RUN_HINT } from '../live/hints.ts';
 import type { Transaction } from './database.ts';
+import { RUN_HINT } from './page-hints.ts';
 
 // A transaction that needs several of these locks takes them in this order: host, agent, run, attempt, builds.
 

@@ -3,9 +3,11 @@ import { placeOf } from '../../core/health/placement.ts';
 import type { Agent } from '../../core/protocol/fleet.ts';
 import { checkSchema } from '../../core/protocol/health.ts';
 import { describeAgent, enrolledAgents } from '../fleet/agents.ts';
-import { standingStrikes } from '../fleet/health/strikes.ts';
-import { type Reach, reaches } from '../identity/rights.ts';
-import { type Database, databaseTime } from '../store/database.ts';
+import { recentStrikes } from '../health/strikes.ts';
+import type { Reach } from '../identity/rights.ts';
+import { reaches } from '../identity/rights.ts';
+import type { Database } from '../store/database.ts';
+import { databaseTime } from '../store/database.ts';
 
 /** Every agent, with its devices' strikes and checks, latest first. */
 export async function describeAgents(db: Database, reach: Reach): Promise<Agent[]> {
@@ -14,7 +16,7 @@ export async function describeAgents(db: Database, reach: Reach): Promise<Agent[
     enrolledAgents(db),
     db.check.findMany({ orderBy }),
     db.strike.findMany({
-      where: standingStrikes(await databaseTime(db)),
+      where: recentStrikes(await databaseTime(db)),
       omit: { retrial: true },
       include: { job: { select: { run: { select: { repositoryName: true } } } } },
       orderBy,

@@ -1,6 +1,8 @@
-import { QUEUE_SHOWN, type Queue, type QueuedJob } from '../../core/protocol/queue.ts';
-import { type Reach, within } from '../identity/rights.ts';
-import { HEADING_PARTS, headingOf, outlineOf, TASK_PARTS } from '../runs/outlines.ts';
+import type { Queue, QueuedJob } from '../../core/protocol/queue.ts';
+import { QUEUE_SHOWN } from '../../core/protocol/queue.ts';
+import type { Reach } from '../identity/rights.ts';
+import { within } from '../identity/rights.ts';
+import { describeJobState, HEADING_PARTS, headingOf, TASK_PARTS } from '../runs/describe.ts';
 import type { Database } from '../store/database.ts';
 
 export async function describeQueue(db: Database, reach: Reach): Promise<Queue> {
@@ -15,7 +17,7 @@ export async function describeQueue(db: Database, reach: Reach): Promise<Queue> 
   });
   const jobs = rows.map(
     (job): QueuedJob => ({
-      ...outlineOf(job, job.run),
+      ...describeJobState(job, job.run),
       run: headingOf(job.run),
       stranded: job.tasks.some(({ state, strandedSince }) => state === 'queued' && strandedSince),
     }),

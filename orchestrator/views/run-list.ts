@@ -1,6 +1,7 @@
 import type { RunItem, RunList, RunQuery } from '../../core/protocol/run-list.ts';
-import { type Reach, within } from '../identity/rights.ts';
-import { HEADING_PARTS, headingOf } from '../runs/outlines.ts';
+import type { Reach } from '../identity/rights.ts';
+import { within } from '../identity/rights.ts';
+import { HEADING_PARTS, headingOf } from '../runs/describe.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { pageAfter, pageOf } from '../store/paging.ts';

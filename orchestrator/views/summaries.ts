@@ -15,15 +15,15 @@ import { digestOf } from '../../core/reports/digest.ts';
 import { notFound } from '../refusal.ts';
 import { actionsOn } from '../runs/actions.ts';
 import {
+  describeJobState,
   earlyResultOf,
   HEADING_PARTS,
   type HeadingRow,
   headingOf,
-  outlineOf,
-} from '../runs/outlines.ts';
+} from '../runs/describe.ts';
 import { type Database, SNAPSHOT } from '../store/database.ts';
-import { makeUpDigest } from '../store/digests.ts';
 import type { Prisma } from '../store/generated/client.ts';
+import { backfillDigest } from '../store/job-digests.ts';
 import { partOfResult } from '../store/results.ts';
 import { TIMELINE_PARTS, timelineOf } from './timeline.ts';
 
@@ -76,7 +76,7 @@ function readJobs(db: Database, where: Prisma.JobWhereInput): Promise<JobRow[]> 
 
 async function summariseJob(db: Database, job: JobRow, run: HeadingRow): Promise<JobSummary> {
   return {
-    ...outlineOf(job, run),
+    ...describeJobState(job, run),
     lineage: job.lineage,
     digest: await digestOfJob(db, job),
     timeline: timelineOf(job.tasks, run.createdAt),
@@ -85,7 +85,7 @@ async function summariseJob(db: Database, job: JobRow, run: HeadingRow): Promise
 
 async function digestOfJob(db: Database, job: JobRow): Promise<Digest | null> {
   if (job.digest) return digestSchema.parse(job.digest.content);
-  if (job.verdict) return makeUpDigest(db, job.id);
+  if (job.verdict) return backfillDigest(db, job.id);
   const early = earlyResultOf(job);
   return early ? digestOf(early, []) : null;
 }

@@ -23,9 +23,10 @@ import { dropBuild, openBundle, receiveBundle, receiveFailure } from '../../buil
 import { findNativeParts, openNativeParts, receiveNativeParts } from '../../builds/native-parts.ts';
 import { listBuilds } from '../../builds/records.ts';
 import type { Lab } from '../../lab.ts';
-import { Refusal } from '../../refusal.ts';
 import { tooLarge } from '../../store/bundles.ts';
-import { type Api, idParams, NO_CONTENT } from '../api.ts';
+import type { Api } from '../api.ts';
+import { idParams, NO_CONTENT } from '../api.ts';
+import { RequestRefusal } from '../refusal.ts';
 import { claimOf, held } from './leases.ts';
 
 const tags = ['builds'];
@@ -41,7 +42,8 @@ export function buildRoutes(app: Api, lab: Lab): void {
 }
 
 function archiveIn({ body, headers }: Pick<FastifyRequest, 'body' | 'headers'>): Readable {
-  if (!(body instanceof Readable)) throw new Refusal(415, `Send an archive, as ${ARCHIVE_TYPE}.`);
+  if (!(body instanceof Readable))
+    throw new RequestRefusal(415, `Send an archive, as ${ARCHIVE_TYPE}.`);
   if (Number(headers['content-length']) > MAX_ARCHIVE_BYTES) throw tooLarge();
   return body;
 }

@@ -5,7 +5,8 @@ import { AGENTS, operating } from '../../access/rules.ts';
 import { reportCheck } from '../../fleet/health/checks.ts';
 import { liftSkip } from '../../fleet/health/skips.ts';
 import type { Lab } from '../../lab.ts';
-import { type Api, idParams, NO_CONTENT } from '../api.ts';
+import type { Api } from '../api.ts';
+import { idParams, NO_CONTENT } from '../api.ts';
 
 const onOne = { tags: ['agents'], params: idParams, response: NO_CONTENT };
 

@@ -1,4 +1,5 @@
-import { PassThrough, type Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
+import { PassThrough } from 'node:stream';
 import type { FastifyRequest } from 'fastify';
 import { hintSchema } from '../../../core/protocol/hint.ts';
 import { guard } from '../../access/guard.ts';

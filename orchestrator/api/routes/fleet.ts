@@ -6,7 +6,8 @@ import { administering, JOINERS, SUBMITTERS } from '../../access/rules.ts';
 import { checkProtocol, enrol, revokeAgent } from '../../fleet/enrolment.ts';
 import type { Lab } from '../../lab.ts';
 import { describeAgents } from '../../views/fitness.ts';
-import { type Api, idParams, NO_CONTENT } from '../api.ts';
+import type { Api } from '../api.ts';
+import { idParams, NO_CONTENT } from '../api.ts';
 
 const tags = ['agents'];
 

@@ -7,9 +7,9 @@ import { PUBLIC } from '../../access/rules.ts';
 import { WEBHOOK_PATH } from '../../github/app-setup.ts';
 import { recordEvent, servedNameOf } from '../../github/incoming-events.ts';
 import type { Lab } from '../../lab.ts';
-import { Refusal } from '../../refusal.ts';
 import type { Api } from '../api.ts';
 import { UNLIMITED } from '../rate-limits.ts';
+import { RequestRefusal } from '../refusal.ts';
 
 /** GitHub sends nothing larger. */
 const MAX_PAYLOAD_BYTES = 25 * 2 ** 20;
@@ -52,11 +52,12 @@ export async function webhookRoute(app: Api, lab: Lab): Promise<void> {
 
 async function verify({ github }: Lab, body: Buffer, signature: string): Promise<void> {
   const secret = (await github.credentials())?.webhookSecret;
-  if (!secret) throw new Refusal(401, 'This lab has no webhook secret to check a delivery with.');
+  if (!secret)
+    throw new RequestRefusal(401, 'This lab has no webhook secret to check a delivery with.');
   const expected = Buffer.from(`sha256=${createHmac('sha256', secret).update(body).digest('hex')}`);
   const given = Buffer.from(signature);
   if (given.length === expected.length && timingSafeEqual(given, expected)) return;
-  throw new Refusal(401, "The signature is not that of the App's webhook secret.");
+  throw new RequestRefusal(401, "The signature is not that of the App's webhook secret.");
 }
 
 /** Says what became of the delivery, for GitHub's list of them. */

@@ -18,15 +18,18 @@ import { AGENTS } from '../../access/rules.ts';
 import { checkProtocol } from '../../fleet/enrolment.ts';
 import { noticeLostDevice } from '../../fleet/health/strikes.ts';
 import type { Lab } from '../../lab.ts';
-import { type Claim, endLease, renewLease, whileHeld } from '../../leases/holding.ts';
+import { endLease, renewLease, whileHeld } from '../../leases/holding.ts';
 import { idleBuildFor } from '../../leases/idle-builds.ts';
 import { pollForLease } from '../../leases/poll.ts';
 import { hintTask } from '../../live/hints.ts';
 import { notFound } from '../../refusal.ts';
 import { packOfJob } from '../../repositories/trees.ts';
-import { spellOut, storeEvidence } from '../../store/evidence.ts';
+import { storeEvidence } from '../../store/evidence.ts';
 import { appendLog } from '../../store/logs.ts';
-import { type Api, idParams, NO_CONTENT } from '../api.ts';
+import type { Api } from '../api.ts';
+import { idParams, NO_CONTENT } from '../api.ts';
+import type { LeaseClaim } from '../leases/held-leases.ts';
+import { expandListings } from '../store/evidence.ts';
 
 const MAX_CHUNK_NUMBER = 10_000_000;
 
@@ -44,7 +47,7 @@ const upload = { tags, headers, params: chunkParams, response: NO_CONTENT };
 
 export function claimOf(
   request: Pick<FastifyRequest, 'caller' | 'headers'> & { params: { id: string } },
-): Claim {
+): LeaseClaim {
   const fence = Number(request.headers[FENCE_HEADER]);
   return { agentId: agentIdOf(request), leaseId: request.params.id, fence };
 }
@@ -118,7 +121,7 @@ export function leaseRoutes(app: Api, lab: Lab): void {
     },
     async (request, reply) => {
       await whileHeld(lab, claimOf(request), async (tx, attempt) => {
-        const evidence = await spellOut(tx, request.body.evidence);
+        const evidence = await expandListings(tx, request.body.evidence);
         await storeEvidence(tx, attempt, request.params.chunk, evidence);
         await noticeLostDevice(tx, attempt, evidence);
       });

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { PUBLIC } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
-import { Refusal } from '../../refusal.ts';
 import { databaseTime } from '../../store/database.ts';
 import type { Api } from '../api.ts';
 import { UNLIMITED } from '../rate-limits.ts';
+import { RequestRefusal } from '../refusal.ts';
 
 const tags = ['health'];
 const config = { ...PUBLIC, ...UNLIMITED };
@@ -23,10 +23,10 @@ export function healthRoutes(app: Api, lab: Lab, checkQueues: () => Promise<unkn
     { config, schema: { tags, summary: 'Whether its database, queues and store do', response } },
     async () => {
       await databaseTime(lab.db).catch(() => {
-        throw new Refusal(503, 'The database does not answer.');
+        throw new RequestRefusal(503, 'The database does not answer.');
       });
       await checkQueues().catch(() => {
-        throw new Refusal(503, 'The queues do not answer.');
+        throw new RequestRefusal(503, 'The queues do not answer.');
       });
       await lab.files.check();
       return OK;

@@ -3,14 +3,15 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import { InputError } from '../../../core/errors.ts';
 import { cookieName, cookieOptions, setSessionCookie } from '../../access/cookies.ts';
-import { authorizationUrl, type Flow, stateOf, whoHas } from '../../access/oauth.ts';
+import type { Flow } from '../../access/oauth.ts';
+import { authorizationUrl, stateOf, whoHas } from '../../access/oauth.ts';
 import { callerFor, checkPerson } from '../../access/people.ts';
 import { PUBLIC } from '../../access/rules.ts';
 import { openSession } from '../../access/sessions.ts';
 import { CALLBACK_PATH } from '../../github/app-setup.ts';
 import type { Lab } from '../../lab.ts';
-import { Refusal } from '../../refusal.ts';
 import type { Api } from '../api.ts';
+import { RequestRefusal } from '../refusal.ts';
 
 const FLOW_SECONDS = 600;
 
@@ -87,7 +88,7 @@ async function sendOn(
   destination: Promise<string>,
 ): Promise<FastifyReply> {
   const url = await destination.catch((error: unknown) => {
-    if (!(error instanceof InputError || error instanceof Refusal)) throw error;
+    if (!(error instanceof InputError || error instanceof RequestRefusal)) throw error;
     return `${page}#sign-in-failed=${encodeURIComponent(error.message)}`;
   });
   return reply.redirect(url);

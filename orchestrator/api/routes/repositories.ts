@@ -8,10 +8,12 @@ import {
 } from '../../../core/protocol/run.ts';
 import { administering, SUBMITTERS } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
-import { notFound, Refusal } from '../../refusal.ts';
+import { notFound } from '../../refusal.ts';
 import { MAX_CONFIG_BYTES, storeConfig, storedConfig } from '../../repositories/config.ts';
 import { knownTrees } from '../../repositories/trees.ts';
-import { type Api, NO_CONTENT, PLAIN_TEXT } from '../api.ts';
+import type { Api } from '../api.ts';
+import { NO_CONTENT, PLAIN_TEXT } from '../api.ts';
+import { RequestRefusal } from '../refusal.ts';
 
 const YAML_TYPE = 'application/yaml';
 export const byName = { tags: ['repositories'], params: z.object({ name: repositoryNameSchema }) };
@@ -43,10 +45,11 @@ function sourceRoutes(app: Api, lab: Lab): void {
       },
     },
     async ({ params, headers, body }, reply) => {
-      if (!(body instanceof Readable)) throw new Refusal(415, `Send a git pack, as ${PACK_TYPE}.`);
+      if (!(body instanceof Readable))
+        throw new RequestRefusal(415, `Send a git pack, as ${PACK_TYPE}.`);
       // git stops a pack of unstated length when it gets this far.
       if (Number(headers['content-length']) > MAX_PACK_BYTES) {
-        throw new Refusal(413, `A pack is limited to ${MAX_PACK_BYTES / 2 ** 30} GiB.`);
+        throw new RequestRefusal(413, `A pack is limited to ${MAX_PACK_BYTES / 2 ** 30} GiB.`);
       }
       const mirror = await lab.mirrors.open(params.name);
       await mirror.receivePack(body);

@@ -20,7 +20,8 @@ import {
   listTokens,
 } from '../../identity/tokens.ts';
 import type { Lab } from '../../lab.ts';
-import { type Api, idParams, NO_CONTENT } from '../api.ts';
+import type { Api } from '../api.ts';
+import { idParams, NO_CONTENT } from '../api.ts';
 import { createOnce } from '../idempotency.ts';
 
 const tags = ['tokens'];

@@ -1,8 +1,8 @@
 import { pino } from 'pino';
 import { groupBy } from '../../../core/groups.ts';
 import { PROTOCOL_VERSION } from '../../../core/protocol/lease.ts';
-import { settingOf } from '../../../orchestrator/fleet/health/charts.ts';
-import { columnsOf } from '../../../orchestrator/fleet/profiles.ts';
+import { driverAndBootOf } from '../../../orchestrator/fleet/device-health.ts';
+import { profileColumnsOf } from '../../../orchestrator/fleet/profiles.ts';
 import { createToken } from '../../../orchestrator/identity/tokens.ts';
 import { openDatabase } from '../../../orchestrator/store/database.ts';
 import { migrate } from '../../../orchestrator/store/migrations.ts';
@@ -108,9 +108,12 @@ async function addFleet(db, now) {
     };
     // No agent is there to keep in touch, so those that are to look connected were seen ahead.
     const lastSeenAt = new Date(now + (idle.includes(machine) ? 30 * DAY : 0));
-    const data = { id, name: host.name, tokenId, ...columnsOf(profile), lastSeenAt };
+    const data = { id, name: host.name, tokenId, ...profileColumnsOf(profile), lastSeenAt };
     await db.agent.create({ data });
-    const checked = { checkedIn: settingOf(device, profile), dueAt: new Date(now + 30 * DAY) };
+    const checked = {
+      checkedIn: driverAndBootOf(device, profile),
+      dueAt: new Date(now + 30 * DAY),
+    };
     await db.chart.create({ data: { agentId: id, deviceId: device.id, ...checked } });
   }
 }

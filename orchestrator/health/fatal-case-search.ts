@@ -1,0 +1,123 @@
+import { opOf } from '../../core/cases/case.ts';
+import { placeOf } from '../../core/health/placement.ts';
+import {
+  advance,
+  type Progress,
+  type Search,
+  searchAmong,
+  searchSchema,
+  specOfSearch,
+  suspectsIn,
+} from '../../core/health/search.ts';
+import { RISKS_REBOOTS } from '../../core/protocol/health.ts';
+import type { AgentProfile } from '../../core/protocol/lease.ts';
+import { unjudged } from '../../core/protocol/result.ts';
+import { judgeJob } from '../../core/suites/judge.ts';
+import { checksCases } from '../../core/suites/registry.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
+import { count } from '../../core/words.ts';
+import { finishJob } from '../runs/finish.ts';
+import type { Transaction } from '../store/database.ts';
+import { loadEvidence } from '../store/evidence.ts';
+import type { Attempt, Inquiry } from '../store/generated/client.ts';
+import { skipCase, skipIfRepeated } from './class-skips.ts';
+import type { Absence } from './host-outages.ts';
+import { strike } from './strikes.ts';
+import {
+  endInquiry,
+  jobOfTask,
+  latestAttemptOf,
+  nameOfAgent,
+  setInquiry,
+} from './task-inquiries.ts';
+
+/** Goes on with a locked task whose host has rebooted since its attempt broke off. */
+export async function onReboot(
+  tx: Transaction,
+  { inquiry, attempt }: Absence,
+  { abilities }: AgentProfile,
+): Promise<void> {
+  const { id, taskId } = attempt;
+  const suspects = suspectsIn(await loadEvidence(tx, id));
+  if (!suspects) return endInquiry(tx, taskId, 'queued');
+  const { side, cases } = suspects;
+  const reason = `The machine went down in a batch of ${count(cases.length, 'case')} of ${side}.`;
+  const suspectOps = [...new Set(cases.map(opOf))];
+  await tx.attempt.update({ where: { id }, data: { wentDown: true, reason, suspectOps } });
+
+  const { run } = await jobOfTask(tx, taskId);
+  if (run.trust !== 'trusted') {
+    return endUnexplained(tx, taskId, 'Untrusted code is not given a second chance to do so.');
+  }
+  if (!abilities.includes(RISKS_REBOOTS)) {
+    return endUnexplained(tx, taskId, "Its owner allows no reboots, so the case can't be found.");
+  }
+  const search = inquiry.content && searchSchema.parse(inquiry.content);
+  await follow(tx, attempt, search ? advance(search, true) : { search: searchAmong(suspects) });
+}
+
+/** Acts on a search's attempt that its machine survived. Its task is locked. */
+export async function judgeSearchAttempt(
+  tx: Transaction,
+  { taskId, spec, content }: Inquiry,
+  attempt: Attempt,
+  evidence: Evidence[],
+): Promise<void> {
+  const { result, labFault } = judgeJob(jobSpecSchema.parse(spec), evidence);
+  if (labFault || result.device === null) {
+    return endUnexplained(tx, taskId, `The search for the case broke off. ${result.reason}`);
+  }
+  const reason = 'It ran some of the suspects, and the machine stayed up.';
+  await tx.attempt.update({ where: { id: attempt.id }, data: { reason } });
+  await follow(tx, attempt, advance(searchSchema.parse(content), false));
+}
+
+async function follow(tx: Transaction, attempt: Attempt, progress: Progress): Promise<void> {
+  if ('search' in progress) return continueSearch(tx, attempt, progress.search);
+  const { taskId } = attempt;
+  const { culprit, onlyOnHead } = progress;
+  await endInquiry(tx, taskId, 'queued');
+  if (culprit === null) {
+    // The task stays on this device, since it may take its machine down only as a whole.
+    await strike(tx, attempt, 'Its machine went down in cases that it survived afterwards.');
+    await skipIfRepeated(tx, taskId);
+    return;
+  }
+  // Explained, so it no longer speaks against all of its batch's ops.
+  await tx.attempt.updateMany({ where: { taskId }, data: { suspectOps: [] } });
+  const job = await jobOfTask(tx, taskId);
+  const spec = jobSpecSchema.parse(job.spec);
+  // A skip knows only trees, so it would make this one red in runs that set no variable.
+  if (onlyOnHead && spec.base.tree === spec.head.tree) {
+    return endUnexplained(tx, taskId, `It was \`${culprit}\`, and only with head's variables.`);
+  }
+  const isToBlame = onlyOnHead && checksCases(spec) && !spec.policy.testsOnly;
+  const reason = `\`${culprit}\` took down the machine of ${await nameOfAgent(tx, attempt)}`;
+  await skipCase(tx, job, { ops: culprit, reason, blamedTree: isToBlame ? spec.head.tree : null });
+  // There may be another such case, and the job's slices are dealt anew.
+  const only = placeOf(attempt);
+  await tx.task.updateMany({ where: { jobId: job.id, only: null }, data: { only } });
+}
+
+async function continueSearch(tx: Transaction, attempt: Attempt, search: Search): Promise<void> {
+  const { taskId } = attempt;
+  const job = await jobOfTask(tx, taskId);
+  const spec = specOfSearch(jobSpecSchema.parse(job.spec), search);
+  await setInquiry(tx, taskId, 'search', { spec, content: search });
+  await tx.task.update({ where: { id: taskId }, data: { only: placeOf(attempt) } });
+}
+
+/** Ends all that a locked run has left on the class, since any of it might take down a peer. */
+export async function endUnexplained(tx: Transaction, taskId: string, why: string): Promise<void> {
+  const name = await nameOfAgent(tx, await latestAttemptOf(tx, taskId));
+  const result = unjudged(
+    `The machine of ${name} went down in the middle of the cases, so they were kept off the rest of its class. ${why}`,
+  );
+  await skipIfRepeated(tx, taskId);
+  const { runId, class: className } = await jobOfTask(tx, taskId);
+  const where = { runId, class: className, verdict: null };
+  for (const { id } of await tx.job.findMany({ where, select: { id: true } })) {
+    await finishJob(tx, id, { result, evidence: [], learnt: {} });
+  }
+}

@@ -1,0 +1,98 @@
+import * as z from 'zod';
+import { configSchema } from '../../core/config/config.ts';
+import { classOf } from '../../core/devices/classes.ts';
+import type { DeviceKey } from '../../core/health/placement.ts';
+import { placeOf } from '../../core/health/placement.ts';
+import { passesRetrial, retrialOfJob, retrialSchema } from '../../core/health/retrials.ts';
+import { agentProfileSchema } from '../../core/protocol/lease.ts';
+import { runRequestSchema } from '../../core/protocol/run.ts';
+import { judgeJob } from '../../core/suites/judge.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
+import { deviceKeyOf, endQuarantine, requestCheckAtOnce } from '../fleet/device-health.ts';
+import type { Lab } from '../lab.ts';
+import { finishTask } from '../runs/finish-task.ts';
+import { submitRun } from '../runs/submit.ts';
+import type { Transaction } from '../store/database.ts';
+import type { Attempt, Inquiry, Prisma } from '../store/generated/client.ts';
+import { hint } from '../store/page-hints.ts';
+import { recentStrikes } from './strikes.ts';
+import { OPEN_INQUIRY } from './task-inquiries.ts';
+
+/** A retrial's inquiry holds this beside the retrial. */
+const subjectSchema = z.object({ strikeId: z.string().optional() });
+
+/** The strikes that stood when a device was quarantined. Waiting does not end them. */
+async function strikesToAnswer(
+  tx: Transaction,
+  device: DeviceKey,
+): Promise<Prisma.StrikeWhereInput> {
+  const chart = await tx.chart.findFirst({ where: deviceKeyOf(device) });
+  return { ...deviceKeyOf(device), ...recentStrikes(chart?.quarantinedAt ?? new Date()) };
+}
+
+export async function awaitsRetrial(tx: Transaction, device: DeviceKey): Promise<boolean> {
+  const task = { ...OPEN_INQUIRY.task, only: placeOf(device) };
+  return (await tx.inquiry.count({ where: { kind: 'retrial', task } })) > 0;
+}
+
+/**
+ * Has a quarantined device repeat what gave it its latest strike, as a run of its own. The check
+ * alone would let it back in to fail the same again. False if it has no strike.
+ */
+export async function startRetrial(lab: Lab, device: DeviceKey): Promise<boolean> {
+  if (await awaitsRetrial(lab.db, device)) return true;
+  const strike = await lab.db.strike.findFirst({
+    where: await strikesToAnswer(lab.db, device),
+    orderBy: { id: 'desc' },
+    include: { agent: true, job: { omit: { result: true }, include: { run: true } } },
+  });
+  if (!strike) return false;
+  const { agent, job } = strike;
+  const retrial = strike.retrial
+    ? retrialSchema.parse(strike.retrial)
+    : retrialOfJob(jobSpecSchema.parse(job.spec), job.verdict);
+  const { spec } = retrial;
+  const { target, suite, lineage, twin, run: parent } = job;
+  // A new driver may be what cured it, and has given it another class.
+  const { host, devices } = agentProfileSchema.parse(agent.profile);
+  const own = devices.find(({ id }) => id === device.deviceId);
+  const columns = { target, suite, lineage, twin, class: own ? classOf(own, host) : job.class };
+  const inquiry = {
+    create: { kind: 'retrial' as const, content: { ...retrial, strikeId: strike.id } },
+  };
+  const tasks = { create: { only: placeOf(device), inquiry } };
+  const request = runRequestSchema.parse({
+    repository: parent.repositoryName,
+    base: spec.base,
+    head: spec.head,
+    about: { commit: null, title: `Retrial of the quarantined device of ${agent.name}` },
+  });
+  await submitRun(lab, request, {
+    trigger: 'api',
+    config: configSchema.parse(parent.config),
+    alongside: async (tx, runId) => {
+      const selector = job.selector ?? {};
+      await tx.job.create({ data: { runId, ...columns, selector, spec, required: true, tasks } });
+    },
+  });
+  return true;
+}
+
+/** Ends a retrial's locked task. A device that may be sick teaches the lab nothing of its class. */
+export async function judgeRetrial(
+  tx: Transaction,
+  { taskId, content }: Inquiry,
+  attempt: Attempt,
+  evidence: Evidence[],
+): Promise<void> {
+  const retrial = retrialSchema.parse(content);
+  const judgement = judgeJob(retrial.spec, evidence);
+  await finishTask(tx, taskId, { result: judgement.result, evidence, learnt: {} });
+  if (!passesRetrial(retrial, judgement, evidence)) return;
+  const { strikeId } = subjectSchema.parse(content);
+  if (strikeId) await tx.strike.deleteMany({ where: { id: strikeId } });
+  await hint(tx, { topic: 'fleet' });
+  const left = await tx.strike.count({ where: await strikesToAnswer(tx, attempt) });
+  await (left > 0 ? requestCheckAtOnce : endQuarantine)(tx, attempt);
+}

@@ -1,0 +1,147 @@
+import type { JobSpec } from '../../core/engine/suite.ts';
+import type { Question } from '../../core/health/opinions.ts';
+import { answerTo, questionOn, questionSchema } from '../../core/health/opinions.ts';
+import { placeOf } from '../../core/health/placement.ts';
+import { retrialOfCases } from '../../core/health/retrials.ts';
+import type { JobResult } from '../../core/protocol/result.ts';
+import { judgeJob } from '../../core/suites/judge.ts';
+import { checksCases } from '../../core/suites/registry.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
+import { count } from '../../core/words.ts';
+import { isQuarantined } from '../fleet/device-health.ts';
+import { takersOf } from '../leases/dispatch.ts';
+import { knownResultTarget } from '../runs/known-results.ts';
+import type { Transaction } from '../store/database.ts';
+import type { Attempt, Inquiry } from '../store/generated/client.ts';
+import { WITHDRAWN } from './quarantine.ts';
+import { strike, strikeForFaults, wasOverruled } from './strikes.ts';
+import type { JobOfTask } from './task-inquiries.ts';
+import {
+  acceptFirstAttempt,
+  avoid,
+  endInquiry,
+  firstAttemptOf,
+  jobOfTask,
+  nameOfAgent,
+  setInquiry,
+} from './task-inquiries.ts';
+
+const CONFIRMED = 'A second device of this class';
+
+const UNCONFIRMED =
+  'It showed a regression that no peer confirmed, and has lately failed cases that a peer passed.';
+
+/** Whether a healthy device other than the attempt's is connected, and could take its task. */
+export async function hasPeer(tx: Transaction, attempt: Attempt): Promise<boolean> {
+  const takers = await takersOf(tx, attempt.taskId);
+  return takers.some(
+    ({ agentId, device }) => placeOf({ agentId, deviceId: device.id }) !== placeOf(attempt),
+  );
+}
+
+/** Whether a completed attempt's result counts now. If not, its locked task is queued again. */
+export async function acceptOrRequeue(
+  tx: Transaction,
+  attempt: Attempt,
+  { spec, result }: { spec: JobSpec; result: JobResult },
+): Promise<boolean> {
+  if (await isQuarantined(tx, attempt)) {
+    await overrule(tx, attempt, WITHDRAWN);
+    return false;
+  }
+  if (attempt.secondOpinion === null && questionOn(spec, result, [])) {
+    const question = questionOn(spec, result, await sharedFailures(tx, attempt.taskId));
+    if (question && (await hasPeer(tx, attempt))) {
+      await setInquiry(tx, attempt.taskId, 'opinion', { spec: question.spec, content: question });
+      await avoid(tx, attempt);
+      return false;
+    }
+  }
+  const isLoneRed =
+    result.verdict === 'regression' &&
+    !attempt.secondOpinion?.startsWith(CONFIRMED) &&
+    questionOn(spec, result, []) !== null;
+  if (isLoneRed && (await wasOverruled(tx, attempt))) {
+    await avoid(tx, attempt);
+    await overrule(tx, attempt, UNCONFIRMED);
+    return false;
+  }
+  await strikeForFaults(tx, attempt);
+  return true;
+}
+
+/** All that the device saw is void, as it may have spoiled any case. The task runs again whole. */
+async function overrule(tx: Transaction, { id, taskId }: Attempt, reason: string): Promise<void> {
+  await tx.attempt.update({ where: { id }, data: { ending: 'withdrawn', reason } });
+  await endInquiry(tx, taskId, 'queued');
+}
+
+/** Acts on the evidence of a peer's attempt. Its task is locked. */
+export async function judgeSecondOpinion(
+  tx: Transaction,
+  { taskId, content }: Inquiry,
+  peer: Attempt,
+  evidence: Evidence[],
+): Promise<void> {
+  const question = questionSchema.parse(content);
+  const { result, labFault } = judgeJob(question.spec, evidence);
+  const isVoid = labFault || (await isQuarantined(tx, peer));
+  const answer = isVoid ? null : answerTo(question, result, evidence);
+  const name = await nameOfAgent(tx, peer);
+  const reason = `It was asked for a second opinion. ${result.reason}`;
+  await tx.attempt.update({ where: { id: peer.id }, data: { reason } });
+  if (!answer) {
+    await avoid(tx, peer);
+    if (!(await hasPeer(tx, peer))) return acceptFirstAttempt(tx, taskId);
+    await tx.task.update({ where: { id: taskId }, data: { state: 'queued' } });
+  } else if (answer.agrees) {
+    if (question.about === 'pre-existing') await rememberShared(tx, taskId, question.cases);
+    const what = question.about === 'regression' ? 'the regression' : 'the pre-existing failures';
+    await acceptFirstAttempt(tx, taskId, `${CONFIRMED}, on ${name}, shows ${what} too.`);
+  } else {
+    const first = await firstAttemptOf(tx, taskId);
+    const dissent = describeDissent(question, answer.unseen, name);
+    await strike(tx, first, dissent, retrialOfCases(question, answer.unseen));
+    await overrule(tx, first, dissent);
+  }
+}
+
+function describeDissent({ spec }: Question, unseen: string[], peer: string): string {
+  const what = unseen.length > 0 ? count(unseen.length, 'case') : 'a task';
+  return !checksCases(spec)
+    ? `It found ${what} slower that its peer on ${peer} did not.`
+    : `It failed ${what} that its peer on ${peer} passed.`;
+}
+
+function trackOf({ run, target, suite, lineage }: JobOfTask): {
+  repositoryName: string;
+  target: string;
+  lineage: string;
+} {
+  return {
+    repositoryName: run.repositoryName,
+    target: knownResultTarget(target, suite),
+    lineage: lineage ?? '',
+  };
+}
+
+/** One that base has since passed is shared no more. */
+async function sharedFailures(tx: Transaction, taskId: string): Promise<string[]> {
+  const known = await tx.knownResult.findFirst({ where: trackOf(await jobOfTask(tx, taskId)) });
+  const stillFailing = new Set(known?.recheckOnBase);
+  return known?.sharedFailures.filter((name) => stillFailing.has(name)) ?? [];
+}
+
+async function rememberShared(tx: Transaction, taskId: string, cases: string[]): Promise<void> {
+  const job = await jobOfTask(tx, taskId);
+  // Hostile code could have any case taken for a failure of the whole class.
+  if (job.run.trust !== 'trusted') return;
+  const key = trackOf(job);
+  const known = await tx.knownResult.findFirst({ where: key });
+  const data = { sharedFailures: [...new Set([...(known?.sharedFailures ?? []), ...cases])] };
+  await tx.knownResult.upsert({
+    where: { repositoryName_target_lineage: key },
+    create: { ...key, ...data },
+    update: data,
+  });
+}

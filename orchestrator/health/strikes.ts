@@ -1,0 +1,60 @@
+import type { Question } from '../../core/health/opinions.ts';
+import { placeOf } from '../../core/health/placement.ts';
+import { STRIKE_DAYS, showsLostDevice } from '../../core/health/strikes.ts';
+import { sideSchema } from '../../core/protocol/job.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
+import { deviceKeyOf, requestCheck } from '../fleet/device-health.ts';
+import type { Transaction } from '../store/database.ts';
+import { databaseTime, later } from '../store/database.ts';
+import type { Attempt } from '../store/generated/client.ts';
+import { Prisma } from '../store/generated/client.ts';
+import { storable } from '../store/storable.ts';
+import { jobOfTask } from './task-inquiries.ts';
+
+/** Holds an attempt against its device. Hostile code could make any device look sick, so not then. */
+export async function strike(
+  tx: Transaction,
+  attempt: Attempt,
+  reason: string,
+  retrial?: Question,
+): Promise<void> {
+  const { id: jobId, run } = await jobOfTask(tx, attempt.taskId);
+  if (run.trust !== 'trusted') return;
+  const { tree } = sideSchema.parse(run.head);
+  await tx.strike.create({
+    data: { ...deviceKeyOf(attempt), jobId, tree, reason, retrial: retrial && storable(retrial) },
+  });
+}
+
+export function recentStrikes(now: Date): Prisma.StrikeWhereInput {
+  return { at: { gt: later(now, -STRIKE_DAYS * 86_400) } };
+}
+
+/** Whether a peer has lately passed what this device failed, so that its word alone makes no red. */
+export async function wasOverruled(tx: Transaction, attempt: Attempt): Promise<boolean> {
+  const lately = recentStrikes(await databaseTime(tx));
+  const where = { ...deviceKeyOf(attempt), ...lately, retrial: { not: Prisma.DbNull } };
+  return (await tx.strike.count({ where })) > 0;
+}
+
+/** Looks at evidence as it arrives, since the agent asks for its next task before this is judged. */
+export async function noticeLostDevice(
+  tx: Transaction,
+  attempt: Pick<Attempt, 'id' | 'agentId' | 'deviceId' | 'lostDevice'>,
+  evidence: Evidence[],
+): Promise<void> {
+  if (attempt.lostDevice || !evidence.some(showsLostDevice)) return;
+  await tx.attempt.update({ where: { id: attempt.id }, data: { lostDevice: true } });
+  await requestCheck(tx, attempt);
+}
+
+/** A device that died in a task is to blame only once another has got through the same task. */
+export async function strikeForFaults(tx: Transaction, completed: Attempt): Promise<void> {
+  if (completed.lostDevice) return;
+  const faults = await tx.attempt.findMany({
+    where: { taskId: completed.taskId, ending: 'fault', lostDevice: true, isAside: false },
+  });
+  for (const fault of faults.filter((it) => placeOf(it) !== placeOf(completed))) {
+    await strike(tx, fault, 'It stopped computing in a task that a peer then finished.');
+  }
+}

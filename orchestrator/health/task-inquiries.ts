@@ -1,0 +1,70 @@
+import { placeOf } from '../../core/health/placement.ts';
+import type { Transaction } from '../store/database.ts';
+import type { Attempt, InquiryKind, Prisma } from '../store/generated/client.ts';
+import { storable } from '../store/storable.ts';
+
+/** Inquiries of a task that has ended or was cancelled are over too. */
+export const OPEN_INQUIRY = {
+  task: { state: { in: ['queued', 'leased', 'judging'] } },
+} satisfies Prisma.InquiryWhereInput;
+
+/** Inquiries whose attempts run something else than their task. */
+export const ASIDES = { kind: { in: ['opinion', 'search'] } } satisfies Prisma.InquiryWhereInput;
+
+const JOB = { omit: { result: true }, include: { run: true } } satisfies Prisma.JobDefaultArgs;
+export type JobOfTask = Prisma.JobGetPayload<typeof JOB>;
+
+export function jobOfTask(tx: Transaction, taskId: string): Promise<JobOfTask> {
+  return tx.job.findFirstOrThrow({ where: { tasks: { some: { id: taskId } } }, ...JOB });
+}
+
+export function latestAttemptOf(tx: Transaction, taskId: string): Promise<Attempt> {
+  return tx.attempt.findFirstOrThrow({ where: { taskId }, orderBy: { fence: 'desc' } });
+}
+
+/** Queues a locked task for an inquiry, in place of any that it had. */
+export async function setInquiry(
+  tx: Transaction,
+  taskId: string,
+  kind: InquiryKind,
+  { spec, content }: Pick<Prisma.InquiryCreateInput, 'spec' | 'content'>,
+): Promise<void> {
+  await endInquiry(tx, taskId, 'queued');
+  await tx.inquiry.create({ data: storable({ taskId, kind, spec, content }) });
+}
+
+export async function endInquiry(
+  tx: Transaction,
+  taskId: string,
+  state: 'queued' | 'judging',
+): Promise<void> {
+  await tx.inquiry.deleteMany({ where: { taskId } });
+  await tx.task.update({ where: { id: taskId }, data: { state, strandedSince: null } });
+}
+
+export async function nameOfAgent(tx: Transaction, { agentId: id }: Attempt): Promise<string> {
+  return (await tx.agent.findUniqueOrThrow({ where: { id }, select: { name: true } })).name;
+}
+
+/** Keeps the rest of its task off the attempt's device. */
+export async function avoid(tx: Transaction, attempt: Attempt): Promise<void> {
+  const data = { avoid: { push: placeOf(attempt) }, only: null };
+  await tx.task.update({ where: { id: attempt.taskId }, data });
+}
+
+const NO_OPINION = 'No other device of this class could give a second opinion.';
+
+/** Sends the first attempt of a locked task back to the judge, which asks nobody again. */
+export async function acceptFirstAttempt(
+  tx: Transaction,
+  taskId: string,
+  note = NO_OPINION,
+): Promise<void> {
+  const { id } = await firstAttemptOf(tx, taskId);
+  await tx.attempt.update({ where: { id }, data: { secondOpinion: note } });
+  await endInquiry(tx, taskId, 'judging');
+}
+
+export function firstAttemptOf(tx: Transaction, taskId: string): Promise<Attempt> {
+  return tx.attempt.findFirstOrThrow({ where: { taskId, ending: 'completed', isAside: false } });
+}

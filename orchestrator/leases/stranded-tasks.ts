@@ -1,0 +1,103 @@
+import prettyMilliseconds from 'pretty-ms';
+import {
+  byClass,
+  type ConnectedDevice,
+  canTake,
+  type QueuedTask,
+} from '../../core/planning/assign.ts';
+import { unjudged } from '../../core/protocol/result.ts';
+import type { Trust } from '../../core/protocol/trust.ts';
+import { acceptFirstAttempt } from '../health/task-inquiries.ts';
+import type { Lab } from '../lab.ts';
+import { lockTask } from '../runs/finish.ts';
+import { giveUpTask } from '../runs/finish-task.ts';
+import { databaseTime, later } from '../store/database.ts';
+import type { Task } from '../store/generated/client.ts';
+import { hintTask } from '../store/page-hints.ts';
+
+type Hindrance = Pick<Task, 'awaitsDrained' | 'pause'>;
+export type StrandedTask = QueuedTask & Hindrance & { noBuild?: string };
+
+const UNHINDERED = { drained: false, pause: null, fitness: 'fit' } as const;
+
+/** The tasks that no connected device can take, each with what keeps one from it. */
+export function strandedAmong(tasks: QueuedTask[], devices: ConnectedDevice[]): StrandedTask[] {
+  const ofClass = byClass(devices);
+  return tasks
+    .filter((task) => !ofClass(task).some((device) => canTake(task, device)))
+    .map((task) => {
+      const fit = ofClass(task).filter((it) => canTake(task, { ...it, ...UNHINDERED }));
+      const held = fit.find(({ drained }) => !drained);
+      const pause = held ? (held.pause ?? 'the lab has quarantined it') : null;
+      return { ...task, awaitsDrained: fit.some(({ drained }) => drained), pause };
+    });
+}
+
+/** What a task that no connected device can take is waiting for. */
+export function describeStranding(
+  job: { class: string | null },
+  { awaitsDrained, pause }: Hindrance,
+  trust: Trust,
+): string {
+  if (job.class === null) return 'waiting: no enrolled device fits this target';
+  if (pause) return `waiting: a device of this class is paused: ${pause}`;
+  if (awaitsDrained) return 'waiting: the devices of this class are drained';
+  return trust === 'untrusted'
+    ? 'waiting: no connected device of this class takes untrusted work'
+    : 'waiting: no device of this class is connected';
+}
+
+/** Times the queued tasks that no connected device can take, and ends those that waited in vain. */
+export async function watchStranded(lab: Lab, stranded: StrandedTask[]): Promise<void> {
+  const { db, settings } = lab;
+  const now = await databaseTime(db);
+  const byId = new Map(stranded.map((task) => [task.id, task]));
+  const ids = [...byId.keys()];
+  const timed = await db.task.findMany({
+    where: { state: 'queued', OR: [{ id: { in: ids } }, { strandedSince: { not: null } }] },
+  });
+  // One row at a time, so as not to deadlock with a transaction that holds a run's lock.
+  for (const { id, strandedSince, awaitsDrained, pause } of timed) {
+    const where = { id, state: 'queued' } as const;
+    const task = byId.get(id);
+    if (!task) await db.task.updateMany({ where, data: { strandedSince: null } });
+    else if (!strandedSince || awaitsDrained !== task.awaitsDrained || pause !== task.pause) {
+      const hindrance = { awaitsDrained: task.awaitsDrained, pause: task.pause };
+      const data = { strandedSince: strandedSince ?? now, ...hindrance };
+      await db.task.updateMany({ where, data });
+      await hintTask(db, id);
+    }
+    if (task && strandedSince && later(strandedSince, settings.deviceWaitSeconds) <= now) {
+      await giveUp(lab, task);
+    }
+  }
+}
+
+async function giveUp({ db, settings }: Lab, task: StrandedTask): Promise<void> {
+  const wait = prettyMilliseconds(settings.deviceWaitSeconds * 1000, { verbose: true });
+  const reason = whyNeverTaken(task, wait);
+  await db.$transaction(async (tx) => {
+    const locked = await lockTask(tx, task.id);
+    if (locked?.state !== 'queued' || !locked.strandedSince) return;
+    if (await tx.inquiry.count({ where: { taskId: task.id, kind: 'opinion' } }))
+      return acceptFirstAttempt(tx, task.id);
+    const failures = await tx.attempt.findMany({
+      where: { taskId: task.id, reason: { not: null } },
+      orderBy: { fence: 'asc' },
+    });
+    const notes = failures.map((attempt) => `An attempt ended early. ${attempt.reason}`);
+    await giveUpTask(tx, task.id, { ...unjudged(reason), notes });
+  });
+}
+
+function whyNeverTaken(task: StrandedTask, wait: string): string {
+  const { class: name, trust, awaitsDrained, pause } = task;
+  if (name === null)
+    return `No enrolled device fits this target, and none enrolled within ${wait}.`;
+  if (task.noBuild) return `Nothing could build this job for ${wait}: ${task.noBuild}.`;
+  if (pause) return `The devices of class "${name}" were paused or away for ${wait}: ${pause}`;
+  if (awaitsDrained) return `The devices of class "${name}" were drained or away for ${wait}.`;
+  return trust === 'untrusted'
+    ? `No device of class "${name}" whose agent takes untrusted work was connected for ${wait}.`
+    : `No device of class "${name}" was connected for ${wait}.`;
+}

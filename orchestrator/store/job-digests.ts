@@ -1,0 +1,29 @@
+import type { JobResult } from '../../core/protocol/result.ts';
+import { type Digest, digestSchema } from '../../core/protocol/summary.ts';
+import { digestOf } from '../../core/reports/digest.ts';
+import { outcomesOf } from '../../core/suites/judge.ts';
+import { type Evidence, jobSpecSchema } from '../../core/suites/schemas.ts';
+import type { Transaction } from './database.ts';
+import { loadJobEvidence } from './evidence.ts';
+import type { Job } from './generated/client.ts';
+import { resultOf } from './results.ts';
+import { storable } from './storable.ts';
+
+export async function storeDigest(
+  tx: Transaction,
+  job: Pick<Job, 'id' | 'spec'>,
+  { result, evidence }: { result: JobResult; evidence: Evidence[] },
+): Promise<Digest> {
+  const content = digestSchema.parse(
+    storable(digestOf(result, outcomesOf(jobSpecSchema.parse(job.spec), evidence))),
+  );
+  await tx.jobDigest.createMany({ data: { jobId: job.id, content }, skipDuplicates: true });
+  return content;
+}
+
+/** For a job that was judged before the lab kept digests. */
+export async function backfillDigest(db: Transaction, id: string): Promise<Digest | null> {
+  const job = await db.job.findUniqueOrThrow({ where: { id }, include: { changes: true } });
+  const result = resultOf(job);
+  return result && storeDigest(db, job, { result, evidence: await loadJobEvidence(db, id) });
+}

@@ -1,6 +1,6 @@
 import { AGENT_FILE } from '../core/join-command.ts';
-import { AGENT_COMMANDS } from './agent-commands.ts';
-import { runCommandLine } from './program.ts';
+import { AGENT_COMMANDS } from './agent-command-list.ts';
+import { runCommandLine } from './command-line.ts';
 
 runCommandLine({
   name: `node ${AGENT_FILE}`,

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { COMMANDS } from './commands.ts';
-import { runCommandLine } from './program.ts';
+import { runCommandLine } from './command-line.ts';
+import { COMMANDS } from './command-list.ts';
 
 runCommandLine({
   name: 'vklab',

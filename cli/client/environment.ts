@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import { readLocalLab, tokenFile } from '../../orchestrator/local-lab.ts';
 import { dataFolder } from '../installation.ts';
-import { readLabUrl, readToken } from '../options/lab-address.ts';
+import { readLabUrl, readToken } from '../lab-address.ts';
 import type { LabAddress } from './connection.ts';
 import { LabClient } from './lab-client.ts';
 

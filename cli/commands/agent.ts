@@ -8,17 +8,17 @@ import { InputError, LabError, messageOf } from '../../core/errors.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { version } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { agentBench } from '../machine/agent-bench.ts';
+import { readLabUrl, readToken } from '../lab-address.ts';
+import { type BuildingFlags, createAgentContext } from '../machine/agent-context.ts';
 import { agentFolder } from '../machine/folders.ts';
-import { addBuildingOptions, type BuildingFlags } from '../options/building.ts';
-import { readLabUrl, readToken } from '../options/lab-address.ts';
 import {
   addComfortOptions,
   addRemoteOptions,
   destinationOf,
   type RemoteFlags,
-} from '../options/remote.ts';
+} from '../options/remote-host.ts';
 import { addSandboxOptions, chooseContainment, type SandboxFlags } from '../options/sandbox.ts';
+import { addBuildingOptions } from '../options/shared-builds.ts';
 
 interface AgentOptions extends SandboxFlags, RemoteFlags, BuildingFlags {
   refuseUntrusted?: true;
@@ -64,7 +64,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
   let remote: RemoteHost | undefined;
   try {
     remote = await destination?.reach(signal);
-    const machine = await agentBench(options, {
+    const machine = await createAgentContext(options, {
       ...invitation,
       version: version(),
       env,

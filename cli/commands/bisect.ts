@@ -13,15 +13,15 @@ import { namedLab } from '../client/environment.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import type { Venue } from '../lab/venue.ts';
-import { inSomeLab } from '../lab/venue.ts';
-import { addSuiteOptions, refuseIdleFlags } from '../options/suite.ts';
+import type { LabConnection } from '../lab/find-or-start.ts';
+import { withLab } from '../lab/find-or-start.ts';
+import { addSuiteOptions, refuseIneffectiveFlags } from '../options/suite.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
 import { terminalStyle } from '../output/terminal.ts';
 import { follow, followRun } from '../runs/follow.ts';
 import type { RunFlags } from '../runs/options.ts';
 import { trustedOption } from '../runs/options.ts';
-import type { Source } from '../source/source.ts';
+import type { ResolvedSource } from '../source/source.ts';
 import { resolveSource } from '../source/source.ts';
 import { refuseUntrusted } from '../source/trust.ts';
 import { uploadHistory } from '../source/upload.ts';
@@ -64,8 +64,8 @@ async function bisect(flags: BisectFlags): Promise<void> {
   const source = await resolveSource({ repo, base, head, trusted }, around);
   try {
     if (source.trust.trust === 'untrusted') throw refuseUntrusted('a bisection');
-    const bisection = await inSomeLab(named, signal, (venue) =>
-      bisectIn(venue, source, choices, flags),
+    const bisection = await withLab(named, signal, (connection) =>
+      bisectIn(connection, source, choices, flags),
     );
     console.log(reportOf(bisection, flags));
     process.exitCode = exitCodeOf(bisection.causes.map(({ blame }) => blame));
@@ -89,17 +89,17 @@ function readChoices(flags: BisectFlags): Choices {
   if (options.repeats && !repeating.includes(suite)) {
     throw new InputError(`--repeats needs --suite ${listed(repeating, 'or')}.`);
   }
-  refuseIdleFlags(flags, [suite]);
+  refuseIneffectiveFlags(flags, [suite]);
   return { suite, env: readSideVariables('bisect', flags).head, options };
 }
 
 async function bisectIn(
-  venue: Venue,
-  source: Source,
+  connection: LabConnection,
+  source: ResolvedSource,
   choices: Choices,
   flags: ShaderFlags,
 ): Promise<Bisection> {
-  const { lab, signal } = venue;
+  const { lab, signal } = connection;
   const { repository } = source;
   const [good, bad] = [source.base.commit ?? '', source.head.commit ?? ''];
   await uploadHistory(lab, source, [good, bad], signal);
@@ -107,8 +107,8 @@ async function bisectIn(
   // This call is seen through even after Ctrl-C: its reply has the id to cancel it by.
   const { id, commits, steps } = await lab.startBisection(repository, { good, bad, ...choices });
   console.error(`Bisection ${id}: ${count(commits, 'commit')} of ${repository}`);
-  await followRun(venue, steps[0]?.runId ?? '', flags);
-  return follow(venue, {
+  await followRun(connection, steps[0]?.runId ?? '', flags);
+  return follow(connection, {
     noun: 'bisection',
     id,
     look: (lab, signal) => lab.bisection(id, signal),

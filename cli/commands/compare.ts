@@ -10,15 +10,15 @@ import { sameVariables } from '../../core/protocol/variables.ts';
 import { judgeEvidence, outcomesOf, withIdenticalSides } from '../../core/suites/judge.ts';
 import { needsOf, SUITE_NAMES, suiteNamed } from '../../core/suites/registry.ts';
 import type { TimingFlags } from '../options/suite.ts';
-import { addCsvOption, refuseIdleFlags } from '../options/suite.ts';
+import { addCsvOption, refuseIneffectiveFlags } from '../options/suite.ts';
 import { saveShaders } from '../output/saved-shaders.ts';
 import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
-import { testChangesBetween } from '../standalone/combination.ts';
-import { findTools } from '../standalone/model.ts';
-import type { PublishFlags } from '../standalone/publish.ts';
-import { addPublishOptions, preparePublishing } from '../standalone/publish.ts';
-import type { SessionFlags } from '../standalone/session.ts';
-import { addSessionOptions, readPolicy, runHere } from '../standalone/session.ts';
+import { testChangesBetween } from '../standalone/cross-check.ts';
+import { findTools } from '../standalone/llama-tools.ts';
+import type { PublishFlags } from '../standalone/publish-report.ts';
+import { addPublishOptions, preparePublishing } from '../standalone/publish-report.ts';
+import type { SessionFlags } from '../standalone/run-here.ts';
+import { addSessionOptions, readPolicy, runHere } from '../standalone/run-here.ts';
 
 interface CompareFlags extends SessionFlags, PublishFlags, TimingFlags {
   suite: string;
@@ -73,7 +73,7 @@ async function compare(base: string, head: string, flags: CompareFlags): Promise
 
 function specOf(flags: CompareFlags, facts: Partial<JobFacts> = {}): SuiteSpec {
   const suite = suiteNamed(flags.suite);
-  refuseIdleFlags(flags, [suite.name]);
+  refuseIneffectiveFlags(flags, [suite.name]);
   if (flags.twin && !suite.runsUnderTwin) throw new InputError(NEVER_TIMED);
   if (flags.junit !== undefined && suite.kind === 'performance') {
     throw new InputError('Timings have no JUnit form. Use --csv.');

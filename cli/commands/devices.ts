@@ -19,9 +19,9 @@ import { printable } from '../../core/reports/document.ts';
 import { count } from '../../core/words.ts';
 import { labFromEnvironment } from '../client/environment.ts';
 import { interruption } from '../interruption.ts';
-import { machineProbe } from '../machine/kit.ts';
-import { addRemoteOptions, destinationOf, type RemoteFlags } from '../options/remote.ts';
-import { exportBanner, exportDevice } from '../twin-export.ts';
+import { machineProbe } from '../machine/build-tools.ts';
+import { addRemoteOptions, destinationOf, type RemoteFlags } from '../options/remote-host.ts';
+import { exportBanner, exportDevice } from '../output/twin-export.ts';
 
 interface DevicesOptions extends RemoteFlags {
   json?: boolean;

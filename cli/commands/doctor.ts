@@ -9,18 +9,25 @@ import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder } from '../installation.ts';
-import { adviseOnGaps, type Coverage, describeGaps, surveyCoverage } from '../setup/coverage.ts';
-import { type Check, examine } from '../setup/examine.ts';
+import { checkRequirements, type RequirementCheck } from '../setup/check-requirements.ts';
+import {
+  adviseOnGaps,
+  checkGlslcSupport,
+  describeGaps,
+  type GlslcSupport,
+} from '../setup/glslc-support.ts';
+import { hasApt, remedy } from '../setup/install-requirements.ts';
 import { purposeOption } from '../setup/purpose-option.ts';
-import { isTesting, type Purpose } from '../setup/requirements.ts';
-import { hasApt, remedy } from '../setup/set-up.ts';
+import { isTesting, type SetupPurpose } from '../setup/requirements.ts';
 
 interface Health {
   ready: boolean;
-  purpose: Purpose;
+  purpose: SetupPurpose;
   dataFolder: string;
-  requirements: (Pick<Check, 'name' | 'why' | 'state' | 'detail'> & { remedy: string | null })[];
-  devices: Coverage[];
+  requirements: (Pick<RequirementCheck, 'name' | 'why' | 'state' | 'detail'> & {
+    remedy: string | null;
+  })[];
+  devices: GlslcSupport[];
   /** Why no device is listed. */
   deviceProblem: string | null;
   /** Why untrusted code can't be run here. Only the tests need a sandbox to be ready. */
@@ -47,16 +54,16 @@ export function define(command: Command): void {
     .addOption(purposeOption())
     .option('--json', 'print one JSON document')
     .addHelpText('after', EXAMPLES)
-    .action(async (options: { for: Purpose; json?: boolean }) => {
+    .action(async (options: { for: SetupPurpose; json?: boolean }) => {
       const health = await checkHealth(options.for, process.env);
       console.log(options.json ? JSON.stringify(health, null, 2) : render(health, process.env));
       process.exitCode = health.ready ? EXIT_CODES.pass : EXIT_CODES.failure;
     });
 }
 
-async function checkHealth(purpose: Purpose, env: NodeJS.ProcessEnv): Promise<Health> {
+async function checkHealth(purpose: SetupPurpose, env: NodeJS.ProcessEnv): Promise<Health> {
   const goal = { purpose, dataFolder: dataFolder(env) };
-  const checks = await examine(goal, env);
+  const checks = await checkRequirements(goal, env);
   const requirements = checks.map((check) => {
     const { name, why, state, detail } = check;
     return { name, why, state, detail, remedy: state === 'found' ? null : remedy(check, env) };
@@ -72,11 +79,11 @@ async function checkHealth(purpose: Purpose, env: NodeJS.ProcessEnv): Promise<He
 }
 
 async function lookForDevices(
-  checks: Check[],
+  checks: RequirementCheck[],
   env: NodeJS.ProcessEnv,
 ): Promise<Pick<Health, 'devices' | 'deviceProblem'>> {
   try {
-    const devices = await surveyCoverage(env, 'discard');
+    const devices = await checkGlslcSupport(env, 'discard');
     return { devices, deviceProblem: devices.length > 0 ? null : 'Vulkan lists no device.' };
   } catch (error) {
     if (!(error instanceof LabError)) throw error;

@@ -7,8 +7,8 @@ import {
   joinCommand,
 } from '../../core/join-command.ts';
 import { requireLab } from '../client/environment.ts';
+import { readLabUrl } from '../lab-address.ts';
 import { addJoinLimitOptions, type JoinLimitFlags, joinLimitsOf } from '../options/join-limits.ts';
-import { readLabUrl } from '../options/lab-address.ts';
 import { describeLimits } from '../output/tokens.ts';
 
 interface InviteOptions extends JoinLimitFlags {

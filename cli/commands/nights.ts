@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { renderNights } from '../../core/reports/nights.ts';
 import { requireLab } from '../client/environment.ts';
-import { repositoryName } from '../source/names.ts';
+import { repositoryName } from '../source/repository-names.ts';
 
 const EXAMPLES = `
 Works on the lab at VKLAB_URL, with a token in VKLAB_TOKEN, or else on the lab that serves from this

@@ -5,13 +5,17 @@ import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
 import { opsSuite } from '../../core/suites/ops/suite.ts';
 import { saveShaders } from '../output/saved-shaders.ts';
 import { findBinary } from '../standalone/binaries.ts';
-import { addPublishOptions, type PublishFlags, preparePublishing } from '../standalone/publish.ts';
+import {
+  addPublishOptions,
+  type PublishFlags,
+  preparePublishing,
+} from '../standalone/publish-report.ts';
 import {
   addSessionOptions,
   readPolicy,
   runHere,
   type SessionFlags,
-} from '../standalone/session.ts';
+} from '../standalone/run-here.ts';
 
 const EXAMPLES = `
 --device takes ggml's name for a device, such as Vulkan1 or SYCL0.

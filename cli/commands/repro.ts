@@ -20,11 +20,11 @@ import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { addSandboxOptions, type SandboxFlags } from '../options/sandbox.ts';
 import { terminalStyle } from '../output/terminal.ts';
-import { findRecorded } from '../repro/recorded.ts';
-import { rerunUntilSure } from '../repro/repeating.ts';
-import type { Rerun } from '../repro/rerun.ts';
+import { findRecorded } from '../repro/recorded-result.ts';
+import type { RerunRequest } from '../repro/rerun.ts';
 import { rerunJob } from '../repro/rerun-job.ts';
 import { rerunPrograms } from '../repro/rerun-programs.ts';
+import { rerunUntilSure } from '../repro/rerun-until-sure.ts';
 
 interface ReproOptions extends SandboxFlags {
   device?: string;
@@ -62,7 +62,7 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
   const policy = all ? whole : narrowPolicy(whole, recorded.result);
 
   let differences: Difference[] | null | undefined;
-  const onEnvironment: Rerun['onEnvironment'] = (here) => {
+  const onEnvironment: RerunRequest['onEnvironment'] = (here) => {
     if (differences !== undefined) return;
     const there = recorded.result.environments.head;
     differences = there ? differencesBetween(there, here) : null;

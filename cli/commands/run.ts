@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { namedLab } from '../client/environment.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { inSomeLab } from '../lab/venue.ts';
-import { nightlyOption, runNight, sourceAtNight } from '../runs/night.ts';
+import { withLab } from '../lab/find-or-start.ts';
+import { nightlyOption, runNight, sourceAtNight } from '../runs/nightly.ts';
 import { addRunOptions, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { exitCodeOf, preparePrinting } from '../runs/report.ts';
 import { judgeSource } from '../runs/submit.ts';
@@ -37,11 +37,15 @@ async function judge(flags: RunFlags & { nightly?: true }): Promise<void> {
   const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
   const source = await resolveSource(flags.nightly ? sourceAtNight(flags) : flags, around);
   try {
-    const { run, address, wasInterrupted } = await inSomeLab(named, signal, async (venue) => {
+    const { run, address, wasInterrupted } = await withLab(named, signal, async (connection) => {
       const judging = flags.nightly
-        ? runNight(venue, source, flags, choices)
-        : judgeSource(venue, source, choices);
-      return { run: await judging, address: venue.address, wasInterrupted: venue.signal.aborted };
+        ? runNight(connection, source, flags, choices)
+        : judgeSource(connection, source, choices);
+      return {
+        run: await judging,
+        address: connection.address,
+        wasInterrupted: connection.signal.aborted,
+      };
     });
     printRun(run, address);
     process.exitCode = exitCodeOf(run, wasInterrupted);

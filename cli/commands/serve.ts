@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { directionsTo } from '../lab/directions.ts';
-import { untilAborted, withOrchestrator } from '../lab/serving.ts';
-import { addListenOptions, type ListenFlags, settingsWith } from '../lab/settings.ts';
+import { startupMessage } from '../lab/directions.ts';
+import { untilAborted, withOrchestrator } from '../lab/run-orchestrator.ts';
+import { addListenOptions, type ListenFlags, settingsWith } from '../options/listen.ts';
 
 const EXAMPLES = `
 The log goes to stdout, a line of JSON at a time. Without DATABASE_URL a private PostgreSQL runs in
@@ -26,7 +26,7 @@ async function serve(flags: ListenFlags): Promise<void> {
   const signal = interruption();
   await lockFolder(options.dataFolder, 'lab');
   await withOrchestrator(options, async ({ url, failure }) => {
-    console.error(directionsTo(url, options));
+    console.error(startupMessage(url, options));
     await untilAborted(AbortSignal.any([signal, failure]));
     failure.throwIfAborted();
   });

@@ -1,17 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InputError } from '../../core/errors.ts';
 import { interruption } from '../interruption.ts';
-import { readLabUrl } from '../options/lab-address.ts';
+import { readLabUrl } from '../lab-address.ts';
 import { readSettings, serviceFiles } from '../service/files.ts';
 import { installService, uninstallService } from '../service/install.ts';
 import { runService } from '../service/launch.ts';
-import { SCOPES, type Scope } from '../service/systems/service-system.ts';
+import { SCOPES, type ServiceScope } from '../service/systems/service-unit.ts';
 import { chooseScope, unitOf } from '../service/units.ts';
-import { thisMachine } from '../setup/machine.ts';
+import { thisMachine } from '../setup/this-machine.ts';
 
 interface ServiceOptions {
   service: string;
-  scope?: Scope;
+  scope?: ServiceScope;
   url?: string;
 }
 

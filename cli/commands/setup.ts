@@ -1,22 +1,27 @@
 import type { Command } from 'commander';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { machineLayer } from '../machine/kit.ts';
-import { adviseOnGaps, describeGaps, type NewProbe, surveyCoverage } from '../setup/coverage.ts';
+import { machineLayer } from '../machine/build-tools.ts';
+import { findLacking, type SetupGoal } from '../setup/check-requirements.ts';
 import {
   describeCurrentGlslc,
   findMicromamba,
   hasCurrentGlslc,
   installCurrentGlslc,
 } from '../setup/current-glslc.ts';
-import { findLacking, type Goal } from '../setup/examine.ts';
-import { type Machine, thisMachine } from '../setup/machine.ts';
+import {
+  adviseOnGaps,
+  checkGlslcSupport,
+  describeGaps,
+  type NewProbe,
+} from '../setup/glslc-support.ts';
+import { describePlan, setUpMachine } from '../setup/install-requirements.ts';
 import { purposeOption } from '../setup/purpose-option.ts';
-import { isTesting, type Purpose } from '../setup/requirements.ts';
-import { describePlan, setUpMachine } from '../setup/set-up.ts';
+import { isTesting, type SetupPurpose } from '../setup/requirements.ts';
+import { type Machine, thisMachine } from '../setup/this-machine.ts';
 
 interface SetupOptions {
-  for: Purpose;
+  for: SetupPurpose;
   dryRun?: boolean;
   currentGlslc?: boolean;
 }
@@ -60,7 +65,7 @@ async function buildLayer({ env, say }: Machine): Promise<void> {
   if ('problem' in layer) say(`Jobs will run without the Vulkan layer: ${layer.problem}.`);
 }
 
-async function rehearse(goal: Goal, options: SetupOptions, machine: Machine): Promise<void> {
+async function rehearse(goal: SetupGoal, options: SetupOptions, machine: Machine): Promise<void> {
   const lacking = await findLacking(goal, machine.env);
   machine.say(lacking.length > 0 ? describePlan(lacking, machine.env) : NOTHING_MISSING);
   const wanted =
@@ -73,13 +78,13 @@ async function rehearse(goal: Goal, options: SetupOptions, machine: Machine): Pr
 
 /** A current glslc makes builds half as long again, so it is taken only for a GPU that gains. */
 async function wantsCurrentGlslc(
-  { purpose }: Goal,
+  { purpose }: SetupGoal,
   newProbe: NewProbe,
   { env, say }: Machine,
 ): Promise<boolean> {
   // The tests run on lavapipe, whatever else the machine has.
   if (isTesting(purpose)) return false;
-  const gaps = describeGaps(await surveyCoverage(env, newProbe));
+  const gaps = describeGaps(await checkGlslcSupport(env, newProbe));
   if (gaps.length === 0) return false;
   for (const gap of gaps) say(gap);
   if (findMicromamba(env)) return true;

@@ -6,13 +6,13 @@ import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { type EmbeddingOptions, withEmbeddedLab } from '../lab/embedded.ts';
-import { addListenOptions, type ListenFlags, settingsWith } from '../lab/settings.ts';
+import { addListenOptions, type ListenFlags, settingsWith } from '../options/listen.ts';
 import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { exitCodeOf, preparePrinting } from '../runs/report.ts';
 import { judgeSource } from '../runs/submit.ts';
-import { prepareSample } from '../setup/sample.ts';
-import { setUpMachine } from '../setup/set-up.ts';
-import { resolveSource, type Source, type Surroundings } from '../source/source.ts';
+import { prepareSample } from '../sample/repository.ts';
+import { setUpMachine } from '../setup/install-requirements.ts';
+import { type ResolvedSource, resolveSource, type SourceContext } from '../source/source.ts';
 
 type StartFlags = RunFlags & ListenFlags & { harmless?: boolean };
 
@@ -55,12 +55,12 @@ async function start(flags: StartFlags): Promise<void> {
     source ??= await resolveSample(flags, around);
     const chosen = source;
     console.error(`Starting a lab in ${options.dataFolder}`);
-    await withEmbeddedLab(options, around.signal, async (venue) => {
-      console.error(`Sign in to the dashboard: ${(await venue.lab.signInLink()).url}`);
-      const run = await judgeSource(venue, chosen, choices);
-      printRun(run, venue.address);
+    await withEmbeddedLab(options, around.signal, async (connection) => {
+      console.error(`Sign in to the dashboard: ${(await connection.lab.signInLink()).url}`);
+      const run = await judgeSource(connection, chosen, choices);
+      printRun(run, connection.address);
       process.exitCode = own || flags.harmless ? exitCodeOf(run) : checkPlanted(run);
-      if (staysUp) await venue.stayUp();
+      if (staysUp) await connection.stayUp();
     });
   } finally {
     await source?.scratch.remove();
@@ -81,7 +81,10 @@ function labOptions(flags: ListenFlags, staysUp: boolean): EmbeddingOptions {
   return { ...options, port: portChosen ? options.port : 0, unlisted: true };
 }
 
-async function resolveSample({ harmless }: StartFlags, around: Surroundings): Promise<Source> {
+async function resolveSample(
+  { harmless }: StartFlags,
+  around: SourceContext,
+): Promise<ResolvedSource> {
   around.signal.throwIfAborted();
   const { repo, base, ...heads } = await prepareSample(around.dataFolder);
   return resolveSource({ repo, base, head: harmless ? heads.harmless : heads.planted }, around);

@@ -3,7 +3,7 @@ import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { withEmbeddedLab } from '../lab/embedded.ts';
-import { addListenOptions, type ListenFlags, settingsWith } from '../lab/settings.ts';
+import { addListenOptions, type ListenFlags, settingsWith } from '../options/listen.ts';
 
 const EXAMPLES = `
 Examples:

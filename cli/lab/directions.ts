@@ -1,6 +1,6 @@
 import { quote } from 'shlex';
 import { tokenFile } from '../../orchestrator/local-lab.ts';
-import type { ServingOptions } from './serving.ts';
+import type { ServingOptions } from './run-orchestrator.ts';
 
 type Lab = Pick<ServingOptions, 'dataFolder' | 'host' | 'adminToken' | 'joinToken'>;
 
@@ -8,7 +8,7 @@ type Lab = Pick<ServingOptions, 'dataFolder' | 'host' | 'adminToken' | 'joinToke
  * How to use a lab that has just come up. It says where the tokens are, never what they are. A
  * server's output goes to a log that others read, so it is given no `signInLink`.
  */
-export function directionsTo(url: string, lab: Lab, signInLink?: string): string {
+export function startupMessage(url: string, lab: Lab, signInLink?: string): string {
   const admin = tokenFile(lab.dataFolder, 'admin');
   const join = tokenFile(lab.dataFolder, 'join');
   const joining = lab.joinToken ? '' : `VKLAB_JOIN_TOKEN=$(cat ${quote(join)}) `;

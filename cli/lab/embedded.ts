@@ -4,23 +4,23 @@ import { savedToken, saveToken } from '../../agent/lease/credentials.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { agentFolder } from '../machine/folders.ts';
 import { openOutput } from '../output/file.ts';
+import { noteOwnedRun } from './abandoned-run.ts';
 import {
   type AgentLaunch,
   AgentProcess,
   AgentRevokedError,
   waitForLastAgent,
 } from './agent-process.ts';
-import { directionsTo } from './directions.ts';
-import { noteOwnedRun } from './owned-run.ts';
-import { type ServingOptions, untilAborted, withOrchestrator } from './serving.ts';
-import type { Venue } from './venue.ts';
+import { startupMessage } from './directions.ts';
+import type { LabConnection } from './find-or-start.ts';
+import { type ServingOptions, untilAborted, withOrchestrator } from './run-orchestrator.ts';
 
 export type EmbeddingOptions = Omit<ServingOptions, 'logTo'> & {
   /** Lets the agent in again if it was revoked. */
   enrol?: boolean;
 };
 
-export interface EmbeddedLab extends Venue {
+export interface EmbeddedLab extends LabConnection {
   /** Says how to use the lab, and returns when the user stops it. */
   stayUp: () => Promise<void>;
 }
@@ -96,7 +96,7 @@ function operate(
     signal,
     own: (runId) => noteOwnedRun(dataFolder, runId),
     stayUp: async () => {
-      console.error(directionsTo(client.url, options, (await client.signInLink()).url));
+      console.error(startupMessage(client.url, options, (await client.signInLink()).url));
       console.error(`  Logs          orchestrator.log and agent.log in ${dataFolder}`);
       console.error('Ctrl-C stops it.');
       await untilAborted(signal);

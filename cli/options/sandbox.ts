@@ -9,7 +9,7 @@ import type { Containment } from '../../agent/sandbox/task-isolation.ts';
 import { grouped } from '../../core/words.ts';
 import { dataFolder } from '../installation.ts';
 import { agentFolder } from '../machine/folders.ts';
-import { toolFolders } from '../setup/toolchain.ts';
+import { toolFolders } from '../machine/toolchain.ts';
 
 export interface SandboxFlags {
   allowUnsandboxed?: true;

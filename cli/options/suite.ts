@@ -31,7 +31,7 @@ export interface TimingFlags {
 }
 
 /** Refuses the flags that would silently do nothing for these suites, or for the targets' own. */
-export function refuseIdleFlags(flags: TimingFlags, chosen: string[] | undefined): void {
+export function refuseIneffectiveFlags(flags: TimingFlags, chosen: string[] | undefined): void {
   refuseUnusedFlags(flags, chosen);
   const measuring: string[] = namesOfSuitesThat(({ kind }) => kind === 'performance');
   if (flags.csv !== undefined && chosen && !chosen.some((name) => measuring.includes(name))) {

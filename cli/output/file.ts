@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { fileWriter, reportWriteFailure } from './write-failures.ts';
 
-export interface Output {
+export interface OutputFile {
   write(text: string): void;
   close(): void;
 }
@@ -12,7 +12,7 @@ export interface Output {
  * Opens a file before the work begins, so that a wrong path costs no results. Nor does a write
  * that fails: it is reported, and throws nothing.
  */
-export function openOutput(path: string, flags: 'w' | 'a' = 'w'): Output {
+export function openOutput(path: string, flags: 'w' | 'a' = 'w'): OutputFile {
   try {
     mkdirSync(dirname(path), { recursive: true });
     const file = openSync(path, flags);

@@ -23,17 +23,17 @@ import type { LabClient } from '../client/lab-client.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { machineBench } from '../machine/bench.ts';
+import { createMachineContext } from '../machine/machine-context.ts';
 import type { SandboxFlags } from '../options/sandbox.ts';
 import { chooseContainment } from '../options/sandbox.ts';
 import { showProgress } from '../output/progress.ts';
-import type { Rerun } from './rerun.ts';
+import type { RerunRequest } from './rerun.ts';
 
 /** Builds a lab's job on this machine and runs it, as an agent would. */
 export async function rerunJob(
   lab: LabClient,
   job: JobDetail,
-  rerun: Rerun,
+  rerun: RerunRequest,
   flags: SandboxFlags,
 ): Promise<RerunRecord<JobResult>> {
   const signal = interruption();
@@ -43,7 +43,7 @@ export async function rerunJob(
   const unlock = await lockFolder(folder, 'vklab repro');
   const display = showProgress();
   try {
-    const machine = await machineBench(process.env, folder, signal);
+    const machine = await createMachineContext(process.env, folder, signal);
     const bench = job.trust === 'trusted' ? machine : await contained(machine, flags, signal);
     const { devices } = await runProbe(bench.probe, bench.transport, {
       env: spec.head.env,

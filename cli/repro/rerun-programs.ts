@@ -5,14 +5,14 @@ import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
 import { opsSuite } from '../../core/suites/ops/suite.ts';
 import { findBinary, refuseSharedLibraries } from '../standalone/binaries.ts';
-import { runHere } from '../standalone/session.ts';
-import type { StandaloneResult } from './recorded.ts';
-import type { Rerun } from './rerun.ts';
+import { runHere } from '../standalone/run-here.ts';
+import type { StandaloneResult } from './recorded-result.ts';
+import type { RerunRequest } from './rerun.ts';
 
 /** Runs the binaries of `vklab ops` or `vklab compare` again, as they are now. */
 export async function rerunPrograms(
   { programs }: StandaloneResult,
-  { policy, device, onEnvironment }: Rerun,
+  { policy, device, onEnvironment }: RerunRequest,
 ): Promise<RerunRecord<Reportable>> {
   const locate = ({ file, env, backend }: Program): Program => ({
     file: findBinary(file),

@@ -6,7 +6,7 @@ import type { Run } from '../../core/protocol/run.ts';
 import { describeRunProgress } from '../../core/reports/progress.ts';
 import { UnreachableError } from '../client/connection.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import type { Venue } from '../lab/venue.ts';
+import type { LabConnection } from '../lab/find-or-start.ts';
 import { showProgress } from '../output/progress.ts';
 import { type ShaderFlags, saveShadersOfRun } from '../output/saved-shaders.ts';
 
@@ -18,7 +18,7 @@ const CANCEL_MS = 30_000;
 const OUTAGE = { maxRetryTime: 10 * 60_000, minTimeout: POLL_MS, maxTimeout: 2000 };
 
 /** Work in a lab that a command waits for. */
-export interface Followed<State> {
+export interface FollowedWork<State> {
   /** Such as `run`, for messages. */
   noun: string;
   id: string;
@@ -32,8 +32,11 @@ export interface Followed<State> {
  * Shows the work's progress until it ends, and gives its last state. If the command is interrupted
  * first, the work is cancelled, and that state holds what it had found.
  */
-export async function follow<State>(venue: Venue, work: Followed<State>): Promise<State> {
-  const { findLab, signal } = venue;
+export async function follow<State>(
+  connection: LabConnection,
+  work: FollowedWork<State>,
+): Promise<State> {
+  const { findLab, signal } = connection;
   const progress = showProgress();
   try {
     for (;;) {
@@ -56,10 +59,13 @@ export async function follow<State>(venue: Venue, work: Followed<State>): Promis
   } finally {
     progress.stop();
   }
-  return cancel(venue, work);
+  return cancel(connection, work);
 }
 
-async function cancel<State>({ findLab, signal }: Venue, work: Followed<State>): Promise<State> {
+async function cancel<State>(
+  { findLab, signal }: LabConnection,
+  work: FollowedWork<State>,
+): Promise<State> {
   const why = messageOf(signal.reason);
   const patience = AbortSignal.timeout(CANCEL_MS);
   try {
@@ -74,10 +80,14 @@ async function cancel<State>({ findLab, signal }: Venue, work: Followed<State>):
 }
 
 /** Follows a run to its end, and saves the shaders that it blames. */
-export async function followRun(venue: Venue, id: string, flags: ShaderFlags): Promise<Run> {
-  await venue.own(id);
-  if (venue.address) console.error(`Watch it at ${pageUrl(venue.address, 'runs', id)}`);
-  const ended = await follow(venue, {
+export async function followRun(
+  connection: LabConnection,
+  id: string,
+  flags: ShaderFlags,
+): Promise<Run> {
+  await connection.own(id);
+  if (connection.address) console.error(`Watch it at ${pageUrl(connection.address, 'runs', id)}`);
+  const ended = await follow(connection, {
     noun: 'run',
     id,
     look: (lab, signal) => lab.run(id, signal),
@@ -85,6 +95,6 @@ export async function followRun(venue: Venue, id: string, flags: ShaderFlags): P
       ['done', 'cancelled'].includes(run.state) ? null : describeRunProgress(run),
     cancel: (lab, signal) => lab.cancelRun(id, signal),
   });
-  await saveShadersOfRun(ended, await venue.findLab(), flags);
+  await saveShadersOfRun(ended, await connection.findLab(), flags);
   return ended;
 }

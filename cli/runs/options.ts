@@ -6,7 +6,7 @@ import type { Variables } from '../../core/protocol/variables.ts';
 import type { RunOptions } from '../../core/suites/run-options.ts';
 import { readRunOptions, suiteImpliedBy } from '../../core/suites/run-options.ts';
 import type { TimingFlags } from '../options/suite.ts';
-import { addCsvOption, addSuiteOptions, refuseIdleFlags } from '../options/suite.ts';
+import { addCsvOption, addSuiteOptions, refuseIneffectiveFlags } from '../options/suite.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
 import type { SourceOptions } from '../source/source.ts';
 import type { ReportFlags } from './report.ts';
@@ -52,7 +52,7 @@ export function addRunOptions(command: Command): void {
 
 export function readRunChoices(flags: RunFlags): RunChoices {
   const options = readRunOptions('run', flags);
-  refuseIdleFlags(flags, options.suites);
+  refuseIneffectiveFlags(flags, options.suites);
   const implied = suiteImpliedBy(options);
   const env = readSideVariables('run', flags);
   return {

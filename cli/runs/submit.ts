@@ -1,21 +1,25 @@
 import type { Run } from '../../core/protocol/run.ts';
 import type { RunTrust, Trust } from '../../core/protocol/trust.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import type { Venue } from '../lab/venue.ts';
-import type { Source } from '../source/source.ts';
+import type { LabConnection } from '../lab/find-or-start.ts';
+import type { ResolvedSource } from '../source/source.ts';
 import { uploadSource } from '../source/upload.ts';
 import { followRun } from './follow.ts';
 import type { RunChoices } from './options.ts';
 
 /** Submits a run, and follows it to its end. */
-export async function judgeSource(venue: Venue, source: Source, choices: RunChoices): Promise<Run> {
-  const { id } = await submitRun(venue.lab, source, choices, venue.signal);
-  return followRun(venue, id, choices);
+export async function judgeSource(
+  connection: LabConnection,
+  source: ResolvedSource,
+  choices: RunChoices,
+): Promise<Run> {
+  const { id } = await submitRun(connection.lab, source, choices, connection.signal);
+  return followRun(connection, id, choices);
 }
 
 async function submitRun(
   lab: LabClient,
-  source: Source,
+  source: ResolvedSource,
   { options, baseEnv, headEnv, ...asked }: RunChoices,
   signal: AbortSignal,
 ): Promise<Run> {

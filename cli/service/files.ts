@@ -7,7 +7,7 @@ import { InputError } from '../../core/errors.ts';
 import { AGENT_FILE } from '../../core/join-command.ts';
 import type { Variables } from '../../core/protocol/variables.ts';
 import { dataFolder } from '../installation.ts';
-import { SCOPES } from './systems/service-system.ts';
+import { SCOPES } from './systems/service-unit.ts';
 
 export interface ServiceFiles {
   name: string;

@@ -2,9 +2,9 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder, installation } from '../installation.ts';
-import { readToken } from '../options/lab-address.ts';
-import type { Machine } from '../setup/machine.ts';
-import { commandLine } from '../setup/program.ts';
+import { readToken } from '../lab-address.ts';
+import { commandLine } from '../setup/run-program.ts';
+import type { Machine } from '../setup/this-machine.ts';
 import {
   readSettings,
   type ServiceFiles,
@@ -13,20 +13,20 @@ import {
   writeSettings,
 } from './files.ts';
 import { tryService } from './launch.ts';
-import type { Scope, Step, Unit } from './systems/service-system.ts';
+import type { ServiceScope, ServiceStep, ServiceUnit } from './systems/service-unit.ts';
 import { chooseScope, takeSteps, unitOf } from './units.ts';
 
 /** What is left out stays as an earlier installation had it. */
-export interface Installing {
+export interface ServiceRequest {
   url: string | undefined;
-  scope: Scope | undefined;
+  scope: ServiceScope | undefined;
   args: string[];
 }
 
 /** Installs or updates the service. If the new agent can't join, an earlier one runs on. */
 export async function installService(
   files: ServiceFiles,
-  wanted: Installing,
+  wanted: ServiceRequest,
   machine: Machine,
   signal: AbortSignal,
 ): Promise<void> {
@@ -78,8 +78,8 @@ export async function uninstallService(files: ServiceFiles, machine: Machine): P
 
 async function remove(
   files: ServiceFiles,
-  steps: Step[],
-  scope: Scope,
+  steps: ServiceStep[],
+  scope: ServiceScope,
   machine: Machine,
 ): Promise<void> {
   await takeSteps(steps, scope, machine);
@@ -88,7 +88,7 @@ async function remove(
 }
 
 /** The service may have ended, or its installation may have stopped halfway. */
-function tolerant(steps: Step[]): Step[] {
+function tolerant(steps: ServiceStep[]): ServiceStep[] {
   return steps.map((step) => ({ ...step, ifItFails: 'Going on without that.' }));
 }
 
@@ -110,7 +110,7 @@ async function join(
 async function saveFiles(
   files: ServiceFiles,
   settings: ServiceSettings,
-  unit: Unit,
+  unit: ServiceUnit,
 ): Promise<void> {
   await mkdir(files.folder, { recursive: true, mode: 0o700 });
   // Not copied, since the service's own file may be the one that runs now.

@@ -1,23 +1,23 @@
 import { realpathSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Machine } from '../setup/machine.ts';
-import { commandLine, findProgram, tryProgram } from '../setup/program.ts';
+import { commandLine, findProgram, tryProgram } from '../setup/run-program.ts';
+import type { Machine } from '../setup/this-machine.ts';
 import type { ServiceFiles } from './files.ts';
+import { rcUnit } from './systems/freebsd-rc.ts';
 import { launchdUnit } from './systems/launchd.ts';
-import { rcUnit } from './systems/rc.ts';
-import type { Scope, Service, Step, Unit } from './systems/service-system.ts';
+import type { Service, ServiceScope, ServiceStep, ServiceUnit } from './systems/service-unit.ts';
 import { systemdUnit } from './systems/systemd.ts';
 import { scheduledTask } from './systems/task-scheduler.ts';
 
-const SYSTEMS: Partial<Record<NodeJS.Platform, (service: Service) => Unit>> = {
+const SYSTEMS: Partial<Record<NodeJS.Platform, (service: Service) => ServiceUnit>> = {
   linux: systemdUnit,
   darwin: launchdUnit,
   freebsd: rcUnit,
   win32: scheduledTask,
 };
 
-export function chooseScope(wanted: Scope | undefined, { isRoot }: Machine): Scope {
+export function chooseScope(wanted: ServiceScope | undefined, { isRoot }: Machine): ServiceScope {
   if (process.platform !== 'freebsd') return wanted ?? (isRoot ? 'system' : 'user');
   if (wanted === 'user')
     throw new InputError('FreeBSD has no services of a user. Leave --scope out.');
@@ -25,7 +25,7 @@ export function chooseScope(wanted: Scope | undefined, { isRoot }: Machine): Sco
 }
 
 /** The service as this machine's system has it. */
-export function unitOf(files: ServiceFiles, scope: Scope, machine: Machine): Unit {
+export function unitOf(files: ServiceFiles, scope: ServiceScope, machine: Machine): ServiceUnit {
   const describe = SYSTEMS[process.platform];
   if (!describe) throw new InputError(`vklab can't install a service on ${process.platform}.`);
   const { username, uid } = userInfo();
@@ -44,7 +44,11 @@ function lastingNode({ env }: Machine): string {
   return onPath && realpathSync(onPath) === process.execPath ? onPath : process.execPath;
 }
 
-export async function takeSteps(steps: Step[], scope: Scope, machine: Machine): Promise<void> {
+export async function takeSteps(
+  steps: ServiceStep[],
+  scope: ServiceScope,
+  machine: Machine,
+): Promise<void> {
   const prefix = scope === 'system' ? becomingRoot(machine) : [];
   for (const { command, ifItFails } of steps) {
     const [file = '', ...args] = [...prefix, ...command];

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { makeAtomically } from '../../filesystem/atomic-write.ts';
-import type { Machine } from './machine.ts';
-import { findProgram, runProgram } from './program.ts';
-import { toolFolders } from './toolchain.ts';
+import { toolFolders } from '../machine/toolchain.ts';
+import { findProgram, runProgram } from './run-program.ts';
+import type { Machine } from './this-machine.ts';
 
 /**
  * Beside spirv-headers the solver settles for an older spirv-tools, which rejects what this glslc

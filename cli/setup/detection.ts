@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findProgram } from './program.ts';
-import type { OwnTools } from './toolchain.ts';
+import type { OwnTools } from '../machine/toolchain.ts';
+import { findProgram } from './run-program.ts';
 
-export interface Surroundings {
+export interface DetectionContext {
   env: NodeJS.ProcessEnv;
   own: OwnTools;
 }
@@ -21,20 +21,20 @@ export function foundAt(path: string | null | undefined): Detection {
   return path ? { state: 'found', detail: path } : { state: 'missing', detail: null };
 }
 
-export function program(...names: string[]): (surroundings: Surroundings) => Detection {
+export function program(...names: string[]): (surroundings: DetectionContext) => Detection {
   return ({ env }) => foundAt(findProgram(names, env));
 }
 
-export function detectCompiler({ env }: Surroundings): Detection {
+export function detectCompiler({ env }: DetectionContext): Detection {
   return foundAt(env.CXX || findProgram(['c++', 'g++', 'clang++', 'cl'], env));
 }
 
-export function findGlslc({ env, own }: Surroundings): string | null {
+export function findGlslc({ env, own }: DetectionContext): string | null {
   const fromSdk = env.VULKAN_SDK ? [join(env.VULKAN_SDK, 'bin', 'glslc')] : [];
   return own.glslc ?? findProgram([...fromSdk, 'glslc'], env);
 }
 
-export function detectLoader({ env }: Surroundings): Detection {
+export function detectLoader({ env }: DetectionContext): Detection {
   const folders = prefixes(env).flatMap((prefix) => {
     const lib = join(prefix, 'lib');
     const multiarch = entriesOf(lib).filter((path) => path.includes('-linux-'));
@@ -43,7 +43,7 @@ export function detectLoader({ env }: Surroundings): Detection {
   return foundAt(findFile(folders, ['libvulkan.so', 'libvulkan.dylib', 'vulkan-1.lib']));
 }
 
-export function detectVulkanHeaders({ env, own }: Surroundings): Detection {
+export function detectVulkanHeaders({ env, own }: DetectionContext): Detection {
   const header = findFile(prefixes(env, own.vulkanPrefix), ['include/vulkan/vulkan_core.h']);
   if (!header) return foundAt(null);
   // The patch number counts on through every minor version of Vulkan.
@@ -52,13 +52,13 @@ export function detectVulkanHeaders({ env, own }: Surroundings): Detection {
   return { state: 'outdated', detail: `revision ${patch}, older than ${OLDEST_HEADERS}` };
 }
 
-export function detectSpirvHeaders({ env, own }: Surroundings): Detection {
+export function detectSpirvHeaders({ env, own }: DetectionContext): Detection {
   const names = ['include/spirv/unified1/spirv.hpp', 'include/spirv-headers/spirv.hpp'];
   return foundAt(findFile(prefixes(env, own.spirvPrefix), names));
 }
 
 /** Looks for a driver's manifest where the Vulkan loader does on Linux. */
-export function driver(manifest: RegExp): (surroundings: Surroundings) => Detection {
+export function driver(manifest: RegExp): (surroundings: DetectionContext) => Detection {
   return ({ env }) => {
     const installed = installedManifests(env, 'icd.d');
     const chosen = [env.VK_DRIVER_FILES, env.VK_ICD_FILENAMES, env.VK_ADD_DRIVER_FILES].flatMap(
@@ -68,7 +68,7 @@ export function driver(manifest: RegExp): (surroundings: Surroundings) => Detect
   };
 }
 
-export function detectValidationLayer({ env }: Surroundings): Detection {
+export function detectValidationLayer({ env }: DetectionContext): Detection {
   const chosen = [env.VK_LAYER_PATH, env.VK_ADD_LAYER_PATH].flatMap(
     (list) => list?.split(':') ?? [],
   );

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { parseEnv } from 'node:util';
 import { LabError } from '../../core/errors.ts';
-import type { Machine } from './machine.ts';
-import { runProgram } from './program.ts';
+import { runProgram } from './run-program.ts';
+import type { Machine } from './this-machine.ts';
 
 /** Where packages newer than the system's come from. */
 export interface Distribution {

@@ -2,18 +2,19 @@ import { readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { LabError } from '../../core/errors.ts';
 import { makeAtomically } from '../../filesystem/atomic-write.ts';
+import { toolFolders } from '../machine/toolchain.ts';
 import { findDistribution } from './distribution.ts';
-import type { Machine } from './machine.ts';
-import { type Download, downloadPrivately } from './private-apt.ts';
-import { runProgram } from './program.ts';
-import { toolFolders } from './toolchain.ts';
+import type { AptDownload } from './private-apt.ts';
+import { downloadPrivately } from './private-apt.ts';
+import { runProgram } from './run-program.ts';
+import type { Machine } from './this-machine.ts';
 
 export type NewerPackage = keyof typeof NEWER_PACKAGES;
 
 const NEWER_PACKAGES = {
   headers: { what: 'packages', names: ['libvulkan-dev', 'spirv-headers'] },
   glslc: { what: 'closure', names: ['glslc'] },
-} satisfies Record<string, Pick<Download, 'what' | 'names'>>;
+} satisfies Record<string, Pick<AptDownload, 'what' | 'names'>>;
 
 /** Unpacks a newer release's packages into the data folder. The system is left as it is. */
 export async function unpackNewer(

@@ -2,10 +2,10 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LabError } from '../../core/errors.ts';
 import type { Distribution } from './distribution.ts';
-import type { Machine } from './machine.ts';
-import { tryProgram } from './program.ts';
+import { tryProgram } from './run-program.ts';
+import type { Machine } from './this-machine.ts';
 
-export interface Download {
+export interface AptDownload {
   distribution: Distribution;
   suite: string;
   /** Binary packages alone, with all that they depend on, or a source package. */
@@ -37,7 +37,7 @@ const CLEARED = [
  * and its check of signatures stay in force.
  */
 export async function downloadPrivately(
-  download: Download,
+  download: AptDownload,
   scratch: string,
   { env }: Machine,
 ): Promise<string[]> {
@@ -58,7 +58,7 @@ export async function downloadPrivately(
   return (await readdir(files)).map((name) => join(files, name));
 }
 
-function sourcesList({ distribution, suite, what }: Download): string {
+function sourcesList({ distribution, suite, what }: AptDownload): string {
   const { mirrors, keyring, components } = distribution;
   const { type, index } = REQUESTS[what];
   const settings = `[signed-by=${keyring} target=${index}]`;

@@ -4,6 +4,7 @@ import {
 } from '../../orchestrator/store/postgres-binaries.ts';
 import {
   type Detection,
+  type DetectionContext,
   detectCompiler,
   detectLoader,
   detectSpirvHeaders,
@@ -13,27 +14,26 @@ import {
   findGlslc,
   foundAt,
   program,
-  type Surroundings,
 } from './detection.ts';
 import type { NewerPackage } from './newer-packages.ts';
 import type { SystemPackage } from './system-packages.ts';
 
 export const PURPOSES = ['lab', 'agent', 'tests', 'ci'] as const;
-export type Purpose = (typeof PURPOSES)[number];
+export type SetupPurpose = (typeof PURPOSES)[number];
 
-const TESTING: Purpose[] = ['tests', 'ci'];
+const TESTING: SetupPurpose[] = ['tests', 'ci'];
 
-export function isTesting(purpose: Purpose): boolean {
+export function isTesting(purpose: SetupPurpose): boolean {
   return TESTING.includes(purpose);
 }
 
 export interface Requirement {
   name: string;
   why: string;
-  purposes: readonly Purpose[];
+  purposes: readonly SetupPurpose[];
   /** Left out where it always applies. */
-  applies?: (purpose: Purpose, env: NodeJS.ProcessEnv) => boolean;
-  detect: (surroundings: Surroundings) => Detection | Promise<Detection>;
+  applies?: (purpose: SetupPurpose, env: NodeJS.ProcessEnv) => boolean;
+  detect: (surroundings: DetectionContext) => Detection | Promise<Detection>;
   apt: SystemPackage;
   /** What to unpack when the system's package is too old or does not exist. */
   newer?: NewerPackage;

@@ -1,6 +1,12 @@
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Machine } from './machine.ts';
-import { type Attempt, commandLine, findProgram, runProgram, tryProgram } from './program.ts';
+import {
+  commandLine,
+  findProgram,
+  runProgram,
+  type SetupProgramResult,
+  tryProgram,
+} from './run-program.ts';
+import type { Machine } from './this-machine.ts';
 
 export interface SystemPackage {
   name: string;
@@ -26,7 +32,7 @@ const INSTALL = [
   '-oDPkg::Lock::Timeout=300',
 ];
 
-type AsRoot = (command: string[]) => Promise<Attempt>;
+type AsRoot = (command: string[]) => Promise<SetupProgramResult>;
 
 /** Installs those of the packages that apt offers. The caller checks what is missing afterwards. */
 export async function installPackages(packages: SystemPackage[], machine: Machine): Promise<void> {

@@ -1,9 +1,9 @@
 import type { About } from '../../core/protocol/run.ts';
-import type { Git } from './git.ts';
+import type { CheckoutGit } from './git.ts';
 
 /** What the lab's list of runs shows of a head, and finds it by. `ref` is what named it. */
 export async function aboutHead(
-  git: Git,
+  git: CheckoutGit,
   head: { commit: string | null; ref: string | null; pull: number | null },
 ): Promise<About> {
   const { commit, ref, pull } = head;

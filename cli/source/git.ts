@@ -30,7 +30,7 @@ const SETTINGS = [
 export class GitError extends InputError {}
 
 /** Git in one folder. */
-export class Git {
+export class CheckoutGit {
   readonly folder: string;
   readonly #signal: AbortSignal;
   readonly #env: NodeJS.ProcessEnv;
@@ -41,12 +41,12 @@ export class Git {
     this.#env = env;
   }
 
-  in(folder: string): Git {
-    return new Git(folder, this.#signal, this.#env);
+  in(folder: string): CheckoutGit {
+    return new CheckoutGit(folder, this.#signal, this.#env);
   }
 
-  with(env: NodeJS.ProcessEnv): Git {
-    return new Git(this.folder, this.#signal, { ...this.#env, ...env });
+  with(env: NodeJS.ProcessEnv): CheckoutGit {
+    return new CheckoutGit(this.folder, this.#signal, { ...this.#env, ...env });
   }
 
   async text(args: string[], input: string | Buffer = ''): Promise<string> {

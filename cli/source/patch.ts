@@ -2,11 +2,11 @@ import { readFile } from 'node:fs/promises';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import { because } from './git.ts';
-import type { Scratch } from './scratch.ts';
+import type { ScratchRepository } from './scratch-repository.ts';
 
 /** The tree that a patch makes of base's. */
 export async function applyPatch(
-  { git, blind }: Scratch,
+  { git, blind }: ScratchRepository,
   base: Pick<Side, 'tree' | 'label'>,
   file: string,
 ): Promise<string> {

@@ -4,24 +4,24 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
-import { because, type Git, GitError } from './git.ts';
-import { isUrl, repositoryName, withoutCredentials } from './names.ts';
+import { because, type CheckoutGit, GitError } from './git.ts';
+import { isUrl, repositoryName, withoutCredentials } from './repository-names.ts';
 
-export interface Repository {
+export interface LocalRepository {
   name: string;
   /** Its folder or URL, for messages. */
   location: string;
   /** Runs at the top of the working tree, or in the repository itself when that is bare. */
-  git: Git;
+  git: CheckoutGit;
   hasWorkingTree: boolean;
 }
 
 /** Opens what `--repo` names, or else the checkout that `git` runs in. */
 export async function openRepository(
-  git: Git,
+  git: CheckoutGit,
   repo: string | undefined,
   dataFolder: string,
-): Promise<Repository> {
+): Promise<LocalRepository> {
   if (repo === undefined) return openFolder(git);
   const folder = resolve(git.folder, repo);
   if (!existsSync(folder)) {
@@ -39,7 +39,7 @@ export async function openRepository(
   return repository;
 }
 
-async function openFolder(git: Git): Promise<Repository> {
+async function openFolder(git: CheckoutGit): Promise<LocalRepository> {
   const gitFolder = await git.text(['rev-parse', '--absolute-git-dir']).catch((error: unknown) => {
     if (error instanceof GitError && error.message.startsWith('not a git repository')) {
       throw new InputError(`${git.folder} is not a git repository. Name one with --repo.`);
@@ -61,7 +61,7 @@ async function openFolder(git: Git): Promise<Repository> {
 }
 
 /** Keeps a bare clone, so that the next run fetches only what is new. */
-async function openUrl(git: Git, url: string, clones: string): Promise<Repository> {
+async function openUrl(git: CheckoutGit, url: string, clones: string): Promise<LocalRepository> {
   const location = withoutCredentials(url);
   const folder = join(clones, createHash('sha256').update(url).digest('hex').slice(0, 16));
   // Named outright, since git can be set to distrust a bare repository that it only finds.
@@ -74,7 +74,12 @@ async function openUrl(git: Git, url: string, clones: string): Promise<Repositor
   return { name: repositoryName(url), location, git: clone, hasWorkingTree: false };
 }
 
-async function cloneWhole(git: Git, url: string, folder: string, clones: string): Promise<void> {
+async function cloneWhole(
+  git: CheckoutGit,
+  url: string,
+  folder: string,
+  clones: string,
+): Promise<void> {
   await mkdir(clones, { recursive: true });
   const partial = await makeTemporaryFolder('clone', clones);
   try {

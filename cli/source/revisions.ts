@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import { because } from './git.ts';
-import type { Repository } from './repository.ts';
+import type { LocalRepository } from './repository.ts';
 
 export interface Revision {
   commit: string;
@@ -15,7 +15,7 @@ const DEFAULT_BRANCHES = [
   'refs/remotes/origin/master',
 ];
 
-export async function resolveRef(repository: Repository, ref: string): Promise<Revision> {
+export async function resolveRef(repository: LocalRepository, ref: string): Promise<Revision> {
   const { git, location } = repository;
   const commit = await findCommit(repository, ref);
   if (commit) return { commit, label: ref };
@@ -28,7 +28,7 @@ export async function resolveRef(repository: Repository, ref: string): Promise<R
   );
 }
 
-export async function defaultBranch(repository: Repository): Promise<Revision> {
+export async function defaultBranch(repository: LocalRepository): Promise<Revision> {
   const { git, location, hasWorkingTree } = repository;
   // A bare repository's HEAD names its default branch; a checkout's only says where the user is.
   for (const ref of hasWorkingTree ? DEFAULT_BRANCHES : ['HEAD', ...DEFAULT_BRANCHES]) {
@@ -42,7 +42,7 @@ export async function defaultBranch(repository: Repository): Promise<Revision> {
 
 /** Where `head` left `branch`. */
 export async function mergeBase(
-  repository: Repository,
+  repository: LocalRepository,
   head: Revision,
   branch: Revision,
 ): Promise<Revision> {
@@ -57,7 +57,7 @@ export async function mergeBase(
 
 /** Fetches a pull request and the default branch as origin has them now, and writes no ref. */
 export async function fetchPullRequest(
-  { git, location }: Repository,
+  { git, location }: LocalRepository,
   number: number,
 ): Promise<{ head: Revision; branch: Revision }> {
   if ((await git.find(['config', '--get', 'remote.origin.url'])) === null) {
@@ -80,7 +80,7 @@ export async function fetchPullRequest(
   };
 }
 
-async function findCommit({ git }: Repository, ref: string): Promise<string | null> {
+async function findCommit({ git }: LocalRepository, ref: string): Promise<string | null> {
   // Git would take the one for an option and the other for "not".
   if (/^[-^]/.test(ref)) return null;
   // Peeled in a second step, because a suffix would become part of a search such as `:/fix`.
@@ -88,7 +88,7 @@ async function findCommit({ git }: Repository, ref: string): Promise<string | nu
   return object && git.find(['rev-parse', '--verify', '--quiet', `${object}^{commit}`]);
 }
 
-export async function shallowHint({ git }: Pick<Repository, 'git'>): Promise<string> {
+export async function shallowHint({ git }: Pick<LocalRepository, 'git'>): Promise<string> {
   const shallow = await git.text(['rev-parse', '--is-shallow-repository']);
   return shallow === 'true'
     ? ' This is a shallow clone: `git fetch --unshallow` gets the rest.'

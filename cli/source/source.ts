@@ -3,9 +3,9 @@ import type { Side } from '../../core/protocol/job.ts';
 import type { About } from '../../core/protocol/run.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
 import { aboutHead } from './about.ts';
-import { Git } from './git.ts';
+import { CheckoutGit } from './git.ts';
 import { applyPatch } from './patch.ts';
-import { openRepository, type Repository } from './repository.ts';
+import { type LocalRepository, openRepository } from './repository.ts';
 import {
   defaultBranch,
   fetchPullRequest,
@@ -13,7 +13,7 @@ import {
   type Revision,
   resolveRef,
 } from './revisions.ts';
-import { createScratch, type Scratch } from './scratch.ts';
+import { createScratch, type ScratchRepository } from './scratch-repository.ts';
 import { holdsPullRequest, isForeignPatch } from './trust.ts';
 import { snapshotWorkingTree } from './working-tree.ts';
 
@@ -28,7 +28,7 @@ export interface SourceOptions {
   trusted?: true;
 }
 
-export interface Surroundings {
+export interface SourceContext {
   /** Relative paths start here. */
   cwd: string;
   dataFolder: string;
@@ -39,18 +39,21 @@ type SourceSide = Omit<Side, 'env'>;
 type Sides = Record<'base' | 'head', SourceSide>;
 
 /** Two trees, which can be read until the scratch folder is removed. */
-export interface Source extends Sides {
+export interface ResolvedSource extends Sides {
   repository: string;
   about: About;
   trust: RunTrust;
-  scratch: Scratch;
+  scratch: ScratchRepository;
 }
 
 const MAX_LABEL_LENGTH = 256;
 
 /** Works out the two sides, and leaves the user's checkout as it was, `.git` included. */
-export async function resolveSource(options: SourceOptions, around: Surroundings): Promise<Source> {
-  const git = new Git(around.cwd, around.signal);
+export async function resolveSource(
+  options: SourceOptions,
+  around: SourceContext,
+): Promise<ResolvedSource> {
+  const git = new CheckoutGit(around.cwd, around.signal);
   const repository = await openRepository(git, options.repo, around.dataFolder);
   const scratch = await createScratch(repository.git);
   try {
@@ -69,10 +72,10 @@ export async function resolveSource(options: SourceOptions, around: Surroundings
 
 /** What comes from other people is untrusted. A base that the user did not choose is the project's. */
 async function trustOf(
-  repository: Repository,
+  repository: LocalRepository,
   { base, head }: Sides,
   options: SourceOptions,
-  { cwd }: Surroundings,
+  { cwd }: SourceContext,
 ): Promise<RunTrust> {
   if (options.trusted) return { trust: 'trusted', baseTrust: 'trusted' };
   const { pr, patch } = options;
@@ -88,10 +91,10 @@ async function trustOf(
 }
 
 async function resolveSides(
-  repository: Repository,
-  scratch: Scratch,
+  repository: LocalRepository,
+  scratch: ScratchRepository,
   options: SourceOptions,
-  { cwd, dataFolder }: Surroundings,
+  { cwd, dataFolder }: SourceContext,
 ): Promise<Sides> {
   if (options.patch !== undefined) {
     const base = await sideOf(repository, await resolveRef(repository, options.base ?? 'HEAD'));
@@ -111,7 +114,7 @@ async function resolveSides(
 }
 
 async function resolveRevisions(
-  repository: Repository,
+  repository: LocalRepository,
   options: SourceOptions,
 ): Promise<Record<'base' | 'head', Revision>> {
   const base = options.base === undefined ? null : await resolveRef(repository, options.base);
@@ -126,7 +129,7 @@ async function resolveRevisions(
   };
 }
 
-async function sideOf({ git }: Repository, { commit, label }: Revision): Promise<SourceSide> {
+async function sideOf({ git }: LocalRepository, { commit, label }: Revision): Promise<SourceSide> {
   const tree = await git.text(['rev-parse', `${commit}^{tree}`]);
   return { tree, commit, label: label.slice(0, MAX_LABEL_LENGTH) };
 }

@@ -1,8 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
 import { InputError } from '../../core/errors.ts';
-import type { Git } from './git.ts';
-import { isUrl } from './names.ts';
-import type { Repository } from './repository.ts';
+import type { CheckoutGit } from './git.ts';
+import type { LocalRepository } from './repository.ts';
+import { isUrl } from './repository-names.ts';
 import { defaultBranch } from './revisions.ts';
 
 /** Where GitHub and GitLab keep pull requests, and where people and CI jobs fetch them to. */
@@ -13,7 +13,10 @@ const OWN_REF = /^refs\/(tags|remotes\/(origin|upstream))\//;
 const linesOf = (text: string | null): string[] => text?.split('\n').filter(Boolean) ?? [];
 
 /** Whether a commit holds any commit of a pull request that the project has not merged. */
-export async function holdsPullRequest(repository: Repository, commit: string): Promise<boolean> {
+export async function holdsPullRequest(
+  repository: LocalRepository,
+  commit: string,
+): Promise<boolean> {
   const { git } = repository;
   const listing = await git.text(['for-each-ref', '--format=%(refname)']);
   const refs = linesOf(listing);
@@ -37,7 +40,7 @@ export async function holdsPullRequest(repository: Repository, commit: string): 
 }
 
 /** `gh pr checkout` makes a branch that follows the pull request's ref, or the fork's URL. */
-async function branchesOfPulls(git: Git): Promise<string[]> {
+async function branchesOfPulls(git: CheckoutGit): Promise<string[]> {
   const keys = '^branch\\..*\\.(merge|remote|pushremote)$';
   return linesOf(await git.find(['config', '--get-regexp', keys])).flatMap((line) => {
     const [, branch, value = ''] = /^branch\.(\S+)\.\w+ (.*)$/.exec(line) ?? [];
@@ -46,7 +49,7 @@ async function branchesOfPulls(git: Git): Promise<string[]> {
 }
 
 /** `git fetch origin pull/N/head` leaves its trace in FETCH_HEAD, and in a branch's reflog. */
-async function fetchedPulls(git: Git): Promise<string[]> {
+async function fetchedPulls(git: CheckoutGit): Promise<string[]> {
   const file = await git.text(['rev-parse', '--path-format=absolute', '--git-path', 'FETCH_HEAD']);
   const latest = linesOf(await readFile(file, 'utf8').catch(() => null))
     .filter((line) => new RegExp(`'refs/${FETCHED_PULL}`).test(line))
@@ -64,7 +67,7 @@ async function fetchedPulls(git: Git): Promise<string[]> {
 }
 
 /** One that is piped in, as from `curl`, or that names another author. A plain diff tells nothing. */
-export async function isForeignPatch(git: Git, file: string): Promise<boolean> {
+export async function isForeignPatch(git: CheckoutGit, file: string): Promise<boolean> {
   if (!(await stat(file)).isFile()) return true;
   const own = (await git.find(['config', 'user.email']))?.toLowerCase();
   const authors = (await readFile(file, 'latin1')).matchAll(/^From: [^<]{0,1000}<([^>\n]*)>/gm);

@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import { because, type Git } from './git.ts';
+import { because, type CheckoutGit } from './git.ts';
 import { shallowHint } from './revisions.ts';
-import type { Scratch } from './scratch.ts';
-import type { Source } from './source.ts';
+import type { ScratchRepository } from './scratch-repository.ts';
+import type { ResolvedSource } from './source.ts';
 
 /** Gives the lab what it lacks of the two trees. History stays here. */
 export async function uploadSource(
   lab: LabClient,
-  source: Source,
+  source: ResolvedSource,
   signal: AbortSignal,
 ): Promise<void> {
   const known = await lab.knownTrees(source.repository, signal);
@@ -25,7 +25,7 @@ export async function uploadSource(
  */
 export async function uploadHistory(
   lab: LabClient,
-  { repository, scratch }: Pick<Source, 'repository' | 'scratch'>,
+  { repository, scratch }: Pick<ResolvedSource, 'repository' | 'scratch'>,
   commits: string[],
   signal: AbortSignal,
 ): Promise<void> {
@@ -39,12 +39,12 @@ export async function uploadHistory(
 }
 
 /** Writes a pack of both sides less the `known` trees. Null when those are all that is needed. */
-export function packSource(source: Source, known: string[]): Promise<string | null> {
+export function packSource(source: ResolvedSource, known: string[]): Promise<string | null> {
   return packObjects(source.scratch, [source.base.tree, source.head.tree], known);
 }
 
 async function packObjects(
-  { git, folder }: Scratch,
+  { git, folder }: ScratchRepository,
   objects: string[],
   known: string[],
 ): Promise<string | null> {
@@ -63,7 +63,7 @@ async function packObjects(
 }
 
 /** The lab also holds other people's work, and git can leave out only what it can read. */
-async function objectsAtHand(git: Git, ids: string[]): Promise<string[]> {
+async function objectsAtHand(git: CheckoutGit, ids: string[]): Promise<string[]> {
   const answers = await git
     .with({ GIT_NO_LAZY_FETCH: '1' })
     .text(['cat-file', '--batch-check=%(objectname)'], asLines(ids));

@@ -2,11 +2,14 @@ import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
-import { because, type Git } from './git.ts';
-import type { Scratch } from './scratch.ts';
+import { because, type CheckoutGit } from './git.ts';
+import type { ScratchRepository } from './scratch-repository.ts';
 
 /** The tree that committing everything would give: edits, deletions and files not yet added. */
-export async function snapshotWorkingTree(scratch: Scratch, dataFolder: string): Promise<string> {
+export async function snapshotWorkingTree(
+  scratch: ScratchRepository,
+  dataFolder: string,
+): Promise<string> {
   const { git, blind } = scratch;
   const paths = ['.', ...excluding(git, dataFolder)];
   const untracked = await git.bytes(['ls-files', '-z', '--others', '--exclude-standard', ...paths]);
@@ -21,7 +24,7 @@ export async function snapshotWorkingTree(scratch: Scratch, dataFolder: string):
 }
 
 /** A data folder inside the checkout holds tokens and builds, which are no part of the change. */
-function excluding(git: Git, dataFolder: string): string[] {
+function excluding(git: CheckoutGit, dataFolder: string): string[] {
   if (!existsSync(dataFolder)) return [];
   const path = relative(git.folder, realpathSync(dataFolder));
   const inside = path !== '' && !isAbsolute(path) && !/^\.\.([/\\]|$)/.test(path);

@@ -6,9 +6,9 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { RouterProvider } from '@tanstack/react-router';
 import { createRoot } from 'react-dom/client';
 import { client } from '../api/client.ts';
+import { restoreTheme } from '../components/theme.tsx';
+import { followSignInLink, LinkProblem } from '../state/session.ts';
 import { makeRouter } from './router.ts';
-import { followSignInLink, LinkProblem } from './session.ts';
-import { restoreTheme } from './theme.tsx';
 
 restoreTheme();
 

@@ -5,13 +5,16 @@ import {
   lazyRouteComponent as lazy,
 } from '@tanstack/react-router';
 import { queryString } from '../api/request.ts';
-import { Failure } from '../components/loaded.tsx';
+import { Failure } from '../components/loading-state.tsx';
 import { NotFoundPage } from '../pages/not-found/page.tsx';
 import { SignInPage } from '../pages/sign-in/page.tsx';
-import type { Search } from './search.ts';
+import type { UrlParameters } from '../state/url-parameters.ts';
 import { Shell } from './shell.tsx';
 
-const root = createRootRoute({ component: Shell, validateSearch: (search: Search) => search });
+const root = createRootRoute({
+  component: Shell,
+  validateSearch: (search: UrlParameters) => search,
+});
 
 function page<const Path extends string>(path: Path, component: ReturnType<typeof lazy>) {
   return createRoute({ getParentRoute: () => root, path, component });

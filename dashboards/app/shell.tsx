@@ -3,9 +3,9 @@ import { Outlet, useLocation } from '@tanstack/react-router';
 import { type ReactNode, use, useEffect, useRef } from 'react';
 import type { Viewer } from '../../core/protocol/session.ts';
 import { viewer } from '../api/client.ts';
-import { Loaded } from '../components/loaded.tsx';
+import { Loaded } from '../components/loading-state.tsx';
 import { SignInPage } from '../pages/sign-in/page.tsx';
-import { LinkProblem } from './session.ts';
+import { LinkProblem } from '../state/session.ts';
 import './shell.css';
 import { TopBar } from './top-bar.tsx';
 

@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import type { Viewer } from '../../core/protocol/session.ts';
 import { useLiveUpdates } from '../api/live.ts';
 import { Status } from '../components/status.tsx';
+import { ThemeButton } from '../components/theme.tsx';
+import { signOut } from '../state/session.ts';
+import { useParameters } from '../state/url-parameters.ts';
 import logo from './logo.svg';
-import { useParameters } from './search.ts';
-import { signOut } from './session.ts';
-import { ThemeButton } from './theme.tsx';
 
 /** Each with the paths that belong under it. */
 const SECTIONS = [

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useId, useRef } from 'react';
-import { useParameters, useSetParameters } from '../app/search.ts';
-import { labelOf, type StatusName } from './statuses.ts';
+import { useParameters, useSetParameters } from '../state/url-parameters.ts';
+import { labelOf, type StatusName } from './status-styles.ts';
 
 interface FilterProps {
   /** The parameter of the address that it shows and sets. */
@@ -67,20 +67,20 @@ export function TextFilter(props: TextFilterProps): ReactNode {
 }
 
 /** Whether the text passes a filter that was typed, in any letter case. */
-export function holds(text: string, filter = ''): boolean {
+export function matchesFilter(text: string, filter = ''): boolean {
   return text.toLowerCase().includes(filter.trim().toLowerCase());
 }
 
-export type Choice = [value: string, label: string];
+export type FilterChoice = [value: string, label: string];
 
-export const ANY: Choice = ['', 'Any'];
+export const ANY: FilterChoice = ['', 'Any'];
 
-export function statusChoices(statuses: StatusName[]): Choice[] {
-  return [ANY, ...statuses.map((status): Choice => [status, labelOf(status)])];
+export function statusChoices(statuses: StatusName[]): FilterChoice[] {
+  return [ANY, ...statuses.map((status): FilterChoice => [status, labelOf(status)])];
 }
 
 interface ChoiceFilterProps extends FilterProps {
-  choices: Choice[];
+  choices: FilterChoice[];
   /** What the page uses, where that is not simply the parameter. */
   value?: string;
 }

@@ -4,11 +4,11 @@ import type { ReactNode } from 'react';
 import { printable } from '../../core/reports/document.ts';
 import { shortId } from '../../core/words.ts';
 import { repositories } from '../api/lab.ts';
-import type { Search } from '../app/search.ts';
+import type { UrlParameters } from '../state/url-parameters.ts';
 
 interface ToProps {
   id: string;
-  search?: Search;
+  search?: UrlParameters;
   children: ReactNode;
 }
 

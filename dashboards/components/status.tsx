@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { grouped } from '../../core/words.ts';
 import { Icon } from './icon.tsx';
 import './status.css';
-import { STATUSES, type StatusName } from './statuses.ts';
+import { STATUSES, type StatusName } from './status-styles.ts';
 
 interface StatusProps {
   of: StatusName;

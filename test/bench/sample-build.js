@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { readBundle, shadersOf } from '../../agent/bundles/bundle.ts';
 import { dataFolder, installation } from '../../cli/installation.ts';
+import { machineBuildTools } from '../../cli/machine/build-tools.ts';
 import { agentFolder } from '../../cli/machine/folders.ts';
-import { machineKit } from '../../cli/machine/kit.ts';
-import { prepareSample } from '../../cli/setup/sample.ts';
+import { prepareSample } from '../../cli/sample/repository.ts';
 import { platformOf } from '../../core/devices/platform.ts';
 import { git } from '../support/git.ts';
 
@@ -42,7 +42,7 @@ export async function withSampleBuild(work) {
   const build = (await foldersIn('workspaces'))
     .map((workspace) => join(workspace, 'build'))
     .find((it) => BESIDE_BIN.every((path) => existsSync(join(it, path))));
-  const { layer } = await machineKit(process.env, new AbortController().signal);
+  const { layer } = await machineBuildTools(process.env, new AbortController().signal);
 
   const folder = await mkdtemp(join(tmpdir(), 'vklab-bench-'));
   try {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
 import { localLab } from '../../cli/client/environment.ts';
-import { prepareSample } from '../../cli/setup/sample.ts';
+import { prepareSample } from '../../cli/sample/repository.ts';
 import { resolveSource } from '../../cli/source/source.ts';
 import { uploadSource } from '../../cli/source/upload.ts';
 import { describeRunProgress } from '../../core/reports/progress.ts';

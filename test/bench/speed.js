@@ -9,8 +9,8 @@ import Table from 'cli-table3';
 import { median } from 'simple-statistics';
 import { dataFolder as dataFolderOf } from '../../cli/installation.ts';
 import { showProgress } from '../../cli/output/progress.ts';
-import { editHarmlessly, plantError, SHADER } from '../../cli/setup/sample/edits.ts';
-import { prepareSample } from '../../cli/setup/sample.ts';
+import { prepareSample } from '../../cli/sample/repository.ts';
+import { editHarmlessly, plantError, SHADER } from '../../cli/sample/shader-edits.ts';
 import { withSampleLab } from './speed-lab.js';
 import { borrowWorkspace, commandsIn, rebuild, replay, runPlain } from './speed-plain.js';
 

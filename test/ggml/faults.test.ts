@@ -2,7 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { dataFolder } from '../../cli/installation.ts';
-import { prepareSample } from '../../cli/setup/sample.ts';
+import { prepareSample } from '../../cli/sample/repository.ts';
 import { git } from '../support/git.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
 

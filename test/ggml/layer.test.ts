@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { localLab } from '../../cli/client/environment.ts';
 import { dataFolder } from '../../cli/installation.ts';
-import { prepareSample } from '../../cli/setup/sample.ts';
+import { prepareSample } from '../../cli/sample/repository.ts';
 import { fingerprintOf } from '../../core/layer/spirv.ts';
 import { runSchema } from '../../core/protocol/run.ts';
 import { commit, git } from '../support/git.ts';

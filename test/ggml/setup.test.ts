@@ -4,19 +4,19 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { dataFolder } from '../../cli/installation.ts';
-import { examine } from '../../cli/setup/examine.ts';
-import { thisMachine } from '../../cli/setup/machine.ts';
+import { findOwnTools } from '../../cli/machine/toolchain.ts';
+import { prepareSample } from '../../cli/sample/repository.ts';
+import { SHADER } from '../../cli/sample/shader-edits.ts';
+import { checkRequirements } from '../../cli/setup/check-requirements.ts';
 import { unpackNewer } from '../../cli/setup/newer-packages.ts';
-import { SHADER } from '../../cli/setup/sample/edits.ts';
-import { prepareSample } from '../../cli/setup/sample.ts';
-import { findOwnTools } from '../../cli/setup/toolchain.ts';
+import { thisMachine } from '../../cli/setup/this-machine.ts';
 import { scratchFolder } from '../support/vklab.ts';
 
 it("unpacks a newer release's headers, and a glslc that builds the sample's three shaders", async () => {
   const folder = await scratchFolder();
   await unpackNewer('headers', folder, thisMachine());
   await unpackNewer('glslc', folder, thisMachine());
-  const checks = await examine({ dataFolder: folder, purpose: 'agent' }, process.env);
+  const checks = await checkRequirements({ dataFolder: folder, purpose: 'agent' }, process.env);
   const own = checks.filter(({ state, detail }) => state === 'found' && detail.startsWith(folder));
   expect(own.map(({ name }) => name)).toEqual(['glslc', 'Vulkan headers', 'SPIR-V headers']);
 

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { dataFolder } from '../../cli/installation.ts';
 import { agentFolder } from '../../cli/machine/folders.ts';
-import { prepareSample } from '../../cli/setup/sample.ts';
-import { createBench, PATIENCE, reportOf } from '../e2e/lab/bench.ts';
+import { prepareSample } from '../../cli/sample/repository.ts';
+import { createTestLab, PATIENCE, reportOf } from '../e2e/lab/test-lab.ts';
 import { startEmptyLab } from '../support/empty-lab.ts';
 import { onlyLavapipe } from '../support/lavapipe.ts';
 import { startSshd } from '../support/sshd.ts';
 import { vklab } from '../support/vklab.ts';
 
-const bench = await createBench();
+const testLab = await createTestLab();
 
 /** Whether the layer has seen a program in this home compile a pipeline, which only a case does. */
 async function isComputing(home: string) {
@@ -31,8 +31,8 @@ test('over ssh, with the connection cut mid-suite, the planted bug gets the verd
   expect(here.exitCode, String(here.stderr)).toBe(1);
 
   onTestFinished(() => rm(join(agentFolder(process.env), 'hosts'), { recursive: true }));
-  const sshd = await startSshd(await onlyLavapipe(bench.folder));
-  const lab = await startEmptyLab(bench);
+  const sshd = await startSshd(await onlyLavapipe(testLab.folder));
+  const lab = await startEmptyLab(testLab);
   const agent = lab.startAgent(sshd.flags, { VKLAB_DATA_DIR: data });
   await agent.says(/waiting for tasks/);
 

@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { localLab } from '../../cli/client/environment.ts';
 import { dataFolder } from '../../cli/installation.ts';
-import { prepareSample } from '../../cli/setup/sample.ts';
+import { prepareSample } from '../../cli/sample/repository.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
 import { plant, reportOf } from './staging.ts';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { dataFolder } from '../../cli/installation.ts';
-import { findToolchain } from '../../cli/setup/toolchain.ts';
+import { findToolchain } from '../../cli/machine/toolchain.ts';
 
 const SOURCES = fileURLToPath(new URL('.', import.meta.url));
 

@@ -1,12 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { createBench, expectPlantedBug, PATIENCE, reportOf, urlOf } from '../e2e/lab/bench.ts';
+import { createTestLab, expectPlantedBug, PATIENCE, reportOf, urlOf } from '../e2e/lab/test-lab.ts';
 import { EDITS } from '../support/mini-ggml.ts';
 import { serviceVariables } from '../support/services.ts';
 import { freshBucket, lineTo, TOKENS } from './buckets.ts';
 
-const { folder, repo, start } = await createBench();
+const { folder, repo, start } = await createTestLab();
 
 test('two replicas with their own data folders judge a run, though one is killed', async () => {
   const { env: bucket, keys } = await freshBucket();

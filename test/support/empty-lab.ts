@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { urlOf } from '../e2e/lab/bench.ts';
+import { urlOf } from '../e2e/lab/test-lab.ts';
 import { serviceVariables } from './services.ts';
 
-/** A lab with no agent of its own, which lasts for one test. `start` is a bench's. */
+/** A lab with no agent of its own, which lasts for one test. `start` is a test lab's. */
 export async function startEmptyLab({ start }) {
   const tokens = { VKLAB_TOKEN: randomUUID(), VKLAB_JOIN_TOKEN: randomUUID() };
   const lab = start('lab', ['serve', '--port', '0'], { ...(await serviceVariables()), ...tokens });

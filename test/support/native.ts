@@ -1,4 +1,4 @@
-import { machineLayer, machineProbe } from '../../cli/machine/kit.ts';
+import { machineLayer, machineProbe } from '../../cli/machine/build-tools.ts';
 
 /** The variables that name a probe and a layer which were built once, in the folder that `npm test` keeps. */
 export async function sharedNativeParts(fallback: string) {

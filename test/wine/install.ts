@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 import { execa } from 'execa';
 import type { TestProject } from 'vitest/node';
 import { dataFolder } from '../../cli/installation.ts';
-import { findToolchainFor } from '../../cli/setup/toolchain.ts';
+import { findToolchainFor } from '../../cli/machine/toolchain.ts';
 import { createMiniGgml, EDITS } from '../support/mini-ggml.ts';
 import { PLACES } from './places.ts';
 

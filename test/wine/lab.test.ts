@@ -2,13 +2,13 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { installation } from '../../cli/installation.ts';
-import { createBench, expectPlantedBug, PATIENCE, reportOf } from '../e2e/lab/bench.ts';
+import { createTestLab, expectPlantedBug, PATIENCE, reportOf } from '../e2e/lab/test-lab.ts';
 import { startLab } from '../orchestrator/test-lab.ts';
 import { EDITS } from '../support/mini-ggml.ts';
 import { onWindows, PLACES } from './places.ts';
 import { NODE, runOnWindows, startOnWindows, userFolder } from './wine.ts';
 
-const { repo, start } = await createBench();
+const { repo, start } = await createTestLab();
 
 test("the agent's one file, with no compiler, judges what Linux has built for it", async () => {
   const regex = await readFile(new URL('programs/posix/regex.h', import.meta.url), 'utf8');

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import escapeXml from 'escape-html';
-import type { Service, Step, Unit } from './service-system.ts';
+import type { Service, ServiceStep, ServiceUnit } from './service-unit.ts';
 
 const string = (text: string): string => `<string>${escapeXml(text)}</string>`;
 
@@ -23,14 +23,14 @@ function propertyList({ name, scope, account, command }: Service): string {
   ].join('\n');
 }
 
-export function launchdUnit(service: Service): Unit {
+export function launchdUnit(service: Service): ServiceUnit {
   const { name, scope, account, stagedUnit } = service;
   const [domain, folder] =
     scope === 'system'
       ? ['system', '/Library/LaunchDaemons']
       : [`gui/${account.uid}`, posix.join(account.home, 'Library', 'LaunchAgents')];
   const path = posix.join(folder, `${name}.plist`);
-  const start: Step[] = [{ command: ['launchctl', 'bootstrap', domain, path] }];
+  const start: ServiceStep[] = [{ command: ['launchctl', 'bootstrap', domain, path] }];
   return {
     text: propertyList(service),
     install: [

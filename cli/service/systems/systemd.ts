@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { DESCRIPTION, type Service, type Step, type Unit } from './service-system.ts';
+import { DESCRIPTION, type Service, type ServiceStep, type ServiceUnit } from './service-unit.ts';
 
 /** `%` starts a specifier, and in an argument `$` starts a variable. */
 function quoted(word: string, index: number): string {
@@ -8,7 +8,7 @@ function quoted(word: string, index: number): string {
 
 function unitText({ scope, account, command }: Service): string {
   return [
-    '[Unit]',
+    '[ServiceUnit]',
     `Description=${DESCRIPTION}`,
     '',
     '[Service]',
@@ -31,15 +31,15 @@ function unitText({ scope, account, command }: Service): string {
   ].join('\n');
 }
 
-export function systemdUnit(service: Service): Unit {
+export function systemdUnit(service: Service): ServiceUnit {
   const { name, scope, account, stagedUnit } = service;
   const folder =
     scope === 'system' ? '/etc/systemd/system' : `${account.home}/.config/systemd/user`;
   const path = posix.join(folder, `${name}.service`);
-  const systemctl = (...args: string[]): Step => ({
+  const systemctl = (...args: string[]): ServiceStep => ({
     command: ['systemctl', `--${scope}`, ...args],
   });
-  const linger: Step = {
+  const linger: ServiceStep = {
     command: ['loginctl', 'enable-linger', account.name],
     ifItFails: `The agent will run only while ${account.name} is signed in.`,
   };

@@ -1,5 +1,5 @@
 import XmlBuilder from 'fast-xml-builder';
-import { DESCRIPTION, type Service, type Step, type Unit } from './service-system.ts';
+import { DESCRIPTION, type Service, type ServiceStep, type ServiceUnit } from './service-unit.ts';
 
 /** The scheduler restarts no program that fails, so it is told to start this one again and again. */
 const AGAIN = { Repetition: { Interval: 'PT5M' }, StartBoundary: '2020-01-01T00:00:00' };
@@ -49,8 +49,8 @@ function taskXml({ scope, account, command }: Service): string {
 }
 
 /** A Windows service must speak the service protocol, which Node can't. A scheduled task need not. */
-export function scheduledTask(service: Service): Unit {
-  const schtasks = (verb: string, ...args: string[]): Step => ({
+export function scheduledTask(service: Service): ServiceUnit {
+  const schtasks = (verb: string, ...args: string[]): ServiceStep => ({
     command: ['schtasks', verb, '/tn', service.name, ...args],
   });
   return {

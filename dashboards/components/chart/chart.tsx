@@ -1,11 +1,11 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import Plot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
-import { useTheme } from '../../app/theme.tsx';
+import { useTheme } from '../theme.tsx';
 import './chart.css';
 import { type Palette, paletteOf } from './palette.ts';
 
-export interface Drawing {
+export interface ChartDefinition {
   data: Plot.AlignedData;
   options: Omit<Plot.Options, 'width' | 'height'>;
 }
@@ -15,7 +15,7 @@ interface ChartProps {
   label: string;
   height: number;
   /** The chart is drawn again whenever this is another function. */
-  draw: (palette: Palette) => Drawing;
+  draw: (palette: Palette) => ChartDefinition;
   /** Words for the point under the cursor, or for none. */
   caption: (point: number | null) => ReactNode;
 }

@@ -11,8 +11,8 @@ import { Status } from '../status.tsx';
 import type { Column } from '../table/column.ts';
 import { CsvButton } from '../table/csv-button.tsx';
 import { dayOf } from '../time.tsx';
-import { drawSeries, type NightlySeries } from './series-drawing.ts';
-import { nameOfNight } from './strip.tsx';
+import { nameOfNight } from './history-strip.tsx';
+import { drawSeries, type NightlySeries } from './series-chart.ts';
 
 interface SeriesPanelProps extends NightlySeries {
   track: Track;

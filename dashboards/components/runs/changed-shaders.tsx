@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ChangedShaders as Shaders } from '../../../core/protocol/shaders.ts';
 import { tally } from '../../../core/reports/shaders.ts';
 import { Status } from '../status.tsx';
-import { labelOf } from '../statuses.ts';
+import { labelOf } from '../status-styles.ts';
 import type { Column } from '../table/column.ts';
 import { Table } from '../table/table.tsx';
 

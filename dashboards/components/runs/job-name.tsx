@@ -6,7 +6,7 @@ import { printable } from '../../../core/reports/document.ts';
 import { JobLink } from '../links.tsx';
 import { ProgressLine } from '../meter.tsx';
 import { Words } from '../report.tsx';
-import type { StatusName } from '../statuses.ts';
+import type { StatusName } from '../status-styles.ts';
 
 type Named = Pick<JobSummary, 'id' | 'target' | 'suite'>;
 
@@ -29,7 +29,11 @@ export function deviceOfJob(job: JobSummary): string {
 }
 
 /** Why it ended as it did, or what it is busy with. A running job may have both to say. */
-export function JobNews({ job: { digest, progress, slices } }: { job: JobSummary }): ReactNode {
+export function JobStatusText({
+  job: { digest, progress, slices },
+}: {
+  job: JobSummary;
+}): ReactNode {
   return (
     <>
       {digest && <Words text={`${digest.reason} `} />}

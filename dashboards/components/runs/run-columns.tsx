@@ -3,7 +3,7 @@ import type { RunItem } from '../../../core/protocol/run-list.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { CommitLink } from '../links.tsx';
 import { Mark, Status } from '../status.tsx';
-import { labelOf } from '../statuses.ts';
+import { labelOf } from '../status-styles.ts';
 import type { Column } from '../table/column.ts';
 import { Ago, Elapsed } from '../time.tsx';
 import { commitOf, RunName, statusOfRun, TRIGGERS, titleOf } from './run-name.tsx';

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { RunHeading } from '../../../core/protocol/run-list.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { RunLink } from '../links.tsx';
-import type { StatusName } from '../statuses.ts';
+import type { StatusName } from '../status-styles.ts';
 
 export const TRIGGERS: Record<RunHeading['trigger'], string> = {
   'pull-request': 'Pull request',

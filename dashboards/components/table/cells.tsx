@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { printable } from '../../../core/reports/document.ts';
 import { grouped } from '../../../core/words.ts';
-import type { Column, Value } from './column.ts';
+import type { CellValue, Column } from './column.ts';
 
 function onPage<Row>(columns: Column<Row>[]): Column<Row>[] {
   return columns.filter(({ only }) => only !== 'csv');
@@ -36,6 +36,6 @@ export function Cells<Row>({ columns, row }: { columns: Column<Row>[]; row: Row 
   ));
 }
 
-function plainly(value: Value): string {
+function plainly(value: CellValue): string {
   return typeof value === 'number' ? grouped(value) : printable(value ?? '');
 }

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 
-export type Value = string | number | null | undefined;
+export type CellValue = string | number | null | undefined;
 
 /** One definition serves a table on the page and its CSV. */
 export interface Column<Row> {
   title: string;
   /** What the CSV holds, and what the page shows where there is no `cell`. */
-  value: (row: Row) => Value;
+  value: (row: Row) => CellValue;
   cell?: (row: Row) => ReactNode;
   /** Follows the title in the CSV, whose figures are bare. */
   unit?: string;

@@ -7,18 +7,18 @@ import { timingDetails } from '../../../core/reports/timing/blocks.ts';
 import { change } from '../../../core/reports/timing/figures.ts';
 import { costsOf, pictureOf } from '../../../core/reports/timing/picture.ts';
 import { timings as timingsOf } from '../../api/runs.ts';
-import { useParameters } from '../../app/search.ts';
+import { useParameters } from '../../state/url-parameters.ts';
 import { Chart } from '../chart/chart.tsx';
 import type { Palette } from '../chart/palette.ts';
-import { Facts } from '../facts.tsx';
+import { EmptyState } from '../empty-state.tsx';
+import { Facts } from '../fact-list.tsx';
 import { ChoiceFilter } from '../filters.tsx';
-import { Loaded } from '../loaded.tsx';
-import { Notice } from '../notice.tsx';
+import { Loaded } from '../loading-state.tsx';
 import { Report } from '../report.tsx';
 import { deviceOfJob, nameOfJob } from '../runs/job-name.tsx';
 import { Table } from '../table/table.tsx';
+import { drawChanges } from './changes-chart.ts';
 import { timingColumns } from './columns.tsx';
-import { drawChanges } from './drawing.ts';
 
 const LEGEND = 'Every case, from the most slowed down. Filled dots are confirmed; + is slower.';
 const GRAVITY: Timing['result'][] = ['slower', 'faster', 'inconclusive', 'same'];
@@ -68,7 +68,9 @@ function OfJob({ job, digest, choice, repository, most }: OfJobProps): ReactNode
         rows={timings.filter(({ ratio }) => ratio !== null).sort(byWeight)}
         keyOf={({ name }) => name}
         most={most}
-        empty={<Notice title="Nothing could be timed">The job's log has what went wrong.</Notice>}
+        empty={
+          <EmptyState title="Nothing could be timed">The job's log has what went wrong.</EmptyState>
+        }
       >
         <div className="padded stack tight">
           <Facts facts={[...pictureOf(result), ...costsOf(result)]} />

@@ -4,16 +4,16 @@ import type { ReactNode } from 'react';
 import type { Action } from '../../../core/protocol/audit.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { actions } from '../../api/runs.ts';
-import { useParameters } from '../../app/search.ts';
-import { Loaded } from '../../components/loaded.tsx';
-import { Notice } from '../../components/notice.tsx';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { pager } from '../../components/pager.tsx';
 import { Status } from '../../components/status.tsx';
-import type { StatusName } from '../../components/statuses.ts';
+import type { StatusName } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 import { Ago } from '../../components/time.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 
 /** The page of what each action is taken on. */
 const SUBJECTS: Record<string, '/runs/$id' | '/regressions/$id' | undefined> = {
@@ -47,9 +47,9 @@ export function ActionsPage(): ReactNode {
             keyOf={({ id }) => id}
             footer={pager(before, page.next)}
             empty={
-              <Notice title="Nothing is on record">
+              <EmptyState title="Nothing is on record">
                 Every re-run, cancel, approval, note, bisection and drain turns up here.
-              </Notice>
+              </EmptyState>
             }
           />
         )}

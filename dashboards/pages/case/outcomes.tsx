@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import type { CaseHistory, HistoryNight } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { percent } from '../../../core/words.ts';
+import { type NightBar, Strip, StripLegend } from '../../components/nights/history-strip.tsx';
 import { describeMark } from '../../components/nights/series-panel.tsx';
-import { type Bar, Strip, StripLegend } from '../../components/nights/strip.tsx';
-import { keyOfTrack, pointColumn } from '../../components/nights/track.tsx';
+import { keyOfTrack, pointColumn } from '../../components/nights/track-columns.tsx';
 import { Status } from '../../components/status.tsx';
-import { byGravity, labelOf, toneOf } from '../../components/statuses.ts';
+import { bySeverity, labelOf, toneOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 
@@ -21,7 +21,7 @@ const TURN_COLUMNS = [
 export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory }): ReactNode {
   const rows = tracks
     .flatMap(({ outcomes, ...track }): Row[] => (outcomes ? [{ ...track, ...outcomes }] : []))
-    .sort((a, b) => byGravity(a.state, b.state));
+    .sort((a, b) => bySeverity(a.state, b.state));
   if (rows.length === 0) return null;
   const columns: Column<Row>[] = [
     { title: 'Now', value: ({ state }) => state, cell: ({ state }) => <Status of={state} /> },
@@ -73,7 +73,7 @@ function Target({ row, nights }: { row: Row; nights: HistoryNight[] }): ReactNod
   );
 }
 
-function barsOf({ states, marks }: Row, nights: HistoryNight[]): Bar[] {
+function barsOf({ states, marks }: Row, nights: HistoryNight[]): NightBar[] {
   return nights.map((night, place) => {
     const state = states[place] ?? 'not-run';
     const marked = marks.some(({ kind, runId }) => kind === 'driver' && runId === night.runId);

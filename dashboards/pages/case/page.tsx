@@ -4,13 +4,13 @@ import type { ReactNode } from 'react';
 import { opOf } from '../../../core/cases/case.ts';
 import { caseHistory } from '../../api/history.ts';
 import { regressions } from '../../api/regressions.ts';
-import { useParameters } from '../../app/search.ts';
+import { EmptyState } from '../../components/empty-state.tsx';
 import { TextFilter } from '../../components/filters.tsx';
-import { Loaded } from '../../components/loaded.tsx';
-import { useWindow, WindowFilter } from '../../components/nights/window.tsx';
-import { Notice } from '../../components/notice.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
+import { NightCountFilter, useNightCount } from '../../components/nights/night-count-filter.tsx';
 import { RegressionTable } from '../../components/regressions/table.tsx';
-import { InRepository } from '../../components/repository.tsx';
+import { InRepository } from '../../components/repository-page.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 import { Outcomes } from './outcomes.tsx';
 import { Timing } from './timing.tsx';
 
@@ -29,7 +29,7 @@ export function CasePage(): ReactNode {
               maxLength={4096}
               long
             />
-            <WindowFilter />
+            <NightCountFilter />
           </search>
           {name ? <History repository={repository.name} name={name} /> : <Unknown />}
         </>
@@ -39,7 +39,7 @@ export function CasePage(): ReactNode {
 }
 
 function History({ repository, name }: { repository: string; name: string }): ReactNode {
-  const query = useQuery(caseHistory(repository, { name, nights: useWindow() }));
+  const query = useQuery(caseHistory(repository, { name, nights: useNightCount() }));
   const tracked = useQuery(regressions({ repository, case: name })).data?.regressions ?? [];
   return (
     <Loaded query={query} missing={<Unknown />}>
@@ -56,9 +56,9 @@ function History({ repository, name }: { repository: string; name: string }): Re
 
 function Unknown(): ReactNode {
   return (
-    <Notice title="No night has seen such a case">
+    <EmptyState title="No night has seen such a case">
       History comes from nights, so a case that a pull request adds has none yet. Paste a case's
       whole name above, or follow one from a job of a <Link to="/runs">run</Link>.
-    </Notice>
+    </EmptyState>
   );
 }

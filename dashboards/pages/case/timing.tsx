@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { CaseHistory } from '../../../core/protocol/history.ts';
 import { change, duration } from '../../../core/reports/timing/figures.ts';
-import { oneOf, useParameters } from '../../app/search.ts';
 import { ChoiceFilter } from '../../components/filters.tsx';
 import { SeriesPanel } from '../../components/nights/series-panel.tsx';
-import { keyOfTrack } from '../../components/nights/track.tsx';
+import { keyOfTrack } from '../../components/nights/track-columns.tsx';
+import { oneOf, useParameters } from '../../state/url-parameters.ts';
 
 const SERIES = {
   ratio: ['Time against the reference build', change],

@@ -5,22 +5,22 @@ import { type FleetDevice, RECENT_DAYS } from '../../../core/protocol/fleet.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { count, percent } from '../../../core/words.ts';
 import { fleet } from '../../api/lab.ts';
-import { useParameters } from '../../app/search.ts';
-import { entriesOf } from '../../components/device-entries.ts';
-import { keyOfDevice, nameOfDevice, statusOfDevice } from '../../components/devices.tsx';
-import { DrainAction } from '../../components/drain.tsx';
-import { Facts } from '../../components/facts.tsx';
-import { holds, TextFilter } from '../../components/filters.tsx';
+import { keyOfDevice, nameOfDevice, statusOfDevice } from '../../components/device-columns.tsx';
+import { propertiesOf } from '../../components/device-properties.ts';
+import { DrainButton } from '../../components/drain-button.tsx';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { Facts } from '../../components/fact-list.tsx';
+import { matchesFilter, TextFilter } from '../../components/filters.tsx';
 import { JobLink } from '../../components/links.tsx';
-import { Loaded } from '../../components/loaded.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { NotFound } from '../../components/not-found.tsx';
-import { Notice } from '../../components/notice.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Words } from '../../components/report.tsx';
 import { Status, Tags } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 import { Ago } from '../../components/time.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 import { HealthRecord, Quarantine } from './health.tsx';
 
 const COLUMNS: Column<[string, string]>[] = [
@@ -48,7 +48,7 @@ function Device({ it }: { it: FleetDevice }): ReactNode {
         <Link to="/fleet" search={{ tab: 'compare', left: keyOfDevice(it) }} className="button">
           Compare
         </Link>
-        <DrainAction it={it} />
+        <DrainButton it={it} />
       </PageHeader>
       <Quarantine quarantine={it.fitness.quarantine} />
       <Facts facts={Object.entries(factsOf(it))} />
@@ -57,9 +57,9 @@ function Device({ it }: { it: FleetDevice }): ReactNode {
         title="Limits and environment"
         actions={<TextFilter name="q" label="Filter" placeholder="Filter" bare />}
         columns={COLUMNS}
-        rows={Object.entries(entriesOf(it)).filter((entry) => holds(entry.join(' '), q))}
+        rows={Object.entries(propertiesOf(it)).filter((entry) => matchesFilter(entry.join(' '), q))}
         keyOf={([key]) => key}
-        empty={<Notice title="Nothing fits">Try a shorter filter.</Notice>}
+        empty={<EmptyState title="Nothing fits">Try a shorter filter.</EmptyState>}
       />
     </>
   );

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import type { FleetDevice } from '../../../core/protocol/fleet.ts';
 import { grouped } from '../../../core/words.ts';
-import { useParameters } from '../../app/search.ts';
-import { entriesOf } from '../../components/device-entries.ts';
-import { keyOfDevice, nameOfDevice } from '../../components/devices.tsx';
-import { type Choice, ChoiceFilter } from '../../components/filters.tsx';
-import { Notice } from '../../components/notice.tsx';
+import { keyOfDevice, nameOfDevice } from '../../components/device-columns.tsx';
+import { propertiesOf } from '../../components/device-properties.ts';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { ChoiceFilter, type FilterChoice } from '../../components/filters.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 
 export function Compare({ devices }: { devices: FleetDevice[] }): ReactNode {
   const parameters = useParameters();
@@ -17,12 +17,12 @@ export function Compare({ devices }: { devices: FleetDevice[] }): ReactNode {
   const right = named(parameters.right) ?? devices.find((it) => it !== left);
   if (!left || !right) {
     return (
-      <Notice title="There is nothing to compare">
+      <EmptyState title="There is nothing to compare">
         That takes two devices. The Devices tab says how to add a machine.
-      </Notice>
+      </EmptyState>
     );
   }
-  const [ofLeft, ofRight] = [entriesOf(left), entriesOf(right)];
+  const [ofLeft, ofRight] = [propertiesOf(left), propertiesOf(right)];
   const keys = Object.keys({ ...ofLeft, ...ofRight });
   const read = (entries: typeof ofLeft, key: string): string => entries[key] ?? absenceOf(key);
   const different = keys.filter((key) => read(ofLeft, key) !== read(ofRight, key));
@@ -31,7 +31,7 @@ export function Compare({ devices }: { devices: FleetDevice[] }): ReactNode {
     { title: nameOfDevice(left), value: (key) => read(ofLeft, key), wraps: true },
     { title: nameOfDevice(right), value: (key) => read(ofRight, key), wraps: true },
   ];
-  const choices = devices.map((it): Choice => [keyOfDevice(it), nameOfDevice(it)]);
+  const choices = devices.map((it): FilterChoice => [keyOfDevice(it), nameOfDevice(it)]);
   return (
     <Table
       title="Differences"
@@ -39,7 +39,7 @@ export function Compare({ devices }: { devices: FleetDevice[] }): ReactNode {
       columns={columns}
       rows={different}
       keyOf={(key) => key}
-      empty={<Notice title="They are alike">Choose another device above.</Notice>}
+      empty={<EmptyState title="They are alike">Choose another device above.</EmptyState>}
     >
       <div className="filters padded">
         <ChoiceFilter

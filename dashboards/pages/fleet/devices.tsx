@@ -3,11 +3,11 @@ import { driverVersionOf } from '../../../core/devices/classes.ts';
 import { type FleetDevice, RECENT_DAYS } from '../../../core/protocol/fleet.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { count, percent } from '../../../core/words.ts';
-import { DEVICE_COLUMNS, isOut, keyOfDevice } from '../../components/devices.tsx';
-import { DrainAction } from '../../components/drain.tsx';
+import { DEVICE_COLUMNS, isOutOfService, keyOfDevice } from '../../components/device-columns.tsx';
+import { DrainButton } from '../../components/drain-button.tsx';
+import { EmptyState } from '../../components/empty-state.tsx';
 import { JobLink } from '../../components/links.tsx';
 import { Meter, ProgressLine } from '../../components/meter.tsx';
-import { Notice } from '../../components/notice.tsx';
 import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
@@ -53,7 +53,7 @@ const COLUMNS: Column<FleetDevice>[] = [
     title: 'Drain',
     header: <span className="visually-hidden">Action</span>,
     value: ({ drain }) => drain?.at,
-    cell: (it) => <DrainAction it={it} quiet />,
+    cell: (it) => <DrainButton it={it} quiet />,
     align: 'right',
   },
 ];
@@ -64,9 +64,9 @@ export function Devices({ devices }: { devices: FleetDevice[] }): ReactNode {
       title="Devices"
       note={`Load and faults are of the last ${RECENT_DAYS} days`}
       columns={COLUMNS}
-      rows={devices.toSorted((a, b) => Number(isOut(b)) - Number(isOut(a)))}
+      rows={devices.toSorted((a, b) => Number(isOutOfService(b)) - Number(isOutOfService(a)))}
       keyOf={keyOfDevice}
-      empty={<Notice title="No device is enrolled">Add a machine, as shown below.</Notice>}
+      empty={<EmptyState title="No device is enrolled">Add a machine, as shown below.</EmptyState>}
     />
   );
 }

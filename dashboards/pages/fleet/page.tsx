@@ -1,13 +1,13 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { fleet } from '../../api/lab.ts';
-import { oneOf, useParameters } from '../../app/search.ts';
-import { Loaded } from '../../components/loaded.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Tabs } from '../../components/tabs.tsx';
+import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { AddMachine, Uncovered } from './add-machine.tsx';
 import { Compare } from './compare.tsx';
 import { Devices } from './devices.tsx';
-import { AddMachine, Uncovered } from './growth.tsx';
 import { Skips } from './skips.tsx';
 
 export function FleetPage(): ReactNode {

@@ -3,7 +3,7 @@ import type { ClassSkip } from '../../../core/protocol/health.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { shortId } from '../../../core/words.ts';
 import { path, request } from '../../api/request.ts';
-import { Action } from '../../components/action.tsx';
+import { ActionButton } from '../../components/action-button.tsx';
 import { Words } from '../../components/report.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
@@ -28,7 +28,7 @@ const COLUMNS: Column<ClassSkip>[] = [
     header: <span className="visually-hidden">Action</span>,
     value: ({ id }) => id,
     cell: ({ id }) => (
-      <Action
+      <ActionButton
         label="Lift"
         icon="repeat"
         right="operate"
@@ -37,7 +37,7 @@ const COLUMNS: Column<ClassSkip>[] = [
         quiet
       >
         Unless it has been mended, it will take another machine down.
-      </Action>
+      </ActionButton>
     ),
     align: 'right',
   },

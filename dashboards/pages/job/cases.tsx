@@ -5,17 +5,17 @@ import type { CaseTable } from '../../../core/protocol/cases.ts';
 import type { JobPage } from '../../../core/protocol/summary.ts';
 import { count, grouped } from '../../../core/words.ts';
 import { cases } from '../../api/runs.ts';
-import { useParameters } from '../../app/search.ts';
-import { ANY, type Choice, ChoiceFilter, TextFilter } from '../../components/filters.tsx';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { ANY, ChoiceFilter, type FilterChoice, TextFilter } from '../../components/filters.tsx';
 import { CaseName, JobLink } from '../../components/links.tsx';
-import { Loaded } from '../../components/loaded.tsx';
-import { Notice } from '../../components/notice.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { Panel } from '../../components/panel.tsx';
 import { Status } from '../../components/status.tsx';
-import { labelOf } from '../../components/statuses.ts';
+import { labelOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { CsvButton } from '../../components/table/csv-button.tsx';
 import { LongTable } from '../../components/table/long-table.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 import { type CaseRow, filterCases, rowsOf } from './case-filter.ts';
 
 export function Cases({ job }: { job: JobPage }): ReactNode {
@@ -32,7 +32,11 @@ function Filtered({ jobId, table }: { jobId: string; table: CaseTable }): ReactN
     [all, op, outcome, change, params],
   );
   if (all.length === 0) {
-    return <Notice title="No cases">They are listed once head has been built. See the log.</Notice>;
+    return (
+      <EmptyState title="No cases">
+        They are listed once head has been built. See the log.
+      </EmptyState>
+    );
   }
   const columns = columnsOf(jobId);
   const share = rows.length < all.length ? `${grouped(rows.length)} of ` : '';
@@ -56,18 +60,20 @@ function Filtered({ jobId, table }: { jobId: string; table: CaseTable }): ReactN
           rows={rows}
         />
       ) : (
-        <Notice title="No case fits">Loosen one of the filters above.</Notice>
+        <EmptyState title="No case fits">Loosen one of the filters above.</EmptyState>
       )}
     </Panel>
   );
 }
 
-function choicesOf(rows: CaseRow[]): Record<'ops' | 'outcomes' | 'changes', Choice[]> {
-  function counted<Key extends string>(keys: Key[], label: (key: Key) => string): Choice[] {
+function choicesOf(rows: CaseRow[]): Record<'ops' | 'outcomes' | 'changes', FilterChoice[]> {
+  function counted<Key extends string>(keys: Key[], label: (key: Key) => string): FilterChoice[] {
     const groups = [...groupBy(keys, (key) => key)].sort(([a], [b]) => a.localeCompare(b));
     return [
       ANY,
-      ...groups.map(([key, { length }]): Choice => [key, `${label(key)} (${grouped(length)})`]),
+      ...groups.map(
+        ([key, { length }]): FilterChoice => [key, `${label(key)} (${grouped(length)})`],
+      ),
     ];
   }
   return {

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { JobPage } from '../../../core/protocol/summary.ts';
-import { Notice } from '../../components/notice.tsx';
+import { EmptyState } from '../../components/empty-state.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 
@@ -28,9 +28,9 @@ export function Environment({ job }: { job: JobPage }): ReactNode {
       rows={keys}
       keyOf={(key) => key}
       empty={
-        <Notice title="No environment is on record">
+        <EmptyState title="No environment is on record">
           It is shown once the job has run on a device. Until then, see its log.
-        </Notice>
+        </EmptyState>
       }
     />
   );

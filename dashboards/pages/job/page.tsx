@@ -3,17 +3,22 @@ import { useParams } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
 import type { JobPage as Job } from '../../../core/protocol/summary.ts';
 import { job as jobOf } from '../../api/runs.ts';
-import { useParameters } from '../../app/search.ts';
-import { Facts } from '../../components/facts.tsx';
-import { Loaded } from '../../components/loaded.tsx';
+import { Facts } from '../../components/fact-list.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { NotFound } from '../../components/not-found.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { deviceOfJob, JobNews, nameOfJob, statusOfJob } from '../../components/runs/job-name.tsx';
+import {
+  deviceOfJob,
+  JobStatusText,
+  nameOfJob,
+  statusOfJob,
+} from '../../components/runs/job-name.tsx';
 import { RunName } from '../../components/runs/run-name.tsx';
 import { SideName } from '../../components/runs/side.tsx';
 import { Banner } from '../../components/status.tsx';
 import { Tabs } from '../../components/tabs.tsx';
 import { Ago } from '../../components/time.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 import { Cases } from './cases.tsx';
 import { Environment } from './environment.tsx';
 import { Log } from './log/log.tsx';
@@ -59,7 +64,7 @@ function Shown({ job }: { job: Job }): ReactNode {
         <Facts facts={Object.entries(facts)} />
       </PageHeader>
       <Banner of={statusOfJob(job)}>
-        <JobNews job={job} />
+        <JobStatusText job={job} />
       </Banner>
       <Tabs tabs={tabs.map((each) => [each, TABS[each][0]])} current={tab} />
       <View job={job} />

@@ -4,11 +4,11 @@ import type { Standing } from '../../../core/history/standing.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
 import { path, queryString } from '../../api/request.ts';
 import { Snippet } from '../../components/code-block.tsx';
-import { NoNights } from '../../components/repository.tsx';
-import { labelOf } from '../../components/statuses.ts';
+import { NoNights } from '../../components/repository-page.tsx';
+import { labelOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
-import { Standings } from './standings.tsx';
+import { WithTargetHealth } from './target-health.tsx';
 
 export function Badges({ repository }: { repository: Repository }): ReactNode {
   const imageOf = ({ target }: Standing): string =>
@@ -38,7 +38,7 @@ export function Badges({ repository }: { repository: Repository }): ReactNode {
     },
   ];
   return (
-    <Standings repository={repository.name}>
+    <WithTargetHealth repository={repository.name}>
       {(standings) => (
         <Table
           title="Badges"
@@ -54,6 +54,6 @@ export function Badges({ repository }: { repository: Repository }): ReactNode {
           empty={<NoNights />}
         />
       )}
-    </Standings>
+    </WithTargetHealth>
   );
 }

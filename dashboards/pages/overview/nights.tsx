@@ -3,16 +3,16 @@ import type { ReactNode } from 'react';
 import type { Night, Schedule } from '../../../core/protocol/night.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
 import { nights } from '../../api/history.ts';
-import { useParameters } from '../../app/search.ts';
 import { CommitLink, RunLink } from '../../components/links.tsx';
-import { Loaded } from '../../components/loaded.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { pager } from '../../components/pager.tsx';
 import { Words } from '../../components/report.tsx';
-import { NoNights } from '../../components/repository.tsx';
+import { NoNights } from '../../components/repository-page.tsx';
 import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 import { momentOf } from '../../components/time.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 
 const PAGE = 50;
 

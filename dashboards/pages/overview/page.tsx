@@ -1,14 +1,14 @@
 import type { ReactNode } from 'react';
 import type { Repository } from '../../../core/protocol/repository.ts';
-import { oneOf, useParameters } from '../../app/search.ts';
-import { InRepository } from '../../components/repository.tsx';
+import { InRepository } from '../../components/repository-page.tsx';
 import { Tabs } from '../../components/tabs.tsx';
+import { oneOf, useParameters } from '../../state/url-parameters.ts';
 import { Badges } from './badges.tsx';
+import { HealthTab } from './health-tab.tsx';
 import { Nights } from './nights.tsx';
-import { Today } from './today.tsx';
 import { Trends } from './trends.tsx';
 
-const VIEWS = { health: Today, nights: Nights, trends: Trends, badges: Badges };
+const VIEWS = { health: HealthTab, nights: Nights, trends: Trends, badges: Badges };
 
 export function OverviewPage(): ReactNode {
   const tab = oneOf(['health', 'nights', 'trends', 'badges'], useParameters().tab);

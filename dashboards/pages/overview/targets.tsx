@@ -3,12 +3,12 @@ import type { ReactNode } from 'react';
 import { type Standing, statusOfNight } from '../../../core/history/standing.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { type Bar, Strip, StripLegend } from '../../components/nights/strip.tsx';
-import { keyOfTrack } from '../../components/nights/track.tsx';
-import { WindowFilter } from '../../components/nights/window.tsx';
+import { type NightBar, Strip, StripLegend } from '../../components/nights/history-strip.tsx';
+import { NightCountFilter } from '../../components/nights/night-count-filter.tsx';
+import { keyOfTrack } from '../../components/nights/track-columns.tsx';
 import { Words } from '../../components/report.tsx';
 import { Status } from '../../components/status.tsx';
-import { labelOf, toneOf } from '../../components/statuses.ts';
+import { labelOf, toneOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 import { Ago } from '../../components/time.tsx';
@@ -62,7 +62,7 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
   return (
     <Table
       title="Targets"
-      actions={<WindowFilter />}
+      actions={<NightCountFilter />}
       columns={columns}
       rows={standings}
       keyOf={keyOfTrack}
@@ -93,10 +93,10 @@ function Target({ standing, nights }: { standing: Standing; nights: HistoryNight
   );
 }
 
-function barsOf({ suites }: Standing, suite: string, nights: HistoryNight[]): Bar[] {
+function barsOf({ suites }: Standing, suite: string, nights: HistoryNight[]): NightBar[] {
   const track = suites.find((each) => each.suite === suite);
   if (!track) return [];
-  return nights.map((night, place): Bar => {
+  return nights.map((night, place): NightBar => {
     const health = track.health[place];
     if (!health) return { night, href: `/runs/${night.runId}`, tone: 'quiet', words: 'Not tested' };
     const status = statusOfNight(health, track.kind);

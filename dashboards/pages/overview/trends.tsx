@@ -4,14 +4,14 @@ import type { Measure } from '../../../core/protocol/history.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
 import { megabytes } from '../../../core/reports/timing/figures.ts';
 import { measures } from '../../api/history.ts';
-import { oneOf, useParameters } from '../../app/search.ts';
 import { ChoiceFilter } from '../../components/filters.tsx';
-import { Loaded } from '../../components/loaded.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
+import { NightCountFilter, useNightCount } from '../../components/nights/night-count-filter.tsx';
 import { SeriesPanel } from '../../components/nights/series-panel.tsx';
-import { keyOfTrack } from '../../components/nights/track.tsx';
-import { useWindow, WindowFilter } from '../../components/nights/window.tsx';
-import { NoNights } from '../../components/repository.tsx';
+import { keyOfTrack } from '../../components/nights/track-columns.tsx';
+import { NoNights } from '../../components/repository-page.tsx';
 import { lengthOf } from '../../components/time.tsx';
+import { oneOf, useParameters } from '../../state/url-parameters.ts';
 
 const seconds = (value: number): string => lengthOf(value * 1000);
 
@@ -24,7 +24,7 @@ const MEASURES: Record<Measure, [name: string, format: (value: number) => string
 export function Trends({ repository }: { repository: Repository }): ReactNode {
   const measure = oneOf(['libraryBytes', 'buildSeconds', 'suiteSeconds'], useParameters().measure);
   const [name, format] = MEASURES[measure];
-  const query = useQuery(measures(repository.name, { nights: useWindow() }));
+  const query = useQuery(measures(repository.name, { nights: useNightCount() }));
   return (
     <>
       <div className="filters">
@@ -35,7 +35,7 @@ export function Trends({ repository }: { repository: Repository }): ReactNode {
           value={measure}
           choices={Object.entries(MEASURES).map(([key, [label]]) => [key, label])}
         />
-        <WindowFilter />
+        <NightCountFilter />
       </div>
       <Loaded query={query}>
         {({ nights, tracks }) => (

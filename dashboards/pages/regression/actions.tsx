@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { RegressionDetail } from '../../../core/protocol/regression.ts';
 import { path, post } from '../../api/request.ts';
-import { Action } from '../../components/action.tsx';
+import { ActionButton } from '../../components/action-button.tsx';
 
 export function RegressionActions({ regression }: { regression: RegressionDetail }): ReactNode {
   const { id, repository, state, acknowledgement, bisections } = regression;
@@ -9,7 +9,7 @@ export function RegressionActions({ regression }: { regression: RegressionDetail
   const right = { act: repository };
   return (
     <>
-      <Action
+      <ActionButton
         label={acknowledgement ? 'Replace the note' : 'Acknowledge'}
         icon="eye"
         right={right}
@@ -18,9 +18,9 @@ export function RegressionActions({ regression }: { regression: RegressionDetail
         perform={(note) => post(path`/api/regressions/${id}/acknowledge`, { note })}
       >
         It stays tracked until a night sees it fixed. Say what is known, or who is on it.
-      </Action>
+      </ActionButton>
       {bisections.every((bisection) => bisection.state !== 'running') && (
-        <Action
+        <ActionButton
           label="Bisect"
           icon="repeat"
           right={right}
@@ -28,7 +28,7 @@ export function RegressionActions({ regression }: { regression: RegressionDetail
           perform={() => post(path`/api/regressions/${id}/bisect`)}
         >
           The lab builds and tests commits between the last good one and the first bad one.
-        </Action>
+        </ActionButton>
       )}
     </>
   );

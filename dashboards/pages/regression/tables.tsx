@@ -3,7 +3,7 @@ import type { Place, RegressionDetail } from '../../../core/protocol/regression.
 import { printable } from '../../../core/reports/document.ts';
 import { change } from '../../../core/reports/timing/figures.ts';
 import { CaseLink, JobLink } from '../../components/links.tsx';
-import { keyOfTrack } from '../../components/nights/track.tsx';
+import { keyOfTrack } from '../../components/nights/track-columns.tsx';
 import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';

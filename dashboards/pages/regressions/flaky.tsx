@@ -2,12 +2,12 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { FlakyCases } from '../../../core/protocol/history.ts';
 import { flakyCases } from '../../api/history.ts';
+import { EmptyState } from '../../components/empty-state.tsx';
 import { CaseLink } from '../../components/links.tsx';
-import { Loaded } from '../../components/loaded.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { Meter } from '../../components/meter.tsx';
-import { keyOfTrack, pointColumn, TARGET_COLUMN } from '../../components/nights/track.tsx';
-import { useWindow, WindowFilter } from '../../components/nights/window.tsx';
-import { Notice } from '../../components/notice.tsx';
+import { NightCountFilter, useNightCount } from '../../components/nights/night-count-filter.tsx';
+import { keyOfTrack, pointColumn, TARGET_COLUMN } from '../../components/nights/track-columns.tsx';
 import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
@@ -43,19 +43,19 @@ export function Flaky({ repository }: { repository: string }): ReactNode {
     { ...pointColumn<Row>('Latest', ({ latest }) => latest), only: 'wide' },
   ];
   return (
-    <Loaded query={useQuery(flakyCases(repository, { nights: useWindow() }))}>
+    <Loaded query={useQuery(flakyCases(repository, { nights: useNightCount() }))}>
       {({ cases }) => (
         <Table
           title="Flakiest cases"
-          actions={<WindowFilter />}
+          actions={<NightCountFilter />}
           columns={columns}
           rows={cases}
           keyOf={(row) => keyOfTrack(row) + row.name}
           most={25}
           empty={
-            <Notice title="No case flaked on these nights" icon="check">
+            <EmptyState title="No case flaked on these nights" icon="check">
               Choose more nights to look further back.
-            </Notice>
+            </EmptyState>
           }
         />
       )}

@@ -1,14 +1,14 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { regressions } from '../../api/regressions.ts';
-import { oneOf, useParameters } from '../../app/search.ts';
+import { EmptyState } from '../../components/empty-state.tsx';
 import { ChoiceFilter } from '../../components/filters.tsx';
-import { Loaded } from '../../components/loaded.tsx';
-import { Notice } from '../../components/notice.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { pager } from '../../components/pager.tsx';
 import { RegressionTable } from '../../components/regressions/table.tsx';
-import { InRepository } from '../../components/repository.tsx';
+import { InRepository } from '../../components/repository-page.tsx';
 import { Tabs } from '../../components/tabs.tsx';
+import { oneOf, useParameters } from '../../state/url-parameters.ts';
 import { Flaky } from './flaky.tsx';
 
 const STATES = {
@@ -63,10 +63,10 @@ function Tracked({ repository }: { repository: string }): ReactNode {
           rows={page.regressions}
           footer={pager(before, page.next)}
           empty={
-            <Notice title="None" icon="check">
+            <EmptyState title="None" icon="check">
               A night that finds something worse than the night before opens a record here, and
               bisects it. To search by hand, use <code>vklab bisect</code>.
-            </Notice>
+            </EmptyState>
           }
         />
       )}

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { RunSummary, Successor } from '../../../core/protocol/summary.ts';
 import { shortId } from '../../../core/words.ts';
 import { path, post } from '../../api/request.ts';
-import { Action } from '../../components/action.tsx';
+import { ActionButton } from '../../components/action-button.tsx';
 import { commitOf } from '../../components/runs/run-name.tsx';
 
 export function RunActions({ run }: { run: RunSummary }): ReactNode {
@@ -20,7 +20,7 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
   return (
     <>
       {actions.includes('approve') && commit && (
-        <Action
+        <ActionButton
           label="Approve"
           icon="check"
           right={right}
@@ -29,10 +29,10 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
         >
           The lab's machines will build and run <code>{shortId(commit)}</code> as untrusted code.
           Read it first. A later push needs an approval of its own.
-        </Action>
+        </ActionButton>
       )}
       {actions.includes('rerun') && (
-        <Action
+        <ActionButton
           label="Re-run"
           icon="repeat"
           right={right}
@@ -40,10 +40,10 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
           perform={() => startSuccessor('rerun')}
         >
           It becomes a new run, and this one stays as it is.
-        </Action>
+        </ActionButton>
       )}
       {actions.includes('cancel') && (
-        <Action
+        <ActionButton
           label="Cancel run"
           icon="ban"
           right={right}
@@ -51,7 +51,7 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
           perform={() => post(path`/api/runs/${id}/cancel`)}
         >
           Its unfinished jobs stop. It keeps any regression that it has found, and can't pass.
-        </Action>
+        </ActionButton>
       )}
     </>
   );

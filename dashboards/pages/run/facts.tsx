@@ -2,7 +2,7 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { RunSummary } from '../../../core/protocol/summary.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { Facts } from '../../components/facts.tsx';
+import { Facts } from '../../components/fact-list.tsx';
 import { OnGitHub, RunLink } from '../../components/links.tsx';
 import { TRIGGERS } from '../../components/runs/run-name.tsx';
 import { SideName } from '../../components/runs/side.tsx';

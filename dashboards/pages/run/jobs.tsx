@@ -3,12 +3,12 @@ import type { JobSummary } from '../../../core/protocol/summary.ts';
 import {
   deviceOfJob,
   JobName,
-  JobNews,
+  JobStatusText,
   nameOfJob,
   statusOfJob,
 } from '../../components/runs/job-name.tsx';
 import { Status, Tag } from '../../components/status.tsx';
-import { byGravity, labelOf } from '../../components/statuses.ts';
+import { bySeverity, labelOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 
@@ -31,13 +31,13 @@ const COLUMNS: Column<JobSummary>[] = [
   {
     title: 'Why',
     value: ({ digest }) => digest?.reason,
-    cell: (job) => <JobNews job={job} />,
+    cell: (job) => <JobStatusText job={job} />,
     below: true,
     grows: true,
   },
 ];
 
 export function Jobs({ jobs }: { jobs: JobSummary[] }): ReactNode {
-  const rows = jobs.toSorted((a, b) => byGravity(statusOfJob(a), statusOfJob(b)));
+  const rows = jobs.toSorted((a, b) => bySeverity(statusOfJob(a), statusOfJob(b)));
   return <Table title="Jobs" columns={COLUMNS} rows={rows} keyOf={({ id }) => id} most={10} />;
 }

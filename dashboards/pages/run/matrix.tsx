@@ -4,7 +4,7 @@ import { count, grouped } from '../../../core/words.ts';
 import { CaseName, JobLink } from '../../components/links.tsx';
 import { nameOfJob } from '../../components/runs/job-name.tsx';
 import { Mark, StatusKey } from '../../components/status.tsx';
-import { labelOf, type StatusName } from '../../components/statuses.ts';
+import { labelOf, type StatusName } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 

@@ -3,7 +3,7 @@ import { Link, useParams } from '@tanstack/react-router';
 import { lazy, type ReactNode, Suspense } from 'react';
 import type { RunSummary } from '../../../core/protocol/summary.ts';
 import { run as runOf } from '../../api/runs.ts';
-import { Loaded } from '../../components/loaded.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { NotFound } from '../../components/not-found.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { ChangedShaders } from '../../components/runs/changed-shaders.tsx';

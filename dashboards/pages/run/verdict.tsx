@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { JobSummary, RunSummary } from '../../../core/protocol/summary.ts';
 import { count } from '../../../core/words.ts';
 import { Words } from '../../components/report.tsx';
-import { JobName, JobNews } from '../../components/runs/job-name.tsx';
+import { JobName, JobStatusText } from '../../components/runs/job-name.tsx';
 import { statusOfRun } from '../../components/runs/run-name.tsx';
 import { Banner } from '../../components/status.tsx';
 
@@ -23,7 +23,7 @@ export function Verdict({ run }: { run: RunSummary }): ReactNode {
       {shown.map((job) => (
         <p key={job.id}>
           <JobName job={job} />
-          {!job.required && ' (optional)'}: <JobNews job={job} />
+          {!job.required && ' (optional)'}: <JobStatusText job={job} />
         </p>
       ))}
       {telling.length > shown.length && <p>And {telling.length - shown.length} more below.</p>}

@@ -3,16 +3,16 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { repositories } from '../../api/lab.ts';
 import { runs } from '../../api/runs.ts';
-import { useParameters } from '../../app/search.ts';
+import { EmptyState } from '../../components/empty-state.tsx';
 import { ANY, ChoiceFilter, statusChoices, TextFilter } from '../../components/filters.tsx';
-import { Loaded } from '../../components/loaded.tsx';
-import { Notice } from '../../components/notice.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { pager } from '../../components/pager.tsx';
-import { NoRuns } from '../../components/repository.tsx';
+import { NoRuns } from '../../components/repository-page.tsx';
 import { RUN_COLUMNS } from '../../components/runs/run-columns.tsx';
 import { TRIGGERS } from '../../components/runs/run-name.tsx';
 import { Table } from '../../components/table/table.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 
 const VERDICTS = statusChoices(['pass', 'regression', 'unjudged']);
 const STATES = statusChoices([
@@ -73,8 +73,8 @@ export function RunsPage(): ReactNode {
 
 function NoMatch(): ReactNode {
   return (
-    <Notice title="No run fits">
+    <EmptyState title="No run fits">
       Try fewer words, or <Link to="/runs">clear the filters</Link>.
-    </Notice>
+    </EmptyState>
   );
 }

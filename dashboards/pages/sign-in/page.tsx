@@ -3,10 +3,10 @@ import { useLocation } from '@tanstack/react-router';
 import { type ReactNode, use } from 'react';
 import { viewer } from '../../api/client.ts';
 import { queryString } from '../../api/request.ts';
-import { useParameters } from '../../app/search.ts';
-import { LinkProblem, signIn } from '../../app/session.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Words } from '../../components/report.tsx';
+import { LinkProblem, signIn } from '../../state/session.ts';
+import { useParameters } from '../../state/url-parameters.ts';
 
 /** Stands in for any page that the viewer may not read, and leads back to it. */
 export function SignInPage(): ReactNode {

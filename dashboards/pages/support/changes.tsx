@@ -1,14 +1,14 @@
 import type { ReactNode } from 'react';
 import type { Support } from '../../../core/protocol/history.ts';
 import { count } from '../../../core/words.ts';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { NightCountFilter } from '../../components/nights/night-count-filter.tsx';
 import {
   DEVICE_COLUMN,
   keyOfTrack,
   pointColumn,
   TARGET_COLUMN,
-} from '../../components/nights/track.tsx';
-import { WindowFilter } from '../../components/nights/window.tsx';
-import { Notice } from '../../components/notice.tsx';
+} from '../../components/nights/track-columns.tsx';
 import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
@@ -40,15 +40,15 @@ export function Changes({ support }: { support: Support }): ReactNode {
   return (
     <Table
       title="Support gained and lost"
-      actions={<WindowFilter />}
+      actions={<NightCountFilter />}
       columns={COLUMNS}
       rows={support.changes}
       keyOf={(row) => [keyOfTrack(row), row.point.runId, row.op, row.types].join()}
       most={50}
       empty={
-        <Notice title="Nothing changed on these nights">
+        <EmptyState title="Nothing changed on these nights">
           Choose more nights to look further back.
-        </Notice>
+        </EmptyState>
       }
     />
   );

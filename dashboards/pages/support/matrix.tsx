@@ -3,14 +3,14 @@ import type { ReactNode } from 'react';
 import type { Support, SupportCell } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { grouped } from '../../../core/words.ts';
-import { useParameters } from '../../app/search.ts';
-import { holds, TextFilter } from '../../components/filters.tsx';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { matchesFilter, TextFilter } from '../../components/filters.tsx';
 import { CaseName, JobLink } from '../../components/links.tsx';
-import { Notice } from '../../components/notice.tsx';
 import { Mark, StatusKey } from '../../components/status.tsx';
-import type { StatusName } from '../../components/statuses.ts';
+import type { StatusName } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
+import { useParameters } from '../../state/url-parameters.ts';
 import { OpLink } from './op-link.tsx';
 
 type Row = Support['rows'][number];
@@ -56,10 +56,10 @@ export function Matrix({ support: { tracks, rows } }: { support: Support }): Rea
       note={op ? back : "As of each target's last night. Choose an op for its types."}
       actions={<TextFilter name="q" label="Filter" placeholder="Filter" bare />}
       columns={columns}
-      rows={rows.filter(({ name }) => holds(name, q))}
+      rows={rows.filter(({ name }) => matchesFilter(name, q))}
       keyOf={({ name }) => name}
       matrix
-      empty={<Notice title="Nothing fits">Try a shorter filter, or another op.</Notice>}
+      empty={<EmptyState title="Nothing fits">Try a shorter filter, or another op.</EmptyState>}
       footer={<StatusKey of={['supported', 'partly', 'failed', 'unsupported']} />}
     />
   );

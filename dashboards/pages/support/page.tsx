@@ -1,11 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { support } from '../../api/history.ts';
-import { oneOf, useParameters } from '../../app/search.ts';
-import { Loaded } from '../../components/loaded.tsx';
-import { useWindow } from '../../components/nights/window.tsx';
-import { InRepository, NoNights } from '../../components/repository.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
+import { useNightCount } from '../../components/nights/night-count-filter.tsx';
+import { InRepository, NoNights } from '../../components/repository-page.tsx';
 import { Tabs } from '../../components/tabs.tsx';
+import { oneOf, useParameters } from '../../state/url-parameters.ts';
 import { Changes } from './changes.tsx';
 import { Matrix } from './matrix.tsx';
 
@@ -16,7 +16,7 @@ export function SupportPage(): ReactNode {
 function Shown({ repository }: { repository: string }): ReactNode {
   const { op, tab: named } = useParameters();
   const tab = oneOf(['ops', 'changes'], named);
-  const query = useQuery(support(repository, { op, nights: useWindow() }));
+  const query = useQuery(support(repository, { op, nights: useNightCount() }));
   const View = tab === 'ops' ? Matrix : Changes;
   return (
     <>

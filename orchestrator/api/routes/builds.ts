@@ -19,14 +19,19 @@ import { noteAction } from '../../access/audit.ts';
 import { actorOf, agentIdOf } from '../../access/guard.ts';
 import { AGENTS, administering, READERS } from '../../access/rules.ts';
 import { approveBuilder, dismissBuilder } from '../../builds/builders.ts';
-import { dropBuild, openBundle, receiveBundle, receiveFailure } from '../../builds/deliveries.ts';
 import { findNativeParts, openNativeParts, receiveNativeParts } from '../../builds/native-parts.ts';
 import { listBuilds } from '../../builds/records.ts';
 import type { Lab } from '../../lab.ts';
+import {
+  dropBuild,
+  openBundle,
+  receiveBundle,
+  receiveFailure,
+} from '../../leases/bundle-transfers.ts';
+import { RequestRefusal } from '../../refusal.ts';
 import { tooLarge } from '../../store/bundles.ts';
 import type { Api } from '../api.ts';
 import { idParams, NO_CONTENT } from '../api.ts';
-import { RequestRefusal } from '../refusal.ts';
 import { claimOf, held } from './leases.ts';
 
 const tags = ['builds'];

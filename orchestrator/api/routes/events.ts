@@ -5,7 +5,7 @@ import { hintSchema } from '../../../core/protocol/hint.ts';
 import { guard } from '../../access/guard.ts';
 import { reaches } from '../../identity/rights.ts';
 import type { Lab } from '../../lab.ts';
-import { HINT_CHANNEL } from '../../live/hints.ts';
+import { HINT_CHANNEL } from '../../store/page-hints.ts';
 
 /** Hints that come within this time go out together, and repeats among them once. */
 const BATCH_MS = 250;

@@ -1,9 +1,9 @@
 import { fleetSchema } from '../../../core/protocol/fleet.ts';
 import { enrolReplySchema, enrolRequestSchema } from '../../../core/protocol/lease.ts';
 import { noteAction } from '../../access/audit.ts';
+import { checkProtocol, enrol, revokeAgent } from '../../access/enrolment.ts';
 import { tokenIdOf } from '../../access/guard.ts';
 import { administering, JOINERS, SUBMITTERS } from '../../access/rules.ts';
-import { checkProtocol, enrol, revokeAgent } from '../../fleet/enrolment.ts';
 import type { Lab } from '../../lab.ts';
 import { describeAgents } from '../../views/fitness.ts';
 import type { Api } from '../api.ts';

@@ -7,9 +7,9 @@ import { PUBLIC } from '../../access/rules.ts';
 import { WEBHOOK_PATH } from '../../github/app-setup.ts';
 import { recordEvent, servedNameOf } from '../../github/incoming-events.ts';
 import type { Lab } from '../../lab.ts';
+import { RequestRefusal } from '../../refusal.ts';
 import type { Api } from '../api.ts';
 import { UNLIMITED } from '../rate-limits.ts';
-import { RequestRefusal } from '../refusal.ts';
 
 /** GitHub sends nothing larger. */
 const MAX_PAYLOAD_BYTES = 25 * 2 ** 20;

@@ -13,23 +13,22 @@ import {
   sourceRequestSchema,
 } from '../../../core/protocol/lease.ts';
 import { PACK_TYPE } from '../../../core/protocol/run.ts';
+import { checkProtocol } from '../../access/enrolment.ts';
 import { agentIdOf } from '../../access/guard.ts';
 import { AGENTS } from '../../access/rules.ts';
-import { checkProtocol } from '../../fleet/enrolment.ts';
-import { noticeLostDevice } from '../../fleet/health/strikes.ts';
+import { noticeLostDevice } from '../../health/strikes.ts';
 import type { Lab } from '../../lab.ts';
-import { endLease, renewLease, whileHeld } from '../../leases/holding.ts';
+import type { LeaseClaim } from '../../leases/held-leases.ts';
+import { endLease, renewLease, whileHeld } from '../../leases/held-leases.ts';
 import { idleBuildFor } from '../../leases/idle-builds.ts';
 import { pollForLease } from '../../leases/poll.ts';
-import { hintTask } from '../../live/hints.ts';
 import { notFound } from '../../refusal.ts';
 import { packOfJob } from '../../repositories/trees.ts';
-import { storeEvidence } from '../../store/evidence.ts';
+import { expandListings, storeEvidence } from '../../store/evidence.ts';
 import { appendLog } from '../../store/logs.ts';
+import { hintTask } from '../../store/page-hints.ts';
 import type { Api } from '../api.ts';
 import { idParams, NO_CONTENT } from '../api.ts';
-import type { LeaseClaim } from '../leases/held-leases.ts';
-import { expandListings } from '../store/evidence.ts';
 
 const MAX_CHUNK_NUMBER = 10_000_000;
 

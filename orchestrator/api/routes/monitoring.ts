@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { PUBLIC } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
+import { RequestRefusal } from '../../refusal.ts';
 import { databaseTime } from '../../store/database.ts';
 import type { Api } from '../api.ts';
 import { UNLIMITED } from '../rate-limits.ts';
-import { RequestRefusal } from '../refusal.ts';
 
 const tags = ['health'];
 const config = { ...PUBLIC, ...UNLIMITED };

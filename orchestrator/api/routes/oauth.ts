@@ -10,8 +10,8 @@ import { PUBLIC } from '../../access/rules.ts';
 import { openSession } from '../../access/sessions.ts';
 import { CALLBACK_PATH } from '../../github/app-setup.ts';
 import type { Lab } from '../../lab.ts';
+import { RequestRefusal } from '../../refusal.ts';
 import type { Api } from '../api.ts';
-import { RequestRefusal } from '../refusal.ts';
 
 const FLOW_SECONDS = 600;
 

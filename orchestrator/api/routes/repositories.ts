@@ -8,12 +8,11 @@ import {
 } from '../../../core/protocol/run.ts';
 import { administering, SUBMITTERS } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
-import { notFound } from '../../refusal.ts';
+import { notFound, RequestRefusal } from '../../refusal.ts';
 import { MAX_CONFIG_BYTES, storeConfig, storedConfig } from '../../repositories/config.ts';
 import { knownTrees } from '../../repositories/trees.ts';
 import type { Api } from '../api.ts';
 import { NO_CONTENT, PLAIN_TEXT } from '../api.ts';
-import { RequestRefusal } from '../refusal.ts';
 
 const YAML_TYPE = 'application/yaml';
 export const byName = { tags: ['repositories'], params: z.object({ name: repositoryNameSchema }) };

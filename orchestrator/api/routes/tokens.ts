@@ -8,9 +8,9 @@ import {
 } from '../../../core/protocol/token.ts';
 import { noteAction } from '../../access/audit.ts';
 import { sessionCookieOf } from '../../access/cookies.ts';
+import { revoke } from '../../access/enrolment.ts';
 import { tokenIdOf } from '../../access/guard.ts';
 import { ADMINS, administering } from '../../access/rules.ts';
-import { revoke } from '../../fleet/enrolment.ts';
 import {
   createToken,
   derivedSecret,

@@ -1,8 +1,8 @@
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { variablesToKeep } from '../../../cli/service/files.ts';
+import { rcUnit } from '../../../cli/service/systems/freebsd-rc.ts';
 import { launchdUnit } from '../../../cli/service/systems/launchd.ts';
-import { rcUnit } from '../../../cli/service/systems/rc.ts';
 import { systemdUnit } from '../../../cli/service/systems/systemd.ts';
 import { scheduledTask } from '../../../cli/service/systems/task-scheduler.ts';
 

@@ -1,7 +1,7 @@
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findToolchain } from '../../../cli/setup/toolchain.ts';
+import { findToolchain } from '../../../cli/machine/toolchain.ts';
 import { standInMachine, writeHeaders } from '../../support/stand-in-machine.ts';
 import { scratchFolder, vklab } from '../../support/vklab.ts';
 

@@ -2,8 +2,8 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { describeDistribution, findDistribution } from '../../../cli/setup/distribution.ts';
-import { thisMachine } from '../../../cli/setup/machine.ts';
 import { downloadPrivately } from '../../../cli/setup/private-apt.ts';
+import { thisMachine } from '../../../cli/setup/this-machine.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 
 const DEBIAN = 'ID=debian\nVERSION_CODENAME=bookworm\n';

@@ -1,7 +1,11 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { resolveSource, type Source, type SourceOptions } from '../../../cli/source/source.ts';
+import {
+  type ResolvedSource,
+  resolveSource,
+  type SourceOptions,
+} from '../../../cli/source/source.ts';
 import { commit, git } from '../../support/git.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 
@@ -31,7 +35,7 @@ export async function createCheckout() {
   return { scratch, folder, fork, main, topic, resolve };
 }
 
-export async function filesOfHead({ scratch, head }: Source) {
+export async function filesOfHead({ scratch, head }: ResolvedSource) {
   const listing = await scratch.git.text(['ls-tree', '-r', '-z', '--name-only', head.tree]);
   const files: Record<string, string> = {};
   for (const path of listing.split('\0').filter(Boolean)) {

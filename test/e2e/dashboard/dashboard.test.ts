@@ -4,7 +4,7 @@ import type { Browser, BrowserContextOptions } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { launchChromium } from '../../support/chromium.ts';
 import { EDITS, MINI_CASES, miniGgmlGate, SCALE_SHADER } from '../../support/mini-ggml.ts';
-import { createBench, PATIENCE, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, PATIENCE, reportOf, urlOf } from '../lab/test-lab.ts';
 import { act, ask, expectAccessible, heading, signIn, table, visit } from './visitor.ts';
 
 const CONFIG = `
@@ -16,7 +16,7 @@ nightly: { suites: ops, variants: [] }
 const MARKUP = '<img src=x onerror=alert(1)>';
 const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true };
 
-const { folder, repo, launch, start } = await createBench();
+const { folder, repo, launch, start } = await createTestLab();
 let up = launch('lab', ['up', '--port', '0']);
 let browser: Browser;
 let url: string;

@@ -1,7 +1,7 @@
 import axe from 'axe-core';
 import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { PATIENCE } from '../lab/bench.ts';
+import { PATIENCE } from '../lab/test-lab.ts';
 
 /**
  * Someone with a browser of their own. Their test fails if a page throws, logs an error that

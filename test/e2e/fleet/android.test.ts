@@ -3,18 +3,18 @@ import { startEmptyLab } from '../../support/empty-lab.ts';
 import { onlyLavapipe } from '../../support/lavapipe.ts';
 import { miniGgmlGate } from '../../support/mini-ggml.ts';
 import { FINGERPRINT, STAND_IN_NDK, startPhone } from '../../support/phone/phone.ts';
-import { createBench, expectPlantedBug, PATIENCE, reportOf } from '../lab/bench.ts';
+import { createTestLab, expectPlantedBug, PATIENCE, reportOf } from '../lab/test-lab.ts';
 
-const bench = await createBench();
+const testLab = await createTestLab();
 
 test('a phone is judged through adb: a disconnect is retried, and a crash has its tombstone', async () => {
-  const phone = await startPhone({ env: await onlyLavapipe(bench.folder) });
-  const { command, startAgent, pause, logOf } = await startEmptyLab(bench);
+  const phone = await startPhone({ env: await onlyLavapipe(testLab.folder) });
+  const { command, startAgent, pause, logOf } = await startEmptyLab(testLab);
   const building = { ANDROID_NDK_HOME: STAND_IN_NDK, VKLAB_LAYER: '' };
   const agent = startAgent(['--adb', phone.serial], { ...phone.client, ...building });
   await agent.says(/has no sandbox.*"untrustedWork":"refused"[\s\S]*waiting for tasks/);
 
-  const gate = miniGgmlGate(bench.folder);
+  const gate = miniGgmlGate(testLab.folder);
   const held = ['--env', `MINI_GGML_GATE=${gate.env.MINI_GGML_GATE}`];
   const run = command('run', '--head', 'planted', '-o', 'SCALE', ...held);
   await gate.reached();

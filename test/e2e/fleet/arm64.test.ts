@@ -2,12 +2,12 @@ import { expect, test } from 'vitest';
 import { startArmBoard } from '../../support/arm-board.ts';
 import { startEmptyLab } from '../../support/empty-lab.ts';
 import { MINI_CASES } from '../../support/mini-ggml.ts';
-import { createBench, reportOf } from '../lab/bench.ts';
+import { createTestLab, reportOf } from '../lab/test-lab.ts';
 
-const bench = await createBench();
+const testLab = await createTestLab();
 
 test('the probe, the layer and a bundle are cross-compiled for an Arm board, and run there', async () => {
-  const [board, lab] = await Promise.all([startArmBoard(), startEmptyLab(bench)]);
+  const [board, lab] = await Promise.all([startArmBoard(), startEmptyLab(testLab)]);
   const agent = lab.startAgent(board.flags, { VKLAB_PROBE: '', VKLAB_LAYER: '' });
   await agent.says(/waiting for tasks/);
 

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
 import { EDITS } from '../../support/mini-ggml.ts';
-import { createBench, expectPlantedBug, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, expectPlantedBug, reportOf, urlOf } from '../lab/test-lab.ts';
 
-const { folder, repo, launch, start } = await createBench();
+const { folder, repo, launch, start } = await createTestLab();
 const VKLAB_TOKEN = 'admin-token-of-this-test-lab';
 const VKLAB_JOIN_TOKEN = 'join-token-of-this-test-lab';
 const url = await urlOf(launch('lab', ['serve', '--port', '0'], { VKLAB_TOKEN, VKLAB_JOIN_TOKEN }));

@@ -4,7 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { fleetSchema } from '../../../core/protocol/fleet.ts';
 import { BACKEND_SOURCE } from '../../support/mini-ggml.ts';
 import { startEmulatedGithub, WHERE } from '../github/emulated-github.ts';
-import { createBench, expectRefusal, PATIENCE, urlOf } from '../lab/bench.ts';
+import { createTestLab, expectRefusal, PATIENCE, urlOf } from '../lab/test-lab.ts';
 
 const PULL_REQUESTS = 20;
 const VKLAB_TOKEN = 'admin-token-of-this-test-lab';
@@ -20,7 +20,7 @@ const withBadMemory = (text) => text.replace(/memcpy\(d, .*;/, `$&${BAD_MEMORY}`
 const withLargerBuffer = (pages) => (text) =>
   text.replace('= 1 << 20;', `= ${256 + pages} * 4096;`);
 
-const { folder, repo, start } = await createBench();
+const { folder, repo, start } = await createTestLab();
 
 /** One entry for each time that any attempt's log tells of a build. */
 async function treesCompiledIn(logs) {

@@ -9,9 +9,9 @@ import { eventually, startLab } from '../../orchestrator/test-lab.ts';
 import { onlyLavapipe } from '../../support/lavapipe.ts';
 import { sharedNativeParts } from '../../support/native.ts';
 import { scratchFolder, vklab } from '../../support/vklab.ts';
-import { createBench, expectPlantedBug, reportOf } from '../lab/bench.ts';
+import { createTestLab, expectPlantedBug, reportOf } from '../lab/test-lab.ts';
 
-const bench = await createBench();
+const testLab = await createTestLab();
 
 /** A home with no vklab in it, whose systemd only notes what it is told. */
 async function volunteersMachine(variables = {}) {
@@ -97,7 +97,7 @@ test('one pasted command makes a machine a working agent, which is then updated 
 
   const service = await startUnit(machine.unit);
   const args = ['run', '--base', 'main', '--head', 'planted', '--json'];
-  const run = await reportOf(bench.start('client', args, clientOf(lab)), 1);
+  const run = await reportOf(testLab.start('client', args, clientOf(lab)), 1);
   expectPlantedBug(run);
   expect(run.jobs[0].result.environments.head['env.GGML_VK_DISABLE_F16']).toBe('1');
   const stopped = await service.stop();
@@ -124,7 +124,7 @@ test('one pasted command makes a machine a working agent, which is then updated 
 
 test('a wrong checksum, a wrong token and a broken systemd each leave nothing installed', async () => {
   const lab = await startLab();
-  const { VKLAB_PROBE } = await sharedNativeParts(bench.folder);
+  const { VKLAB_PROBE } = await sharedNativeParts(testLab.folder);
   const machine = await volunteersMachine({ VKLAB_PROBE, BROKEN: '1' });
   const command = await invitation(lab, 'ana');
 

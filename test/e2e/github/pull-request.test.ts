@@ -1,10 +1,10 @@
 import getPort from 'get-port';
 import { expect, test, vi } from 'vitest';
 import { EDITS, MINI_CASES, SCALE_SHADER } from '../../support/mini-ggml.ts';
-import { createBench, expectRefusal, PATIENCE, urlOf } from '../lab/bench.ts';
+import { createTestLab, expectRefusal, PATIENCE, urlOf } from '../lab/test-lab.ts';
 import { startEmulatedGithub, WHERE } from './emulated-github.ts';
 
-const { repo, start } = await createBench();
+const { repo, start } = await createTestLab();
 
 test('a pull request goes red with the explanation, and green when it is fixed', async () => {
   const port = String(await getPort({ host: '127.0.0.1' }));

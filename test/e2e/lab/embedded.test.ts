@@ -5,9 +5,9 @@ import { expect, test } from 'vitest';
 import { NO_DRIVER } from '../../support/lavapipe.ts';
 import { miniGgmlGate } from '../../support/mini-ggml.ts';
 import { scratchFolder } from '../../support/vklab.ts';
-import { createBench, expectPlantedBug, processesOf, reportOf, urlOf } from './bench.ts';
+import { createTestLab, expectPlantedBug, processesOf, reportOf, urlOf } from './test-lab.ts';
 
-const { folder, start } = await createBench();
+const { folder, start } = await createTestLab();
 const data = join(folder, 'lab');
 const PLANTED = ['run', '--head', 'planted', '--json'];
 

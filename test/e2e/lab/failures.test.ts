@@ -4,9 +4,16 @@ import { describe, expect, test } from 'vitest';
 import { miniGgmlGate } from '../../support/mini-ggml.ts';
 import { QUEUE_BACKENDS, serviceVariables } from '../../support/services.ts';
 import { scratchFolder } from '../../support/vklab.ts';
-import { createBench, expectPlantedBug, PATIENCE, processesOf, reportOf, urlOf } from './bench.ts';
+import {
+  createTestLab,
+  expectPlantedBug,
+  PATIENCE,
+  processesOf,
+  reportOf,
+  urlOf,
+} from './test-lab.ts';
 
-const { folder, repo, start } = await createBench();
+const { folder, repo, start } = await createTestLab();
 await repo.branch('two', { 'vklab.yml': 'targets:\n  first:\n  second:\n' });
 
 /** `vklab serve` on a data folder of its own. Agents keep theirs, and their builds, between labs. */

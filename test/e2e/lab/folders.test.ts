@@ -2,9 +2,9 @@ import { cp, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { miniGgmlGate } from '../../support/mini-ggml.ts';
-import { createBench, expectPlantedBug, reportOf } from './bench.ts';
+import { createTestLab, expectPlantedBug, reportOf } from './test-lab.ts';
 
-const { folder, repo, start } = await createBench();
+const { folder, repo, start } = await createTestLab();
 
 const ODD = ' (x86) \'a\' "b" `c`;d:e,$HOME#%s&[*]\\é数\n.';
 const [data, temporary, checkout] = ['data', 'tmp', 'checkout'].map((name) => name + ODD);

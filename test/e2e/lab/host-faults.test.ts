@@ -4,9 +4,9 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { findPrivatePostgres } from '../../../orchestrator/store/private-postgres.ts';
 import { query } from '../../support/services.ts';
-import { createBench, PATIENCE, processesOf, urlOf } from './bench.ts';
+import { createTestLab, PATIENCE, processesOf, urlOf } from './test-lab.ts';
 
-const { folder, start } = await createBench();
+const { folder, start } = await createTestLab();
 const data = join(folder, 'lab');
 const cluster = join(data, 'postgres', 'cluster');
 

@@ -6,16 +6,16 @@ import { fingerprint } from '../../support/git.ts';
 import { EDITS, MINI_CASES, miniGgmlGate } from '../../support/mini-ggml.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 import {
-  createBench,
+  createTestLab,
   expectPlantedBug,
   expectRefusal,
   PATIENCE,
   processesOf,
   reportOf,
   urlOf,
-} from './bench.ts';
+} from './test-lab.ts';
 
-const { folder, repo, launch, start } = await createBench();
+const { folder, repo, launch, start } = await createTestLab();
 const data = join(folder, 'lab');
 const up = launch('lab', ['up', '--port', '0']);
 const run = (...args: string[]) => start('lab', ['run', ...args]);

@@ -4,9 +4,9 @@ import { beforeAll, expect, test } from 'vitest';
 import { jobResultSchema } from '../../../core/protocol/result.ts';
 import { renderRun } from '../../../core/reports/run.ts';
 import { EDITS, type Edits, MINI_CASES, SCALE_SHADER } from '../../support/mini-ggml.ts';
-import { createBench, reportOf, urlOf } from './bench.ts';
+import { createTestLab, reportOf, urlOf } from './test-lab.ts';
 
-const { folder, repo, launch, start } = await createBench();
+const { folder, repo, launch, start } = await createTestLab();
 beforeAll(async () => void (await urlOf(launch('lab', ['up', '--port', '0']))));
 
 const TESTS = 'tests/test-backend-ops.cpp';

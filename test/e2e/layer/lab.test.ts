@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fingerprintOf } from '../../../core/layer/spirv.ts';
 import { BACKEND_SOURCE, EDITS, SCALE_SHADER } from '../../support/mini-ggml.ts';
-import { createBench, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, reportOf, urlOf } from '../lab/test-lab.ts';
 
 const CONFIG = `
 nightly: { suites: ops, variants: [] }
@@ -12,7 +12,7 @@ targets:
   small: { twin: mtt-x300 }
 `;
 
-const { folder, repo, launch, start } = await createBench();
+const { folder, repo, launch, start } = await createTestLab();
 await repo.commit({ 'vklab.yml': CONFIG });
 await urlOf(launch('lab', ['up', '--port', '0']));
 const run = (...args: string[]) => start('lab', ['run', '--json', ...args]);

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { dataFolder } from '../../../cli/installation.ts';
-import { findToolchain } from '../../../cli/setup/toolchain.ts';
+import { findToolchain } from '../../../cli/machine/toolchain.ts';
 import { BACKEND_SOURCE } from '../../support/mini-ggml.ts';
-import { createBench, expectRefusal } from '../lab/bench.ts';
+import { createTestLab, expectRefusal } from '../lab/test-lab.ts';
 
-const { folder, repo, start } = await createBench();
+const { folder, repo, start } = await createTestLab();
 // One build serves every test: variables turn these edits on.
 await repo.edit({
   [BACKEND_SOURCE]: (text) =>

@@ -4,11 +4,11 @@ import { fileURLToPath } from 'node:url';
 import { create } from 'tar';
 import { expect, test } from 'vitest';
 import { ALL_TOOLS } from '../../../core/suites/model/cases.ts';
-import { createBench, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, reportOf, urlOf } from '../lab/test-lab.ts';
 
-const bench = await createBench();
-const { repo } = bench;
-const vklab = (...args) => bench.start('lab', args);
+const testLab = await createTestLab();
+const { repo } = testLab;
+const vklab = (...args) => testLab.start('lab', args);
 
 const STAND_IN = fileURLToPath(new URL('../../fixtures/mini-llama', import.meta.url));
 
@@ -24,18 +24,18 @@ targets:
 
 /** An archive of the stand-in's tools, as they are once built. */
 async function release(name: string, build: object) {
-  const folder = join(bench.folder, name);
+  const folder = join(testLab.folder, name);
   await mkdir(folder);
   for (const tool of ALL_TOOLS) await cp(join(STAND_IN, 'tool.sh'), join(folder, tool));
   for (const file of ['main.mjs', 'script.mjs']) await cp(join(STAND_IN, file), join(folder, file));
   await writeFile(join(folder, 'build.json'), JSON.stringify(build));
-  await create({ file: `${folder}.tar.gz`, cwd: bench.folder, gzip: true }, [name]);
+  await create({ file: `${folder}.tar.gz`, cwd: testLab.folder, gzip: true }, [name]);
   return `${folder}.tar.gz`;
 }
 
-await urlOf(bench.launch('lab', ['up', '--port', '0']));
+await urlOf(testLab.launch('lab', ['up', '--port', '0']));
 const [{ name }] = JSON.parse(
-  (await bench.launch('lab', ['devices', '--json']).ending).stdout,
+  (await testLab.launch('lab', ['devices', '--json']).ending).stdout,
 ).devices;
 
 test('a target runs an archive in place of builds, with another backend as its control', async () => {

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BACKEND_SOURCE, EDITS, MINI_CASES } from '../../support/mini-ggml.ts';
-import { createBench, expectRefusal, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, expectRefusal, reportOf, urlOf } from '../lab/test-lab.ts';
 
-const bench = await createBench();
-const { repo } = bench;
-const vklab = (...args) => bench.start('lab', args);
+const testLab = await createTestLab();
+const { repo } = testLab;
+const vklab = (...args) => testLab.start('lab', args);
 
 const CONFIG = `
 nightly:
@@ -57,7 +57,7 @@ test('nights of a checkout, on an embedded lab and then on one that follows it',
   expect(listing).toMatch(/30 2 \* \* \* in Europe\/Sofia.*Regression.*Pass/s);
   await expectRefusal(vklab('run', '--nightly', '--head', 'planted'), 'is not its tip');
 
-  const shallow = join(bench.folder, 'shallow');
+  const shallow = join(testLab.folder, 'shallow');
   await repo.git('clone', '--quiet', '--depth=1', `file://${repo.folder}`, shallow);
   await repo.git('-C', shallow, 'remote', 'remove', 'origin');
   await expectRefusal(vklab('run', '--nightly', '--repo', shallow), 'git fetch --unshallow');

@@ -4,11 +4,11 @@ import { expect, test } from 'vitest';
 import { bisectionSchema } from '../../../core/protocol/bisection.ts';
 import { BACKEND_SOURCE, EDITS, MINI_CASES, SCALE_SHADER } from '../../support/mini-ggml.ts';
 import { scratchFolder } from '../../support/vklab.ts';
-import { createBench, expectRefusal, urlOf } from '../lab/bench.ts';
+import { createTestLab, expectRefusal, urlOf } from '../lab/test-lab.ts';
 
-const bench = await createBench();
-const { repo } = bench;
-const vklab = (args, env = {}) => bench.start('lab', args, env);
+const testLab = await createTestLab();
+const { repo } = testLab;
+const vklab = (args, env = {}) => testLab.start('lab', args, env);
 
 /** ROLL is wrong only under a setting of the driver's. */
 const LATENT_BUG = {
@@ -60,7 +60,7 @@ test('a compiler that can no longer build the last good commit is to blame', asy
 
 test('vklab bisect steps over a commit that does not build, in an embedded lab', async () => {
   // The other lab knows the culprit by now, and would only confirm it.
-  const bisecting = bench.start('fresh-lab', ['bisect', '--good', good, '--json']);
+  const bisecting = testLab.start('fresh-lab', ['bisect', '--good', good, '--json']);
   const { exitCode, stdout, stderr } = await bisecting.ending;
   expect(exitCode, stderr).toBe(1);
   const { causes, steps } = bisectionSchema.parse(JSON.parse(stdout));

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { NO_DRIVER } from '../../support/lavapipe.ts';
 import { MINI_CASES } from '../../support/mini-ggml.ts';
-import { createBench, expectRefusal, urlOf } from '../lab/bench.ts';
+import { createTestLab, expectRefusal, urlOf } from '../lab/test-lab.ts';
 
-const { folder, repo, launch, start } = await createBench();
+const { folder, repo, launch, start } = await createTestLab();
 const ON_LAVAPIPE = ['--env', 'GGML_VK_VISIBLE_DEVICES=0'];
 
 async function save(name, command) {

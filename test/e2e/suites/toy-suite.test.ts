@@ -7,7 +7,7 @@ import { buildCommandLine } from '../../../scripts/build-command-line.js';
 import { launchChromium } from '../../support/chromium.ts';
 import { MINI_CASES } from '../../support/mini-ggml.ts';
 import { signIn, visit } from '../dashboard/visitor.ts';
-import { createBench, expectRefusal, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, expectRefusal, reportOf, urlOf } from '../lab/test-lab.ts';
 
 const TOY = resolve('test/support/toy-suite.ts');
 
@@ -28,7 +28,7 @@ async function packageWithToySuite() {
   return join(root, 'dist/vklab.js');
 }
 
-const { folder, repo, start } = await createBench(await packageWithToySuite());
+const { folder, repo, start } = await createTestLab(await packageWithToySuite());
 
 test('the compiler accepts the toy suite, and names what another one leaves out', async () => {
   const project = join(folder, 'tsconfig.json');

@@ -2,9 +2,9 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { labFromEnvironment } from '../../../cli/client/environment.ts';
-import { createBench, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, reportOf, urlOf } from '../lab/test-lab.ts';
 
-const { folder, repo, start } = await createBench();
+const { folder, repo, start } = await createTestLab();
 
 const CONFIG = `
 targets:

@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createBench, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, reportOf, urlOf } from '../lab/test-lab.ts';
 
-const { folder, repo, start } = await createBench();
+const { folder, repo, start } = await createTestLab();
 
 const TOOLS = `
 if (LLAMA_BUILD_TOOLS)

@@ -4,9 +4,9 @@ import { createServer } from 'node:http';
 import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { MINI_CASES } from '../../support/mini-ggml.ts';
-import { createBench, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, reportOf, urlOf } from '../lab/test-lab.ts';
 
-const { folder, repo, launch, start } = await createBench();
+const { folder, repo, launch, start } = await createTestLab();
 const agentFolder = join(folder, 'machine', 'agent');
 const shaderCache = join(folder, 'cache', 'mesa_shader_cache');
 await mkdir(shaderCache, { recursive: true });

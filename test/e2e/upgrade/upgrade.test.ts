@@ -13,7 +13,7 @@ import { withDatabase } from '../../../orchestrator/store/database.ts';
 import { loadJobEvidence } from '../../../orchestrator/store/evidence.ts';
 import { findPrivatePostgres } from '../../../orchestrator/store/private-postgres.ts';
 import { query } from '../../support/services.ts';
-import { createBench, expectPlantedBug, reportOf, urlOf } from '../lab/bench.ts';
+import { createTestLab, expectPlantedBug, reportOf, urlOf } from '../lab/test-lab.ts';
 import { readReplies } from './replies.js';
 
 const fixture = (name: string) =>
@@ -32,7 +32,7 @@ const MOMENTARY = ['connected', 'lastUsedAt', 'load', 'health'];
 const OF_THE_MOMENT = ['agents', 'fleet', 'tokens'];
 
 const { tokens, replies } = JSON.parse(await unzipped('replies.json.gz'));
-const bench = await createBench();
+const testLab = await createTestLab();
 
 function lastingPartOf(path: string) {
   if (!OF_THE_MOMENT.includes(path)) return replies[path];
@@ -42,7 +42,7 @@ function lastingPartOf(path: string) {
 }
 
 async function unpackDataFolder(name: string) {
-  const cwd = join(bench.folder, name);
+  const cwd = join(testLab.folder, name);
   await mkdir(cwd);
   await extract({ file: fixture('data-folder.tar.gz'), cwd });
   const dump = await unzipped('database.sql.gz');
@@ -50,7 +50,7 @@ async function unpackDataFolder(name: string) {
 }
 
 async function restoreBackup(name: string) {
-  const ending = await bench.start(name, ['restore', fixture('backup.tar.gz')]).ending;
+  const ending = await testLab.start(name, ['restore', fixture('backup.tar.gz')]).ending;
   expect(ending).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('and 3 agents') });
 }
 
@@ -92,8 +92,8 @@ test.each([
   ['backup', restoreBackup, ['rack-1', 'rack-2', 'vm']],
 ])('the %s of vklab 0.2.0 opens whole, and the lab works on', async (name, open, absent) => {
   await open(name);
-  const dataFolder = join(bench.folder, name);
-  const url = await urlOf(bench.start(name, ['serve', '--port', '0'], KEEP_ALL));
+  const dataFolder = join(testLab.folder, name);
+  const url = await urlOf(testLab.start(name, ['serve', '--port', '0'], KEEP_ALL));
   const { adminToken, joinToken } = await readLocalLab(dataFolder);
   const statusOf = async (token: string) =>
     (await fetch(`${url}/api/runs`, { headers: { authorization: `Bearer ${token}` } })).status;
@@ -108,9 +108,9 @@ test.each([
   const database = await findPrivatePostgres(postgresIn(dataFolder));
   await withDatabase(database, pino({ enabled: false }), expectSameJudgements);
 
-  const agent = bench.start(name, ['agent', '--url', url], { VKLAB_JOIN_TOKEN: joinToken });
+  const agent = testLab.start(name, ['agent', '--url', url], { VKLAB_JOIN_TOKEN: joinToken });
   await agent.says(/waiting for tasks/);
   expect(await retireAbsentAgents(url, adminToken)).toEqual(absent);
   const sides = ['--base', 'main', '--head', 'planted', '-o', 'SCALE'];
-  expectPlantedBug(await reportOf(bench.start(name, ['run', ...sides, '--json']), 1));
+  expectPlantedBug(await reportOf(testLab.start(name, ['run', ...sides, '--json']), 1));
 });

@@ -3,16 +3,16 @@ import { memo, type ReactNode, type UIEvent, useLayoutEffect, useRef, useState }
 import type { LogLine } from '../../../../core/protocol/log.ts';
 import { printable } from '../../../../core/reports/document.ts';
 import { type LogKey, logWindow } from '../../../api/runs.ts';
-import { Loaded } from '../../../components/loaded.tsx';
-import { Notice } from '../../../components/notice.tsx';
+import { EmptyState } from '../../../components/empty-state.tsx';
+import { Loaded } from '../../../components/loading-state.tsx';
 import { Scroller } from '../../../components/scroller.tsx';
-import { type Place, useGoTo } from './place.ts';
+import { type LogPosition, useGoTo } from './position.ts';
 
 /** How near its end the view must be to go on following the log, in pixels. */
 const NEAR = 24;
 
 /** One window of the log, so a log of any size costs the same. Each place gets a view of its own. */
-export function Lines({ log, place }: { log: LogKey; place: Place }): ReactNode {
+export function Lines({ log, place }: { log: LogKey; place: LogPosition }): ReactNode {
   const { line, from, until } = place;
   const isAtEnd = (line ?? from ?? until) === undefined;
   const goTo = useGoTo();
@@ -37,7 +37,7 @@ export function Lines({ log, place }: { log: LogKey; place: Place }): ReactNode 
     if (isAtEnd) setHeld(scrollHeight - scrollTop - clientHeight > NEAR);
   }
 
-  const more = (label: string, to: Place): ReactNode => (
+  const more = (label: string, to: LogPosition): ReactNode => (
     <button type="button" className="quiet" onClick={() => goTo(log.attemptId, to)}>
       {label}
     </button>
@@ -82,10 +82,10 @@ const Line = memo(function Line({ text, kind, isPicked }: LogLine & { isPicked: 
 
 function Empty({ isLive }: { isLive: boolean }): ReactNode {
   if (isLive)
-    return <Notice title="Nothing is logged yet">Lines turn up here as they come.</Notice>;
+    return <EmptyState title="Nothing is logged yet">Lines turn up here as they come.</EmptyState>;
   return (
-    <Notice title="This attempt logged nothing">
+    <EmptyState title="This attempt logged nothing">
       The timeline in the job's summary says how it ended.
-    </Notice>
+    </EmptyState>
   );
 }

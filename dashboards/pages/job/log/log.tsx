@@ -4,16 +4,16 @@ import type { Attempt, JobPage } from '../../../../core/protocol/summary.ts';
 import { megabytes } from '../../../../core/reports/timing/figures.ts';
 import { path } from '../../../api/request.ts';
 import { jobCase } from '../../../api/runs.ts';
-import { useParameters } from '../../../app/search.ts';
+import { EmptyState } from '../../../components/empty-state.tsx';
 import { Icon } from '../../../components/icon.tsx';
-import { Loaded } from '../../../components/loaded.tsx';
-import { Notice } from '../../../components/notice.tsx';
+import { Loaded } from '../../../components/loading-state.tsx';
 import { Panel } from '../../../components/panel.tsx';
+import { useParameters } from '../../../state/url-parameters.ts';
 import { CaseCard } from './case-card.tsx';
 import { Lines } from './lines.tsx';
 import './log.css';
-import { type Place, placeIn, useGoTo } from './place.ts';
-import { Tools } from './tools.tsx';
+import { type LogPosition, positionIn, useGoTo } from './position.ts';
+import { Tools } from './toolbar.tsx';
 
 /** The log where the address points: at a place, at a case's line, or else at its end. */
 export function Log({ job }: { job: JobPage }): ReactNode {
@@ -45,14 +45,14 @@ function Reader({ job, usual }: ReaderProps): ReactNode {
   const attempt = job.timeline.find(({ id }) => id === wanted) ?? job.timeline.at(-1);
   if (!attempt) {
     return (
-      <Notice title="No log">
+      <EmptyState title="No log">
         {job.state === 'queued'
           ? 'It starts here as soon as a device takes the job.'
           : 'No device ever took this job. The fleet shows which are connected.'}
-      </Notice>
+      </EmptyState>
     );
   }
-  const place: Place = parameters.attempt ? placeIn(parameters) : { line: usual?.offset };
+  const place: LogPosition = parameters.attempt ? positionIn(parameters) : { line: usual?.offset };
   const log = { runId: job.run.id, jobId: job.id, attemptId: attempt.id };
   const actions = (
     <>

@@ -1,0 +1,43 @@
+import { createReadStream } from 'node:fs';
+import { devicesMeant } from '../../core/devices/choice.ts';
+import { type Device, isSoftware } from '../../core/devices/device.ts';
+import { InputError, messageOf } from '../../core/errors.ts';
+import { LineSplitter } from '../../core/lines.ts';
+import { profileOf, profileOfDevice } from '../../core/twins/export.ts';
+import { parseTwin } from '../../core/twins/parse.ts';
+
+/** A server's log repeats its banner at every start. */
+const MAX_BANNERS = 1000;
+
+/** `wanted` is a place in the list or a part of a name. Without one there must be only one GPU. */
+export function exportDevice(devices: Device[], wanted: string | true): object {
+  const listed = devices.map((device, index) => ({ ...device, index }));
+  const matches = wanted === true ? preferHardware(devices) : devicesMeant(listed, wanted);
+  const [device] = matches;
+  if (device && matches.length === 1) return profileOfDevice(device);
+  if (devices.length === 0) throw new InputError('There is no device to export.');
+  const choices = devices.map(({ name, driver }, index) => `  ${index}  ${name} (${driver.name})`);
+  const problem = device ? 'Several devices fit' : `No device is "${wanted}"`;
+  throw new InputError([`${problem}. Give --export-twin one of:`, ...choices].join('\n'));
+}
+
+function preferHardware(devices: Device[]): Device[] {
+  return devices.every(isSoftware) ? devices : devices.filter((device) => !isSoftware(device));
+}
+
+export async function exportBanner(file: string): Promise<object> {
+  const name = file === '-' ? 'standard input' : file;
+  const banners = new Set<string>();
+  const lines = new LineSplitter((line) => {
+    if (/ggml_vulkan:\s+\d/.test(line) && banners.size < MAX_BANNERS) banners.add(line);
+  });
+  try {
+    const stream = file === '-' ? process.stdin : createReadStream(file);
+    for await (const text of stream.setEncoding('utf8')) lines.push(text);
+    lines.end();
+  } catch (error) {
+    throw new InputError(`Cannot read ${name}: ${messageOf(error)}`);
+  }
+  const twin = parseTwin([...banners].join('\n'), name);
+  return profileOf(twin, "Partial: only what ggml's banner shows.");
+}

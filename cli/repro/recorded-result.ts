@@ -1,0 +1,107 @@
+import { existsSync } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
+import * as z from 'zod';
+import { InputError, messageOf } from '../../core/errors.ts';
+import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
+import { type JobDetail, type Run, runSchema } from '../../core/protocol/run.ts';
+import { variablesSchema } from '../../core/protocol/variables.ts';
+import { printable } from '../../core/reports/document.ts';
+import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { opsSuite } from '../../core/suites/ops/suite.ts';
+import { labFromEnvironment } from '../client/environment.ts';
+import type { LabClient } from '../client/lab-client.ts';
+
+/** The result of a full suite takes under 20 MB. */
+const MAX_FILE_BYTES = 256 * 2 ** 20;
+
+const ONLY_OPS =
+  'Only a result of the ops suite can be repeated. Time again with --suite timing. The report of a model job has its own command.';
+
+const programSchema = z.object({
+  file: z.string(),
+  env: variablesSchema,
+  backend: z.string().optional(),
+});
+
+/** The part of what `vklab ops` and `vklab compare` print that it takes to repeat them. */
+const standaloneSchema = jobResultSchema.pick({ explanations: true, environments: true }).extend({
+  verdict: z.string(),
+  suite: z.string().default(opsSuite.name),
+  policy: opsPolicySchema,
+  programs: z.object({ head: programSchema, base: programSchema.optional() }),
+});
+export type StandaloneResult = z.infer<typeof standaloneSchema>;
+
+export type RecordedResult =
+  | { from: 'lab'; lab: LabClient; job: JobDetail; policy: OpsPolicy; result: JobResult }
+  | { from: 'standalone'; result: StandaloneResult };
+
+/** Finds the result that a person means by a job's id, a run's id or a saved `--json` output. */
+export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promise<RecordedResult> {
+  if (!existsSync(what) && !/[./\\]/.test(what)) {
+    const lab = await requireLab(env);
+    return recordedJob(lab, await jobById(lab, what.trim()));
+  }
+  const saved = z.union([standaloneSchema, runSchema]).safeParse(await readJson(what)).data;
+  if (!saved)
+    throw new InputError(`${what} is not the --json output of vklab run, ops or compare.`);
+  if ('programs' in saved && saved.suite !== opsSuite.name) throw new InputError(ONLY_OPS);
+  if ('programs' in saved) return { from: 'standalone', result: saved };
+  const lab = await requireLab(env);
+  return recordedJob(lab, await jobOfRun(lab, saved));
+}
+
+async function readJson(file: string): Promise<unknown> {
+  try {
+    if ((await stat(file)).size > MAX_FILE_BYTES) throw new Error('no result is that large');
+    return JSON.parse(new TextDecoder().decode(await readFile(file)));
+  } catch (error) {
+    throw new InputError(`Cannot read ${file}: ${printable(messageOf(error))}`);
+  }
+}
+
+async function requireLab(env: NodeJS.ProcessEnv): Promise<LabClient> {
+  const lab = await labFromEnvironment(env);
+  if (lab) return lab;
+  throw new InputError("A job's source comes from its lab. Set VKLAB_URL, or start `vklab up`.");
+}
+
+async function jobById(lab: LabClient, id: string): Promise<JobDetail> {
+  try {
+    return await lab.job(id);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const run = await lab.run(id).catch((other: unknown) => {
+      throw new InputError([...new Set([error.message, messageOf(other)])].join(' '));
+    });
+    return jobOfRun(lab, run);
+  }
+}
+
+/** The job with the worst verdict. The others are named, for whoever meant one of them. */
+function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
+  const judged = ['regression', 'unjudged', 'pass'].flatMap((verdict) =>
+    jobs.filter(
+      (job) => job.suite === opsSuite.name && job.class !== null && job.result?.verdict === verdict,
+    ),
+  );
+  const [chosen] = judged;
+  if (!chosen) throw new InputError(`Run ${id} has no ops job with a result to repeat.`);
+  if (judged.length > 1) {
+    const lines = judged.map((job) => `  ${job.id}  ${job.result?.verdict}  ${job.class}`);
+    console.error(printable(["Repeating the first of this run's jobs:", ...lines].join('\n')));
+  }
+  return lab.job(chosen.id);
+}
+
+function recordedJob(lab: LabClient, job: JobDetail): RecordedResult {
+  if (!job.result) throw new InputError(`Job ${job.id} is ${job.state}, and has no result.`);
+  if (job.suite !== opsSuite.name) throw new InputError(ONLY_OPS);
+  return {
+    from: 'lab',
+    lab,
+    job,
+    policy: opsPolicySchema.parse(job.spec.policy),
+    result: job.result,
+  };
+}

@@ -1,0 +1,27 @@
+import { devNull } from 'node:os';
+import { runProgram } from '../setup/run-program.ts';
+
+export type Git = (...args: string[]) => Promise<string>;
+
+/** What git sets for a hook, and which would turn a command on that hook's repository. */
+const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)$/;
+
+const FIXED_IDENTITY = Object.fromEntries(
+  ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+    [`GIT_${role}_NAME`, 'vklab'],
+    [`GIT_${role}_EMAIL`, 'sample@vklab.invalid'],
+    [`GIT_${role}_DATE`, '2026-01-01T00:00:00Z'],
+  ]),
+);
+
+export function withoutRepository(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)),
+  );
+}
+
+/** git without the user's identity, hooks, signing or filters: the same files give the same ids. */
+export function plainGit(folder: string, { PATH }: NodeJS.ProcessEnv): Git {
+  const env = { PATH, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: devNull, ...FIXED_IDENTITY };
+  return (...args) => runProgram('git', args, { env, cwd: folder });
+}

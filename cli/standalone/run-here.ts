@@ -1,0 +1,128 @@
+import { randomInt } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { shellVariables } from '../../agent/platforms/host-variables.ts';
+import { jobObjectVariables } from '../../agent/platforms/process-tree.ts';
+import type { LayerLocation } from '../../agent/suites/layer-recorder.ts';
+import type { SidePrograms } from '../../agent/suites/run-suite.ts';
+import { runLocally } from '../../agent/suites/standalone-run.ts';
+import { findNative } from '../../agent/toolchains/build-probe-and-layer.ts';
+import { localTransport } from '../../agent/transports/local.ts';
+import type { BasePolicy } from '../../core/engine/policy.ts';
+import type { JobFacts, Suite, SuiteSpec } from '../../core/engine/suite.ts';
+import { InputError, messageOf } from '../../core/errors.ts';
+import type { ChosenTwin } from '../../core/layer/twin.ts';
+import { complaintIn, FAULTS } from '../../core/layer/variables.ts';
+import { readFlags } from '../../core/options/flags.ts';
+import type { Model } from '../../core/options/model-source.ts';
+import { modelsSchema } from '../../core/options/model-source.ts';
+import type { OptionPlace } from '../../core/options/option.ts';
+import { printable } from '../../core/reports/document.ts';
+import { describeProgress } from '../../core/reports/progress.ts';
+import { isTinyModel } from '../../core/suites/model/tiny-models.ts';
+import { needsOf, suiteNamed } from '../../core/suites/registry.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
+import { listed } from '../../core/words.ts';
+import { interruption } from '../interruption.ts';
+import { layerIfBuilt, machineLayer, nativeLocation } from '../machine/build-tools.ts';
+import { modelsFolder } from '../machine/folders.ts';
+import { addSuiteOptions } from '../options/suite.ts';
+import { openOutput } from '../output/file.ts';
+import { showProgress } from '../output/progress.ts';
+import type { ShaderFlags } from '../output/saved-shaders.ts';
+import { isUrl } from '../source/repository-names.ts';
+import { combinerOf } from './cross-check.ts';
+
+export interface SessionFlags extends ShaderFlags {
+  device?: string;
+  twin?: ChosenTwin;
+  log?: string;
+}
+
+export function addSessionOptions(command: Command, place: OptionPlace): Command {
+  return addSuiteOptions(command, place).option('--log <file>', 'keep all that the program prints');
+}
+
+/** With no config and no history, a policy follows from the flags alone. */
+export function readPolicy<Policy extends BasePolicy>(
+  suite: Pick<Suite<Policy>, 'options' | 'policyOf'>,
+  place: OptionPlace,
+  flags: SessionFlags,
+  facts: Partial<JobFacts> = {},
+): Policy {
+  const given = readFlags(place, suite.options, flags);
+  const models = modelsSchema.optional().parse(given.models)?.map(located);
+  const settings = { ...given, ...(models && { models }) };
+  return suite.policyOf(
+    settings,
+    { seed: randomInt(2 ** 31), twin: flags.twin, ...facts },
+    settings,
+  );
+}
+
+function located(model: Model): Model {
+  if (isUrl(model.source) || isTinyModel(model.source)) return model;
+  if (!existsSync(model.source)) throw new InputError(`The model ${model.source} does not exist.`);
+  return { ...model, source: resolve(model.source) };
+}
+
+/** Runs the suite on this machine with progress on stderr, and refuses what is a user's mistake. */
+export async function runHere(
+  programs: SidePrograms,
+  spec: SuiteSpec,
+  logFile?: string,
+): Promise<Evidence[]> {
+  const probe = await findNative(nativeLocation('probe', process.env));
+  const signal = interruption();
+  const layer = await layerFor(programs, spec, signal);
+  const log = logFile === undefined ? null : openOutput(logFile);
+  const display = showProgress();
+  try {
+    const evidence = await runLocally({
+      spec,
+      modelsFolder: modelsFolder(process.env),
+      programs,
+      combine: combinerOf(programs, spec),
+      probe,
+      layer,
+      transport: localTransport({ ...shellVariables(process.env), ...jobObjectVariables(probe) }),
+      log: (line) => log?.write(`${line}\n`),
+      progress: (progress) => display.update(describeProgress(progress)),
+      signal,
+    });
+    refuseMistakes(evidence, programs, spec);
+    return evidence;
+  } finally {
+    display.stop();
+    if (signal.aborted) console.error(`vklab: ${messageOf(signal.reason)}`);
+    log?.close();
+  }
+}
+
+/** Only a run that would mean much less without the layer waits for it to be built. */
+function layerFor(
+  { base, head }: SidePrograms,
+  spec: SuiteSpec,
+  signal: AbortSignal,
+): Promise<LayerLocation> {
+  const { layer } = needsOf(spec);
+  const isNeeded = layer === 'required' || (layer && (head.env[FAULTS] ?? base?.env[FAULTS]));
+  return isNeeded ? machineLayer(process.env, signal) : layerIfBuilt(process.env);
+}
+
+function refuseMistakes(evidence: Evidence[], programs: SidePrograms, { suite }: SuiteSpec): void {
+  const end = evidence.find((item) => item.type === 'end');
+  if (end?.reason === 'no-match') {
+    const what = end.lines.length > 0 ? `-o ${listed(end.lines, 'or')}` : '-o and -p';
+    throw new InputError(`No ${suiteNamed(suite).caseNoun} case matches ${what}.`);
+  }
+  const complaint = end?.reason === 'no-device' && complaintIn(end.lines);
+  if (complaint) throw new InputError(printable(complaint));
+  if (end?.reason === 'nonsense') {
+    const said = end.lines.map((line) => `\n  ${printable(line)}`).join('');
+    throw new InputError(
+      `${programs[end.side]?.file} does not answer as test-backend-ops does:${said}`,
+    );
+  }
+}

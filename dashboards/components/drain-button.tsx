@@ -1,0 +1,36 @@
+import type { ReactNode } from 'react';
+import { describeResuming } from '../../core/health/resuming.ts';
+import type { FleetDevice } from '../../core/protocol/fleet.ts';
+import { path, post } from '../api/request.ts';
+import { ActionButton } from './action-button.tsx';
+import { nameOfDevice } from './device-columns.tsx';
+
+export function DrainButton({ it, quiet }: { it: FleetDevice; quiet?: boolean }): ReactNode {
+  const device = path`/api/agents/${it.agent.id}/devices/${it.device.id}`;
+  return it.drain || it.fitness.quarantine ? (
+    <ActionButton
+      key="resume"
+      label="Resume"
+      icon="repeat"
+      right="operate"
+      question={it.fitness.quarantine ? 'Try this device now?' : 'Give this device tasks again?'}
+      perform={() => post(`${device}/resume`)}
+      quiet={quiet}
+    >
+      {nameOfDevice(it)}: {describeResuming(it.fitness)}
+    </ActionButton>
+  ) : (
+    <ActionButton
+      key="drain"
+      label="Drain"
+      icon="pause"
+      right="operate"
+      question="Drain this device?"
+      note={{ label: 'Reason', required: false, maxLength: 256 }}
+      perform={(reason) => post(`${device}/drain`, { reason })}
+      quiet={quiet}
+    >
+      {nameOfDevice(it)} finishes its task, and gets no other until it is resumed.
+    </ActionButton>
+  );
+}

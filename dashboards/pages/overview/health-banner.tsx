@@ -1,0 +1,90 @@
+import { useQuery } from '@tanstack/react-query';
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import { groupBy } from '../../../core/groups.ts';
+import type { Standing } from '../../../core/history/standing.ts';
+import type { Condition, Repository } from '../../../core/protocol/repository.ts';
+import { count } from '../../../core/words.ts';
+import { nights } from '../../api/history.ts';
+import { Words } from '../../components/report.tsx';
+import { Banner, Status } from '../../components/status.tsx';
+import { labelOf, type StatusName, toneOf } from '../../components/status-styles.ts';
+import { Ago } from '../../components/time.tsx';
+
+interface AnswerProps {
+  repository: Repository;
+  standings: Standing[];
+}
+
+/** Whether the default branch is healthy on every GPU. */
+export function HealthBanner({ repository, standings }: AnswerProps): ReactNode {
+  const branch = repository.defaultBranch ?? repository.name;
+  const [status, title] = headlineOf(
+    branch,
+    standings.filter((it) => it.status !== 'away'),
+  );
+  const kinds = [...groupBy(standings, (standing) => standing.status)];
+  const tally = kinds.map(([kind, { length }]) => `${labelOf(kind)}: ${length}.`).join(' ');
+  return (
+    <Banner of={status} title={title}>
+      <p>
+        {standings.length === 0 && (
+          <Words text="Its health comes from nights and pushes. Start a night with `vklab run --nightly`." />
+        )}
+        {kinds.length > 1 && tally} <LastNight repository={repository.name} />
+      </p>
+    </Banner>
+  );
+}
+
+/** The headlines between a regression and health, in their order. */
+const DOUBTS: [StatusName, Condition[], string][] = [
+  ['unjudged', ['unjudged', 'cancelled'], 'could not be judged'],
+  ['failing', ['acknowledged', 'failing', 'seems-slower'], 'has known trouble'],
+  ['overdue', ['overdue'], 'is overdue for a night'],
+  ['partial', ['partial'], 'is only partly tested'],
+];
+
+function headlineOf(branch: string, standings: Standing[]): [StatusName, string] {
+  if (standings.length === 0) return ['not-run', `No night has tested ${branch} yet`];
+  const all = count(standings.length, 'target');
+  const among = ({ length }: Standing[]): string =>
+    standings.length === 1 ? 'its one target' : `${length} of ${all}`;
+  const bad = standings.filter(({ status }) => toneOf(status) === 'bad');
+  if (bad.length > 0) return ['regression', `${branch} has regressed on ${among(bad)}`];
+  for (const [status, conditions, words] of DOUBTS) {
+    const those = standings.filter((it) => conditions.includes(it.status));
+    if (those.length > 0) return [status, `${branch} ${words} on ${among(those)}`];
+  }
+  if (standings.some(({ status }) => status !== 'healthy'))
+    return ['unjudged', `${branch} is in doubt`];
+  return [
+    'healthy',
+    `${branch} is healthy on ${standings.length > 1 ? `all ${all}` : among(standings)}`,
+  ];
+}
+
+/** A green from a lab whose nights have stopped is an old green. */
+function LastNight({ repository }: { repository: string }): ReactNode {
+  const { schedule, nights: latest = [] } = useQuery(nights(repository, { limit: 1 })).data ?? {};
+  const [last] = latest;
+  const trouble = schedule?.problem ?? last?.reason;
+  return (
+    <>
+      {last && (
+        <>
+          <Link to="." search={{ repository, tab: 'nights' }}>
+            The last night
+          </Link>{' '}
+          {last.runId ? 'began' : 'was due'} <Ago time={last.dueAt} />
+          {last.state === 'running' && ', and still runs'}.{' '}
+        </>
+      )}
+      {trouble && (
+        <>
+          <Status of="missed">Nights are held up.</Status> <Words text={trouble} />
+        </>
+      )}
+    </>
+  );
+}

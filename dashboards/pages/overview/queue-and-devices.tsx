@@ -1,0 +1,86 @@
+import { useQuery } from '@tanstack/react-query';
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { FleetDevice } from '../../../core/protocol/fleet.ts';
+import type { QueuedJob } from '../../../core/protocol/queue.ts';
+import { count } from '../../../core/words.ts';
+import { fleet, queue } from '../../api/lab.ts';
+import { DEVICE_COLUMNS, isOutOfService, keyOfDevice } from '../../components/device-columns.tsx';
+import { Loaded } from '../../components/loading-state.tsx';
+import { ProgressLine } from '../../components/meter.tsx';
+import { JobName, nameOfJob } from '../../components/runs/job-name.tsx';
+import { RunName, titleOf } from '../../components/runs/run-name.tsx';
+import { Status } from '../../components/status.tsx';
+import type { Column } from '../../components/table/column.ts';
+import { Table } from '../../components/table/table.tsx';
+import { Ago } from '../../components/time.tsx';
+
+const QUEUE_COLUMNS: Column<QueuedJob>[] = [
+  {
+    title: 'State',
+    value: ({ state }) => state,
+    cell: ({ state, stranded }) => <Status of={stranded ? 'stranded' : state} />,
+  },
+  { title: 'Job', value: nameOfJob, cell: (job) => <JobName job={job} /> },
+  {
+    title: 'Run',
+    value: ({ run }) => titleOf(run),
+    cell: ({ run, progress }) => (
+      <>
+        <RunName run={run} />
+        <div className="muted small">{progress && <ProgressLine progress={progress} />}</div>
+      </>
+    ),
+    grows: true,
+  },
+];
+
+export function Queue(): ReactNode {
+  return (
+    <Loaded query={useQuery(queue)}>
+      {({ jobs, running, queued }) => (
+        <Table
+          title="Queue"
+          note={jobs.length > 0 && `${running} running, ${queued} waiting`}
+          columns={QUEUE_COLUMNS}
+          rows={jobs}
+          keyOf={({ id }) => id}
+          most={5}
+          empty={<p className="padded muted">Nothing runs or waits.</p>}
+        />
+      )}
+    </Loaded>
+  );
+}
+
+const ABSENT_COLUMNS: Column<FleetDevice>[] = [
+  ...DEVICE_COLUMNS,
+  {
+    title: 'Last seen',
+    value: ({ agent }) => agent.lastSeenAt,
+    cell: ({ agent }) => <Ago time={agent.lastSeenAt} />,
+    align: 'right',
+  },
+];
+
+export function OutOfServiceDevices(): ReactNode {
+  return (
+    <Loaded query={useQuery(fleet)}>
+      {({ devices }) => (
+        <Table
+          title="Offline or drained"
+          columns={ABSENT_COLUMNS}
+          rows={devices.filter(isOutOfService)}
+          keyOf={keyOfDevice}
+          most={5}
+          empty={
+            <p className="padded muted">
+              None. The <Link to="/fleet">fleet</Link> has {count(devices.length, 'device')} at work
+              or ready for it.
+            </p>
+          }
+        />
+      )}
+    </Loaded>
+  );
+}

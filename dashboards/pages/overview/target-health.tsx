@@ -1,0 +1,36 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { MOST_UNFIXED, type Standing, standingsOf } from '../../../core/history/standing.ts';
+import type { HistoryNight } from '../../../core/protocol/history.ts';
+import type { Regression } from '../../../core/protocol/regression.ts';
+import { health, targets } from '../../api/history.ts';
+import { regressions } from '../../api/regressions.ts';
+import { Loaded } from '../../components/loading-state.tsx';
+import { useNightCount } from '../../components/nights/night-count-filter.tsx';
+
+interface StandingsProps {
+  repository: string;
+  children: (standings: Standing[], unfixed: Regression[], nights: HistoryNight[]) => ReactNode;
+}
+
+/** Waits for all three replies, since part of them could show a green that is not true. */
+export function WithTargetHealth({ repository, children }: StandingsProps): ReactNode {
+  const ofNights = useQuery(health(repository, { nights: useNightCount() }));
+  const ofTargets = useQuery(targets(repository));
+  const ofRecords = useQuery(regressions({ repository, state: 'unfixed', limit: MOST_UNFIXED }));
+  return (
+    <Loaded query={ofNights}>
+      {(health) => (
+        <Loaded query={ofTargets}>
+          {({ targets: latest, ...owed }) => (
+            <Loaded query={ofRecords}>
+              {({ regressions: unfixed }) =>
+                children(standingsOf({ health, latest, unfixed, ...owed }), unfixed, health.nights)
+              }
+            </Loaded>
+          )}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}

@@ -1,19 +1,22 @@
+import type { Lease } from '../core/api/lease.ts';
 import { LabError, messageOf } from '../core/errors.ts';
-import type { Lease } from '../core/protocol/lease.ts';
 import { buildForOthers } from './bundles/obtain.ts';
 import { NativeSender } from './bundles/sharing/probe-and-layer.ts';
 import { dropStaleCaches } from './cache/retention.ts';
 import { firstDevices, refreshDevices } from './devices/inventory.ts';
-import { type AgentContext, type JobAssignment, performJob } from './job.ts';
+import type { AgentContext, JobAssignment } from './job.ts';
+import { performJob } from './job.ts';
 import { answerCheck } from './lease/check.ts';
 import type { Connection } from './lease/connection.ts';
-import { explainRefusal, type Joining, joinLab } from './lease/enrol.ts';
+import type { Joining } from './lease/enrol.ts';
+import { explainRefusal, joinLab } from './lease/enrol.ts';
 import { offerOf } from './lease/offer.ts';
 import { LONG_POLL_SECONDS, poll } from './lease/poll.ts';
 import { trimCaches } from './owner/disk-limit.ts';
 import { OwnerPolicy } from './owner/owner-policy.ts';
 import { pauseReason } from './pause-checks.ts';
-import { type DeviceSlot, Workload } from './tasks/device-slots.ts';
+import type { DeviceSlot } from './tasks/device-slots.ts';
+import { Workload } from './tasks/device-slots.ts';
 import { runTask } from './tasks/run-task.ts';
 
 /** How soon a paused agent looks at its gates again. */

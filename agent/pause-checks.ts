@@ -1,5 +1,5 @@
+import { MAX_PAUSE_LENGTH } from '../core/api/lease.ts';
 import { messageOf } from '../core/errors.ts';
-import { MAX_PAUSE_LENGTH } from '../core/protocol/lease.ts';
 
 /**
  * Gives the reason why the host should get no task now, or null. The reason is shown to all who can

@@ -1,5 +1,5 @@
 import { join, quote } from 'shlex';
-import type { Variables } from './protocol/variables.ts';
+import type { Variables } from './variables.ts';
 
 export interface ShellCommand {
   env: Variables;

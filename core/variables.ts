@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { InputError } from './errors.ts';
 
 /** Reads settings from the environment, where blank is unset. An error never holds a value. */
@@ -11,4 +11,14 @@ export function readVariables<Settings>(
   if (!error) return data;
   const faults = error.issues.map(({ path, message }) => `${path.join('.')} ${message}.`);
   throw new InputError([...new Set(faults)].join(' '));
+}
+
+export const variablesSchema = z.record(
+  z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable'),
+  z.string().max(4096),
+);
+export type Variables = z.infer<typeof variablesSchema>;
+
+export function sameVariables(a: Variables, b: Variables): boolean {
+  return Object.keys({ ...a, ...b }).every((name) => a[name] === b[name]);
 }

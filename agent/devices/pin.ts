@@ -1,7 +1,7 @@
 import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
 import { groupBy } from '../../core/groups.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import type { Transport } from '../transports/transport.ts';
 import { type ListedDevice, runProbe, type VulkanLoader } from './probe.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { deviceSchema } from '../../core/devices/device.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import type { Transport } from '../transports/transport.ts';
 
 /** `layers` are those that are installed, whether or not a program enables them. */

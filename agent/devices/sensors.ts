@@ -1,5 +1,5 @@
 import { vendorOfName } from '../../core/devices/vendors.ts';
-import type { SensorReading } from '../../core/suites/timing/evidence.ts';
+import type { SensorReading } from '../../core/protocol/timing.ts';
 import type { Transport } from '../transports/transport.ts';
 import { askThrough } from './host-tools.ts';
 import { readIoreg } from './sensors/ioreg.ts';

@@ -1,8 +1,8 @@
 import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import * as z from 'zod';
+import { FENCE_HEADER } from '../../core/api/lease.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import { FENCE_HEADER } from '../../core/protocol/lease.ts';
 import { problemSchema } from '../../core/protocol/problem.ts';
 import { HOW_TO_UPDATE } from '../../core/protocol/skew.ts';
 

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
+import { enrolReplySchema, type PollReply } from '../../core/api/lease.ts';
 import { InputError } from '../../core/errors.ts';
-import { enrolReplySchema, type PollReply } from '../../core/protocol/lease.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { asJson, type Connection, callPatiently, Refusal } from './connection.ts';
 import { enrolmentKey, type Invitation, savedToken, saveToken } from './credentials.ts';

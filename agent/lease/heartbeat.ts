@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Progress } from '../../core/protocol/lease.ts';
+import type { Progress } from '../../core/protocol/job.ts';
 import { isLeaseLost } from './lease-client.ts';
 
 /** Beats carry the progress out and a cancellation back, so they come more often than a lease needs. */

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import {
   type Lease,
   type LeaseEnd,
-  type Progress,
   type SentEvidence,
   UNKNOWN_LISTING,
-} from '../../core/protocol/lease.ts';
+} from '../../core/api/lease.ts';
+import type { Progress } from '../../core/protocol/job.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import {
   asNothing,

@@ -1,5 +1,5 @@
 import stripAnsi from 'strip-ansi';
-import { isPlainResult } from '../../core/suites/ops/output.ts';
+import { isPlainResult } from '../../core/ggml/test-output.ts';
 import { count } from '../../core/words.ts';
 
 /** Enough to show what ran just before a failure or a crash, and just after. */

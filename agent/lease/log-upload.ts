@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { MAX_LOG_BYTES, MAX_LOG_CHUNK_BYTES } from '../../core/protocol/lease.ts';
+import { MAX_LOG_BYTES, MAX_LOG_CHUNK_BYTES } from '../../core/api/lease.ts';
 
 /** JSON spends up to six bytes on one, and a chunk must fit even then. */
 const CHUNK_BYTES = MAX_LOG_CHUNK_BYTES / 8;

@@ -1,8 +1,8 @@
+import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/api/idle-build.ts';
+import type { AgentProfile } from '../../core/api/lease.ts';
+import { PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import type { Device } from '../../core/devices/device.ts';
 import { SHARED_BUNDLES } from '../../core/protocol/build.ts';
-import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/protocol/idle-build.ts';
-import type { AgentProfile } from '../../core/protocol/lease.ts';
-import { PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
 import { SUITE_NAMES } from '../../core/suites/registry.ts';
 import { warmTrees } from '../bundles/bundle.ts';
 import { healthAbilities } from '../devices/recovery.ts';

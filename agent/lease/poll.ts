@@ -1,4 +1,4 @@
-import { type PollReply, type PollRequest, pollReplySchema } from '../../core/protocol/lease.ts';
+import { type PollReply, type PollRequest, pollReplySchema } from '../../core/api/lease.ts';
 import { HOW_TO_UPDATE, VERSION_HEADER } from '../../core/protocol/skew.ts';
 import { asJson, type Connection, callPatiently } from './connection.ts';
 import type { Offer } from './offer.ts';

@@ -5,7 +5,7 @@ import { workersFor } from '../../core/engine/session.ts';
 import type { JobSpec } from '../../core/engine/suite.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { OwnerSettings } from '../../core/owner/settings.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 
 /** What the compiler needs for one of ggml's largest files. */
 const BUILD_JOB_BYTES = 2 * 2 ** 30;

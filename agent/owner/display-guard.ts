@@ -1,8 +1,11 @@
 import { quote } from 'shlex';
-import { type Device, isSoftware } from '../../core/devices/device.ts';
+import type { Device } from '../../core/devices/device.ts';
+import { isSoftware } from '../../core/devices/device.ts';
+import type { Execution } from '../../core/engine/process/execution.ts';
+import { deathOf } from '../../core/engine/process/execution.ts';
 import { LabError } from '../../core/errors.ts';
-import { deathOf, type Execution } from '../../core/suites/ops/execution.ts';
-import { type AskHost, askFiles, askThrough } from '../devices/host-tools.ts';
+import type { AskHost } from '../devices/host-tools.ts';
+import { askFiles, askThrough } from '../devices/host-tools.ts';
 import { queryNvidiaCard } from '../devices/sensors/nvidia-smi.ts';
 import type { AgentContext } from '../job.ts';
 import type { LaunchGuard } from '../suites/run-program.ts';

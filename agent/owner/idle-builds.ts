@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
+import type { IdleBuild } from '../../core/api/idle-build.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { IdleBuild } from '../../core/protocol/idle-build.ts';
 import { buildSides } from '../bundles/build/builder.ts';
 import type { FetchSource } from '../bundles/build/source-cache.ts';
 import { keyOf } from '../cache/lru-folders.ts';

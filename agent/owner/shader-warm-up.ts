@@ -1,12 +1,13 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { IdleBuild, WarmUp } from '../../core/api/idle-build.ts';
+import { endedAbnormally } from '../../core/engine/process/execution.ts';
 import type { JobSpec } from '../../core/engine/suite.ts';
 import { LabError } from '../../core/errors.ts';
-import type { IdleBuild, WarmUp } from '../../core/protocol/idle-build.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
-import { endedAbnormally } from '../../core/suites/ops/execution.ts';
 import { keyOf, remove } from '../cache/lru-folders.ts';
-import { type AgentContext, type JobAssignment, performJob } from '../job.ts';
+import type { AgentContext, JobAssignment } from '../job.ts';
+import { performJob } from '../job.ts';
 import type { LaunchGuard } from '../suites/run-program.ts';
 import { withinCores } from './cpu-limit.ts';
 

@@ -1,4 +1,4 @@
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 
 /** What programs need to start, to find a compiler and to reach a GPU. */
 const SYSTEM =

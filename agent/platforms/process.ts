@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { LineSplitter } from '../../core/lines.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { ProcessTree } from './process-tree.ts';
 
 export interface Invocation {

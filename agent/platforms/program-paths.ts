@@ -1,4 +1,4 @@
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 
 /** A search path outranks a binary's own, so a ggml that is installed there would be tested. */
 export function ownLibrariesFirst(bin: string, env: Variables, os: string): Variables {

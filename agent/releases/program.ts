@@ -1,7 +1,7 @@
 import { posix, win32 } from 'node:path';
-import type { Program } from '../../core/engine/steps.ts';
+import type { Program } from '../../core/engine/process/launch.ts';
 import type { Model } from '../../core/options/model-source.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { openRelease } from '../bundles/releases/release.ts';
 import type { ReleaseCache } from '../bundles/releases/unpack.ts';
 import { ownLibrariesFirst } from '../platforms/program-paths.ts';

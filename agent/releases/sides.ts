@@ -1,4 +1,4 @@
-import type { Program } from '../../core/engine/steps.ts';
+import type { Program } from '../../core/engine/process/launch.ts';
 import type { Model } from '../../core/options/model-source.ts';
 import { SIDES, type SideName } from '../../core/protocol/job.ts';
 import { describeEnvironment } from '../devices/environment.ts';

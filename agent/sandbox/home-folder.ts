@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { linux } from '../platforms/systems/linux.ts';
 import type { Transport } from '../transports/transport.ts';
 import { copyFolder } from './untrusted-folders.ts';

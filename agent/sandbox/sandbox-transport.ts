@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import type { Invocation, ProcessExit } from '../platforms/process.ts';
 import { unlessRemoved } from '../transports/removed.ts';
 import { scratchIn } from '../transports/scratch-folder.ts';
@@ -8,7 +8,8 @@ import { ISOLATION, runBubblewrap } from './bubblewrap.ts';
 import { HOME, measureHome, variablesInside } from './home-folder.ts';
 import { MIB, underLimits } from './limits.ts';
 import { MEMORY_FOLDERS } from './memory-use.ts';
-import { type Mount, mountArguments, readOnly } from './mounts.ts';
+import type { Mount } from './mounts.ts';
+import { mountArguments, readOnly } from './mounts.ts';
 import type { ResourceLimiter } from './resource-limiter.ts';
 import { discardFolder } from './untrusted-folders.ts';
 

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { LabError } from '../../core/errors.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { pinDevice } from '../devices/pin.ts';
 import { runProbe } from '../devices/probe.ts';
 import type { AgentContext } from '../job.ts';
@@ -12,7 +12,8 @@ import { ISOLATION } from './bubblewrap.ts';
 import { findCgroupParent } from './cgroup-parent.ts';
 import { mountArguments } from './mounts.ts';
 import { hasSeccompFilter, seccompFilter } from './seccomp.ts';
-import { type Containment, type TaskIsolation, withIsolation } from './task-isolation.ts';
+import type { Containment, TaskIsolation } from './task-isolation.ts';
+import { withIsolation } from './task-isolation.ts';
 
 const APPARMOR_RESTRICTION = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
 

@@ -1,5 +1,6 @@
 import type { CasePolicy } from '../../core/engine/policy.ts';
-import type { Program } from '../../core/engine/steps.ts';
+import { deathOf, type Execution, endedAbnormally } from '../../core/engine/process/execution.ts';
+import type { Launch, Program } from '../../core/engine/process/launch.ts';
 import { dispatchesOf, inventoryOf } from '../../core/layer/coverage.ts';
 import type { LayerEvidence } from '../../core/layer/evidence.ts';
 import type { Recording } from '../../core/layer/recording.ts';
@@ -7,8 +8,6 @@ import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { notImitatedIn } from '../../core/layer/twin.ts';
 import { FAULTS, layerVariables } from '../../core/layer/variables.ts';
 import { SIDES, type SideName } from '../../core/protocol/job.ts';
-import type { Launch } from '../../core/suites/ops/command.ts';
-import { deathOf, type Execution, endedAbnormally } from '../../core/suites/ops/execution.ts';
 import { flattenTwin } from '../../core/twins/flatten.ts';
 import { LayerEventReader } from './layer-event-reader.ts';
 import { type LaunchContext, watch } from './run-program.ts';

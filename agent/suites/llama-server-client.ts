@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { ServerReply } from '../../core/engine/process/execution.ts';
+import type { Launch } from '../../core/engine/process/launch.ts';
 import { LabError } from '../../core/errors.ts';
-import type { Launch } from '../../core/suites/ops/command.ts';
-import type { ServerReply } from '../../core/suites/ops/execution.ts';
 import type { Invocation } from '../platforms/process.ts';
 import type { Transport } from '../transports/transport.ts';
 import type { LayerEventReader } from './layer-event-reader.ts';

@@ -1,12 +1,11 @@
 import { posix, win32 } from 'node:path';
 import type { FailedProgram } from '../../core/diagnosis/kernel-lines.ts';
 import { linesTiedTo } from '../../core/diagnosis/kernel-lines.ts';
-import type { Program } from '../../core/engine/steps.ts';
-import type { Progress } from '../../core/protocol/lease.ts';
+import type { Execution, ServerReply } from '../../core/engine/process/execution.ts';
+import type { Launch, Program } from '../../core/engine/process/launch.ts';
+import { ALARM_SECONDS, isAlarmed } from '../../core/engine/process/launch.ts';
+import type { Progress } from '../../core/protocol/job.ts';
 import { shellLine } from '../../core/shell.ts';
-import type { Launch } from '../../core/suites/ops/command.ts';
-import { ALARM_SECONDS, isAlarmed } from '../../core/suites/ops/command.ts';
-import type { Execution, ServerReply } from '../../core/suites/ops/execution.ts';
 import { collectIds } from '../platforms/process-ids.ts';
 import type { Transport } from '../transports/transport.ts';
 import type { LayerEventReader } from './layer-event-reader.ts';

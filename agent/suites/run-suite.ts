@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Program } from '../../core/engine/process/launch.ts';
 import type {
   ActionName,
   Combination,
   ControlChoice,
   PlanStep,
-  Program,
   ReplyOf,
   RequestOf,
 } from '../../core/engine/steps.ts';

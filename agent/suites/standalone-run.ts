@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
-import type { Program } from '../../core/engine/steps.ts';
+import type { ProgramEvidence } from '../../core/engine/evidence.ts';
+import { withEnd } from '../../core/engine/evidence.ts';
+import type { Program } from '../../core/engine/process/launch.ts';
 import type { SuiteSpec } from '../../core/engine/suite.ts';
 import type { Environment } from '../../core/protocol/evidence.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { SIDES } from '../../core/protocol/job.ts';
-import type { ProgramEvidence } from '../../core/suites/ops/evidence.ts';
-import { withEnd } from '../../core/suites/ops/evidence.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { buildFolderOf, readBuildFacts } from '../bundles/build/cmake-cache.ts';
 import { indexShaders } from '../bundles/build/spirv-index.ts';

@@ -1,7 +1,7 @@
+import type { Execution } from '../../core/engine/process/execution.ts';
+import type { Watch } from '../../core/engine/process/launch.ts';
 import type { Stall } from '../../core/layer/culprit.ts';
 import type { Activity, Wait } from '../../core/layer/recording.ts';
-import type { Watch } from '../../core/suites/ops/command.ts';
-import type { Execution } from '../../core/suites/ops/execution.ts';
 
 type Report = Pick<
   Execution,

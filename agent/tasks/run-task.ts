@@ -1,5 +1,5 @@
+import type { Lease, LeaseEnd } from '../../core/api/lease.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import type { Lease, LeaseEnd } from '../../core/protocol/lease.ts';
 import { MAX_REASON_LENGTH } from '../../core/protocol/problem.ts';
 import type { JobAssignment } from '../job.ts';
 import { BuildClient } from '../lease/build-client.ts';

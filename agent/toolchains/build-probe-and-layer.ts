@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { makeTemporaryFolder, temporaryVariables } from '../../filesystem/temporary-folders.ts';
 import { plainPath } from '../../filesystem/tool-safe-path.ts';
 import { runProcess } from '../platforms/process.ts';

@@ -1,7 +1,7 @@
 import { definedIn } from '../../core/devices/baseline.ts';
 import { LabError } from '../../core/errors.ts';
 import type { ToolchainOffer } from '../../core/protocol/build.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { keyOf } from '../cache/lru-folders.ts';
 import { libcOf } from '../devices/abi.ts';
 import { localTransport } from '../transports/local.ts';

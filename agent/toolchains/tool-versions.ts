@@ -5,7 +5,7 @@ import { definedIn } from '../../core/devices/baseline.ts';
 import { GLSLC_EXTENSIONS } from '../../core/devices/capabilities.ts';
 import { LabError } from '../../core/errors.ts';
 import { BUILD_RULES_VERSION } from '../../core/protocol/build.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { keyOf, remove } from '../cache/lru-folders.ts';
 import type { Transport } from '../transports/transport.ts';

@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { systemTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { remove } from '../cache/lru-folders.ts';
 import { askLocally, readSystemLog } from '../platforms/operating-system.ts';

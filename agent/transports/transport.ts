@@ -1,5 +1,5 @@
 import type { Environment } from '../../core/protocol/evidence.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import type { Invocation, ProcessExit } from '../platforms/process.ts';
 import type { ScratchFolder } from './scratch-folder.ts';
 

@@ -1,12 +1,15 @@
 import { createWriteStream, openAsBlob } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type * as z from 'zod';
-import { type AgentFile, agentFileSchema } from '../../core/protocol/agent-file.ts';
 import {
-  type Bisection,
   type BisectionRequest,
-  bisectionSchema,
-} from '../../core/protocol/bisection.ts';
+  type JobDetail,
+  jobDetailSchema,
+  type NightRequest,
+  type RunRequest,
+} from '../../core/api/requests.ts';
+import { type AgentFile, agentFileSchema } from '../../core/protocol/agent-file.ts';
+import { type Bisection, bisectionSchema } from '../../core/protocol/bisection.ts';
 import { buildListSchema, type SharedBuild } from '../../core/protocol/build.ts';
 import {
   knownCommitsSchema,
@@ -25,22 +28,13 @@ import {
 } from '../../core/protocol/github.ts';
 import type { ClassSkip } from '../../core/protocol/health.ts';
 import {
-  type NightRequest,
   type Nights,
   nightsSchema,
   type StartedNight,
   startedNightSchema,
 } from '../../core/protocol/night.ts';
 import { type NightFindings, nightFindingsSchema } from '../../core/protocol/regression.ts';
-import {
-  type JobDetail,
-  jobDetailSchema,
-  knownTreesSchema,
-  PACK_TYPE,
-  type Run,
-  type RunRequest,
-  runSchema,
-} from '../../core/protocol/run.ts';
+import { knownTreesSchema, PACK_TYPE, type Run, runSchema } from '../../core/protocol/run.ts';
 import { signInLinkSchema } from '../../core/protocol/session.ts';
 import {
   type CreatedToken,

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { Option } from 'commander';
+import type { BisectionRequest } from '../../core/api/requests.ts';
 import { InputError } from '../../core/errors.ts';
 import { readSideVariables } from '../../core/options/variables.ts';
-import type { Bisection, BisectionRequest } from '../../core/protocol/bisection.ts';
+import type { Bisection } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { describeBisectionProgress, renderBisection } from '../../core/reports/bisection.ts';

@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 import { Option } from 'commander';
-import type { Program } from '../../core/engine/steps.ts';
+import type { Program } from '../../core/engine/process/launch.ts';
 import type { JobFacts, SuiteSpec } from '../../core/engine/suite.ts';
 import { InputError } from '../../core/errors.ts';
 import { NEVER_TIMED } from '../../core/layer/twin.ts';
 import { readSideVariables } from '../../core/options/variables.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
-import { sameVariables } from '../../core/protocol/variables.ts';
 import { judgeEvidence, outcomesOf, withIdenticalSides } from '../../core/suites/judge.ts';
 import { needsOf, SUITE_NAMES, suiteNamed } from '../../core/suites/registry.ts';
+import { sameVariables } from '../../core/variables.ts';
 import type { TimingFlags } from '../options/suite.ts';
 import { addCsvOption, refuseIneffectiveFlags } from '../options/suite.ts';
 import { saveShaders } from '../output/saved-shaders.ts';

@@ -2,6 +2,11 @@ import type { Command } from 'commander';
 import type { Block } from '../../core/reports/document.ts';
 import type { Reportable } from '../../core/reports/facts.ts';
 import { write } from '../../core/reports/format.ts';
+import {
+  differenceBlocks,
+  recurrenceBlocks,
+  reproductionBlocks,
+} from '../../core/reports/reproduction.ts';
 import { renderResult } from '../../core/reports/result.ts';
 import { type Difference, differencesBetween } from '../../core/reproduction/differences.ts';
 import { hasBlamedFailures, type Judged, narrowPolicy } from '../../core/reproduction/failures.ts';
@@ -11,11 +16,6 @@ import {
   type RerunRecord,
   reproductionOf,
 } from '../../core/reproduction/recurrence.ts';
-import {
-  differenceBlocks,
-  recurrenceBlocks,
-  reproductionBlocks,
-} from '../../core/reproduction/report.ts';
 import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { addSandboxOptions, type SandboxFlags } from '../options/sandbox.ts';

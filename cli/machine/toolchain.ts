@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { toolchainFor } from '../../agent/toolchains/cross/find-toolchain.ts';
 import type { Toolchain } from '../../agent/toolchains/toolchain.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { plainPath } from '../../filesystem/tool-safe-path.ts';
 
 /** The folders that set-up may add to a data folder. */

@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import * as z from 'zod';
+import type { JobDetail } from '../../core/api/requests.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
-import { type JobDetail, type Run, runSchema } from '../../core/protocol/run.ts';
-import { variablesSchema } from '../../core/protocol/variables.ts';
+import { type Run, runSchema } from '../../core/protocol/run.ts';
 import { printable } from '../../core/reports/document.ts';
 import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { opsSuite } from '../../core/suites/ops/suite.ts';
+import { variablesSchema } from '../../core/variables.ts';
 import { labFromEnvironment } from '../client/environment.ts';
 import type { LabClient } from '../client/lab-client.ts';
 

@@ -1,4 +1,4 @@
-import type { Program } from '../../core/engine/steps.ts';
+import type { Program } from '../../core/engine/process/launch.ts';
 import type { Reportable } from '../../core/reports/facts.ts';
 import type { RerunRecord } from '../../core/reproduction/recurrence.ts';
 import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';

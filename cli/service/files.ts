@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { InputError } from '../../core/errors.ts';
 import { AGENT_FILE } from '../../core/join-command.ts';
-import type { Variables } from '../../core/protocol/variables.ts';
+import type { Variables } from '../../core/variables.ts';
 import { dataFolder } from '../installation.ts';
 import { SCOPES } from './systems/service-unit.ts';
 

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { executableName } from '../../agent/toolchains/tool-versions.ts';
-import type { Program } from '../../core/engine/steps.ts';
+import type { Program } from '../../core/engine/process/launch.ts';
 import { InputError } from '../../core/errors.ts';
 
 /** Where a build folder keeps it, under single- and multi-configuration generators. */

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { buildFolderOf } from '../../agent/bundles/build/cmake-cache.ts';
 import type { CombineSides, SidePrograms } from '../../agent/suites/run-suite.ts';
 import { isSourceOf, type TestChange } from '../../core/cases/test-change.ts';
-import type { Program } from '../../core/engine/steps.ts';
+import type { Program } from '../../core/engine/process/launch.ts';
 import type { JobFacts, SuiteSpec } from '../../core/engine/suite.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import { sha256Of } from '../../filesystem/checksum.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openRelease } from '../../agent/bundles/releases/release.ts';
-import type { Program } from '../../core/engine/steps.ts';
+import type { Program } from '../../core/engine/process/launch.ts';
 import { InputError } from '../../core/errors.ts';
 import { isUrl, modelOf, modelSchema } from '../../core/options/model-source.ts';
 import { ALL_TOOLS, NEEDS_LLAMA } from '../../core/suites/model/cases.ts';

@@ -2,14 +2,14 @@ import * as z from 'zod';
 import { selectorSchema } from '../devices/selector.ts';
 import { chosenTwinSchema } from '../layer/twin.ts';
 import { optionsIn, settingsSchemaOf } from '../options/option.ts';
-import type { VariantName } from '../planning/variants.ts';
 import { buildRecipeSchema } from '../protocol/job.ts';
-import { variablesSchema } from '../protocol/variables.ts';
 import { bySuite } from '../suites/registry.ts';
 import { suiteNameSchema } from '../suites/schemas.ts';
+import { variablesSchema } from '../variables.ts';
 import { readYaml } from '../yaml/read.ts';
 import { defaultPaths } from './default-paths.ts';
 import { fileSchema } from './file-schema.ts';
+import type { VariantName } from './nightly-section.ts';
 import { nightlySettingsSchema } from './nightly-section.ts';
 import { noticeSettingsSchema } from './notices-section.ts';
 

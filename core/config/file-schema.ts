@@ -4,8 +4,8 @@ import { deviceSchema } from '../devices/device.ts';
 import { VENDOR_NAMES } from '../devices/vendors.ts';
 import { sectionOf } from '../options/yaml-section.ts';
 import { buildRecipeSchema, DEFAULT_SUITE } from '../protocol/job.ts';
-import { variablesSchema } from '../protocol/variables.ts';
 import { bySuite, SUITE_NAMES, suiteNamed } from '../suites/registry.ts';
+import { variablesSchema } from '../variables.ts';
 import {
   commandArguments,
   flag,

@@ -1,10 +1,19 @@
 import * as z from 'zod';
 import { patternSchema, selectionSchema } from '../cases/selection.ts';
-import { faultOfLine } from '../planning/schedule.ts';
-import { VARIANT_NAMES } from '../planning/variants.ts';
 import { bySuite, SUITE_NAMES } from '../suites/registry.ts';
 import { suiteNameSchema } from '../suites/schemas.ts';
 import { list, opNames, seconds, section, text, timeZone, word } from '../yaml/values.ts';
+import { faultOfLine } from './schedule.ts';
+
+export const VARIANT_NAMES = [
+  'no-coopmat',
+  'no-fp16',
+  'no-integer-dot',
+  'no-fusion',
+  'debug',
+  'validation',
+] as const;
+export type VariantName = (typeof VARIANT_NAMES)[number];
 
 const MAX_LINES = 24;
 

@@ -1,4 +1,3 @@
-import type { BuildRecipe } from '../protocol/job.ts';
 import type { Host } from './device.ts';
 
 /** A set of instructions that binaries may use. Each includes those before it of its `arch`. */
@@ -86,10 +85,10 @@ export function baselineMet(features: string[], arch: string): string | undefine
 }
 
 /** The recipe, held down to what the host's CPU has, so that no test dies of SIGILL there. */
-export function recipeFor(
-  recipe: BuildRecipe,
+export function recipeFor<Recipe extends { cmakeArgs: string[] }>(
+  recipe: Recipe,
   { arch, cpu }: Pick<Host, 'arch' | 'cpu'>,
-): BuildRecipe {
+): Recipe {
   const asked = baselineOf(recipe.cmakeArgs, arch);
   const names = baselinesFor(arch).map(({ name }) => name);
   if (!cpu || !names.includes(cpu) || asked === NATIVE) return recipe;

@@ -1,4 +1,4 @@
-import type { GuiltyShader } from '../protocol/shaders.ts';
+import type { GuiltyShader } from '../ggml/pipeline.ts';
 
 export const KINDS = [
   'build-failure',

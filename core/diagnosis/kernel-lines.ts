@@ -1,5 +1,5 @@
 import { vendorOfKernelLine, vendorOfName } from '../devices/vendors.ts';
-import { isSoftwareName } from '../suites/ops/output.ts';
+import { isSoftwareName } from '../ggml/test-output.ts';
 import { NAME_WITHIN, REST_WITHIN } from './blame.ts';
 import { captureOf, type Sign } from './rule.ts';
 import { NAMED_GPU_ERROR, REPORT_NAME, REPORT_REST, REPORT_START } from './rules/bystanders.ts';

@@ -1,4 +1,4 @@
-import { isPlainResult } from '../suites/ops/output.ts';
+import { isPlainResult } from '../ggml/test-output.ts';
 import { cleanLine } from './clean-line.ts';
 import { signsIn } from './diagnose.ts';
 import type { Kind } from './finding.ts';

@@ -1,9 +1,9 @@
 import type { Kind } from '../diagnosis/finding.ts';
 import { groupBy } from '../groups.ts';
-import type { Variables } from '../protocol/variables.ts';
-import type { CuresEvidence, Failure, ProgramEvidence } from '../suites/ops/evidence.ts';
-import type { Ledger } from '../suites/ops/ledger.ts';
-import { assessCases } from '../suites/ops/pairs.ts';
+import type { Variables } from '../variables.ts';
+import type { CuresEvidence, Failure, ProgramEvidence } from './evidence.ts';
+import type { Ledger } from './ledger/ledger.ts';
+import { assessCases } from './ledger/pairs.ts';
 import type { CasePolicy } from './policy.ts';
 import type { CaseSession } from './session.ts';
 import type { Steps } from './steps.ts';

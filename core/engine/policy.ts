@@ -17,7 +17,7 @@ import {
   testsOnly,
   workers,
 } from '../options/shared.ts';
-import { durationsSchema } from '../suites/ops/durations.ts';
+import { durationsSchema } from './durations.ts';
 
 /** What a job of any suite may run. Each suite's policy extends it. */
 export const basePolicySchema = z.object({
@@ -68,3 +68,16 @@ export const casePolicySchema = basePolicySchema.extend({
   durations: durationsSchema.optional(),
 });
 export type CasePolicy = z.infer<typeof casePolicySchema>;
+
+/** The timeouts that a command must name to wait as long as this policy does. */
+export function unusualTimeouts(policy: CasePolicy): {
+  hangTimeout?: number;
+  compileTimeout?: number;
+} {
+  const unusual = (key: 'hangTimeoutSeconds' | 'compileTimeoutSeconds'): number | undefined =>
+    policy[key] === casePolicySchema.shape[key].parse(undefined) ? undefined : policy[key];
+  return {
+    hangTimeout: unusual('hangTimeoutSeconds'),
+    compileTimeout: unusual('compileTimeoutSeconds'),
+  };
+}

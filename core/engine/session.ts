@@ -1,9 +1,8 @@
 import type { SideName } from '../protocol/job.ts';
-import type { EndEvidence, OpsEvidence } from '../suites/ops/evidence.ts';
-import type { Ledger } from '../suites/ops/ledger.ts';
-import type { OpsPolicy } from '../suites/ops/policy.ts';
-import { budgetOf } from '../suites/ops/slicing.ts';
+import type { CaseEvidence, EndEvidence } from './evidence.ts';
+import type { Ledger } from './ledger/ledger.ts';
 import type { BasePolicy, CasePolicy } from './policy.ts';
+import { budgetOf } from './slicing.ts';
 import { ask, type Steps } from './steps.ts';
 
 /** Thrown inside the plan when nothing more can be learnt. */
@@ -20,7 +19,7 @@ export class SuiteEnded extends Error {
 const MAX_DEFAULT_WORKERS = 16;
 
 export function workersFor(
-  policy: Pick<OpsPolicy, 'workers'>,
+  policy: Pick<CasePolicy, 'workers'>,
   { cores }: { cores: number },
 ): number {
   return policy.workers ?? Math.min(cores, MAX_DEFAULT_WORKERS);
@@ -73,4 +72,4 @@ export class Session<
 }
 
 /** The session of a suite whose cases pass or fail. */
-export type CaseSession = Session<CasePolicy, OpsEvidence, Ledger>;
+export type CaseSession = Session<CasePolicy, CaseEvidence, Ledger>;

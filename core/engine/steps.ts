@@ -1,32 +1,9 @@
-import type { BuiltShader } from '../layer/shader-index.ts';
 import type { Model } from '../options/model-source.ts';
 import type { SideName } from '../protocol/job.ts';
-import type { Trouble } from '../protocol/timing.ts';
-import type { Variables } from '../protocol/variables.ts';
-import type { Launch } from '../suites/ops/command.ts';
-import type { Execution } from '../suites/ops/execution.ts';
-import type { SensorReading } from '../suites/timing/evidence.ts';
-/** One side's `test-backend-ops`, on the device's host. */
-export interface Program {
-  file: string;
-  env: Variables;
-  /** The device's name for `-b`. Without it, the first one that the program tests is used. */
-  backend?: string;
-  /** The name that the device must turn out to have. */
-  deviceName?: string;
-  /** The probe's `id` for it. */
-  deviceId?: string;
-  /** Its PCI address, where the driver tells. */
-  pci?: string;
-  /** The side's `llama-bench`, where models are timed. */
-  modelBench?: string;
-  /** Those of llama.cpp's tools that the side has, by name, for the model suite. */
-  tools?: Record<string, string>;
-  /** The `GGML_VK_VISIBLE_DEVICES` that shows it every GPU that a model may be split over. */
-  allGpus?: string;
-  /** Reads those of its build, as far as they can be found. */
-  readShaders?: () => Promise<BuiltShader[]>;
-}
+import type { SensorReading, Trouble } from '../protocol/timing.ts';
+import type { Variables } from '../variables.ts';
+import type { Execution } from './process/execution.ts';
+import type { Launch, Program } from './process/launch.ts';
 
 /** What a suite is run with. */
 export interface SuiteHost {

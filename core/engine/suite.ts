@@ -6,9 +6,9 @@ import type { Model } from '../options/model-source.ts';
 import type { OptionTable, Settings } from '../options/option.ts';
 import type { BuildRecipe, Side, SideName, SuiteKind } from '../protocol/job.ts';
 import type { JobResult } from '../protocol/result.ts';
+import type { ShellCommand } from '../shell.ts';
 import type { Noise } from '../statistics/noise.ts';
-import type { Durations } from '../suites/ops/durations.ts';
-import type { Rebuild } from '../suites/ops/judge/commands.ts';
+import type { Durations } from './durations.ts';
 import type { BasePolicy } from './policy.ts';
 import type { Steps, SuiteHost } from './steps.ts';
 
@@ -140,4 +140,12 @@ export interface SuiteJudgement {
   /** The lab is at fault, and the job should be tried again, elsewhere if possible. */
   labFault: boolean;
   learnt: Partial<Learnt>;
+}
+
+/** How to get head's program on another machine: commands that build it, and where it lands. */
+export interface Rebuild {
+  commands: Omit<ShellCommand, 'env'>[];
+  file: string;
+  /** The same for base's tests on head's backend. */
+  withBaseTests?: Rebuild;
 }

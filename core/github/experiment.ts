@@ -10,7 +10,6 @@ import { wordsOf } from '../options/syntaxes.ts';
 import { readSideVariables, VARIABLE_OPTIONS } from '../options/variables.ts';
 import type { SideName } from '../protocol/job.ts';
 import { DEFAULT_SUITE, SIDES } from '../protocol/job.ts';
-import type { Variables } from '../protocol/variables.ts';
 import { SUITES } from '../suites/registry.ts';
 import {
   RUN_OPTIONS,
@@ -18,6 +17,7 @@ import {
   readRunOptions,
   suiteImpliedBy,
 } from '../suites/run-options.ts';
+import type { Variables } from '../variables.ts';
 import { matchesAny } from './globs.ts';
 
 /** A run with choices of its own. It is reported in the comment, and changes no check. */

@@ -5,11 +5,11 @@ import type { JobSpec } from '../engine/suite.ts';
 import { MAX_REPEATS } from '../options/shared.ts';
 import { narrowed } from '../planning/narrowing.ts';
 import type { Explanation, JobResult, SideRecord } from '../protocol/result.ts';
+import { blamingSkips } from '../suites/class-skips.ts';
 import { outcomesOf } from '../suites/judge.ts';
 import { checksCases, withPolicy } from '../suites/registry.ts';
 import type { Evidence } from '../suites/schemas.ts';
 import { jobSpecSchema } from '../suites/schemas.ts';
-import { blamingSkips } from './skips.ts';
 
 /** What one device saw and a peer is asked about. */
 export const questionSchema = z.object({

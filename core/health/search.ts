@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { isCaseEvidence } from '../engine/evidence.ts';
+import { Ledger } from '../engine/ledger/ledger.ts';
 import type { JobSpec } from '../engine/suite.ts';
 import { narrowed } from '../planning/narrowing.ts';
 import { type SideName, sideNameSchema } from '../protocol/job.ts';
-import { isOpsEvidence } from '../suites/ops/evidence.ts';
-import { Ledger } from '../suites/ops/ledger.ts';
 import type { Evidence } from '../suites/schemas.ts';
 
 /** The batch that was running when a machine went down. */
@@ -42,7 +42,7 @@ export function suspectsIn(evidence: Evidence[]): Suspects | null {
   const last = evidence.findLast((item) => item.type === 'batch');
   if (!last || !isMidBatch(evidence)) return null;
   const ledger = new Ledger();
-  for (const item of evidence.filter(isOpsEvidence)) ledger.add(item);
+  for (const item of evidence.filter(isCaseEvidence)) ledger.add(item);
   const side = ledger[last.side];
   const cases = side.unpack(last.cases).map((id) => side.catalogue.nameOf(id));
   return cases.length > 0 ? { side: last.side, cases } : null;

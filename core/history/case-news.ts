@@ -1,6 +1,6 @@
+import { type CaseState, isFailing, isSupported, wentWrong } from '../protocol/case-states.ts';
 import type { CaseChange } from '../protocol/result.ts';
 import type { News, WorseCase } from './news.ts';
-import { type CaseState, isFailing, isSupported, wentWrong } from './states.ts';
 import type { Advance } from './turns.ts';
 
 export type CaseNews = Pick<News, 'worse' | 'better' | 'renamed'>;

@@ -1,8 +1,8 @@
 import type { Kind } from '../diagnosis/finding.ts';
+import type { CaseState } from '../protocol/case-states.ts';
 import type { Environment } from '../protocol/evidence.ts';
 import type { Measure, Point, Track } from '../protocol/history.ts';
 import type { Change, SideRecord } from '../protocol/result.ts';
-import type { CaseState } from './states.ts';
 
 /** A night of a track, with all that it takes to run its commit again. */
 export interface Landmark extends Point {

@@ -1,10 +1,10 @@
 import { isFailure } from '../cases/outcome.ts';
-import { isOpsEvidence } from '../suites/ops/evidence.ts';
-import { recordOf } from '../suites/ops/history.ts';
-import { ledgerOf } from '../suites/ops/judge/admissible.ts';
-import { settingOf } from '../suites/ops/judge/explanations.ts';
+import { isCaseEvidence } from '../engine/evidence.ts';
+import { ledgerOf } from '../engine/judge/admissible.ts';
+import { settingOf } from '../engine/judge/explanations.ts';
+import { recordOf } from '../engine/ledger/case-history.ts';
+import { type CaseState, stateOf } from '../protocol/case-states.ts';
 import type { Evidence } from '../suites/schemas.ts';
-import { type CaseState, stateOf } from './states.ts';
 
 /** What one night saw of head's cases. */
 export interface Sightings {
@@ -15,7 +15,7 @@ export interface Sightings {
 
 /** Null when the device computed no case, so that the night says nothing of any. */
 export function sightingsOf(evidence: Evidence[]): Sightings | null {
-  const { head } = ledgerOf(evidence.filter(isOpsEvidence));
+  const { head } = ledgerOf(evidence.filter(isCaseEvidence));
   const histories = [...head.cases.values()];
   if (!histories.some(({ outcome }) => outcome === 'passed' || isFailure(outcome))) return null;
   const states = new Map<string, CaseState>();

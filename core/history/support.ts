@@ -1,9 +1,9 @@
 import { opOf } from '../cases/case.ts';
 import { groupBy } from '../groups.ts';
+import { type CaseState, isFailing, isSupported, stateAt } from '../protocol/case-states.ts';
 import type { SupportCell } from '../protocol/history.ts';
 import { isModelCase } from '../suites/model/cases.ts';
 import { typesOf } from '../suites/timing/families.ts';
-import { type CaseState, isFailing, isSupported, stateAt } from './states.ts';
 import type { Advance, Standing } from './turns.ts';
 
 export interface OpSupport extends SupportCell {

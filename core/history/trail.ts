@@ -1,5 +1,5 @@
 import { holds } from '../cases/packing.ts';
-import { type CaseState, isFailing, isSupported } from './states.ts';
+import { type CaseState, isFailing, isSupported } from '../protocol/case-states.ts';
 import type { Turn } from './turns.ts';
 
 export interface StoredTurn extends Turn {

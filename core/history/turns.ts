@@ -1,8 +1,14 @@
 import { findCounterparts } from '../cases/counterparts.ts';
 import { pack } from '../cases/packing.ts';
+import {
+  CASE_STATES,
+  type CaseState,
+  isFailing,
+  stateAt,
+  wentWrong,
+} from '../protocol/case-states.ts';
 import { isModelCase } from '../suites/model/cases.ts';
 import type { Sightings } from './sightings.ts';
-import { CASE_STATES, type CaseState, isFailing, stateAt, wentWrong } from './states.ts';
 
 /** What a track knows of its repository's cases. */
 export interface Standing {

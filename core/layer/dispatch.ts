@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { shaderNamesSchema } from '../protocol/shaders.ts';
+import { shaderNamesSchema } from '../ggml/pipeline.ts';
 
 /** Cases of these ops dispatched these shaders. Under `-j` nothing tells which did which. */
 export const dispatchSchema = z.object({ ops: z.array(z.string()), shaders: shaderNamesSchema });

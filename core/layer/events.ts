@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { shaderKeySchema } from '../protocol/shaders.ts';
+import { shaderKeySchema } from '../ggml/pipeline.ts';
 
 const number = z.int().nonnegative();
 const amount = z.number().nonnegative();

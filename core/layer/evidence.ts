@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { shaderKeySchema, shaderNamesSchema } from '../ggml/pipeline.ts';
 import { sideNameSchema } from '../protocol/job.ts';
-import { jobShadersSchema, shaderKeySchema, shaderNamesSchema } from '../protocol/shaders.ts';
+import { jobShadersSchema } from '../protocol/shaders.ts';
 import { twinLabelSchema } from '../protocol/twin-label.ts';
 import { dispatchSchema } from './dispatch.ts';
 

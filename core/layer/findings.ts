@@ -1,6 +1,6 @@
 import type { Finding } from '../diagnosis/finding.ts';
 import { FEWER_FEATURES, NEWER_DRIVER } from '../diagnosis/rules/driver.ts';
-import type { GuiltyShader } from '../protocol/shaders.ts';
+import type { GuiltyShader } from '../ggml/pipeline.ts';
 import { count, listed, size } from '../words.ts';
 import { type Culprit, culpritOf, type Ending } from './culprit.ts';
 import { nameOfShader, withConstants } from './names.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { type Pipeline, shaderKeySchema, shaderNameSchema } from '../ggml/pipeline.ts';
 import { groupBy } from '../groups.ts';
-import { type Pipeline, shaderKeySchema, shaderNameSchema } from '../protocol/shaders.ts';
 import type { Compile } from './recording.ts';
 
 /** One of a build's `.spv` files. */

@@ -1,4 +1,4 @@
-import type { Variables } from '../protocol/variables.ts';
+import type { Variables } from '../variables.ts';
 import type { ShaderIndex } from './shader-index.ts';
 
 export const LAYER_NAME = 'VK_LAYER_VKLAB_lab';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Variables, variablesSchema } from '../protocol/variables.ts';
+import { type Variables, variablesSchema } from '../variables.ts';
 import * as yaml from '../yaml/values.ts';
 import type { Syntax } from './option.ts';
 

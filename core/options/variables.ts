@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { SideName } from '../protocol/job.ts';
-import { type Variables, variablesSchema } from '../protocol/variables.ts';
+import { type Variables, variablesSchema } from '../variables.ts';
 import { readFlags } from './flags.ts';
 import { type OptionPlace, type OptionTable, shapeOf } from './option.ts';
 import { COMMANDS } from './shared.ts';

@@ -1,13 +1,13 @@
 import { classOf } from '../devices/classes.ts';
 import { matchesSelector, type Selector } from '../devices/selector.ts';
 import { groupBy } from '../groups.ts';
-import { allows, type Placement } from '../health/placement.ts';
 import { servesRepository } from '../owner/repositories.ts';
 import type { Fitness } from '../protocol/health.ts';
 import type { Trust, UntrustedWork } from '../protocol/trust.ts';
 import { holdsHost, type Tenant } from './hosts.ts';
 import type { HostedDevice } from './jobs.ts';
 import { Occupancy } from './occupancy.ts';
+import { allows, type Placement } from './placement.ts';
 import { Turns } from './turns.ts';
 
 export interface QueuedTask {

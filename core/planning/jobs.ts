@@ -1,4 +1,5 @@
 import type { Config, Target } from '../config/config.ts';
+import { VARIANT_NAMES } from '../config/nightly-section.ts';
 import { asTwin, classOf, lineageOf } from '../devices/classes.ts';
 import { type Device, type Host, isSoftware } from '../devices/device.ts';
 import { matchesSelector, namesSoftware } from '../devices/selector.ts';
@@ -10,7 +11,7 @@ import type { RunOptions } from '../suites/run-options.ts';
 import { RUN_ALPHA } from '../suites/timing/policy.ts';
 import { isTimedTwin, refuseOnlyTimedTwins, suitesOf, twinOf } from './twins.ts';
 import { unselectedAmong } from './unselected.ts';
-import { originOf, VARIANT_NAMES, variantOf } from './variants.ts';
+import { originOf, variantOf } from './variants.ts';
 
 export interface HostedDevice {
   device: Device;

@@ -1,20 +1,11 @@
 import type { Target } from '../config/config.ts';
+import type { VariantName } from '../config/nightly-section.ts';
 import { capabilitiesOf } from '../devices/capabilities.ts';
 import type { Device } from '../devices/device.ts';
 import type { BasePolicy, CasePolicy } from '../engine/policy.ts';
-import type { Variables } from '../protocol/variables.ts';
-import { VALIDATION_LAYER } from '../suites/ops/validation.ts';
+import { VALIDATION_LAYER } from '../layer/validation.ts';
 import { namesOfSuitesThat } from '../suites/registry.ts';
-
-export const VARIANT_NAMES = [
-  'no-coopmat',
-  'no-fp16',
-  'no-integer-dot',
-  'no-fusion',
-  'debug',
-  'validation',
-] as const;
-export type VariantName = (typeof VARIANT_NAMES)[number];
+import type { Variables } from '../variables.ts';
 
 /** Another way to run a target's ops, which takes other paths through ggml or checks more. */
 interface Variant {

@@ -1,20 +1,6 @@
 import * as z from 'zod';
-import { runOptionsSchema } from '../suites/run-options.ts';
-import { suiteNameSchema } from '../suites/schemas.ts';
 import { blameSchema, commitSchema, symptomSchema } from './blame.ts';
-import { DEFAULT_SUITE, objectIdSchema } from './job.ts';
-import { progressSchema } from './lease.ts';
-import { variablesSchema } from './variables.ts';
-
-/** POST /api/repositories/:name/bisections, answered with the bisection. The lab must hold both commits. */
-export const bisectionRequestSchema = z.object({
-  good: objectIdSchema,
-  bad: objectIdSchema,
-  suite: suiteNameSchema.default(DEFAULT_SUITE),
-  env: variablesSchema.default({}),
-  options: runOptionsSchema.omit({ suites: true }).prefault({}),
-});
-export type BisectionRequest = z.infer<typeof bisectionRequestSchema>;
+import { progressSchema } from './job.ts';
 
 export const stepSchema = z.object({
   /** Null once retention has removed the run. */

@@ -3,7 +3,7 @@ import { deviceSchema, hostSchema } from '../devices/device.ts';
 import { builderApprovalSchema } from './build.ts';
 import { environmentSchema } from './evidence.ts';
 import { classSkipSchema, fitnessSchema } from './health.ts';
-import { progressSchema } from './lease.ts';
+import { progressSchema } from './job.ts';
 import { untrustedWorkSchema } from './trust.ts';
 
 /** POST /api/agents/:id/devices/:device/drain. POST …/resume ends it. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { outcomeSchema } from '../cases/outcome.ts';
-import { caseStateSchema } from '../history/states.ts';
+import { caseStateSchema } from './case-states.ts';
 import { suiteKindSchema } from './job.ts';
 import { verdictSchema } from './result.ts';
 

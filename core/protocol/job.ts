@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { variablesSchema } from './variables.ts';
+import { variablesSchema } from '../variables.ts';
 
 /** What a target runs unless it names its suites. */
 export const DEFAULT_SUITE = 'ops';
@@ -37,3 +37,11 @@ export const buildRecipeSchema = z.object({
   tools: z.array(cmakeTargetSchema).optional(),
 });
 export type BuildRecipe = z.infer<typeof buildRecipeSchema>;
+
+/** What a task is busy with, such as `building base`, 120 of 374. */
+export const progressSchema = z.object({
+  activity: z.string().max(256),
+  done: z.int().optional(),
+  total: z.int().optional(),
+});
+export type Progress = z.infer<typeof progressSchema>;

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { runOptionsSchema } from '../suites/run-options.ts';
 import { objectIdSchema } from './job.ts';
 import { verdictSchema } from './result.ts';
 
@@ -47,17 +46,6 @@ export const nightsSchema = z.object({
 });
 export type Nights = z.infer<typeof nightsSchema>;
 
-/** POST /api/repositories/:name/nights starts a night now. */
-export const nightRequestSchema = z.object({
-  /** An uploaded commit. Without it, the tip of the branch that the lab follows. */
-  commit: objectIdSchema.nullable().default(null),
-  /** An ancestor of that, in place of each target's last judged night. */
-  base: objectIdSchema.nullable().default(null),
-  /** They win over the config's `nightly:`. */
-  options: runOptionsSchema.prefault({}),
-});
-export type NightRequest = z.infer<typeof nightRequestSchema>;
-
-/** The reply to that. */
+/** The reply to POST /api/repositories/:name/nights. */
 export const startedNightSchema = nightSchema.extend({ commit: objectIdSchema, runId: z.string() });
 export type StartedNight = z.infer<typeof startedNightSchema>;

@@ -1,8 +1,5 @@
 import * as z from 'zod';
-import { runOptionsSchema } from '../suites/run-options.ts';
-import { jobSpecSchema } from '../suites/schemas.ts';
-import { objectIdSchema, sideSchema, suiteKindSchema } from './job.ts';
-import { progressSchema } from './lease.ts';
+import { objectIdSchema, progressSchema, sideSchema, suiteKindSchema } from './job.ts';
 import { jobResultSchema, verdictSchema } from './result.ts';
 import { runShadersSchema } from './shaders.ts';
 import { runTrustSchema } from './trust.ts';
@@ -42,17 +39,6 @@ export const aboutSchema = z.object({
 });
 export type About = z.infer<typeof aboutSchema>;
 
-/** POST /api/runs, answered with the run. */
-export const runRequestSchema = z.object({
-  repository: repositoryNameSchema,
-  base: sideSchema,
-  head: sideSchema,
-  ...runTrustSchema.shape,
-  options: runOptionsSchema.prefault({}),
-  about: aboutSchema.partial().optional(),
-});
-export type RunRequest = z.infer<typeof runRequestSchema>;
-
 export const jobSchema = z.object({
   id: z.string(),
   target: z.string(),
@@ -76,15 +62,6 @@ export const jobSchema = z.object({
   earlyResult: jobResultSchema.optional(),
 });
 export type Job = z.infer<typeof jobSchema>;
-
-/** GET /api/jobs/:id. Its log is at /api/jobs/:id/log, and a pack of its trees at /api/jobs/:id/source. */
-export const jobDetailSchema = jobSchema.extend({
-  runId: z.string(),
-  repository: z.string(),
-  ...runTrustSchema.shape,
-  spec: jobSpecSchema,
-});
-export type JobDetail = z.infer<typeof jobDetailSchema>;
 
 /** GET /api/runs/:id, and the reply to POST /api/runs/:id/cancel. */
 export const runSchema = z.object({

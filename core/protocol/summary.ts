@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { outcomeSchema } from '../cases/outcome.ts';
-import { sideSchema } from './job.ts';
-import { progressSchema } from './lease.ts';
+import { progressSchema, sideSchema } from './job.ts';
 import { changeSchema, explanationSchema, jobResultSchema } from './result.ts';
 import { jobSchema } from './run.ts';
 import { runHeadingSchema } from './run-list.ts';

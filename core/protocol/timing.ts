@@ -79,3 +79,15 @@ export const timingSummarySchema = z.object({
   seconds: z.record(sideNameSchema, z.number()),
 });
 export type TimingSummary = z.infer<typeof timingSummarySchema>;
+
+/** What the platform tells of a GPU. What it does not tell is null. */
+export const sensorReadingSchema = z.object({
+  clockMhz: z.number().nullable(),
+  celsius: z.number().nullable(),
+  busyPercent: z.number().nullable(),
+  /** The clock is being held down for heat. */
+  throttled: z.boolean(),
+  /** The other programs that have the GPU open. */
+  users: z.array(z.string()),
+});
+export type SensorReading = z.infer<typeof sensorReadingSchema>;

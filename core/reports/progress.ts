@@ -1,4 +1,4 @@
-import type { Progress } from '../protocol/lease.ts';
+import type { Progress } from '../protocol/job.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { grouped } from '../words.ts';
 

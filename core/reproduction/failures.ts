@@ -1,5 +1,5 @@
+import type { CasePolicy } from '../engine/policy.ts';
 import type { Change, Explanation, JobResult } from '../protocol/result.ts';
-import type { OpsPolicy } from '../suites/ops/policy.ts';
 
 type Explained = Pick<JobResult, 'explanations'>;
 export type Judged = Explained & { verdict: string };
@@ -43,7 +43,7 @@ function needsWholeSelection({ cases, needsNeighbours }: Explanation): boolean {
 }
 
 /** Keeps to the recorded failures, unless there are none or one does not show in a case alone. */
-export function narrowPolicy(policy: OpsPolicy, recorded: Explained): OpsPolicy {
+export function narrowPolicy(policy: CasePolicy, recorded: Explained): CasePolicy {
   const failures = soughtFailures(recorded);
   if (failures.length === 0 || failures.some(needsWholeSelection)) return policy;
   const ops = failures.flatMap(({ cases }) => cases).join(',');

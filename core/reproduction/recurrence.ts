@@ -1,10 +1,10 @@
+import { isCaseEvidence } from '../engine/evidence.ts';
+import { ledgerOf } from '../engine/judge/admissible.ts';
+import { NEVER_RUN } from '../engine/ledger/case-history.ts';
+import type { CasePolicy } from '../engine/policy.ts';
 import { MAX_REPEATS } from '../options/shared.ts';
 import type { Explanation } from '../protocol/result.ts';
 import type { Rate } from '../statistics/fisher.ts';
-import { isOpsEvidence } from '../suites/ops/evidence.ts';
-import { NEVER_RUN } from '../suites/ops/history.ts';
-import { ledgerOf } from '../suites/ops/judge/admissible.ts';
-import type { OpsPolicy } from '../suites/ops/policy.ts';
 import type { Evidence } from '../suites/schemas.ts';
 import {
   compareRerun,
@@ -85,7 +85,7 @@ function addRates(a: Rate, b: Rate): Rate {
 
 /** Tells how often head ran into a failure in one rerun. */
 function rateCounterOf({ result, evidence }: RerunRecord): (of: Explanation, name: string) => Rate {
-  const { head, end } = ledgerOf(evidence.filter(isOpsEvidence));
+  const { head, end } = ledgerOf(evidence.filter(isCaseEvidence));
   return ({ cases, title }, name) => {
     if (cases.length === 0) {
       const again = result.explanations.find((it) => it.title === title);
@@ -104,10 +104,10 @@ function rateCounterOf({ result, evidence }: RerunRecord): (of: Explanation, nam
 
 /** What to run for the failures that have not had their chances yet, or null if none is left. */
 export function nextRerun(
-  whole: OpsPolicy,
+  whole: CasePolicy,
   recorded: Judged,
   recurrences: Recurrence[],
-): OpsPolicy | null {
+): CasePolicy | null {
   const owed = new Map<string, number>();
   for (const { name, recorded: rate, here, missChance } of recurrences) {
     // A case that did not run here would not run the next time either.

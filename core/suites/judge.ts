@@ -1,19 +1,18 @@
-import type { JobSpec, SuiteJudgement, SuiteSpec } from '../engine/suite.ts';
-import { blamedForSkips, unjudgedForSkips } from '../health/skips.ts';
+import type { CaseEvidence } from '../engine/evidence.ts';
+import { isCaseEvidence } from '../engine/evidence.ts';
+import { buildLines } from '../engine/judge/commands.ts';
+import type { JobSpec, Rebuild, SuiteJudgement, SuiteSpec } from '../engine/suite.ts';
+import { lacksValidation, NO_VALIDATION_LAYER } from '../layer/validation.ts';
 import type { Build } from '../protocol/evidence.ts';
 import type { SideName } from '../protocol/job.ts';
 import { SIDES } from '../protocol/job.ts';
 import type { JobResult } from '../protocol/result.ts';
 import { unjudged } from '../protocol/result.ts';
-import { sameVariables } from '../protocol/variables.ts';
+import { sameVariables } from '../variables.ts';
 import { listed } from '../words.ts';
-import type { OpsEvidence } from './ops/evidence.ts';
-import { isOpsEvidence } from './ops/evidence.ts';
-import type { Rebuild } from './ops/judge/commands.ts';
-import { buildLines } from './ops/judge/commands.ts';
+import { blamedForSkips, unjudgedForSkips } from './class-skips.ts';
 import { outcomesOfHead } from './ops/judge/judge.ts';
 import type { CaseResult } from './ops/judge/without-base.ts';
-import { lacksValidation, NO_VALIDATION_LAYER } from './ops/validation.ts';
 import { checksCases, needsOf, suiteNamed } from './registry.ts';
 import type { Evidence } from './schemas.ts';
 
@@ -63,12 +62,12 @@ function judgeSuite(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): J
 
 /** Every selected case with its outcome on head. A job that measures its cases has none. */
 export function outcomesOf(spec: SuiteSpec, evidence: Evidence[]): CaseResult[] {
-  return checksCases(spec) ? outcomesOfHead(evidence.filter(isOpsEvidence), spec.policy) : [];
+  return checksCases(spec) ? outcomesOfHead(evidence.filter(isCaseEvidence), spec.policy) : [];
 }
 
 export function sortEvidence(
   evidence: Evidence[],
-): Pick<JobResult, 'builds' | 'environments'> & { suite: OpsEvidence[] } {
+): Pick<JobResult, 'builds' | 'environments'> & { suite: CaseEvidence[] } {
   const builds: JobResult['builds'] = {};
   const environments: JobResult['environments'] = {};
   for (const item of evidence) {
@@ -77,7 +76,7 @@ export function sortEvidence(
       builds[side] ??= build;
     } else if (item.type === 'environment') environments[item.side] ??= item.environment;
   }
-  return { builds, environments, suite: evidence.filter(isOpsEvidence) };
+  return { builds, environments, suite: evidence.filter(isCaseEvidence) };
 }
 
 function judgeBuilds({ base, head }: JobResult['builds'], command?: string): JobResult | null {

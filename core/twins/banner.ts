@@ -1,6 +1,6 @@
 import { InputError } from '../errors.ts';
+import { type Banner, isSoftwareName, readBanner } from '../ggml/test-output.ts';
 import { MAX_LINE_LENGTH } from '../lines.ts';
-import { type Banner, isSoftwareName, readBanner } from '../suites/ops/output.ts';
 import { listed } from '../words.ts';
 import { nameFor, type Twin } from './twin.ts';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Progress } from '../../core/protocol/lease.ts';
+import type { Progress } from '../../core/protocol/job.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
 import './meter.css';
 import { Words } from './report.tsx';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import type { EnrolRequest } from '../../core/api/lease.ts';
+import { PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { InputError } from '../../core/errors.ts';
-import type { EnrolRequest } from '../../core/protocol/lease.ts';
-import { PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
 import { HOW_TO_UPDATE } from '../../core/protocol/skew.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { forgetBuilder } from '../builds/builders.ts';

@@ -1,10 +1,10 @@
+import type { AgentProfile } from '../../core/api/lease.ts';
 import { classOf } from '../../core/devices/classes.ts';
 import { servesRepository } from '../../core/owner/repositories.ts';
 import { partyOf } from '../../core/planning/turns.ts';
 import { type BuilderApproval, NO_DEVICE } from '../../core/protocol/build.ts';
 import type { Agent, Drain } from '../../core/protocol/fleet.ts';
 import { FIT, type Fitness, type Standing } from '../../core/protocol/health.ts';
-import type { AgentProfile } from '../../core/protocol/lease.ts';
 import { later, type Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import {

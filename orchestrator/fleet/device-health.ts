@@ -1,9 +1,9 @@
+import type { AgentProfile } from '../../core/api/lease.ts';
 import { classOf } from '../../core/devices/classes.ts';
 import type { Device } from '../../core/devices/device.ts';
 import { doubtAbout } from '../../core/health/checks.ts';
-import type { DeviceKey } from '../../core/health/placement.ts';
+import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { Standing } from '../../core/protocol/health.ts';
-import type { AgentProfile } from '../../core/protocol/lease.ts';
 import type { Transaction } from '../store/database.ts';
 import { hint } from '../store/page-hints.ts';
 import { wake } from '../store/wakeups.ts';

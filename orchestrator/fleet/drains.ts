@@ -1,6 +1,6 @@
-import type { DeviceKey } from '../../core/health/placement.ts';
+import { agentProfileSchema } from '../../core/api/lease.ts';
+import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { Drain } from '../../core/protocol/fleet.ts';
-import { agentProfileSchema } from '../../core/protocol/lease.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
 import { hint } from '../store/page-hints.ts';

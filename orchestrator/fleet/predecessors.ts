@@ -1,4 +1,5 @@
-import { agentProfileSchema, type EnrolRequest } from '../../core/protocol/lease.ts';
+import type { EnrolRequest } from '../../core/api/lease.ts';
+import { agentProfileSchema } from '../../core/api/lease.ts';
 import { hashOf } from '../identity/tokens.ts';
 import type { Transaction } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';

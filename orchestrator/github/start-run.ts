@@ -1,3 +1,4 @@
+import { type RunRequest, runRequestSchema } from '../../core/api/requests.ts';
 import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { allowedOptions, type Experiment } from '../../core/github/experiment.ts';
@@ -5,12 +6,7 @@ import { matchesPaths } from '../../core/github/globs.ts';
 import type { Problem } from '../../core/github/report.ts';
 import type { Admission } from '../../core/github/trust.ts';
 import { warnOfRefusals } from '../../core/planning/sandboxes.ts';
-import {
-  type About,
-  type Run,
-  type RunRequest,
-  runRequestSchema,
-} from '../../core/protocol/run.ts';
+import type { About, Run } from '../../core/protocol/run.ts';
 import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { submitRun } from '../runs/submit.ts';

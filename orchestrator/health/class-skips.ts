@@ -1,10 +1,10 @@
 import { opOf } from '../../core/cases/case.ts';
-import { placeOf } from '../../core/health/placement.ts';
-import { withSkips } from '../../core/health/skips.ts';
 import { STRIKE_DAYS } from '../../core/health/strikes.ts';
 import type { QueuedTask } from '../../core/planning/assign.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import type { ClassSkip } from '../../core/protocol/health.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
+import { withSkips } from '../../core/suites/class-skips.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { listed } from '../../core/words.ts';
 import type { Reach } from '../identity/rights.ts';

@@ -1,8 +1,10 @@
-import { type DueCheck, dueCheck, restSeconds } from '../../core/health/checks.ts';
-import type { DeviceKey } from '../../core/health/placement.ts';
+import type { PollRequest } from '../../core/api/lease.ts';
+import { agentProfileSchema } from '../../core/api/lease.ts';
+import type { DueCheck } from '../../core/health/checks.ts';
+import { dueCheck, restSeconds } from '../../core/health/checks.ts';
 import { holdsHost, tenantsOf } from '../../core/planning/hosts.ts';
+import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { CheckOrder, CheckReport } from '../../core/protocol/health.ts';
-import { agentProfileSchema, type PollRequest } from '../../core/protocol/lease.ts';
 import {
   deviceKeyOf,
   driverAndBootOf,
@@ -12,7 +14,8 @@ import {
 import { connectedDevices } from '../fleet/devices.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
-import { databaseTime, later, type Transaction } from '../store/database.ts';
+import type { Transaction } from '../store/database.ts';
+import { databaseTime, later } from '../store/database.ts';
 import { hint } from '../store/page-hints.ts';
 import { storable } from '../store/storable.ts';
 import { lockAgent } from '../store/transaction-locks.ts';

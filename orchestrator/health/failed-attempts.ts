@@ -1,4 +1,4 @@
-import { placeOf } from '../../core/health/placement.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import { requestCheck } from '../fleet/device-health.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';

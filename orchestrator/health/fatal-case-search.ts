@@ -1,16 +1,15 @@
+import type { AgentProfile } from '../../core/api/lease.ts';
 import { opOf } from '../../core/cases/case.ts';
-import { placeOf } from '../../core/health/placement.ts';
+import type { Progress, Search } from '../../core/health/search.ts';
 import {
   advance,
-  type Progress,
-  type Search,
   searchAmong,
   searchSchema,
   specOfSearch,
   suspectsIn,
 } from '../../core/health/search.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import { RISKS_REBOOTS } from '../../core/protocol/health.ts';
-import type { AgentProfile } from '../../core/protocol/lease.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import { checksCases } from '../../core/suites/registry.ts';

@@ -1,10 +1,11 @@
-import { placeOf } from '../../core/health/placement.ts';
+import type { AgentProfile } from '../../core/api/lease.ts';
 import { isMidBatch } from '../../core/health/search.ts';
-import type { AgentProfile } from '../../core/protocol/lease.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { lockTask } from '../runs/finish.ts';
-import { databaseTime, later, type Transaction } from '../store/database.ts';
+import type { Transaction } from '../store/database.ts';
+import { databaseTime, later } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { wake } from '../store/wakeups.ts';

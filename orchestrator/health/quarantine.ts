@@ -1,14 +1,16 @@
 import { classOf } from '../../core/devices/classes.ts';
 import { restSeconds } from '../../core/health/checks.ts';
-import { type DeviceKey, placeOf } from '../../core/health/placement.ts';
 import { deservesQuarantine } from '../../core/health/strikes.ts';
+import type { DeviceKey } from '../../core/planning/placement.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import { count } from '../../core/words.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import { deviceKeyOf, isQuarantined } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
 import { endAttempt } from '../leases/end-attempt.ts';
 import type { LeaseClaim } from '../leases/held-leases.ts';
-import { databaseTime, later, type Transaction } from '../store/database.ts';
+import type { Transaction } from '../store/database.ts';
+import { databaseTime, later } from '../store/database.ts';
 import { hint } from '../store/page-hints.ts';
 import { lockAgent } from '../store/transaction-locks.ts';
 import { recentStrikes } from './strikes.ts';

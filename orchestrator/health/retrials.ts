@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { agentProfileSchema } from '../../core/api/lease.ts';
+import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
 import { classOf } from '../../core/devices/classes.ts';
-import type { DeviceKey } from '../../core/health/placement.ts';
-import { placeOf } from '../../core/health/placement.ts';
 import { passesRetrial, retrialOfJob, retrialSchema } from '../../core/health/retrials.ts';
-import { agentProfileSchema } from '../../core/protocol/lease.ts';
-import { runRequestSchema } from '../../core/protocol/run.ts';
+import type { DeviceKey } from '../../core/planning/placement.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';

@@ -1,8 +1,8 @@
 import type { JobSpec } from '../../core/engine/suite.ts';
 import type { Question } from '../../core/health/opinions.ts';
 import { answerTo, questionOn, questionSchema } from '../../core/health/opinions.ts';
-import { placeOf } from '../../core/health/placement.ts';
 import { retrialOfCases } from '../../core/health/retrials.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import { checksCases } from '../../core/suites/registry.ts';

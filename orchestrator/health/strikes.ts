@@ -1,6 +1,6 @@
 import type { Question } from '../../core/health/opinions.ts';
-import { placeOf } from '../../core/health/placement.ts';
 import { STRIKE_DAYS, showsLostDevice } from '../../core/health/strikes.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { deviceKeyOf, requestCheck } from '../fleet/device-health.ts';

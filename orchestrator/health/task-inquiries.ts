@@ -1,4 +1,4 @@
-import { placeOf } from '../../core/health/placement.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt, InquiryKind, Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';

@@ -1,5 +1,4 @@
 import { groupBy } from '../../core/groups.ts';
-import { CASE_STATES } from '../../core/history/states.ts';
 import {
   flakeRate,
   onsetOf,
@@ -8,6 +7,7 @@ import {
   type Trail,
   trailOf,
 } from '../../core/history/trail.ts';
+import { CASE_STATES } from '../../core/protocol/case-states.ts';
 import type { CaseHistory } from '../../core/protocol/history.ts';
 import { namesOfSuitesThat, suiteOfCase } from '../../core/suites/registry.ts';
 import { notFound } from '../refusal.ts';

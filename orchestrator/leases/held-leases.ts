@@ -1,12 +1,14 @@
+import type { LeaseEnd } from '../../core/api/lease.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
-import type { LeaseEnd, Progress } from '../../core/protocol/lease.ts';
+import type { Progress } from '../../core/protocol/job.ts';
 import { endCommission } from '../builds/bundle-plans.ts';
 import { markSeen } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, RequestRefusal } from '../refusal.ts';
 import type { Transaction } from '../store/database.ts';
 import { hasAllEvidence } from '../store/evidence.ts';
-import { type Attempt, Prisma } from '../store/generated/client.ts';
+import type { Attempt } from '../store/generated/client.ts';
+import { Prisma } from '../store/generated/client.ts';
 import { taskHint } from '../store/page-hints.ts';
 import { wake } from '../store/wakeups.ts';
 import { endAttempt } from './end-attempt.ts';

@@ -1,6 +1,6 @@
+import { BUILDS_WHEN_IDLE, type IdleBuild } from '../../core/api/idle-build.ts';
 import { classOf } from '../../core/devices/classes.ts';
 import { servesRepository } from '../../core/owner/repositories.ts';
-import { BUILDS_WHEN_IDLE, type IdleBuild } from '../../core/protocol/idle-build.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Database } from '../store/database.ts';

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
+import { BUILDS_WHEN_IDLE } from '../../core/api/idle-build.ts';
+import type { Lease, PollReply, PollRequest } from '../../core/api/lease.ts';
 import { classOf } from '../../core/devices/classes.ts';
+import { sliceOf } from '../../core/engine/slicing.ts';
 import { supplySchema } from '../../core/protocol/build.ts';
 import type { CheckOrder } from '../../core/protocol/health.ts';
-import { BUILDS_WHEN_IDLE } from '../../core/protocol/idle-build.ts';
-import type { Lease, PollReply, PollRequest } from '../../core/protocol/lease.ts';
-import { sliceOf } from '../../core/suites/ops/slicing.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { nativePartsOf } from '../builds/native-parts.ts';
 import { profileColumnsOf, replaceProfile } from '../fleet/profiles.ts';

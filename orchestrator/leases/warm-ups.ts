@@ -1,8 +1,8 @@
+import { WARMS_WHEN_IDLE, type WarmUp } from '../../core/api/idle-build.ts';
 import { classOf } from '../../core/devices/classes.ts';
 import { casePolicySchema } from '../../core/engine/policy.ts';
 import type { JobSpec } from '../../core/engine/suite.ts';
-import { withSkips } from '../../core/health/skips.ts';
-import { WARMS_WHEN_IDLE, type WarmUp } from '../../core/protocol/idle-build.ts';
+import { withSkips } from '../../core/suites/class-skips.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
 import type { Database } from '../store/database.ts';

@@ -1,6 +1,6 @@
+import { nightRequestSchema } from '../../core/api/requests.ts';
+import { instantsDue } from '../../core/config/schedule.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { instantsDue } from '../../core/planning/schedule.ts';
-import { nightRequestSchema } from '../../core/protocol/night.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { nextInstant, type Timetable } from '../../core/config/schedule.ts';
 import { messageOf } from '../../core/errors.ts';
-import { nextInstant, type Timetable } from '../../core/planning/schedule.ts';
 import type { Lab } from '../lab.ts';
 import { fetchTip, sideOf } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';

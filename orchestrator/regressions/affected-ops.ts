@@ -1,9 +1,9 @@
+import { isCaseEvidence } from '../../core/engine/evidence.ts';
+import { ledgerOf } from '../../core/engine/judge/admissible.ts';
+import { opsAffectedBy } from '../../core/engine/ledger/scope.ts';
 import type { Graph } from '../../core/history/bisection/graph.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
-import { isOpsEvidence } from '../../core/suites/ops/evidence.ts';
-import { ledgerOf } from '../../core/suites/ops/judge/admissible.ts';
-import { opsAffectedBy } from '../../core/suites/ops/scope.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import type { Lab } from '../lab.ts';
 import { reachOf } from '../repositories/trees.ts';
@@ -28,7 +28,7 @@ export async function withAffectedOps(
     const reach = await reachOf(mirror, { base: graph.get(parent), head });
     if (reach.affected === null) return blame;
     const evidence = await loadJobEvidence(lab.db, jobId);
-    const { catalogue } = ledgerOf(evidence.filter(isOpsEvidence)).head;
+    const { catalogue } = ledgerOf(evidence.filter(isCaseEvidence)).head;
     const affected = [...opsAffectedBy(reach.affected, catalogue)].sort();
     return affected.length < catalogue.ops().length ? { ...blame, affected } : blame;
   };

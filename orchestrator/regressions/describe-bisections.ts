@@ -1,5 +1,5 @@
 import { type Bisection, bisectionSchema } from '../../core/protocol/bisection.ts';
-import type { Progress } from '../../core/protocol/lease.ts';
+import type { Progress } from '../../core/protocol/job.ts';
 import { notFound } from '../refusal.ts';
 import { describeJobState, HEADING_PARTS, TASK_PARTS } from '../runs/describe.ts';
 import type { Transaction } from '../store/database.ts';

@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto';
+import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
 import { asTwin, classOf, lineageOf } from '../../core/devices/classes.ts';
 import type { Graph } from '../../core/history/bisection/graph.ts';
 import type { Trial } from '../../core/history/bisection/trial.ts';
 import { trialSpec } from '../../core/history/bisection/trial-spec.ts';
 import { commitSchema } from '../../core/protocol/blame.ts';
-import { runRequestSchema } from '../../core/protocol/run.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';

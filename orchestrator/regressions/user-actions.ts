@@ -1,3 +1,5 @@
+import type { BisectionRequest } from '../../core/api/requests.ts';
+import { runRequestSchema } from '../../core/api/requests.ts';
 import { InputError } from '../../core/errors.ts';
 import { groupBy } from '../../core/groups.ts';
 import { Graph } from '../../core/history/bisection/graph.ts';
@@ -5,8 +7,6 @@ import type { Trial } from '../../core/history/bisection/trial.ts';
 import { sideAt } from '../../core/history/bisection/trial-spec.ts';
 import { inquirySchema } from '../../core/history/regressions/inquiry.ts';
 import * as shared from '../../core/options/shared.ts';
-import type { BisectionRequest } from '../../core/protocol/bisection.ts';
-import { runRequestSchema } from '../../core/protocol/run.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import { askedOf } from '../../core/suites/run-options.ts';
 import { shortId } from '../../core/words.ts';

@@ -1,5 +1,5 @@
+import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
-import { runRequestSchema } from '../../core/protocol/run.ts';
 import type { RunSummary } from '../../core/protocol/summary.ts';
 import { recordEvent } from '../github/incoming-events.ts';
 import { currentReport } from '../github/watched-refs.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { sideSchema } from '../../core/protocol/job.ts';
-import { type Progress, progressSchema } from '../../core/protocol/lease.ts';
+import type { Progress } from '../../core/protocol/job.ts';
+import { progressSchema, sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
 import type { Job } from '../../core/protocol/run.ts';
 import { type RunHeading, runHeadingSchema } from '../../core/protocol/run-list.ts';

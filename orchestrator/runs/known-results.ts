@@ -1,9 +1,9 @@
+import { blended, type Durations, durationsSchema } from '../../core/engine/durations.ts';
 import { type Dispatch, dispatchSchema } from '../../core/layer/dispatch.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import type { Recalled } from '../../core/planning/spec.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Noise } from '../../core/statistics/noise.ts';
-import { blended, type Durations, durationsSchema } from '../../core/suites/ops/durations.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';

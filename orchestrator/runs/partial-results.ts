@@ -1,6 +1,6 @@
 import { classOf } from '../../core/devices/classes.ts';
 import type { JobSpec } from '../../core/engine/suite.ts';
-import { placeOf } from '../../core/health/placement.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';

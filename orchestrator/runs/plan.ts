@@ -1,9 +1,9 @@
+import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
 import { type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
 import { planNight } from '../../core/planning/night.ts';
 import { originOf } from '../../core/planning/variants.ts';
 import { unjudged } from '../../core/protocol/result.ts';
-import { runRequestSchema } from '../../core/protocol/run.ts';
 import { NEEDS_LLAMA } from '../../core/suites/model/cases.ts';
 import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';

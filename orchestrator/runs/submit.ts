@@ -1,8 +1,9 @@
+import type { RunRequest } from '../../core/api/requests.ts';
 import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { chooseTargets } from '../../core/planning/jobs.ts';
 import { SIDES } from '../../core/protocol/job.ts';
-import type { About, Run, RunRequest } from '../../core/protocol/run.ts';
+import type { About, Run } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
 import type { History } from '../mirrors/commit-history.ts';
 import { configFor } from '../repositories/config.ts';

@@ -1,5 +1,6 @@
+import type { JobDetail } from '../../core/api/requests.ts';
 import { runShadersOf } from '../../core/layer/coverage.ts';
-import type { Job, JobDetail, Run } from '../../core/protocol/run.ts';
+import type { Job, Run } from '../../core/protocol/run.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { notFound } from '../refusal.ts';
 import { type Database, SNAPSHOT } from '../store/database.ts';

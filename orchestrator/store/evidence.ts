@@ -1,7 +1,7 @@
 import { sum } from 'simple-statistics';
-import type { SentEvidence } from '../../core/protocol/lease.ts';
-import { MAX_LISTED_CASES, UNKNOWN_LISTING } from '../../core/protocol/lease.ts';
-import { withEnd } from '../../core/suites/ops/evidence.ts';
+import type { SentEvidence } from '../../core/api/lease.ts';
+import { MAX_LISTED_CASES, UNKNOWN_LISTING } from '../../core/api/lease.ts';
+import { withEnd } from '../../core/engine/evidence.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { RequestRefusal } from '../refusal.ts';
 import type { CaseList } from './case-lists.ts';

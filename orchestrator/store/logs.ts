@@ -1,5 +1,5 @@
 import stripAnsi from 'strip-ansi';
-import { MAX_LOG_BYTES } from '../../core/protocol/lease.ts';
+import { MAX_LOG_BYTES } from '../../core/api/lease.ts';
 import type { LogLine } from '../../core/protocol/log.ts';
 import type { FileStore } from '../files/file-store.ts';
 import type { Transaction } from './database.ts';

@@ -1,8 +1,8 @@
+import { isCaseEvidence } from '../../core/engine/evidence.ts';
+import { admissible } from '../../core/engine/judge/admissible.ts';
 import type { CaseTable, JobCase } from '../../core/protocol/cases.ts';
 import { caseChangeSchema, changeSchema, jobResultSchema } from '../../core/protocol/result.ts';
 import { outcomesOf } from '../../core/suites/judge.ts';
-import { isOpsEvidence } from '../../core/suites/ops/evidence.ts';
-import { admissible } from '../../core/suites/ops/judge/admissible.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Lab } from '../lab.ts';
@@ -52,7 +52,7 @@ async function evidenceOfHead(db: Database, jobId: string): Promise<Evidence[]> 
   const slices: Evidence[][] = [];
   for (const { id } of await latestAttempts(db, jobId)) {
     const evidence = await loadEvidence(db, id, isNeeded);
-    slices.push(admissible(evidence.filter(isOpsEvidence)));
+    slices.push(admissible(evidence.filter(isCaseEvidence)));
   }
   return slices.flat().filter(({ type }) => type !== 'end');
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../../core/groups.ts';
-import { placeOf } from '../../core/health/placement.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import type { Agent } from '../../core/protocol/fleet.ts';
 import { checkSchema } from '../../core/protocol/health.ts';
 import { describeAgent, enrolledAgents } from '../fleet/agents.ts';

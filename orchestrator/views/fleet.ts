@@ -3,7 +3,7 @@ import { classOf, lineageOf } from '../../core/devices/classes.ts';
 import { uncoveredBy } from '../../core/devices/uncovered.ts';
 import { vendorOf } from '../../core/devices/vendors.ts';
 import type { FleetDevice, FleetView } from '../../core/protocol/fleet.ts';
-import { progressSchema } from '../../core/protocol/lease.ts';
+import { progressSchema } from '../../core/protocol/job.ts';
 import { listSkips } from '../health/class-skips.ts';
 import type { Reach } from '../identity/rights.ts';
 import { reaches, within } from '../identity/rights.ts';

@@ -1,4 +1,4 @@
-import { progressSchema } from '../../core/protocol/lease.ts';
+import { progressSchema } from '../../core/protocol/job.ts';
 import type { Attempt } from '../../core/protocol/summary.ts';
 import type { Prisma } from '../store/generated/client.ts';
 

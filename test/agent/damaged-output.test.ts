@@ -15,7 +15,7 @@ import { linesOfInterest } from '../../agent/transports/android/crash-logs.ts';
 import { ControlMessages } from '../../agent/transports/remote/control-messages.ts';
 import { parseSshAddress } from '../../agent/transports/ssh.ts';
 import { LabError } from '../../core/errors.ts';
-import { readingSchema } from '../../core/suites/timing/evidence.ts';
+import { sensorReadingSchema } from '../../core/protocol/timing.ts';
 import {
   cut,
   damaged,
@@ -58,9 +58,9 @@ test.each([
   ['ioreg', readIoreg, '"PerformanceStatistics" = {"Device Utilization %"=12,"x"=1}'],
 ])('%s gives a reading that the lab accepts, or none', async (_, read, whole) => {
   const readingIn = (text: string) => read(printing(text), { name: 'A GPU' });
-  readingSchema.parse(await readingIn(whole));
+  sensorReadingSchema.parse(await readingIn(whole));
   await forAllAsync(damaged([whole]), async (text) => {
-    readingSchema.nullable().parse(await readingIn(text));
+    sensorReadingSchema.nullable().parse(await readingIn(text));
   });
 });
 

@@ -7,7 +7,6 @@ import { execa } from 'execa';
 import { split } from 'shlex';
 import { builtTree, recordBuilt, workspaceAt } from '../../agent/toolchains/workspace.ts';
 import { workersFor } from '../../core/engine/session.ts';
-import { Transcript } from '../../core/suites/ops/transcript.ts';
 
 const TARGET = 'test-backend-ops';
 const cores = availableParallelism();

@@ -3,8 +3,8 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import stripAnsi from 'strip-ansi';
+import { readResult } from '../../core/ggml/test-output.ts';
 import { judgeOps } from '../../core/suites/ops/judge/judge.ts';
-import { readResult } from '../../core/suites/ops/output.ts';
 import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { split } from '../../core/suites/ops/splitting.ts';
 import { START_SECONDS, simulate } from '../support/simulation.ts';

@@ -6,12 +6,12 @@ import { holds, pack, unpack } from '../../core/cases/packing.ts';
 import { selectionMatcher, selectionSchema } from '../../core/cases/selection.ts';
 import { configSchema, parseConfig } from '../../core/config/config.ts';
 import { diagnoseLines } from '../../core/diagnosis/diagnose.ts';
+import { shaderKeySchema } from '../../core/ggml/pipeline.ts';
 import { findCommand, parseCommand } from '../../core/github/command.ts';
 import { Recording } from '../../core/layer/recording.ts';
 import { fingerprintOf } from '../../core/layer/spirv.ts';
 import { parseOwnerSettings } from '../../core/owner/settings.ts';
 import { findingSchema } from '../../core/protocol/finding.ts';
-import { shaderKeySchema } from '../../core/protocol/shaders.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
 import { twinSchema } from '../../core/twins/twin.ts';
 import {

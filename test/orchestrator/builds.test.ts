@@ -1,8 +1,8 @@
 import { readdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { FENCE_HEADER } from '../../core/api/lease.ts';
 import { ARCHIVE_TYPE, SHARED_BUNDLES } from '../../core/protocol/build.ts';
-import { FENCE_HEADER } from '../../core/protocol/lease.ts';
 import { checksumOf } from '../support/archives.ts';
 import { GEFORCE } from '../support/fleet.ts';
 import { eventually, startLab } from './test-lab.ts';

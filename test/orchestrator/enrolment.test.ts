@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { installation } from '../../cli/installation.ts';
-import { PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
+import { PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { hashOf } from '../../orchestrator/identity/tokens.ts';
 import { migrate, migrationsIn } from '../../orchestrator/store/migrations.ts';
 import { GEFORCE, HOST } from '../support/fleet.ts';

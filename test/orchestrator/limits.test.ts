@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { asNothing, callPatiently } from '../../agent/lease/connection.ts';
 import { call } from '../../cli/client/connection.ts';
-import { MAX_LISTED_CASES } from '../../core/protocol/lease.ts';
+import { MAX_LISTED_CASES } from '../../core/api/lease.ts';
 import { startLab } from './test-lab.ts';
 
 const statusesOf = async (count, send) =>

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LeaseClient } from '../../agent/lease/lease-client.ts';
-import { MAX_LISTED_CASES } from '../../core/protocol/lease.ts';
+import { MAX_LISTED_CASES } from '../../core/api/lease.ts';
 import { startLab } from './test-lab.ts';
 
 const casesOf = (op: string, length: number) => Array.from({ length }, (_, n) => `${op}(n=${n})`);

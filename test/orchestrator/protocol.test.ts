@@ -2,8 +2,8 @@ import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { saveToken } from '../../agent/lease/credentials.ts';
 import { joinLab } from '../../agent/lease/enrol.ts';
+import { PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { InputError } from '../../core/errors.ts';
-import { PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
 import { scratchFolder } from '../support/vklab.ts';
 import { startLab } from './test-lab.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/protocol/idle-build.ts';
+import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/api/idle-build.ts';
 import { GEFORCE, RADEON } from '../support/fleet.ts';
 import { script } from './scripted-judge.ts';
 import { startLab } from './test-lab.ts';

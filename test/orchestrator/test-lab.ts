@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, vi } from 'vitest';
 import { installation } from '../../cli/installation.ts';
-import { FENCE_HEADER, PROTOCOL_VERSION } from '../../core/protocol/lease.ts';
+import { FENCE_HEADER, PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { PACK_TYPE } from '../../core/protocol/run.ts';
 import { startOrchestrator } from '../../orchestrator/orchestrator.ts';
 import { readSettings } from '../../orchestrator/settings.ts';

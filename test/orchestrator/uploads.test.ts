@@ -1,7 +1,7 @@
 import { appendFile, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { MAX_LOG_BYTES } from '../../core/protocol/lease.ts';
+import { MAX_LOG_BYTES } from '../../core/api/lease.ts';
 import { GGML, gitFolder, startLab, treeOf } from './test-lab.ts';
 
 const objectsIn = (pack: Buffer) => pack.readUInt32BE(8);

@@ -1,5 +1,5 @@
-import { CASE_STATES } from '../../core/history/states.ts';
 import { supportOf } from '../../core/history/support.ts';
+import { CASE_STATES } from '../../core/protocol/case-states.ts';
 import { MEASURES } from '../../core/protocol/history.ts';
 import { insertRows } from '../../orchestrator/store/bulk.ts';
 import { randomness } from './timing-simulation.ts';

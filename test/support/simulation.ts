@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
-import { Recording } from '../../core/layer/recording.ts';
-import { ShaderIndex } from '../../core/layer/shader-index.ts';
-import { LineSplitter } from '../../core/lines.ts';
+import type { Execution } from '../../core/engine/process/execution.ts';
 import {
   ALARM_SECONDS,
   argumentsOf,
   type Command,
   isAlarmed,
-} from '../../core/suites/ops/command.ts';
-import type { Execution } from '../../core/suites/ops/execution.ts';
+} from '../../core/engine/process/launch.ts';
+import { Recording } from '../../core/layer/recording.ts';
+import { ShaderIndex } from '../../core/layer/shader-index.ts';
+import { LineSplitter } from '../../core/lines.ts';
 import { judgeOps } from '../../core/suites/ops/judge/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
 import { planOps } from '../../core/suites/ops/plan/plan.ts';

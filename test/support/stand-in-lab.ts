@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, vi } from 'vitest';
-import * as protocol from '../../core/protocol/lease.ts';
+import * as protocol from '../../core/api/lease.ts';
 import { packOf } from './pack.ts';
 
 export function until<T>(condition: () => T) {

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { casePolicySchema } from '../../core/engine/policy.ts';
+import { launchOf } from '../../core/engine/process/launch.ts';
 import { ask } from '../../core/engine/steps.ts';
 import type { Suite } from '../../core/engine/suite.ts';
 import { type OptionTable, shapeOf } from '../../core/options/option.ts';
 import { COMPARISONS } from '../../core/options/shared.ts';
 import { COUNT } from '../../core/options/syntaxes.ts';
 import { SIDES, sideNameSchema } from '../../core/protocol/job.ts';
-import { launchOf } from '../../core/suites/ops/command.ts';
 
 const OPTIONS = {
   mostLost: {

@@ -2,30 +2,31 @@ import { dirname, join } from 'node:path';
 import { baselineOf } from '../../../core/devices/baseline.ts';
 import { partsOfPlatform, platformOf } from '../../../core/devices/platform.ts';
 import { LabError } from '../../../core/errors.ts';
-import type { BuildRecipe, SideName } from '../../../core/protocol/job.ts';
-import type { Progress } from '../../../core/protocol/lease.ts';
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { BuildRecipe, Progress, SideName } from '../../../core/protocol/job.ts';
+import type { Variables } from '../../../core/variables.ts';
 import { grouped } from '../../../core/words.ts';
-import { type HoldPath, keep, keyOf } from '../../cache/lru-folders.ts';
+import type { HoldPath } from '../../cache/lru-folders.ts';
+import { keep, keyOf } from '../../cache/lru-folders.ts';
 import type { CacheLimits } from '../../cache/retention.ts';
 import { MIB } from '../../sandbox/limits.ts';
 import type { TaskIsolation } from '../../sandbox/task-isolation.ts';
 import { identifyDetails, identifyTools } from '../../toolchains/tool-versions.ts';
 import type { Toolchain } from '../../toolchains/toolchain.ts';
+import type { BuildEnvironment, Workspace } from '../../toolchains/workspace.ts';
 import {
-  type BuildEnvironment,
   builtTree,
   compileAgainNextTime,
   recordBuilt,
-  type Workspace,
   workspaceAt,
 } from '../../toolchains/workspace.ts';
 import { localTransport } from '../../transports/local.ts';
 import { reuseBundle } from '../bundle.ts';
 import { withBuildLock } from './build-lock.ts';
-import { type BuildResult, buildTree, type TreeBuild } from './build-tree.ts';
+import type { BuildResult, TreeBuild } from './build-tree.ts';
+import { buildTree } from './build-tree.ts';
 import type { GitContext } from './git.ts';
-import { checkedOutBytes, type FetchSource, obtainTrees } from './source-cache.ts';
+import type { FetchSource } from './source-cache.ts';
+import { checkedOutBytes, obtainTrees } from './source-cache.ts';
 
 const MAX_REPOSITORIES = 8;
 

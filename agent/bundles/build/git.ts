@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { LabError } from '../../../core/errors.ts';
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { Variables } from '../../../core/variables.ts';
 
 export interface GitContext {
   gitFolder: string;

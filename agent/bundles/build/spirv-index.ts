@@ -3,10 +3,10 @@ import { lstatSync } from 'node:fs';
 import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { MAX_SHADERS, shaderNameSchema } from '../../../core/ggml/pipeline.ts';
 import { MAX_SPIRV_BYTES } from '../../../core/layer/evidence.ts';
 import type { BuiltShader } from '../../../core/layer/shader-index.ts';
 import { fingerprintOf } from '../../../core/layer/spirv.ts';
-import { MAX_SHADERS, shaderNameSchema } from '../../../core/protocol/shaders.ts';
 import { readPlainFile } from './plain-file.ts';
 
 /** In a build folder of ggml's, and of llama.cpp's. */

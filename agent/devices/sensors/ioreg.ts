@@ -1,4 +1,4 @@
-import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
+import type { SensorReading } from '../../../core/protocol/timing.ts';
 import type { AskHost } from '../host-tools.ts';
 import { numberIn, readingOf } from './reading.ts';
 

@@ -1,6 +1,7 @@
-import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
+import type { SensorReading } from '../../../core/protocol/timing.ts';
 import type { AskHost } from '../host-tools.ts';
-import { cardOf, type GpuIdentity, numberIn } from './reading.ts';
+import type { GpuIdentity } from './reading.ts';
+import { cardOf, numberIn } from './reading.ts';
 
 const FIELDS = [
   ...['clocks.sm', 'temperature.gpu', 'utilization.gpu'],

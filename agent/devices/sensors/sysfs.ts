@@ -1,8 +1,9 @@
 import picomatch from 'picomatch';
 import type { Gauge, SensorFiles } from '../../../core/devices/vendors/vendor.ts';
 import { groupBy } from '../../../core/groups.ts';
-import type { SensorReading } from '../../../core/suites/timing/evidence.ts';
-import { type AskHost, askFiles } from '../host-tools.ts';
+import type { SensorReading } from '../../../core/protocol/timing.ts';
+import type { AskHost } from '../host-tools.ts';
+import { askFiles } from '../host-tools.ts';
 import { numberIn, readingOf } from './reading.ts';
 
 const ZONES = '/sys/class/thermal/thermal_zone*';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { Variables } from '../../../core/variables.ts';
 import { capturing, type OperatingSystem } from './system.ts';
 
 const GPU_LINE =

@@ -1,4 +1,4 @@
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { Variables } from '../../../core/variables.ts';
 
 /** A program that tells something of a host, and how to read what it prints. */
 export interface SystemQuery {

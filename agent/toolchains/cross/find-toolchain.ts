@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
 import { platformOf } from '../../../core/devices/platform.ts';
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { Variables } from '../../../core/variables.ts';
 import type { Toolchain } from '../toolchain.ts';
 import { type CrossCompilers, GCC_TARGETS, type GccTarget, NDK_ABIS } from './targets.ts';
 import { crossVulkanFiles, type VulkanFilesRequest } from './vulkan-files.ts';

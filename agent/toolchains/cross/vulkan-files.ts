@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { definedIn } from '../../../core/devices/baseline.ts';
 import { LabError } from '../../../core/errors.ts';
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { Variables } from '../../../core/variables.ts';
 import { makeAtomically } from '../../../filesystem/atomic-write.ts';
 import { keyOf } from '../../cache/lru-folders.ts';
 import type { Toolchain } from '../toolchain.ts';

@@ -1,5 +1,5 @@
 import type { Host } from '../../../core/devices/device.ts';
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { Variables } from '../../../core/variables.ts';
 import { hostVariables } from '../../platforms/host-variables.ts';
 import { readBootId, readRelease } from '../../platforms/operating-system.ts';
 import type { RemoteShell } from './shell.ts';

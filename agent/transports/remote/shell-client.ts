@@ -1,5 +1,5 @@
 import { LabError } from '../../../core/errors.ts';
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { Variables } from '../../../core/variables.ts';
 
 /** A client program's way to a shell on another host. */
 export interface ShellClient {

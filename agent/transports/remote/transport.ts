@@ -1,7 +1,7 @@
 import { join } from 'shlex';
 import type { Host } from '../../../core/devices/device.ts';
 import { LabError } from '../../../core/errors.ts';
-import type { Variables } from '../../../core/protocol/variables.ts';
+import type { Variables } from '../../../core/variables.ts';
 import { operatingSystem, readSystemLog } from '../../platforms/operating-system.ts';
 import type { Transport } from '../transport.ts';
 import { RemoteFileCache } from './file-cache.ts';

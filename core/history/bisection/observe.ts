@@ -1,13 +1,13 @@
 import { counterpartsAmong } from '../../cases/counterparts.ts';
 import { isFailure, type Outcome } from '../../cases/outcome.ts';
+import { isCaseEvidence } from '../../engine/evidence.ts';
+import { ledgerOf } from '../../engine/judge/admissible.ts';
+import type { History } from '../../engine/ledger/case-history.ts';
+import type { SideLedger } from '../../engine/ledger/ledger.ts';
 import type { BisectionStep } from '../../protocol/bisection.ts';
 import { SIDES } from '../../protocol/job.ts';
 import type { CaseChange, Explanation, JobResult, SideRecord } from '../../protocol/result.ts';
 import type { Timing } from '../../protocol/timing.ts';
-import { isOpsEvidence } from '../../suites/ops/evidence.ts';
-import type { History } from '../../suites/ops/history.ts';
-import { ledgerOf } from '../../suites/ops/judge/admissible.ts';
-import type { SideLedger } from '../../suites/ops/ledger.ts';
 import type { Evidence } from '../../suites/schemas.ts';
 import { type Complaint, type Observation, type Reading, type Trial, UNCLEAR } from './trial.ts';
 
@@ -48,7 +48,7 @@ function readerOf(
   result: JobResult,
   evidence: Evidence[],
 ): (complaint: Complaint) => Reading {
-  const { head } = ledgerOf(evidence.filter(isOpsEvidence));
+  const { head } = ledgerOf(evidence.filter(isCaseEvidence));
   const timings = new Map(result.timings.map((timing) => [timing.name, timing]));
   const changes = new Map(result.changes.map((change) => [change.name, change]));
   const ownNames = counterpartsAmong(

@@ -1,10 +1,10 @@
 import { opOf } from '../../cases/case.ts';
 import { groupBy } from '../../groups.ts';
+import { stateOf } from '../../protocol/case-states.ts';
 import type { Change, JobResult, SideRecord } from '../../protocol/result.ts';
 import { USUAL_TARGET } from '../../statistics/screen.ts';
 import { isDeath, rateOf } from '../bisection/observe.ts';
 import type { Complaint } from '../bisection/trial.ts';
-import { stateOf } from '../states.ts';
 
 export const BROKEN_BUILD: Complaint = { kind: 'build', name: '', size: 1 };
 

@@ -1,9 +1,14 @@
 import type { Finding } from '../../diagnosis/finding.ts';
 import { ACCOUNTING_RULES } from '../../diagnosis/rules/memory.ts';
+import type { Failure } from '../../engine/evidence.ts';
+import {
+  deathOf,
+  type Execution,
+  failureOf,
+  type ServerReply,
+} from '../../engine/process/execution.ts';
 import { explainDeath } from '../../layer/findings.ts';
 import { count, listed } from '../../words.ts';
-import type { Failure } from '../ops/evidence.ts';
-import { deathOf, type Execution, failureOf, type ServerReply } from '../ops/execution.ts';
 import { decayIn, growthIn, stepsOf } from './answers.ts';
 import type { ModelTranscript } from './transcript.ts';
 

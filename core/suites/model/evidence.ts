@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { packedSchema } from '../../cases/packing.ts';
-import { OPS_EVIDENCE } from '../ops/evidence.ts';
+import { CASE_EVIDENCE } from '../../engine/evidence.ts';
 
 /** Cases that were not run, and why. */
 const excusedSchema = z.object({
@@ -38,7 +38,7 @@ const unusableSchema = z.object({
 });
 
 export const MODEL_EVIDENCE = [
-  ...OPS_EVIDENCE,
+  ...CASE_EVIDENCE,
   excusedSchema,
   divergenceSchema,
   controlSchema,

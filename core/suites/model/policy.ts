@@ -5,7 +5,7 @@ import type { OptionTable, Syntax } from '../../options/option.ts';
 import { shapeOf } from '../../options/option.ts';
 import * as shared from '../../options/shared.ts';
 import { COUNT, VARIABLES, wordsOf } from '../../options/syntaxes.ts';
-import { variablesSchema } from '../../protocol/variables.ts';
+import { variablesSchema } from '../../variables.ts';
 import { listed } from '../../words.ts';
 import * as yaml from '../../yaml/values.ts';
 import type { SettingsMatrix } from './matrix.ts';

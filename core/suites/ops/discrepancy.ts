@@ -1,6 +1,6 @@
+import type { Execution } from '../../engine/process/execution.ts';
+import type { Transcript } from '../../engine/process/transcript.ts';
 import { count } from '../../words.ts';
-import type { Execution } from './execution.ts';
-import type { Transcript } from './transcript.ts';
 
 // These check what was read of a process against all else that the process said. Each gives a
 // clause on what does not add up, followed by the lines that show it, or null.

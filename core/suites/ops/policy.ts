@@ -23,16 +23,3 @@ export const opsPolicySchema = casePolicySchema.extend({
   tellsEarly: z.boolean().optional(),
 });
 export type OpsPolicy = z.infer<typeof opsPolicySchema>;
-
-/** The timeouts that a command must name to wait as long as this policy does. */
-export function unusualTimeouts(policy: OpsPolicy): {
-  hangTimeout?: number;
-  compileTimeout?: number;
-} {
-  const unusual = (key: 'hangTimeoutSeconds' | 'compileTimeoutSeconds'): number | undefined =>
-    policy[key] === opsPolicySchema.shape[key].parse(undefined) ? undefined : policy[key];
-  return {
-    hangTimeout: unusual('hangTimeoutSeconds'),
-    compileTimeout: unusual('compileTimeoutSeconds'),
-  };
-}

@@ -1,6 +1,6 @@
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from '../../engine/ledger/ledger.ts';
+import { opsMatching, type Scope } from '../../engine/ledger/scope.ts';
 import type { OpsPolicy } from './policy.ts';
-import { opsMatching, type Scope } from './scope.ts';
 
 /** The cases that must have an outcome before a job can pass, whatever its budget. */
 export interface RequiredCases {

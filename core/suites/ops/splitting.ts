@@ -1,11 +1,11 @@
 import { sum } from 'simple-statistics';
 import { Catalogue } from '../../cases/catalogue.ts';
+import type { Durations } from '../../engine/durations.ts';
+import { opOfBlock } from '../../engine/durations.ts';
+import { scopeOf } from '../../engine/ledger/scope.ts';
+import { MAX_SLICES } from '../../engine/slicing.ts';
 import type { SplitCapacity } from '../../engine/suite.ts';
-import type { Durations } from './durations.ts';
-import { opOfBlock } from './durations.ts';
 import type { OpsPolicy } from './policy.ts';
-import { scopeOf } from './scope.ts';
-import { MAX_SLICES } from './slicing.ts';
 
 /** A shorter slice would spend too much of its time on fetching bundles and listing cases. */
 const MIN_SLICE_SECONDS = 20;

@@ -1,12 +1,12 @@
 import { selectionOf } from '../../cases/selection.ts';
+import { CASE_EVIDENCE, type CaseEvidence } from '../../engine/evidence.ts';
+import { sliceCount } from '../../engine/slicing.ts';
 import type { Suite } from '../../engine/suite.ts';
 import type { CrossCheckEvidence } from './cross-check/evidence.ts';
 import { CROSS_CHECK_EVIDENCE } from './cross-check/evidence.ts';
 import { planWithCrossChecks } from './cross-check/plan.ts';
-import { OPS_EVIDENCE, type OpsEvidence } from './evidence.ts';
 import { judgeOps } from './judge/judge.ts';
 import { OPS_OPTIONS, type OpsPolicy, opsPolicySchema } from './policy.ts';
-import { sliceCount } from './slicing.ts';
 import { split } from './splitting.ts';
 
 /** What a job is taken to last until a night has measured it. */
@@ -26,7 +26,7 @@ export const opsSuite = {
 
   options: OPS_OPTIONS,
   policySchema: opsPolicySchema,
-  evidenceSchemas: [...OPS_EVIDENCE, ...CROSS_CHECK_EVIDENCE],
+  evidenceSchemas: [...CASE_EVIDENCE, ...CROSS_CHECK_EVIDENCE],
 
   policyOf: (settings, facts) => opsPolicySchema.parse({ ...facts, ...settings }),
   needs: ({ twin, validation }) => ({
@@ -65,4 +65,4 @@ export const opsSuite = {
       allowWeakenedTests: true,
     };
   },
-} satisfies Suite<OpsPolicy, OpsEvidence | CrossCheckEvidence>;
+} satisfies Suite<OpsPolicy, CaseEvidence | CrossCheckEvidence>;

@@ -1,4 +1,4 @@
-import type { SensorReading } from './evidence.ts';
+import type { SensorReading } from '../../protocol/timing.ts';
 
 /** Most GPUs begin to lower their clocks a little above this. */
 const HOT_CELSIUS = 80;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { endSchema, listingSchema, programSchema } from '../../engine/evidence.ts';
 import { sideNameSchema } from '../../protocol/job.ts';
-import { timeSchema, troubleSchema } from '../../protocol/timing.ts';
-import { endSchema, listingSchema, programSchema } from '../ops/evidence.ts';
+import { sensorReadingSchema, timeSchema, troubleSchema } from '../../protocol/timing.ts';
 
 /** What one process gave for one subject. */
 const sampleSchema = z.union([
@@ -21,22 +21,10 @@ const pairSchema = z.object({
 });
 export type PairEvidence = z.infer<typeof pairSchema>;
 
-/** What the platform tells of a GPU. What it does not tell is null. */
-export const readingSchema = z.object({
-  clockMhz: z.number().nullable(),
-  celsius: z.number().nullable(),
-  busyPercent: z.number().nullable(),
-  /** The clock is being held down for heat. */
-  throttled: z.boolean(),
-  /** The other programs that have the GPU open. */
-  users: z.array(z.string()),
-});
-export type SensorReading = z.infer<typeof readingSchema>;
-
 /** The GPU between two pairs, after any wait for it to settle. */
 const sensorsSchema = z.object({
   type: z.literal('sensors'),
-  reading: readingSchema,
+  reading: sensorReadingSchema,
   waitedSeconds: z.number(),
 });
 export type SensorsEvidence = z.infer<typeof sensorsSchema>;

@@ -1,13 +1,13 @@
 import { splitList } from '../../cases/case.ts';
 import { counterpartsAmong, findCounterparts } from '../../cases/counterparts.ts';
 import { entryMatcher } from '../../cases/selection.ts';
+import type { EndEvidence, ProgramEvidence } from '../../engine/evidence.ts';
+import { graverEnd } from '../../engine/slicing.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { Trouble } from '../../protocol/timing.ts';
 import { shareOfError } from '../../statistics/betting.ts';
 import { UNKNOWN_NOISE } from '../../statistics/noise.ts';
 import type { Direction } from '../../statistics/screen.ts';
-import type { EndEvidence, ProgramEvidence } from '../ops/evidence.ts';
-import { graverEnd } from '../ops/slicing.ts';
 import { disturbanceOf } from './calm.ts';
 import { type Choice, chooseCases } from './choice.ts';
 import type {

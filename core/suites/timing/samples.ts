@@ -1,8 +1,8 @@
 import { median } from 'simple-statistics';
+import { deathOf, type Execution, endedAbnormally } from '../../engine/process/execution.ts';
+import type { PerfRow } from '../../ggml/timing-output.ts';
 import type { Time, Trouble } from '../../protocol/timing.ts';
-import { deathOf, type Execution, endedAbnormally } from '../ops/execution.ts';
 import type { Sample } from './evidence.ts';
-import type { PerfRow } from './output.ts';
 import type { TimingTranscript } from './transcript.ts';
 
 export type Measurement = Execution & { transcript: TimingTranscript };

@@ -1,6 +1,6 @@
 import { selectionOf, selectionSchema } from '../../cases/selection.ts';
+import { sliceCount } from '../../engine/slicing.ts';
 import type { Suite } from '../../engine/suite.ts';
-import { sliceCount } from '../ops/slicing.ts';
 import { TIMING_EVIDENCE, type TimingEvidence } from './evidence.ts';
 import { judgeTiming } from './judge/judge.ts';
 import { modelRows } from './models.ts';

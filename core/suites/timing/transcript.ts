@@ -1,6 +1,5 @@
 import stripAnsi from 'strip-ansi';
-import { detached } from '../../lines.ts';
-import { Transcript } from '../ops/transcript.ts';
+import { Transcript } from '../../engine/process/transcript.ts';
 import {
   type BenchRow,
   type PerfRow,
@@ -8,7 +7,8 @@ import {
   readOffloadedLayers,
   readPerfRow,
   readProfileLine,
-} from './output.ts';
+} from '../../ggml/timing-output.ts';
+import { detached } from '../../lines.ts';
 
 /** A process is given one subject, which ggml's suite may hold a few times. */
 const MAX_ROWS = 16;

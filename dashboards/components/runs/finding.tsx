@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Finding } from '../../../core/diagnosis/finding.ts';
+import type { GuiltyShader } from '../../../core/ggml/pipeline.ts';
 import { withConstants } from '../../../core/layer/names.ts';
-import type { GuiltyShader } from '../../../core/protocol/shaders.ts';
 import { path } from '../../api/request.ts';
 import { CodeBlock } from '../code-block.tsx';
 import { Words } from '../report.tsx';

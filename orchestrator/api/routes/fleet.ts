@@ -1,5 +1,5 @@
+import { enrolReplySchema, enrolRequestSchema } from '../../../core/api/lease.ts';
 import { fleetSchema } from '../../../core/protocol/fleet.ts';
-import { enrolReplySchema, enrolRequestSchema } from '../../../core/protocol/lease.ts';
 import { noteAction } from '../../access/audit.ts';
 import { checkProtocol, enrol, revokeAgent } from '../../access/enrolment.ts';
 import { tokenIdOf } from '../../access/guard.ts';

@@ -11,7 +11,7 @@ import {
   pollReplySchema,
   pollRequestSchema,
   sourceRequestSchema,
-} from '../../../core/protocol/lease.ts';
+} from '../../../core/api/lease.ts';
 import { PACK_TYPE } from '../../../core/protocol/run.ts';
 import { checkProtocol } from '../../access/enrolment.ts';
 import { agentIdOf } from '../../access/guard.ts';

@@ -1,5 +1,5 @@
+import { nightRequestSchema } from '../../../core/api/requests.ts';
 import {
-  nightRequestSchema,
   nightsQuerySchema,
   nightsSchema,
   startedNightSchema,

@@ -1,4 +1,5 @@
-import { bisectionRequestSchema, bisectionSchema } from '../../../core/protocol/bisection.ts';
+import { bisectionRequestSchema } from '../../../core/api/requests.ts';
+import { bisectionSchema } from '../../../core/protocol/bisection.ts';
 import {
   acknowledgementSchema,
   nightFindingsSchema,

@@ -1,10 +1,6 @@
 import { Readable } from 'node:stream';
-import {
-  jobDetailSchema,
-  PACK_TYPE,
-  runRequestSchema,
-  runSchema,
-} from '../../../core/protocol/run.ts';
+import { jobDetailSchema, runRequestSchema } from '../../../core/api/requests.ts';
+import { PACK_TYPE, runSchema } from '../../../core/protocol/run.ts';
 import { noteAction } from '../../access/audit.ts';
 import { acting, OF_JOB, OF_RUN, reading, SUBMITTERS } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
@@ -14,7 +10,8 @@ import { cancelRun, UNFINISHED } from '../../runs/finish.ts';
 import { submitRun } from '../../runs/submit.ts';
 import { describeJob, describeRun } from '../../runs/views.ts';
 import { readLogs } from '../../store/logs.ts';
-import { type Api, idParams, PLAIN_TEXT } from '../api.ts';
+import type { Api } from '../api.ts';
+import { idParams, PLAIN_TEXT } from '../api.ts';
 import { createOnce } from '../idempotency.ts';
 
 const tags = ['runs'];

@@ -1,10 +1,11 @@
+import { shaderKeySchema } from '../../../core/ggml/pipeline.ts';
 import { moduleIn } from '../../../core/layer/evidence.ts';
-import { shaderKeySchema } from '../../../core/protocol/shaders.ts';
 import { OF_JOB, reading } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
 import { notFound } from '../../refusal.ts';
 import { loadJobEvidence } from '../../store/evidence.ts';
-import { type Api, idParams } from '../api.ts';
+import type { Api } from '../api.ts';
+import { idParams } from '../api.ts';
 
 export function shaderRoutes(app: Api, { db }: Lab): void {
   app.get(

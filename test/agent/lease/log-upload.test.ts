@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { LogUpload } from '../../../agent/lease/log-upload.ts';
-import { MAX_LOG_CHUNK_BYTES } from '../../../core/protocol/lease.ts';
+import { MAX_LOG_CHUNK_BYTES } from '../../../core/api/lease.ts';
 
 function upload(limits) {
   const chunks = [];

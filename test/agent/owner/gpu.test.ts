@@ -7,8 +7,8 @@ import { idleCheck } from '../../../agent/owner/availability.ts';
 import { DisplayGuard } from '../../../agent/owner/display-guard.ts';
 import { watch } from '../../../agent/suites/run-program.ts';
 import { localTransport } from '../../../agent/transports/local.ts';
+import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { parseOwnerSettings } from '../../../core/owner/settings.ts';
-import { Transcript } from '../../../core/suites/ops/transcript.ts';
 import { GEFORCE, LAVAPIPE } from '../../support/fleet.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
 import { watch } from '../../../agent/suites/run-program.ts';
-import { Transcript } from '../../../core/suites/ops/transcript.ts';
+import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { shellProgram } from '../../support/programs.ts';
 import { machineWith, sandboxWith } from '../../support/sandbox.ts';
 import { scratchFolder } from '../../support/vklab.ts';

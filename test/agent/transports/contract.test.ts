@@ -1,8 +1,8 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { filterLimit } from '../../../core/engine/process/launch.ts';
 import { LabError } from '../../../core/errors.ts';
-import { filterLimit } from '../../../core/suites/ops/command.ts';
 import { REMOTES } from '../../support/remote.ts';
 import { machineWith, runScript, sandboxWith } from '../../support/sandbox.ts';
 import { sleeper } from '../../support/sleeper.ts';

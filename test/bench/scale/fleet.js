@@ -1,8 +1,8 @@
 // Agents that make a real agent's calls, with a real device's profile, and compute nothing.
 import { readFileSync } from 'node:fs';
+import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../../core/api/idle-build.ts';
+import { FENCE_HEADER, PROTOCOL_VERSION, UNKNOWN_LISTING } from '../../../core/api/lease.ts';
 import { SHARED_BUNDLES } from '../../../core/protocol/build.ts';
-import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../../core/protocol/idle-build.ts';
-import { FENCE_HEADER, PROTOCOL_VERSION, UNKNOWN_LISTING } from '../../../core/protocol/lease.ts';
 
 export const CLASSES = 5;
 

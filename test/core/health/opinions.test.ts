@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { sliceOf } from '../../../core/engine/slicing.ts';
 import { answerTo, questionOn } from '../../../core/health/opinions.ts';
 import { unjudged } from '../../../core/protocol/result.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
-import { sliceOf } from '../../../core/suites/ops/slicing.ts';
 import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate } from '../../support/simulation.ts';

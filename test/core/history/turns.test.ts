@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { stateAt } from '../../../core/history/states.ts';
 import { stateOn, trailOf } from '../../../core/history/trail.ts';
 import { advance } from '../../../core/history/turns.ts';
+import { stateAt } from '../../../core/protocol/case-states.ts';
 
 const NAMES = ['ADD(n=1)', 'ADD(n=2)', 'MUL(n=1)'];
 const state = fc.constantFrom('passed', 'failed', 'flaky', 'unsupported', 'not-run', 'absent');

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
+import { deathOf } from '../../../core/engine/process/execution.ts';
+import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { layerVariables } from '../../../core/layer/variables.ts';
-import { deathOf } from '../../../core/suites/ops/execution.ts';
-import { Transcript } from '../../../core/suites/ops/transcript.ts';
 import {
   compile,
   compiled,

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Catalogue } from '../../../core/cases/catalogue.ts';
-import { blended } from '../../../core/suites/ops/durations.ts';
+import { blended } from '../../../core/engine/durations.ts';
+import { inSlice } from '../../../core/engine/slicing.ts';
 import { judgeOps } from '../../../core/suites/ops/judge/judge.ts';
 import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
-import { inSlice } from '../../../core/suites/ops/slicing.ts';
 import { split } from '../../../core/suites/ops/splitting.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate, simulateCompare } from '../../support/simulation.ts';

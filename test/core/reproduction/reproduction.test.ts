@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { write } from '../../../core/reports/format.ts';
+import { reproductionBlocks } from '../../../core/reports/reproduction.ts';
 import { differencesBetween } from '../../../core/reproduction/differences.ts';
 import { compareRerun, narrowPolicy } from '../../../core/reproduction/failures.ts';
 import { isUndecided, nextRerun, recurrencesOf } from '../../../core/reproduction/recurrence.ts';
-import { reproductionBlocks } from '../../../core/reproduction/report.ts';
 import { judgeWithoutBase } from '../../../core/suites/ops/judge/without-base.ts';
 import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
 import { casesOf } from '../../support/script.js';

@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Catalogue } from '../../../core/cases/catalogue.ts';
+import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { findingSchema } from '../../../core/protocol/finding.ts';
 import { timeSchema, troubleSchema } from '../../../core/protocol/timing.ts';
 import { decayIn, stepsOf } from '../../../core/suites/model/answers.ts';
 import { ModelTranscript } from '../../../core/suites/model/transcript.ts';
 import { readBatch } from '../../../core/suites/ops/plan/reading.ts';
-import { Transcript } from '../../../core/suites/ops/transcript.ts';
 import { caseSample, modelSample } from '../../../core/suites/timing/samples.ts';
 import { TimingTranscript } from '../../../core/suites/timing/transcript.ts';
 import {

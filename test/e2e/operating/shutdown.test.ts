@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { PROTOCOL_VERSION } from '../../../core/protocol/lease.ts';
+import { PROTOCOL_VERSION } from '../../../core/api/lease.ts';
 import { readLocalLab } from '../../../orchestrator/local-lab.ts';
 import { findPrivatePostgres } from '../../../orchestrator/store/private-postgres.ts';
 import { eventually } from '../../orchestrator/test-lab.ts';

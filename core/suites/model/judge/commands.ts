@@ -1,8 +1,9 @@
+import { buildLines } from '../../../engine/judge/commands.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { Rebuild } from '../../../engine/suite.ts';
 import { sourceText } from '../../../options/model-source.ts';
 import { SIDES } from '../../../protocol/job.ts';
 import { shellLine } from '../../../shell.ts';
-import { buildLines, type Rebuild } from '../../ops/judge/commands.ts';
-import type { Ledger } from '../../ops/ledger.ts';
 import type { ModelCase } from '../cases.ts';
 import { type Axis, USUAL } from '../matrix.ts';
 import type { ModelPolicy } from '../policy.ts';

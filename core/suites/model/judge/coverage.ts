@@ -1,11 +1,11 @@
 import type { Outcome } from '../../../cases/outcome.ts';
 import type { Finding } from '../../../diagnosis/finding.ts';
+import { type Coverage, coverageOf } from '../../../engine/judge/coverage.ts';
+import type { Obstacle } from '../../../engine/judge/obstacles.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { Scope } from '../../../engine/ledger/scope.ts';
 import { groupBy } from '../../../groups.ts';
 import { count } from '../../../words.ts';
-import { type Coverage, coverageOf } from '../../ops/judge/coverage.ts';
-import type { Obstacle } from '../../ops/judge/obstacles.ts';
-import type { Ledger } from '../../ops/ledger.ts';
-import type { Scope } from '../../ops/scope.ts';
 import type { ModelCase } from '../cases.ts';
 import type { ModelEvidence } from '../evidence.ts';
 

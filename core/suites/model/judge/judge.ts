@@ -1,14 +1,13 @@
-import type { SuiteJudgement } from '../../../engine/suite.ts';
-import { judgeLayer } from '../../../layer/judge.ts';
+import { isCaseEvidence } from '../../../engine/evidence.ts';
+import { accountsOf } from '../../../engine/judge/admissible.ts';
+import { changesOf } from '../../../engine/judge/changes.ts';
+import { judgeLayer } from '../../../engine/judge/layer.ts';
+import { learntFrom } from '../../../engine/judge/learnt.ts';
+import { notesOn } from '../../../engine/judge/notes.ts';
+import { decide } from '../../../engine/judge/reasons.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
+import type { Rebuild, SuiteJudgement } from '../../../engine/suite.ts';
 import { type Explanation, unjudged } from '../../../protocol/result.ts';
-import { isOpsEvidence } from '../../ops/evidence.ts';
-import { accountsOf } from '../../ops/judge/admissible.ts';
-import { changesOf } from '../../ops/judge/changes.ts';
-import type { Rebuild } from '../../ops/judge/commands.ts';
-import { decide } from '../../ops/judge/judge.ts';
-import { learntFrom } from '../../ops/judge/learnt.ts';
-import { notesOn } from '../../ops/judge/notes.ts';
-import { scopeOf } from '../../ops/scope.ts';
 import { casesOf, type ModelCase } from '../cases.ts';
 import type { ControlEvidence, ModelEvidence } from '../evidence.ts';
 import { type ModelPolicy, toleranceOf } from '../policy.ts';
@@ -27,7 +26,7 @@ export function judgeModel(
   const fatal = unusable.find(({ role }) => role !== 'control');
   if (fatal) return { result: unjudged(fatal.problem), labFault: false, learnt: {} };
 
-  const trials = evidence.filter(isOpsEvidence);
+  const trials = evidence.filter(isCaseEvidence);
   const accounts = accountsOf(trials);
   const { ledger } = accounts;
   const { voidBecause, twin, notes: layerNotes } = judgeLayer(trials, ledger, policy);

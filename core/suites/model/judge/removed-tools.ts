@@ -1,6 +1,6 @@
+import type { Scope } from '../../../engine/ledger/scope.ts';
 import type { Explanation } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import type { Scope } from '../../ops/scope.ts';
 import { type ModelCase, TOOLS } from '../cases.ts';
 import type { ModelPolicy } from '../policy.ts';
 

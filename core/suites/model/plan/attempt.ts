@@ -1,6 +1,6 @@
+import type { Failure } from '../../../engine/evidence.ts';
 import type { Steps } from '../../../engine/steps.ts';
-import type { Variables } from '../../../protocol/variables.ts';
-import type { Failure } from '../../ops/evidence.ts';
+import type { Variables } from '../../../variables.ts';
 import { type ModelCase, TOOLS, type Tool } from '../cases.ts';
 import {
   type Devices,

@@ -1,8 +1,8 @@
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
+import { NOT_A_GPU } from '../../../ggml/test-output.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Variables } from '../../../protocol/variables.ts';
-import { NOT_A_GPU } from '../../ops/output.ts';
+import type { Variables } from '../../../variables.ts';
 import { ALL_TOOLS } from '../cases.ts';
 import { type Devices, deathIn } from '../checks.ts';
 import { LIST_DEVICES } from '../command.ts';

@@ -1,11 +1,12 @@
 import { pack } from '../../../cases/packing.ts';
+import type { Failure } from '../../../engine/evidence.ts';
+import { assessCases } from '../../../engine/ledger/pairs.ts';
+import { scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
+import type { Program } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
-import type { Program, SuiteHost } from '../../../engine/steps.ts';
+import type { SuiteHost } from '../../../engine/steps.ts';
 import { ask, type Steps } from '../../../engine/steps.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
-import type { Failure } from '../../ops/evidence.ts';
-import { assessCases } from '../../ops/pairs.ts';
-import { scopeOf, unmatchedEntries } from '../../ops/scope.ts';
 import { siblingOf } from '../cases.ts';
 import { CORPUS } from '../command.ts';
 import type { ModelEvidence } from '../evidence.ts';

@@ -1,12 +1,12 @@
+import type { CaseEvidence } from '../../../engine/evidence.ts';
+import { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { Program, ServerClient } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
-import type { Program, Steps } from '../../../engine/steps.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import { ask } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Trouble } from '../../../protocol/timing.ts';
-import type { Variables } from '../../../protocol/variables.ts';
-import type { ServerClient } from '../../ops/command.ts';
-import type { OpsEvidence } from '../../ops/evidence.ts';
-import { Ledger } from '../../ops/ledger.ts';
+import type { Variables } from '../../../variables.ts';
 import { stepsOf } from '../answers.ts';
 import { casesOf, type ModelCase, type Tool } from '../cases.ts';
 import { type Devices, endedUnexplained, type ModelExecution } from '../checks.ts';
@@ -50,7 +50,7 @@ export interface Order {
 const TRIES_FOR_A_LOG = 6;
 
 /** The state of one run of the plan. */
-export class ModelSession extends Session<ModelPolicy, OpsEvidence, Ledger> {
+export class ModelSession extends Session<ModelPolicy, CaseEvidence, Ledger> {
   readonly bench: ModelHost;
   readonly cases: ModelCase[];
   readonly found = new Map<Role, Found>();

@@ -1,11 +1,11 @@
 import { opOf } from '../../../cases/case.ts';
 import { selectionMatcher } from '../../../cases/selection.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import { inheritedCases } from '../../../engine/ledger/pairs.ts';
+import { opsAffectedBy, scopeOf } from '../../../engine/ledger/scope.ts';
+import { inSlice } from '../../../engine/slicing.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Ledger } from '../ledger.ts';
-import { inheritedCases } from '../pairs.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { opsAffectedBy, scopeOf } from '../scope.ts';
-import { inSlice } from '../slicing.ts';
 
 /** The job's own cases get this share of its budget, where a cross-check is to follow. */
 const OWN_SHARE = 0.7;

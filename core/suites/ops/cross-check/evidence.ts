@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { packedSchema } from '../../../cases/packing.ts';
+import { CASE_EVIDENCE } from '../../../engine/evidence.ts';
 import { sideNameSchema } from '../../../protocol/job.ts';
-import { OPS_EVIDENCE } from '../evidence.ts';
 
 /** A cross-check begins: one side's tests are to run on the other side's backend. */
 const startSchema = z.object({
@@ -20,7 +20,7 @@ const sameListingSchema = z.object({ type: z.literal('same-listing'), side: side
 /** The latest cross-check is a small ops suite of its own, with the combined program as its head. */
 const stepSchema = z.object({
   type: z.literal('cross-check-step'),
-  item: z.discriminatedUnion('type', [...OPS_EVIDENCE, sameListingSchema]),
+  item: z.discriminatedUnion('type', [...CASE_EVIDENCE, sameListingSchema]),
 });
 
 export const CROSS_CHECK_EVIDENCE = [startSchema, stepSchema] as const;

@@ -1,16 +1,16 @@
 import { opOf } from '../../../cases/case.ts';
 import { isFailure, type Outcome } from '../../../cases/outcome.ts';
+import type { CaseEvidence } from '../../../engine/evidence.ts';
+import { type Accounts, accountsOf } from '../../../engine/judge/admissible.ts';
+import { changesOf } from '../../../engine/judge/changes.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
+import type { Rebuild } from '../../../engine/suite.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { CaseChange, Change, Explanation } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import type { OpsEvidence } from '../evidence.ts';
-import { type Accounts, accountsOf } from '../judge/admissible.ts';
-import { changesOf } from '../judge/changes.ts';
-import type { Rebuild } from '../judge/commands.ts';
-import type { Ledger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { scopeOf } from '../scope.ts';
 import { crossCheckPolicy } from './choice.ts';
 import type { CrossCheckEvidence } from './evidence.ts';
 
@@ -38,7 +38,7 @@ export function readCrossCheck(
     .filter((it) => it.type === 'cross-check')
     .filter((it) => it.tests === tests);
   if (starts.length === 0) return null;
-  const steps: OpsEvidence[] = [];
+  const steps: CaseEvidence[] = [];
   let isOwn = false;
   for (const entry of evidence) {
     if (entry.type === 'cross-check') isOwn = entry.tests === tests;

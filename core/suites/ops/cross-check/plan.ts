@@ -1,15 +1,15 @@
 import { pack } from '../../../cases/packing.ts';
+import type { CaseEvidence } from '../../../engine/evidence.ts';
+import { isCaseEvidence } from '../../../engine/evidence.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { Launch } from '../../../engine/process/launch.ts';
+import { budgetOf } from '../../../engine/slicing.ts';
 import type { PlanStep, Steps, SuiteHost } from '../../../engine/steps.ts';
 import { ask } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { SIDES } from '../../../protocol/job.ts';
-import type { Launch } from '../command.ts';
-import type { OpsEvidence } from '../evidence.ts';
-import { isOpsEvidence } from '../evidence.ts';
-import type { Ledger } from '../ledger.ts';
 import { planOps } from '../plan/plan.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { budgetOf } from '../slicing.ts';
 import { beforeCrossCheck, casesToCrossCheck, crossCheckPolicy } from './choice.ts';
 import type { CrossCheckEvidence, CrossCheckStart } from './evidence.ts';
 import { listingOf } from './findings.ts';
@@ -73,7 +73,7 @@ function* asCrossCheck<Value>(
       // The shaders that count as tested are those of the job's own cases.
       return { ...step, request: { ...step.request, ...which, opsUnderTest: undefined } };
     }
-    if (step.action !== 'record' || !isOpsEvidence(step.request)) return step;
+    if (step.action !== 'record' || !isCaseEvidence(step.request)) return step;
     return { ...step, request: asCrossCheckStep(step.request, listing) };
   };
   let next = plan.next();
@@ -81,7 +81,7 @@ function* asCrossCheck<Value>(
   return next.value;
 }
 
-function asCrossCheckStep(item: OpsEvidence, listing: string[]): CrossCheckEvidence {
+function asCrossCheckStep(item: CaseEvidence, listing: string[]): CrossCheckEvidence {
   const isRepeat = item.type === 'listing' && item.cases.join('\n') === listing.join('\n');
   return {
     type: 'cross-check-step',

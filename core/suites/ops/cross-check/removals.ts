@@ -1,9 +1,9 @@
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
 import { groupBy } from '../../../groups.ts';
 import type { Explanation } from '../../../protocol/result.ts';
 import { count, grouped } from '../../../words.ts';
-import type { Ledger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { scopeOf } from '../scope.ts';
 import { droppedCases } from './choice.ts';
 
 /** Fewer cases than these are a pruning, even where they are most of a selection or of an op. */

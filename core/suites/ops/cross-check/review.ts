@@ -1,9 +1,9 @@
+import { earlyEnd } from '../../../engine/judge/obstacles.ts';
+import { describe, sentence } from '../../../engine/judge/reasons.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { Rebuild } from '../../../engine/suite.ts';
 import { CHANGES, type Change, type JobResult } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import type { Rebuild } from '../judge/commands.ts';
-import { earlyEnd } from '../judge/obstacles.ts';
-import { describe, sentence } from '../judge/reasons.ts';
-import type { Ledger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { droppedCases, keptCases } from './choice.ts';
 import type { CrossCheckEvidence } from './evidence.ts';

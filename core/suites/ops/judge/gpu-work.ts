@@ -1,13 +1,14 @@
 import type { Finding } from '../../../diagnosis/finding.ts';
+import type { CaseEvidence } from '../../../engine/evidence.ts';
+import { commandForCases } from '../../../engine/judge/commands.ts';
+import type { Obstacle } from '../../../engine/judge/obstacles.ts';
+import { someOps } from '../../../engine/judge/reasons.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { Rebuild } from '../../../engine/suite.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { CaseChange, Explanation } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import type { OpsEvidence } from '../evidence.ts';
 import { needsShader, passesByOp, usesVulkan } from '../gpu-work.ts';
-import type { Ledger } from '../ledger.ts';
-import { commandForCases, type Rebuild } from './commands.ts';
-import type { Obstacle } from './obstacles.ts';
-import { someOps } from './reasons.ts';
 
 /** What it means that some of head's passes came with no dispatch. */
 export interface GpuWork {
@@ -26,7 +27,7 @@ const ON_THE_CPU: Finding = {
   advice: ['Look for a path that computes on the CPU, or that returns before its dispatch.'],
 };
 
-export function judgeGpuWork(evidence: OpsEvidence[], ledger: Ledger, rebuild?: Rebuild): GpuWork {
+export function judgeGpuWork(evidence: CaseEvidence[], ledger: Ledger, rebuild?: Rebuild): GpuWork {
   const { head, base } = ledger;
   const passes = passesByOp(head);
   const unproven = [...passes.keys()].filter((op) => !head.dispatches.get(op));
@@ -62,19 +63,19 @@ function idleness(ops: string[]): Obstacle | null {
 }
 
 /** The layer is loaded by a program's first call to Vulkan. */
-function bypass(evidence: OpsEvidence[], { head }: Ledger): Obstacle | null {
+function bypass(evidence: CaseEvidence[], { head }: Ledger): Obstacle | null {
   const isBypassed = isRecorded(evidence, 'base') && isRecorded(evidence, 'head') === false;
   if (!isBypassed || !usesVulkan(head)) return null;
   const reason = "vklab's Vulkan layer saw base and not head, so head may not use Vulkan at all.";
   return { reason, labFault: false };
 }
 
-function isRecorded(evidence: OpsEvidence[], side: SideName): boolean | undefined {
+function isRecorded(evidence: CaseEvidence[], side: SideName): boolean | undefined {
   const last = evidence.filter((item) => item.type === 'layer').findLast((it) => it.side === side);
   return last && last.problem === null;
 }
 
-function notesOn(ops: string[], evidence: OpsEvidence[], { head }: Ledger): string[] {
+function notesOn(ops: string[], evidence: CaseEvidence[], { head }: Ledger): string[] {
   if (!usesVulkan(head)) {
     const backend = head.program?.backend;
     return [`There is no proof that a GPU did the work: vklab can't watch ${backend}.`];

@@ -1,36 +1,32 @@
 import type { Outcome } from '../../../cases/outcome.ts';
-import type { SuiteJudgement } from '../../../engine/suite.ts';
-import { judgeLayer } from '../../../layer/judge.ts';
-import type { Change, Explanation, Verdict } from '../../../protocol/result.ts';
+import type { CaseEvidence } from '../../../engine/evidence.ts';
+import { isCaseEvidence } from '../../../engine/evidence.ts';
+import { accountsOf, ledgerOf } from '../../../engine/judge/admissible.ts';
+import { changesOf } from '../../../engine/judge/changes.ts';
+import { coverageOf } from '../../../engine/judge/coverage.ts';
+import { judgeLayer } from '../../../engine/judge/layer.ts';
+import { durationsIn, learntFrom } from '../../../engine/judge/learnt.ts';
+import { notesOn, notesOnBase } from '../../../engine/judge/notes.ts';
+import { strayed } from '../../../engine/judge/obstacles.ts';
+import { decide } from '../../../engine/judge/reasons.ts';
+import { scopeOf, selectedOf } from '../../../engine/ledger/scope.ts';
+import type { Rebuild, SuiteJudgement } from '../../../engine/suite.ts';
 import { unjudged } from '../../../protocol/result.ts';
-import { count } from '../../../words.ts';
 import type { CrossCheckEvidence } from '../cross-check/evidence.ts';
 import { isCrossCheckEvidence } from '../cross-check/evidence.ts';
 import { withTestReview } from '../cross-check/review.ts';
-import type { OpsEvidence } from '../evidence.ts';
-import { isOpsEvidence } from '../evidence.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { scopeOf, selectedOf } from '../scope.ts';
-import { accountsOf, ledgerOf } from './admissible.ts';
-import { changesOf } from './changes.ts';
-import type { Rebuild } from './commands.ts';
-import type { Coverage } from './coverage.ts';
-import { coverageOf } from './coverage.ts';
 import { judgeGpuWork } from './gpu-work.ts';
-import { durationsIn, learntFrom } from './learnt.ts';
-import { notesOn, notesOnBase } from './notes.ts';
-import { strayed } from './obstacles.ts';
 import { openQuestion } from './open-questions.ts';
-import { describe, sentence } from './reasons.ts';
 import type { CaseResult } from './without-base.ts';
 
 /** Judges head against base. */
 export function judgeOps(
-  all: (OpsEvidence | CrossCheckEvidence)[],
+  all: (CaseEvidence | CrossCheckEvidence)[],
   policy: OpsPolicy,
   rebuild?: Rebuild,
 ): SuiteJudgement {
-  const evidence = all.filter(isOpsEvidence);
+  const evidence = all.filter(isCaseEvidence);
   const crossChecks = all.filter(isCrossCheckEvidence);
   const accounts = accountsOf(evidence);
   const { ledger, strays } = accounts;
@@ -71,31 +67,8 @@ export function judgeOps(
   };
 }
 
-export function decide(
-  explanations: Explanation[],
-  { obstacle, counts }: Coverage,
-  policy: OpsPolicy,
-): { verdict: Verdict; reason: string } {
-  const those = (change: Change): Explanation[] =>
-    explanations.filter((it) => it.change === change);
-  const blamed = [
-    ...describe(those('regressed'), 'regressed'),
-    ...describe(policy.allowLostSupport ? [] : those('lost-support'), 'lost support'),
-  ];
-  if (blamed.length > 0) return { verdict: 'regression', reason: sentence(blamed) };
-  if (obstacle) return { verdict: 'unjudged', reason: obstacle.reason };
-  const open = describe(those('unconfirmed'), 'failed');
-  if (open.length > 0) {
-    return {
-      verdict: 'unjudged',
-      reason: `${sentence(open)} There were too few reruns to say why.`,
-    };
-  }
-  return { verdict: 'pass', reason: `${count(counts.passed, 'case')} passed, and none regressed.` };
-}
-
 /** Every selected case with its outcome on head, which a result leaves out for its size. */
-export function outcomesOfHead(evidence: OpsEvidence[], policy: OpsPolicy): CaseResult[] {
+export function outcomesOfHead(evidence: CaseEvidence[], policy: OpsPolicy): CaseResult[] {
   const { head } = ledgerOf(evidence);
   return selectedOf(head.catalogue, policy).map((id) => ({
     name: head.catalogue.nameOf(id),

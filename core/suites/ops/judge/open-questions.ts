@@ -1,10 +1,10 @@
+import type { Obstacle } from '../../../engine/judge/obstacles.ts';
+import { someOps } from '../../../engine/judge/reasons.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { Scope } from '../../../engine/ledger/scope.ts';
 import { count } from '../../../words.ts';
-import type { Ledger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required.ts';
-import type { Scope } from '../scope.ts';
-import type { Obstacle } from './obstacles.ts';
-import { someOps } from './reasons.ts';
 
 /** What no budget excuses. `unchecked` cases are unsupported on head, and unknown on base. */
 export function openQuestion(

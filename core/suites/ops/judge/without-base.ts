@@ -1,19 +1,19 @@
 import { isFailure, type Outcome } from '../../../cases/outcome.ts';
 import type { Kind } from '../../../diagnosis/finding.ts';
-import { judgeLayer } from '../../../layer/judge.ts';
+import type { CaseEvidence } from '../../../engine/evidence.ts';
+import { ledgerOf } from '../../../engine/judge/admissible.ts';
+import { type Coverage, coverageOf } from '../../../engine/judge/coverage.ts';
+import { explainCases, explainIncident, settingOf } from '../../../engine/judge/explanations.ts';
+import { judgeLayer } from '../../../engine/judge/layer.ts';
+import { notesOn } from '../../../engine/judge/notes.ts';
+import { describe, sentence } from '../../../engine/judge/reasons.ts';
+import { wantWithoutBase } from '../../../engine/ledger/assessment.ts';
+import { type History, isGrave, recordOf } from '../../../engine/ledger/case-history.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
 import { type Explanation, type JobResult, unjudged } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import { wantWithoutBase } from '../assessment.ts';
-import type { OpsEvidence } from '../evidence.ts';
-import { type History, isGrave, recordOf } from '../history.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { scopeOf } from '../scope.ts';
-import { ledgerOf } from './admissible.ts';
-import { type Coverage, coverageOf } from './coverage.ts';
-import { explainCases, explainIncident, settingOf } from './explanations.ts';
 import { judgeGpuWork } from './gpu-work.ts';
-import { notesOn } from './notes.ts';
-import { describe, sentence } from './reasons.ts';
 
 export interface CaseResult {
   name: string;
@@ -41,7 +41,7 @@ function isForgiven(history: History): boolean {
   return failures === 1 && retried && !isGrave(history);
 }
 
-export function judgeWithoutBase(evidence: OpsEvidence[], policy: OpsPolicy): LoneResult {
+export function judgeWithoutBase(evidence: CaseEvidence[], policy: OpsPolicy): LoneResult {
   const ledger = ledgerOf(evidence);
   const { head, end } = ledger;
   const { voidBecause, twin, shaders, notes } = judgeLayer(evidence, ledger, policy);

@@ -1,9 +1,9 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
-import type { Steps } from '../../../engine/steps.ts';
-import { groupBy } from '../../../groups.ts';
-import type { SideName } from '../../../protocol/job.ts';
-import type { Variables } from '../../../protocol/variables.ts';
+import type { IncidentEvidence, Setting } from '../../../engine/evidence.ts';
+import type { Request } from '../../../engine/ledger/case-history.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
+import type { Execution } from '../../../engine/process/execution.ts';
 import {
   type Arguments,
   filterByName,
@@ -11,13 +11,13 @@ import {
   paramsPatternOf,
   quickestFilter,
   type Watch,
-} from '../command.ts';
+} from '../../../engine/process/launch.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import { isSoftwareName } from '../../../ggml/test-output.ts';
+import { groupBy } from '../../../groups.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import type { Variables } from '../../../variables.ts';
 import { discrepancyInRun } from '../discrepancy.ts';
-import type { IncidentEvidence, Setting } from '../evidence.ts';
-import type { Execution } from '../execution.ts';
-import type { Request } from '../history.ts';
-import { isSoftwareName } from '../output.ts';
-import { scopeOf } from '../scope.ts';
 import { type Reading, readBatch, type Seen } from './reading.ts';
 import type { OpsSession } from './session.ts';
 

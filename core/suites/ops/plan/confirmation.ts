@@ -1,12 +1,12 @@
 import { isFailure, isFatal } from '../../../cases/outcome.ts';
+import type { Want } from '../../../engine/ledger/assessment.ts';
+import { wantWithoutBase } from '../../../engine/ledger/assessment.ts';
+import { SMALL_FAMILY, WITNESSES } from '../../../engine/ledger/families.ts';
+import { assessCases } from '../../../engine/ledger/pairs.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { SIDES } from '../../../protocol/job.ts';
-import type { Want } from '../assessment.ts';
-import { wantWithoutBase } from '../assessment.ts';
-import { SMALL_FAMILY, WITNESSES } from '../families.ts';
-import { assessCases } from '../pairs.ts';
 import { tellFirstRed } from './first-red.ts';
 import { retryInBatch } from './in-batch.ts';
 import { confirmIncidents } from './incidents.ts';

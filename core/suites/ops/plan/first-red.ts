@@ -1,6 +1,6 @@
 import { isFailure } from '../../../cases/outcome.ts';
+import { assessCases } from '../../../engine/ledger/pairs.ts';
 import type { Steps } from '../../../engine/steps.ts';
-import { assessCases } from '../pairs.ts';
 import type { OpsSession } from './session.ts';
 
 /** Each pause costs a process and the cases that it was in the middle of. */

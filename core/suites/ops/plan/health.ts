@@ -1,9 +1,9 @@
 import { isFailure } from '../../../cases/outcome.ts';
+import type { Failure } from '../../../engine/evidence.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Failure } from '../evidence.ts';
-import { scopeOf } from '../scope.ts';
 import { alone, type Batch, runBatch } from './batch.ts';
 import type { OpsSession } from './session.ts';
 

@@ -1,10 +1,10 @@
 import { pack } from '../../../cases/packing.ts';
+import type { History, Request } from '../../../engine/ledger/case-history.ts';
+import { neighbourhood } from '../../../engine/ledger/neighbours.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { History, Request } from '../history.ts';
 import { type Batch, recordTrials, runBatch } from './batch.ts';
-import { neighbourhood } from './neighbours.ts';
 import type { Seen } from './reading.ts';
 import type { OpsSession } from './session.ts';
 

@@ -1,10 +1,10 @@
 import { isFatal } from '../../../cases/outcome.ts';
+import type { Setting, Stage } from '../../../engine/evidence.ts';
+import { assessIncident } from '../../../engine/ledger/assessment.ts';
+import type { Request } from '../../../engine/ledger/case-history.ts';
+import { alphaOf } from '../../../engine/ledger/pairs.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { assessIncident } from '../assessment.ts';
-import type { Setting, Stage } from '../evidence.ts';
-import type { Request } from '../history.ts';
-import { alphaOf } from '../pairs.ts';
 import { recordIncident, runBatch } from './batch.ts';
 import { tryStart } from './listing.ts';
 import type { OpsSession } from './session.ts';

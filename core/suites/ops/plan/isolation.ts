@@ -1,8 +1,8 @@
+import { neighbourhood, REACH } from '../../../engine/ledger/neighbours.ts';
+import type { Watch } from '../../../engine/process/launch.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Watch } from '../command.ts';
 import { alone, type Batch, recordIncident, recordTrials } from './batch.ts';
-import { neighbourhood, REACH } from './neighbours.ts';
 import type { OpsSession } from './session.ts';
 import { Sweep } from './sweep.ts';
 

@@ -1,14 +1,15 @@
+import type { Failure, ProgramEvidence } from '../../../engine/evidence.ts';
+import { unusualTimeouts } from '../../../engine/policy.ts';
+import type { Execution } from '../../../engine/process/execution.ts';
+import { deathOf, describeExit, endedAbnormally } from '../../../engine/process/execution.ts';
+import type { Program } from '../../../engine/process/launch.ts';
+import type { Transcript } from '../../../engine/process/transcript.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
-import type { Program, Steps } from '../../../engine/steps.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import { NOT_A_GPU } from '../../../ggml/test-output.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { listed } from '../../../words.ts';
 import { discrepancyInListing } from '../discrepancy.ts';
-import type { Failure, ProgramEvidence } from '../evidence.ts';
-import type { Execution } from '../execution.ts';
-import { deathOf, describeExit, endedAbnormally } from '../execution.ts';
-import { NOT_A_GPU } from '../output.ts';
-import { unusualTimeouts } from '../policy.ts';
-import type { Transcript } from '../transcript.ts';
 import { recordIncident } from './batch.ts';
 import type { OpsSession } from './session.ts';
 

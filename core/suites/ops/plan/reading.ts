@@ -1,9 +1,14 @@
 import type { Catalogue } from '../../../cases/catalogue.ts';
+import type { Failure } from '../../../engine/evidence.ts';
+import type { Request } from '../../../engine/ledger/case-history.ts';
+import {
+  deathOf,
+  type Execution,
+  endedAbnormally,
+  failureOf,
+} from '../../../engine/process/execution.ts';
+import type { Printed } from '../../../engine/process/transcript.ts';
 import { groupBy } from '../../../groups.ts';
-import type { Failure } from '../evidence.ts';
-import { deathOf, type Execution, endedAbnormally, failureOf } from '../execution.ts';
-import type { Request } from '../history.ts';
-import type { Printed } from '../transcript.ts';
 
 export type Seen = 'passed' | 'unsupported' | Failure;
 

@@ -1,17 +1,17 @@
+import type { CaseEvidence, EndEvidence } from '../../../engine/evidence.ts';
+import { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { Execution } from '../../../engine/process/execution.ts';
+import type { Command } from '../../../engine/process/launch.ts';
+import { launchOf } from '../../../engine/process/launch.ts';
 import { Session, workersFor } from '../../../engine/session.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import { ask } from '../../../engine/steps.ts';
 import type { ShaderIndex } from '../../../layer/shader-index.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Command } from '../command.ts';
-import { launchOf } from '../command.ts';
-import type { EndEvidence, OpsEvidence } from '../evidence.ts';
-import type { Execution } from '../execution.ts';
-import { Ledger } from '../ledger.ts';
 import type { OpsPolicy } from '../policy.ts';
 
 /** The state of one run of the plan. */
-export class OpsSession extends Session<OpsPolicy, OpsEvidence, Ledger> {
+export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
   readonly bench: SuiteHost;
   /** Lowered when the program dies only under `-j`. */
   workers: number;

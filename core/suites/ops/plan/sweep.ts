@@ -1,14 +1,14 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
+import type { Failure } from '../../../engine/evidence.ts';
+import type { Request } from '../../../engine/ledger/case-history.ts';
+import { neighbourhood } from '../../../engine/ledger/neighbours.ts';
+import type { Watch } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Watch } from '../command.ts';
-import type { Failure } from '../evidence.ts';
-import type { Request } from '../history.ts';
 import { type Batch, recordIncident, recordTrials, runBatch } from './batch.ts';
 import { checkDevice, DOUBTS_TO_CHECK, isOverLimit } from './health.ts';
-import { neighbourhood } from './neighbours.ts';
 import type { OpsSession } from './session.ts';
 
 /** A case that this many processes had nothing to say about stays `not-run`. */

@@ -1,10 +1,10 @@
+import { earlyEnd } from '../../../engine/judge/obstacles.ts';
 import type { SuiteJudgement } from '../../../engine/suite.ts';
+import { isSoftwareName } from '../../../ggml/test-output.ts';
 import type { Verdict } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import type { Noise } from '../../../statistics/noise.ts';
 import { count, factor, listed, percent, TWOFOLD } from '../../../words.ts';
-import { earlyEnd } from '../../ops/judge/obstacles.ts';
-import { isSoftwareName } from '../../ops/output.ts';
 import type { TimingEvidence } from '../evidence.ts';
 import type { Agenda } from '../ledger.ts';
 import { TimingLedger } from '../ledger.ts';

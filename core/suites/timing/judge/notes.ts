@@ -1,8 +1,8 @@
 import { extent, sum } from 'simple-statistics';
+import { UNAFFECTED, UNSELECTED } from '../../../engine/ledger/scope.ts';
 import type { JobResult } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import { listed } from '../../../words.ts';
-import { UNAFFECTED, UNSELECTED } from '../../ops/scope.ts';
 import { disturbanceOf } from '../calm.ts';
 import type { SensorsEvidence } from '../evidence.ts';
 import type { Agenda, TimingLedger } from '../ledger.ts';

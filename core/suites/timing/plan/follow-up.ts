@@ -1,9 +1,9 @@
 import { opOf } from '../../../cases/case.ts';
+import { endedAbnormally } from '../../../engine/process/execution.ts';
+import { argumentsOf } from '../../../engine/process/launch.ts';
 import { workersFor } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { SIDES } from '../../../protocol/job.ts';
-import { argumentsOf } from '../../ops/command.ts';
-import { endedAbnormally } from '../../ops/execution.ts';
 import type { TestsEvidence } from '../evidence.ts';
 import { familyOf, sameTypesPattern } from '../families.ts';
 import type { Subject } from '../ledger.ts';

@@ -1,8 +1,8 @@
+import { endedAbnormally } from '../../../engine/process/execution.ts';
+import { argumentsOf } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { argumentsOf } from '../../ops/command.ts';
-import { endedAbnormally } from '../../ops/execution.ts';
 import { identify, NAME_ONLY } from '../../ops/plan/listing.ts';
 import type { Measurement } from '../samples.ts';
 import type { TimingSession } from './session.ts';

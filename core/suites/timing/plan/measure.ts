@@ -1,6 +1,6 @@
+import { argumentsOf, selectionOf, type Watch } from '../../../engine/process/launch.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { argumentsOf, selectionOf, type Watch } from '../../ops/command.ts';
 import type { Sample } from '../evidence.ts';
 import type { OpCase, Subject } from '../ledger.ts';
 import type { ModelRow } from '../models.ts';

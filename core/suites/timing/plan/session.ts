@@ -1,9 +1,9 @@
+import type { Program, Watch } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
-import type { Program, Steps } from '../../../engine/steps.ts';
+import type { Steps } from '../../../engine/steps.ts';
 import { ask } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Trouble } from '../../../protocol/timing.ts';
-import type { Watch } from '../../ops/command.ts';
 import type { TimingEvidence } from '../evidence.ts';
 import { TimingLedger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';

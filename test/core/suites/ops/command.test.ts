@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Catalogue } from '../../../../core/cases/catalogue.ts';
 import { selectionMatcher } from '../../../../core/cases/selection.ts';
-import { filterFor, quickestFilter } from '../../../../core/suites/ops/command.ts';
+import { filterFor, quickestFilter } from '../../../../core/engine/process/launch.ts';
 
 const catalogue = new Catalogue();
 for (const [op, size] of Object.entries({ ADD: 4, MUL: 1, MUL_MAT: 6, ROLL: 2, SQR: 3 })) {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { NEVER_RUN, withTrial } from '../../../../core/suites/ops/history.ts';
-import { Transcript } from '../../../../core/suites/ops/transcript.ts';
+import { NEVER_RUN, withTrial } from '../../../../core/engine/ledger/case-history.ts';
+import { Transcript } from '../../../../core/engine/process/transcript.ts';
 
 describe("a complaint that lands on another worker's line", () => {
   function linesOfFailures(...lines: string[]) {

@@ -3,11 +3,11 @@ import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { Catalogue } from '../../../../core/cases/catalogue.ts';
 import { findCounterparts } from '../../../../core/cases/counterparts.ts';
+import { deathOf } from '../../../../core/engine/process/execution.ts';
+import { Transcript } from '../../../../core/engine/process/transcript.ts';
+import { readResult } from '../../../../core/ggml/test-output.ts';
 import { LineSplitter } from '../../../../core/lines.ts';
-import { deathOf } from '../../../../core/suites/ops/execution.ts';
-import { readResult } from '../../../../core/suites/ops/output.ts';
 import { readBatch } from '../../../../core/suites/ops/plan/reading.ts';
-import { Transcript } from '../../../../core/suites/ops/transcript.ts';
 
 const recorded = (name: string) =>
   readFileSync(new URL(`../../../fixtures/recorded/${name}`, import.meta.url));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { MAX_CASES } from '../../../../core/cases/packing.ts';
 import { diagnoseLines } from '../../../../core/diagnosis/diagnose.ts';
-import { readPerfRow } from '../../../../core/suites/timing/output.ts';
+import { readPerfRow } from '../../../../core/ggml/timing-output.ts';
 import { casesOf } from '../../../support/script.js';
 import { simulateCompare, simulateOps } from '../../../support/simulation.ts';
 

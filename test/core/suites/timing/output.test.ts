@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readBenchRow, readPerfRow } from '../../../../core/suites/timing/output.ts';
+import { readBenchRow, readPerfRow } from '../../../../core/ggml/timing-output.ts';
 import { TimingTranscript } from '../../../../core/suites/timing/transcript.ts';
 
 test("reads an H100's SQL rows", () => {

@@ -1,0 +1,122 @@
+import { opOf } from '../../cases/case.ts';
+import { isFailure } from '../../cases/outcome.ts';
+import { groupBy } from '../../groups.ts';
+import { type CaseChange, CHANGES, type Change, type Explanation } from '../../protocol/result.ts';
+import { count } from '../../words.ts';
+import { assessIncident } from '../ledger/assessment.ts';
+import { recordOf } from '../ledger/case-history.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import { alphaOf, assessCases, type Pair, removedCases } from '../ledger/pairs.ts';
+import { type Scope, scopeOf } from '../ledger/scope.ts';
+import type { CasePolicy } from '../policy.ts';
+import type { Rebuild } from '../suite.ts';
+import type { Accounts } from './admissible.ts';
+import { explainCases, explainIncident, settingOf } from './explanations.ts';
+import { explainStartViolations } from './violations.ts';
+
+export interface Changes {
+  changes: CaseChange[];
+  explanations: Explanation[];
+  /** Cases that head does not support, and that base never got to answer for. */
+  unchecked: number;
+}
+
+/** All that differs between the sides or fails on head, case by case and in groups. */
+export function changesOf(
+  accounts: Accounts,
+  policy: CasePolicy,
+  scope: Scope,
+  rebuild?: Rebuild,
+): Changes {
+  const { ledger, slices } = accounts;
+  const listed = ledger.head.program !== null && ledger.base.program !== null;
+  const pairs = listed ? assessBySlice(accounts, policy, scope.selected) : [];
+  const removed = listed ? removedOf(ledger, policy) : [];
+  const changes = pairs.flatMap(({ id, change, head, base }): CaseChange[] => {
+    if (!change) return [];
+    const setting = settingOf(head);
+    return [
+      {
+        name: ledger.head.catalogue.nameOf(id),
+        change,
+        ...(head.finding && { kind: head.finding.kind }),
+        base: base && recordOf(base, base[setting].runs > 0 ? setting : 'apart'),
+        head: recordOf(head, setting),
+      },
+    ];
+  });
+  const notable = pairs.filter(({ change }) => change !== null && change !== 'added');
+  const explanations = [
+    ...explainCases(ledger, notable, rebuild),
+    ...explainIncidents(slices, rebuild),
+    ...explainStartViolations(ledger),
+    ...explainRemovedFailures(removed),
+  ];
+  return {
+    changes: inReportOrder(unlessIdentical([...changes, ...removed], policy)),
+    explanations: inReportOrder(unlessIdentical(explanations, policy)),
+    unchecked: pairs.length - changes.length,
+  };
+}
+
+/** A slice reran its cases until they met its own standard, so that is what they are held to. */
+function assessBySlice({ ledger, slices }: Accounts, policy: CasePolicy, ids: number[]): Pair[] {
+  const bySlice = groupBy(ids, (id) => slices.find(({ head }) => head.cases.has(id)) ?? ledger);
+  return [...bySlice]
+    .flatMap(([slice, own]) => assessCases(ledger, policy, own, alphaOf(slice)))
+    .sort((a, b) => a.id - b.id);
+}
+
+/** Each slice settled its own deaths. Those that went the same way are told once. */
+function explainIncidents(slices: Ledger[], rebuild?: Rebuild): Explanation[] {
+  const all = slices.flatMap((ledger) =>
+    [...ledger.head.incidents].map(([stage, head]) => {
+      const base = ledger.base.incidentAt(stage);
+      const { change } = assessIncident(stage, head, base, alphaOf(ledger));
+      return explainIncident(ledger, { stage, change, head, base }, rebuild);
+    }),
+  );
+  return [...groupBy(all, ({ change, title }) => `${change} ${title}`).values()].map(
+    ([one]) => one,
+  );
+}
+
+function removedOf(ledger: Ledger, policy: CasePolicy): CaseChange[] {
+  const { base } = ledger;
+  return removedCases(ledger, scopeOf(base.catalogue, policy).selected).map((id) => ({
+    name: base.catalogue.nameOf(id),
+    change: 'removed',
+    base: recordOf(base.historyOf(id), 'apart'),
+    head: null,
+  }));
+}
+
+/** Deleting a failing test makes a suite green too, so it is shown. */
+function explainRemovedFailures(removed: CaseChange[]): Explanation[] {
+  const failing = removed.filter(({ base }) => base !== null && isFailure(base.outcome));
+  return [...groupBy(failing, ({ name }) => opOf(name))].map(([op, group]) => ({
+    change: 'removed',
+    title: `\`${op}\`: ${count(group.length, 'case')} that failed on base`,
+    cases: group.map(({ name }) => name),
+    base: group[0].base,
+    head: null,
+    finding: null,
+    cures: null,
+    command: null,
+  }));
+}
+
+const DIFFERENCES = new Set<Change | null>(['regressed', 'lost-support', 'fixed']);
+
+/** Between identical sides, whatever differs is chance or the device. */
+function unlessIdentical<Item extends Pick<Explanation, 'change'>>(
+  items: Item[],
+  { identicalSides }: CasePolicy,
+): Item[] {
+  if (!identicalSides) return items;
+  return items.map((item) => (DIFFERENCES.has(item.change) ? { ...item, change: 'flaky' } : item));
+}
+
+function inReportOrder<Item extends Pick<Explanation, 'change'>>(items: Item[]): Item[] {
+  return CHANGES.flatMap((change) => items.filter((item) => item.change === change));
+}

@@ -1,0 +1,90 @@
+import { graver, isFailure, isFatal, type Outcome } from '../../cases/outcome.ts';
+import type { Finding } from '../../diagnosis/finding.ts';
+import type { SideRecord } from '../../protocol/result.ts';
+import type { Setting } from '../evidence.ts';
+
+/** The cases of one process. */
+export interface Request {
+  cases: number[];
+  workers: number;
+  /** Selected as the user did, so that cases missing from a partial listing run too. */
+  open: boolean;
+}
+
+export interface Tally {
+  /** Runs that computed. An answer of "not supported" is none. */
+  readonly runs: number;
+  readonly failures: number;
+  readonly fatal: number;
+  /** The batch of the first failure. */
+  readonly origin: Request | null;
+}
+
+/** All that one side has shown of a case so far. Cases that have fared alike share one. */
+export interface History extends Readonly<Record<Setting, Tally>> {
+  /** The gravest of all. */
+  readonly outcome: Outcome;
+  /** Of the first run with that outcome, unless a later one tells it more clearly. */
+  readonly finding: Finding | null;
+  /** It was made under `-j`, where the workers' words mingle. */
+  readonly isMingled: boolean;
+}
+
+const NO_RUNS: Tally = { runs: 0, failures: 0, fatal: 0, origin: null };
+
+export const NEVER_RUN: History = {
+  outcome: 'not-run',
+  finding: null,
+  isMingled: false,
+  apart: NO_RUNS,
+  'in-batch': NO_RUNS,
+};
+
+export interface Trial {
+  outcome: Outcome;
+  finding: Finding | null;
+  setting: Setting;
+  request: Request | null;
+}
+
+export function withTrial(history: History, trial: Trial): History {
+  const { outcome, finding, setting } = trial;
+  const isGraver = graver(history.outcome, outcome) !== history.outcome;
+  const tally = outcome === 'unsupported' ? history[setting] : withRun(history[setting], trial);
+  const isMingled = (trial.request?.workers ?? 1) > 1;
+  const tells = isGraver || (!isMingled && clarifies(trial, history));
+  return { ...history, ...(tells && { outcome, finding, isMingled }), [setting]: tally };
+}
+
+/** A cause that showed once is kept, as a rerun may not show it again. */
+function clarifies({ outcome, finding }: Trial, history: History): boolean {
+  if (!history.isMingled || outcome !== history.outcome) return false;
+  const kind = history.finding?.kind;
+  return kind === 'wrong-result' || kind === finding?.kind;
+}
+
+function withRun(tally: Tally, { outcome, request }: Trial): Tally {
+  if (!isFailure(outcome)) return { ...tally, runs: tally.runs + 1 };
+  return {
+    runs: tally.runs + 1,
+    failures: tally.failures + 1,
+    fatal: tally.fatal + Number(isFatal(outcome)),
+    origin: tally.origin ?? request,
+  };
+}
+
+/** The failure showed again among its neighbours, and never by itself. */
+export function needsNeighbours(history: History): boolean {
+  return history['in-batch'].failures > 1 && history.apart.failures <= 1;
+}
+
+/** No retry excuses these, since they can harm whatever else runs on the GPU. */
+export function isGrave({ outcome, finding }: History): boolean {
+  const kind = finding?.kind;
+  return isFatal(outcome) || kind === 'memory-corruption' || kind === 'device-lost';
+}
+
+export function recordOf(history: History, setting: Setting): SideRecord {
+  const { failures, runs } = history[setting];
+  return { outcome: history.outcome, failures, runs };
+}

@@ -1,0 +1,79 @@
+import { splitList } from '../../cases/case.ts';
+import type { Catalogue } from '../../cases/catalogue.ts';
+import { counterpartsAmong } from '../../cases/counterparts.ts';
+import { entryMatcher, selectionMatcher } from '../../cases/selection.ts';
+import { groupBy } from '../../groups.ts';
+import type { CasePolicy } from '../policy.ts';
+import { neighbourhood } from './neighbours.ts';
+
+/** What a policy makes of a build's cases. */
+export interface Scope {
+  /** How many cases `-o` and `-p` leave out. */
+  unselected: number;
+  /** All that they choose. The rest of these fields divide them. */
+  selected: number[];
+  /** By the skip list's reason. */
+  skipped: Map<string, number[]>;
+  /** Those of the ops that the change affects. */
+  first: number[];
+  later: number[];
+  /** Unaffected cases under `scope: affected`. */
+  outside: number[];
+}
+
+/** These follow a number of cases in a report. */
+export const UNAFFECTED = 'of ops that the change does not affect';
+export const UNSELECTED = 'outside the selection (`-o`, `-p`)';
+
+export function selectedOf(catalogue: Catalogue, policy: CasePolicy): number[] {
+  const isSelected = selectionMatcher(policy.selection);
+  const matching = catalogue.ids().filter((id) => isSelected(catalogue.nameOf(id)));
+  return namedAmong(matching, catalogue, policy);
+}
+
+export function scopeOf(catalogue: Catalogue, policy: CasePolicy): Scope {
+  const selected = selectedOf(catalogue, policy);
+  const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
+  const skipped: Map<string, number[]> = groupBy(
+    selected,
+    (id) => skips.find(({ matches }) => matches(catalogue.nameOf(id)))?.reason ?? '',
+  );
+  const wanted = skipped.get('') ?? [];
+  skipped.delete('');
+
+  const affected = opsAffectedBy(policy.affected, catalogue);
+  const first = wanted.filter((id) => affected.has(catalogue.opOf(id)));
+  const rest = wanted.filter((id) => !affected.has(catalogue.opOf(id)));
+  const shared = { selected, unselected: catalogue.names.length - selected.length, skipped, first };
+  return policy.scope === 'affected'
+    ? { ...shared, later: [], outside: rest }
+    : { ...shared, later: rest, outside: [] };
+}
+
+function namedAmong(ids: number[], catalogue: Catalogue, policy: CasePolicy): number[] {
+  if (policy.cases === null) return ids;
+  const own = new Set(counterpartsAmong(policy.cases, catalogue.names).values());
+  const named = ids.filter((id) => own.has(catalogue.nameOf(id)));
+  if (!policy.neighbours) return named;
+  return neighbourhood({ cases: ids, workers: 1, open: false }, named).cases;
+}
+
+export function opsAffectedBy(patterns: string[] | null, catalogue: Catalogue): Set<string> {
+  const matches = patterns?.map((pattern) => opsMatching(pattern, catalogue));
+  const isKnown = matches?.every((some) => some.length > 0);
+  return new Set(isKnown ? matches?.flat() : catalogue.ops());
+}
+
+export function opsMatching(pattern: string, catalogue: Catalogue): string[] {
+  return catalogue.ops().filter((op) => new RegExp(pattern).test(op));
+}
+
+/** The entries of `-o` that name nothing in any of these builds, which are likely typos. */
+export function unmatchedEntries(catalogues: Catalogue[], { selection }: CasePolicy): string[] {
+  return splitList(selection.ops ?? '').filter((entry) => {
+    const matches = entryMatcher(entry);
+    return !catalogues.some(
+      (catalogue) => catalogue.idOf(entry) !== undefined || catalogue.names.some(matches),
+    );
+  });
+}

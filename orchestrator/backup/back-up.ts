@@ -2,26 +2,25 @@ import { existsSync } from 'node:fs';
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
+import { pino } from 'pino';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
+import type { FileStore } from '../files/file-store.ts';
 import { git } from '../mirrors/git.ts';
 import { MIRRORS_FOLDER } from '../mirrors/mirrors.ts';
-import { NEEDS_BUCKET } from '../storage/bucket-ownership.ts';
+import { NEEDS_BUCKET } from '../storage/bucket-checks.ts';
+import { openStorage, type StorageSettings } from '../storage/open-storage.ts';
+import { BUNDLES_FOLDER } from '../store/bundles.ts';
 import { withConnection } from '../store/connection.ts';
+import { type Database, withDatabase } from '../store/database.ts';
 import { holdLock } from '../store/locks.ts';
+import { logKey } from '../store/logs.ts';
 import { appliedMigrations } from '../store/migrations.ts';
+import type { StreamedMember } from './archive.ts';
 import { type Member, membersOf, writeArchive } from './archive.ts';
-import { gatherFromBucket } from './from-bucket.ts';
-import {
-  FORMAT,
-  type Home,
-  LAB_FOLDERS,
-  MANIFEST_FILE,
-  type Manifest,
-  TABLES_FOLDER,
-} from './manifest.ts';
+import { FORMAT, LAB_FOLDERS, MANIFEST_FILE, type Manifest, TABLES_FOLDER } from './manifest.ts';
 import { dumpTables, listTables } from './tables.ts';
 
-export interface BackupOptions extends Home {
+interface BackupOptions extends StorageSettings {
   version: string;
   /** An empty folder, with room for the tables and the mirrors. */
   scratch: string;
@@ -50,7 +49,7 @@ export function backUp(options: BackupOptions, file: string): Promise<Manifest> 
 async function dumpDatabase(client: pg.Client, options: BackupOptions): Promise<Manifest> {
   const { version, scratch, signal } = options;
   await client.query('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY');
-  await checkHome(client, options);
+  await checkStorage(client, options);
   const createdAt = new Date().toISOString();
   const migrations = await appliedMigrations(client);
   const tables = await dumpTables(client, join(scratch, TABLES_FOLDER), signal);
@@ -58,7 +57,10 @@ async function dumpDatabase(client: pg.Client, options: BackupOptions): Promise<
   return { format: FORMAT, version, createdAt, migrations, tables };
 }
 
-async function checkHome(client: pg.Client, { dataFolder, bucket }: Home): Promise<void> {
+async function checkStorage(
+  client: pg.Client,
+  { dataFolder, bucket }: StorageSettings,
+): Promise<void> {
   const tables = (await listTables(client)).map(({ name }) => name);
   if (!tables.includes('Run')) {
     throw new InputError(`The database "${client.database}" holds no lab.`);
@@ -99,4 +101,37 @@ async function cloneMirrors(from: string, to: string, cancelSignal: AbortSignal)
     await git('git', [...clone, join(from, name), join(to, name)], { cancelSignal });
     await git('git', ['config', '--remove-section', 'remote.origin'], { cwd: join(to, name) });
   }
+}
+
+/** Makes the mirrors in the scratch folder, as a new replica would, and names the other files. */
+function gatherFromBucket(options: BackupOptions): Promise<StreamedMember[]> {
+  const log = pino({ enabled: false });
+  return withDatabase(options.databaseUrl, log, async (db) => {
+    const inScratch = { ...options, dataFolder: options.scratch };
+    const { files, mirrors, close } = await openStorage(db, inScratch, log);
+    await mirrors.openShared().finally(close);
+    return [...(await logsIn(files, db)), ...(await bundlesIn(files))];
+  });
+}
+
+async function logsIn(files: FileStore, db: Database): Promise<StreamedMember[]> {
+  const attempts = await db.attempt.findMany({
+    where: { logBytes: { gt: 0 } },
+    select: { id: true, logBytes: true, startedAt: true },
+  });
+  return attempts.map(({ id, logBytes: size, startedAt: mtime }) => {
+    const name = logKey({ id });
+    return { name, size, mtime, read: () => files.readRange(name, 0, size) };
+  });
+}
+
+async function bundlesIn(files: FileStore): Promise<StreamedMember[]> {
+  const bundles = await files.list(BUNDLES_FOLDER);
+  return [...bundles].map(([sha256, { bytes: size, writtenAt: mtime }]) => {
+    const name = `${BUNDLES_FOLDER}/${sha256}`;
+    async function* read(): AsyncGenerator<Buffer> {
+      yield* (await files.get(name)) ?? [];
+    }
+    return { name, size, mtime, read };
+  });
 }

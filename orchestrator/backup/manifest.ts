@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { BucketSettings } from '../files/bucket-settings.ts';
 import { MIRRORS_FOLDER } from '../mirrors/mirrors.ts';
 import { BUNDLES_FOLDER } from '../store/bundles.ts';
 import { LOGS_FOLDER } from '../store/logs.ts';
@@ -34,10 +33,3 @@ export const manifestSchema = originSchema.extend({
   tables: z.array(tableSchema),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
-
-/** Where a lab keeps what it knows. */
-export interface Home {
-  databaseUrl: string;
-  dataFolder: string;
-  bucket?: BucketSettings;
-}

@@ -1,16 +1,28 @@
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { chmod, readdir, readFile, rename } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pino } from 'pino';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
 import { Bucket } from '../files/bucket.ts';
 import { failAsCommand } from '../files/bucket-errors.ts';
-import { markIn } from '../storage/bucket-ownership.ts';
+import { BLOCK_BYTES, BucketStore } from '../files/bucket-store.ts';
+import type { FileStore } from '../files/file-store.ts';
+import { FolderStore } from '../files/folder-store.ts';
+import { gitIn } from '../mirrors/git.ts';
+import { storePack } from '../mirrors/journal.ts';
+import { MIRRORS_FOLDER, repositoryIn } from '../mirrors/mirrors.ts';
+import { listPins, packPins } from '../mirrors/pins.ts';
+import { markAsOne, markIn } from '../storage/bucket-checks.ts';
+import type { StorageSettings } from '../storage/open-storage.ts';
+import { BUNDLES_FOLDER } from '../store/bundles.ts';
 import { withConnection } from '../store/connection.ts';
+import { withDatabase } from '../store/database.ts';
+import type { Prisma } from '../store/generated/client.ts';
+import { LOGS_FOLDER } from '../store/logs.ts';
 import { migrate, migrationsIn } from '../store/migrations.ts';
 import { readArchive } from './archive.ts';
 import {
   FORMAT,
-  type Home,
   LAB_FOLDERS,
   MANIFEST_FILE,
   type Manifest,
@@ -20,9 +32,8 @@ import {
   TOKENS_FOLDER,
 } from './manifest.ts';
 import { findTableWithRows, loadTables } from './tables.ts';
-import { uploadFiles } from './to-bucket.ts';
 
-export interface RestoreOptions extends Home {
+interface RestoreOptions extends StorageSettings {
   /** The folder of Prisma's migrations. */
   migrations: string;
   /** An empty folder on the data folder's file system. */
@@ -62,7 +73,10 @@ async function moveFolders(names: string[], from: string, to: string): Promise<v
   }
 }
 
-async function checkEmpty({ databaseUrl, dataFolder }: Home, bucket?: Bucket): Promise<void> {
+async function checkEmpty(
+  { databaseUrl, dataFolder }: StorageSettings,
+  bucket?: Bucket,
+): Promise<void> {
   if (bucket && (await markIn(bucket))) {
     throw new InputError(
       'The bucket at VKLAB_S3_URL is not empty: it holds a lab, and a restore overwrites nothing. Make a new one.',
@@ -98,4 +112,49 @@ async function readManifest(file: string, options: RestoreOptions): Promise<Mani
   }
   if (manifest) return manifest;
   throw new InputError(`${file} is not a backup of vklab: it has no readable ${MANIFEST_FILE}.`);
+}
+
+/**
+ * Uploads the files of an unpacked backup. The function that it gives makes them a database's.
+ * Until then the bucket is no lab's, so a restore that fails can be repeated.
+ */
+async function uploadFiles(
+  bucket: Bucket,
+  folder: string,
+  signal: AbortSignal,
+): Promise<(databaseUrl: string) => Promise<void>> {
+  const files = new BucketStore(bucket, folder);
+  async function* namesIn(part: string): AsyncGenerator<string> {
+    for (const name of (await new FolderStore(folder).list(part)).keys()) {
+      signal.throwIfAborted();
+      yield name;
+    }
+  }
+  for await (const name of namesIn(LOGS_FOLDER)) {
+    await uploadLog(files, `${LOGS_FOLDER}/${name}`, folder);
+  }
+  for await (const name of namesIn(BUNDLES_FOLDER)) {
+    const key = `${BUNDLES_FOLDER}/${name}`;
+    await files.put(key, createReadStream(join(folder, key)));
+  }
+  const journal: Prisma.MirrorChangeCreateManyInput[] = [];
+  for await (const name of namesIn(MIRRORS_FOLDER)) {
+    const git = gitIn(join(folder, MIRRORS_FOLDER, name));
+    const pinned = await listPins(git);
+    const pack = await storePack(files, packPins(git, pinned));
+    journal.push({ repositoryName: repositoryIn(name), number: 1, pack, pinned, isWhole: true });
+  }
+  return (databaseUrl) =>
+    withDatabase(databaseUrl, pino({ enabled: false }), async (db) => {
+      await db.mirrorChange.createMany({ data: journal });
+      await markAsOne(db, bucket);
+    });
+}
+
+async function uploadLog(files: FileStore, key: string, folder: string): Promise<void> {
+  let offset = 0;
+  for await (const block of createReadStream(join(folder, key), { highWaterMark: BLOCK_BYTES })) {
+    await files.writeRange(key, offset, block);
+    offset += block.length;
+  }
 }

@@ -62,7 +62,6 @@ export async function startBranch(
 ): Promise<void> {
   const branch = branchOf(subject);
   const group = mergeGroupOn(branch);
-  const current = await currentReport(lab.db, subject);
   const tip = { sha, label: branch };
   await startReport(lab, {
     subject,
@@ -70,7 +69,6 @@ export async function startBranch(
     baseBranch: branch,
     trigger: group ? 'merge-group' : 'push',
     about: { branch },
-    parentId: current?.sha === sha ? current.runId : null,
     request,
     sources: () =>
       group ? sourcesOfGroup(lab, access, group, tip) : sourcesOfPush(lab, access, subject, tip),

@@ -8,8 +8,7 @@ import type { Event } from '../store/generated/client.ts';
 import { lookAtBranches } from './branches.ts';
 import { pressButton } from './check-buttons.ts';
 import { obeyCommand } from './comment-commands.ts';
-import { reportDelay } from './delays.ts';
-import { lookAtPull } from './pull-requests.ts';
+import { lookAtPull, reportDelay } from './pull-requests.ts';
 
 /** The events step. A repository's events take turns, so no two of them start the same run. */
 export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {

@@ -1,13 +1,14 @@
 import { configSchema } from '../../core/config/config.ts';
+import type { Problem } from '../../core/github/report.ts';
 import { admit } from '../../core/github/trust.ts';
 import type { Access } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import type { Subject } from '../store/generated/client.ts';
-import { isDelayed } from './delays.ts';
+import { storable } from '../store/storable.ts';
 import { type Pull, provenanceOf } from './permissions.ts';
 import { sourcesOfPull } from './run-sources.ts';
 import { type Request, startReport } from './start-run.ts';
-import { currentReport, type ReportWithRun, subjectNamed, tidy } from './watched-refs.ts';
+import { currentReport, problemSchema, subjectNamed, tidy } from './watched-refs.ts';
 
 /** A pull request as it stands now. */
 export interface OpenPull {
@@ -21,19 +22,22 @@ export async function lookAtPull(
   access: Access,
   number: number,
 ): Promise<OpenPull | null> {
-  const { data: pull } = await access.rest.pulls.get({ ...access.where, pull_number: number });
-  const subject = await subjectNamed(lab.db, access.name, `pull/${number}`, number);
-  const closed = pull.state !== 'open';
-  const open = { subject, pull };
+  const open = await fetchPull(lab, access, number);
+  const closed = open.pull.state !== 'open';
   if (!closed && (await needsRun(lab, access, open))) await startPull(lab, access, open);
-  await tidy(lab, subject, { closed });
+  await tidy(lab, open.subject, { closed });
   return closed ? null : open;
+}
+
+async function fetchPull({ db }: Lab, access: Access, number: number): Promise<OpenPull> {
+  const { data: pull } = await access.rest.pulls.get({ ...access.where, pull_number: number });
+  return { pull, subject: await subjectNamed(db, access.name, `pull/${number}`, number) };
 }
 
 async function needsRun(lab: Lab, access: Access, { subject, pull }: OpenPull): Promise<boolean> {
   const current = await currentReport(lab.db, subject);
   if (current?.sha !== pull.head.sha || current.baseBranch !== pull.base.ref) return true;
-  if (isDelayed(current)) return true;
+  if (problemSchema.safeParse(current.problem).data?.retrying) return true;
   if (current.run?.state === 'cancelled') return subject.closed;
   if (current.run?.state !== 'awaitingApproval') return false;
   // It may have been approved since, or a late delivery may have told who pushed it.
@@ -53,13 +57,28 @@ export async function startPull(
     ...commit,
     trigger: request?.commandId ? 'command' : 'pull-request',
     about: { pull: pull.number, branch: pull.head.ref, author: pull.user.login, title: pull.title },
-    parentId: runOf(await currentReport(lab.db, subject), commit.sha),
     request,
     sources: () => sourcesOfPull(lab, access, { number: pull.number, ...commit }),
     admission: async (config) => admit(await provenanceOf(lab, access, pull), config.trust),
   });
 }
 
-function runOf(report: ReportWithRun | null, sha: string): string | null {
-  return report?.sha === sha ? report.runId : null;
+/** Says why a pull request has no run yet. Its required check would otherwise just be missing. */
+export async function reportDelay(
+  lab: Lab,
+  access: Access,
+  number: number,
+  reason: string,
+): Promise<void> {
+  const { subject, pull } = await fetchPull(lab, access, number);
+  const commit = { sha: pull.head.sha, baseBranch: pull.base.ref };
+  const current = await currentReport(lab.db, subject);
+  if (current?.sha === commit.sha && current.baseBranch === commit.baseBranch) return;
+  const message = `The lab has a fault, and goes on trying. ${reason}`;
+  const problem = { message, inHead: false, retrying: true } satisfies Problem;
+  const createdAt = new Date(lab.github.now());
+  await lab.db.report.create({
+    data: { subjectId: subject.id, createdAt, ...storable({ ...commit, problem }) },
+  });
+  await tidy(lab, subject);
 }

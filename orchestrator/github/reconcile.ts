@@ -1,6 +1,6 @@
 import type { Lab } from '../lab.ts';
-import { dueIssues } from './publishing/due-issues.ts';
 import { unpublished } from './publishing/due-posts.ts';
+import { dueIssues } from './publishing/regression-issues.ts';
 
 /** Sends the hints for all that is due in the lab's dealings with GitHub. */
 export async function reconcileGithub(lab: Lab): Promise<void> {

@@ -13,6 +13,7 @@ import { submitRun } from '../runs/submit.ts';
 import type { Prisma, RunState, Subject } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 import { MistakeInHead, reviewChanges, type Sources } from './run-sources.ts';
+import { currentReport } from './watched-refs.ts';
 
 type Trigger = Extract<Run['trigger'], 'merge-group' | 'command' | 'pull-request' | 'push'>;
 
@@ -30,20 +31,19 @@ export interface Request {
   experiment?: Experiment & { command: string; by: string };
 }
 
-export interface Start {
+interface ReportPlan {
   subject: Subject;
   sha: string;
   baseBranch: string;
   trigger: Trigger;
   about: Partial<About>;
-  parentId?: string | null;
   request?: Request;
   sources: () => Promise<Sources>;
   admission: (config: Config, sources: Sources) => Promise<Admission>;
 }
 
 /** Gives a commit a new report, with a run or with the reason why it can't have one. */
-export async function startReport(lab: Lab, start: Start): Promise<void> {
+export async function startReport(lab: Lab, start: ReportPlan): Promise<void> {
   const { subject, sha, baseBranch, request } = start;
   const experiment = request?.experiment;
   const report = storable({
@@ -66,10 +66,11 @@ export async function startReport(lab: Lab, start: Start): Promise<void> {
 
 async function submit(
   lab: Lab,
-  start: Start,
+  start: ReportPlan,
   report: Prisma.ReportUncheckedCreateWithoutRunInput,
 ): Promise<void> {
-  const { subject, trigger, parentId, request } = start;
+  const { subject, trigger, request } = start;
+  const current = await currentReport(lab.db, subject);
   const repository = subject.repositoryName;
   const sources = await start.sources();
   const { base, head, notes, checkout } = sources;
@@ -95,7 +96,7 @@ async function submit(
   await submitRun(lab, run, {
     trigger,
     priority: PRIORITIES[trigger],
-    parentId,
+    parentId: current?.sha === start.sha ? current.runId : null,
     config,
     state,
     finishedAt: skipped ? report.createdAt : null,

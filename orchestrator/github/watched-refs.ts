@@ -1,13 +1,24 @@
+import * as z from 'zod';
 import type { Lab } from '../lab.ts';
 import { CANCELLABLE, cancelRun } from '../runs/finish.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma, type Subject } from '../store/generated/client.ts';
 
-/** The reports that have checks. */
+// A subject is a pull request or a branch that the lab watches. Each time that the lab takes up one
+// of its commits, it adds a report: a run, or the reason why there is none.
+
+/** Why a report has no run. */
+export const problemSchema = z.object({
+  message: z.string(),
+  inHead: z.boolean(),
+  retrying: z.boolean().optional(),
+});
+
+/** The reports that have checks on GitHub. An experiment has only its part of the comment. */
 export const CHECKED = { experiment: { equals: Prisma.DbNull } } satisfies Prisma.ReportWhereInput;
 
 const WITH_RUN = { run: { select: { state: true, config: true } } } as const;
-export type ReportWithRun = Prisma.ReportGetPayload<{ include: typeof WITH_RUN }>;
+type ReportWithRun = Prisma.ReportGetPayload<{ include: typeof WITH_RUN }>;
 
 export function subjectNamed(
   db: Database,
@@ -48,7 +59,7 @@ export async function cancelRuns(
   for (const run of runs) await cancelRun(db, run.id);
 }
 
-/** Ends an event's work on a subject: stops the runs that are out of date, and has it published. */
+/** Saves the changes, cancels the runs that are out of date, and marks the subject for publishing. */
 export async function tidy(
   { db }: Lab,
   subject: Subject,

@@ -5,16 +5,47 @@ import type { Reading } from '../../core/history/readings.ts';
 import { measureReadings, timingReadings } from '../../core/history/readings.ts';
 import { seriesNewsOf } from '../../core/history/series-news.ts';
 import type { Sightings } from '../../core/history/sightings.ts';
+import { sightingsOf } from '../../core/history/sightings.ts';
+import { extentKey, isPartial, WHOLE } from '../../core/planning/baseline.ts';
 import type { Environment } from '../../core/protocol/evidence.ts';
 import type { Explanation, JobResult } from '../../core/protocol/result.ts';
-import { suiteNamed } from '../../core/suites/registry.ts';
+import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
+import type { JobEnding } from '../runs/finish.ts';
+import { suiteSeconds } from '../runs/suite-time.ts';
 import { insertRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
-import type { Point, Track } from '../store/generated/client.ts';
+import type { Job, Point, Run, Track } from '../store/generated/client.ts';
+import { storable } from '../store/storable.ts';
 import { lockHistory } from '../store/transaction-locks.ts';
 import { landmarkOf, lookupOf } from './data-points.ts';
 import { recordCases } from './record-cases.ts';
 import { recordSeries } from './record-series.ts';
+
+/** Adds a night's job to history, in the transaction that ends it. */
+export async function addToHistory(
+  tx: Transaction,
+  { id: jobId, run, target, lineage, ...job }: Job & { run: Run },
+  { result, evidence }: JobEnding,
+): Promise<void> {
+  if (lineage === null || job.class === null) return;
+  const spec = jobSpecSchema.parse(job.spec);
+  const isWhole = extentKey(spec.suite, spec.policy) === WHOLE && result.verdict !== 'unjudged';
+  await recordNightJob(tx, {
+    repositoryName: run.repositoryName,
+    runId: run.id,
+    jobId,
+    at: run.createdAt,
+    target,
+    lineage,
+    class: job.class,
+    spec,
+    isPartial: isPartial(spec, result),
+    result: storable(result),
+    sightings: checksCases(spec) ? sightingsOf(evidence) : null,
+    seconds: isWhole ? await suiteSeconds(tx, jobId, evidence) : null,
+  });
+}
 
 /** A judged job of a night. */
 export interface NightJob

@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Transaction } from '../store/database.ts';
 import { git, gitIn } from './git.ts';
 import type { Journal } from './journal.ts';
 import { SharedKeeper } from './journal-persistence.ts';
@@ -15,7 +16,12 @@ export function repositoryIn(folderName: string): string {
   return decodeURIComponent(folderName.slice(0, -SUFFIX.length));
 }
 
-/** From a repository's name to its mirror's, which stays the same when the repository is renamed. */
+/** A mirror keeps its name when its repository is renamed. */
+export async function mirrorNameOf(db: Transaction, name: string): Promise<string> {
+  return (await db.repositoryName.findUnique({ where: { name } }))?.mirror ?? name;
+}
+
+/** Gives the name of a repository's mirror. */
 type MirrorNaming = (repository: string) => Promise<string>;
 
 /** The folder that holds a mirror for each repository. With a journal, they are copies of that. */

@@ -3,11 +3,44 @@ import { instantsDue } from '../../core/config/schedule.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
+import { followedRepositories } from '../repositories/upstream.ts';
 import { later } from '../store/database.ts';
 import type { Night, Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 import { lockRepository } from '../store/transaction-locks.ts';
+import { isStale, refreshSchedule } from './schedules.ts';
 import { refuseOverlap, startNight } from './start-night.ts';
+
+/** After this long, the job scheduler's message is taken for lost. */
+const GRACE_SECONDS = 30;
+
+/** The nights step: brings a repository's nights and schedule up to the present. */
+export async function keepNights(lab: Lab, repositoryName: string): Promise<void> {
+  if (lab.settings.unlisted) return;
+  // The database would keep it to one night anyway. This saves each process fetching the branch.
+  await lab.locks.unlessHeld(`nights ${repositoryName}`, async () => {
+    await recordDueNights(lab, repositoryName);
+    const schedule = await lab.db.schedule.findUnique({ where: { repositoryName } });
+    if (!schedule || isStale(schedule, new Date(lab.now()))) {
+      await refreshSchedule(lab, repositoryName);
+    }
+    await startDueNight(lab, repositoryName);
+  });
+}
+
+export async function reconcileNights(lab: Lab): Promise<void> {
+  const { db, send } = lab;
+  const now = new Date(lab.now());
+  const wanting = new Set(await followedRepositories(lab));
+  for (const schedule of await db.schedule.findMany()) {
+    const isOverdue = schedule.nextAt && later(schedule.nextAt, GRACE_SECONDS) <= now;
+    if (isOverdue || isStale(schedule, now)) wanting.add(schedule.repositoryName);
+    else wanting.delete(schedule.repositoryName);
+  }
+  const waiting = await db.night.findMany({ where: readyToStart(now) });
+  for (const { repositoryName } of waiting) wanting.add(repositoryName);
+  for (const name of wanting) send('nights', name);
+}
 
 const RETRY_SECONDS = 60;
 
@@ -15,7 +48,7 @@ const RETRY_SECONDS = 60;
 const LAB_WAS_DOWN = 'The lab was down from before this night until the next was due.';
 
 /** Gives each instant that has passed its Night. Only the latest stays due: that is the catch-up. */
-export async function recordDueNights({ db, now }: Lab, repositoryName: string): Promise<void> {
+async function recordDueNights({ db, now }: Lab, repositoryName: string): Promise<void> {
   await db.$transaction(async (tx) => {
     await lockRepository(tx, repositoryName);
     const where = { repositoryName };
@@ -36,12 +69,12 @@ export async function recordDueNights({ db, now }: Lab, repositoryName: string):
   });
 }
 
-export function readyToStart(now: Date): Prisma.NightWhereInput {
+function readyToStart(now: Date): Prisma.NightWhereInput {
   return { state: 'due', OR: [{ retryAt: null }, { retryAt: { lte: now } }] };
 }
 
 /** Starts the night that is due, if there is one, or says in its row why that can't be. */
-export async function startDueNight(lab: Lab, repositoryName: string): Promise<void> {
+async function startDueNight(lab: Lab, repositoryName: string): Promise<void> {
   const now = new Date(lab.now());
   const night = await lab.db.night.findFirst({ where: { repositoryName, ...readyToStart(now) } });
   if (!night) return;

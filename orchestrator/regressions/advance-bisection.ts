@@ -3,12 +3,18 @@ import { nextOf } from '../../core/history/bisection/next.ts';
 import { observationSchema, trialSchema } from '../../core/history/bisection/trial.ts';
 import { badPasses, causeOf, causesOf } from '../../core/history/regressions/causes.ts';
 import { type Inquiry, inquirySchema } from '../../core/history/regressions/inquiry.ts';
+import type { Cause } from '../../core/protocol/bisection.ts';
 import { type Blame, commitSchema } from '../../core/protocol/blame.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
+import { isOpsEvidence } from '../../core/suites/ops/evidence.ts';
+import { ledgerOf } from '../../core/suites/ops/judge/admissible.ts';
+import { opsAffectedBy } from '../../core/suites/ops/scope.ts';
+import { suiteNamed } from '../../core/suites/registry.ts';
 import type { Lab } from '../lab.ts';
+import { reachOf } from '../mirrors/change-analysis.ts';
 import { UNFINISHED } from '../runs/finish.ts';
+import { loadJobEvidence } from '../store/evidence.ts';
 import type { Bisection, BisectionStep } from '../store/generated/client.ts';
-import { withAffectedOps } from './affected-ops.ts';
 import { cancelBisection, endBisection } from './end-bisection.ts';
 import { startTrial } from './start-trial.ts';
 import { observeStep } from './trial-results.ts';
@@ -97,4 +103,31 @@ async function suspectsFor({ db }: Lab, bisection: Bisection, inquiry: Inquiry):
     select: { causeKey: true },
   });
   return records.flatMap(({ causeKey }) => causeKey ?? []);
+}
+
+/** Adds to each culprit the ops that `scope: affected` runs for it, worked out as for a pull request. */
+async function withAffectedOps(
+  lab: Lab,
+  { repositoryName, suite, jobId }: Bisection,
+  graph: Graph,
+  causes: Cause[],
+): Promise<Cause[]> {
+  if (!suiteNamed(suite).coversEveryOp || jobId === null) return causes;
+  const mirror = await lab.mirrors.open(repositoryName);
+
+  const audited = async (blame: Blame): Promise<Blame> => {
+    if (blame.kind !== 'commit') return blame;
+    const head = graph.get(blame.commit.id);
+    const [parent] = head.parents;
+    if (!parent) return blame;
+    const reach = await reachOf(mirror, { base: graph.get(parent), head });
+    if (reach.affected === null) return blame;
+    const evidence = await loadJobEvidence(lab.db, jobId);
+    const { catalogue } = ledgerOf(evidence.filter(isOpsEvidence)).head;
+    const affected = [...opsAffectedBy(reach.affected, catalogue)].sort();
+    return affected.length < catalogue.ops().length ? { ...blame, affected } : blame;
+  };
+  return Promise.all(
+    causes.map(async (cause) => ({ ...cause, blame: await audited(cause.blame) })),
+  );
 }

@@ -1,10 +1,13 @@
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, parseConfig } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
+import { type ChosenTwin, MAX_TWIN_BYTES } from '../../core/layer/twin.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
+import { parseTwin } from '../../core/twins/parse.ts';
+import { shippedTwin } from '../../core/twins/shipped.ts';
 import type { Lab } from '../lab.ts';
+import type { Mirror, TreeFile } from '../mirrors/mirror.ts';
 import type { Database } from '../store/database.ts';
-import { withTwins } from './twins.ts';
 
 export const MAX_CONFIG_BYTES = 2 ** 20;
 
@@ -59,4 +62,23 @@ export async function storeConfig(
 ): Promise<void> {
   if (config !== null) parseConfig(config);
   await db.repository.upsert({ where: { name }, create: { name, config }, update: { config } });
+}
+
+/** Freezes the twins that a config's targets name into it. `files` are those of a trusted base. */
+async function withTwins(config: Config, mirror: Mirror, files: TreeFile[]): Promise<Config> {
+  const twins: ChosenTwin[] = [];
+  for (const source of new Set(config.targets.flatMap(({ twin }) => twin ?? []))) {
+    const twin = shippedTwin(source) ?? parseTwin(await textOf(source, mirror, files), source);
+    twins.push({ ...twin, source });
+  }
+  return { ...config, twins };
+}
+
+async function textOf(path: string, mirror: Mirror, files: TreeFile[]): Promise<string> {
+  const file = files.find((each) => each.path === path);
+  if (!file) throw new InputError(`The twin ${path} is no file of a trusted base.`);
+  if (file.bytes > MAX_TWIN_BYTES) {
+    throw new InputError(`The twin ${path} is larger than ${MAX_TWIN_BYTES / 2 ** 20} MiB.`);
+  }
+  return (await mirror.read([file])).get(path) ?? '';
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import pg from 'pg';
 import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
+import { mirrorNameOf } from '../mirrors/mirrors.ts';
 import type { Transaction } from '../store/database.ts';
 import { hint } from '../store/page-hints.ts';
 import { lockHistory } from '../store/transaction-locks.ts';
@@ -14,10 +15,6 @@ const withSuffix = (name: string): string => `${name}.former-${randomBytes(4).to
 /** The present name of the repository that has or had this one. */
 export async function currentName(db: Transaction, name: string): Promise<string> {
   return (await db.repositoryName.findUnique({ where: { name } }))?.renamedTo ?? name;
-}
-
-export async function mirrorNameOf(db: Transaction, name: string): Promise<string> {
-  return (await db.repositoryName.findUnique({ where: { name } }))?.mirror ?? name;
 }
 
 /** Moves all that the lab has of a repository. The old name then leads to the new, as on GitHub. */

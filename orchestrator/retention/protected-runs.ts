@@ -1,6 +1,5 @@
 import { CHECKED } from '../github/watched-refs.ts';
-import { runsKeptByRegressions } from '../regressions/kept.ts';
-import type { Database } from '../store/database.ts';
+import type { Database, Transaction } from '../store/database.ts';
 
 /** The runs that something still points to. They stay, with their logs, however old they are. */
 export async function keptRuns(db: Database): Promise<string[]> {
@@ -52,4 +51,16 @@ async function runsKeptByGithub(db: Database): Promise<string[]> {
     select: { runId: true },
   });
   return reports.flatMap(({ runId }) => runId ?? []);
+}
+
+/** The runs that an unfixed regression or a running bisection points to, which retention keeps. */
+async function runsKeptByRegressions(db: Transaction): Promise<string[]> {
+  const unfixed = { regression: { state: { not: 'fixed' } } } as const;
+  const nights = await db.sighting.groupBy({ by: ['runId'], where: unfixed });
+  const bisections = await db.bisection.findMany({
+    where: { OR: [{ state: 'running' }, { sightings: { some: unfixed } }] },
+    select: { runId: true, steps: { select: { runId: true } } },
+  });
+  const steps = bisections.flatMap((bisection) => bisection.steps);
+  return [...new Set([...nights, ...bisections, ...steps].map(({ runId }) => runId))];
 }

@@ -3,7 +3,7 @@ import type { JobResult } from '../../core/protocol/result.ts';
 import type { Judgement } from '../../core/suites/judge.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { listed } from '../../core/words.ts';
-import { addToHistory } from '../history/intake.ts';
+import { addToHistory } from '../history/record-job.ts';
 import { moveBaseline } from '../nightly/baselines.ts';
 import { notFound } from '../refusal.ts';
 import type { Database, Transaction } from '../store/database.ts';

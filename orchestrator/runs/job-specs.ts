@@ -7,9 +7,8 @@ import type { FrozenRun, Reach } from '../../core/planning/spec.ts';
 import { policyOf, specOf } from '../../core/planning/spec.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import type { Lab } from '../lab.ts';
+import { reachOf, testChangeOf, toolsOf } from '../mirrors/change-analysis.ts';
 import { startOf } from '../nightly/choose-base.ts';
-import { testChangeOf } from '../repositories/test-change.ts';
-import { reachOf, toolsOf } from '../repositories/trees.ts';
 import type { Night } from '../store/generated/client.ts';
 import { recall } from './known-results.ts';
 

@@ -6,31 +6,35 @@ import { BucketStore } from '../files/bucket-store.ts';
 import type { FileStore } from '../files/file-store.ts';
 import { FolderStore } from '../files/folder-store.ts';
 import { Journal } from '../mirrors/journal.ts';
-import { MIRRORS_FOLDER, Mirrors } from '../mirrors/mirrors.ts';
-import { mirrorNameOf } from '../repositories/renames.ts';
+import { MIRRORS_FOLDER, Mirrors, mirrorNameOf } from '../mirrors/mirrors.ts';
 import type { Database } from '../store/database.ts';
 import { Locks } from '../store/locks.ts';
-import { claimStore } from './bucket-ownership.ts';
+import { claimStore } from './bucket-checks.ts';
 
 /** All that a lab keeps outside its database. */
-export interface Storage {
+interface LabStorage {
   files: FileStore;
   mirrors: Mirrors;
   close: () => Promise<void>;
 }
 
-interface Place {
+/** Where a lab's data is. */
+export interface StorageSettings {
   databaseUrl: string;
   dataFolder: string;
   bucket?: BucketSettings;
 }
 
 /** With a bucket, the data folder holds nothing that can't be fetched again. */
-export async function openStorage(db: Database, place: Place, log: Logger): Promise<Storage> {
-  const { databaseUrl, dataFolder } = place;
+export async function openStorage(
+  db: Database,
+  settings: StorageSettings,
+  log: Logger,
+): Promise<LabStorage> {
+  const { databaseUrl, dataFolder } = settings;
   const folder = join(dataFolder, MIRRORS_FOLDER);
   const nameOf = (repository: string): Promise<string> => mirrorNameOf(db, repository);
-  const bucket = place.bucket ? new Bucket(place.bucket) : null;
+  const bucket = settings.bucket ? new Bucket(settings.bucket) : null;
   await claimStore(db, bucket);
   if (!bucket) {
     const files = new FolderStore(dataFolder);

@@ -1,18 +1,17 @@
-import * as z from 'zod';
 import { checksOf } from '../../../core/github/checks.ts';
 import type { Report } from '../../../core/github/report.ts';
 import { letsMergeThrough } from '../../../core/github/standing.ts';
+import { tolerant } from '../../../core/planning/spec.ts';
+import type { Verdict } from '../../../core/protocol/result.ts';
+import type { Job, Run } from '../../../core/protocol/run.ts';
+import { judgeJob } from '../../../core/suites/judge.ts';
+import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import type { Lab } from '../../lab.ts';
 import { describeRun } from '../../runs/views.ts';
+import type { Database } from '../../store/database.ts';
+import { loadJobEvidence } from '../../store/evidence.ts';
 import type { Report as ReportRow, Subject } from '../../store/generated/client.ts';
-import { CHECKED, currentReport } from '../watched-refs.ts';
-import { withAcceptance } from './accepted-regressions.ts';
-
-export const problemSchema = z.object({
-  message: z.string(),
-  inHead: z.boolean(),
-  retrying: z.boolean().optional(),
-});
+import { CHECKED, currentReport, problemSchema } from '../watched-refs.ts';
 
 /** A report, with what the other reports of its commit mean for it. */
 export async function describeReport(lab: Lab, subject: Subject, row: ReportRow): Promise<Report> {
@@ -57,4 +56,34 @@ async function holderOf(
     if (!letsMergeThrough(main.standing)) return other.pull;
   }
   return null;
+}
+
+/** A run once its lost support, weakened tests and slowdowns are accepted. They are still shown. */
+async function withAcceptance(db: Database, run: Run): Promise<Run> {
+  const jobs: Job[] = [];
+  for (const job of run.jobs) {
+    const { result } = job;
+    // An early result may be of just what was accepted.
+    const rest = { ...job, earlyResult: undefined };
+    const verdict = result?.verdict === 'regression' && (await tolerantVerdict(db, job.id));
+    if (!result || !verdict || verdict === 'regression') jobs.push(rest);
+    else jobs.push({ ...rest, result: { ...result, verdict, reason: REASONS[verdict](result) } });
+  }
+  return { ...run, jobs };
+}
+
+const REASONS = {
+  pass: ({ reason }: { reason: string }): string => `${reason} That is accepted.`,
+  unjudged: ({ reason }: { reason: string }): string =>
+    `${reason} That is accepted, but the rest could not be judged.`,
+};
+
+/** The evidence is judged again, since a regression can hide that the rest was never tested. */
+async function tolerantVerdict(db: Database, id: string): Promise<Verdict> {
+  const job = await db.job.findUniqueOrThrow({ where: { id } });
+  if (job.tolerant) return job.tolerant;
+  const spec = tolerant(jobSpecSchema.parse(job.spec));
+  const { verdict } = judgeJob(spec, await loadJobEvidence(db, id)).result;
+  await db.job.update({ where: { id }, data: { tolerant: verdict } });
+  return verdict;
 }

@@ -6,11 +6,10 @@ import { Paused, statusOf } from '../../github-client/backoff.ts';
 import type { Lab } from '../../lab.ts';
 import { UNFINISHED } from '../../runs/finish.ts';
 import type { Post as PostRow } from '../../store/generated/client.ts';
-import { checkWriter } from './check-writer.ts';
-import { commentWriter } from './comment-writer.ts';
 import { duePosts, type FullSubject, SUBJECT_PARTS, unpublished } from './due-posts.ts';
 import { issueWrites } from './regression-issues.ts';
 import type { Spend, Write, Writer } from './writers.ts';
+import { checkWriter, commentWriter } from './writers.ts';
 
 /** A pass ends after this long, so that a new verdict never waits behind a long list. */
 const PASS_MS = 3000;

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { FileStore } from './files/file-store.ts';
-import type { Github } from './github-client/client.ts';
+import type { GithubClient } from './github-client/client.ts';
 import type { Mirrors } from './mirrors/mirrors.ts';
 import type { RepeatHint, SendHint } from './queues/queues.ts';
 import type { OrchestratorSettings } from './settings.ts';
@@ -33,7 +33,7 @@ export interface Lab {
   files: FileStore;
   mirrors: Mirrors;
   bundles: BundleStore;
-  github: Github;
+  github: GithubClient;
   log: Logger;
   /** The clock of schedules. Leases go by the database's. */
   now: () => number;

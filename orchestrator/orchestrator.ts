@@ -6,7 +6,7 @@ import type { BuiltInTokens } from './access/built-in-tokens.ts';
 import { installBuiltInTokens, requireSuppliedTokens } from './access/built-in-tokens.ts';
 import { buildApp } from './api/app.ts';
 import { listen } from './api/listener.ts';
-import { Github } from './github-client/client.ts';
+import { GithubClient } from './github-client/client.ts';
 import type { Lab } from './lab.ts';
 import { announce } from './local-lab.ts';
 import { Metrics } from './metrics/metrics.ts';
@@ -108,7 +108,7 @@ async function start(
   defer(async () => stopping.abort());
   const locks = new Locks(databaseUrl, log);
   defer(() => locks.close());
-  const github = new Github(options.github, { db, now });
+  const github = new GithubClient(options.github, { db, now });
   defer(async () => github.close());
   const lab: Lab = {
     settings: options,

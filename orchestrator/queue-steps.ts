@@ -7,12 +7,12 @@ import { giveUpJudging, judgeTask } from './judging/judge-task.ts';
 import type { Lab } from './lab.ts';
 import { dispatch } from './leases/dispatch.ts';
 import { expireLease } from './leases/expiry.ts';
-import { keepNights } from './nightly/step.ts';
+import { runSchedule } from './nightly/scheduled-nights.ts';
 import { sendDigests } from './notices/nightly-digest.ts';
 import type { QueueName, QueueStep } from './queues/queues.ts';
 import { advanceBisection } from './regressions/advance-bisection.ts';
 import { giveUpBisecting } from './regressions/end-bisection.ts';
-import { takeInNews } from './regressions/process-nightly-diffs.ts';
+import { processNightlyDiffs } from './regressions/process-nightly-diffs.ts';
 import { applyRetention } from './retention/apply-retention.ts';
 import { giveUpPlanning, planRun } from './runs/plan.ts';
 
@@ -31,8 +31,8 @@ export function stepsOf(lab: Lab): Record<QueueName, QueueStep> {
     glancing: { run: (attemptId) => judgeEarly(lab, attemptId) },
     health: { run: () => reviewFleetHealth(lab) },
     events: { run: (repository) => handleEvents(lab, repository) },
-    nights: { run: (repository) => keepNights(lab, repository) },
-    news: { run: (repository) => takeInNews(lab, repository) },
+    nights: { run: (repository) => runSchedule(lab, repository) },
+    news: { run: (repository) => processNightlyDiffs(lab, repository) },
     bisecting: {
       run: (bisectionId) => advanceBisection(lab, bisectionId),
       giveUp: (bisectionId, reason) => giveUpBisecting(lab, bisectionId, reason),

@@ -3,10 +3,10 @@ import { messageOf } from '../core/errors.ts';
 import { dropAbandoned } from './builds/records.ts';
 import { reconcileGithub } from './github/reconcile.ts';
 import { requestHealth } from './health/step.ts';
-import { repositoriesWithNews } from './history/nightly-diffs.ts';
+import { repositoriesWithNightlyDiffs } from './history/nightly-diffs.ts';
 import { requestEarlyVerdicts } from './judging/early-verdict.ts';
 import type { Lab } from './lab.ts';
-import { reconcileNights } from './nightly/step.ts';
+import { reconcileNights } from './nightly/scheduled-nights.ts';
 import { requestDigests } from './notices/nightly-digest.ts';
 import { whatStirs } from './queues/stirring.ts';
 import { requestBisecting } from './regressions/advance-bisection.ts';
@@ -67,7 +67,7 @@ async function reconcile(lab: Lab): Promise<void> {
 }
 
 async function requestNews({ db, send }: Lab): Promise<void> {
-  for (const repository of await repositoriesWithNews(db)) send('news', repository);
+  for (const repository of await repositoriesWithNightlyDiffs(db)) send('news', repository);
 }
 
 async function requestExpiries({ db, send }: Lab): Promise<void> {

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { InputError } from '../../core/errors.ts';
-import type { Manifest } from '../../orchestrator/backup/manifest.ts';
+import type { BackupManifest } from '../../orchestrator/backup/manifest.ts';
 import { restore } from '../../orchestrator/backup/restore.ts';
 import { readSettings } from '../../orchestrator/settings.ts';
 import { lockFolder } from '../folder-lock.ts';
@@ -36,7 +36,7 @@ async function restoreFrom(file: string): Promise<void> {
   };
   await lockFolder(folder, 'lab');
 
-  const into = (databaseUrl: string): Promise<Manifest> =>
+  const into = (databaseUrl: string): Promise<BackupManifest> =>
     withScratchIn(folder, (scratch) => restore(file, { ...options, databaseUrl, scratch }));
   const manifest = await (given ? into(given) : withPrivateDatabase(folder, into));
   const home = bucket ? `${folder} and the bucket` : folder;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
-import type { Manifest } from '../../orchestrator/backup/manifest.ts';
+import type { BackupManifest } from '../../orchestrator/backup/manifest.ts';
 import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
 
 export const postgresIn = (dataFolder: string): string => join(dataFolder, 'postgres');
@@ -29,7 +29,7 @@ export async function withScratchIn<T>(
 }
 
 /** Such as `1,204 runs and 6 agents`. */
-export function describeContents({ tables }: Manifest): string {
+export function describeContents({ tables }: BackupManifest): string {
   const rowsOf = (table: string): number => tables.find(({ name }) => name === table)?.rows ?? 0;
   return `${count(rowsOf('Run'), 'run')} and ${count(rowsOf('Agent'), 'agent')}`;
 }

@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { RECHECK_MINUTES } from '../../core/protocol/session.ts';
-import type { Grant } from '../github/permissions.ts';
-import { grantOf } from '../github/permissions.ts';
+import type { UserPermission } from '../github/permissions.ts';
+import { permissionOf } from '../github/permissions.ts';
 import { statusOf } from '../github-client/backoff.ts';
 import type { Caller } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
@@ -30,7 +30,7 @@ export async function checkPerson(
   for (const repository of await db.githubRepository.findMany({ where: github.served })) {
     const grant = await github
       .access(repository)
-      .then((access) => grantOf(access, login))
+      .then((access) => permissionOf(access, login))
       .catch((error: unknown) => grantAfter(lab, repository.name, error));
     // A login that was given up may since have gone to someone else.
     if (grant.userId !== undefined && BigInt(grant.userId) !== id) continue;
@@ -44,7 +44,7 @@ export async function checkPerson(
 }
 
 /** A repository that refuses the App gives no rights, and must not take away those in the others. */
-function grantAfter({ log }: Lab, repository: string, error: unknown): Grant {
+function grantAfter({ log }: Lab, repository: string, error: unknown): UserPermission {
   if ((statusOf(error) ?? 500) < 500) {
     log.warn({ repository, reason: messageOf(error) }, "GitHub would not tell a person's rights");
     return { level: 'none', userId: undefined };

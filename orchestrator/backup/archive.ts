@@ -24,10 +24,10 @@ export interface StreamedMember {
   read: () => AsyncIterable<Buffer>;
 }
 
-export type Member = DiskMember | StreamedMember;
+export type ArchiveMember = DiskMember | StreamedMember;
 
 /** What is under `root`, or under one of its folders. git needs even its empty folders. */
-export async function membersOf(root: string, folder = ''): Promise<Member[]> {
+export async function membersOf(root: string, folder = ''): Promise<ArchiveMember[]> {
   const options = { recursive: true, withFileTypes: true } as const;
   const entries = (await readdir(join(root, folder), options).catch(nullIfAbsent)) ?? [];
   return entries.map((entry) => {
@@ -38,7 +38,7 @@ export async function membersOf(root: string, folder = ''): Promise<Member[]> {
 
 /** Writes a private .tar.gz. Each file goes in as long as it was when its turn came. */
 export async function writeArchive(
-  members: Member[],
+  members: ArchiveMember[],
   file: string,
   signal: AbortSignal,
 ): Promise<void> {

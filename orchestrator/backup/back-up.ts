@@ -16,8 +16,14 @@ import { holdLock } from '../store/locks.ts';
 import { logKey } from '../store/logs.ts';
 import { appliedMigrations } from '../store/migrations.ts';
 import type { StreamedMember } from './archive.ts';
-import { type Member, membersOf, writeArchive } from './archive.ts';
-import { FORMAT, LAB_FOLDERS, MANIFEST_FILE, type Manifest, TABLES_FOLDER } from './manifest.ts';
+import { type ArchiveMember, membersOf, writeArchive } from './archive.ts';
+import {
+  type BackupManifest,
+  FORMAT,
+  LAB_FOLDERS,
+  MANIFEST_FILE,
+  TABLES_FOLDER,
+} from './manifest.ts';
 import { dumpTables, listTables } from './tables.ts';
 
 interface BackupOptions extends StorageSettings {
@@ -31,7 +37,7 @@ interface BackupOptions extends StorageSettings {
  * Archives a lab, which may be at work. The tables are of one moment. The files are read after it
  * while retention waits, so they hold all that the tables name.
  */
-export function backUp(options: BackupOptions, file: string): Promise<Manifest> {
+export function backUp(options: BackupOptions, file: string): Promise<BackupManifest> {
   return withConnection(options.databaseUrl, async (client) => {
     await holdLock(client, 'retention');
     try {
@@ -46,7 +52,7 @@ export function backUp(options: BackupOptions, file: string): Promise<Manifest> 
   });
 }
 
-async function dumpDatabase(client: pg.Client, options: BackupOptions): Promise<Manifest> {
+async function dumpDatabase(client: pg.Client, options: BackupOptions): Promise<BackupManifest> {
   const { version, scratch, signal } = options;
   await client.query('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY');
   await checkStorage(client, options);
@@ -78,7 +84,7 @@ async function checkStorage(
 
 async function archiveFiles(
   options: BackupOptions,
-  manifest: Manifest,
+  manifest: BackupManifest,
   file: string,
 ): Promise<void> {
   const { bucket, scratch, signal } = options;
@@ -88,7 +94,11 @@ async function archiveFiles(
 }
 
 /** Copies the mirrors to the scratch folder, and names the files that can be read where they are. */
-async function gatherFromFolder({ dataFolder, scratch, signal }: BackupOptions): Promise<Member[]> {
+async function gatherFromFolder({
+  dataFolder,
+  scratch,
+  signal,
+}: BackupOptions): Promise<ArchiveMember[]> {
   await cloneMirrors(join(dataFolder, MIRRORS_FOLDER), join(scratch, MIRRORS_FOLDER), signal);
   const inPlace = LAB_FOLDERS.filter((name) => name !== MIRRORS_FOLDER);
   return (await Promise.all(inPlace.map((name) => membersOf(dataFolder, name)))).flat();

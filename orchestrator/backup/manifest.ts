@@ -21,7 +21,7 @@ const tableSchema = z.object({
   columns: z.array(z.string()),
   rows: z.int(),
 });
-export type Table = z.infer<typeof tableSchema>;
+export type DumpedTable = z.infer<typeof tableSchema>;
 
 /** What the manifest of every format says. */
 export const originSchema = z.object({ format: z.int(), version: z.string() });
@@ -32,4 +32,4 @@ export const manifestSchema = originSchema.extend({
   migrations: z.array(z.string()),
   tables: z.array(tableSchema),
 });
-export type Manifest = z.infer<typeof manifestSchema>;
+export type BackupManifest = z.infer<typeof manifestSchema>;

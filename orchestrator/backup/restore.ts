@@ -12,7 +12,7 @@ import { gitIn } from '../mirrors/git.ts';
 import { storePack } from '../mirrors/journal.ts';
 import { MIRRORS_FOLDER, repositoryIn } from '../mirrors/mirrors.ts';
 import { listPins, packPins } from '../mirrors/pins.ts';
-import { markAsOne, markIn } from '../storage/bucket-checks.ts';
+import { claimBucket, ownerMarkOf } from '../storage/bucket-checks.ts';
 import type { StorageSettings } from '../storage/open-storage.ts';
 import { BUNDLES_FOLDER } from '../store/bundles.ts';
 import { withConnection } from '../store/connection.ts';
@@ -22,10 +22,10 @@ import { LOGS_FOLDER } from '../store/logs.ts';
 import { migrate, migrationsIn } from '../store/migrations.ts';
 import { readArchive } from './archive.ts';
 import {
+  type BackupManifest,
   FORMAT,
   LAB_FOLDERS,
   MANIFEST_FILE,
-  type Manifest,
   manifestSchema,
   originSchema,
   TABLES_FOLDER,
@@ -42,7 +42,7 @@ interface RestoreOptions extends StorageSettings {
 }
 
 /** Fills an empty database, data folder and bucket. None changes until all of the archive is read. */
-export async function restore(file: string, options: RestoreOptions): Promise<Manifest> {
+export async function restore(file: string, options: RestoreOptions): Promise<BackupManifest> {
   const { databaseUrl, dataFolder, migrations, scratch, signal } = options;
   const bucket = options.bucket && new Bucket(options.bucket);
   await checkEmpty(options, bucket);
@@ -77,7 +77,7 @@ async function checkEmpty(
   { databaseUrl, dataFolder }: StorageSettings,
   bucket?: Bucket,
 ): Promise<void> {
-  if (bucket && (await markIn(bucket))) {
+  if (bucket && (await ownerMarkOf(bucket))) {
     throw new InputError(
       'The bucket at VKLAB_S3_URL is not empty: it holds a lab, and a restore overwrites nothing. Make a new one.',
     );
@@ -97,7 +97,7 @@ async function checkEmpty(
   });
 }
 
-async function readManifest(file: string, options: RestoreOptions): Promise<Manifest> {
+async function readManifest(file: string, options: RestoreOptions): Promise<BackupManifest> {
   const content: unknown = await readFile(join(options.scratch, MANIFEST_FILE), 'utf8')
     .then(JSON.parse)
     .catch(() => null);
@@ -147,7 +147,7 @@ async function uploadFiles(
   return (databaseUrl) =>
     withDatabase(databaseUrl, pino({ enabled: false }), async (db) => {
       await db.mirrorChange.createMany({ data: journal });
-      await markAsOne(db, bucket);
+      await claimBucket(db, bucket);
     });
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
 import copy from 'pg-copy-streams';
-import { BUCKET_TABLES, type Table } from './manifest.ts';
+import { BUCKET_TABLES, type DumpedTable } from './manifest.ts';
 
 // Rows travel in COPY's text format, and the schema as the names of its migrations. Unlike pg_dump,
 // that needs no program to match the server's version, and leaves no SQL in an archive.
@@ -33,7 +33,7 @@ const COUNTERS = `
 
 const PORTABLE_TEXT = 'SET datestyle = ISO; SET extra_float_digits = 3; SET statement_timeout = 0';
 
-type Shape = Omit<Table, 'rows'>;
+type Shape = Omit<DumpedTable, 'rows'>;
 
 const quoted = pg.escapeIdentifier;
 const columnsOf = ({ name, columns }: Shape): string =>
@@ -55,10 +55,10 @@ export async function dumpTables(
   client: pg.Client,
   folder: string,
   signal: AbortSignal,
-): Promise<Table[]> {
+): Promise<DumpedTable[]> {
   await mkdir(folder);
   await client.query(PORTABLE_TEXT);
-  const tables: Table[] = [];
+  const tables: DumpedTable[] = [];
   for (const table of await listTables(client)) {
     if (BUCKET_TABLES.includes(table.name)) continue;
     const rows = client.query(copy.to(`COPY ${columnsOf(table)} TO STDOUT`));
@@ -72,7 +72,7 @@ export async function dumpTables(
 export async function loadTables(
   client: pg.Client,
   folder: string,
-  tables: Table[],
+  tables: DumpedTable[],
   signal: AbortSignal,
 ): Promise<void> {
   await client.query(PORTABLE_TEXT);

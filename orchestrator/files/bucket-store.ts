@@ -6,7 +6,7 @@ import { ReadableStream } from 'node:stream/web';
 import { LabError } from '../../core/errors.ts';
 import { StoreOutage } from '../refusal.ts';
 import type { Bucket } from './bucket.ts';
-import type { Entry, FileStore } from './file-store.ts';
+import type { FileStore, StoredFile } from './file-store.ts';
 
 /**
  * S3 can't append, so a file that is written in ranges is the objects `KEY/0`, `KEY/1` and so on,
@@ -47,7 +47,7 @@ export class BucketStore implements FileStore {
     return response && Readable.from(response.body ?? [], { objectMode: false });
   }
 
-  async list(folder: string): Promise<Map<string, Entry>> {
+  async list(folder: string): Promise<Map<string, StoredFile>> {
     const objects = await this.#bucket.list(`${folder}/`);
     return new Map([...objects].map(([key, entry]) => [key.slice(folder.length + 1), entry]));
   }

@@ -2,10 +2,10 @@ import { S3mini, S3ServiceError } from 's3mini';
 import type { StoreOutage } from '../refusal.ts';
 import { codeOf, outageOf } from './bucket-errors.ts';
 import type { BucketSettings } from './bucket-settings.ts';
-import type { Entry } from './file-store.ts';
+import type { StoredFile } from './file-store.ts';
 
-/** A reply must begin within this time, and that which its request takes on a slow line. */
-const PATIENCE_MS = 10_000;
+/** A reply must begin within this time, plus the time that its request takes on a slow line. */
+const TIMEOUT_MS = 10_000;
 const SLOW_BYTES_PER_MS = 250;
 
 const BINARY = 'application/octet-stream';
@@ -14,7 +14,7 @@ const BINARY = 'application/octet-stream';
 const ETAG_FORMS = [(etag: string) => etag, (etag: string) => etag.replaceAll('"', '')];
 
 /** An object that is small enough to hold, and what tells this version of it from the next. */
-export interface Version {
+export interface ObjectVersion {
   bytes: Buffer;
   etag: string;
 }
@@ -27,13 +27,13 @@ export class Bucket {
   /** Once one has worked, it is the only one that is tried. */
   #etagForms = ETAG_FORMS;
 
-  constructor({ url, region, accessKey, secretKey }: BucketSettings, patienceMs = PATIENCE_MS) {
+  constructor({ url, region, accessKey, secretKey }: BucketSettings, timeoutMs = TIMEOUT_MS) {
     const credentials = { accessKeyId: accessKey, secretAccessKey: secretKey };
     this.#s3 = new S3mini({
       endpoint: url,
       region,
       ...credentials,
-      fetch: fetchWithin(patienceMs),
+      fetch: fetchWithin(timeoutMs),
     });
   }
 
@@ -41,7 +41,7 @@ export class Bucket {
     return this.#ask((s3) => s3.getObjectRaw(key).catch(nullIfNoSuchKey));
   }
 
-  read(key: string): Promise<Version | null> {
+  read(key: string): Promise<ObjectVersion | null> {
     return this.#ask(async (s3) => {
       const response = await s3.getObjectRaw(key).catch(nullIfNoSuchKey);
       if (!response) return null;
@@ -51,7 +51,7 @@ export class Bucket {
   }
 
   /** False when the object is no longer the one that was read, and then nothing is written. */
-  async replace(key: string, read: Version | null, bytes: Buffer): Promise<boolean> {
+  async replace(key: string, read: ObjectVersion | null, bytes: Buffer): Promise<boolean> {
     if (!read) return this.#putIf(key, bytes, { 'if-none-match': '*' });
     for (const form of this.#etagForms) {
       if (!(await this.#putIf(key, bytes, { 'if-match': form(read.etag) }))) continue;
@@ -76,7 +76,7 @@ export class Bucket {
   }
 
   /** The objects whose keys begin with the prefix. */
-  list(prefix: string, limit?: number): Promise<Map<string, Entry>> {
+  list(prefix: string, limit?: number): Promise<Map<string, StoredFile>> {
     return this.#ask(async (s3) => {
       const objects = await s3.listObjects('/', prefix, limit);
       if (!objects) throw new S3ServiceError('', 404, undefined, '<Code>NoSuchBucket</Code>');
@@ -102,7 +102,7 @@ export class Bucket {
       return reply;
     } catch (error) {
       const outage = outageOf(error);
-      this.#outage = error instanceof Silence ? outage : null;
+      this.#outage = error instanceof Timeout ? outage : null;
       throw outage;
     } finally {
       if (isProbe) this.#isProbing = false;
@@ -110,14 +110,14 @@ export class Bucket {
   }
 }
 
-class Silence extends Error {}
+class Timeout extends Error {}
 
-function fetchWithin(patienceMs: number): typeof fetch {
+function fetchWithin(timeoutMs: number): typeof fetch {
   return async (url, request) => {
     const bytes = Number(new Headers(request?.headers).get('content-length'));
     const late = new AbortController();
-    const giveUp = (): void => late.abort(new Silence('timed out'));
-    const timer = setTimeout(giveUp, patienceMs + bytes / SLOW_BYTES_PER_MS);
+    const giveUp = (): void => late.abort(new Timeout('timed out'));
+    const timer = setTimeout(giveUp, timeoutMs + bytes / SLOW_BYTES_PER_MS);
     // To be able to follow a redirect, fetch would keep all of an upload in memory.
     const streaming = { duplex: 'half', redirect: 'error', window: null } as const;
     try {

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 
-export interface Entry {
+export interface StoredFile {
   bytes: number;
   writtenAt: Date;
 }
@@ -15,7 +15,7 @@ export interface FileStore {
   /** Null when there is no such file. */
   get(key: string): Promise<Readable | null>;
   /** A folder's whole files by name. Those that a killed process left unfinished may be among them. */
-  list(folder: string): Promise<Map<string, Entry>>;
+  list(folder: string): Promise<Map<string, StoredFile>>;
 
   /** Writes at or before a file's end. What lies beyond the bytes stays. */
   writeRange(key: string, offset: number, bytes: Buffer): Promise<void>;

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { nullIfAbsent } from '../store/files.ts';
-import type { Entry, FileStore } from './file-store.ts';
+import type { FileStore, StoredFile } from './file-store.ts';
 
 /** A key is a path in the data folder. */
 export class FolderStore implements FileStore {
@@ -33,8 +33,8 @@ export class FolderStore implements FileStore {
     return file?.createReadStream() ?? null;
   }
 
-  async list(folder: string): Promise<Map<string, Entry>> {
-    const entries = new Map<string, Entry>();
+  async list(folder: string): Promise<Map<string, StoredFile>> {
+    const entries = new Map<string, StoredFile>();
     for (const name of (await readdir(join(this.#root, folder)).catch(nullIfAbsent)) ?? []) {
       const found = await stat(join(this.#root, folder, name)).catch(nullIfAbsent);
       if (found) entries.set(name, { bytes: found.size, writtenAt: found.mtime });

@@ -2,8 +2,8 @@ import { RequestError } from 'octokit';
 import { pauseAfter } from '../../core/github/pacing.ts';
 import type { Database } from '../store/database.ts';
 
-/** The request was not sent, as GitHub has asked for quiet or is down. */
-export class Paused extends Error {}
+/** The request was not sent, because GitHub is down or has asked the lab to wait. */
+export class GithubPaused extends Error {}
 
 /** The status of GitHub's answer, or null for an error that is not one. */
 export function statusOf(error: unknown): number | null {
@@ -11,13 +11,13 @@ export function statusOf(error: unknown): number | null {
 }
 
 /** Turns a 404 into null. */
-export function orNull(error: unknown): null {
+export function nullIfNotFound(error: unknown): null {
   if (statusOf(error) === 404) return null;
   throw error;
 }
 
 /** Sends a request, unless an earlier failure in any of the lab's processes has called for a pause. */
-export async function obeyPauses<T>(
+export async function withBackoff<T>(
   db: Database,
   id: bigint,
   now: () => number,
@@ -26,7 +26,8 @@ export async function obeyPauses<T>(
   const where = { id };
   const select = { failures: true, pausedUntil: true };
   const { failures, pausedUntil } = await db.installation.findUniqueOrThrow({ where, select });
-  if (pausedUntil && pausedUntil.getTime() > now()) throw new Paused('GitHub is not to be asked.');
+  if (pausedUntil && pausedUntil.getTime() > now())
+    throw new GithubPaused('GitHub is not to be asked.');
   try {
     const response = await send();
     if (failures > 0) await db.installation.update({ where, data: { failures: 0 } });
@@ -43,6 +44,6 @@ export async function obeyPauses<T>(
       where: { id, OR: [{ pausedUntil: null }, { pausedUntil: { lt: until } }] },
       data: { failures: failures + 1, pausedUntil: until },
     });
-    throw status < 500 ? new Paused(message) : error;
+    throw status < 500 ? new GithubPaused(message) : error;
   }
 }

@@ -1,10 +1,10 @@
 import { App, Octokit } from 'octokit';
 import { REQUEST_TIMEOUT_MS } from '../../core/github/pacing.ts';
-import type { Remote } from '../mirrors/commit-history.ts';
+import type { GitRemote } from '../mirrors/commit-history.ts';
 import type { Database } from '../store/database.ts';
 import type { GithubRepository, Prisma } from '../store/generated/client.ts';
-import { obeyPauses } from './backoff.ts';
-import type { Credentials, GithubSettings } from './settings.ts';
+import { withBackoff } from './backoff.ts';
+import type { AppCredentials, GithubSettings } from './settings.ts';
 
 const API_VERSION = '2022-11-28';
 
@@ -14,18 +14,18 @@ interface Parts {
 }
 
 /** One repository, as the App's installation may use it. */
-export interface Access {
+export interface RepositoryClient {
   name: string;
   defaultBranch: string;
   rest: Octokit['rest'];
   paginate: Octokit['paginate'];
   /** The parameters that name it in a request. */
   where: { owner: string; repo: string };
-  remote: () => Promise<Remote>;
+  remote: () => Promise<GitRemote>;
 }
 
-/** The lab's way to GitHub. Nothing is sent until the lab has an App. */
-export class Github {
+/** Makes the lab's requests to GitHub. Nothing is sent until the lab has an App. */
+export class GithubClient {
   readonly settings: GithubSettings;
   readonly now: () => number;
   /** When this process next asks for a poll. The first is due at once, for what downtime missed. */
@@ -57,7 +57,7 @@ export class Github {
     return fetch(url, { ...init, headers, signal: AbortSignal.any(signals) });
   };
 
-  async credentials(): Promise<Credentials | null> {
+  async credentials(): Promise<AppCredentials | null> {
     const { credentials } = this.settings;
     return credentials ?? this.#db.githubApp.findFirst({ orderBy: { createdAt: 'desc' } });
   }
@@ -97,19 +97,19 @@ export class Github {
   async installation(id: bigint): Promise<Octokit> {
     const octokit = await (await this.app()).getInstallationOctokit(Number(id));
     octokit.hook.wrap('request', (send, options) =>
-      obeyPauses(this.#db, id, this.now, async () => send(options)),
+      withBackoff(this.#db, id, this.now, async () => send(options)),
     );
     return octokit;
   }
 
-  async access(repository: GithubRepository): Promise<Access> {
+  async access(repository: GithubRepository): Promise<RepositoryClient> {
     const { name, githubId, defaultBranch, installationId } = repository;
     const [owner = '', repo = ''] = name.split('/');
     const octokit = await this.installation(installationId);
-    const remote = async (): Promise<Remote> => {
+    const remote = async (): Promise<GitRemote> => {
       const only = githubId ? { repositoryIds: [Number(githubId)] } : { repositoryNames: [repo] };
       const narrowed = { ...only, permissions: { contents: 'read' } };
-      const { token } = (await obeyPauses(this.#db, installationId, this.now, () =>
+      const { token } = (await withBackoff(this.#db, installationId, this.now, () =>
         octokit.auth({ type: 'installation', ...narrowed }),
       )) as { token: string };
       return {

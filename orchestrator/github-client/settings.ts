@@ -2,7 +2,7 @@ import { createPrivateKey } from 'node:crypto';
 import * as z from 'zod';
 import { InputError } from '../../core/errors.ts';
 
-export interface Credentials {
+export interface AppCredentials {
   id: number;
   privateKey: string;
   /** Null for an App with no webhook. */
@@ -19,7 +19,7 @@ export interface GithubSettings {
   /** Where GitHub and people reach the lab. */
   publicUrl: string | null;
   /** Without them, those that the manifest flow stored. */
-  credentials: Credentials | null;
+  credentials: AppCredentials | null;
   /** In lower case. The lab serves these, and those that an admin allows. */
   repositories: string[];
   pollSeconds: number;

@@ -1,48 +1,48 @@
 import { InputError } from '../../core/errors.ts';
 import { matchesAny } from '../../core/github/globs.ts';
 import { isQueueBranch } from '../../core/github/trust.ts';
-import type { Access } from '../github-client/client.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { configFor } from '../repositories/config.ts';
 import type { Subject } from '../store/generated/client.ts';
 import { admitGroup, mergeGroupOn, sourcesOfGroup } from './merge-groups.ts';
 import { sourcesOfPush } from './push-sources.ts';
 import { fetchSide } from './run-sources.ts';
-import { type Request, startReport } from './start-run.ts';
-import { currentReport, subjectNamed, tidy } from './watched-refs.ts';
+import { type ManualRequest, startReport } from './start-run.ts';
+import { currentReport, subjectNamed, updateSubject } from './watched-refs.ts';
 
 const branchOf = ({ name }: Subject): string => name.slice('heads/'.length);
 
 /** Makes the lab's runs agree with the watched branches and the merge queue. */
-export async function lookAtBranches(lab: Lab, access: Access): Promise<void> {
-  const { history } = await lab.mirrors.open(access.name);
-  const tips = await history.branches(await access.remote());
-  const isWatched = matchesAny(await watchedBranches(lab, access, tips));
+export async function syncBranches(lab: Lab, client: RepositoryClient): Promise<void> {
+  const { history } = await lab.mirrors.open(client.name);
+  const tips = await history.branches(await client.remote());
+  const isWatched = matchesAny(await watchedBranches(lab, client, tips));
   for (const [branch, sha] of tips) {
     if (!(isQueueBranch(branch) ? mergeGroupOn(branch) : isWatched(branch))) continue;
-    const subject = await subjectNamed(lab.db, access.name, `heads/${branch}`, null);
+    const subject = await subjectNamed(lab.db, client.name, `heads/${branch}`, null);
     if (!subject.closed && (await currentReport(lab.db, subject))?.sha === sha) continue;
-    await startBranch(lab, access, subject, sha);
-    await tidy(lab, subject, { closed: false });
+    await startBranch(lab, client, subject, sha);
+    await updateSubject(lab, subject, { closed: false });
   }
   const followed = await lab.db.subject.findMany({
-    where: { repositoryName: access.name, pull: null, closed: false },
+    where: { repositoryName: client.name, pull: null, closed: false },
   });
   for (const subject of followed) {
-    if (!tips.has(branchOf(subject))) await tidy(lab, subject, { closed: true });
+    if (!tips.has(branchOf(subject))) await updateSubject(lab, subject, { closed: true });
   }
 }
 
 /** The default branch's config names them. If that is broken, a check on that branch says so. */
 async function watchedBranches(
   lab: Lab,
-  access: Access,
+  client: RepositoryClient,
   tips: Map<string, string>,
 ): Promise<string[]> {
-  const { name, defaultBranch } = access;
+  const { name, defaultBranch } = client;
   const sha = tips.get(defaultBranch);
   if (!sha) return [];
-  const side = await fetchSide(lab, access, { sha, label: defaultBranch });
+  const side = await fetchSide(lab, client, { sha, label: defaultBranch });
   try {
     return (await configFor(lab, name, side, 'trusted')).github.branches;
   } catch (error) {
@@ -55,10 +55,10 @@ async function watchedBranches(
 /** Only someone with write access can push to a branch, but they may queue anyone's code. */
 export async function startBranch(
   lab: Lab,
-  access: Access,
+  client: RepositoryClient,
   subject: Subject,
   sha: string,
-  request?: Request,
+  request?: ManualRequest,
 ): Promise<void> {
   const branch = branchOf(subject);
   const group = mergeGroupOn(branch);
@@ -71,8 +71,8 @@ export async function startBranch(
     about: { branch },
     request,
     sources: () =>
-      group ? sourcesOfGroup(lab, access, group, tip) : sourcesOfPush(lab, access, subject, tip),
+      group ? sourcesOfGroup(lab, client, group, tip) : sourcesOfPush(lab, client, subject, tip),
     admission: async (_config, sources) =>
-      group ? admitGroup(lab, access, { subject, sha, group }, sources) : 'trusted',
+      group ? admitGroup(lab, client, { subject, sha, group }, sources) : 'trusted',
   });
 }

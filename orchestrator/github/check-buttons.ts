@@ -1,24 +1,24 @@
 import type { EventOf } from '../../core/github/events.ts';
-import type { Access } from '../github-client/client.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { startBranch } from './branches.ts';
 import { canWrite } from './permissions.ts';
-import { lookAtPull, startPull } from './pull-requests.ts';
-import { CHECKED, currentReport, isOver, tidy } from './watched-refs.ts';
+import { startPull, syncPull } from './pull-requests.ts';
+import { CHECKED, currentReport, isOver, updateSubject } from './watched-refs.ts';
 
 /** A button belongs to one report, so it does nothing once that report has been replaced. */
-export async function pressButton(
+export async function handleButton(
   lab: Lab,
-  access: Access,
+  client: RepositoryClient,
   { action, sha, check, by, withToken }: EventOf<'button'>,
 ): Promise<void> {
   const { db } = lab;
   const report = await db.report.findFirst({
-    where: { id: check?.split('/')[0], sha, subject: { repositoryName: access.name }, ...CHECKED },
+    where: { id: check?.split('/')[0], sha, subject: { repositoryName: client.name }, ...CHECKED },
     orderBy: { id: 'desc' },
     include: { subject: true },
   });
-  if (!report || !(withToken || (await canWrite(access, by)))) return;
+  if (!report || !(withToken || (await canWrite(client, by)))) return;
   const { subject } = report;
   if (action === 'approve') {
     const at = new Date(lab.github.now());
@@ -27,14 +27,14 @@ export async function pressButton(
       skipDuplicates: true,
     });
   }
-  const open = subject.pull === null ? null : await lookAtPull(lab, access, subject.pull);
+  const open = subject.pull === null ? null : await syncPull(lab, client, subject.pull);
   const current = await currentReport(db, subject);
   if (action === 'approve' || current?.id !== report.id) return;
   // A request for the whole suite names no report, and its repeat finds the new run under way.
   if (!check && !isOver(current)) return;
-  if (open) await startPull(lab, access, open, {});
+  if (open) await startPull(lab, client, open, {});
   else if (subject.pull === null && !subject.closed) {
-    await startBranch(lab, access, subject, sha, {});
+    await startBranch(lab, client, subject, sha, {});
   }
-  await tidy(lab, subject);
+  await updateSubject(lab, subject);
 }

@@ -2,60 +2,68 @@ import { InputError } from '../../core/errors.ts';
 import { type Command, parseCommand } from '../../core/github/command.ts';
 import type { EventOf } from '../../core/github/events.ts';
 import { surelyMeans } from '../../core/github/trust.ts';
-import type { Access } from '../github-client/client.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
 import { canWrite } from './permissions.ts';
-import { lookAtPull, type OpenPull, startPull } from './pull-requests.ts';
-import { cancelRuns, tidy } from './watched-refs.ts';
+import { type OpenPull, startPull, syncPull } from './pull-requests.ts';
+import { cancelRuns, updateSubject } from './watched-refs.ts';
 
-type Said = EventOf<'command'>;
+type CommandEvent = EventOf<'command'>;
 
 /** Anyone may comment, so a command from someone without write access gets not even a reply. */
-export async function obeyCommand(lab: Lab, access: Access, said: Said): Promise<void> {
-  if (!(await canWrite(access, said.by))) return;
-  const open = await lookAtPull(lab, access, said.number);
+export async function handleCommand(
+  lab: Lab,
+  client: RepositoryClient,
+  event: CommandEvent,
+): Promise<void> {
+  if (!(await canWrite(client, event.by))) return;
+  const open = await syncPull(lab, client, event.number);
   if (!open) return;
   let reply: string | null = null;
   try {
-    await carryOut(lab, access, open, said, parseCommand(said.line));
+    await runCommand(lab, client, open, event, parseCommand(event.line));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    reply = storable(`The command of \`${said.by}\` was not carried out. ${error.message}`);
+    reply = storable(`The command of \`${event.by}\` was not carried out. ${error.message}`);
   }
-  const isLatest = said.commentId >= open.subject.commandId;
-  await tidy(lab, open.subject, isLatest ? { commandId: said.commentId, reply } : {});
+  const isLatest = event.commentId >= open.subject.commandId;
+  await updateSubject(lab, open.subject, isLatest ? { commandId: event.commentId, reply } : {});
 }
 
-async function carryOut(
+async function runCommand(
   lab: Lab,
-  access: Access,
+  client: RepositoryClient,
   open: OpenPull,
-  said: Said,
+  event: CommandEvent,
   command: Command,
 ): Promise<void> {
-  const { commentId: commandId, line, by } = said;
+  const { commentId: commandId, line, by } = event;
   switch (command.name) {
     case 'run': {
       // Comments are numbered in the order that they were written, whatever order they came in.
       if (commandId < open.subject.cancelId) return;
       if (await lab.db.report.count({ where: { commandId } })) return;
       const experiment = command.experiment && { ...command.experiment, command: line, by };
-      return startPull(lab, access, open, { commandId, experiment: experiment ?? undefined });
+      return startPull(lab, client, open, { commandId, experiment: experiment ?? undefined });
     }
     case 'cancel':
-      return cancel(lab, open, said);
+      return cancel(lab, open, event);
     case 'approve':
-      await decide(lab, open, said, { ...command, reason: '' });
-      await lookAtPull(lab, access, said.number);
+      await decide(lab, open, event, { ...command, reason: '' });
+      await syncPull(lab, client, event.number);
       return;
     case 'accept':
-      return decide(lab, open, said, command);
+      return decide(lab, open, event, command);
   }
 }
 
 /** Stops what had been asked for by the time of the comment, and nothing later. */
-async function cancel({ db }: Lab, { subject }: OpenPull, { commentId, at }: Said): Promise<void> {
+async function cancel(
+  { db }: Lab,
+  { subject }: OpenPull,
+  { commentId, at }: CommandEvent,
+): Promise<void> {
   const endOfSecond = new Date(Date.parse(at) + 1000);
   await cancelRuns(db, subject, {
     run: { state: { in: ['queued', 'running'] } },
@@ -71,11 +79,11 @@ async function cancel({ db }: Lab, { subject }: OpenPull, { commentId, at }: Sai
 async function decide(
   { db }: Lab,
   { subject, pull }: OpenPull,
-  said: Said,
+  event: CommandEvent,
   { name: kind, sha: named, reason }: { name: 'approve' | 'accept'; sha: string; reason: string },
 ): Promise<void> {
   const { sha } = pull.head;
-  const at = new Date(said.at);
+  const at = new Date(event.at);
   const reports = await db.report.findMany({
     where: { subjectId: subject.id },
     orderBy: { id: 'asc' },
@@ -92,7 +100,7 @@ async function decide(
     );
   }
   await db.decision.createMany({
-    data: { subjectId: subject.id, sha, kind, by: said.by, reason, at },
+    data: { subjectId: subject.id, sha, kind, by: event.by, reason, at },
     skipDuplicates: true,
   });
 }

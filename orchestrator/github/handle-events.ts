@@ -1,14 +1,14 @@
 import { LabError, messageOf } from '../../core/errors.ts';
 import { eventSchema, type GithubEvent } from '../../core/github/events.ts';
 import { backoffMs } from '../../core/github/pacing.ts';
-import { Paused, statusOf } from '../github-client/backoff.ts';
-import type { Access } from '../github-client/client.ts';
+import { GithubPaused, statusOf } from '../github-client/backoff.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import type { Event } from '../store/generated/client.ts';
-import { lookAtBranches } from './branches.ts';
-import { pressButton } from './check-buttons.ts';
-import { obeyCommand } from './comment-commands.ts';
-import { lookAtPull, reportDelay } from './pull-requests.ts';
+import { syncBranches } from './branches.ts';
+import { handleButton } from './check-buttons.ts';
+import { handleCommand } from './comment-commands.ts';
+import { reportDelay, syncPull } from './pull-requests.ts';
 
 /** The events step. A repository's events take turns, so no two of them start the same run. */
 export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {
@@ -21,54 +21,62 @@ export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {
     });
     for (const event of events) {
       try {
-        await handleOrTell(lab, await github.access(event.repository), event);
+        await handleOrReportDelay(lab, await github.access(event.repository), event);
         await db.event.update({ where: { id: event.id }, data: { dueAt: null } });
         lab.send('publishing', String(event.repository.installationId));
       } catch (error) {
-        if (error instanceof Paused) return;
-        await putOff(lab, event, error);
+        if (error instanceof GithubPaused) return;
+        await scheduleRetry(lab, event, error);
       }
     }
   });
 }
 
 /** About two minutes of trying, which most faults do not outlast. */
-const FAILURES_IN_SILENCE = 7;
+const FAILURES_BEFORE_REPORT = 7;
 
-async function handleOrTell(lab: Lab, access: Access, { content, failures }: Event): Promise<void> {
+async function handleOrReportDelay(
+  lab: Lab,
+  client: RepositoryClient,
+  { content, failures }: Event,
+): Promise<void> {
   const event = eventSchema.parse(content);
   try {
-    await handle(lab, access, event);
+    await handle(lab, client, event);
   } catch (error) {
-    if (error instanceof LabError && event.kind === 'pull' && failures >= FAILURES_IN_SILENCE) {
-      await reportDelay(lab, access, event.number, error.message);
+    if (error instanceof LabError && event.kind === 'pull' && failures >= FAILURES_BEFORE_REPORT) {
+      await reportDelay(lab, client, event.number, error.message);
     }
     throw error;
   }
 }
 
-async function handle(lab: Lab, access: Access, event: GithubEvent): Promise<void> {
+async function handle(lab: Lab, client: RepositoryClient, event: GithubEvent): Promise<void> {
   switch (event.kind) {
     case 'pull':
-      await lookAtPull(lab, access, event.number);
+      await syncPull(lab, client, event.number);
       return;
     case 'branches':
-      return lookAtBranches(lab, access);
+      return syncBranches(lab, client);
     case 'command':
-      return obeyCommand(lab, access, event);
+      return handleCommand(lab, client, event);
     case 'button':
-      return pressButton(lab, access, event);
+      return handleButton(lab, client, event);
   }
 }
 
 /** A new pull request may be unknown to the API for a moment. After that, a 404 is for good. */
 const TRIES_WHEN_UNKNOWN = 5;
 
-async function putOff({ db, github, log }: Lab, event: Event, error: unknown): Promise<void> {
+async function scheduleRetry(
+  { db, github, log }: Lab,
+  event: Event,
+  error: unknown,
+): Promise<void> {
   const failures = event.failures + 1;
-  const hopeless = statusOf(error) === 404 && failures >= TRIES_WHEN_UNKNOWN;
-  const dueAt = hopeless ? null : new Date(github.now() + backoffMs(failures));
+  const givesUp = statusOf(error) === 404 && failures >= TRIES_WHEN_UNKNOWN;
+  const dueAt = givesUp ? null : new Date(github.now() + backoffMs(failures));
   const facts = { repository: event.repositoryName, event: event.id, reason: messageOf(error) };
-  log.warn(facts, hopeless ? 'Dropped an event' : 'An event must wait');
+  log.warn(facts, givesUp ? 'Dropped an event' : 'An event must wait');
   await db.event.update({ where: { id: event.id }, data: { failures, dueAt } });
 }

@@ -2,10 +2,10 @@ import { messageOf } from '../../core/errors.ts';
 import type { ListedRepository } from '../../core/github/events.ts';
 import { listedRepositorySchema } from '../../core/github/events.ts';
 import { allowCommand } from '../../core/protocol/github.ts';
-import { Paused } from '../github-client/backoff.ts';
+import { GithubPaused } from '../github-client/backoff.ts';
 import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
-import { renameRepository, setAside } from '../repositories/renames.ts';
+import { freeName, renameRepository } from '../repositories/renames.ts';
 import type { GithubRepository } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 
@@ -66,7 +66,7 @@ async function listInstalled({
       }
     } catch (error) {
       unanswered.push(installationId);
-      if (error instanceof Paused) continue;
+      if (error instanceof GithubPaused) continue;
       log.warn({ installationId, reason: messageOf(error) }, 'Could not list an installation');
     }
   }
@@ -85,7 +85,7 @@ async function followNames(lab: Lab, installed: InstalledRepository[]): Promise<
     if (row && name && row.name !== name) await renameRepository(lab, row.name, name);
   }
   for (const { name, githubId } of await githubRepository.findMany()) {
-    if (githubId && ids.has(name) && ids.get(name) !== Number(githubId)) await setAside(lab, name);
+    if (githubId && ids.has(name) && ids.get(name) !== Number(githubId)) await freeName(lab, name);
   }
   for (const { name } of await repositoryName.findMany({ where: { renamedTo: { not: null } } })) {
     if (ids.has(name)) await repositoryName.update({ where: { name }, data: { renamedTo: null } });

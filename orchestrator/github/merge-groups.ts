@@ -1,14 +1,14 @@
 import { InputError } from '../../core/errors.ts';
 import { isTrusted } from '../../core/github/trust.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
-import { orNull } from '../github-client/backoff.ts';
-import type { Access } from '../github-client/client.ts';
+import { nullIfNotFound } from '../github-client/backoff.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
-import type { History } from '../mirrors/commit-history.ts';
+import type { CommitHistory } from '../mirrors/commit-history.ts';
 import type { NamedCommit } from '../repositories/commits.ts';
 import type { Subject } from '../store/generated/client.ts';
-import { type Pull, provenanceOf } from './permissions.ts';
-import { fetchSide, type Sources } from './run-sources.ts';
+import { type PullRequest, provenanceOf } from './permissions.ts';
+import { fetchSide, type RunSources } from './run-sources.ts';
 
 const QUEUE_BRANCH = /^gh-readonly-queue\/(.+)\/pr-(\d{1,9})-([0-9a-f]{40})$/;
 
@@ -30,23 +30,23 @@ export function mergeGroupOn(branch: string): MergeGroup | null {
 /** A green group merges those ahead of it too, so its base is the target and not the group ahead. */
 export async function sourcesOfGroup(
   lab: Lab,
-  access: Access,
+  client: RepositoryClient,
   { target, ahead }: MergeGroup,
   commit: NamedCommit,
-): Promise<Sources> {
-  const { history } = await lab.mirrors.open(access.name);
-  const tip = (await history.branches(await access.remote())).get(target);
+): Promise<RunSources> {
+  const { history } = await lab.mirrors.open(client.name);
+  const tip = (await history.branches(await client.remote())).get(target);
   if (!tip) throw new InputError(`The base branch ${target} is gone.`);
-  await fetchSide(lab, access, { sha: tip, label: target });
-  const head = await fetchSide(lab, access, commit);
+  await fetchSide(lab, client, { sha: tip, label: target });
+  const head = await fetchSide(lab, client, commit);
   // That is the tip itself, unless the target has moved since the group was made.
   const fork = await history.mergeBase(tip, commit.sha);
   if (!fork) throw new InputError(`The merge group shares no history with ${target}.`);
-  const base = await fetchSide(lab, access, {
+  const base = await fetchSide(lab, client, {
     sha: fork === commit.sha ? ahead : fork,
     label: target,
   });
-  return { base, head, ruling: base, notes: [], checkout: [] };
+  return { base, head, configSide: base, notes: [], checkout: [] };
 }
 
 /**
@@ -55,15 +55,15 @@ export async function sourcesOfGroup(
  */
 export async function admitGroup(
   lab: Lab,
-  access: Access,
+  client: RepositoryClient,
   { subject, sha, group }: { subject: Subject; sha: string; group: MergeGroup },
-  sources: Sources,
+  sources: RunSources,
 ): Promise<Trust> {
-  const { pulls, holdsMore } = await contentsOf(lab, access, group, sources);
+  const { pulls, holdsMore } = await contentsOf(lab, client, group, sources);
   let trusted = !holdsMore;
   for (const pull of pulls) {
-    trusted &&= isTrusted(await provenanceOf(lab, access, pull));
-    const own = { repositoryName: access.name, pull: pull.number };
+    trusted &&= isTrusted(await provenanceOf(lab, client, pull));
+    const own = { repositoryName: client.name, pull: pull.number };
     const accepted = await lab.db.decision.findMany({
       where: { subject: own, sha: pull.head.sha, kind: 'accept' },
     });
@@ -76,22 +76,22 @@ export async function admitGroup(
 /** Walks the queue from a group back to its base, for as long as each step is one pull request. */
 async function contentsOf(
   lab: Lab,
-  access: Access,
+  client: RepositoryClient,
   last: MergeGroup,
-  { base, head }: Sources,
-): Promise<{ pulls: Pull[]; holdsMore: boolean }> {
-  const { history } = await lab.mirrors.open(access.name);
+  { base, head }: RunSources,
+): Promise<{ pulls: PullRequest[]; holdsMore: boolean }> {
+  const { history } = await lab.mirrors.open(client.name);
   const queue = new Map<string, MergeGroup>();
-  for (const [branch, sha] of await history.branches(await access.remote())) {
+  for (const [branch, sha] of await history.branches(await client.remote())) {
     const group = mergeGroupOn(branch);
     if (group) queue.set(sha, group);
   }
-  const pulls: Pull[] = [];
+  const pulls: PullRequest[] = [];
   let group: MergeGroup | undefined = last;
   let { tree } = head;
   while (group) {
     const ahead: string = group.ahead;
-    const pull = await pullAddedBy(history, access, group, tree);
+    const pull = await pullAddedBy(history, client, group, tree);
     if (!pull) break;
     pulls.push(pull);
     if (ahead === base.commit) return { pulls, holdsMore: false };
@@ -104,12 +104,13 @@ async function contentsOf(
 
 /** The files are compared, since the pull request's head may have moved since it was queued. */
 async function pullAddedBy(
-  history: History,
-  { rest, where, remote }: Access,
+  history: CommitHistory,
+  { rest, where, remote }: RepositoryClient,
   { pull: number, ahead }: MergeGroup,
   tree: string,
-): Promise<Pull | null> {
-  const pull = (await rest.pulls.get({ ...where, pull_number: number }).catch(orNull))?.data;
+): Promise<PullRequest | null> {
+  const pull = (await rest.pulls.get({ ...where, pull_number: number }).catch(nullIfNotFound))
+    ?.data;
   if (!pull || !(await history.find(ahead))) return null;
   await history.fetch(await remote(), pull.head.sha, { strict: true });
   if (!(await history.mergeBase(ahead, pull.head.sha))) return null;

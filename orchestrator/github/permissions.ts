@@ -1,22 +1,25 @@
 import type { Octokit } from 'octokit';
 import type { Person, Provenance } from '../../core/github/trust.ts';
-import { orNull, statusOf } from '../github-client/backoff.ts';
-import type { Access } from '../github-client/client.ts';
+import { nullIfNotFound, statusOf } from '../github-client/backoff.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { eventsOfPush } from './incoming-events.ts';
 
-export type Pull = Awaited<ReturnType<Octokit['rest']['pulls']['get']>>['data'];
+export type PullRequest = Awaited<ReturnType<Octokit['rest']['pulls']['get']>>['data'];
 
-export interface Grant {
+export interface UserPermission {
   level: 'none' | 'read' | 'triage' | 'write';
   userId: number | bigint | undefined;
 }
 
 /** Asked anew each time. A payload's `author_association` is no permission. */
-export async function grantOf({ rest, where }: Access, username: string): Promise<Grant> {
+export async function permissionOf(
+  { rest, where }: RepositoryClient,
+  username: string,
+): Promise<UserPermission> {
   const reply = await rest.repos
     .getCollaboratorPermissionLevel({ ...where, username })
-    .catch(orNull);
+    .catch(nullIfNotFound);
   const grants = [reply?.data.permission, reply?.data.role_name];
   const userId = reply?.data.user?.id;
   if (['admin', 'maintain', 'write'].some((grant) => grants.includes(grant))) {
@@ -26,27 +29,35 @@ export async function grantOf({ rest, where }: Access, username: string): Promis
   return { level: grants.includes('read') ? 'read' : 'none', userId };
 }
 
-export async function canWrite(access: Access, username: string): Promise<boolean> {
-  return (await grantOf(access, username)).level === 'write';
+export async function canWrite(client: RepositoryClient, username: string): Promise<boolean> {
+  return (await permissionOf(client, username)).level === 'write';
 }
 
-export async function provenanceOf(lab: Lab, access: Access, pull: Pull): Promise<Provenance> {
+export async function provenanceOf(
+  lab: Lab,
+  client: RepositoryClient,
+  pull: PullRequest,
+): Promise<Provenance> {
   const personOf = async (login: string): Promise<Person> => ({
     login,
-    canWrite: await canWrite(access, login),
+    canWrite: await canWrite(client, login),
   });
   const { sha, repo } = pull.head;
-  const fromFork = repo?.full_name !== access.name;
+  const fromFork = repo?.full_name !== client.name;
   const author = await personOf(pull.user.login);
-  const login = (await pusherByEvents(lab, access, pull)) ?? (await pusherByActivity(access, pull));
+  const login = (await pusherByEvents(lab, client, pull)) ?? (await pusherByActivity(client, pull));
   const pusher = login === author.login ? author : login && (await personOf(login));
   const approvals = await lab.db.decision.count({
-    where: { subject: { repositoryName: access.name, pull: pull.number }, sha, kind: 'approve' },
+    where: { subject: { repositoryName: client.name, pull: pull.number }, sha, kind: 'approve' },
   });
   return { author, pusher: pusher || null, fromFork, approved: approvals > 0 };
 }
 
-async function pusherByEvents(lab: Lab, { name }: Access, pull: Pull): Promise<string | undefined> {
+async function pusherByEvents(
+  lab: Lab,
+  { name }: RepositoryClient,
+  pull: PullRequest,
+): Promise<string | undefined> {
   for (const event of await eventsOfPush(lab, name, pull.head.sha)) {
     if (event.kind === 'pull' && event.number === pull.number) return event.push?.by;
   }
@@ -54,7 +65,10 @@ async function pusherByEvents(lab: Lab, { name }: Access, pull: Pull): Promise<s
 }
 
 /** For a commit that polling found. The App can read the activity of any public fork. */
-async function pusherByActivity({ rest }: Access, { head }: Pull): Promise<string | undefined> {
+async function pusherByActivity(
+  { rest }: RepositoryClient,
+  { head }: PullRequest,
+): Promise<string | undefined> {
   if (!head.repo) return undefined;
   const [owner = '', repo = ''] = head.repo.full_name.split('/');
   try {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { commandEvent } from '../../core/github/events.ts';
-import { Paused } from '../github-client/backoff.ts';
-import type { Access } from '../github-client/client.ts';
+import { GithubPaused } from '../github-client/backoff.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import type { GithubRepository } from '../store/generated/client.ts';
 import { forgetOldEvents, recordEvent } from './incoming-events.ts';
@@ -14,7 +14,7 @@ const OVERLAP_MS = 120_000;
 export function pollGithub(lab: Lab): Promise<void> {
   const { db, github, log } = lab;
   const warn = (repository?: string) => (error: unknown) => {
-    if (error instanceof Paused) return;
+    if (error instanceof GithubPaused) return;
     log.warn({ repository, reason: messageOf(error) }, 'Could not poll GitHub');
   };
   return lab.locks.unlessHeld('polling', async () => {
@@ -28,11 +28,11 @@ export function pollGithub(lab: Lab): Promise<void> {
 
 async function pollRepository(lab: Lab, repository: GithubRepository): Promise<void> {
   const { name, polledUntil } = repository;
-  const access = await lab.github.access(repository);
+  const client = await lab.github.access(repository);
   const started = new Date(lab.github.now());
   const since = new Date(polledUntil.getTime() - OVERLAP_MS);
-  await pollPulls(lab, access, since);
-  await pollComments(lab, access, since);
+  await pollPulls(lab, client, since);
+  await pollComments(lab, client, since);
   // One such event that waits is as good as many.
   const waiting = await lab.db.event.count({
     where: { repositoryName: name, id: { startsWith: 'branches/' }, dueAt: { not: null } },
@@ -42,10 +42,10 @@ async function pollRepository(lab: Lab, repository: GithubRepository): Promise<v
   await lab.db.githubRepository.update({ where: { name }, data: { polledUntil: started } });
 }
 
-async function pollPulls(lab: Lab, access: Access, since: Date): Promise<void> {
-  const { name, rest, where } = access;
+async function pollPulls(lab: Lab, client: RepositoryClient, since: Date): Promise<void> {
+  const { name, rest, where } = client;
   const isFresh = (pull: { updated_at: string }): boolean => new Date(pull.updated_at) >= since;
-  const pulls = await access.paginate(
+  const pulls = await client.paginate(
     rest.pulls.list,
     { ...where, state: 'all', sort: 'updated', direction: 'desc', per_page: 50 },
     ({ data }, done) => {
@@ -59,9 +59,9 @@ async function pollPulls(lab: Lab, access: Access, since: Date): Promise<void> {
   }
 }
 
-async function pollComments(lab: Lab, access: Access, since: Date): Promise<void> {
-  const comments = await access.paginate(access.rest.issues.listCommentsForRepo, {
-    ...access.where,
+async function pollComments(lab: Lab, client: RepositoryClient, since: Date): Promise<void> {
+  const comments = await client.paginate(client.rest.issues.listCommentsForRepo, {
+    ...client.where,
     since: since.toISOString(),
     per_page: 100,
   });
@@ -70,6 +70,6 @@ async function pollComments(lab: Lab, access: Access, since: Date): Promise<void
     if (comment.updated_at !== comment.created_at) continue;
     const number = /\/pull\/(\d+)#/.exec(comment.html_url)?.[1];
     const event = number && commandEvent(Number(number), { ...comment, id: Number(comment.id) });
-    if (event) await recordEvent(lab, access.name, String(comment.id), event);
+    if (event) await recordEvent(lab, client.name, String(comment.id), event);
   }
 }

@@ -2,14 +2,14 @@ import { InputError } from '../../core/errors.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
 import { shortId } from '../../core/words.ts';
-import type { Access } from '../github-client/client.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
-import type { History } from '../mirrors/commit-history.ts';
+import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { type NamedCommit, sideOf } from '../repositories/commits.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma, Subject } from '../store/generated/client.ts';
 import { partOfResult } from '../store/results.ts';
-import { fetchSide, type Sources } from './run-sources.ts';
+import { fetchSide, type RunSources } from './run-sources.ts';
 
 /** Each run names its own base, so only a force push needs more than the latest two. */
 const PUSHES_LOOKED_AT = 100;
@@ -32,22 +32,22 @@ interface Push {
 /** A branch's tip against its last commit that was judged, so that no commit escapes judgement. */
 export async function sourcesOfPush(
   lab: Lab,
-  access: Access,
+  client: RepositoryClient,
   subject: Subject,
   tip: NamedCommit,
-): Promise<Sources> {
-  const { history } = await lab.mirrors.open(access.name);
-  const head = await fetchSide(lab, access, tip);
+): Promise<RunSources> {
+  const { history } = await lab.mirrors.open(client.name);
+  const head = await fetchSide(lab, client, tip);
   const pushes = await pushesTo(lab.db, subject);
   const shas = pushes.map(({ sha }) => sha);
   const judged = await firstAncestor(history, tip.sha, judgedCommits(lab.db, pushes));
   const sha = judged ?? (await startingPoint(history, tip.sha, pushes.at(-1)?.base));
-  const base = await fetchSide(lab, access, { sha, label: shortId(sha) });
+  const base = await fetchSide(lab, client, { sha, label: shortId(sha) });
   // The config is the newest, or a target that has no machines left could never be taken out of it.
   const previous = (await firstAncestor(history, tip.sha, shas)) ?? sha;
-  const ruling = await sideOf(history, { sha: previous, label: shortId(previous) });
+  const configSide = await sideOf(history, { sha: previous, label: shortId(previous) });
   const note = `The pushes since \`${base.label}\` were not all judged, so this run covers them too.`;
-  return { base, head, ruling, notes: previous === sha ? [] : [note], checkout: [] };
+  return { base, head, configSide, notes: previous === sha ? [] : [note], checkout: [] };
 }
 
 /** Those that got a run, the latest first. */
@@ -103,7 +103,7 @@ async function missesAmong(
 
 /** A commit that a force push removed is no base: it would make its own bug look like an old one. */
 async function firstAncestor(
-  history: History,
+  history: CommitHistory,
   tip: string,
   commits: Iterable<string> | AsyncIterable<string>,
 ): Promise<string | null> {
@@ -116,7 +116,7 @@ async function firstAncestor(
 
 /** For a branch that is new to the lab, or was rewritten from before the oldest base it knows. */
 async function startingPoint(
-  history: History,
+  history: CommitHistory,
   tip: string,
   oldest: string | null | undefined,
 ): Promise<string> {

@@ -12,7 +12,7 @@ import type { Lab } from '../lab.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Prisma, RunState, Subject } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
-import { MistakeInHead, reviewChanges, type Sources } from './run-sources.ts';
+import { MistakeInHead, type RunSources, reviewChanges } from './run-sources.ts';
 import { currentReport } from './watched-refs.ts';
 
 type Trigger = Extract<Run['trigger'], 'merge-group' | 'command' | 'pull-request' | 'push'>;
@@ -26,7 +26,7 @@ const PRIORITIES: Record<Trigger, number> = {
 };
 
 /** What a person asked for. Such a run is never skipped. */
-export interface Request {
+export interface ManualRequest {
   commandId?: number;
   experiment?: Experiment & { command: string; by: string };
 }
@@ -37,9 +37,9 @@ interface ReportPlan {
   baseBranch: string;
   trigger: Trigger;
   about: Partial<About>;
-  request?: Request;
-  sources: () => Promise<Sources>;
-  admission: (config: Config, sources: Sources) => Promise<Admission>;
+  request?: ManualRequest;
+  sources: () => Promise<RunSources>;
+  admission: (config: Config, sources: RunSources) => Promise<Admission>;
 }
 
 /** Gives a commit a new report, with a run or with the reason why it can't have one. */
@@ -91,8 +91,9 @@ async function submit(
     options: experiment && allowedOptions(experiment, config),
     about: { ...start.about, commit: start.sha },
   });
-  const told = [...notes, ...trustNotes(state, admission, start.sha)];
-  if (run.trust === 'untrusted' && !skipped) told.push(...(await refusalNotes(lab, run, config)));
+  const allNotes = [...notes, ...trustNotes(state, admission, start.sha)];
+  if (run.trust === 'untrusted' && !skipped)
+    allNotes.push(...(await refusalNotes(lab, run, config)));
   await submitRun(lab, run, {
     trigger,
     priority: PRIORITIES[trigger],
@@ -100,7 +101,7 @@ async function submit(
     config,
     state,
     finishedAt: skipped ? report.createdAt : null,
-    report: { create: { ...report, notes: storable(told), checkout } },
+    report: { create: { ...report, notes: storable(allNotes), checkout } },
   });
 }
 

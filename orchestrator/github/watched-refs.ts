@@ -60,7 +60,7 @@ export async function cancelRuns(
 }
 
 /** Saves the changes, cancels the runs that are out of date, and marks the subject for publishing. */
-export async function tidy(
+export async function updateSubject(
   { db }: Lab,
   subject: Subject,
   changes: Prisma.SubjectUpdateInput = {},

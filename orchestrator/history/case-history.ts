@@ -15,7 +15,7 @@ import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
 import { loadPoints } from './data-points.ts';
-import { byNight, marksOf, testedPoints, type Window } from './night-range.ts';
+import { byNight, marksOf, type NightRange, testedPoints } from './night-range.ts';
 import { seriesByTrack } from './time-series.ts';
 
 type TrackTurn = StoredTurn & { trackId: number };
@@ -23,47 +23,47 @@ type Outcomes = Map<number, Pick<CaseHistory['tracks'][number], 'outcomes' | 'ma
 
 export async function describeCase(
   db: Database,
-  window: Window,
+  range: NightRange,
   name: string,
 ): Promise<CaseHistory> {
   const [outcomes, timings] = await Promise.all([
-    outcomesOf(db, window, name),
-    timingsOf(db, window, name),
+    outcomesOf(db, range, name),
+    timingsOf(db, range, name),
   ]);
   if (outcomes.size + timings.size === 0) throw notFound('history of the case', name);
-  const tracks = window.tracks.flatMap(({ id, ...track }) => {
+  const tracks = range.tracks.flatMap(({ id, ...track }) => {
     const [tested, timed] = [outcomes.get(id), timings.get(id)];
     const marks = (timed ?? tested)?.marks;
     if (!marks) return [];
     const timing = timed ? { ratio: timed.of('ratio'), reference: timed.of('reference') } : null;
     return [{ ...track, marks, outcomes: tested?.outcomes ?? null, timing }];
   });
-  return { name, nights: window.nights, tracks };
+  return { name, nights: range.nights, tracks };
 }
 
 async function timingsOf(
   db: Database,
-  window: Window,
+  range: NightRange,
   name: string,
 ): ReturnType<typeof seriesByTrack> {
   const suites = namesOfSuitesThat(({ kind }) => kind === 'performance');
-  const found = await Promise.all(suites.map((suite) => seriesByTrack(db, window, suite, name)));
+  const found = await Promise.all(suites.map((suite) => seriesByTrack(db, range, suite, name)));
   return new Map(found.flatMap((byTrack) => [...byTrack]));
 }
 
-async function outcomesOf(db: Database, window: Window, name: string): Promise<Outcomes> {
-  const trails = await trailsOf(db, window.repositoryName, name);
+async function outcomesOf(db: Database, range: NightRange, name: string): Promise<Outcomes> {
+  const trails = await trailsOf(db, range.repositoryName, name);
   if (trails.size === 0) return new Map();
   const onsets = [...trails.values()].map(onsetOf);
   const suite = suiteOfCase(name);
   const [points, marks, pointOf] = await Promise.all([
-    testedPoints(db, window, suite),
-    marksOf(db, window, suite),
+    testedPoints(db, range, suite),
+    marksOf(db, range, suite),
     loadPoints(db, [...onsets.map((it) => it?.firstBad), ...onsets.map((it) => it?.lastGood)]),
   ]);
   const part: Outcomes = new Map();
   for (const [id, trail] of trails) {
-    const states = byNight(window, points.get(id) ?? [], (point) => stateOn(trail, point));
+    const states = byNight(range, points.get(id) ?? [], (point) => stateOn(trail, point));
     const onset = onsetOf(trail);
     const outcomes = {
       state: trail.state,

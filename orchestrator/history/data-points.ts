@@ -4,6 +4,8 @@ import type { Point } from '../../core/protocol/history.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point as PointRow } from '../store/generated/client.ts';
 
+// A point is one job of one night, as history keeps it for the job's track.
+
 export function describePoint(point: PointRow): Point {
   const { runId, jobId, commit, at } = point;
   return { runId, jobId, commit, at: at.toISOString(), class: point.class };

@@ -4,7 +4,7 @@ import type { FlakyCases } from '../../core/protocol/history.ts';
 import { namesOfSuitesThat, suiteOfCase } from '../../core/suites/registry.ts';
 import type { Database } from '../store/database.ts';
 import { loadPoints } from './data-points.ts';
-import { testedPoints, type Window, within } from './night-range.ts';
+import { type NightRange, testedPoints, within } from './night-range.ts';
 
 const MOST_CASES = 100;
 
@@ -19,11 +19,11 @@ interface Tally {
   latestId: number;
 }
 
-export async function describeFlaky(db: Database, window: Window): Promise<FlakyCases> {
+export async function describeFlaky(db: Database, range: NightRange): Promise<FlakyCases> {
   const suites = namesOfSuitesThat(({ kind }) => kind === 'correctness');
   const [tallies, ...tested] = await Promise.all([
-    mostFlakes(db, window),
-    ...suites.map((suite) => testedPoints(db, window, suite)),
+    mostFlakes(db, range),
+    ...suites.map((suite) => testedPoints(db, range, suite)),
   ]);
   const pointOf = await loadPoints(
     db,
@@ -38,14 +38,14 @@ export async function describeFlaky(db: Database, window: Window): Promise<Flaky
 }
 
 /** An array of each case's outcomes would spill to disk, so only the gravest is kept. */
-function mostFlakes(db: Database, window: Window): Promise<Tally[]> {
+function mostFlakes(db: Database, range: NightRange): Promise<Tally[]> {
   return db.$queryRaw<Tally[]>`
     SELECT most.*, target, lineage, name FROM (
       SELECT "trackId", "caseNumber" AS number, count(*)::int AS flakes,
         CASE WHEN bool_or(flake = 'crashed') THEN 'crashed' WHEN bool_or(flake = 'hung') THEN 'hung'
           ELSE 'failed' END AS outcome,
         max(id) AS "latestId"
-      FROM "Turn" JOIN "Point" ON id = "pointId" WHERE flake IS NOT NULL AND ${within(window)}
+      FROM "Turn" JOIN "Point" ON id = "pointId" WHERE flake IS NOT NULL AND ${within(range)}
       GROUP BY 1, 2 ORDER BY flakes DESC, "latestId" DESC, number LIMIT ${MOST_CASES}) most
     JOIN "Track" track ON track.id = "trackId"
     JOIN "KnownCase" USING ("repositoryName", number)

@@ -6,7 +6,7 @@ import type { Database } from '../store/database.ts';
 import { type Point as PointRow, Prisma, type Track } from '../store/generated/client.ts';
 
 /** A repository's latest nights, which are the columns of every reply. */
-export interface Window {
+export interface NightRange {
   repositoryName: string;
   /** Oldest first. */
   nights: HistoryNight[];
@@ -15,11 +15,11 @@ export interface Window {
   tracks: Pick<Track, 'id' | 'target' | 'lineage'>[];
 }
 
-export async function openWindow(
+export async function latestNights(
   db: Database,
   repositoryName: string,
   length: number,
-): Promise<Window> {
+): Promise<NightRange> {
   const [latest, tracks] = await Promise.all([
     db.$queryRaw<Pick<PointRow, 'at' | 'runId' | 'commit'>[]>`
       SELECT DISTINCT ON (at, "runId") at, "runId", commit FROM "Point"
@@ -38,14 +38,14 @@ export async function openWindow(
   };
 }
 
-/** The window's `where`, for a query of Point in SQL. */
-export function within({ where }: Window): Prisma.Sql {
+/** The range's `where`, for a query of Point in SQL. */
+export function within({ where }: NightRange): Prisma.Sql {
   return Prisma.sql`"repositoryName" = ${where.repositoryName} AND at >= ${where.at.gte}`;
 }
 
 /** An entry for each night, from one track's points of one suite. */
 export function byNight<Row extends { runId: string }, Entry>(
-  { nights }: Window,
+  { nights }: NightRange,
   points: Row[],
   entryOf: (point: Row) => Entry | null,
 ): (Entry | null)[] {
@@ -58,32 +58,36 @@ export function byNight<Row extends { runId: string }, Entry>(
 
 export type TestedPoint = Pick<PointRow, 'id' | 'trackId' | 'runId' | 'notRun'>;
 
-/** The window's points at which a suite computed something, by track. */
+/** The range's points at which a suite computed something, by track. */
 export async function testedPoints(
   db: Database,
-  window: Window,
+  range: NightRange,
   suite: string,
 ): Promise<Map<number, TestedPoint[]>> {
   const query = Prisma.sql`
     SELECT id, "trackId", "runId", "notRun" FROM "Point"
-    WHERE ${within(window)} AND suite = ${suite} AND tested`;
+    WHERE ${within(range)} AND suite = ${suite} AND tested`;
   const points = await selectRows<TestedPoint>(db, query);
   return groupBy(points, ({ trackId }) => trackId);
 }
 
 /** Each track's latest point of each suite, however old. With `tested`, the latest that was. */
-export function latestPoints(db: Database, window: Window, tested: boolean): Promise<PointRow[]> {
+export function latestPoints(
+  db: Database,
+  range: NightRange,
+  tested: boolean,
+): Promise<PointRow[]> {
   return db.$queryRaw<PointRow[]>`
     SELECT latest.* FROM "Track" track, unnest(${SUITE_NAMES}::text[]) wanted, LATERAL (
       SELECT * FROM "Point" WHERE "trackId" = track.id AND suite = wanted AND tested >= ${tested}
       ORDER BY id DESC LIMIT 1) latest
-    WHERE track."repositoryName" = ${window.repositoryName}`;
+    WHERE track."repositoryName" = ${range.repositoryName}`;
 }
 
 /** The changes of driver and of reference, by track. */
 export async function marksOf(
   db: Database,
-  { where }: Window,
+  { where }: NightRange,
   suite: string,
 ): Promise<(trackId: number) => Mark[]> {
   const changed = [{ formerClass: { not: null } }, { formerReference: { not: null } }];

@@ -1,8 +1,10 @@
 import type { News } from '../../core/history/news.ts';
 import type { Transaction } from '../store/database.ts';
 
-/** The repositories that have news waiting. */
-export async function repositoriesWithNews(db: Transaction): Promise<string[]> {
+// A nightly diff says how a job's results differ from the earlier nights of its track. It waits in
+// the table PointNews until the regressions step takes it.
+
+export async function repositoriesWithNightlyDiffs(db: Transaction): Promise<string[]> {
   const points = await db.point.findMany({
     where: { news: { isNot: null } },
     select: { repositoryName: true },
@@ -11,10 +13,13 @@ export async function repositoriesWithNews(db: Transaction): Promise<string[]> {
 }
 
 /**
- * Takes a repository's oldest news, which is gone for good once the transaction commits. Every
- * recorded job leaves some, even if nothing changed.
+ * Takes a repository's oldest diff, which is gone for good once the transaction commits. Every
+ * recorded job leaves one, even if nothing changed.
  */
-export async function takeNews(tx: Transaction, repositoryName: string): Promise<News | null> {
+export async function takeNightlyDiff(
+  tx: Transaction,
+  repositoryName: string,
+): Promise<News | null> {
   const [taken] = await tx.$queryRaw<{ content: News }[]>`
     DELETE FROM "PointNews" WHERE "pointId" = (
       SELECT "pointId" FROM "PointNews" JOIN "Point" ON id = "pointId"

@@ -3,21 +3,25 @@ import type { Support, SupportCell } from '../../core/protocol/history.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Database } from '../store/database.ts';
 import { describePoint } from './data-points.ts';
-import { latestPoints, type Window } from './night-range.ts';
+import { latestPoints, type NightRange } from './night-range.ts';
 
 const MOST_CHANGES = 200;
 
 type Entry = SupportCell & { trackId: number; name: string };
 
 /** By op, or by type within one op. */
-export async function describeSupport(db: Database, window: Window, op?: string): Promise<Support> {
-  const trackId = { in: window.tracks.map(({ id }) => id) };
+export async function describeSupport(
+  db: Database,
+  range: NightRange,
+  op?: string,
+): Promise<Support> {
+  const trackId = { in: range.tracks.map(({ id }) => id) };
   const [latest, entries, changes] = await Promise.all([
-    latestPoints(db, window, true),
+    latestPoints(db, range, true),
     op === undefined ? byOp(db, trackId) : byTypes(db, trackId, op),
-    changesOf(db, window, op),
+    changesOf(db, range, op),
   ]);
-  const tracks = window.tracks.flatMap((track) => {
+  const tracks = range.tracks.flatMap((track) => {
     const last = latest.find(
       (point) => point.trackId === track.id && point.suite === DEFAULT_SUITE,
     );
@@ -46,9 +50,13 @@ async function byTypes(db: Database, trackId: { in: number[] }, op: string): Pro
   );
 }
 
-async function changesOf(db: Database, window: Window, op?: string): Promise<Support['changes']> {
+async function changesOf(
+  db: Database,
+  range: NightRange,
+  op?: string,
+): Promise<Support['changes']> {
   const rows = await db.supportChange.findMany({
-    where: { op, point: window.where },
+    where: { op, point: range.where },
     include: { point: { include: { track: { select: { target: true, lineage: true } } } } },
     orderBy: [{ pointId: 'desc' }, { op: 'asc' }, { types: 'asc' }],
     take: MOST_CHANGES,

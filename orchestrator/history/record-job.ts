@@ -59,7 +59,7 @@ export interface NightJob
   seconds: number | null;
 }
 
-/** Adds a job to its track, and leaves its news. A track takes one job of a suite from a night. */
+/** Adds a job to its track, and stores its nightly diff. A track takes one job of a suite from a night. */
 export async function recordNightJob(tx: Transaction, job: NightJob): Promise<void> {
   const { repositoryName, target, lineage, spec, result, sightings } = job;
   await lockHistory(tx, repositoryName);
@@ -112,11 +112,12 @@ export async function recordNightJob(tx: Transaction, job: NightJob): Promise<vo
   await insertRows(tx, 'PointNews', [{ pointId: point.id, content }]);
 }
 
-/** Such as a crash at exit. It fails no night after its first, and is still no sign of health. */
+/** Such as a crash at exit. It fails only its first night, but history still counts it. */
 function isFailureOfNoCase({ cases, change, finding }: Explanation): boolean {
   const stays = change === 'regressed' || change === 'pre-existing';
   return cases.length === 0 && stays && finding?.kind !== 'build-failure';
 }
+
 const isMeasured = ({ suite }: NightJob['spec']): boolean =>
   suiteNamed(suite).kind === 'performance';
 

@@ -7,7 +7,13 @@ import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
 import { loadPoints } from './data-points.ts';
-import { byNight, marksOf, type TestedPoint, testedPoints, type Window } from './night-range.ts';
+import {
+  byNight,
+  marksOf,
+  type NightRange,
+  type TestedPoint,
+  testedPoints,
+} from './night-range.ts';
 
 type Row = StoredSeries & { trackId: number; quantity: Quantity };
 
@@ -16,9 +22,9 @@ interface TrackSeries {
   of: (quantity: Quantity) => Series;
 }
 
-export async function describeMeasures(db: Database, window: Window): Promise<Measures> {
-  const found = await seriesByTrack(db, window, DEFAULT_SUITE, '');
-  const tracks = window.tracks.flatMap(({ id, ...track }) => {
+export async function describeMeasures(db: Database, range: NightRange): Promise<Measures> {
+  const found = await seriesByTrack(db, range, DEFAULT_SUITE, '');
+  const tracks = range.tracks.flatMap(({ id, ...track }) => {
     const own = found.get(id);
     if (!own) return [];
     const series = {
@@ -28,30 +34,30 @@ export async function describeMeasures(db: Database, window: Window): Promise<Me
     };
     return [{ ...track, marks: own.marks, series }];
   });
-  return { nights: window.nights, tracks };
+  return { nights: range.nights, tracks };
 }
 
 /** The series with one name, for each track that has any. */
 export async function seriesByTrack(
   db: Database,
-  window: Window,
+  range: NightRange,
   suite: string,
   name: string,
 ): Promise<Map<number, TrackSeries>> {
-  const trackIds = window.tracks.map(({ id }) => id);
+  const trackIds = range.tracks.map(({ id }) => id);
   const query = Prisma.sql`SELECT * FROM "Series" WHERE name = ${name} AND "trackId" = ANY(${trackIds})`;
   const rows = await selectRows<Row>(db, query);
   const found = new Map<number, TrackSeries>();
   if (rows.length === 0) return found;
   const [points, marks, pointOf] = await Promise.all([
-    testedPoints(db, window, suite),
-    marksOf(db, window, suite),
+    testedPoints(db, range, suite),
+    marksOf(db, range, suite),
     loadPoints(db, rows.flatMap(pointsOfSteps)),
   ]);
   for (const [id, own] of groupBy(rows, ({ trackId }) => trackId)) {
     const of = (quantity: Quantity): Series => {
       const series = own.find((each) => each.quantity === quantity) ?? EMPTY_SERIES;
-      return describeSeries(window, points.get(id) ?? [], series, pointOf);
+      return describeSeries(range, points.get(id) ?? [], series, pointOf);
     };
     found.set(id, { marks: marks(id), of });
   }
@@ -63,9 +69,9 @@ function pointsOfSteps({ steps, pointIds }: StoredSeries): (number | null)[] {
   return steps.map((step) => placed(step, pointIds)).flatMap((it) => [it.before, it.after]);
 }
 
-/** The part of a series that lies on these points of the window. */
+/** The part of a series that lies on these points of the range. */
 function describeSeries(
-  window: Window,
+  range: NightRange,
   points: TestedPoint[],
   { pointIds, values, steps }: StoredSeries,
   pointOf: (id: number) => Point,
@@ -73,7 +79,7 @@ function describeSeries(
   const byPoint = new Map(pointIds.map((id, index) => [id, values[index]]));
   const shown = new Set(points.map(({ id }) => id));
   return {
-    values: byNight(window, points, ({ id }) => byPoint.get(id) ?? null),
+    values: byNight(range, points, ({ id }) => byPoint.get(id) ?? null),
     steps: steps
       .map((step) => placed(step, pointIds))
       .filter(({ after }) => shown.has(after))

@@ -6,7 +6,7 @@ import { Ending, NightState, Verdict } from '../store/generated/client.ts';
 const HOUR_SECONDS = 3600;
 const ENROLLED = { token: { revokedAt: null } };
 
-export interface Moment {
+export interface GaugeSources {
   db: Database;
   now: Date;
   dataFolder: string;
@@ -14,9 +14,9 @@ export interface Moment {
 }
 
 /** A gauge that is read at each scrape: one number, or one for each value of its label. */
-type Reading = { help: string } & (
-  | { label?: undefined; read: (moment: Moment) => Promise<number> }
-  | { label: string; read: (moment: Moment) => Promise<Record<string, number>> }
+type LabGauge = { help: string } & (
+  | { label?: undefined; read: (sources: GaugeSources) => Promise<number> }
+  | { label: string; read: (sources: GaugeSources) => Promise<Record<string, number>> }
 );
 
 /** Every value is counted, also at zero, so that no series comes and goes. */
@@ -33,7 +33,7 @@ async function countEach<const Value extends string>(
  * The state of the whole lab. PostgreSQL does the counting, over open or recent rows alone, and no
  * label holds a name that users choose: neither the cost nor the series grow with a lab's history.
  */
-export const CENSUS: Record<string, Reading> = {
+export const LAB_GAUGES: Record<string, LabGauge> = {
   vklab_agents: {
     help: 'Enrolled agents.',
     label: 'state',

@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { QUEUE_NAMES, type QueueName, type QueueStep } from '../queues/queues.ts';
 import { databaseTime } from '../store/database.ts';
-import { CENSUS, type Moment } from './lab-gauges.ts';
+import { type GaugeSources, LAB_GAUGES } from './lab-gauges.ts';
 
 const SECONDS = [0.01, 0.05, 0.25, 1, 5, 30, 120];
 
@@ -13,10 +13,10 @@ const ofProcess = new Registry();
 collectDefaultMetrics({ register: ofProcess, eventLoopMonitoringPrecision: 50 });
 for (const name of MISNAMED) ofProcess.removeSingleMetric(name);
 
-/** What a lab tells Prometheus: the work of this process, and a census of the whole lab. */
+/** What a lab tells Prometheus: the work of this process, and the state of the whole lab. */
 export class Metrics {
   readonly #registry = Registry.merge([ofProcess]);
-  readonly #sources: Omit<Moment, 'now'>;
+  readonly #sources: Omit<GaugeSources, 'now'>;
 
   readonly #replies = new Counter({
     name: 'vklab_http_replies_total',
@@ -48,7 +48,7 @@ export class Metrics {
     registers: [this.#registry],
   });
 
-  constructor(sources: Omit<Moment, 'now'>, version: string) {
+  constructor(sources: Omit<GaugeSources, 'now'>, version: string) {
     this.#sources = sources;
     new Gauge({
       name: 'vklab_version_info',
@@ -76,11 +76,11 @@ export class Metrics {
   }
 
   async scrape(): Promise<string> {
-    const census = await takeCensus({
+    const labGauges = await readLabGauges({
       ...this.#sources,
       now: await databaseTime(this.#sources.db),
     });
-    return Registry.merge([this.#registry, census]).metrics();
+    return Registry.merge([this.#registry, labGauges]).metrics();
   }
 
   async #time(queue: QueueName, step: QueueStep, id: string): Promise<void> {
@@ -97,12 +97,12 @@ export class Metrics {
 }
 
 /** One query at a time, so that a scrape takes a single connection from the agents. */
-async function takeCensus(moment: Moment): Promise<Registry> {
+async function readLabGauges(sources: GaugeSources): Promise<Registry> {
   const registry = new Registry();
-  for (const [name, { help, label, read }] of Object.entries(CENSUS)) {
+  for (const [name, { help, label, read }] of Object.entries(LAB_GAUGES)) {
     const labelNames = label === undefined ? [] : [label];
     const gauge = new Gauge({ name, help, labelNames, registers: [registry] });
-    const reading = await read(moment);
+    const reading = await read(sources);
     if (typeof reading === 'number') gauge.set(reading);
     else for (const [value, number] of Object.entries(reading)) gauge.labels(value).set(number);
   }

@@ -1,7 +1,7 @@
 import { InputError, LabError } from '../../core/errors.ts';
 import type { Node } from '../../core/history/bisection/graph.ts';
-import type { Git } from './git.ts';
-import type { Keeper } from './persistence.ts';
+import type { MirrorGit } from './git.ts';
+import type { MirrorPersistence } from './persistence.ts';
 
 /** The first fetch of llama.cpp is some hundred megabytes. */
 const FETCH_TIMEOUT_MS = 30 * 60_000;
@@ -9,9 +9,14 @@ const FETCH_TIMEOUT_MS = 30 * 60_000;
 /** Gives up on a server that has all but stopped sending. */
 const STALL = ['-c', 'http.lowSpeedLimit=1', '-c', 'http.lowSpeedTime=120'];
 
+const MAX_TEXT_LENGTH = 256;
+
+/** No path starts with a slash, so that marks a commit among the files of the one before. */
+const LOG_FORMAT = ['-z', '--format=/%H %T %P%n%an%n%s'];
+
 const pinOf = (sha: string): string => `refs/commits/${sha}`;
 
-export interface Remote {
+export interface GitRemote {
   url: string;
   /** The value of the header. It reaches git in its environment, so no process list shows it. */
   authorization?: string;
@@ -19,30 +24,30 @@ export interface Remote {
 }
 
 /** The commits of a mirror. It knows them by full hex ids, never by a name that a user chose. */
-export class History {
-  readonly #git: Git;
-  readonly #keeper: Keeper;
+export class CommitHistory {
+  readonly #git: MirrorGit;
+  readonly #persistence: MirrorPersistence;
 
-  constructor(git: Git, keeper: Keeper) {
+  constructor(git: MirrorGit, persistence: MirrorPersistence) {
     this.#git = git;
-    this.#keeper = keeper;
+    this.#persistence = persistence;
   }
 
   /** The tip of each of the remote's branches. */
-  async branches(remote: Remote): Promise<Map<string, string>> {
+  async branches(remote: GitRemote): Promise<Map<string, string>> {
     const listing = await this.#contact(remote, ['ls-remote', '--heads', remote.url]);
     const found = listing.matchAll(/^([0-9a-f]{40})\trefs\/heads\/([^\n]+)/gm);
     return new Map([...found].map(([, sha = '', name = '']) => [name, sha]));
   }
 
   /** The branch that the remote's HEAD names, or null when it has none. */
-  async defaultBranch(remote: Remote): Promise<string | null> {
+  async defaultBranch(remote: GitRemote): Promise<string | null> {
     const listing = await this.#contact(remote, ['ls-remote', '--symref', remote.url, 'HEAD']);
     return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1] ?? null;
   }
 
   /** `strict` refuses malformed objects. The old history of a sound project may hold some. */
-  async fetch(remote: Remote, sha: string, { strict }: { strict: boolean }): Promise<void> {
+  async fetch(remote: GitRemote, sha: string, { strict }: { strict: boolean }): Promise<void> {
     if (await this.#ask(['rev-parse', '--quiet', '--verify', pinOf(sha)])) return;
     const settings = ['-c', `fetch.fsckObjects=${strict}`, '-c', 'gc.autoDetach=false'];
     const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
@@ -57,7 +62,7 @@ export class History {
 
   /** Keeps an uploaded commit, and its history, from git's garbage collection. */
   async pin(sha: string): Promise<void> {
-    await this.#keeper.pin(pinOf(sha));
+    await this.#persistence.pin(pinOf(sha));
   }
 
   /** The latest commits that were fetched or pinned. */
@@ -136,7 +141,7 @@ export class History {
     throw new LabError(`git ${args[0]} failed (2.38 or later is needed): ${stderr.slice(0, 500)}`);
   }
 
-  async #contact({ url, authorization, signal }: Remote, args: string[]): Promise<string> {
+  async #contact({ url, authorization, signal }: GitRemote, args: string[]): Promise<string> {
     const { failed, stdout, stderr } = await this.#git('git', [...STALL, ...args], {
       env: {
         GIT_TERMINAL_PROMPT: '0',
@@ -155,12 +160,7 @@ export class History {
   }
 }
 
-const MAX_TEXT_LENGTH = 256;
-
-/** No path starts with a slash, so that marks a commit among the files of the one before. */
-const LOG_FORMAT = ['-z', '--format=/%H %T %P%n%an%n%s'];
-
-/** Reads what `git log` prints in that format, with or without the names of files. */
+/** Reads what `git log` prints in `LOG_FORMAT`, with or without the names of files. */
 function readLog(output: string): Node[] {
   const commits: Node[] = [];
   for (const entry of output.split('\0')) {

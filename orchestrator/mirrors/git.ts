@@ -6,11 +6,11 @@ export const git = execa({
   env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1', GIT_NO_REPLACE_OBJECTS: '1' },
 });
 
-export type Git = typeof git;
+export type MirrorGit = typeof git;
 
 /** Runs programs in a bare repository. */
-export function gitIn(folder: string): Git {
-  return git({ cwd: folder, env: { GIT_DIR: '.' } }) as Git;
+export function gitIn(folder: string): MirrorGit {
+  return git({ cwd: folder, env: { GIT_DIR: '.' } }) as MirrorGit;
 }
 
 export const lines = (items: string[]): string => items.map((item) => `${item}\n`).join('');

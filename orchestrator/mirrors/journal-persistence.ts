@@ -7,55 +7,55 @@ import { messageOf } from '../../core/errors.ts';
 import { StoreOutage } from '../refusal.ts';
 import { readIfPresent, writePrivately } from '../store/files.ts';
 import type { MirrorChange } from '../store/generated/client.ts';
-import { type Git, gitIn } from './git.ts';
-import type { Change, Journal } from './journal.ts';
-import type { Keeper } from './persistence.ts';
+import { gitIn, type MirrorGit } from './git.ts';
+import type { Journal, JournalEntry } from './journal.ts';
+import type { MirrorPersistence } from './persistence.ts';
 import { changePins, listPins, packPins } from './pins.ts';
 
 /** In a mirror's folder: the id of the last change that it has taken in. */
-const PLACE_FILE = 'vklab-change';
+const POSITION_FILE = 'vklab-change';
 
 /**
  * For a mirror that is one replica's copy. A change goes to the journal, and every replica, its
  * author too, takes it from there. So all of them have the same pins, and any can be made anew.
  */
-export class SharedKeeper implements Keeper {
+export class JournalPersistence implements MirrorPersistence {
   readonly #journal: Journal;
   readonly #repository: string;
-  readonly #git: Git;
-  readonly #placeFile: string;
+  readonly #git: MirrorGit;
+  readonly #positionFile: string;
   readonly #reading = pLimit(1);
-  /** Or each waiting writer would hold a connection to the database. */
+  /** Writers queue here. If they waited for the journal's lock, each would hold a connection. */
   readonly #writing = pLimit(1);
-  /** Made from this mirror, which need not download them. */
+  /** The packs that were made from this mirror, so that it need not download them. */
   readonly #ownPacks = new Set<string>();
 
   constructor(journal: Journal, repository: string, folder: string) {
     this.#journal = journal;
     this.#repository = repository;
     this.#git = gitIn(folder);
-    this.#placeFile = join(folder, PLACE_FILE);
+    this.#positionFile = join(folder, POSITION_FILE);
   }
 
   catchUp(): Promise<void> {
     return this.#reading(async () => {
-      const place = await this.#place();
+      const position = await this.#position();
       // The folder may have served another lab, or this one before it had a bucket.
-      if (place === 0) await this.#pinOnly([]);
-      for (const change of await this.#journal.after(this.#repository, place)) {
+      if (position === 0) await this.#pinOnly([]);
+      for (const change of await this.#journal.after(this.#repository, position)) {
         await this.#apply(change);
-        await writePrivately(this.#placeFile, change.id);
+        await writePrivately(this.#positionFile, change.id);
       }
     });
   }
 
   async keepPack(file: string): Promise<void> {
     const pack = await this.#store(createReadStream(file));
-    await this.#inTurn(() => this.#append({ pack }));
+    await this.#exclusively(() => this.#append({ pack }));
   }
 
   pin(pin: string): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       const known = await listPins(this.#git);
       if (known.includes(pin)) return;
       // Uploads are not counted on: a merge or a fetch had none, and an old one is folded away.
@@ -65,7 +65,7 @@ export class SharedKeeper implements Keeper {
   }
 
   release(pins: string[]): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       const known = new Set(await listPins(this.#git));
       const released = pins.filter((pin) => known.has(pin));
       if (released.length > 0) await this.#append({ released });
@@ -74,30 +74,30 @@ export class SharedKeeper implements Keeper {
 
   async compact(now: Date): Promise<void> {
     if (!(await this.#journal.isWorthFolding(this.#repository, now))) return;
-    // An empty change holds the place, so that no writer waits while the whole is packed.
-    const { place, pinned } = await this.#inTurn(async () => ({
-      place: await this.#append({}),
+    // An empty change reserves the position, so that no writer waits while the whole is packed.
+    const { position, pinned } = await this.#exclusively(async () => ({
+      position: await this.#append({}),
       pinned: await listPins(this.#git),
     }));
     const pack = await this.#journal.storePack(packPins(this.#git, pinned));
-    await this.#journal.fold(place, { pack, pinned });
+    await this.#journal.fold(position, { pack, pinned });
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+  #exclusively<T>(work: () => Promise<T>): Promise<T> {
     return this.#writing(() =>
       this.#journal.whileWriting(this.#repository, () => this.catchUp().then(work)),
     );
   }
 
-  async #append(change: Change): Promise<MirrorChange> {
-    const place = await this.#place();
-    const row = await this.#journal.append(this.#repository, place, change);
+  async #append(change: JournalEntry): Promise<MirrorChange> {
+    const position = await this.#position();
+    const row = await this.#journal.append(this.#repository, position, change);
     await this.catchUp();
     return row;
   }
 
-  async #place(): Promise<number> {
-    return this.#journal.numberOf(await readIfPresent(this.#placeFile));
+  async #position(): Promise<number> {
+    return this.#journal.numberOf(await readIfPresent(this.#positionFile));
   }
 
   async #store(content: Readable): Promise<string> {
@@ -106,7 +106,7 @@ export class SharedKeeper implements Keeper {
     return pack;
   }
 
-  /** It may be done twice. */
+  /** Applying a change twice does no harm. */
   async #apply({ pack, pinned, released, isWhole }: MirrorChange): Promise<void> {
     if (pack && !this.#ownPacks.delete(pack)) await this.#download(pack);
     await (isWhole ? this.#pinOnly(pinned) : changePins(this.#git, { pinned, released }));

@@ -9,14 +9,14 @@ import type { Locks } from '../store/locks.ts';
 
 const PACKS_FOLDER = 'packs';
 
-/** A journal is folded when a new replica would have this much to replay. */
+/** A journal is folded into one change when a new replica would have this many to replay. */
 const MAX_CHANGES = 500;
 /** Or when released source has lain in the bucket for as long as git keeps it. */
 const RELEASED_MS = 14 * DAY_MS;
 /** An upload may not have been pinned yet, nor a pack recorded. */
 const GRACE_MS = 3600_000;
 
-export type Change = Partial<Pick<MirrorChange, 'pack' | 'pinned' | 'released' | 'isWhole'>>;
+export type JournalEntry = Partial<Pick<MirrorChange, 'pack' | 'pinned' | 'released' | 'isWhole'>>;
 
 const ago = (now: Date, ms: number): Date => new Date(Number(now) - ms);
 
@@ -62,8 +62,8 @@ export class Journal {
     return this.#locks.whileHolding(`mirror ${repositoryName}`, work);
   }
 
-  /** Fails when `last` is the last no more, as after a turn whose lock was lost. */
-  append(repositoryName: string, last: number, change: Change): Promise<MirrorChange> {
+  /** Fails if another change has followed `last`, which can happen when the lock was lost. */
+  append(repositoryName: string, last: number, change: JournalEntry): Promise<MirrorChange> {
     return this.#db.mirrorChange.create({ data: { repositoryName, number: last + 1, ...change } });
   }
 
@@ -74,8 +74,8 @@ export class Journal {
     return (await mirrorChange.count({ where: { repositoryName, ...oldRelease } })) > 0;
   }
 
-  /** Has one change stand for itself and all before it. A replica that is past it notices nothing. */
-  async fold({ id, repositoryName, number, at }: MirrorChange, whole: Change): Promise<void> {
+  /** Replaces a change and all before it by one. A replica that is past it notices nothing. */
+  async fold({ id, repositoryName, number, at }: MirrorChange, whole: JournalEntry): Promise<void> {
     const { mirrorChange } = this.#db;
     const freshUpload = {
       pinned: { isEmpty: true },

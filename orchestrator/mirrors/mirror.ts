@@ -5,10 +5,10 @@ import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { RequestRefusal } from '../refusal.ts';
-import { History } from './commit-history.ts';
-import type { Git } from './git.ts';
+import { CommitHistory } from './commit-history.ts';
+import type { MirrorGit } from './git.ts';
 import { gitIn, lines } from './git.ts';
-import type { Keeper } from './persistence.ts';
+import type { MirrorPersistence } from './persistence.ts';
 import { packRevisions } from './pins.ts';
 
 const MAX_DIFF_BYTES = 2 ** 20;
@@ -21,16 +21,16 @@ export interface TreeFile {
 
 /** A bare git repository of source trees, and of any history that was fetched. Every id given to it is full hex. */
 export class Mirror {
-  readonly history: History;
-  readonly keeper: Keeper;
+  readonly history: CommitHistory;
+  readonly persistence: MirrorPersistence;
   readonly #folder: string;
-  readonly #git: Git;
+  readonly #git: MirrorGit;
 
-  constructor(folder: string, keeper: Keeper) {
-    this.keeper = keeper;
+  constructor(folder: string, persistence: MirrorPersistence) {
+    this.persistence = persistence;
     this.#folder = folder;
     this.#git = gitIn(folder);
-    this.history = new History(this.#git, keeper);
+    this.history = new CommitHistory(this.#git, persistence);
   }
 
   /** Takes in all of a pack or none of it. */
@@ -49,7 +49,7 @@ export class Mirror {
       for (const kind of ['pack', 'idx']) {
         await rename(join(incoming, `new.${kind}`), `${name}.${kind}`);
       }
-      await this.keeper.keepPack(`${name}.pack`);
+      await this.persistence.keepPack(`${name}.pack`);
     } finally {
       // git stops reading at the first fault, but a client reads no reply until it has sent all.
       pack.unpipe().resume();
@@ -57,7 +57,7 @@ export class Mirror {
     }
   }
 
-  /** Those of the ids that name a tree in here. A strict intake makes such a tree complete. */
+  /** Those of the ids that name a tree in here. Packs are checked strictly, so it is complete. */
   async treesAmong(ids: string[]): Promise<string[]> {
     const format = '--batch-check=%(objecttype)';
     const { stdout } = await this.#git('git', ['cat-file', format], { input: lines(ids) });
@@ -67,12 +67,12 @@ export class Mirror {
 
   /** Keeps a tree from git's garbage collection. */
   async pin(tree: string): Promise<void> {
-    await this.keeper.pin(`refs/trees/${tree}`);
+    await this.persistence.pin(`refs/trees/${tree}`);
   }
 
   /** Undoes the pins of these trees and commits. git then drops what nothing has reached for two weeks. */
   async release(ids: string[]): Promise<void> {
-    await this.keeper.release(ids.flatMap((id) => [`refs/trees/${id}`, `refs/commits/${id}`]));
+    await this.persistence.release(ids.flatMap((id) => [`refs/trees/${id}`, `refs/commits/${id}`]));
     await this.#git('git', ['-c', 'gc.autoDetach=false', 'gc', '--auto', '--quiet']);
   }
 

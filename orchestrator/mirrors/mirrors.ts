@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { Transaction } from '../store/database.ts';
 import { git, gitIn } from './git.ts';
 import type { Journal } from './journal.ts';
-import { SharedKeeper } from './journal-persistence.ts';
+import { JournalPersistence } from './journal-persistence.ts';
 import { Mirror } from './mirror.ts';
-import { soleKeeper } from './persistence.ts';
+import { localPersistence } from './persistence.ts';
 
 export const MIRRORS_FOLDER = 'repositories';
 
@@ -54,7 +54,7 @@ export class Mirrors {
 
   /** Frees the room that released source takes in the bucket. */
   async compact(now: Date): Promise<void> {
-    for (const { keeper } of await this.openShared()) await keeper.compact(now);
+    for (const { persistence } of await this.openShared()) await persistence.compact(now);
     await this.#journal?.removeUnnamedPacks(now);
   }
 
@@ -62,7 +62,7 @@ export class Mirrors {
     const opening = this.#opened.get(name) ?? this.#initialise(name);
     this.#opened.set(name, opening);
     const mirror = await opening;
-    await mirror.keeper.catchUp();
+    await mirror.persistence.catchUp();
     return mirror;
   }
 
@@ -71,10 +71,10 @@ export class Mirrors {
     try {
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
       await git('git', ['init', '--quiet', '--bare', '--template=', folder]);
-      const keeper = this.#journal
-        ? new SharedKeeper(this.#journal, name, folder)
-        : soleKeeper(gitIn(folder));
-      return new Mirror(folder, keeper);
+      const persistence = this.#journal
+        ? new JournalPersistence(this.#journal, name, folder)
+        : localPersistence(gitIn(folder));
+      return new Mirror(folder, persistence);
     } catch (error) {
       this.#opened.delete(name);
       throw error;

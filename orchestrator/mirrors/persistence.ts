@@ -1,8 +1,8 @@
-import type { Git } from './git.ts';
+import type { MirrorGit } from './git.ts';
 import { changePins } from './pins.ts';
 
-/** Makes the changes to a mirror last. Every one of them goes through it. */
-export interface Keeper {
+/** Stores the changes to a mirror so that they are not lost. Every change goes through it. */
+export interface MirrorPersistence {
   /** Takes in what other replicas have changed. */
   catchUp(): Promise<void>;
   /** For an upload that is in the mirror, and that a later request will pin. */
@@ -14,7 +14,7 @@ export interface Keeper {
 }
 
 /** For a lab with no bucket, whose mirror is the only copy. */
-export function soleKeeper(git: Git): Keeper {
+export function localPersistence(git: MirrorGit): MirrorPersistence {
   const nothing = async (): Promise<void> => {};
   return {
     catchUp: nothing,

@@ -13,7 +13,7 @@ import type { Baseline, Job } from '../store/generated/client.ts';
 /** A selection can be longer than an index takes. */
 const digestOf = (extent: string): string => createHash('sha256').update(extent).digest('hex');
 
-/** Where this job's last judged night left off. The first of its extent takes up from another's. */
+/** Where this job's last judged night left off. With a new selection, that of another one. */
 export async function baselineOf(
   db: Transaction,
   repositoryName: string,

@@ -4,7 +4,7 @@ import type { FrozenRun } from '../../core/planning/spec.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
-import type { History } from '../mirrors/commit-history.ts';
+import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { sideOf } from '../repositories/commits.ts';
 import type { Night } from '../store/generated/client.ts';
 import { baselineOf } from './baselines.ts';
@@ -41,14 +41,18 @@ export async function startOf(
   };
 }
 
-async function asConfigured(history: History, sha: string, tip: string): Promise<Choice> {
+async function asConfigured(history: CommitHistory, sha: string, tip: string): Promise<Choice> {
   if (await history.isAncestor(sha, tip)) return { sha };
   const note = `The reference ${shortId(sha)} is not in this branch's history, so a slowdown against it may be no commit's doing.`;
   return { sha, note };
 }
 
 /** What a dropped commit fixed would look like a regression, with no commit left to blame. */
-async function onBranch(history: History, sha: string | undefined, tip: string): Promise<Choice> {
+async function onBranch(
+  history: CommitHistory,
+  sha: string | undefined,
+  tip: string,
+): Promise<Choice> {
   if (!sha) return { sha: tip, note: FIRST_NIGHT };
   if (!(await history.find(sha))) {
     const note = `The lab no longer has ${shortId(sha)}, an earlier night's commit, so comparisons with it start anew.`;

@@ -30,8 +30,8 @@ type NightRow = Prisma.NightGetPayload<{ include: typeof NIGHT_PARTS }>;
 
 const ANYWHERE = { target: null, lineage: null, suite: null };
 
-/** What the latest nights owed and did not deliver, which history alone does not show. */
-export async function lapsesOf(
+/** What the latest nights should have tested and did not, which history alone does not show. */
+export async function coverageGapsOf(
   { db, now }: Lab,
   repositoryName: string,
 ): Promise<Pick<TargetList, 'lapses' | 'lastFullNightAt'>> {

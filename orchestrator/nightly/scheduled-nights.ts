@@ -15,7 +15,7 @@ import { refuseOverlap, startNight } from './start-night.ts';
 const GRACE_SECONDS = 30;
 
 /** The nights step: brings a repository's nights and schedule up to the present. */
-export async function keepNights(lab: Lab, repositoryName: string): Promise<void> {
+export async function runSchedule(lab: Lab, repositoryName: string): Promise<void> {
   if (lab.settings.unlisted) return;
   // The database would keep it to one night anyway. This saves each process fetching the branch.
   await lab.locks.unlessHeld(`nights ${repositoryName}`, async () => {
@@ -31,15 +31,15 @@ export async function keepNights(lab: Lab, repositoryName: string): Promise<void
 export async function reconcileNights(lab: Lab): Promise<void> {
   const { db, send } = lab;
   const now = new Date(lab.now());
-  const wanting = new Set(await followedRepositories(lab));
+  const needStep = new Set(await followedRepositories(lab));
   for (const schedule of await db.schedule.findMany()) {
     const isOverdue = schedule.nextAt && later(schedule.nextAt, GRACE_SECONDS) <= now;
-    if (isOverdue || isStale(schedule, now)) wanting.add(schedule.repositoryName);
-    else wanting.delete(schedule.repositoryName);
+    if (isOverdue || isStale(schedule, now)) needStep.add(schedule.repositoryName);
+    else needStep.delete(schedule.repositoryName);
   }
   const waiting = await db.night.findMany({ where: readyToStart(now) });
-  for (const { repositoryName } of waiting) wanting.add(repositoryName);
-  for (const name of wanting) send('nights', name);
+  for (const { repositoryName } of waiting) needStep.add(repositoryName);
+  for (const name of needStep) send('nights', name);
 }
 
 const RETRY_SECONDS = 60;
@@ -47,7 +47,7 @@ const RETRY_SECONDS = 60;
 /** The reason of a night that was never tried. */
 const LAB_WAS_DOWN = 'The lab was down from before this night until the next was due.';
 
-/** Gives each instant that has passed its Night. Only the latest stays due: that is the catch-up. */
+/** Adds a Night for each scheduled time that has passed. All but the latest count as missed. */
 async function recordDueNights({ db, now }: Lab, repositoryName: string): Promise<void> {
   await db.$transaction(async (tx) => {
     await lockRepository(tx, repositoryName);
@@ -81,7 +81,7 @@ async function startDueNight(lab: Lab, repositoryName: string): Promise<void> {
   try {
     await start(lab, night);
   } catch (error) {
-    // What a person must mend is final. All else is tried until the next night overtakes this one.
+    // An error that a person must fix is final. Any other is retried until the next night is due.
     const outcome =
       error instanceof InputError
         ? { state: 'failed' as const }

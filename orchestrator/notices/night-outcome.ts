@@ -6,14 +6,14 @@ import { findingsOfNight } from '../regressions/describe-regressions.ts';
 import { type Database, databaseTime, later } from '../store/database.ts';
 
 /** How long after its end a night's digest waits for bisections to name the commits. */
-const PATIENCE_SECONDS = 4 * 3600;
+const BISECTION_WAIT_SECONDS = 4 * 3600;
 
-/** What a night that has ended has to tell. Null while that is worth waiting for. */
+/** What the digest says of a night that has ended. Null while it waits for bisections. */
 export async function outcomeOf(db: Database, night: Night): Promise<NightOutcome | null> {
   const run = await db.run.findUniqueOrThrow({ where: { id: night.runId ?? '' } });
   const { regressions, settled } = await findingsOfNight(db, run.id);
   const isOverdue =
-    Number(run.finishedAt) < Number(later(await databaseTime(db), -PATIENCE_SECONDS));
+    Number(run.finishedAt) < Number(later(await databaseTime(db), -BISECTION_WAIT_SECONDS));
   if (!settled && !isOverdue) return null;
   const unjudged = await unjudgedOf(db, night.repository, run.id);
   const shown = await db.sighting.groupBy({ by: ['regressionId'], where: { runId: run.id } });
@@ -46,7 +46,7 @@ async function untrackedOf(db: Database, runId: string): Promise<NightOutcome['u
   });
 }
 
-/** An optional target is told of once, or a variant that a machine can't run would be every night. */
+/** An optional target is reported once, or a variant that a machine can't run would be every night. */
 async function unjudgedOf(
   db: Database,
   repositoryName: string,

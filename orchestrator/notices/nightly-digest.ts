@@ -7,17 +7,17 @@ import { later } from '../store/database.ts';
 import type { NightDigest, Prisma } from '../store/generated/client.ts';
 import { outcomeOf } from './night-outcome.ts';
 
-/** A night that can't start for this long is told of, though it may yet run. */
+/** A night that can't start for this long is reported, though it may yet run. */
 const LATE_SECONDS = 3 * 3600;
 
 /** How often a night that has ended is looked at while its bisections run. */
-const LOOK_SECONDS = 15;
+const RECHECK_SECONDS = 15;
 
 /** These tries span a day. */
 const MAX_FAILURES = 150;
 
-/** The nights that have ended, or are late, and of which the digest may have to tell. */
-function untold(now: Date): Prisma.NightWhereInput {
+/** The nights that have ended, or are late, and that the digest may still have to report. */
+function unreportedNights(now: Date): Prisma.NightWhereInput {
   const ready = { done: false, OR: [{ retryAt: null }, { retryAt: { lte: now } }] };
   const ended: Prisma.NightWhereInput[] = [
     { state: { in: ['missed', 'failed'] } },
@@ -37,15 +37,18 @@ function untold(now: Date): Prisma.NightWhereInput {
 }
 
 export async function requestDigests({ db, now, send }: Lab): Promise<void> {
-  const nights = await db.night.groupBy({ by: ['repositoryName'], where: untold(new Date(now())) });
+  const nights = await db.night.groupBy({
+    by: ['repositoryName'],
+    where: unreportedNights(new Date(now())),
+  });
   for (const { repositoryName } of nights) send('digests', repositoryName);
 }
 
-/** The digests step: tells the webhook of a repository's nights, unless they were quiet. */
+/** The digests step: posts a repository's nights to the webhook, unless they found nothing. */
 export function sendDigests(lab: Lab, repositoryName: string): Promise<void> {
   return lab.locks.unlessHeld(`digests ${repositoryName}`, async () => {
     const now = new Date(lab.now());
-    const nights = await findNights(lab.db, { repositoryName, ...untold(now) });
+    const nights = await findNights(lab.db, { repositoryName, ...unreportedNights(now) });
     // A webhook that is set later must not be told of all the nights before it.
     if (!lab.settings.digestUrl) return deliver(lab, nights, null);
 
@@ -55,7 +58,7 @@ export function sendDigests(lab: Lab, repositoryName: string): Promise<void> {
     for (const night of ran) {
       const outcome = await outcomeOf(lab.db, night);
       if (!outcome) {
-        await note(lab, night, { retryAt: later(now, LOOK_SECONDS) });
+        await saveDigest(lab, night, { retryAt: later(now, RECHECK_SECONDS) });
         continue;
       }
       // Whoever cancels a night that a person started needs no telling, unless it found something.
@@ -73,20 +76,20 @@ async function deliver(lab: Lab, nights: Night[], text: string | null): Promise<
   if (failure)
     lab.log.warn({ reason: failure.reason }, "The digest's webhook did not take a message");
   for (const night of nights) {
-    if (failure && (await putOff(lab, night, failure))) continue;
-    await note(lab, night, night.state === 'due' ? { late: true } : { done: true });
+    if (failure && (await scheduleRetry(lab, night, failure))) continue;
+    await saveDigest(lab, night, night.state === 'due' ? { late: true } : { done: true });
   }
 }
 
 /** False when the message has been tried often enough. */
-async function putOff(lab: Lab, night: Night, { waitMs }: Undelivered): Promise<boolean> {
-  const failures = (await note(lab, night, {})).failures + 1;
+async function scheduleRetry(lab: Lab, night: Night, { waitMs }: Undelivered): Promise<boolean> {
+  const failures = (await saveDigest(lab, night, {})).failures + 1;
   const retryAt = new Date(lab.now() + Math.max(backoffMs(failures), waitMs));
-  await note(lab, night, { failures, retryAt });
+  await saveDigest(lab, night, { failures, retryAt });
   return failures < MAX_FAILURES;
 }
 
-function note(
+function saveDigest(
   { db }: Lab,
   { id: nightId }: Night,
   data: Partial<NightDigest>,

@@ -1,3 +1,6 @@
+import { isCaseEvidence } from '../../core/engine/evidence.ts';
+import { ledgerOf } from '../../core/engine/judge/admissible.ts';
+import { opsAffectedBy } from '../../core/engine/ledger/scope.ts';
 import { Graph, nodeSchema } from '../../core/history/bisection/graph.ts';
 import { nextOf } from '../../core/history/bisection/next.ts';
 import { observationSchema, trialSchema } from '../../core/history/bisection/trial.ts';
@@ -6,9 +9,6 @@ import { type Inquiry, inquirySchema } from '../../core/history/regressions/inqu
 import type { Cause } from '../../core/protocol/bisection.ts';
 import { type Blame, commitSchema } from '../../core/protocol/blame.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
-import { isOpsEvidence } from '../../core/suites/ops/evidence.ts';
-import { ledgerOf } from '../../core/suites/ops/judge/admissible.ts';
-import { opsAffectedBy } from '../../core/suites/ops/scope.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import type { Lab } from '../lab.ts';
 import { reachOf } from '../mirrors/change-analysis.ts';
@@ -17,9 +17,9 @@ import { loadJobEvidence } from '../store/evidence.ts';
 import type { Bisection, BisectionStep } from '../store/generated/client.ts';
 import { cancelBisection, endBisection } from './end-bisection.ts';
 import { startTrial } from './start-trial.ts';
-import { observeStep } from './trial-results.ts';
+import { recordTrialResult } from './trial-results.ts';
 
-/** Hints at each running bisection that has no run under way. */
+/** Queues a step for each running bisection that has no run under way. */
 export async function requestBisecting({ db, send }: Lab): Promise<void> {
   const running = await db.bisection.findMany({
     where: { state: 'running' },
@@ -36,7 +36,7 @@ export async function requestBisecting({ db, send }: Lab): Promise<void> {
   }
 }
 
-/** The bisecting step: reads the last trial, then starts the next one or files the causes. */
+/** The bisecting step: reads the last trial, then starts the next one or records the causes. */
 export async function advanceBisection(lab: Lab, id: string): Promise<void> {
   const bisection = await lab.db.bisection.findFirst({
     where: { id, state: 'running' },
@@ -48,7 +48,7 @@ export async function advanceBisection(lab: Lab, id: string): Promise<void> {
   const run = await lab.db.run.findUnique({ where: { id: last.runId }, select: { state: true } });
   if (run && UNFINISHED.includes(run.state)) return;
   if (run?.state !== 'done') return cancelBisection(lab, id);
-  await observeStep(lab, bisection, last);
+  await recordTrialResult(lab, bisection, last);
   await advanceBisection(lab, id);
 }
 
@@ -64,7 +64,7 @@ async function decide(lab: Lab, bisection: Bisection, steps: BisectionStep[]): P
     ...observationSchema.parse(observation),
   }));
   // Asked first: once the other has ended, its culprit is among the suspects.
-  const hasToWait = await isSoughtElsewhere(lab, bisection);
+  const hasToWait = await hasOlderBisection(lab, bisection);
   const suspects = await suspectsFor(lab, bisection, inquiry);
   const { complaints, neighbours } = inquiry;
   const next = nextOf({ graph, good: good.id, bad: bad.id, complaints, suspects }, trials);
@@ -86,7 +86,7 @@ async function whyNothingShowed({ db }: Lab, { runId, bad }: Bisection): Promise
 }
 
 /** Whether an older bisection of the same record runs. Its answer will save this one its search. */
-async function isSoughtElsewhere({ db }: Lab, { id }: Bisection): Promise<boolean> {
+async function hasOlderBisection({ db }: Lab, { id }: Bisection): Promise<boolean> {
   const older = { some: { bisection: { state: 'running', id: { lt: id } } } } as const;
   const where = { AND: [{ sightings: { some: { bisectionId: id } } }, { sightings: older }] };
   return (await db.regression.count({ where })) > 0;
@@ -123,7 +123,7 @@ async function withAffectedOps(
     const reach = await reachOf(mirror, { base: graph.get(parent), head });
     if (reach.affected === null) return blame;
     const evidence = await loadJobEvidence(lab.db, jobId);
-    const { catalogue } = ledgerOf(evidence.filter(isOpsEvidence)).head;
+    const { catalogue } = ledgerOf(evidence.filter(isCaseEvidence)).head;
     const affected = [...opsAffectedBy(reach.affected, catalogue)].sort();
     return affected.length < catalogue.ops().length ? { ...blame, affected } : blame;
   };

@@ -2,11 +2,11 @@ import { InputError } from '../../core/errors.ts';
 import { Graph, MAX_COMMITS, type Node } from '../../core/history/bisection/graph.ts';
 import { type Commit, commitSchema } from '../../core/protocol/blame.ts';
 import { grouped, shortId } from '../../core/words.ts';
-import type { History } from '../mirrors/commit-history.ts';
+import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { storable } from '../store/storable.ts';
 
 /** A bisection's commits, as it stores them. */
-export interface Span {
+export interface BisectionRange {
   good: Commit;
   bad: Commit;
   commits: number;
@@ -14,7 +14,11 @@ export interface Span {
 }
 
 /** The good commit must be the bad one or an ancestor of it. */
-export async function spanOf(history: History, good: string, bad: string): Promise<Span> {
+export async function bisectionRangeOf(
+  history: CommitHistory,
+  good: string,
+  bad: string,
+): Promise<BisectionRange> {
   if ((await history.countBetween(good, bad)) > MAX_COMMITS) {
     throw new InputError(
       `More than ${grouped(MAX_COMMITS)} commits lie between ${shortId(good)} and ${shortId(bad)}, which is too many to bisect.`,

@@ -66,8 +66,8 @@ export async function describeRegression(db: Transaction, id: string): Promise<R
     select: { id: true, firstId: true },
   });
   const firsts = { in: latest.map((it) => it.firstId ?? it.id) };
-  const gravest = sightings.find(({ kind }) => kind === record.kind);
-  const explanation = gravest && (await explanationOf(db, gravest));
+  const worst = sightings.find(({ kind }) => kind === record.kind);
+  const explanation = worst && (await explanationOf(db, worst));
   return {
     ...summariseRegression(record),
     symptoms: [...groupBy(sightings, ({ kind, name }) => `${kind} ${name}`).values()].map(

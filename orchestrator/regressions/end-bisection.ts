@@ -8,9 +8,9 @@ import { cancelRun, UNFINISHED } from '../runs/finish.ts';
 import type { Bisection } from '../store/generated/client.ts';
 import { hint } from '../store/page-hints.ts';
 import { markFixed, unfixedOn } from './fixes.ts';
-import { fileCauses } from './group-by-cause.ts';
-import type { Desk } from './transaction.ts';
-import { atDesk } from './transaction.ts';
+import { assignCauses } from './group-by-cause.ts';
+import type { RegressionTransaction } from './transaction.ts';
+import { withRegressionLock } from './transaction.ts';
 
 /** Ends a bisection that still runs, and carries what it found over to the records. */
 export function endBisection(
@@ -20,29 +20,33 @@ export function endBisection(
   state: 'done' | 'cancelled' = 'done',
 ): Promise<void> {
   const { id, repositoryName: repository } = bisection;
-  return atDesk(lab, repository, async (desk) => {
-    const { count } = await desk.tx.bisection.updateMany({
+  return withRegressionLock(lab, repository, async (locked) => {
+    const { count } = await locked.tx.bisection.updateMany({
       where: { id, state: 'running' },
       data: { state, causes, finishedAt: new Date() },
     });
     if (count === 0) return;
-    if (bisection.isRecheck) await fixWhatPassed(desk, bisection, causes);
-    else await fileCauses(desk, id, causes);
-    await hint(desk.tx, { topic: 'repository', repository });
+    if (bisection.isRecheck) await fixWhatPassed(locked, bisection, causes);
+    else await assignCauses(locked, id, causes);
+    await hint(locked.tx, { topic: 'repository', repository });
   });
 }
 
-async function fixWhatPassed(desk: Desk, recheck: Bisection, causes: Cause[]): Promise<void> {
+async function fixWhatPassed(
+  locked: RegressionTransaction,
+  recheck: Bisection,
+  causes: Cause[],
+): Promise<void> {
   const passed = causes
     .filter(({ blame }) => blame.kind === 'unknown' && blame.doubt === 'bad-passes')
     .flatMap(({ symptoms }) => symptoms.map(({ name }) => name));
-  const job = await desk.tx.job.findUnique({ where: { id: recheck.jobId ?? '' } });
+  const job = await locked.tx.job.findUnique({ where: { id: recheck.jobId ?? '' } });
   if (!job?.lineage) return;
-  const tracked = await unfixedOn(desk, { target: job.target, lineage: job.lineage });
+  const tracked = await unfixedOn(locked, { target: job.target, lineage: job.lineage });
   const fixed = tracked.filter(
     ({ kind, name }) => kind === 'intermittent' && passed.includes(name),
   );
-  await markFixed(desk, fixed, recheck.runId);
+  await markFixed(locked, fixed, recheck.runId);
 }
 
 /** A bisection that has ended stays as it is. */

@@ -2,39 +2,43 @@ import { isDeath } from '../../core/history/bisection/observe.ts';
 import type { News } from '../../core/history/news.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Sighting } from '../store/generated/client.ts';
-import { sumUp } from './records.ts';
-import type { Desk } from './transaction.ts';
+import { refreshRecords } from './records.ts';
+import type { RegressionTransaction } from './transaction.ts';
 
-/** What a failure that has begun to come and go is taken to strike at, for want of a count. */
+/** The failure rate that is assumed for a failure that has turned flaky, since none was measured. */
 const ASSUMED_RATE = 0.2;
 
 export function unfixedOn(
-  { tx, repositoryName }: Desk,
+  { tx, repositoryName }: RegressionTransaction,
   { target, lineage }: Pick<Sighting, 'target' | 'lineage'>,
 ): Promise<Sighting[]> {
   return tx.sighting.findMany({ where: { repositoryName, target, lineage, fixedAt: null } });
 }
 
 /**
- * Applies a night's good news to what is tracked on its target and lineage. A night that was
- * narrowed has no `result` here: a death outside any case may need the cases that it left out.
+ * Marks what a night shows to be fixed on its target and lineage. `result` is null for a night that
+ * left cases out, since a crash outside any case may only happen when those cases run.
  */
-export async function noteFixes(desk: Desk, news: News, result: JobResult | null): Promise<void> {
-  const tracked = await unfixedOn(desk, news);
+export async function noteFixes(
+  locked: RegressionTransaction,
+  news: News,
+  result: JobResult | null,
+): Promise<void> {
+  const tracked = await unfixedOn(locked, news);
   const renamed = new Map(Object.entries(news.renamed));
-  const wavering = new Set(news.better.filter((it) => it.before === 'flaky').map((it) => it.name));
+  const wasFlaky = new Set(news.better.filter((it) => it.before === 'flaky').map((it) => it.name));
   const isFixed = fixTest(news, result);
   const changed: Sighting[] = [];
   for (const sighting of tracked) {
     const name = renamed.get(sighting.name) ?? sighting.name;
-    const wavers = sighting.kind === 'failure' && wavering.has(name);
-    if (name === sighting.name && !wavers) continue;
-    const data = { name, ...(wavers && { kind: 'intermittent', size: ASSUMED_RATE }) };
-    changed.push(await desk.tx.sighting.update({ where: { id: sighting.id }, data }));
+    const turnedFlaky = sighting.kind === 'failure' && wasFlaky.has(name);
+    if (name === sighting.name && !turnedFlaky) continue;
+    const data = { name, ...(turnedFlaky && { kind: 'intermittent', size: ASSUMED_RATE }) };
+    changed.push(await locked.tx.sighting.update({ where: { id: sighting.id }, data }));
   }
-  await markFixed(desk, tracked.filter(isFixed), news.tonight.runId);
-  await sumUp(
-    desk,
+  await markFixed(locked, tracked.filter(isFixed), news.tonight.runId);
+  await refreshRecords(
+    locked,
     changed.map(({ regressionId }) => regressionId),
   );
 }
@@ -56,20 +60,24 @@ function fixTest(news: News, result: JobResult | null): (sighting: Sighting) => 
   };
 }
 
-/** For a death outside any case. As with a case, a recheck settles one that comes and goes. */
+/** For a crash or hang outside any case. As with a case, only a recheck clears a flaky one. */
 function isDeathOver(kind: Sighting['kind'], result: JobResult | null): boolean {
   if (!result || result.verdict === 'unjudged' || kind === 'intermittent') return false;
   return result.counts.passed > 0 && !result.explanations.some(isDeath);
 }
 
-export async function markFixed(desk: Desk, sightings: Sighting[], runId: string): Promise<void> {
+export async function markFixed(
+  locked: RegressionTransaction,
+  sightings: Sighting[],
+  runId: string,
+): Promise<void> {
   if (sightings.length === 0) return;
-  await desk.tx.sighting.updateMany({
+  await locked.tx.sighting.updateMany({
     where: { id: { in: sightings.map(({ id }) => id) } },
-    data: { fixedAt: desk.now, fixedRunId: runId },
+    data: { fixedAt: locked.now, fixedRunId: runId },
   });
-  await sumUp(
-    desk,
+  await refreshRecords(
+    locked,
     sightings.map(({ regressionId }) => regressionId),
   );
 }

@@ -3,62 +3,79 @@ import { causeKeyOf } from '../../core/history/regressions/causes.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
-import { createRecord, SEARCHING, sumUp } from './records.ts';
-import type { Desk } from './transaction.ts';
+import { createRecord, refreshRecords, SEARCHING } from './records.ts';
+import type { RegressionTransaction } from './transaction.ts';
+
+// A sighting is one symptom, such as a failing case, on one target. A record (a row of Regression)
+// holds all the sightings that have one cause.
 
 const idsOf = (sightings: Sighting[]): { in: number[] } => ({ in: sightings.map(({ id }) => id) });
 const symptomOf = ({ kind, name }: Sighting): string => `${kind} ${name}`;
 
 /**
- * Gives a bisection's confirmed sightings a record while their cause is sought. They share the one
- * of any target on which the same is being sought.
+ * Gives a bisection's confirmed sightings a record while the lab looks for their cause. If it is
+ * already looking for the same symptom on another target, they join that record.
  */
-export async function openRecord(desk: Desk, bisectionId: string, names: string[]): Promise<void> {
-  const { tx, repositoryName } = desk;
+export async function openRecord(
+  locked: RegressionTransaction,
+  bisectionId: string,
+  names: string[],
+): Promise<void> {
+  const { tx, repositoryName } = locked;
   const confirmed = new Set(names);
-  const loose = await tx.sighting.findMany({ where: { bisectionId, regressionId: null } });
-  const sightings = loose.filter(({ firstName }) => confirmed.has(firstName));
+  const unrecorded = await tx.sighting.findMany({ where: { bisectionId, regressionId: null } });
+  const sightings = unrecorded.filter(({ firstName }) => confirmed.has(firstName));
   if (sightings.length === 0) return;
   const symptoms = new Set(sightings.map(symptomOf));
-  const sought = await tx.sighting.findMany({
+  const searching = await tx.sighting.findMany({
     where: { repositoryName, fixedAt: null, regression: { blame: { equals: SEARCHING } } },
   });
-  const alike = sought.find((it) => it.bisectionId === bisectionId || symptoms.has(symptomOf(it)));
-  const regressionId = alike?.regressionId ?? (await createRecord(desk, SEARCHING)).id;
+  const alike = searching.find(
+    (it) => it.bisectionId === bisectionId || symptoms.has(symptomOf(it)),
+  );
+  const regressionId = alike?.regressionId ?? (await createRecord(locked, SEARCHING)).id;
   await tx.sighting.updateMany({ where: { id: idsOf(sightings) }, data: { regressionId } });
-  await sumUp(desk, [regressionId]);
+  await refreshRecords(locked, [regressionId]);
 }
 
 /** Moves each of a bisection's sightings to the record of its cause. */
-export async function fileCauses(desk: Desk, bisectionId: string, causes: Cause[]): Promise<void> {
-  const { tx } = desk;
-  const filed = new Set<number>();
+export async function assignCauses(
+  locked: RegressionTransaction,
+  bisectionId: string,
+  causes: Cause[],
+): Promise<void> {
+  const { tx } = locked;
+  const assigned = new Set<number>();
   for (const { symptoms, blame } of causes) {
     const all = await tx.sighting.findMany({ where: { bisectionId }, orderBy: { id: 'asc' } });
     const byName = groupBy(all, ({ firstName }) => firstName);
     const sightings: Sighting[] = [];
-    for (const namesakes of symptoms.map(({ name }) => byName.get(name))) {
-      if (!namesakes) continue;
-      const { id: _, ...copy } = namesakes[0];
+    for (const sameName of symptoms.map(({ name }) => byName.get(name))) {
+      if (!sameName) continue;
+      const { id: _, ...copy } = sameName[0];
       // A case that two commits slowed belongs to two records.
-      const unfiled = namesakes.find(({ id }) => !filed.has(id));
-      sightings.push(unfiled ?? (await tx.sighting.create({ data: copy })));
+      const unassigned = sameName.find(({ id }) => !assigned.has(id));
+      sightings.push(unassigned ?? (await tx.sighting.create({ data: copy })));
     }
-    for (const { id } of sightings) filed.add(id);
-    await file(
-      desk,
-      blame.kind === 'unknown' ? await unexplained(desk, sightings, blame) : sightings,
+    for (const { id } of sightings) assigned.add(id);
+    await assignToCause(
+      locked,
+      blame.kind === 'unknown' ? await unexplained(locked, sightings, blame) : sightings,
       blame,
     );
   }
 }
 
 /**
- * Those of a fruitless search's sightings that need a record which says so. One that was never
- * confirmed is forgotten. One stays where it is if its cause is known from elsewhere, or may yet be,
- * unless the search has ruled that out.
+ * After a bisection that found no cause: the sightings that need a record which says so. One that
+ * was never confirmed is deleted. One stays in its record if another bisection has found the cause
+ * or may still find it, unless this bisection has ruled that cause out.
  */
-async function unexplained({ tx }: Desk, sightings: Sighting[], blame: Blame): Promise<Sighting[]> {
+async function unexplained(
+  { tx }: RegressionTransaction,
+  sightings: Sighting[],
+  blame: Blame,
+): Promise<Sighting[]> {
   await tx.sighting.deleteMany({ where: { id: idsOf(sightings), regressionId: null } });
   const confirmed = sightings.filter(({ regressionId }) => regressionId !== null);
   if (causeKeyOf(blame) !== null) return confirmed;
@@ -78,9 +95,13 @@ function recordsOf(sightings: Sighting[]): string[] {
 }
 
 /** Puts sightings under the one record of this blame. */
-export async function file(desk: Desk, sightings: Sighting[], blame: Blame): Promise<void> {
+export async function assignToCause(
+  locked: RegressionTransaction,
+  sightings: Sighting[],
+  blame: Blame,
+): Promise<void> {
   if (sightings.length === 0) return;
-  const { tx } = desk;
+  const { tx } = locked;
   const former = await tx.regression.findMany({
     where: { id: { in: recordsOf(sightings) } },
     orderBy: { id: 'asc' },
@@ -96,38 +117,42 @@ export async function file(desk: Desk, sightings: Sighting[], blame: Blame): Pro
   const moving = new Set([...sightings, ...followers].map(({ id }) => id));
   const emptied = former.filter((record) => record.sightings.every(({ id }) => moving.has(id)));
 
-  const home = await homeOf(desk, blame, emptied[0], former[0]);
+  const target = await recordFor(locked, blame, emptied[0], former[0]);
   await tx.sighting.updateMany({
     where: { id: { in: [...moving] } },
-    data: { regressionId: home.id },
+    data: { regressionId: target.id },
   });
-  for (const record of emptied) if (record.id !== home.id) await merge(desk, record, home);
-  await sumUp(desk, [home.id, ...former.map(({ id }) => id)]);
+  for (const record of emptied) if (record.id !== target.id) await merge(locked, record, target);
+  await refreshRecords(locked, [target.id, ...former.map(({ id }) => id)]);
 }
 
-async function homeOf(
-  desk: Desk,
+async function recordFor(
+  locked: RegressionTransaction,
   blame: Blame,
   emptied?: Regression,
   former?: Regression,
 ): Promise<Regression> {
-  const { tx, repositoryName } = desk;
+  const { tx, repositoryName } = locked;
   const causeKey = causeKeyOf(blame);
   const where = { repositoryName, causeKey, mergedIntoId: null };
   const known = causeKey !== null && (await tx.regression.findFirst({ where }));
   // A timing that found the culprit first knew nothing of its ops.
   const addsOps = blame.kind === 'commit' && blame.affected !== undefined;
   if (known && !addsOps) return known;
-  const home = known || emptied;
-  if (!home) return createRecord(desk, blame, former);
-  return tx.regression.update({ where: { id: home.id }, data: { blame, causeKey } });
+  const target = known || emptied;
+  if (!target) return createRecord(locked, blame, former);
+  return tx.regression.update({ where: { id: target.id }, data: { blame, causeKey } });
 }
 
-async function merge({ tx }: Desk, record: Regression, home: Regression): Promise<void> {
+async function merge(
+  { tx }: RegressionTransaction,
+  record: Regression,
+  target: Regression,
+): Promise<void> {
   await tx.regression.updateMany({
     where: { OR: [{ id: record.id }, { mergedIntoId: record.id }] },
-    data: { mergedIntoId: home.id },
+    data: { mergedIntoId: target.id },
   });
-  const acknowledgement = home.acknowledgement ?? record.acknowledgement ?? undefined;
-  await tx.regression.update({ where: { id: home.id }, data: { acknowledgement } });
+  const acknowledgement = target.acknowledgement ?? record.acknowledgement ?? undefined;
+  await tx.regression.update({ where: { id: target.id }, data: { acknowledgement } });
 }

@@ -11,7 +11,7 @@ import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Place } from '../../core/protocol/regression.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
 import { hint } from '../store/page-hints.ts';
-import type { Desk } from './transaction.ts';
+import type { RegressionTransaction } from './transaction.ts';
 
 export const SEARCHING = {
   kind: 'unknown',
@@ -19,9 +19,9 @@ export const SEARCHING = {
   why: 'The lab is looking for the cause.',
 } satisfies Blame;
 
-/** An empty record, to be given its sightings and summed up in the same transaction. */
+/** An empty record, to be given its sightings and refreshed in the same transaction. */
 export function createRecord(
-  { tx, repositoryName, now }: Desk,
+  { tx, repositoryName, now }: RegressionTransaction,
   blame: Blame,
   origin?: Regression,
 ): Promise<Regression> {
@@ -36,7 +36,10 @@ export function createRecord(
 }
 
 /** Brings what these records say in line with their sightings. */
-export async function sumUp({ tx, repositoryName }: Desk, ids: (string | null)[]): Promise<void> {
+export async function refreshRecords(
+  { tx, repositoryName }: RegressionTransaction,
+  ids: (string | null)[],
+): Promise<void> {
   const records = await tx.regression.findMany({
     where: { id: { in: [...new Set(ids)].filter((id) => id !== null) }, mergedIntoId: null },
     include: { sightings: { orderBy: { id: 'asc' } } },

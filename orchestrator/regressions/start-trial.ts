@@ -12,9 +12,9 @@ import type { Lab } from '../lab.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Bisection, Job, Prisma } from '../store/generated/client.ts';
-import { takeDesk } from './transaction.ts';
+import { lockRegressions } from './transaction.ts';
 
-/** Behind all that somebody waits for, and ahead of the rest of the night. */
+/** Behind every run that a person waits for, and ahead of the rest of the night. */
 const BACKGROUND_PRIORITY = -10;
 
 /** Another process got there first. */
@@ -39,16 +39,8 @@ export async function startTrial(lab: Lab, bisection: Bisection, next: NextTrial
   const order = { ...trial, base, head, neighbours, seed: randomInt(2 ** 31) };
   const spec = trialSpec(jobSpecSchema.parse(model.spec), order);
   const { target, suite, lineage, twin } = model;
-  const selector = model.selector ?? {};
-  const job = {
-    target,
-    suite,
-    lineage,
-    twin,
-    selector,
-    class: await currentClass(lab, model),
-    spec,
-  };
+  const device = { lineage, twin, class: await currentClass(lab, model) };
+  const job = { target, suite, selector: model.selector ?? {}, ...device, spec };
   const request = runRequestSchema.parse({
     repository,
     base: spec.base,
@@ -56,7 +48,7 @@ export async function startTrial(lab: Lab, bisection: Bisection, next: NextTrial
     options: { targets: [target], suites: [suite], selection: spec.policy.selection },
   });
   const alongside = async (tx: Transaction, runId: string): Promise<void> => {
-    await takeDesk(lab, tx, repository);
+    await lockRegressions(lab, tx, repository);
     const isDue = { id: bisectionId, state: 'running', steps: { none: { number } } } as const;
     if (!(await tx.bisection.count({ where: isDue }))) throw new Overtaken();
     await tx.job.create({ data: { runId, ...job, required: true, tasks: { create: {} } } });

@@ -8,47 +8,47 @@ import { loadJobEvidence } from '../store/evidence.ts';
 import type { Bisection, BisectionStep, Job } from '../store/generated/client.ts';
 import { resultOf } from '../store/results.ts';
 import { openRecord } from './group-by-cause.ts';
-import { atDesk } from './transaction.ts';
+import { withRegressionLock } from './transaction.ts';
 
 type JudgedJob = Omit<Job, 'result'> & { result: JobResult };
 
 /** Notes what the finished run of a step has shown. */
-export async function observeStep(
+export async function recordTrialResult(
   lab: Lab,
   bisection: Bisection,
   step: BisectionStep,
 ): Promise<void> {
   const { id: bisectionId, repositoryName, jobId } = bisection;
   const jobs = await judgedJobs(lab, step.runId);
-  const adopted = jobId === null ? adopt(jobs) : null;
-  const job = adopted?.job ?? jobs[0];
+  const chosen = jobId === null ? chooseJob(jobs) : null;
+  const job = chosen?.job ?? jobs[0];
   if (!job) throw new Error(`Run ${step.runId} ended without a job.`);
   const trial = trialSchema.parse(step.trial);
   const names = new Set(trial.names);
   const complaints =
-    adopted?.inquiry.complaints ??
+    chosen?.inquiry.complaints ??
     inquirySchema.parse(bisection.inquiry).complaints.filter(({ name }) => names.has(name));
   const evidence = await loadJobEvidence(lab.db, job.id);
   const observation = observe(trial, complaints, job.result, evidence);
 
-  await atDesk(lab, repositoryName, async (desk) => {
-    const { count } = await desk.tx.bisectionStep.updateMany({
+  await withRegressionLock(lab, repositoryName, async (locked) => {
+    const { count } = await locked.tx.bisectionStep.updateMany({
       where: { bisectionId, number: step.number, outcome: 'running' },
       data: { observation, outcome: outcomeOf(trial, observation), builds: observation.builds },
     });
     if (count === 0) return;
-    if (adopted) {
+    if (chosen) {
       const data = {
         jobId: job.id,
         target: job.target,
         class: job.class,
-        inquiry: adopted.inquiry,
+        inquiry: chosen.inquiry,
       };
-      await desk.tx.bisection.update({ where: { id: bisectionId }, data, select: { id: true } });
+      await locked.tx.bisection.update({ where: { id: bisectionId }, data, select: { id: true } });
     }
     const worse = Object.entries(observation.readings).filter(([, it]) => it.sign === 'worse');
     await openRecord(
-      desk,
+      locked,
       bisectionId,
       worse.map(([name]) => name),
     );
@@ -64,8 +64,8 @@ async function judgedJobs({ db }: Lab, runId: string): Promise<JudgedJob[]> {
   });
 }
 
-/** A bisection by hand starts on every target, and goes on where that showed the most. */
-function adopt(jobs: JudgedJob[]): { job: JudgedJob; inquiry: Adopted } | null {
+/** A bisection by hand starts on every target, and goes on with the job that showed the most. */
+function chooseJob(jobs: JudgedJob[]): { job: JudgedJob; inquiry: ChosenSymptoms } | null {
   for (const certainty of ['proven', 'possible'] as const) {
     const [best] = jobs
       .map((job) => ({ job, complaints: complaintsOf(job.result, certainty) }))
@@ -77,4 +77,4 @@ function adopt(jobs: JudgedJob[]): { job: JudgedJob; inquiry: Adopted } | null {
   return null;
 }
 
-type Adopted = Pick<Inquiry, 'complaints' | 'neighbours'>;
+type ChosenSymptoms = Pick<Inquiry, 'complaints' | 'neighbours'>;

@@ -11,7 +11,7 @@ import { suiteNamed } from '../../core/suites/registry.ts';
 import { askedOf } from '../../core/suites/run-options.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
-import type { History } from '../mirrors/commit-history.ts';
+import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { obtainCommit } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';
@@ -19,12 +19,12 @@ import { submitRun } from '../runs/submit.ts';
 import type { Prisma, Regression } from '../store/generated/client.ts';
 import type { Receipt } from '../store/receipt.ts';
 import { requestBisecting } from './advance-bisection.ts';
-import { spanOf } from './commit-range.ts';
+import { bisectionRangeOf } from './commit-range.ts';
 import { findRecord } from './describe-regressions.ts';
-import { SEARCHING, sumUp } from './records.ts';
+import { refreshRecords, SEARCHING } from './records.ts';
 import { stepOf } from './start-trial.ts';
-import type { Desk } from './transaction.ts';
-import { atDesk } from './transaction.ts';
+import type { RegressionTransaction } from './transaction.ts';
+import { withRegressionLock } from './transaction.ts';
 
 /** Starts a bisection with an ordinary run of bad against good, and gives the bisection's id. */
 export async function bisectByHand(
@@ -36,9 +36,9 @@ export async function bisectByHand(
 ): Promise<string> {
   const { history } = await lab.mirrors.open(repository);
   for (const commit of [good, bad]) await obtainCommit(lab, repository, commit);
-  await refuseDisorder(history, good, bad);
-  const span = await spanOf(history, good, bad);
-  const graph = new Graph(span.graph);
+  await requireAncestor(history, good, bad);
+  const range = await bisectionRangeOf(history, good, bad);
+  const graph = new Graph(range.graph);
   const request = runRequestSchema.parse({
     repository,
     base: sideAt(graph.get(good), env),
@@ -53,7 +53,7 @@ export async function bisectByHand(
     alongside: async (tx, runId) => {
       const own = { repositoryName: repository, suite, runId, startedBy, inquiry: {} };
       const steps = { create: stepOf(0, runId, trial, graph) };
-      const data = { ...own, ...span, steps };
+      const data = { ...own, ...range, steps };
       const { id } = await tx.bisection.create({ data, select: { id: true } });
       await receipt.store(tx, id);
     },
@@ -61,7 +61,7 @@ export async function bisectByHand(
   return (await lab.db.bisectionStep.findUniqueOrThrow({ where: { runId } })).bisectionId;
 }
 
-async function refuseDisorder(history: History, good: string, bad: string): Promise<void> {
+async function requireAncestor(history: CommitHistory, good: string, bad: string): Promise<void> {
   if (good === bad) throw new InputError(`The good and the bad commit are both ${shortId(bad)}.`);
   const shared = await history.mergeBase(good, bad);
   if (shared === good) return;
@@ -74,20 +74,20 @@ async function refuseDisorder(history: History, good: string, bad: string): Prom
 }
 
 export function acknowledge(lab: Lab, id: string, note: string, by: string): Promise<void> {
-  return onUnfixed(lab, id, async (desk, record) => {
-    const acknowledgement = { note, by, at: desk.now.toISOString() };
-    await desk.tx.regression.update({ where: { id: record.id }, data: { acknowledgement } });
+  return changeUnfixedRecord(lab, id, async (locked, record) => {
+    const acknowledgement = { note, by, at: locked.now.toISOString() };
+    await locked.tx.regression.update({ where: { id: record.id }, data: { acknowledgement } });
   });
 }
 
-/** Searches anew, between the same commits, on each target that showed a regression. */
+/** Bisects again, between the same commits, on each target that showed a regression. */
 export async function bisectAgain(
   lab: Lab,
   id: string,
   startedBy: string,
   receipt: Receipt,
 ): Promise<string> {
-  await onUnfixed(lab, id, async ({ tx }, record) => {
+  await changeUnfixedRecord(lab, id, async ({ tx }, record) => {
     await receipt.store(tx, id);
     const sightings = await tx.sighting.findMany({ where: { regressionId: record.id } });
     const byBisection = groupBy(sightings, ({ bisectionId }) => bisectionId);
@@ -115,16 +115,16 @@ export async function bisectAgain(
   return id;
 }
 
-async function onUnfixed(
+async function changeUnfixedRecord(
   lab: Lab,
   id: string,
-  act: (desk: Desk, record: Regression) => Promise<void>,
+  act: (locked: RegressionTransaction, record: Regression) => Promise<void>,
 ): Promise<void> {
   const { repositoryName } = await findRecord(lab.db, id);
-  await atDesk(lab, repositoryName, async (desk) => {
-    const record = await findRecord(desk.tx, id);
+  await withRegressionLock(lab, repositoryName, async (locked) => {
+    const record = await findRecord(locked.tx, id);
     if (record.state === 'fixed') throw new RequestRefusal(409, 'This regression is fixed.');
-    await act(desk, record);
-    await sumUp(desk, [record.id]);
+    await act(locked, record);
+    await refreshRecords(locked, [record.id]);
   });
 }

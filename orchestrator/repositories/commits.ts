@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';
-import type { History } from '../mirrors/commit-history.ts';
+import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { upstreamOf } from './upstream.ts';
 
 export interface NamedCommit {
@@ -9,7 +9,7 @@ export interface NamedCommit {
   label: string;
 }
 
-export async function sideOf(history: History, { sha, label }: NamedCommit): Promise<Side> {
+export async function sideOf(history: CommitHistory, { sha, label }: NamedCommit): Promise<Side> {
   return { tree: await history.treeOf(sha), commit: sha, label: label.slice(0, 200), env: {} };
 }
 

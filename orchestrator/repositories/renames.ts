@@ -22,13 +22,13 @@ export async function renameRepository(lab: Lab, from: string, to: string): Prom
   const where = { name: to };
   const isTaken =
     (await lab.db.repository.count({ where })) || (await lab.db.githubRepository.count({ where }));
-  if (isTaken) await setAside(lab, to);
+  if (isTaken) await freeName(lab, to);
   await move(lab, from, to, { redirect: true });
   lab.log.info({ from, to }, 'A repository was renamed');
 }
 
 /** Frees a name for another repository. What the lab had under it is kept under a name of its own. */
-export async function setAside(lab: Lab, name: string): Promise<void> {
+export async function freeName(lab: Lab, name: string): Promise<void> {
   const keptAs = withSuffix(name);
   await move(lab, name, keptAs, { redirect: false });
   lab.log.warn({ name, keptAs }, "Another repository has taken a repository's name");

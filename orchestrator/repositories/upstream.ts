@@ -2,13 +2,13 @@ import { unescape as unescapeUrl } from 'node:querystring';
 import { InputError, LabError } from '../../core/errors.ts';
 import type { Remote as Registered, RemoteRequest } from '../../core/protocol/commit.ts';
 import type { Lab } from '../lab.ts';
-import type { Remote } from '../mirrors/commit-history.ts';
+import type { GitRemote } from '../mirrors/commit-history.ts';
 
 /** Where a repository's commits are fetched from, and the branch that its nights follow. */
 export interface Upstream {
   branch: string;
   /** This may ask GitHub for a token. */
-  reach: () => Promise<Remote>;
+  reach: () => Promise<GitRemote>;
 }
 
 /** The remote that an admin registered, or else GitHub. Null when commits can only be uploaded. */
@@ -18,7 +18,7 @@ export async function upstreamOf(lab: Lab, name: string): Promise<Upstream | nul
   if (remoteUrl && branch) return { branch, reach: async () => remoteAt(lab, remoteUrl) };
   const installed = await db.githubRepository.findFirst({ where: { name, ...github.served } });
   if (!installed || !(await github.credentials())) return null;
-  const reach = async (): Promise<Remote> => (await github.access(installed)).remote();
+  const reach = async (): Promise<GitRemote> => (await github.access(installed)).remote();
   return { branch: installed.defaultBranch, reach };
 }
 
@@ -54,7 +54,7 @@ export async function forgetRemote({ db }: Lab, name: string): Promise<void> {
 }
 
 /** A password moves from the URL to a header, so that no message or process list shows it. */
-function remoteAt({ stopping: signal }: Lab, address: string): Remote {
+function remoteAt({ stopping: signal }: Lab, address: string): GitRemote {
   if (!/^https?:/.test(address)) return { url: address, signal };
   if (!URL.canParse(address)) throw new InputError('The remote is not a valid URL.');
   const url = new URL(address);

@@ -3,7 +3,7 @@ import type { Lab } from '../lab.ts';
 import { databaseTime } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { removeLogs } from '../store/logs.ts';
-import { keptRuns } from './protected-runs.ts';
+import { protectedRuns } from './protected-runs.ts';
 import { dropOldBuilds } from './remove-bundles.ts';
 import { removeRuns } from './remove-runs.ts';
 
@@ -19,12 +19,12 @@ export function scheduleRetention({ send }: Lab): () => Promise<void> {
   return async () => clearInterval(timer);
 }
 
-/** The retention step: removes one batch of what has had its time, and asks for the next. */
+/** The retention step: removes one batch of what has expired, and asks for the next. */
 export function applyRetention(lab: Lab): Promise<void> {
   const { db, settings } = lab;
   return lab.locks.unlessHeld('retention', async () => {
     const now = await databaseTime(db);
-    const kept = await keptRuns(db);
+    const kept = await protectedRuns(db);
     const expired = (days: number): Prisma.RunWhereInput => ({
       finishedAt: { lt: new Date(now.getTime() - days * DAY_MS) },
       id: { notIn: kept },

@@ -1,9 +1,9 @@
 import { CHECKED } from '../github/watched-refs.ts';
-import type { Database, Transaction } from '../store/database.ts';
+import type { Database } from '../store/database.ts';
 
 /** The runs that something still points to. They stay, with their logs, however old they are. */
-export async function keptRuns(db: Database): Promise<string[]> {
-  // News comes first. It turns into a regression, and so can't slip between the two queries.
+export async function protectedRuns(db: Database): Promise<string[]> {
+  // History is asked first. A nightly diff turns into a regression, and must not be missed by both.
   const byHistory = await runsKeptByHistory(db);
   return [
     ...byHistory,
@@ -23,7 +23,7 @@ async function runsKeptByQuarantines(db: Database): Promise<string[]> {
   return jobs.map(({ runId }) => runId);
 }
 
-/** Each track's last night, which its next is compared with, and those whose news is waiting. */
+/** Each track's last night, which its next is compared with, and those whose diff is not yet processed. */
 async function runsKeptByHistory(db: Database): Promise<string[]> {
   const latest = await db.point.groupBy({
     by: ['trackId', 'suite'],
@@ -53,8 +53,8 @@ async function runsKeptByGithub(db: Database): Promise<string[]> {
   return reports.flatMap(({ runId }) => runId ?? []);
 }
 
-/** The runs that an unfixed regression or a running bisection points to, which retention keeps. */
-async function runsKeptByRegressions(db: Transaction): Promise<string[]> {
+/** The runs that an unfixed regression or a running bisection points to. */
+async function runsKeptByRegressions(db: Database): Promise<string[]> {
   const unfixed = { regression: { state: { not: 'fixed' } } } as const;
   const nights = await db.sighting.groupBy({ by: ['runId'], where: unfixed });
   const bisections = await db.bisection.findMany({

@@ -16,17 +16,17 @@ export async function dropOldBuilds(lab: Lab, now: Date): Promise<number> {
     bundleDays === null
       ? 0
       : await dropBuilds(db, { usedAt: unusedFor(bundleDays) }, 'It went unused for too long.');
-  const surplus = { id: { in: await beyond(lab, bundleBytes) }, usedAt: { lt: settled } };
+  const surplus = { id: { in: await buildsOverLimit(lab, bundleBytes) }, usedAt: { lt: settled } };
   const crowded = await dropBuilds(db, surplus, 'Later bundles needed its room.');
   if (runDays !== null) {
     await db.build.deleteMany({ where: { state: 'dropped', usedAt: unusedFor(runDays) } });
   }
-  await squareStore(lab, settled);
+  await reconcileStore(lab, settled);
   return expired + crowded;
 }
 
 /** The stored builds that don't fit in so many bytes, when the latest used go first. */
-async function beyond({ db }: Lab, limit: number): Promise<string[]> {
+async function buildsOverLimit({ db }: Lab, limit: number): Promise<string[]> {
   const stored = await db.build.findMany({
     where: { state: 'stored' },
     orderBy: { usedAt: 'desc' },
@@ -45,7 +45,7 @@ async function beyond({ db }: Lab, limit: number): Promise<string[]> {
  * Removes the old archives that nothing names, and forgets those that have gone, as all have from a
  * restored lab. A task that found that out for itself would lose an attempt for each side.
  */
-async function squareStore({ db, bundles }: Lab, before: Date): Promise<void> {
+async function reconcileStore({ db, bundles }: Lab, before: Date): Promise<void> {
   const select = { sha256: true };
   const rows = [
     ...(await db.build.findMany({ where: { state: 'stored' }, select })),

@@ -44,13 +44,13 @@ export async function removeRuns(
 /** The parts of a run that name trees and commits. */
 const SOURCES = { base: true, head: true, report: { select: { sha: true } } } as const;
 
-type Sources = Prisma.RunGetPayload<{ select: typeof SOURCES }>;
+type RunObjects = Prisma.RunGetPayload<{ select: typeof SOURCES }>;
 
 /** Lets the mirror drop the trees and commits that only these runs, which are to go, still need. */
 async function releaseSources(
   { db, mirrors }: Lab,
   repositoryName: string,
-  leaving: (Sources & { id: string })[],
+  leaving: (RunObjects & { id: string })[],
 ): Promise<void> {
   const where = { repositoryName };
   const staying = await db.run.findMany({
@@ -69,7 +69,7 @@ async function releaseSources(
   await mirror.release([...new Set(leaving.flatMap(objectsOf))].filter((id) => !needed.has(id)));
 }
 
-function objectsOf({ base, head, report }: Sources): string[] {
+function objectsOf({ base, head, report }: RunObjects): string[] {
   const sides = [base, head].map((side) => sideSchema.parse(side));
   return [...sides.flatMap(({ tree, commit }) => [tree, commit]), report?.sha].flatMap(
     (id) => id ?? [],

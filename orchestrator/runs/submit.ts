@@ -5,7 +5,7 @@ import { chooseTargets } from '../../core/planning/jobs.ts';
 import { SIDES } from '../../core/protocol/job.ts';
 import type { About, Run } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
-import type { History } from '../mirrors/commit-history.ts';
+import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { configFor } from '../repositories/config.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
@@ -74,7 +74,10 @@ export async function submitRun(
 }
 
 /** What the submitter does not tell of head's commit, the mirror may. */
-async function aboutOf(history: History, { head, about }: RunRequest): Promise<Partial<About>> {
+async function aboutOf(
+  history: CommitHistory,
+  { head, about }: RunRequest,
+): Promise<Partial<About>> {
   const told = { commit: head.commit, ...about };
   if (!told.commit || told.title !== undefined || !(await history.find(told.commit))) return told;
   const { author, subject } = await history.describe(told.commit);

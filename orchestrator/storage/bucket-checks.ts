@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../../core/errors.ts';
-import type { Bucket, Version } from '../files/bucket.ts';
+import type { Bucket, ObjectVersion } from '../files/bucket.ts';
 import { failAsCommand } from '../files/bucket-errors.ts';
 import type { Database } from '../store/database.ts';
 
@@ -12,17 +12,17 @@ const MARK_KEY = 'vklab-lab';
 export const NEEDS_BUCKET = 'This lab keeps its files in a bucket. Set VKLAB_S3_URL and its keys.';
 
 /** Refuses a store that is not this lab's, or is unfit. A new lab takes a bucket that no other has. */
-export async function claimStore(db: Database, bucket: Bucket | null): Promise<void> {
+export async function checkStoreOwner(db: Database, bucket: Bucket | null): Promise<void> {
   const claim = await db.bucketClaim.findFirst();
   if (!bucket) {
     if (!claim) return;
     throw new InputError(NEEDS_BUCKET);
   }
-  const found = await markIn(bucket);
+  const found = await ownerMarkOf(bucket);
   await checkConditionalWrites(bucket);
   // Read after the bucket, since a replica that starts beside this one marks the database first.
-  if (found) return expectOwn(db, found);
-  if (!(await db.run.findFirst({ select: { id: true } }))) return markAsOne(db, bucket);
+  if (found) return requireOwnMark(db, found);
+  if (!(await db.run.findFirst({ select: { id: true } }))) return claimBucket(db, bucket);
   throw new InputError(
     claim
       ? "The bucket at VKLAB_S3_URL does not hold this lab's files."
@@ -30,15 +30,15 @@ export async function claimStore(db: Database, bucket: Bucket | null): Promise<v
   );
 }
 
-export async function markAsOne(db: Database, bucket: Bucket): Promise<void> {
+export async function claimBucket(db: Database, bucket: Bucket): Promise<void> {
   await db.bucketClaim.createMany({ data: { mark: randomUUID() }, skipDuplicates: true });
   const { mark } = await db.bucketClaim.findFirstOrThrow();
   if (await bucket.replace(MARK_KEY, null, Buffer.from(mark))) return;
-  await expectOwn(db, await markIn(bucket));
+  await requireOwnMark(db, await ownerMarkOf(bucket));
 }
 
 /** Null when no lab has the bucket. As a command's first request, it also tries the settings. */
-export async function markIn(bucket: Bucket): Promise<string | null> {
+export async function ownerMarkOf(bucket: Bucket): Promise<string | null> {
   try {
     const found = await bucket.read(MARK_KEY);
     // Some stores answer for a bucket that is not there as for a key that is not.
@@ -49,7 +49,7 @@ export async function markIn(bucket: Bucket): Promise<string | null> {
   }
 }
 
-async function expectOwn(db: Database, mark: string | null): Promise<void> {
+async function requireOwnMark(db: Database, mark: string | null): Promise<void> {
   if ((await db.bucketClaim.findFirst())?.mark === mark) return;
   throw new InputError('The bucket at VKLAB_S3_URL belongs to another lab. Give each its own.');
 }
@@ -65,7 +65,7 @@ async function checkConditionalWrites(bucket: Bucket): Promise<void> {
 }
 
 async function findFault(bucket: Bucket, key: string): Promise<string | null> {
-  const write = (text: string, over: Version | null): Promise<boolean> =>
+  const write = (text: string, over: ObjectVersion | null): Promise<boolean> =>
     bucket.replace(key, over, Buffer.from(text));
   if (!(await write('first', null))) return 'refuses a PUT with If-None-Match';
   const read = await bucket.read(key);

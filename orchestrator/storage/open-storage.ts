@@ -9,7 +9,7 @@ import { Journal } from '../mirrors/journal.ts';
 import { MIRRORS_FOLDER, Mirrors, mirrorNameOf } from '../mirrors/mirrors.ts';
 import type { Database } from '../store/database.ts';
 import { Locks } from '../store/locks.ts';
-import { claimStore } from './bucket-checks.ts';
+import { checkStoreOwner } from './bucket-checks.ts';
 
 /** All that a lab keeps outside its database. */
 interface LabStorage {
@@ -35,7 +35,7 @@ export async function openStorage(
   const folder = join(dataFolder, MIRRORS_FOLDER);
   const nameOf = (repository: string): Promise<string> => mirrorNameOf(db, repository);
   const bucket = settings.bucket ? new Bucket(settings.bucket) : null;
-  await claimStore(db, bucket);
+  await checkStoreOwner(db, bucket);
   if (!bucket) {
     const files = new FolderStore(dataFolder);
     return { files, mirrors: new Mirrors(folder, undefined, nameOf), close: async () => {} };

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { InputError, isDiskFull } from '../../core/errors.ts';
 import { MAX_ARCHIVE_BYTES } from '../../core/protocol/build.ts';
-import type { Entry, FileStore } from '../files/file-store.ts';
+import type { FileStore, StoredFile } from '../files/file-store.ts';
 import { RequestRefusal } from '../refusal.ts';
 
 export const BUNDLES_FOLDER = 'bundles';
@@ -55,7 +55,7 @@ export class BundleStore {
   }
 
   /** Uploads that were cut short may be among them. */
-  list(): Promise<Map<string, Entry>> {
+  list(): Promise<Map<string, StoredFile>> {
     return this.#files.list(BUNDLES_FOLDER);
   }
 }

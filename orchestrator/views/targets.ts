@@ -3,10 +3,10 @@ import { MOST_UNFIXED, type Standing, standingsOf } from '../../core/history/sta
 import { runVerdict } from '../../core/planning/verdict.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Condition, TargetList, TargetStatus } from '../../core/protocol/repository.ts';
-import { openWindow } from '../history/night-range.ts';
+import { latestNights } from '../history/night-range.ts';
 import { describeHealth } from '../history/target-health.ts';
 import type { Lab } from '../lab.ts';
-import { lapsesOf } from '../nightly/coverage-gaps.ts';
+import { coverageGapsOf } from '../nightly/coverage-gaps.ts';
 import { listRegressions } from '../regressions/describe-regressions.ts';
 import type { Database } from '../store/database.ts';
 import type { CaseChange, Job } from '../store/generated/client.ts';
@@ -129,9 +129,9 @@ async function readStandings(
   const { db } = lab;
   const query = { repository, target, state: 'unfixed', limit: MOST_UNFIXED } as const;
   const [health, latest, owed, { regressions: unfixed }] = await Promise.all([
-    openWindow(db, repository, NIGHTS_LOOKED_AT).then((window) => describeHealth(db, window)),
+    latestNights(db, repository, NIGHTS_LOOKED_AT).then((window) => describeHealth(db, window)),
     targetsOf(db, repository),
-    lapsesOf(lab, repository),
+    coverageGapsOf(lab, repository),
     listRegressions(db, 'all', query),
   ]);
   return { standings: standingsOf({ health, latest, unfixed, ...owed }), latest, owed };

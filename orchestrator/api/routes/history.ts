@@ -13,8 +13,8 @@ import { repositoryNameSchema } from '../../../core/protocol/run.ts';
 import { OF_REPOSITORY, reading } from '../../access/rules.ts';
 import { describeCase } from '../../history/case-history.ts';
 import { describeFlaky } from '../../history/flaky-cases.ts';
-import type { Window } from '../../history/night-range.ts';
-import { openWindow } from '../../history/night-range.ts';
+import type { NightRange } from '../../history/night-range.ts';
+import { latestNights } from '../../history/night-range.ts';
 import { describeSupport } from '../../history/op-support.ts';
 import { describeHealth } from '../../history/target-health.ts';
 import { describeMeasures } from '../../history/time-series.ts';
@@ -29,7 +29,7 @@ export function historyRoutes(app: Api, { db }: Lab): void {
     path: string,
     summary: string,
     [querystring, reply]: [z.ZodType<Query>, z.ZodType<Reply>],
-    describe: (window: Window, query: Query) => Promise<Reply>,
+    describe: (range: NightRange, query: Query) => Promise<Reply>,
   ): void {
     const schema = { tags: ['history'], summary, params: paramsSchema, querystring };
     app.get(
@@ -40,33 +40,33 @@ export function historyRoutes(app: Api, { db }: Lab): void {
       },
       async (request) => {
         const query = storable(request.query as Query);
-        return describe(await openWindow(db, request.params.name, query.nights), query);
+        return describe(await latestNights(db, request.params.name, query.nights), query);
       },
     );
   }
 
-  route('health', "Each target's last nights", [windowSchema, healthSchema], (window) =>
-    describeHealth(db, window),
+  route('health', "Each target's last nights", [windowSchema, healthSchema], (range) =>
+    describeHealth(db, range),
   );
   route(
     'case',
     "One case's outcomes and timings",
     [caseQuerySchema, caseHistorySchema],
-    (window, { name }) => describeCase(db, window, name),
+    (range, { name }) => describeCase(db, range, name),
   );
   route(
     'measures',
     'Library size, build time and suite time',
     [windowSchema, measuresSchema],
-    (window) => describeMeasures(db, window),
+    (range) => describeMeasures(db, range),
   );
-  route('flaky', 'The flakiest cases', [windowSchema, flakyCasesSchema], (window) =>
-    describeFlaky(db, window),
+  route('flaky', 'The flakiest cases', [windowSchema, flakyCasesSchema], (range) =>
+    describeFlaky(db, range),
   );
   route(
     'support',
     'Which ops and types work where, and what changed',
     [supportQuerySchema, supportSchema],
-    (window, { op }) => describeSupport(db, window, op),
+    (range, { op }) => describeSupport(db, range, op),
   );
 }

@@ -23,7 +23,7 @@ import { endLease, renewLease, whileHeld } from '../../leases/held-leases.ts';
 import { idleBuildFor } from '../../leases/idle-builds.ts';
 import { pollForLease } from '../../leases/poll.ts';
 import { notFound } from '../../refusal.ts';
-import { packOfJob } from '../../repositories/trees.ts';
+import { packOfJob } from '../../repositories/source-packs.ts';
 import { expandListings, storeEvidence } from '../../store/evidence.ts';
 import { appendLog } from '../../store/logs.ts';
 import { hintTask } from '../../store/page-hints.ts';

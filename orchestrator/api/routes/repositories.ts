@@ -10,7 +10,7 @@ import { administering, SUBMITTERS } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
 import { notFound, RequestRefusal } from '../../refusal.ts';
 import { MAX_CONFIG_BYTES, storeConfig, storedConfig } from '../../repositories/config.ts';
-import { knownTrees } from '../../repositories/trees.ts';
+import { knownTrees } from '../../repositories/source-packs.ts';
 import type { Api } from '../api.ts';
 import { NO_CONTENT, PLAIN_TEXT } from '../api.ts';
 

@@ -5,7 +5,7 @@ import { noteAction } from '../../access/audit.ts';
 import { acting, OF_JOB, OF_RUN, reading, SUBMITTERS } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
 import { notFound } from '../../refusal.ts';
-import { packOfJob } from '../../repositories/trees.ts';
+import { packOfJob } from '../../repositories/source-packs.ts';
 import { cancelRun, UNFINISHED } from '../../runs/finish.ts';
 import { submitRun } from '../../runs/submit.ts';
 import { describeJob, describeRun } from '../../runs/views.ts';

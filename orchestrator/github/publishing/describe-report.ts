@@ -39,6 +39,7 @@ async function describeAlone({ db, github }: Lab, row: ReportRow): Promise<Repor
   return { ...common, run: acceptance ? await withAcceptance(db, run) : run, problem: null };
 }
 
+/** Another open pull request with this head commit whose check does not pass. They share checks. */
 async function holderOf(
   lab: Lab,
   { id, repositoryName }: Subject,

@@ -19,7 +19,7 @@ export const SUBJECT_PARTS = {
 } satisfies Prisma.SubjectInclude;
 export type FullSubject = Prisma.SubjectGetPayload<{ include: typeof SUBJECT_PARTS }>;
 
-/** The subjects of which GitHub may not know all. One that waits for approval has no news. */
+/** The subjects whose posts may be out of date. A run that waits for approval changes nothing. */
 export function unpublished(db: Database): Prisma.SubjectWhereInput {
   const moving = {
     OR: [{ runId: null }, { run: { state: { not: 'awaitingApproval' as const } } }],
@@ -32,7 +32,7 @@ export function unpublished(db: Database): Prisma.SubjectWhereInput {
   };
 }
 
-/** The posts that differ from what the database says. With none left, the subject is at rest. */
+/** The posts that are out of date. When there is none, the subject is marked as published. */
 export async function duePosts(lab: Lab, subject: FullSubject): Promise<Post[]> {
   const checked = subject.reports.filter(({ experiment }) => experiment === null);
   const current = checked.at(-1);
@@ -67,7 +67,7 @@ export async function duePosts(lab: Lab, subject: FullSubject): Promise<Post[]> 
     };
     due.push(...dueComment(`${subject.id}/comment`, comment, written, now));
   }
-  // No event of its own tells a held check that it is let go, so it must stay under watch.
+  // No event comes when the pull request that holds this check passes, so it stays unsettled.
   const held = shown !== null && checksOf(shown)[0].standing === 'held';
   if (due.length === 0 && !held) await settle(lab, subject, [...reports.values()]);
   return due;

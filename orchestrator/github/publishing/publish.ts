@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import { messageOf } from '../../../core/errors.ts';
 import { backoffMs, HOUR_MS, nextWrite } from '../../../core/github/pacing.ts';
 import type { Post } from '../../../core/github/posts.ts';
-import { Paused, statusOf } from '../../github-client/backoff.ts';
+import { GithubPaused, statusOf } from '../../github-client/backoff.ts';
 import type { Lab } from '../../lab.ts';
 import { UNFINISHED } from '../../runs/finish.ts';
 import type { Post as PostRow } from '../../store/generated/client.ts';
 import { duePosts, type FullSubject, SUBJECT_PARTS, unpublished } from './due-posts.ts';
 import { issueWrites } from './regression-issues.ts';
-import type { Spend, Write, Writer } from './writers.ts';
+import type { CountRequest, PendingWrite, PostWriter } from './writers.ts';
 import { checkWriter, commentWriter } from './writers.ts';
 
 /** A pass ends after this long, so that a new verdict never waits behind a long list. */
@@ -17,7 +17,7 @@ const PASS_MS = 3000;
 /** GitHub will not take it, as with a comment on a locked pull request. This spans an hour. */
 const MAX_REFUSALS = 15;
 
-type Due = Post & { subject: FullSubject };
+type DuePost = Post & { subject: FullSubject };
 
 /** The publishing step: brings GitHub in line with the database, one write at a time. */
 export function publish(lab: Lab, installationId: bigint): Promise<void> {
@@ -27,7 +27,7 @@ export function publish(lab: Lab, installationId: bigint): Promise<void> {
     const installation = await db.installation.findUniqueOrThrow({ where });
     if (Number(installation.pausedUntil) > github.now()) return;
     const times = installation.writtenAt.map(Number).filter((at) => at > github.now() - HOUR_MS);
-    const spend = async (): Promise<void> => {
+    const countRequest = async (): Promise<void> => {
       times.push(github.now());
       await db.installation.update({ where, data: { writtenAt: times.map((at) => new Date(at)) } });
     };
@@ -45,9 +45,9 @@ export function publish(lab: Lab, installationId: bigint): Promise<void> {
       if (!next) return;
       due = due.filter((each) => each !== next);
       try {
-        await next.make(spend);
+        await next.make(countRequest);
       } catch (error) {
-        if (!(error instanceof Paused)) await next.putOff(error);
+        if (!(error instanceof GithubPaused)) await next.scheduleRetry(error);
         return;
       }
     }
@@ -55,42 +55,42 @@ export function publish(lab: Lab, installationId: bigint): Promise<void> {
   });
 }
 
-async function postWrites(lab: Lab, installationId: bigint): Promise<Write[]> {
+async function postWrites(lab: Lab, installationId: bigint): Promise<PendingWrite[]> {
   const subjects = await lab.db.subject.findMany({
     where: { repository: { installationId, ...lab.github.served }, ...unpublished(lab.db) },
     orderBy: { id: 'asc' },
     include: SUBJECT_PARTS,
   });
-  const due: Due[] = [];
+  const due: DuePost[] = [];
   for (const subject of subjects) {
-    const resting = subject.posts.filter(({ retryAt }) => Number(retryAt) > lab.github.now());
+    const waiting = subject.posts.filter(({ retryAt }) => Number(retryAt) > lab.github.now());
     // One subject that can't be read must not silence the others.
     const posts = await duePosts(lab, subject).catch((err: unknown) => {
       lab.log.error({ err, subject: subject.name }, 'Could not make a report');
       return [];
     });
     for (const post of posts) {
-      if (!resting.some(({ key }) => key === post.key)) due.push({ ...post, subject });
+      if (!waiting.some(({ key }) => key === post.key)) due.push({ ...post, subject });
     }
   }
   return due.map((post) => ({
     urgency: post.urgency,
-    make: (spend) => write(lab, post, spend),
-    putOff: (error) => putOff(lab, post, error),
+    make: (countRequest) => write(lab, post, countRequest),
+    scheduleRetry: (error) => scheduleRetry(lab, post, error),
   }));
 }
 
-async function writerOf({ github, mirrors }: Lab, post: Due): Promise<Writer> {
-  const access = await github.access(post.subject.repository);
+async function writerOf({ github, mirrors }: Lab, post: DuePost): Promise<PostWriter> {
+  const client = await github.access(post.subject.repository);
   if ('check' in post) {
-    const { history } = await mirrors.open(access.name);
-    return checkWriter(access, history, post.key, post.check);
+    const { history } = await mirrors.open(client.name);
+    return checkWriter(client, history, post.key, post.check);
   }
   const appId = (await github.credentials())?.id;
-  return commentWriter(access, Number(post.subject.pull), post.comment, appId);
+  return commentWriter(client, Number(post.subject.pull), post.comment, appId);
 }
 
-async function write(lab: Lab, post: Due, spend: Spend): Promise<void> {
+async function write(lab: Lab, post: DuePost, countRequest: CountRequest): Promise<void> {
   const { db, github } = lab;
   const { key, stage, final, subject } = post;
   const writtenAt = new Date(github.now());
@@ -110,21 +110,25 @@ async function write(lab: Lab, post: Due, spend: Spend): Promise<void> {
     await save(done);
     return;
   }
-  await spend();
+  await countRequest();
   await save({ unsure: true });
   await save({ ...done, ...(await writer.send(row)) });
 }
 
-async function putOff({ db, github, log }: Lab, post: Due, error: unknown): Promise<void> {
+async function scheduleRetry(
+  { db, github, log }: Lab,
+  post: DuePost,
+  error: unknown,
+): Promise<void> {
   const { key, stage, final, subject } = post;
   const status = statusOf(error) ?? 500;
   const failures = (subject.posts.find((each) => each.key === key)?.failures ?? 0) + 1;
-  const hopeless = status >= 403 && status < 500 && failures >= MAX_REFUSALS;
+  const givesUp = status >= 403 && status < 500 && failures >= MAX_REFUSALS;
   const facts = { repository: subject.repositoryName, post: key, reason: messageOf(error) };
-  log.warn(facts, hopeless ? 'GitHub keeps refusing a post' : 'A post must wait');
+  log.warn(facts, givesUp ? 'GitHub keeps refusing a post' : 'A post must wait');
   const retryAt = new Date(github.now() + backoffMs(failures));
   await db.post.updateMany({
     where: { key },
-    data: hopeless ? { stage, final, failures: 0 } : { failures, retryAt },
+    data: givesUp ? { stage, final, failures: 0 } : { failures, retryAt },
   });
 }

@@ -6,12 +6,12 @@ import { groupBy } from '../../../core/groups.ts';
 import { duplicateOf, type IssueText, issueMarker, issueOf } from '../../../core/notices/issue.ts';
 import { DAY_MS } from '../../../core/retention.ts';
 import { statusOf } from '../../github-client/backoff.ts';
-import type { Access } from '../../github-client/client.ts';
+import type { RepositoryClient } from '../../github-client/client.ts';
 import type { Lab } from '../../lab.ts';
 import { describeRegression } from '../../regressions/describe-regressions.ts';
 import type { Database } from '../../store/database.ts';
 import type { Issue } from '../../store/generated/client.ts';
-import type { Spend, Write } from './writers.ts';
+import type { CountRequest, PendingWrite } from './writers.ts';
 
 /** An issue that GitHub took without answering may need a moment to show in its lists. */
 const LEAST_WAIT_MS = 30_000;
@@ -23,16 +23,16 @@ const MAX_REFUSALS = 10;
 const GONE = [404, 410];
 
 /** The writes that would bring an installation's issues in line with the tracked regressions. */
-export async function issueWrites(lab: Lab, installationId: bigint): Promise<Write[]> {
+export async function issueWrites(lab: Lab, installationId: bigint): Promise<PendingWrite[]> {
   const due = (await dueIssues(lab)).filter((each) => each.installationId === installationId);
   return due.map((issue) => ({
     urgency: 'issue',
-    make: (spend) => write(lab, issue, spend),
-    putOff: (error) => putOff(lab, issue, error),
+    make: (countRequest) => write(lab, issue, countRequest),
+    scheduleRetry: (error) => scheduleRetry(lab, issue, error),
   }));
 }
 
-async function write(lab: Lab, due: DueIssue, spend: Spend): Promise<void> {
+async function write(lab: Lab, due: DueIssue, countRequest: CountRequest): Promise<void> {
   const { db, github } = lab;
   const { regressionId, repositoryName: name, labels } = due;
   const where = { regressionId };
@@ -42,24 +42,24 @@ async function write(lab: Lab, due: DueIssue, spend: Spend): Promise<void> {
   // Read before the text, so that a change in between leaves the issue due.
   const { updatedAt } = await db.regression.findUniqueOrThrow({ where: { id: regressionId } });
   const text = await textOf(lab, regressionId);
-  const access = await github.access(
+  const client = await github.access(
     await db.githubRepository.findUniqueOrThrow({ where: { name } }),
   );
   if (known.number === null && known.askedAt) {
-    known = await save({ number: await find(access, regressionId, known.askedAt) });
+    known = await save({ number: await find(client, regressionId, known.askedAt) });
   }
 
   const { title, body, closedAs } = text;
   const digest = createHash('sha256').update(`${title}\n${body}`).digest('hex');
   if (known.number === null && !closedAs) {
-    await spend();
+    await countRequest();
     await save({ askedAt: known.askedAt ?? new Date(github.now()) });
-    const { data } = await access.rest.issues.create({ ...access.where, title, body, labels });
+    const { data } = await client.rest.issues.create({ ...client.where, title, body, labels });
     await save({ number: data.number, digest, closed: false });
   } else if (known.number !== null && digest !== known.digest) {
-    await spend();
+    await countRequest();
     await save({ digest: null });
-    await update(access, known.number, known.closed, text);
+    await update(client, known.number, known.closed, text);
     await save({ digest, closed: closedAs !== null });
   }
   await save({ toldUpTo: updatedAt, failures: 0, retryAt: null });
@@ -74,7 +74,7 @@ async function textOf({ db, github }: Lab, id: string): Promise<IssueText> {
 
 /** The number of an issue that an unanswered request made. */
 async function find(
-  { rest, paginate, where }: Access,
+  { rest, paginate, where }: RepositoryClient,
   id: string,
   askedAt: Date,
 ): Promise<number | null> {
@@ -95,7 +95,7 @@ async function find(
 
 /** The state is sent only when the regression calls for it, so what a person closed stays closed. */
 async function update(
-  { rest, where }: Access,
+  { rest, where }: RepositoryClient,
   number: number,
   wasClosed: boolean,
   { title, body, closedAs }: IssueText,
@@ -109,13 +109,17 @@ async function update(
   }
 }
 
-async function putOff({ db, github, log }: Lab, due: DueIssue, error: unknown): Promise<void> {
+async function scheduleRetry(
+  { db, github, log }: Lab,
+  due: DueIssue,
+  error: unknown,
+): Promise<void> {
   const where = { regressionId: due.regressionId };
   const { failures } = await db.issue.update({ where, data: { failures: { increment: 1 } } });
-  const hopeless = (statusOf(error) ?? 500) < 500 && failures >= MAX_REFUSALS;
+  const givesUp = (statusOf(error) ?? 500) < 500 && failures >= MAX_REFUSALS;
   const facts = { repository: due.repositoryName, ...where, reason: messageOf(error) };
-  log.warn(facts, hopeless ? 'GitHub keeps refusing an issue' : 'An issue must wait');
-  const wait = hopeless ? DAY_MS : Math.max(backoffMs(failures), LEAST_WAIT_MS);
+  log.warn(facts, givesUp ? 'GitHub keeps refusing an issue' : 'An issue must wait');
+  const wait = givesUp ? DAY_MS : Math.max(backoffMs(failures), LEAST_WAIT_MS);
   await db.issue.update({ where, data: { retryAt: new Date(github.now() + wait) } });
 }
 

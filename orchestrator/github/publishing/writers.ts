@@ -3,40 +3,45 @@ import { type Check, renderCheck } from '../../../core/github/checks.ts';
 import { COMMENT_MARKER, type Comment, renderComment } from '../../../core/github/comment.ts';
 import type { Urgency } from '../../../core/github/pacing.ts';
 import type { Report } from '../../../core/github/report.ts';
-import type { Access } from '../../github-client/client.ts';
-import type { History } from '../../mirrors/commit-history.ts';
+import type { RepositoryClient } from '../../github-client/client.ts';
+import type { CommitHistory } from '../../mirrors/commit-history.ts';
 
-/** What GitHub has of a post. */
-export interface Remote {
+/** What GitHub has of a post, which is a check or the lab's comment. */
+export interface PostOnGithub {
   remoteId: bigint | null;
   annotated: boolean;
 }
 
-const ABSENT: Remote = { remoteId: null, annotated: false };
+const ABSENT: PostOnGithub = { remoteId: null, annotated: false };
 
 /** Writes one check or comment. */
-export interface Writer {
+export interface PostWriter {
   /** Equal content needs no write. */
   content: string;
   /** Looks for the post, after a write that GitHub may have taken without saying so. */
-  find: () => Promise<Remote>;
+  find: () => Promise<PostOnGithub>;
   /** Makes one request, which creates or updates. */
-  send: (known: Remote) => Promise<Remote>;
+  send: (known: PostOnGithub) => Promise<PostOnGithub>;
 }
 
 /** Counts a request against the installation's allowance. It is called just before each. */
-export type Spend = () => Promise<void>;
+export type CountRequest = () => Promise<void>;
 
 /** A write that is due. */
-export interface Write {
+export interface PendingWrite {
   urgency: Urgency;
-  make: (spend: Spend) => Promise<void>;
+  make: (countRequest: CountRequest) => Promise<void>;
   /** Notes that making it failed, and when to try again. */
-  putOff: (error: unknown) => Promise<void>;
+  scheduleRetry: (error: unknown) => Promise<void>;
 }
 
-export function checkWriter(access: Access, history: History, key: string, check: Check): Writer {
-  const { rest, where } = access;
+export function checkWriter(
+  client: RepositoryClient,
+  history: CommitHistory,
+  key: string,
+  check: Check,
+): PostWriter {
+  const { rest, where } = client;
   const body = renderCheck(check);
   const { name, report } = check;
   return {
@@ -64,7 +69,7 @@ export function checkWriter(access: Access, history: History, key: string, check
 
 /** The compiler counted the lines of the merge, and GitHub shows those of the pull request's head. */
 async function onHead(
-  history: History,
+  history: CommitHistory,
   { run, sha }: Report,
   annotations: Annotation[],
 ): Promise<Annotation[]> {
@@ -80,11 +85,11 @@ async function onHead(
 }
 
 export function commentWriter(
-  { rest, paginate, where }: Access,
+  { rest, paginate, where }: RepositoryClient,
   pull: number,
   comment: Comment,
   appId: number | undefined,
-): Writer {
+): PostWriter {
   const body = renderComment(comment);
   const thread = { ...where, issue_number: pull };
   return {

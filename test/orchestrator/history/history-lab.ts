@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { sightingsOf } from '../../../core/history/sightings.ts';
 import { judgeEvidence } from '../../../core/suites/judge.ts';
-import { takeNews } from '../../../orchestrator/history/nightly-diffs.ts';
+import { takeNightlyDiff } from '../../../orchestrator/history/nightly-diffs.ts';
 import { recordNightJob } from '../../../orchestrator/history/record-job.ts';
 import { openDatabase } from '../../../orchestrator/store/database.ts';
 import { simulate } from '../../support/simulation.ts';
@@ -43,7 +43,7 @@ export async function startHistoryLab() {
     };
     return db.$transaction(async (tx) => {
       await recordNightJob(tx, job);
-      return takeNews(tx, 'org/ggml');
+      return takeNightlyDiff(tx, 'org/ggml');
     });
   }
 

@@ -6,7 +6,7 @@ const MINUTE = 60_000;
 const END_TO_END = [
   'test/e2e/!(lab)/*.test.ts',
   'test/e2e/lab/!(judging).test.ts',
-  'test/orchestrator/github/!(pulls).test.ts',
+  'test/orchestrator/github/!(pull-requests).test.ts',
   'test/orchestrator/health/!(opinions).test.ts',
 ];
 

@@ -14,7 +14,7 @@ import {
   RETENTION_VARIABLES,
   type RetentionSettings,
   retentionSettingsOf,
-} from './retention/settings.ts';
+} from './storage/retention-settings.ts';
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 const DAY_SECONDS = 86_400;

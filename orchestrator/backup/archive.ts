@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { Header, Pack, ReadEntry, Unpack } from 'tar';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
-import { nullIfAbsent } from '../store/files.ts';
+import { nullIfAbsent } from '../files/folder-store.ts';
 
 /** A file or a folder on the disk, and its name in an archive. */
 interface DiskMember {

@@ -4,7 +4,6 @@ import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promi
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { nullIfAbsent } from '../store/files.ts';
 import type { FileStore, StoredFile } from './file-store.ts';
 
 /** A key is a path in the data folder. */
@@ -66,4 +65,9 @@ export class FolderStore implements FileStore {
     await mkdir(dirname(file), { recursive: true, mode: 0o700 });
     return file;
   }
+}
+
+export function nullIfAbsent(error: NodeJS.ErrnoException): null {
+  if (error.code === 'ENOENT') return null;
+  throw error;
 }

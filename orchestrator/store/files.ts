@@ -17,8 +17,3 @@ export async function writePrivately(file: string, line: string): Promise<void> 
   await writeFile(`${file}.new`, `${line}\n`, { mode: 0o600, flush: true });
   await rename(`${file}.new`, file);
 }
-
-export function nullIfAbsent(error: NodeJS.ErrnoException): null {
-  if (error.code === 'ENOENT') return null;
-  throw error;
-}

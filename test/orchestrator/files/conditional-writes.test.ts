@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { Bucket } from '../../orchestrator/files/bucket.ts';
-import { BucketStore } from '../../orchestrator/files/bucket-store.ts';
-import { readSettings } from '../../orchestrator/settings.ts';
-import { scratchFolder } from '../support/vklab.ts';
-import { startLab } from './test-lab.ts';
+import { Bucket } from '../../../orchestrator/files/bucket.ts';
+import { BucketStore } from '../../../orchestrator/files/bucket-store.ts';
+import { readSettings } from '../../../orchestrator/settings.ts';
+import { scratchFolder } from '../../support/vklab.ts';
+import { startLab } from '../test-lab.ts';
 
 /** Whether each kind of store lets a PUT through with this `If-Match`, for an object of this hash. */
 const STORES = {

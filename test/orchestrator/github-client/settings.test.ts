@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readSettings } from '../../orchestrator/settings.ts';
+import { readSettings } from '../../../orchestrator/settings.ts';
 
 test.each([
   [{}, 'https://github.com', 'https://api.github.com'],

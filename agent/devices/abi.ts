@@ -1,4 +1,4 @@
-import { baselineMet } from '../../core/devices/baseline.ts';
+import { baselineMet } from '../../core/devices/cpu-baseline.ts';
 import type { Host } from '../../core/devices/device.ts';
 import type { Transport } from '../transports/transport.ts';
 

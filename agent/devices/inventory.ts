@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Device } from '../../core/devices/device.ts';
-import { deviceShortfall, loaderShortfall } from '../../core/devices/requirements.ts';
+import { deviceShortfall, loaderShortfall } from '../../core/devices/ggml-requirements.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { AgentContext } from '../job.ts';
 import { runProbe } from './probe.ts';

@@ -1,5 +1,5 @@
 import { LabError, messageOf } from '../../core/errors.ts';
-import type { Hook, OwnerSettings } from '../../core/owner/settings.ts';
+import type { HookCommand, OwnerSettings } from '../../core/owner/settings.ts';
 import {
   type CheckOrder,
   type CheckReport,
@@ -24,7 +24,7 @@ const HOOK_MINUTES = 5;
 function remediesOf({ owner: { hooks, allow }, host, transport }: RecoveryContext): {
   [Step in Recovery]?: Remedy;
 } {
-  const byHook = (hook: Hook | undefined, staysUp: boolean): Remedy | undefined =>
+  const byHook = (hook: HookCommand | undefined, staysUp: boolean): Remedy | undefined =>
     hook &&
     (async (deviceId, signal) => {
       await runHook(hook, { VKLAB_DEVICE_ID: deviceId, VKLAB_DEVICE_HOST: host.name }, signal);
@@ -75,7 +75,7 @@ export async function recoverAndCheck(
 
 /** It runs on the agent's machine. The lab is told only how it ended, as it may print a secret. */
 async function runHook(
-  [file = '', ...args]: Hook,
+  [file = '', ...args]: HookCommand,
   about: Record<string, string>,
   signal: AbortSignal,
 ): Promise<void> {

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { LabError } from '../../core/errors.ts';
-import type { Hook, OwnerSettings } from '../../core/owner/settings.ts';
+import type { HookCommand, OwnerSettings } from '../../core/owner/settings.ts';
 import { askThrough } from '../devices/host-tools.ts';
 import type { PauseCheck } from '../pause-checks.ts';
 import { shellVariables } from '../platforms/host-variables.ts';
@@ -30,7 +30,10 @@ export function idleCheck(
 }
 
 /** It answers as `pgrep` and `test` do. */
-async function saysBusy([file = '', ...args]: Hook, cancelSignal: AbortSignal): Promise<boolean> {
+async function saysBusy(
+  [file = '', ...args]: HookCommand,
+  cancelSignal: AbortSignal,
+): Promise<boolean> {
   const { exitCode } = await execa(file, args, {
     env: shellVariables(process.env),
     extendEnv: false,

@@ -1,5 +1,5 @@
-import { closedUntil } from '../../core/owner/hours.ts';
 import type { OwnerSettings } from '../../core/owner/settings.ts';
+import { closedUntil } from '../../core/owner/working-hours.ts';
 import type { PauseCheck } from '../pause-checks.ts';
 
 export function hoursCheck({ hours, timeZone }: OwnerSettings): PauseCheck {

@@ -8,7 +8,7 @@ import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { notImitatedIn } from '../../core/layer/twin.ts';
 import { FAULTS, layerVariables } from '../../core/layer/variables.ts';
 import { SIDES, type SideName } from '../../core/protocol/job.ts';
-import { flattenTwin } from '../../core/twins/flatten.ts';
+import { flattenTwin } from '../../core/twins/layer-input.ts';
 import { LayerEventReader } from './layer-event-reader.ts';
 import { type LaunchContext, watch } from './run-program.ts';
 

@@ -1,6 +1,6 @@
 import { posix, win32 } from 'node:path';
-import type { FailedProgram } from '../../core/diagnosis/kernel-lines.ts';
-import { linesTiedTo } from '../../core/diagnosis/kernel-lines.ts';
+import type { FailedProgram } from '../../core/diagnosis/system-log-filter.ts';
+import { linesTiedTo } from '../../core/diagnosis/system-log-filter.ts';
 import type { Execution, ServerReply } from '../../core/engine/process/execution.ts';
 import type { Launch, Program } from '../../core/engine/process/launch.ts';
 import { ALARM_SECONDS, isAlarmed } from '../../core/engine/process/launch.ts';

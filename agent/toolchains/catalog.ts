@@ -1,4 +1,4 @@
-import { definedIn } from '../../core/devices/baseline.ts';
+import { definedIn } from '../../core/devices/cpu-baseline.ts';
 import { LabError } from '../../core/errors.ts';
 import type { ToolchainOffer } from '../../core/protocol/build.ts';
 import type { Variables } from '../../core/variables.ts';

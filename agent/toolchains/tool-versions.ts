@@ -1,8 +1,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import which from 'which';
-import { definedIn } from '../../core/devices/baseline.ts';
 import { GLSLC_EXTENSIONS } from '../../core/devices/capabilities.ts';
+import { definedIn } from '../../core/devices/cpu-baseline.ts';
 import { LabError } from '../../core/errors.ts';
 import { BUILD_RULES_VERSION } from '../../core/protocol/build.ts';
 import type { Variables } from '../../core/variables.ts';

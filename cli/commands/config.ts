@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 import { CONFIG_FILE, parseConfig } from '../../core/config/config.ts';
 import { configJsonSchema } from '../../core/config/json-schema.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { warnOfSystems } from '../../core/planning/sandboxes.ts';
-import { renderOptionReference } from '../../core/reports/options.ts';
+import { warnOfSystems } from '../../core/planning/sandbox-warnings.ts';
+import { renderOptionReference } from '../../core/reports/option-reference.ts';
 import { listed } from '../../core/words.ts';
 
 const EXAMPLES = `

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
-import { describeDiagnosis } from '../../core/diagnosis/describe.ts';
 import { type Diagnosis, LogReader } from '../../core/diagnosis/diagnose.ts';
+import { describeDiagnosis } from '../../core/diagnosis/terminal-report.ts';
 import { InputError } from '../../core/errors.ts';
 import { LineSplitter } from '../../core/lines.ts';
 import { EXIT_CODES } from '../exit-codes.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { renderNights } from '../../core/reports/nights.ts';
+import { renderNights } from '../../core/reports/nightly-list.ts';
 import { requireLab } from '../client/environment.ts';
 import { repositoryName } from '../source/repository-names.ts';
 

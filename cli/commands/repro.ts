@@ -1,15 +1,22 @@
 import type { Command } from 'commander';
 import type { Block } from '../../core/reports/document.ts';
-import type { Reportable } from '../../core/reports/facts.ts';
 import { write } from '../../core/reports/format.ts';
+import type { Reportable } from '../../core/reports/job-facts.ts';
 import {
   differenceBlocks,
   recurrenceBlocks,
   reproductionBlocks,
 } from '../../core/reports/reproduction.ts';
 import { renderResult } from '../../core/reports/result.ts';
-import { type Difference, differencesBetween } from '../../core/reproduction/differences.ts';
-import { hasBlamedFailures, type Judged, narrowPolicy } from '../../core/reproduction/failures.ts';
+import {
+  differencesBetween,
+  type EnvironmentMismatch,
+} from '../../core/reproduction/environment-diff.ts';
+import {
+  hasBlamedFailures,
+  type JudgedResult,
+  narrowPolicy,
+} from '../../core/reproduction/recorded-failures.ts';
 import {
   isUndecided,
   type Recurrence,
@@ -61,7 +68,7 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
   const whole = recorded.from === 'lab' ? recorded.policy : recorded.result.policy;
   const policy = all ? whole : narrowPolicy(whole, recorded.result);
 
-  let differences: Difference[] | null | undefined;
+  let differences: EnvironmentMismatch[] | null | undefined;
   const onEnvironment: RerunRequest['onEnvironment'] = (here) => {
     if (differences !== undefined) return;
     const there = recorded.result.environments.head;
@@ -87,7 +94,11 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
   ]);
 }
 
-function exitCodeOf(recorded: Judged, { verdict }: Reportable, failures: Recurrence[]): number {
+function exitCodeOf(
+  recorded: JudgedResult,
+  { verdict }: Reportable,
+  failures: Recurrence[],
+): number {
   if (hasBlamedFailures(recorded) && failures.some(({ recurred }) => recurred)) {
     return EXIT_CODES.failure;
   }

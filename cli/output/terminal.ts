@@ -1,6 +1,6 @@
 import colours from 'picocolors';
-import type { Style } from '../../core/reports/format.ts';
+import type { ReportStyle } from '../../core/reports/format.ts';
 
-export function terminalStyle(): Style {
+export function terminalStyle(): ReportStyle {
   return { colour: process.stdout.isTTY === true && colours.isColorSupported };
 }

@@ -3,8 +3,8 @@ import { devicesMeant } from '../../core/devices/choice.ts';
 import { type Device, isSoftware } from '../../core/devices/device.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { LineSplitter } from '../../core/lines.ts';
-import { profileOf, profileOfDevice } from '../../core/twins/export.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
+import { profileOf, profileOfDevice } from '../../core/twins/to-profile.ts';
 
 /** A server's log repeats its banner at every start. */
 const MAX_BANNERS = 1000;

@@ -1,5 +1,5 @@
 import type { Program } from '../../core/engine/process/launch.ts';
-import type { Reportable } from '../../core/reports/facts.ts';
+import type { Reportable } from '../../core/reports/job-facts.ts';
 import type { RerunRecord } from '../../core/reproduction/recurrence.ts';
 import { judgeEvidence, sortEvidence } from '../../core/suites/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';

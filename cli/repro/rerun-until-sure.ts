@@ -1,5 +1,5 @@
-import type { Reportable } from '../../core/reports/facts.ts';
-import type { Judged } from '../../core/reproduction/failures.ts';
+import type { Reportable } from '../../core/reports/job-facts.ts';
+import type { JudgedResult } from '../../core/reproduction/recorded-failures.ts';
 import {
   nextRerun,
   type Recurrence,
@@ -16,7 +16,7 @@ const GRAVITY = { pass: 0, unjudged: 1, failure: 2, regression: 2 };
 
 /** Reruns until each recorded failure has shown or has had its chances. Gives the gravest result. */
 export async function rerunUntilSure(
-  recorded: Judged,
+  recorded: JudgedResult,
   { first, whole }: { first: OpsPolicy; whole: OpsPolicy },
   run: (policy: OpsPolicy) => Promise<RerunRecord<Reportable>>,
 ): Promise<{ result: Reportable; failures: Recurrence[] }> {

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import type { NightFindings } from '../../core/protocol/regression.ts';
 import { describeBisectionProgress } from '../../core/reports/bisection.ts';
-import type { NightRun } from '../../core/reports/night.ts';
+import type { NightRun } from '../../core/reports/nightly-run.ts';
 import { shortId } from '../../core/words.ts';
 import type { LabConnection } from '../lab/find-or-start.ts';
 import type { ResolvedSource, SourceOptions } from '../source/source.ts';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { renderCsv } from '../../core/reports/csv.ts';
-import type { Reportable } from '../../core/reports/facts.ts';
+import type { Reportable } from '../../core/reports/job-facts.ts';
 import { renderJunit } from '../../core/reports/junit.ts';
 import { renderResult } from '../../core/reports/result.ts';
 import type { CaseResult } from '../../core/suites/ops/judge/without-base.ts';

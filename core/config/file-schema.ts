@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { argumentsFor, BASELINE_NAMES } from '../devices/baseline.ts';
+import { argumentsFor, BASELINE_NAMES } from '../devices/cpu-baseline.ts';
 import { deviceSchema } from '../devices/device.ts';
 import { VENDOR_NAMES } from '../devices/vendors.ts';
 import { sectionOf } from '../options/yaml-section.ts';

@@ -6,7 +6,7 @@ import { intel } from './vendors/intel.ts';
 import { mooreThreads } from './vendors/moore-threads.ts';
 import { nvidia } from './vendors/nvidia.ts';
 import { qualcomm } from './vendors/qualcomm.ts';
-import type { Packing, Sign, Vendor } from './vendors/vendor.ts';
+import type { ArchitectureHint, Vendor, VersionPacking } from './vendors/vendor.ts';
 
 const VENDORS: Vendor[] = [
   amd,
@@ -22,7 +22,7 @@ const VENDORS: Vendor[] = [
 ];
 
 /** Vulkan's own way, which Mesa keeps to for every vendor's GPUs. */
-const USUAL: Packing = { driver: /^/, bits: [10, 10, 12] };
+const USUAL: VersionPacking = { driver: /^/, bits: [10, 10, 12] };
 
 /** MoltenVK drives any GPU in a Mac, and writes 1.2.11 as 10211. */
 const MOLTEN_VK = /MoltenVK/i;
@@ -50,10 +50,10 @@ export function architectureOf(
   device: Pick<Device, 'vendorId' | 'deviceId' | 'name'>,
 ): string | null {
   const { deviceId, name } = device;
-  const shows = (sign: Sign): boolean =>
-    sign instanceof RegExp ? sign.test(name) : sign[0] <= deviceId && deviceId <= sign[1];
+  const shows = (hint: ArchitectureHint): boolean =>
+    hint instanceof RegExp ? hint.test(name) : hint[0] <= deviceId && deviceId <= hint[1];
   const architectures = Object.entries(knownVendor(device)?.architectures ?? {});
-  return architectures.find(([, signs]) => signs.some(shows))?.[0] ?? null;
+  return architectures.find(([, hints]) => hints.some(shows))?.[0] ?? null;
 }
 
 /** Vulkan's number for the driver's version, as its maker would write it. */

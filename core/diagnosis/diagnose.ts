@@ -1,23 +1,28 @@
-import { Blame } from './blame.ts';
 import { cleanLine } from './clean-line.ts';
 import { DeviceList } from './device-list.ts';
-import type { Finding, Kind } from './finding.ts';
-import type { Rule, Sign } from './rule.ts';
-import { BYSTANDER_SIGNS } from './rules/bystanders.ts';
+import type { FailureKind, Finding } from './finding.ts';
+import { ProcessAttribution } from './process-attribution.ts';
+import type { DiagnosisRule, LogSignature } from './rule.ts';
+import {
+  addQuote,
+  quoteMatches,
+  type SignatureMatch,
+  type SignatureMatches,
+} from './rule-matches.ts';
 import { isHarmless } from './rules/harmless.ts';
 import { STOPPED_TESTS, UNFINISHED_STEP } from './rules/incomplete.ts';
+import { ATTRIBUTION_SIGNATURES } from './rules/other-programs.ts';
 import { RULES } from './rules/rules.ts';
-import { THREAD_SIGNS } from './rules/threads.ts';
-import { addQuote, quoteProofs, type Sighting, type Sightings } from './sightings.ts';
-import { SignIndex } from './sign-index.ts';
-import { withEnglishSignal } from './signal-words.ts';
-import { withoutSpeech } from './speech.ts';
-import { TestRun } from './test-run.ts';
-import { Threads } from './threads.ts';
+import { THREAD_SIGNATURES } from './rules/threads.ts';
+import { withEnglishSignal } from './signal-translations.ts';
+import { SignatureIndex } from './signature-index.ts';
+import { withoutModelText } from './speech.ts';
+import { TestOutputReader } from './test-output.ts';
+import { ThreadStacks } from './thread-stacks.ts';
 
 export interface Diagnosis extends Finding {
   /** The other kinds that the log plainly shows. */
-  also: Kind[];
+  also: FailureKind[];
   device: string | null;
   failedCases: string[];
   /** More cases failed than `failedCases` holds. */
@@ -25,12 +30,12 @@ export interface Diagnosis extends Finding {
 }
 
 const CONDITIONS = RULES.flatMap((rule) => [rule.needs, rule.unless, rule.unlessAfter]);
-const INDEX = new SignIndex(
+const INDEX = new SignatureIndex(
   new Set([
     ...RULES,
-    ...BYSTANDER_SIGNS,
-    ...THREAD_SIGNS,
-    ...CONDITIONS.filter((sign) => sign !== undefined),
+    ...ATTRIBUTION_SIGNATURES,
+    ...THREAD_SIGNATURES,
+    ...CONDITIONS.filter((signature) => signature !== undefined),
   ]),
 );
 
@@ -39,16 +44,16 @@ const TRAILER = /^\s*(```|\^C|<\/\w+>|\.{1,9}$)/;
 
 /** Diagnoses a log of any length, a line at a time, in bounded memory. */
 export class LogReader {
-  readonly #blame = new Blame();
+  readonly #blame = new ProcessAttribution();
   readonly #devices = new DeviceList();
-  readonly #tests = new TestRun();
-  readonly #threads = new Threads();
+  readonly #tests = new TestOutputReader();
+  readonly #threads = new ThreadStacks();
   #number = 0;
   /** The backend's last line. Other programs and threads may write between two of its own. */
   #previous = '';
   #lastWords = { number: 0, text: '' };
   /** The message that the coming lines belong to. */
-  #message: { sighting: Sighting; endsAt: number } | null = null;
+  #message: { match: SignatureMatch; endsAt: number } | null = null;
 
   push(line: string): void {
     // A progress bar's carriage returns put many lines in one.
@@ -57,17 +62,17 @@ export class LogReader {
   }
 
   diagnosis(): Diagnosis {
-    const proofs = this.#blame.weigh(RULES, this.#ending());
-    const root = proofs[0]?.rule;
-    const others = proofs.map(({ rule }) => rule.kind).filter((kind) => kind !== root?.kind);
+    const ranked = this.#blame.weigh(RULES, this.#ending());
+    const root = ranked[0]?.rule;
+    const others = ranked.map(({ rule }) => rule.kind).filter((kind) => kind !== root?.kind);
     return {
       kind: root?.kind ?? 'none',
       summary: root?.summary ?? 'The log shows no failure that vklab knows.',
       also: [...new Set(others)],
-      device: this.#devices.choose(proofs.map(({ backend }) => backend)),
+      device: this.#devices.choose(ranked.map(({ backend }) => backend)),
       failedCases: [...this.#tests.failedCases],
       failedCasesTruncated: this.#tests.overflowed,
-      lines: quoteProofs(proofs),
+      lines: quoteMatches(ranked),
       advice: [...(root?.advice ?? [])],
     };
   }
@@ -78,49 +83,56 @@ export class LogReader {
     this.#devices.read(line);
     this.#tests.read(line);
     if (this.#message && this.#number <= this.#message.endsAt) {
-      addQuote(this.#message.sighting, this.#number, line);
+      addQuote(this.#message.match, this.#number, line);
     }
-    const signs = signsIn(line);
-    if (signs.length > 0 && !isHarmless(line, this.#previous)) {
-      const sightings = this.#blame.sightingsFor(this.#number, line, signs);
-      for (const sign of this.#threads.sift(line, signs)) this.#record(sightings, sign, line);
+    const signatures = signaturesIn(line);
+    if (signatures.length > 0 && !isHarmless(line, this.#previous)) {
+      const matches = this.#blame.matchesFor(this.#number, line, signatures);
+      for (const signature of this.#threads.sift(line, signatures))
+        this.#record(matches, signature, line);
     }
     if (line.includes('ggml_vulkan: ')) this.#previous = line;
     if (!TRAILER.test(line)) this.#lastWords = { number: this.#number, text: line };
   }
 
-  #record(sightings: Sightings, sign: Sign & Partial<Rule>, line: string): void {
-    const sighting = sightings.get(sign) ?? { line: this.#number, backend: null, quotes: [] };
-    sightings.set(sign, sighting);
-    sighting.backend ??= this.#devices.backendOf(line);
-    addQuote(sighting, this.#number, line);
-    if (sign.context) this.#message = { sighting, endsAt: this.#number + sign.context };
+  #record(
+    matches: SignatureMatches,
+    signature: LogSignature & Partial<DiagnosisRule>,
+    line: string,
+  ): void {
+    const match = matches.get(signature) ?? { line: this.#number, backend: null, quotes: [] };
+    matches.set(signature, match);
+    match.backend ??= this.#devices.backendOf(line);
+    addQuote(match, this.#number, line);
+    if (signature.context) this.#message = { match, endsAt: this.#number + signature.context };
   }
 
   /** What only the log's end can show: whether it stopped midway. */
-  #ending(): Sightings {
-    const sightings: Sightings = new Map();
-    const stopAt = (rule: Rule, text: string): void => {
-      const sighting = { line: this.#number, backend: this.#devices.backendOf(text), quotes: [] };
-      addQuote(sighting, this.#lastWords.number, text);
-      sightings.set(rule, sighting);
+  #ending(): SignatureMatches {
+    const matches: SignatureMatches = new Map();
+    const stopAt = (rule: DiagnosisRule, text: string): void => {
+      const match = { line: this.#number, backend: this.#devices.backendOf(text), quotes: [] };
+      addQuote(match, this.#lastWords.number, text);
+      matches.set(rule, match);
     };
     const { text } = this.#lastWords;
     if (this.#tests.stoppedAt !== null) stopAt(STOPPED_TESTS, this.#tests.stoppedAt);
-    else if (UNFINISHED_STEP.lastLine.some((step) => step.test(withoutSpeech(text))))
+    else if (UNFINISHED_STEP.lastLine.some((step) => step.test(withoutModelText(text))))
       stopAt(UNFINISHED_STEP, text);
-    return sightings;
+    return matches;
   }
 }
 
-export function signsIn(line: string): Sign[] {
+export function signaturesIn(line: string): LogSignature[] {
   const english = withEnglishSignal(line);
-  const signs = INDEX.match(english);
-  if (signs.length === 0) return signs;
-  const unspoken = withoutSpeech(english);
-  if (unspoken === english) return signs;
-  const outsideSpeech = INDEX.match(unspoken);
-  return signs.filter((sign) => sign.inSpeech || outsideSpeech.includes(sign));
+  const signatures = INDEX.match(english);
+  if (signatures.length === 0) return signatures;
+  const stripped = withoutModelText(english);
+  if (stripped === english) return signatures;
+  const outsideModelText = INDEX.match(stripped);
+  return signatures.filter(
+    (signature) => signature.inModelText || outsideModelText.includes(signature),
+  );
 }
 
 export function diagnoseLines(lines: Iterable<string>): Diagnosis {

@@ -1,6 +1,6 @@
 import type { GuiltyShader } from '../ggml/pipeline.ts';
 
-export const KINDS = [
+export const FAILURE_KINDS = [
   'build-failure',
   'no-gpu',
   'init-failure',
@@ -19,11 +19,11 @@ export const KINDS = [
   'incomplete',
   'none',
 ] as const;
-export type Kind = (typeof KINDS)[number];
+export type FailureKind = (typeof FAILURE_KINDS)[number];
 
 /** A diagnosed failure: its kind, the lines that show it, and what to try. */
 export interface Finding {
-  kind: Kind;
+  kind: FailureKind;
   /** What went wrong, in one sentence. */
   summary: string;
   lines: string[];

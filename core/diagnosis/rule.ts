@@ -1,8 +1,8 @@
 import { detached } from '../lines.ts';
-import type { Kind } from './finding.ts';
+import type { FailureKind } from './finding.ts';
 
 /** Lines of one meaning. */
-export interface Sign {
+export interface LogSignature {
   /**
    * Any one may match, anywhere in the line. Each holds four plain characters in a row outside its
    * groups, by which it is looked up, and bounds its gaps: `.{0,80}`, never `.*`.
@@ -13,7 +13,7 @@ export interface Sign {
   /** Lines that match this too don't count. */
   except?: RegExp;
   /** Counts in a prompt or a model's reply too. */
-  inSpeech?: boolean;
+  inModelText?: boolean;
   /** Doesn't count in the stack of a thread that is asleep, or known not to have crashed. */
   onCrashedThread?: boolean;
   /** A test of the pattern's captured numbers. */
@@ -21,27 +21,27 @@ export interface Sign {
 }
 
 /** A sign of a failure. */
-export interface Rule extends Sign {
-  kind: Kind;
+export interface DiagnosisRule extends LogSignature {
+  kind: FailureKind;
   /** What went wrong, in one sentence. */
   summary: string;
   advice: string[];
   /** How many of the following lines belong to the message. */
   context?: number;
   /** Counts only in a log that shows this as well. */
-  needs?: Sign;
+  needs?: LogSignature;
   /** Doesn't count in a log that shows this. */
-  unless?: Sign;
+  unless?: LogSignature;
   /** Doesn't count when this comes first. */
-  unlessAfter?: Sign;
+  unlessAfter?: LogSignature;
   /** Only says that something failed, so it is dropped when a higher rule says what. */
   vague?: boolean;
   /** Higher kinds that are only this failure's effect when they come after it. */
-  causes?: Kind[];
+  causes?: FailureKind[];
 }
 
 /** What the first group of a sign's pattern captures in a line. */
-export function captureOf({ patterns }: Sign, line: string): string | null {
+export function captureOf({ patterns }: LogSignature, line: string): string | null {
   const captured = patterns.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
   return captured ? detached(captured) : null;
 }

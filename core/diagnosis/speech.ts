@@ -1,7 +1,7 @@
 const STRING = /"(?:[^"\\]|\\.)*"?/.source;
 
 /** What is said to a model or by it, which may be about any failure at all. */
-const SPEECH = new RegExp(
+const MODEL_TEXT = new RegExp(
   [
     // Requests and replies, in JSON and in ollama's key=value pairs
     `"(?:(?:reasoning_)?content|prompt|text|input|response|thinking|arguments)": ?${STRING}`,
@@ -13,6 +13,6 @@ const SPEECH = new RegExp(
   'g',
 );
 
-export function withoutSpeech(line: string): string {
-  return line.replace(SPEECH, '');
+export function withoutModelText(line: string): string {
+  return line.replace(MODEL_TEXT, '');
 }

@@ -1,4 +1,4 @@
-import type { Kind } from '../diagnosis/finding.ts';
+import type { FailureKind } from '../diagnosis/finding.ts';
 import { groupBy } from '../groups.ts';
 import type { Variables } from '../variables.ts';
 import type { CuresEvidence, Failure, ProgramEvidence } from './evidence.ts';
@@ -19,7 +19,7 @@ const PASSES_TO_CURE = 3;
 const FAILURES_TO_BE_STEADY = 9;
 
 /** These stop a case short of its own failure: without fp16, ggml needs more shared memory. */
-const OBSTACLES: Kind[] = ['device-limit', 'init-failure'];
+const OBSTACLES: FailureKind[] = ['device-limit', 'init-failure'];
 
 /** Runs one case on head with these variables. Gives nothing if no result came. */
 export type RunCase = (env: Variables) => Steps<'passed' | 'unsupported' | Failure | undefined>;
@@ -84,7 +84,7 @@ interface RemedyTrial {
 
 function curesOf({ head }: Ledger, id: number, trials: RemedyTrial[]): CuresEvidence {
   const ownKind = head.historyOf(id).finding?.kind;
-  const isObstacle = (kind: Kind): boolean => kind !== ownKind && OBSTACLES.includes(kind);
+  const isObstacle = (kind: FailureKind): boolean => kind !== ownKind && OBSTACLES.includes(kind);
   const couldNotRun = ({ seen }: RemedyTrial): boolean =>
     typeof seen === 'object' ? isObstacle(seen.finding.kind) : seen === 'unsupported';
   const cures = trials.filter(({ seen }) => seen === 'passed').map(describeRemedy);

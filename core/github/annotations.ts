@@ -1,7 +1,7 @@
 import { CONFIG_FILE } from '../config/config.ts';
 import type { Job } from '../protocol/run.ts';
 import { printable } from '../reports/document.ts';
-import { knownResult } from './standing.ts';
+import { knownResult } from './check-state.ts';
 
 /** What one request may carry. Later errors mostly follow from the first, so no more are sent. */
 const MAX_ANNOTATIONS = 50;

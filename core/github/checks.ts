@@ -1,19 +1,19 @@
 import { groupBy } from '../groups.ts';
 import type { Job } from '../protocol/run.ts';
 import { printable } from '../reports/document.ts';
-import { fitMarkdown } from '../reports/fit.ts';
+import { fitMarkdown } from '../reports/truncate-markdown.ts';
 import { type Annotation, buildAnnotations, configAnnotations } from './annotations.ts';
-import { addressOf, type Report } from './report.ts';
 import {
+  type CheckState,
   type CheckStatus,
+  checkStateOfJobs,
+  checkStateOfRun,
   isFinal,
   letsMergeThrough,
-  type Standing,
-  standingOfJobs,
-  standingOfRun,
   statusOf,
-} from './standing.ts';
-import { headline, summarySections } from './summary.ts';
+} from './check-state.ts';
+import { headline, summarySections } from './check-summary.ts';
+import { addressOf, type CommitReport } from './commit-report.ts';
 
 /** The check for branch protection to require. Every commit gets it, whatever the targets. */
 export const MAIN_CHECK = 'vklab';
@@ -28,10 +28,10 @@ const APPROVE = {
   description: 'Run this commit as untrusted code',
 };
 
-export interface Check {
+export interface GithubCheck {
   name: string;
-  report: Report;
-  standing: Standing;
+  report: CommitReport;
+  standing: CheckState;
   required: boolean;
   /** The jobs that it shows, and those of them that decide it. */
   jobs: Job[];
@@ -46,7 +46,7 @@ export type CheckBody = CheckStatus & {
 };
 
 /** The main check, then one for each target. */
-export function checksOf(report: Report): [Check, ...Check[]] {
+export function checksOf(report: CommitReport): [GithubCheck, ...GithubCheck[]] {
   const { run, problem } = report;
   const main = { name: MAIN_CHECK, report, required: true };
   if (!run) {
@@ -57,26 +57,26 @@ export function checksOf(report: Report): [Check, ...Check[]] {
   const targets = [...groupBy(run.jobs, ({ target }) => target)].map(([target, jobs]) => ({
     name: `${MAIN_CHECK} / ${target}`,
     report,
-    standing: standingOfJobs(run, jobs),
+    standing: checkStateOfJobs(run, jobs),
     required: jobs[0].required,
     jobs,
     deciding: jobs,
   }));
   const deciding = run.jobs.filter(({ required }) => required);
   // A check stands on a commit, so a pass here would let the other pull request through as well.
-  const own = standingOfRun(run);
+  const own = checkStateOfRun(run);
   const standing = report.heldBy && letsMergeThrough(own) ? 'held' : own;
   return [{ ...main, standing, jobs: run.jobs, deciding }, ...targets];
 }
 
-export function titleOf({ report, standing, required, deciding }: Check): string {
+export function titleOf({ report, standing, required, deciding }: GithubCheck): string {
   if (report.problem) return `Not run: ${report.problem.message}`;
   const title = `${required ? '' : '(Optional) '}${headline(standing, deciding, report.run)}`;
   if (standing !== 'held') return title;
   return `${title}: #${report.heldBy} has the same commit, and must pass or be closed`;
 }
 
-export function renderCheck(check: Check): CheckBody {
+export function renderCheck(check: GithubCheck): CheckBody {
   const { report, standing, required, jobs } = check;
   const title = titleOf(check);
   const sections = summarySections(report, report.problem ? 'Not run' : title, jobs);
@@ -99,7 +99,12 @@ function plainTitle(title: string): string {
 }
 
 /** The main check carries those of the required targets, or the diff would show each many times. */
-function annotationsOf({ name, report: { problem }, required, deciding }: Check): Annotation[] {
+function annotationsOf({
+  name,
+  report: { problem },
+  required,
+  deciding,
+}: GithubCheck): Annotation[] {
   if (problem) return problem.inHead ? configAnnotations(problem.message) : [];
   if (name === MAIN_CHECK) return buildAnnotations(deciding, 'failure');
   return required ? [] : buildAnnotations(deciding, 'warning');

@@ -1,28 +1,28 @@
 import type { Job } from '../protocol/run.ts';
 import { type Block, heading, literal, paragraph } from '../reports/document.ts';
-import { fitMarkdown } from '../reports/fit.ts';
+import { fitMarkdown } from '../reports/truncate-markdown.ts';
+import { type CheckState, checkStateOfJobs } from './check-state.ts';
+import { headline, summarySections } from './check-summary.ts';
 import { checksOf, MAX_BODY_BYTES, titleOf } from './checks.ts';
-import type { Report } from './report.ts';
-import { type Standing, standingOfJobs } from './standing.ts';
-import { headline, summarySections } from './summary.ts';
+import type { CommitReport } from './commit-report.ts';
 
 export const COMMENT_MARKER = '<!-- vklab -->\n';
 
 /** The lab's one comment on a pull request. */
-export interface Comment {
+export interface PullComment {
   /** Why the latest command was not carried out. */
   reply: string | null;
   /** The report of the head commit's checks. */
-  current: Report | null;
+  current: CommitReport | null;
   /** The latest, newest first. */
-  experiments: { command: string; by: string; report: Report }[];
+  experiments: { command: string; by: string; report: CommitReport }[];
 }
 
-export function standingOfExperiment({ run }: Report): Standing {
-  return run ? standingOfJobs(run, run.jobs) : 'unjudged';
+export function checkStateOfExperiment({ run }: CommitReport): CheckState {
+  return run ? checkStateOfJobs(run, run.jobs) : 'unjudged';
 }
 
-export function hasFinding({ run }: Report): boolean {
+export function hasFinding({ run }: CommitReport): boolean {
   return run?.jobs.some(foundSomething) ?? false;
 }
 
@@ -32,13 +32,13 @@ function foundSomething({ result }: Job): boolean {
   return result.verdict === 'regression' || result.timings.some((it) => it.result === 'slower');
 }
 
-export function renderComment({ reply, current, experiments }: Comment): string {
+export function renderComment({ reply, current, experiments }: PullComment): string {
   const sections = [
     reply ? [paragraph(reply)] : [],
     ...(current ? currentSections(current) : []),
     ...experiments.flatMap(({ command, by, report }) => {
       const jobs = report.run?.jobs ?? [];
-      const title = headline(standingOfExperiment(report), jobs, report.run);
+      const title = headline(checkStateOfExperiment(report), jobs, report.run);
       const asked = paragraph(literal(by), ' asked for ', literal(`/vklab ${command}`), '.');
       return [[heading(1, 'Experiment'), asked], ...summarySections(report, title, jobs)];
     }),
@@ -47,7 +47,7 @@ export function renderComment({ reply, current, experiments }: Comment): string 
 }
 
 /** The checks tell the rest, so only the jobs with a finding are told here. */
-function currentSections(report: Report): Block[][] {
+function currentSections(report: CommitReport): Block[][] {
   const [main] = checksOf(report);
   const jobs = main.jobs.filter(foundSomething);
   return summarySections(report, report.problem ? 'Not run' : titleOf(main), jobs);

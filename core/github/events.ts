@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { objectIdSchema } from '../protocol/job.ts';
 import { repositoryNameSchema } from '../protocol/run.ts';
-import { findCommand } from './command.ts';
+import { findCommand } from './comment-command.ts';
 
 const number = z.int32().positive();
 
@@ -37,7 +37,7 @@ export const eventSchema = z.discriminatedUnion('kind', [
   }),
 ]);
 export type GithubEvent = z.infer<typeof eventSchema>;
-export type EventOf<Kind> = Extract<GithubEvent, { kind: Kind }>;
+export type GithubEventOf<Kind> = Extract<GithubEvent, { kind: Kind }>;
 
 const user = z.object({ login: z.string(), type: z.string().optional() });
 

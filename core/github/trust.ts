@@ -1,36 +1,36 @@
 import type { Config } from '../config/config.ts';
 
-export interface Person {
+export interface Contributor {
   login: string;
   canWrite: boolean;
 }
 
 /** Who stands behind one commit of a pull request. */
-export interface Provenance {
-  author: Person;
+export interface CommitProvenance {
+  author: Contributor;
   /** Null when GitHub did not say. */
-  pusher: Person | null;
+  pusher: Contributor | null;
   /** Only people with write access can push to a branch that is not in a fork. */
   fromFork: boolean;
   /** Someone with write access approved this very commit. */
   approved: boolean;
 }
 
-export type Admission = 'trusted' | 'untrusted' | 'awaiting-approval';
+export type CommitAdmission = 'trusted' | 'untrusted' | 'awaiting-approval';
 
 function bothOf(
-  { author, pusher, fromFork }: Provenance,
-  holds: (person: Person) => boolean,
+  { author, pusher, fromFork }: CommitProvenance,
+  holds: (person: Contributor) => boolean,
 ): boolean {
   return holds(author) && (pusher ? holds(pusher) : !fromFork);
 }
 
-export function isTrusted(provenance: Provenance): boolean {
+export function isTrusted(provenance: CommitProvenance): boolean {
   return bothOf(provenance, ({ canWrite }) => canWrite);
 }
 
 /** Approval and the policy let an outsider's commit run. Neither makes it trusted. */
-export function admit(provenance: Provenance, policy: Config['trust']): Admission {
+export function admit(provenance: CommitProvenance, policy: Config['trust']): CommitAdmission {
   if (isTrusted(provenance)) return 'trusted';
   const allowed = bothOf(provenance, ({ login, canWrite }) => {
     return canWrite || policy.allow.includes(login.toLowerCase());

@@ -4,8 +4,14 @@ import type { JobResult } from '../protocol/result.ts';
 import { withPolicy } from '../suites/registry.ts';
 import type { Evidence } from '../suites/schemas.ts';
 import { jobSpecSchema } from '../suites/schemas.ts';
-import { answerTo, type Question, questionSchema, unsliced, WITNESSES } from './opinions.ts';
-import { showsLostDevice } from './strikes.ts';
+import { showsLostDevice } from './quarantine.ts';
+import {
+  answerTo,
+  type PeerQuestion,
+  questionSchema,
+  SAMPLE_CASES,
+  unsliced,
+} from './second-opinions.ts';
 
 /** For a device that was lost in a job, or went down with its machine: it must get through it. */
 const wholeJobSchema = z.object({
@@ -20,9 +26,9 @@ export const retrialSchema = z.discriminatedUnion('about', [questionSchema, whol
 export type Retrial = z.infer<typeof retrialSchema>;
 
 /** The cases that the device must pass, as its peer did. */
-export function retrialOfCases(question: Question, unseen: string[]): Question {
+export function retrialOfCases(question: PeerQuestion, unseen: string[]): PeerQuestion {
   if (question.about === 'regression') return question;
-  const cases = unseen.slice(0, WITNESSES.most);
+  const cases = unseen.slice(0, SAMPLE_CASES.most);
   return { ...question, cases, spec: withPolicy(question.spec, { cases }) };
 }
 

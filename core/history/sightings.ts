@@ -7,14 +7,14 @@ import { type CaseState, stateOf } from '../protocol/case-states.ts';
 import type { Evidence } from '../suites/schemas.ts';
 
 /** What one night saw of head's cases. */
-export interface Sightings {
+export interface ObservedCases {
   states: Map<string, CaseState>;
   /** A case that is not among them does not exist. */
   complete: boolean;
 }
 
 /** Null when the device computed no case, so that the night says nothing of any. */
-export function sightingsOf(evidence: Evidence[]): Sightings | null {
+export function observedCasesOf(evidence: Evidence[]): ObservedCases | null {
   const { head } = ledgerOf(evidence.filter(isCaseEvidence));
   const histories = [...head.cases.values()];
   if (!histories.some(({ outcome }) => outcome === 'passed' || isFailure(outcome))) return null;

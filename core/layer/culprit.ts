@@ -1,4 +1,4 @@
-import type { Kind } from '../diagnosis/finding.ts';
+import type { FailureKind } from '../diagnosis/finding.ts';
 import type { Compile, Recording } from './recording.ts';
 
 /** What the driver was stuck on when the runner ended a process, and for how long. */
@@ -18,7 +18,7 @@ export interface Ending {
   hung: boolean;
   stall?: Stall;
   /** What its output shows. */
-  kind: Kind;
+  kind: FailureKind;
 }
 
 /**

@@ -13,7 +13,7 @@ import {
   strong,
   table,
 } from '../reports/document.ts';
-import { fitMarkdown } from '../reports/fit.ts';
+import { fitMarkdown } from '../reports/truncate-markdown.ts';
 import { count, grouped, shortId } from '../words.ts';
 
 /** GitHub takes 256 characters, and the cause follows. */
@@ -38,7 +38,7 @@ export function issueMarker(regressionId: string): string {
 export function issueOf(regression: RegressionDetail, lab: string | null): IssueText {
   const { id, state, blame } = regression;
   const sections = [
-    [...standingOf(regression), ...blameBlocks(blame)],
+    [...statusBlocks(regression), ...blameBlocks(blame)],
     placesOf(regression, lab),
     casesOf(regression),
     diagnosisOf(regression),
@@ -79,7 +79,7 @@ function titleOf({ title, blame }: RegressionDetail): string {
 
 const dayOf = (time: string): string => time.slice(0, 10);
 
-function standingOf({ fixedAt, acknowledgement }: RegressionDetail): Block[] {
+function statusBlocks({ fixedAt, acknowledgement }: RegressionDetail): Block[] {
   if (fixedAt)
     return [paragraph(strong('Fixed.'), ` The last of it was seen good on ${dayOf(fixedAt)}.`)];
   if (!acknowledgement) return [];

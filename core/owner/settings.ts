@@ -11,18 +11,18 @@ import {
   text,
   timeZone,
 } from '../yaml/values.ts';
-import { type Opening, parseHours } from './hours.ts';
 import { repositoriesSchema } from './repositories.ts';
+import { parseHours, type WorkingPeriod } from './working-hours.ts';
 
 /** A program and its arguments. */
-export type Hook = string[];
+export type HookCommand = string[];
 
 /** What a host's owner allows. It overrides whatever the lab asks for. */
 export interface OwnerSettings {
   /** With none, every repository is served. */
   repositories: string[];
   /** With none, all hours. */
-  hours: Opening[];
+  hours: WorkingPeriod[];
   /** Without it, the agent's own. */
   timeZone?: string;
   idleOnly: boolean;
@@ -37,15 +37,20 @@ export interface OwnerSettings {
   downloads: { models: boolean; bundles: boolean };
   /** Each is off unless the owner turns it on. */
   allow: { reboots: boolean; idleBuilds: boolean; idleWarmUps: boolean; displayHangs: boolean };
-  hooks: { busy?: Hook; reset?: Hook; reboot?: Hook; powerCycle?: Hook };
+  hooks: {
+    busy?: HookCommand;
+    reset?: HookCommand;
+    reboot?: HookCommand;
+    powerCycle?: HookCommand;
+  };
 }
 
 /** A cold build of ggml writes about 400 MB. */
 const FREE_BYTES = 2 ** 30;
 
 const hours = text.transform((line, context) => {
-  const openings = parseHours(line);
-  if (openings) return openings;
+  const periods = parseHours(line);
+  if (periods) return periods;
   context.addIssue(
     `can't be \`${line}\`; expected days, times or both, as \`mon-fri 22:00-07:00\``,
   );

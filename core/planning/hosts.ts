@@ -2,7 +2,7 @@ import { type Device, type Host, hostKeyOf, isOneGpu } from '../devices/device.t
 import { SUITES } from '../suites/registry.ts';
 
 /** A device of a connected agent, as far as the others in its machine are concerned. */
-export interface Tenant {
+export interface HostOccupant {
   agentId: string;
   device: Device;
   host: Host;
@@ -18,28 +18,28 @@ export function holdsHost(suite: string | null | undefined): boolean {
   return SUITES.some(({ name, needsQuietHost }) => name === suite && needsQuietHost);
 }
 
-export function tenantsOf<Some extends Tenant>(host: Host, all: Some[]): Some[] {
-  return all.filter((tenant) => hostKeyOf(tenant.host) === hostKeyOf(host));
+export function occupantsOf<Some extends HostOccupant>(host: Host, all: Some[]): Some[] {
+  return all.filter((occupant) => hostKeyOf(occupant.host) === hostKeyOf(host));
 }
 
-export function isTiming(host: Host, all: Tenant[]): boolean {
-  return tenantsOf(host, all).some(({ suite }) => holdsHost(suite));
+export function isTiming(host: Host, all: HostOccupant[]): boolean {
+  return occupantsOf(host, all).some(({ suite }) => holdsHost(suite));
 }
 
 /** An agent that neither asks nor holds a task is between the two, and may still be tidying up. */
-export function isIdle({ waiting, suite }: Tenant): boolean {
+export function isIdle({ waiting, suite }: HostOccupant): boolean {
   return waiting && !suite;
 }
 
 /** Whether a task of this suite may start on the device, given what runs in its host. */
-export function hasRoom(place: Tenant, suite: string, all: Tenant[]): boolean {
-  const tenants = tenantsOf(place.host, all);
-  if (holdsHost(suite)) return !place.besideBuild && tenants.every(isIdle);
-  return !tenants.some((it) => it.suite && (holdsHost(it.suite) || sharesGpu(place, it)));
+export function hasRoom(place: HostOccupant, suite: string, all: HostOccupant[]): boolean {
+  const occupants = occupantsOf(place.host, all);
+  if (holdsHost(suite)) return !place.besideBuild && occupants.every(isIdle);
+  return !occupants.some((it) => it.suite && (holdsHost(it.suite) || sharesGpu(place, it)));
 }
 
 /** Agents in containers may each be given a card of one model, which only its slot tells apart. */
-function sharesGpu(a: Tenant, b: Tenant): boolean {
+function sharesGpu(a: HostOccupant, b: HostOccupant): boolean {
   const isComparable = a.agentId === b.agentId || Boolean(a.device.pci && b.device.pci);
   return isComparable && isOneGpu(a.device, b.device);
 }

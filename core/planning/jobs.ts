@@ -26,7 +26,7 @@ export interface PlannedJob {
   on: { class: string; lineage: string; device: Device } | null;
 }
 
-export interface Plan {
+export interface RunPlan {
   jobs: PlannedJob[];
   /** What was left out. */
   notes: string[];
@@ -74,7 +74,7 @@ function targetNamed(name: string, targets: Target[]): Target {
 }
 
 /** One job for each suite of each target on each enrolled class that fits it, connected or not. */
-export function planJobs(config: Config, options: RunOptions, enrolled: HostedDevice[]): Plan {
+export function planJobs(config: Config, options: RunOptions, enrolled: HostedDevice[]): RunPlan {
   const chosen = chooseTargets(config, options);
   const unasked = targetsOf(config).filter(
     (target) => !chosen.some(({ name }) => originOf(name) === target.name),
@@ -140,7 +140,7 @@ function jobsOf(
  * A timing job's share of the run's error. It is divided by target first, since a target that has
  * no device yet may still become several jobs.
  */
-export function alphaOf(job: PlannedJob, { jobs }: Plan): number {
+export function alphaOf(job: PlannedJob, { jobs }: RunPlan): number {
   const timing = jobs.filter(({ suite }) => suiteNamed(suite).kind === 'performance');
   const targets = new Set(timing.map(({ target }) => target.name)).size;
   const classes = timing.filter(({ target }) => target.name === job.target.name).length;

@@ -4,8 +4,8 @@ import type { Config } from '../config/config.ts';
 import type { Suite } from '../engine/suite.ts';
 import { suiteNamed } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
+import { policyOf } from './job-spec.ts';
 import type { PlannedJob } from './jobs.ts';
-import { policyOf } from './spec.ts';
 
 /**
  * The jobs of one suite where `-o` or `-p` is meant for another. A suite with cases of its own

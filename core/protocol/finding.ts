@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { type Finding, KINDS } from '../diagnosis/finding.ts';
+import { FAILURE_KINDS, type Finding } from '../diagnosis/finding.ts';
 import { guiltyShaderSchema } from '../ggml/pipeline.ts';
 
 // The schema stands apart from the type so that `vklab diagnose` starts without loading zod.
 export const findingSchema = z.object({
-  kind: z.enum(KINDS),
+  kind: z.enum(FAILURE_KINDS),
   summary: z.string(),
   lines: z.array(z.string()),
   advice: z.array(z.string()),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { KINDS } from '../diagnosis/finding.ts';
+import { FAILURE_KINDS } from '../diagnosis/finding.ts';
 
 const offset = z.coerce.number().int().nonnegative().optional();
 
@@ -28,7 +28,7 @@ export const logLineSchema = z.object({
   /** Without colour codes or its ending. */
   text: z.string(),
   /** The kind of failure that the line shows, if it is one that matters. */
-  kind: z.enum(KINDS).optional(),
+  kind: z.enum(FAILURE_KINDS).optional(),
 });
 export type LogLine = z.infer<typeof logLineSchema>;
 

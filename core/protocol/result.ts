@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { outcomeSchema } from '../cases/outcome.ts';
-import { KINDS } from '../diagnosis/finding.ts';
+import { FAILURE_KINDS } from '../diagnosis/finding.ts';
 import { buildSchema, environmentSchema } from './evidence.ts';
 import { findingSchema } from './finding.ts';
 import { sideNameSchema } from './job.ts';
@@ -37,7 +37,7 @@ export const caseChangeSchema = z.object({
   /** Head's name for the case, or base's for one that was removed. */
   name: z.string(),
   change: changeSchema,
-  kind: z.enum(KINDS).optional(),
+  kind: z.enum(FAILURE_KINDS).optional(),
   /** Null on the side that has no such case. */
   base: recordSchema.nullable(),
   head: recordSchema.nullable(),

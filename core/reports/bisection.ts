@@ -3,7 +3,7 @@ import type { Bisection, BisectionStep, Cause } from '../protocol/bisection.ts';
 import { count, shortId } from '../words.ts';
 import { blameBlocks } from './blame.ts';
 import { type Block, code, heading, literal, table } from './document.ts';
-import { type Format, type Style, write } from './format.ts';
+import { type ReportFormat, type ReportStyle, write } from './format.ts';
 import { describeProgress } from './progress.ts';
 
 const MAX_NAMES_SHOWN = 5;
@@ -14,7 +14,11 @@ const DOING: Record<BisectionStep['purpose'], string> = {
   confirm: 'confirming',
 };
 
-export function renderBisection(bisection: Bisection, format: Format, style?: Style): string {
+export function renderBisection(
+  bisection: Bisection,
+  format: ReportFormat,
+  style?: ReportStyle,
+): string {
   const { good, bad, commits, steps, target } = bisection;
   const builds = count(sum(steps.map((step) => step.builds)), 'build');
   const range = `${count(commits, 'commit')} of ${shortId(good.id)}..${shortId(bad.id)}`;

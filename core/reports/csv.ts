@@ -2,7 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import type { JobResult } from '../protocol/result.ts';
 import type { Timing } from '../protocol/timing.ts';
 import { printable } from './document.ts';
-import { rateOf } from './timing/figures.ts';
+import { rateOf } from './timing/number-format.ts';
 
 export interface CsvTarget extends Pick<JobResult, 'device' | 'timings'> {
   target: string;

@@ -16,12 +16,12 @@ import stripAnsi from 'strip-ansi';
 export type Block = BlockContent;
 export type Phrase = PhrasingContent;
 
-export type Tone = 'good' | 'bad' | 'doubtful';
+export type ReportTone = 'good' | 'bad' | 'doubtful';
 
 declare module 'mdast' {
   interface StrongData {
     /** Colour for a terminal. The words must say the same. */
-    tone?: Tone;
+    tone?: ReportTone;
   }
 }
 
@@ -52,7 +52,7 @@ function phrases(content: Content[]): Phrase[] {
   return content.flatMap((part) => (typeof part === 'string' ? words(part) : [part]));
 }
 
-export function strong(text: string, tone?: Tone): Strong {
+export function strong(text: string, tone?: ReportTone): Strong {
   return { type: 'strong', children: words(text), data: { tone } };
 }
 

@@ -2,12 +2,16 @@ import type { Block } from './document.ts';
 import { writeMarkdown } from './markdown.ts';
 import { writeTerminal } from './terminal.ts';
 
-export type Format = 'terminal' | 'markdown';
+export type ReportFormat = 'terminal' | 'markdown';
 
-export interface Style {
+export interface ReportStyle {
   colour?: boolean;
 }
 
-export function write(blocks: Block[], format: Format, { colour = false }: Style = {}): string {
+export function write(
+  blocks: Block[],
+  format: ReportFormat,
+  { colour = false }: ReportStyle = {},
+): string {
   return format === 'markdown' ? writeMarkdown(blocks) : writeTerminal(blocks, colour);
 }

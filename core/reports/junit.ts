@@ -6,7 +6,7 @@ import type { Explanation } from '../protocol/result.ts';
 import type { CaseResult } from '../suites/ops/judge/without-base.ts';
 import { printable } from './document.ts';
 import { describeCures, sides } from './explanations.ts';
-import type { Reportable } from './facts.ts';
+import type { Reportable } from './job-facts.ts';
 
 interface TestCase {
   '@classname': string;

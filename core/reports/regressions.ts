@@ -1,4 +1,4 @@
-import { describeScopeGap } from '../history/regressions/scope-audit.ts';
+import { describeScopeGap } from '../history/regressions/scope-gaps.ts';
 import type { Regression } from '../protocol/regression.ts';
 import { listed } from '../words.ts';
 import { blameBlocks } from './blame.ts';

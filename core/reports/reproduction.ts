@@ -1,13 +1,13 @@
 import { groupBy } from '../groups.ts';
-import type { Difference } from '../reproduction/differences.ts';
-import type { Reproduction } from '../reproduction/failures.ts';
+import type { EnvironmentMismatch } from '../reproduction/environment-diff.ts';
+import type { Reproduction } from '../reproduction/recorded-failures.ts';
 import { isUndecided, type Recurrence } from '../reproduction/recurrence.ts';
 import type { Rate } from '../statistics/fisher.ts';
 import { count, grouped, percent } from '../words.ts';
 import { type Block, literal, paragraph, strong, table } from './document.ts';
 
 /** Null stands for a result that recorded no environment. */
-export function differenceBlocks(differences: Difference[] | null): Block[] {
+export function differenceBlocks(differences: EnvironmentMismatch[] | null): Block[] {
   if (!differences) return [paragraph('The result has no environment to compare this one with.')];
   if (differences.length === 0) return [paragraph('This environment matches the recorded one.')];
   const cell = (value: string | null) => (value === null ? 'not set' : literal(value));

@@ -1,10 +1,14 @@
 import { type Block, heading, type Phrase, strong } from './document.ts';
 import { explanationBlocks } from './explanations.ts';
-import { factBlocks, type Reportable } from './facts.ts';
-import { type Format, type Style, write } from './format.ts';
-import { timingBlocks, timingDetails } from './timing/blocks.ts';
+import { type ReportFormat, type ReportStyle, write } from './format.ts';
+import { factBlocks, type Reportable } from './job-facts.ts';
+import { timingBlocks, timingDetails } from './timing/tables.ts';
 
-export function renderResult(result: Reportable, format: Format, style?: Style): string {
+export function renderResult(
+  result: Reportable,
+  format: ReportFormat,
+  style?: ReportStyle,
+): string {
   const title = heading(2, verdictWord(result.verdict), `: ${result.reason}`);
   return write([title, ...resultBlocks(result)], format, style);
 }

@@ -15,14 +15,14 @@ import {
   table,
   words,
 } from './document.ts';
-import { factBlocks } from './facts.ts';
-import { type Format, type Style, write } from './format.ts';
-import { patternsOf } from './patterns.ts';
+import { patternsOf } from './failure-patterns.ts';
+import { type ReportFormat, type ReportStyle, write } from './format.ts';
+import { factBlocks } from './job-facts.ts';
 import { findingBlocks, resultBlocks, verdictWord } from './result.ts';
 import { runShaderBlocks } from './shaders.ts';
-import { timingBlocks, timingTable } from './timing/blocks.ts';
+import { timingBlocks, timingTable } from './timing/tables.ts';
 
-export function renderRun(run: Run, format: Format, style?: Style): string {
+export function renderRun(run: Run, format: ReportFormat, style?: ReportStyle): string {
   const [only] = run.jobs.length === 1 ? run.jobs : [];
   const shaders = runShaderBlocks(run);
   const blocks = [

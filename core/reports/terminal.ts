@@ -1,12 +1,12 @@
 import Table from 'cli-table3';
 import type { Nodes, Table as TableNode } from 'mdast';
 import picocolors from 'picocolors';
-import type { Block, Tone } from './document.ts';
+import type { Block, ReportTone } from './document.ts';
 
 type Colours = ReturnType<typeof picocolors.createColors>;
 
 const TONES = { good: 'green', bad: 'red', doubtful: 'yellow' } as const satisfies Record<
-  Tone,
+  ReportTone,
   string
 >;
 

@@ -8,12 +8,12 @@ import type { Rate } from '../statistics/fisher.ts';
 import type { Evidence } from '../suites/schemas.ts';
 import {
   compareRerun,
-  type Judged,
+  type JudgedResult,
   namesOf,
   narrowPolicy,
   type Reproduction,
   soughtFailures,
-} from './failures.ts';
+} from './recorded-failures.ts';
 
 /** Reruns go on until a failure that is still there would stay hidden this rarely. */
 const WANTED_MISS_CHANCE = 0.001;
@@ -21,7 +21,7 @@ const WANTED_MISS_CHANCE = 0.001;
 /** Above this chance, reruns that ended sooner have not shown that a failure is gone. */
 const ACCEPTED_MISS_CHANCE = 0.01;
 
-export interface RerunRecord<Result extends Judged = Judged> {
+export interface RerunRecord<Result extends JudgedResult = JudgedResult> {
   result: Result;
   evidence: Evidence[];
 }
@@ -55,7 +55,7 @@ function runsToShow(recorded: Rate): number {
   return runs;
 }
 
-export function recurrencesOf(recorded: Judged, reruns: RerunRecord[]): Recurrence[] {
+export function recurrencesOf(recorded: JudgedResult, reruns: RerunRecord[]): Recurrence[] {
   const counters = reruns.map(rateCounterOf);
   const blamedAgain = new Set(
     reruns.flatMap(({ result }) => compareRerun(recorded, result).recurred),
@@ -105,7 +105,7 @@ function rateCounterOf({ result, evidence }: RerunRecord): (of: Explanation, nam
 /** What to run for the failures that have not had their chances yet, or null if none is left. */
 export function nextRerun(
   whole: CasePolicy,
-  recorded: Judged,
+  recorded: JudgedResult,
   recurrences: Recurrence[],
 ): CasePolicy | null {
   const owed = new Map<string, number>();
@@ -124,7 +124,11 @@ export function nextRerun(
   return policy === whole ? whole : { ...policy, repeats: Math.max(...new Set(owed.values())) };
 }
 
-export function reproductionOf(recorded: Judged, result: Judged, all: Recurrence[]): Reproduction {
+export function reproductionOf(
+  recorded: JudgedResult,
+  result: JudgedResult,
+  all: Recurrence[],
+): Reproduction {
   if (all.length === 0) return compareRerun(recorded, result);
   const names = (recurred: boolean): string[] =>
     all.filter((it) => it.recurred === recurred).map(({ name }) => name);

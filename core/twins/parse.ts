@@ -1,6 +1,6 @@
 import { InputError, messageOf } from '../errors.ts';
-import { twinOfBanner } from './banner.ts';
-import { twinOfProfile } from './profile.ts';
+import { twinOfBanner } from './from-banner.ts';
+import { twinOfProfile } from './from-profile.ts';
 import { nameFor, type Twin } from './twin.ts';
 
 /** Reads a file in the Vulkan Profiles format, or a log with ggml's banner in it. */

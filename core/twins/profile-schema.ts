@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { memberNamed, type Shape, SUBGROUP_OPERATIONS } from './structures.ts';
+import { type MemberShape, memberNamed, SUBGROUP_OPERATIONS } from './vulkan-structures.ts';
 
-export type Value = boolean | number | number[];
+export type ProfileValue = boolean | number | number[];
 
 /** A value by the name that a twin knows it by. */
-export type Entry = [name: string, value: Value];
+export type ProfileEntry = [name: string, value: ProfileValue];
 
 const WORD = /^\w{1,256}$/;
 
@@ -31,7 +31,7 @@ const operation = z
 
 const flag = z.literal([true, false, 1, 0], { error: 'must be true or false' }).transform(Boolean);
 
-const SHAPES: Record<Shape, z.ZodType<Value>> = {
+const SHAPES: Record<MemberShape, z.ZodType<ProfileValue>> = {
   flag,
   number: amount,
   alignment: amount.refine(
@@ -48,7 +48,7 @@ const SHAPES: Record<Shape, z.ZodType<Value>> = {
 const IDENTITY = /^(api|driver)Version$|ID$|^device(LUIDValid|NodeMask)$/;
 
 /** What the layer doesn't handle is kept if it can be, so that reports list it and a typo shows. */
-function otherEntries(name: string, value: unknown): Entry[] {
+function otherEntries(name: string, value: unknown): ProfileEntry[] {
   if (!WORD.test(name) || IDENTITY.test(name)) return [];
   const kept = z.union([z.boolean(), amount, SHAPES.triple]).safeParse(value).data;
   return kept === undefined ? [] : [[name, kept]];
@@ -57,8 +57,12 @@ function otherEntries(name: string, value: unknown): Entry[] {
 const AN_OBJECT = { error: 'must be an object' };
 
 /** Real profiles hold hundreds of members, of which only the known ones can be checked. */
-function entriesOf(structure: object, context: z.RefinementCtx, path: string[] = []): Entry[] {
-  return Object.entries(structure).flatMap(([name, value]): Entry[] => {
+function entriesOf(
+  structure: object,
+  context: z.RefinementCtx,
+  path: string[] = [],
+): ProfileEntry[] {
+  return Object.entries(structure).flatMap(([name, value]): ProfileEntry[] => {
     if (name === 'limits' && path.length === 0) {
       const limits = checked(z.record(z.string(), z.unknown(), AN_OBJECT), value, [name], context);
       return entriesOf(limits ?? {}, context, [name]);
@@ -109,7 +113,7 @@ const blockSchema = z.strictObject(
   },
   AN_OBJECT,
 );
-export type Block = z.infer<typeof blockSchema>;
+export type CapabilityBlock = z.infer<typeof blockSchema>;
 
 const profileSchema = z.object(
   {

@@ -1,4 +1,4 @@
-import { twinOfProfile } from './profile.ts';
+import { twinOfProfile } from './from-profile.ts';
 import adreno750 from './shipped/adreno-750.json' with { type: 'json' };
 import mttX300 from './shipped/mtt-x300.json' with { type: 'json' };
 import vulkanMinimum from './shipped/vulkan-1.2-minimum.json' with { type: 'json' };

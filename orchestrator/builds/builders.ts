@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.ts';
-import { unfitAsBuilder } from '../../core/planning/supply.ts';
+import { unfitAsBuilder } from '../../core/planning/bundle-sourcing.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';

@@ -1,5 +1,10 @@
-import type { QueuedTask } from '../../core/planning/assign.ts';
-import { type Need, recipeKey, type Shipment, sourcingOf } from '../../core/planning/supply.ts';
+import type { QueuedTask } from '../../core/planning/assign-tasks.ts';
+import {
+  type BuildNeed,
+  recipeKey,
+  sourcingOf,
+  type ToolchainBuilds,
+} from '../../core/planning/bundle-sourcing.ts';
 import { failedBuildSchema, type Share, type Supply } from '../../core/protocol/build.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
@@ -13,8 +18,8 @@ import { archiveOf, type BuildRow, WITH_BUILDER } from './records.ts';
 
 /** A task's bundles for one agent's host: those that there are, and how the rest are to be made. */
 export interface BundlePlan {
-  need: Need;
-  shipment: Shipment;
+  need: BuildNeed;
+  shipment: ToolchainBuilds;
   buildsOnly: boolean;
 }
 

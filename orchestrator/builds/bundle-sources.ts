@@ -1,5 +1,9 @@
 import * as z from 'zod';
-import { type Need, type Stock, unfitAsBuilder } from '../../core/planning/supply.ts';
+import {
+  type BuildInventory,
+  type BuildNeed,
+  unfitAsBuilder,
+} from '../../core/planning/bundle-sourcing.ts';
 import { buildRecipeSchema } from '../../core/protocol/job.ts';
 import { trustSchema } from '../../core/protocol/trust.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
@@ -25,7 +29,7 @@ const needRowSchema = z.object({
 export async function needsOf(
   db: Transaction,
   tasks: { id: string; failedOn: string[] }[],
-): Promise<Map<string, Need>> {
+): Promise<Map<string, BuildNeed>> {
   const failures = new Map(tasks.map(({ id, failedOn }) => [id, failedOn]));
   const rows = await db.$queryRaw`
     SELECT t.id, r."repositoryName" AS repository, leased.spec->'build' AS recipe,
@@ -35,7 +39,7 @@ export async function needsOf(
       LEFT JOIN "Inquiry" i ON i."taskId" = t.id,
       LATERAL (SELECT coalesce(i.spec, j.spec) AS spec) leased
     WHERE t.id = ANY(${[...failures.keys()]}) AND j.spec->'policy'->>'archive' IS NULL`;
-  const needs = new Map<string, Need>();
+  const needs = new Map<string, BuildNeed>();
   for (const { id, base, head, trust, baseTrust, ...rest } of needRowSchema.array().parse(rows)) {
     // As on an agent, a head is trusted only if its base is too.
     const headTrust = baseTrust === 'trusted' ? trust : baseTrust;
@@ -53,8 +57,8 @@ export async function stockFor(
   db: Transaction,
   { builderWaitSeconds }: Lab['settings'],
   agents: EnrolledAgent[],
-  needs: Need[],
-): Promise<Stock & { builders: EnrolledAgent[] }> {
+  needs: BuildNeed[],
+): Promise<BuildInventory & { builders: EnrolledAgent[] }> {
   const now = await databaseTime(db);
   const builders = agents
     .filter((agent) => agent.builder && !agent.pause && !unfitAsBuilder(agent))

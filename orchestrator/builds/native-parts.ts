@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
-import { libcServes } from '../../core/devices/baseline.ts';
-import { unfitAsBuilder } from '../../core/planning/supply.ts';
+import { libcServes } from '../../core/devices/cpu-baseline.ts';
+import { unfitAsBuilder } from '../../core/planning/bundle-sourcing.ts';
 import type { NativeArchive } from '../../core/protocol/build.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';

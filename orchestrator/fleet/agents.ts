@@ -1,7 +1,7 @@
 import type { AgentProfile } from '../../core/api/lease.ts';
 import { classOf } from '../../core/devices/classes.ts';
 import { servesRepository } from '../../core/owner/repositories.ts';
-import { partyOf } from '../../core/planning/turns.ts';
+import { fairShareGroupOf } from '../../core/planning/fair-share.ts';
 import { type BuilderApproval, NO_DEVICE } from '../../core/protocol/build.ts';
 import type { Agent, Drain } from '../../core/protocol/fleet.ts';
 import { FIT, type Fitness, type Standing } from '../../core/protocol/health.ts';
@@ -16,7 +16,7 @@ import {
 import { healthByDevice } from './device-health.ts';
 import { withProfiles } from './profiles.ts';
 
-/** What `partyOf` needs of a run. */
+/** What `fairShareGroupOf` needs of a run. */
 export const PARTY = { select: { id: true, repositoryName: true, pull: true } };
 
 export interface EnrolledAgent extends AgentProfile {
@@ -52,7 +52,7 @@ function agentOf(row: AgentRow, profile: AgentProfile): EnrolledAgent {
   const leases = row.leases ?? [];
   const work = leases
     .filter(({ deviceId }) => deviceId !== NO_DEVICE)
-    .map(({ deviceId, suite, ...run }) => ({ deviceId, suite, party: partyOf(run) }));
+    .map(({ deviceId, suite, ...run }) => ({ deviceId, suite, party: fairShareGroupOf(run) }));
   const drains = (row.drains ?? []).map(({ deviceId, by, reason, at }): [string, Drain] => [
     deviceId,
     { by, reason, at: new Date(at).toISOString() },

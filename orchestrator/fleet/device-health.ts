@@ -1,7 +1,7 @@
 import type { AgentProfile } from '../../core/api/lease.ts';
 import { classOf } from '../../core/devices/classes.ts';
 import type { Device } from '../../core/devices/device.ts';
-import { doubtAbout } from '../../core/health/checks.ts';
+import { reasonToCheck } from '../../core/health/device-checks.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { Standing } from '../../core/protocol/health.ts';
 import type { Transaction } from '../store/database.ts';
@@ -35,7 +35,7 @@ function standingOf(
   chart: DeviceHealthRow | undefined,
 ): Standing {
   if (!chart?.quarantine) {
-    const isInDoubt = doubtAbout(chart, driverAndBootOf(device, agent)) !== null;
+    const isInDoubt = reasonToCheck(chart, driverAndBootOf(device, agent)) !== null;
     return { state: isInDoubt ? 'unchecked' : 'fit', quarantine: null };
   }
   const { since, reason, dueAt } = chart.quarantine;

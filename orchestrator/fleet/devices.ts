@@ -1,5 +1,5 @@
 import { hostKeyOf } from '../../core/devices/device.ts';
-import type { ConnectedDevice } from '../../core/planning/assign.ts';
+import type { ConnectedDevice } from '../../core/planning/assign-tasks.ts';
 import type { Transaction } from '../store/database.ts';
 import type { AgentFilter } from './agent-rows.ts';
 import { type EnrolledAgent, enrolledAgents } from './agents.ts';

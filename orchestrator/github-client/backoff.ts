@@ -1,5 +1,5 @@
 import { RequestError } from 'octokit';
-import { pauseAfter } from '../../core/github/pacing.ts';
+import { pauseAfter } from '../../core/github/rate-limits.ts';
 import type { Database } from '../store/database.ts';
 
 /** The request was not sent, because GitHub is down or has asked the lab to wait. */

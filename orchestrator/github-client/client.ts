@@ -1,5 +1,5 @@
 import { App, Octokit } from 'octokit';
-import { REQUEST_TIMEOUT_MS } from '../../core/github/pacing.ts';
+import { REQUEST_TIMEOUT_MS } from '../../core/github/rate-limits.ts';
 import type { GitRemote } from '../mirrors/commit-history.ts';
 import type { Database } from '../store/database.ts';
 import type { GithubRepository, Prisma } from '../store/generated/client.ts';

@@ -1,4 +1,4 @@
-import type { EventOf } from '../../core/github/events.ts';
+import type { GithubEventOf } from '../../core/github/events.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { startBranch } from './branches.ts';
@@ -10,7 +10,7 @@ import { CHECKED, currentReport, isOver, updateSubject } from './watched-refs.ts
 export async function handleButton(
   lab: Lab,
   client: RepositoryClient,
-  { action, sha, check, by, withToken }: EventOf<'button'>,
+  { action, sha, check, by, withToken }: GithubEventOf<'button'>,
 ): Promise<void> {
   const { db } = lab;
   const report = await db.report.findFirst({

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.ts';
-import { type Command, parseCommand } from '../../core/github/command.ts';
-import type { EventOf } from '../../core/github/events.ts';
+import { type CommentCommand, parseCommand } from '../../core/github/comment-command.ts';
+import type { GithubEventOf } from '../../core/github/events.ts';
 import { surelyMeans } from '../../core/github/trust.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
@@ -9,7 +9,7 @@ import { canWrite } from './permissions.ts';
 import { type OpenPull, startPull, syncPull } from './pull-requests.ts';
 import { cancelRuns, updateSubject } from './watched-refs.ts';
 
-type CommandEvent = EventOf<'command'>;
+type CommandEvent = GithubEventOf<'command'>;
 
 /** Anyone may comment, so a command from someone without write access gets not even a reply. */
 export async function handleCommand(
@@ -36,7 +36,7 @@ async function runCommand(
   client: RepositoryClient,
   open: OpenPull,
   event: CommandEvent,
-  command: Command,
+  command: CommentCommand,
 ): Promise<void> {
   const { commentId: commandId, line, by } = event;
   switch (command.name) {

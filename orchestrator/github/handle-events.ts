@@ -1,6 +1,6 @@
 import { LabError, messageOf } from '../../core/errors.ts';
 import { eventSchema, type GithubEvent } from '../../core/github/events.ts';
-import { backoffMs } from '../../core/github/pacing.ts';
+import { backoffMs } from '../../core/github/rate-limits.ts';
 import { GithubPaused, statusOf } from '../github-client/backoff.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';

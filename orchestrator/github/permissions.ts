@@ -1,5 +1,5 @@
 import type { Octokit } from 'octokit';
-import type { Person, Provenance } from '../../core/github/trust.ts';
+import type { CommitProvenance, Contributor } from '../../core/github/trust.ts';
 import { nullIfNotFound, statusOf } from '../github-client/backoff.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
@@ -37,8 +37,8 @@ export async function provenanceOf(
   lab: Lab,
   client: RepositoryClient,
   pull: PullRequest,
-): Promise<Provenance> {
-  const personOf = async (login: string): Promise<Person> => ({
+): Promise<CommitProvenance> {
+  const personOf = async (login: string): Promise<Contributor> => ({
     login,
     canWrite: await canWrite(client, login),
   });

@@ -1,5 +1,5 @@
 import { configSchema } from '../../core/config/config.ts';
-import type { Problem } from '../../core/github/report.ts';
+import type { NoRunReason } from '../../core/github/commit-report.ts';
 import { admit } from '../../core/github/trust.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
@@ -79,7 +79,7 @@ export async function reportDelay(
   const current = await currentReport(lab.db, subject);
   if (current?.sha === commit.sha && current.baseBranch === commit.baseBranch) return;
   const message = `The lab has a fault, and goes on trying. ${reason}`;
-  const problem = { message, inHead: false, retrying: true } satisfies Problem;
+  const problem = { message, inHead: false, retrying: true } satisfies NoRunReason;
   const createdAt = new Date(lab.github.now());
   await lab.db.report.create({
     data: { subjectId: subject.id, createdAt, ...storable({ ...commit, problem }) },

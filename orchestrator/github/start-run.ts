@@ -1,11 +1,11 @@
 import { type RunRequest, runRequestSchema } from '../../core/api/requests.ts';
 import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
+import type { NoRunReason } from '../../core/github/commit-report.ts';
 import { allowedOptions, type Experiment } from '../../core/github/experiment.ts';
 import { matchesPaths } from '../../core/github/globs.ts';
-import type { Problem } from '../../core/github/report.ts';
-import type { Admission } from '../../core/github/trust.ts';
-import { warnOfRefusals } from '../../core/planning/sandboxes.ts';
+import type { CommitAdmission } from '../../core/github/trust.ts';
+import { warnOfRefusals } from '../../core/planning/sandbox-warnings.ts';
 import type { About, Run } from '../../core/protocol/run.ts';
 import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
@@ -39,7 +39,7 @@ interface ReportPlan {
   about: Partial<About>;
   request?: ManualRequest;
   sources: () => Promise<RunSources>;
-  admission: (config: Config, sources: RunSources) => Promise<Admission>;
+  admission: (config: Config, sources: RunSources) => Promise<CommitAdmission>;
 }
 
 /** Gives a commit a new report, with a run or with the reason why it can't have one. */
@@ -60,7 +60,9 @@ export async function startReport(lab: Lab, start: ReportPlan): Promise<void> {
     // A command's author is answered in the comment, and the checks stay as they are.
     if (!(error instanceof InputError) || request?.commandId) throw error;
     const problem = { message: error.message, inHead: error instanceof MistakeInHead };
-    await lab.db.report.create({ data: { ...row, problem: storable(problem satisfies Problem) } });
+    await lab.db.report.create({
+      data: { ...row, problem: storable(problem satisfies NoRunReason) },
+    });
   }
 }
 
@@ -113,12 +115,12 @@ async function refusalNotes({ db }: Lab, run: RunRequest, config: Config): Promi
   return warnOfRefusals(config, run.options, enrolled);
 }
 
-function stateOf(skipped: boolean, admission: Admission): RunState {
+function stateOf(skipped: boolean, admission: CommitAdmission): RunState {
   if (skipped) return 'skipped';
   return admission === 'awaiting-approval' ? 'awaitingApproval' : 'queued';
 }
 
-function trustNotes(state: RunState, admission: Admission, sha: string): string[] {
+function trustNotes(state: RunState, admission: CommitAdmission, sha: string): string[] {
   if (state === 'skipped') return ['To run it all the same, comment `/vklab run`.'];
   if (admission === 'trusted') return [];
   if (admission === 'untrusted') return ['It runs as untrusted code.'];

@@ -1,6 +1,6 @@
 import { opOf } from '../../core/cases/case.ts';
-import { STRIKE_DAYS } from '../../core/health/strikes.ts';
-import type { QueuedTask } from '../../core/planning/assign.ts';
+import { STRIKE_DAYS } from '../../core/health/quarantine.ts';
+import type { QueuedTask } from '../../core/planning/assign-tasks.ts';
 import { placeOf } from '../../core/planning/placement.ts';
 import type { ClassSkip } from '../../core/protocol/health.ts';
 import { sideSchema } from '../../core/protocol/job.ts';

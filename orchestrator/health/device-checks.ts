@@ -1,8 +1,8 @@
 import type { PollRequest } from '../../core/api/lease.ts';
 import { agentProfileSchema } from '../../core/api/lease.ts';
-import type { DueCheck } from '../../core/health/checks.ts';
-import { dueCheck, restSeconds } from '../../core/health/checks.ts';
-import { holdsHost, tenantsOf } from '../../core/planning/hosts.ts';
+import type { DueCheck } from '../../core/health/device-checks.ts';
+import { dueCheck, restSeconds } from '../../core/health/device-checks.ts';
+import { holdsHost, occupantsOf } from '../../core/planning/hosts.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { CheckOrder, CheckReport } from '../../core/protocol/health.ts';
 import {
@@ -61,7 +61,7 @@ async function isFreeFor(tx: Transaction, key: DeviceKey, due: DueCheck): Promis
   const devices = await connectedDevices(tx, { hostOf: key.agentId });
   const own = devices.find((it) => it.agentId === key.agentId && it.device.id === key.deviceId);
   if (!own || own.drained || own.suite) return false;
-  return !tenantsOf(own.host, devices).some(
+  return !occupantsOf(own.host, devices).some(
     ({ suite }) => holdsHost(suite) || (suite && due.recovery),
   );
 }

@@ -1,13 +1,13 @@
 import type { AgentProfile } from '../../core/api/lease.ts';
 import { opOf } from '../../core/cases/case.ts';
-import type { Progress, Search } from '../../core/health/search.ts';
+import type { HostCrashSearch, HostCrashSearchStep } from '../../core/health/host-crash-search.ts';
 import {
-  advance,
+  advanceSearch,
   searchAmong,
   searchSchema,
   specOfSearch,
   suspectsIn,
-} from '../../core/health/search.ts';
+} from '../../core/health/host-crash-search.ts';
 import { placeOf } from '../../core/planning/placement.ts';
 import { RISKS_REBOOTS } from '../../core/protocol/health.ts';
 import { unjudged } from '../../core/protocol/result.ts';
@@ -53,7 +53,11 @@ export async function onReboot(
     return endUnexplained(tx, taskId, "Its owner allows no reboots, so the case can't be found.");
   }
   const search = inquiry.content && searchSchema.parse(inquiry.content);
-  await follow(tx, attempt, search ? advance(search, true) : { search: searchAmong(suspects) });
+  await follow(
+    tx,
+    attempt,
+    search ? advanceSearch(search, true) : { search: searchAmong(suspects) },
+  );
 }
 
 /** Acts on a search's attempt that its machine survived. Its task is locked. */
@@ -69,10 +73,14 @@ export async function judgeSearchAttempt(
   }
   const reason = 'It ran some of the suspects, and the machine stayed up.';
   await tx.attempt.update({ where: { id: attempt.id }, data: { reason } });
-  await follow(tx, attempt, advance(searchSchema.parse(content), false));
+  await follow(tx, attempt, advanceSearch(searchSchema.parse(content), false));
 }
 
-async function follow(tx: Transaction, attempt: Attempt, progress: Progress): Promise<void> {
+async function follow(
+  tx: Transaction,
+  attempt: Attempt,
+  progress: HostCrashSearchStep,
+): Promise<void> {
   if ('search' in progress) return continueSearch(tx, attempt, progress.search);
   const { taskId } = attempt;
   const { culprit, onlyOnHead } = progress;
@@ -99,7 +107,11 @@ async function follow(tx: Transaction, attempt: Attempt, progress: Progress): Pr
   await tx.task.updateMany({ where: { jobId: job.id, only: null }, data: { only } });
 }
 
-async function continueSearch(tx: Transaction, attempt: Attempt, search: Search): Promise<void> {
+async function continueSearch(
+  tx: Transaction,
+  attempt: Attempt,
+  search: HostCrashSearch,
+): Promise<void> {
   const { taskId } = attempt;
   const job = await jobOfTask(tx, taskId);
   const spec = specOfSearch(jobSpecSchema.parse(job.spec), search);

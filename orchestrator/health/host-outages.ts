@@ -1,5 +1,5 @@
 import type { AgentProfile } from '../../core/api/lease.ts';
-import { isMidBatch } from '../../core/health/search.ts';
+import { isMidBatch } from '../../core/health/host-crash-search.ts';
 import { placeOf } from '../../core/planning/placement.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';

@@ -1,6 +1,6 @@
 import { classOf } from '../../core/devices/classes.ts';
-import { restSeconds } from '../../core/health/checks.ts';
-import { deservesQuarantine } from '../../core/health/strikes.ts';
+import { restSeconds } from '../../core/health/device-checks.ts';
+import { deservesQuarantine } from '../../core/health/quarantine.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
 import { placeOf } from '../../core/planning/placement.ts';
 import { count } from '../../core/words.ts';

@@ -1,7 +1,7 @@
 import type { JobSpec } from '../../core/engine/suite.ts';
-import type { Question } from '../../core/health/opinions.ts';
-import { answerTo, questionOn, questionSchema } from '../../core/health/opinions.ts';
 import { retrialOfCases } from '../../core/health/retrials.ts';
+import type { PeerQuestion } from '../../core/health/second-opinions.ts';
+import { answerTo, questionOn, questionSchema } from '../../core/health/second-opinions.ts';
 import { placeOf } from '../../core/planning/placement.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
@@ -106,7 +106,7 @@ export async function judgeSecondOpinion(
   }
 }
 
-function describeDissent({ spec }: Question, unseen: string[], peer: string): string {
+function describeDissent({ spec }: PeerQuestion, unseen: string[], peer: string): string {
   const what = unseen.length > 0 ? count(unseen.length, 'case') : 'a task';
   return !checksCases(spec)
     ? `It found ${what} slower that its peer on ${peer} did not.`

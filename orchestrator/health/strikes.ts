@@ -1,5 +1,5 @@
-import type { Question } from '../../core/health/opinions.ts';
-import { STRIKE_DAYS, showsLostDevice } from '../../core/health/strikes.ts';
+import { STRIKE_DAYS, showsLostDevice } from '../../core/health/quarantine.ts';
+import type { PeerQuestion } from '../../core/health/second-opinions.ts';
 import { placeOf } from '../../core/planning/placement.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
@@ -16,7 +16,7 @@ export async function strike(
   tx: Transaction,
   attempt: Attempt,
   reason: string,
-  retrial?: Question,
+  retrial?: PeerQuestion,
 ): Promise<void> {
   const { id: jobId, run } = await jobOfTask(tx, attempt.taskId);
   if (run.trust !== 'trusted') return;

@@ -1,12 +1,12 @@
 import { groupBy } from '../../core/groups.ts';
 import {
+  type CaseTimeline,
+  caseTimelineOf,
   flakeRate,
   onsetOf,
-  type StoredTurn,
+  type StoredTransition,
   stateOn,
-  type Trail,
-  trailOf,
-} from '../../core/history/trail.ts';
+} from '../../core/history/case-timeline.ts';
 import { CASE_STATES } from '../../core/protocol/case-states.ts';
 import type { CaseHistory } from '../../core/protocol/history.ts';
 import { namesOfSuitesThat, suiteOfCase } from '../../core/suites/registry.ts';
@@ -18,7 +18,7 @@ import { loadPoints } from './data-points.ts';
 import { byNight, marksOf, type NightRange, testedPoints } from './night-range.ts';
 import { seriesByTrack } from './time-series.ts';
 
-type TrackTurn = StoredTurn & { trackId: number };
+type TrackTurn = StoredTransition & { trackId: number };
 type Outcomes = Map<number, Pick<CaseHistory['tracks'][number], 'outcomes' | 'marks'>>;
 
 export async function describeCase(
@@ -82,7 +82,7 @@ async function trailsOf(
   db: Database,
   repositoryName: string,
   name: string,
-): Promise<Map<number, Trail>> {
+): Promise<Map<number, CaseTimeline>> {
   const known = await db.knownCase.findFirst({ where: { repositoryName, name } });
   if (!known) return new Map();
   const { number } = known;
@@ -90,9 +90,9 @@ async function trailsOf(
   const tracks = await db.$queryRaw<{ id: number; code: number }[]>`
     SELECT id, get_byte(states, ${number}::int) AS code FROM "Track"
     WHERE "repositoryName" = ${repositoryName} AND length(states) > ${number}`;
-  const trails = new Map<number, Trail>();
+  const trails = new Map<number, CaseTimeline>();
   for (const { id, code } of tracks) {
-    const trail = trailOf(number, CASE_STATES[code] ?? 'absent', turns.get(id) ?? []);
+    const trail = caseTimelineOf(number, CASE_STATES[code] ?? 'absent', turns.get(id) ?? []);
     if (trail.state !== 'absent' || trail.turns.length > 0) trails.set(id, trail);
   }
   return trails;

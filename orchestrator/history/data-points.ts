@@ -1,4 +1,4 @@
-import type { Landmark } from '../../core/history/news.ts';
+import type { TrackNight } from '../../core/history/nightly-diff.ts';
 import { environmentSchema } from '../../core/protocol/evidence.ts';
 import type { Point } from '../../core/protocol/history.ts';
 import type { Transaction } from '../store/database.ts';
@@ -30,7 +30,7 @@ export async function loadPoints(
   return (id) => describePoint(rowOf(id));
 }
 
-export async function landmarkOf(db: Transaction, point: PointRow): Promise<Landmark> {
+export async function landmarkOf(db: Transaction, point: PointRow): Promise<TrackNight> {
   const where = { hash: point.environmentHash };
   const { content } = await db.knownEnvironment.findUniqueOrThrow({ where });
   return {

@@ -1,4 +1,4 @@
-import type { News } from '../../core/history/news.ts';
+import type { NightlyDiff } from '../../core/history/nightly-diff.ts';
 import type { Transaction } from '../store/database.ts';
 
 // A nightly diff says how a job's results differ from the earlier nights of its track. It waits in
@@ -19,8 +19,8 @@ export async function repositoriesWithNightlyDiffs(db: Transaction): Promise<str
 export async function takeNightlyDiff(
   tx: Transaction,
   repositoryName: string,
-): Promise<News | null> {
-  const [taken] = await tx.$queryRaw<{ content: News }[]>`
+): Promise<NightlyDiff | null> {
+  const [taken] = await tx.$queryRaw<{ content: NightlyDiff }[]>`
     DELETE FROM "PointNews" WHERE "pointId" = (
       SELECT "pointId" FROM "PointNews" JOIN "Point" ON id = "pointId"
       WHERE "repositoryName" = ${repositoryName} ORDER BY id LIMIT 1)

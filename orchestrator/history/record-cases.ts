@@ -1,11 +1,11 @@
 import { opOf } from '../../core/cases/case.ts';
 import { holds } from '../../core/cases/packing.ts';
-import type { CaseNews } from '../../core/history/case-news.ts';
-import { caseNewsOf } from '../../core/history/case-news.ts';
-import type { Sightings } from '../../core/history/sightings.ts';
-import { supportChangesOf, supportOf } from '../../core/history/support.ts';
-import type { Advance } from '../../core/history/turns.ts';
-import { advance } from '../../core/history/turns.ts';
+import type { CaseDiff } from '../../core/history/case-diff.ts';
+import { diffCases } from '../../core/history/case-diff.ts';
+import type { TrackUpdate } from '../../core/history/case-transitions.ts';
+import { applyNight } from '../../core/history/case-transitions.ts';
+import { supportChangesOf, supportOf } from '../../core/history/op-support.ts';
+import type { ObservedCases } from '../../core/history/sightings.ts';
 import type { CaseChange } from '../../core/protocol/result.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import { insertRows } from '../store/bulk.ts';
@@ -19,12 +19,12 @@ const RECENT_NIGHTS = 30;
 export async function recordCases(
   tx: Transaction,
   { track, point, earlier }: { track: Track; point: Point; earlier: Point[] },
-  seen: Sightings,
+  seen: ObservedCases,
   changes: CaseChange[],
-): Promise<CaseNews & Pick<Advance, 'failing'>> {
+): Promise<CaseDiff & Pick<TrackUpdate, 'failing'>> {
   const { repositoryName } = track;
   const known = await knownNames(tx, repositoryName);
-  const night = advance({ names: known, states: track.states }, seen);
+  const night = applyNight({ names: known, states: track.states }, seen);
   const cases = night.names.map((name, number) => ({ repositoryName, number, name }));
   await insertRows(tx, 'KnownCase', cases.slice(known.length));
   await tx.track.update({ where: { id: track.id }, data: { states: night.states } });
@@ -45,7 +45,7 @@ export async function recordCases(
   if (suiteNamed(point.suite).coversEveryOp) {
     await recordSupport(tx, point, night, earlier.length === 0);
   }
-  const news = caseNewsOf(night, changes, {
+  const news = diffCases(night, changes, {
     lastRun: (number) => lastRun(number)?.jobId ?? null,
     flakedLately: await flakedOn(tx, earlier.slice(-RECENT_NIGHTS)),
   });
@@ -68,7 +68,7 @@ async function knownNames(tx: Transaction, repositoryName: string): Promise<stri
 async function recordSupport(
   tx: Transaction,
   { id: pointId, trackId }: Point,
-  night: Advance,
+  night: TrackUpdate,
   isFirstNight: boolean,
 ): Promise<void> {
   const moved = new Set(night.turns.map(({ caseNumber }) => opOf(night.names[caseNumber] ?? '')));

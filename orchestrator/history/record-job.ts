@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import type { JobSpec } from '../../core/engine/suite.ts';
-import type { Landmark, News } from '../../core/history/news.ts';
-import type { Reading } from '../../core/history/readings.ts';
-import { measureReadings, timingReadings } from '../../core/history/readings.ts';
-import { seriesNewsOf } from '../../core/history/series-news.ts';
-import type { Sightings } from '../../core/history/sightings.ts';
-import { sightingsOf } from '../../core/history/sightings.ts';
-import { extentKey, isPartial, WHOLE } from '../../core/planning/baseline.ts';
+import type { NightlyDiff, TrackNight } from '../../core/history/nightly-diff.ts';
+import { diffSeries } from '../../core/history/series-diff.ts';
+import type { SeriesReading } from '../../core/history/series-readings.ts';
+import { measureReadings, timingReadings } from '../../core/history/series-readings.ts';
+import type { ObservedCases } from '../../core/history/sightings.ts';
+import { observedCasesOf } from '../../core/history/sightings.ts';
+import { extentKey, isPartial, WHOLE } from '../../core/planning/nightly-baseline.ts';
 import type { Environment } from '../../core/protocol/evidence.ts';
 import type { Explanation, JobResult } from '../../core/protocol/result.ts';
 import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
@@ -42,7 +42,7 @@ export async function addToHistory(
     spec,
     isPartial: isPartial(spec, result),
     result: storable(result),
-    sightings: checksCases(spec) ? sightingsOf(evidence) : null,
+    sightings: checksCases(spec) ? observedCasesOf(evidence) : null,
     seconds: isWhole ? await suiteSeconds(tx, jobId, evidence) : null,
   });
 }
@@ -54,7 +54,7 @@ export interface NightJob
   spec: Pick<JobSpec, 'suite' | 'base' | 'head'>;
   result: JobResult;
   /** Null for `timing`, and where no case was computed. */
-  sightings: Sightings | null;
+  sightings: ObservedCases | null;
   /** How long it held its devices, less its builds. Null unless it ran the whole suite. */
   seconds: number | null;
 }
@@ -82,7 +82,7 @@ export async function recordNightJob(tx: Transaction, job: NightJob): Promise<vo
     ? await recordCases(tx, { track, point, earlier }, sightings, result.changes)
     : { worse: [], better: [], renamed: {}, failing: 0 };
   const movements = await recordSeries(tx, point, readings, pointOf);
-  const series = seriesNewsOf(movements, result.timings, pointOf);
+  const series = diffSeries(movements, result.timings, pointOf);
   const worse = cases.worse.filter(({ now }) => now !== 'flaky').length + series.slower.length;
   const failing = failingCases + result.explanations.filter(isFailureOfNoCase).length;
   await tx.point.update({ where: { id: point.id }, data: { worse, failing } });
@@ -92,12 +92,12 @@ export async function recordNightJob(tx: Transaction, job: NightJob): Promise<vo
     ...[...cases.worse, ...proposals].map(({ lastGood }) => lastGood),
     ...proposals.map(({ firstBad }) => firstBad),
   ]);
-  const landmarks: Record<string, Landmark> = {};
+  const landmarks: Record<string, TrackNight> = {};
   for (const each of [...past, point].filter(({ jobId }) => named.has(jobId))) {
     landmarks[each.jobId] = await landmarkOf(tx, each);
   }
   const previous = earlier.at(-1);
-  const content: News = {
+  const content: NightlyDiff = {
     repository: repositoryName,
     target,
     lineage,
@@ -121,7 +121,7 @@ function isFailureOfNoCase({ cases, change, finding }: Explanation): boolean {
 const isMeasured = ({ suite }: NightJob['spec']): boolean =>
   suiteNamed(suite).kind === 'performance';
 
-function readingsOf({ spec, result, sightings, seconds }: NightJob): Reading[] {
+function readingsOf({ spec, result, sightings, seconds }: NightJob): SeriesReading[] {
   if (isMeasured(spec)) return timingReadings(result);
   const build = result.builds.head;
   // A track has one series of each measure, and that is of the build that ops runs.
@@ -133,7 +133,10 @@ function readingsOf({ spec, result, sightings, seconds }: NightJob): Reading[] {
   });
 }
 
-function buildNewsOf({ builds }: JobResult, builtBefore: boolean | null = null): News['build'] {
+function buildNewsOf(
+  { builds }: JobResult,
+  builtBefore: boolean | null = null,
+): NightlyDiff['build'] {
   if (!builds.head) return null;
   if (!builds.head.failure) return builtBefore === false ? { now: 'mended' } : null;
   const baseToo = Boolean(builds.base?.failure);

@@ -1,10 +1,10 @@
-import type { Reading } from '../../core/history/readings.ts';
+import type { SeriesReading } from '../../core/history/series-readings.ts';
 import {
   EMPTY_SERIES,
-  extend,
-  type Movement,
+  extendSeries,
+  type SeriesShift,
   type StoredSeries,
-} from '../../core/history/series.ts';
+} from '../../core/history/time-series.ts';
 import { insertRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point, Series } from '../store/generated/client.ts';
@@ -17,19 +17,24 @@ function seriesOf({ pointIds, values, steps }: Series): StoredSeries {
 export async function recordSeries(
   tx: Transaction,
   { id, trackId }: Point,
-  readings: Reading[],
+  readings: SeriesReading[],
   pointOf: (id: number) => Point,
-): Promise<Movement[]> {
+): Promise<SeriesShift[]> {
   const where = { trackId, name: { in: [...new Set(readings.map(({ name }) => name))] } };
   const keyOf = ({ quantity, name }: Pick<Series, 'quantity' | 'name'>): string =>
     `${quantity} ${name}`;
   const rows = new Map((await tx.series.findMany({ where })).map((row) => [keyOf(row), row]));
-  const movements: Movement[] = [];
+  const movements: SeriesShift[] = [];
   const updated = new Map<string, object>(rows);
   for (const reading of readings) {
     const { quantity, name } = reading;
     const row = rows.get(keyOf(reading));
-    const { series, movement } = extend(row ? seriesOf(row) : EMPTY_SERIES, id, reading, pointOf);
+    const { series, movement } = extendSeries(
+      row ? seriesOf(row) : EMPTY_SERIES,
+      id,
+      reading,
+      pointOf,
+    );
     updated.set(keyOf(reading), { trackId, quantity, name, ...series });
     if (movement) movements.push(movement);
   }

@@ -1,6 +1,6 @@
 import { groupBy } from '../../core/groups.ts';
-import type { Quantity } from '../../core/history/readings.ts';
-import { EMPTY_SERIES, placed, type StoredSeries } from '../../core/history/series.ts';
+import type { SeriesQuantity } from '../../core/history/series-readings.ts';
+import { EMPTY_SERIES, locateChange, type StoredSeries } from '../../core/history/time-series.ts';
 import type { Mark, Measures, Point, Series } from '../../core/protocol/history.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { selectRows } from '../store/bulk.ts';
@@ -15,11 +15,11 @@ import {
   testedPoints,
 } from './night-range.ts';
 
-type Row = StoredSeries & { trackId: number; quantity: Quantity };
+type Row = StoredSeries & { trackId: number; quantity: SeriesQuantity };
 
 interface TrackSeries {
   marks: Mark[];
-  of: (quantity: Quantity) => Series;
+  of: (quantity: SeriesQuantity) => Series;
 }
 
 export async function describeMeasures(db: Database, range: NightRange): Promise<Measures> {
@@ -55,7 +55,7 @@ export async function seriesByTrack(
     loadPoints(db, rows.flatMap(pointsOfSteps)),
   ]);
   for (const [id, own] of groupBy(rows, ({ trackId }) => trackId)) {
-    const of = (quantity: Quantity): Series => {
+    const of = (quantity: SeriesQuantity): Series => {
       const series = own.find((each) => each.quantity === quantity) ?? EMPTY_SERIES;
       return describeSeries(range, points.get(id) ?? [], series, pointOf);
     };
@@ -66,7 +66,7 @@ export async function seriesByTrack(
 
 /** The points that a series' steps name. */
 function pointsOfSteps({ steps, pointIds }: StoredSeries): (number | null)[] {
-  return steps.map((step) => placed(step, pointIds)).flatMap((it) => [it.before, it.after]);
+  return steps.map((step) => locateChange(step, pointIds)).flatMap((it) => [it.before, it.after]);
 }
 
 /** The part of a series that lies on these points of the range. */
@@ -81,7 +81,7 @@ function describeSeries(
   return {
     values: byNight(range, points, ({ id }) => byPoint.get(id) ?? null),
     steps: steps
-      .map((step) => placed(step, pointIds))
+      .map((step) => locateChange(step, pointIds))
       .filter(({ after }) => shown.has(after))
       .map(({ before, after, ...step }) => ({
         ...step,

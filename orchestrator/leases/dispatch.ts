@@ -1,20 +1,20 @@
 import { type Host, hostKeyOf } from '../../core/devices/device.ts';
 import { selectorSchema } from '../../core/devices/selector.ts';
 import {
-  type Assignment,
   assign,
   type ConnectedDevice,
   canTake,
   type QueuedTask,
-} from '../../core/planning/assign.ts';
+  type TaskAssignment,
+} from '../../core/planning/assign-tasks.ts';
 import {
-  type Commission,
+  type BuildAssignment,
   isSupplied,
-  nextCommission,
+  nextBuildAssignment,
   openToSupplied,
-} from '../../core/planning/commissions.ts';
+} from '../../core/planning/build-assignments.ts';
+import { fairShareGroupOf, fairShareKeyOf, isBackground } from '../../core/planning/fair-share.ts';
 import { hasRoom, isTiming } from '../../core/planning/hosts.ts';
-import { isBackground, keyOfClaim, partyOf } from '../../core/planning/turns.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { planBundles, recordBundlePlan } from '../builds/bundle-plans.ts';
@@ -41,7 +41,7 @@ export async function dispatch(lab: Lab): Promise<void> {
   const agents = await enrolledAgents(lab.db);
   const devices = devicesOf(agents);
   const { demands, builders } = await demandsOf(lab, tasks, agents, devices);
-  const commission = nextCommission(demands, builders.filter(isFreeToBuild), devices);
+  const commission = nextBuildAssignment(demands, builders.filter(isFreeToBuild), devices);
   // Every task that needs one of its trees now has a build to wait for.
   if (commission && (await leaseToBuilder(lab, commission))) return dispatch(lab);
   for (const assignment of assign(demands.map(openToSupplied), devices)) {
@@ -90,12 +90,12 @@ async function tasksWhere(db: Transaction, where: Prisma.TaskWhereInput): Promis
     rows.map(({ job }) => job.run),
   );
   const servedAt = ({ run: own, class: name }: (typeof rows)[number]['job']): number =>
-    served.get(keyOfClaim({ party: partyOf(own), class: name })) ?? 0;
+    served.get(fairShareKeyOf({ party: fairShareGroupOf(own), class: name })) ?? 0;
   return rows.map(({ id, job, attempts, only, avoid }) => ({
     id,
     runId: job.runId,
     repository: job.run.repositoryName,
-    party: partyOf(job.run),
+    party: fairShareGroupOf(job.run),
     // One that is passed on to a peer has had its wait.
     inLineSince: Math.max(Number(job.run.createdAt), avoid.length > 0 ? 0 : servedAt(job)),
     priority: job.run.priority,
@@ -112,7 +112,7 @@ async function tasksWhere(db: Transaction, where: Prisma.TaskWhereInput): Promis
 
 function leaseToDevice(
   lab: Lab,
-  { task, device }: Assignment,
+  { task, device }: TaskAssignment,
   supplied: boolean,
 ): Promise<boolean> {
   const { agentId, host } = device;
@@ -126,7 +126,10 @@ function leaseToDevice(
   return lease(lab, { task, agentId, host, deviceId, forAgentId, stillFits });
 }
 
-function leaseToBuilder(lab: Lab, { task, builder, forAgentId }: Commission): Promise<boolean> {
+function leaseToBuilder(
+  lab: Lab,
+  { task, builder, forAgentId }: BuildAssignment,
+): Promise<boolean> {
   const { id: agentId, host } = builder;
   const stillFits = (devices: ConnectedDevice[]): boolean => !isTiming(host, devices);
   return lease(lab, { task, agentId, host, deviceId: NO_DEVICE, forAgentId, stillFits });

@@ -4,7 +4,7 @@ import {
   type ConnectedDevice,
   canTake,
   type QueuedTask,
-} from '../../core/planning/assign.ts';
+} from '../../core/planning/assign-tasks.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import { acceptFirstAttempt } from '../health/task-inquiries.ts';

@@ -8,8 +8,8 @@ import {
   readTestDiff,
   type TestChange,
 } from '../../core/cases/test-change.ts';
-import { toolsAmong } from '../../core/planning/recipe.ts';
-import type { Reach } from '../../core/planning/spec.ts';
+import { toolsAmong } from '../../core/planning/build-recipe.ts';
+import type { ChangeImpact } from '../../core/planning/job-spec.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import type { Mirror } from './mirror.ts';
 
@@ -22,14 +22,14 @@ type SideTrees = Record<SideName, { tree: string }>;
 export async function toolsOf(
   mirror: Mirror,
   { base, head }: SideTrees,
-): Promise<Pick<Reach, 'tools' | 'removedTools'>> {
+): Promise<Pick<ChangeImpact, 'tools' | 'removedTools'>> {
   const trees = await Promise.all([base, head].map(({ tree }) => mirror.files(tree)));
   const paths = trees.map((files) => files.map(({ path }) => path));
   const tools = toolsAmong(paths);
   return { tools, removedTools: toolsAmong(paths.slice(0, 1)).filter((it) => !tools.includes(it)) };
 }
 
-export async function reachOf(mirror: Mirror, { base, head }: SideTrees): Promise<Reach> {
+export async function reachOf(mirror: Mirror, { base, head }: SideTrees): Promise<ChangeImpact> {
   const changed = await mirror.changedFiles(base.tree, head.tree);
   const affected = await affectedBy(mirror, head.tree, changed);
   return { affected, testsOnly: touchesOnlyTests(changed) };
@@ -40,7 +40,7 @@ async function affectedBy(
   mirror: Mirror,
   tree: string,
   changed: string[],
-): Promise<Reach['affected']> {
+): Promise<ChangeImpact['affected']> {
   if (!changed.some(isShaderSource)) return null;
   const shaders = (await mirror.files(tree)).filter(({ path }) => isShaderSource(path));
   const bytes = shaders.reduce((sum, file) => sum + file.bytes, 0);

@@ -1,5 +1,5 @@
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Node } from '../../core/history/bisection/graph.ts';
+import type { CommitNode } from '../../core/history/bisection/commit-graph.ts';
 import type { MirrorGit } from './git.ts';
 import type { MirrorPersistence } from './persistence.ts';
 
@@ -77,7 +77,7 @@ export class CommitHistory {
     return (await this.#ask(['merge-base', '--is-ancestor', ancestor, sha])) !== null;
   }
 
-  async describe(sha: string): Promise<Node> {
+  async describe(sha: string): Promise<CommitNode> {
     const [commit] = await this.#log(['--no-walk'], [sha]);
     if (!commit) throw new LabError(`git could not describe commit ${sha}.`);
     return commit;
@@ -91,7 +91,7 @@ export class CommitHistory {
    * The commits that `to` has and `from` lacks, each after its parents. Before them stand `from` and
    * the other commits that they grew from, as roots.
    */
-  async between(from: string, to: string): Promise<Node[]> {
+  async between(from: string, to: string): Promise<CommitNode[]> {
     const files = ['--name-only', '--no-renames', '--diff-merges=first-parent'];
     const commits = await this.#log(['--topo-order', '--reverse', ...files], [to, `^${from}`]);
     const inside = new Set(commits.map(({ id }) => id));
@@ -125,7 +125,7 @@ export class CommitHistory {
     return (await this.#git('git', args)).stdout;
   }
 
-  async #log(flags: string[], revisions: string[]): Promise<Node[]> {
+  async #log(flags: string[], revisions: string[]): Promise<CommitNode[]> {
     const input = `${revisions.join('\n')}\n`;
     const { stdout } = await this.#git('git', ['log', ...LOG_FORMAT, ...flags, '--stdin'], {
       input,
@@ -161,8 +161,8 @@ export class CommitHistory {
 }
 
 /** Reads what `git log` prints in `LOG_FORMAT`, with or without the names of files. */
-function readLog(output: string): Node[] {
-  const commits: Node[] = [];
+function readLog(output: string): CommitNode[] {
+  const commits: CommitNode[] = [];
   for (const entry of output.split('\0')) {
     if (entry.startsWith('/')) commits.push(readCommit(entry.slice(1)));
     else if (entry !== '') commits.at(-1)?.files.push(entry.replace(/^\n/, ''));
@@ -170,7 +170,7 @@ function readLog(output: string): Node[] {
   return commits;
 }
 
-function readCommit(entry: string): Node {
+function readCommit(entry: string): CommitNode {
   const [ids = '', author = '', subject = ''] = entry.split('\n');
   const [id = '', tree = '', ...parents] = ids.trim().split(' ');
   return {

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { extentKey, nextBase, WHOLE } from '../../core/planning/baseline.ts';
+import type { FrozenRun } from '../../core/planning/job-spec.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
-import { extentOf } from '../../core/planning/night.ts';
-import type { FrozenRun } from '../../core/planning/spec.ts';
+import { extentKey, nextBase, WHOLE } from '../../core/planning/nightly-baseline.ts';
+import { extentOf } from '../../core/planning/nightly-jobs.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { JobEnding } from '../runs/finish.ts';

@@ -1,6 +1,6 @@
+import type { FrozenRun } from '../../core/planning/job-spec.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
-import type { Start } from '../../core/planning/night.ts';
-import type { FrozenRun } from '../../core/planning/spec.ts';
+import type { NightJobStart } from '../../core/planning/nightly-jobs.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
@@ -24,7 +24,7 @@ export async function startOf(
   night: Night,
   run: FrozenRun,
   job: PlannedJob,
-): Promise<Start & Pick<Choice, 'note'>> {
+): Promise<NightJobStart & Pick<Choice, 'note'>> {
   const { history } = await lab.mirrors.open(night.repositoryName);
   const baseline = await baselineOf(lab.db, night.repositoryName, run, job);
   const tip = run.head.commit ?? '';

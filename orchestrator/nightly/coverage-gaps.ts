@@ -1,5 +1,5 @@
-import { AWAY_DAYS } from '../../core/history/standing.ts';
-import { narrowsJobs } from '../../core/planning/night.ts';
+import { AWAY_DAYS } from '../../core/history/target-conditions.ts';
+import { narrowsJobs } from '../../core/planning/nightly-jobs.ts';
 import type { Lapse, TargetList } from '../../core/protocol/repository.ts';
 import { runOptionsSchema } from '../../core/suites/run-options.ts';
 import type { Lab } from '../lab.ts';

@@ -1,4 +1,4 @@
-import { narrowsCases, narrowsJobs } from '../../core/planning/night.ts';
+import { narrowsCases, narrowsJobs } from '../../core/planning/nightly-jobs.ts';
 import {
   type Night,
   type Nights,

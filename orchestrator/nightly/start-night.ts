@@ -2,7 +2,7 @@ import type { NightRequest } from '../../core/api/requests.ts';
 import { runRequestSchema } from '../../core/api/requests.ts';
 import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
-import { NIGHT_PRIORITY } from '../../core/planning/night.ts';
+import { NIGHT_PRIORITY } from '../../core/planning/nightly-jobs.ts';
 import { shortId } from '../../core/words.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';

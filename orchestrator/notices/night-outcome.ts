@@ -1,4 +1,4 @@
-import { isDeath } from '../../core/history/bisection/observe.ts';
+import { isCrashOutsideCases } from '../../core/history/bisection/trial-results.ts';
 import type { NightOutcome } from '../../core/notices/digest.ts';
 import type { Night } from '../../core/protocol/night.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
@@ -41,7 +41,9 @@ async function untrackedOf(db: Database, runId: string): Promise<NightOutcome['u
     const { builds, explanations } = parts.parse(result);
     if (builds.head?.failure) return [];
     return explanations
-      .filter((it) => it.change === 'regressed' && it.cases.length === 0 && !isDeath(it))
+      .filter(
+        (it) => it.change === 'regressed' && it.cases.length === 0 && !isCrashOutsideCases(it),
+      )
       .map(({ title }) => ({ target, title }));
   });
 }

@@ -1,4 +1,4 @@
-import { backoffMs } from '../../core/github/pacing.ts';
+import { backoffMs } from '../../core/github/rate-limits.ts';
 import { digestOfAbsence, digestOfNight } from '../../core/notices/digest.ts';
 import type { Night } from '../../core/protocol/night.ts';
 import type { Lab } from '../lab.ts';

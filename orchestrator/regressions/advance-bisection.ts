@@ -1,11 +1,11 @@
 import { isCaseEvidence } from '../../core/engine/evidence.ts';
 import { ledgerOf } from '../../core/engine/judge/admissible.ts';
 import { opsAffectedBy } from '../../core/engine/ledger/scope.ts';
-import { Graph, nodeSchema } from '../../core/history/bisection/graph.ts';
-import { nextOf } from '../../core/history/bisection/next.ts';
+import { CommitGraph, commitNodeSchema } from '../../core/history/bisection/commit-graph.ts';
+import { nextBisectStep } from '../../core/history/bisection/next-trial.ts';
 import { observationSchema, trialSchema } from '../../core/history/bisection/trial.ts';
 import { badPasses, causeOf, causesOf } from '../../core/history/regressions/causes.ts';
-import { type Inquiry, inquirySchema } from '../../core/history/regressions/inquiry.ts';
+import { type BisectGoal, bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import { type Blame, commitSchema } from '../../core/protocol/blame.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
@@ -56,8 +56,8 @@ async function decide(lab: Lab, bisection: Bisection, steps: BisectionStep[]): P
   if (bisection.jobId === null) {
     return endBisection(lab, bisection, [causeOf([], await whyNothingShowed(lab, bisection))]);
   }
-  const inquiry = inquirySchema.parse(bisection.inquiry);
-  const graph = new Graph(nodeSchema.array().parse(bisection.graph));
+  const inquiry = bisectGoalSchema.parse(bisection.inquiry);
+  const graph = new CommitGraph(commitNodeSchema.array().parse(bisection.graph));
   const [good, bad] = [commitSchema.parse(bisection.good), commitSchema.parse(bisection.bad)];
   const trials = steps.map(({ trial, observation }) => ({
     ...trialSchema.parse(trial),
@@ -67,7 +67,7 @@ async function decide(lab: Lab, bisection: Bisection, steps: BisectionStep[]): P
   const hasToWait = await hasOlderBisection(lab, bisection);
   const suspects = await suspectsFor(lab, bisection, inquiry);
   const { complaints, neighbours } = inquiry;
-  const next = nextOf({ graph, good: good.id, bad: bad.id, complaints, suspects }, trials);
+  const next = nextBisectStep({ graph, good: good.id, bad: bad.id, complaints, suspects }, trials);
   if ('answers' in next) {
     const setting = { ...inquiry, graph, good, bad, fault: trials.at(-1)?.fault ?? null };
     const causes = await withAffectedOps(lab, bisection, graph, causesOf(next.answers, setting));
@@ -92,7 +92,11 @@ async function hasOlderBisection({ db }: Lab, { id }: Bisection): Promise<boolea
   return (await db.regression.count({ where })) > 0;
 }
 
-async function suspectsFor({ db }: Lab, bisection: Bisection, inquiry: Inquiry): Promise<string[]> {
+async function suspectsFor(
+  { db }: Lab,
+  bisection: Bisection,
+  inquiry: BisectGoal,
+): Promise<string[]> {
   const kinds = [...new Set(inquiry.complaints.map(({ kind }) => kind))];
   const records = await db.regression.findMany({
     where: {
@@ -109,7 +113,7 @@ async function suspectsFor({ db }: Lab, bisection: Bisection, inquiry: Inquiry):
 async function withAffectedOps(
   lab: Lab,
   { repositoryName, suite, jobId }: Bisection,
-  graph: Graph,
+  graph: CommitGraph,
   causes: Cause[],
 ): Promise<Cause[]> {
   if (!suiteNamed(suite).coversEveryOp || jobId === null) return causes;

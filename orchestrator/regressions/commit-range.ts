@@ -1,5 +1,9 @@
 import { InputError } from '../../core/errors.ts';
-import { Graph, MAX_COMMITS, type Node } from '../../core/history/bisection/graph.ts';
+import {
+  CommitGraph,
+  type CommitNode,
+  MAX_COMMITS,
+} from '../../core/history/bisection/commit-graph.ts';
 import { type Commit, commitSchema } from '../../core/protocol/blame.ts';
 import { grouped, shortId } from '../../core/words.ts';
 import type { CommitHistory } from '../mirrors/commit-history.ts';
@@ -10,7 +14,7 @@ export interface BisectionRange {
   good: Commit;
   bad: Commit;
   commits: number;
-  graph: Node[];
+  graph: CommitNode[];
 }
 
 /** The good commit must be the bad one or an ancestor of it. */
@@ -25,7 +29,7 @@ export async function bisectionRangeOf(
     );
   }
   const nodes = storable(await history.between(good, bad));
-  const graph = new Graph(nodes);
+  const graph = new CommitGraph(nodes);
   return {
     good: commitSchema.parse(graph.get(good)),
     bad: commitSchema.parse(graph.get(bad)),

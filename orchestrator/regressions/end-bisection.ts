@@ -1,5 +1,5 @@
 import { causeOf } from '../../core/history/regressions/causes.ts';
-import { inquirySchema } from '../../core/history/regressions/inquiry.ts';
+import { bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import type { Lab } from '../lab.ts';
@@ -69,7 +69,7 @@ async function abandon(
   const { db } = lab;
   const bisection = await db.bisection.findUnique({ where: { id } });
   if (!bisection) throw notFound('bisection', id);
-  const { complaints } = inquirySchema.parse(bisection.inquiry);
+  const { complaints } = bisectGoalSchema.parse(bisection.inquiry);
   await endBisection(lab, bisection, [causeOf(complaints, blame)], state);
   // Only now can no further step begin.
   const where = { bisectionId: id, outcome: 'running' };

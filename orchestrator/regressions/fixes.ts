@@ -1,5 +1,5 @@
-import { isDeath } from '../../core/history/bisection/observe.ts';
-import type { News } from '../../core/history/news.ts';
+import { isCrashOutsideCases } from '../../core/history/bisection/trial-results.ts';
+import type { NightlyDiff } from '../../core/history/nightly-diff.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Sighting } from '../store/generated/client.ts';
 import { refreshRecords } from './records.ts';
@@ -21,7 +21,7 @@ export function unfixedOn(
  */
 export async function noteFixes(
   locked: RegressionTransaction,
-  news: News,
+  news: NightlyDiff,
   result: JobResult | null,
 ): Promise<void> {
   const tracked = await unfixedOn(locked, news);
@@ -43,7 +43,7 @@ export async function noteFixes(
   );
 }
 
-function fixTest(news: News, result: JobResult | null): (sighting: Sighting) => boolean {
+function fixTest(news: NightlyDiff, result: JobResult | null): (sighting: Sighting) => boolean {
   const better = new Map(news.better.map((it) => [it.name, it]));
   const worse = new Map(news.worse.map(({ name, now }) => [name, now]));
   return ({ watch, kind, name }) => {
@@ -63,7 +63,7 @@ function fixTest(news: News, result: JobResult | null): (sighting: Sighting) => 
 /** For a crash or hang outside any case. As with a case, only a recheck clears a flaky one. */
 function isDeathOver(kind: Sighting['kind'], result: JobResult | null): boolean {
   if (!result || result.verdict === 'unjudged' || kind === 'intermittent') return false;
-  return result.counts.passed > 0 && !result.explanations.some(isDeath);
+  return result.counts.passed > 0 && !result.explanations.some(isCrashOutsideCases);
 }
 
 export async function markFixed(

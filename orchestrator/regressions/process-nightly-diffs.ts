@@ -1,14 +1,17 @@
 import { InputError } from '../../core/errors.ts';
 import { groupBy } from '../../core/groups.ts';
-import type { Complaint } from '../../core/history/bisection/trial.ts';
-import { complaintSchema } from '../../core/history/bisection/trial.ts';
-import type { News } from '../../core/history/news.ts';
+import type { MeasuredSymptom } from '../../core/history/bisection/trial.ts';
+import { measuredSymptomSchema } from '../../core/history/bisection/trial.ts';
+import type { NightlyDiff } from '../../core/history/nightly-diff.ts';
 import { rewritten } from '../../core/history/regressions/causes.ts';
-import { BLAMED, slowdownOf } from '../../core/history/regressions/complaints.ts';
-import { inquirySchema } from '../../core/history/regressions/inquiry.ts';
-import type { Lead } from '../../core/history/regressions/leads.ts';
-import { differencesSince, leadsOf } from '../../core/history/regressions/leads.ts';
-import { narrowsCases } from '../../core/planning/night.ts';
+import { bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
+import { BLAMED, slowdownOf } from '../../core/history/regressions/symptoms.ts';
+import type { BisectProposal } from '../../core/history/regressions/what-to-bisect.ts';
+import {
+  differencesSince,
+  proposeBisections,
+} from '../../core/history/regressions/what-to-bisect.ts';
+import { narrowsCases } from '../../core/planning/nightly-jobs.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import { blameSchema } from '../../core/protocol/blame.ts';
 import { runOptionsSchema } from '../../core/suites/run-options.ts';
@@ -29,7 +32,7 @@ import { withRegressionLock } from './transaction.ts';
 /** What the functions below need while one nightly diff is processed. */
 interface DiffContext extends RegressionTransaction {
   history: CommitHistory;
-  news: News;
+  news: NightlyDiff;
   /** Tonight's commit. */
   bad: string;
 }
@@ -65,11 +68,12 @@ async function processDiff(context: DiffContext): Promise<void> {
     await reinvestigateLostCulprits(context, result.builds.head.failure === null);
   const tracked = (await trackedBySuite(context)).map(asComplaint);
   if (!isNarrowed) await recheck(context, tracked);
-  for (const lead of leadsOf({ news, result, base, tracked })) await investigate(context, lead);
+  for (const lead of proposeBisections({ news, result, base, tracked }))
+    await investigate(context, lead);
   await blameDevice(context);
 }
 
-const asComplaint = (sighting: Sighting): Complaint => complaintSchema.parse(sighting);
+const asComplaint = (sighting: Sighting): MeasuredSymptom => measuredSymptomSchema.parse(sighting);
 
 async function trackedBySuite(context: DiffContext): Promise<Sighting[]> {
   const { news } = context;
@@ -85,7 +89,7 @@ async function reinvestigateLostCulprits(context: DiffContext, headBuilds: boole
   const testable = tracked.filter(({ kind }) => headBuilds || kind === 'build');
   const groups = groupBy(testable, (it) => `${it.regressionId} ${it.bisectionId}`);
   // All are found first, since an investigation can move sightings to another record.
-  const lost = new Map<Sighting[], Lead>();
+  const lost = new Map<Sighting[], BisectProposal>();
   for (const sightings of groups.values()) {
     const lead = await leadIfCulpritIsLost(context, sightings);
     if (lead) lost.set(sightings, lead);
@@ -99,7 +103,7 @@ async function reinvestigateLostCulprits(context: DiffContext, headBuilds: boole
 async function leadIfCulpritIsLost(
   { tx, history, bad }: DiffContext,
   sightings: [Sighting, ...Sighting[]],
-): Promise<Lead | null> {
+): Promise<BisectProposal | null> {
   const { regression, bisection } = await tx.sighting.findUniqueOrThrow({
     where: { id: sightings[0].id },
     select: { regression: { select: { blame: true } }, bisection: { select: { inquiry: true } } },
@@ -109,7 +113,7 @@ async function leadIfCulpritIsLost(
   const shared = await history.mergeBase(culprit, bad);
   if (shared === culprit) return null;
   const complaints = sightings.map(asComplaint);
-  const { neighbours } = inquirySchema.parse(bisection.inquiry);
+  const { neighbours } = bisectGoalSchema.parse(bisection.inquiry);
   const confirmed = complaints.map(({ name }) => name);
   const good = shared ?? culprit;
   return { good, complaints, confirmed, neighbours, differences: [], behindReference: [] };
@@ -117,7 +121,7 @@ async function leadIfCulpritIsLost(
 
 async function investigate(
   context: DiffContext,
-  { good, confirmed, ...inquiry }: Lead,
+  { good, confirmed, ...inquiry }: BisectProposal,
 ): Promise<void> {
   const { history, news, bad } = context;
   const shared = (await history.find(good)) && (await history.mergeBase(good, bad));
@@ -141,7 +145,7 @@ function asBlame(error: unknown): Blame {
 }
 
 /** A night runs each case once, which can't show that a failure has stopped coming and going. */
-async function recheck(context: DiffContext, tracked: Complaint[]): Promise<void> {
+async function recheck(context: DiffContext, tracked: MeasuredSymptom[]): Promise<void> {
   const { history, news, bad } = context;
   const { previous, tonight, worse, build } = news;
   const failedTonight = new Set(worse.map(({ name }) => name));
@@ -192,7 +196,7 @@ async function createBisection(
 function createSightings(
   { tx, repositoryName, news }: DiffContext,
   watch: string,
-  complaints: Complaint[],
+  complaints: MeasuredSymptom[],
   bisectionId?: string,
 ): Promise<Sighting[]> {
   const { target, lineage, tonight } = news;

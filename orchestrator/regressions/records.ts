@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { max } from 'simple-statistics';
 import { groupBy } from '../../core/groups.ts';
-import { complaintSchema } from '../../core/history/bisection/trial.ts';
+import { measuredSymptomSchema } from '../../core/history/bisection/trial.ts';
 import { causeKeyOf } from '../../core/history/regressions/causes.ts';
-import { opsOutsideScope } from '../../core/history/regressions/scope-audit.ts';
+import { opsOutsideScope } from '../../core/history/regressions/scope-gaps.ts';
 import { titleOf } from '../../core/history/regressions/title.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import { blameSchema, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
@@ -67,7 +67,7 @@ function summaryOf(record: Regression, sightings: Sighting[]): Summary {
   return {
     state: fixedAt ? 'fixed' : unfixed,
     kind: REGRESSION_KINDS.find((kind) => sightings.some((it) => it.kind === kind)) ?? record.kind,
-    title: titleOf(sightings.map((sighting) => complaintSchema.parse(sighting))),
+    title: titleOf(sightings.map((sighting) => measuredSymptomSchema.parse(sighting))),
     cases: countCases(sightings),
     outsideScope: opsOutsideScope(blameSchema.parse(record.blame), opCases),
     places: [...byPlace.values()].map((own) => {

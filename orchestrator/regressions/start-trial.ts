@@ -2,8 +2,8 @@ import { randomInt } from 'node:crypto';
 import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
 import { asTwin, classOf, lineageOf } from '../../core/devices/classes.ts';
-import type { Graph } from '../../core/history/bisection/graph.ts';
-import type { Trial } from '../../core/history/bisection/trial.ts';
+import type { CommitGraph } from '../../core/history/bisection/commit-graph.ts';
+import type { BisectTrial } from '../../core/history/bisection/trial.ts';
 import { trialSpec } from '../../core/history/bisection/trial-spec.ts';
 import { commitSchema } from '../../core/protocol/blame.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
@@ -22,8 +22,8 @@ class Overtaken extends Error {}
 
 export interface NextTrial {
   number: number;
-  trial: Trial;
-  graph: Graph;
+  trial: BisectTrial;
+  graph: CommitGraph;
   neighbours: boolean;
 }
 
@@ -71,8 +71,8 @@ export async function startTrial(lab: Lab, bisection: Bisection, next: NextTrial
 export function stepOf(
   number: number,
   runId: string,
-  trial: Trial,
-  graph: Graph,
+  trial: BisectTrial,
+  graph: CommitGraph,
 ): Prisma.BisectionStepCreateWithoutBisectionInput {
   const base = commitSchema.parse(graph.get(trial.base));
   const head = commitSchema.parse(graph.get(trial.head));

@@ -1,7 +1,7 @@
-import { observe, outcomeOf } from '../../core/history/bisection/observe.ts';
 import { trialSchema } from '../../core/history/bisection/trial.ts';
-import { complaintsOf, needNeighbours } from '../../core/history/regressions/complaints.ts';
-import { type Inquiry, inquirySchema } from '../../core/history/regressions/inquiry.ts';
+import { observe, outcomeOf } from '../../core/history/bisection/trial-results.ts';
+import { type BisectGoal, bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
+import { needNeighbours, symptomsOfResult } from '../../core/history/regressions/symptoms.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Lab } from '../lab.ts';
 import { loadJobEvidence } from '../store/evidence.ts';
@@ -27,7 +27,7 @@ export async function recordTrialResult(
   const names = new Set(trial.names);
   const complaints =
     chosen?.inquiry.complaints ??
-    inquirySchema.parse(bisection.inquiry).complaints.filter(({ name }) => names.has(name));
+    bisectGoalSchema.parse(bisection.inquiry).complaints.filter(({ name }) => names.has(name));
   const evidence = await loadJobEvidence(lab.db, job.id);
   const observation = observe(trial, complaints, job.result, evidence);
 
@@ -68,7 +68,7 @@ async function judgedJobs({ db }: Lab, runId: string): Promise<JudgedJob[]> {
 function chooseJob(jobs: JudgedJob[]): { job: JudgedJob; inquiry: ChosenSymptoms } | null {
   for (const certainty of ['proven', 'possible'] as const) {
     const [best] = jobs
-      .map((job) => ({ job, complaints: complaintsOf(job.result, certainty) }))
+      .map((job) => ({ job, complaints: symptomsOfResult(job.result, certainty) }))
       .sort((a, b) => b.complaints.length - a.complaints.length);
     if (!best?.complaints.length) continue;
     const { job, complaints } = best;
@@ -77,4 +77,4 @@ function chooseJob(jobs: JudgedJob[]): { job: JudgedJob; inquiry: ChosenSymptoms
   return null;
 }
 
-type ChosenSymptoms = Pick<Inquiry, 'complaints' | 'neighbours'>;
+type ChosenSymptoms = Pick<BisectGoal, 'complaints' | 'neighbours'>;

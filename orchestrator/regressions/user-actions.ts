@@ -2,10 +2,10 @@ import type { BisectionRequest } from '../../core/api/requests.ts';
 import { runRequestSchema } from '../../core/api/requests.ts';
 import { InputError } from '../../core/errors.ts';
 import { groupBy } from '../../core/groups.ts';
-import { Graph } from '../../core/history/bisection/graph.ts';
-import type { Trial } from '../../core/history/bisection/trial.ts';
+import { CommitGraph } from '../../core/history/bisection/commit-graph.ts';
+import type { BisectTrial } from '../../core/history/bisection/trial.ts';
 import { sideAt } from '../../core/history/bisection/trial-spec.ts';
-import { inquirySchema } from '../../core/history/regressions/inquiry.ts';
+import { bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
 import * as shared from '../../core/options/shared.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import { askedOf } from '../../core/suites/run-options.ts';
@@ -38,7 +38,7 @@ export async function bisectByHand(
   for (const commit of [good, bad]) await obtainCommit(lab, repository, commit);
   await requireAncestor(history, good, bad);
   const range = await bisectionRangeOf(history, good, bad);
-  const graph = new Graph(range.graph);
+  const graph = new CommitGraph(range.graph);
   const request = runRequestSchema.parse({
     repository,
     base: sideAt(graph.get(good), env),
@@ -46,7 +46,7 @@ export async function bisectByHand(
     options: { ...options, suites: [suite], scope: 'all' },
   });
   const repeats = shared.repeats.schema.parse(askedOf(suiteNamed(suite), options).repeats);
-  const trial: Trial = { purpose: 'check', base: good, head: bad, names: [], repeats };
+  const trial: BisectTrial = { purpose: 'check', base: good, head: bad, names: [], repeats };
   const runId = await submitRun(lab, request, {
     trigger: 'bisection',
     config: await configFor(lab, repository, request.base, 'trusted'),
@@ -101,7 +101,7 @@ export async function bisectAgain(
     for (const { id, state, causes, createdAt, finishedAt, ...same } of earlier) {
       const own = byBisection.get(id) ?? [];
       const names = new Set(own.map(({ firstName }) => firstName));
-      const inquiry = inquirySchema.parse(same.inquiry);
+      const inquiry = bisectGoalSchema.parse(same.inquiry);
       inquiry.complaints = inquiry.complaints.filter(({ name }) => names.has(name));
       const copy = { ...same, inquiry, startedBy, firstId: same.firstId ?? id };
       const again = await tx.bisection.create({ data: copy as Prisma.BisectionCreateInput });

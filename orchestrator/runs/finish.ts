@@ -1,4 +1,4 @@
-import { runVerdict } from '../../core/planning/verdict.ts';
+import { runVerdict } from '../../core/planning/run-verdict.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Judgement } from '../../core/suites/judge.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';

@@ -1,10 +1,10 @@
 import { randomInt } from 'node:crypto';
 import type { JobSpec } from '../../core/engine/suite.ts';
-import type { Plan, PlannedJob } from '../../core/planning/jobs.ts';
+import type { ChangeImpact, FrozenRun } from '../../core/planning/job-spec.ts';
+import { policyOf, specOf } from '../../core/planning/job-spec.ts';
+import type { PlannedJob, RunPlan } from '../../core/planning/jobs.ts';
 import { alphaOf } from '../../core/planning/jobs.ts';
-import { atNight } from '../../core/planning/night.ts';
-import type { FrozenRun, Reach } from '../../core/planning/spec.ts';
-import { policyOf, specOf } from '../../core/planning/spec.ts';
+import { atNight } from '../../core/planning/nightly-jobs.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import type { Lab } from '../lab.ts';
 import { reachOf, testChangeOf, toolsOf } from '../mirrors/change-analysis.ts';
@@ -17,12 +17,12 @@ export async function makeJobSpecs(
   lab: Lab,
   { repositoryName, night }: { repositoryName: string; night: Night | null },
   run: FrozenRun,
-  plan: Plan,
+  plan: RunPlan,
 ): Promise<{ specs: Map<PlannedJob, JobSpec>; notes: string[] }> {
   const mirror = await lab.mirrors.open(repositoryName);
   const specs = new Map<PlannedJob, JobSpec>();
   const notes = new Set(plan.notes);
-  const reaches = new Map<string, Reach>();
+  const reaches = new Map<string, ChangeImpact>();
   // A night covers changes that are merged already.
   const testChange = night ? undefined : await testChangeOf(mirror, run, run.config.build.target);
   for (const job of plan.jobs) {

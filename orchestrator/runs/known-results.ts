@@ -1,7 +1,7 @@
 import { blended, type Durations, durationsSchema } from '../../core/engine/durations.ts';
 import { type Dispatch, dispatchSchema } from '../../core/layer/dispatch.ts';
+import type { LearntFacts } from '../../core/planning/job-spec.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
-import type { Recalled } from '../../core/planning/spec.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Noise } from '../../core/statistics/noise.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
@@ -23,7 +23,7 @@ export async function recall(
   tx: Transaction,
   repositoryName: string,
   { target, suite, on }: PlannedJob,
-): Promise<Recalled> {
+): Promise<LearntFacts> {
   if (!on) return { recheckOnBase: [], workers: null };
   const [known] = await selectRows<Pick<KnownResult, 'recheckOnBase' | 'dispatched'>>(
     tx,

@@ -1,7 +1,7 @@
 import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
 import { type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
-import { planNight } from '../../core/planning/night.ts';
+import { planNight } from '../../core/planning/nightly-jobs.ts';
 import { originOf } from '../../core/planning/variants.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import { NEEDS_LLAMA } from '../../core/suites/model/cases.ts';

@@ -1,5 +1,5 @@
 import { groupBy } from '../../core/groups.ts';
-import { keyOfClaim, MAX_OVERTAKEN, partyOf } from '../../core/planning/turns.ts';
+import { fairShareGroupOf, fairShareKeyOf, MAX_OVERTAKEN } from '../../core/planning/fair-share.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
 import { PARTY } from '../fleet/agents.ts';
 import type { Transaction } from '../store/database.ts';
@@ -36,14 +36,14 @@ export function timesOvertaken(latest: PastLease[], runId: string, createdAt: Da
 }
 
 /**
- * When the parties of these runs last got a device of each class, by `keyOfClaim`. A lease that
+ * When the parties of these runs last got a device of each class, by `fairShareKeyOf`. A lease that
  * came to nothing does not send its party to the back of the line.
  */
 export async function lastServed(
   db: Transaction,
-  runs: Parameters<typeof partyOf>[0][],
+  runs: Parameters<typeof fairShareGroupOf>[0][],
 ): Promise<Map<string, number>> {
-  const parties = [...new Map(runs.map((run) => [partyOf(run), run])).values()];
+  const parties = [...new Map(runs.map((run) => [fairShareGroupOf(run), run])).values()];
   const ofParties = [...groupBy(parties, (run) => run.repositoryName)].flatMap(
     ([repositoryName, own]) => [
       { id: { in: own.filter(({ pull }) => pull === null).map(({ id }) => id) } },
@@ -60,7 +60,7 @@ export async function lastServed(
   });
   return new Map(
     attempts.map(({ startedAt, task: { job } }) => [
-      keyOfClaim({ party: partyOf(job.run), class: job.class }),
+      fairShareKeyOf({ party: fairShareGroupOf(job.run), class: job.class }),
       Number(startedAt),
     ]),
   );

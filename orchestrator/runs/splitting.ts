@@ -1,8 +1,8 @@
 import type { JobSpec } from '../../core/engine/suite.ts';
-import type { ConnectedDevice } from '../../core/planning/assign.ts';
-import { byClass, canTake } from '../../core/planning/assign.ts';
+import type { ConnectedDevice } from '../../core/planning/assign-tasks.ts';
+import { byClass, canTake } from '../../core/planning/assign-tasks.ts';
+import { HostOccupancy } from '../../core/planning/host-occupancy.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
-import { Occupancy } from '../../core/planning/occupancy.ts';
 import { suiteNamed, withPolicy } from '../../core/suites/registry.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
 import { devicesOf } from '../fleet/devices.ts';
@@ -20,7 +20,7 @@ export async function splitJobs(
   const { repositoryName: repository, trust, priority } = run;
   const connected = devicesOf(fleet);
   const ofClass = byClass(connected);
-  const hosts = new Occupancy(connected);
+  const hosts = new HostOccupancy(connected);
   const result = new Map(specs);
   for (const [job, spec] of specs) {
     const { on, suite, target } = job;

@@ -1,6 +1,6 @@
 import type { JobResult } from '../../core/protocol/result.ts';
 import { type Digest, digestSchema } from '../../core/protocol/summary.ts';
-import { digestOf } from '../../core/reports/digest.ts';
+import { digestOf } from '../../core/reports/result-digest.ts';
 import { outcomesOf } from '../../core/suites/judge.ts';
 import { type Evidence, jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Transaction } from './database.ts';

@@ -1,4 +1,4 @@
-import { markLines } from '../../core/diagnosis/marks.ts';
+import { labelFailureLines } from '../../core/diagnosis/failure-lines.ts';
 import { groupBy } from '../../core/groups.ts';
 import {
   type LogLine,
@@ -17,7 +17,7 @@ export async function storeMarks(
   attemptId: string,
   lines: LogLine[],
 ): Promise<void> {
-  const marks = markLines(lines).flatMap(({ offset, text, kind }) =>
+  const marks = labelFailureLines(lines).flatMap(({ offset, text, kind }) =>
     kind ? [{ attemptId, offset, kind, text: text.slice(0, MAX_MARK_LENGTH) }] : [],
   );
   for (const [kind, found] of groupBy(marks, (mark) => mark.kind)) {

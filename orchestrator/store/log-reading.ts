@@ -1,4 +1,4 @@
-import { markLines } from '../../core/diagnosis/marks.ts';
+import { labelFailureLines } from '../../core/diagnosis/failure-lines.ts';
 import type { LogQuery, LogWindow } from '../../core/protocol/log.ts';
 import type { FileStore } from '../files/file-store.ts';
 import type { Attempt } from './generated/client.ts';
@@ -30,7 +30,7 @@ export async function readWindow(files: FileStore, log: Log, query: LogQuery): P
   const lastBreak = bytes.lastIndexOf(NEWLINE) + 1;
   const last = cutsEnd && lastBreak > first ? lastBreak : bytes.length;
   const shown = log.logRemoved ? Buffer.from(REMOVED_NOTICE) : bytes.subarray(first, last);
-  const lines = markLines(linesOf(shown, start + first));
+  const lines = labelFailureLines(linesOf(shown, start + first));
   return { lines, from: start + first, to: start + last, size, live: log.ending === null };
 }
 

@@ -1,6 +1,6 @@
 import { capabilitiesOf } from '../../core/devices/capabilities.ts';
 import { classOf, lineageOf } from '../../core/devices/classes.ts';
-import { uncoveredBy } from '../../core/devices/uncovered.ts';
+import { uncoveredBy } from '../../core/devices/coverage-gaps.ts';
 import { vendorOf } from '../../core/devices/vendors.ts';
 import type { FleetDevice, FleetView } from '../../core/protocol/fleet.ts';
 import { progressSchema } from '../../core/protocol/job.ts';

@@ -11,7 +11,7 @@ import {
   jobTimingsSchema,
   type RunSummary,
 } from '../../core/protocol/summary.ts';
-import { digestOf } from '../../core/reports/digest.ts';
+import { digestOf } from '../../core/reports/result-digest.ts';
 import { notFound } from '../refusal.ts';
 import { actionsOn } from '../runs/actions.ts';
 import {

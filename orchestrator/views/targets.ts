@@ -1,6 +1,10 @@
 import { groupBy } from '../../core/groups.ts';
-import { MOST_UNFIXED, type Standing, standingsOf } from '../../core/history/standing.ts';
-import { runVerdict } from '../../core/planning/verdict.ts';
+import {
+  MOST_UNFIXED,
+  type TargetCondition,
+  targetConditionsOf,
+} from '../../core/history/target-conditions.ts';
+import { runVerdict } from '../../core/planning/run-verdict.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Condition, TargetList, TargetStatus } from '../../core/protocol/repository.ts';
 import { latestNights } from '../history/night-range.ts';
@@ -117,7 +121,7 @@ export async function conditionOf(
   return gravest((await readStandings(lab, repository, target)).standings, target);
 }
 
-function gravest(standings: Standing[], target: string): Condition | undefined {
+function gravest(standings: TargetCondition[], target: string): Condition | undefined {
   return standings.find((it) => it.target === target)?.status;
 }
 
@@ -125,7 +129,11 @@ async function readStandings(
   lab: Lab,
   repository: string,
   target?: string,
-): Promise<{ standings: Standing[]; latest: TargetStatus[]; owed: Omit<TargetList, 'targets'> }> {
+): Promise<{
+  standings: TargetCondition[];
+  latest: TargetStatus[];
+  owed: Omit<TargetList, 'targets'>;
+}> {
   const { db } = lab;
   const query = { repository, target, state: 'unfixed', limit: MOST_UNFIXED } as const;
   const [health, latest, owed, { regressions: unfixed }] = await Promise.all([
@@ -134,5 +142,5 @@ async function readStandings(
     coverageGapsOf(lab, repository),
     listRegressions(db, 'all', query),
   ]);
-  return { standings: standingsOf({ health, latest, unfixed, ...owed }), latest, owed };
+  return { standings: targetConditionsOf({ health, latest, unfixed, ...owed }), latest, owed };
 }

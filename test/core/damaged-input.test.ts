@@ -7,7 +7,7 @@ import { selectionMatcher, selectionSchema } from '../../core/cases/selection.ts
 import { configSchema, parseConfig } from '../../core/config/config.ts';
 import { diagnoseLines } from '../../core/diagnosis/diagnose.ts';
 import { shaderKeySchema } from '../../core/ggml/pipeline.ts';
-import { findCommand, parseCommand } from '../../core/github/command.ts';
+import { findCommand, parseCommand } from '../../core/github/comment-command.ts';
 import { Recording } from '../../core/layer/recording.ts';
 import { fingerprintOf } from '../../core/layer/spirv.ts';
 import { parseOwnerSettings } from '../../core/owner/settings.ts';

@@ -1,10 +1,10 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { flattenTwin } from '../../core/twins/flatten.ts';
+import { flattenTwin } from '../../core/twins/layer-input.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
 import { SHIPPED_NAMES, shippedTwin } from '../../core/twins/shipped.ts';
-import { MEMBERS } from '../../core/twins/structures.ts';
+import { MEMBERS } from '../../core/twins/vulkan-structures.ts';
 import { onlyLavapipe } from '../support/lavapipe.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
 import { BUILDS, FLAVOURS } from './build.ts';

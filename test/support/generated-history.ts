@@ -1,4 +1,4 @@
-import { supportOf } from '../../core/history/support.ts';
+import { supportOf } from '../../core/history/op-support.ts';
 import { CASE_STATES } from '../../core/protocol/case-states.ts';
 import { MEASURES } from '../../core/protocol/history.ts';
 import { insertRows } from '../../orchestrator/store/bulk.ts';

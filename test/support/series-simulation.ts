@@ -1,4 +1,4 @@
-import { EMPTY_SERIES, extend } from '../../core/history/series.ts';
+import { EMPTY_SERIES, extendSeries } from '../../core/history/time-series.ts';
 import { randomness } from './timing-simulation.ts';
 
 /**
@@ -21,7 +21,7 @@ export function simulateSeries({ nights, night, noise = 0.01, seed = 0 }) {
     const { ratio, confirmed, spread = 0.01 } = truthOf(n);
     const value = ratio * Math.exp(noise * normal());
     const reading = { quantity: 'ratio', name: '', value, spread, relative: true, confirmed };
-    const next = extend(series, n, reading, truthOf);
+    const next = extendSeries(series, n, reading, truthOf);
     series = next.series;
     if (next.movement) found.push({ ...next.movement, on: n });
   }

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { baselineOf } from '../../../core/devices/baseline.ts';
+import { baselineOf } from '../../../core/devices/cpu-baseline.ts';
 import { partsOfPlatform, platformOf } from '../../../core/devices/platform.ts';
 import { LabError } from '../../../core/errors.ts';
 import type { BuildRecipe, Progress, SideName } from '../../../core/protocol/job.ts';

@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import type { Gauge, SensorFiles } from '../../../core/devices/vendors/vendor.ts';
+import type { SensorFile, SensorFiles } from '../../../core/devices/vendors/vendor.ts';
 import { groupBy } from '../../../core/groups.ts';
 import type { SensorReading } from '../../../core/protocol/timing.ts';
 import type { AskHost } from '../host-tools.ts';
@@ -25,7 +25,7 @@ export async function readFiles(
     (it) => !vendorFile || Number(valueIn(it, vendorFile)) === vendorId,
   );
   if (!files || another) return null;
-  const read = (gauges: Gauge[]): number | null =>
+  const read = (gauges: SensorFile[]): number | null =>
     gauges.map(([name, unit]) => numberIn(valueIn(files, name), unit)).find((it) => it !== null) ??
     null;
   return readingOf({

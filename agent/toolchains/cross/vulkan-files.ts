@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { definedIn } from '../../../core/devices/baseline.ts';
+import { definedIn } from '../../../core/devices/cpu-baseline.ts';
 import { LabError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/variables.ts';
 import { makeAtomically } from '../../../filesystem/atomic-write.ts';

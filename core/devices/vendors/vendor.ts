@@ -9,17 +9,17 @@ export interface Vendor {
   /** Finds one of its drivers in a line of a system's log. */
   kernelDrivers?: RegExp;
   /** The first with a sign that fits is the device's. */
-  architectures?: Record<string, Sign[]>;
+  architectures?: Record<string, ArchitectureHint[]>;
   /** For those of its drivers that pack their version in a way of their own. */
-  packings?: Packing[];
+  packings?: VersionPacking[];
   /** Tried in turn, until one tells something. */
   sensors?: Sensor[];
 }
 
 /** A pattern of the device's name, or a range of device ids. */
-export type Sign = RegExp | [first: number, last: number];
+export type ArchitectureHint = RegExp | [first: number, last: number];
 
-export interface Packing {
+export interface VersionPacking {
   /** A pattern of the driver's name. */
   driver: RegExp;
   /** The width of each part, the highest first. */
@@ -35,15 +35,15 @@ export interface SensorFiles {
   folder: string;
   /** Holds the PCI vendor id, where the folders of other vendors' GPUs fit the pattern too. */
   vendorFile?: string;
-  clockMhz?: Gauge[];
-  celsius?: Gauge[];
-  busyPercent?: Gauge[];
+  clockMhz?: SensorFile[];
+  celsius?: SensorFile[];
+  busyPercent?: SensorFile[];
   /** A pattern of the kernel's thermal zone, for a chip whose folder has no temperature. */
   thermalZone?: RegExp;
 }
 
 /** A file, and how many of its units make one of the reading's. */
-export type Gauge = [file: string, unit: number];
+export type SensorFile = [file: string, unit: number];
 
 export const DRM_CARD = { folder: '/sys/class/drm/card?', vendorFile: 'device/vendor' };
 

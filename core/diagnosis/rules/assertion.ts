@@ -1,8 +1,8 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const READ_THE_LINE = 'Read the source at that line, in the commit that was built.';
 
-export const ASSERTION_RULES: Rule[] = [
+export const ASSERTION_RULES: DiagnosisRule[] = [
   {
     kind: 'assertion',
     summary: 'ggml stopped because the Vulkan backend cannot run an op that was placed on it.',

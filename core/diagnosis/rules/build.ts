@@ -1,6 +1,6 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
-export const BUILD_RULES: Rule[] = [
+export const BUILD_RULES: DiagnosisRule[] = [
   {
     kind: 'build-failure',
     summary: 'A part of the Vulkan toolchain is missing.',

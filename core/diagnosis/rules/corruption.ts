@@ -1,8 +1,8 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const CHECK_BOUNDS = "Check the shader's bounds for sizes that are no multiple of its workgroup.";
 
-export const CORRUPTION_RULES: Rule[] = [
+export const CORRUPTION_RULES: DiagnosisRule[] = [
   {
     kind: 'memory-corruption',
     summary: 'The GPU touched memory that was not its own.',
@@ -48,7 +48,7 @@ export const CORRUPTION_RULES: Rule[] = [
 ];
 
 /** It ranks low, since the clean-up after a lost device or a failed allocation may free twice. */
-export const DAMAGED_HEAP: Rule = {
+export const DAMAGED_HEAP: DiagnosisRule = {
   kind: 'memory-corruption',
   summary: 'The process damaged its own memory.',
   advice: ['Build with -fsanitize=address, to stop at the first bad access.'],

@@ -1,14 +1,14 @@
-import type { Rule, Sign } from '../rule.ts';
+import type { DiagnosisRule, LogSignature } from '../rule.ts';
 
 const SOFTWARE = /llvmpipe|lavapipe|swiftshader|Basic Render Driver/i;
 
-const GPU_LISTED: Sign = {
+const GPU_LISTED: LogSignature = {
   patterns: [/ \| uma: /, /PHYSICAL_DEVICE_TYPE_(DISCRETE|INTEGRATED|VIRTUAL)_GPU/],
   except: SOFTWARE,
 };
 
 /** whisper.cpp keeps its voice detector on the CPU, and says "no GPU found" for that alone. */
-const GPU_USED_OR_UNWANTED: Sign = {
+const GPU_USED_OR_UNWANTED: LogSignature = {
   patterns: [
     /Vulkan\d+ (total|(model |KV |compute )?buffer) size/,
     /using Vulkan\d+ backend/,
@@ -17,13 +17,13 @@ const GPU_USED_OR_UNWANTED: Sign = {
   ],
 };
 
-const ONLY_CPU_BACKEND: Sign = { patterns: [/Backend 1\/1(: | \()CPU/] };
+const ONLY_CPU_BACKEND: LogSignature = { patterns: [/Backend 1\/1(: | \()CPU/] };
 
 const CHECK_DRIVER = 'Check that `vulkaninfo --summary` lists the GPU for this user.';
 const CHECK_BUILD = 'Check that the build has -DGGML_VULKAN=ON, and that its Vulkan library loads.';
 
 /** The work goes on without the GPU, so these rank below whatever then stops it. */
-export const CPU_FALLBACK_RULES: Rule[] = [
+export const CPU_FALLBACK_RULES: DiagnosisRule[] = [
   {
     kind: 'no-gpu',
     summary: 'The only Vulkan device is a software one, which runs on the CPU.',

@@ -1,5 +1,5 @@
-import type { Rule } from '../rule.ts';
-import { BEFORE_SIGNAL } from '../signal-words.ts';
+import type { DiagnosisRule } from '../rule.ts';
+import { BEFORE_SIGNAL } from '../signal-translations.ts';
 
 const GET_A_STACK = 'Run it under a debugger for a stack: frames in a driver point away from ggml.';
 const OTHER_CPU = 'Build with -DGGML_NATIVE=OFF, and without the CPU features that this one lacks.';
@@ -43,7 +43,7 @@ function shellWord(word: string): RegExp {
 }
 
 const signalRules = SIGNALS.map(
-  ([name, number, words, meaning, advice]): Rule => ({
+  ([name, number, words, meaning, advice]): DiagnosisRule => ({
     kind: 'crash',
     summary: `The process died of ${name}, ${meaning}.`,
     advice: [advice],
@@ -52,7 +52,7 @@ const signalRules = SIGNALS.map(
 );
 
 const windowsRules = WINDOWS_CODES.map(
-  ([code, meaning, advice]): Rule => ({
+  ([code, meaning, advice]): DiagnosisRule => ({
     kind: 'crash',
     summary: `The process ended with 0x${code.toString(16).toUpperCase()}, ${meaning}.`,
     advice: [advice],
@@ -63,7 +63,7 @@ const windowsRules = WINDOWS_CODES.map(
   }),
 );
 
-export const CRASH_RULES: Rule[] = [
+export const CRASH_RULES: DiagnosisRule[] = [
   {
     kind: 'crash',
     summary: 'The process threw an exception that nothing caught.',

@@ -1,9 +1,9 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const SYSTEM_LOG =
   "The cause is in the system's log: add `dmesg`, logcat or the event log to this one.";
 
-export const DEVICE_LOST_RULES: Rule[] = [
+export const DEVICE_LOST_RULES: DiagnosisRule[] = [
   {
     kind: 'device-lost',
     summary: 'The GPU dropped off the bus.',

@@ -1,4 +1,4 @@
-import type { Rule, Sign } from '../rule.ts';
+import type { DiagnosisRule, LogSignature } from '../rule.ts';
 
 /** User-space Vulkan drivers and their shader compilers. The loader, libvulkan.so, is not one. */
 const DRIVER_LIBRARIES = [
@@ -34,7 +34,7 @@ const FAULT_SITES = [
   /Fault(ing)? [Mm]odule|^P4: |segfault at|traps: |[Ee]xception/,
 ];
 
-const OWN_FRAME: Sign = {
+const OWN_FRAME: LogSignature = {
   patterns: [
     /#\d+ .{0,300}\bggml_(?!print_backtrace|uncaught)/,
     /#\d+ .{0,300}\bllama_/,
@@ -44,13 +44,13 @@ const OWN_FRAME: Sign = {
 };
 
 /** A stack that someone took of a live process, which shows where it waits. */
-const INTERRUPTED: Sign = { patterns: [/received signal SIGINT/] };
+const INTERRUPTED: LogSignature = { patterns: [/received signal SIGINT/] };
 
 export const NEWER_DRIVER = 'Try the newest driver, or another one for this GPU.';
 export const FEWER_FEATURES =
   'Try GGML_VK_DISABLE_COOPMAT=1, GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1 and GGML_VK_DISABLE_F16=1 in turn.';
 
-export const DRIVER_RULES: Rule[] = [
+export const DRIVER_RULES: DiagnosisRule[] = [
   {
     kind: 'pipeline-failure',
     summary: "The driver could not compile one of ggml's shaders.",

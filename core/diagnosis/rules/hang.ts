@@ -1,10 +1,10 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const SHORTER_WORK =
   'Shorten each submission: a smaller batch (-ub), or a low GGML_VK_MAX_NODES_PER_SUBMIT.';
 const FIND_THE_OP = 'GGML_VK_SERIALIZE_SUBMISSIONS=1 names the ops that were running.';
 
-export const HANG_RULES: Rule[] = [
+export const HANG_RULES: DiagnosisRule[] = [
   {
     kind: 'gpu-hang',
     summary: "Work on the GPU ran past amdgpu's time limit.",

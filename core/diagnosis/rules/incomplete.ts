@@ -1,4 +1,4 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const STUCK_OR_SLOW = [
   "Look in the system's log for a GPU timeout or a killed process at that moment.",
@@ -6,7 +6,7 @@ const STUCK_OR_SLOW = [
 ];
 
 /** Holds when `test-backend-ops` never prints its totals. */
-export const STOPPED_TESTS: Rule = {
+export const STOPPED_TESTS: DiagnosisRule = {
   kind: 'incomplete',
   summary: 'The tests stop before their end, and nothing says why.',
   advice: [
@@ -18,7 +18,7 @@ export const STOPPED_TESTS: Rule = {
 };
 
 /** Holds when the log's last line announces work. */
-export const UNFINISHED_STEP: Rule & { lastLine: RegExp[] } = {
+export const UNFINISHED_STEP: DiagnosisRule & { lastLine: RegExp[] } = {
   kind: 'incomplete',
   summary: 'The log stops in the middle of a step, and nothing says why.',
   advice: STUCK_OR_SLOW,
@@ -41,7 +41,7 @@ export const UNFINISHED_STEP: Rule & { lastLine: RegExp[] } = {
   vague: true,
 };
 
-export const NOTHING_RAN: Rule = {
+export const NOTHING_RAN: DiagnosisRule = {
   kind: 'incomplete',
   summary: 'No case ran: the selected ones are not supported, or do not exist.',
   advice: ['Check -o and -p. `test-backend-ops support` shows what the device can run.'],
@@ -49,7 +49,7 @@ export const NOTHING_RAN: Rule = {
   vague: true,
 };
 
-export const INCOMPLETE_RULES: Rule[] = [
+export const INCOMPLETE_RULES: DiagnosisRule[] = [
   NOTHING_RAN,
   STOPPED_TESTS,
   {

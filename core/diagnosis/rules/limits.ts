@@ -1,6 +1,6 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
-export const LIMIT_RULES: Rule[] = [
+export const LIMIT_RULES: DiagnosisRule[] = [
   {
     kind: 'device-limit',
     summary: "The device's shared memory is too small for ggml's matrix multiplication.",

@@ -1,8 +1,8 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const USE_LESS = 'Offload fewer layers (-ngl), or use a smaller context (-c) or batch (-ub).';
 
-export const OUT_OF_MEMORY_RULES: Rule[] = [
+export const OUT_OF_MEMORY_RULES: DiagnosisRule[] = [
   {
     kind: 'out-of-memory',
     summary: 'The system ran out of memory and killed a process.',
@@ -66,9 +66,9 @@ const ACCOUNTING = {
     'Set -ngl and -c by hand: automatic fitting trusts these figures.',
     'Update ggml and the driver. Before 0.27, free memory could wrap around below zero.',
   ],
-} satisfies Partial<Rule>;
+} satisfies Partial<DiagnosisRule>;
 
-export const ACCOUNTING_RULES: Rule[] = [
+export const ACCOUNTING_RULES: DiagnosisRule[] = [
   {
     ...ACCOUNTING,
     summary: 'The device reports more free memory than it has.',

@@ -1,4 +1,4 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 import { ASSERTION_RULES } from './assertion.ts';
 import { BUILD_RULES } from './build.ts';
 import { CORRUPTION_RULES, DAMAGED_HEAP } from './corruption.ts';
@@ -10,14 +10,14 @@ import { HANG_RULES } from './hang.ts';
 import { INCOMPLETE_RULES, UNFINISHED_STEP } from './incomplete.ts';
 import { LIMIT_RULES } from './limits.ts';
 import { ACCOUNTING_RULES, OUT_OF_MEMORY_RULES } from './memory.ts';
-import { BACKEND_FAILED, START_RULES } from './start.ts';
+import { BACKEND_FAILED, START_RULES } from './startup.ts';
 import { CTEST_FAILED, WRONG_RESULT_RULES } from './wrong-result.ts';
 
 /**
  * Every rule, from causes to effects: a hung GPU loses its device, which throws, which aborts.
  * The first rule that holds in a log is its root cause. Within a kind the most telling comes first.
  */
-export const RULES: Rule[] = [
+export const RULES: DiagnosisRule[] = [
   ...BUILD_RULES,
   ...START_RULES,
   ...LIMIT_RULES,

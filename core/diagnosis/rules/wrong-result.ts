@@ -1,11 +1,11 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 import { NOTHING_RAN } from './incomplete.ts';
 
 const RUN_ALONE = "Run one failing case alone: `test-backend-ops -o 'CASE'`.";
 const SWITCH_OFF =
   'Set GGML_VK_DISABLE_FUSION, _COOPMAT, _INTEGER_DOT_PRODUCT and _F16 in turn, to see which path is at fault.';
 
-export const WRONG_RESULT_RULES: Rule[] = [
+export const WRONG_RESULT_RULES: DiagnosisRule[] = [
   {
     kind: 'wrong-result',
     summary: "The GPU's result differs from the CPU's by more than the tolerance.",
@@ -70,13 +70,13 @@ export const WRONG_RESULT_RULES: Rule[] = [
     summary: 'The model repeats one character, which is how NaN in its logits shows.',
     advice: ['Check that it is sound with -ngl 0, then run the op tests.', SWITCH_OFF],
     patterns: [/GGGGG{26}/, /\?\?\?\?\?{26}/, /[^@]@@@@@{26}/],
-    inSpeech: true,
+    inModelText: true,
     vague: true,
   },
 ];
 
 /** CTest says this of any test that ends badly, even by a time limit, so every cause outranks it. */
-export const CTEST_FAILED: Rule = {
+export const CTEST_FAILED: DiagnosisRule = {
   kind: 'wrong-result',
   summary: 'A test failed, and the lines that say how are not in the log.',
   advice: ['Run `ctest --rerun-failed --output-on-failure`, and diagnose its output.'],

@@ -1,5 +1,5 @@
 import { diagnoseLines } from '../../diagnosis/diagnose.ts';
-import type { Finding, Kind } from '../../diagnosis/finding.ts';
+import type { FailureKind, Finding } from '../../diagnosis/finding.ts';
 import type { Stall } from '../../layer/culprit.ts';
 import { explainDeath, explainMemory, type Flight } from '../../layer/findings.ts';
 import type { Failure } from '../evidence.ts';
@@ -81,7 +81,7 @@ export function describeExit({ code, signal }: Pick<Execution, 'code' | 'signal'
 }
 
 /** Kinds that describe a whole log, and say nothing about why one case went wrong. */
-const NO_CAUSE = new Set<Kind>(['none', 'incomplete', 'no-gpu', 'memory-accounting']);
+const NO_CAUSE = new Set<FailureKind>(['none', 'incomplete', 'no-gpu', 'memory-accounting']);
 
 /** The cause that the lines show, or else what the runner itself saw. */
 function findingIn(printed: string[], seen: Finding): Finding {

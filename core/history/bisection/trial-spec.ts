@@ -1,13 +1,13 @@
 import type { JobSpec, Narrowing } from '../../engine/suite.ts';
-import { narrowed } from '../../planning/narrowing.ts';
+import { narrowed } from '../../planning/narrow-spec.ts';
 import type { Side } from '../../protocol/job.ts';
 import { shortId } from '../../words.ts';
-import type { Node } from './graph.ts';
+import type { CommitNode } from './commit-graph.ts';
 
 export interface TrialOrder extends Omit<Narrowing, 'cases'> {
   names: string[];
-  base: Node;
-  head: Node;
+  base: CommitNode;
+  head: CommitNode;
 }
 
 /** The job that showed the trouble, between two other commits. */
@@ -20,6 +20,6 @@ export function trialSpec(model: JobSpec, order: TrialOrder): JobSpec {
   };
 }
 
-export function sideAt({ id, tree }: Node, env: Side['env']): Side {
+export function sideAt({ id, tree }: CommitNode, env: Side['env']): Side {
   return { tree, commit: id, label: shortId(id), env };
 }

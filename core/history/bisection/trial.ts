@@ -6,8 +6,8 @@ import { symptomSchema } from '../../protocol/blame.ts';
  * A symptom and its size: the share of runs that go wrong, or for a slowdown the ratio of times. In
  * one bisection no two have the same name.
  */
-export const complaintSchema = symptomSchema.extend({ size: z.number() });
-export type Complaint = z.infer<typeof complaintSchema>;
+export const measuredSymptomSchema = symptomSchema.extend({ size: z.number() });
+export type MeasuredSymptom = z.infer<typeof measuredSymptomSchema>;
 
 /** Two commits to set against each other on one device. */
 export const trialSchema = z.object({
@@ -18,7 +18,7 @@ export const trialSchema = z.object({
   /** How often each side runs each case, at the least. */
   repeats: z.int(),
 });
-export type Trial = z.infer<typeof trialSchema>;
+export type BisectTrial = z.infer<typeof trialSchema>;
 
 export const readingSchema = z.object({
   /**
@@ -31,7 +31,7 @@ export const readingSchema = z.object({
   /** Whether head's failures were all crashes and hangs, or none was. Absent if neither holds. */
   fatal: z.boolean().optional(),
 });
-export type Reading = z.infer<typeof readingSchema>;
+export type TrialReading = z.infer<typeof readingSchema>;
 
 export const observationSchema = z.object({
   /** By the complaint's name. */
@@ -43,8 +43,8 @@ export const observationSchema = z.object({
   /** How the lab let the trial down. */
   fault: z.string().nullable(),
 });
-export type Observation = z.infer<typeof observationSchema>;
+export type TrialObservation = z.infer<typeof observationSchema>;
 
-export type Tried = Trial & Observation;
+export type FinishedTrial = BisectTrial & TrialObservation;
 
-export const UNCLEAR: Reading = { sign: 'unclear', size: 0 };
+export const UNCLEAR: TrialReading = { sign: 'unclear', size: 0 };

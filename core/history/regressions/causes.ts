@@ -2,14 +2,14 @@ import { groupBy } from '../../groups.ts';
 import type { Cause } from '../../protocol/bisection.ts';
 import { type Blame, type Commit, commitSchema } from '../../protocol/blame.ts';
 import { shortId } from '../../words.ts';
-import type { Graph } from '../bisection/graph.ts';
-import type { Answer } from '../bisection/search.ts';
-import type { Complaint } from '../bisection/trial.ts';
-import type { Inquiry } from './inquiry.ts';
+import type { CommitGraph } from '../bisection/commit-graph.ts';
+import type { BisectAnswer } from '../bisection/search.ts';
+import type { MeasuredSymptom } from '../bisection/trial.ts';
+import type { BisectGoal } from './inquiry.ts';
 import { titleOf } from './title.ts';
 
-export interface Setting extends Inquiry {
-  graph: Graph;
+export interface BisectContext extends BisectGoal {
+  graph: CommitGraph;
   good: Commit;
   bad: Commit;
   /** How the lab let the last trial down. */
@@ -25,44 +25,47 @@ const WHY_A_RANGE = {
 };
 
 /** Gathers the complaints that came to the same answer. */
-export function causesOf(answers: Map<Complaint, Answer[]>, setting: Setting): Cause[] {
-  const blamed = [...answers].flatMap(([complaint, own]) =>
-    own.map((answer) => ({ complaint, blame: blameOf(answer, complaint, setting) })),
+export function causesOf(
+  answers: Map<MeasuredSymptom, BisectAnswer[]>,
+  context: BisectContext,
+): Cause[] {
+  const blamed = [...answers].flatMap(([symptom, own]) =>
+    own.map((answer) => ({ symptom, blame: blameOf(answer, symptom, context) })),
   );
   return [...groupBy(blamed, ({ blame }) => JSON.stringify(blame)).values()].map((group) =>
     causeOf(
-      group.map(({ complaint }) => complaint),
+      group.map(({ symptom }) => symptom),
       group[0].blame,
     ),
   );
 }
 
-export function causeOf(complaints: Complaint[], blame: Blame): Cause {
+export function causeOf(complaints: MeasuredSymptom[], blame: Blame): Cause {
   const symptoms = complaints.map(({ kind, name }) => ({ kind, name }));
   return { title: titleOf(complaints), symptoms, blame };
 }
 
-function blameOf(answer: Answer, complaint: Complaint, setting: Setting): Blame {
-  const commitOf = (id: string): Commit => commitSchema.parse(setting.graph.get(id));
+function blameOf(answer: BisectAnswer, symptom: MeasuredSymptom, context: BisectContext): Blame {
+  const commitOf = (id: string): Commit => commitSchema.parse(context.graph.get(id));
   if (answer.kind === 'commit') return { kind: 'commit', commit: commitOf(answer.id) };
-  if (answer.kind === 'none') return withoutCommit(answer.why, complaint, setting);
+  if (answer.kind === 'none') return withoutCommit(answer.why, symptom, context);
   return {
     kind: 'range',
     good: commitOf(answer.good),
     bad: commitOf(answer.bad),
-    commits: setting.graph.line(answer.good, answer.bad).length - 1,
-    why: withFault(WHY_A_RANGE[answer.why], setting),
+    commits: context.graph.line(answer.good, answer.bad).length - 1,
+    why: withFault(WHY_A_RANGE[answer.why], context),
   };
 }
 
 function withoutCommit(
-  why: Extract<Answer, { kind: 'none' }>['why'],
-  { kind, name }: Complaint,
-  setting: Setting,
+  why: Extract<BisectAnswer, { kind: 'none' }>['why'],
+  { kind, name }: MeasuredSymptom,
+  context: BisectContext,
 ): Blame {
-  const { good, bad, differences, dropped, behindReference } = setting;
+  const { good, bad, differences, dropped, behindReference } = context;
   if (why === 'unclear') {
-    const said = withFault('No trial could tell the bad commit from the good one.', setting);
+    const said = withFault('No trial could tell the bad commit from the good one.', context);
     return { kind: 'unknown', doubt: 'inconclusive', why: said };
   }
   // A commit that is level with one which has fallen behind the reference has fallen behind too.
@@ -81,7 +84,7 @@ function withoutCommit(
   };
 }
 
-function withFault(why: string, { fault }: Setting): string {
+function withFault(why: string, { fault }: BisectContext): string {
   return fault ? `${why} ${fault}` : why;
 }
 
@@ -96,7 +99,7 @@ export function rewritten(dropped: string, outcome: string): Blame {
 }
 
 /** A search that ends in one of these has shown that no commit which it could try is to blame. */
-const ACQUITTALS: Doubt[] = ['good-fails', 'not-ancestor'];
+const NOT_THE_CODE: Doubt[] = ['good-fails', 'not-ancestor'];
 
 /** Equal for two blames of one cause, on whatever target. Null where it could still be any. */
 export function causeKeyOf(blame: Blame): string | null {
@@ -108,6 +111,6 @@ export function causeKeyOf(blame: Blame): string | null {
     case 'environment':
       return JSON.stringify(blame.differences.map(({ key, before, now }) => [key, before, now]));
     case 'unknown':
-      return ACQUITTALS.includes(blame.doubt) ? blame.why : null;
+      return NOT_THE_CODE.includes(blame.doubt) ? blame.why : null;
   }
 }

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { differenceSchema } from '../../protocol/blame.ts';
-import { complaintSchema } from '../bisection/trial.ts';
+import { measuredSymptomSchema } from '../bisection/trial.ts';
 
 /** What a bisection looks for, and what was known when it began. */
-export const inquirySchema = z.object({
-  complaints: z.array(complaintSchema).default([]),
+export const bisectGoalSchema = z.object({
+  complaints: z.array(measuredSymptomSchema).default([]),
   /** Some of them show only among other cases. */
   neighbours: z.boolean().default(false),
   /** How the environment has changed since the night on which they were last seen good. */
@@ -14,4 +14,4 @@ export const inquirySchema = z.object({
   /** The cases that the night confirmed slower than its reference, if that is not the good commit. */
   behindReference: z.array(z.string()).default([]),
 });
-export type Inquiry = z.infer<typeof inquirySchema>;
+export type BisectGoal = z.infer<typeof bisectGoalSchema>;

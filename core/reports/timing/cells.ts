@@ -4,7 +4,7 @@ import type { SideName } from '../../protocol/job.ts';
 import type { Timing } from '../../protocol/timing.ts';
 import { geometricMean } from '../../suites/timing/judge/summary.ts';
 import { type Phrase, strong, words } from '../document.ts';
-import { change, duration, span, throughputOf } from './figures.ts';
+import { change, duration, span, throughputOf } from './number-format.ts';
 
 const DOUBTS: Record<NonNullable<Timing['doubt']>, string> = {
   unconfirmed: 'surveyed only',

@@ -6,22 +6,22 @@ import { count, grouped } from '../../words.ts';
 import { labeller } from './labels.ts';
 
 /** One case, or several of an op that went the same way on every target. */
-export interface Row {
+export interface TimingTableRow {
   label: string;
   /** For each target, the row's timings that have a ratio. */
   cells: Timing[][];
 }
 
 /** What a reader takes from a timing, from the least to the most pressing. */
-const STANDINGS = ['absent', 'same', 'doubtful', 'gain?', 'faster', 'loss?', 'slower'] as const;
-type Standing = (typeof STANDINGS)[number];
+const SEVERITIES = ['absent', 'same', 'doubtful', 'gain?', 'faster', 'loss?', 'slower'] as const;
+type Severity = (typeof SEVERITIES)[number];
 
 /** Up to this many cases that show no change get a row each. */
 const FEW = 10;
 const FEW_OF_A_FAMILY = 3;
 const MAX_FAMILIES = 20;
 
-function standingOf(timing: Timing | undefined): Standing {
+function severityOf(timing: Timing | undefined): Severity {
   if (!timing?.ratio) return 'absent';
   if (timing.result !== 'inconclusive') return timing.result;
   if (timing.ratio > 1 + NOTABLE) return 'loss?';
@@ -32,32 +32,32 @@ function standingOf(timing: Timing | undefined): Standing {
 interface Entry {
   name: string;
   timings: (Timing | undefined)[];
-  standings: Standing[];
-  gravity: number;
+  severities: Severity[];
+  rank: number;
   size: number;
 }
 
 /** Folds every target's timings into rows: models, then changes by weight, then all the rest. */
-export function rowsOf(targets: Timing[][]): Row[] {
+export function rowsOf(targets: Timing[][]): TimingTableRow[] {
   const entries = entriesOf(targets);
   const label = labeller(targets.flat().map(({ name }) => name));
-  const cellsOf = (some: Entry[]): Row['cells'] =>
+  const cellsOf = (some: Entry[]): TimingTableRow['cells'] =>
     targets.map((_, column) => some.flatMap(({ timings }) => timings[column] ?? []));
-  const rowOf = ([first, ...more]: [Entry, ...Entry[]]): Row => {
+  const rowOf = ([first, ...more]: [Entry, ...Entry[]]): TimingTableRow => {
     const name = label([first.name, ...more.map((entry) => entry.name)]);
     const suffix = more.length > 0 ? ` (${count(more.length + 1, 'case')})` : '';
     return { label: name + suffix, cells: cellsOf([first, ...more]) };
   };
 
-  const unfolded = (some: Entry[]): Row[] => some.map((entry) => rowOf([entry]));
+  const unfolded = (some: Entry[]): TimingTableRow[] => some.map((entry) => rowOf([entry]));
 
   const isModel = ({ timings }: Entry): boolean => timings.some((it) => it?.subject === 'model');
   const models = unfolded(entries.filter(isModel));
   const ops = entries
     .filter((entry) => !isModel(entry))
-    .sort((a, b) => b.gravity - a.gravity || b.size - a.size);
-  const changed = ops.filter(({ gravity }) => gravity > STANDINGS.indexOf('doubtful'));
-  const byFamily = groupBy(changed, ({ name, standings }) => `${opOf(name)} ${standings}`);
+    .sort((a, b) => b.rank - a.rank || b.size - a.size);
+  const changed = ops.filter(({ rank }) => rank > SEVERITIES.indexOf('doubtful'));
+  const byFamily = groupBy(changed, ({ name, severities }) => `${opOf(name)} ${severities}`);
   const families = [...byFamily.values()].slice(0, MAX_FAMILIES);
   const shown = new Set(families.flat());
   const rest = ops.filter((entry) => !shown.has(entry));
@@ -76,10 +76,10 @@ function entriesOf(targets: Timing[][]): Entry[] {
   const columns = timed.map((timings) => new Map(timings.map((timing) => [timing.name, timing])));
   return [...new Set(timed.flat().map(({ name }) => name))].map((name) => {
     const timings = columns.map((column) => column.get(name));
-    const standings = timings.map(standingOf);
-    const gravity = Math.max(...standings.map((standing) => STANDINGS.indexOf(standing)));
+    const severities = timings.map(severityOf);
+    const rank = Math.max(...severities.map((severity) => SEVERITIES.indexOf(severity)));
     const sizes = timings.map((it) => (it?.result === 'same' ? 1 : (it?.ratio ?? 1)));
     const size = Math.max(...sizes.map((ratio) => Math.abs(Math.log(ratio))));
-    return { name, timings, standings, gravity, size };
+    return { name, timings, severities, rank, size };
   });
 }

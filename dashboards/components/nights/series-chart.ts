@@ -1,6 +1,6 @@
 import type Plot from 'uplot';
 import type { HistoryNight, Mark, Series } from '../../../core/protocol/history.ts';
-import { change } from '../../../core/reports/timing/figures.ts';
+import { change } from '../../../core/reports/timing/number-format.ts';
 import type { ChartDefinition } from '../chart/chart.tsx';
 import { axisStyle, type Palette } from '../chart/palette.ts';
 

@@ -1,7 +1,7 @@
 import { type ReactNode, useCallback } from 'react';
 import type { HistoryNight, Mark, Step, Track } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { change } from '../../../core/reports/timing/figures.ts';
+import { change } from '../../../core/reports/timing/number-format.ts';
 import { shortId } from '../../../core/words.ts';
 import { Chart } from '../chart/chart.tsx';
 import type { Palette } from '../chart/palette.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { describeScopeGap } from '../../../core/history/regressions/scope-audit.ts';
+import { describeScopeGap } from '../../../core/history/regressions/scope-gaps.ts';
 import type { Regression } from '../../../core/protocol/regression.ts';
 import { Words } from '../report.tsx';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Timing } from '../../../core/protocol/timing.ts';
 import { intervalOf, wordFor } from '../../../core/reports/timing/cells.ts';
-import { change, duration, throughputOf } from '../../../core/reports/timing/figures.ts';
+import { change, duration, throughputOf } from '../../../core/reports/timing/number-format.ts';
 import { CaseLink } from '../links.tsx';
 import { Status } from '../status.tsx';
 import type { Column } from '../table/column.ts';

@@ -3,9 +3,9 @@ import { type ReactNode, useCallback, useMemo } from 'react';
 import type { Digest, JobSummary } from '../../../core/protocol/summary.ts';
 import type { Timing } from '../../../core/protocol/timing.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { timingDetails } from '../../../core/reports/timing/blocks.ts';
-import { change } from '../../../core/reports/timing/figures.ts';
-import { costsOf, pictureOf } from '../../../core/reports/timing/picture.ts';
+import { change } from '../../../core/reports/timing/number-format.ts';
+import { costsOf, overviewOf } from '../../../core/reports/timing/overview.ts';
+import { timingDetails } from '../../../core/reports/timing/tables.ts';
 import { timings as timingsOf } from '../../api/runs.ts';
 import { useParameters } from '../../state/url-parameters.ts';
 import { Chart } from '../chart/chart.tsx';
@@ -73,7 +73,7 @@ function OfJob({ job, digest, choice, repository, most }: OfJobProps): ReactNode
         }
       >
         <div className="padded stack tight">
-          <Facts facts={[...pictureOf(result), ...costsOf(result)]} />
+          <Facts facts={[...overviewOf(result), ...costsOf(result)]} />
           {digest.timingSummary && <Changes timings={timings} />}
           <Report nodes={details} />
         </div>

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { CaseHistory } from '../../../core/protocol/history.ts';
-import { change, duration } from '../../../core/reports/timing/figures.ts';
+import { change, duration } from '../../../core/reports/timing/number-format.ts';
 import { ChoiceFilter } from '../../components/filters.tsx';
 import { SeriesPanel } from '../../components/nights/series-panel.tsx';
 import { keyOfTrack } from '../../components/nights/track-columns.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { STRIKE_DAYS, STRIKES_TO_QUARANTINE } from '../../../core/health/strikes.ts';
+import { STRIKE_DAYS, STRIKES_TO_QUARANTINE } from '../../../core/health/quarantine.ts';
 import type { Check, CheckCause, Fitness, Strike } from '../../../core/protocol/health.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { JobLink } from '../../components/links.tsx';

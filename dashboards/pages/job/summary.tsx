@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { DEFAULT_SUITE } from '../../../core/protocol/job.ts';
 import type { JobPage } from '../../../core/protocol/summary.ts';
-import { factBlocks } from '../../../core/reports/facts.ts';
+import { factBlocks } from '../../../core/reports/job-facts.ts';
 import { Snippet } from '../../components/code-block.tsx';
 import { Panel } from '../../components/panel.tsx';
 import { Report } from '../../components/report.tsx';

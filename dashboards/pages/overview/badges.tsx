@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { groupBy } from '../../../core/groups.ts';
-import type { Standing } from '../../../core/history/standing.ts';
+import type { TargetCondition } from '../../../core/history/target-conditions.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
 import { path, queryString } from '../../api/request.ts';
 import { Snippet } from '../../components/code-block.tsx';
@@ -11,12 +11,12 @@ import { Table } from '../../components/table/table.tsx';
 import { WithTargetHealth } from './target-health.tsx';
 
 export function Badges({ repository }: { repository: Repository }): ReactNode {
-  const imageOf = ({ target }: Standing): string =>
+  const imageOf = ({ target }: TargetCondition): string =>
     location.origin + path`/api/repositories/${repository.name}/targets/${target}/badge.svg`;
   const page = `${location.origin}/${queryString({ repository: repository.name })}`;
-  const markdownOf = (it: Standing): string =>
+  const markdownOf = (it: TargetCondition): string =>
     `[![${it.target.replace(/[[\]\\<]/g, '\\$&')}](<${imageOf(it)}>)](${page})`;
-  const columns: Column<Standing>[] = [
+  const columns: Column<TargetCondition>[] = [
     {
       title: 'Target',
       value: ({ target }) => target,

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { groupBy } from '../../../core/groups.ts';
-import type { Standing } from '../../../core/history/standing.ts';
+import type { TargetCondition } from '../../../core/history/target-conditions.ts';
 import type { Condition, Repository } from '../../../core/protocol/repository.ts';
 import { count } from '../../../core/words.ts';
 import { nights } from '../../api/history.ts';
@@ -13,7 +13,7 @@ import { Ago } from '../../components/time.tsx';
 
 interface AnswerProps {
   repository: Repository;
-  standings: Standing[];
+  standings: TargetCondition[];
 }
 
 /** Whether the default branch is healthy on every GPU. */
@@ -45,10 +45,10 @@ const DOUBTS: [StatusName, Condition[], string][] = [
   ['partial', ['partial'], 'is only partly tested'],
 ];
 
-function headlineOf(branch: string, standings: Standing[]): [StatusName, string] {
+function headlineOf(branch: string, standings: TargetCondition[]): [StatusName, string] {
   if (standings.length === 0) return ['not-run', `No night has tested ${branch} yet`];
   const all = count(standings.length, 'target');
-  const among = ({ length }: Standing[]): string =>
+  const among = ({ length }: TargetCondition[]): string =>
     standings.length === 1 ? 'its one target' : `${length} of ${all}`;
   const bad = standings.filter(({ status }) => toneOf(status) === 'bad');
   if (bad.length > 0) return ['regression', `${branch} has regressed on ${among(bad)}`];

@@ -1,6 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { MOST_UNFIXED, type Standing, standingsOf } from '../../../core/history/standing.ts';
+import {
+  MOST_UNFIXED,
+  type TargetCondition,
+  targetConditionsOf,
+} from '../../../core/history/target-conditions.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import type { Regression } from '../../../core/protocol/regression.ts';
 import { health, targets } from '../../api/history.ts';
@@ -10,7 +14,11 @@ import { useNightCount } from '../../components/nights/night-count-filter.tsx';
 
 interface StandingsProps {
   repository: string;
-  children: (standings: Standing[], unfixed: Regression[], nights: HistoryNight[]) => ReactNode;
+  children: (
+    standings: TargetCondition[],
+    unfixed: Regression[],
+    nights: HistoryNight[],
+  ) => ReactNode;
 }
 
 /** Waits for all three replies, since part of them could show a green that is not true. */
@@ -25,7 +33,11 @@ export function WithTargetHealth({ repository, children }: StandingsProps): Reac
           {({ targets: latest, ...owed }) => (
             <Loaded query={ofRecords}>
               {({ regressions: unfixed }) =>
-                children(standingsOf({ health, latest, unfixed, ...owed }), unfixed, health.nights)
+                children(
+                  targetConditionsOf({ health, latest, unfixed, ...owed }),
+                  unfixed,
+                  health.nights,
+                )
               }
             </Loaded>
           )}

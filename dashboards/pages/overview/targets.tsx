@@ -1,6 +1,6 @@
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import { type Standing, statusOfNight } from '../../../core/history/standing.ts';
+import { statusOfNight, type TargetCondition } from '../../../core/history/target-conditions.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { type NightBar, Strip, StripLegend } from '../../components/nights/history-strip.tsx';
@@ -14,14 +14,14 @@ import { Table } from '../../components/table/table.tsx';
 import { Ago } from '../../components/time.tsx';
 
 interface TargetsProps {
-  standings: Standing[];
+  standings: TargetCondition[];
   nights: HistoryNight[];
 }
 
 export function Targets({ standings, nights }: TargetsProps): ReactNode {
   const tracks = standings.flatMap(({ suites }) => suites);
   const strips = [...new Map(tracks.map(({ suite, title }) => [suite, title]))].map(
-    ([suite, title]): Column<Standing> => ({
+    ([suite, title]): Column<TargetCondition> => ({
       title: `${title}, by night`,
       value: (standing) =>
         barsOf(standing, suite, nights)
@@ -31,7 +31,7 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
       only: 'wide',
     }),
   );
-  const columns: Column<Standing>[] = [
+  const columns: Column<TargetCondition>[] = [
     {
       title: 'Health',
       value: ({ status }) => labelOf(status),
@@ -75,7 +75,13 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
   );
 }
 
-function Target({ standing, nights }: { standing: Standing; nights: HistoryNight[] }): ReactNode {
+function Target({
+  standing,
+  nights,
+}: {
+  standing: TargetCondition;
+  nights: HistoryNight[];
+}): ReactNode {
   const { href, target, lineage, why, suites } = standing;
   return (
     <>
@@ -93,7 +99,7 @@ function Target({ standing, nights }: { standing: Standing; nights: HistoryNight
   );
 }
 
-function barsOf({ suites }: Standing, suite: string, nights: HistoryNight[]): NightBar[] {
+function barsOf({ suites }: TargetCondition, suite: string, nights: HistoryNight[]): NightBar[] {
   const track = suites.find((each) => each.suite === suite);
   if (!track) return [];
   return nights.map((night, place): NightBar => {

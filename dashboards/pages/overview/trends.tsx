@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Measure } from '../../../core/protocol/history.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
-import { megabytes } from '../../../core/reports/timing/figures.ts';
+import { megabytes } from '../../../core/reports/timing/number-format.ts';
 import { measures } from '../../api/history.ts';
 import { ChoiceFilter } from '../../components/filters.tsx';
 import { Loaded } from '../../components/loading-state.tsx';

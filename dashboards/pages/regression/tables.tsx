@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Place, RegressionDetail } from '../../../core/protocol/regression.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { change } from '../../../core/reports/timing/figures.ts';
+import { change } from '../../../core/reports/timing/number-format.ts';
 import { CaseLink, JobLink } from '../../components/links.tsx';
 import { keyOfTrack } from '../../components/nights/track-columns.tsx';
 import { Status } from '../../components/status.tsx';

@@ -1,7 +1,7 @@
+import { letsMergeThrough } from '../../../core/github/check-state.ts';
 import { checksOf } from '../../../core/github/checks.ts';
-import type { Report } from '../../../core/github/report.ts';
-import { letsMergeThrough } from '../../../core/github/standing.ts';
-import { tolerant } from '../../../core/planning/spec.ts';
+import type { CommitReport } from '../../../core/github/commit-report.ts';
+import { tolerant } from '../../../core/planning/job-spec.ts';
 import type { Verdict } from '../../../core/protocol/result.ts';
 import type { Job, Run } from '../../../core/protocol/run.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
@@ -14,7 +14,11 @@ import type { Report as ReportRow, Subject } from '../../store/generated/client.
 import { CHECKED, currentReport, problemSchema } from '../watched-refs.ts';
 
 /** A report, with what the other reports of its commit mean for it. */
-export async function describeReport(lab: Lab, subject: Subject, row: ReportRow): Promise<Report> {
+export async function describeReport(
+  lab: Lab,
+  subject: Subject,
+  row: ReportRow,
+): Promise<CommitReport> {
   const report = await describeAlone(lab, row);
   if (row.experiment) return report;
   const { repositoryName } = subject;
@@ -24,7 +28,7 @@ export async function describeReport(lab: Lab, subject: Subject, row: ReportRow)
   return { ...report, follows: earlier > 0, heldBy: await holderOf(lab, subject, row.sha) };
 }
 
-async function describeAlone({ db, github }: Lab, row: ReportRow): Promise<Report> {
+async function describeAlone({ db, github }: Lab, row: ReportRow): Promise<CommitReport> {
   const { id, subjectId, sha, notes, checkout, runId } = row;
   const accepted = await db.decision.findFirst({
     where: { subjectId, sha, kind: 'accept' },

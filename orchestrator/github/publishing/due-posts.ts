@@ -1,7 +1,12 @@
 import * as z from 'zod';
 import { checksOf } from '../../../core/github/checks.ts';
-import { dueChecks, dueComment, type Post, type Successor } from '../../../core/github/posts.ts';
-import type { Report } from '../../../core/github/report.ts';
+import type { CommitReport } from '../../../core/github/commit-report.ts';
+import {
+  dueChecks,
+  dueComment,
+  type GithubPost,
+  type ReportSuccessor,
+} from '../../../core/github/pending-updates.ts';
 import type { Lab } from '../../lab.ts';
 import { UNFINISHED } from '../../runs/finish.ts';
 import type { Database } from '../../store/database.ts';
@@ -33,14 +38,14 @@ export function unpublished(db: Database): Prisma.SubjectWhereInput {
 }
 
 /** The posts that are out of date. When there is none, the subject is marked as published. */
-export async function duePosts(lab: Lab, subject: FullSubject): Promise<Post[]> {
+export async function duePosts(lab: Lab, subject: FullSubject): Promise<GithubPost[]> {
   const checked = subject.reports.filter(({ experiment }) => experiment === null);
   const current = checked.at(-1);
   const experiments = subject.reports
     .filter(({ experiment }) => experiment !== null)
     .slice(-EXPERIMENTS_SHOWN)
     .toReversed();
-  const reports = new Map<ReportRow, Report>();
+  const reports = new Map<ReportRow, CommitReport>();
   for (const row of subject.reports) {
     if (row.settled && row !== current && !experiments.includes(row)) continue;
     reports.set(row, await describeReport(lab, subject, row));
@@ -75,7 +80,7 @@ export async function duePosts(lab: Lab, subject: FullSubject): Promise<Post[]> 
 
 const wasAskedFor = ({ commandId }: ReportRow): boolean => commandId !== null;
 
-function successorOf({ sha }: ReportRow, later: ReportRow[]): Successor {
+function successorOf({ sha }: ReportRow, later: ReportRow[]): ReportSuccessor {
   if (later.length === 0) return 'none';
   return later.some((report) => report.sha === sha) ? 'same-commit' : 'other-commit';
 }
@@ -88,7 +93,7 @@ function writtenOf({ posts }: FullSubject): Parameters<typeof dueChecks>[2] {
   return (key) => byKey.get(key);
 }
 
-async function settle({ db }: Lab, subject: FullSubject, reports: Report[]): Promise<void> {
+async function settle({ db }: Lab, subject: FullSubject, reports: CommitReport[]): Promise<void> {
   const open: string[] = [...UNFINISHED, 'awaiting-approval'];
   const over = reports.filter(({ run }) => !run || !open.includes(run.state)).map(({ id }) => id);
   await db.report.updateMany({

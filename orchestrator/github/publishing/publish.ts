@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../../../core/errors.ts';
-import { backoffMs, HOUR_MS, nextWrite } from '../../../core/github/pacing.ts';
-import type { Post } from '../../../core/github/posts.ts';
+import type { GithubPost } from '../../../core/github/pending-updates.ts';
+import { backoffMs, HOUR_MS, nextWrite } from '../../../core/github/rate-limits.ts';
 import { GithubPaused, statusOf } from '../../github-client/backoff.ts';
 import type { Lab } from '../../lab.ts';
 import { UNFINISHED } from '../../runs/finish.ts';
@@ -17,7 +17,7 @@ const PASS_MS = 3000;
 /** GitHub will not take it, as with a comment on a locked pull request. This spans an hour. */
 const MAX_REFUSALS = 15;
 
-type DuePost = Post & { subject: FullSubject };
+type DuePost = GithubPost & { subject: FullSubject };
 
 /** The publishing step: brings GitHub in line with the database, one write at a time. */
 export function publish(lab: Lab, installationId: bigint): Promise<void> {

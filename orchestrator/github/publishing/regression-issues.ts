@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type NoticeSettings, noticeSettingsSchema } from '../../../core/config/notices-section.ts';
 import { messageOf } from '../../../core/errors.ts';
-import { backoffMs } from '../../../core/github/pacing.ts';
+import { backoffMs } from '../../../core/github/rate-limits.ts';
 import { groupBy } from '../../../core/groups.ts';
 import { duplicateOf, type IssueText, issueMarker, issueOf } from '../../../core/notices/issue.ts';
 import { DAY_MS } from '../../../core/retention.ts';

@@ -1,8 +1,8 @@
 import { type Annotation, lineAfter } from '../../../core/github/annotations.ts';
-import { type Check, renderCheck } from '../../../core/github/checks.ts';
-import { COMMENT_MARKER, type Comment, renderComment } from '../../../core/github/comment.ts';
-import type { Urgency } from '../../../core/github/pacing.ts';
-import type { Report } from '../../../core/github/report.ts';
+import { type GithubCheck, renderCheck } from '../../../core/github/checks.ts';
+import { COMMENT_MARKER, type PullComment, renderComment } from '../../../core/github/comment.ts';
+import type { CommitReport } from '../../../core/github/commit-report.ts';
+import type { WriteUrgency } from '../../../core/github/rate-limits.ts';
 import type { RepositoryClient } from '../../github-client/client.ts';
 import type { CommitHistory } from '../../mirrors/commit-history.ts';
 
@@ -29,7 +29,7 @@ export type CountRequest = () => Promise<void>;
 
 /** A write that is due. */
 export interface PendingWrite {
-  urgency: Urgency;
+  urgency: WriteUrgency;
   make: (countRequest: CountRequest) => Promise<void>;
   /** Notes that making it failed, and when to try again. */
   scheduleRetry: (error: unknown) => Promise<void>;
@@ -39,7 +39,7 @@ export function checkWriter(
   client: RepositoryClient,
   history: CommitHistory,
   key: string,
-  check: Check,
+  check: GithubCheck,
 ): PostWriter {
   const { rest, where } = client;
   const body = renderCheck(check);
@@ -70,7 +70,7 @@ export function checkWriter(
 /** The compiler counted the lines of the merge, and GitHub shows those of the pull request's head. */
 async function onHead(
   history: CommitHistory,
-  { run, sha }: Report,
+  { run, sha }: CommitReport,
   annotations: Annotation[],
 ): Promise<Annotation[]> {
   if (!run || run.head.commit === sha) return annotations;
@@ -87,7 +87,7 @@ async function onHead(
 export function commentWriter(
   { rest, paginate, where }: RepositoryClient,
   pull: number,
-  comment: Comment,
+  comment: PullComment,
   appId: number | undefined,
 ): PostWriter {
   const body = renderComment(comment);

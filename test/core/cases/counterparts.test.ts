@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { counterpartsAmong, findCounterparts } from '../../../core/cases/counterparts.ts';
-import { advance } from '../../../core/history/turns.ts';
+import { applyNight } from '../../../core/history/case-transitions.ts';
 import { simulateCompare } from '../../support/simulation.ts';
 
 const ROWS = [
@@ -44,8 +44,8 @@ describe.each(Object.entries(RENAMES))('when head changes %s', (_, write) => {
       states: new Map(names.map((name) => [name, 'passed'])),
       complete: true,
     });
-    const first = advance({ names: [], states: new Uint8Array() }, night(BASE));
-    const { turns } = advance(first, night(head));
+    const first = applyNight({ names: [], states: new Uint8Array() }, night(BASE));
+    const { turns } = applyNight(first, night(head));
     expect(turns.flatMap(({ formerNumber }) => formerNumber ?? [])).toEqual([0, 1, 2, 3, 4]);
   });
 });

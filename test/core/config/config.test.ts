@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { configSchema, DEFAULT_CONFIG, parseConfig } from '../../../core/config/config.ts';
-import { settingsOf } from '../../../core/config/settings.ts';
+import { settingsOf } from '../../../core/config/suite-settings.ts';
 import { InputError } from '../../../core/errors.ts';
 import { opsSuite } from '../../../core/suites/ops/suite.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { diagnoseLines, LogReader } from '../../../core/diagnosis/diagnose.ts';
-import { KINDS } from '../../../core/diagnosis/finding.ts';
+import { FAILURE_KINDS } from '../../../core/diagnosis/finding.ts';
 import { RULES } from '../../../core/diagnosis/rules/rules.ts';
 import { CASES } from './cases.ts';
 import { REPORTED } from './reported.ts';
@@ -18,7 +18,7 @@ it.each(REPORTED)('finds the cause of %s: %s', (_, kind, log) => {
 });
 
 it('has a rule for every kind of failure', () => {
-  expect(new Set([...RULES.map(({ kind }) => kind), 'none'])).toEqual(new Set(KINDS));
+  expect(new Set([...RULES.map(({ kind }) => kind), 'none'])).toEqual(new Set(FAILURE_KINDS));
 });
 
 describe('the device', () => {

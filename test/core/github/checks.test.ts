@@ -4,9 +4,9 @@ import { expect, test } from 'vitest';
 import { buildAnnotations } from '../../../core/github/annotations.ts';
 import { checksOf, renderCheck } from '../../../core/github/checks.ts';
 import { renderComment } from '../../../core/github/comment.ts';
-import { dueChecks } from '../../../core/github/posts.ts';
+import { dueChecks } from '../../../core/github/pending-updates.ts';
 import { code, heading, list, paragraph } from '../../../core/reports/document.ts';
-import { fitMarkdown } from '../../../core/reports/fit.ts';
+import { fitMarkdown } from '../../../core/reports/truncate-markdown.ts';
 import { job, report } from './reports.ts';
 
 const OPTIONAL = { required: false };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { dueCheck, restSeconds } from '../../../core/health/checks.ts';
-import { deservesQuarantine } from '../../../core/health/strikes.ts';
+import { dueCheck, restSeconds } from '../../../core/health/device-checks.ts';
+import { deservesQuarantine } from '../../../core/health/quarantine.ts';
 
 test.each([
   ['three changes', 'abc', 1, true],

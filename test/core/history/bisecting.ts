@@ -1,6 +1,6 @@
-import { Graph } from '../../../core/history/bisection/graph.ts';
-import { nextOf } from '../../../core/history/bisection/next.ts';
-import { observe } from '../../../core/history/bisection/observe.ts';
+import { CommitGraph } from '../../../core/history/bisection/commit-graph.ts';
+import { nextBisectStep } from '../../../core/history/bisection/next-trial.ts';
+import { observe } from '../../../core/history/bisection/trial-results.ts';
 import { trialSpec } from '../../../core/history/bisection/trial-spec.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
 import { jobSpecSchema } from '../../../core/suites/schemas.ts';
@@ -34,12 +34,12 @@ const FAILURE = { kind: 'build-failure', summary: '', lines: [], advice: [] };
  */
 export function bisect({ nodes, complaints, programAt, seed = 1, suspects = [], ...rest }) {
   const { good = nodes[0].id, bad = nodes.at(-1).id, neighbours = false, noise } = rest;
-  const graph = new Graph(nodes);
+  const graph = new CommitGraph(nodes);
   const suite = complaints[0].kind === 'slowdown' ? 'timing' : 'ops';
   const model = jobSpecSchema.parse({ ...JOB, suite, policy: { seed } });
   const trials = [];
   for (;;) {
-    const next = nextOf({ graph, good, bad, complaints, suspects }, trials);
+    const next = nextBisectStep({ graph, good, bad, complaints, suspects }, trials);
     if ('answers' in next) {
       const built = new Set(trials.flatMap(({ base, head }) => [base, head]));
       return { answers: [...next.answers.values()], trials, builds: built.size - 2 };

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Graph } from '../../../core/history/bisection/graph.ts';
-import { MAX_TRIALS, nextOf } from '../../../core/history/bisection/next.ts';
+import { CommitGraph } from '../../../core/history/bisection/commit-graph.ts';
+import { MAX_TRIALS, nextBisectStep } from '../../../core/history/bisection/next-trial.ts';
 import { casesOf } from '../../support/script.js';
 import { matmuls } from '../../support/timing-simulation.ts';
 import { bisect, node, straight } from './bisecting.ts';
@@ -250,7 +250,7 @@ describe('merges', () => {
 
   test('lead from a good commit on a branch to the bad one', () => {
     const nodes = [node(0, []), node(2, []), node(1, [0]), node(3, [1, 2]), node(4, [3])];
-    expect(new Graph(nodes).line('2', '4')).toEqual(['2', '3', '4']);
+    expect(new CommitGraph(nodes).line('2', '4')).toEqual(['2', '3', '4']);
   });
 });
 
@@ -334,15 +334,15 @@ test('whatever its trials show, a bisection ends, and blames only what it confir
   const kinds = fc.constantFrom('failure', 'intermittent', 'slowdown');
   const check = ([[last], kind, readings]) => {
     const complaints = [{ kind, name: SCALE, size: 1 }];
-    const graph = new Graph(straight(last));
+    const graph = new CommitGraph(straight(last));
     const question = { graph, good: '0', bad: `${last}`, complaints, suspects: [] };
     const trials = [];
-    let next = nextOf(question, trials);
+    let next = nextBisectStep(question, trials);
     while ('trial' in next) {
       expect(trials.length).toBeLessThan(MAX_TRIALS);
       const reading = trials.length === 0 ? { sign: 'worse', size: 2 } : readings.next().value;
       trials.push({ ...next.trial, readings: { [SCALE]: reading }, unbuilt: [], fault: null });
-      next = nextOf(question, trials);
+      next = nextBisectStep(question, trials);
     }
     const confirmed = trials.filter(
       (it) => it.readings[SCALE].sign === 'worse' && it.head - it.base === 1,

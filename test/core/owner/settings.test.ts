@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { closedUntil } from '../../../core/owner/hours.ts';
 import { parseOwnerSettings } from '../../../core/owner/settings.ts';
+import { closedUntil } from '../../../core/owner/working-hours.ts';
 
 const parse = (yaml) => parseOwnerSettings('owner.yml', yaml);
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../../core/config/config.ts';
+import { specOf } from '../../../core/planning/job-spec.ts';
 import { planJobs } from '../../../core/planning/jobs.ts';
-import { specOf } from '../../../core/planning/spec.ts';
-import { runVerdict } from '../../../core/planning/verdict.ts';
+import { runVerdict } from '../../../core/planning/run-verdict.ts';
 import { GEFORCE, HOST, LAVAPIPE, RADEON } from '../../support/fleet.ts';
 
 const TWO_VENDORS = 'targets: {nv: {device: {vendor: nvidia}}, amd: {device: {vendor: amd}}}';

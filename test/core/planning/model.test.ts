@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../../core/config/config.ts';
-import { advance } from '../../../core/history/turns.ts';
+import { applyNight } from '../../../core/history/case-transitions.ts';
+import { toolsAmong } from '../../../core/planning/build-recipe.ts';
+import { policyOf, specOf } from '../../../core/planning/job-spec.ts';
 import { planJobs } from '../../../core/planning/jobs.ts';
-import { planNight } from '../../../core/planning/night.ts';
-import { toolsAmong } from '../../../core/planning/recipe.ts';
-import { policyOf, specOf } from '../../../core/planning/spec.ts';
+import { planNight } from '../../../core/planning/nightly-jobs.ts';
 import { GEFORCE, HOST } from '../../support/fleet.ts';
 
 const ENROLLED = [{ device: GEFORCE, host: HOST }];
@@ -98,7 +98,7 @@ test('only the tools that both sides have are built', () => {
 
 test("one suite's night leaves what a track knows of the other's cases", () => {
   const night = (known, name, state) =>
-    advance(known, { states: new Map([[name, state]]), complete: true });
+    applyNight(known, { states: new Map([[name, state]]), complete: true });
   const ops = night({ names: [], states: new Uint8Array() }, 'ADD(n=1)', 'failed');
   const models = night(ops, 'SMOKE(model=a)', 'crashed');
   expect(models.turns).toMatchObject([{ caseNumber: 1, before: 'not-run', now: 'crashed' }]);

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../../core/config/config.ts';
 import { classOf } from '../../../core/devices/classes.ts';
-import { assign } from '../../../core/planning/assign.ts';
+import { assign } from '../../../core/planning/assign-tasks.ts';
+import { specOf } from '../../../core/planning/job-spec.ts';
 import { alphaOf, planJobs } from '../../../core/planning/jobs.ts';
-import { specOf } from '../../../core/planning/spec.ts';
 import { timingSuite } from '../../../core/suites/timing/suite.ts';
 import { GEFORCE, HOST, RADEON } from '../../support/fleet.ts';
 

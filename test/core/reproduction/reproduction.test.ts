@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { write } from '../../../core/reports/format.ts';
 import { reproductionBlocks } from '../../../core/reports/reproduction.ts';
-import { differencesBetween } from '../../../core/reproduction/differences.ts';
-import { compareRerun, narrowPolicy } from '../../../core/reproduction/failures.ts';
+import { differencesBetween } from '../../../core/reproduction/environment-diff.ts';
+import { compareRerun, narrowPolicy } from '../../../core/reproduction/recorded-failures.ts';
 import { isUndecided, nextRerun, recurrencesOf } from '../../../core/reproduction/recurrence.ts';
 import { judgeWithoutBase } from '../../../core/suites/ops/judge/without-base.ts';
 import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';

@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { InputError } from '../../../core/errors.ts';
-import { profileOf } from '../../../core/twins/export.ts';
 import { parseTwin } from '../../../core/twins/parse.ts';
 import { SHIPPED_NAMES, shippedTwin } from '../../../core/twins/shipped.ts';
-import { memberNamed } from '../../../core/twins/structures.ts';
+import { profileOf } from '../../../core/twins/to-profile.ts';
 import { twinSchema } from '../../../core/twins/twin.ts';
+import { memberNamed } from '../../../core/twins/vulkan-structures.ts';
 
 const read = (path) => readFileSync(new URL(`../../../${path}`, import.meta.url), 'utf8');
 const MTT_LOG = read('test/fixtures/logs/incident-mtt-x300-shared-memory.log');

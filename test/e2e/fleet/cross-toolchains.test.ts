@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { toolchainFor } from '../../../agent/toolchains/cross/find-toolchain.ts';
-import { definedIn } from '../../../core/devices/baseline.ts';
+import { definedIn } from '../../../core/devices/cpu-baseline.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 
 const PROGRAM = `#include <vulkan/vulkan.h>

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { renderNight } from '../../../core/reports/night.ts';
+import { renderNight } from '../../../core/reports/nightly-run.ts';
 import { AT, configOf, startNightLab } from '../../orchestrator/nightly/night-lab.ts';
 import { eventually } from '../../orchestrator/test-lab.ts';
 import { GEFORCE, RADEON } from '../../support/fleet.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished } from 'vitest';
-import { suspectsIn } from '../../../core/health/search.ts';
+import { suspectsIn } from '../../../core/health/host-crash-search.ts';
 import { simulate as simulateModels } from '../../core/suites/model/simulation.ts';
 import { GEFORCE, HOST } from '../../support/fleet.ts';
 import { casesOf } from '../../support/script.js';

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
-import { sightingsOf } from '../../../core/history/sightings.ts';
+import { observedCasesOf } from '../../../core/history/sightings.ts';
 import { judgeEvidence } from '../../../core/suites/judge.ts';
 import { takeNightlyDiff } from '../../../orchestrator/history/nightly-diffs.ts';
 import { recordNightJob } from '../../../orchestrator/history/record-job.ts';
@@ -38,7 +38,7 @@ export async function startHistoryLab() {
       class: `GPU ${driver}`,
       spec: { suite: spec.suite, base: side(base), head: side(night) },
       result: judgeEvidence(all, spec).result,
-      sightings: spec.suite === 'ops' ? sightingsOf(all) : null,
+      sightings: spec.suite === 'ops' ? observedCasesOf(all) : null,
       seconds: 100,
     };
     return db.$transaction(async (tx) => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { renderNights } from '../../../core/reports/nights.ts';
+import { renderNights } from '../../../core/reports/nightly-list.ts';
 import { GEFORCE, RADEON } from '../../support/fleet.ts';
 import { eventually } from '../test-lab.ts';
 import { AT, configOf, startNightLab } from './night-lab.ts';

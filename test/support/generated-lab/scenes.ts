@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { unjudged } from '../../../core/protocol/result.ts';
-import { digestOf } from '../../../core/reports/digest.ts';
+import { digestOf } from '../../../core/reports/result-digest.ts';
 import { judgeJob, outcomesOf } from '../../../core/suites/judge.ts';
 import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import { simulate } from '../simulation.ts';

@@ -1,5 +1,5 @@
 import { isFailure, type Outcome } from '../../../cases/outcome.ts';
-import type { Kind } from '../../../diagnosis/finding.ts';
+import type { FailureKind } from '../../../diagnosis/finding.ts';
 import type { CaseEvidence } from '../../../engine/evidence.ts';
 import { ledgerOf } from '../../../engine/judge/admissible.ts';
 import { type Coverage, coverageOf } from '../../../engine/judge/coverage.ts';
@@ -19,7 +19,7 @@ export interface CaseResult {
   name: string;
   outcome: Outcome;
   /** These three are given for a case that went wrong at least once. */
-  kind?: Kind;
+  kind?: FailureKind;
   failures?: number;
   runs?: number;
 }

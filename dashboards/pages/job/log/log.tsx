@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Attempt, JobPage } from '../../../../core/protocol/summary.ts';
-import { megabytes } from '../../../../core/reports/timing/figures.ts';
+import { megabytes } from '../../../../core/reports/timing/number-format.ts';
 import { path } from '../../../api/request.ts';
 import { jobCase } from '../../../api/runs.ts';
 import { EmptyState } from '../../../components/empty-state.tsx';

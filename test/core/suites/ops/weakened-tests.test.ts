@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { isSourceOf, readTestDiff } from '../../../../core/cases/test-change.ts';
-import { tolerant } from '../../../../core/planning/spec.ts';
+import { tolerant } from '../../../../core/planning/job-spec.ts';
 import { judgeEvidence } from '../../../../core/suites/judge.ts';
 import { modelPolicySchema } from '../../../../core/suites/model/policy.ts';
 import { judgeOps } from '../../../../core/suites/ops/judge/judge.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { opsPatternOf } from '../../../../core/cases/shader-ops.ts';
-import { tolerant } from '../../../../core/planning/spec.ts';
+import { tolerant } from '../../../../core/planning/job-spec.ts';
 import { jobResultSchema } from '../../../../core/protocol/result.ts';
 import { judgeEvidence } from '../../../../core/suites/judge.ts';
 import { evidenceSchema } from '../../../../core/suites/schemas.ts';

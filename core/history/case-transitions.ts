@@ -1,0 +1,98 @@
+import { findCounterparts } from '../cases/counterparts.ts';
+import { pack } from '../cases/packing.ts';
+import {
+  CASE_STATES,
+  type CaseState,
+  isFailing,
+  stateAt,
+  wentWrong,
+} from '../protocol/case-states.ts';
+import { isModelCase } from '../suites/model/cases.ts';
+import type { ObservedCases } from './sightings.ts';
+
+/** What a track knows of its repository's cases. */
+export interface TrackCases {
+  /** By number. */
+  names: string[];
+  states: Uint8Array;
+}
+
+/** A case that changed its state or its name, or that flaked. On a first night: did not pass. */
+export interface CaseTransition {
+  caseNumber: number;
+  before: CaseState;
+  now: CaseState;
+  /** Its number until tonight renamed it. */
+  formerNumber: number | null;
+}
+
+export interface TrackUpdate extends TrackCases {
+  states: Uint8Array<ArrayBuffer>;
+  turns: CaseTransition[];
+  /** Packed. What was known of these cases still stands. */
+  notRun: string;
+  /** How many of this suite's cases stand as failing, whether they ran or not. */
+  failing: number;
+}
+
+/** Adds one night to what a track knows. Names that are new take the next numbers. */
+export function applyNight(known: TrackCases, seen: ObservedCases): TrackUpdate {
+  const knownNames = new Set(known.names);
+  const names = [...known.names, ...[...seen.states.keys()].filter((it) => !knownNames.has(it))];
+  const formerNumbers = renamesOf(known, seen);
+  const states = new Uint8Array(names.length);
+  states.set(known.states);
+  // A track holds the cases of two suites, and a job of one says nothing of the other's.
+  const [sample = ''] = seen.states.keys();
+  const isOwn = (name: string): boolean => isModelCase(name) === isModelCase(sample);
+  const own = [...names.entries()].filter(([, name]) => isOwn(name));
+  const turns: CaseTransition[] = [];
+  const notRun: number[] = [];
+  for (const [caseNumber, name] of own) {
+    const formerNumber = formerNumbers.get(name) ?? null;
+    const before = stateAt(known.states, formerNumber ?? caseNumber);
+    const observed = seen.states.get(name) ?? unlisted(before, seen);
+    const now = observed === 'not-run' && before !== 'absent' ? before : observed;
+    states[caseNumber] = CASE_STATES.indexOf(now);
+    if (observed === 'not-run') notRun.push(caseNumber);
+    const transition = { caseNumber, before, now, formerNumber };
+    if (isWorthRecording(transition, observed)) turns.push(transition);
+  }
+  const present = known.names.filter((_, number) => stateAt(known.states, number) !== 'absent');
+  const isFirstNight = present.length > 0 ? !present.some(isOwn) : known.states.length === 0;
+  const failing = own.filter(([number]) => isFailing(stateAt(states, number))).length;
+  const recorded = isFirstNight ? firstNightTransitions(turns) : turns;
+  return { names, states, turns: recorded, notRun: pack(notRun), failing };
+}
+
+/** With no night before, no case is new: its past is unknown. */
+function firstNightTransitions(turns: CaseTransition[]): CaseTransition[] {
+  return turns
+    .filter(({ now }) => wentWrong(now))
+    .map((transition) => ({ ...transition, before: 'not-run' }));
+}
+
+function isWorthRecording(
+  { before, now, formerNumber }: CaseTransition,
+  observed: CaseState,
+): boolean {
+  return now !== before || formerNumber !== null || observed === 'flaky';
+}
+
+function unlisted(before: CaseState, { complete }: ObservedCases): CaseState {
+  return complete || before === 'absent' ? 'absent' : 'not-run';
+}
+
+/** The former number of each case that a new or dropped parameter has renamed. */
+function renamesOf(known: TrackCases, seen: ObservedCases): Map<string, number> {
+  const numbers = new Map<string, number>();
+  for (const [number, name] of known.names.entries()) {
+    if (stateAt(known.states, number) !== 'absent') numbers.set(name, number);
+  }
+  const renames = new Map<string, number>();
+  for (const [name, former] of findCounterparts([...seen.states.keys()], [...numbers.keys()])) {
+    const number = numbers.get(former);
+    if (former !== name && number !== undefined) renames.set(name, number);
+  }
+  return renames;
+}

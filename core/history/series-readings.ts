@@ -1,0 +1,59 @@
+import type { Measure } from '../protocol/history.ts';
+import type { JobResult } from '../protocol/result.ts';
+import type { Timing } from '../protocol/timing.ts';
+import { UNKNOWN_NOISE } from '../statistics/noise.ts';
+import { USUAL_TARGET } from '../statistics/screen.ts';
+import type { SeriesPrior } from './change-points.ts';
+
+/** `ratio` is head's time over the reference's, and `reference` that build's own. */
+export type SeriesQuantity = 'ratio' | 'reference' | Measure;
+
+/** One night's value for one series. */
+export interface SeriesReading extends SeriesPrior {
+  quantity: SeriesQuantity;
+  /** The case or the model's row. It is empty for a measure. */
+  name: string;
+  value: number;
+}
+
+/** A kept build folder makes the time depend on what changed, and so it scatters most. */
+const MEASURE_SPREADS: Record<Measure, number> = {
+  libraryBytes: 0.005,
+  buildSeconds: 0.3,
+  suiteSeconds: 0.05,
+};
+
+/** A time that no pair steadies drifts with the device's clock and heat. */
+const DRIFT = 0.02;
+
+export function measureReadings(values: Record<Measure, number | null>): SeriesReading[] {
+  return Object.entries(values).flatMap(([key, value]) => {
+    const quantity = key as Measure;
+    const spread = MEASURE_SPREADS[quantity];
+    return value !== null && value > 0
+      ? [{ quantity, name: '', value, spread, relative: false }]
+      : [];
+  });
+}
+
+export function timingReadings({ timings }: JobResult): SeriesReading[] {
+  return timings.flatMap((timing): SeriesReading[] => {
+    const { name, ratio, base, doubt } = timing;
+    // A case that fails its tests may be fast for not doing the work.
+    if (!ratio || !base || doubt === 'disturbed' || doubt === 'fails-tests') return [];
+    const spread = spreadOf(timing);
+    const confirmed = timing.result === 'slower';
+    const own = { value: base.microseconds, spread: Math.hypot(spread, DRIFT) };
+    return [
+      { quantity: 'ratio', name, value: ratio, spread, relative: true, confirmed },
+      { quantity: 'reference', name, ...own, relative: false },
+    ];
+  });
+}
+
+/** Only a noisy case's sensitivity tells its spread: a quiet one's is the usual target. */
+function spreadOf({ sensitivity, pairs }: Timing): number {
+  const target = Math.log1p(sensitivity ?? 0);
+  const ofPair = target > USUAL_TARGET ? target / 1.5 : 0;
+  return Math.max(ofPair / Math.sqrt(pairs), UNKNOWN_NOISE.spread);
+}

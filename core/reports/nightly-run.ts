@@ -1,0 +1,74 @@
+import { groupBy } from '../groups.ts';
+import type { Regression } from '../protocol/regression.ts';
+import type { Explanation } from '../protocol/result.ts';
+import type { Job, Run } from '../protocol/run.ts';
+import { count, listed, shortId } from '../words.ts';
+import { type Block, heading, list, literal, paragraph, table } from './document.ts';
+import { explanationBlocks } from './explanations.ts';
+import { patternsOf } from './failure-patterns.ts';
+import { type ReportFormat, type ReportStyle, write } from './format.ts';
+import { regressionBlocks } from './regressions.ts';
+import { verdictWord } from './result.ts';
+import { deviceOf, nameOf, stateWord, timingSection } from './run.ts';
+import { timingDetails } from './timing/tables.ts';
+
+/** A night's run, and once they are settled the records that it opened, added to or saw fixed. */
+export type NightRun = Run & { regressions?: Regression[] };
+
+/** A night has many jobs that show the same, so each thing is told once, with where it showed. */
+export function renderNight(run: NightRun, format: ReportFormat, style?: ReportStyle): string {
+  const { jobs } = run;
+  const tip = shortId(run.head.commit ?? '');
+  const blocks = [
+    heading(2, stateWord(run), ': a night of ', literal(run.repository), ` at ${tip}`),
+    ...list(run.notes.map((note) => [paragraph(note)])),
+    ...jobsTable(jobs),
+    ...list([...patternsOf(jobs), ...remarksOn(jobs)].map((line) => [paragraph(line)])),
+    ...timingSection(jobs),
+    ...jobs.flatMap(({ result }) => timingDetails(result?.timings ?? [])),
+    ...explanationsOf(jobs),
+    ...(run.regressions ?? []).flatMap(regressionBlocks),
+  ];
+  return write(blocks, format, style);
+}
+
+function jobsTable(jobs: Job[]): Block[] {
+  const rows = jobs.map((job) => [
+    nameOf(job),
+    deviceOf(job),
+    shortId(job.base?.commit ?? ''),
+    job.result ? verdictWord(job.result.verdict) : job.state,
+    job.result?.reason ?? '',
+  ]);
+  const header = ['Target', 'Device', 'Against', 'Verdict', 'Why'];
+  return rows.length > 0 ? [table([header, ...rows])] : [];
+}
+
+/** What was left out, and the results' notes. */
+function remarksOn(jobs: Job[]): string[] {
+  const remarks = jobs.flatMap((job) => {
+    const { leftOut = [], notes = [] } = job.result ?? {};
+    const gaps = leftOut.map(({ cases, reason }) => `Left out: ${count(cases, 'case')} ${reason}.`);
+    return [...gaps, ...notes].map((text) => ({ job, text }));
+  });
+  return [...groupBy(remarks, ({ text }) => text)].map(([text, alike]) =>
+    alike.length === jobs.length ? text : `${namesOf(alike)}: ${text}`,
+  );
+}
+
+function explanationsOf(jobs: Job[]): Block[] {
+  const found = jobs.flatMap((job) => job.result?.explanations.map((it) => ({ job, it })) ?? []);
+  const distinct = [...groupBy(found, ({ it }) => keyOf(it)).values()];
+  return [...groupBy(distinct, namesOf)].flatMap(([names, those]) => [
+    heading(2, `On ${names}`),
+    ...explanationBlocks(those.map(([{ it }]) => it)),
+  ]);
+}
+
+function keyOf({ change, title, cases, finding }: Explanation): string {
+  return JSON.stringify([change, title, cases, finding?.kind]);
+}
+
+function namesOf(places: { job: Job }[]): string {
+  return listed([...new Set(places.map(({ job }) => nameOf(job)))]);
+}

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { MAX_SPIRV_BYTES } from '../../core/layer/evidence.ts';
-import { type Activity, Recording } from '../../core/layer/recording.ts';
+import { type DriverActivity, Recording } from '../../core/layer/recording.ts';
 import { fingerprintOf } from '../../core/layer/spirv.ts';
 import type { ScratchFolder } from '../transports/scratch-folder.ts';
 
@@ -25,7 +25,7 @@ export class LayerEventReader {
   /** Tells what the driver is busy with until the process has `ended`, and then reads the rest. */
   async follow(
     everyMs: number,
-    onActivity: (activity: Activity) => void,
+    onActivity: (activity: DriverActivity) => void,
     ended: AbortSignal,
   ): Promise<void> {
     while (await delay(everyMs, true, { signal: ended }).catch(() => false)) {

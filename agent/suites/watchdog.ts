@@ -1,7 +1,7 @@
 import type { Execution } from '../../core/engine/process/execution.ts';
-import type { Watch } from '../../core/engine/process/launch.ts';
-import type { Stall } from '../../core/layer/culprit.ts';
-import type { Activity, Wait } from '../../core/layer/recording.ts';
+import type { WatchOptions } from '../../core/engine/process/launch.ts';
+import type { Stall } from '../../core/layer/guilty-shader.ts';
+import type { DriverActivity, FenceWait } from '../../core/layer/recording.ts';
 
 type Report = Pick<
   Execution,
@@ -23,7 +23,7 @@ const LOOK_EVERY_MS = 250;
 export class Watchdog {
   /** How often `observe` should be called. */
   readonly lookEveryMs: number;
-  readonly #watch: Watch;
+  readonly #watch: WatchOptions;
   readonly #controller = new AbortController();
   readonly #measureCache: () => Promise<number>;
   readonly #started = performance.now();
@@ -41,10 +41,10 @@ export class Watchdog {
   #lastLook: number | null = null;
   /** The time that the driver has spent compiling since the last result. */
   #compileMs = 0;
-  #fence: { wait: Wait; since: number } | null = null;
+  #fence: { wait: FenceWait; since: number } | null = null;
   #stall: Stall | undefined;
 
-  constructor(watch: Watch, measureCache: () => Promise<number>) {
+  constructor(watch: WatchOptions, measureCache: () => Promise<number>) {
     const { hangSeconds, limitSeconds, pauseSeconds = limitSeconds } = watch;
     this.#watch = watch;
     this.lookEveryMs = Math.min(LOOK_EVERY_MS, delayOf(hangSeconds / 4));
@@ -76,7 +76,7 @@ export class Watchdog {
   }
 
   /** The layer has seen the driver do this since the last call. */
-  observe({ compiling, wait }: Activity): void {
+  observe({ compiling, wait }: DriverActivity): void {
     if (this.#ended !== null) return;
     const now = performance.now();
     const { hangSeconds, compileSeconds = 0, fenceSeconds = hangSeconds } = this.#watch;

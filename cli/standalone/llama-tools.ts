@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { openRelease } from '../../agent/bundles/releases/release.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import { InputError } from '../../core/errors.ts';
+import { LLAMA_TOOLS, NEEDS_LLAMA } from '../../core/ggml/llama-tools.ts';
 import { isUrl, modelOf, modelSchema } from '../../core/options/model-source.ts';
-import { ALL_TOOLS, NEEDS_LLAMA } from '../../core/suites/model/cases.ts';
 import { interruption } from '../interruption.ts';
 import { modelsFolder } from '../machine/folders.ts';
 import { findBinary, programIn } from './binaries.ts';
@@ -12,7 +12,7 @@ import { findBinary, programIn } from './binaries.ts';
 /** The tools in that folder or archive, or beside that program. */
 export async function findTools(path: string): Promise<Pick<Program, 'file' | 'tools'>> {
   const folder = await folderOf(path);
-  const found = ALL_TOOLS.flatMap((tool): [string, string][] => {
+  const found = LLAMA_TOOLS.flatMap((tool): [string, string][] => {
     const file = programIn(folder, tool);
     return file ? [[tool, findBinary(file)]] : [];
   });

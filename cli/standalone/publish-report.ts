@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
+import type { CaseResult } from '../../core/engine/judge/case-results.ts';
 import { renderCsv } from '../../core/reports/csv.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
 import { renderJunit } from '../../core/reports/junit.ts';
 import { renderResult } from '../../core/reports/result.ts';
-import type { CaseResult } from '../../core/suites/ops/judge/without-base.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { openOutput } from '../output/file.ts';
 import { terminalStyle } from '../output/terminal.ts';

@@ -39,3 +39,12 @@ export function splitList(text: string): string[] {
   fields.push(text.slice(start));
   return fields.map((field) => field.trim()).filter((field) => field !== '');
 }
+
+export const isModelCase = (name: string): boolean => /^\w+\(model=/.test(name);
+
+/** The parameters that name a type, such as `type_a=q4_K`. */
+export function typesOf(name: string): [key: string, type: string][] {
+  return [...parseCase(name).params].filter(([key]) => isTypeKey(key));
+}
+
+export const isTypeKey = (key: string): boolean => /^type|_type$/.test(key);

@@ -1,8 +1,8 @@
 import { groupBy } from '../groups.ts';
 import { opOf } from './case.ts';
 import {
-  type CaseTable,
   matchTables,
+  type ParameterTable,
   pairedCount,
   sharesMostKeys,
   tablesOf,
@@ -52,7 +52,7 @@ function withinOps(head: string[], base: string[]): Map<string, string> {
 }
 
 /** Where a case fits several of base's tests, the one with the most parameters in common wins. */
-function matchTests(tests: [CaseTable, CaseTable][]): Map<string, string> {
+function matchTests(tests: [ParameterTable, ParameterTable][]): Map<string, string> {
   const matches = tests.map(([head, base]) => matchTables(head, base));
   matches.sort((a, b) => b.columns - a.columns);
   return new Map(matches.toReversed().flatMap(({ names }) => [...names]));

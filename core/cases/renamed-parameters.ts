@@ -3,7 +3,7 @@ import { groupBy } from '../groups.ts';
 import { parseCase } from './case.ts';
 
 /** The cases of one test, which all have the same parameters. One op can have several tests. */
-export interface CaseTable {
+export interface ParameterTable {
   keys: string[];
   rows: { name: string; values: string[] }[];
 }
@@ -18,7 +18,7 @@ export interface TableMatch {
   columns: number;
 }
 
-export function tablesOf(names: string[]): CaseTable[] {
+export function tablesOf(names: string[]): ParameterTable[] {
   const cases = names.map((name) => ({ name, params: parseCase(name).params }));
   return [...groupBy(cases, ({ params }) => [...params.keys()].join()).values()].map((group) => ({
     keys: [...group[0].params.keys()],
@@ -32,7 +32,7 @@ function plainValue(value: string): string {
 }
 
 /** Tries each way in which the parameters may correspond, and takes the one that pairs most cases. */
-export function matchTables(head: CaseTable, base: CaseTable): TableMatch {
+export function matchTables(head: ParameterTable, base: ParameterTable): TableMatch {
   let best: TableMatch = { names: new Map(), columns: 0 };
   for (const columns of alignments(head, base)) {
     const names = matchRows(head, base, columns);
@@ -48,15 +48,15 @@ export function pairedCount(names: Map<string, string>): number {
   return new Set(names.values()).size;
 }
 
-export function sharesMostKeys(head: CaseTable, base: CaseTable): boolean {
+export function sharesMostKeys(head: ParameterTable, base: ParameterTable): boolean {
   const shared = head.keys.filter((key) => base.keys.includes(key));
   return shared.length * 2 > Math.min(head.keys.length, base.keys.length);
 }
 
 /** With most of their parameters named differently, only their values can show two tests to be one. */
 function isOneTest(
-  head: CaseTable,
-  base: CaseTable,
+  head: ParameterTable,
+  base: ParameterTable,
   columns: ColumnPair[],
   names: Map<string, string>,
 ): boolean {
@@ -68,11 +68,11 @@ function isOneTest(
 }
 
 /** The likeliest comes first, and wins a tie. */
-function alignments(head: CaseTable, base: CaseTable): ColumnPair[][] {
+function alignments(head: ParameterTable, base: ParameterTable): ColumnPair[][] {
   const byName = head.keys.flatMap((key, at): ColumnPair[] =>
     base.keys.includes(key) ? [[at, base.keys.indexOf(key)]] : [],
   );
-  const onlyIn = (own: CaseTable, other: CaseTable): number[] =>
+  const onlyIn = (own: ParameterTable, other: ParameterTable): number[] =>
     own.keys.flatMap((key, at) => (other.keys.includes(key) ? [] : at));
   const [fresh, gone] = [onlyIn(head, base), onlyIn(base, head)];
   if (fresh.length === 0 || gone.length === 0) return [byName];
@@ -91,7 +91,12 @@ function inOrder(head: number[], base: number[]): ColumnPair[][] {
 }
 
 /** Pairs the parameters whose values are spread most alike, and of equals the nearest. */
-function byValues(head: CaseTable, fresh: number[], base: CaseTable, gone: number[]): ColumnPair[] {
+function byValues(
+  head: ParameterTable,
+  fresh: number[],
+  base: ParameterTable,
+  gone: number[],
+): ColumnPair[] {
   const before = gone.map((at) => ({ at, shares: sharesOfValues(base, at) }));
   const candidates = fresh.flatMap((at) => {
     const shares = [...sharesOfValues(head, at)];
@@ -110,12 +115,16 @@ function byValues(head: CaseTable, fresh: number[], base: CaseTable, gone: numbe
   return pairs;
 }
 
-function sharesOfValues({ rows }: CaseTable, column: number): Map<string | undefined, number> {
+function sharesOfValues({ rows }: ParameterTable, column: number): Map<string | undefined, number> {
   const groups = groupBy(rows, ({ values }) => values[column]);
   return new Map([...groups].map(([value, { length }]) => [value, length / rows.length]));
 }
 
-function matchRows(head: CaseTable, base: CaseTable, columns: ColumnPair[]): Map<string, string> {
+function matchRows(
+  head: ParameterTable,
+  base: ParameterTable,
+  columns: ColumnPair[],
+): Map<string, string> {
   const identity = (values: string[], side: 0 | 1): string =>
     columns.map((pair) => values[pair[side]]).join('\n');
   const candidates = groupBy(base.rows, ({ values }) => identity(values, 1));

@@ -1,18 +1,18 @@
 import type { Suite } from '../engine/suite.ts';
-import type { Settings } from '../options/option.ts';
+import type { OptionValues } from '../options/option.ts';
 import { isGroup, prevailing } from '../options/option.ts';
 import type { SuiteName } from '../suites/registry.ts';
 import { suiteNamed } from '../suites/registry.ts';
 /** A config or a target, as far as it has a section for each suite. */
-export type SuiteSections = Record<SuiteName, Settings>;
+export type SuiteSections = Record<SuiteName, OptionValues>;
 
 /** The values of a suite's options: the run's win over the target's, and those over the config's. */
 export function settingsOf(
   suite: Suite,
   config: SuiteSections,
   target: SuiteSections,
-  asked: Settings,
-): Settings {
+  asked: OptionValues,
+): OptionValues {
   const values = Object.entries(suite.options).map(([field, entry]) => {
     const inherited = isGroup(entry) ? undefined : entry.inheritsFrom;
     const sections = [inherited ?? [], suite.name].flat().map((name) => suiteNamed(name).name);

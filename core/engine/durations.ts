@@ -11,7 +11,7 @@ export const durationsSchema = z.record(z.string(), z.number().nonnegative());
 export type Durations = z.infer<typeof durationsSchema>;
 
 /** Some cases, and the time that they are expected to take. */
-export interface Piece {
+export interface TimedCases {
   cases: number[];
   seconds: number;
 }
@@ -40,7 +40,7 @@ export function durationsOf(catalogue: Catalogue, seconds: Map<number, number>):
 }
 
 /** One job's measurements scatter, so they move what was known only half the way. */
-export function blended(known: Durations, latest: Durations): Durations {
+export function blendDurations(known: Durations, latest: Durations): Durations {
   const entries = Object.entries(latest).map(([key, seconds]) => [
     key,
     toMilliseconds(mean([seconds, known[key] ?? seconds])),
@@ -49,7 +49,11 @@ export function blended(known: Durations, latest: Durations): Durations {
 }
 
 /** These cases, block by block. One that is new is taken to be like the rest of its op, or of all. */
-export function piecesOf(catalogue: Catalogue, wanted: number[], durations: Durations): Piece[] {
+export function piecesOf(
+  catalogue: Catalogue,
+  wanted: number[],
+  durations: Durations,
+): TimedCases[] {
   const known = Object.entries(durations);
   const byOp = groupBy(known, ([key]) => opOfBlock(key));
   const guess = (key: string): number => {

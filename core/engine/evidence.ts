@@ -53,11 +53,11 @@ const failureSchema = z.object({
   outcome: z.enum(['failed', 'crashed', 'hung']),
   finding: findingSchema,
 });
-export type Failure = z.infer<typeof failureSchema>;
+export type CaseFailure = z.infer<typeof failureSchema>;
 
 /** Whether a case ran among the neighbours that it first failed with, to see if it needs them. */
 export const settingSchema = z.enum(['apart', 'in-batch']);
-export type Setting = z.infer<typeof settingSchema>;
+export type TrialSetting = z.infer<typeof settingSchema>;
 
 /** One run of each of these cases. */
 const trialsSchema = z.object({
@@ -73,7 +73,7 @@ export type TrialsEvidence = z.infer<typeof trialsSchema>;
 
 /** When the program died with no one case to blame: before any, among many, or after all. */
 export const stageSchema = z.enum(['start', 'crowd', 'exit']);
-export type Stage = z.infer<typeof stageSchema>;
+export type IncidentStage = z.infer<typeof stageSchema>;
 
 /** One such death, or with a null `failure` one attempt to repeat it that went well. */
 const incidentSchema = z.object({

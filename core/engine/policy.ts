@@ -81,3 +81,6 @@ export function unusualTimeouts(policy: CasePolicy): {
     compileTimeout: unusual('compileTimeoutSeconds'),
   };
 }
+
+/** The chance that a whole run calls anything slower that is not. */
+export const RUN_ALPHA = 0.01;

@@ -1,7 +1,7 @@
 import { sum } from 'simple-statistics';
 import type { Catalogue } from '../cases/catalogue.ts';
 import { groupBy } from '../groups.ts';
-import { type Piece, piecesOf } from './durations.ts';
+import { piecesOf, type TimedCases } from './durations.ts';
 import type { CasePolicy } from './policy.ts';
 import type { SuiteSpec } from './suite.ts';
 
@@ -24,7 +24,7 @@ export function inSlice(
   const pieces = durations
     ? longestFirst(catalogue, piecesOf(catalogue, cases, durations), slices)
     : byCount(catalogue, cases);
-  const hands = Array.from({ length: slices }, (): Piece => ({ cases: [], seconds: 0 }));
+  const hands = Array.from({ length: slices }, (): TimedCases => ({ cases: [], seconds: 0 }));
   for (const piece of pieces) {
     const least = hands.reduce((a, b) => (b.seconds < a.seconds ? b : a));
     for (const id of piece.cases) least.cases.push(id);
@@ -33,8 +33,8 @@ export function inSlice(
   return hands[slice]?.cases ?? [];
 }
 
-function longestFirst(catalogue: Catalogue, blocks: Piece[], slices: number): Piece[] {
-  const secondsOf = (pieces: Piece[]): number => sum(pieces.map(({ seconds }) => seconds));
+function longestFirst(catalogue: Catalogue, blocks: TimedCases[], slices: number): TimedCases[] {
+  const secondsOf = (pieces: TimedCases[]): number => sum(pieces.map(({ seconds }) => seconds));
   const small = (SMALL_OP * secondsOf(blocks)) / slices;
   const ops = groupBy(blocks, ({ cases: [first = 0] }) => catalogue.opOf(first));
   return [...ops.values()]
@@ -46,7 +46,7 @@ function longestFirst(catalogue: Catalogue, blocks: Piece[], slices: number): Pi
 }
 
 /** With nothing measured, every case counts the same. Agents of all versions deal this way. */
-function byCount(catalogue: Catalogue, cases: number[]): Piece[] {
+function byCount(catalogue: Catalogue, cases: number[]): TimedCases[] {
   return [...groupBy(cases, (id) => catalogue.opOf(id)).values()].flatMap((ofOp) =>
     Array.from({ length: Math.ceil(ofOp.length / BLOCK_CASES) }, (_, block) => {
       const some = ofOp.slice(block * BLOCK_CASES, (block + 1) * BLOCK_CASES);

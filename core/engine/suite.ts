@@ -3,7 +3,7 @@ import type { TestChange } from '../cases/test-change.ts';
 import type { Dispatch } from '../layer/dispatch.ts';
 import type { ChosenTwin } from '../layer/twin.ts';
 import type { Model } from '../options/model-source.ts';
-import type { OptionTable, Settings } from '../options/option.ts';
+import type { OptionTable, OptionValues } from '../options/option.ts';
 import type { BuildRecipe, Side, SideName, SuiteKind } from '../protocol/job.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { ShellCommand } from '../shell.ts';
@@ -41,11 +41,11 @@ export interface Suite<Policy extends BasePolicy = BasePolicy, Evidence = { type
   evidenceSchemas: readonly z.ZodObject<{ type: z.ZodLiteral<string> }>[];
 
   /** `settings` are the values of its options that count, and `asked` those that the run gave. */
-  policyOf(settings: Settings, facts: JobFacts, asked: Settings): Policy;
+  policyOf(settings: OptionValues, facts: JobFacts, asked: OptionValues): Policy;
   needs(policy: Policy): SuiteNeeds;
   plan(policy: Policy, host: SuiteHost): Steps<unknown>;
   /** Nothing that the agent concluded may be taken on trust. */
-  judge(evidence: Evidence[], policy: Policy, rebuild?: Rebuild): SuiteJudgement;
+  judge(evidence: Evidence[], policy: Policy, rebuild?: RebuildSteps): SuiteJudgement;
   /** What else changes in a policy that is narrowed to some cases, as a bisection or a peer does. */
   narrow(policy: Policy, narrowing: Narrowing): Partial<Policy>;
   /** The policy under which findings that a maintainer has accepted no longer block. */
@@ -82,7 +82,7 @@ export interface SuiteNeeds {
 }
 
 /** What earlier jobs on a target and a kind of device leave for later ones. */
-export interface Learnt {
+export interface JobLearnings {
   /** Cases that did not pass, which base runs again to find fixes. */
   recheckOnBase: string[];
   /** A lower `-j`, when base too dies under the present one. */
@@ -139,13 +139,13 @@ export interface SuiteJudgement {
   result: Partial<JobResult> & Pick<JobResult, 'verdict' | 'reason'>;
   /** The lab is at fault, and the job should be tried again, elsewhere if possible. */
   labFault: boolean;
-  learnt: Partial<Learnt>;
+  learnt: Partial<JobLearnings>;
 }
 
 /** How to get head's program on another machine: commands that build it, and where it lands. */
-export interface Rebuild {
+export interface RebuildSteps {
   commands: Omit<ShellCommand, 'env'>[];
   file: string;
   /** The same for base's tests on head's backend. */
-  withBaseTests?: Rebuild;
+  withBaseTests?: RebuildSteps;
 }

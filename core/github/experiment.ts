@@ -5,7 +5,7 @@ import { InputError } from '../errors.ts';
 import { addFlags } from '../options/flags.ts';
 import type { Model } from '../options/model-source.ts';
 import { modelsSchema } from '../options/model-source.ts';
-import type { Settings } from '../options/option.ts';
+import type { OptionValues } from '../options/option.ts';
 import { wordsOf } from '../options/syntaxes.ts';
 import { readSideVariables, VARIABLE_OPTIONS } from '../options/variables.ts';
 import type { SideName } from '../protocol/job.ts';
@@ -90,7 +90,7 @@ export function allowedOptions({ options, env }: Experiment, config: Config): Ru
   return { ...options, models: [...new Set(names.map((name) => modelNamed(name, config)))] };
 }
 
-const modelsIn = (settings: Settings): Model[] => modelsSchema.parse(settings.models ?? []);
+const modelsIn = (settings: OptionValues): Model[] => modelsSchema.parse(settings.models ?? []);
 
 const quoted = (names: string[]): string => names.map((name) => `\`${name}\``).join(', ') || 'none';
 

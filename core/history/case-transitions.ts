@@ -1,13 +1,8 @@
+import { isModelCase } from '../cases/case.ts';
 import { findCounterparts } from '../cases/counterparts.ts';
 import { pack } from '../cases/packing.ts';
-import {
-  CASE_STATES,
-  type CaseState,
-  isFailing,
-  stateAt,
-  wentWrong,
-} from '../protocol/case-states.ts';
-import { isModelCase } from '../suites/model/cases.ts';
+import type { CaseState } from '../protocol/case-states.ts';
+import { CASE_STATES, isFailing, stateAt, wentWrong } from '../protocol/case-states.ts';
 import type { ObservedCases } from './sightings.ts';
 
 /** What a track knows of its repository's cases. */

@@ -1,6 +1,6 @@
 import { median, sum } from 'simple-statistics';
 import { updateNoise } from '../statistics/noise.ts';
-import { logOdds, USUAL_TARGET } from '../statistics/screen.ts';
+import { logOdds, USUAL_TARGET } from '../statistics/screening.ts';
 
 /** One night's value of a series. */
 export interface SeriesSample {

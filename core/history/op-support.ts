@@ -1,9 +1,8 @@
-import { opOf } from '../cases/case.ts';
+import { isModelCase, opOf, typesOf } from '../cases/case.ts';
 import { groupBy } from '../groups.ts';
-import { type CaseState, isFailing, isSupported, stateAt } from '../protocol/case-states.ts';
+import type { CaseState } from '../protocol/case-states.ts';
+import { isFailing, isSupported, stateAt } from '../protocol/case-states.ts';
 import type { SupportCell } from '../protocol/history.ts';
-import { isModelCase } from '../suites/model/cases.ts';
-import { typesOf } from '../suites/timing/families.ts';
 import type { TrackCases, TrackUpdate } from './case-transitions.ts';
 
 export interface OpSupport extends SupportCell {

@@ -2,7 +2,7 @@ import type { Measure } from '../protocol/history.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Timing } from '../protocol/timing.ts';
 import { UNKNOWN_NOISE } from '../statistics/noise.ts';
-import { USUAL_TARGET } from '../statistics/screen.ts';
+import { USUAL_TARGET } from '../statistics/screening.ts';
 import type { SeriesPrior } from './change-points.ts';
 
 /** `ratio` is head's time over the reference's, and `reference` that build's own. */

@@ -1,8 +1,8 @@
 import { isFailure } from '../cases/outcome.ts';
 import { isCaseEvidence } from '../engine/evidence.ts';
-import { ledgerOf } from '../engine/judge/admissible.ts';
 import { settingOf } from '../engine/judge/explanations.ts';
-import { recordOf } from '../engine/ledger/case-history.ts';
+import { ledgerOf } from '../engine/judge/job-ledgers.ts';
+import { recordOf } from '../engine/ledger/trial-history.ts';
 import { type CaseState, stateOf } from '../protocol/case-states.ts';
 import type { Evidence } from '../suites/schemas.ts';
 

@@ -56,7 +56,7 @@ function slowestOf(compiles: Slowest): Slowest {
     .slice(0, SLOWEST_KEPT);
 }
 
-export interface LastNight {
+export interface LastNightDispatches {
   dispatched: Dispatch[];
   /** Whether this job ran all the cases that head has of an op. */
   ranInFull: (op: string) => boolean;
@@ -65,7 +65,7 @@ export interface LastNight {
 /** Undefined where the layer did not record head. */
 export function jobShadersOf(
   evidence: LayerEvidence[],
-  lastNight: LastNight,
+  lastNight: LastNightDispatches,
 ): JobShaders | undefined {
   const built = evidence.find((item) => item.type === 'shaders');
   const processes = evidence.filter((item) => item.type === 'dispatches');

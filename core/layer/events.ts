@@ -38,7 +38,7 @@ const eventSchema = z.discriminatedUnion('event', [
   event('refused', { what: text, message: text, pipeline: number.optional() }),
 ]);
 export type LayerEvent = z.infer<typeof eventSchema>;
-export type EventOf<Name extends LayerEvent['event']> = Extract<LayerEvent, { event: Name }>;
+export type LayerEventOf<Name extends LayerEvent['event']> = Extract<LayerEvent, { event: Name }>;
 
 /** Tested code can write to a recording too, so a line that is no known event is passed over. */
 export function readEvent(line: string): LayerEvent | null {

@@ -2,7 +2,7 @@ import type { Finding } from '../diagnosis/finding.ts';
 import { FEWER_FEATURES, NEWER_DRIVER } from '../diagnosis/rules/driver.ts';
 import type { GuiltyShader } from '../ggml/pipeline.ts';
 import { count, listed, size } from '../words.ts';
-import { type Culprit, culpritOf, type Ending } from './culprit.ts';
+import { type Culprit, culpritOf, type ProcessEnding } from './guilty-shader.ts';
 import { nameOfShader, withConstants } from './names.ts';
 import type { Recording } from './recording.ts';
 import type { ShaderIndex } from './shader-index.ts';
@@ -18,7 +18,11 @@ export interface Flight {
 const MAX_NAMED = 4;
 
 /** Says what the output of a dead process can't: what the driver was doing. */
-export function explainDeath(seen: Finding, flight: Flight, ending: Omit<Ending, 'kind'>): Finding {
+export function explainDeath(
+  seen: Finding,
+  flight: Flight,
+  ending: Omit<ProcessEnding, 'kind'>,
+): Finding {
   const culprit = culpritOf(flight.recording, { ...ending, kind: seen.kind });
   if (!culprit) {
     const finding = explainMemory(withoutShader(seen, flight.recording, ending.hung), flight);

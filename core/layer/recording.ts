@@ -1,5 +1,5 @@
 import { detached, LineSplitter } from '../lines.ts';
-import { type EventOf, type LayerEvent, readEvent } from './events.ts';
+import { type LayerEvent, type LayerEventOf, readEvent } from './events.ts';
 
 /** A whole suite compiles 1,600 pipelines. Beyond these limits events are dropped. */
 const MAX_PIPELINES = 20_000;
@@ -8,7 +8,7 @@ const MAX_SUSPECTS = 16;
 const MAX_UNIMITATED = 1000;
 
 /** A pipeline, and what has become of it. */
-export interface Compile extends EventOf<'compile'> {
+export interface PipelineCompile extends LayerEventOf<'compile'> {
   /** Null while the driver has it. */
   seconds: number | null;
   dispatched: boolean;
@@ -17,46 +17,46 @@ export interface Compile extends EventOf<'compile'> {
 }
 
 /** A thread that waits for the GPU, and the pipelines that may be keeping it. */
-export interface Wait {
+export interface FenceWait {
   submission: number;
-  suspects: Compile[];
+  suspects: PipelineCompile[];
 }
 
 /** What the driver is busy with. */
-export interface Activity {
+export interface DriverActivity {
   /** It is compiling, or has been since the last look. */
   compiling: boolean;
   /** The same object for as long as no fence signals. */
-  wait: Wait | null;
+  wait: FenceWait | null;
 }
 
 /** All that matters in one process's recording, as far as it goes and in bounded memory. */
 export class Recording {
   /** Only this proves that the layer was loaded. */
   started = false;
-  readonly pipelines = new Map<number, Compile>();
+  readonly pipelines = new Map<number, PipelineCompile>();
   /** Those that the driver has not returned from, oldest first. */
-  readonly compiling = new Set<Compile>();
+  readonly compiling = new Set<PipelineCompile>();
   /** The first that the driver or the twin turned down. */
-  failedCompile: Compile | null = null;
+  failedCompile: PipelineCompile | null = null;
   /** The first fatal signal, and what its thread was compiling. */
-  crash: { compile: Compile | null } | null = null;
+  crash: { compile: PipelineCompile | null } | null = null;
   /** What was on the GPU when the device was lost. */
-  lost: Compile[] | null = null;
+  lost: PipelineCompile[] | null = null;
   /** The `VkResult` of the latest `vkCreateDevice`. */
   deviceResult: number | null = null;
-  lastAllocation: EventOf<'allocate'> | null = null;
-  failedAllocation: EventOf<'allocate'> | null = null;
+  lastAllocation: LayerEventOf<'allocate'> | null = null;
+  failedAllocation: LayerEventOf<'allocate'> | null = null;
   /** An injected fault has struck. */
   faulted = false;
   /** The twin's latest refusal of anything but a pipeline. */
-  refusal: EventOf<'refused'> | null = null;
+  refusal: LayerEventOf<'refused'> | null = null;
   /** Null until a twin is imposed on a device. */
-  unimitated: Map<string, EventOf<'unimitated'>> | null = null;
+  unimitated: Map<string, LayerEventOf<'unimitated'>> | null = null;
 
   // A last line with no newline is never handed over, as it may have been cut off.
   readonly #lines = new LineSplitter((line) => this.#add(readEvent(detached(line))));
-  readonly #waits = new Map<number, Wait>();
+  readonly #waits = new Map<number, FenceWait>();
   #hasCompiled = false;
 
   push(text: string): void {
@@ -64,8 +64,8 @@ export class Recording {
   }
 
   /** One stuck shader stalls every thread behind it, so the earliest wait tells the most. */
-  get earliestWait(): Wait | null {
-    const rank = ({ submission }: Wait): number => submission || Number.MAX_SAFE_INTEGER;
+  get earliestWait(): FenceWait | null {
+    const rank = ({ submission }: FenceWait): number => submission || Number.MAX_SAFE_INTEGER;
     return [...this.#waits.values()].sort((a, b) => rank(a) - rank(b))[0] ?? null;
   }
 
@@ -73,7 +73,7 @@ export class Recording {
     return [...this.pipelines.values()].some(({ dispatched }) => dispatched);
   }
 
-  look(): Activity {
+  look(): DriverActivity {
     const compiling = this.#hasCompiled || this.compiling.size > 0;
     this.#hasCompiled = false;
     const wait = this.earliestWait;
@@ -131,18 +131,18 @@ export class Recording {
     }
   }
 
-  #known(numbers: number[]): Compile[] {
+  #known(numbers: number[]): PipelineCompile[] {
     return numbers.flatMap((number) => this.pipelines.get(number) ?? []).slice(0, MAX_SUSPECTS);
   }
 
-  #beginCompile(event: EventOf<'compile'>): void {
+  #beginCompile(event: LayerEventOf<'compile'>): void {
     if (this.pipelines.size >= MAX_PIPELINES || this.pipelines.has(event.pipeline)) return;
     const compile = { ...event, seconds: null, dispatched: false, refusal: null };
     this.pipelines.set(event.pipeline, compile);
     this.compiling.add(compile);
   }
 
-  #endCompile({ pipeline, ms, result }: EventOf<'compiled'>): void {
+  #endCompile({ pipeline, ms, result }: LayerEventOf<'compiled'>): void {
     const compile = this.pipelines.get(pipeline);
     if (!compile || !this.compiling.delete(compile)) return;
     compile.seconds = ms / 1000;
@@ -150,12 +150,12 @@ export class Recording {
     if (result < 0) this.failedCompile ??= compile;
   }
 
-  #beginWait({ thread, submission, pipelines }: EventOf<'wait'>): void {
+  #beginWait({ thread, submission, pipelines }: LayerEventOf<'wait'>): void {
     if (this.#waits.size >= MAX_THREADS) return;
     this.#waits.set(thread, { submission, suspects: this.#known(pipelines) });
   }
 
-  #refuse(event: EventOf<'refused'>): void {
+  #refuse(event: LayerEventOf<'refused'>): void {
     const compile = this.pipelines.get(event.pipeline ?? 0);
     if (compile) compile.refusal = event.message;
     else this.refusal = event;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Pipeline, shaderKeySchema, shaderNameSchema } from '../ggml/pipeline.ts';
 import { groupBy } from '../groups.ts';
-import type { Compile } from './recording.ts';
+import type { PipelineCompile } from './recording.ts';
 
 /** One of a build's `.spv` files. */
 export const builtShaderSchema = z.object({
@@ -29,7 +29,7 @@ export class ShaderIndex {
     return this.#byKey.get(key)?.map(({ name }) => name) ?? [];
   }
 
-  describe({ shader: key, constantIds, constants, subgroupSize }: Compile): Pipeline {
+  describe({ shader: key, constantIds, constants, subgroupSize }: PipelineCompile): Pipeline {
     return {
       name: this.namesOf(key)[0] ?? null,
       key,
@@ -42,7 +42,7 @@ export class ShaderIndex {
    * What a module that matches no key can have been made from, or null for anything. Where ggml
    * rewrites instructions it adds no ids.
    */
-  originsOf({ idBound }: Compile): string[] | null {
+  originsOf({ idBound }: PipelineCompile): string[] | null {
     const alike = this.shaders.filter((shader) => shader.idBound === idBound);
     return alike.length > 0 ? alike.map(({ name }) => name) : null;
   }

@@ -5,14 +5,14 @@ const HEADER_WORDS = 5;
 const PATCHED = new Set([10, 16, 17]);
 
 /** What the layer tells of a module, and so all that one can be known by. */
-export interface Fingerprint {
+export interface SpirvFingerprint {
   key: string;
   /** One more than its highest id. */
   idBound: number;
 }
 
 /** Null for bytes that are not SPIR-V. docs/layer.md defines the key. */
-export function fingerprintOf(bytes: Uint8Array): Fingerprint | null {
+export function fingerprintOf(bytes: Uint8Array): SpirvFingerprint | null {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   const wordAt = (index: number): number => view.getUint32(4 * index, true);
   const words = Math.floor(bytes.length / 4);

@@ -8,8 +8,8 @@ import {
   type Option,
   type OptionPlace,
   type OptionTable,
+  type OptionValues,
   optionsIn,
-  type Settings,
 } from './option.ts';
 
 /** Words the refusal of a value. The problem reads like "must be a number". */
@@ -64,7 +64,7 @@ export function flagValue(option: Option, flags: object): unknown {
 }
 
 /** The settings that a command's flags make for these options. */
-export function readFlags(place: OptionPlace, table: OptionTable, flags: object): Settings {
+export function readFlags(place: OptionPlace, table: OptionTable, flags: object): OptionValues {
   const given = Object.entries(optionsIn(place, table)).flatMap(([field, entry]) => {
     if (membersOf(entry).every((option) => flagValue(option, flags) === undefined)) return [];
     return [

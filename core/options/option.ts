@@ -5,7 +5,7 @@ export const PLACES = ['vklab.yml', 'api', '/vklab', 'run', 'bisect', 'ops', 'co
 export type OptionPlace = (typeof PLACES)[number];
 
 /** How people write a kind of value. Both readers give the form that the API takes. */
-export interface Syntax<Value = unknown> {
+export interface OptionSyntax<Value = unknown> {
   /** What stands for the value in `--help`. A flag without one is a switch. */
   placeholder?: string;
   /** Reads it from YAML, where every scalar is text. */
@@ -28,7 +28,7 @@ export interface Option extends Declaration {
   /** Such as `-j, --jobs`. */
   flag?: string;
   help: string;
-  syntax: Syntax;
+  syntax: OptionSyntax;
   places: readonly OptionPlace[];
   /** Its heading in `--help`. A flag under a heading is refused when no chosen suite takes it. */
   heading?: string;
@@ -47,7 +47,7 @@ export interface OptionGroup extends Declaration {
 export type OptionTable = Record<string, Option | OptionGroup>;
 
 /** The values of a table's options. Those that were not given are absent. */
-export type Settings = Record<string, unknown>;
+export type OptionValues = Record<string, unknown>;
 
 export const isGroup = (entry: Option | OptionGroup): entry is OptionGroup => 'members' in entry;
 

@@ -1,9 +1,9 @@
 import type * as z from 'zod';
 import { section, within } from '../yaml/values.ts';
-import { isGroup, limitsOf, type OptionTable, optionsIn, type Settings } from './option.ts';
+import { isGroup, limitsOf, type OptionTable, type OptionValues, optionsIn } from './option.ts';
 
 /** Reads a section of `vklab.yml` into the settings of these options. */
-export function sectionOf(table: OptionTable): z.ZodType<Settings> {
+export function sectionOf(table: OptionTable): z.ZodType<OptionValues> {
   const entries = Object.entries(optionsIn('vklab.yml', table));
   const keys = entries.map(([, entry]) => {
     const read = isGroup(entry) ? sectionOf(entry.members) : entry.syntax.yaml;

@@ -1,6 +1,6 @@
 import type { SuiteNeeds } from '../engine/suite.ts';
+import { LLAMA_TOOLS } from '../ggml/llama-tools.ts';
 import type { BuildRecipe } from '../protocol/job.ts';
-import { ALL_TOOLS } from '../suites/model/cases.ts';
 
 /**
  * The server's web page would be built with npm or else downloaded, and no check looks at it.
@@ -11,7 +11,7 @@ const NO_WEB_PAGE = ['UI', 'WEBUI'].flatMap((ui) => [`BUILD_${ui}=OFF`, `USE_PRE
 /** Those of llama.cpp's tools that every one of these trees, given by its files, can build. */
 export function toolsAmong(trees: string[][]): string[] {
   const sourceOf = (tool: string): string => `tools/${tool.replace('llama-', '')}/CMakeLists.txt`;
-  return ALL_TOOLS.filter((tool) => trees.every((files) => files.includes(sourceOf(tool))));
+  return LLAMA_TOOLS.filter((tool) => trees.every((files) => files.includes(sourceOf(tool))));
 }
 
 /** The config's recipe, with the programs that a suite needs. */

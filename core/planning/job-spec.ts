@@ -2,7 +2,7 @@ import type { Config } from '../config/config.ts';
 import { settingsOf } from '../config/suite-settings.ts';
 import type { Device } from '../devices/device.ts';
 import type { BasePolicy, CasePolicy } from '../engine/policy.ts';
-import type { JobFacts, JobSpec, Learnt } from '../engine/suite.ts';
+import type { JobFacts, JobLearnings, JobSpec } from '../engine/suite.ts';
 import type { BuildRecipe, Side, SideName } from '../protocol/job.ts';
 import { suiteNamed } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
@@ -25,7 +25,7 @@ export type ChangeImpact = Pick<CasePolicy, 'affected' | 'testsOnly'> &
 
 /** What earlier jobs taught the lab of this target and class. */
 export type LearntFacts = Pick<JobFacts, 'recheckOnBase' | 'dispatchedLastNight' | 'noise'> &
-  Pick<Learnt, 'workers'>;
+  Pick<JobLearnings, 'workers'>;
 
 /** A job's random seed, and its share of the run's false-alarm rate. */
 export type JobRandomness = Pick<JobFacts, 'seed' | 'alpha'>;

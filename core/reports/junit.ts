@@ -1,9 +1,9 @@
 import XmlBuilder from 'fast-xml-builder';
 import { opOf } from '../cases/case.ts';
 import { asTwin } from '../devices/classes.ts';
+import type { CaseResult } from '../engine/judge/case-results.ts';
 import { groupBy } from '../groups.ts';
 import type { Explanation } from '../protocol/result.ts';
-import type { CaseResult } from '../suites/ops/judge/without-base.ts';
 import { printable } from './document.ts';
 import { describeCures, sides } from './explanations.ts';
 import type { Reportable } from './job-facts.ts';

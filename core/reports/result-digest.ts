@@ -1,8 +1,8 @@
 import { opOf } from '../cases/case.ts';
+import type { CaseResult } from '../engine/judge/case-results.ts';
 import { groupBy } from '../groups.ts';
 import type { JobResult } from '../protocol/result.ts';
 import { CASES_KEPT, type Digest, EXPLANATIONS_KEPT, type OpTally } from '../protocol/summary.ts';
-import type { CaseResult } from '../suites/ops/judge/without-base.ts';
 
 /** `outcomes` are those of all of head's cases, which the result itself does not hold. */
 export function digestOf(result: JobResult, outcomes: CaseResult[]): Digest {

@@ -1,6 +1,6 @@
 import { isCaseEvidence } from '../engine/evidence.ts';
-import { ledgerOf } from '../engine/judge/admissible.ts';
-import { NEVER_RUN } from '../engine/ledger/case-history.ts';
+import { ledgerOf } from '../engine/judge/job-ledgers.ts';
+import { NEVER_RUN } from '../engine/ledger/trial-history.ts';
 import type { CasePolicy } from '../engine/policy.ts';
 import { MAX_REPEATS } from '../options/shared.ts';
 import type { Explanation } from '../protocol/result.ts';

@@ -1,7 +1,9 @@
 import type { CaseEvidence } from '../engine/evidence.ts';
 import { isCaseEvidence } from '../engine/evidence.ts';
-import { buildLines } from '../engine/judge/commands.ts';
-import type { JobSpec, Rebuild, SuiteJudgement, SuiteSpec } from '../engine/suite.ts';
+import type { CaseResult } from '../engine/judge/case-results.ts';
+import { outcomesOfHead } from '../engine/judge/case-results.ts';
+import { buildLines } from '../engine/judge/repro-commands.ts';
+import type { JobSpec, RebuildSteps, SuiteJudgement, SuiteSpec } from '../engine/suite.ts';
 import { lacksValidation, NO_VALIDATION_LAYER } from '../layer/validation.ts';
 import type { Build } from '../protocol/evidence.ts';
 import type { SideName } from '../protocol/job.ts';
@@ -11,8 +13,6 @@ import { unjudged } from '../protocol/result.ts';
 import { sameVariables } from '../variables.ts';
 import { listed } from '../words.ts';
 import { blamedForSkips, unjudgedForSkips } from './class-skips.ts';
-import { outcomesOfHead } from './ops/judge/judge.ts';
-import type { CaseResult } from './ops/judge/without-base.ts';
 import { checksCases, needsOf, suiteNamed } from './registry.ts';
 import type { Evidence } from './schemas.ts';
 
@@ -34,7 +34,11 @@ export function withIdenticalSides<Spec extends SuiteSpec>(spec: Spec): Spec {
   return { ...spec, policy: { ...spec.policy, identicalSides: true } };
 }
 
-export function judgeEvidence(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): Judgement {
+export function judgeEvidence(
+  evidence: Evidence[],
+  spec: SuiteSpec,
+  rebuild?: RebuildSteps,
+): Judgement {
   const { builds, environments } = sortEvidence(evidence);
   const unvalidated = lacksValidation(needsOf(spec), environments.head)
     ? unjudged(NO_VALIDATION_LAYER)
@@ -52,7 +56,7 @@ export function judgeEvidence(evidence: Evidence[], spec: SuiteSpec, rebuild?: R
   return { result: { ...result, notes, builds, environments }, labFault, learnt };
 }
 
-function judgeSuite(evidence: Evidence[], spec: SuiteSpec, rebuild?: Rebuild): Judgement {
+function judgeSuite(evidence: Evidence[], spec: SuiteSpec, rebuild?: RebuildSteps): Judgement {
   const suite = suiteNamed(spec.suite);
   const types = new Set(suite.evidenceSchemas.map(({ shape }) => shape.type.value));
   const own = evidence.filter(({ type }) => types.has(type));
@@ -115,9 +119,9 @@ function untestedNote(build: Build | undefined): string[] {
 }
 
 /** A model's failure is repeated with `vklab compare`, which takes both sides. */
-function rebuildOf(spec: JobSpec): Rebuild {
+function rebuildOf(spec: JobSpec): RebuildSteps {
   const { cmakeArgs, target, tools = [target] } = spec.build;
-  const stepsOf = (side: SideName, folder: string): Rebuild['commands'] => {
+  const stepsOf = (side: SideName, folder: string): RebuildSteps['commands'] => {
     const { commit } = spec[side];
     return [
       ...(commit ? [{ file: 'git', args: ['checkout', commit] }] : []),

@@ -10,8 +10,8 @@ import {
   type OptionGroup,
   type OptionPlace,
   type OptionTable,
+  type OptionValues,
   optionsIn,
-  type Settings,
   settingsSchemaOf,
   shapeOf,
 } from '../options/option.ts';
@@ -79,10 +79,10 @@ const suiteFields: object = Object.assign({}, ...SUITES.map(fieldsOf));
 
 /** Choices for one run, which override `vklab.yml`. */
 export const runOptionsSchema = z.object({ ...suiteFields, ...shapeOf(RUN_OPTIONS) });
-export type RunOptions = z.infer<typeof runOptionsSchema> & Settings;
+export type RunOptions = z.infer<typeof runOptionsSchema> & OptionValues;
 
 /** What a run's options set for one suite. */
-export function askedOf(suite: Suite, options: RunOptions): Settings {
+export function askedOf(suite: Suite, options: RunOptions): OptionValues {
   const top = Object.keys(partOf(suite, false)).map((field) => [field, options[field]]);
   return Object.assign(Object.fromEntries(top), options[suite.name]);
 }

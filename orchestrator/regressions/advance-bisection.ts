@@ -1,5 +1,5 @@
 import { isCaseEvidence } from '../../core/engine/evidence.ts';
-import { ledgerOf } from '../../core/engine/judge/admissible.ts';
+import { ledgerOf } from '../../core/engine/judge/job-ledgers.ts';
 import { opsAffectedBy } from '../../core/engine/ledger/scope.ts';
 import { CommitGraph, commitNodeSchema } from '../../core/history/bisection/commit-graph.ts';
 import { nextBisectStep } from '../../core/history/bisection/next-trial.ts';

@@ -1,4 +1,4 @@
-import { blended, type Durations, durationsSchema } from '../../core/engine/durations.ts';
+import { blendDurations, type Durations, durationsSchema } from '../../core/engine/durations.ts';
 import { type Dispatch, dispatchSchema } from '../../core/layer/dispatch.ts';
 import type { LearntFacts } from '../../core/planning/job-spec.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
@@ -99,7 +99,7 @@ export async function rememberDurations(
 ): Promise<void> {
   if (lineage === null || Object.keys(latest).length === 0) return;
   const key = { repositoryName, target, lineage };
-  const all = blended(await recallDurations(tx, repositoryName, key), latest);
+  const all = blendDurations(await recallDurations(tx, repositoryName, key), latest);
   const durations = Object.fromEntries(storable(Object.entries(all)));
   await tx.knownResult.upsert({
     where: { repositoryName_target_lineage: key },

@@ -1,10 +1,10 @@
 import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
+import { NEEDS_LLAMA } from '../../core/ggml/llama-tools.ts';
 import { type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
 import { planNight } from '../../core/planning/nightly-jobs.ts';
 import { originOf } from '../../core/planning/variants.ts';
 import { unjudged } from '../../core/protocol/result.ts';
-import { NEEDS_LLAMA } from '../../core/suites/model/cases.ts';
 import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';

@@ -1,5 +1,5 @@
 import { isCaseEvidence } from '../../core/engine/evidence.ts';
-import { admissible } from '../../core/engine/judge/admissible.ts';
+import { admissible } from '../../core/engine/judge/job-ledgers.ts';
 import type { CaseTable, JobCase } from '../../core/protocol/cases.ts';
 import { caseChangeSchema, changeSchema, jobResultSchema } from '../../core/protocol/result.ts';
 import { outcomesOf } from '../../core/suites/judge.ts';

@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { split } from 'shlex';
 import { builtTree, recordBuilt, workspaceAt } from '../../agent/toolchains/workspace.ts';
+import { Transcript } from '../../core/engine/process/transcript.ts';
 import { workersFor } from '../../core/engine/session.ts';
 
 const TARGET = 'test-backend-ops';

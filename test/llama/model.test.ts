@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { tinyModel } from '../../core/suites/model/tiny-models.ts';
+import { tinyModel } from '../../core/ggml/tiny-models.ts';
 import adreno from '../../core/twins/shipped/adreno-750.json' with { type: 'json' };
 import { NO_DRIVER } from '../support/lavapipe.ts';
 import { compareModels, installLlama } from '../support/llama.ts';

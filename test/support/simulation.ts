@@ -3,8 +3,8 @@ import type { Execution } from '../../core/engine/process/execution.ts';
 import {
   ALARM_SECONDS,
   argumentsOf,
-  type Command,
   isAlarmed,
+  type TestCommand,
 } from '../../core/engine/process/launch.ts';
 import { Recording } from '../../core/layer/recording.ts';
 import { ShaderIndex } from '../../core/layer/shader-index.ts';
@@ -46,7 +46,7 @@ export function simulate({ head, base, policy: given = {}, seed = 1, os = 'linux
   const evidence = head.shaders
     ? [{ type: 'layer', side: 'head', problem: null, faults: null }]
     : [];
-  const commands: Command[] = [];
+  const commands: TestCommand[] = [];
   let seconds = 0;
   drive(planOps(policy, bench), {
     record: (item) => evidence.push(evidenceSchema.parse(item)),
@@ -86,7 +86,7 @@ function dispatch(recording: Recording, shader: string) {
     recording.push(`${JSON.stringify({ ...common, ...event })}\n`);
 }
 
-function execute(command: Command, script, world): Execution {
+function execute(command: TestCommand, script, world): Execution {
   const { transcript } = command;
   const clock = { seconds: START_SECONDS, longestWaitSeconds: 0, silentSeconds: 0 };
   const flight = flightOf(script);

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LLAMA_TOOLS, type LlamaTool } from '../../../core/ggml/llama-tools.ts';
 import type { Model } from '../../../core/options/model-source.ts';
-import { ALL_TOOLS, type Tool } from '../../../core/suites/model/cases.ts';
 import { listed } from '../../../core/words.ts';
 import { causeOf, WrongChecksum } from '../../cache/download.ts';
 import { executableName } from '../../toolchains/tool-versions.ts';
@@ -12,7 +12,7 @@ export interface ReleasedTools {
   folder: string;
   /** The way from there to the folder that has the tools. */
   bin: string[];
-  tools: Tool[];
+  tools: LlamaTool[];
 }
 
 /** As in `llama-b9222/build/bin`. */
@@ -25,7 +25,7 @@ export async function openRelease(
 ): Promise<ReleasedTools | { problem: string }> {
   try {
     const release = await findTools(await unpackOnce(archive, store), os);
-    const names = ALL_TOOLS.map((tool) => executableName(tool, os));
+    const names = LLAMA_TOOLS.map((tool) => executableName(tool, os));
     return release ?? { problem: `${archive.source} has no ${listed(names, 'or')}.` };
   } catch (error) {
     store.signal.throwIfAborted();
@@ -39,7 +39,7 @@ async function findTools(folder: string, os: string): Promise<ReleasedTools | nu
   for (const bin of ways) {
     const entries = await readdir(join(folder, ...bin), { withFileTypes: true });
     const names = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
-    const tools = ALL_TOOLS.filter((tool) => names.includes(executableName(tool, os)));
+    const tools = LLAMA_TOOLS.filter((tool) => names.includes(executableName(tool, os)));
     if (tools.length > 0) return { folder, bin, tools };
     const deeper = bin.length < DEEPEST_TOOLS ? entries.filter((it) => it.isDirectory()) : [];
     ways.push(...deeper.map(({ name }) => [...bin, name]));

@@ -1,20 +1,21 @@
 import { opOf } from '../../cases/case.ts';
 import { isFailure } from '../../cases/outcome.ts';
 import { groupBy } from '../../groups.ts';
+import { ruleOf } from '../../layer/validation.ts';
 import { type CaseChange, CHANGES, type Change, type Explanation } from '../../protocol/result.ts';
 import { count } from '../../words.ts';
+import { type AssessedCase, alphaOf, assessCases, removedCases } from '../ledger/assessed-cases.ts';
 import { assessIncident } from '../ledger/assessment.ts';
-import { recordOf } from '../ledger/case-history.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { alphaOf, assessCases, type Pair, removedCases } from '../ledger/pairs.ts';
-import { type Scope, scopeOf } from '../ledger/scope.ts';
+import { type CaseScope, scopeOf } from '../ledger/scope.ts';
+import { recordOf } from '../ledger/trial-history.ts';
 import type { CasePolicy } from '../policy.ts';
-import type { Rebuild } from '../suite.ts';
-import type { Accounts } from './admissible.ts';
+import { failureOf } from '../process/execution.ts';
+import type { RebuildSteps } from '../suite.ts';
 import { explainCases, explainIncident, settingOf } from './explanations.ts';
-import { explainStartViolations } from './violations.ts';
+import type { JobLedgers } from './job-ledgers.ts';
 
-export interface Changes {
+export interface JudgedChanges {
   changes: CaseChange[];
   explanations: Explanation[];
   /** Cases that head does not support, and that base never got to answer for. */
@@ -23,11 +24,11 @@ export interface Changes {
 
 /** All that differs between the sides or fails on head, case by case and in groups. */
 export function changesOf(
-  accounts: Accounts,
+  accounts: JobLedgers,
   policy: CasePolicy,
-  scope: Scope,
-  rebuild?: Rebuild,
-): Changes {
+  scope: CaseScope,
+  rebuild?: RebuildSteps,
+): JudgedChanges {
   const { ledger, slices } = accounts;
   const listed = ledger.head.program !== null && ledger.base.program !== null;
   const pairs = listed ? assessBySlice(accounts, policy, scope.selected) : [];
@@ -60,7 +61,11 @@ export function changesOf(
 }
 
 /** A slice reran its cases until they met its own standard, so that is what they are held to. */
-function assessBySlice({ ledger, slices }: Accounts, policy: CasePolicy, ids: number[]): Pair[] {
+function assessBySlice(
+  { ledger, slices }: JobLedgers,
+  policy: CasePolicy,
+  ids: number[],
+): AssessedCase[] {
   const bySlice = groupBy(ids, (id) => slices.find(({ head }) => head.cases.has(id)) ?? ledger);
   return [...bySlice]
     .flatMap(([slice, own]) => assessCases(ledger, policy, own, alphaOf(slice)))
@@ -68,7 +73,7 @@ function assessBySlice({ ledger, slices }: Accounts, policy: CasePolicy, ids: nu
 }
 
 /** Each slice settled its own deaths. Those that went the same way are told once. */
-function explainIncidents(slices: Ledger[], rebuild?: Rebuild): Explanation[] {
+function explainIncidents(slices: Ledger[], rebuild?: RebuildSteps): Explanation[] {
   const all = slices.flatMap((ledger) =>
     [...ledger.head.incidents].map(([stage, head]) => {
       const base = ledger.base.incidentAt(stage);
@@ -119,4 +124,23 @@ function unlessIdentical<Item extends Pick<Explanation, 'change'>>(
 
 function inReportOrder<Item extends Pick<Explanation, 'change'>>(items: Item[]): Item[] {
   return CHANGES.flatMap((change) => items.filter((item) => item.change === change));
+}
+
+/**
+ * The rules of Vulkan that head breaks before any case. Put down to the first case, one that base
+ * breaks too would fail every case that is rerun, on both sides, and so hide all else.
+ */
+function explainStartViolations({ head, base }: Ledger): Explanation[] {
+  const known = new Set(base.program?.violations?.map(ruleOf));
+  const errors = (base.program && head.program?.violations) ?? [];
+  return errors.map((error) => ({
+    change: known.has(ruleOf(error)) ? 'pre-existing' : 'regressed',
+    title: `The program breaks \`${ruleOf(error)}\` as it starts`,
+    cases: [],
+    base: null,
+    head: null,
+    finding: failureOf([error]).finding,
+    cures: null,
+    command: null,
+  }));
 }

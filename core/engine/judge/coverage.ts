@@ -4,19 +4,19 @@ import { type JobResult, noOutcomes } from '../../protocol/result.ts';
 import { listed } from '../../words.ts';
 import type { EndEvidence } from '../evidence.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { type Scope, UNAFFECTED, UNSELECTED } from '../ledger/scope.ts';
-import { earlyEnd, type Obstacle, shortfall, unexplored } from './obstacles.ts';
+import { type CaseScope, UNAFFECTED, UNSELECTED } from '../ledger/scope.ts';
+import { earlyEnd, type Obstacle, shortfall, unexplored } from './unjudged-reasons.ts';
 
 /** How much of what was asked for really ran on head. */
-export interface Coverage extends Pick<JobResult, 'device' | 'counts' | 'leftOut'> {
+export interface CaseCoverage extends Pick<JobResult, 'device' | 'counts' | 'leftOut'> {
   obstacle: Obstacle | null;
 }
 
 export function coverageOf(
   ledger: Ledger,
-  scope: Scope,
+  scope: CaseScope,
   { outcomeOf, hasBase }: { outcomeOf: (id: number) => Outcome; hasBase: boolean },
-): Coverage {
+): CaseCoverage {
   const { head, end } = ledger;
   const counts = noOutcomes();
   for (const id of scope.selected) counts[outcomeOf(id)] += 1;

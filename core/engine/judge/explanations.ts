@@ -1,31 +1,36 @@
-import { distinguish } from '../../cases/conditions.ts';
+import { distinguish } from '../../cases/failure-conditions.ts';
 import { isFailure } from '../../cases/outcome.ts';
 import { groupBy } from '../../groups.ts';
 import type { Change, Explanation } from '../../protocol/result.ts';
 import { count, grouped, listed } from '../../words.ts';
-import type { Setting, Stage } from '../evidence.ts';
-import { type History, needsNeighbours, type Request, recordOf } from '../ledger/case-history.ts';
+import type { IncidentStage, TrialSetting } from '../evidence.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import type { Rebuild } from '../suite.ts';
-import { commandForBatch, commandForCases } from './commands.ts';
+import {
+  type BatchRequest,
+  needsNeighbours,
+  recordOf,
+  type TrialHistory,
+} from '../ledger/trial-history.ts';
+import type { RebuildSteps } from '../suite.ts';
+import { commandForBatch, commandForCases } from './repro-commands.ts';
 
 /** A case of head's that there is something to say about. */
-export interface Subject {
+export interface NotableCase {
   id: number;
   change: Change | null;
-  head: History;
-  base: History | null;
+  head: TrialHistory;
+  base: TrialHistory | null;
 }
 
-export function settingOf(head: History): Setting {
+export function settingOf(head: TrialHistory): TrialSetting {
   return needsNeighbours(head) ? 'in-batch' : 'apart';
 }
 
 /** Gathers the cases of one op that went the same way, and says what sets them apart. */
 export function explainCases(
   ledger: Ledger,
-  subjects: Subject[],
-  rebuild?: Rebuild,
+  subjects: NotableCase[],
+  rebuild?: RebuildSteps,
 ): Explanation[] {
   if (subjects.length === 0) return [];
   const { catalogue, cases } = ledger.head;
@@ -60,7 +65,7 @@ export function explainCases(
 }
 
 /** Each shader that the driver can't compile is a finding of its own. */
-function uncompilable({ finding }: History): string {
+function uncompilable({ finding }: TrialHistory): string {
   return finding?.shader?.stage === 'compile' ? finding.shader.key : '';
 }
 
@@ -77,9 +82,9 @@ function titleOf(op: string, names: string[], passing: string[], others: number)
 
 function detailsOf(
   ledger: Ledger,
-  group: [Subject, ...Subject[]],
+  group: [NotableCase, ...NotableCase[]],
   title: string,
-  rebuild?: Rebuild,
+  rebuild?: RebuildSteps,
 ): Omit<Explanation, 'cases'> {
   // The member that was examined most closely speaks for the rest.
   const witness = group.reduce((a, b) => (b.head.apart.runs > a.head.apart.runs ? b : a));
@@ -107,8 +112,8 @@ function detailsOf(
 /** Explains a death of head's that no one case is to blame for. */
 export function explainIncident(
   ledger: Ledger,
-  { stage, change, head, base }: Omit<Subject, 'id'> & { stage: Stage },
-  rebuild?: Rebuild,
+  { stage, change, head, base }: Omit<NotableCase, 'id'> & { stage: IncidentStage },
+  rebuild?: RebuildSteps,
 ): Explanation {
   // The few cases around it make a better command, but only if they were seen to be enough.
   const batch =
@@ -132,7 +137,7 @@ export function explainIncident(
   };
 }
 
-function whereAmong(batch: Request | null): string {
+function whereAmong(batch: BatchRequest | null): string {
   if (batch && batch.workers > 1) return `under \`-j ${batch.workers}\``;
   return batch?.open ? 'in a case that it does not list' : 'between two cases';
 }

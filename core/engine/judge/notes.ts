@@ -1,6 +1,6 @@
 import { count } from '../../words.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import type { Learnt } from '../suite.ts';
+import type { JobLearnings } from '../suite.ts';
 
 /** What a reader should know about how the cases were found. */
 export function notesOn({ head, end }: Ledger): string[] {
@@ -24,7 +24,7 @@ export function notesOn({ head, end }: Ledger): string[] {
 export function notesOnBase(
   { head, base }: Ledger,
   unchecked: number,
-  { workers }: Pick<Learnt, 'workers'>,
+  { workers }: Pick<JobLearnings, 'workers'>,
 ): string[] {
   const notes: string[] = [];
   if (workers !== null) {

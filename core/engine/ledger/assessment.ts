@@ -2,40 +2,40 @@ import { isFailure, isFatal } from '../../cases/outcome.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { Change } from '../../protocol/result.ts';
 import {
-  type Answer,
   compareRates,
   isRare,
   MAX_RUNS,
-  type Standard,
-} from '../../statistics/rates.ts';
-import type { Setting, Stage } from '../evidence.ts';
-import type { History, Tally } from './case-history.ts';
+  type RateComparison,
+  type RateTestOptions,
+} from '../../statistics/failure-rates.ts';
+import type { IncidentStage, TrialSetting } from '../evidence.ts';
+import type { TrialHistory, TrialTally } from './trial-history.ts';
 
 /** The runs that would settle a question. */
-export interface Want {
+export interface WantedReruns {
   sides: SideName[];
-  setting: Setting;
+  setting: TrialSetting;
 }
 
 /** What two histories mean so far. With a `want`, that may still change. */
 export interface Assessment {
   change: Change | null;
-  want: Want | null;
+  want: WantedReruns | null;
 }
 
 const settled = (change: Change | null): Assessment => ({ change, want: null });
 
-const ask = (change: Change | null, setting: Setting, sides: SideName[]): Assessment => ({
+const ask = (change: Change | null, setting: TrialSetting, sides: SideName[]): Assessment => ({
   change,
   want: { sides, setting },
 });
 
 /** What a case's outcomes mean. A null `base` has no such case. */
 export function assess(
-  head: History,
-  base: History | null,
+  head: TrialHistory,
+  base: TrialHistory | null,
   alpha: number,
-  settings?: Setting[],
+  settings?: TrialSetting[],
 ): Assessment {
   switch (head.outcome) {
     case 'not-run':
@@ -51,13 +51,13 @@ export function assess(
   }
 }
 
-function assessUnsupported(base: History | null): Assessment {
+function assessUnsupported(base: TrialHistory | null): Assessment {
   if (!base) return settled('added');
   if (base.outcome === 'not-run') return ask(null, 'apart', ['base']);
   return settled(base.outcome === 'unsupported' ? null : 'lost-support');
 }
 
-function assessPassed(head: History, base: History | null, alpha: number): Assessment {
+function assessPassed(head: TrialHistory, base: TrialHistory | null, alpha: number): Assessment {
   if (!base) return settled('added');
   if (base.outcome === 'unsupported') return settled('gained-support');
   if (!isFailure(base.outcome)) return settled(null);
@@ -68,13 +68,13 @@ function assessPassed(head: History, base: History | null, alpha: number): Asses
 }
 
 /** A base that can't run the case has never failed it. */
-const SPOTLESS: Tally = { runs: MAX_RUNS, failures: 0, fatal: 0, origin: null };
+const SPOTLESS: TrialTally = { runs: MAX_RUNS, failures: 0, fatal: 0, origin: null };
 
 function assessFailure(
-  head: History,
-  base: History | null,
+  head: TrialHistory,
+  base: TrialHistory | null,
   alpha: number,
-  settings: Setting[] = ['apart', 'in-batch'],
+  settings: TrialSetting[] = ['apart', 'in-batch'],
 ): Assessment {
   // A case that comes and goes on base is far more likely to differ by chance than by a change.
   const isFlaky = base !== null && comesAndGoes(base.apart);
@@ -92,9 +92,9 @@ function assessFailure(
 
 /** What it means that the program died with no one case to blame. */
 export function assessIncident(
-  stage: Stage,
-  head: History,
-  base: History,
+  stage: IncidentStage,
+  head: TrialHistory,
+  base: TrialHistory,
   alpha: number,
 ): Assessment {
   // Every rare crash of every case adds to this one rate, so it meets chance far more often.
@@ -102,7 +102,7 @@ export function assessIncident(
 }
 
 /** With no base, the only question is whether a failure shows again. */
-export function wantWithoutBase(head: History): Want | null {
+export function wantWithoutBase(head: TrialHistory): WantedReruns | null {
   const { apart, 'in-batch': inBatch, outcome } = head;
   const diedEveryTime = isFatal(outcome) && apart.fatal === apart.runs;
   if (!isFailure(outcome) || diedEveryTime) return null;
@@ -111,25 +111,29 @@ export function wantWithoutBase(head: History): Want | null {
   return isRare(inBatch) ? null : { sides: ['head'], setting: 'in-batch' };
 }
 
-function blame(answer: Exclude<Answer, 'not-worse'>, setting: Setting): Assessment {
+function blame(answer: Exclude<RateComparison, 'not-worse'>, setting: TrialSetting): Assessment {
   if (answer === 'worse') return settled('regressed');
   const sides = answer.rerun.map((role) => (role === 'suspect' ? 'head' : 'base'));
   return ask('unconfirmed', setting, sides);
 }
 
 /** Failing more often is worse, and so is dying where the other side only gets it wrong. */
-function compare(suspect: Tally, control: Tally, standard: Standard): Answer {
+function compare(
+  suspect: TrialTally,
+  control: TrialTally,
+  standard: RateTestOptions,
+): RateComparison {
   const byFailures = compareRates(suspect, control, standard);
   if (byFailures !== 'not-worse' || suspect.fatal === 0 || control.failures === 0)
     return byFailures;
-  const deaths = ({ fatal, runs }: Tally) => ({ failures: fatal, runs });
+  const deaths = ({ fatal, runs }: TrialTally) => ({ failures: fatal, runs });
   return compareRates(deaths(suspect), deaths(control), standard);
 }
 
-export function comesAndGoes({ failures, runs }: Tally): boolean {
+export function comesAndGoes({ failures, runs }: TrialTally): boolean {
   return failures > 0 && failures < runs;
 }
 
-function isUsual({ failures, runs }: Tally): boolean {
+function isUsual({ failures, runs }: TrialTally): boolean {
   return failures >= 0.8 * runs;
 }

@@ -8,20 +8,26 @@ import type {
   CuresEvidence,
   EndEvidence,
   IncidentEvidence,
+  IncidentStage,
   ProgramEvidence,
-  Stage,
   TrialsEvidence,
 } from '../evidence.ts';
 import { graverEnd } from '../slicing.ts';
-import { type History, NEVER_RUN, type Request, type Trial, withTrial } from './case-history.ts';
+import {
+  type BatchRequest,
+  type CaseTrial,
+  NEVER_RUN,
+  type TrialHistory,
+  withTrial,
+} from './trial-history.ts';
 
 /** What one side's evidence adds up to. */
 export class SideLedger {
   readonly catalogue = new Catalogue();
-  readonly cases = new Map<number, History>();
-  readonly incidents = new Map<Stage, History>();
+  readonly cases = new Map<number, TrialHistory>();
+  readonly incidents = new Map<IncidentStage, TrialHistory>();
   /** The whole batch in which each incident first happened. */
-  readonly crowds = new Map<Stage, Request>();
+  readonly crowds = new Map<IncidentStage, BatchRequest>();
   readonly abandoned = new Set<number>();
   /** Whether any passing case dispatched a shader, by head's name for the op. */
   readonly dispatches = new Map<string, boolean>();
@@ -29,11 +35,11 @@ export class SideLedger {
   /** The smallest `-j` under which a crowd of cases died. */
   unsafeWorkers = Number.POSITIVE_INFINITY;
 
-  historyOf(id: number): History {
+  historyOf(id: number): TrialHistory {
     return this.cases.get(id) ?? NEVER_RUN;
   }
 
-  incidentAt(stage: Stage): History {
+  incidentAt(stage: IncidentStage): TrialHistory {
     return this.incidents.get(stage) ?? NEVER_RUN;
   }
 
@@ -50,7 +56,7 @@ export class SideLedger {
 export class Ledger {
   readonly head = new SideLedger();
   readonly base = new SideLedger();
-  readonly batches: Request[] = [];
+  readonly batches: BatchRequest[] = [];
   readonly cures = new Map<number, CuresEvidence>();
   /** Head's cases that the builds themselves show to be affected. */
   readonly affected = new Set<number>();
@@ -108,7 +114,7 @@ export class Ledger {
     return [...new Set(headIds.flatMap((id) => counterparts.get(id) ?? []))];
   }
 
-  #requestOf(side: SideName, packed: NonNullable<IncidentEvidence['request']>): Request {
+  #requestOf(side: SideName, packed: NonNullable<IncidentEvidence['request']>): BatchRequest {
     return { cases: this[side].unpack(packed.cases), workers: packed.workers, open: packed.open };
   }
 
@@ -154,7 +160,7 @@ function counterpartsOf(head: Catalogue, base: Catalogue): Map<number, number> {
   return counterparts;
 }
 
-function enter<Key>(histories: Map<Key, History>, keys: Key[], trial: Trial): void {
+function enter<Key>(histories: Map<Key, TrialHistory>, keys: Key[], trial: CaseTrial): void {
   const alike = groupBy(keys, (key) => histories.get(key) ?? NEVER_RUN);
   for (const [before, group] of alike) {
     const after = withTrial(before, trial);

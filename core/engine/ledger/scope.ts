@@ -4,10 +4,10 @@ import { counterpartsAmong } from '../../cases/counterparts.ts';
 import { entryMatcher, selectionMatcher } from '../../cases/selection.ts';
 import { groupBy } from '../../groups.ts';
 import type { CasePolicy } from '../policy.ts';
-import { neighbourhood } from './neighbours.ts';
+import { neighbourhood } from './trial-history.ts';
 
 /** What a policy makes of a build's cases. */
-export interface Scope {
+export interface CaseScope {
   /** How many cases `-o` and `-p` leave out. */
   unselected: number;
   /** All that they choose. The rest of these fields divide them. */
@@ -31,7 +31,7 @@ export function selectedOf(catalogue: Catalogue, policy: CasePolicy): number[] {
   return namedAmong(matching, catalogue, policy);
 }
 
-export function scopeOf(catalogue: Catalogue, policy: CasePolicy): Scope {
+export function scopeOf(catalogue: Catalogue, policy: CasePolicy): CaseScope {
   const selected = selectedOf(catalogue, policy);
   const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
   const skipped: Map<string, number[]> = groupBy(

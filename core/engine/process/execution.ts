@@ -1,8 +1,9 @@
 import { diagnoseLines } from '../../diagnosis/diagnose.ts';
 import type { FailureKind, Finding } from '../../diagnosis/finding.ts';
-import type { Stall } from '../../layer/culprit.ts';
-import { explainDeath, explainMemory, type Flight } from '../../layer/findings.ts';
-import type { Failure } from '../evidence.ts';
+import type { Flight } from '../../layer/findings.ts';
+import { explainDeath, explainMemory } from '../../layer/findings.ts';
+import type { Stall } from '../../layer/guilty-shader.ts';
+import type { CaseFailure } from '../evidence.ts';
 import type { Transcript } from './transcript.ts';
 
 /** What one request to the server brought. */
@@ -43,14 +44,14 @@ export function endedAbnormally({ code, stoppedFor, transcript }: Execution): bo
 }
 
 /** Why the process died. */
-export function deathOf(execution: Execution): Failure {
+export function deathOf(execution: Execution): CaseFailure {
   const { flight, stall } = execution;
   const { outcome, finding } = deathInOutput(execution);
   const ending = { hung: outcome === 'hung', stall };
   return { outcome, finding: flight ? explainDeath(finding, flight, ending) : finding };
 }
 
-function deathInOutput(execution: Execution): Failure {
+function deathInOutput(execution: Execution): CaseFailure {
   const lines = [...execution.transcript.tail, ...execution.systemLog];
   if (execution.stoppedFor === 'silence') {
     const silence = `No result for ${Math.round(execution.silentSeconds)} s.`;
@@ -67,7 +68,7 @@ const TOMBSTONE_FRAME = /^#\d+ pc /;
 const MAX_FRAMES = 12;
 
 /** Why a case was marked FAIL. */
-export function failureOf(lines: string[], flight?: Flight): Failure {
+export function failureOf(lines: string[], flight?: Flight): CaseFailure {
   const finding = findingIn(lines, { ...WRONG_RESULT, lines: [] });
   return { outcome: 'failed', finding: flight ? explainMemory(finding, flight) : finding };
 }

@@ -29,7 +29,7 @@ export interface Program {
 }
 
 /** The arguments of `test-backend-ops`. */
-export interface Arguments {
+export interface TestArguments {
   mode: 'test' | 'support' | 'perf';
   backend: string | null;
   ops?: string;
@@ -41,7 +41,7 @@ export interface Arguments {
 export const ALARM_SECONDS = 1;
 
 /** How the runner is to watch a process. */
-export interface Watch {
+export interface WatchOptions {
   /** Over the side's own variables. */
   env: Variables;
   /** The cases should only be named. The runner stops the program if it computes one. */
@@ -63,7 +63,7 @@ export interface Watch {
 }
 
 /** One process of the ops suite. */
-export interface Command extends Arguments, Watch {
+export interface TestCommand extends TestArguments, WatchOptions {
   side: SideName;
   expectedResults: number;
   /** Results under any other name are noise. Without it, every name counts. */
@@ -75,7 +75,7 @@ export interface Command extends Arguments, Watch {
 }
 
 /** Any process of a suite. Its lines go to the transcript. */
-export interface Launch extends Watch {
+export interface Launch extends WatchOptions {
   side: SideName;
   /** A program to run in place of the side's own. */
   program?: Program;
@@ -99,7 +99,7 @@ export interface ServerClient {
   nextRequest(replies: ServerReply[]): string[] | undefined;
 }
 
-export function launchOf(command: Command, file: string): Command & Launch {
+export function launchOf(command: TestCommand, file: string): TestCommand & Launch {
   const transcript = new Transcript(command.isListed, command.validation);
   return {
     ...command,
@@ -111,12 +111,12 @@ export function launchOf(command: Command, file: string): Command & Launch {
 }
 
 /** Whether the latest result is a failure that brings the pause forward. */
-export function isAlarmed({ isAlarming }: Watch, { results }: Transcript): boolean {
+export function isAlarmed({ isAlarming }: WatchOptions, { results }: Transcript): boolean {
   const latest = results.at(-1);
   return latest?.verdict === 'failed' && isAlarming?.(latest.name) === true;
 }
 
-export function argumentsOf({ mode, backend, ops, params, workers }: Arguments): string[] {
+export function argumentsOf({ mode, backend, ops, params, workers }: TestArguments): string[] {
   const flags = { '-b': backend, '-o': ops, '-p': params, '-j': workers > 1 && String(workers) };
   return [mode, ...Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []))];
 }
@@ -126,7 +126,7 @@ export function filterLimit(os: string): number {
   return os === 'win32' ? 24_000 : 120_000;
 }
 
-export interface Filter {
+export interface CaseFilter {
   /** The value of `-o`, which is not needed when every case is wanted. */
   ops: string | undefined;
   /** The value of `-p`, for cases that `-o` can't name. */
@@ -147,7 +147,7 @@ export function paramsPatternOf(name: string): string {
 }
 
 /** Selects these cases, which must be of one op unless `-o` can name them all. */
-export function selectionOf(names: string[]): Pick<Filter, 'ops' | 'params'> {
+export function selectionOf(names: string[]): Pick<CaseFilter, 'ops' | 'params'> {
   if (names.every(isNameable)) return { ops: names.join() };
   const op = opOf(names[0] ?? '');
   const params = `^(${names.map(paramsPatternOf).join('|')})$`;
@@ -155,7 +155,7 @@ export function selectionOf(names: string[]): Pick<Filter, 'ops' | 'params'> {
 }
 
 /** Selects exactly these cases, by op name wherever a whole op is wanted. */
-export function filterFor(catalogue: Catalogue, wanted: number[], limit: number): Filter {
+export function filterFor(catalogue: Catalogue, wanted: number[], limit: number): CaseFilter {
   if (wanted.length === catalogue.names.length) return { ops: undefined, cases: wanted };
   const { whole, others } = catalogue.splitByOp(
     wanted.filter((id) => !catalogue.opOf(id).includes(',')),
@@ -175,7 +175,7 @@ export function filterFor(catalogue: Catalogue, wanted: number[], limit: number)
  * a regular expression for each op name and each case of its suite, until one matches. One op name
  * so costs a second, which is more than a command line full of whole names.
  */
-export function quickestFilter(catalogue: Catalogue, wanted: number[], limit: number): Filter {
+export function quickestFilter(catalogue: Catalogue, wanted: number[], limit: number): CaseFilter {
   const filter = filterFor(catalogue, wanted, limit);
   const { ops: shortest, params, cases } = filter;
   if (shortest === undefined || params !== undefined) return filter;
@@ -197,7 +197,7 @@ export function quickestFilter(catalogue: Catalogue, wanted: number[], limit: nu
  * Selects single cases, for a build that may have more than it listed. Those that `-o` can't name
  * come last, one op at a time.
  */
-export function filterByName(catalogue: Catalogue, wanted: number[], limit: number): Filter {
+export function filterByName(catalogue: Catalogue, wanted: number[], limit: number): CaseFilter {
   const nameable = wanted.filter((id) => isNameable(catalogue.nameOf(id)));
   const ofFirstOp = (id: number): boolean => catalogue.opOf(id) === catalogue.opOf(wanted[0] ?? id);
   const room = nameable.length > 0 ? limit : Math.min(limit, MAX_PATTERN_LENGTH);

@@ -41,14 +41,14 @@ const KEPT_AT_EACH_END = 30;
 /** Failures beyond this many keep only their own line. */
 const MAX_DETAILED_FAILURES = 200;
 
-export interface Printed extends Pick<Result, 'name' | 'verdict'> {
+export interface PrintedResult extends Pick<Result, 'name' | 'verdict'> {
   /** For a failure, what was printed since the result before it, after any stray complaints. */
   lines: string[];
 }
 
 /** All that matters in one process's output, in bounded memory. */
 export class Transcript {
-  readonly results: Printed[] = [];
+  readonly results: PrintedResult[] = [];
   /** The `Failing tests:` list, which alone names a case whose tensors could not be allocated. */
   readonly failing = new Set<string>();
   readonly allocationLines: string[] = [];

@@ -1,6 +1,5 @@
-import { opOf } from '../../cases/case.ts';
+import { isModelCase, opOf } from '../../cases/case.ts';
 import { opsPatternOf } from '../../cases/shader-ops.ts';
-import { isModelCase } from '../../suites/model/cases.ts';
 
 const SHADER = /\/vulkan-shaders\/([^/]+)\.comp$/;
 const BACKEND = /(^|\/)ggml-vulkan/;

@@ -1,16 +1,10 @@
-import { USUAL_TARGET } from '../../statistics/screen.ts';
+import { USUAL_TARGET } from '../../statistics/screening.ts';
 import { chooseCommit } from './commit-choice.ts';
 import { fixCandidatesOf } from './menders.ts';
 import { relevanceOf } from './relevance.ts';
 import { forSoughtFailure, markCommits } from './standings.ts';
-import {
-  type BisectState,
-  MAX_TRIES,
-  requestTrial,
-  samplesBetween,
-  type TrialRequest,
-  type TrialSample,
-} from './state.ts';
+import type { BisectState, TrialRequest, TrialSample } from './state.ts';
+import { MAX_TRIES, requestTrial, samplesBetween } from './state.ts';
 
 export type BisectAnswer =
   | { kind: 'commit'; id: string }

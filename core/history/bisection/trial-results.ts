@@ -1,21 +1,17 @@
 import { counterpartsAmong } from '../../cases/counterparts.ts';
-import { isFailure, type Outcome } from '../../cases/outcome.ts';
+import type { Outcome } from '../../cases/outcome.ts';
+import { isFailure } from '../../cases/outcome.ts';
 import { isCaseEvidence } from '../../engine/evidence.ts';
-import { ledgerOf } from '../../engine/judge/admissible.ts';
-import type { History } from '../../engine/ledger/case-history.ts';
+import { ledgerOf } from '../../engine/judge/job-ledgers.ts';
 import type { SideLedger } from '../../engine/ledger/ledger.ts';
+import type { TrialHistory } from '../../engine/ledger/trial-history.ts';
 import type { BisectionStep } from '../../protocol/bisection.ts';
 import { SIDES } from '../../protocol/job.ts';
 import type { CaseChange, Explanation, JobResult, SideRecord } from '../../protocol/result.ts';
 import type { Timing } from '../../protocol/timing.ts';
 import type { Evidence } from '../../suites/schemas.ts';
-import {
-  type BisectTrial,
-  type MeasuredSymptom,
-  type TrialObservation,
-  type TrialReading,
-  UNCLEAR,
-} from './trial.ts';
+import type { BisectTrial, MeasuredSymptom, TrialObservation, TrialReading } from './trial.ts';
+import { UNCLEAR } from './trial.ts';
 
 const WORSE: TrialReading = { sign: 'worse', size: 1 };
 const BASE_TOO: TrialReading = { sign: 'base-too', size: 1 };
@@ -78,7 +74,7 @@ function readerOf(
   };
 }
 
-function fatalityOf({ apart, 'in-batch': inBatch }: History): Pick<TrialReading, 'fatal'> {
+function fatalityOf({ apart, 'in-batch': inBatch }: TrialHistory): Pick<TrialReading, 'fatal'> {
   const failures = apart.failures + inBatch.failures;
   const deaths = apart.fatal + inBatch.fatal;
   return failures > 0 && (deaths === 0 || deaths === failures) ? { fatal: deaths > 0 } : {};

@@ -2,7 +2,7 @@ import { opOf } from '../../cases/case.ts';
 import { groupBy } from '../../groups.ts';
 import { stateOf } from '../../protocol/case-states.ts';
 import type { Change, JobResult, SideRecord } from '../../protocol/result.ts';
-import { USUAL_TARGET } from '../../statistics/screen.ts';
+import { USUAL_TARGET } from '../../statistics/screening.ts';
 import type { MeasuredSymptom } from '../bisection/trial.ts';
 import { isCrashOutsideCases, rateOf } from '../bisection/trial-results.ts';
 

@@ -2,7 +2,7 @@ import { extent } from 'simple-statistics';
 import { groupBy } from '../../groups.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { Timing } from '../../protocol/timing.ts';
-import { geometricMean } from '../../suites/timing/judge/summary.ts';
+import { geometricMean } from '../../statistics/ratios.ts';
 import { type Phrase, strong, words } from '../document.ts';
 import { change, duration, span, throughputOf } from './number-format.ts';
 

@@ -1,6 +1,5 @@
-import { opOf, parseCase } from '../../cases/case.ts';
+import { isTypeKey, opOf, parseCase } from '../../cases/case.ts';
 import { groupBy } from '../../groups.ts';
-import { isTypeKey } from '../../suites/timing/families.ts';
 
 /** More values of one parameter than this are not spelt out. */
 const MAX_VALUES = 4;

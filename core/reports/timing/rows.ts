@@ -1,7 +1,7 @@
 import { opOf } from '../../cases/case.ts';
 import { groupBy } from '../../groups.ts';
 import type { Timing } from '../../protocol/timing.ts';
-import { NOTABLE } from '../../suites/timing/judge/summary.ts';
+import { NOTABLE_CHANGE } from '../../statistics/ratios.ts';
 import { count, grouped } from '../../words.ts';
 import { labeller } from './labels.ts';
 
@@ -24,9 +24,9 @@ const MAX_FAMILIES = 20;
 function severityOf(timing: Timing | undefined): Severity {
   if (!timing?.ratio) return 'absent';
   if (timing.result !== 'inconclusive') return timing.result;
-  if (timing.ratio > 1 + NOTABLE) return 'loss?';
+  if (timing.ratio > 1 + NOTABLE_CHANGE) return 'loss?';
   const hasGained = timing.doubt === 'fails-tests' || timing.doubt === 'untested';
-  return hasGained || timing.ratio < 1 - NOTABLE ? 'gain?' : 'doubtful';
+  return hasGained || timing.ratio < 1 - NOTABLE_CHANGE ? 'gain?' : 'doubtful';
 }
 
 interface Entry {

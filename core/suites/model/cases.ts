@@ -1,28 +1,23 @@
+import type { LlamaTool } from '../../ggml/llama-tools.ts';
 import { labelsOf } from '../../options/model-source.ts';
 import { type ModelSettings, rowsOf } from './matrix.ts';
 import type { ModelPolicy } from './policy.ts';
 
 /** Each check stands where a case has its op, with the program of llama.cpp's that it runs. */
-export const TOOLS = {
+export const TOOL_OF_CHECK = {
   SMOKE: 'llama-completion',
   MEMORY: 'llama-completion',
   OUTPUT: 'llama-perplexity',
   SERVER: 'llama-server',
-} as const;
-export type Check = keyof typeof TOOLS;
-export type Tool = (typeof TOOLS)[Check];
+} as const satisfies Record<string, LlamaTool>;
+export type ModelCheck = keyof typeof TOOL_OF_CHECK;
 
-const CHECKS = Object.keys(TOOLS) as Check[];
-export const ALL_TOOLS = [...new Set(Object.values(TOOLS))];
-
-export const NEEDS_LLAMA = `The model suite needs llama.cpp's ${ALL_TOOLS.join(', ')}`;
-
-export const isModelCase = (name: string): boolean => /^\w+\(model=/.test(name);
+const CHECKS = Object.keys(TOOL_OF_CHECK) as ModelCheck[];
 
 /** One check of one model under one combination of settings. */
 export interface ModelCase {
   name: string;
-  check: Check;
+  check: ModelCheck;
   /** As the name has it. */
   model: string;
   source: string;
@@ -43,6 +38,6 @@ export function casesOf({ models, matrix }: Pick<ModelPolicy, 'models' | 'matrix
 }
 
 /** The name of another check of the same model and settings. */
-export function siblingOf({ name, check }: ModelCase, other: Check): string {
+export function siblingOf({ name, check }: ModelCase, other: ModelCheck): string {
   return other + name.slice(check.length);
 }

@@ -1,6 +1,6 @@
 import type { Finding } from '../../diagnosis/finding.ts';
 import { ACCOUNTING_RULES } from '../../diagnosis/rules/memory.ts';
-import type { Failure } from '../../engine/evidence.ts';
+import type { CaseFailure } from '../../engine/evidence.ts';
 import {
   deathOf,
   type Execution,
@@ -9,7 +9,7 @@ import {
 } from '../../engine/process/execution.ts';
 import { explainDeath } from '../../layer/findings.ts';
 import { count, listed } from '../../words.ts';
-import { decayIn, growthIn, stepsOf } from './answers.ts';
+import { decayIn, growthIn, stepsOf } from './server-replies.ts';
 import type { ModelTranscript } from './transcript.ts';
 
 // Each check reads one process, and gives what is wrong with it or null.
@@ -20,9 +20,9 @@ export interface ModelExecution extends Execution {
 }
 
 /** The description of each device that must do the work, by ggml's name for it. */
-export type Devices = Map<string, string>;
+export type GpuNames = Map<string, string>;
 
-function failed(finding: Finding | null): Failure | null {
+function failed(finding: Finding | null): CaseFailure | null {
   return finding && { outcome: 'failed', finding };
 }
 
@@ -30,7 +30,7 @@ const UNREADABLE =
   /model is corrupted or incomplete|gguf_init\w*: |unknown model architecture|invalid split file/;
 
 /** These tools exit with 0 after some errors, so one that left its work `undone` died too. */
-export function deathIn(execution: ModelExecution, undone = false): Failure | null {
+export function deathIn(execution: ModelExecution, undone = false): CaseFailure | null {
   const { stoppedFor, code, transcript } = execution;
   if (!undone && stoppedFor !== 'silence' && (stoppedFor !== null || code === 0)) return null;
   const lines = transcript.tail.filter((line) => UNREADABLE.test(line));
@@ -54,7 +54,7 @@ export function endedUnexplained(execution: ModelExecution): boolean {
 }
 
 /** With no GPU, the tools compute on the CPU and exit with 0. */
-export function lackOfProof(execution: ModelExecution, expected: Devices): Failure | null {
+export function lackOfProof(execution: ModelExecution, expected: GpuNames): CaseFailure | null {
   const doubt = doubtOf(execution, expected);
   if (!doubt) return null;
   return failed({
@@ -65,7 +65,7 @@ export function lackOfProof(execution: ModelExecution, expected: Devices): Failu
   });
 }
 
-function doubtOf({ transcript, flight }: ModelExecution, expected: Devices): string | null {
+function doubtOf({ transcript, flight }: ModelExecution, expected: GpuNames): string | null {
   for (const [name, description] of expected) {
     const found = transcript.devices.get(name);
     if (!found) return `it did not use ${name}`;
@@ -80,12 +80,12 @@ function doubtOf({ transcript, flight }: ModelExecution, expected: Devices): str
   return isIdle ? 'it dispatched no shader' : null;
 }
 
-export function isVulkan(devices: Devices): boolean {
+export function isVulkan(devices: GpuNames): boolean {
   return [...devices.keys()].every((name) => name.startsWith('Vulkan'));
 }
 
 /** Free above total, a counter that wrapped, or a buffer far from its estimate. */
-export function nonsenseIn({ figures }: ModelTranscript): Failure | null {
+export function nonsenseIn({ figures }: ModelTranscript): CaseFailure | null {
   const broken = ACCOUNTING_RULES.flatMap(({ kind, summary, advice, patterns, holds }) => {
     const lines = figures.filter((line) =>
       patterns.some((pattern) => {
@@ -100,7 +100,7 @@ export function nonsenseIn({ figures }: ModelTranscript): Failure | null {
   return failed({ ...broken[0], summary, lines: [...new Set(broken.flatMap((it) => it.lines))] });
 }
 
-export function wrongOutput(execution: ModelExecution, tolerance: number): Failure | null {
+export function wrongOutput(execution: ModelExecution, tolerance: number): CaseFailure | null {
   const mean = Number(execution.transcript.divergence);
   if (Math.abs(mean) <= tolerance) return null;
   const summary = Number.isFinite(mean)
@@ -112,7 +112,7 @@ export function wrongOutput(execution: ModelExecution, tolerance: number): Failu
 }
 
 /** What went wrong with a server that was to answer this many requests. */
-export function troubleServing(execution: ModelExecution, requests: number): Failure | null {
+export function troubleServing(execution: ModelExecution, requests: number): CaseFailure | null {
   const { answers, stoppedFor, transcript } = execution;
   const completions = answers.map(stepsOf).filter((steps) => steps !== null);
   const failure =
@@ -128,7 +128,7 @@ export function troubleServing(execution: ModelExecution, requests: number): Fai
 const MAX_QUOTED_BODY = 500;
 
 /** The server outlives a lost device or a failed allocation, and answers with an error. */
-function refusalIn({ answers, transcript, systemLog, flight }: ModelExecution): Failure | null {
+function refusalIn({ answers, transcript, systemLog, flight }: ModelExecution): CaseFailure | null {
   const body = answers.at(-1)?.body.slice(0, MAX_QUOTED_BODY) ?? '';
   const { finding } = failureOf([...transcript.tail, ...systemLog, body], flight);
   const seen =

@@ -1,11 +1,11 @@
 import type { ModelSettings } from './matrix.ts';
 import { PROMPTS } from './policy.ts';
-import { prose } from './text.ts';
+import { prose } from './prompt-text.ts';
 
 // The command lines of llama.cpp's tools, which share one parser.
 
 /** A model and the devices that it is put on, which are none for the CPU. */
-export interface Placement {
+export interface ModelPlacement {
   file: string;
   devices: string[];
   settings: ModelSettings;
@@ -25,7 +25,7 @@ export const CORPUS = prose(2 * MAX_WINDOW * 8);
 export const windowOf = ({ ctx }: ModelSettings): number => Math.min(Number(ctx), MAX_WINDOW);
 
 /** llama.cpp can't quantise the V cache without flash attention, so there only K takes the type. */
-function shared({ file, devices, settings }: Placement): string[] {
+function shared({ file, devices, settings }: ModelPlacement): string[] {
   const { ngl, fa, nkvo, kv, ctx, batch, ubatch } = settings;
   return [
     ...['-m', file, '-dev', devices.join() || 'none'],
@@ -44,7 +44,7 @@ function promptOf({ ctx }: ModelSettings, number = 0): string {
   return prose(Math.min(Number(ctx) / 2, MAX_PROMPT_CHARACTERS) / 2 ** number, number);
 }
 
-export function completionArguments(placement: Placement): string[] {
+export function completionArguments(placement: ModelPlacement): string[] {
   return [
     ...shared(placement),
     ...['-n', String(GENERATED_TOKENS), '--ignore-eos', '--temp', '0', '-no-cnv'],
@@ -54,7 +54,7 @@ export function completionArguments(placement: Placement): string[] {
 
 /** The CPU writes its logits to that file, and a GPU is compared with them. */
 export function perplexityArguments(
-  placement: Placement,
+  placement: ModelPlacement,
   files: { corpus: string; logits: string },
 ): string[] {
   const window = windowOf(placement.settings);
@@ -69,7 +69,7 @@ export function perplexityArguments(
 }
 
 /** Each program in a sandbox has a network of its own, but they can share a socket's file. */
-export function serverArguments(placement: Placement, os: string, number: number): string[] {
+export function serverArguments(placement: ModelPlacement, os: string, number: number): string[] {
   // It is in the server's working folder, as a socket's whole path may be only 104 bytes long.
   const address = os === 'win32' ? ['127.0.0.1', '--port', '0'] : [`${number}.sock`];
   return [...shared(placement), '-np', '1', '--cache-ram', '0', '--host', ...address];

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { casePolicySchema } from '../../engine/policy.ts';
+import { isTinyModel, TINY_MODELS } from '../../ggml/tiny-models.ts';
 import { modelOf, modelSchema, modelsSchema } from '../../options/model-source.ts';
-import type { OptionTable, Syntax } from '../../options/option.ts';
+import type { OptionSyntax, OptionTable } from '../../options/option.ts';
 import { shapeOf } from '../../options/option.ts';
 import * as shared from '../../options/shared.ts';
 import { COUNT, VARIABLES, wordsOf } from '../../options/syntaxes.ts';
@@ -10,14 +11,13 @@ import { listed } from '../../words.ts';
 import * as yaml from '../../yaml/values.ts';
 import type { SettingsMatrix } from './matrix.ts';
 import { AXES, plainValue, settingsMatrixSchema } from './matrix.ts';
-import { isTinyModel, TINY_MODELS } from './tiny-models.ts';
 
 /** The server is asked these many prompts in turn, over and over. */
 export const PROMPTS = 3;
 
 const heading = 'Model suite';
 
-const ARCHIVE: Syntax = { placeholder: 'binaries', yaml: yaml.text.transform(modelOf) };
+const ARCHIVE: OptionSyntax = { placeholder: 'binaries', yaml: yaml.text.transform(modelOf) };
 
 const axes = yaml.section(
   Object.fromEntries(
@@ -28,7 +28,7 @@ const axes = yaml.section(
   ),
 );
 
-const MATRIX: Syntax<SettingsMatrix> = {
+const MATRIX: OptionSyntax<SettingsMatrix> = {
   placeholder: 'name=values',
   yaml: axes,
   flag(text, earlier) {

@@ -1,6 +1,7 @@
+import { isModelCase } from '../../cases/case.ts';
 import { selectionOf } from '../../cases/selection.ts';
 import type { Suite } from '../../engine/suite.ts';
-import { casesOf, isModelCase, TOOLS } from './cases.ts';
+import { casesOf, TOOL_OF_CHECK } from './cases.ts';
 import { MODEL_EVIDENCE, type ModelEvidence } from './evidence.ts';
 import { judgeModel } from './judge/judge.ts';
 import { planModel } from './plan/plan.ts';
@@ -42,6 +43,6 @@ export const modelSuite = {
 
   ownCases: {
     of: (policy) => casesOf(policy).map(({ name }) => name),
-    isNamedBy: (entry) => isModelCase(entry) || Object.hasOwn(TOOLS, entry.toUpperCase()),
+    isNamedBy: (entry) => isModelCase(entry) || Object.hasOwn(TOOL_OF_CHECK, entry.toUpperCase()),
   },
 } satisfies Suite<ModelPolicy, ModelEvidence>;

@@ -8,7 +8,7 @@ const sampleSchema = z.union([
   z.object({ seconds: z.number(), time: timeSchema }),
   z.object({ seconds: z.number(), trouble: troubleSchema }),
 ]);
-export type Sample = z.infer<typeof sampleSchema>;
+export type TimingSample = z.infer<typeof sampleSchema>;
 
 /** Base and head back to back, each in a fresh process. */
 const pairSchema = z.object({

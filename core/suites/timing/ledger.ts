@@ -5,11 +5,10 @@ import type { EndEvidence, ProgramEvidence } from '../../engine/evidence.ts';
 import { graverEnd } from '../../engine/slicing.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { Trouble } from '../../protocol/timing.ts';
-import { shareOfError } from '../../statistics/betting.ts';
 import { UNKNOWN_NOISE } from '../../statistics/noise.ts';
-import type { Direction } from '../../statistics/screen.ts';
-import { disturbanceOf } from './calm.ts';
-import { type Choice, chooseCases } from './choice.ts';
+import type { Direction } from '../../statistics/screening.ts';
+import { shareOfError } from '../../statistics/sequential-test.ts';
+import { chooseCases, type PerfCaseChoice } from './case-choice.ts';
 import type {
   ProfileEvidence,
   SensorsEvidence,
@@ -18,7 +17,8 @@ import type {
 } from './evidence.ts';
 import { type ModelRow, modelRows } from './models.ts';
 import type { TimingPolicy } from './policy.ts';
-import { Series } from './series.ts';
+import { disturbanceOf } from './quiet-gpu.ts';
+import { PairSeries } from './series.ts';
 
 /** A perf case, under each side's name for it. */
 export interface OpCase {
@@ -27,11 +27,11 @@ export interface OpCase {
   names: Record<SideName, string>;
 }
 
-export type Subject = OpCase | ModelRow;
+export type TimingSubject = OpCase | ModelRow;
 
 /** What there is to time, and what can't be. */
-export interface Agenda extends Omit<Choice, 'chosen'> {
-  subjects: Subject[];
+export interface SubjectList extends Omit<PerfCaseChoice, 'chosen'> {
+  subjects: TimingSubject[];
   oneSided: { name: string; side: SideName }[];
 }
 
@@ -39,7 +39,7 @@ export interface Agenda extends Omit<Choice, 'chosen'> {
 export class TimingLedger {
   readonly programs: Partial<Record<SideName, ProgramEvidence>> = {};
   readonly listings: Record<SideName, string[]> = { base: [], head: [] };
-  readonly series = new Map<string, Series>();
+  readonly series = new Map<string, PairSeries>();
   readonly sensors: SensorsEvidence[] = [];
   readonly tests = new Map<string, TestsEvidence['outcome']>();
   readonly profiles: ProfileEvidence[] = [];
@@ -49,7 +49,7 @@ export class TimingLedger {
   readonly claims: Record<Direction, number> = { slower: 0, faster: 0 };
   end: EndEvidence | null = null;
   readonly #policy: TimingPolicy;
-  readonly #sinceSensors = new Set<Series>();
+  readonly #sinceSensors = new Set<PairSeries>();
   #disturbed = false;
 
   constructor(policy: TimingPolicy) {
@@ -73,24 +73,25 @@ export class TimingLedger {
     }
   }
 
-  seriesOf(name: string): Series {
-    const series = this.series.get(name) ?? new Series(this.#policy.noise[name] ?? UNKNOWN_NOISE);
+  seriesOf(name: string): PairSeries {
+    const series =
+      this.series.get(name) ?? new PairSeries(this.#policy.noise[name] ?? UNKNOWN_NOISE);
     this.series.set(name, series);
     return series;
   }
 
   /** Models come first: each was asked for by name. */
-  agenda(): Agenda {
+  agenda(): SubjectList {
     const { head, base } = this.listings;
     const counterparts = findCounterparts(head, base);
     const kept = new Set(counterparts.values());
     const removed = new Set(base.filter((name) => !kept.has(name)));
     const { chosen, ...choice } = chooseCases(this.#named([...head, ...removed]), this.#policy);
     const { models, matrix, cases } = this.#policy;
-    const subjects: Subject[] = modelRows(models, matrix).filter(
+    const subjects: TimingSubject[] = modelRows(models, matrix).filter(
       ({ name }) => cases?.includes(name) ?? true,
     );
-    const oneSided: Agenda['oneSided'] = [];
+    const oneSided: SubjectList['oneSided'] = [];
     for (const name of chosen) {
       const side = removed.has(name) ? 'base' : 'head';
       // A listing that was cut short does not show that a side lacks the case.

@@ -1,5 +1,5 @@
 import { labelsOf, type Model } from '../../options/model-source.ts';
-import type { Matrix } from './policy.ts';
+import type { BenchMatrix } from './policy.ts';
 
 /** One test of one model under one combination of settings. */
 export interface ModelRow {
@@ -15,7 +15,7 @@ export interface ModelRow {
 /** The mean of these many is one sample. Pairs, not repeats, are what shows the noise. */
 const REPETITIONS = '3';
 
-export function modelRows(models: Model[], matrix: Matrix): ModelRow[] {
+export function modelRows(models: Model[], matrix: BenchMatrix): ModelRow[] {
   const tests = [
     ...matrix.prompt.map((tokens) => ({ label: `pp${tokens}`, tokens, p: tokens, n: 0 })),
     ...matrix.generate.map((tokens) => ({ label: `tg${tokens}`, tokens, p: 0, n: tokens })),
@@ -33,7 +33,7 @@ export function modelRows(models: Model[], matrix: Matrix): ModelRow[] {
 }
 
 /** llama.cpp can't quantise the V cache without flash attention, so there only K takes the type. */
-function settingsOf(matrix: Matrix): { label: string; args: string[] }[] {
+function settingsOf(matrix: BenchMatrix): { label: string; args: string[] }[] {
   return matrix.depth.flatMap((depth) =>
     matrix.batch.flatMap((batch) =>
       matrix.kvType.flatMap((kv) =>

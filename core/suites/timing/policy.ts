@@ -1,13 +1,10 @@
 import * as z from 'zod';
-import { basePolicySchema } from '../../engine/policy.ts';
+import { basePolicySchema, RUN_ALPHA } from '../../engine/policy.ts';
 import type { Option, OptionTable } from '../../options/option.ts';
 import { shapeOf } from '../../options/option.ts';
 import * as shared from '../../options/shared.ts';
 import { listSyntax } from '../../options/syntaxes.ts';
 import * as yaml from '../../yaml/values.ts';
-
-/** The chance that a whole run calls anything slower that is not. */
-export const RUN_ALPHA = 0.01;
 
 /** One setting of `llama-bench`, with the values that a model is timed under. */
 function axis<Value>(
@@ -46,7 +43,7 @@ const AXES = {
 };
 
 const matrixSchema = z.object(shapeOf(AXES));
-export type Matrix = z.infer<typeof matrixSchema>;
+export type BenchMatrix = z.infer<typeof matrixSchema>;
 
 export const TIMING_OPTIONS = {
   selection: shared.selection,

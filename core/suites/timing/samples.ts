@@ -2,7 +2,7 @@ import { median } from 'simple-statistics';
 import { deathOf, type Execution, endedAbnormally } from '../../engine/process/execution.ts';
 import type { PerfRow } from '../../ggml/timing-output.ts';
 import type { Time, Trouble } from '../../protocol/timing.ts';
-import type { Sample } from './evidence.ts';
+import type { TimingSample } from './evidence.ts';
 import type { TimingTranscript } from './transcript.ts';
 
 export type Measurement = Execution & { transcript: TimingTranscript };
@@ -14,7 +14,11 @@ interface Expected {
 }
 
 /** What a `perf` process gave for the one case that it was asked for. */
-export function caseSample(measurement: Measurement, name: string, expected: Expected): Sample {
+export function caseSample(
+  measurement: Measurement,
+  name: string,
+  expected: Expected,
+): TimingSample {
   const rows = measurement.transcript.perfRows.filter((row) => row.name === name);
   const outcome =
     deathIn(measurement, rows.length > 0) ?? otherDevice(measurement, expected) ?? timeOf(rows);
@@ -22,7 +26,11 @@ export function caseSample(measurement: Measurement, name: string, expected: Exp
 }
 
 /** What a `llama-bench` process gave for one test of that many tokens. */
-export function modelSample(measurement: Measurement, tokens: number, expected: Expected): Sample {
+export function modelSample(
+  measurement: Measurement,
+  tokens: number,
+  expected: Expected,
+): TimingSample {
   const { benchRow } = measurement.transcript;
   const death = deathIn(measurement, benchRow !== null);
   if (death?.kind === 'out-of-memory') {
@@ -37,7 +45,7 @@ export function modelSample(measurement: Measurement, tokens: number, expected: 
   return sampleOf(measurement, lackOfProof(measurement, expected) ?? outcome);
 }
 
-function sampleOf({ seconds }: Measurement, outcome: Time | Trouble): Sample {
+function sampleOf({ seconds }: Measurement, outcome: Time | Trouble): TimingSample {
   return 'kind' in outcome ? { seconds, trouble: outcome } : { seconds, time: outcome };
 }
 

@@ -1,5 +1,7 @@
 import { median } from 'simple-statistics';
 import type { Timing } from '../../protocol/timing.ts';
+import { type Noise, updateNoise } from '../../statistics/noise.ts';
+import { type Direction, screen, targetFor, USUAL_TARGET } from '../../statistics/screening.ts';
 import {
   type Bet,
   boldnessFor,
@@ -7,13 +9,11 @@ import {
   LEAST_CHANGE,
   mirrored,
   wealthAbove,
-} from '../../statistics/betting.ts';
-import { type Noise, updateNoise } from '../../statistics/noise.ts';
-import { type Direction, screen, targetFor, USUAL_TARGET } from '../../statistics/screen.ts';
-import type { PairEvidence, Sample } from './evidence.ts';
+} from '../../statistics/sequential-test.ts';
+import type { PairEvidence, TimingSample } from './evidence.ts';
 
 /** How far the question about one subject has got. */
-export type Stage =
+export type SeriesStage =
   | { name: 'screening' }
   | { name: 'promoted'; direction: Direction }
   /** `from` is the first of the fresh pairs, and `alpha` the error that the claim may risk. */
@@ -32,11 +32,11 @@ const WELL_KNOWN = 4;
 const MOST_HIDDEN = 0.1;
 
 /** One subject's pairs, and what they show. An op's case and a model's row are treated alike. */
-export class Series {
+export class PairSeries {
   readonly pairs: PairEvidence[] = [];
   /** One for each pair that gave two times. */
   readonly bets: Bet[] = [];
-  stage: Stage = { name: 'screening' };
+  stage: SeriesStage = { name: 'screening' };
   noise: Noise;
   /** The median shift. */
   shift = 0;
@@ -99,7 +99,7 @@ export class Series {
     };
   }
 
-  #screened(shifts: number[]): Stage {
+  #screened(shifts: number[]): SeriesStage {
     const { spread } = this.noise;
     const answer = screen(shifts, spread);
     if (answer === 'slower' || answer === 'faster') return { name: 'promoted', direction: answer };
@@ -116,14 +116,14 @@ export class Series {
   }
 
   /** One outlier stretches the interval of a quiet case, and a few more pairs may narrow it again. */
-  #seemsUnchanged(pairsInStage: number): Stage {
+  #seemsUnchanged(pairsInStage: number): SeriesStage {
     if ((this.sensitivity ?? 0) > MOST_HIDDEN) return { name: 'undecided' };
     const { low, high } = this.interval;
     if (low >= 1 - MOST_HIDDEN && high <= 1 + MOST_HIDDEN) return { name: 'cleared' };
     return pairsInStage < MAX_SCREENING_PAIRS ? this.stage : { name: 'undecided' };
   }
 
-  #tested(stage: Extract<Stage, { name: 'confirming' }>): Stage {
+  #tested(stage: Extract<SeriesStage, { name: 'confirming' }>): SeriesStage {
     const { direction, from, alpha } = stage;
     const fresh = this.bets.slice(from);
     const bets = direction === 'slower' ? fresh : mirrored(fresh);
@@ -136,6 +136,6 @@ export class Series {
   }
 }
 
-function isFatal(sample: Sample): boolean {
+function isFatal(sample: TimingSample): boolean {
   return 'trouble' in sample && ['crashed', 'hung'].includes(sample.trouble.kind);
 }

@@ -1,11 +1,12 @@
 import { selectionOf, selectionSchema } from '../../cases/selection.ts';
+import { RUN_ALPHA } from '../../engine/policy.ts';
 import { sliceCount } from '../../engine/slicing.ts';
 import type { Suite } from '../../engine/suite.ts';
 import { TIMING_EVIDENCE, type TimingEvidence } from './evidence.ts';
 import { judgeTiming } from './judge/judge.ts';
 import { modelRows } from './models.ts';
 import { planTiming } from './plan/plan.ts';
-import { RUN_ALPHA, TIMING_OPTIONS, type TimingPolicy, timingPolicySchema } from './policy.ts';
+import { TIMING_OPTIONS, type TimingPolicy, timingPolicySchema } from './policy.ts';
 
 /** Times `test-backend-ops perf` and `llama-bench` in pairs, a run of each side. */
 export const timingSuite = {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Catalogue } from '../../../core/cases/catalogue.ts';
-import { blended } from '../../../core/engine/durations.ts';
+import { blendDurations } from '../../../core/engine/durations.ts';
 import { inSlice } from '../../../core/engine/slicing.ts';
 import { judgeOps } from '../../../core/suites/ops/judge/judge.ts';
 import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
@@ -70,5 +70,5 @@ test('each wanted case is in exactly one slice, whatever was measured', () => {
 });
 
 test('a measurement moves what was known half the way, and leaves the rest', () => {
-  expect(blended({ a: 4, b: 1 }, { a: 2, c: 5 })).toEqual({ a: 3, b: 1, c: 5 });
+  expect(blendDurations({ a: 4, b: 1 }, { a: 2, c: 5 })).toEqual({ a: 3, b: 1, c: 5 });
 });

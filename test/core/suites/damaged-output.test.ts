@@ -5,9 +5,9 @@ import { Catalogue } from '../../../core/cases/catalogue.ts';
 import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { findingSchema } from '../../../core/protocol/finding.ts';
 import { timeSchema, troubleSchema } from '../../../core/protocol/timing.ts';
-import { decayIn, stepsOf } from '../../../core/suites/model/answers.ts';
+import { decayIn, stepsOf } from '../../../core/suites/model/server-replies.ts';
 import { ModelTranscript } from '../../../core/suites/model/transcript.ts';
-import { readBatch } from '../../../core/suites/ops/plan/reading.ts';
+import { readBatch } from '../../../core/suites/ops/plan/batch-report.ts';
 import { caseSample, modelSample } from '../../../core/suites/timing/samples.ts';
 import { TimingTranscript } from '../../../core/suites/timing/transcript.ts';
 import {

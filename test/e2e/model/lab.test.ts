@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { create } from 'tar';
 import { expect, test } from 'vitest';
-import { ALL_TOOLS } from '../../../core/suites/model/cases.ts';
+import { LLAMA_TOOLS } from '../../../core/ggml/llama-tools.ts';
 import { createTestLab, reportOf, urlOf } from '../lab/test-lab.ts';
 
 const testLab = await createTestLab();
@@ -26,7 +26,7 @@ targets:
 async function release(name: string, build: object) {
   const folder = join(testLab.folder, name);
   await mkdir(folder);
-  for (const tool of ALL_TOOLS) await cp(join(STAND_IN, 'tool.sh'), join(folder, tool));
+  for (const tool of LLAMA_TOOLS) await cp(join(STAND_IN, 'tool.sh'), join(folder, tool));
   for (const file of ['main.mjs', 'script.mjs']) await cp(join(STAND_IN, file), join(folder, file));
   await writeFile(join(folder, 'build.json'), JSON.stringify(build));
   await create({ file: `${folder}.tar.gz`, cwd: testLab.folder, gzip: true }, [name]);

@@ -1,9 +1,9 @@
 import type { Outcome } from '../../../cases/outcome.ts';
 import type { Finding } from '../../../diagnosis/finding.ts';
-import { type Coverage, coverageOf } from '../../../engine/judge/coverage.ts';
-import type { Obstacle } from '../../../engine/judge/obstacles.ts';
+import { type CaseCoverage, coverageOf } from '../../../engine/judge/coverage.ts';
+import type { Obstacle } from '../../../engine/judge/unjudged-reasons.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
-import type { Scope } from '../../../engine/ledger/scope.ts';
+import type { CaseScope } from '../../../engine/ledger/scope.ts';
 import { groupBy } from '../../../groups.ts';
 import { count } from '../../../words.ts';
 import type { ModelCase } from '../cases.ts';
@@ -13,9 +13,9 @@ import type { ModelEvidence } from '../evidence.ts';
 export function modelCoverage(
   evidence: ModelEvidence[],
   ledger: Ledger,
-  scope: Scope,
+  scope: CaseScope,
   cases: ModelCase[],
-): Coverage {
+): CaseCoverage {
   const { head } = ledger;
   const excuses = evidence.filter((item) => item.type === 'excused');
   const excused = new Set(excuses.flatMap((item) => head.unpack(item.cases)));
@@ -68,7 +68,7 @@ function told({ summary, lines: [line] }: Finding): string {
   return line ? `${summary} It said: ${line.trim()}` : summary;
 }
 
-function nothingPassed(ledger: Ledger, [excuse]: Coverage['leftOut']): string | null {
+function nothingPassed(ledger: Ledger, [excuse]: CaseCoverage['leftOut']): string | null {
   const { head, end } = ledger;
   const finding = [...head.cases].find(([id]) => failsOnBase(ledger, id))?.[1].finding;
   if (finding) return `No case passes, on base or on head. ${told(finding)}`;

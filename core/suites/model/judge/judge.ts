@@ -1,33 +1,34 @@
 import { isCaseEvidence } from '../../../engine/evidence.ts';
-import { accountsOf } from '../../../engine/judge/admissible.ts';
 import { changesOf } from '../../../engine/judge/changes.ts';
+import { learntFrom } from '../../../engine/judge/job-learnings.ts';
+import { ledgersOf } from '../../../engine/judge/job-ledgers.ts';
 import { judgeLayer } from '../../../engine/judge/layer.ts';
-import { learntFrom } from '../../../engine/judge/learnt.ts';
 import { notesOn } from '../../../engine/judge/notes.ts';
-import { decide } from '../../../engine/judge/reasons.ts';
+import { decide } from '../../../engine/judge/verdict.ts';
+import type { CaseScope } from '../../../engine/ledger/scope.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
-import type { Rebuild, SuiteJudgement } from '../../../engine/suite.ts';
+import type { RebuildSteps, SuiteJudgement } from '../../../engine/suite.ts';
+import { isTinyModel } from '../../../ggml/tiny-models.ts';
 import { type Explanation, unjudged } from '../../../protocol/result.ts';
-import { casesOf, type ModelCase } from '../cases.ts';
+import { count } from '../../../words.ts';
+import { casesOf, type ModelCase, TOOL_OF_CHECK } from '../cases.ts';
 import type { ControlEvidence, ModelEvidence } from '../evidence.ts';
 import { type ModelPolicy, toleranceOf } from '../policy.ts';
-import { isTinyModel } from '../tiny-models.ts';
-import { commandFor } from './commands.ts';
 import { modelCoverage } from './coverage.ts';
-import { explainRemovedTools } from './removed-tools.ts';
+import { commandFor } from './repro-command.ts';
 
 /** Judges head against base. A case is blamed by the same rules as one of the ops suite. */
 export function judgeModel(
   evidence: ModelEvidence[],
   policy: ModelPolicy,
-  rebuild?: Rebuild,
+  rebuild?: RebuildSteps,
 ): SuiteJudgement {
   const unusable = evidence.filter((item) => item.type === 'unusable');
   const fatal = unusable.find(({ role }) => role !== 'control');
   if (fatal) return { result: unjudged(fatal.problem), labFault: false, learnt: {} };
 
   const trials = evidence.filter(isCaseEvidence);
-  const accounts = accountsOf(trials);
+  const accounts = ledgersOf(trials);
   const { ledger } = accounts;
   const { voidBecause, twin, notes: layerNotes } = judgeLayer(trials, ledger, policy);
   if (voidBecause)
@@ -104,4 +105,22 @@ function notesOnModels(
     `The most KL divergence from the CPU that passed: ${figures.join(', ')}.`,
     ...(areTiny ? ["These are vklab's own tiny models, with random weights."] : []),
   ];
+}
+
+/** The suite's checks are vklab's own. But head can lose some of them by taking their tool away. */
+function explainRemovedTools(
+  { removedTools }: ModelPolicy,
+  scope: CaseScope,
+  cases: ModelCase[],
+): Explanation[] {
+  const wanted = scope.first.flatMap((id) => cases[id] ?? []);
+  return removedTools.flatMap((tool) => {
+    const lost = wanted
+      .filter(({ check }) => TOOL_OF_CHECK[check] === tool)
+      .map(({ name }) => name);
+    if (lost.length === 0) return [];
+    const title = `Head removes \`${tool}\`, and with it ${count(lost.length, 'case')}`;
+    const unrun = { base: null, head: null, finding: null, cures: null, command: null };
+    return { change: 'weakened', title, cases: lost, ...unrun };
+  });
 }

@@ -1,10 +1,11 @@
-import type { Failure } from '../../../engine/evidence.ts';
+import type { CaseFailure } from '../../../engine/evidence.ts';
 import type { Steps } from '../../../engine/steps.ts';
+import type { LlamaTool } from '../../../ggml/llama-tools.ts';
 import type { Variables } from '../../../variables.ts';
-import { type ModelCase, TOOLS, type Tool } from '../cases.ts';
+import { type ModelCase, TOOL_OF_CHECK } from '../cases.ts';
 import {
-  type Devices,
   deathIn,
+  type GpuNames,
   isVulkan,
   lackOfProof,
   type ModelExecution,
@@ -14,7 +15,7 @@ import {
 } from '../checks.ts';
 import {
   completionArguments,
-  type Placement,
+  type ModelPlacement,
   perplexityArguments,
   requestBodies,
   serverArguments,
@@ -23,39 +24,42 @@ import {
 import { USUAL } from '../matrix.ts';
 import { toleranceOf } from '../policy.ts';
 import { splitVariables } from './devices.ts';
-import type { ModelSession, Order, Role } from './session.ts';
+import type { ModelSession, ProgramRole, ToolCommand } from './session.ts';
 
 /** What one run of a case showed. */
-export interface Attempt {
-  failure: Failure | null;
+export interface CaseAttempt {
+  failure: CaseFailure | null;
   /** What a smoke run showed of the MEMORY case of its settings. */
-  memory?: Failure | null;
+  memory?: CaseFailure | null;
   divergence?: number;
 }
 
 interface Setup {
   session: ModelSession;
   subject: ModelCase;
-  role: Role;
-  devices: Devices;
-  placement: Placement;
-  run: (order: Pick<Order, 'args' | 'env' | 'requests'>, tool?: Tool) => Steps<ModelExecution>;
+  role: ProgramRole;
+  devices: GpuNames;
+  placement: ModelPlacement;
+  run: (
+    order: Pick<ToolCommand, 'args' | 'env' | 'requests'>,
+    tool?: LlamaTool,
+  ) => Steps<ModelExecution>;
 }
 
 /** Runs a case once, in a fresh process. */
 export function* attempt(
   session: ModelSession,
-  role: Role,
+  role: ProgramRole,
   subject: ModelCase,
   switches: Variables = {},
-): Steps<Attempt> {
+): Steps<CaseAttempt> {
   const { check, source, settings } = subject;
   const isSplit = settings.gpus === 'all';
   const devices = session.found.get(role)?.[isSplit ? 'all' : 'one'];
-  const file = session.bench.models.get(source);
+  const file = session.host.models.get(source);
   if (!devices || typeof file !== 'string') throw new TypeError(`${subject.name} can't be run.`);
   const shown = isSplit ? splitVariables(session, role) : {};
-  const run: Setup['run'] = ({ env, ...order }, tool = TOOLS[check]) =>
+  const run: Setup['run'] = ({ env, ...order }, tool = TOOL_OF_CHECK[check]) =>
     session.executeInFull({
       ...order,
       role,
@@ -67,7 +71,7 @@ export function* attempt(
   return yield* how({ session, subject, role, devices, placement, run });
 }
 
-function* smoke(setup: Setup): Steps<Attempt> {
+function* smoke(setup: Setup): Steps<CaseAttempt> {
   const { placement, run } = setup;
   const execution = yield* run({ args: completionArguments(placement) });
   const failure =
@@ -77,9 +81,9 @@ function* smoke(setup: Setup): Steps<Attempt> {
   return failure && !nonsense ? { failure } : { failure, memory: nonsense };
 }
 
-function* proveOffload(setup: Setup, execution: ModelExecution): Steps<Failure | null> {
+function* proveOffload(setup: Setup, execution: ModelExecution): Steps<CaseFailure | null> {
   const { session, role, devices } = setup;
-  const canProfile = isVulkan(devices) && session.bench.programs[role]?.tools?.[TOOLS.SMOKE];
+  const canProfile = isVulkan(devices) && session.host.programs[role]?.tools?.[TOOL_OF_CHECK.SMOKE];
   return (
     lackOfProof(execution, devices) ??
     (canProfile && !execution.flight ? yield* proveByProfile(setup) : null)
@@ -87,13 +91,13 @@ function* proveOffload(setup: Setup, execution: ModelExecution): Steps<Failure |
 }
 
 /** Without the layer only ggml's profiler shows dispatches. It changes how work is submitted. */
-function* proveByProfile({ session, role, placement, run }: Setup): Steps<Failure | null> {
+function* proveByProfile({ session, role, placement, run }: Setup): Steps<CaseFailure | null> {
   if (session.profiled.has(role)) return null;
   const env = { GGML_VK_PERF_LOGGER: '1' };
   // It aborts on a graph that begins with a copy from the CPU, so nothing is left there.
   const settings = { ...placement.settings, ngl: 'all', nkvo: '0' };
   const args = completionArguments({ ...placement, settings });
-  const execution = yield* run({ args, env }, TOOLS.SMOKE);
+  const execution = yield* run({ args, env }, TOOL_OF_CHECK.SMOKE);
   if (execution.transcript.profiled) {
     session.profiled.add(role);
     return null;
@@ -103,16 +107,16 @@ function* proveByProfile({ session, role, placement, run }: Setup): Steps<Failur
   return { outcome: 'failed', finding: { kind: 'no-gpu', summary, lines, advice: [] } };
 }
 
-function* memory(setup: Setup): Steps<Attempt> {
+function* memory(setup: Setup): Steps<CaseAttempt> {
   const seen = yield* smoke(setup);
   return { failure: seen.memory ?? seen.failure };
 }
 
-function* output(setup: Setup): Steps<Attempt> {
+function* output(setup: Setup): Steps<CaseAttempt> {
   const { session, subject, placement, run } = setup;
   const logits = yield* reference(setup);
   if (typeof logits !== 'string') return { failure: logits };
-  const files = { corpus: session.bench.corpus, logits };
+  const files = { corpus: session.host.corpus, logits };
   const execution = yield* run({ args: perplexityArguments(placement, files) });
   const { divergence } = execution.transcript;
   const failure =
@@ -126,19 +130,19 @@ function* output(setup: Setup): Steps<Attempt> {
 const CPU_PATIENCE = 10;
 
 /** The file of the CPU's logits. Only the settings that change their meaning get their own. */
-function* reference({ session, role, placement }: Setup): Steps<string | Failure> {
-  const { references, bench, policy } = session;
+function* reference({ session, role, placement }: Setup): Steps<string | CaseFailure> {
+  const { references, host, policy } = session;
   const { fa, kv } = placement.settings;
   const settings = { ...USUAL, fa, kv, ctx: String(windowOf(placement.settings)) };
   const key = JSON.stringify([role, placement.file, settings]);
   const known = references.get(key);
   if (known) return known;
 
-  const logits = `${bench.folder}/${references.size}.logits`;
+  const logits = `${host.folder}/${references.size}.logits`;
   const execution = yield* session.executeInFull({
     role,
-    tool: TOOLS.OUTPUT,
-    args: perplexityArguments({ ...placement, devices: [], settings }, { ...bench, logits }),
+    tool: TOOL_OF_CHECK.OUTPUT,
+    args: perplexityArguments({ ...placement, devices: [], settings }, { ...host, logits }),
     hangSeconds: CPU_PATIENCE * policy.hangTimeoutSeconds,
   });
   const death = deathIn(execution, !execution.transcript.closed);
@@ -150,11 +154,11 @@ function* reference({ session, role, placement }: Setup): Steps<string | Failure
   return logits;
 }
 
-function* server(setup: Setup): Steps<Attempt> {
+function* server(setup: Setup): Steps<CaseAttempt> {
   const { session, placement, run } = setup;
-  const { bench, policy } = session;
+  const { host, policy } = session;
   const requests = requestBodies(placement.settings, policy.requests);
-  const args = serverArguments(placement, bench.os, session.servers++);
+  const args = serverArguments(placement, host.os, session.servers++);
   const execution = yield* run({ args, requests });
   const trouble = troubleServing(execution, policy.requests);
   return { failure: trouble ?? (yield* proveOffload(setup, execution)) };

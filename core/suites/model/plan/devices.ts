@@ -1,27 +1,27 @@
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
+import { LLAMA_TOOLS } from '../../../ggml/llama-tools.ts';
 import { NOT_A_GPU } from '../../../ggml/test-output.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Variables } from '../../../variables.ts';
-import { ALL_TOOLS } from '../cases.ts';
-import { type Devices, deathIn } from '../checks.ts';
+import { deathIn, type GpuNames } from '../checks.ts';
 import { LIST_DEVICES } from '../command.ts';
-import type { ModelSession, Role } from './session.ts';
+import type { ModelSession, ProgramRole } from './session.ts';
 
 const LAST_WORDS = 5;
 
 /** The variables under which a program sees all of its host's GPUs that the job may use. */
-export function splitVariables({ bench }: ModelSession, role: Role): Variables {
-  const visible = bench.programs[role]?.allGpus;
+export function splitVariables({ host }: ModelSession, role: ProgramRole): Variables {
+  const visible = host.programs[role]?.allGpus;
   return visible ? { GGML_VK_VISIBLE_DEVICES: visible } : {};
 }
 
 /** Finds what a program can compute on. Where that is nothing, gives what it said instead. */
-export function* findDevices(session: ModelSession, role: Role): Steps<string[] | null> {
-  const { backend, deviceName = '' } = session.bench.programs[role] ?? {};
+export function* findDevices(session: ModelSession, role: ProgramRole): Steps<string[] | null> {
+  const { backend, deviceName = '' } = session.host.programs[role] ?? {};
   const listing = yield* list(session, role, {});
   // One that dies here dies in its cases too, where that is held against base.
-  const assumed: Devices = new Map([[backend ?? 'Vulkan0', deviceName]]);
+  const assumed: GpuNames = new Map([[backend ?? 'Vulkan0', deviceName]]);
   const gpus = listing.died ? assumed : listing.gpus;
   const chosen = [...gpus].find(([name]) => name === (backend ?? name));
   if (!chosen) return listing.said;
@@ -36,10 +36,10 @@ export function* findDevices(session: ModelSession, role: Role): Steps<string[] 
 
 function* list(
   session: ModelSession,
-  role: Role,
+  role: ProgramRole,
   env: Variables,
-): Steps<{ gpus: Devices; died: boolean; said: string[] }> {
-  const tool = ALL_TOOLS.find((name) => session.bench.programs[role]?.tools?.[name]);
+): Steps<{ gpus: GpuNames; died: boolean; said: string[] }> {
+  const tool = LLAMA_TOOLS.find((name) => session.host.programs[role]?.tools?.[name]);
   if (!tool) return { gpus: new Map(), died: false, said: ["It has none of llama.cpp's tools."] };
   const execution = yield* session.execute({ role, tool, args: LIST_DEVICES, env });
   const { devices, tail } = execution.transcript;
@@ -51,9 +51,9 @@ function* list(
 }
 
 /** Records a side's device and its cases, or ends the suite if that is not the device it should be. */
-export function* introduce(session: ModelSession, side: SideName): Steps {
-  const { bench, policy, cases } = session;
-  const { file, env, deviceName } = bench.programs[side];
+export function* recordDeviceAndCases(session: ModelSession, side: SideName): Steps {
+  const { host, policy, cases } = session;
+  const { file, env, deviceName } = host.programs[side];
   const said = yield* findDevices(session, side);
   const [backend, device] = [...(session.found.get(side)?.one ?? [])][0] ?? [];
   if (!backend) throw new SuiteEnded(side, 'no-device', said ?? []);
@@ -62,7 +62,7 @@ export function* introduce(session: ModelSession, side: SideName): Steps {
   }
   yield* session.record({
     type: 'program',
-    ...{ side, os: bench.os, file, env, backend, device: device || backend },
+    ...{ side, os: host.os, file, env, backend, device: device || backend },
     ...{ traits: {}, partialListing: false, twin: policy.twin?.source },
   });
   yield* session.record({ type: 'listing', side, cases: cases.map(({ name }) => name) });

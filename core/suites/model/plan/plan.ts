@@ -1,21 +1,22 @@
 import { pack } from '../../../cases/packing.ts';
-import type { Failure } from '../../../engine/evidence.ts';
-import { assessCases } from '../../../engine/ledger/pairs.ts';
+import { findCures, hasSwitches, representativeFailures } from '../../../engine/curing-switches.ts';
+import type { CaseFailure } from '../../../engine/evidence.ts';
+import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
 import { scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
 import type { Program } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { SuiteHost } from '../../../engine/steps.ts';
 import { ask, type Steps } from '../../../engine/steps.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
-import { siblingOf } from '../cases.ts';
+import type { ModelCase } from '../cases.ts';
+import { siblingOf, TOOL_OF_CHECK } from '../cases.ts';
 import { CORPUS } from '../command.ts';
-import type { ModelEvidence } from '../evidence.ts';
+import type { ControlEvidence, ModelEvidence } from '../evidence.ts';
 import type { ModelPolicy } from '../policy.ts';
 import { attempt } from './attempt.ts';
-import { introduce } from './devices.ts';
-import { excuse, lacking, smokeFailed } from './excuses.ts';
-import { followUp } from './follow-up.ts';
+import { findDevices, recordDeviceAndCases } from './devices.ts';
 import { ModelSession } from './session.ts';
+import { excuse, missingRequirement, smokeFailed } from './skip-reasons.ts';
 
 export function* planModel(policy: ModelPolicy, { os, base, head }: SuiteHost): Steps {
   if (!base) throw new TypeError('The model suite needs both sides.');
@@ -36,7 +37,7 @@ function* placeControl({ control }: ModelPolicy): Steps<Program | undefined> {
 }
 
 function* testSides(session: ModelSession): Steps {
-  for (const side of SIDES.toReversed()) yield* introduce(session, side);
+  for (const side of SIDES.toReversed()) yield* recordDeviceAndCases(session, side);
   const { ledger, policy } = session;
   const { catalogue } = ledger.head;
   const { selected, first } = scopeOf(catalogue, policy);
@@ -44,7 +45,7 @@ function* testSides(session: ModelSession): Steps {
   if (!policy.cases && (selected.length === 0 || unmatched.length > 0)) {
     throw new SuiteEnded('head', 'no-match', unmatched);
   }
-  const wanted = new Set(yield* excuse(session, first, lacking));
+  const wanted = new Set(yield* excuse(session, first, missingRequirement));
   const smokes = [...wanted].filter((id) => session.caseOf(id).check === 'SMOKE');
   yield* survey(session, wanted, 'head', smokes);
   const others = [...wanted].filter((id) => !ledger.head.cases.has(id) && !smokes.includes(id));
@@ -126,7 +127,7 @@ function* trial(session: ModelSession, wanted: Set<number>, side: SideName, id: 
 function* recordOutcome(
   session: ModelSession,
   { id, ...where }: { side: SideName; batch: number; id: number },
-  failure: Failure | null,
+  failure: CaseFailure | null,
 ): Steps {
   const { name } = session.caseOf(id);
   const why = failure ? ` ${failure.finding.summary}` : '';
@@ -140,4 +141,38 @@ function* recordOutcome(
     unsupported: '',
     failures: failure ? [{ ...failure, cases: pack([id]) }] : [],
   });
+}
+
+/** Asks what a maintainer would ask next: which feature, and is it only this backend? */
+function* followUp(session: ModelSession): Steps {
+  const { ledger, policy, host } = session;
+  for (const id of representativeFailures(ledger, policy, true)) {
+    if (host.programs.control && session.hasTime) {
+      session.activity = 'repeating failures';
+      const seen = yield* askControl(session, session.caseOf(id));
+      const [found] = session.found.get('control')?.one.keys() ?? [];
+      const backend = found ?? host.programs.control.backend ?? 'another build';
+      yield* session.note({ type: 'control', case: id, backend, ...seen });
+    }
+    if (!hasSwitches(ledger)) continue;
+    session.activity = 'switching features off';
+    yield* findCures(session, id, function* (env) {
+      const { failure } = yield* attempt(session, 'head', session.caseOf(id), env);
+      return failure ?? 'passed';
+    });
+  }
+}
+
+function* askControl(
+  session: ModelSession,
+  subject: ModelCase,
+): Steps<Pick<ControlEvidence, 'outcome' | 'summary'>> {
+  const tool = TOOL_OF_CHECK[subject.check];
+  if (!session.host.programs.control?.tools?.[tool]) {
+    return { outcome: 'not-run', summary: `It has no ${tool}.` };
+  }
+  const said = session.found.has('control') ? null : yield* findDevices(session, 'control');
+  if (said) return { outcome: 'not-run', summary: 'Its build lists no such device.' };
+  const { failure } = yield* attempt(session, 'control', subject);
+  return { outcome: failure ? 'failed' : 'passed', summary: failure?.finding.summary ?? '' };
 }

@@ -4,19 +4,20 @@ import type { Program, ServerClient } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { ask } from '../../../engine/steps.ts';
+import type { LlamaTool } from '../../../ggml/llama-tools.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Trouble } from '../../../protocol/timing.ts';
 import type { Variables } from '../../../variables.ts';
-import { stepsOf } from '../answers.ts';
-import { casesOf, type ModelCase, type Tool } from '../cases.ts';
-import { type Devices, endedUnexplained, type ModelExecution } from '../checks.ts';
+import { casesOf, type ModelCase } from '../cases.ts';
+import { endedUnexplained, type GpuNames, type ModelExecution } from '../checks.ts';
 import { requestArguments } from '../command.ts';
 import type { ModelEvidence } from '../evidence.ts';
 import type { ModelPolicy } from '../policy.ts';
+import { stepsOf } from '../server-replies.ts';
 import { ModelTranscript } from '../transcript.ts';
 
 /** Who runs a case: a side, or another backend that head is set beside. */
-export type Role = SideName | 'control';
+export type ProgramRole = SideName | 'control';
 
 /** What the suite is run with. All paths are those on the device's host. */
 export interface ModelHost {
@@ -32,17 +33,17 @@ export interface ModelHost {
 }
 
 /** What one program found to compute on, for each value of `gpus`. */
-export interface Found {
-  one: Devices;
-  all: Devices;
+export interface FoundDevices {
+  one: GpuNames;
+  all: GpuNames;
 }
 
-export interface Order {
-  role: Role;
+export interface ToolCommand {
+  role: ProgramRole;
   args: string[];
   /** For a server: the bodies to send it, one after another, before it is stopped. */
   requests?: string[];
-  tool: Tool;
+  tool: LlamaTool;
   env?: Variables;
   hangSeconds?: number;
 }
@@ -51,20 +52,20 @@ const TRIES_FOR_A_LOG = 6;
 
 /** The state of one run of the plan. */
 export class ModelSession extends Session<ModelPolicy, CaseEvidence, Ledger> {
-  readonly bench: ModelHost;
+  readonly host: ModelHost;
   readonly cases: ModelCase[];
-  readonly found = new Map<Role, Found>();
+  readonly found = new Map<ProgramRole, FoundDevices>();
   /** The files of the CPU's logits, by what they were computed for. */
   readonly references = new Map<string, string>();
   /** Those whose dispatches were seen without the layer. */
-  readonly profiled = new Set<Role>();
+  readonly profiled = new Set<ProgramRole>();
   /** Each gets a socket of its own, since one that is killed leaves its file behind. */
   servers = 0;
   override activity = 'listing devices';
 
-  constructor(policy: ModelPolicy, bench: ModelHost) {
+  constructor(policy: ModelPolicy, host: ModelHost) {
     super(policy, new Ledger());
-    this.bench = bench;
+    this.host = host;
     this.cases = casesOf(policy);
   }
 
@@ -80,7 +81,7 @@ export class ModelSession extends Session<ModelPolicy, CaseEvidence, Ledger> {
   }
 
   /** llama.cpp logs on a thread that it does not wait for, so a busy host loses its last lines. */
-  *executeInFull(order: Order): Steps<ModelExecution> {
+  *executeInFull(order: ToolCommand): Steps<ModelExecution> {
     const first = yield* this.execute(order);
     // A second server would find the first one's socket in its way.
     if (order.requests) return first;
@@ -93,16 +94,16 @@ export class ModelSession extends Session<ModelPolicy, CaseEvidence, Ledger> {
   }
 
   /** The budget ends between processes, so that it can't hide a hang. */
-  *execute({ tool, ...order }: Order): Steps<ModelExecution> {
+  *execute({ tool, ...order }: ToolCommand): Steps<ModelExecution> {
     const { role, requests } = order;
-    const program = this.bench.programs[role];
+    const program = this.host.programs[role];
     const file = program?.tools?.[tool];
     if (!file) throw new TypeError(`The ${role} has no ${tool}.`);
     const transcript = new ModelTranscript();
     const execution = yield* ask('run', {
       ...order,
       ...(role === 'control' ? { side: 'head', program, withoutLayer: true } : { side: role }),
-      ...(requests && { cwd: this.bench.folder, client: clientOf(transcript, requests) }),
+      ...(requests && { cwd: this.host.folder, client: clientOf(transcript, requests) }),
       file,
       env: order.env ?? {},
       transcript,

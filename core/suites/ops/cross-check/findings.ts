@@ -1,28 +1,28 @@
 import { opOf } from '../../../cases/case.ts';
 import { isFailure, type Outcome } from '../../../cases/outcome.ts';
 import type { CaseEvidence } from '../../../engine/evidence.ts';
-import { type Accounts, accountsOf } from '../../../engine/judge/admissible.ts';
 import { changesOf } from '../../../engine/judge/changes.ts';
+import { type JobLedgers, ledgersOf } from '../../../engine/judge/job-ledgers.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
-import type { Rebuild } from '../../../engine/suite.ts';
+import type { RebuildSteps } from '../../../engine/suite.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { CaseChange, Change, Explanation } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { crossCheckPolicy } from './choice.ts';
+import { crossCheckPolicy } from './case-choice.ts';
 import type { CrossCheckEvidence } from './evidence.ts';
 
 /** One side's tests on the other side's backend, over all the slices of a job. */
 export interface CrossCheck {
   cases: string[];
   problem: string | null;
-  accounts: Accounts;
+  accounts: JobLedgers;
   outcomeOf: (name: string) => Outcome;
 }
 
-export interface Findings {
+export interface CrossCheckFindings {
   changes: CaseChange[];
   explanations: Explanation[];
 }
@@ -46,7 +46,7 @@ export function readCrossCheck(
     else if (isOwn && entry.item.type === 'same-listing')
       steps.push({ type: 'listing', side: entry.item.side, cases: listingOf(job, tests) });
   }
-  const accounts = accountsOf(steps);
+  const accounts = ledgersOf(steps);
   const { head } = accounts.ledger;
   return {
     cases: starts.flatMap(({ cases }) => own.unpack(cases).map((id) => own.catalogue.nameOf(id))),
@@ -67,8 +67,8 @@ export function findWeakened(
   { cases, accounts }: CrossCheck,
   job: Ledger,
   policy: OpsPolicy,
-  rebuild?: Rebuild,
-): Findings {
+  rebuild?: RebuildSteps,
+): CrossCheckFindings {
   const own = crossCheckPolicy(policy, cases);
   const scope = scopeOf(accounts.ledger.head.catalogue, own);
   const found = changesOf(accounts, own, scope, rebuild);
@@ -97,7 +97,10 @@ export function findWeakened(
 }
 
 /** What each new case does on base's backend. One that passes there does not show the fix. */
-export function findWithoutChange({ cases, outcomeOf }: CrossCheck, job: Ledger): Findings {
+export function findWithoutChange(
+  { cases, outcomeOf }: CrossCheck,
+  job: Ledger,
+): CrossCheckFindings {
   const ran = cases.filter((name) => outcomeOf(name) !== 'not-run');
   const wordsFor = (name: string): string => {
     if (isFailure(outcomeOf(name))) return 'failing';

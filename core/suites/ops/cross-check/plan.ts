@@ -10,7 +10,7 @@ import type { SideName } from '../../../protocol/job.ts';
 import { SIDES } from '../../../protocol/job.ts';
 import { planOps } from '../plan/plan.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { beforeCrossCheck, casesToCrossCheck, crossCheckPolicy } from './choice.ts';
+import { beforeCrossCheck, casesToCrossCheck, crossCheckPolicy } from './case-choice.ts';
 import type { CrossCheckEvidence, CrossCheckStart } from './evidence.ts';
 import { listingOf } from './findings.ts';
 

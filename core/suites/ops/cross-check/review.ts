@@ -1,20 +1,20 @@
-import { earlyEnd } from '../../../engine/judge/obstacles.ts';
-import { describe, sentence } from '../../../engine/judge/reasons.ts';
+import { earlyEnd } from '../../../engine/judge/unjudged-reasons.ts';
+import { describe, sentence } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
-import type { Rebuild } from '../../../engine/suite.ts';
+import type { RebuildSteps } from '../../../engine/suite.ts';
 import { CHANGES, type Change, type JobResult } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { droppedCases, keptCases } from './choice.ts';
+import { droppedCases, keptCases } from './case-choice.ts';
 import type { CrossCheckEvidence } from './evidence.ts';
 import {
   type CrossCheck,
-  type Findings,
+  type CrossCheckFindings,
   findWeakened,
   findWithoutChange,
   readCrossCheck,
 } from './findings.ts';
-import { explainRemovals } from './removals.ts';
+import { explainRemovals } from './removed-cases.ts';
 
 type Reviewed = Pick<JobResult, 'verdict' | 'reason' | 'changes' | 'explanations' | 'notes'>;
 
@@ -22,7 +22,7 @@ export interface TestReview {
   ledger: Ledger;
   policy: OpsPolicy;
   crossChecks: CrossCheckEvidence[];
-  rebuild?: Rebuild;
+  rebuild?: RebuildSteps;
 }
 
 /** What was not cross-checked, for the headline, and whether head can pass without it. */
@@ -31,7 +31,7 @@ interface Gap {
   isOpen: boolean;
 }
 
-const NOTHING: Findings = { changes: [], explanations: [] };
+const NOTHING: CrossCheckFindings = { changes: [], explanations: [] };
 
 /** Adds to a result what head has done to its own judge. */
 export function withTestReview<Result extends Reviewed>(own: Result, review: TestReview): Result {
@@ -44,7 +44,7 @@ export function withTestReview<Result extends Reviewed>(own: Result, review: Tes
   const removals = { changes: [], explanations: explainRemovals(ledger, policy) };
   const found = merged([withoutFalseFixes(own, policy), weakened, removals, added]);
 
-  const those = (change: Change, { explanations }: Findings = found) =>
+  const those = (change: Change, { explanations }: CrossCheckFindings = found) =>
     explanations.filter((it) => it.change === change);
   const blamed = [
     ...describe(those('weakened', weakened), "passed base's tests on base, and not on head"),
@@ -70,7 +70,7 @@ export function withTestReview<Result extends Reviewed>(own: Result, review: Tes
 }
 
 /** With the backend as it was, only a test that asks for less can turn a failure into a pass. */
-function withoutFalseFixes(own: Findings, { testsOnly }: OpsPolicy): Findings {
+function withoutFalseFixes(own: CrossCheckFindings, { testsOnly }: OpsPolicy): CrossCheckFindings {
   if (!testsOnly) return own;
   const renamed = <Item extends { change: Change | null }>(item: Item): Item =>
     item.change === 'fixed' ? { ...item, change: 'loosened' } : item;
@@ -78,9 +78,9 @@ function withoutFalseFixes(own: Findings, { testsOnly }: OpsPolicy): Findings {
 }
 
 /** What a later part says of a case replaces what an earlier one said. */
-function merged(parts: Findings[]): Findings {
+function merged(parts: CrossCheckFindings[]): CrossCheckFindings {
   const changes = new Map(parts.flatMap((part) => part.changes).map((it) => [it.name, it]));
-  const isStillTrue = ({ change, cases }: Findings['explanations'][number]): boolean =>
+  const isStillTrue = ({ change, cases }: CrossCheckFindings['explanations'][number]): boolean =>
     change !== 'fixed' || cases.some((name) => changes.get(name)?.change === change);
   const inOrder = <Item extends { change: Change | null }>(items: Item[]): Item[] =>
     items.toSorted((a, b) => rankOf(a.change) - rankOf(b.change));

@@ -1,10 +1,10 @@
 import type { Finding } from '../../../diagnosis/finding.ts';
 import type { CaseEvidence } from '../../../engine/evidence.ts';
-import { commandForCases } from '../../../engine/judge/commands.ts';
-import type { Obstacle } from '../../../engine/judge/obstacles.ts';
-import { someOps } from '../../../engine/judge/reasons.ts';
+import { commandForCases } from '../../../engine/judge/repro-commands.ts';
+import type { Obstacle } from '../../../engine/judge/unjudged-reasons.ts';
+import { someOps } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
-import type { Rebuild } from '../../../engine/suite.ts';
+import type { RebuildSteps } from '../../../engine/suite.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { CaseChange, Explanation } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
@@ -27,7 +27,11 @@ const ON_THE_CPU: Finding = {
   advice: ['Look for a path that computes on the CPU, or that returns before its dispatch.'],
 };
 
-export function judgeGpuWork(evidence: CaseEvidence[], ledger: Ledger, rebuild?: Rebuild): GpuWork {
+export function judgeGpuWork(
+  evidence: CaseEvidence[],
+  ledger: Ledger,
+  rebuild?: RebuildSteps,
+): GpuWork {
   const { head, base } = ledger;
   const passes = passesByOp(head);
   const unproven = [...passes.keys()].filter((op) => !head.dispatches.get(op));

@@ -1,34 +1,37 @@
 import type { Outcome } from '../../../cases/outcome.ts';
 import type { CaseEvidence } from '../../../engine/evidence.ts';
 import { isCaseEvidence } from '../../../engine/evidence.ts';
-import { accountsOf, ledgerOf } from '../../../engine/judge/admissible.ts';
 import { changesOf } from '../../../engine/judge/changes.ts';
 import { coverageOf } from '../../../engine/judge/coverage.ts';
+import { durationsIn, learntFrom } from '../../../engine/judge/job-learnings.ts';
+import { ledgersOf } from '../../../engine/judge/job-ledgers.ts';
 import { judgeLayer } from '../../../engine/judge/layer.ts';
-import { durationsIn, learntFrom } from '../../../engine/judge/learnt.ts';
 import { notesOn, notesOnBase } from '../../../engine/judge/notes.ts';
-import { strayed } from '../../../engine/judge/obstacles.ts';
-import { decide } from '../../../engine/judge/reasons.ts';
-import { scopeOf, selectedOf } from '../../../engine/ledger/scope.ts';
-import type { Rebuild, SuiteJudgement } from '../../../engine/suite.ts';
+import type { Obstacle } from '../../../engine/judge/unjudged-reasons.ts';
+import { strayed } from '../../../engine/judge/unjudged-reasons.ts';
+import { decide, someOps } from '../../../engine/judge/verdict.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { CaseScope } from '../../../engine/ledger/scope.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
+import type { RebuildSteps, SuiteJudgement } from '../../../engine/suite.ts';
 import { unjudged } from '../../../protocol/result.ts';
+import { count } from '../../../words.ts';
 import type { CrossCheckEvidence } from '../cross-check/evidence.ts';
 import { isCrossCheckEvidence } from '../cross-check/evidence.ts';
 import { withTestReview } from '../cross-check/review.ts';
 import type { OpsPolicy } from '../policy.ts';
+import { requiredCases } from '../required-cases.ts';
 import { judgeGpuWork } from './gpu-work.ts';
-import { openQuestion } from './open-questions.ts';
-import type { CaseResult } from './without-base.ts';
 
 /** Judges head against base. */
 export function judgeOps(
   all: (CaseEvidence | CrossCheckEvidence)[],
   policy: OpsPolicy,
-  rebuild?: Rebuild,
+  rebuild?: RebuildSteps,
 ): SuiteJudgement {
   const evidence = all.filter(isCaseEvidence);
   const crossChecks = all.filter(isCrossCheckEvidence);
-  const accounts = accountsOf(evidence);
+  const accounts = ledgersOf(evidence);
   const { ledger, strays } = accounts;
   const scope = scopeOf(ledger.head.catalogue, policy);
   const outcomeOf = (id: number): Outcome => ledger.head.historyOf(id).outcome;
@@ -67,11 +70,26 @@ export function judgeOps(
   };
 }
 
-/** Every selected case with its outcome on head, which a result leaves out for its size. */
-export function outcomesOfHead(evidence: CaseEvidence[], policy: OpsPolicy): CaseResult[] {
-  const { head } = ledgerOf(evidence);
-  return selectedOf(head.catalogue, policy).map((id) => ({
-    name: head.catalogue.nameOf(id),
-    outcome: head.historyOf(id).outcome,
-  }));
+/** What no budget excuses. `unchecked` cases are unsupported on head, and unknown on base. */
+function openQuestion(
+  ledger: Ledger,
+  policy: OpsPolicy,
+  scope: CaseScope,
+  unchecked: number,
+): Obstacle | null {
+  const { catalogue, cases } = ledger.head;
+  const neverRan = (ids: number[], which: string): string | null => {
+    const unrun = ids.filter((id) => !cases.has(id));
+    if (unrun.length === 0) return null;
+    const ops = someOps([...new Set(unrun.map((id) => catalogue.opOf(id)))]);
+    return `${count(unrun.length, 'case')} of ${ops} ${which} never ran. Raise the budget.`;
+  };
+  const { added, affected } = requiredCases(ledger, policy, scope);
+  const reason =
+    neverRan(added, 'that head adds') ??
+    neverRan(affected, 'that the change affects') ??
+    (unchecked > 0 && !policy.allowLostSupport
+      ? `${count(unchecked, 'case')} may have lost support: head declines them, and base gave no answer.`
+      : null);
+  return reason ? { reason, labFault: false } : null;
 }

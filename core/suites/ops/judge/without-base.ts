@@ -1,31 +1,26 @@
-import { isFailure, type Outcome } from '../../../cases/outcome.ts';
-import type { FailureKind } from '../../../diagnosis/finding.ts';
+import type { Outcome } from '../../../cases/outcome.ts';
+import { isFailure } from '../../../cases/outcome.ts';
 import type { CaseEvidence } from '../../../engine/evidence.ts';
-import { ledgerOf } from '../../../engine/judge/admissible.ts';
-import { type Coverage, coverageOf } from '../../../engine/judge/coverage.ts';
+import type { CaseResult } from '../../../engine/judge/case-results.ts';
+import type { CaseCoverage } from '../../../engine/judge/coverage.ts';
+import { coverageOf } from '../../../engine/judge/coverage.ts';
 import { explainCases, explainIncident, settingOf } from '../../../engine/judge/explanations.ts';
+import { ledgerOf } from '../../../engine/judge/job-ledgers.ts';
 import { judgeLayer } from '../../../engine/judge/layer.ts';
 import { notesOn } from '../../../engine/judge/notes.ts';
-import { describe, sentence } from '../../../engine/judge/reasons.ts';
+import { describe, sentence } from '../../../engine/judge/verdict.ts';
 import { wantWithoutBase } from '../../../engine/ledger/assessment.ts';
-import { type History, isGrave, recordOf } from '../../../engine/ledger/case-history.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
-import { type Explanation, type JobResult, unjudged } from '../../../protocol/result.ts';
+import type { TrialHistory } from '../../../engine/ledger/trial-history.ts';
+import { isGrave, recordOf } from '../../../engine/ledger/trial-history.ts';
+import type { Explanation, JobResult } from '../../../protocol/result.ts';
+import { unjudged } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { judgeGpuWork } from './gpu-work.ts';
 
-export interface CaseResult {
-  name: string;
-  outcome: Outcome;
-  /** These three are given for a case that went wrong at least once. */
-  kind?: FailureKind;
-  failures?: number;
-  runs?: number;
-}
-
 /** What one program did, with nothing to compare it with. */
-export interface LoneResult
+export interface ResultWithoutBase
   extends Pick<
     JobResult,
     'reason' | 'device' | 'counts' | 'explanations' | 'leftOut' | 'notes' | 'twin' | 'shaders'
@@ -35,13 +30,13 @@ export interface LoneResult
 }
 
 /** Inputs are random, so one wrong result that no retry repeats is shown and forgiven. */
-function isForgiven(history: History): boolean {
+function isForgiven(history: TrialHistory): boolean {
   const retried = wantWithoutBase(history) === null;
   const failures = history.apart.failures + history['in-batch'].failures;
   return failures === 1 && retried && !isGrave(history);
 }
 
-export function judgeWithoutBase(evidence: CaseEvidence[], policy: OpsPolicy): LoneResult {
+export function judgeWithoutBase(evidence: CaseEvidence[], policy: OpsPolicy): ResultWithoutBase {
   const ledger = ledgerOf(evidence);
   const { head, end } = ledger;
   const { voidBecause, twin, shaders, notes } = judgeLayer(evidence, ledger, policy);
@@ -91,15 +86,15 @@ export function judgeWithoutBase(evidence: CaseEvidence[], policy: OpsPolicy): L
 
 function decide(
   failures: Explanation[],
-  { obstacle, counts }: Coverage,
-): Pick<LoneResult, 'verdict' | 'reason'> {
+  { obstacle, counts }: CaseCoverage,
+): Pick<ResultWithoutBase, 'verdict' | 'reason'> {
   if (failures.length > 0)
     return { verdict: 'failure', reason: sentence(describe(failures, 'went wrong')) };
   if (obstacle) return { verdict: 'unjudged', reason: obstacle.reason };
   return { verdict: 'pass', reason: `${count(counts.passed, 'case')} passed.` };
 }
 
-function detailsOf(history: History): Pick<CaseResult, 'kind' | 'failures' | 'runs'> {
+function detailsOf(history: TrialHistory): Pick<CaseResult, 'kind' | 'failures' | 'runs'> {
   if (!history.finding) return {};
   const { failures, runs } = recordOf(history, settingOf(history));
   return { kind: history.finding.kind, failures, runs };

@@ -1,39 +1,39 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
-import type { IncidentEvidence, Setting } from '../../../engine/evidence.ts';
-import type { Request } from '../../../engine/ledger/case-history.ts';
+import type { IncidentEvidence, TrialSetting } from '../../../engine/evidence.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
+import type { BatchRequest } from '../../../engine/ledger/trial-history.ts';
 import type { Execution } from '../../../engine/process/execution.ts';
 import {
-  type Arguments,
   filterByName,
   filterLimit,
   paramsPatternOf,
   quickestFilter,
-  type Watch,
+  type TestArguments,
+  type WatchOptions,
 } from '../../../engine/process/launch.ts';
+import { discrepancyInRun } from '../../../engine/process/output-checks.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Variables } from '../../../variables.ts';
-import { discrepancyInRun } from '../discrepancy.ts';
-import { type Reading, readBatch, type Seen } from './reading.ts';
+import { type BatchReport, readBatch, type SeenOutcome } from './batch-report.ts';
 import type { OpsSession } from './session.ts';
 
 /** A case on its own gets this many hang timeouts, which tells a slow one from a hung one. */
 const PATIENCE = 3;
 
 /** One process, and what came of it. */
-export interface Batch extends Reading {
+export interface Batch extends BatchReport {
   number: number;
   side: SideName;
   /** With only the cases that its command line had room for. */
-  request: Request;
+  request: BatchRequest;
   execution: Execution;
 }
 
-interface BatchOptions extends Pick<Watch, 'isAlarming'> {
+interface BatchOptions extends Pick<WatchOptions, 'isAlarming'> {
   env?: Variables;
   hangSeconds?: number;
   /** The time on the budget's clock after which to stop at the next result. */
@@ -42,7 +42,7 @@ interface BatchOptions extends Pick<Watch, 'isAlarming'> {
   unbounded?: boolean;
 }
 
-export function alone(id: number): Request {
+export function alone(id: number): BatchRequest {
   return { cases: [id], workers: 1, open: false };
 }
 
@@ -50,7 +50,7 @@ export function alone(id: number): Request {
 export function* runBatch(
   session: OpsSession,
   side: SideName,
-  wanted: Request,
+  wanted: BatchRequest,
   options: BatchOptions = {},
 ): Steps<Batch> {
   const { catalogue, program } = session.ledger[side];
@@ -146,7 +146,7 @@ function deadlines(
   side: SideName,
   cases: number,
   options: BatchOptions,
-): Pick<Watch, 'hangSeconds' | 'fenceSeconds' | 'limitSeconds' | 'pauseSeconds'> {
+): Pick<WatchOptions, 'hangSeconds' | 'fenceSeconds' | 'limitSeconds' | 'pauseSeconds'> {
   const patience = cases === 1 ? PATIENCE : 1;
   const isSoftware = isSoftwareName(ledger[side].program?.device ?? '');
   return {
@@ -161,17 +161,17 @@ function deadlines(
 function select(
   session: OpsSession,
   side: SideName,
-  { cases, open }: Request,
-): Pick<Arguments, 'ops' | 'params'> & { cases: number[] } {
+  { cases, open }: BatchRequest,
+): Pick<TestArguments, 'ops' | 'params'> & { cases: number[] } {
   const { catalogue, program } = session.ledger[side];
   if (open) return { ...openFilter(session, side), cases };
   const inOrder = cases.toSorted((a, b) => a - b);
   const filter = program?.partialListing ? filterByName : quickestFilter;
-  return filter(catalogue, inOrder, filterLimit(session.bench.os));
+  return filter(catalogue, inOrder, filterLimit(session.host.os));
 }
 
 /** The user's own selection. `-o` can't exclude, so `-p` leaves out the skipped and the fatal. */
-function openFilter(session: OpsSession, side: SideName): Pick<Arguments, 'ops' | 'params'> {
+function openFilter(session: OpsSession, side: SideName): Pick<TestArguments, 'ops' | 'params'> {
   const { catalogue, cases } = session.ledger[side];
   const { ops, params } = session.policy.selection;
   const excluded = [
@@ -187,15 +187,15 @@ function openFilter(session: OpsSession, side: SideName): Pick<Arguments, 'ops' 
 export function* recordTrials(
   session: OpsSession,
   batch: Batch,
-  seen: Iterable<[number, Seen]>,
-  setting: Setting = 'apart',
+  seen: Iterable<[number, SeenOutcome]>,
+  setting: TrialSetting = 'apart',
 ): Steps {
   const { catalogue } = session.ledger[batch.side];
   const groups = groupBy(seen, ([id, what]) =>
     typeof what === 'string' ? what : `${catalogue.opOf(id)} ${what.outcome} ${what.finding.kind}`,
   );
   if (groups.size === 0) return;
-  const packed = (group: [number, Seen][] = []): string => pack(group.map(([id]) => id));
+  const packed = (group: [number, SeenOutcome][] = []): string => pack(group.map(([id]) => id));
   yield* session.record({
     type: 'trials',
     side: batch.side,
@@ -212,9 +212,9 @@ export function* recordTrials(
 }
 
 interface Incident extends Pick<IncidentEvidence, 'side' | 'stage' | 'failure'> {
-  request?: Request | null;
+  request?: BatchRequest | null;
   batch?: number | null;
-  setting?: Setting;
+  setting?: TrialSetting;
 }
 
 export function* recordIncident(session: OpsSession, incident: Incident): Steps {

@@ -1,23 +1,23 @@
 import { isFailure, isFatal } from '../../../cases/outcome.ts';
-import type { Want } from '../../../engine/ledger/assessment.ts';
+import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
+import type { WantedReruns } from '../../../engine/ledger/assessment.ts';
 import { wantWithoutBase } from '../../../engine/ledger/assessment.ts';
-import { SMALL_FAMILY, WITNESSES } from '../../../engine/ledger/families.ts';
-import { assessCases } from '../../../engine/ledger/pairs.ts';
+import { SMALL_FAMILY, WITNESSES } from '../../../engine/ledger/failure-families.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { SIDES } from '../../../protocol/job.ts';
-import { tellFirstRed } from './first-red.ts';
-import { retryInBatch } from './in-batch.ts';
-import { confirmIncidents } from './incidents.ts';
-import { cover } from './isolation.ts';
+import { cover } from './crash-isolation.ts';
+import { tellFirstRed } from './early-verdict.ts';
+import { findPollutingCases } from './polluting-cases.ts';
+import { retryInBatch } from './retry-in-batch.ts';
 import type { OpsSession } from './session.ts';
-import { findSpoilers } from './spoilers.ts';
+import { confirmIncidents } from './unattributed-crashes.ts';
 
 /** One of head's cases, and the runs that would settle it. */
-export interface Question {
+export interface UnsettledCase {
   id: number;
-  want: Want;
+  want: WantedReruns;
 }
 
 /** Reruns what is in doubt until all is settled or the budget is spent. */
@@ -59,19 +59,19 @@ function witnessesOf({ ledger: { head } }: OpsSession): number[] {
 function* settle(session: OpsSession, cases: Iterable<number>): Steps {
   const candidates = new Set(cases);
   const fruitless = new Map<number, number>();
-  while (session.spent < session.budget) {
+  while (session.hasTime) {
     const questions = questionsOf(session, candidates).filter(
       ({ id }) => (fruitless.get(id) ?? 0) < 2,
     );
     if (questions.length === 0) return;
     const before = questions.map(({ id }) => knowledgeOf(session, id));
-    yield* findSpoilers(
+    yield* findPollutingCases(
       session,
       questions.map(({ id }) => id),
     );
     for (const side of SIDES.toReversed()) {
       const asked = questions.filter(({ want }) => want.sides.includes(side));
-      const idsIn = (setting: Want['setting']): number[] =>
+      const idsIn = (setting: WantedReruns['setting']): number[] =>
         asked.filter(({ want }) => want.setting === setting).map(({ id }) => id);
       yield* retryApart(session, side, session.ledger.translate(idsIn('apart'), side));
       yield* retryInBatch(session, side, idsIn('in-batch'));
@@ -83,8 +83,8 @@ function* settle(session: OpsSession, cases: Iterable<number>): Steps {
   }
 }
 
-function questionsOf({ ledger, policy, bench }: OpsSession, ids: Set<number>): Question[] {
-  const wants = bench.base
+function questionsOf({ ledger, policy, host }: OpsSession, ids: Set<number>): UnsettledCase[] {
+  const wants = host.base
     ? assessCases(ledger, policy, ids)
     : [...ids].map((id) => ({ id, want: wantWithoutBase(ledger.head.historyOf(id)) }));
   return wants.flatMap(({ id, want }) => (want ? [{ id, want }] : []));

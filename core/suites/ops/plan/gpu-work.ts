@@ -56,7 +56,7 @@ function* examine(session: OpsSession, op: string, cases: number[]): Steps {
 function* dispatches(session: OpsSession, side: SideName, ids: number[]): Steps<boolean | null> {
   let answer: boolean | null = null;
   for (const cases of [ids.slice(0, 1), ids.slice(1)].filter(({ length }) => length > 0)) {
-    if (session.spent >= session.budget) return null;
+    if (!session.hasTime) return null;
     const { execution, seen } = yield* runBatch(session, side, { cases, workers: 1, open: false });
     if (execution.flight?.recording.hasDispatched) return true;
     if (!execution.flight || !execution.transcript.closed) return null;

@@ -1,25 +1,19 @@
-import type { Failure, ProgramEvidence } from '../../../engine/evidence.ts';
+import type { CaseFailure } from '../../../engine/evidence.ts';
+import { identifyDevice, NAME_ONLY, notTheTestProgram } from '../../../engine/listing.ts';
 import { unusualTimeouts } from '../../../engine/policy.ts';
 import type { Execution } from '../../../engine/process/execution.ts';
-import { deathOf, describeExit, endedAbnormally } from '../../../engine/process/execution.ts';
+import { deathOf, endedAbnormally } from '../../../engine/process/execution.ts';
 import type { Program } from '../../../engine/process/launch.ts';
 import type { Transcript } from '../../../engine/process/transcript.ts';
-import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
-import { NOT_A_GPU } from '../../../ggml/test-output.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { listed } from '../../../words.ts';
-import { discrepancyInListing } from '../discrepancy.ts';
 import { recordIncident } from './batch.ts';
 import type { OpsSession } from './session.ts';
-
-/** With buffers of one byte, the Vulkan backend names every case as unsupported and computes none. */
-export const NAME_ONLY = { GGML_VK_FORCE_MAX_BUFFER_SIZE: '1' };
 
 type Mode = 'test' | 'support';
 
 function programOf(session: OpsSession, side: SideName): Program {
-  return session.bench[side] ?? session.bench.head;
+  return session.host[side] ?? session.host.head;
 }
 
 export function* runListing(session: OpsSession, side: SideName, mode: Mode): Steps<Execution> {
@@ -37,7 +31,7 @@ export function* runListing(session: OpsSession, side: SideName, mode: Mode): St
 }
 
 /** Starts the program without computing, and says how it died if it did. */
-export function* tryStart(session: OpsSession, side: SideName): Steps<Failure | null> {
+export function* tryStart(session: OpsSession, side: SideName): Steps<CaseFailure | null> {
   const { program } = session.ledger[side];
   const execution = yield* runListing(session, side, program?.partialListing ? 'support' : 'test');
   return diedListing(execution) ? deathOf(execution) : null;
@@ -86,7 +80,7 @@ export function* listCases(session: OpsSession, side: SideName): Steps<boolean> 
   }
   const last = deaths.at(-1);
   if (!session.ledger[side].program && last && !seemsToBeTheProgram(last))
-    throw nonsense(side, last);
+    throw notTheTestProgram(side, last);
   for (const death of deaths) {
     yield* recordIncident(session, { side, stage: 'start', failure: deathOf(death) });
   }
@@ -111,11 +105,6 @@ function seemsToBeTheProgram({ transcript, signal, code, stoppedFor }: Execution
   return signal !== null || Math.abs(code ?? 0) > 127;
 }
 
-function nonsense(side: SideName, execution: Execution): SuiteEnded {
-  const exit = execution.stoppedFor ? [] : [describeExit(execution)];
-  return new SuiteEnded(side, 'nonsense', [...execution.transcript.tail.slice(0, 3), ...exit]);
-}
-
 function* recordListing(
   session: OpsSession,
   side: SideName,
@@ -124,48 +113,13 @@ function* recordListing(
 ): Steps {
   // Results are compared only on one device, so base must find the one that head found.
   const deviceName = session.ledger.head.program?.device;
-  const found = identify(side, { deviceName, ...programOf(session, side) }, listing);
+  const found = identifyDevice(side, { deviceName, ...programOf(session, side) }, listing);
   session.shaders[side] = listing.flight?.index;
   const cases = listing.transcript.results.map(({ name }) => name);
-  const { bench, policy } = session;
-  const how = { os: bench.os, twin: policy.twin?.source, ...unusualTimeouts(policy) };
+  const { host, policy } = session;
+  const how = { os: host.os, twin: policy.twin?.source, ...unusualTimeouts(policy) };
   const errors = [...listing.transcript.startViolations.values()];
   const violations = policy.validation ? errors : undefined;
   yield* session.record({ ...found, ...how, violations, partialListing: mode === 'support' });
   yield* session.record({ type: 'listing', side, cases });
-}
-
-/**
- * The device that a listing was made on. It ends the suite if that is none or the wrong one, or if
- * the listing can't be read in full.
- */
-export function identify(
-  side: SideName,
-  program: Program,
-  listing: Execution,
-): Omit<ProgramEvidence, 'os' | 'partialListing'> {
-  const { transcript } = listing;
-  const { file, env, deviceName, backend = transcript.backend } = program;
-  const banner = transcript.banners.get(Number(/^Vulkan(\d+)$/.exec(backend ?? 'Vulkan0')?.[1]));
-  if (!transcript.recognised && !transcript.tail.some((line) => line.includes('no device named'))) {
-    throw nonsense(side, listing);
-  }
-  if (transcript.description === null && transcript.results.length === 0) {
-    const others = [...transcript.backends].filter((name) => !NOT_A_GPU.test(name));
-    const hint =
-      others.length > 0 ? [`No device is named ${backend}. It has ${listed(others)}.`] : [];
-    throw new SuiteEnded(side, 'no-device', [...transcript.tail.slice(-5), ...hint]);
-  }
-  if (program.backend === undefined && NOT_A_GPU.test(backend ?? '')) {
-    throw new SuiteEnded(side, 'no-device', [`Its first device is ${backend}.`]);
-  }
-  const device = transcript.description ?? banner?.name ?? backend ?? 'an unnamed device';
-  if (deviceName !== undefined && device !== deviceName.trim()) {
-    throw new SuiteEnded(side, 'wrong-device', [`Expected ${deviceName}, found ${device}.`]);
-  }
-  const discrepancy = discrepancyInListing(transcript);
-  if (discrepancy) throw new SuiteEnded(side, 'unreadable', discrepancy);
-  const driver: Record<string, string> = banner?.driver ? { driver: banner.driver } : {};
-  const traits = { ...driver, ...banner?.traits };
-  return { type: 'program', side, file, env, backend, device, traits };
 }

@@ -1,30 +1,31 @@
 import { isFatal } from '../../../cases/outcome.ts';
+import { pack } from '../../../cases/packing.ts';
+import { opsServedBy } from '../../../cases/shader-ops.ts';
 import { durationsOf } from '../../../engine/durations.ts';
-import { removedCases } from '../../../engine/ledger/pairs.ts';
-import type { Scope } from '../../../engine/ledger/scope.ts';
+import { removedCases } from '../../../engine/ledger/assessed-cases.ts';
+import type { CaseScope } from '../../../engine/ledger/scope.ts';
 import { scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { requiredCases } from '../required.ts';
-import { findAffected } from './affected.ts';
+import { requiredCases } from '../required-cases.ts';
 import { askAboutSupport, confirm } from './confirmation.ts';
-import { lookForCures } from './cures.ts';
-import { alarmOf } from './first-red.ts';
+import { cover, explore } from './crash-isolation.ts';
+import { lookForCures } from './curing-switches.ts';
+import { checkDevice } from './device-check.ts';
+import { alarmOf } from './early-verdict.ts';
 import { proveGpuWork } from './gpu-work.ts';
-import { checkDevice } from './health.ts';
-import { confirmIncidents } from './incidents.ts';
-import { cover, explore } from './isolation.ts';
-import { listCases } from './listing.ts';
+import { listCases, runListing } from './listing.ts';
 import { OpsSession } from './session.ts';
+import { confirmIncidents } from './unattributed-crashes.ts';
 
 /** Cases that have not run get this share of what is left of a budget. The rest is kept for confirming. */
 const SURVEY_SHARE = 0.7;
 
-export function* planOps(policy: OpsPolicy, bench: SuiteHost): Steps<OpsSession> {
-  const session = new OpsSession(policy, bench);
+export function* planOps(policy: OpsPolicy, host: SuiteHost): Steps<OpsSession> {
+  const session = new OpsSession(policy, host);
   yield* session.untilEnded(listAndTest(session));
   return session;
 }
@@ -51,7 +52,7 @@ function* listSides(session: OpsSession): Steps {
   const catalogues = session.sides.map((side) => session.ledger[side].catalogue);
   const unmatched = unmatchedEntries(catalogues, session.policy);
   const selected = catalogues.flatMap((catalogue) => scopeOf(catalogue, session.policy).selected);
-  const explained = session.ledger.head.incidents.size > 0 || session.spent >= session.budget;
+  const explained = session.ledger.head.incidents.size > 0 || !session.hasTime;
   if (!explained && (unmatched.length > 0 || selected.length === 0)) {
     throw new SuiteEnded('head', 'no-match', unmatched);
   }
@@ -66,20 +67,20 @@ function* completeListing(session: OpsSession, side: SideName): Steps {
   yield* cover(session, side, untried(session, side, wanted()), { parallel: true });
   const survivors = wanted().filter((id) => !isFatal(ledger.historyOf(id).outcome));
   const hasCulprits = survivors.length < wanted().length;
-  if (hasCulprits && session.spent < session.budget) yield* explore(session, side, survivors);
+  if (hasCulprits && session.hasTime) yield* explore(session, side, survivors);
 }
 
 function* testSides(session: OpsSession): Steps {
   const { catalogue } = session.ledger.head;
   const scope = scopeOf(catalogue, session.policy);
-  if (session.bench.base && Number.isFinite(session.budget)) yield* findAffected(session);
+  if (session.host.base && Number.isFinite(session.budget)) yield* findAffected(session);
   for (const cases of inOrderOfNeed(session, scope)) yield* survey(session, 'head', cases);
-  if (session.bench.base) yield* survey(session, 'base', goodNewsCandidates(session));
+  if (session.host.base) yield* survey(session, 'base', goodNewsCandidates(session));
   yield* repeat(session, inSlice(catalogue, everyWanted(scope), session.policy));
   yield* confirm(session);
   // A partial listing runs its cases before any survey.
   if (session.ledger.head.program?.partialListing) yield* proveGpuWork(session);
-  const reason = session.spent < session.budget ? 'finished' : 'budget';
+  const reason = session.hasTime ? 'finished' : 'budget';
   if (reason === 'budget') yield* askAboutSupport(session);
   // A device that died on both sides would make every failure look pre-existing.
   if (session.doubts > 0) yield* checkDevice(session, 'head');
@@ -94,7 +95,7 @@ function* testSides(session: OpsSession): Steps {
 }
 
 /** This slice's cases in groups, so that a budget cuts what matters least. */
-function inOrderOfNeed({ ledger, policy, budget }: OpsSession, scope: Scope): number[][] {
+function inOrderOfNeed({ ledger, policy, budget }: OpsSession, scope: CaseScope): number[][] {
   const { catalogue } = ledger.head;
   const [first = [], later = [], outside = []] = [scope.first, scope.later, scope.outside].map(
     (cases) => inSlice(catalogue, cases, policy),
@@ -110,8 +111,8 @@ function inOrderOfNeed({ ledger, policy, budget }: OpsSession, scope: Scope): nu
 /** Runs each of these cases once, and confirms what they show before going on. */
 function* survey(session: OpsSession, side: SideName, cases: number[]): Steps {
   let left = untried(session, side, cases);
-  while (left.length > 0 && session.spent < session.budget) {
-    const remaining = session.budget - session.spent;
+  while (left.length > 0 && session.hasTime) {
+    const remaining = session.secondsLeft;
     const share = session.spent + SURVEY_SHARE * remaining;
     // The last tenth of a budget is too short to divide.
     const until = remaining < session.budget / 10 ? session.budget : share;
@@ -151,10 +152,32 @@ function goodNewsCandidates({ ledger, policy }: OpsSession): number[] {
   return [...fixable, ...inSlice(base.catalogue, removed, policy)];
 }
 
-function everyWanted({ first, later }: Scope): number[] {
+function everyWanted({ first, later }: CaseScope): number[] {
   return [...first, ...later];
 }
 
 function untried({ ledger }: OpsSession, side: SideName, cases: number[]): number[] {
   return cases.filter((id) => !ledger[side].cases.has(id) && !ledger[side].abandoned.has(id));
+}
+
+/** Finds, without computing, the cases that a budget must not leave out. */
+function* findAffected(session: OpsSession): Steps {
+  const { ledger, shaders } = session;
+  const { catalogue } = ledger.head;
+  const changed = shaders.base && shaders.head?.changedSince(shaders.base);
+  const ops = opsServedBy(changed ?? [], catalogue.ops());
+  const onHead = yield* supportOf(session, 'head');
+  const onBase = yield* supportOf(session, 'base');
+  const differsInSupport = (name: string): boolean =>
+    onHead.has(name) && onBase.has(name) && onHead.get(name) !== onBase.get(name);
+  const cases = catalogue
+    .ids()
+    .filter((id) => ops.has(catalogue.opOf(id)) || differsInSupport(catalogue.nameOf(id)));
+  if (cases.length > 0) yield* session.record({ type: 'affected', cases: pack(cases) });
+}
+
+/** `support` looks only at a case's last tensor, so its answer is a lead and no outcome. */
+function* supportOf(session: OpsSession, side: SideName): Steps<Map<string, boolean>> {
+  const { transcript } = yield* runListing(session, side, 'support');
+  return new Map(transcript.results.map(({ name, verdict }) => [name, verdict === 'supported']));
 }

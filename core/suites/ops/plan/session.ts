@@ -1,7 +1,7 @@
 import type { CaseEvidence, EndEvidence } from '../../../engine/evidence.ts';
 import { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { Execution } from '../../../engine/process/execution.ts';
-import type { Command } from '../../../engine/process/launch.ts';
+import type { TestCommand } from '../../../engine/process/launch.ts';
 import { launchOf } from '../../../engine/process/launch.ts';
 import { Session, workersFor } from '../../../engine/session.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
@@ -12,7 +12,7 @@ import type { OpsPolicy } from '../policy.ts';
 
 /** The state of one run of the plan. */
 export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
-  readonly bench: SuiteHost;
+  readonly host: SuiteHost;
   /** Lowered when the program dies only under `-j`. */
   workers: number;
   /** The longest that any result has taken. */
@@ -45,24 +45,24 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
   /** Seconds that are added to the budget for one last question. */
   overtime = 0;
 
-  constructor(policy: OpsPolicy, bench: SuiteHost) {
+  constructor(policy: OpsPolicy, host: SuiteHost) {
     super(policy, new Ledger());
-    this.bench = bench;
-    this.workers = workersFor(policy, bench);
+    this.host = host;
+    this.workers = workersFor(policy, host);
   }
 
   get sides(): SideName[] {
-    return this.bench.base ? ['head', 'base'] : ['head'];
+    return this.host.base ? ['head', 'base'] : ['head'];
   }
 
   override get budget(): number {
     return super.budget + this.overtime;
   }
 
-  *execute(command: Omit<Command, 'activity' | 'validation'>): Steps<Execution> {
-    const activity = this.bench.base ? `${this.activity} on ${command.side}` : this.activity;
+  *execute(command: Omit<TestCommand, 'activity' | 'validation'>): Steps<Execution> {
+    const activity = this.host.base ? `${this.activity} on ${command.side}` : this.activity;
     const { compileTimeoutSeconds: compileSeconds, validation } = this.policy;
-    const { file } = this.bench[command.side] ?? this.bench.head;
+    const { file } = this.host[command.side] ?? this.host.head;
     return yield* ask('run', launchOf({ ...command, activity, compileSeconds, validation }, file));
   }
 }

@@ -1,4 +1,4 @@
-import { earlyEnd } from '../../../engine/judge/obstacles.ts';
+import { earlyEnd } from '../../../engine/judge/unjudged-reasons.ts';
 import type { SuiteJudgement } from '../../../engine/suite.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
 import type { Verdict } from '../../../protocol/result.ts';
@@ -6,7 +6,7 @@ import type { Timing } from '../../../protocol/timing.ts';
 import type { Noise } from '../../../statistics/noise.ts';
 import { count, factor, listed, percent, TWOFOLD } from '../../../words.ts';
 import type { TimingEvidence } from '../evidence.ts';
-import type { Agenda } from '../ledger.ts';
+import type { SubjectList } from '../ledger.ts';
 import { TimingLedger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
 import { DEATHS_TO_BLAME } from '../series.ts';
@@ -46,7 +46,7 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): S
 
 /** It stops at the first case that was not reached, unless that had the whole budget before it. */
 function nextRotation(
-  { rotating }: Agenda,
+  { rotating }: SubjectList,
   timings: Timing[],
   { rotation }: TimingPolicy,
 ): number | undefined {

@@ -3,11 +3,11 @@ import { UNAFFECTED, UNSELECTED } from '../../../engine/ledger/scope.ts';
 import type { JobResult } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import { listed } from '../../../words.ts';
-import { disturbanceOf } from '../calm.ts';
 import type { SensorsEvidence } from '../evidence.ts';
-import type { Agenda, TimingLedger } from '../ledger.ts';
+import type { SubjectList, TimingLedger } from '../ledger.ts';
+import { disturbanceOf } from '../quiet-gpu.ts';
 
-export function leftOutOf(agenda: Agenda, timings: Timing[]): JobResult['leftOut'] {
+export function leftOutOf(agenda: SubjectList, timings: Timing[]): JobResult['leftOut'] {
   const { subjects, oneSided, unselected, unaffected, skipped, passedOver } = agenda;
   const unreached = `beyond the budget${agenda.rotating.length > 0 ? ', which later nights get to' : ''}`;
   return [
@@ -22,7 +22,11 @@ export function leftOutOf(agenda: Agenda, timings: Timing[]): JobResult['leftOut
   ].filter(({ cases }) => cases > 0);
 }
 
-export function notesOn(ledger: TimingLedger, { untimed }: Agenda, timings: Timing[]): string[] {
+export function notesOn(
+  ledger: TimingLedger,
+  { untimed }: SubjectList,
+  timings: Timing[],
+): string[] {
   const { base, head } = ledger.programs;
   const lacking = head ? [...untimed.map(opsIn), ...ledger.unmatchedOps()] : [];
   const notes = [

@@ -1,14 +1,8 @@
-import { max, mean, median, min, sum } from 'simple-statistics';
+import { max, median, min, sum } from 'simple-statistics';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
+import { geometricMean, NOTABLE_CHANGE } from '../../../statistics/ratios.ts';
 import type { TimingLedger } from '../ledger.ts';
-
-/** The change that maintainers take notice of. */
-export const NOTABLE = 0.05;
-
-export function geometricMean(ratios: number[]): number {
-  return Math.exp(mean(ratios.map(Math.log)));
-}
 
 export function summarise(timings: Timing[], { series }: TimingLedger): TimingSummary | null {
   const ratios = timings.flatMap(({ ratio }) => ratio ?? []);
@@ -21,8 +15,8 @@ export function summarise(timings: Timing[], { series }: TimingLedger): TimingSu
     geometricMean: geometricMean(ratios),
     best: min(ratios),
     worst: max(ratios),
-    shareSlower: ratios.filter((ratio) => ratio > 1 + NOTABLE).length / ratios.length,
-    shareFaster: ratios.filter((ratio) => ratio < 1 - NOTABLE).length / ratios.length,
+    shareSlower: ratios.filter((ratio) => ratio > 1 + NOTABLE_CHANGE).length / ratios.length,
+    shareFaster: ratios.filter((ratio) => ratio < 1 - NOTABLE_CHANGE).length / ratios.length,
     sensitivity:
       sensitivities.length > 0
         ? { typical: median(sensitivities), worst: max(sensitivities) }

@@ -1,9 +1,9 @@
 import { median } from 'simple-statistics';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import type { Time, Timing } from '../../../protocol/timing.ts';
-import { familyOf } from '../families.ts';
-import type { Agenda, Subject, TimingLedger } from '../ledger.ts';
-import type { Series } from '../series.ts';
+import { familyOf } from '../case-families.ts';
+import type { SubjectList, TimingLedger, TimingSubject } from '../ledger.ts';
+import type { PairSeries } from '../series.ts';
 
 const MAX_GROWN_OPS = 5;
 
@@ -21,7 +21,7 @@ const NO_TIMES = {
 } satisfies Omit<Timing, 'name' | 'subject'>;
 
 /** A row for every subject that the suite reached, and for each that could never be timed. */
-export function timingsOf(ledger: TimingLedger, { subjects, oneSided }: Agenda): Timing[] {
+export function timingsOf(ledger: TimingLedger, { subjects, oneSided }: SubjectList): Timing[] {
   const lone = oneSided.map(({ name, side }): Timing => {
     const detail = `Only ${side} has this case.`;
     const problem = { kind: 'one-sided' as const, detail, sides: [side] };
@@ -30,7 +30,7 @@ export function timingsOf(ledger: TimingLedger, { subjects, oneSided }: Agenda):
   return [...subjects.flatMap((subject) => timingOf(subject, ledger) ?? []), ...lone];
 }
 
-function timingOf(subject: Subject, ledger: TimingLedger): Timing | null {
+function timingOf(subject: TimingSubject, ledger: TimingLedger): Timing | null {
   const blank = { name: subject.name, subject: subject.kind, ...NO_TIMES };
   const missing = subject.kind === 'model' && ledger.missingModels.get(subject.source);
   if (missing) return { ...blank, problem: { ...missing, sides: [...SIDES] } };
@@ -53,7 +53,7 @@ function timingOf(subject: Subject, ledger: TimingLedger): Timing | null {
 }
 
 /** The first thing that went wrong, and the sides that it went wrong on. */
-function problemOf({ pairs }: Series): Timing['problem'] {
+function problemOf({ pairs }: PairSeries): Timing['problem'] {
   for (const pair of pairs) {
     const troubles = SIDES.flatMap((side) => {
       const sample = pair[side];
@@ -67,8 +67,8 @@ function problemOf({ pairs }: Series): Timing['problem'] {
 }
 
 function conclusionOf(
-  subject: Subject,
-  { stage, disturbed }: Series,
+  subject: TimingSubject,
+  { stage, disturbed }: PairSeries,
   { tests }: TimingLedger,
 ): Pick<Timing, 'result' | 'doubt'> {
   const inconclusive = (doubt: Timing['doubt']) => ({ result: 'inconclusive', doubt }) as const;
@@ -83,7 +83,7 @@ function conclusionOf(
   return inconclusive(stage.name === 'undecided' ? 'noisy' : 'unconfirmed');
 }
 
-function medianTime({ pairs }: Series, side: SideName): Time {
+function medianTime({ pairs }: PairSeries, side: SideName): Time {
   const times = pairs.flatMap(({ [side]: sample }) => ('time' in sample ? [sample.time] : []));
   return {
     microseconds: median(times.map(({ microseconds }) => microseconds)),
@@ -92,7 +92,7 @@ function medianTime({ pairs }: Series, side: SideName): Time {
 }
 
 /** An op that only head runs, as when a fusion is lost, grew from nothing. */
-function grownOps({ name }: Subject, { profiles }: TimingLedger): Timing['grew'] {
+function grownOps({ name }: TimingSubject, { profiles }: TimingLedger): Timing['grew'] {
   const [base, head] = SIDES.map(
     (side) => profiles.find((it) => it.subject === name && it.side === side)?.ops,
   );

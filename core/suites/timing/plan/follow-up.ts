@@ -4,9 +4,9 @@ import { argumentsOf } from '../../../engine/process/launch.ts';
 import { workersFor } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { SIDES } from '../../../protocol/job.ts';
+import { familyOf, sameTypesPattern } from '../case-families.ts';
 import type { TestsEvidence } from '../evidence.ts';
-import { familyOf, sameTypesPattern } from '../families.ts';
-import type { Subject } from '../ledger.ts';
+import type { TimingSubject } from '../ledger.ts';
 import type { ModelRow } from '../models.ts';
 import type { Measurement } from '../samples.ts';
 import { runModel } from './measure.ts';
@@ -16,7 +16,7 @@ import type { TimingSession } from './session.ts';
 const GRACE = 0.1;
 
 /** What a change needs besides, once it is confirmed. */
-export function* followUp(session: TimingSession, subject: Subject): Steps {
+export function* followUp(session: TimingSession, subject: TimingSubject): Steps {
   const { stage } = session.ledger.seriesOf(subject.name);
   if (stage.name !== 'confirmed') return;
   if (subject.kind === 'op' && stage.direction === 'faster') yield* test(session, subject.name);
@@ -37,7 +37,7 @@ function* test(session: TimingSession, name: string): Steps {
       backend: session.expected('head').backend,
       ops: opOf(name),
       params: sameTypesPattern(name),
-      workers: workersFor(session.policy, session.bench),
+      workers: workersFor(session.policy, session.host),
     }),
     limitSeconds: limitOf(session),
     activity: `testing ${family} on head`,

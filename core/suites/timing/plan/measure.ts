@@ -1,8 +1,8 @@
-import { argumentsOf, selectionOf, type Watch } from '../../../engine/process/launch.ts';
+import { argumentsOf, selectionOf, type WatchOptions } from '../../../engine/process/launch.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Sample } from '../evidence.ts';
-import type { OpCase, Subject } from '../ledger.ts';
+import type { TimingSample } from '../evidence.ts';
+import type { OpCase, TimingSubject } from '../ledger.ts';
 import type { ModelRow } from '../models.ts';
 import { caseSample, deviceIn, type Measurement, modelSample } from '../samples.ts';
 import type { TimingSession } from './session.ts';
@@ -11,8 +11,8 @@ import type { TimingSession } from './session.ts';
 const MODEL_PATIENCE = 5;
 
 /** Times both sides and records the pair, unless the budget ends first. */
-export function* timePair(session: TimingSession, subject: Subject, first: SideName): Steps {
-  const samples: Partial<Record<SideName, Sample>> = {};
+export function* timePair(session: TimingSession, subject: TimingSubject, first: SideName): Steps {
+  const samples: Partial<Record<SideName, TimingSample>> = {};
   for (const side of [first, first === 'base' ? 'head' : 'base'] as const) {
     const sample =
       subject.kind === 'op'
@@ -30,7 +30,7 @@ function* timeCase(
   session: TimingSession,
   { names }: OpCase,
   side: SideName,
-): Steps<Sample | null> {
+): Steps<TimingSample | null> {
   const expected = session.expected(side);
   const args = argumentsOf({
     mode: 'perf',
@@ -44,17 +44,21 @@ function* timeCase(
   return caseSample(measurement, names[side], expected);
 }
 
-function* timeModel(session: TimingSession, row: ModelRow, side: SideName): Steps<Sample | null> {
+function* timeModel(
+  session: TimingSession,
+  row: ModelRow,
+  side: SideName,
+): Steps<TimingSample | null> {
   const measurement = yield* runModel(session, row, side);
   if (measurement.stoppedFor === 'budget') return null;
   const expected = session.expected(side);
   const sample = modelSample(measurement, row.tokens, expected);
   if ('time' in sample && !session.ledger.programs[side]) {
     const { backend } = expected;
-    const { file, env } = session.bench[side];
+    const { file, env } = session.host[side];
     const device = deviceIn(measurement, backend) ?? measurement.transcript.benchRow?.gpu_info;
     const found = { file, env, backend, device: device ?? '', traits: {}, partialListing: false };
-    yield* session.record({ type: 'program', side, os: session.bench.os, ...found });
+    yield* session.record({ type: 'program', side, os: session.host.os, ...found });
   }
   return sample;
 }
@@ -63,11 +67,11 @@ export function* runModel(
   session: TimingSession,
   row: ModelRow,
   side: SideName,
-  more: Partial<Watch> = {},
+  more: Partial<WatchOptions> = {},
 ): Steps<Measurement> {
-  const program = session.bench[side];
+  const program = session.host[side];
   const { backend } = session.expected(side);
-  const model = String(session.bench.models.get(row.source));
+  const model = String(session.host.models.get(row.source));
   return yield* session.run(side, {
     file: program.modelBench,
     args: ['-m', model, ...row.args, ...(backend ? ['-dev', backend] : []), ...ALWAYS],

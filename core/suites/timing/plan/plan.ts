@@ -1,17 +1,21 @@
 import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { mersenne } from 'pure-rand/generator/mersenne';
+import { identifyDevice, NAME_ONLY } from '../../../engine/listing.ts';
+import { endedAbnormally } from '../../../engine/process/execution.ts';
+import { argumentsOf } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { SuiteHost } from '../../../engine/steps.ts';
 import { ask, type Steps } from '../../../engine/steps.ts';
+import type { SideName } from '../../../protocol/job.ts';
 import { SIDES } from '../../../protocol/job.ts';
-import type { Subject } from '../ledger.ts';
+import type { TimingSubject } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
+import { disturbanceOf, isHot } from '../quiet-gpu.ts';
+import type { Measurement } from '../samples.ts';
 import { followUp } from './follow-up.ts';
-import { listCases } from './listing.ts';
 import { timePair } from './measure.ts';
 import { nextSubject } from './schedule.ts';
 import { TimingSession } from './session.ts';
-import { settle } from './settle.ts';
 
 /** Waiting for a GPU to read as idle takes a second or two, so it is not done after every pair. */
 const SENSE_EVERY_SECONDS = 30;
@@ -28,9 +32,9 @@ function* findAndTime(session: TimingSession): Steps {
   yield* session.record({ type: 'end', side: 'head', reason: 'finished', lines: [] });
 }
 
-function* findSubjects(session: TimingSession): Steps<Subject[]> {
-  const { ledger, policy, bench } = session;
-  for (const [source, trouble] of bench.models) {
+function* findSubjects(session: TimingSession): Steps<TimingSubject[]> {
+  const { ledger, policy, host } = session;
+  for (const [source, trouble] of host.models) {
     if (typeof trouble !== 'string') yield* session.record({ type: 'no-model', source, trouble });
   }
   if (policy.ops) for (const side of SIDES) yield* listCases(session, side);
@@ -46,12 +50,12 @@ function* findSubjects(session: TimingSession): Steps<Subject[]> {
     .filter((it) => it.kind === 'op' || !ledger.missingModels.has(it.source));
 }
 
-function* timeSubjects(session: TimingSession, subjects: Subject[]): Steps {
+function* timeSubjects(session: TimingSession, subjects: TimingSubject[]): Steps {
   const coin = mersenne(session.policy.seed ^ (session.policy.slice ?? 0));
   let sensedAt = Number.NEGATIVE_INFINITY;
   for (;;) {
     if (session.spent - sensedAt >= SENSE_EVERY_SECONDS) {
-      yield* settle(session);
+      yield* waitForQuietGpu(session);
       sensedAt = session.spent;
     }
     const subject = nextSubject(session, subjects);
@@ -60,12 +64,64 @@ function* timeSubjects(session: TimingSession, subjects: Subject[]): Steps {
     yield* timePair(session, subject, uniformInt(coin, 0, 1) === 0 ? 'base' : 'head');
     if (session.ledger.series.has(subject.name)) yield* followUp(session, subject);
   }
-  if (session.spent > sensedAt) yield* settle(session);
+  if (session.spent > sensedAt) yield* waitForQuietGpu(session);
 }
 
-function activityFor({ ledger }: TimingSession, { name }: Subject, total: number): string {
+function activityFor({ ledger }: TimingSession, { name }: TimingSubject, total: number): string {
   const series = ledger.series.get(name);
   if (!series) return `surveying case ${ledger.series.size + 1} of ${total}`;
   const verb = series.stage.name === 'screening' ? 'screening' : 'confirming';
   return `${verb} ${name.slice(0, 60)}, pair ${series.pairs.length + 1}`;
+}
+
+const POLL_SECONDS = 1;
+const COOLING_SECONDS = 60;
+/** A GPU goes on looking busy for a moment after the suite's own process has ended. */
+const QUIETING_SECONDS = 4;
+
+/** Records the GPU's sensors, after waiting a while for it to cool and fall idle. */
+function* waitForQuietGpu(session: TimingSession): Steps {
+  const { device } = session.expected('head');
+  if (device === null) return;
+  let reading = yield* ask('readSensors', { device, afterSeconds: 0 });
+  let waitedSeconds = 0;
+  while (reading && disturbanceOf(reading) !== null) {
+    const cooling = Math.min(COOLING_SECONDS, session.secondsLeft / 4);
+    if (waitedSeconds >= Math.max(QUIETING_SECONDS, isHot(reading) ? cooling : 0)) break;
+    reading = yield* ask('readSensors', { device, afterSeconds: POLL_SECONDS });
+    waitedSeconds += POLL_SECONDS;
+  }
+  session.spent += waitedSeconds;
+  if (reading) yield* session.record({ type: 'sensors', reading, waitedSeconds });
+}
+
+/** Each side's listing may take this much of the budget, where it has to run the cases. */
+const LISTING_SHARE = 0.15;
+
+/** Records a side's device and perf cases. */
+function* listCases(session: TimingSession, side: SideName): Steps {
+  const program = session.host[side];
+  const command = { mode: 'perf', backend: program.backend ?? null, workers: 1 } as const;
+  let listing: Measurement = yield* session.run(side, {
+    args: argumentsOf(command),
+    env: NAME_ONLY,
+    listOnly: true,
+    limitSeconds: Number.POSITIVE_INFINITY,
+  });
+  // No flag lists the perf cases, and other backends ignore the Vulkan switch.
+  if (listing.transcript.computed) {
+    listing = yield* session.run(side, {
+      args: argumentsOf({ ...command, ...session.policy.selection }),
+      limitSeconds: LISTING_SHARE * session.budget,
+    });
+  }
+  const cases = listing.transcript.results.map(({ name }) => name);
+  const died = endedAbnormally(listing);
+  if (died && cases.length === 0 && listing.transcript.description === null) {
+    throw new SuiteEnded(side, 'no-start', listing.transcript.tail.slice(-5));
+  }
+  const partialListing = died || listing.stoppedFor !== null;
+  const found = identifyDevice(side, program, listing);
+  yield* session.record({ ...found, os: session.host.os, partialListing });
+  yield* session.record({ type: 'listing', side, cases });
 }

@@ -1,7 +1,7 @@
 import { opOf } from '../../../cases/case.ts';
-import { USUAL_TARGET } from '../../../statistics/screen.ts';
-import type { Subject, TimingLedger } from '../ledger.ts';
-import { DEATHS_TO_BLAME, type Series } from '../series.ts';
+import { USUAL_TARGET } from '../../../statistics/screening.ts';
+import type { TimingLedger, TimingSubject } from '../ledger.ts';
+import { DEATHS_TO_BLAME, type PairSeries } from '../series.ts';
 import type { TimingSession } from './session.ts';
 
 /** The survey pauses at this share of the budget, until what it has raised is settled. */
@@ -13,14 +13,17 @@ const MAX_CLAIMS = 32;
 const CLAIMS_AN_OP = 3;
 
 /** The subject that the next pair is best spent on, or null when none is left or affordable. */
-export function nextSubject(session: TimingSession, subjects: Subject[]): Subject | null {
+export function nextSubject(
+  session: TimingSession,
+  subjects: TimingSubject[],
+): TimingSubject | null {
   const { ledger, spent, budget, secondsLeft } = session;
   if (secondsLeft <= 0) return null;
   const unseen = subjects.find(({ name }) => !ledger.series.has(name)) ?? null;
   if (unseen && spent < SURVEY_SHARE * budget) return unseen;
 
   const confirmed = confirmationsByOp(ledger);
-  let best: { subject: Subject; urgency: number } | null = null;
+  let best: { subject: TimingSubject; urgency: number } | null = null;
   for (const subject of subjects) {
     const series = ledger.series.get(subject.name);
     if (!series || !isOpen(series, ledger) || secondsOfPair(series) > secondsLeft) continue;
@@ -31,7 +34,7 @@ export function nextSubject(session: TimingSession, subjects: Subject[]): Subjec
   return best?.subject ?? unseen;
 }
 
-function isOpen({ stage, disturbed, headDeaths }: Series, { claims }: TimingLedger): boolean {
+function isOpen({ stage, disturbed, headDeaths }: PairSeries, { claims }: TimingLedger): boolean {
   if (stage.name === 'troubled') return headDeaths > 0 && headDeaths < DEATHS_TO_BLAME;
   if (disturbed) return false;
   if (stage.name === 'promoted') return claims[stage.direction] < MAX_CLAIMS;
@@ -39,13 +42,13 @@ function isOpen({ stage, disturbed, headDeaths }: Series, { claims }: TimingLedg
 }
 
 /** The first pair also compiles shaders, so the latest one is the best guess. */
-function secondsOfPair({ pairs }: Series): number {
+function secondsOfPair({ pairs }: PairSeries): number {
   const last = pairs.at(-1);
   return last ? last.base.seconds + last.head.seconds : 0;
 }
 
 /** The largest change that noise does not explain comes first, and a slowdown before a gain. */
-function urgencyOf({ stage, shift, noise, bets }: Series, isWellCovered: boolean): number {
+function urgencyOf({ stage, shift, noise, bets }: PairSeries, isWellCovered: boolean): number {
   if (stage.name === 'troubled') return Number.POSITIVE_INFINITY;
   const size = Math.abs(shift) - noise.spread / Math.sqrt(bets.length);
   const urgency = shift > 0 ? size : Math.min(size, size / 4);

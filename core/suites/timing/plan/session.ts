@@ -1,4 +1,4 @@
-import type { Program, Watch } from '../../../engine/process/launch.ts';
+import type { Program, WatchOptions } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { ask } from '../../../engine/steps.ts';
@@ -18,7 +18,7 @@ export interface TimingHost extends Record<SideName, Program> {
   models: Map<string, string | Trouble>;
 }
 
-interface Request extends Partial<Watch> {
+interface Request extends Partial<WatchOptions> {
   args: string[];
   /** In place of `test-backend-ops`. */
   file?: string;
@@ -26,16 +26,16 @@ interface Request extends Partial<Watch> {
 
 /** The state of one run of the plan. */
 export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingLedger> {
-  readonly bench: TimingHost;
+  readonly host: TimingHost;
 
-  constructor(policy: TimingPolicy, bench: TimingHost) {
+  constructor(policy: TimingPolicy, host: TimingHost) {
     super(policy, new TimingLedger(policy));
-    this.bench = bench;
+    this.host = host;
   }
 
   /** The device that a side must use, as far as that is known yet. */
   expected(side: SideName): { backend: string | null; device: string | null } {
-    const { backend, deviceName } = this.bench[side];
+    const { backend, deviceName } = this.host[side];
     const found = this.ledger.programs[side];
     return {
       backend: found?.backend ?? backend ?? null,
@@ -53,7 +53,7 @@ export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingL
       limitSeconds: this.secondsLeft,
       activity: this.activity,
       ...request,
-      file: request.file ?? this.bench[side].file,
+      file: request.file ?? this.host[side].file,
       transcript,
     });
     this.spent += execution.seconds;

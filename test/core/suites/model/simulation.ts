@@ -1,5 +1,5 @@
+import { LLAMA_TOOLS } from '../../../../core/ggml/llama-tools.ts';
 import { judgeEvidence } from '../../../../core/suites/judge.ts';
-import { ALL_TOOLS } from '../../../../core/suites/model/cases.ts';
 import { planModel } from '../../../../core/suites/model/plan/plan.ts';
 import { modelPolicySchema } from '../../../../core/suites/model/policy.ts';
 import { evidenceSchema } from '../../../../core/suites/schemas.ts';
@@ -13,7 +13,7 @@ export function simulate({ policy: asked = {}, bench = {}, gpus = GPUS, ...roles
   const policy = modelPolicySchema.parse({ models: [{ source: 'tiny-dense-f32' }], ...asked });
   const programs = Object.fromEntries(
     Object.entries({ base: {}, head: {}, ...roles }).map(([role, { tools, ...own }]) => {
-      const files = Object.fromEntries((tools ?? ALL_TOOLS).map((tool) => [tool, tool]));
+      const files = Object.fromEntries((tools ?? LLAMA_TOOLS).map((tool) => [tool, tool]));
       return [role, { file: role, env: {}, tools: files, ...own }];
     }),
   );

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { NEVER_RUN, withTrial } from '../../../../core/engine/ledger/case-history.ts';
+import { NEVER_RUN, withTrial } from '../../../../core/engine/ledger/trial-history.ts';
 import { Transcript } from '../../../../core/engine/process/transcript.ts';
 
 describe("a complaint that lands on another worker's line", () => {

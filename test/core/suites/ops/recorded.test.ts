@@ -7,7 +7,7 @@ import { deathOf } from '../../../../core/engine/process/execution.ts';
 import { Transcript } from '../../../../core/engine/process/transcript.ts';
 import { readResult } from '../../../../core/ggml/test-output.ts';
 import { LineSplitter } from '../../../../core/lines.ts';
-import { readBatch } from '../../../../core/suites/ops/plan/reading.ts';
+import { readBatch } from '../../../../core/suites/ops/plan/batch-report.ts';
 
 const recorded = (name: string) =>
   readFileSync(new URL(`../../../fixtures/recorded/${name}`, import.meta.url));

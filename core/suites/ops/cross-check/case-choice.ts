@@ -1,0 +1,80 @@
+import { opOf } from '../../../cases/case.ts';
+import { selectionMatcher } from '../../../cases/selection.ts';
+import { inheritedCases } from '../../../engine/ledger/assessed-cases.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import { opsAffectedBy, scopeOf } from '../../../engine/ledger/scope.ts';
+import { inSlice } from '../../../engine/slicing.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import type { OpsPolicy } from '../policy.ts';
+
+/** The job's own cases get this share of its budget, where a cross-check is to follow. */
+const OWN_SHARE = 0.7;
+
+export function beforeCrossCheck(policy: OpsPolicy): OpsPolicy {
+  const { budgetSeconds, testChange } = policy;
+  if (budgetSeconds === null || !testChange?.withBackend) return policy;
+  return { ...policy, budgetSeconds: budgetSeconds * OWN_SHARE };
+}
+
+/** Base's cases that head has under no name, or only under one that the config skips. */
+export function droppedCases(ledger: Ledger, policy: OpsPolicy): number[] {
+  const { head, base } = ledger;
+  if (head.catalogue.names === base.catalogue.names) return [];
+  const skips = policy.skips.filter(({ byLab }) => !byLab).map(selectionMatcher);
+  const kept = new Set<number>();
+  for (const [id, onBase] of ledger.counterparts()) {
+    if (!skips.some((matches) => matches(head.catalogue.nameOf(id)))) kept.add(onBase);
+  }
+  const { first, later } = scopeOf(base.catalogue, policy);
+  return [...first, ...later].filter((id) => !kept.has(id));
+}
+
+/** The cases to run of that side's tests, by their numbers there. */
+export function casesToCrossCheck(ledger: Ledger, policy: OpsPolicy, tests: SideName): number[] {
+  if (tests === 'head') {
+    const inherited = inheritedCases(ledger);
+    return passedOnHead(ledger).filter((id) => !inherited.has(id));
+  }
+  const dropped = inSlice(ledger.base.catalogue, droppedCases(ledger, policy), policy);
+  return [...dropped, ...keptCases(ledger, policy).affected];
+}
+
+/**
+ * Base's cases that head's own tests pass, perhaps only because they ask for less. No listing
+ * shows that, so each runs again unless the change to the backend can't reach it.
+ */
+export function keptCases(
+  ledger: Ledger,
+  { testChange }: OpsPolicy,
+): { affected: number[]; unaffected: number[] } {
+  if (!testChange || testChange.onlyAddsCases) return { affected: [], unaffected: [] };
+  const { catalogue } = ledger.base;
+  const ops = opsAffectedBy(testChange.affected, catalogue);
+  const kept = ledger.translate(passedOnHead(ledger), 'base');
+  return {
+    affected: kept.filter((id) => ops.has(catalogue.opOf(id))),
+    unaffected: kept.filter((id) => !ops.has(catalogue.opOf(id))),
+  };
+}
+
+function passedOnHead({ head }: Ledger): number[] {
+  return [...head.cases].filter(([, { outcome }]) => outcome === 'passed').map(([id]) => id);
+}
+
+/** The policy of the small suite that runs these cases, and no others. */
+export function crossCheckPolicy(policy: OpsPolicy, cases: string[]): OpsPolicy {
+  return {
+    ...policy,
+    selection: { ops: [...new Set(cases.map(opOf))].join() },
+    cases,
+    neighbours: false,
+    repeats: 1,
+    affected: null,
+    testsOnly: false,
+    testChange: undefined,
+    recheckOnBase: [],
+    tellsEarly: undefined,
+    slices: 1,
+    slice: null,
+  };
+}

@@ -1,0 +1,61 @@
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
+import { groupBy } from '../../../groups.ts';
+import type { Explanation } from '../../../protocol/result.ts';
+import { count, grouped } from '../../../words.ts';
+import type { OpsPolicy } from '../policy.ts';
+import { droppedCases } from './case-choice.ts';
+
+/** Fewer cases than these are a pruning, even where they are most of a selection or of an op. */
+const FEW = { ofSelection: 3, ofOp: 10 };
+
+/**
+ * What head takes out of the tests beyond a pruning. It counts whatever the backend does, or one
+ * change could remove the cases and the next break them.
+ */
+export function explainRemovals(ledger: Ledger, policy: OpsPolicy): Explanation[] {
+  const { head, base } = ledger;
+  const dropped = listsAll(ledger) ? droppedCases(ledger, policy) : [];
+  if (dropped.length === 0) return [];
+  const [before, after] = [base, head].map(({ catalogue }) => {
+    const { first, later, outside } = scopeOf(catalogue, policy);
+    return [...first, ...later, ...outside].length;
+  });
+  const isMostOfAll = isMost(dropped.length, before, after, FEW.ofSelection);
+  const [onBase, onHead] = [base, head].map(({ catalogue }) => {
+    const { first } = scopeOf(catalogue, { ...policy, selection: {}, cases: null, affected: null });
+    return groupBy(first, (id) => catalogue.opOf(id));
+  });
+  return [...groupBy(dropped, (id) => base.catalogue.opOf(id))].flatMap(([op, ids]) => {
+    const [had = 0, has = 0] = [onBase, onHead].map((side) => side?.get(op)?.length);
+    const isWhole = ids.length === had && has === 0;
+    if (!isMostOfAll && !isWhole && !isMost(ids.length, had, has, FEW.ofOp)) return [];
+    // Cases that base can't pass here have guarded nothing on this device.
+    const outcomes = ids.map((id) => base.historyOf(id).outcome);
+    if (!outcomes.includes('passed') && !outcomes.includes('not-run')) return [];
+    const share = ids.length === had ? 'all' : `${grouped(ids.length)} of`;
+    return {
+      change: 'weakened',
+      title: `\`${op}\`: head removes ${share} its ${count(had, 'case')}`,
+      cases: ids.map((id) => base.catalogue.nameOf(id)),
+      base: null,
+      head: null,
+      finding: null,
+      cures: null,
+      command: null,
+    };
+  });
+}
+
+/** Cases that are replaced by as many others are no loss. */
+function isMost(dropped: number, before = 0, after = 0, few = 0): boolean {
+  return dropped >= few && dropped * 2 > before && after * 2 < before;
+}
+
+/** A program that names some cases only as it runs them must have got to its end. */
+function listsAll({ head, base, end }: Ledger): boolean {
+  return [head, base].every(
+    ({ program, crowds }) =>
+      program && (!program.partialListing || (end?.reason === 'finished' && crowds.size === 0)),
+  );
+}

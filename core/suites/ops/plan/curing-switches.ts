@@ -1,0 +1,31 @@
+import type { RunCase } from '../../../engine/curing-switches.ts';
+import {
+  findCures,
+  hasSwitches,
+  representativeFailures,
+  tryWith,
+} from '../../../engine/curing-switches.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import { alone, runBatch } from './batch.ts';
+import type { OpsSession } from './session.ts';
+
+/** Most switches leave a hang as it is, and each of them waits this long. */
+const MAX_HANG_SECONDS = 30;
+
+export function* lookForCures(session: OpsSession): Steps {
+  const { ledger, policy, host } = session;
+  if (!hasSwitches(ledger)) return;
+  session.activity = 'switching features off';
+  for (const id of representativeFailures(ledger, policy, host.base !== undefined)) {
+    const { outcome } = ledger.head.historyOf(id);
+    const hangSeconds =
+      outcome === 'hung' ? Math.min(policy.hangTimeoutSeconds, MAX_HANG_SECONDS) : undefined;
+    const runCase: RunCase = function* (env) {
+      const { seen, death } = yield* runBatch(session, 'head', alone(id), { env, hangSeconds });
+      return seen.get(id) ?? death?.failure;
+    };
+    // It has failed beside other suspects. If it passes by itself, every switch would seem a cure.
+    if (outcome === 'failed' && (yield* tryWith(session, runCase, {})) === 'passed') continue;
+    yield* findCures(session, id, runCase);
+  }
+}

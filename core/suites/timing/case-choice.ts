@@ -1,0 +1,121 @@
+import { opOf, typesOf } from '../../cases/case.ts';
+import { selectionMatcher } from '../../cases/selection.ts';
+import { groupBy } from '../../groups.ts';
+import { familyOf, phaseOf } from './case-families.ts';
+import type { TimingPolicy } from './policy.ts';
+
+/** What a policy makes of the perf cases that there are. */
+export interface PerfCaseChoice {
+  /** In the order of the survey, so that a budget cuts what matters least. */
+  chosen: string[];
+  /** How many `-o` and `-p` leave out. */
+  unselected: number;
+  /** How many are of ops that the change does not affect, and outside the core set. */
+  unaffected: number;
+  /** By the skip list's reason. */
+  skipped: Map<string, string[]>;
+  /** How many more there are of the affected ops, which the chosen ones stand for. */
+  passedOver: number;
+  /** The patterns of `affected` that no perf case matches. */
+  untimed: string[];
+  /** Those of the chosen that take turns over the nights, from tonight's first. */
+  rotating: string[];
+}
+
+/** The ops and types that most models spend their time in. */
+const CORE: Record<string, string[]> = {
+  MUL_MAT: ['q4_K', 'q8_0', 'f16'],
+  MUL_MAT_ID: ['q4_K'],
+  FLASH_ATTN_EXT: ['f16'],
+  RMS_NORM: ['f32'],
+  ROPE: ['f32'],
+  SOFT_MAX: ['f32'],
+  ADD: ['f32'],
+};
+
+/** The types that people run most, which are timed first. */
+const COMMON_TYPES = ['q4_K', 'f16', 'f32', 'q8_0', 'q4_0', 'q6_K', 'q5_K', 'mxfp4', 'iq4_xs'];
+
+/** About what the default budget surveys. Up to this many, no affected case is passed over. */
+const AMPLE = 48;
+
+export function chooseCases(names: string[], policy: TimingPolicy): PerfCaseChoice {
+  const { selection, affected } = policy;
+  const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
+  const selected = names.filter(selectionMatcher(selection));
+  const skipped: Map<string, string[]> = groupBy(
+    selected,
+    (name) => skips.find(({ matches }) => matches(name))?.reason ?? '',
+  );
+  const wanted = skipped.get('') ?? [];
+  skipped.delete('');
+  const unselected = names.length - selected.length;
+  const whole = { unselected, unaffected: 0, skipped, passedOver: 0, untimed: [] };
+  if (policy.rotation !== null) return { ...whole, ...rotate(wanted, policy.rotation) };
+  if (selection.ops ?? selection.params) {
+    return { ...whole, chosen: spreadOut(wanted).flat(), rotating: [] };
+  }
+
+  const patterns = affected?.map((source) => new RegExp(source)) ?? [];
+  const reached = wanted.filter((name) => !affected || patterns.some((it) => it.test(opOf(name))));
+  const [typical, others] = spreadOut(reached);
+  const [core] = spreadOut(wanted.filter(isCore));
+  // When any op may be affected, the core set says the most, and a few of each op must do.
+  const first = affected ? [...typical, ...others].slice(0, AMPLE) : core;
+  const then = affected ? [...core, ...typical] : [...typical, ...others].slice(0, AMPLE);
+  const chosen = new Set([...first, ...then]);
+  const passedOver = reached.filter((name) => !chosen.has(name)).length;
+  return {
+    ...whole,
+    chosen: [...chosen],
+    rotating: [],
+    passedOver,
+    unaffected: wanted.length - chosen.size - passedOver,
+    untimed: (affected ?? []).filter((_, at) => !names.some((it) => patterns[at]?.test(opOf(it)))),
+  };
+}
+
+/** The core set is timed each night. It alternates with the rest, which so moves on under any budget. */
+function rotate(names: string[], rotation: number): Pick<PerfCaseChoice, 'chosen' | 'rotating'> {
+  const [core] = spreadOut(names.filter(isCore));
+  const rest = spreadOut(names)
+    .flat()
+    .filter((name) => !core.includes(name));
+  const from = rotation % Math.max(rest.length, 1);
+  const rotating = [...rest.slice(from), ...rest.slice(0, from)];
+  return { chosen: inTurns([core, rotating]), rotating };
+}
+
+function mainTypeOf(name: string): string {
+  return typesOf(name)[0]?.[1] ?? '';
+}
+
+function isCore(name: string): boolean {
+  return CORE[opOf(name)]?.includes(mainTypeOf(name)) ?? false;
+}
+
+/** One case for each op, type and phase, and then the others. The ops take turns in both. */
+function spreadOut(names: string[]): [typical: string[], others: string[]] {
+  const rarity = (name: string): number => {
+    const place = COMMON_TYPES.indexOf(mainTypeOf(name));
+    return place < 0 ? COMMON_TYPES.length : place;
+  };
+  const strata = [...groupBy(names, (name) => `${familyOf(name)} ${phaseOf(name)}`).values()]
+    .map((cases) => ({ cases, isOdd: phaseOf(cases[0]) === 'batch', rarity: rarity(cases[0]) }))
+    .sort((a, b) => a.rarity - b.rarity);
+  // ggml lists odd shapes around the usual ones, so the middle is the likeliest to be usual.
+  const typical = new Set(
+    strata.flatMap(({ cases, isOdd }) => (isOdd ? [] : (cases[(cases.length - 1) >> 1] ?? []))),
+  );
+  const others = inTurns(strata.map(({ cases }) => cases.filter((name) => !typical.has(name))));
+  const byOp = (some: Iterable<string>): string[] => inTurns([...groupBy(some, opOf).values()]);
+  return [byOp(typical), byOp(others)];
+}
+
+/** The first of each list, then the second of each, and so on. */
+function inTurns(lists: string[][]): string[] {
+  return lists
+    .flatMap((list) => list.map((name, turn) => ({ name, turn })))
+    .sort((a, b) => a.turn - b.turn)
+    .map(({ name }) => name);
+}

@@ -29,7 +29,7 @@ export async function checkPerson(
   const found = { login, reads: [] as string[], writes: [] as string[] };
   for (const repository of await db.githubRepository.findMany({ where: github.served })) {
     const grant = await github
-      .access(repository)
+      .repositoryClient(repository)
       .then((access) => permissionOf(access, login))
       .catch((error: unknown) => grantAfter(lab, repository.name, error));
     // A login that was given up may since have gone to someone else.

@@ -15,8 +15,7 @@ import { type Database, withDatabase } from '../store/database.ts';
 import { holdLock } from '../store/locks.ts';
 import { logKey } from '../store/logs.ts';
 import { appliedMigrations } from '../store/migrations.ts';
-import type { StreamedMember } from './archive.ts';
-import { type ArchiveMember, membersOf, writeArchive } from './archive.ts';
+import { type ArchiveMember, membersOf, type StreamedMember, writeArchive } from './archive.ts';
 import {
   type BackupManifest,
   FORMAT,
@@ -24,7 +23,7 @@ import {
   MANIFEST_FILE,
   TABLES_FOLDER,
 } from './manifest.ts';
-import { dumpTables, listTables } from './tables.ts';
+import { dumpTables, hasRows, listTables } from './tables.ts';
 
 interface BackupOptions extends StorageSettings {
   version: string;
@@ -71,13 +70,11 @@ async function checkStorage(
   if (!tables.includes('Run')) {
     throw new InputError(`The database "${client.database}" holds no lab.`);
   }
-  const hasRows = async (table: string): Promise<boolean> =>
-    tables.includes(table) && !!(await client.query(`SELECT FROM "${table}" LIMIT 1`)).rowCount;
-  if (await hasRows('BucketClaim')) {
+  if (tables.includes('BucketClaim') && (await hasRows(client, 'BucketClaim'))) {
     if (!bucket) throw new InputError(NEEDS_BUCKET);
   } else if (bucket) {
     throw new InputError('This lab keeps its files in its data folder. Unset VKLAB_S3_URL.');
-  } else if ((await hasRows('Run')) && !existsSync(join(dataFolder, MIRRORS_FOLDER))) {
+  } else if ((await hasRows(client, 'Run')) && !existsSync(join(dataFolder, MIRRORS_FOLDER))) {
     throw new InputError(`${dataFolder} lacks this lab's source and logs. Set VKLAB_DATA_DIR.`);
   }
 }

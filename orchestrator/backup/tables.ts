@@ -43,9 +43,13 @@ export async function listTables(client: pg.Client): Promise<Shape[]> {
   return (await client.query<Shape>(TABLES)).rows;
 }
 
+export async function hasRows(client: pg.Client, table: string): Promise<boolean> {
+  return Boolean((await client.query(`SELECT FROM ${quoted(table)} LIMIT 1`)).rowCount);
+}
+
 export async function findTableWithRows(client: pg.Client): Promise<string | null> {
   for (const { name } of await listTables(client)) {
-    if ((await client.query(`SELECT FROM ${quoted(name)} LIMIT 1`)).rowCount) return name;
+    if (await hasRows(client, name)) return name;
   }
   return null;
 }

@@ -102,7 +102,7 @@ export class GithubClient {
     return octokit;
   }
 
-  async access(repository: GithubRepository): Promise<RepositoryClient> {
+  async repositoryClient(repository: GithubRepository): Promise<RepositoryClient> {
     const { name, githubId, defaultBranch, installationId } = repository;
     const [owner = '', repo = ''] = name.split('/');
     const octokit = await this.installation(installationId);

@@ -21,7 +21,7 @@ export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {
     });
     for (const event of events) {
       try {
-        await handleOrReportDelay(lab, await github.access(event.repository), event);
+        await handleOrReportDelay(lab, await github.repositoryClient(event.repository), event);
         await db.event.update({ where: { id: event.id }, data: { dueAt: null } });
         lab.send('publishing', String(event.repository.installationId));
       } catch (error) {

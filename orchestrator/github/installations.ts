@@ -1,6 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import type { ListedRepository } from '../../core/github/events.ts';
-import { listedRepositorySchema } from '../../core/github/events.ts';
+import { type ListedRepository, listedRepositorySchema } from '../../core/github/events.ts';
 import { allowCommand } from '../../core/protocol/github.ts';
 import { GithubPaused } from '../github-client/backoff.ts';
 import { expireRights } from '../identity/rights.ts';

@@ -28,7 +28,7 @@ export function pollGithub(lab: Lab): Promise<void> {
 
 async function pollRepository(lab: Lab, repository: GithubRepository): Promise<void> {
   const { name, polledUntil } = repository;
-  const client = await lab.github.access(repository);
+  const client = await lab.github.repositoryClient(repository);
   const started = new Date(lab.github.now());
   const since = new Date(polledUntil.getTime() - OVERLAP_MS);
   await pollPulls(lab, client, since);

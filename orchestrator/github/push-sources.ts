@@ -120,7 +120,7 @@ async function startingPoint(
   tip: string,
   oldest: string | null | undefined,
 ): Promise<string> {
-  const fork = oldest && (await history.find(oldest)) && (await history.mergeBase(oldest, tip));
+  const fork = oldest && (await history.mergeBaseIfKnown(oldest, tip));
   const sha = fork && fork !== tip ? fork : await history.parentOf(tip);
   if (sha) return sha;
   throw new InputError('The first commit has no base to be compared with.');

@@ -30,7 +30,7 @@ export async function loadPoints(
   return (id) => describePoint(rowOf(id));
 }
 
-export async function landmarkOf(db: Transaction, point: PointRow): Promise<TrackNight> {
+export async function trackNightOf(db: Transaction, point: PointRow): Promise<TrackNight> {
   const where = { hash: point.environmentHash };
   const { content } = await db.knownEnvironment.findUniqueOrThrow({ where });
   return {

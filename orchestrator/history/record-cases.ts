@@ -1,9 +1,7 @@
 import { opOf } from '../../core/cases/case.ts';
 import { holds } from '../../core/cases/packing.ts';
-import type { CaseDiff } from '../../core/history/case-diff.ts';
-import { diffCases } from '../../core/history/case-diff.ts';
-import type { TrackUpdate } from '../../core/history/case-transitions.ts';
-import { applyNight } from '../../core/history/case-transitions.ts';
+import { type CaseDiff, diffCases } from '../../core/history/case-diff.ts';
+import { applyNight, type TrackUpdate } from '../../core/history/case-transitions.ts';
 import { supportChangesOf, supportOf } from '../../core/history/op-support.ts';
 import type { ObservedCases } from '../../core/history/sightings.ts';
 import type { CaseChange } from '../../core/protocol/result.ts';
@@ -45,11 +43,11 @@ export async function recordCases(
   if (suiteNamed(point.suite).coversEveryOp) {
     await recordSupport(tx, point, night, earlier.length === 0);
   }
-  const news = diffCases(night, changes, {
+  const diff = diffCases(night, changes, {
     lastRun: (number) => lastRun(number)?.jobId ?? null,
     flakedLately: await flakedOn(tx, earlier.slice(-RECENT_NIGHTS)),
   });
-  return { ...news, failing: night.failing };
+  return { ...diff, failing: night.failing };
 }
 
 async function flakedOn(tx: Transaction, points: Point[]): Promise<Set<number>> {

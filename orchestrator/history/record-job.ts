@@ -2,10 +2,12 @@ import { createHash } from 'node:crypto';
 import type { JobSpec } from '../../core/engine/suite.ts';
 import type { NightlyDiff, TrackNight } from '../../core/history/nightly-diff.ts';
 import { diffSeries } from '../../core/history/series-diff.ts';
-import type { SeriesReading } from '../../core/history/series-readings.ts';
-import { measureReadings, timingReadings } from '../../core/history/series-readings.ts';
-import type { ObservedCases } from '../../core/history/sightings.ts';
-import { observedCasesOf } from '../../core/history/sightings.ts';
+import {
+  measureReadings,
+  type SeriesReading,
+  timingReadings,
+} from '../../core/history/series-readings.ts';
+import { type ObservedCases, observedCasesOf } from '../../core/history/sightings.ts';
 import { extentKey, isPartial, WHOLE } from '../../core/planning/nightly-baseline.ts';
 import type { Environment } from '../../core/protocol/evidence.ts';
 import type { Explanation, JobResult } from '../../core/protocol/result.ts';
@@ -18,7 +20,7 @@ import type { Transaction } from '../store/database.ts';
 import type { Job, Point, Run, Track } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 import { lockHistory } from '../store/transaction-locks.ts';
-import { landmarkOf, lookupOf } from './data-points.ts';
+import { lookupOf, trackNightOf } from './data-points.ts';
 import { recordCases } from './record-cases.ts';
 import { recordSeries } from './record-series.ts';
 
@@ -59,7 +61,7 @@ export interface NightJob
   seconds: number | null;
 }
 
-/** Adds a job to its track, and stores its nightly diff. A track takes one job of a suite from a night. */
+/** Adds a job to its track, and stores its diff. A track takes one job of a suite from a night. */
 export async function recordNightJob(tx: Transaction, job: NightJob): Promise<void> {
   const { repositoryName, target, lineage, spec, result, sightings } = job;
   await lockHistory(tx, repositoryName);
@@ -75,8 +77,9 @@ export async function recordNightJob(tx: Transaction, job: NightJob): Promise<vo
 
   const readings = readingsOf(job);
   const earlier = past.filter(({ tested }) => tested);
+  const previous = earlier.at(-1);
   const tested = isMeasured(spec) ? readings.length > 0 : sightings !== null;
-  const point = await createPoint(tx, job, { track, tested, previous: earlier.at(-1) });
+  const point = await createPoint(tx, job, { track, tested, previous });
   const pointOf = lookupOf([...past, point]);
   const { failing: failingCases, ...cases } = sightings
     ? await recordCases(tx, { track, point, earlier }, sightings, result.changes)
@@ -94,18 +97,17 @@ export async function recordNightJob(tx: Transaction, job: NightJob): Promise<vo
   ]);
   const landmarks: Record<string, TrackNight> = {};
   for (const each of [...past, point].filter(({ jobId }) => named.has(jobId))) {
-    landmarks[each.jobId] = await landmarkOf(tx, each);
+    landmarks[each.jobId] = await trackNightOf(tx, each);
   }
-  const previous = earlier.at(-1);
   const content: NightlyDiff = {
     repository: repositoryName,
     target,
     lineage,
     suite: spec.suite,
-    tonight: await landmarkOf(tx, point),
-    previous: previous ? await landmarkOf(tx, previous) : null,
+    tonight: await trackNightOf(tx, point),
+    previous: previous ? await trackNightOf(tx, previous) : null,
     landmarks,
-    build: buildNewsOf(result, past.findLast(({ built }) => built !== null)?.built),
+    build: buildChangeOf(result, past.findLast(({ built }) => built !== null)?.built),
     ...cases,
     ...series,
   };
@@ -133,7 +135,7 @@ function readingsOf({ spec, result, sightings, seconds }: NightJob): SeriesReadi
   });
 }
 
-function buildNewsOf(
+function buildChangeOf(
   { builds }: JobResult,
   builtBefore: boolean | null = null,
 ): NightlyDiff['build'] {

@@ -114,6 +114,11 @@ export class CommitHistory {
     return this.#ask(['merge-base', base, head]);
   }
 
+  /** The same, and also null when the mirror no longer has `base`. */
+  async mergeBaseIfKnown(base: string, head: string): Promise<string | null> {
+    return (await this.find(base)) && this.mergeBase(base, head);
+  }
+
   /** The tree of the merge, or null when there is a conflict. */
   merge(base: string, head: string): Promise<string | null> {
     return this.#ask(['merge-tree', '--write-tree', '--no-messages', base, head]);

@@ -8,7 +8,7 @@ import { StoreOutage } from '../refusal.ts';
 import { readIfPresent, writePrivately } from '../store/files.ts';
 import type { MirrorChange } from '../store/generated/client.ts';
 import { gitIn, type MirrorGit } from './git.ts';
-import type { Journal, JournalEntry } from './journal.ts';
+import type { JournalEntry, MirrorJournal } from './journal.ts';
 import type { MirrorPersistence } from './persistence.ts';
 import { changePins, listPins, packPins } from './pins.ts';
 
@@ -20,7 +20,7 @@ const POSITION_FILE = 'vklab-change';
  * author too, takes it from there. So all of them have the same pins, and any can be made anew.
  */
 export class JournalPersistence implements MirrorPersistence {
-  readonly #journal: Journal;
+  readonly #journal: MirrorJournal;
   readonly #repository: string;
   readonly #git: MirrorGit;
   readonly #positionFile: string;
@@ -30,7 +30,7 @@ export class JournalPersistence implements MirrorPersistence {
   /** The packs that were made from this mirror, so that it need not download them. */
   readonly #ownPacks = new Set<string>();
 
-  constructor(journal: Journal, repository: string, folder: string) {
+  constructor(journal: MirrorJournal, repository: string, folder: string) {
     this.#journal = journal;
     this.#repository = repository;
     this.#git = gitIn(folder);

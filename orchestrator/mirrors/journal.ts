@@ -28,7 +28,7 @@ export async function storePack(files: FileStore, content: Readable): Promise<st
 }
 
 /** Each repository's changes in order, as rows, and the objects that they bring, as packs in the store. */
-export class Journal {
+export class MirrorJournal {
   readonly #db: Database;
   readonly #files: FileStore;
   readonly #locks: Locks;

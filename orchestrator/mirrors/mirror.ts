@@ -6,8 +6,7 @@ import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { CommitHistory } from './commit-history.ts';
-import type { MirrorGit } from './git.ts';
-import { gitIn, lines } from './git.ts';
+import { gitIn, lines, type MirrorGit } from './git.ts';
 import type { MirrorPersistence } from './persistence.ts';
 import { packRevisions } from './pins.ts';
 

@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Transaction } from '../store/database.ts';
 import { git, gitIn } from './git.ts';
-import type { Journal } from './journal.ts';
+import type { MirrorJournal } from './journal.ts';
 import { JournalPersistence } from './journal-persistence.ts';
 import { Mirror } from './mirror.ts';
 import { localPersistence } from './persistence.ts';
@@ -27,12 +27,16 @@ type MirrorNaming = (repository: string) => Promise<string>;
 /** The folder that holds a mirror for each repository. With a journal, they are copies of that. */
 export class Mirrors {
   readonly #folder: string;
-  readonly #journal: Journal | undefined;
+  readonly #journal: MirrorJournal | undefined;
   readonly #nameOf: MirrorNaming;
   /** Two `git init` at once would fail on each other's locks. */
   readonly #opened = new Map<string, Promise<Mirror>>();
 
-  constructor(folder: string, journal?: Journal, nameOf: MirrorNaming = async (name) => name) {
+  constructor(
+    folder: string,
+    journal?: MirrorJournal,
+    nameOf: MirrorNaming = async (name) => name,
+  ) {
     this.#nameOf = nameOf;
     this.#folder = folder;
     this.#journal = journal;

@@ -1,5 +1,4 @@
-import type { NightRequest } from '../../core/api/requests.ts';
-import { runRequestSchema } from '../../core/api/requests.ts';
+import { type NightRequest, runRequestSchema } from '../../core/api/requests.ts';
 import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { NIGHT_PRIORITY } from '../../core/planning/nightly-jobs.ts';
@@ -110,8 +109,7 @@ async function lastNightBefore(lab: Lab, name: string, tip: NamedCommit): Promis
     where: { repositoryName: name, run: { state: 'done' } },
     orderBy: { runId: 'desc' },
   });
-  const held = last?.commit && (await history.find(last.commit));
-  return held ? history.mergeBase(held, tip.sha) : null;
+  return last?.commit ? history.mergeBaseIfKnown(last.commit, tip.sha) : null;
 }
 
 /** The config with its reference's full id. */

@@ -1,17 +1,15 @@
 import { groupBy } from '../../core/groups.ts';
 import { symptomSchema } from '../../core/protocol/blame.ts';
-import type {
-  NightFindings,
-  Regression,
-  RegressionDetail,
-  RegressionList,
-  RegressionQuery,
+import {
+  type NightFindings,
+  type Regression,
+  type RegressionDetail,
+  type RegressionList,
+  type RegressionQuery,
+  regressionSchema,
 } from '../../core/protocol/regression.ts';
-import { regressionSchema } from '../../core/protocol/regression.ts';
-import type { Explanation } from '../../core/protocol/result.ts';
-import { jobResultSchema } from '../../core/protocol/result.ts';
-import type { Reach } from '../identity/rights.ts';
-import { within } from '../identity/rights.ts';
+import { type Explanation, jobResultSchema } from '../../core/protocol/result.ts';
+import { type Reach, within } from '../identity/rights.ts';
 import { notFound } from '../refusal.ts';
 import { CANCELLABLE } from '../runs/finish.ts';
 import type { Transaction } from '../store/database.ts';

@@ -9,8 +9,7 @@ import type { Bisection } from '../store/generated/client.ts';
 import { hint } from '../store/page-hints.ts';
 import { markFixed, unfixedOn } from './fixes.ts';
 import { assignCauses } from './group-by-cause.ts';
-import type { RegressionTransaction } from './transaction.ts';
-import { withRegressionLock } from './transaction.ts';
+import { type RegressionTransaction, withRegressionLock } from './transaction.ts';
 
 /** Ends a bisection that still runs, and carries what it found over to the records. */
 export function endBisection(

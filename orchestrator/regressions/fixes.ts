@@ -2,7 +2,7 @@ import { isCrashOutsideCases } from '../../core/history/bisection/trial-results.
 import type { NightlyDiff } from '../../core/history/nightly-diff.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Sighting } from '../store/generated/client.ts';
-import { refreshRecords } from './records.ts';
+import { recordsOf, refreshRecords } from './records.ts';
 import type { RegressionTransaction } from './transaction.ts';
 
 /** The failure rate that is assumed for a failure that has turned flaky, since none was measured. */
@@ -21,13 +21,13 @@ export function unfixedOn(
  */
 export async function noteFixes(
   locked: RegressionTransaction,
-  news: NightlyDiff,
+  diff: NightlyDiff,
   result: JobResult | null,
 ): Promise<void> {
-  const tracked = await unfixedOn(locked, news);
-  const renamed = new Map(Object.entries(news.renamed));
-  const wasFlaky = new Set(news.better.filter((it) => it.before === 'flaky').map((it) => it.name));
-  const isFixed = fixTest(news, result);
+  const tracked = await unfixedOn(locked, diff);
+  const renamed = new Map(Object.entries(diff.renamed));
+  const wasFlaky = new Set(diff.better.filter((it) => it.before === 'flaky').map((it) => it.name));
+  const isFixed = fixTest(diff, result);
   const changed: Sighting[] = [];
   for (const sighting of tracked) {
     const name = renamed.get(sighting.name) ?? sighting.name;
@@ -36,22 +36,19 @@ export async function noteFixes(
     const data = { name, ...(turnedFlaky && { kind: 'intermittent', size: ASSUMED_RATE }) };
     changed.push(await locked.tx.sighting.update({ where: { id: sighting.id }, data }));
   }
-  await markFixed(locked, tracked.filter(isFixed), news.tonight.runId);
-  await refreshRecords(
-    locked,
-    changed.map(({ regressionId }) => regressionId),
-  );
+  await markFixed(locked, tracked.filter(isFixed), diff.tonight.runId);
+  await refreshRecords(locked, recordsOf(changed));
 }
 
-function fixTest(news: NightlyDiff, result: JobResult | null): (sighting: Sighting) => boolean {
-  const better = new Map(news.better.map((it) => [it.name, it]));
-  const worse = new Map(news.worse.map(({ name, now }) => [name, now]));
+function fixTest(diff: NightlyDiff, result: JobResult | null): (sighting: Sighting) => boolean {
+  const better = new Map(diff.better.map((it) => [it.name, it]));
+  const worse = new Map(diff.worse.map(({ name, now }) => [name, now]));
   return ({ watch, kind, name }) => {
-    if (watch === 'device') return news.recoveredDevice.includes(name);
-    if (watch !== news.suite) return false;
-    if (kind === 'build') return news.build?.now === 'mended';
-    if (kind === 'slowdown') return news.recovered.includes(name);
-    if (name === '') return isDeathOver(kind, result);
+    if (watch === 'device') return diff.recoveredDevice.includes(name);
+    if (watch !== diff.suite) return false;
+    if (kind === 'build') return diff.build?.now === 'mended';
+    if (kind === 'slowdown') return diff.recovered.includes(name);
+    if (name === '') return isCrashFixed(kind, result);
     // A case that is switched off no longer fails, and one that fails is supported again.
     if (worse.has(name)) return (worse.get(name) === 'unsupported') !== (kind === 'lost-support');
     const { before, now } = better.get(name) ?? {};
@@ -61,7 +58,7 @@ function fixTest(news: NightlyDiff, result: JobResult | null): (sighting: Sighti
 }
 
 /** For a crash or hang outside any case. As with a case, only a recheck clears a flaky one. */
-function isDeathOver(kind: Sighting['kind'], result: JobResult | null): boolean {
+function isCrashFixed(kind: Sighting['kind'], result: JobResult | null): boolean {
   if (!result || result.verdict === 'unjudged' || kind === 'intermittent') return false;
   return result.counts.passed > 0 && !result.explanations.some(isCrashOutsideCases);
 }
@@ -76,8 +73,5 @@ export async function markFixed(
     where: { id: { in: sightings.map(({ id }) => id) } },
     data: { fixedAt: locked.now, fixedRunId: runId },
   });
-  await refreshRecords(
-    locked,
-    sightings.map(({ regressionId }) => regressionId),
-  );
+  await refreshRecords(locked, recordsOf(sightings));
 }

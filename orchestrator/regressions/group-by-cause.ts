@@ -3,7 +3,7 @@ import { causeKeyOf } from '../../core/history/regressions/causes.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
-import { createRecord, refreshRecords, SEARCHING } from './records.ts';
+import { createRecord, recordsOf, refreshRecords, SEARCHING } from './records.ts';
 import type { RegressionTransaction } from './transaction.ts';
 
 // A sighting is one symptom, such as a failing case, on one target. A record (a row of Regression)
@@ -58,11 +58,8 @@ export async function assignCauses(
       sightings.push(unassigned ?? (await tx.sighting.create({ data: copy })));
     }
     for (const { id } of sightings) assigned.add(id);
-    await assignToCause(
-      locked,
-      blame.kind === 'unknown' ? await unexplained(locked, sightings, blame) : sightings,
-      blame,
-    );
+    const own = blame.kind === 'unknown' ? await unexplained(locked, sightings, blame) : sightings;
+    await assignToCause(locked, own, blame);
   }
 }
 
@@ -88,10 +85,6 @@ async function unexplained(
   const keyOf = (sighting: Sighting): string => `${sighting.regressionId} ${symptomOf(sighting)}`;
   const staying = new Set(covered.map(keyOf));
   return confirmed.filter((it) => !staying.has(keyOf(it)));
-}
-
-function recordsOf(sightings: Sighting[]): string[] {
-  return [...new Set(sightings.flatMap(({ regressionId }) => regressionId ?? []))];
 }
 
 /** Puts sightings under the one record of this blame. */

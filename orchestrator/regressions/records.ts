@@ -5,8 +5,7 @@ import { measuredSymptomSchema } from '../../core/history/bisection/trial.ts';
 import { causeKeyOf } from '../../core/history/regressions/causes.ts';
 import { opsOutsideScope } from '../../core/history/regressions/scope-gaps.ts';
 import { titleOf } from '../../core/history/regressions/title.ts';
-import type { Blame } from '../../core/protocol/blame.ts';
-import { blameSchema, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
+import { type Blame, blameSchema, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Place } from '../../core/protocol/regression.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
@@ -35,13 +34,18 @@ export function createRecord(
   });
 }
 
+/** The ids of the records that hold these sightings. */
+export function recordsOf(sightings: Sighting[]): string[] {
+  return [...new Set(sightings.flatMap(({ regressionId }) => regressionId ?? []))];
+}
+
 /** Brings what these records say in line with their sightings. */
 export async function refreshRecords(
   { tx, repositoryName }: RegressionTransaction,
-  ids: (string | null)[],
+  ids: string[],
 ): Promise<void> {
   const records = await tx.regression.findMany({
-    where: { id: { in: [...new Set(ids)].filter((id) => id !== null) }, mergedIntoId: null },
+    where: { id: { in: ids }, mergedIntoId: null },
     include: { sightings: { orderBy: { id: 'asc' } } },
   });
   for (const { sightings, ...record } of records) {

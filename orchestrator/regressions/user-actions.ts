@@ -1,5 +1,4 @@
-import type { BisectionRequest } from '../../core/api/requests.ts';
-import { runRequestSchema } from '../../core/api/requests.ts';
+import { type BisectionRequest, runRequestSchema } from '../../core/api/requests.ts';
 import { InputError } from '../../core/errors.ts';
 import { groupBy } from '../../core/groups.ts';
 import { CommitGraph } from '../../core/history/bisection/commit-graph.ts';
@@ -23,8 +22,7 @@ import { bisectionRangeOf } from './commit-range.ts';
 import { findRecord } from './describe-regressions.ts';
 import { refreshRecords, SEARCHING } from './records.ts';
 import { stepOf } from './start-trial.ts';
-import type { RegressionTransaction } from './transaction.ts';
-import { withRegressionLock } from './transaction.ts';
+import { type RegressionTransaction, withRegressionLock } from './transaction.ts';
 
 /** Starts a bisection with an ordinary run of bad against good, and gives the bisection's id. */
 export async function bisectByHand(

@@ -18,7 +18,7 @@ export async function upstreamOf(lab: Lab, name: string): Promise<Upstream | nul
   if (remoteUrl && branch) return { branch, reach: async () => remoteAt(lab, remoteUrl) };
   const installed = await db.githubRepository.findFirst({ where: { name, ...github.served } });
   if (!installed || !(await github.credentials())) return null;
-  const reach = async (): Promise<GitRemote> => (await github.access(installed)).remote();
+  const reach = async (): Promise<GitRemote> => (await github.repositoryClient(installed)).remote();
   return { branch: installed.defaultBranch, reach };
 }
 

@@ -5,7 +5,7 @@ import type { BucketSettings } from '../files/bucket-settings.ts';
 import { BucketStore } from '../files/bucket-store.ts';
 import type { FileStore } from '../files/file-store.ts';
 import { FolderStore } from '../files/folder-store.ts';
-import { Journal } from '../mirrors/journal.ts';
+import { MirrorJournal } from '../mirrors/journal.ts';
 import { MIRRORS_FOLDER, Mirrors, mirrorNameOf } from '../mirrors/mirrors.ts';
 import type { Database } from '../store/database.ts';
 import { Locks } from '../store/locks.ts';
@@ -43,6 +43,6 @@ export async function openStorage(
   const files = new BucketStore(bucket, dataFolder);
   // A pool of its own, since a step that holds one of the lab's locks may wait for one of these.
   const locks = new Locks(databaseUrl, log);
-  const mirrors = new Mirrors(folder, new Journal(db, files, locks), nameOf);
+  const mirrors = new Mirrors(folder, new MirrorJournal(db, files, locks), nameOf);
   return { files, mirrors, close: () => locks.close() };
 }

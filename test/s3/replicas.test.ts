@@ -10,7 +10,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { InputError, LabError } from '../../core/errors.ts';
 import { BucketStore } from '../../orchestrator/files/bucket-store.ts';
 import { FolderStore } from '../../orchestrator/files/folder-store.ts';
-import { Journal } from '../../orchestrator/mirrors/journal.ts';
+import { MirrorJournal } from '../../orchestrator/mirrors/journal.ts';
 import { Mirrors } from '../../orchestrator/mirrors/mirrors.ts';
 import { startOrchestrator } from '../../orchestrator/orchestrator.ts';
 import { readSettings } from '../../orchestrator/settings.ts';
@@ -146,7 +146,7 @@ test('retention empties the bucket, and a replica that was away or is new gets w
   );
   const files = new BucketStore(bucket, await scratchFolder());
   await withDatabase(lab.options.databaseUrl, pino({ enabled: false }), async (db) => {
-    const [journal, before] = [new Journal(db, files), await keys('packs/')];
+    const [journal, before] = [new MirrorJournal(db, files), await keys('packs/')];
     await journal.removeUnnamedPacks(new Date());
     expect(await keys('packs/')).toEqual(before);
     await journal.removeUnnamedPacks(new Date(Date.now() + 2 * 3600_000));

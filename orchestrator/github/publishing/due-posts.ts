@@ -22,7 +22,7 @@ export const SUBJECT_PARTS = {
   reports: { orderBy: { id: 'asc' } },
   posts: true,
 } satisfies Prisma.SubjectInclude;
-export type FullSubject = Prisma.SubjectGetPayload<{ include: typeof SUBJECT_PARTS }>;
+export type SubjectWithReports = Prisma.SubjectGetPayload<{ include: typeof SUBJECT_PARTS }>;
 
 /** The subjects whose posts may be out of date. A run that waits for approval changes nothing. */
 export function unpublished(db: Database): Prisma.SubjectWhereInput {
@@ -38,7 +38,7 @@ export function unpublished(db: Database): Prisma.SubjectWhereInput {
 }
 
 /** The posts that are out of date. When there is none, the subject is marked as published. */
-export async function duePosts(lab: Lab, subject: FullSubject): Promise<GithubPost[]> {
+export async function duePosts(lab: Lab, subject: SubjectWithReports): Promise<GithubPost[]> {
   const checked = subject.reports.filter(({ experiment }) => experiment === null);
   const current = checked.at(-1);
   const experiments = subject.reports
@@ -85,7 +85,7 @@ function successorOf({ sha }: ReportRow, later: ReportRow[]): ReportSuccessor {
   return later.some((report) => report.sha === sha) ? 'same-commit' : 'other-commit';
 }
 
-function writtenOf({ posts }: FullSubject): Parameters<typeof dueChecks>[2] {
+function writtenOf({ posts }: SubjectWithReports): Parameters<typeof dueChecks>[2] {
   const known = posts.filter(({ stage, unsure }) => stage !== '' || unsure);
   const byKey = new Map(
     known.map(({ key, stage, final, writtenAt }) => [key, { stage, final, at: +writtenAt }]),
@@ -93,7 +93,11 @@ function writtenOf({ posts }: FullSubject): Parameters<typeof dueChecks>[2] {
   return (key) => byKey.get(key);
 }
 
-async function settle({ db }: Lab, subject: FullSubject, reports: CommitReport[]): Promise<void> {
+async function settle(
+  { db }: Lab,
+  subject: SubjectWithReports,
+  reports: CommitReport[],
+): Promise<void> {
   const open: string[] = [...UNFINISHED, 'awaiting-approval'];
   const over = reports.filter(({ run }) => !run || !open.includes(run.state)).map(({ id }) => id);
   await db.report.updateMany({

@@ -6,10 +6,15 @@ import { GithubPaused, statusOf } from '../../github-client/backoff.ts';
 import type { Lab } from '../../lab.ts';
 import { UNFINISHED } from '../../runs/finish.ts';
 import type { Post as PostRow } from '../../store/generated/client.ts';
-import { duePosts, type FullSubject, SUBJECT_PARTS, unpublished } from './due-posts.ts';
+import { duePosts, SUBJECT_PARTS, type SubjectWithReports, unpublished } from './due-posts.ts';
 import { issueWrites } from './regression-issues.ts';
-import type { CountRequest, PendingWrite, PostWriter } from './writers.ts';
-import { checkWriter, commentWriter } from './writers.ts';
+import {
+  type CountRequest,
+  checkWriter,
+  commentWriter,
+  type PendingWrite,
+  type PostWriter,
+} from './writers.ts';
 
 /** A pass ends after this long, so that a new verdict never waits behind a long list. */
 const PASS_MS = 3000;
@@ -17,7 +22,7 @@ const PASS_MS = 3000;
 /** GitHub will not take it, as with a comment on a locked pull request. This spans an hour. */
 const MAX_REFUSALS = 15;
 
-type DuePost = GithubPost & { subject: FullSubject };
+type DuePost = GithubPost & { subject: SubjectWithReports };
 
 /** The publishing step: brings GitHub in line with the database, one write at a time. */
 export function publish(lab: Lab, installationId: bigint): Promise<void> {
@@ -81,7 +86,7 @@ async function postWrites(lab: Lab, installationId: bigint): Promise<PendingWrit
 }
 
 async function writerOf({ github, mirrors }: Lab, post: DuePost): Promise<PostWriter> {
-  const client = await github.access(post.subject.repository);
+  const client = await github.repositoryClient(post.subject.repository);
   if ('check' in post) {
     const { history } = await mirrors.open(client.name);
     return checkWriter(client, history, post.key, post.check);

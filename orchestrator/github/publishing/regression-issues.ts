@@ -42,7 +42,7 @@ async function write(lab: Lab, due: DueIssue, countRequest: CountRequest): Promi
   // Read before the text, so that a change in between leaves the issue due.
   const { updatedAt } = await db.regression.findUniqueOrThrow({ where: { id: regressionId } });
   const text = await textOf(lab, regressionId);
-  const client = await github.access(
+  const client = await github.repositoryClient(
     await db.githubRepository.findUniqueOrThrow({ where: { name } }),
   );
   if (known.number === null && known.askedAt) {

@@ -13,8 +13,8 @@ const LOCKING_FLAGS: Partial<Record<NodeJS.Platform, number>> = {
 export class FolderTakenError extends InputError {}
 
 /**
- * Makes this process the one `what`, such as `lab`, in a folder, until the returned function is
- * called. The kernel holds the lock, so it ends with the process however that dies.
+ * Locks a folder until the returned function is called. `what` names its user, such as `lab`, for
+ * the error. The kernel holds the lock, so it ends with the process however that dies.
  */
 export async function lockFolder(folder: string, what: string): Promise<() => Promise<void>> {
   let descriptor = openLocked(folder);
@@ -27,6 +27,11 @@ export async function lockFolder(folder: string, what: string): Promise<() => Pr
     if (descriptor !== null) closeSync(descriptor);
     descriptor = null;
   };
+}
+
+/** Takes the lock until the process ends. False if another process holds it. */
+export function tryLockFolder(folder: string): boolean {
+  return openLocked(folder) !== null;
 }
 
 function openLocked(folder: string): number | null {

@@ -1,9 +1,18 @@
-import { readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { AGENT_FILE } from '../core/join-command.ts';
-import { unpack } from './unpack.ts';
+import { temporaryPrefix } from '../filesystem/temporary-folders.ts';
 
 /** Defined only in the agent's one file, which has no package around it. */
 declare const PACKED: { version: string; native: Record<string, string> };
@@ -36,4 +45,25 @@ export function version(): string {
   if (packed) return packed.version;
   const manifest: { version: string } = JSON.parse(readFileSync(installation.manifest, 'utf8'));
   return manifest.version;
+}
+
+/** Gives a folder under `parent` that holds these files. Several processes may ask at once. */
+function unpack(files: Record<string, string>, parent: string): string {
+  const key = createHash('sha256').update(JSON.stringify(files)).digest('hex').slice(0, 16);
+  const folder = join(parent, key);
+  if (existsSync(folder)) return folder;
+  mkdirSync(parent, { recursive: true });
+  const staging = mkdtempSync(temporaryPrefix('unpacking', parent));
+  try {
+    for (const [path, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(staging, path)), { recursive: true });
+      writeFileSync(join(staging, path), text);
+    }
+    renameSync(staging, folder);
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+  return folder;
 }

@@ -74,7 +74,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
       remote,
     });
     const name = options.name?.trim() || machine.host.name;
-    const bench = options.refuseUntrusted
+    const context = options.refuseUntrusted
       ? machine
       : await contained(machine, options, logger, signal);
     await runAgent({
@@ -82,7 +82,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
       name,
       version: version(),
       folder,
-      context: bench,
+      context,
       logger,
       signal,
       onJoined: tellParent,
@@ -97,15 +97,15 @@ async function serveLab(options: AgentOptions): Promise<void> {
 }
 
 async function contained(
-  bench: AgentContext,
+  context: AgentContext,
   flags: SandboxFlags,
   logger: Logger,
   signal: AbortSignal,
 ): Promise<AgentContext> {
-  const { containment, problem } = await chooseContainment(bench, flags, process.env, signal);
+  const { containment, problem } = await chooseContainment(context, flags, process.env, signal);
   const untrustedWork = containment?.work ?? 'refused';
   if (problem) logger.warn({ reason: problem, untrustedWork }, 'no sandbox');
-  return { ...bench, containment };
+  return { ...context, containment };
 }
 
 function readInvitation(options: AgentOptions, env: NodeJS.ProcessEnv): Invitation {

@@ -10,7 +10,7 @@ import {
   findPrivatePostgres,
   hasPrivatePostgres,
 } from '../../orchestrator/store/private-postgres.ts';
-import { FolderTakenError, lockFolder } from '../folder-lock.ts';
+import { tryLockFolder } from '../folder-lock.ts';
 import { dataFolder, version } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import {
@@ -54,7 +54,7 @@ async function backup(file: string): Promise<void> {
   console.log(`Wrote ${file} (${size((await stat(file)).size)}): ${describeContents(manifest)}.`);
 }
 
-/** A private cluster is borrowed from the lab that is up, or else started for the while. */
+/** Without DATABASE_URL it uses the running lab's private PostgreSQL, or starts that for the backup. */
 async function withDatabase<T>(folder: string, work: (url: string) => Promise<T>): Promise<T> {
   const { databaseUrl } = readSettings(process.env);
   if (databaseUrl) return work(databaseUrl);
@@ -62,13 +62,8 @@ async function withDatabase<T>(folder: string, work: (url: string) => Promise<T>
   if (!hasPrivatePostgres(postgresIn(folder))) {
     throw new InputError(`${folder} holds no database. ${advice}`);
   }
-  try {
-    await lockFolder(folder, 'lab');
-  } catch (error) {
-    if (!(error instanceof FolderTakenError)) throw error;
-    const url = await findPrivatePostgres(postgresIn(folder));
-    if (url) return work(url);
-    throw new InputError(`The lab in ${folder} is not using the database there. ${advice}`);
-  }
-  return withPrivateDatabase(folder, work);
+  if (tryLockFolder(folder)) return withPrivateDatabase(folder, work);
+  const url = await findPrivatePostgres(postgresIn(folder));
+  if (url) return work(url);
+  throw new InputError(`The lab in ${folder} is not using the database there. ${advice}`);
 }

@@ -14,7 +14,7 @@ import { namedLab } from '../client/environment.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import type { LabConnection } from '../lab/find-or-start.ts';
+import type { LabConnection } from '../lab/connection.ts';
 import { withLab } from '../lab/find-or-start.ts';
 import { addSuiteOptions, refuseIneffectiveFlags } from '../options/suite.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
@@ -60,9 +60,9 @@ async function bisect(flags: BisectFlags): Promise<void> {
   const choices = readChoices(flags);
   const named = namedLab(process.env);
   const signal = interruption();
-  const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
+  const context = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
   const { repo, good: base, bad: head, trusted } = flags;
-  const source = await resolveSource({ repo, base, head, trusted }, around);
+  const source = await resolveSource({ repo, base, head, trusted }, context);
   try {
     if (source.trust.trust === 'untrusted') throw refuseUntrusted('a bisection');
     const bisection = await withLab(named, signal, (connection) =>
@@ -105,14 +105,14 @@ async function bisectIn(
   const [good, bad] = [source.base.commit ?? '', source.head.commit ?? ''];
   await uploadHistory(lab, source, [good, bad], signal);
   signal.throwIfAborted();
-  // This call is seen through even after Ctrl-C: its reply has the id to cancel it by.
+  // Ctrl-C does not abort this call: its reply has the id to cancel it by.
   const { id, commits, steps } = await lab.startBisection(repository, { good, bad, ...choices });
   console.error(`Bisection ${id}: ${count(commits, 'commit')} of ${repository}`);
   await followRun(connection, steps[0]?.runId ?? '', flags);
   return follow(connection, {
     noun: 'bisection',
     id,
-    look: (lab, signal) => lab.bisection(id, signal),
+    read: (lab, signal) => lab.bisection(id, signal),
     describe: (it) => (it.state === 'running' ? describeBisectionProgress(it) : null),
     cancel: (lab, signal) => lab.cancelBisection(id, signal),
   });

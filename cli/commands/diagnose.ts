@@ -20,8 +20,8 @@ const READ_ERRORS: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
-/** What a file system gives for data that a freeze kept from the disk. UTF-32 has shorter runs. */
-const HOLE = /\0{8,}/g;
+/** Data that a frozen machine never wrote to disk reads as NULs. UTF-32 has shorter runs. */
+const NUL_RUN = /\0{8,}/g;
 
 export function define(command: Command): void {
   command
@@ -47,7 +47,7 @@ async function diagnoseFile(file: string): Promise<Diagnosis> {
       );
     }
     blank &&= text.trim() === '';
-    splitter.push(withoutHoles(text).replaceAll('\r', '\n'));
+    splitter.push(withoutNulRuns(text).replaceAll('\r', '\n'));
   }
   if (blank) throw new InputError(`${name} is empty`);
   splitter.end();
@@ -63,14 +63,14 @@ async function* readText(file: string, name: string): AsyncGenerator<string> {
   }
 }
 
-/** What follows a hole is a new line, and must not be cut off with the end of a long one. */
-function withoutHoles(text: string): string {
-  return text.includes('\0') ? text.replace(HOLE, '\n') : text;
+/** The text after such a run starts a new line, so that it is not cut off as part of a long one. */
+function withoutNulRuns(text: string): string {
+  return text.includes('\0') ? text.replace(NUL_RUN, '\n') : text;
 }
 
 function isBinary(text: string): boolean {
   // Binary formats pad with NULs too, but have single ones as well.
-  const written = text.replace(HOLE, '');
+  const written = text.replace(NUL_RUN, '');
   const hasLines = written.includes('\n') && !written.includes('\0');
   return hasManyStrays(hasLines ? written : text);
 }

@@ -9,7 +9,11 @@ import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder } from '../installation.ts';
-import { checkRequirements, type RequirementCheck } from '../setup/check-requirements.ts';
+import {
+  checkRequirements,
+  purposeOption,
+  type RequirementCheck,
+} from '../setup/check-requirements.ts';
 import {
   adviseOnGaps,
   checkGlslcSupport,
@@ -17,7 +21,6 @@ import {
   type GlslcSupport,
 } from '../setup/glslc-support.ts';
 import { hasApt, remedy } from '../setup/install-requirements.ts';
-import { purposeOption } from '../setup/purpose-option.ts';
 import { isTesting, type SetupPurpose } from '../setup/requirements.ts';
 
 interface Health {

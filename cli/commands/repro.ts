@@ -28,9 +28,9 @@ import { EXIT_CODES } from '../exit-codes.ts';
 import { addSandboxOptions, type SandboxFlags } from '../options/sandbox.ts';
 import { terminalStyle } from '../output/terminal.ts';
 import { findRecorded } from '../repro/recorded-result.ts';
-import type { RerunRequest } from '../repro/rerun.ts';
 import { rerunJob } from '../repro/rerun-job.ts';
 import { rerunPrograms } from '../repro/rerun-programs.ts';
+import type { RerunRequest } from '../repro/rerun-until-sure.ts';
 import { rerunUntilSure } from '../repro/rerun-until-sure.ts';
 
 interface ReproOptions extends SandboxFlags {

@@ -34,8 +34,8 @@ async function judge(flags: RunFlags & { nightly?: true }): Promise<void> {
   const printRun = preparePrinting(flags);
   const named = namedLab(process.env);
   const signal = interruption();
-  const around = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
-  const source = await resolveSource(flags.nightly ? sourceAtNight(flags) : flags, around);
+  const context = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
+  const source = await resolveSource(flags.nightly ? sourceAtNight(flags) : flags, context);
   try {
     const { run, address, wasInterrupted } = await withLab(named, signal, async (connection) => {
       const judging = flags.nightly

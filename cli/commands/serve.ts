@@ -1,10 +1,8 @@
 import type { Command } from 'commander';
 import { lockFolder } from '../folder-lock.ts';
-import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { startupMessage } from '../lab/directions.ts';
-import { untilAborted, withOrchestrator } from '../lab/run-orchestrator.ts';
-import { addListenOptions, type ListenFlags, settingsWith } from '../options/listen.ts';
+import { startupMessage, untilAborted, withOrchestrator } from '../lab/run-orchestrator.ts';
+import { addListenOptions, type ListenFlags, labSettings } from '../options/listen.ts';
 
 const EXAMPLES = `
 The log goes to stdout, a line of JSON at a time. Without DATABASE_URL a private PostgreSQL runs in
@@ -21,8 +19,7 @@ export function define(command: Command): void {
 }
 
 async function serve(flags: ListenFlags): Promise<void> {
-  const settings = settingsWith(flags, process.env);
-  const options = { ...settings, dataFolder: dataFolder(process.env), logTo: process.stdout };
+  const options = { ...labSettings(flags, process.env), logTo: process.stdout };
   const signal = interruption();
   await lockFolder(options.dataFolder, 'lab');
   await withOrchestrator(options, async ({ url, failure }) => {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { machineLayer } from '../machine/build-tools.ts';
-import { findLacking, type SetupGoal } from '../setup/check-requirements.ts';
+import { findLacking, purposeOption, type SetupGoal } from '../setup/check-requirements.ts';
 import {
   describeCurrentGlslc,
   findMicromamba,
@@ -16,7 +16,6 @@ import {
   type NewProbe,
 } from '../setup/glslc-support.ts';
 import { describePlan, setUpMachine } from '../setup/install-requirements.ts';
-import { purposeOption } from '../setup/purpose-option.ts';
 import { isTesting, type SetupPurpose } from '../setup/requirements.ts';
 import { type Machine, thisMachine } from '../setup/this-machine.ts';
 
@@ -47,7 +46,7 @@ export function define(command: Command): void {
 async function setUp(options: SetupOptions): Promise<void> {
   const machine = thisMachine();
   const goal = { dataFolder: dataFolder(machine.env), purpose: options.for };
-  if (options.dryRun) return rehearse(goal, options, machine);
+  if (options.dryRun) return dryRun(goal, options, machine);
 
   // It brings a glslc and headers, which the system then need not have.
   if (options.currentGlslc) await installCurrentGlslc(goal.dataFolder, machine);
@@ -59,13 +58,13 @@ async function setUp(options: SetupOptions): Promise<void> {
   machine.say(NOTHING_MISSING);
 }
 
-/** An agent would build it by itself, but `ops` and `compare` use it only where it is at hand. */
+/** An agent would build it by itself, but `ops` and `compare` use it only if it is built already. */
 async function buildLayer({ env, say }: Machine): Promise<void> {
   const layer = await machineLayer(env, interruption());
   if ('problem' in layer) say(`Jobs will run without the Vulkan layer: ${layer.problem}.`);
 }
 
-async function rehearse(goal: SetupGoal, options: SetupOptions, machine: Machine): Promise<void> {
+async function dryRun(goal: SetupGoal, options: SetupOptions, machine: Machine): Promise<void> {
   const lacking = await findLacking(goal, machine.env);
   machine.say(lacking.length > 0 ? describePlan(lacking, machine.env) : NOTHING_MISSING);
   const wanted =
@@ -76,7 +75,7 @@ async function rehearse(goal: SetupGoal, options: SetupOptions, machine: Machine
   }
 }
 
-/** A current glslc makes builds half as long again, so it is taken only for a GPU that gains. */
+/** A current glslc makes builds 50% slower, so it is installed only if a GPU gains shaders by it. */
 async function wantsCurrentGlslc(
   { purpose }: SetupGoal,
   newProbe: NewProbe,

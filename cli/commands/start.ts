@@ -3,10 +3,9 @@ import { opOf } from '../../core/cases/case.ts';
 import type { Run } from '../../core/protocol/run.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { lockFolder } from '../folder-lock.ts';
-import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { type EmbeddingOptions, withEmbeddedLab } from '../lab/embedded.ts';
-import { addListenOptions, type ListenFlags, settingsWith } from '../options/listen.ts';
+import { addListenOptions, type ListenFlags, labSettings } from '../options/listen.ts';
 import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { exitCodeOf, preparePrinting } from '../runs/report.ts';
 import { judgeSource } from '../runs/submit.ts';
@@ -44,22 +43,22 @@ async function start(flags: StartFlags): Promise<void> {
   const printRun = preparePrinting(flags);
   const staysUp = process.stdin.isTTY === true && process.stdout.isTTY === true;
   const options = labOptions(flags, staysUp);
-  const own = SOURCE_FLAGS.some((flag) => flags[flag] !== undefined);
-  const around = { cwd: process.cwd(), dataFolder: options.dataFolder, signal: interruption() };
+  const isOwnChange = SOURCE_FLAGS.some((flag) => flags[flag] !== undefined);
+  const context = { cwd: process.cwd(), dataFolder: options.dataFolder, signal: interruption() };
 
-  // A slip in the user's own refs is reported before anything slow.
-  let source = own ? await resolveSource(flags, around) : null;
+  // A mistake in the user's refs is reported before anything slow.
+  let source = isOwnChange ? await resolveSource(flags, context) : null;
   try {
     await lockFolder(options.dataFolder, 'lab');
     await setUpMachine({ dataFolder: options.dataFolder, purpose: 'lab' });
-    source ??= await resolveSample(flags, around);
+    source ??= await resolveSample(flags, context);
     const chosen = source;
     console.error(`Starting a lab in ${options.dataFolder}`);
-    await withEmbeddedLab(options, around.signal, async (connection) => {
+    await withEmbeddedLab(options, context.signal, async (connection) => {
       console.error(`Sign in to the dashboard: ${(await connection.lab.signInLink()).url}`);
       const run = await judgeSource(connection, chosen, choices);
       printRun(run, connection.address);
-      process.exitCode = own || flags.harmless ? exitCodeOf(run) : checkPlanted(run);
+      process.exitCode = isOwnChange || flags.harmless ? exitCodeOf(run) : checkPlanted(run);
       if (staysUp) await connection.stayUp();
     });
   } finally {
@@ -75,7 +74,7 @@ function affectedByDefault(choices: RunChoices): RunChoices {
 }
 
 function labOptions(flags: ListenFlags, staysUp: boolean): EmbeddingOptions {
-  const options = { ...settingsWith(flags, process.env), dataFolder: dataFolder(process.env) };
+  const options = labSettings(flags, process.env);
   if (staysUp) return options;
   const portChosen = flags.port !== undefined || Boolean(process.env.VKLAB_PORT);
   return { ...options, port: portChosen ? options.port : 0, unlisted: true };
@@ -83,11 +82,11 @@ function labOptions(flags: ListenFlags, staysUp: boolean): EmbeddingOptions {
 
 async function resolveSample(
   { harmless }: StartFlags,
-  around: SourceContext,
+  context: SourceContext,
 ): Promise<ResolvedSource> {
-  around.signal.throwIfAborted();
-  const { repo, base, ...heads } = await prepareSample(around.dataFolder);
-  return resolveSource({ repo, base, head: harmless ? heads.harmless : heads.planted }, around);
+  context.signal.throwIfAborted();
+  const { repo, base, ...heads } = await prepareSample(context.dataFolder);
+  return resolveSource({ repo, base, head: harmless ? heads.harmless : heads.planted }, context);
 }
 
 /** A regression alone is not enough: a head that fails to build is one too. */

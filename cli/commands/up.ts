@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import { lockFolder } from '../folder-lock.ts';
-import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { withEmbeddedLab } from '../lab/embedded.ts';
-import { addListenOptions, type ListenFlags, settingsWith } from '../options/listen.ts';
+import { addListenOptions, type ListenFlags, labSettings } from '../options/listen.ts';
 
 const EXAMPLES = `
 Examples:
@@ -18,11 +17,7 @@ export function define(command: Command): void {
 }
 
 async function up({ enrol, ...flags }: ListenFlags & { enrol?: true }): Promise<void> {
-  const options = {
-    ...settingsWith(flags, process.env),
-    dataFolder: dataFolder(process.env),
-    enrol,
-  };
+  const options = { ...labSettings(flags, process.env), enrol };
   const signal = interruption();
   await lockFolder(options.dataFolder, 'lab');
   await withEmbeddedLab(options, signal, (lab) => lab.stayUp());

@@ -62,7 +62,7 @@ export class AgentProcess {
     this.#child = this.#spawn();
   }
 
-  /** Aborts, with the agent's last words, if it gives up. */
+  /** Aborts, with the agent's last error message, if it exits by itself. */
   get failure(): AbortSignal {
     return this.#failure.signal;
   }
@@ -101,7 +101,7 @@ export class AgentProcess {
     });
     child.once('exit', (code, signal) => {
       if (this.#stopping) return;
-      // Say, by the kernel when a build ran out of memory. The lab decides whether to try again.
+      // It was killed, say because a build ran out of memory. The lab decides whether to try again.
       if (signal && wasReady) this.#child = this.#spawn();
       else this.#fail(signal ?? `exit code ${code}`, logStart);
     });

@@ -11,9 +11,13 @@ import {
   AgentRevokedError,
   waitForLastAgent,
 } from './agent-process.ts';
-import { startupMessage } from './directions.ts';
-import type { LabConnection } from './find-or-start.ts';
-import { type ServingOptions, untilAborted, withOrchestrator } from './run-orchestrator.ts';
+import type { LabConnection } from './connection.ts';
+import {
+  type ServingOptions,
+  startupMessage,
+  untilAborted,
+  withOrchestrator,
+} from './run-orchestrator.ts';
 
 export type EmbeddingOptions = Omit<ServingOptions, 'logTo'> & {
   /** Lets the agent in again if it was revoked. */
@@ -56,7 +60,7 @@ export function withEmbeddedLab<T>(
       // A lab that was started for one run has no other agent to do it.
       const agentFailure = options.unlisted ? agent.failure : unlessRevoked(agent.failure);
       agentFailure.throwIfAborted();
-      return await work(operate(options, client, [failure, agentFailure], signal));
+      return await work(embeddedLabOf(options, client, [failure, agentFailure], signal));
     } finally {
       await agent.stop();
     }
@@ -70,7 +74,7 @@ async function keepCredential(launch: AgentLaunch): Promise<void> {
   if (token) await saveToken(folder, launch, token);
 }
 
-/** Aborts when the agent fails. One that was revoked is only told of, as the lab serves others. */
+/** Aborts when the agent fails. A revoked agent only gets a message, since the lab serves others. */
 function unlessRevoked(failure: AbortSignal): AbortSignal {
   const fatal = new AbortController();
   void untilAborted(failure).then(() => {
@@ -81,7 +85,7 @@ function unlessRevoked(failure: AbortSignal): AbortSignal {
   return fatal.signal;
 }
 
-function operate(
+function embeddedLabOf(
   options: EmbeddingOptions,
   client: LabClient,
   failures: AbortSignal[],
@@ -105,7 +109,7 @@ function operate(
   };
 }
 
-/** The log of the start before is kept beside it, and older ones go. */
+/** Keeps the previous start's log as NAME.log.1, and drops the one before that. */
 function newLog(dataFolder: string, name: string): string {
   const file = join(dataFolder, `${name}.log`);
   if (existsSync(file)) renameSync(file, `${file}.1`);

@@ -2,24 +2,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { UnreachableError } from '../client/connection.ts';
 import { labFromEnvironment, localLab } from '../client/environment.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import { FolderTakenError, lockFolder } from '../folder-lock.ts';
+import { tryLockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
-import { settingsWith } from '../options/listen.ts';
+import { labSettings } from '../options/listen.ts';
+import type { LabConnection } from './connection.ts';
 
-const TURN_POLL_MS = 500;
-
-/** The lab that a command gives its work to, whether it was up already or is embedded. */
-export interface LabConnection {
-  lab: LabClient;
-  /** Where links to its dashboard lead. Null for a lab that ends with the command. */
-  address: string | null;
-  /** Asked before each call of a long wait, since a local lab may come back on another port. */
-  findLab: () => Promise<LabClient>;
-  /** Aborts on Ctrl-C, and when an embedded lab loses its agent. */
-  signal: AbortSignal;
-  /** Says that nobody else waits for this run. */
-  own: (runId: string) => Promise<void>;
-}
+const LOCK_POLL_MS = 500;
 
 /** Does the work in the named lab, else in the one that is up here, else in one started for it. */
 export async function withLab<T>(
@@ -34,11 +22,11 @@ export async function withLab<T>(
     return work({ lab, address: lab.url, findLab, signal, own: async () => {} });
   }
 
-  const settings = settingsWith({ host: '127.0.0.1', port: 0 }, process.env);
+  const settings = labSettings({ host: '127.0.0.1', port: 0 }, process.env);
   console.error(`Starting a lab in ${folder}`);
   // Loaded only now: work in another lab has no use for the server's libraries.
   const { withEmbeddedLab } = await import('./embedded.ts');
-  return withEmbeddedLab({ ...settings, dataFolder: folder, unlisted: true }, signal, work);
+  return withEmbeddedLab({ ...settings, unlisted: true }, signal, work);
 }
 
 async function findAgain({ url }: LabClient): Promise<LabClient> {
@@ -47,25 +35,15 @@ async function findAgain({ url }: LabClient): Promise<LabClient> {
   throw new UnreachableError(`The lab at ${url} has stopped.`);
 }
 
-/** The lab that is up on the folder, or null once the folder is this process's to start one in. */
+/** The lab that is up on the folder, or null once this process has locked it to start one. */
 async function findLabOrTakeFolder(folder: string, signal: AbortSignal): Promise<LabClient | null> {
   for (let round = 0; ; round++) {
     signal.throwIfAborted();
-    if (await takeFolder(folder)) return null;
+    if (tryLockFolder(folder)) return null;
     const lab = await localLab(process.env);
     if (lab) return lab;
     // Its lab is still starting, or is another run's and will end with that.
     if (round === 0) console.error(`Waiting for the other vklab that is using ${folder}`);
-    await delay(TURN_POLL_MS);
-  }
-}
-
-async function takeFolder(folder: string): Promise<boolean> {
-  try {
-    await lockFolder(folder, 'lab');
-    return true;
-  } catch (error) {
-    if (error instanceof FolderTakenError) return false;
-    throw error;
+    await delay(LOCK_POLL_MS);
   }
 }

@@ -22,20 +22,20 @@ export interface BuildingFlags {
   buildOnly?: true;
 }
 
-interface Outset extends Omit<NativePartsRequest, 'host'> {
+interface AgentStartup extends Omit<NativePartsRequest, 'host'> {
   env: NodeJS.ProcessEnv;
   remote?: RemoteHost;
 }
-type Equipping = Outset & NativePartsRequest;
+type ToolsRequest = AgentStartup & NativePartsRequest;
 
 const NO_TOOLCHAIN: Toolchain = { cmakeArgs: [] };
 
-/** An agent's bench, with its part in the lab's shared builds. */
+/** The machine's context, with the agent's role in the lab's shared builds. */
 export async function createAgentContext(
   flags: BuildingFlags,
-  outset: Outset,
+  startup: AgentStartup,
 ): Promise<AgentContext> {
-  const { env, folder, signal, remote } = outset;
+  const { env, folder, signal, remote } = startup;
   if (!(await readOwnerSettings(env)).downloads.bundles) {
     if (flags.build && !isBuilder(flags)) return createMachineContext(env, folder, signal, remote);
     const needing = '--no-build, --build-only and --build-for need shared bundles';
@@ -43,28 +43,33 @@ export async function createAgentContext(
   }
   const transport = remote?.transport ?? localTransport(hostVariables(env));
   const host = await withAbi(remote?.host ?? (await describeHost()), transport);
-  const equip = (): Promise<BuildTools> => kitFor(flags, { ...outset, host });
-  const bench = { ...(await createMachineContext(env, folder, signal, remote, equip)), host };
-  return { ...bench, sharing: await sharingOf(bench, flags, outset) };
+  const getTools = (): Promise<BuildTools> => buildToolsFor(flags, { ...startup, host });
+  const context = { ...(await createMachineContext(env, folder, signal, remote, getTools)), host };
+  return { ...context, sharing: await sharingOf(context, flags, startup) };
 }
 
 async function sharingOf(
   { host, site, probe, layer }: AgentContext,
   flags: BuildingFlags,
-  { env, signal }: Outset,
+  { env, signal }: AgentStartup,
 ): Promise<BundleSharing> {
   const compiles = site.toolchain !== NO_TOOLCHAIN;
-  const kits = new Map<string, BuildTools>();
-  if (compiles) kits.set(platformOf(host), { toolchain: site.toolchain, probe, layer });
-  // What these variables name is for the host alone.
-  const unnamed = { ...env, VKLAB_PROBE: undefined, VKLAB_LAYER: undefined };
+  const byPlatform = new Map<string, BuildTools>();
+  if (compiles) byPlatform.set(platformOf(host), { toolchain: site.toolchain, probe, layer });
+  // The prebuilt parts that these variables name fit only the host's platform.
+  const withoutPrebuilt = { ...env, VKLAB_PROBE: undefined, VKLAB_LAYER: undefined };
   for (const platform of flags.buildFor ?? []) {
-    if (kits.has(platform)) continue;
-    kits.set(platform, await machineBuildTools(unnamed, signal, partsOfPlatform(platform)));
+    if (byPlatform.has(platform)) continue;
+    byPlatform.set(
+      platform,
+      await machineBuildTools(withoutPrebuilt, signal, partsOfPlatform(platform)),
+    );
   }
-  const toolchains = new Map([...kits].map(([platform, { toolchain }]) => [platform, toolchain]));
+  const toolchains = new Map(
+    [...byPlatform].map(([platform, { toolchain }]) => [platform, toolchain]),
+  );
   const role = compiles ? ownRole(flags) : 'tests';
-  return { role, offers: new ToolchainCatalog(toolchains, site.env), nativeParts: kits };
+  return { role, offers: new ToolchainCatalog(toolchains, site.env), nativeParts: byPlatform };
 }
 
 const ownRole = ({ buildOnly }: BuildingFlags): BundleSharing['role'] =>
@@ -75,25 +80,25 @@ function isBuilder({ buildOnly, buildFor }: BuildingFlags): boolean {
 }
 
 /** A machine that can't even compile the probe for its host takes everything from the lab. */
-async function kitFor(flags: BuildingFlags, equipping: Equipping): Promise<BuildTools> {
-  const { env, remote, logger, signal } = equipping;
-  if (!flags.build) return kitFromLab(equipping);
+async function buildToolsFor(flags: BuildingFlags, request: ToolsRequest): Promise<BuildTools> {
+  const { env, remote, logger, signal } = request;
+  if (!flags.build) return buildToolsFromLab(request);
   try {
     return await machineBuildTools(env, signal, remote?.host);
-  } catch (lack) {
-    const isExpected = lack instanceof LabError || lack instanceof InputError;
-    if (!isExpected || isBuilder(flags) || signal.aborted) throw lack;
-    logger.warn({ reason: lack.message }, "cannot compile, and takes the lab's builds");
-    return kitFromLab(equipping).catch((error: unknown) => {
-      if (messageOf(error) !== lack.message) lack.message += `\n${messageOf(error)}`;
-      throw lack;
+  } catch (failure) {
+    const isExpected = failure instanceof LabError || failure instanceof InputError;
+    if (!isExpected || isBuilder(flags) || signal.aborted) throw failure;
+    logger.warn({ reason: failure.message }, "cannot compile, and takes the lab's builds");
+    return buildToolsFromLab(request).catch((error: unknown) => {
+      if (messageOf(error) !== failure.message) failure.message += `\n${messageOf(error)}`;
+      throw failure;
     });
   }
 }
 
-async function kitFromLab(equipping: Equipping): Promise<BuildTools> {
-  const { probe, layer } = await prebuiltParts(equipping.env);
+async function buildToolsFromLab(request: ToolsRequest): Promise<BuildTools> {
+  const { probe, layer } = await prebuiltParts(request.env);
   if (probe && layer) return { toolchain: NO_TOOLCHAIN, probe, layer };
-  const fetched = await nativePartsFromLab(equipping);
+  const fetched = await nativePartsFromLab(request);
   return { toolchain: NO_TOOLCHAIN, probe: probe ?? fetched.probe, layer: layer ?? fetched.layer };
 }

@@ -95,14 +95,14 @@ export async function machineBuildTools(
   return { toolchain, probe, layer };
 }
 
-/** The layer, for a command that should start at once. */
+/** Builds nothing, for a command that should start at once. */
 export async function layerIfBuilt(env: NodeJS.ProcessEnv): Promise<LayerLocation> {
   if (isSwitchedOff(env)) return SWITCHED_OFF;
   const folder = await findNative(nativeLocation('layer', env));
   return folder ? { folder } : { problem: 'it is not built yet, which `vklab setup` does' };
 }
 
-/** The parts that the variables name or switch off. Nothing is built. */
+/** The parts that VKLAB_PROBE and VKLAB_LAYER name or switch off. Nothing is built. */
 export async function prebuiltParts(env: NodeJS.ProcessEnv): Promise<Partial<NativeParts>> {
   const named = async (part: NativeLocation['part']): Promise<string | undefined> => {
     const location = nativeLocation(part, env);

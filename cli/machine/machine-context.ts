@@ -23,13 +23,13 @@ export async function createMachineContext(
   folder: string,
   signal: AbortSignal,
   remote?: RemoteHost,
-  equip = (): Promise<BuildTools> => machineBuildTools(env, signal, remote?.host),
+  getTools = (): Promise<BuildTools> => machineBuildTools(env, signal, remote?.host),
 ): Promise<AgentContext> {
   const limits = readCacheLimits(env);
   const owner = await readOwnerSettings(env);
   const jobs = buildVariables(owner, availableParallelism());
   await keepToCores(owner);
-  const { toolchain, probe, layer } = await equip();
+  const { toolchain, probe, layer } = await getTools();
   // Builds run tested code too, so neither they nor the tests see a token.
   const variables = {
     ...hostVariables(env),

@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { INVITE_LIMITS, type TokenRequest } from '../../core/protocol/token.ts';
-import { positiveNumber } from './values.ts';
 
 /** Commander turns a null into an empty string, so the word stays until `joinLimitsOf`. */
 const UNLIMITED = 'unlimited';
@@ -19,11 +18,10 @@ export function addJoinLimitOptions(command: Command): Command {
 }
 
 function limit(text: string): Limit {
-  try {
-    return text === UNLIMITED ? text : positiveNumber(text);
-  } catch {
-    throw new InvalidArgumentError(`It must be a number above 0, or "${UNLIMITED}".`);
-  }
+  if (text === UNLIMITED) return text;
+  const number = Number(text);
+  if (number > 0 && Number.isFinite(number)) return number;
+  throw new InvalidArgumentError(`It must be a number above 0, or "${UNLIMITED}".`);
 }
 
 export function joinLimitsOf(flags: JoinLimitFlags): Pick<TokenRequest, 'uses' | 'hours'> {

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { type OrchestratorSettings, readSettings } from '../../orchestrator/settings.ts';
+import { dataFolder } from '../installation.ts';
 
 export interface ListenFlags {
   port?: number;
@@ -14,12 +15,15 @@ export function addListenOptions(command: Command): void {
     .option('--host <address>', 'the address to listen on (default: VKLAB_HOST or 127.0.0.1)');
 }
 
-/** The environment's settings, and the flags over them. */
-export function settingsWith(flags: ListenFlags, env: NodeJS.ProcessEnv): OrchestratorSettings {
+/** A lab's settings from the environment. The flags take precedence. */
+export function labSettings(
+  flags: ListenFlags,
+  env: NodeJS.ProcessEnv,
+): OrchestratorSettings & { dataFolder: string } {
   const settings = readSettings(env);
   // To Node an empty host means every interface, which nobody should get by accident.
   const host = flags.host?.trim() || settings.host;
-  return { ...settings, host, port: flags.port ?? settings.port };
+  return { ...settings, host, port: flags.port ?? settings.port, dataFolder: dataFolder(env) };
 }
 
 function portNumber(text: string): number {

@@ -51,7 +51,7 @@ export function addSandboxOptions(command: Command): void {
 
 /** Tries the sandbox. There is no `containment` if this machine must not run untrusted code. */
 export async function chooseContainment(
-  bench: AgentContext,
+  context: AgentContext,
   flags: SandboxFlags,
   env: NodeJS.ProcessEnv,
   signal: AbortSignal,
@@ -70,7 +70,7 @@ export async function chooseContainment(
     readable: [...Object.values(toolFolders(data)), ...named, ...(flags.sandboxRead ?? [])],
     hidden: [homedir(), data, agentFolder(env)],
   };
-  const problem = await sandboxProblem(bench, sandbox, signal);
+  const problem = await sandboxProblem(context, sandbox, signal);
   if (problem === null) return { containment: sandbox, problem };
   if (!flags.allowUnsandboxed) return { problem };
   return { containment: { ...sandbox, work: 'unsandboxed' }, problem };

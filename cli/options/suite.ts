@@ -1,13 +1,17 @@
+import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { InputError } from '../../core/errors.ts';
+import { InputError, messageOf } from '../../core/errors.ts';
+import { type ChosenTwin, MAX_TWIN_BYTES } from '../../core/layer/twin.ts';
 import { addFlags } from '../../core/options/flags.ts';
 import type { OptionPlace } from '../../core/options/option.ts';
 import { VARIABLE_OPTIONS } from '../../core/options/variables.ts';
 import { namesOfSuitesThat, SUITES } from '../../core/suites/registry.ts';
 import { RUN_OPTIONS, refuseUnusedFlags } from '../../core/suites/run-options.ts';
+import { parseTwin } from '../../core/twins/parse.ts';
+import { SHIPPED_NAMES, shippedTwin } from '../../core/twins/shipped.ts';
 import { listed } from '../../core/words.ts';
 import { addShaderOption } from '../output/saved-shaders.ts';
-import { readTwin } from './twin.ts';
 
 const twin = { ...RUN_OPTIONS.twin, syntax: { ...RUN_OPTIONS.twin.syntax, flag: readTwin } };
 
@@ -40,4 +44,23 @@ export function refuseIneffectiveFlags(flags: TimingFlags, chosen: string[] | un
   if ([flags.prompt, flags.generate].every((lengths) => lengths?.every((it) => it === 0))) {
     throw new InputError('--prompt 0 and --generate 0 leave no test of a model to time.');
   }
+}
+
+/** What `--twin` means: a shipped twin, or else a file. */
+function readTwin(given: string): ChosenTwin {
+  const shipped = shippedTwin(given.trim().toLowerCase());
+  if (shipped) return { ...shipped, source: shipped.name };
+  return { ...parseTwin(readTwinFile(given), given), source: resolve(given) };
+}
+
+function readTwinFile(file: string): string {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (stats && !stats.isFile()) throw new Error('it is not a plain file');
+    if (stats && stats.size > MAX_TWIN_BYTES) throw new Error('no twin is that large');
+    if (stats) return new TextDecoder().decode(readFileSync(file));
+  } catch (error) {
+    throw new InputError(`Cannot read the twin ${file}: ${messageOf(error)}`);
+  }
+  throw new InputError(`"${file}" is no file, and the shipped twins are ${listed(SHIPPED_NAMES)}.`);
 }

@@ -26,7 +26,7 @@ export function openOutput(path: string, flags: 'w' | 'a' = 'w'): OutputFile {
   }
 }
 
-/** A step that uploads reports even after a failure would trip over one that was never written. */
+/** A CI step that uploads reports even after a failure would fail on an empty file. */
 function removeIfEmpty(path: string): void {
   try {
     const entry = lstatSync(path);

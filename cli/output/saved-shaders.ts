@@ -21,23 +21,23 @@ export function addShaderOption(command: Command): Command {
   );
 }
 
-type Blaming = Pick<JobResult, 'explanations' | 'environments' | 'twin'>;
+type ShaderFindings = Pick<JobResult, 'explanations' | 'environments' | 'twin'>;
 
 /**
  * Writes each module that a result blames, and beside it the rest of a report for the driver's
- * makers. Trouble with that is only told, as it must not cost the result.
+ * makers. A failure is only printed, so that the result is not lost.
  */
 async function save(
-  { explanations, environments, twin }: Blaming,
+  { explanations, environments, twin }: ShaderFindings,
   moduleOf: (key: string) => Promise<Uint8Array | undefined>,
   { saveShaders: chosen }: ShaderFlags,
 ): Promise<void> {
   const folder = resolve(chosen ?? join(dataFolder(process.env), 'shaders'));
-  const told = new Set<string>();
+  const handled = new Set<string>();
   for (const { finding, cases } of explanations) {
-    if (!finding?.shader?.saved || told.has(finding.shader.key)) continue;
+    if (!finding?.shader?.saved || handled.has(finding.shader.key)) continue;
     const { saved: _, ...shader } = finding.shader;
-    told.add(shader.key);
+    handled.add(shader.key);
     const stem = join(folder, `${shader.name ?? 'unidentified'}-${shader.key}`);
     const where = { case: cases[0], twin: twin?.name, environment: environments.head };
     const report = { ...shader, summary: finding.summary, ...where };
@@ -55,7 +55,7 @@ async function save(
 }
 
 export function saveShaders(
-  result: Blaming,
+  result: ShaderFindings,
   evidence: Evidence[],
   flags: ShaderFlags,
 ): Promise<void> {

@@ -27,7 +27,7 @@ import { createMachineContext } from '../machine/machine-context.ts';
 import type { SandboxFlags } from '../options/sandbox.ts';
 import { chooseContainment } from '../options/sandbox.ts';
 import { showProgress } from '../output/progress.ts';
-import type { RerunRequest } from './rerun.ts';
+import type { RerunRequest } from './rerun-until-sure.ts';
 
 /** Builds a lab's job on this machine and runs it, as an agent would. */
 export async function rerunJob(
@@ -44,16 +44,16 @@ export async function rerunJob(
   const display = showProgress();
   try {
     const machine = await createMachineContext(process.env, folder, signal);
-    const bench = job.trust === 'trusted' ? machine : await contained(machine, flags, signal);
-    const { devices } = await runProbe(bench.probe, bench.transport, {
+    const context = job.trust === 'trusted' ? machine : await contained(machine, flags, signal);
+    const { devices } = await runProbe(context.probe, context.transport, {
       env: spec.head.env,
       signal,
     });
     const { id: deviceId } = chooseDevice(devices, job, rerun.device);
-    rerun.onEnvironment(await expectedEnvironment(bench, spec, deviceId, signal));
+    rerun.onEnvironment(await expectedEnvironment(context, spec, deviceId, signal));
 
     const evidence: Evidence[] = [];
-    await performJob(bench, {
+    await performJob(context, {
       repository: job.repository,
       trust: job.trust,
       baseTrust: job.baseTrust,
@@ -76,12 +76,12 @@ export async function rerunJob(
 }
 
 async function contained(
-  bench: AgentContext,
+  context: AgentContext,
   flags: SandboxFlags,
   signal: AbortSignal,
 ): Promise<AgentContext> {
-  const { containment, problem } = await chooseContainment(bench, flags, process.env, signal);
-  if (containment) return { ...bench, containment };
+  const { containment, problem } = await chooseContainment(context, flags, process.env, signal);
+  if (containment) return { ...context, containment };
   const advice = 'If you have read its code and trust it, pass --allow-unsandboxed.';
   throw new InputError(`The job is untrusted, and there is no sandbox here. ${problem}\n${advice}`);
 }

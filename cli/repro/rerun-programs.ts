@@ -7,7 +7,7 @@ import { opsSuite } from '../../core/suites/ops/suite.ts';
 import { findBinary, refuseSharedLibraries } from '../standalone/binaries.ts';
 import { runHere } from '../standalone/run-here.ts';
 import type { StandaloneResult } from './recorded-result.ts';
-import type { RerunRequest } from './rerun.ts';
+import type { RerunRequest } from './rerun-until-sure.ts';
 
 /** Runs the binaries of `vklab ops` or `vklab compare` again, as they are now. */
 export async function rerunPrograms(

@@ -1,20 +1,25 @@
+import type { Environment } from '../../core/protocol/evidence.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
 import type { JudgedResult } from '../../core/reproduction/recorded-failures.ts';
-import {
-  nextRerun,
-  type Recurrence,
-  type RerunRecord,
-  recurrencesOf,
-} from '../../core/reproduction/recurrence.ts';
+import type { Recurrence, RerunRecord } from '../../core/reproduction/recurrence.ts';
+import { nextRerun, recurrencesOf } from '../../core/reproduction/recurrence.ts';
 import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { interruption } from '../interruption.ts';
 
-/** For all the reruns after the first. One hang, or one pass of a whole suite, takes minutes. */
+/** How a recorded result is to be run again. */
+export interface RerunRequest {
+  policy: OpsPolicy;
+  device: string | undefined;
+  /** Called as soon as head's environment here is known. */
+  onEnvironment: (environment: Environment) => void;
+}
+
+/** The time limit for all reruns after the first. One hang, or one pass of a whole suite, takes minutes. */
 const REPEATING_SECONDS = 600;
 
-const GRAVITY = { pass: 0, unjudged: 1, failure: 2, regression: 2 };
+const SEVERITY = { pass: 0, unjudged: 1, failure: 2, regression: 2 };
 
-/** Reruns until each recorded failure has shown or has had its chances. Gives the gravest result. */
+/** Reruns until each recorded failure recurs or has had enough tries. Gives the worst result. */
 export async function rerunUntilSure(
   recorded: JudgedResult,
   { first, whole }: { first: OpsPolicy; whole: OpsPolicy },
@@ -38,6 +43,6 @@ export async function rerunUntilSure(
 }
 
 function tellsMore(later: Reportable, earlier: Reportable): boolean {
-  const graver = GRAVITY[later.verdict] - GRAVITY[earlier.verdict];
-  return (graver || later.explanations.length - earlier.explanations.length) > 0;
+  const moreSevere = SEVERITY[later.verdict] - SEVERITY[earlier.verdict];
+  return (moreSevere || later.explanations.length - earlier.explanations.length) > 0;
 }

@@ -6,7 +6,7 @@ import type { Run } from '../../core/protocol/run.ts';
 import { describeRunProgress } from '../../core/reports/progress.ts';
 import { UnreachableError } from '../client/connection.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import type { LabConnection } from '../lab/find-or-start.ts';
+import type { LabConnection } from '../lab/connection.ts';
 import { showProgress } from '../output/progress.ts';
 import { type ShaderFlags, saveShadersOfRun } from '../output/saved-shaders.ts';
 
@@ -22,7 +22,7 @@ export interface FollowedWork<State> {
   /** Such as `run`, for messages. */
   noun: string;
   id: string;
-  look: (lab: LabClient, signal: AbortSignal) => Promise<State>;
+  read: (lab: LabClient, signal: AbortSignal) => Promise<State>;
   /** What it is busy with, or null once it has ended. */
   describe: (state: State) => string | null;
   cancel: (lab: LabClient, signal: AbortSignal) => Promise<unknown>;
@@ -40,7 +40,7 @@ export async function follow<State>(
   const progress = showProgress();
   try {
     for (;;) {
-      const state = await pRetry(async () => work.look(await findLab(), signal), {
+      const state = await pRetry(async () => work.read(await findLab(), signal), {
         ...OUTAGE,
         retries: Number.POSITIVE_INFINITY,
         signal,
@@ -67,16 +67,16 @@ async function cancel<State>(
   work: FollowedWork<State>,
 ): Promise<State> {
   const why = messageOf(signal.reason);
-  const patience = AbortSignal.timeout(CANCEL_MS);
+  const deadline = AbortSignal.timeout(CANCEL_MS);
   try {
-    await work.cancel(await findLab(), patience);
+    await work.cancel(await findLab(), deadline);
   } catch (error) {
     throw new LabError(
       `${why} The ${work.noun} ${work.id} could not be cancelled: ${messageOf(error)}`,
     );
   }
   console.error(`vklab: ${why} The ${work.noun} was cancelled.`);
-  return work.look(await findLab(), patience);
+  return work.read(await findLab(), deadline);
 }
 
 /** Follows a run to its end, and saves the shaders that it blames. */
@@ -90,7 +90,7 @@ export async function followRun(
   const ended = await follow(connection, {
     noun: 'run',
     id,
-    look: (lab, signal) => lab.run(id, signal),
+    read: (lab, signal) => lab.run(id, signal),
     describe: (run) =>
       ['done', 'cancelled'].includes(run.state) ? null : describeRunProgress(run),
     cancel: (lab, signal) => lab.cancelRun(id, signal),

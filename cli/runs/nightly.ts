@@ -3,14 +3,14 @@ import type { NightFindings } from '../../core/protocol/regression.ts';
 import { describeBisectionProgress } from '../../core/reports/bisection.ts';
 import type { NightRun } from '../../core/reports/nightly-run.ts';
 import { shortId } from '../../core/words.ts';
-import type { LabConnection } from '../lab/find-or-start.ts';
+import type { LabConnection } from '../lab/connection.ts';
 import type { ResolvedSource, SourceOptions } from '../source/source.ts';
 import { refuseUntrusted } from '../source/trust.ts';
 import { uploadHistory } from '../source/upload.ts';
 import { follow, followRun } from './follow.ts';
 import type { RunChoices } from './options.ts';
 
-/** Later nights are compared with this one, so it runs the branch as the config says. */
+/** Flags that --nightly refuses: later nights are compared with this one, so it must be like them. */
 const NOT_AT_NIGHT = [
   'pr',
   'patch',
@@ -55,14 +55,14 @@ export async function runNight(
   if (commits.length > 0 && source.trust.trust === 'untrusted') throw refuseUntrusted('a night');
   await uploadHistory(lab, source, commits, signal);
   signal.throwIfAborted();
-  // This call is seen through even after Ctrl-C: its reply has the id to cancel the run by.
+  // Ctrl-C does not abort this call: its reply has the id to cancel the run by.
   const night = await lab.startNight(repository, { commit, base: since, options: choices.options });
   console.error(`Run ${night.runId}: a night of ${repository} at ${shortId(night.commit)}`);
   const run = await followRun(connection, night.runId, choices);
   const { regressions } = await follow(connection, {
     noun: 'search for the causes',
     id: run.id,
-    look: (lab, signal) => lab.findings(run.id, signal),
+    read: (lab, signal) => lab.findings(run.id, signal),
     describe: describeSearch,
     cancel: (lab, signal) => lab.cancelBisectionsOf(run.id, signal),
   });

@@ -1,7 +1,7 @@
 import type { Run } from '../../core/protocol/run.ts';
 import type { RunTrust, Trust } from '../../core/protocol/trust.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import type { LabConnection } from '../lab/find-or-start.ts';
+import type { LabConnection } from '../lab/connection.ts';
 import type { ResolvedSource } from '../source/source.ts';
 import { uploadSource } from '../source/upload.ts';
 import { followRun } from './follow.ts';
@@ -34,7 +34,7 @@ async function submitRun(
   }
   await uploadSource(lab, source, signal);
   signal.throwIfAborted();
-  // This call is seen through even after Ctrl-C: its reply has the id to cancel the run by.
+  // Ctrl-C does not abort this call: its reply has the id to cancel the run by.
   const run = await lab.submitRun({
     repository,
     base: { ...base, env: baseEnv },

@@ -35,12 +35,12 @@ interface SourcePackage {
 }
 
 async function findSourcePackage(scratch: string, machine: Machine): Promise<SourcePackage | null> {
-  const passOver = (error: unknown): null => {
+  const reportAndSkip = (error: unknown): null => {
     if (!(error instanceof LabError) || error instanceof Interrupted) throw error;
     machine.say(error.message);
     return null;
   };
-  const distribution = await findDistribution(machine).catch(passOver);
+  const distribution = await findDistribution(machine).catch(reportAndSkip);
   if (!distribution) return null;
   for (const suite of distribution.sourceSuites) {
     machine.say(`Getting ggml's source package from ${suite}`);
@@ -50,7 +50,7 @@ async function findSourcePackage(scratch: string, machine: Machine): Promise<Sou
       machine,
     )
       .then((files) => pickArchive(files, machine))
-      .catch(passOver);
+      .catch(reportAndSkip);
     if (found) return found;
   }
   return null;

@@ -1,9 +1,9 @@
 import { devNull } from 'node:os';
 import { runProgram } from '../setup/run-program.ts';
 
-export type Git = (...args: string[]) => Promise<string>;
+type RunGit = (...args: string[]) => Promise<string>;
 
-/** What git sets for a hook, and which would turn a command on that hook's repository. */
+/** git sets these for a hook. They would point our commands at the hook's repository. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)$/;
 
 const FIXED_IDENTITY = Object.fromEntries(
@@ -21,7 +21,7 @@ export function withoutRepository(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 }
 
 /** git without the user's identity, hooks, signing or filters: the same files give the same ids. */
-export function plainGit(folder: string, { PATH }: NodeJS.ProcessEnv): Git {
+export function plainGit(folder: string, { PATH }: NodeJS.ProcessEnv): RunGit {
   const env = { PATH, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: devNull, ...FIXED_IDENTITY };
   return (...args) => runProgram('git', args, { env, cwd: folder });
 }

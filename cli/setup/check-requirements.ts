@@ -1,6 +1,8 @@
+import { Option } from 'commander';
+import { installation } from '../installation.ts';
 import { findOwnTools } from '../machine/toolchain.ts';
 import type { Detection } from './detection.ts';
-import { REQUIREMENTS, type Requirement, type SetupPurpose } from './requirements.ts';
+import { PURPOSES, REQUIREMENTS, type Requirement, type SetupPurpose } from './requirements.ts';
 
 export interface SetupGoal {
   dataFolder: string;
@@ -14,14 +16,14 @@ export function checkRequirements(
   { dataFolder, purpose }: SetupGoal,
   env: NodeJS.ProcessEnv,
 ): Promise<RequirementCheck[]> {
-  const surroundings = { env, own: findOwnTools(dataFolder) };
+  const context = { env, own: findOwnTools(dataFolder) };
   const needed = REQUIREMENTS.filter(
     ({ purposes, applies }) => purposes.includes(purpose) && (applies?.(purpose, env) ?? true),
   );
   return Promise.all(
     needed.map(async (requirement) => ({
       ...requirement,
-      ...(await requirement.detect(surroundings)),
+      ...(await requirement.detect(context)),
     })),
   );
 }
@@ -31,4 +33,10 @@ export async function findLacking(
   env: NodeJS.ProcessEnv,
 ): Promise<RequirementCheck[]> {
   return (await checkRequirements(goal, env)).filter(({ state }) => state !== 'found');
+}
+
+export function purposeOption(): Option {
+  return new Option('--for <purpose>', "a whole lab, an agent alone, or vklab's own tests")
+    .choices(PURPOSES)
+    .default(installation.isAgentFile ? 'agent' : 'lab');
 }

@@ -21,7 +21,7 @@ export function foundAt(path: string | null | undefined): Detection {
   return path ? { state: 'found', detail: path } : { state: 'missing', detail: null };
 }
 
-export function program(...names: string[]): (surroundings: DetectionContext) => Detection {
+export function program(...names: string[]): (context: DetectionContext) => Detection {
   return ({ env }) => foundAt(findProgram(names, env));
 }
 
@@ -58,7 +58,7 @@ export function detectSpirvHeaders({ env, own }: DetectionContext): Detection {
 }
 
 /** Looks for a driver's manifest where the Vulkan loader does on Linux. */
-export function driver(manifest: RegExp): (surroundings: DetectionContext) => Detection {
+export function driver(manifest: RegExp): (context: DetectionContext) => Detection {
   return ({ env }) => {
     const installed = installedManifests(env, 'icd.d');
     const chosen = [env.VK_DRIVER_FILES, env.VK_ICD_FILENAMES, env.VK_ADD_DRIVER_FILES].flatMap(

@@ -37,8 +37,8 @@ export async function checkGlslcSupport(
   }));
 }
 
-export function describeGaps(coverage: GlslcSupport[]): string[] {
-  return coverage
+export function describeGaps(devices: GlslcSupport[]): string[] {
+  return devices
     .filter(({ untested }) => untested.length > 0)
     .map(({ name, untested }) => `glslc is too old for ${name}. Untested: ${untested.join(', ')}.`);
 }

@@ -33,7 +33,7 @@ export interface Requirement {
   purposes: readonly SetupPurpose[];
   /** Left out where it always applies. */
   applies?: (purpose: SetupPurpose, env: NodeJS.ProcessEnv) => boolean;
-  detect: (surroundings: DetectionContext) => Detection | Promise<Detection>;
+  detect: (context: DetectionContext) => Detection | Promise<Detection>;
   apt: SystemPackage;
   /** What to unpack when the system's package is too old or does not exist. */
   newer?: NewerPackage;
@@ -45,15 +45,13 @@ const SDK = 'the Vulkan SDK, with VULKAN_SDK set';
 
 const onLinux = (): boolean => process.platform === 'linux';
 
+/** A program on the PATH, whose package has the same name. */
+function programNamed(name: string, why: string, purposes: Requirement['purposes']): Requirement {
+  return { name, why, purposes, detect: program(name), apt: { name }, elsewhere: name };
+}
+
 export const REQUIREMENTS: Requirement[] = [
-  {
-    name: 'git',
-    why: 'moves commits to the agents',
-    purposes: PURPOSES,
-    detect: program('git'),
-    apt: { name: 'git' },
-    elsewhere: 'git',
-  },
+  programNamed('git', 'moves commits to the agents', PURPOSES),
   {
     name: 'C++ compiler',
     why: 'builds ggml, the probe and the layer',
@@ -82,7 +80,7 @@ export const REQUIREMENTS: Requirement[] = [
     name: 'glslc',
     why: 'compiles shaders',
     purposes: PURPOSES,
-    detect: (surroundings) => foundAt(findGlslc(surroundings)),
+    detect: (context) => foundAt(findGlslc(context)),
     apt: { name: 'glslc' },
     newer: 'glslc',
     elsewhere: `shaderc, or ${SDK}`,
@@ -148,14 +146,7 @@ export const REQUIREMENTS: Requirement[] = [
     apt: { name: 'bubblewrap' },
     elsewhere: 'bubblewrap 0.8 or later',
   },
-  {
-    name: 'curl',
-    why: "sends the model suite's requests to llama-server",
-    purposes: PURPOSES,
-    detect: program('curl'),
-    apt: { name: 'curl' },
-    elsewhere: 'curl',
-  },
+  programNamed('curl', "sends the model suite's requests to llama-server", PURPOSES),
   {
     name: 'PostgreSQL',
     why: 'keeps runs and queues',
@@ -182,29 +173,11 @@ export const REQUIREMENTS: Requirement[] = [
     elsewhere: 'OpenSSH',
   },
   {
-    name: 'adb',
-    why: 'drives a stand-in phone in the tests',
-    purposes: TESTING,
-    detect: program('adb'),
-    apt: { name: 'adb' },
+    ...programNamed('adb', 'drives a stand-in phone in the tests', TESTING),
     elsewhere: 'the Android SDK platform tools',
   },
-  {
-    name: 'mksh',
-    why: 'is the shell of that phone',
-    purposes: TESTING,
-    detect: program('mksh'),
-    apt: { name: 'mksh' },
-    elsewhere: 'mksh',
-  },
-  {
-    name: 'toybox',
-    why: 'is all other tools of that phone',
-    purposes: TESTING,
-    detect: program('toybox'),
-    apt: { name: 'toybox' },
-    elsewhere: 'toybox',
-  },
+  programNamed('mksh', 'is the shell of that phone', TESTING),
+  programNamed('toybox', 'is all other tools of that phone', TESTING),
   {
     name: 'Arm compiler',
     why: 'builds for linux-arm64 in the tests',
@@ -238,26 +211,16 @@ export const REQUIREMENTS: Requirement[] = [
     elsewhere: 'Wine 8 or later, for x64',
   },
   {
-    name: 'Xvfb',
-    why: 'is the display without which Wine has no Vulkan',
-    purposes: ['ci'],
-    detect: program('Xvfb'),
+    ...programNamed('Xvfb', 'is the display without which Wine has no Vulkan', ['ci']),
     apt: { name: 'xvfb' },
-    elsewhere: 'Xvfb',
   },
   {
-    name: 'ps',
-    why: 'finds stray processes in the tests, as on FreeBSD and macOS',
-    purposes: TESTING,
-    detect: program('ps'),
+    ...programNamed('ps', 'finds stray processes in the tests, as on FreeBSD and macOS', TESTING),
     apt: { name: 'procps' },
     elsewhere: 'procps',
   },
   {
-    name: 'systemd-analyze',
-    why: "checks the agent's unit in the tests",
-    purposes: ['ci'],
-    detect: program('systemd-analyze'),
+    ...programNamed('systemd-analyze', "checks the agent's unit in the tests", ['ci']),
     apt: { name: 'systemd' },
     elsewhere: 'systemd',
   },
@@ -269,20 +232,6 @@ export const REQUIREMENTS: Requirement[] = [
     apt: { name: 'chromium' },
     elsewhere: 'Chromium or Chrome',
   },
-  {
-    name: 'clang-format',
-    why: 'checks the format of native/',
-    purposes: ['ci'],
-    detect: program('clang-format'),
-    apt: { name: 'clang-format' },
-    elsewhere: 'clang-format',
-  },
-  {
-    name: 'clang-tidy',
-    why: 'lints native/',
-    purposes: ['ci'],
-    detect: program('clang-tidy'),
-    apt: { name: 'clang-tidy' },
-    elsewhere: 'clang-tidy',
-  },
+  programNamed('clang-format', 'checks the format of native/', ['ci']),
+  programNamed('clang-tidy', 'lints native/', ['ci']),
 ];

@@ -6,7 +6,7 @@ import type { ScratchRepository } from './scratch-repository.ts';
 
 /** The tree that a patch makes of base's. */
 export async function applyPatch(
-  { git, blind }: ScratchRepository,
+  { git, writer }: ScratchRepository,
   base: Pick<Side, 'tree' | 'label'>,
   file: string,
 ): Promise<string> {
@@ -15,7 +15,7 @@ export async function applyPatch(
   await git
     .text(['apply', '--cached', '--ignore-whitespace', '--whitespace=nowarn'], patch)
     .catch(because(`${file} does not apply to ${base.label}`));
-  return blind.text(['write-tree', '--missing-ok']);
+  return writer.text(['write-tree', '--missing-ok']);
 }
 
 /** Undoes what saving or pasting does to a patch. Latin-1 carries every other byte through. */

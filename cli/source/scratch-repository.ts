@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import type { CheckoutGit } from './git.ts';
 
-/** A repository's view from outside: git reads it as usual, and all that git writes lands here. */
+/** A temporary overlay on a repository: git reads the repository, and writes only to this folder. */
 export interface ScratchRepository {
   folder: string;
   git: CheckoutGit;
@@ -12,7 +12,7 @@ export interface ScratchRepository {
    * The same without the repository's objects. Git touches an object's file when it is asked to
    * write one that it can see already, so files and trees are written through this.
    */
-  blind: CheckoutGit;
+  writer: CheckoutGit;
   remove: () => Promise<void>;
 }
 
@@ -34,7 +34,7 @@ export async function createScratch(git: CheckoutGit): Promise<ScratchRepository
   return {
     folder,
     git: indexed.with({ GIT_OBJECT_DIRECTORY: borrowing }),
-    blind: indexed.with({ GIT_OBJECT_DIRECTORY: written, GIT_NO_LAZY_FETCH: '1' }),
+    writer: indexed.with({ GIT_OBJECT_DIRECTORY: written, GIT_NO_LAZY_FETCH: '1' }),
     remove: () => rm(folder, { recursive: true, force: true }),
   };
 }

@@ -2,11 +2,11 @@ import { basename, resolve } from 'node:path';
 import type { Side } from '../../core/protocol/job.ts';
 import type { About } from '../../core/protocol/run.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
-import { aboutHead } from './about.ts';
 import { CheckoutGit } from './git.ts';
 import { applyPatch } from './patch.ts';
 import { type LocalRepository, openRepository } from './repository.ts';
 import {
+  aboutHead,
   defaultBranch,
   fetchPullRequest,
   mergeBase,
@@ -51,15 +51,15 @@ const MAX_LABEL_LENGTH = 256;
 /** Works out the two sides, and leaves the user's checkout as it was, `.git` included. */
 export async function resolveSource(
   options: SourceOptions,
-  around: SourceContext,
+  context: SourceContext,
 ): Promise<ResolvedSource> {
-  const git = new CheckoutGit(around.cwd, around.signal);
-  const repository = await openRepository(git, options.repo, around.dataFolder);
+  const git = new CheckoutGit(context.cwd, context.signal);
+  const repository = await openRepository(git, options.repo, context.dataFolder);
   const scratch = await createScratch(repository.git);
   try {
     const readable = { ...repository, git: scratch.git };
-    const sides = await resolveSides(readable, scratch, options, around);
-    const trust = await trustOf(readable, sides, options, around);
+    const sides = await resolveSides(readable, scratch, options, context);
+    const trust = await trustOf(readable, sides, options, context);
     const { head = 'HEAD', pr: pull = null, patch } = options;
     const ref = pull === null && patch === undefined ? head : null;
     const about = await aboutHead(scratch.git, { commit: sides.head.commit, ref, pull });

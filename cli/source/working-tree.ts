@@ -10,7 +10,7 @@ export async function snapshotWorkingTree(
   scratch: ScratchRepository,
   dataFolder: string,
 ): Promise<string> {
-  const { git, blind } = scratch;
+  const { git, writer } = scratch;
   const paths = ['.', ...excluding(git, dataFolder)];
   const untracked = await git.bytes(['ls-files', '-z', '--others', '--exclude-standard', ...paths]);
   refuseOversize(git.folder, untracked.toString().split('\0').filter(Boolean));
@@ -18,9 +18,11 @@ export async function snapshotWorkingTree(
   const failed = because(`Cannot read the working tree of ${git.folder}`);
   // A sparse index names whole folders by their trees. Spell those out while they can be read.
   await git.text(['update-index', '--force-write-index']).catch(failed);
-  await blind.text(['add', '--update']).catch(failed);
-  await blind.text(['update-index', '--add', '--remove', '-z', '--stdin'], untracked).catch(failed);
-  return blind.text(['write-tree', '--missing-ok']).catch(failed);
+  await writer.text(['add', '--update']).catch(failed);
+  await writer
+    .text(['update-index', '--add', '--remove', '-z', '--stdin'], untracked)
+    .catch(failed);
+  return writer.text(['write-tree', '--missing-ok']).catch(failed);
 }
 
 /** A data folder inside the checkout holds tokens and builds, which are no part of the change. */

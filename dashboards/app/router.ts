@@ -6,7 +6,7 @@ import {
 } from '@tanstack/react-router';
 import { queryString } from '../api/request.ts';
 import { Failure } from '../components/loading-state.tsx';
-import { NotFoundPage } from '../pages/not-found/page.tsx';
+import { NotFoundPage } from '../components/not-found.tsx';
 import { SignInPage } from '../pages/sign-in/page.tsx';
 import type { UrlParameters } from '../state/url-parameters.ts';
 import { Shell } from './shell.tsx';

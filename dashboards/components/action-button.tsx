@@ -19,12 +19,12 @@ interface ActionProps {
   children: ReactNode;
 }
 
-/** A button that asks first, and says why when the viewer may not or the lab refuses. */
+/** A button with a confirmation dialog, which also shows a missing right or the lab's refusal. */
 export function ActionButton(props: ActionProps): ReactNode {
   const { label, icon, right, question, note, perform, quiet, children } = props;
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);
-  const obstacle = useMissingRight(right);
+  const missingRight = useMissingRight(right);
   const acting = useMutation({
     mutationFn: (form: FormData) => perform(String(form.get('note') ?? '')),
     onSuccess: () => {
@@ -32,7 +32,7 @@ export function ActionButton(props: ActionProps): ReactNode {
       void client.invalidateQueries();
     },
   });
-  const problem = acting.error?.message ?? obstacle;
+  const problem = acting.error?.message ?? missingRight;
 
   return (
     <>
@@ -54,7 +54,7 @@ export function ActionButton(props: ActionProps): ReactNode {
         >
           <h2 id={id}>{question}</h2>
           <p>{children}</p>
-          {note && !obstacle && (
+          {note && !missingRight && (
             <label className="stack tight">
               {note.label}
               <textarea name="note" rows={3} required={note.required} maxLength={note.maxLength} />
@@ -69,7 +69,7 @@ export function ActionButton(props: ActionProps): ReactNode {
             <button type="button" onClick={() => dialog.current?.close()}>
               Close
             </button>
-            <button type="submit" className="primary" disabled={!!obstacle || acting.isPending}>
+            <button type="submit" className="primary" disabled={!!missingRight || acting.isPending}>
               {label}
             </button>
           </footer>

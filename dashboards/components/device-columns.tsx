@@ -3,9 +3,10 @@ import type { ReactNode } from 'react';
 import type { FleetDevice } from '../../core/protocol/fleet.ts';
 import { printable } from '../../core/reports/document.ts';
 import { count } from '../../core/words.ts';
-import { Status, Tag } from './status.tsx';
-import { labelOf, type StatusName } from './status-styles.ts';
+import { Tag } from './status.tsx';
+import type { StatusName } from './status-styles.ts';
 import type { Column } from './table/column.ts';
+import { statusLabelColumn } from './table/column-builders.tsx';
 
 export const keyOfDevice = ({ agent, device }: FleetDevice): string => `${agent.id}/${device.id}`;
 
@@ -13,7 +14,6 @@ export function nameOfDevice({ agent, device }: FleetDevice): string {
   return printable(`${device.name} on ${agent.name}`);
 }
 
-/** It takes no work. */
 export const isOutOfService = ({ state, drain, agent, fitness }: FleetDevice): boolean =>
   state === 'offline' || drain !== null || agent.pause !== null || fitness.quarantine !== null;
 
@@ -27,11 +27,7 @@ export function statusOfDevice({ state, drain, agent, fitness }: FleetDevice): S
 }
 
 export const DEVICE_COLUMNS: Column<FleetDevice>[] = [
-  {
-    title: 'State',
-    value: (it) => labelOf(statusOfDevice(it)),
-    cell: (it) => <Status of={statusOfDevice(it)} />,
-  },
+  statusLabelColumn('State', statusOfDevice),
   { title: 'Device', value: nameOfDevice, cell: (it) => <DeviceName it={it} />, grows: true },
 ];
 

@@ -4,7 +4,7 @@ import type { FleetDevice } from '../../core/protocol/fleet.ts';
 
 const GIB = 2 ** 30;
 
-/** All that is known of a device, as flat text. What it reports now wins over its last job. */
+/** All that is known of a device, as flat text. Its last job supplies only what it does not report itself. */
 export function propertiesOf({ device, agent, vendor, environment }: FleetDevice): Environment {
   const { os, release, kernel, arch, cores } = agent.host;
   const heaps = device.heaps.map(

@@ -2,15 +2,15 @@ import type { ReactNode } from 'react';
 import { Icon, type IconName } from './icon.tsx';
 import './empty-state.css';
 
-interface NoticeProps {
+interface EmptyStateProps {
   title: string;
   icon?: IconName;
   /** What to do next. */
   children?: ReactNode;
 }
 
-/** Stands where there is nothing to show, and says why. */
-export function EmptyState({ title, icon, children }: NoticeProps): ReactNode {
+/** Takes the place of content when there is none, and says why. */
+export function EmptyState({ title, icon, children }: EmptyStateProps): ReactNode {
   return (
     <div className="notice">
       <strong>

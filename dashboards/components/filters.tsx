@@ -25,7 +25,7 @@ function Field(props: Omit<FilterProps, 'name'> & { id: string; children: ReactN
 
 interface TextFilterProps extends FilterProps {
   placeholder: string;
-  /** How long typing must pause, where each change asks the lab. */
+  /** How long to wait after a key press, for a filter that sends a request with each change. */
   delayMs?: number;
   maxLength?: number;
 }
@@ -38,7 +38,7 @@ export function TextFilter(props: TextFilterProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const pause = useRef<number>(undefined);
 
-  // The address follows the keys a moment later, so while they type it is the field that is right.
+  // The address lags behind the typing, so it must not overwrite a field that has the focus.
   useEffect(() => {
     if (input.current && input.current !== document.activeElement) input.current.value = value;
   }, [value]);

@@ -11,7 +11,7 @@ interface LoadedProps<Reply> {
   children: (reply: Reply) => ReactNode;
 }
 
-/** Shows a reply once it is here. It stays when a later read fails, which the top bar tells of. */
+/** Shows a reply once it has loaded. If a refresh fails the reply stays, and the top bar warns. */
 export function Loaded<Reply>({ query, missing, children }: LoadedProps<Reply>): ReactNode {
   if (query.data !== undefined) return children(query.data);
   if (missing && wasRefused(query.error, 404)) return missing;

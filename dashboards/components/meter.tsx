@@ -4,7 +4,7 @@ import { describeProgress } from '../../core/reports/progress.ts';
 import './meter.css';
 import { Words } from './report.tsx';
 
-/** Pictures a share from 0 to 1. The figure stands beside it. */
+/** A bar for a share from 0 to 1. Screen readers skip it, so put the figure beside it. */
 export function Meter({ share }: { share: number }): ReactNode {
   return (
     <span className="meter" aria-hidden="true">

@@ -1,4 +1,4 @@
-import { Link } from '@tanstack/react-router';
+import { Link, useLocation } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { printable } from '../../core/reports/document.ts';
 import { PageHeader } from './page-header.tsx';
@@ -32,4 +32,8 @@ export function NotFound({ what, name }: { what: keyof typeof WHY; name: string 
       </div>
     </div>
   );
+}
+
+export function NotFoundPage(): ReactNode {
+  return <NotFound what="page" name={useLocation().pathname} />;
 }

@@ -1,7 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 
-/** The ways on from one page of a list that the lab pages, or nothing if it is the only one. */
+/** Links to the newest and the next page of a list, or nothing if it has only one page. */
 export function pager(before: string | undefined, next: string | null): ReactNode {
   if (!before && !next) return null;
   const to = (page: string | undefined, label: string): ReactNode => (

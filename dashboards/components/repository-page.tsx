@@ -22,7 +22,7 @@ export function InRepository({ title, children }: InRepositoryProps): ReactNode 
   function page(all: Repository[]): ReactNode {
     const chosen = named ? all.find((it) => [it.name, ...it.formerNames].includes(named)) : all[0];
     if (named && !chosen) return <NotFound what="repository" name={named} />;
-    // The address gets the present name. With none, another repository's next run would change the page.
+    // Name it in the address, by its current name. Else a run elsewhere would switch the page.
     if (named ? named !== chosen?.name : all.length > 1) {
       return <Navigate to="." search={(old) => ({ ...old, repository: chosen?.name })} replace />;
     }

@@ -94,7 +94,7 @@ export const labelOf = (status: StatusName): string => STATUSES[status][2];
 
 const TONES: StatusTone[] = ['bad', 'doubtful', 'busy', 'good', 'quiet'];
 
-/** Sorts what needs a person to the top. */
+/** Sorts the statuses that need attention first. */
 export function bySeverity(a: StatusName, b: StatusName): number {
   return TONES.indexOf(toneOf(a)) - TONES.indexOf(toneOf(b));
 }

@@ -21,7 +21,7 @@ export function Status({ of, pill, children }: StatusProps): ReactNode {
   );
 }
 
-/** A status in a tight place: its shape and a figure, with the words left to a tooltip and a reader. */
+/** A compact status: an icon and a figure. The words go to a tooltip and to screen readers. */
 export function Mark(props: { of: StatusName; words: string; figure: string | number }): ReactNode {
   const figure = typeof props.figure === 'number' ? grouped(props.figure) : props.figure;
   return (
@@ -34,7 +34,7 @@ export function Mark(props: { of: StatusName; words: string; figure: string | nu
   );
 }
 
-/** Says what the shapes of a table's marks mean. */
+/** The legend for a table of `Mark`s. */
 export function StatusKey({ of }: { of: StatusName[] }): ReactNode {
   return (
     <span className="marks">
@@ -63,7 +63,7 @@ export function Tag({ children, warns }: { children: ReactNode; warns?: boolean 
   );
 }
 
-/** The page's answer, in one line that can be read from across the room. */
+/** The page's main result, as a large heading. */
 export function Banner(props: { of: StatusName; title?: string; children?: ReactNode }): ReactNode {
   const [tone, icon, label] = STATUSES[props.of];
   return (

@@ -1,16 +1,17 @@
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 
-interface TabsProps<Name extends string> {
-  tabs: [name: Name, label: string][];
-  current: Name;
+interface TabsProps {
+  /** The label of each tab, by its name in the address. */
+  tabs: Record<string, string>;
+  current: string;
 }
 
-/** Each tab is a link that sets `tab` in the address, and leaves the last tab's filters behind. */
-export function Tabs<Name extends string>({ tabs, current }: TabsProps<Name>): ReactNode {
+/** Each tab is a link that sets `tab` in the address, and clears the previous tab's filters. */
+export function Tabs({ tabs, current }: TabsProps): ReactNode {
   return (
     <nav className="tabs" aria-label="Views">
-      {tabs.map(([tab, label]) => (
+      {Object.entries(tabs).map(([tab, label]) => (
         <Link
           key={tab}
           to="."

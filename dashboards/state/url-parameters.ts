@@ -7,7 +7,7 @@ export function useParameters(): UrlParameters {
   return useSearch({ strict: false });
 }
 
-/** Changes some parameters in place. A list goes back to its first page, unless it is told where to. */
+/** Changes some parameters in place. A list returns to its first page unless `before` is given. */
 export function useSetParameters(): (changes: UrlParameters) => void {
   const navigate = useNavigate();
   return (changes) =>
@@ -19,10 +19,9 @@ export function useSetParameters(): (changes: UrlParameters) => void {
     });
 }
 
-/** The parameter if it is one of these, else the first of them. */
-export function oneOf<Choice extends string>(
-  choices: readonly [Choice, ...Choice[]],
-  value: string | undefined,
-): Choice {
-  return choices.find((choice) => choice === value) ?? choices[0];
+/** The parameter's value if it is a key of `choices`, and otherwise their first key. */
+export function useChoice<Key extends string>(name: string, choices: Record<Key, unknown>): Key {
+  const value = useParameters()[name];
+  const keys = Object.keys(choices);
+  return (keys.find((key) => key === value) ?? keys[0]) as Key;
 }

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { useChoice } from '../../state/url-parameters.ts';
 import { ChoiceFilter } from '../filters.tsx';
 
-const WINDOWS = ['30', '90', '365'] as const;
+const NIGHT_COUNTS = { 30: 'Last 30 nights', 90: 'Last 90 nights', 365: 'Last 365 nights' };
 
 /** How many of the latest nights the address asks for. */
 export function useNightCount(): string {
-  return oneOf(WINDOWS, useParameters().nights);
+  return useChoice<string>('nights', NIGHT_COUNTS);
 }
 
 export function NightCountFilter(): ReactNode {
@@ -16,7 +16,7 @@ export function NightCountFilter(): ReactNode {
       label="Nights"
       bare
       value={useNightCount()}
-      choices={WINDOWS.map((nights) => [nights, `Last ${nights} nights`])}
+      choices={Object.entries(NIGHT_COUNTS)}
     />
   );
 }

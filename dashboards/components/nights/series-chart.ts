@@ -25,7 +25,7 @@ export function drawSeries(shown: NightlySeries, palette: Palette): ChartDefinit
     data: [nights.map((_, place) => place), series.values],
     options: {
       padding: [26, 16, 0, 0],
-      scales: { x: { time: false, range: [-0.5, nights.length - 0.5] }, y: { range: roomy } },
+      scales: { x: { time: false, range: [-0.5, nights.length - 0.5] }, y: { range: paddedRange } },
       axes: [
         {
           ...axisStyle(palette),
@@ -42,7 +42,7 @@ export function drawSeries(shown: NightlySeries, palette: Palette): ChartDefinit
   };
 }
 
-function roomy(_: Plot, low: number, high: number): Plot.Range.MinMax {
+function paddedRange(_: Plot, low: number, high: number): Plot.Range.MinMax {
   const margin = Math.max((high - low) * 0.15, (high * LEAST_SPAN - (high - low)) / 2);
   return [Math.max(low - margin, 0), high + margin];
 }

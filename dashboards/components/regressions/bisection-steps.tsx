@@ -6,8 +6,8 @@ import { ActionButton } from '../action-button.tsx';
 import { EmptyState } from '../empty-state.tsx';
 import { CommitLink, RunLink } from '../links.tsx';
 import { ProgressLine } from '../meter.tsx';
-import { Status } from '../status.tsx';
 import type { Column } from '../table/column.ts';
+import { statusColumn } from '../table/column-builders.tsx';
 import { Table } from '../table/table.tsx';
 import { CommitLine } from './blame.tsx';
 
@@ -55,11 +55,7 @@ function columnsOf(repository: string): Column<Row>[] {
       cell: (step) =>
         step.runId ? <RunLink id={step.runId}>{nameOf(step)}</RunLink> : nameOf(step),
     },
-    {
-      title: 'Outcome',
-      value: ({ outcome }) => outcome,
-      cell: ({ outcome }) => <Status of={outcome} />,
-    },
+    statusColumn('Outcome', ({ outcome }) => outcome),
     {
       title: 'Commit',
       value: ({ head }) => head.id,

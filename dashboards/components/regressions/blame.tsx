@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
+import { describeScopeGap } from '../../../core/history/regressions/scope-gaps.ts';
 import type { Blame, Commit } from '../../../core/protocol/blame.ts';
+import type { Regression } from '../../../core/protocol/regression.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { count, listed, shortId } from '../../../core/words.ts';
 import { CommitLink, OnGitHub } from '../links.tsx';
@@ -78,4 +80,14 @@ export function BlameInFull({
         </p>
       );
   }
+}
+
+export function ScopeGap({ regression }: { regression: Regression }): ReactNode {
+  const { outsideScope = [] } = regression;
+  if (outsideScope.length === 0) return null;
+  return (
+    <div className="small">
+      <Words text={`${describeScopeGap(outsideScope)}.`} />
+    </div>
+  );
 }

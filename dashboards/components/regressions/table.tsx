@@ -3,15 +3,13 @@ import type { ReactNode } from 'react';
 import type { Regression } from '../../../core/protocol/regression.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { Words } from '../report.tsx';
-import { Status } from '../status.tsx';
 import type { Column } from '../table/column.ts';
+import { agoColumn, statusColumn, wordsColumn } from '../table/column-builders.tsx';
 import { Table, type TableProps } from '../table/table.tsx';
-import { Ago } from '../time.tsx';
-import { describeBlame } from './blame.tsx';
-import { ScopeGap } from './scope-gap.tsx';
+import { describeBlame, ScopeGap } from './blame.tsx';
 
 const COLUMNS: Column<Regression>[] = [
-  { title: 'State', value: ({ state }) => state, cell: ({ state }) => <Status of={state} /> },
+  statusColumn('State', ({ state }) => state),
   {
     title: 'Regression',
     value: ({ title }) => title,
@@ -19,26 +17,14 @@ const COLUMNS: Column<Regression>[] = [
     grows: true,
   },
   { title: 'Note', value: ({ acknowledgement }) => acknowledgement?.note, only: 'csv' },
-  {
-    title: 'Cause',
-    value: ({ blame }) => describeBlame(blame),
-    cell: ({ blame }) => <Words text={describeBlame(blame)} />,
-    wraps: true,
-    only: 'wide',
-  },
+  wordsColumn('Cause', ({ blame }) => describeBlame(blame), { wraps: true, only: 'wide' }),
   {
     title: 'Targets',
     value: ({ places }) => [...new Set(places.map(({ target }) => target))].join(', '),
     wraps: true,
     only: 'wide',
   },
-  {
-    title: 'Opened',
-    value: ({ openedAt }) => openedAt,
-    cell: ({ openedAt }) => <Ago time={openedAt} />,
-    align: 'right',
-    only: 'wide',
-  },
+  agoColumn('Opened', ({ openedAt }) => openedAt, { align: 'right', only: 'wide' }),
 ];
 
 export function RegressionTable(

@@ -1,24 +1,19 @@
 import type { ReactNode } from 'react';
 import type { ChangedShaders as Shaders } from '../../../core/protocol/shaders.ts';
 import { tally } from '../../../core/reports/shaders.ts';
-import { Status } from '../status.tsx';
-import { labelOf } from '../status-styles.ts';
 import type { Column } from '../table/column.ts';
+import { statusLabelColumn } from '../table/column-builders.tsx';
 import { Table } from '../table/table.tsx';
 
-const FATES = ['untested', 'unsure', 'ran'] as const;
+const COVERAGES = ['untested', 'unsure', 'ran'] as const;
 
 interface Row {
   name: string;
-  fate: (typeof FATES)[number];
+  coverage: (typeof COVERAGES)[number];
 }
 
 const COLUMNS: Column<Row>[] = [
-  {
-    title: 'Coverage',
-    value: ({ fate }) => labelOf(fate),
-    cell: ({ fate }) => <Status of={fate} />,
-  },
+  statusLabelColumn('Coverage', ({ coverage }) => coverage),
   {
     title: 'Shader',
     value: ({ name }) => name,
@@ -30,7 +25,9 @@ const COLUMNS: Column<Row>[] = [
 /** `missed` says where the untested ones did not run, if that is not the whole lab. */
 export function ChangedShaders(props: { shaders: Shaders; missed?: string }): ReactNode {
   const { shaders, missed } = props;
-  const rows = FATES.flatMap((fate) => shaders[fate].map((name) => ({ name, fate })));
+  const rows = COVERAGES.flatMap((coverage) =>
+    shaders[coverage].map((name) => ({ name, coverage })),
+  );
   if (rows.length === 0) return null;
   return (
     <Table

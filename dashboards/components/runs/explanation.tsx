@@ -1,9 +1,12 @@
 import type { ReactNode } from 'react';
+import type { Finding } from '../../../core/diagnosis/finding.ts';
+import type { GuiltyShader } from '../../../core/ggml/pipeline.ts';
+import { withConstants } from '../../../core/layer/names.ts';
 import type { Explanation } from '../../../core/protocol/result.ts';
 import { adviceOf, describeCures, sides } from '../../../core/reports/explanations.ts';
-import { Snippet } from '../code-block.tsx';
+import { path } from '../../api/request.ts';
+import { CodeBlock, Snippet } from '../code-block.tsx';
 import { Words } from '../report.tsx';
-import { Diagnosis } from './finding.tsx';
 
 interface ExplainedProps {
   explanation: Omit<Explanation, 'cases'>;
@@ -30,5 +33,38 @@ export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
       )}
       {command && <Snippet text={command} name="the command that shows it" />}
     </>
+  );
+}
+
+/** A diagnosis and the lines that show it. The job is the one that keeps the shader's code. */
+export function Diagnosis({ finding, jobId }: { finding: Finding; jobId?: string }): ReactNode {
+  const { summary, lines, shader, advice } = finding;
+  return (
+    <>
+      <p>
+        <Words text={summary} />
+      </p>
+      {lines.length > 0 && <CodeBlock text={lines.join('\n')} />}
+      {shader && <Shader shader={shader} jobId={jobId} />}
+      {advice.length > 0 && (
+        <p>
+          <strong>Try:</strong> <Words text={advice.join(' ')} />
+        </p>
+      )}
+    </>
+  );
+}
+
+function Shader({ shader, jobId }: { shader: GuiltyShader; jobId?: string }): ReactNode {
+  const stage = shader.stage === 'compile' ? 'being compiled' : 'dispatched';
+  return (
+    <p>
+      <strong>Shader {stage}:</strong> <Words text={`${withConstants(shader)}. `} />
+      {shader.saved && jobId && (
+        <a href={path`/api/jobs/${jobId}/shaders/${shader.key}`} download>
+          Download its SPIR-V
+        </a>
+      )}
+    </p>
   );
 }

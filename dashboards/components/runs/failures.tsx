@@ -13,21 +13,21 @@ import { Explained } from './explanation.tsx';
 import './failures.css';
 import { JobName, nameOfJob } from './job-name.tsx';
 
-interface Sighting {
+interface JobFailure {
   job: JobSummary;
   explanation: Digest['explanations'][number];
 }
 
-/** So many start open, if they are the change's doing. */
+/** How many failures start expanded, if the change is to blame for them. */
 const OPEN = 3;
 const MOST_CASES = 6;
 
-/** The explanations of these jobs, the gravest first. What several targets share is told once. */
+/** The failures of these jobs, the most severe first. One that several targets share is shown once. */
 export function Failures({ jobs }: { jobs: JobSummary[] }): ReactNode {
-  const sightings = jobs
+  const failures = jobs
     .flatMap((job) => job.digest?.explanations.map((explanation) => ({ job, explanation })) ?? [])
     .sort((a, b) => rankOf(a) - rankOf(b));
-  const groups = groupBy(sightings, ({ explanation: { change, title, finding } }) =>
+  const groups = groupBy(failures, ({ explanation: { change, title, finding } }) =>
     [change, title, finding?.kind].join(),
   );
   if (groups.size === 0) return null;
@@ -37,7 +37,12 @@ export function Failures({ jobs }: { jobs: JobSummary[] }): ReactNode {
   return (
     <Panel title="What changed, and why">
       {[...groups].map(([key, group], place) => (
-        <Failure key={key} sightings={group} isEarly={place < OPEN} withTargets={jobs.length > 1} />
+        <Failure
+          key={key}
+          failures={group}
+          isAmongFirst={place < OPEN}
+          withTargets={jobs.length > 1}
+        />
       ))}
       {abridged.map((job) => (
         <p key={job.id} className="padded muted">
@@ -52,22 +57,22 @@ export function Failures({ jobs }: { jobs: JobSummary[] }): ReactNode {
   );
 }
 
-function rankOf({ explanation: { change } }: Sighting): number {
+function rankOf({ explanation: { change } }: JobFailure): number {
   return change ? CHANGES.indexOf(change) : -1;
 }
 
 interface FailureProps {
-  sightings: [Sighting, ...Sighting[]];
-  isEarly: boolean;
+  failures: [JobFailure, ...JobFailure[]];
+  isAmongFirst: boolean;
   withTargets: boolean;
 }
 
-function Failure({ sightings, isEarly, withTargets }: FailureProps): ReactNode {
-  const [{ job, explanation }] = sightings;
+function Failure({ failures, isAmongFirst, withTargets }: FailureProps): ReactNode {
+  const [{ job, explanation }] = failures;
   const { change, title, finding } = explanation;
-  const jobs = [...new Set(sightings.map((sighting) => sighting.job))];
+  const jobs = [...new Set(failures.map((failure) => failure.job))];
   return (
-    <details className="failure" open={isEarly && isActionable(change)}>
+    <details className="failure" open={isAmongFirst && isActionable(change)}>
       <summary className="padded">
         <Status of={change ?? 'failed'} /> <Words text={title} />{' '}
         {finding && <Tag>{finding.kind}</Tag>}{' '}
@@ -94,7 +99,7 @@ function Failure({ sightings, isEarly, withTargets }: FailureProps): ReactNode {
   );
 }
 
-function Cases({ job, explanation: { cases, caseCount, change } }: Sighting): ReactNode {
+function Cases({ job, explanation: { cases, caseCount, change } }: JobFailure): ReactNode {
   const [first] = cases;
   if (first === undefined) return null;
   const shown = cases.slice(0, MOST_CASES);

@@ -2,18 +2,15 @@ import type { ReactNode } from 'react';
 import type { RunItem } from '../../../core/protocol/run-list.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { CommitLink } from '../links.tsx';
-import { Mark, Status } from '../status.tsx';
+import { Mark } from '../status.tsx';
 import { labelOf } from '../status-styles.ts';
 import type { Column } from '../table/column.ts';
-import { Ago, Elapsed } from '../time.tsx';
+import { agoColumn, statusLabelColumn } from '../table/column-builders.tsx';
+import { Elapsed } from '../time.tsx';
 import { commitOf, RunName, statusOfRun, TRIGGERS, titleOf } from './run-name.tsx';
 
 export const RUN_COLUMNS: Column<RunItem>[] = [
-  {
-    title: 'Verdict',
-    value: (run) => labelOf(statusOfRun(run)),
-    cell: (run) => <Status of={statusOfRun(run)} />,
-  },
+  statusLabelColumn('Verdict', statusOfRun),
   { title: 'Run', value: titleOf, cell: (run) => <RunName run={run} />, grows: true },
   { title: 'Id', value: ({ id }) => id, only: 'csv' },
   { title: 'Repository', value: ({ repository }) => repository, only: 'csv' },
@@ -47,12 +44,7 @@ export const RUN_COLUMNS: Column<RunItem>[] = [
     align: 'right',
     only: 'wide',
   },
-  {
-    title: 'Started',
-    value: ({ createdAt }) => createdAt,
-    cell: ({ createdAt }) => <Ago time={createdAt} />,
-    align: 'right',
-  },
+  agoColumn('Started', ({ createdAt }) => createdAt, { align: 'right' }),
 ];
 
 function RunCommit({ run }: { run: RunItem }): ReactNode {

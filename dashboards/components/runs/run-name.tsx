@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
+import type { Side } from '../../../core/protocol/job.ts';
 import type { RunHeading } from '../../../core/protocol/run-list.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { RunLink } from '../links.tsx';
+import { CommitLink, RunLink } from '../links.tsx';
 import type { StatusName } from '../status-styles.ts';
 
 export const TRIGGERS: Record<RunHeading['trigger'], string> = {
@@ -30,5 +31,17 @@ export function RunName({ run }: { run: RunHeading }): ReactNode {
       {run.pull && `#${run.pull} `}
       {titleOf(run)}
     </RunLink>
+  );
+}
+
+export function SideName({ repository, side }: { repository: string; side: Side }): ReactNode {
+  const { label, commit, env } = side;
+  const settings = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  return (
+    <>
+      {!commit?.startsWith(label) && `${printable(label)} `}
+      {commit && <CommitLink repository={repository} id={commit} />}
+      {settings.length > 0 && <code> {printable(settings.join(' '))}</code>}
+    </>
   );
 }

@@ -1,9 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useCallback, useMemo } from 'react';
+import type { ReactNode } from 'react';
+import { useCallback, useMemo } from 'react';
 import type { Digest, JobSummary } from '../../../core/protocol/summary.ts';
 import type { Timing } from '../../../core/protocol/timing.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { change } from '../../../core/reports/timing/number-format.ts';
+import { intervalOf, wordFor } from '../../../core/reports/timing/cells.ts';
+import { change, duration, throughputOf } from '../../../core/reports/timing/number-format.ts';
 import { costsOf, overviewOf } from '../../../core/reports/timing/overview.ts';
 import { timingDetails } from '../../../core/reports/timing/tables.ts';
 import { timings as timingsOf } from '../../api/runs.ts';
@@ -16,12 +18,14 @@ import { ChoiceFilter } from '../filters.tsx';
 import { Loaded } from '../loading-state.tsx';
 import { Report } from '../report.tsx';
 import { deviceOfJob, nameOfJob } from '../runs/job-name.tsx';
+import { Status } from '../status.tsx';
+import type { Column } from '../table/column.ts';
+import { caseColumn } from '../table/column-builders.tsx';
 import { Table } from '../table/table.tsx';
 import { drawChanges } from './changes-chart.ts';
-import { timingColumns } from './columns.tsx';
 
 const LEGEND = 'Every case, from the most slowed down. Filled dots are confirmed; + is slower.';
-const GRAVITY: Timing['result'][] = ['slower', 'faster', 'inconclusive', 'same'];
+const RESULT_ORDER: Timing['result'][] = ['slower', 'faster', 'inconclusive', 'same'];
 
 interface TimingsProps {
   repository: string;
@@ -46,16 +50,22 @@ export function Timings({ jobs, ...rest }: TimingsProps): ReactNode {
   const choice = timed.length > 1 && (
     <ChoiceFilter name="timing" label="Timings of" bare value={job.id} choices={choices} />
   );
-  return <OfJob job={job} digest={job.digest} choice={choice} {...rest} />;
+  return <JobTimingsPanel job={job} digest={job.digest} choice={choice} {...rest} />;
 }
 
-interface OfJobProps extends Omit<TimingsProps, 'jobs'> {
+interface JobTimingsPanelProps extends Omit<TimingsProps, 'jobs'> {
   job: JobSummary;
   digest: Digest;
   choice: ReactNode;
 }
 
-function OfJob({ job, digest, choice, repository, most }: OfJobProps): ReactNode {
+function JobTimingsPanel({
+  job,
+  digest,
+  choice,
+  repository,
+  most,
+}: JobTimingsPanelProps): ReactNode {
   function table(timings: Timing[]): ReactNode {
     const result = { ...digest, timings, environments: {} };
     const details = timingDetails(timings);
@@ -65,7 +75,7 @@ function OfJob({ job, digest, choice, repository, most }: OfJobProps): ReactNode
         note={deviceOfJob(job)}
         actions={choice}
         columns={timingColumns(repository)}
-        rows={timings.filter(({ ratio }) => ratio !== null).sort(byWeight)}
+        rows={timings.filter(({ ratio }) => ratio !== null).sort(byResultAndSize)}
         keyOf={({ name }) => name}
         most={most}
         empty={
@@ -83,9 +93,9 @@ function OfJob({ job, digest, choice, repository, most }: OfJobProps): ReactNode
   return <Loaded query={useQuery(timingsOf(job.id))}>{({ timings }) => table(timings)}</Loaded>;
 }
 
-function byWeight(a: Timing, b: Timing): number {
+function byResultAndSize(a: Timing, b: Timing): number {
   const size = ({ ratio }: Timing): number => Math.abs(Math.log(ratio ?? 1));
-  return GRAVITY.indexOf(a.result) - GRAVITY.indexOf(b.result) || size(b) - size(a);
+  return RESULT_ORDER.indexOf(a.result) - RESULT_ORDER.indexOf(b.result) || size(b) - size(a);
 }
 
 function Changes({ timings }: { timings: Timing[] }): ReactNode {
@@ -100,5 +110,49 @@ function Changes({ timings }: { timings: Timing[] }): ReactNode {
   }
   return (
     <Chart label="The change in time of every case" height={190} draw={draw} caption={caption} />
+  );
+}
+
+function timeColumn(title: string, side: 'base' | 'head'): Column<Timing> {
+  return {
+    title,
+    unit: 'µs',
+    value: (timing) => timing[side]?.microseconds,
+    cell: (timing) => timing[side] && duration(timing[side].microseconds),
+    align: 'right',
+    only: 'wide',
+  };
+}
+
+function timingColumns(repository: string): Column<Timing>[] {
+  return [
+    { title: 'Result', value: wordFor, cell: (timing) => <Result timing={timing} /> },
+    {
+      title: 'Change',
+      unit: 'head over base',
+      value: ({ ratio }) => ratio,
+      cell: ({ ratio }) => ratio && change(ratio),
+      align: 'right',
+    },
+    {
+      title: '95% interval',
+      unit: 'low',
+      value: ({ interval }) => interval?.low,
+      cell: (timing) => <span className="muted">{intervalOf([timing])}</span>,
+    },
+    { title: '95% interval (high)', value: ({ interval }) => interval?.high, only: 'csv' },
+    caseColumn(repository),
+    timeColumn('Base', 'base'),
+    timeColumn('Head', 'head'),
+    { title: 'Throughput', value: throughputOf, align: 'right', only: 'wide' },
+    { title: 'Pairs', value: ({ pairs }) => pairs, align: 'right', only: 'wide' },
+  ];
+}
+
+function Result({ timing }: { timing: Timing }): ReactNode {
+  return (
+    <Status of={timing.result}>
+      {timing.doubt && <span className="sentence">{wordFor(timing)}</span>}
+    </Status>
   );
 }

@@ -11,8 +11,8 @@ import { pager } from '../../components/pager.tsx';
 import { Status } from '../../components/status.tsx';
 import type { StatusName } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
+import { agoColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
-import { Ago } from '../../components/time.tsx';
 import { useParameters } from '../../state/url-parameters.ts';
 
 /** The page of what each action is taken on. */
@@ -25,12 +25,12 @@ const SUBJECTS: Record<string, '/runs/$id' | '/regressions/$id' | undefined> = {
 
 const COLUMNS: Column<Action>[] = [
   { title: 'Outcome', value: ({ status }) => status, cell: (it) => <Status of={statusOf(it)} /> },
-  { title: 'Action', value: ({ action }) => action, cell: (it) => <Deed it={it} /> },
+  { title: 'Action', value: ({ action }) => action, cell: (it) => <ActionLink it={it} /> },
   { title: 'Subject', value: ({ subject }) => subject, only: 'csv' },
   { title: 'By', value: ({ by, via }) => `${by} (${via === 'github' ? 'GitHub' : 'token'})` },
   { title: 'Repository', value: ({ repository }) => repository, only: 'wide' },
   { title: 'Detail', value: ({ detail }) => detail, below: true, grows: true },
-  { title: 'When', value: ({ at }) => at, cell: ({ at }) => <Ago time={at} />, align: 'right' },
+  agoColumn('When', ({ at }) => at, { align: 'right' }),
 ];
 
 export function ActionsPage(): ReactNode {
@@ -63,7 +63,7 @@ function statusOf({ status }: Action): StatusName {
   return status < 400 ? 'done' : 'refused';
 }
 
-function Deed({ it: { action, subject } }: { it: Action }): ReactNode {
+function ActionLink({ it: { action, subject } }: { it: Action }): ReactNode {
   const to = SUBJECTS[action];
   if (!to || !subject) return printable(action);
   return (

@@ -19,12 +19,12 @@ export function BisectionPage(): ReactNode {
   const { id } = useParams({ from: '/bisections/$id' });
   return (
     <Loaded query={useQuery(bisectionOf(id))} missing={<NotFound what="bisection" name={id} />}>
-      {(bisection) => <Shown bisection={bisection} />}
+      {(bisection) => <BisectionView bisection={bisection} />}
     </Loaded>
   );
 }
 
-function Shown({ bisection }: { bisection: Bisection }): ReactNode {
+function BisectionView({ bisection }: { bisection: Bisection }): ReactNode {
   const { repository, state, causes, createdAt, finishedAt } = bisection;
   const within = (
     <Link to="/regressions" search={{ repository }}>

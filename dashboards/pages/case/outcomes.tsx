@@ -5,15 +5,15 @@ import { percent } from '../../../core/words.ts';
 import { type NightBar, Strip, StripLegend } from '../../components/nights/history-strip.tsx';
 import { describeMark } from '../../components/nights/series-panel.tsx';
 import { keyOfTrack, pointColumn } from '../../components/nights/track-columns.tsx';
-import { Status } from '../../components/status.tsx';
 import { bySeverity, labelOf, toneOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
+import { statusColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
 
 type Track = CaseHistory['tracks'][number];
 type Row = Omit<Track, 'outcomes'> & NonNullable<Track['outcomes']>;
 
-const TURN_COLUMNS = [
+const BOUNDARY_COLUMNS = [
   pointColumn<Row>('Last good', ({ lastGood }) => lastGood),
   pointColumn<Row>('First bad', ({ firstBad }) => firstBad),
 ].map((column): Column<Row> => ({ ...column, only: 'wide' }));
@@ -24,7 +24,7 @@ export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory
     .sort((a, b) => bySeverity(a.state, b.state));
   if (rows.length === 0) return null;
   const columns: Column<Row>[] = [
-    { title: 'Now', value: ({ state }) => state, cell: ({ state }) => <Status of={state} /> },
+    statusColumn('Now', ({ state }) => state),
     {
       title: 'Target',
       value: ({ target, lineage }) => `${target} (${lineage})`,
@@ -37,7 +37,7 @@ export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory
       grows: true,
       below: true,
     },
-    ...(rows.some(({ firstBad }) => firstBad) ? TURN_COLUMNS : []),
+    ...(rows.some(({ firstBad }) => firstBad) ? BOUNDARY_COLUMNS : []),
     {
       title: 'Flakes',
       value: ({ flakeRate }) => flakeRate,

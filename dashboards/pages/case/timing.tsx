@@ -4,7 +4,7 @@ import { change, duration } from '../../../core/reports/timing/number-format.ts'
 import { ChoiceFilter } from '../../components/filters.tsx';
 import { SeriesPanel } from '../../components/nights/series-panel.tsx';
 import { keyOfTrack } from '../../components/nights/track-columns.tsx';
-import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { useChoice } from '../../state/url-parameters.ts';
 
 const SERIES = {
   ratio: ['Time against the reference build', change],
@@ -12,7 +12,7 @@ const SERIES = {
 } as const;
 
 export function Timing({ history: { nights, tracks } }: { history: CaseHistory }): ReactNode {
-  const kind = oneOf(['ratio', 'reference'], useParameters().series);
+  const kind = useChoice('series', SERIES);
   const [measure, format] = SERIES[kind];
   if (!tracks.some(({ timing }) => timing)) {
     return <p className="muted">No night has timed this case. Only perf cases and models are.</p>;

@@ -5,8 +5,9 @@ import { printable } from '../../../core/reports/document.ts';
 import { JobLink } from '../../components/links.tsx';
 import { Banner, Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
+import { agoColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
-import { Ago, momentOf } from '../../components/time.tsx';
+import { momentOf } from '../../components/time.tsx';
 
 const CAUSES: Record<CheckCause, string> = {
   joined: 'Joined or rebooted',
@@ -15,11 +16,7 @@ const CAUSES: Record<CheckCause, string> = {
   quarantine: 'In quarantine',
 };
 
-const WHEN: Column<{ at: string }> = {
-  title: 'When',
-  value: ({ at }) => at,
-  cell: ({ at }) => <Ago time={at} />,
-};
+const WHEN = agoColumn('When', ({ at }: { at: string }) => at);
 
 const CHECKS: Column<Check>[] = [
   WHEN,

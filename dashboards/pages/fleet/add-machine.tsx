@@ -1,11 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import {
-  addressForOthers,
-  JOINING_SYSTEMS,
-  type JoiningSystem,
-  joinCommand,
-} from '../../../core/join-command.ts';
+import { addressForOthers, JOINING_SYSTEMS, joinCommand } from '../../../core/join-command.ts';
 import type { FleetView } from '../../../core/protocol/fleet.ts';
 import { agentFile } from '../../api/lab.ts';
 import { Snippet } from '../../components/code-block.tsx';
@@ -14,7 +9,7 @@ import { ChoiceFilter } from '../../components/filters.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { Panel } from '../../components/panel.tsx';
 import { Tags } from '../../components/status.tsx';
-import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { useChoice } from '../../state/url-parameters.ts';
 
 export function Uncovered({ vendors, capabilities }: FleetView['uncovered']): ReactNode {
   const facts = {
@@ -30,10 +25,8 @@ export function Uncovered({ vendors, capabilities }: FleetView['uncovered']): Re
   );
 }
 
-const SYSTEMS = Object.keys(JOINING_SYSTEMS) as [JoiningSystem, ...JoiningSystem[]];
-
 export function AddMachine(): ReactNode {
-  const system = oneOf(SYSTEMS, useParameters().os);
+  const system = useChoice('os', JOINING_SYSTEMS);
   const url = addressForOthers(location.origin);
   return (
     <Panel title="Add a machine">

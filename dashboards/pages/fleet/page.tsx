@@ -4,24 +4,20 @@ import { fleet } from '../../api/lab.ts';
 import { Loaded } from '../../components/loading-state.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Tabs } from '../../components/tabs.tsx';
-import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { useChoice } from '../../state/url-parameters.ts';
 import { AddMachine, Uncovered } from './add-machine.tsx';
 import { Compare } from './compare.tsx';
 import { Devices } from './devices.tsx';
 import { Skips } from './skips.tsx';
 
+const TABS = { devices: 'Devices', compare: 'Compare' };
+
 export function FleetPage(): ReactNode {
-  const tab = oneOf(['devices', 'compare'], useParameters().tab);
+  const tab = useChoice('tab', TABS);
   return (
     <>
       <PageHeader title="Fleet" />
-      <Tabs
-        tabs={[
-          ['devices', 'Devices'],
-          ['compare', 'Compare'],
-        ]}
-        current={tab}
-      />
+      <Tabs tabs={TABS} current={tab} />
       <Loaded query={useQuery(fleet)}>
         {({ devices, skips, uncovered }) =>
           tab === 'compare' ? (

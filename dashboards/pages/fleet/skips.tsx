@@ -6,8 +6,8 @@ import { path, request } from '../../api/request.ts';
 import { ActionButton } from '../../components/action-button.tsx';
 import { Words } from '../../components/report.tsx';
 import type { Column } from '../../components/table/column.ts';
+import { agoColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
-import { Ago } from '../../components/time.tsx';
 
 const COLUMNS: Column<ClassSkip>[] = [
   {
@@ -22,7 +22,7 @@ const COLUMNS: Column<ClassSkip>[] = [
     wraps: true,
     grows: true,
   },
-  { title: 'Since', value: ({ at }) => at, cell: ({ at }) => <Ago time={at} />, only: 'wide' },
+  agoColumn('Since', ({ at }) => at, { only: 'wide' }),
   {
     title: 'Lift',
     header: <span className="visually-hidden">Action</span>,

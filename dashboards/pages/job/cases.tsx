@@ -13,6 +13,7 @@ import { Panel } from '../../components/panel.tsx';
 import { Status } from '../../components/status.tsx';
 import { labelOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
+import { statusColumn } from '../../components/table/column-builders.tsx';
 import { CsvButton } from '../../components/table/csv-button.tsx';
 import { LongTable } from '../../components/table/long-table.tsx';
 import { useParameters } from '../../state/url-parameters.ts';
@@ -94,11 +95,7 @@ function choicesOf(rows: CaseRow[]): Record<'ops' | 'outcomes' | 'changes', Filt
 
 function columnsOf(jobId: string): Column<CaseRow>[] {
   return [
-    {
-      title: 'Outcome',
-      value: ({ outcome }) => outcome,
-      cell: ({ outcome }) => <Status of={outcome} />,
-    },
+    statusColumn('Outcome', ({ outcome }) => outcome),
     {
       title: 'Change',
       value: ({ change }) => change,

@@ -13,8 +13,7 @@ import {
   nameOfJob,
   statusOfJob,
 } from '../../components/runs/job-name.tsx';
-import { RunName } from '../../components/runs/run-name.tsx';
-import { SideName } from '../../components/runs/side.tsx';
+import { RunName, SideName } from '../../components/runs/run-name.tsx';
 import { Banner } from '../../components/status.tsx';
 import { Tabs } from '../../components/tabs.tsx';
 import { Ago } from '../../components/time.tsx';
@@ -36,12 +35,12 @@ export function JobPage(): ReactNode {
   const { id } = useParams({ from: '/jobs/$id' });
   return (
     <Loaded query={useQuery(jobOf(id))} missing={<NotFound what="job" name={id} />}>
-      {(job) => <Shown key={job.id} job={job} />}
+      {(job) => <JobView key={job.id} job={job} />}
     </Loaded>
   );
 }
 
-function Shown({ job }: { job: Job }): ReactNode {
+function JobView({ job }: { job: Job }): ReactNode {
   // Chosen once, so that the log stays in front of someone who watches the job end.
   const [usual] = useState<Tab>(job.state === 'done' ? 'summary' : 'log');
   const { tab: named } = useParameters();
@@ -66,7 +65,7 @@ function Shown({ job }: { job: Job }): ReactNode {
       <Banner of={statusOfJob(job)}>
         <JobStatusText job={job} />
       </Banner>
-      <Tabs tabs={tabs.map((each) => [each, TABS[each][0]])} current={tab} />
+      <Tabs tabs={Object.fromEntries(tabs.map((each) => [each, TABS[each][0]]))} current={tab} />
       <View job={job} />
     </>
   );

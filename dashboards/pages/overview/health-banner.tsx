@@ -11,13 +11,13 @@ import { Banner, Status } from '../../components/status.tsx';
 import { labelOf, type StatusName, toneOf } from '../../components/status-styles.ts';
 import { Ago } from '../../components/time.tsx';
 
-interface AnswerProps {
+interface HealthBannerProps {
   repository: Repository;
   standings: TargetCondition[];
 }
 
 /** Whether the default branch is healthy on every GPU. */
-export function HealthBanner({ repository, standings }: AnswerProps): ReactNode {
+export function HealthBanner({ repository, standings }: HealthBannerProps): ReactNode {
   const branch = repository.defaultBranch ?? repository.name;
   const [status, title] = headlineOf(
     branch,
@@ -37,7 +37,7 @@ export function HealthBanner({ repository, standings }: AnswerProps): ReactNode 
   );
 }
 
-/** The headlines between a regression and health, in their order. */
+/** For a branch that is neither regressed nor healthy. The first headline that fits is used. */
 const DOUBTS: [StatusName, Condition[], string][] = [
   ['unjudged', ['unjudged', 'cancelled'], 'could not be judged'],
   ['failing', ['acknowledged', 'failing', 'seems-slower'], 'has known trouble'],
@@ -64,7 +64,7 @@ function headlineOf(branch: string, standings: TargetCondition[]): [StatusName, 
   ];
 }
 
-/** A green from a lab whose nights have stopped is an old green. */
+/** If nightly runs have stopped, a healthy status is out of date, so say when the last one was. */
 function LastNight({ repository }: { repository: string }): ReactNode {
   const { schedule, nights: latest = [] } = useQuery(nights(repository, { limit: 1 })).data ?? {};
   const [last] = latest;

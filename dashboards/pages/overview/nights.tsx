@@ -8,8 +8,8 @@ import { Loaded } from '../../components/loading-state.tsx';
 import { pager } from '../../components/pager.tsx';
 import { Words } from '../../components/report.tsx';
 import { NoNights } from '../../components/repository-page.tsx';
-import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
+import { statusColumn, wordsColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
 import { momentOf } from '../../components/time.tsx';
 import { useParameters } from '../../state/url-parameters.ts';
@@ -17,11 +17,7 @@ import { useParameters } from '../../state/url-parameters.ts';
 const PAGE = 50;
 
 const COLUMNS: Column<Night>[] = [
-  {
-    title: 'Verdict',
-    value: ({ verdict, state }) => verdict ?? state,
-    cell: ({ verdict, state }) => <Status of={verdict ?? state} />,
-  },
+  statusColumn('Verdict', ({ verdict, state }) => verdict ?? state),
   {
     title: 'Night',
     value: ({ dueAt }) => dueAt,
@@ -34,13 +30,7 @@ const COLUMNS: Column<Night>[] = [
     cell: ({ repository, commit }) => commit && <CommitLink repository={repository} id={commit} />,
   },
   { title: 'Schedule', value: ({ schedule }) => schedule ?? 'By hand', only: 'wide' },
-  {
-    title: 'Note',
-    value: noteOn,
-    cell: (night) => <Words text={noteOn(night)} />,
-    below: true,
-    grows: true,
-  },
+  wordsColumn('Note', noteOn, { below: true, grows: true }),
 ];
 
 function noteOn({ reason, isNarrowed, state, verdict }: Night): string {

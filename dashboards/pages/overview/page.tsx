@@ -2,28 +2,22 @@ import type { ReactNode } from 'react';
 import type { Repository } from '../../../core/protocol/repository.ts';
 import { InRepository } from '../../components/repository-page.tsx';
 import { Tabs } from '../../components/tabs.tsx';
-import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { useChoice } from '../../state/url-parameters.ts';
 import { Badges } from './badges.tsx';
 import { HealthTab } from './health-tab.tsx';
 import { Nights } from './nights.tsx';
 import { Trends } from './trends.tsx';
 
+const TABS = { health: 'Health', nights: 'Nights', trends: 'Trends', badges: 'Badges' };
+
 const VIEWS = { health: HealthTab, nights: Nights, trends: Trends, badges: Badges };
 
 export function OverviewPage(): ReactNode {
-  const tab = oneOf(['health', 'nights', 'trends', 'badges'], useParameters().tab);
+  const tab = useChoice('tab', TABS);
   const View = VIEWS[tab];
   const page = (repository: Repository): ReactNode => (
     <>
-      <Tabs
-        tabs={[
-          ['health', 'Health'],
-          ['nights', 'Nights'],
-          ['trends', 'Trends'],
-          ['badges', 'Badges'],
-        ]}
-        current={tab}
-      />
+      <Tabs tabs={TABS} current={tab} />
       <View repository={repository} />
     </>
   );

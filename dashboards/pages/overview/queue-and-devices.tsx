@@ -12,8 +12,8 @@ import { JobName, nameOfJob } from '../../components/runs/job-name.tsx';
 import { RunName, titleOf } from '../../components/runs/run-name.tsx';
 import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
+import { agoColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
-import { Ago } from '../../components/time.tsx';
 
 const QUEUE_COLUMNS: Column<QueuedJob>[] = [
   {
@@ -53,14 +53,9 @@ export function Queue(): ReactNode {
   );
 }
 
-const ABSENT_COLUMNS: Column<FleetDevice>[] = [
+const OUT_OF_SERVICE_COLUMNS: Column<FleetDevice>[] = [
   ...DEVICE_COLUMNS,
-  {
-    title: 'Last seen',
-    value: ({ agent }) => agent.lastSeenAt,
-    cell: ({ agent }) => <Ago time={agent.lastSeenAt} />,
-    align: 'right',
-  },
+  agoColumn('Last seen', ({ agent }) => agent.lastSeenAt, { align: 'right' }),
 ];
 
 export function OutOfServiceDevices(): ReactNode {
@@ -69,7 +64,7 @@ export function OutOfServiceDevices(): ReactNode {
       {({ devices }) => (
         <Table
           title="Offline or drained"
-          columns={ABSENT_COLUMNS}
+          columns={OUT_OF_SERVICE_COLUMNS}
           rows={devices.filter(isOutOfService)}
           keyOf={keyOfDevice}
           most={5}

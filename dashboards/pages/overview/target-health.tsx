@@ -12,7 +12,7 @@ import { regressions } from '../../api/regressions.ts';
 import { Loaded } from '../../components/loading-state.tsx';
 import { useNightCount } from '../../components/nights/night-count-filter.tsx';
 
-interface StandingsProps {
+interface WithTargetHealthProps {
   repository: string;
   children: (
     standings: TargetCondition[],
@@ -21,8 +21,8 @@ interface StandingsProps {
   ) => ReactNode;
 }
 
-/** Waits for all three replies, since part of them could show a green that is not true. */
-export function WithTargetHealth({ repository, children }: StandingsProps): ReactNode {
+/** Waits for all three replies, since with only some of them a failing target could look healthy. */
+export function WithTargetHealth({ repository, children }: WithTargetHealthProps): ReactNode {
   const ofNights = useQuery(health(repository, { nights: useNightCount() }));
   const ofTargets = useQuery(targets(repository));
   const ofRecords = useQuery(regressions({ repository, state: 'unfixed', limit: MOST_UNFIXED }));

@@ -1,17 +1,22 @@
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import { statusOfNight, type TargetCondition } from '../../../core/history/target-conditions.ts';
+import type { TargetCondition } from '../../../core/history/target-conditions.ts';
+import { statusOfNight } from '../../../core/history/target-conditions.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { type NightBar, Strip, StripLegend } from '../../components/nights/history-strip.tsx';
+import type { NightBar } from '../../components/nights/history-strip.tsx';
+import { Strip, StripLegend } from '../../components/nights/history-strip.tsx';
 import { NightCountFilter } from '../../components/nights/night-count-filter.tsx';
 import { keyOfTrack } from '../../components/nights/track-columns.tsx';
 import { Words } from '../../components/report.tsx';
-import { Status } from '../../components/status.tsx';
 import { labelOf, toneOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
+import {
+  agoColumn,
+  statusLabelColumn,
+  wordsColumn,
+} from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
-import { Ago } from '../../components/time.tsx';
 
 interface TargetsProps {
   standings: TargetCondition[];
@@ -32,32 +37,16 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
     }),
   );
   const columns: Column<TargetCondition>[] = [
-    {
-      title: 'Health',
-      value: ({ status }) => labelOf(status),
-      cell: ({ status }) => <Status of={status} />,
-    },
+    statusLabelColumn('Health', ({ status }) => status),
     {
       title: 'Target',
       value: ({ target }) => target,
       cell: (standing) => <Target standing={standing} nights={nights} />,
     },
     { title: 'Device', value: ({ lineage }) => lineage, only: 'csv' },
-    {
-      title: 'Why',
-      value: ({ why }) => why,
-      cell: ({ why }) => <Words text={why} />,
-      grows: true,
-      only: 'wide',
-    },
+    wordsColumn('Why', ({ why }) => why, { grows: true, only: 'wide' }),
     ...strips,
-    {
-      title: 'Tested',
-      value: ({ testedAt }) => testedAt,
-      cell: ({ testedAt }) => <Ago time={testedAt} />,
-      align: 'right',
-      only: 'wide',
-    },
+    agoColumn('Tested', ({ testedAt }) => testedAt, { align: 'right', only: 'wide' }),
   ];
   return (
     <Table

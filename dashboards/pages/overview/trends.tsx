@@ -11,7 +11,7 @@ import { SeriesPanel } from '../../components/nights/series-panel.tsx';
 import { keyOfTrack } from '../../components/nights/track-columns.tsx';
 import { NoNights } from '../../components/repository-page.tsx';
 import { lengthOf } from '../../components/time.tsx';
-import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { useChoice } from '../../state/url-parameters.ts';
 
 const seconds = (value: number): string => lengthOf(value * 1000);
 
@@ -22,7 +22,7 @@ const MEASURES: Record<Measure, [name: string, format: (value: number) => string
 };
 
 export function Trends({ repository }: { repository: Repository }): ReactNode {
-  const measure = oneOf(['libraryBytes', 'buildSeconds', 'suiteSeconds'], useParameters().measure);
+  const measure = useChoice('measure', MEASURES);
   const [name, format] = MEASURES[measure];
   const query = useQuery(measures(repository.name, { nights: useNightCount() }));
   return (

@@ -3,13 +3,12 @@ import type { ReactNode } from 'react';
 import type { FlakyCases } from '../../../core/protocol/history.ts';
 import { flakyCases } from '../../api/history.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
-import { CaseLink } from '../../components/links.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { Meter } from '../../components/meter.tsx';
 import { NightCountFilter, useNightCount } from '../../components/nights/night-count-filter.tsx';
 import { keyOfTrack, pointColumn, TARGET_COLUMN } from '../../components/nights/track-columns.tsx';
-import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
+import { caseColumn, statusColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
 
 type Row = FlakyCases['cases'][number];
@@ -27,19 +26,9 @@ export function Flaky({ repository }: { repository: string }): ReactNode {
       ),
     },
     { title: 'Nights run', value: ({ nights }) => nights, only: 'csv' },
-    {
-      title: 'Case',
-      value: ({ name }) => name,
-      cell: ({ name }) => <CaseLink repository={repository} name={name} />,
-      below: true,
-      grows: true,
-    },
+    caseColumn(repository),
     TARGET_COLUMN,
-    {
-      title: 'At worst',
-      value: ({ outcome }) => outcome,
-      cell: ({ outcome }) => <Status of={outcome} />,
-    },
+    statusColumn('At worst', ({ outcome }) => outcome),
     { ...pointColumn<Row>('Latest', ({ latest }) => latest), only: 'wide' },
   ];
   return (

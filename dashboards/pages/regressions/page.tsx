@@ -8,8 +8,10 @@ import { pager } from '../../components/pager.tsx';
 import { RegressionTable } from '../../components/regressions/table.tsx';
 import { InRepository } from '../../components/repository-page.tsx';
 import { Tabs } from '../../components/tabs.tsx';
-import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { useChoice, useParameters } from '../../state/url-parameters.ts';
 import { Flaky } from './flaky.tsx';
+
+const TABS = { tracked: 'Tracked', flaky: 'Flakiest cases' };
 
 const STATES = {
   unfixed: 'Not fixed',
@@ -20,18 +22,12 @@ const STATES = {
 };
 
 export function RegressionsPage(): ReactNode {
-  const tab = oneOf(['tracked', 'flaky'], useParameters().tab);
+  const tab = useChoice('tab', TABS);
   return (
     <InRepository title="Regressions">
       {({ name }) => (
         <>
-          <Tabs
-            tabs={[
-              ['tracked', 'Tracked'],
-              ['flaky', 'Flakiest cases'],
-            ]}
-            current={tab}
-          />
+          <Tabs tabs={TABS} current={tab} />
           {tab === 'flaky' ? <Flaky repository={name} /> : <Tracked repository={name} />}
         </>
       )}
@@ -40,8 +36,8 @@ export function RegressionsPage(): ReactNode {
 }
 
 function Tracked({ repository }: { repository: string }): ReactNode {
-  const { state: named, before } = useParameters();
-  const state = oneOf(['unfixed', 'open', 'acknowledged', 'fixed', 'all'], named);
+  const { before } = useParameters();
+  const state = useChoice('state', STATES);
   const query = useQuery({
     ...regressions({ repository, state: state === 'all' ? undefined : state, before }),
     placeholderData: keepPreviousData,

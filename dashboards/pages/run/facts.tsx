@@ -4,8 +4,7 @@ import type { RunSummary } from '../../../core/protocol/summary.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { Facts } from '../../components/fact-list.tsx';
 import { OnGitHub, RunLink } from '../../components/links.tsx';
-import { TRIGGERS } from '../../components/runs/run-name.tsx';
-import { SideName } from '../../components/runs/side.tsx';
+import { SideName, TRIGGERS } from '../../components/runs/run-name.tsx';
 import { Tag } from '../../components/status.tsx';
 import { Ago, Elapsed } from '../../components/time.tsx';
 

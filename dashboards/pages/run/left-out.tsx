@@ -2,22 +2,16 @@ import type { ReactNode } from 'react';
 import { groupBy } from '../../../core/groups.ts';
 import type { RunSummary } from '../../../core/protocol/summary.ts';
 import { count } from '../../../core/words.ts';
-import { Words } from '../../components/report.tsx';
 import { nameOfJob } from '../../components/runs/job-name.tsx';
 import type { Column } from '../../components/table/column.ts';
+import { wordsColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
 
 type Row = [note: string, where: string];
 
 const COLUMNS: Column<Row>[] = [
   { title: 'Where', value: ([, where]) => where, wraps: true },
-  {
-    title: 'What',
-    value: ([note]) => note,
-    cell: ([note]) => <Words text={note} />,
-    below: true,
-    grows: true,
-  },
+  wordsColumn('What', ([note]) => note, { below: true, grows: true }),
 ];
 
 export function LeftOut({ run: { notes, jobs, state } }: { run: RunSummary }): ReactNode {

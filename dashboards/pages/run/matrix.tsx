@@ -9,7 +9,7 @@ import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 
 /** A cell shows the first of these that any of its cases has. */
-const TELLING = [
+const PRIORITY = [
   'regressed',
   'lost-support',
   'weakened',
@@ -33,7 +33,7 @@ type Part = [status: StatusName, cases: number];
 
 interface Row {
   op: string;
-  /** For each job, what became of the op's cases, the most telling first. */
+  /** For each job, what became of the op's cases, in the order of `PRIORITY`. */
   cells: Part[][];
   rank: number;
 }
@@ -60,9 +60,9 @@ export function Matrix({ jobs }: { jobs: JobSummary[] }): ReactNode {
       columns={columns}
       rows={rows}
       keyOf={({ op }) => op}
-      most={Math.max(rows.filter(({ rank }) => rank < TELLING.indexOf('passed')).length, 8)}
+      most={Math.max(rows.filter(({ rank }) => rank < PRIORITY.indexOf('passed')).length, 8)}
       matrix
-      footer={<StatusKey of={TELLING.filter((status) => seen.has(status))} />}
+      footer={<StatusKey of={PRIORITY.filter((status) => seen.has(status))} />}
     />
   );
 }
@@ -73,7 +73,7 @@ function rowsOf(jobs: JobSummary[]): Row[] {
   const rows = [...ops].map((op): Row => {
     const cells = tallies.map((tally) => partsOf(tally.get(op)));
     const shown = new Set(cells.map((parts) => parts[0]?.[0]));
-    const rank = TELLING.findIndex((status) => shown.has(status));
+    const rank = PRIORITY.findIndex((status) => shown.has(status));
     return { op, cells, rank };
   });
   return rows.sort((a, b) => a.rank - b.rank || a.op.localeCompare(b.op));
@@ -81,7 +81,7 @@ function rowsOf(jobs: JobSummary[]): Row[] {
 
 function partsOf(tally: OpTally | undefined): Part[] {
   const counts = { ...tally?.outcomes, ...tally?.changes };
-  return TELLING.flatMap((status): Part[] => (counts[status] ? [[status, counts[status]]] : []));
+  return PRIORITY.flatMap((status): Part[] => (counts[status] ? [[status, counts[status]]] : []));
 }
 
 function describe(parts: Part[]): string {

@@ -2,21 +2,21 @@ import { useQuery } from '@tanstack/react-query';
 import { Link, useParams } from '@tanstack/react-router';
 import { lazy, type ReactNode, Suspense } from 'react';
 import type { RunSummary } from '../../../core/protocol/summary.ts';
+import { nightFindings } from '../../api/regressions.ts';
 import { run as runOf } from '../../api/runs.ts';
 import { Loaded } from '../../components/loading-state.tsx';
 import { NotFound } from '../../components/not-found.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
+import { RegressionTable } from '../../components/regressions/table.tsx';
 import { ChangedShaders } from '../../components/runs/changed-shaders.tsx';
 import { Failures } from '../../components/runs/failures.tsx';
 import { titleOf } from '../../components/runs/run-name.tsx';
 import { Timeline } from '../../components/runs/timeline.tsx';
 import { RunActions } from './actions.tsx';
 import { RunFacts } from './facts.tsx';
-import { Jobs } from './jobs.tsx';
 import { LeftOut } from './left-out.tsx';
 import { Matrix } from './matrix.tsx';
-import { NightFindings } from './night-findings.tsx';
-import { Verdict } from './verdict.tsx';
+import { Jobs, Verdict } from './verdict.tsx';
 
 /** Most runs time nothing, and need no charts. */
 const Timings = lazy(async () => ({
@@ -60,4 +60,10 @@ function Run({ run }: { run: RunSummary }): ReactNode {
       <LeftOut run={run} />
     </>
   );
+}
+
+/** The tracked regressions that a night opened, added to or saw fixed. */
+function NightFindings({ runId }: { runId: string }): ReactNode {
+  const rows = useQuery(nightFindings(runId)).data?.regressions ?? [];
+  return rows.length > 0 && <RegressionTable title="Tracked regressions" rows={rows} />;
 }

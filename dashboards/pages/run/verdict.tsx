@@ -2,16 +2,26 @@ import type { ReactNode } from 'react';
 import type { JobSummary, RunSummary } from '../../../core/protocol/summary.ts';
 import { count } from '../../../core/words.ts';
 import { Words } from '../../components/report.tsx';
-import { JobName, JobStatusText } from '../../components/runs/job-name.tsx';
+import {
+  deviceOfJob,
+  JobName,
+  JobStatusText,
+  nameOfJob,
+  statusOfJob,
+} from '../../components/runs/job-name.tsx';
 import { statusOfRun } from '../../components/runs/run-name.tsx';
-import { Banner } from '../../components/status.tsx';
+import { Banner, Tag } from '../../components/status.tsx';
+import { bySeverity } from '../../components/status-styles.ts';
+import type { Column } from '../../components/table/column.ts';
+import { statusLabelColumn } from '../../components/table/column-builders.tsx';
+import { Table } from '../../components/table/table.tsx';
 
 const MOST_REASONS = 4;
 const WEIGHTS = { regression: 2, unjudged: 1, pass: 0 };
 
 export function Verdict({ run }: { run: RunSummary }): ReactNode {
-  const telling = tellingJobs(run);
-  const shown = telling.slice(0, MOST_REASONS);
+  const notable = notableJobs(run);
+  const shown = notable.slice(0, MOST_REASONS);
   const summary = summaryOf(run);
   return (
     <Banner of={statusOfRun(run)}>
@@ -26,13 +36,13 @@ export function Verdict({ run }: { run: RunSummary }): ReactNode {
           {!job.required && ' (optional)'}: <JobStatusText job={job} />
         </p>
       ))}
-      {telling.length > shown.length && <p>And {telling.length - shown.length} more below.</p>}
+      {notable.length > shown.length && <p>And {notable.length - shown.length} more below.</p>}
     </Banner>
   );
 }
 
-/** The jobs that account for the verdict, those that decide it first, and those that slowed. */
-function tellingJobs({ jobs, state }: RunSummary): JobSummary[] {
+/** The jobs that did not pass or got slower. Those that decide the verdict come first. */
+function notableJobs({ jobs, state }: RunSummary): JobSummary[] {
   if (jobs.length === 1 && state !== 'cancelled') return jobs;
   const weight = ({ required, digest }: JobSummary): number =>
     WEIGHTS[digest?.verdict ?? 'pass'] * (required ? 3 : 1);
@@ -51,4 +61,30 @@ function summaryOf({ state, verdict, jobs, notes }: RunSummary): string {
   const done = jobs.filter((job) => job.state === 'done');
   if (state !== 'done') return `${done.length} of ${all} done.`;
   return `${done.filter(({ digest }) => digest?.verdict === 'pass').length} of ${all} passed.`;
+}
+
+const JOB_COLUMNS: Column<JobSummary>[] = [
+  statusLabelColumn('Verdict', statusOfJob),
+  {
+    title: 'Job',
+    value: nameOfJob,
+    cell: (job) => (
+      <>
+        <JobName job={job} /> {!job.required && <Tag>optional</Tag>}
+      </>
+    ),
+  },
+  { title: 'Device', value: deviceOfJob, wraps: true, only: 'wide' },
+  {
+    title: 'Why',
+    value: ({ digest }) => digest?.reason,
+    cell: (job) => <JobStatusText job={job} />,
+    below: true,
+    grows: true,
+  },
+];
+
+export function Jobs({ jobs }: { jobs: JobSummary[] }): ReactNode {
+  const rows = jobs.toSorted((a, b) => bySeverity(statusOfJob(a), statusOfJob(b)));
+  return <Table title="Jobs" columns={JOB_COLUMNS} rows={rows} keyOf={({ id }) => id} most={10} />;
 }

@@ -12,7 +12,7 @@ import {
 import { Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
-import { OpLink } from './op-link.tsx';
+import { OpLink } from './matrix.tsx';
 
 type Row = Support['changes'][number];
 

@@ -11,7 +11,6 @@ import type { StatusName } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import { Table } from '../../components/table/table.tsx';
 import { useParameters } from '../../state/url-parameters.ts';
-import { OpLink } from './op-link.tsx';
 
 type Row = Support['rows'][number];
 
@@ -70,13 +69,26 @@ function describe({ passed, failing, unsupported }: SupportCell): string {
 }
 
 function Cell({ cell }: { cell: SupportCell }): ReactNode {
-  const [status, figure] = faceOf(cell);
+  const [status, figure] = statusAndFigureOf(cell);
   return <Mark of={status} figure={figure} words={describe(cell)} />;
 }
 
-function faceOf({ passed, failing, unsupported }: SupportCell): [StatusName, string | number] {
+function statusAndFigureOf({
+  passed,
+  failing,
+  unsupported,
+}: SupportCell): [StatusName, string | number] {
   if (failing > 0) return ['failed', failing];
   if (passed === 0) return ['unsupported', ''];
   if (unsupported === 0) return ['supported', passed];
   return ['partly', `${grouped(passed)}/${grouped(passed + unsupported)}`];
+}
+
+/** Links to the support of each of the op's types. */
+export function OpLink({ op }: { op: string }): ReactNode {
+  return (
+    <Link to="/support" search={({ repository }) => ({ repository, op })}>
+      <CaseName name={op} />
+    </Link>
+  );
 }

@@ -5,28 +5,26 @@ import { Loaded } from '../../components/loading-state.tsx';
 import { useNightCount } from '../../components/nights/night-count-filter.tsx';
 import { InRepository, NoNights } from '../../components/repository-page.tsx';
 import { Tabs } from '../../components/tabs.tsx';
-import { oneOf, useParameters } from '../../state/url-parameters.ts';
+import { useChoice, useParameters } from '../../state/url-parameters.ts';
 import { Changes } from './changes.tsx';
 import { Matrix } from './matrix.tsx';
 
+const TABS = { ops: 'Ops and types', changes: 'What changed' };
+
 export function SupportPage(): ReactNode {
-  return <InRepository title="Support">{({ name }) => <Shown repository={name} />}</InRepository>;
+  return (
+    <InRepository title="Support">{({ name }) => <SupportView repository={name} />}</InRepository>
+  );
 }
 
-function Shown({ repository }: { repository: string }): ReactNode {
-  const { op, tab: named } = useParameters();
-  const tab = oneOf(['ops', 'changes'], named);
+function SupportView({ repository }: { repository: string }): ReactNode {
+  const { op } = useParameters();
+  const tab = useChoice('tab', TABS);
   const query = useQuery(support(repository, { op, nights: useNightCount() }));
   const View = tab === 'ops' ? Matrix : Changes;
   return (
     <>
-      <Tabs
-        tabs={[
-          ['ops', 'Ops and types'],
-          ['changes', 'What changed'],
-        ]}
-        current={tab}
-      />
+      <Tabs tabs={TABS} current={tab} />
       <Loaded query={query}>
         {(reply) => (reply.tracks.length > 0 ? <View support={reply} /> : <NoNights />)}
       </Loaded>

@@ -13,8 +13,8 @@ test('an agent learns that its remote host has rebooted', async () => {
   const host = { ...HOST, id: 'first boot' };
   const pauseChecks = [reachableCheck(host, async () => ({ ...HOST, id: 'second boot' }))];
   const remote = { host, transport: machineWith(), pauseChecks };
-  const bench = await createAgentContext({ build: false }, { env, folder, signal, remote });
+  const context = await createAgentContext({ build: false }, { env, folder, signal, remote });
 
-  await pauseReason(bench.pauseChecks, signal);
-  expect(bench.host).toMatchObject({ id: 'second boot', libc: expect.stringMatching(/^glibc/) });
+  await pauseReason(context.pauseChecks, signal);
+  expect(context.host).toMatchObject({ id: 'second boot', libc: expect.stringMatching(/^glibc/) });
 });

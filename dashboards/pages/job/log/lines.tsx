@@ -11,9 +11,9 @@ import { type LogPosition, useGoTo } from './position.ts';
 /** How near its end the view must be to go on following the log, in pixels. */
 const NEAR = 24;
 
-/** One window of the log, so a log of any size costs the same. Each place gets a view of its own. */
-export function Lines({ log, place }: { log: LogKey; place: LogPosition }): ReactNode {
-  const { line, from, until } = place;
+/** One window of the log, so a log of any size costs the same. Each position gets a view of its own. */
+export function Lines({ log, position }: { log: LogKey; position: LogPosition }): ReactNode {
+  const { line, from, until } = position;
   const isAtEnd = (line ?? from ?? until) === undefined;
   const goTo = useGoTo();
   const view = useRef<HTMLElement>(null);

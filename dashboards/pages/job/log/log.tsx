@@ -9,13 +9,17 @@ import { Icon } from '../../../components/icon.tsx';
 import { Loaded } from '../../../components/loading-state.tsx';
 import { Panel } from '../../../components/panel.tsx';
 import { useParameters } from '../../../state/url-parameters.ts';
-import { CaseCard } from './case-card.tsx';
 import { Lines } from './lines.tsx';
 import './log.css';
+import type { JobCase } from '../../../../core/protocol/cases.ts';
+import { sides } from '../../../../core/reports/explanations.ts';
+import { CaseLink, CaseName } from '../../../components/links.tsx';
+import { Explained } from '../../../components/runs/explanation.tsx';
+import { Status } from '../../../components/status.tsx';
 import { type LogPosition, positionIn, useGoTo } from './position.ts';
 import { Tools } from './toolbar.tsx';
 
-/** The log where the address points: at a place, at a case's line, or else at its end. */
+/** The log where the address points: at an offset, at a case's line, or else at its end. */
 export function Log({ job }: { job: JobPage }): ReactNode {
   const { case: name } = useParameters();
   return name ? <AtCase job={job} name={name} /> : <Reader job={job} />;
@@ -24,24 +28,62 @@ export function Log({ job }: { job: JobPage }): ReactNode {
 function AtCase({ job, name }: { job: JobPage; name: string }): ReactNode {
   return (
     <Loaded query={useQuery(jobCase({ runId: job.run.id, jobId: job.id }, name))}>
-      {(said) => (
+      {(detail) => (
         <>
-          <CaseCard job={job} name={name} said={said} />
-          <Reader job={job} usual={said.line ?? undefined} />
+          <CaseCard job={job} name={name} detail={detail} />
+          <Reader job={job} caseLine={detail.line ?? undefined} />
         </>
       )}
     </Loaded>
   );
 }
 
-interface ReaderProps {
+interface CaseCardProps {
   job: JobPage;
-  usual?: { attemptId: string; offset: number };
+  name: string;
+  detail: JobCase;
 }
 
-function Reader({ job, usual }: ReaderProps): ReactNode {
+/** What the job has to say of the case whose line is shown. */
+function CaseCard({ job, name, detail }: CaseCardProps): ReactNode {
+  const { change, explanation, line } = detail;
+  return (
+    <section className="panel padded stack tight" aria-label="The case">
+      <div className="row apart">
+        <h2>
+          {change && <Status of={change.change} />} <CaseName name={name} />
+        </h2>
+        <CaseLink repository={job.run.repository} name={name}>
+          Its history
+        </CaseLink>
+      </div>
+      {change && <p>{sides(change)}</p>}
+      {!line && (
+        <p className="muted">
+          No line of the log names this case. A log leaves out most cases that passed or have no
+          support.
+        </p>
+      )}
+      {explanation && (
+        <details>
+          <summary>Diagnosis and command</summary>
+          <div className="stack tight">
+            <Explained explanation={{ ...explanation, head: null }} jobId={job.id} />
+          </div>
+        </details>
+      )}
+    </section>
+  );
+}
+
+interface ReaderProps {
+  job: JobPage;
+  caseLine?: { attemptId: string; offset: number };
+}
+
+function Reader({ job, caseLine }: ReaderProps): ReactNode {
   const parameters = useParameters();
-  const wanted = parameters.attempt ?? usual?.attemptId;
+  const wanted = parameters.attempt ?? caseLine?.attemptId;
   const attempt = job.timeline.find(({ id }) => id === wanted) ?? job.timeline.at(-1);
   if (!attempt) {
     return (
@@ -52,7 +94,9 @@ function Reader({ job, usual }: ReaderProps): ReactNode {
       </EmptyState>
     );
   }
-  const place: LogPosition = parameters.attempt ? positionIn(parameters) : { line: usual?.offset };
+  const position: LogPosition = parameters.attempt
+    ? positionIn(parameters)
+    : { line: caseLine?.offset };
   const log = { runId: job.run.id, jobId: job.id, attemptId: attempt.id };
   const actions = (
     <>
@@ -65,8 +109,8 @@ function Reader({ job, usual }: ReaderProps): ReactNode {
   );
   return (
     <Panel title="Log" note={megabytes(attempt.logBytes)} actions={actions}>
-      <Tools log={log} place={place} />
-      <Lines key={attempt.id + JSON.stringify(place)} log={log} place={place} />
+      <Tools log={log} position={position} />
+      <Lines key={attempt.id + JSON.stringify(position)} log={log} position={position} />
     </Panel>
   );
 }

@@ -1,9 +1,9 @@
 import { useNavigate } from '@tanstack/react-router';
 import type { UrlParameters } from '../../../state/url-parameters.ts';
 
-/** Offsets in bytes. With none, it is the log's end, and follows that as it grows. */
+/** Offsets in bytes. With none given, the view follows the end of the log as it grows. */
 export interface LogPosition {
-  /** This line is picked out, in the middle of the view. */
+  /** The line to highlight and scroll to. */
   line?: number;
   from?: number;
   until?: number;
@@ -19,12 +19,12 @@ function searchOf(attempt: string, { line, from, until }: LogPosition): UrlParam
   return { tab: 'log', attempt, line: at, from: start, until: end };
 }
 
-export function useGoTo(): (attempt: string, place: LogPosition) => void {
+export function useGoTo(): (attempt: string, position: LogPosition) => void {
   const navigate = useNavigate();
-  return (attempt, place) =>
+  return (attempt, position) =>
     void navigate({
       to: '.',
-      search: (old) => ({ ...old, ...searchOf(attempt, place) }),
+      search: (old) => ({ ...old, ...searchOf(attempt, position) }),
       resetScroll: false,
     });
 }

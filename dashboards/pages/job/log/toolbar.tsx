@@ -7,15 +7,15 @@ import { type LogPosition, useGoTo } from './position.ts';
 
 interface ToolsProps {
   log: LogKey;
-  place: LogPosition;
+  position: LogPosition;
 }
 
-export function Tools({ log, place }: ToolsProps): ReactNode {
+export function Tools({ log, position }: ToolsProps): ReactNode {
   const goTo = useGoTo();
   return (
     <div className="row apart padded log-tools">
-      <Marks log={log} place={place} />
-      <Find log={log} place={place} />
+      <Marks log={log} position={position} />
+      <Find log={log} position={position} />
       <div className="row">
         <button type="button" onClick={() => goTo(log.attemptId, { from: 0 })}>
           Start
@@ -28,17 +28,17 @@ export function Tools({ log, place }: ToolsProps): ReactNode {
   );
 }
 
-/** Steps through the lines that matter, round and round. */
-function Marks({ log, place }: ToolsProps): ReactNode {
+/** Steps through the marked lines, and wraps around at either end. */
+function Marks({ log, position }: ToolsProps): ReactNode {
   const goTo = useGoTo();
   const marks = useQuery(logMarks(log)).data?.marks ?? [];
   if (marks.length === 0) return <span className="muted">No line is marked</span>;
-  const here = place.line ?? place.from ?? place.until ?? Number.POSITIVE_INFINITY;
+  const here = position.line ?? position.from ?? position.until ?? Number.POSITIVE_INFINITY;
   const steps = [
     ['Previous', 'up', marks.findLast(({ offset }) => offset < here) ?? marks.at(-1)],
     ['Next', 'down', marks.find(({ offset }) => offset > here) ?? marks[0]],
   ] as const;
-  const number = marks.findIndex(({ offset }) => offset === place.line) + 1;
+  const number = marks.findIndex(({ offset }) => offset === position.line) + 1;
   return (
     <div className="row">
       {steps.map(([name, icon, mark]) => (
@@ -61,10 +61,10 @@ function Marks({ log, place }: ToolsProps): ReactNode {
 }
 
 /** The lab searches the whole log, where the browser would search only the window. */
-function Find({ log, place }: ToolsProps): ReactNode {
+function Find({ log, position }: ToolsProps): ReactNode {
   const goTo = useGoTo();
   const finding = useMutation({
-    mutationFn: (text: string) => findInLog(log, text, place.line),
+    mutationFn: (text: string) => findInLog(log, text, position.line),
     onSuccess: (line) => line !== null && goTo(log.attemptId, { line }),
   });
   return (

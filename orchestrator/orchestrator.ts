@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { DestinationStream, Logger } from 'pino';
 import { pino } from 'pino';
+import { judgeJob } from '../core/suites/judge.ts';
 import type { BuiltInTokens } from './access/built-in-tokens.ts';
 import { installBuiltInTokens, requireSuppliedTokens } from './access/built-in-tokens.ts';
 import { buildApp } from './api/app.ts';
@@ -15,6 +16,7 @@ import { connectBackend } from './queues/backend.ts';
 import { openQueues } from './queues/queues.ts';
 import { extendDeadlinesAfterOutage, startReconciler } from './reconciler.ts';
 import { scheduleRetention } from './retention/apply-retention.ts';
+import { RUN_HOOKS } from './run-hooks.ts';
 import type { OrchestratorSettings } from './settings.ts';
 import { openStorage } from './storage/open-storage.ts';
 import { BundleStore } from './store/bundles.ts';
@@ -38,6 +40,8 @@ export interface OrchestratorOptions extends OrchestratorSettings {
   logTo: DestinationStream;
   /** The clock by which nights come due and requests to GitHub are paced. */
   now?: () => number;
+  /** Turns a job's evidence into its result. */
+  judge?: Lab['judge'];
   /** Keeps local commands from finding a lab that will end with its own run. */
   unlisted?: boolean;
 }
@@ -103,7 +107,7 @@ async function start(
   defer(backend.close);
   const queues = openQueues(backend, log);
   defer(queues.close);
-  const { now = Date.now } = options;
+  const { now = Date.now, judge = judgeJob } = options;
   const stopping = new AbortController();
   defer(async () => stopping.abort());
   const locks = new Locks(databaseUrl, log);
@@ -121,6 +125,8 @@ async function start(
     mirrors,
     bundles: new BundleStore(files),
     github,
+    judge,
+    hooks: RUN_HOOKS,
     log,
     now,
     stopping: stopping.signal,

@@ -6,7 +6,7 @@ import { judgeEarly } from './judging/early-verdict.ts';
 import { giveUpJudging, judgeTask } from './judging/judge-task.ts';
 import type { Lab } from './lab.ts';
 import { dispatch } from './leases/dispatch.ts';
-import { expireLease } from './leases/expiry.ts';
+import { expireLease } from './leases/end-attempt.ts';
 import { runSchedule } from './nightly/scheduled-nights.ts';
 import { sendDigests } from './notices/nightly-digest.ts';
 import type { QueueName, QueueStep } from './queues/queues.ts';

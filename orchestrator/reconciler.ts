@@ -8,9 +8,10 @@ import { requestEarlyVerdicts } from './judging/early-verdict.ts';
 import type { Lab } from './lab.ts';
 import { reconcileNights } from './nightly/scheduled-nights.ts';
 import { requestDigests } from './notices/nightly-digest.ts';
-import { whatStirs } from './queues/stirring.ts';
 import { requestBisecting } from './regressions/advance-bisection.ts';
 import { requestPlanning } from './runs/plan.ts';
+import { updateTasks } from './runs/task-state.ts';
+import type { Database } from './store/database.ts';
 import { databaseTime, later } from './store/database.ts';
 import { wake } from './store/wakeups.ts';
 
@@ -51,19 +52,19 @@ async function reconcileUntil(lab: Lab, signal: AbortSignal): Promise<void> {
 }
 
 async function reconcile(lab: Lab): Promise<void> {
-  const stirs = await whatStirs(lab.db);
-  if (stirs.runs) await requestPlanning(lab);
-  if (stirs.builds) await dropAbandoned(lab.db);
-  if (stirs.queued) lab.send('dispatch');
-  if (stirs.leased) await requestExpiries(lab);
-  if (stirs.judging) await requestJudging(lab);
-  if (stirs.leased) await requestEarlyVerdicts(lab);
-  if (stirs.health) await requestHealth(lab);
-  if (stirs.github || lab.github.settings.credentials) await reconcileGithub(lab);
-  if (stirs.schedules || stirs.nights) await reconcileNights(lab);
-  if (stirs.news) await requestNews(lab);
-  if (stirs.bisections) await requestBisecting(lab);
-  if (stirs.nights) await requestDigests(lab);
+  const pending = await findPendingWork(lab.db);
+  if (pending.runs) await requestPlanning(lab);
+  if (pending.builds) await dropAbandoned(lab.db);
+  if (pending.queued) lab.send('dispatch');
+  if (pending.leased) await requestExpiries(lab);
+  if (pending.judging) await requestJudging(lab);
+  if (pending.leased) await requestEarlyVerdicts(lab);
+  if (pending.health) await requestHealth(lab);
+  if (pending.github || lab.github.settings.credentials) await reconcileGithub(lab);
+  if (pending.schedules || pending.nights) await reconcileNights(lab);
+  if (pending.news) await requestNews(lab);
+  if (pending.bisections) await requestBisecting(lab);
+  if (pending.nights) await requestDigests(lab);
 }
 
 async function requestNews({ db, send }: Lab): Promise<void> {
@@ -87,7 +88,7 @@ export async function extendDeadlinesAfterOutage({ db, settings }: Lab): Promise
   const grace = Math.max(settings.leaseSeconds, MIN_GRACE_SECONDS);
   const expiresAt = later(await databaseTime(db), grace);
   await db.attempt.updateMany({ where: { ending: null }, data: { expiresAt } });
-  await db.task.updateMany({ where: { state: 'queued' }, data: { strandedSince: null } });
+  await updateTasks(db, { state: 'queued' }, { strandedSince: null });
   // A poll may have died with the process that held it. One that lives on must begin again.
   await db.$transaction(async (tx) => {
     const forgotten = await tx.agent.updateManyAndReturn({
@@ -97,4 +98,38 @@ export async function extendDeadlinesAfterOutage({ db, settings }: Lab): Promise
     });
     for (const { id } of forgotten) await wake(tx, id);
   });
+}
+
+/** The parts of a lab that may have work to do. A needless true costs only a closer look. */
+interface PendingWork {
+  runs: boolean;
+  queued: boolean;
+  leased: boolean;
+  judging: boolean;
+  builds: boolean;
+  health: boolean;
+  github: boolean;
+  schedules: boolean;
+  nights: boolean;
+  news: boolean;
+  bisections: boolean;
+}
+
+/** One query, which is all that the reconciler asks of an idle lab. */
+async function findPendingWork(db: Database): Promise<PendingWork> {
+  const [pending] = await db.$queryRaw<[PendingWork]>`
+    SELECT
+      EXISTS (SELECT FROM "Run" WHERE state IN ('queued', 'running')) AS runs,
+      EXISTS (SELECT FROM "Task" WHERE state = 'queued') AS queued,
+      EXISTS (SELECT FROM "Attempt" WHERE ending IS NULL) AS leased,
+      EXISTS (SELECT FROM "Task" WHERE state = 'judging') AS judging,
+      EXISTS (SELECT FROM "Build" WHERE state = 'building') AS builds,
+      EXISTS (SELECT FROM "Inquiry") OR EXISTS (SELECT FROM "Strike" WHERE NOT weighed) AS health,
+      EXISTS (SELECT FROM "GithubApp") AS github,
+      EXISTS (SELECT FROM "Schedule") OR EXISTS (SELECT FROM "GithubRepository")
+        OR EXISTS (SELECT FROM "Repository" WHERE "remoteUrl" IS NOT NULL) AS schedules,
+      EXISTS (SELECT FROM "Night") AS nights,
+      EXISTS (SELECT FROM "PointNews") AS news,
+      EXISTS (SELECT FROM "Bisection" WHERE state = 'running') AS bisections`;
+  return pending;
 }

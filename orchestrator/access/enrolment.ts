@@ -1,11 +1,10 @@
 import * as z from 'zod';
 import type { EnrolRequest } from '../../core/api/lease.ts';
-import { PROTOCOL_VERSION } from '../../core/api/lease.ts';
+import { agentProfileSchema, PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { InputError } from '../../core/errors.ts';
 import { HOW_TO_UPDATE } from '../../core/protocol/skew.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { forgetBuilder } from '../builds/builders.ts';
-import { inheritRestrictions, predecessorOf } from '../fleet/predecessors.ts';
 import { profileColumnsOf } from '../fleet/profiles.ts';
 import {
   createToken,
@@ -17,11 +16,12 @@ import {
   revokeToken,
 } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
-import { endAttempt, openAttemptsOf } from '../leases/end-attempt.ts';
 import { notFound, RequestRefusal } from '../refusal.ts';
+import { openAttemptsOf, withdrawAttempt } from '../runs/attempts.ts';
 import { requestPlanning } from '../runs/plan.ts';
 import type { Transaction } from '../store/database.ts';
 import { databaseTime } from '../store/database.ts';
+import { Prisma } from '../store/generated/client.ts';
 import { hint } from '../store/page-hints.ts';
 import { lockAgent } from '../store/transaction-locks.ts';
 import { wake } from '../store/wakeups.ts';
@@ -93,7 +93,7 @@ export async function revoke(lab: Lab, tokenId: string): Promise<void> {
     await lockAgent(tx, agentId);
     await tx.agent.update({ where: { id: agentId }, data: { pollId: null, waitingUntil: null } });
     for (const { id } of await openAttemptsOf(tx, agentId)) {
-      await endAttempt(tx, id, 'withdrawn', 'The agent was revoked.');
+      await withdrawAttempt(tx, id, 'The agent was revoked.');
     }
     await forgetBuilder(tx, agentId);
     await wake(tx, agentId);
@@ -107,4 +107,45 @@ export async function revokeAgent(lab: Lab, id: string): Promise<void> {
   const agent = await lab.db.agent.findUnique({ where: { id }, select: { tokenId: true } });
   if (!agent) throw notFound('agent', id);
   await revoke(lab, agent.tokenId);
+}
+
+type Predecessor = Prisma.AgentGetPayload<{ include: { token: true } }>;
+
+/**
+ * The agent that a machine last was. It is known by its last token, or, when its data folder is
+ * gone, by its name together with its host's name or one of its GPUs.
+ */
+async function predecessorOf(
+  tx: Transaction,
+  { name, key, host, devices }: EnrolRequest,
+): Promise<Predecessor | undefined> {
+  const hash = key && hashOf(key);
+  const candidates = await tx.agent.findMany({
+    where: { OR: [{ name }, ...(hash ? [{ token: { hash } }] : [])] },
+    include: { token: true },
+    orderBy: { id: 'desc' },
+  });
+  const isSameMachine = ({ profile }: Predecessor): boolean => {
+    const earlier = agentProfileSchema.parse(profile);
+    const hasGpu = earlier.devices.some(({ id }) => devices.some((device) => device.id === id));
+    return hasGpu || earlier.host.name === host.name;
+  };
+  return candidates.find(({ token }) => token.hash === hash) ?? candidates.find(isSameMachine);
+}
+
+/** Enrolling again must not end a drain or a quarantine, or wipe out strikes. */
+async function inheritRestrictions(
+  tx: Transaction,
+  from: Predecessor,
+  agentId: string,
+): Promise<void> {
+  const where = { agentId: from.id };
+  const drains = await tx.drain.findMany({ where });
+  await tx.drain.createMany({ data: drains.map((drain) => ({ ...drain, agentId })) });
+  const charts = await tx.chart.findMany({ where: { ...where, quarantinedAt: { not: null } } });
+  await tx.chart.createMany({ data: charts.map((chart) => ({ ...chart, agentId })) });
+  const strikes = await tx.strike.findMany({ where, omit: { id: true }, orderBy: { id: 'asc' } });
+  await tx.strike.createMany({
+    data: strikes.map((it) => ({ ...it, agentId, retrial: it.retrial ?? Prisma.DbNull })),
+  });
 }

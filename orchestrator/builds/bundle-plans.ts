@@ -9,7 +9,6 @@ import { failedBuildSchema, type Share, type Supply } from '../../core/protocol/
 import type { SideName } from '../../core/protocol/job.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
-import { endAttempt } from '../leases/end-attempt.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';
 import { lockBuilds } from '../store/transaction-locks.ts';
@@ -73,12 +72,4 @@ function shareOf(row: BuildRow): Share {
   if (archive) return { ...share, state: 'stored', archive };
   if (!row.failed) return { ...share, state: 'building' };
   return { ...share, state: 'failed', failed: failedBuildSchema.parse(row.failed) };
-}
-
-/** Ends a lease that was only for building. One that left a build undone would be leased forever. */
-export async function endCommission(tx: Transaction, attemptId: string): Promise<void> {
-  const undone = { attemptId, endedAt: null };
-  if ((await tx.build.count({ where: undone })) === 0)
-    await endAttempt(tx, attemptId, 'built', null);
-  else await endAttempt(tx, attemptId, 'fault', "Part of the builder's work never arrived.");
 }

@@ -1,14 +1,18 @@
 import * as z from 'zod';
-import {
-  type BuildInventory,
-  type BuildNeed,
-  unfitAsBuilder,
-} from '../../core/planning/bundle-sourcing.ts';
+import type { ConnectedDevice, QueuedTask } from '../../core/planning/assign-tasks.ts';
+import { byClass, canTake } from '../../core/planning/assign-tasks.ts';
+import type { BuildDemand } from '../../core/planning/build-assignments.ts';
+import { buildBlockerOf } from '../../core/planning/build-assignments.ts';
+import type { BuildInventory, BuildNeed } from '../../core/planning/bundle-sourcing.ts';
+import { sourcingOf, unfitAsBuilder } from '../../core/planning/bundle-sourcing.ts';
 import { buildRecipeSchema } from '../../core/protocol/job.ts';
 import { trustSchema } from '../../core/protocol/trust.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
-import { databaseTime, later, type Transaction } from '../store/database.ts';
+import { updateTasks } from '../runs/task-state.ts';
+import type { Database, Transaction } from '../store/database.ts';
+import { databaseTime, later } from '../store/database.ts';
+import { hintTask } from '../store/page-hints.ts';
 import { WITH_BUILDER } from './records.ts';
 
 const needRowSchema = z.object({
@@ -78,4 +82,50 @@ export async function stockFor(
     return { ...row, state, repository, toolchain, builder: agent.name };
   });
   return { builders, builds };
+}
+
+/** How the devices would come by each task's bundles, and the builders that are there to help. */
+export async function demandsOf(
+  { db, settings }: Lab,
+  tasks: QueuedTask[],
+  agents: EnrolledAgent[],
+  devices: ConnectedDevice[],
+): Promise<{ demands: BuildDemand[]; builders: EnrolledAgent[] }> {
+  // A lab in which each agent builds for itself has nothing to look up.
+  const isShared = agents.some((agent) => agent.builder || !agent.compiles);
+  const needs = isShared ? await needsOf(db, tasks) : null;
+  const stock = needs && (await stockFor(db, settings, agents, [...needs.values()]));
+  const byId = new Map(agents.map((agent) => [agent.id, agent]));
+  const ofClass = byClass(devices);
+  const demands = tasks.map((task): BuildDemand => {
+    const need = needs?.get(task.id);
+    const takers = ofClass(task)
+      .filter((device) => canTake(task, device))
+      .map((device) => {
+        const agent = byId.get(device.agentId);
+        const isOwn = !need || !stock || !agent;
+        return {
+          device,
+          sourcing: isOwn ? ({ kind: 'own' } as const) : sourcingOf(need, agent, stock),
+        };
+      });
+    return { task, takers };
+  });
+  return { demands, builders: stock?.builders ?? [] };
+}
+
+/** Keeps on each queued task the reason why it waits for a build, for those who follow it. */
+export async function recordBuildWaits(db: Database, demands: BuildDemand[]): Promise<void> {
+  const noted = await db.task.findMany({
+    where: { state: 'queued', awaitsBuild: { not: null } },
+    select: { id: true, awaitsBuild: true },
+  });
+  const before = new Map(noted.map(({ id, awaitsBuild }) => [id, awaitsBuild]));
+  for (const demand of demands) {
+    const { id } = demand.task;
+    const awaitsBuild = buildBlockerOf(demand)?.reason ?? null;
+    if (awaitsBuild === (before.get(id) ?? null)) continue;
+    await updateTasks(db, { id, state: 'queued' }, { awaitsBuild });
+    await hintTask(db, id);
+  }
 }

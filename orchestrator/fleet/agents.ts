@@ -1,18 +1,19 @@
 import type { AgentProfile } from '../../core/api/lease.ts';
 import { classOf } from '../../core/devices/classes.ts';
+import { hostKeyOf } from '../../core/devices/device.ts';
 import { servesRepository } from '../../core/owner/repositories.ts';
+import type { ConnectedDevice } from '../../core/planning/assign-tasks.ts';
 import { fairShareGroupOf } from '../../core/planning/fair-share.ts';
-import { type BuilderApproval, NO_DEVICE } from '../../core/protocol/build.ts';
+import type { BuilderApproval } from '../../core/protocol/build.ts';
+import { NO_DEVICE } from '../../core/protocol/build.ts';
 import type { Agent, Drain } from '../../core/protocol/fleet.ts';
-import { FIT, type Fitness, type Standing } from '../../core/protocol/health.ts';
-import { later, type Transaction } from '../store/database.ts';
+import type { Fitness, Standing } from '../../core/protocol/health.ts';
+import { FIT } from '../../core/protocol/health.ts';
+import type { Transaction } from '../store/database.ts';
+import { later } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
-import {
-  type AgentFilter,
-  type AgentRow,
-  BETWEEN_CALLS_SECONDS,
-  readAgentRows,
-} from './agent-rows.ts';
+import type { AgentFilter, AgentRow } from './agent-rows.ts';
+import { BETWEEN_CALLS_SECONDS, readAgentRows } from './agent-rows.ts';
 import { healthByDevice } from './device-health.ts';
 import { withProfiles } from './profiles.ts';
 
@@ -114,4 +115,40 @@ export function describeAgent(
 
 export async function markSeen(db: Transaction, id: string): Promise<void> {
   await db.$executeRaw`UPDATE "Agent" SET "lastSeenAt" = clock_timestamp() WHERE id = ${id}`;
+}
+
+export async function connectedDevices(
+  db: Transaction,
+  among?: AgentFilter,
+): Promise<ConnectedDevice[]> {
+  return devicesOf(await enrolledAgents(db, among));
+}
+
+/** The devices of those that are connected, as planning sees them. */
+export function devicesOf(agents: EnrolledAgent[]): ConnectedDevice[] {
+  const builders = agents.filter(({ isBuilding }) => isBuilding);
+  const building = new Set(builders.map(({ host }) => hostKeyOf(host)));
+  return agents
+    .filter(({ connected }) => connected)
+    .flatMap((agent) =>
+      agent.devices.map((device) => {
+        const work = agent.work.find(({ deviceId }) => deviceId === device.id);
+        return {
+          agentId: agent.id,
+          device,
+          host: agent.host,
+          suites: agent.suites,
+          untrustedWork: agent.untrustedWork,
+          repositories: agent.repositories,
+          warmTrees: agent.warmTrees,
+          waiting: agent.waiting,
+          pause: agent.pause,
+          besideBuild: building.has(hostKeyOf(agent.host)),
+          drained: agent.drains.has(device.id),
+          fitness: agent.standings.get(device.id)?.state ?? 'fit',
+          suite: work?.suite ?? null,
+          party: work?.party ?? null,
+        };
+      }),
+    );
 }

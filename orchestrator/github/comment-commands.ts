@@ -1,12 +1,14 @@
 import { InputError } from '../../core/errors.ts';
-import { type CommentCommand, parseCommand } from '../../core/github/comment-command.ts';
+import type { CommentCommand } from '../../core/github/comment-command.ts';
+import { parseCommand } from '../../core/github/comment-command.ts';
 import type { GithubEventOf } from '../../core/github/events.ts';
 import { surelyMeans } from '../../core/github/trust.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
 import { canWrite } from './permissions.ts';
-import { type OpenPull, startPull, syncPull } from './pull-requests.ts';
+import type { OpenPull } from './pull-requests.ts';
+import { startPull, syncPull } from './pull-requests.ts';
 import { cancelRuns, updateSubject } from './watched-refs.ts';
 
 type CommandEvent = GithubEventOf<'command'>;
@@ -60,12 +62,13 @@ async function runCommand(
 
 /** Stops what had been asked for by the time of the comment, and nothing later. */
 async function cancel(
-  { db }: Lab,
+  lab: Lab,
   { subject }: OpenPull,
   { commentId, at }: CommandEvent,
 ): Promise<void> {
+  const { db } = lab;
   const endOfSecond = new Date(Date.parse(at) + 1000);
-  await cancelRuns(db, subject, {
+  await cancelRuns(lab, subject, {
     run: { state: { in: ['queued', 'running'] } },
     OR: [{ commandId: { lt: commentId } }, { commandId: null, createdAt: { lt: endOfSecond } }],
   });

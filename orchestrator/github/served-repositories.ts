@@ -71,7 +71,7 @@ export async function denyRepository(lab: Lab, wanted: string): Promise<void> {
   for (const subject of await db.subject.findMany({
     where: { repositoryName: name, closed: false },
   })) {
-    await cancelRuns(db, subject);
+    await cancelRuns(lab, subject);
   }
 }
 

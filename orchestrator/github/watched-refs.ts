@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { Lab } from '../lab.ts';
 import { CANCELLABLE, cancelRun } from '../runs/finish.ts';
 import type { Database } from '../store/database.ts';
-import { Prisma, type Subject } from '../store/generated/client.ts';
+import type { Subject } from '../store/generated/client.ts';
+import { Prisma } from '../store/generated/client.ts';
 
 // A subject is a pull request or a branch that the lab watches. Each time that the lab takes up one
 // of its commits, it adds a report: a run, or the reason why there is none.
@@ -48,29 +49,30 @@ export function isOver({ run }: ReportWithRun): boolean {
 }
 
 export async function cancelRuns(
-  db: Database,
+  lab: Lab,
   { id }: Subject,
   which: Prisma.ReportWhereInput = {},
 ): Promise<void> {
-  const runs = await db.run.findMany({
+  const runs = await lab.db.run.findMany({
     where: { state: { in: CANCELLABLE }, report: { subjectId: id, ...which } },
     select: { id: true },
   });
-  for (const run of runs) await cancelRun(db, run.id);
+  for (const run of runs) await cancelRun(lab, run.id);
 }
 
 /** Saves the changes, cancels the runs that are out of date, and marks the subject for publishing. */
 export async function updateSubject(
-  { db }: Lab,
+  lab: Lab,
   subject: Subject,
   changes: Prisma.SubjectUpdateInput = {},
 ): Promise<void> {
+  const { db } = lab;
   const current = await currentReport(db, subject);
   const replaced = current && {
     OR: [{ sha: { not: current.sha } }, { ...CHECKED, id: { not: current.id } }],
   };
-  if (changes.closed) await cancelRuns(db, subject);
-  else if (replaced) await cancelRuns(db, subject, replaced);
+  if (changes.closed) await cancelRuns(lab, subject);
+  else if (replaced) await cancelRuns(lab, subject, replaced);
   await db.subject.update({
     where: { id: subject.id },
     data: { ...changes, revision: { increment: 1 } },

@@ -10,6 +10,7 @@ import { listed } from '../../core/words.ts';
 import type { Reach } from '../identity/rights.ts';
 import { within } from '../identity/rights.ts';
 import { notFound } from '../refusal.ts';
+import { restartTasks } from '../runs/task-state.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import { databaseTime, later } from '../store/database.ts';
 import { hint } from '../store/page-hints.ts';
@@ -91,7 +92,7 @@ export async function applySkips(tx: Transaction, task: QueuedTask): Promise<voi
     },
   });
   await tx.inquiry.deleteMany({ where: { task: tasks, kind: 'opinion' } });
-  await tx.task.updateMany({ where: tasks, data: { state: 'queued', avoid: [] } });
+  await restartTasks(tx, tasks);
 }
 
 export async function listSkips(db: Database, reach: Reach): Promise<ClassSkip[]> {

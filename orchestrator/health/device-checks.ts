@@ -5,13 +5,13 @@ import { dueCheck, restSeconds } from '../../core/health/device-checks.ts';
 import { holdsHost, occupantsOf } from '../../core/planning/hosts.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { CheckOrder, CheckReport } from '../../core/protocol/health.ts';
+import { connectedDevices } from '../fleet/agents.ts';
 import {
   deviceKeyOf,
   driverAndBootOf,
   endQuarantine,
   isQuarantined,
 } from '../fleet/device-health.ts';
-import { connectedDevices } from '../fleet/devices.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
 import type { Transaction } from '../store/database.ts';

@@ -1,5 +1,6 @@
 import { placeOf } from '../../core/planning/placement.ts';
 import { requestCheck } from '../fleet/device-health.ts';
+import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';
 import { endUnexplained } from './fatal-case-search.ts';
@@ -10,6 +11,7 @@ const PEERS_LOST = 'Two machines were lost in these cases, so no more were asked
 
 /** Takes note if the lab let a locked task's attempt down. True if that has decided what is next. */
 export async function afterFailure(
+  lab: Lab,
   tx: Transaction,
   taskId: string,
   hasAttemptsLeft: boolean,
@@ -35,7 +37,7 @@ export async function afterFailure(
   if (inquiry?.kind !== 'search')
     return !inquiry && hasAttemptsLeft && awaitHost(tx, attempt, null);
   if (!(await awaitHost(tx, attempt, inquiry))) {
-    await endUnexplained(tx, taskId, `The search for the case broke off. ${attempt.reason}`);
+    await endUnexplained(lab, tx, taskId, `The search for the case broke off. ${attempt.reason}`);
   }
   return true;
 }

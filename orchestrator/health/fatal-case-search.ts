@@ -11,17 +11,17 @@ import {
 import { placeOf } from '../../core/planning/placement.ts';
 import { RISKS_REBOOTS } from '../../core/protocol/health.ts';
 import { unjudged } from '../../core/protocol/result.ts';
-import { judgeJob } from '../../core/suites/judge.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { count } from '../../core/words.ts';
+import type { Lab } from '../lab.ts';
 import { finishJob } from '../runs/finish.ts';
+import { updateTasks } from '../runs/task-state.ts';
 import type { Transaction } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { skipCase, skipIfRepeated } from './class-skips.ts';
-import type { Absence } from './host-outages.ts';
 import { strike } from './strikes.ts';
 import {
   endInquiry,
@@ -31,8 +31,16 @@ import {
   setInquiry,
 } from './task-inquiries.ts';
 
+/** A task that waits to learn whether its host went down. */
+export interface Absence {
+  inquiry: Inquiry;
+  /** The one that broke off. */
+  attempt: Attempt;
+}
+
 /** Goes on with a locked task whose host has rebooted since its attempt broke off. */
 export async function onReboot(
+  lab: Lab,
   tx: Transaction,
   { inquiry, attempt }: Absence,
   { abilities }: AgentProfile,
@@ -47,13 +55,19 @@ export async function onReboot(
 
   const { run } = await jobOfTask(tx, taskId);
   if (run.trust !== 'trusted') {
-    return endUnexplained(tx, taskId, 'Untrusted code is not given a second chance to do so.');
+    return endUnexplained(lab, tx, taskId, 'Untrusted code is not given a second chance to do so.');
   }
   if (!abilities.includes(RISKS_REBOOTS)) {
-    return endUnexplained(tx, taskId, "Its owner allows no reboots, so the case can't be found.");
+    return endUnexplained(
+      lab,
+      tx,
+      taskId,
+      "Its owner allows no reboots, so the case can't be found.",
+    );
   }
   const search = inquiry.content && searchSchema.parse(inquiry.content);
   await follow(
+    lab,
     tx,
     attempt,
     search ? advanceSearch(search, true) : { search: searchAmong(suspects) },
@@ -62,21 +76,23 @@ export async function onReboot(
 
 /** Acts on a search's attempt that its machine survived. Its task is locked. */
 export async function judgeSearchAttempt(
+  lab: Lab,
   tx: Transaction,
   { taskId, spec, content }: Inquiry,
   attempt: Attempt,
   evidence: Evidence[],
 ): Promise<void> {
-  const { result, labFault } = judgeJob(jobSpecSchema.parse(spec), evidence);
+  const { result, labFault } = lab.judge(jobSpecSchema.parse(spec), evidence);
   if (labFault || result.device === null) {
-    return endUnexplained(tx, taskId, `The search for the case broke off. ${result.reason}`);
+    return endUnexplained(lab, tx, taskId, `The search for the case broke off. ${result.reason}`);
   }
   const reason = 'It ran some of the suspects, and the machine stayed up.';
   await tx.attempt.update({ where: { id: attempt.id }, data: { reason } });
-  await follow(tx, attempt, advanceSearch(searchSchema.parse(content), false));
+  await follow(lab, tx, attempt, advanceSearch(searchSchema.parse(content), false));
 }
 
 async function follow(
+  lab: Lab,
   tx: Transaction,
   attempt: Attempt,
   progress: HostCrashSearchStep,
@@ -97,14 +113,18 @@ async function follow(
   const spec = jobSpecSchema.parse(job.spec);
   // A skip knows only trees, so it would make this one red in runs that set no variable.
   if (onlyOnHead && spec.base.tree === spec.head.tree) {
-    return endUnexplained(tx, taskId, `It was \`${culprit}\`, and only with head's variables.`);
+    return endUnexplained(
+      lab,
+      tx,
+      taskId,
+      `It was \`${culprit}\`, and only with head's variables.`,
+    );
   }
   const isToBlame = onlyOnHead && checksCases(spec) && !spec.policy.testsOnly;
   const reason = `\`${culprit}\` took down the machine of ${await nameOfAgent(tx, attempt)}`;
   await skipCase(tx, job, { ops: culprit, reason, blamedTree: isToBlame ? spec.head.tree : null });
   // There may be another such case, and the job's slices are dealt anew.
-  const only = placeOf(attempt);
-  await tx.task.updateMany({ where: { jobId: job.id, only: null }, data: { only } });
+  await updateTasks(tx, { jobId: job.id, only: null }, { only: placeOf(attempt) });
 }
 
 async function continueSearch(
@@ -116,11 +136,16 @@ async function continueSearch(
   const job = await jobOfTask(tx, taskId);
   const spec = specOfSearch(jobSpecSchema.parse(job.spec), search);
   await setInquiry(tx, taskId, 'search', { spec, content: search });
-  await tx.task.update({ where: { id: taskId }, data: { only: placeOf(attempt) } });
+  await updateTasks(tx, { id: taskId }, { only: placeOf(attempt) });
 }
 
 /** Ends all that a locked run has left on the class, since any of it might take down a peer. */
-export async function endUnexplained(tx: Transaction, taskId: string, why: string): Promise<void> {
+export async function endUnexplained(
+  lab: Lab,
+  tx: Transaction,
+  taskId: string,
+  why: string,
+): Promise<void> {
   const name = await nameOfAgent(tx, await latestAttemptOf(tx, taskId));
   const result = unjudged(
     `The machine of ${name} went down in the middle of the cases, so they were kept off the rest of its class. ${why}`,
@@ -129,6 +154,6 @@ export async function endUnexplained(tx: Transaction, taskId: string, why: strin
   const { runId, class: className } = await jobOfTask(tx, taskId);
   const where = { runId, class: className, verdict: null };
   for (const { id } of await tx.job.findMany({ where, select: { id: true } })) {
-    await finishJob(tx, id, { result, evidence: [], learnt: {} });
+    await finishJob(lab, tx, id, { result, evidence: [], learnt: {} });
   }
 }

@@ -3,12 +3,13 @@ import { isMidBatch } from '../../core/health/host-crash-search.ts';
 import { placeOf } from '../../core/planning/placement.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
-import { lockTask } from '../runs/finish.ts';
+import { lockTask } from '../runs/task-state.ts';
 import type { Transaction } from '../store/database.ts';
 import { databaseTime, later } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { wake } from '../store/wakeups.ts';
+import type { Absence } from './fatal-case-search.ts';
 import { endUnexplained, onReboot } from './fatal-case-search.ts';
 import {
   endInquiry,
@@ -45,6 +46,7 @@ export async function awaitHost(
 
 /** Settles the absences that a locked agent's poll explains. A paused one may not have reached its host. */
 export async function settleAbsences(
+  lab: Lab,
   tx: Transaction,
   agentId: string,
   profile: AgentProfile,
@@ -58,15 +60,9 @@ export async function settleAbsences(
     orderBy,
   })) {
     const absence = await lockAbsence(tx, taskId);
-    if (absence?.attempt.bootId === bootId) await carryOn(tx, absence);
-    else if (absence?.attempt.agentId === agentId) await onReboot(tx, absence, profile);
+    if (absence?.attempt.bootId === bootId) await carryOn(lab, tx, absence);
+    else if (absence?.attempt.agentId === agentId) await onReboot(lab, tx, absence, profile);
   }
-}
-
-export interface Absence {
-  inquiry: Inquiry;
-  /** The one that broke off. */
-  attempt: Attempt;
 }
 
 async function lockAbsence(tx: Transaction, taskId: string): Promise<Absence | null> {
@@ -78,13 +74,14 @@ async function lockAbsence(tx: Transaction, taskId: string): Promise<Absence | n
 }
 
 /** The host never went down, so it was a fault like any other. */
-async function carryOn(tx: Transaction, { attempt }: Absence): Promise<void> {
+async function carryOn(lab: Lab, tx: Transaction, { attempt }: Absence): Promise<void> {
   if (!attempt.isAside) return endInquiry(tx, attempt.taskId, 'queued');
-  await endUnexplained(tx, attempt.taskId, 'The search for the case broke off.');
+  await endUnexplained(lab, tx, attempt.taskId, 'The search for the case broke off.');
 }
 
 /** Ends the wait for a host that stays away, or on which another task's heartbeats go on. */
-export async function reviewAbsence({ db, settings }: Lab, taskId: string): Promise<void> {
+export async function reviewAbsence(lab: Lab, taskId: string): Promise<void> {
+  const { db, settings } = lab;
   await db.$transaction(async (tx) => {
     const absence = await lockAbsence(tx, taskId);
     if (!absence) return;
@@ -92,14 +89,16 @@ export async function reviewAbsence({ db, settings }: Lab, taskId: string): Prom
     const expiresAt = { gt: later(inquiry.since, settings.leaseSeconds) };
     // The attempt's own agent may only be failing to reach its host.
     const beside = { bootId: attempt.bootId, agentId: { not: attempt.agentId }, ending: null };
-    if (await tx.attempt.count({ where: { ...beside, expiresAt } })) return carryOn(tx, absence);
+    if (await tx.attempt.count({ where: { ...beside, expiresAt } }))
+      return carryOn(lab, tx, absence);
     const patience = Math.min(REBOOT_SECONDS, settings.deviceWaitSeconds);
-    if (later(inquiry.since, patience) <= (await databaseTime(tx))) await stopWaiting(tx, attempt);
+    if (later(inquiry.since, patience) <= (await databaseTime(tx)))
+      await stopWaiting(lab, tx, attempt);
   });
 }
 
 /** One machine that stays away has most likely lost its power or its line. A second has not. */
-async function stopWaiting(tx: Transaction, attempt: Attempt): Promise<void> {
+async function stopWaiting(lab: Lab, tx: Transaction, attempt: Attempt): Promise<void> {
   const { id, taskId, isAside } = attempt;
   const earlier = await tx.attempt.findMany({ where: { taskId, wentDown: true } });
   await tx.attempt.update({ where: { id }, data: { wentDown: true } });
@@ -107,5 +106,5 @@ async function stopWaiting(tx: Transaction, attempt: Attempt): Promise<void> {
     return endInquiry(tx, taskId, 'queued');
   }
   const name = await nameOfAgent(tx, attempt);
-  await endUnexplained(tx, taskId, `The machine of ${name} has not come back.`);
+  await endUnexplained(lab, tx, taskId, `The machine of ${name} has not come back.`);
 }

@@ -7,8 +7,7 @@ import { count } from '../../core/words.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import { deviceKeyOf, isQuarantined } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
-import { endAttempt } from '../leases/end-attempt.ts';
-import type { LeaseClaim } from '../leases/held-leases.ts';
+import { withdrawAttempt } from '../runs/attempts.ts';
 import type { Transaction } from '../store/database.ts';
 import { databaseTime, later } from '../store/database.ts';
 import { hint } from '../store/page-hints.ts';
@@ -17,10 +16,10 @@ import { recentStrikes } from './strikes.ts';
 
 export const WITHDRAWN = 'The device was quarantined.';
 
-/** An inquiry's attempt is never spared, and a retrial's is meant for a quarantined device. */
+/** Leaves out inquiries: their attempts always end at a quarantine, and a retrial must run in one. */
 const ORDINARY = { task: { inquiry: null } } as const;
 
-/** A compile needs no GPU, and others wait for what it makes. */
+/** A quarantine lets these go on: compiling needs no GPU, and others wait for the bundle. */
 const BUILDING = { ...ORDINARY, builds: { some: { state: 'building' } } } as const;
 
 /** Takes a device of a locked agent out of service. Its task moves on, at no cost to its attempts. */
@@ -28,7 +27,7 @@ export async function quarantine(tx: Transaction, key: DeviceKey, reason: string
   if (await isQuarantined(tx, key)) return;
   const testing = { ...key, ending: null, NOT: BUILDING };
   for (const { id } of await tx.attempt.findMany({ where: testing })) {
-    await endAttempt(tx, id, 'withdrawn', WITHDRAWN);
+    await withdrawAttempt(tx, id, WITHDRAWN);
   }
   const now = await databaseTime(tx);
   const data = { quarantinedAt: now, reason, dueAt: later(now, restSeconds(0)) };
@@ -43,14 +42,14 @@ export async function quarantine(tx: Transaction, key: DeviceKey, reason: string
 /** Ends an attempt that a quarantine has spared, once it has no build left to make. */
 export async function withdrawIfSpared(
   { db }: Lab,
-  { agentId, leaseId }: LeaseClaim,
+  { agentId, leaseId }: { agentId: string; leaseId: string },
 ): Promise<void> {
   await db.$transaction(async (tx) => {
     await lockAgent(tx, agentId);
     const where = { id: leaseId, agentId, ...ORDINARY, NOT: BUILDING };
     const attempt = await tx.attempt.findFirst({ where });
     if (attempt && (await isQuarantined(tx, attempt))) {
-      await endAttempt(tx, leaseId, 'withdrawn', WITHDRAWN);
+      await withdrawAttempt(tx, leaseId, WITHDRAWN);
     }
   });
 }

@@ -6,7 +6,6 @@ import { classOf } from '../../core/devices/classes.ts';
 import { passesRetrial, retrialOfJob, retrialSchema } from '../../core/health/retrials.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
 import { placeOf } from '../../core/planning/placement.ts';
-import { judgeJob } from '../../core/suites/judge.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { deviceKeyOf, endQuarantine, requestCheckAtOnce } from '../fleet/device-health.ts';
@@ -81,14 +80,15 @@ export async function startRetrial(lab: Lab, device: DeviceKey): Promise<boolean
 
 /** Ends a retrial's locked task. A device that may be sick teaches the lab nothing of its class. */
 export async function judgeRetrial(
+  lab: Lab,
   tx: Transaction,
   { taskId, content }: Inquiry,
   attempt: Attempt,
   evidence: Evidence[],
 ): Promise<void> {
   const retrial = retrialSchema.parse(content);
-  const judgement = judgeJob(retrial.spec, evidence);
-  await finishTask(tx, taskId, { result: judgement.result, evidence, learnt: {} });
+  const judgement = lab.judge(retrial.spec, evidence);
+  await finishTask(lab, tx, taskId, { result: judgement.result, evidence, learnt: {} });
   if (!passesRetrial(retrial, judgement, evidence)) return;
   const { strikeId } = subjectSchema.parse(content);
   if (strikeId) await tx.strike.deleteMany({ where: { id: strikeId } });

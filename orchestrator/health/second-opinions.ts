@@ -2,15 +2,15 @@ import type { JobSpec } from '../../core/engine/suite.ts';
 import { retrialOfCases } from '../../core/health/retrials.ts';
 import type { PeerQuestion } from '../../core/health/second-opinions.ts';
 import { answerTo, questionOn, questionSchema } from '../../core/health/second-opinions.ts';
-import { placeOf } from '../../core/planning/placement.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
-import { judgeJob } from '../../core/suites/judge.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { count } from '../../core/words.ts';
 import { isQuarantined } from '../fleet/device-health.ts';
-import { takersOf } from '../leases/dispatch.ts';
+import type { Lab } from '../lab.ts';
 import { knownResultTarget } from '../runs/known-results.ts';
+import { hasPeer } from '../runs/queued-tasks.ts';
+import { requeueTask } from '../runs/task-state.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { WITHDRAWN } from './quarantine.ts';
@@ -30,14 +30,6 @@ const CONFIRMED = 'A second device of this class';
 
 const UNCONFIRMED =
   'It showed a regression that no peer confirmed, and has lately failed cases that a peer passed.';
-
-/** Whether a healthy device other than the attempt's is connected, and could take its task. */
-export async function hasPeer(tx: Transaction, attempt: Attempt): Promise<boolean> {
-  const takers = await takersOf(tx, attempt.taskId);
-  return takers.some(
-    ({ agentId, device }) => placeOf({ agentId, deviceId: device.id }) !== placeOf(attempt),
-  );
-}
 
 /** Whether a completed attempt's result counts now. If not, its locked task is queued again. */
 export async function acceptOrRequeue(
@@ -78,13 +70,14 @@ async function overrule(tx: Transaction, { id, taskId }: Attempt, reason: string
 
 /** Acts on the evidence of a peer's attempt. Its task is locked. */
 export async function judgeSecondOpinion(
+  lab: Lab,
   tx: Transaction,
   { taskId, content }: Inquiry,
   peer: Attempt,
   evidence: Evidence[],
 ): Promise<void> {
   const question = questionSchema.parse(content);
-  const { result, labFault } = judgeJob(question.spec, evidence);
+  const { result, labFault } = lab.judge(question.spec, evidence);
   const isVoid = labFault || (await isQuarantined(tx, peer));
   const answer = isVoid ? null : answerTo(question, result, evidence);
   const name = await nameOfAgent(tx, peer);
@@ -93,7 +86,7 @@ export async function judgeSecondOpinion(
   if (!answer) {
     await avoid(tx, peer);
     if (!(await hasPeer(tx, peer))) return acceptFirstAttempt(tx, taskId);
-    await tx.task.update({ where: { id: taskId }, data: { state: 'queued' } });
+    await requeueTask(tx, taskId);
   } else if (answer.agrees) {
     if (question.about === 'pre-existing') await rememberShared(tx, taskId, question.cases);
     const what = question.about === 'regression' ? 'the regression' : 'the pre-existing failures';

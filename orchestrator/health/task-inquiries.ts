@@ -1,4 +1,5 @@
 import { placeOf } from '../../core/planning/placement.ts';
+import { markTaskJudging, requeueTask, updateTasks } from '../runs/task-state.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt, InquiryKind, Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
@@ -39,7 +40,7 @@ export async function endInquiry(
   state: 'queued' | 'judging',
 ): Promise<void> {
   await tx.inquiry.deleteMany({ where: { taskId } });
-  await tx.task.update({ where: { id: taskId }, data: { state, strandedSince: null } });
+  await (state === 'queued' ? requeueTask : markTaskJudging)(tx, taskId);
 }
 
 export async function nameOfAgent(tx: Transaction, { agentId: id }: Attempt): Promise<string> {
@@ -48,8 +49,7 @@ export async function nameOfAgent(tx: Transaction, { agentId: id }: Attempt): Pr
 
 /** Keeps the rest of its task off the attempt's device. */
 export async function avoid(tx: Transaction, attempt: Attempt): Promise<void> {
-  const data = { avoid: { push: placeOf(attempt) }, only: null };
-  await tx.task.update({ where: { id: attempt.taskId }, data });
+  await updateTasks(tx, { id: attempt.taskId }, { avoid: { push: placeOf(attempt) }, only: null });
 }
 
 const NO_OPINION = 'No other device of this class could give a second opinion.';
@@ -67,4 +67,24 @@ export async function acceptFirstAttempt(
 
 export function firstAttemptOf(tx: Transaction, taskId: string): Promise<Attempt> {
   return tx.attempt.findFirstOrThrow({ where: { taskId, ending: 'completed', isAside: false } });
+}
+
+/**
+ * Leaves out the tasks that wait while the lab finds out what took a machine down, since any of
+ * them may hold the same case. Hostile code must not stall others, so it holds only its own run.
+ */
+export async function notHeld(db: Transaction): Promise<Prisma.TaskWhereInput> {
+  const run = { select: { id: true, repositoryName: true, trust: true } };
+  const inquiries = await db.inquiry.findMany({
+    where: { kind: { in: ['absence', 'search'] }, ...OPEN_INQUIRY },
+    select: { task: { select: { job: { select: { class: true, run } } } } },
+  });
+  if (inquiries.length === 0) return {};
+  const held = inquiries.map(({ task: { job } }) => {
+    const { id, repositoryName, trust } = job.run;
+    return { class: job.class, run: trust === 'trusted' ? { repositoryName } : { id } };
+  });
+  return {
+    OR: [{ inquiry: { kind: 'search' } }, { job: { class: null } }, { job: { NOT: held } }],
+  };
 }

@@ -1,19 +1,18 @@
-import { judgeJob } from '../../core/suites/judge.ts';
 import { namesOfSuitesThat } from '../../core/suites/registry.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
-import { hasPeer } from '../health/second-opinions.ts';
 import { wasOverruled } from '../health/strikes.ts';
 import type { Lab } from '../lab.ts';
+import { hasPeer } from '../runs/queued-tasks.ts';
 import { type Database, databaseTime, later } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import { Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 
-/** Each glance judges all the evidence anew, which takes a while with a full suite. */
-const GLANCE_SECONDS = 10;
+/** The least time between two early judgements. Each reads all of the attempt's evidence. */
+const INTERVAL_SECONDS = 10;
 
 /** The running attempts that have no regression yet, and have new evidence. */
-function worthAGlance(db: Database): Prisma.AttemptWhereInput {
+function withNewEvidence(db: Database): Prisma.AttemptWhereInput {
   return {
     ending: null,
     isAside: false,
@@ -25,9 +24,9 @@ function worthAGlance(db: Database): Prisma.AttemptWhereInput {
 
 /** Runs from GitHub are looked at regularly, and others only when their agent reports a first red. */
 export async function requestEarlyVerdicts({ db, send }: Lab): Promise<void> {
-  const longAgo = later(await databaseTime(db), -GLANCE_SECONDS);
+  const longAgo = later(await databaseTime(db), -INTERVAL_SECONDS);
   const where = {
-    AND: worthAGlance(db),
+    AND: withNewEvidence(db),
     OR: [{ glancedAt: null }, { glancedAt: { lte: longAgo } }],
     task: { job: { run: { report: { isNot: null } } } },
   };
@@ -36,18 +35,18 @@ export async function requestEarlyVerdicts({ db, send }: Lab): Promise<void> {
   }
 }
 
-/** The glancing step: judges a running attempt, so that a confirmed regression is told at once. */
-export async function judgeEarly({ db }: Lab, id: string): Promise<void> {
+/** The `glancing` step: judges a running attempt, so that a confirmed regression shows at once. */
+export async function judgeEarly({ db, judge }: Lab, id: string): Promise<void> {
   const attempt = await db.attempt.findFirst({
-    where: { id, ...worthAGlance(db) },
+    where: { id, ...withNewEvidence(db) },
     include: { task: { select: { job: { select: { spec: true } } } } },
   });
   if (!attempt) return;
   // First, so that evidence which can't be judged is not tried again and again.
-  const glance = { glancedAt: await databaseTime(db), glancedBytes: attempt.evidenceBytes };
-  await db.attempt.update({ where: { id }, data: glance });
+  const data = { glancedAt: await databaseTime(db), glancedBytes: attempt.evidenceBytes };
+  await db.attempt.update({ where: { id }, data });
   const spec = jobSpecSchema.parse(attempt.task.job.spec);
-  const { result } = judgeJob(spec, await loadEvidence(db, id));
+  const { result } = judge(spec, await loadEvidence(db, id));
   // Where a peer can be asked, a red waits for its answer.
   if (result.verdict !== 'regression' || (await hasPeer(db, attempt))) return;
   if (await wasOverruled(db, attempt)) return;

@@ -1,38 +1,32 @@
-import { type Host, hostKeyOf } from '../../core/devices/device.ts';
-import { selectorSchema } from '../../core/devices/selector.ts';
-import {
-  assign,
-  type ConnectedDevice,
-  canTake,
-  type QueuedTask,
-  type TaskAssignment,
+import type { Host } from '../../core/devices/device.ts';
+import { hostKeyOf } from '../../core/devices/device.ts';
+import type {
+  ConnectedDevice,
+  QueuedTask,
+  TaskAssignment,
 } from '../../core/planning/assign-tasks.ts';
+import { assign, canTake } from '../../core/planning/assign-tasks.ts';
+import type { BuildAssignment } from '../../core/planning/build-assignments.ts';
 import {
-  type BuildAssignment,
   isSupplied,
   nextBuildAssignment,
   openToSupplied,
 } from '../../core/planning/build-assignments.ts';
-import { fairShareGroupOf, fairShareKeyOf, isBackground } from '../../core/planning/fair-share.ts';
 import { hasRoom, isTiming } from '../../core/planning/hosts.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
-import { sideSchema } from '../../core/protocol/job.ts';
 import { planBundles, recordBundlePlan } from '../builds/bundle-plans.ts';
-import { demandsOf, recordBuildWaits, unbuildableAmong } from '../builds/demands.ts';
-import { type EnrolledAgent, enrolledAgents, PARTY } from '../fleet/agents.ts';
-import { connectedDevices, devicesOf } from '../fleet/devices.ts';
+import { demandsOf, recordBuildWaits } from '../builds/bundle-sources.ts';
+import type { EnrolledAgent } from '../fleet/agents.ts';
+import { devicesOf, enrolledAgents } from '../fleet/agents.ts';
 import { applySkips } from '../health/class-skips.ts';
-import { notHeld } from '../health/holds.ts';
-import { ASIDES } from '../health/task-inquiries.ts';
+import { ASIDES, notHeld } from '../health/task-inquiries.ts';
 import type { Lab } from '../lab.ts';
-import { lockTask } from '../runs/finish.ts';
-import { lastServed, latestLeases, timesOvertaken } from '../runs/queued-tasks.ts';
-import { databaseTime, later, type Transaction } from '../store/database.ts';
-import type { Prisma } from '../store/generated/client.ts';
+import { tasksWhere } from '../runs/queued-tasks.ts';
+import { lockTask, markTaskLeased } from '../runs/task-state.ts';
+import { databaseTime, later } from '../store/database.ts';
 import { lockAgent, lockHost } from '../store/transaction-locks.ts';
 import { wake } from '../store/wakeups.ts';
-import { FAILURES } from './end-attempt.ts';
-import { strandedAmong, watchStranded } from './stranded-tasks.ts';
+import { strandedAmong, unbuildableAmong, watchStranded } from './stranded-tasks.ts';
 
 /** The dispatch step: leases queued tasks to the agents that wait for one. */
 export async function dispatch(lab: Lab): Promise<void> {
@@ -54,61 +48,6 @@ export async function dispatch(lab: Lab): Promise<void> {
 }
 
 const isFreeToBuild = ({ waiting, isBuilding }: EnrolledAgent): boolean => waiting && !isBuilding;
-
-/** The connected devices that could take a task, busy or not, if it were not kept on one. */
-export async function takersOf(tx: Transaction, id: string): Promise<ConnectedDevice[]> {
-  const [task] = await tasksWhere(tx, { id });
-  if (!task) return [];
-  const placement = task.placement && { ...task.placement, only: null };
-  return (await connectedDevices(tx)).filter((device) => canTake({ ...task, placement }, device));
-}
-
-async function tasksWhere(db: Transaction, where: Prisma.TaskWhereInput): Promise<QueuedTask[]> {
-  const columns = { priority: true, trust: true, base: true, head: true, createdAt: true };
-  const run = { select: { ...PARTY.select, ...columns } };
-  const rows = await db.task.findMany({
-    where,
-    orderBy: [{ job: { run: { createdAt: 'asc' } } }, { jobId: 'asc' }, { slice: 'asc' }],
-    include: {
-      job: { select: { runId: true, suite: true, class: true, selector: true, run } },
-      attempts: { where: { ending: { in: FAILURES } }, select: { agentId: true } },
-    },
-  });
-  // Read apart, since pg prints a warning when three queries overlap in one transaction.
-  const retrials = await db.inquiry.findMany({
-    where: { kind: 'retrial', task: where },
-    select: { taskId: true },
-  });
-  const retried = new Set(retrials.map(({ taskId }) => taskId));
-  const inBackground = rows.filter(({ job }) => isBackground(job.run));
-  const leases = await latestLeases(
-    db,
-    inBackground.flatMap(({ job }) => job.class ?? []),
-  );
-  const served = await lastServed(
-    db,
-    rows.map(({ job }) => job.run),
-  );
-  const servedAt = ({ run: own, class: name }: (typeof rows)[number]['job']): number =>
-    served.get(fairShareKeyOf({ party: fairShareGroupOf(own), class: name })) ?? 0;
-  return rows.map(({ id, job, attempts, only, avoid }) => ({
-    id,
-    runId: job.runId,
-    repository: job.run.repositoryName,
-    party: fairShareGroupOf(job.run),
-    // One that is passed on to a peer has had its wait.
-    inLineSince: Math.max(Number(job.run.createdAt), avoid.length > 0 ? 0 : servedAt(job)),
-    priority: job.run.priority,
-    trust: job.run.trust,
-    suite: job.suite,
-    class: job.class,
-    selector: selectorSchema.parse(job.selector),
-    trees: [job.run.base, job.run.head].map((side) => sideSchema.parse(side).tree),
-    failedOn: attempts.map(({ agentId }) => agentId),
-    overtaken: timesOvertaken(leases.get(job.class) ?? [], job.runId, job.run.createdAt),
-    placement: { only, avoid, isRetrial: retried.has(id) },
-  }));
-}
 
 function leaseToDevice(
   lab: Lab,
@@ -170,10 +109,7 @@ function lease({ db, settings }: Lab, match: Match): Promise<boolean> {
       data: { taskId: task.id, agentId, deviceId, fence, bootId: match.host.id, isAside, ...term },
     });
     if (order) await recordBundlePlan(tx, attempt, order);
-    await tx.task.update({
-      where: { id: task.id },
-      data: { state: 'leased', fence, strandedSince: null, awaitsBuild: null },
-    });
+    await markTaskLeased(tx, task.id, fence);
     await tx.run.updateMany({ where: { id: task.runId }, data: { state: 'running' } });
     await tx.agent.updateMany({ where: { id: agentId }, data: { waitingUntil: null } });
     await wake(tx, agentId);

@@ -1,7 +1,6 @@
 import type { LeaseEnd } from '../../core/api/lease.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
 import type { Progress } from '../../core/protocol/job.ts';
-import { endCommission } from '../builds/bundle-plans.ts';
 import { markSeen } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, RequestRefusal } from '../refusal.ts';
@@ -13,7 +12,7 @@ import { taskHint } from '../store/page-hints.ts';
 import { wake } from '../store/wakeups.ts';
 import { endAttempt } from './end-attempt.ts';
 
-/** An agent's word that it holds a lease. */
+/** The lease that an agent's request says it holds. */
 export interface LeaseClaim {
   agentId: string;
   leaseId: string;
@@ -87,15 +86,16 @@ export async function endLease(lab: Lab, claim: LeaseClaim, end: LeaseEnd): Prom
   await markSeen(lab.db, claim.agentId);
   const attempt = await lab.db.$transaction(async (tx) => {
     const { id, deviceId } = await claimedAttempt(tx, claim);
-    if (end.ending === 'handed-back') await endAttempt(tx, id, 'handedBack', end.reason ?? null);
-    else if (end.ending === 'fault') await endAttempt(tx, id, 'fault', end.reason);
-    else if (deviceId === NO_DEVICE) await endCommission(tx, id);
+    if (end.ending === 'handed-back')
+      await endAttempt(lab, tx, id, 'handedBack', end.reason ?? null);
+    else if (end.ending === 'fault') await endAttempt(lab, tx, id, 'fault', end.reason);
+    else if (deviceId === NO_DEVICE) await endBuildLease(lab, tx, id);
     else if (await hasAllEvidence(tx, id, end.evidenceChunks)) {
-      await endAttempt(tx, id, 'completed', null);
-    } else await endAttempt(tx, id, 'fault', "Part of the agent's evidence never arrived.");
+      await endAttempt(lab, tx, id, 'completed', null);
+    } else await endAttempt(lab, tx, id, 'fault', "Part of the agent's evidence never arrived.");
     return claimedAttempt(tx, claim);
   });
-  // A poll for the agent's other devices tells of its builds and gates as they were before the task.
+  // An open poll for the agent's other devices holds its builds and pause from before the task.
   const polling = { id: claim.agentId, waitingUntil: { not: null } };
   if (await lab.db.agent.count({ where: polling })) await wake(lab.db, claim.agentId);
   // An agent may repeat its own ending, but is told when the lab's came first.
@@ -103,4 +103,12 @@ export async function endLease(lab: Lab, claim: LeaseClaim, end: LeaseEnd): Prom
   lab.log.info({ leaseId: attempt.id, ending: attempt.ending }, 'A lease ended');
   if (attempt.ending === 'completed') lab.send('judging', attempt.taskId);
   else lab.send('dispatch');
+}
+
+/** Ends a lease that was only for building. A missing build is a fault, or it would be retried forever. */
+async function endBuildLease(lab: Lab, tx: Transaction, attemptId: string): Promise<void> {
+  const undone = { attemptId, endedAt: null };
+  if ((await tx.build.count({ where: undone })) === 0)
+    await endAttempt(lab, tx, attemptId, 'built', null);
+  else await endAttempt(lab, tx, attemptId, 'fault', "Part of the builder's work never arrived.");
 }

@@ -1,11 +1,16 @@
-import { BUILDS_WHEN_IDLE, type IdleBuild } from '../../core/api/idle-build.ts';
+import type { IdleBuild, WarmUp } from '../../core/api/idle-build.ts';
+import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/api/idle-build.ts';
 import { classOf } from '../../core/devices/classes.ts';
+import { casePolicySchema } from '../../core/engine/policy.ts';
+import type { JobSpec } from '../../core/engine/suite.ts';
 import { servesRepository } from '../../core/owner/repositories.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
+import { withSkips } from '../../core/suites/class-skips.ts';
+import { checksCases } from '../../core/suites/registry.ts';
+import type { EnrolledAgent } from '../fleet/agents.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Database } from '../store/database.ts';
 import { leanJobOf } from '../store/specs.ts';
-import { warmUpFor } from './warm-ups.ts';
 
 /** The latest base that was tested on the agent's class, if it is idle and has a use for that. */
 export async function idleBuildFor(db: Database, agentId: string): Promise<IdleBuild | undefined> {
@@ -36,4 +41,25 @@ export async function idleBuildFor(db: Database, agentId: string): Promise<IdleB
   const warmUp = await warmUpFor(db, agent, { repository, class: job.class ?? '', spec });
   if (!warmUp && warmTrees.includes(tree)) return undefined;
   return { jobId: job.id, repository, recipe: spec.build, tree, warmUp };
+}
+
+/** Every op of a job's base but for the skips, on those of an agent's devices that could run it. */
+async function warmUpFor(
+  db: Database,
+  { abilities, devices, host, drains, standings }: EnrolledAgent,
+  job: { repository: string; class: string; spec: JobSpec },
+): Promise<WarmUp | undefined> {
+  if (!abilities.includes(WARMS_WHEN_IDLE) || !checksCases(job.spec)) return undefined;
+  const deviceIds = devices
+    .filter((device) => classOf(device, host) === job.class)
+    .map(({ id }) => id)
+    .filter((id) => !drains.has(id) && (standings.get(id)?.state ?? 'fit') === 'fit');
+  if (deviceIds.length === 0) return undefined;
+
+  const where = { repositoryName: job.repository, class: job.class };
+  const onBase = { ...job.spec, head: job.spec.base };
+  const spec = withSkips(onBase, await db.classSkip.findMany({ where })) ?? onBase;
+  const { skips, workers, twin, hangTimeoutSeconds, compileTimeoutSeconds } = spec.policy;
+  const kept = { skips, workers, twin, hangTimeoutSeconds, compileTimeoutSeconds };
+  return { class: job.class, deviceIds, env: spec.base.env, policy: casePolicySchema.parse(kept) };
 }

@@ -12,9 +12,10 @@ import { profileColumnsOf, replaceProfile } from '../fleet/profiles.ts';
 import { orderCheck } from '../health/device-checks.ts';
 import { settleAbsences } from '../health/host-outages.ts';
 import type { Lab } from '../lab.ts';
+import { openAttemptsOf } from '../runs/attempts.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';
-import { endAttempt, openAttemptsOf } from './end-attempt.ts';
+import { endAttempt } from './end-attempt.ts';
 import { idleBuildFor } from './idle-builds.ts';
 
 /** Dispatch needs a moment, even for an agent that asks not to wait. */
@@ -41,7 +42,7 @@ export async function pollForLease(
   const cutShort = AbortSignal.any([woken.signal, hungUp]);
   const unsubscribe = await lab.wakeups.subscribe(agentId, () => woken.abort());
   try {
-    const check = await lab.db.$transaction((tx) => startWaiting(tx, poll, request));
+    const check = await lab.db.$transaction((tx) => startWaiting(lab, tx, poll, request));
     // Asked after the commit: whoever queues a task later sends a hint that finds this agent.
     if (await mayHaveWork(lab.db, request)) lab.send('dispatch');
     if (check) return { lease: null, check, nativeParts: await nativePartsOf(lab.db, agentId) };
@@ -79,6 +80,7 @@ interface Arrival {
 
 /** Gives the check that the agent is to do in place of waiting, if one is due. */
 async function startWaiting(
+  lab: Lab,
   tx: Transaction,
   poll: Poll,
   request: PollRequest,
@@ -100,11 +102,11 @@ async function startWaiting(
   const unclaimed = await unclaimedAttempts(tx, poll);
   for (const attempt of unclaimed) {
     const begun = attempt.progress !== null || attempt.logBytes + attempt.evidenceBytes > 0;
-    if (!begun) await endAttempt(tx, attempt.id, 'handedBack', null);
-    else await endAttempt(tx, attempt.id, 'lost', `Agent ${name} came back without its task.`);
+    if (!begun) await endAttempt(lab, tx, attempt.id, 'handedBack', null);
+    else await endAttempt(lab, tx, attempt.id, 'lost', `Agent ${name} came back without its task.`);
   }
   // An attempt that was lost just now may have begun an absence.
-  if (anyAbsence || unclaimed.length > 0) await settleAbsences(tx, poll.agentId, profile);
+  if (anyAbsence || unclaimed.length > 0) await settleAbsences(lab, tx, poll.agentId, profile);
   const check = await orderCheck(tx, poll.agentId, request, now);
   if (check)
     await tx.agent.updateMany({ where: { id: poll.agentId }, data: { waitingUntil: null } });
@@ -136,7 +138,7 @@ async function stopWaiting(
   const [attempt] = isLatest ? await unclaimedAttempts(tx, poll) : [];
   if (!attempt) return null;
   if (hungUp.aborted) {
-    await endAttempt(tx, attempt.id, 'handedBack', null);
+    await endAttempt(lab, tx, attempt.id, 'handedBack', null);
     return null;
   }
   const run = { select: { repositoryName: true, trust: true, baseTrust: true } };

@@ -1,22 +1,19 @@
 import prettyMilliseconds from 'pretty-ms';
-import {
-  byClass,
-  type ConnectedDevice,
-  canTake,
-  type QueuedTask,
-} from '../../core/planning/assign-tasks.ts';
+import type { ConnectedDevice, QueuedTask } from '../../core/planning/assign-tasks.ts';
+import { byClass, canTake } from '../../core/planning/assign-tasks.ts';
+import type { BuildDemand } from '../../core/planning/build-assignments.ts';
+import { buildBlockerOf } from '../../core/planning/build-assignments.ts';
 import { unjudged } from '../../core/protocol/result.ts';
-import type { Trust } from '../../core/protocol/trust.ts';
 import { acceptFirstAttempt } from '../health/task-inquiries.ts';
 import type { Lab } from '../lab.ts';
-import { lockTask } from '../runs/finish.ts';
 import { giveUpTask } from '../runs/finish-task.ts';
+import { lockTask, updateTasks } from '../runs/task-state.ts';
 import { databaseTime, later } from '../store/database.ts';
 import type { Task } from '../store/generated/client.ts';
 import { hintTask } from '../store/page-hints.ts';
 
-type Hindrance = Pick<Task, 'awaitsDrained' | 'pause'>;
-export type StrandedTask = QueuedTask & Hindrance & { noBuild?: string };
+export type StrandedTask = QueuedTask &
+  Pick<Task, 'awaitsDrained' | 'pause'> & { noBuild?: string };
 
 const UNHINDERED = { drained: false, pause: null, fitness: 'fit' } as const;
 
@@ -33,20 +30,6 @@ export function strandedAmong(tasks: QueuedTask[], devices: ConnectedDevice[]): 
     });
 }
 
-/** What a task that no connected device can take is waiting for. */
-export function describeStranding(
-  job: { class: string | null },
-  { awaitsDrained, pause }: Hindrance,
-  trust: Trust,
-): string {
-  if (job.class === null) return 'waiting: no enrolled device fits this target';
-  if (pause) return `waiting: a device of this class is paused: ${pause}`;
-  if (awaitsDrained) return 'waiting: the devices of this class are drained';
-  return trust === 'untrusted'
-    ? 'waiting: no connected device of this class takes untrusted work'
-    : 'waiting: no device of this class is connected';
-}
-
 /** Times the queued tasks that no connected device can take, and ends those that waited in vain. */
 export async function watchStranded(lab: Lab, stranded: StrandedTask[]): Promise<void> {
   const { db, settings } = lab;
@@ -60,11 +43,10 @@ export async function watchStranded(lab: Lab, stranded: StrandedTask[]): Promise
   for (const { id, strandedSince, awaitsDrained, pause } of timed) {
     const where = { id, state: 'queued' } as const;
     const task = byId.get(id);
-    if (!task) await db.task.updateMany({ where, data: { strandedSince: null } });
+    if (!task) await updateTasks(db, where, { strandedSince: null });
     else if (!strandedSince || awaitsDrained !== task.awaitsDrained || pause !== task.pause) {
       const hindrance = { awaitsDrained: task.awaitsDrained, pause: task.pause };
-      const data = { strandedSince: strandedSince ?? now, ...hindrance };
-      await db.task.updateMany({ where, data });
+      await updateTasks(db, where, { strandedSince: strandedSince ?? now, ...hindrance });
       await hintTask(db, id);
     }
     if (task && strandedSince && later(strandedSince, settings.deviceWaitSeconds) <= now) {
@@ -73,7 +55,8 @@ export async function watchStranded(lab: Lab, stranded: StrandedTask[]): Promise
   }
 }
 
-async function giveUp({ db, settings }: Lab, task: StrandedTask): Promise<void> {
+async function giveUp(lab: Lab, task: StrandedTask): Promise<void> {
+  const { db, settings } = lab;
   const wait = prettyMilliseconds(settings.deviceWaitSeconds * 1000, { verbose: true });
   const reason = whyNeverTaken(task, wait);
   await db.$transaction(async (tx) => {
@@ -86,7 +69,7 @@ async function giveUp({ db, settings }: Lab, task: StrandedTask): Promise<void> 
       orderBy: { fence: 'asc' },
     });
     const notes = failures.map((attempt) => `An attempt ended early. ${attempt.reason}`);
-    await giveUpTask(tx, task.id, { ...unjudged(reason), notes });
+    await giveUpTask(lab, tx, task.id, { ...unjudged(reason), notes });
   });
 }
 
@@ -100,4 +83,13 @@ function whyNeverTaken(task: StrandedTask, wait: string): string {
   return trust === 'untrusted'
     ? `No device of class "${name}" whose agent takes untrusted work was connected for ${wait}.`
     : `No device of class "${name}" was connected for ${wait}.`;
+}
+
+/** The tasks that a device could take, if anything in the lab could build for it. */
+export function unbuildableAmong(demands: BuildDemand[]): StrandedTask[] {
+  return demands.flatMap((demand) => {
+    const blocker = buildBlockerOf(demand);
+    if (!blocker?.isHopeless) return [];
+    return { ...demand.task, awaitsDrained: false, pause: null, noBuild: blocker.reason };
+  });
 }

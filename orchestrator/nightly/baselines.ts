@@ -5,10 +5,10 @@ import { extentKey, nextBase, WHOLE } from '../../core/planning/nightly-baseline
 import { extentOf } from '../../core/planning/nightly-jobs.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
-import type { JobEnding } from '../runs/finish.ts';
 import { suiteSeconds } from '../runs/suite-time.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Baseline, Job } from '../store/generated/client.ts';
+import type { JobEnding } from '../store/results.ts';
 
 /** A selection can be longer than an index takes. */
 const digestOf = (extent: string): string => createHash('sha256').update(extent).digest('hex');

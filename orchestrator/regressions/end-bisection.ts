@@ -74,6 +74,6 @@ async function abandon(
   const where = { bisectionId: id, outcome: 'running' };
   const steps = await db.bisectionStep.findMany({ where, select: { runId: true } });
   const unfinished = { id: { in: steps.map(({ runId }) => runId) }, state: { in: UNFINISHED } };
-  for (const run of await db.run.findMany({ where: unfinished })) await cancelRun(db, run.id);
+  for (const run of await db.run.findMany({ where: unfinished })) await cancelRun(lab, run.id);
   await db.bisectionStep.updateMany({ where, data: { outcome: 'unclear' } });
 }

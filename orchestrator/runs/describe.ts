@@ -1,13 +1,20 @@
 import * as z from 'zod';
+import type { JobDetail } from '../../core/api/requests.ts';
+import { runShadersOf } from '../../core/layer/coverage.ts';
 import type { Progress } from '../../core/protocol/job.ts';
 import { progressSchema, sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
-import type { Job } from '../../core/protocol/run.ts';
-import { type RunHeading, runHeadingSchema } from '../../core/protocol/run-list.ts';
+import type { Job, Run } from '../../core/protocol/run.ts';
+import type { RunHeading } from '../../core/protocol/run-list.ts';
+import { runHeadingSchema } from '../../core/protocol/run-list.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
-import { describeStranding } from '../leases/stranded-tasks.ts';
-import type { Prisma, TaskState, Verdict } from '../store/generated/client.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
+import { notFound } from '../refusal.ts';
+import type { Database } from '../store/database.ts';
+import { SNAPSHOT } from '../store/database.ts';
+import type { Prisma, Task, TaskState, Verdict } from '../store/generated/client.ts';
+import { resultOf } from '../store/results.ts';
 
 export const HEADING_PARTS = {
   omit: { options: true, config: true },
@@ -97,4 +104,57 @@ function progressOf(job: JobRow, trust: Trust): Progress | null {
   const stranded = job.class === null || queued.strandedSince !== null;
   const activity = stranded ? describeStranding(job, queued, trust) : 'waiting for a free device';
   return { activity };
+}
+
+/** What a task that no connected device can take is waiting for. */
+function describeStranding(
+  job: { class: string | null },
+  { awaitsDrained, pause }: Pick<Task, 'awaitsDrained' | 'pause'>,
+  trust: Trust,
+): string {
+  if (job.class === null) return 'waiting: no enrolled device fits this target';
+  if (pause) return `waiting: a device of this class is paused: ${pause}`;
+  if (awaitsDrained) return 'waiting: the devices of this class are drained';
+  return trust === 'untrusted'
+    ? 'waiting: no connected device of this class takes untrusted work'
+    : 'waiting: no device of this class is connected';
+}
+
+const JOB_PARTS = {
+  changes: { orderBy: { position: 'asc' } },
+  tasks: TASK_PARTS,
+} satisfies Prisma.JobInclude;
+
+export async function describeRun(db: Database, id: string): Promise<Run> {
+  const include = { jobs: { include: JOB_PARTS, orderBy: { id: 'asc' } } } as const;
+  const run = await db.$transaction(
+    (tx) => tx.run.findUnique({ where: { id }, include }),
+    SNAPSHOT,
+  );
+  if (!run) throw notFound('run', id);
+  const jobs = run.jobs.map((job) => withResults(job, run));
+  return { ...headingOf(run), jobs, shaders: runShadersOf(jobs) };
+}
+
+export async function describeJob(db: Database, id: string): Promise<JobDetail> {
+  const query = { where: { id }, include: JOB_PARTS };
+  const job = await db.$transaction((tx) => tx.job.findUnique(query), SNAPSHOT);
+  if (!job) throw notFound('job', id);
+  // Read apart, since pg prints a warning when three queries overlap in one transaction.
+  const run = await db.run.findUniqueOrThrow({ where: { id: job.runId } });
+  return {
+    ...withResults(job, run),
+    runId: run.id,
+    repository: run.repositoryName,
+    trust: run.trust,
+    baseTrust: run.baseTrust,
+    spec: jobSpecSchema.parse(job.spec),
+  };
+}
+
+function withResults(
+  job: Prisma.JobGetPayload<{ include: typeof JOB_PARTS }>,
+  run: HeadingRow,
+): Job {
+  return { ...describeJobState(job, run), result: resultOf(job), earlyResult: earlyResultOf(job) };
 }

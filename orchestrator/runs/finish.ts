@@ -1,18 +1,15 @@
 import { runVerdict } from '../../core/planning/run-verdict.ts';
-import type { JobResult } from '../../core/protocol/result.ts';
-import type { Judgement } from '../../core/suites/judge.ts';
-import type { Evidence } from '../../core/suites/schemas.ts';
 import { listed } from '../../core/words.ts';
-import { addToHistory } from '../history/record-job.ts';
-import { moveBaseline } from '../nightly/baselines.ts';
+import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
-import type { Database, Transaction } from '../store/database.ts';
+import type { Transaction } from '../store/database.ts';
 import { databaseTime } from '../store/database.ts';
-import type { Job, Prisma, RunState, Task } from '../store/generated/client.ts';
+import type { Job, Prisma, RunState } from '../store/generated/client.ts';
 import { storeDigest } from '../store/job-digests.ts';
+import type { JobEnding } from '../store/results.ts';
 import { storeResult } from '../store/results.ts';
 import { dropRechecks } from '../store/specs.ts';
-import { lockRun, lockRunOf } from '../store/transaction-locks.ts';
+import { lockRun } from '../store/transaction-locks.ts';
 import {
   rememberDispatches,
   rememberDurations,
@@ -20,50 +17,48 @@ import {
   rememberNoise,
 } from './known-results.ts';
 import { blamedIfConfirmed, endingCutShort } from './partial-results.ts';
+import { cancelTasks } from './task-state.ts';
 
 export const UNFINISHED: RunState[] = ['queued', 'running'];
 export const CANCELLABLE: RunState[] = [...UNFINISHED, 'awaitingApproval'];
 
 const CANCELLED = 'The run was cancelled.';
 
-export interface JobEnding {
-  result: JobResult;
-  /** Of all its slices. There is none where the lab let every task down. */
-  evidence: Evidence[];
-  learnt: Judgement['learnt'];
-}
-
-/** Locks a task's run, and gives the task as it then stands. Planning may have removed it. */
-export async function lockTask(tx: Transaction, id: string): Promise<Task | null> {
-  await lockRunOf(tx, id);
-  return tx.task.findUnique({ where: { id } });
-}
-
 /** Gives a job of a locked run its one result, and the run its verdict if this was the last job. */
-export async function finishJob(tx: Transaction, id: string, ending: JobEnding): Promise<void> {
+export async function finishJob(
+  lab: Lab,
+  tx: Transaction,
+  id: string,
+  ending: JobEnding,
+): Promise<void> {
   const { verdict, reason } = ending.result;
-  // A regression that an attempt confirmed still stands when the lab then lets the job down.
-  const wasLetDown =
+  // A regression that an attempt confirmed still counts when the lab then fails to finish the job.
+  const labFailed =
     verdict === 'unjudged' ||
     (await tx.task.count({ where: { jobId: id, failure: { not: null } } }));
-  const cutShort = wasLetDown ? await endingCutShort(tx, id, reason) : null;
+  const cutShort = labFailed ? await endingCutShort(lab, tx, id, reason) : null;
   await withdrawTasks(tx, { id }, 'The job needed no more slices.');
-  // Where every red is of a completed slice, the slices' own judgement has them all.
+  // If every regression is in a completed slice, `ending` holds them all already.
   const addsToIt =
     verdict !== 'regression' ||
     cutShort?.reds.some(({ attempt }) => attempt.ending !== 'completed');
   const final = cutShort && addsToIt ? cutShort.ending : ending;
-  await finishRunIfJudged(tx, await storeEnding(tx, id, final));
+  await finishRunIfJudged(tx, await storeEnding(lab, tx, id, final));
 }
 
 /** Stores a job's result and all that the lab learns from it. Gives the id of its run. */
-async function storeEnding(tx: Transaction, id: string, ending: JobEnding): Promise<string> {
+async function storeEnding(
+  lab: Lab,
+  tx: Transaction,
+  id: string,
+  ending: JobEnding,
+): Promise<string> {
   await storeResult(tx, id, ending.result);
   const { verdict, changes } = ending.result;
   if (verdict === 'pass' && changes.length === 0) await dropRechecks(tx, id);
   const job = await tx.job.findUniqueOrThrow({ where: { id }, include: { run: true } });
   await storeDigest(tx, job, ending);
-  // Hostile code can print any result, and must not steer the jobs of others with it.
+  // Untrusted code can print any result, so other jobs must learn nothing from it.
   if (job.run.trust === 'trusted') {
     // What an old commit fails says nothing of what the next change may fix.
     const failures = job.run.trigger === 'bisection' ? undefined : ending.learnt.recheckOnBase;
@@ -73,9 +68,8 @@ async function storeEnding(tx: Transaction, id: string, ending: JobEnding): Prom
   }
   if (job.run.trigger === 'nightly') {
     await rememberDispatches(tx, job.run.repositoryName, job, ending.learnt.dispatched);
-    await moveBaseline(tx, job.run.repositoryName, job, ending);
-    await addToHistory(tx, job, ending);
   }
+  await lab.hooks.onJobEnded(tx, job, ending);
   return job.runId;
 }
 
@@ -95,8 +89,8 @@ export async function finishRunIfJudged(tx: Transaction, runId: string): Promise
  * Stops what is left of a run. Jobs keep their verdicts, and the regressions that they have found
  * so far. The only verdict that a cancelled run can have is `regression`.
  */
-export async function cancelRun(db: Database, runId: string): Promise<void> {
-  await db.$transaction(async (tx) => {
+export async function cancelRun(lab: Lab, runId: string): Promise<void> {
+  await lab.db.$transaction(async (tx) => {
     await lockRun(tx, runId);
     const run = await tx.run.findUnique({ where: { id: runId } });
     if (!run) throw notFound('run', runId);
@@ -105,8 +99,8 @@ export async function cancelRun(db: Database, runId: string): Promise<void> {
     const jobs = { where: { runId }, select, orderBy: { id: 'asc' } } as const;
     const open = (await tx.job.findMany(jobs)).filter(({ verdict }) => verdict === null);
     for (const { id } of open) {
-      const cutShort = await endingCutShort(tx, id, CANCELLED);
-      if (cutShort) await storeEnding(tx, id, await blamedIfConfirmed(tx, cutShort));
+      const cutShort = await endingCutShort(lab, tx, id, CANCELLED);
+      if (cutShort) await storeEnding(lab, tx, id, await blamedIfConfirmed(tx, cutShort));
     }
     await withdrawTasks(tx, { runId }, CANCELLED);
     const isRed = runVerdict(await tx.job.findMany(jobs)) === 'regression';
@@ -137,8 +131,5 @@ async function withdrawTasks(
     where: { task: { job }, ending: null },
     data: { ending: 'withdrawn', reason, endedAt: await databaseTime(tx) },
   });
-  await tx.task.updateMany({
-    where: { job, state: { not: 'done' } },
-    data: { state: 'cancelled' },
-  });
+  await cancelTasks(tx, job);
 }

@@ -1,18 +1,18 @@
-import { classOf } from '../../core/devices/classes.ts';
 import type { JobSpec } from '../../core/engine/suite.ts';
-import { placeOf } from '../../core/planning/placement.ts';
-import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
-import { judgeJob } from '../../core/suites/judge.ts';
+import type { JobResult } from '../../core/protocol/result.ts';
+import { jobResultSchema } from '../../core/protocol/result.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { deviceKeyOf, isQuarantined } from '../fleet/device-health.ts';
-import { connectedDevices } from '../fleet/devices.ts';
+import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';
 import { loadEvidence, loadJobEvidence } from '../store/evidence.ts';
 import type { Attempt, Task } from '../store/generated/client.ts';
+import type { JobEnding } from '../store/results.ts';
 import { storable } from '../store/storable.ts';
-import type { JobEnding } from './finish.ts';
+import { hasPeer } from './queued-tasks.ts';
+import { updateTasks } from './task-state.ts';
 
 /** An attempt whose evidence shows a regression. */
 interface RedAttempt {
@@ -31,6 +31,7 @@ interface CutShort {
  * `why` says what stops it, for the tasks that have no failure of their own.
  */
 export async function endingCutShort(
+  lab: Lab,
   tx: Transaction,
   jobId: string,
   why: string,
@@ -43,47 +44,52 @@ export async function endingCutShort(
   // Timings are judged only at their end, as each further look is a chance of a false alarm.
   if (!suiteNamed(spec.suite).givesEarlyVerdict) return null;
   const reds: RedAttempt[] = [];
-  for (const task of tasks) reds.push(...(await redAttemptOf(tx, spec, task)));
+  for (const task of tasks) reds.push(...(await redAttemptOf(lab, tx, spec, task)));
   if (reds.length === 0) return null;
 
   const kept = { id: { in: reds.map(({ attempt }) => attempt.id) } };
   await tx.attempt.updateMany({ where: kept, data: { isKept: true } });
   const evidence = await loadJobEvidence(tx, jobId);
-  const result = regressionIn(spec, evidence) ?? reds[0]?.result;
+  const result = regressionIn(lab, spec, evidence) ?? reds[0]?.result;
   if (!result) return null;
   // With a failure on record, a night does not take this job for the next one's baseline.
   const stopped = { id: { in: unfinished.map(({ id }) => id) }, failure: null };
-  await tx.task.updateMany({ where: stopped, data: { failure: storable(why) } });
+  await updateTasks(tx, stopped, { failure: storable(why) });
   const causes = new Set(unfinished.map(({ failure }) => failure ?? why));
   result.notes.push(`The job did not run to its end. ${[...causes].join(' ')}`);
   return { ending: { result, evidence, learnt: {} }, reds };
 }
 
-/** The latest that shows one. A completed attempt has the last word. */
-async function redAttemptOf(tx: Transaction, spec: JobSpec, task: Task): Promise<RedAttempt[]> {
+/** A task's latest attempt that shows a regression. Those before a completed one don't count. */
+async function redAttemptOf(
+  lab: Lab,
+  tx: Transaction,
+  spec: JobSpec,
+  task: Task,
+): Promise<RedAttempt[]> {
   const attempts = await tx.attempt.findMany({
     where: { taskId: task.id, isAside: false, evidenceBytes: { gt: 0 } },
     orderBy: { fence: 'desc' },
   });
   for (const attempt of attempts) {
     if (await isVoid(tx, task, attempt)) continue;
-    const result = regressionIn(spec, await loadEvidence(tx, attempt.id));
+    const result = regressionIn(lab, spec, await loadEvidence(tx, attempt.id));
     if (result) return [{ task, attempt, result }];
     if (attempt.ending === 'completed') break;
   }
   return [];
 }
 
-/** The lab has since found fault with the device, or took the task back before it told of a red. */
+/** The lab has since found fault with the device, or took the task back before any early verdict. */
 async function isVoid(tx: Transaction, { jobId }: Task, attempt: Attempt): Promise<boolean> {
   if (attempt.ending === 'withdrawn' && attempt.earlyResult === null) return true;
   const strikes = await tx.strike.count({ where: { jobId, ...deviceKeyOf(attempt) } });
   return strikes > 0 || isQuarantined(tx, attempt);
 }
 
-function regressionIn(spec: JobSpec, evidence: Evidence[]): JobResult | null {
+function regressionIn(lab: Lab, spec: JobSpec, evidence: Evidence[]): JobResult | null {
   try {
-    const result = jobResultSchema.parse(storable(judgeJob(spec, evidence).result));
+    const result = jobResultSchema.parse(storable(lab.judge(spec, evidence).result));
     return result.verdict === 'regression' ? result : null;
   } catch {
     // Evidence that can't be judged or stored must not keep its job from ending.
@@ -101,21 +107,8 @@ export async function blamedIfConfirmed(
     const wasTold = attempt.earlyResult !== null || attempt.secondOpinion !== null;
     // No device has a part in a failed build.
     if (wasAccepted || wasTold || result.device === null) return ending;
-    if (!(await isPeerConnected(tx, task, attempt))) return ending;
+    if (!(await hasPeer(tx, attempt))) return ending;
   }
   const reason = `${ending.result.reason} It was cancelled before a second device could repeat that.`;
   return { ...ending, result: { ...ending.result, verdict: 'unjudged', reason } };
-}
-
-async function isPeerConnected(
-  tx: Transaction,
-  { jobId }: Task,
-  attempt: Attempt,
-): Promise<boolean> {
-  const job = await tx.job.findUniqueOrThrow({ where: { id: jobId }, select: { class: true } });
-  return (await connectedDevices(tx)).some(
-    ({ agentId, device, host }) =>
-      classOf(device, host) === job.class &&
-      placeOf({ agentId, deviceId: device.id }) !== placeOf(attempt),
-  );
 }

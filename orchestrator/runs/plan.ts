@@ -9,10 +9,10 @@ import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
+import type { JobEnding } from '../store/results.ts';
 import { lockRun } from '../store/transaction-locks.ts';
-import { finishJob, finishRunIfJudged, type JobEnding, UNFINISHED } from './finish.ts';
-import { makeJobSpecs } from './job-specs.ts';
-import { splitJobs } from './splitting.ts';
+import { finishJob, finishRunIfJudged, UNFINISHED } from './finish.ts';
+import { makeJobSpecs, splitJobs } from './job-specs.ts';
 
 const frozenRunSchema = runRequestSchema
   .omit({ repository: true })
@@ -74,7 +74,7 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
       const { id } = await tx.job.create({ data, select: { id: true } });
       if (spec.build.tools?.length === 0) toolless.push(id);
     }
-    for (const id of toolless) await finishJob(tx, id, NO_TOOLS);
+    for (const id of toolless) await finishJob(lab, tx, id, NO_TOOLS);
     await tx.run.update({ where: { id: runId }, data: { notes } });
     await finishRunIfJudged(tx, runId);
   });

@@ -1,8 +1,83 @@
+import { selectorSchema } from '../../core/devices/selector.ts';
 import { groupBy } from '../../core/groups.ts';
-import { fairShareGroupOf, fairShareKeyOf, MAX_OVERTAKEN } from '../../core/planning/fair-share.ts';
+import type { QueuedTask } from '../../core/planning/assign-tasks.ts';
+import { canTake } from '../../core/planning/assign-tasks.ts';
+import {
+  fairShareGroupOf,
+  fairShareKeyOf,
+  isBackground,
+  MAX_OVERTAKEN,
+} from '../../core/planning/fair-share.ts';
+import { placeOf } from '../../core/planning/placement.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
-import { PARTY } from '../fleet/agents.ts';
+import { sideSchema } from '../../core/protocol/job.ts';
+import { connectedDevices, PARTY } from '../fleet/agents.ts';
 import type { Transaction } from '../store/database.ts';
+import type { Attempt, Prisma } from '../store/generated/client.ts';
+import { FAILURES } from './attempts.ts';
+
+/** Reads tasks with all that `assign` needs to order and place them. */
+export async function tasksWhere(
+  db: Transaction,
+  where: Prisma.TaskWhereInput,
+): Promise<QueuedTask[]> {
+  const columns = { priority: true, trust: true, base: true, head: true, createdAt: true };
+  const run = { select: { ...PARTY.select, ...columns } };
+  const rows = await db.task.findMany({
+    where,
+    orderBy: [{ job: { run: { createdAt: 'asc' } } }, { jobId: 'asc' }, { slice: 'asc' }],
+    include: {
+      job: { select: { runId: true, suite: true, class: true, selector: true, run } },
+      attempts: { where: { ending: { in: FAILURES } }, select: { agentId: true } },
+    },
+  });
+  // Read apart, since pg prints a warning when three queries overlap in one transaction.
+  const retrials = await db.inquiry.findMany({
+    where: { kind: 'retrial', task: where },
+    select: { taskId: true },
+  });
+  const retried = new Set(retrials.map(({ taskId }) => taskId));
+  const inBackground = rows.filter(({ job }) => isBackground(job.run));
+  const leases = await latestLeases(
+    db,
+    inBackground.flatMap(({ job }) => job.class ?? []),
+  );
+  const served = await lastServed(
+    db,
+    rows.map(({ job }) => job.run),
+  );
+  const servedAt = ({ run: own, class: name }: (typeof rows)[number]['job']): number =>
+    served.get(fairShareKeyOf({ party: fairShareGroupOf(own), class: name })) ?? 0;
+  return rows.map(({ id, job, attempts, only, avoid }) => ({
+    id,
+    runId: job.runId,
+    repository: job.run.repositoryName,
+    party: fairShareGroupOf(job.run),
+    // A task that is passed on to a peer has waited once, so it keeps its first place in line.
+    inLineSince: Math.max(Number(job.run.createdAt), avoid.length > 0 ? 0 : servedAt(job)),
+    priority: job.run.priority,
+    trust: job.run.trust,
+    suite: job.suite,
+    class: job.class,
+    selector: selectorSchema.parse(job.selector),
+    trees: [job.run.base, job.run.head].map((side) => sideSchema.parse(side).tree),
+    failedOn: attempts.map(({ agentId }) => agentId),
+    overtaken: timesOvertaken(leases.get(job.class) ?? [], job.runId, job.run.createdAt),
+    placement: { only, avoid, isRetrial: retried.has(id) },
+  }));
+}
+
+/** Whether a healthy device other than the attempt's is connected, and could take its task. */
+export async function hasPeer(tx: Transaction, attempt: Attempt): Promise<boolean> {
+  const [task] = await tasksWhere(tx, { id: attempt.taskId });
+  if (!task) return false;
+  const unpinned = { ...task, placement: task.placement && { ...task.placement, only: null } };
+  return (await connectedDevices(tx)).some(
+    (it) =>
+      canTake(unpinned, it) &&
+      placeOf({ agentId: it.agentId, deviceId: it.device.id }) !== placeOf(attempt),
+  );
+}
 
 interface PastLease {
   runId: string;
@@ -10,7 +85,7 @@ interface PastLease {
 }
 
 /** The last few leases of each of these classes, latest first. */
-export async function latestLeases(
+async function latestLeases(
   db: Transaction,
   classes: string[],
 ): Promise<Map<string | null, PastLease[]>> {
@@ -30,7 +105,7 @@ export async function latestLeases(
   return leases;
 }
 
-export function timesOvertaken(latest: PastLease[], runId: string, createdAt: Date): number {
+function timesOvertaken(latest: PastLease[], runId: string, createdAt: Date): number {
   const before = latest.findIndex((lease) => lease.runId === runId || lease.startedAt < createdAt);
   return before < 0 ? latest.length : before;
 }
@@ -39,7 +114,7 @@ export function timesOvertaken(latest: PastLease[], runId: string, createdAt: Da
  * When the parties of these runs last got a device of each class, by `fairShareKeyOf`. A lease that
  * came to nothing does not send its party to the back of the line.
  */
-export async function lastServed(
+async function lastServed(
   db: Transaction,
   runs: Parameters<typeof fairShareGroupOf>[0][],
 ): Promise<Map<string, number>> {

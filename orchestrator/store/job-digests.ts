@@ -1,18 +1,18 @@
-import type { JobResult } from '../../core/protocol/result.ts';
 import { type Digest, digestSchema } from '../../core/protocol/summary.ts';
 import { digestOf } from '../../core/reports/result-digest.ts';
 import { outcomesOf } from '../../core/suites/judge.ts';
-import { type Evidence, jobSpecSchema } from '../../core/suites/schemas.ts';
+import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Transaction } from './database.ts';
 import { loadJobEvidence } from './evidence.ts';
 import type { Job } from './generated/client.ts';
+import type { JobEnding } from './results.ts';
 import { resultOf } from './results.ts';
 import { storable } from './storable.ts';
 
 export async function storeDigest(
   tx: Transaction,
   job: Pick<Job, 'id' | 'spec'>,
-  { result, evidence }: { result: JobResult; evidence: Evidence[] },
+  { result, evidence }: Pick<JobEnding, 'result' | 'evidence'>,
 ): Promise<Digest> {
   const content = digestSchema.parse(
     storable(digestOf(result, outcomesOf(jobSpecSchema.parse(job.spec), evidence))),

@@ -1,4 +1,6 @@
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
+import type { Judgement } from '../../core/suites/judge.ts';
+import type { Evidence } from '../../core/suites/schemas.ts';
 import { insertRows } from './bulk.ts';
 import type { Transaction } from './database.ts';
 import type { CaseChange, Job } from './generated/client.ts';
@@ -35,4 +37,11 @@ export function resultOf(job: Job & { changes: CaseChange[] }): JobResult | null
     return { name, change, ...(details as object) };
   });
   return jobResultSchema.parse({ ...(job.result as object), changes });
+}
+
+export interface JobEnding {
+  result: JobResult;
+  /** Of all its slices. It is empty when the lab failed to run any of them. */
+  evidence: Evidence[];
+  learnt: Judgement['learnt'];
 }

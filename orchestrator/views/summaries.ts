@@ -2,26 +2,21 @@ import * as z from 'zod';
 import { runShadersOf } from '../../core/layer/coverage.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
-import {
-  type Digest,
-  digestSchema,
-  type JobPage,
-  type JobSummary,
-  type JobTimings,
-  jobTimingsSchema,
-  type RunSummary,
+import type {
+  Digest,
+  JobPage,
+  JobSummary,
+  JobTimings,
+  RunSummary,
 } from '../../core/protocol/summary.ts';
+import { digestSchema, jobTimingsSchema } from '../../core/protocol/summary.ts';
 import { digestOf } from '../../core/reports/result-digest.ts';
+import { actionsOn } from '../github/run-actions.ts';
 import { notFound } from '../refusal.ts';
-import { actionsOn } from '../runs/actions.ts';
-import {
-  describeJobState,
-  earlyResultOf,
-  HEADING_PARTS,
-  type HeadingRow,
-  headingOf,
-} from '../runs/describe.ts';
-import { type Database, SNAPSHOT } from '../store/database.ts';
+import type { HeadingRow } from '../runs/describe.ts';
+import { describeJobState, earlyResultOf, HEADING_PARTS, headingOf } from '../runs/describe.ts';
+import type { Database } from '../store/database.ts';
+import { SNAPSHOT } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { backfillDigest } from '../store/job-digests.ts';
 import { partOfResult } from '../store/results.ts';

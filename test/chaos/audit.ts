@@ -1,5 +1,5 @@
 import type { Run } from '../../core/protocol/run.ts';
-import { MAX_ATTEMPTS } from '../../orchestrator/leases/end-attempt.ts';
+import { MAX_ATTEMPTS } from '../../orchestrator/runs/attempts.ts';
 import type { Order } from './orders.ts';
 
 type Sql = (text: string) => Promise<Record<string, string>[]>;

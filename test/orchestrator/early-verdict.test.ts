@@ -1,14 +1,12 @@
 import { pino } from 'pino';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { describeRunProgress } from '../../core/reports/progress.ts';
 import { judgeEarly } from '../../orchestrator/judging/early-verdict.ts';
 import { openDatabase } from '../../orchestrator/store/database.ts';
 import { GEFORCE } from '../support/fleet.ts';
 import { startGithubLab, titled } from './github/github-lab.ts';
-import { script } from './scripted-judge.ts';
+import { script, scriptedJudge } from './scripted-judge.ts';
 import { eventually, startLab } from './test-lab.ts';
-
-vi.mock('../../core/suites/judge.ts', () => import('./scripted-judge.ts'));
 
 test('GitHub hears of no regression in a running job while a peer could be asked', async () => {
   const world = await startGithubLab();
@@ -21,15 +19,15 @@ test('GitHub hears of no regression in a running job while a peer could be asked
   await lab.sql(`UPDATE "Agent" SET "lastSeenAt" = now() + interval '1 hour'`);
   await lease.evidence(0, script('regression', { reason: 'ADD regressed.' }));
 
-  const glanceAgain = async () => {
+  const judgeAgain = async () => {
     await lab.sql('UPDATE "Attempt" SET "glancedAt" = NULL, "glancedBytes" = 0');
-    await judgeEarly({ db }, lease.id);
+    await judgeEarly({ db, judge: scriptedJudge }, lease.id);
     return (await lab.run({ id: lease.runId })).jobs[0].earlyResult;
   };
-  expect(await glanceAgain()).toBeUndefined();
+  expect(await judgeAgain()).toBeUndefined();
 
   await lab.call(`DELETE /api/agents/${peer.id}`);
-  await eventually(async () => expect(await glanceAgain()).toBeDefined());
+  await eventually(async () => expect(await judgeAgain()).toBeDefined());
   await world.check(pull.head.sha, titled(/so far: ADD regressed/));
 });
 

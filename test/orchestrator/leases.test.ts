@@ -5,8 +5,6 @@ import { QUEUE_BACKENDS, startRedis } from '../support/services.ts';
 import { script } from './scripted-judge.ts';
 import { eventually, startLab } from './test-lab.ts';
 
-vi.mock('../../core/suites/judge.ts', () => import('./scripted-judge.ts'));
-
 async function leasedTask(options = {}) {
   const lab = await startLab(options);
   const agent = await lab.enrol();

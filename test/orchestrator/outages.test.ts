@@ -1,8 +1,6 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { script } from './scripted-judge.ts';
 import { eventually, startLab } from './test-lab.ts';
-
-vi.mock('../../core/suites/judge.ts', () => import('./scripted-judge.ts'));
 
 /** Ends the connection that writes to a table, the first three times that one does. */
 const hangUpThrice = (event: string) => `

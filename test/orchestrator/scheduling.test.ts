@@ -1,10 +1,8 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/api/idle-build.ts';
 import { GEFORCE, RADEON } from '../support/fleet.ts';
 import { script } from './scripted-judge.ts';
 import { startLab } from './test-lab.ts';
-
-vi.mock('../../core/suites/judge.ts', () => import('./scripted-judge.ts'));
 
 const saying = (activity) => ({ jobs: [{ progress: { activity } }] });
 

@@ -1,4 +1,5 @@
 import { unjudged } from '../../core/protocol/result.ts';
+import { judgeJob } from '../../core/suites/judge.ts';
 
 /** Evidence that tells the stand-in judge what to find. */
 export function script(verdict, rest = {}) {
@@ -6,9 +7,10 @@ export function script(verdict, rest = {}) {
   return [{ type: 'environment', side: 'head', environment }];
 }
 
-/** Lets a test choose the judgement, to see what the orchestrator makes of it. */
-export function judgeJob(spec, evidence) {
-  const { environment } = evidence.find((item) => item.environment?.script);
+/** Lets a test choose the judgement. Evidence without a script goes to the real judge. */
+export function scriptedJudge(spec, evidence) {
+  const environment = evidence.find((item) => item.environment?.script)?.environment;
+  if (!environment) return judgeJob(spec, evidence);
   const { labFault = false, learnt, throws, tolerated, ...result } = JSON.parse(environment.script);
   if (throws) throw new Error(throws);
   if (tolerated && spec.policy.allowLostSupport) result.verdict = tolerated;

@@ -11,6 +11,7 @@ import { readSettings } from '../../orchestrator/settings.ts';
 import { GEFORCE, HOST } from '../support/fleet.ts';
 import { query, serviceVariables } from '../support/services.ts';
 import { scratchFolder } from '../support/vklab.ts';
+import { scriptedJudge } from './scripted-judge.ts';
 
 export const GGML = { 'tests/test-backend-ops.cpp': 'int main() {}\n' };
 
@@ -51,6 +52,7 @@ export async function startLab({ backend = 'postgres', env = {}, dataFolder = ''
     agentFile: installation.agentFile,
     version: '1.2.3',
     now,
+    judge: scriptedJudge,
     logTo: { write: (line) => void logLines.push(line) },
   };
   const lab = {

@@ -1,8 +1,6 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { script } from './scripted-judge.ts';
 import { GGML, startLab } from './test-lab.ts';
-
-vi.mock('../../core/suites/judge.ts', () => import('./scripted-judge.ts'));
 
 test('an untrusted run is leased as such, and teaches the lab nothing', async () => {
   const lab = await startLab();

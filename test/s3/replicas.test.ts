@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { inspect } from 'node:util';
 import { pino } from 'pino';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { InputError, LabError } from '../../core/errors.ts';
 import { BucketStore } from '../../orchestrator/files/bucket-store.ts';
 import { FolderStore } from '../../orchestrator/files/folder-store.ts';
@@ -25,8 +25,6 @@ import { createMiniGgml, EDITS } from '../support/mini-ggml.ts';
 import { freshDatabase } from '../support/services.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
 import { freshBucket } from './buckets.ts';
-
-vi.mock('../../core/suites/judge.ts', () => import('../orchestrator/scripted-judge.ts'));
 
 /** Another orchestrator of the lab, with an empty data folder. */
 async function replicaOf(lab, changes = {}) {

@@ -5,8 +5,8 @@ import { noteAction } from '../../access/audit.ts';
 import { actorOf, knownCaller } from '../../access/guard.ts';
 import { acting, OF_RUN, operating } from '../../access/rules.ts';
 import { setDrain } from '../../fleet/drains.ts';
+import { approve, rerun } from '../../github/run-actions.ts';
 import type { Lab } from '../../lab.ts';
-import { approve, rerun } from '../../runs/actions.ts';
 import { type Api, idParams, NO_CONTENT } from '../api.ts';
 import { createOnce } from '../idempotency.ts';
 

@@ -6,9 +6,9 @@ import { acting, OF_JOB, OF_RUN, reading, SUBMITTERS } from '../../access/rules.
 import type { Lab } from '../../lab.ts';
 import { notFound } from '../../refusal.ts';
 import { packOfJob } from '../../repositories/source-packs.ts';
+import { describeJob, describeRun } from '../../runs/describe.ts';
 import { cancelRun, UNFINISHED } from '../../runs/finish.ts';
 import { submitRun } from '../../runs/submit.ts';
-import { describeJob, describeRun } from '../../runs/views.ts';
 import { readLogs } from '../../store/logs.ts';
 import type { Api } from '../api.ts';
 import { idParams, PLAIN_TEXT } from '../api.ts';
@@ -57,7 +57,7 @@ export function runRoutes(app: Api, lab: Lab): void {
       schema: { ...byId, summary: 'Cancel a run', response: { 200: runSchema } },
     },
     async ({ params }) => {
-      await cancelRun(lab.db, params.id);
+      await cancelRun(lab, params.id);
       return describeRun(lab.db, params.id);
     },
   );

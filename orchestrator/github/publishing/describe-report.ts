@@ -7,7 +7,7 @@ import type { Job, Run } from '../../../core/protocol/run.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
 import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import type { Lab } from '../../lab.ts';
-import { describeRun } from '../../runs/views.ts';
+import { describeRun } from '../../runs/describe.ts';
 import type { Database } from '../../store/database.ts';
 import { loadJobEvidence } from '../../store/evidence.ts';
 import type { Report as ReportRow, Subject } from '../../store/generated/client.ts';

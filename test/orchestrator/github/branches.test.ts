@@ -1,10 +1,8 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { GEFORCE, RADEON } from '../../support/fleet.ts';
 import { git } from '../../support/git.ts';
 import { script } from '../scripted-judge.ts';
 import { BACKEND, brokenBuild, startGithubLab } from './github-lab.ts';
-
-vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 const WATCHED = 'github: { branches: [main] }\n';
 

@@ -1,8 +1,6 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { script } from '../scripted-judge.ts';
 import { BACKEND, startGithubLab, titled } from './github-lab.ts';
-
-vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 const WAITING = { conclusion: 'action_required', ...titled(/approval/) };
 const SLOWER = {

@@ -1,14 +1,12 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { git } from '../../support/git.ts';
 import { PRIVATE_KEY } from '../../support/strict-github.ts';
 import { deliver, signed, WEBHOOK_SECRET } from '../../support/webhooks.ts';
 import { script } from '../scripted-judge.ts';
 import { eventually } from '../test-lab.ts';
 import { brokenBuild, startGithubLab } from './github-lab.ts';
-
-vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 test('faults, limits, and repeated and reordered deliveries leave exactly one right set of checks', async () => {
   const config = 'targets: { a: {}, b: {} }';

@@ -1,10 +1,8 @@
 import { rename } from 'node:fs/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { script } from '../scripted-judge.ts';
 import { eventually } from '../test-lab.ts';
 import { BACKEND, startGithubLab, titled } from './github-lab.ts';
-
-vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 /** Opens another pull request of the same branch. */
 async function openAgain(world, pull, changes) {

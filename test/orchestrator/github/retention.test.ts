@@ -1,9 +1,7 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { age, retain, runsLeft } from '../retention/ageing.ts';
 import { script } from '../scripted-judge.ts';
 import { startGithubLab } from './github-lab.ts';
-
-vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 test("the run behind an open pull request's checks stays, and a closed one can be opened again", async () => {
   const world = await startGithubLab();

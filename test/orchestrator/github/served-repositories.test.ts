@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { installation } from '../../../cli/installation.ts';
 import { migrate, migrationsIn } from '../../../orchestrator/store/migrations.ts';
 import { startLabWithPeople } from '../../e2e/access/people.ts';
@@ -8,8 +8,6 @@ import { vklab } from '../../support/vklab.ts';
 import { script } from '../scripted-judge.ts';
 import { eventually } from '../test-lab.ts';
 import { startGithubLab } from './github-lab.ts';
-
-vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 const UNNAMED = { VKLAB_GITHUB_REPOSITORIES: '' };
 const CONFIG = 'ops: { budget: 7 }';

@@ -1,13 +1,11 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { readSettings } from '../../../orchestrator/settings.ts';
 import { git } from '../../support/git.ts';
 import { script } from '../scripted-judge.ts';
 import { GGML, startLab } from '../test-lab.ts';
 import { age, retain, runsLeft } from './ageing.ts';
-
-vi.mock('../../../core/suites/judge.ts', () => import('../scripted-judge.ts'));
 
 test('logs go first, then runs with the case lists and trees that only they held', async () => {
   const lab = await startLab();

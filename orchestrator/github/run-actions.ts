@@ -1,16 +1,16 @@
 import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
 import type { RunSummary } from '../../core/protocol/summary.ts';
-import { recordEvent } from '../github/incoming-events.ts';
-import { currentReport } from '../github/watched-refs.ts';
 import type { Caller } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
+import { CANCELLABLE } from '../runs/finish.ts';
+import { submitRun } from '../runs/submit.ts';
 import type { Database } from '../store/database.ts';
 import type { Report, Run } from '../store/generated/client.ts';
 import type { Receipt } from '../store/receipt.ts';
-import { CANCELLABLE } from './finish.ts';
-import { submitRun } from './submit.ts';
+import { recordEvent } from './incoming-events.ts';
+import { currentReport } from './watched-refs.ts';
 
 type RunFacts = Pick<Run, 'id' | 'state' | 'trigger' | 'trust'>;
 

@@ -1,7 +1,8 @@
 import compress, { type FastifyCompressOptions } from '@fastify/compress';
 import cookie from '@fastify/cookie';
+import type { FastifyInstance } from 'fastify';
 import { fastify } from 'fastify';
-import { validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import { validatorCompiler } from 'fastify-type-provider-zod';
 import { compile, type ZodType } from 'zod';
 import { VERSION_HEADER } from '../../core/protocol/skew.ts';
 import { recordActions } from '../access/audit.ts';
@@ -9,36 +10,25 @@ import { guard } from '../access/guard.ts';
 import type { Lab } from '../lab.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { storable } from '../store/storable.ts';
-import type { Api } from './api.ts';
 import { acceptFormerNames } from './former-names.ts';
 import { serveOpenApi } from './openapi.ts';
 import { explainProblems } from './problems.ts';
 import { limitRates } from './rate-limits.ts';
-import { actionRoutes } from './routes/actions.ts';
-import { agentFileRoutes } from './routes/agent-file.ts';
 import { buildRoutes } from './routes/builds.ts';
-import { checkRoutes } from './routes/checks.ts';
-import { commitRoutes } from './routes/commits.ts';
 import { dashboardRoutes } from './routes/dashboard.ts';
-import { fleetRoutes } from './routes/fleet.ts';
-import { githubSetupRoutes } from './routes/github.ts';
-import { githubRepositoryRoutes } from './routes/github-repositories.ts';
+import { eventRoutes } from './routes/events.ts';
+import { agentFileRoutes, fleetRoutes } from './routes/fleet.ts';
+import { githubRoutes } from './routes/github.ts';
 import { webhookRoute } from './routes/github-webhook.ts';
 import { historyRoutes } from './routes/history.ts';
+import { jobRoutes, logRoutes } from './routes/jobs.ts';
 import { leaseRoutes } from './routes/leases.ts';
-import { listRoutes } from './routes/lists.ts';
-import { liveRoutes } from './routes/live.ts';
-import { logRoutes } from './routes/logs.ts';
-import { metricsRoutes } from './routes/metrics.ts';
-import { healthRoutes } from './routes/monitoring.ts';
-import { nightRoutes } from './routes/nights.ts';
+import { healthRoutes, metricsRoutes } from './routes/monitoring.ts';
 import { oauthRoutes } from './routes/oauth.ts';
-import { bisectionRoutes, regressionRoutes } from './routes/regressions.ts';
+import { regressionRoutes } from './routes/regressions.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { runRoutes } from './routes/runs.ts';
 import { sessionRoutes } from './routes/sessions.ts';
-import { shaderRoutes } from './routes/shaders.ts';
-import { summaryRoutes } from './routes/summaries.ts';
 import { targetRoutes } from './routes/targets.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 
@@ -75,11 +65,11 @@ function serializerOf(schema: ZodType): (reply: unknown) => string {
   };
 }
 
-export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
-  const app: Api = fastify({
+export async function buildApp(lab: Lab, options: AppOptions): Promise<FastifyInstance> {
+  const app = fastify({
     bodyLimit: MAX_BODY_BYTES,
     routerOptions: { maxParamLength: 256 },
-  }).withTypeProvider<ZodTypeProvider>();
+  });
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler<ZodType>(({ schema }) => serializerOf(schema));
   explainProblems(app, lab.log);
@@ -106,30 +96,22 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<Api> {
   metricsRoutes(app, options.metrics);
   healthRoutes(app, lab, options.checkQueues);
   runRoutes(app, lab);
-  shaderRoutes(app, lab);
+  jobRoutes(app, lab);
+  logRoutes(app, lab);
+  eventRoutes(app, lab);
   repositoryRoutes(app, lab);
-  commitRoutes(app, lab);
-  nightRoutes(app, lab);
+  targetRoutes(app, lab);
   historyRoutes(app, lab);
   regressionRoutes(app, lab);
-  bisectionRoutes(app, lab);
   fleetRoutes(app, lab);
-  checkRoutes(app, lab);
   agentFileRoutes(app, options.agentFile, options.version);
   leaseRoutes(app, lab);
   buildRoutes(app, lab);
   tokenRoutes(app, lab);
   sessionRoutes(app, lab);
   oauthRoutes(app, lab);
-  logRoutes(app, lab);
-  liveRoutes(app, lab);
-  listRoutes(app, lab);
-  summaryRoutes(app, lab);
-  targetRoutes(app, lab);
-  actionRoutes(app, lab);
+  githubRoutes(app, lab);
   await webhookRoute(app, lab);
-  githubSetupRoutes(app, lab);
-  githubRepositoryRoutes(app, lab);
   await dashboardRoutes(app, options.dashboard);
   await app.ready();
   return app;

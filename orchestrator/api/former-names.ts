@@ -1,9 +1,9 @@
+import type { FastifyInstance } from 'fastify';
 import type { Lab } from '../lab.ts';
 import { currentName } from '../repositories/renames.ts';
-import type { Api } from './api.ts';
 
 /** Lets a renamed repository be called by its old name, which links, badges and clones still hold. */
-export function acceptFormerNames(app: Api, { db }: Lab): void {
+export function acceptFormerNames(app: FastifyInstance, { db }: Lab): void {
   async function update(part: unknown, key: string): Promise<void> {
     const values = part as Record<string, unknown> | null | undefined;
     const name = values?.[key];

@@ -1,12 +1,12 @@
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
+import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform } from 'fastify-type-provider-zod';
 import { problemSchema } from '../../core/protocol/problem.ts';
 import { type Access, PUBLIC } from '../access/rules.ts';
-import type { Api } from './api.ts';
 
 /** Describes the routes that are added after it, each with who may call it. */
-export async function serveOpenApi(app: Api, version: string): Promise<void> {
+export async function serveOpenApi(app: FastifyInstance, version: string): Promise<void> {
   await app.register(swagger, {
     openapi: {
       openapi: '3.1.0',

@@ -1,13 +1,12 @@
-import type { FastifyError, FastifyRequest } from 'fastify';
+import type { FastifyError, FastifyInstance, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { diskFullLineOf, InputError } from '../../core/errors.ts';
 import { RequestRefusal } from '../refusal.ts';
-import type { Api } from './api.ts';
 
 const FAULTS_SHOWN = 3;
 
 /** Makes every failure a `{ message }` for a person. Only the log hears the details of a bug. */
-export function explainProblems(app: Api, log: Logger): void {
+export function explainProblems(app: FastifyInstance, log: Logger): void {
   app.setNotFoundHandler(({ method, url }, reply) => {
     const message = `There is no route ${method} ${url.split('?')[0]}. See /api/docs.`;
     return reply.status(404).send({ message });

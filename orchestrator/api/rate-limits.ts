@@ -1,7 +1,6 @@
 import rateLimit from '@fastify/rate-limit';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { RequestRefusal } from '../refusal.ts';
-import type { Api } from './api.ts';
 
 /** The rate is an average over this time, so that a page may make all its calls at once. */
 const WINDOW_SECONDS = 10;
@@ -13,7 +12,7 @@ const COUNTERS = 50_000;
 export const UNLIMITED = { rateLimit: false } as const;
 
 /** Limits each caller on each route. It comes after the guard, and before the body is read. */
-export async function limitRates(app: Api, requestsPerSecond: number): Promise<void> {
+export async function limitRates(app: FastifyInstance, requestsPerSecond: number): Promise<void> {
   await app.register(rateLimit, {
     max: Math.round(requestsPerSecond * WINDOW_SECONDS),
     timeWindow: WINDOW_SECONDS * 1000,

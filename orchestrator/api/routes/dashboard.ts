@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import serveStatic from '@fastify/static';
-import * as z from 'zod';
+import type { FastifyInstance } from 'fastify';
 import { PUBLIC } from '../../access/rules.ts';
-import type { Api } from '../api.ts';
 import { UNLIMITED } from '../rate-limits.ts';
 
 /** Nothing inline, nothing from another site, and no place in another's frame. */
@@ -24,18 +23,18 @@ const AFRESH = { cacheControl: false, etag: false, lastModified: false };
 
 const unlisted = {
   config: { ...PUBLIC, ...UNLIMITED },
-  schema: { hide: true, params: z.object({ '*': z.string() }) },
+  schema: { hide: true },
 };
 
 /** The files hold no data, so anyone may have them. Each path outside /api is one of their pages. */
-export async function dashboardRoutes(app: Api, folder: string): Promise<void> {
+export async function dashboardRoutes(app: FastifyInstance, folder: string): Promise<void> {
   await app.register(serveStatic, { root: folder, serve: false, suppressWarning: true });
 
-  app.get('/assets/*', unlisted, ({ params }, reply) =>
+  app.get<{ Params: { '*': string } }>('/assets/*', unlisted, ({ params }, reply) =>
     reply.sendFile(params['*'], join(folder, 'assets'), FOR_GOOD),
   );
 
-  app.get('/*', unlisted, ({ params }, reply) => {
+  app.get<{ Params: { '*': string } }>('/*', unlisted, ({ params }, reply) => {
     if (/^api(\/|$)/.test(params['*'])) return reply.callNotFound();
     return reply.headers(PAGE_HEADERS).sendFile('index.html', AFRESH);
   });

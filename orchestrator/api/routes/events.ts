@@ -1,11 +1,13 @@
 import type { Readable } from 'node:stream';
 import { PassThrough } from 'node:stream';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { hintSchema } from '../../../core/protocol/hint.ts';
 import { guard } from '../../access/guard.ts';
+import { READERS } from '../../access/rules.ts';
 import { reaches } from '../../identity/rights.ts';
 import type { Lab } from '../../lab.ts';
 import { HINT_CHANNEL } from '../../store/page-hints.ts';
+import { serve } from '../serve.ts';
 
 /** Hints that come within this time go out together, and repeats among them once. */
 const BATCH_MS = 250;
@@ -13,8 +15,17 @@ const BATCH_MS = 250;
 const KEEP_ALIVE_MS = 15_000;
 const RECONNECT_MS = 2000;
 
+/** The last keeps nginx from holding events back. */
+const HEADERS = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
+
+export function eventRoutes(app: FastifyInstance, lab: Lab): void {
+  serve(app, 'GET /api/events', { ...READERS, exposeHeadRoute: false }, async (request, reply) =>
+    reply.headers(HEADERS).send(await streamHints(lab, request)),
+  );
+}
+
 /** Server-sent events of the hints that the caller may see. It ends whenever one could be missed. */
-export async function streamHints(lab: Lab, request: FastifyRequest): Promise<Readable> {
+async function streamHints(lab: Lab, request: FastifyRequest): Promise<Readable> {
   const stream = new PassThrough();
   const pending = new Set<string>();
   const send = (text: string): void => {

@@ -1,52 +1,33 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import * as z from 'zod';
+import type { FastifyInstance } from 'fastify';
 import { InputError } from '../../../core/errors.ts';
 import { originSchema, WEBHOOKS } from '../../../core/github/events.ts';
 import { allowCommand } from '../../../core/protocol/github.ts';
 import { PUBLIC } from '../../access/rules.ts';
-import { WEBHOOK_PATH } from '../../github/app-setup.ts';
 import { recordEvent, servedNameOf } from '../../github/incoming-events.ts';
 import type { Lab } from '../../lab.ts';
 import { RequestRefusal } from '../../refusal.ts';
-import type { Api } from '../api.ts';
 import { UNLIMITED } from '../rate-limits.ts';
+import { serve } from '../serve.ts';
 
 /** GitHub sends nothing larger. */
 const MAX_PAYLOAD_BYTES = 25 * 2 ** 20;
 
-const headers = z.looseObject({
-  'x-github-event': z.string().max(64),
-  'x-github-delivery': z.string().regex(/^[\w-]{1,128}$/, 'must be a GUID'),
-  'x-hub-signature-256': z.string().optional(),
-});
-
-export async function webhookRoute(app: Api, lab: Lab): Promise<void> {
-  await app.register(async (scope: Api) => {
+export async function webhookRoute(app: FastifyInstance, lab: Lab): Promise<void> {
+  await app.register(async (scope) => {
     // The signature is of the bytes as they were sent.
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, done) =>
       done(null, body),
     );
-    scope.post(
-      WEBHOOK_PATH,
-      {
-        // GitHub does not send a refused delivery again.
-        config: { ...PUBLIC, ...UNLIMITED },
-        bodyLimit: MAX_PAYLOAD_BYTES,
-        schema: {
-          tags: ['github'],
-          summary: "Take a delivery that is signed with the App's webhook secret",
-          headers,
-          response: { 202: z.object({ message: z.string() }) },
-        },
-      },
-      async ({ headers: sent, body }, reply) => {
-        const bytes = Buffer.isBuffer(body) ? body : Buffer.alloc(0);
-        await verify(lab, bytes, sent['x-hub-signature-256'] ?? '');
-        const message = await take(lab, sent['x-github-event'], sent['x-github-delivery'], bytes);
-        return reply.status(202).send({ message });
-      },
-    );
+    // GitHub does not send a refused delivery again.
+    const options = { ...PUBLIC, ...UNLIMITED, bodyLimit: MAX_PAYLOAD_BYTES };
+    serve(scope, 'POST /api/github/webhook', options, async ({ headers: sent, body }) => {
+      const bytes = Buffer.isBuffer(body) ? body : Buffer.alloc(0);
+      await verify(lab, bytes, sent['x-hub-signature-256'] ?? '');
+      const message = await take(lab, sent['x-github-event'], sent['x-github-delivery'], bytes);
+      return { message };
+    });
   });
 }
 

@@ -1,59 +1,49 @@
 import escapeHtml from 'escape-html';
-import * as z from 'zod';
-import { setupLinkSchema, setupRequestSchema } from '../../../core/protocol/github.ts';
-import { administering, PUBLIC } from '../../access/rules.ts';
+import type { FastifyInstance } from 'fastify';
+import { ADMINS, administering, PUBLIC } from '../../access/rules.ts';
+import { adoptApp, createSetupLink, manifestForm } from '../../github/app-setup.ts';
 import {
-  adoptApp,
-  CREATED_PATH,
-  createSetupLink,
-  manifestForm,
-  SETUP_PATH,
-} from '../../github/app-setup.ts';
+  allowRepository,
+  denyRepository,
+  listAppRepositories,
+} from '../../github/served-repositories.ts';
 import type { Lab } from '../../lab.ts';
-import type { Api } from '../api.ts';
-
-const tags = ['github'];
-const linked = z.object({
-  state: z.string().regex(/^[0-9a-f]{64}$/, 'must be as the link had it'),
-});
-const created = linked.extend({ code: z.string().regex(/^[\w-]{1,256}$/) });
+import { serve } from '../serve.ts';
 
 /** The address holds a secret. */
 const PRIVATE = { 'cache-control': 'no-store', 'referrer-policy': 'no-referrer' };
 
-/** A browser sends no token, so the two pages go by the secret in an admin's link. */
-export function githubSetupRoutes(app: Api, lab: Lab): void {
-  app.post(
-    '/api/github/setup',
-    {
-      config: administering('set-up-github'),
-      schema: {
-        tags,
-        summary: 'Get a link that makes the GitHub App',
-        body: setupRequestSchema,
-        response: { 201: setupLinkSchema },
-      },
-    },
-    async ({ body }, reply) => reply.status(201).send(await createSetupLink(lab, body)),
+export function githubRoutes(app: FastifyInstance, lab: Lab): void {
+  serve(app, 'POST /api/github/setup', administering('set-up-github'), ({ body }) =>
+    createSetupLink(lab, body),
   );
 
-  app.get(
-    SETUP_PATH,
-    { config: PUBLIC, schema: { tags, summary: 'The page behind that link', querystring: linked } },
-    async ({ query, protocol, host }, reply) => {
-      const form = await manifestForm(lab, query.state, `${protocol}://${host}`);
-      return reply.headers(PRIVATE).type('text/html; charset=utf-8').send(setupPage(form));
-    },
+  // A browser sends no token, so the next two pages check the secret in an admin's link.
+  serve(app, 'GET /github/setup', PUBLIC, async ({ query, protocol, host }, reply) => {
+    const form = await manifestForm(lab, query.state, `${protocol}://${host}`);
+    return reply.headers(PRIVATE).type('text/html; charset=utf-8').send(setupPage(form));
+  });
+
+  serve(app, 'GET /github/created', PUBLIC, async ({ query }, reply) =>
+    reply.headers(PRIVATE).redirect(await adoptApp(lab, query.state, query.code)),
   );
 
-  app.get(
-    CREATED_PATH,
-    {
-      config: PUBLIC,
-      schema: { tags, summary: 'Where GitHub sends back to', querystring: created },
-    },
-    async ({ query }, reply) =>
-      reply.headers(PRIVATE).redirect(await adoptApp(lab, query.state, query.code)),
+  serve(app, 'GET /api/github/repositories', ADMINS, async () => ({
+    repositories: await listAppRepositories(lab),
+  }));
+
+  serve(
+    app,
+    'PUT /api/github/repositories/:name',
+    administering('allow-repository'),
+    ({ params }) => allowRepository(lab, params.name),
+  );
+
+  serve(
+    app,
+    'DELETE /api/github/repositories/:name',
+    administering('deny-repository'),
+    ({ params }) => denyRepository(lab, params.name),
   );
 }
 

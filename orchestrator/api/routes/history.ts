@@ -1,72 +1,57 @@
-import * as z from 'zod';
-import {
-  caseHistorySchema,
-  caseQuerySchema,
-  flakyCasesSchema,
-  healthSchema,
-  measuresSchema,
-  supportQuerySchema,
-  supportSchema,
-  windowSchema,
-} from '../../../core/protocol/history.ts';
-import { repositoryNameSchema } from '../../../core/protocol/run.ts';
-import { OF_REPOSITORY, reading } from '../../access/rules.ts';
+import type { FastifyInstance } from 'fastify';
+import { acting, OF_REPOSITORY, reading } from '../../access/rules.ts';
 import { describeCase } from '../../history/case-history.ts';
 import { describeFlaky } from '../../history/flaky-cases.ts';
-import type { NightRange } from '../../history/night-range.ts';
 import { latestNights } from '../../history/night-range.ts';
 import { describeSupport } from '../../history/op-support.ts';
 import { describeHealth } from '../../history/target-health.ts';
 import { describeMeasures } from '../../history/time-series.ts';
 import type { Lab } from '../../lab.ts';
-import { storable } from '../../store/storable.ts';
-import type { Api } from '../api.ts';
+import { describeNight, listNights } from '../../nightly/describe-nights.ts';
+import { startNightNow } from '../../nightly/start-night.ts';
+import { createOnce } from '../idempotency.ts';
+import type { RouteRequest } from '../serve.ts';
+import { serve } from '../serve.ts';
 
-const paramsSchema = z.object({ name: repositoryNameSchema });
+export function historyRoutes(app: FastifyInstance, lab: Lab): void {
+  const { db } = lab;
+  const readers = reading(OF_REPOSITORY);
+  const rangeOf = ({ params, query }: RouteRequest<'GET /api/repositories/:name/history/health'>) =>
+    latestNights(db, params.name, query.nights);
 
-export function historyRoutes(app: Api, { db }: Lab): void {
-  function route<Query extends { nights: number }, Reply>(
-    path: string,
-    summary: string,
-    [querystring, reply]: [z.ZodType<Query>, z.ZodType<Reply>],
-    describe: (range: NightRange, query: Query) => Promise<Reply>,
-  ): void {
-    const schema = { tags: ['history'], summary, params: paramsSchema, querystring };
-    app.get(
-      `/api/repositories/:name/history/${path}`,
-      {
-        config: reading(OF_REPOSITORY),
-        schema: { ...schema, response: { 200: reply as z.ZodType } },
-      },
-      async (request) => {
-        const query = storable(request.query as Query);
-        return describe(await latestNights(db, request.params.name, query.nights), query);
-      },
-    );
-  }
+  serve(app, 'GET /api/repositories/:name/nights', readers, ({ params, query }) =>
+    listNights(lab, params.name, query),
+  );
 
-  route('health', "Each target's last nights", [windowSchema, healthSchema], (range) =>
-    describeHealth(db, range),
+  serve(
+    app,
+    'POST /api/repositories/:name/nights',
+    acting('start-night', OF_REPOSITORY),
+    async (request) => {
+      const runId = await createOnce(lab, request, (receipt) =>
+        startNightNow(lab, request.params.name, request.body, receipt),
+      );
+      return describeNight(db, runId);
+    },
   );
-  route(
-    'case',
-    "One case's outcomes and timings",
-    [caseQuerySchema, caseHistorySchema],
-    (range, { name }) => describeCase(db, range, name),
+
+  serve(app, 'GET /api/repositories/:name/history/health', readers, async (request) =>
+    describeHealth(db, await rangeOf(request)),
   );
-  route(
-    'measures',
-    'Library size, build time and suite time',
-    [windowSchema, measuresSchema],
-    (range) => describeMeasures(db, range),
+
+  serve(app, 'GET /api/repositories/:name/history/case', readers, async (request) =>
+    describeCase(db, await rangeOf(request), request.query.name),
   );
-  route('flaky', 'The flakiest cases', [windowSchema, flakyCasesSchema], (range) =>
-    describeFlaky(db, range),
+
+  serve(app, 'GET /api/repositories/:name/history/measures', readers, async (request) =>
+    describeMeasures(db, await rangeOf(request)),
   );
-  route(
-    'support',
-    'Which ops and types work where, and what changed',
-    [supportQuerySchema, supportSchema],
-    (range, { op }) => describeSupport(db, range, op),
+
+  serve(app, 'GET /api/repositories/:name/history/flaky', readers, async (request) =>
+    describeFlaky(db, await rangeOf(request)),
+  );
+
+  serve(app, 'GET /api/repositories/:name/history/support', readers, async (request) =>
+    describeSupport(db, await rangeOf(request), request.query.op),
   );
 }

@@ -1,35 +1,42 @@
-import * as z from 'zod';
-import { PUBLIC } from '../../access/rules.ts';
+import type { FastifyInstance } from 'fastify';
+import { prometheusContentType } from 'prom-client';
+import { MONITORS, PUBLIC } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
+import type { Metrics } from '../../metrics/metrics.ts';
 import { RequestRefusal } from '../../refusal.ts';
 import { databaseTime } from '../../store/database.ts';
-import type { Api } from '../api.ts';
 import { UNLIMITED } from '../rate-limits.ts';
+import { serve } from '../serve.ts';
 
-const tags = ['health'];
-const config = { ...PUBLIC, ...UNLIMITED };
-const response = { 200: z.object({ status: z.literal('ok') }) };
 const OK = { status: 'ok' } as const;
 
-export function healthRoutes(app: Api, lab: Lab, checkQueues: () => Promise<unknown>): void {
-  app.get(
-    '/healthz',
-    { config, schema: { tags, summary: 'Whether the process serves', response } },
-    () => OK,
-  );
+/** Serves the metrics, and counts the replies of the routes that are added after it. */
+export function metricsRoutes(app: FastifyInstance, metrics: Metrics): void {
+  app.addHook('onResponse', async ({ is404, method, routeOptions }, reply) => {
+    const route = is404 ? 'unknown' : `${method} ${routeOptions.url}`;
+    metrics.noteReply(route, reply.statusCode, reply.elapsedTime / 1000);
+  });
 
-  app.get(
-    '/readyz',
-    { config, schema: { tags, summary: 'Whether its database, queues and store do', response } },
-    async () => {
-      await databaseTime(lab.db).catch(() => {
-        throw new RequestRefusal(503, 'The database does not answer.');
-      });
-      await checkQueues().catch(() => {
-        throw new RequestRefusal(503, 'The queues do not answer.');
-      });
-      await lab.files.check();
-      return OK;
-    },
+  serve(app, 'GET /metrics', MONITORS, async (_request, reply) =>
+    reply.type(prometheusContentType).send(await metrics.scrape()),
   );
+}
+
+export function healthRoutes(
+  app: FastifyInstance,
+  lab: Lab,
+  checkQueues: () => Promise<unknown>,
+): void {
+  serve(app, 'GET /healthz', { ...PUBLIC, ...UNLIMITED }, async () => OK);
+
+  serve(app, 'GET /readyz', { ...PUBLIC, ...UNLIMITED }, async () => {
+    await databaseTime(lab.db).catch(() => {
+      throw new RequestRefusal(503, 'The database does not answer.');
+    });
+    await checkQueues().catch(() => {
+      throw new RequestRefusal(503, 'The queues do not answer.');
+    });
+    await lab.files.check();
+    return OK;
+  });
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import type { FastifyReply, FastifyRequest } from 'fastify';
-import * as z from 'zod';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { RouteQuery } from '../../../core/api/route-table.ts';
+import { localPathSchema } from '../../../core/api/routes/access.ts';
 import { InputError } from '../../../core/errors.ts';
 import { cookieName, cookieOptions, setSessionCookie } from '../../access/cookies.ts';
 import type { Flow } from '../../access/oauth.ts';
@@ -8,55 +9,30 @@ import { authorizationUrl, stateOf, whoHas } from '../../access/oauth.ts';
 import { callerFor, checkPerson } from '../../access/people.ts';
 import { PUBLIC } from '../../access/rules.ts';
 import { openSession } from '../../access/sessions.ts';
-import { CALLBACK_PATH } from '../../github/app-setup.ts';
 import type { Lab } from '../../lab.ts';
 import { RequestRefusal } from '../../refusal.ts';
-import type { Api } from '../api.ts';
+import { serve } from '../serve.ts';
 
 const FLOW_SECONDS = 600;
 
-/** A browser would take `//` and `/\` for another host. */
-const ownPath = z
-  .string()
-  .max(2000)
-  .regex(/^\/(?![/\\])[!"$-~]*$/)
-  .catch('/');
+export function oauthRoutes(app: FastifyInstance, lab: Lab): void {
+  serve(app, 'GET /auth/github', PUBLIC, (request, reply) => {
+    const { next } = request.query;
+    const verifier = randomBytes(32).toString('hex');
+    const options = { ...cookieOptions(lab, request), maxAge: FLOW_SECONDS };
+    reply.setCookie(cookieName(request, 'github'), `${verifier} ${next}`, options);
+    return redirectTo(reply, next, authorizationUrl(lab, flowOf(request, verifier)));
+  });
 
-const tags = ['access'];
-const answer = z.object({ code: z.string().optional(), state: z.string().optional() });
-
-export function oauthRoutes(app: Api, lab: Lab): void {
-  app.get(
-    '/auth/github',
-    {
-      config: PUBLIC,
-      schema: { tags, summary: 'Sign in with GitHub', querystring: z.object({ next: ownPath }) },
-    },
-    (request, reply) => {
-      const { next } = request.query;
-      const verifier = randomBytes(32).toString('hex');
-      const options = { ...cookieOptions(lab, request), maxAge: FLOW_SECONDS };
-      reply.setCookie(cookieName(request, 'github'), `${verifier} ${next}`, options);
-      return sendOn(reply, next, authorizationUrl(lab, flowOf(request, verifier)));
-    },
-  );
-
-  app.get(
-    CALLBACK_PATH,
-    {
-      config: { ...PUBLIC, action: 'sign-in' },
-      schema: { tags, summary: 'Where GitHub sends back to', querystring: answer },
-    },
-    (request, reply) => {
-      const name = cookieName(request, 'github');
-      const [verifier = '', path] = request.cookies[name]?.split(' ') ?? [];
-      const next = ownPath.parse(path);
-      reply.clearCookie(name, cookieOptions(lab, request));
-      const signedIn = signIn(lab, reply, flowOf(request, verifier), request.query);
-      const destination = signedIn.then(() => next);
-      return sendOn(reply, next, destination);
-    },
-  );
+  serve(app, 'GET /auth/github/callback', { ...PUBLIC, action: 'sign-in' }, (request, reply) => {
+    const name = cookieName(request, 'github');
+    const [verifier = '', path] = request.cookies[name]?.split(' ') ?? [];
+    const next = localPathSchema.parse(path);
+    reply.clearCookie(name, cookieOptions(lab, request));
+    const signedIn = signIn(lab, reply, flowOf(request, verifier), request.query);
+    const destination = signedIn.then(() => next);
+    return redirectTo(reply, next, destination);
+  });
 }
 
 function flowOf({ protocol, host }: FastifyRequest, verifier: string): Flow {
@@ -67,7 +43,7 @@ async function signIn(
   lab: Lab,
   reply: FastifyReply,
   flow: Flow,
-  { code, state }: z.infer<typeof answer>,
+  { code, state }: RouteQuery<'GET /auth/github/callback'>,
 ): Promise<void> {
   if (!flow.verifier || state !== stateOf(flow)) {
     throw new InputError('That sign-in began elsewhere, or too long ago. Try again from here.');
@@ -82,7 +58,7 @@ async function signIn(
 }
 
 /** A person is looking at this, so a failure goes back to the dashboard and is told there. */
-async function sendOn(
+async function redirectTo(
   reply: FastifyReply,
   page: string,
   destination: Promise<string>,

@@ -1,13 +1,12 @@
 import { makeBadge } from 'badge-maker';
-import * as z from 'zod';
-import { type Condition, targetListSchema } from '../../../core/protocol/repository.ts';
-import { repositoryNameSchema } from '../../../core/protocol/run.ts';
+import type { FastifyInstance } from 'fastify';
+import type { Condition } from '../../../core/protocol/repository.ts';
 import { OF_REPOSITORY, reading } from '../../access/rules.ts';
 import type { Lab } from '../../lab.ts';
 import { conditionOf, listTargets } from '../../views/targets.ts';
-import type { Api } from '../api.ts';
+import { serve } from '../serve.ts';
 
-const FACES: Record<Condition | 'none', { message: string; color: string }> = {
+const BADGES: Record<Condition | 'none', { message: string; color: string }> = {
   regression: { message: 'regression', color: 'red' },
   'does-not-build': { message: 'does not build', color: 'red' },
   acknowledged: { message: 'acknowledged', color: 'yellow' },
@@ -27,29 +26,20 @@ const BADGE_HEADERS = {
   'content-security-policy': "default-src 'none'",
 };
 
-const tags = ['repositories'];
-const config = reading(OF_REPOSITORY);
-const params = z.object({ name: repositoryNameSchema });
+export function targetRoutes(app: FastifyInstance, lab: Lab): void {
+  const readers = reading(OF_REPOSITORY);
 
-export function targetRoutes(app: Api, lab: Lab): void {
-  app.get(
-    '/api/repositories/:name/targets',
-    {
-      config,
-      schema: { tags, params, summary: 'How each last fared', response: { 200: targetListSchema } },
-    },
-    ({ params }) => listTargets(lab, params.name),
+  serve(app, 'GET /api/repositories/:name/targets', readers, ({ params }) =>
+    listTargets(lab, params.name),
   );
 
-  app.get(
-    '/api/repositories/:name/targets/:target/badge.svg',
-    {
-      config,
-      schema: { tags, params: params.extend({ target: z.string() }), summary: "A target's badge" },
-    },
+  serve(
+    app,
+    'GET /api/repositories/:name/targets/:target/badge.svg',
+    readers,
     async ({ params: { name, target } }, reply) => {
       const condition = await conditionOf(lab, name, target);
-      const badge = makeBadge({ label: target, ...FACES[condition ?? 'none'] });
+      const badge = makeBadge({ label: target, ...BADGES[condition ?? 'none'] });
       return reply.headers(BADGE_HEADERS).send(badge);
     },
   );

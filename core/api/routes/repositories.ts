@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import { knownCommitsSchema, remoteRequestSchema, remoteSchema } from '../../protocol/commit.ts';
+import { repositoryListSchema, targetListSchema } from '../../protocol/repository.ts';
+import { knownTreesSchema, PACK_TYPE } from '../../protocol/run.ts';
+import { NO_CONTENT, tagged } from './declaration.ts';
+
+export const YAML_TYPE = 'application/yaml';
+
+export const REPOSITORY_ROUTES = tagged('repositories', {
+  'GET /api/repositories': { summary: 'The repositories', reply: repositoryListSchema },
+  'GET /api/repositories/:name/trees': { summary: 'The latest trees', reply: knownTreesSchema },
+  'GET /api/repositories/:name/commits': {
+    summary: 'The latest commits',
+    reply: knownCommitsSchema,
+  },
+  'POST /api/repositories/:name/packs': {
+    summary: `Upload trees or commits, as ${PACK_TYPE}`,
+    consumes: PACK_TYPE,
+    reply: NO_CONTENT,
+  },
+  'GET /api/repositories/:name/config': { summary: 'The stored stand-in for vklab.yml' },
+  'PUT /api/repositories/:name/config': {
+    summary: 'Store a config for bases that have no vklab.yml',
+    consumes: YAML_TYPE,
+    body: z.string(`must be YAML, sent as ${YAML_TYPE}`),
+    reply: NO_CONTENT,
+  },
+  'DELETE /api/repositories/:name/config': { summary: 'Forget that config', reply: NO_CONTENT },
+  'PUT /api/repositories/:name/remote': {
+    summary: 'Say where commits are fetched from, and which branch nights follow',
+    body: remoteRequestSchema,
+    reply: remoteSchema,
+  },
+  'DELETE /api/repositories/:name/remote': { summary: 'Forget that remote', reply: NO_CONTENT },
+  'GET /api/repositories/:name/targets': {
+    summary: 'How each last fared',
+    reply: targetListSchema,
+  },
+  'GET /api/repositories/:name/targets/:target/badge.svg': { summary: "A target's badge" },
+});

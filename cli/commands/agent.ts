@@ -76,7 +76,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
     const name = options.name?.trim() || machine.host.name;
     const context = options.refuseUntrusted
       ? machine
-      : await contained(machine, options, logger, signal);
+      : await withSandbox(machine, options, logger, signal);
     await runAgent({
       ...invitation,
       name,
@@ -96,7 +96,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
   }
 }
 
-async function contained(
+async function withSandbox(
   context: AgentContext,
   flags: SandboxFlags,
   logger: Logger,

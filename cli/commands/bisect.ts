@@ -1,5 +1,4 @@
-import type { Command } from 'commander';
-import { Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { BisectionRequest } from '../../core/api/requests.ts';
 import { InputError } from '../../core/errors.ts';
 import { readSideVariables } from '../../core/options/variables.ts';
@@ -20,10 +19,8 @@ import { addSuiteOptions, refuseIneffectiveFlags } from '../options/suite.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
 import { terminalStyle } from '../output/terminal.ts';
 import { follow, followRun } from '../runs/follow.ts';
-import type { RunFlags } from '../runs/options.ts';
-import { trustedOption } from '../runs/options.ts';
-import type { ResolvedSource } from '../source/source.ts';
-import { resolveSource } from '../source/source.ts';
+import { type RunFlags, trustedOption } from '../runs/options.ts';
+import { type ResolvedSource, resolveSource } from '../source/source.ts';
 import { refuseUntrusted } from '../source/trust.ts';
 import { uploadHistory } from '../source/upload.ts';
 

@@ -1,5 +1,4 @@
-import type { Command } from 'commander';
-import { Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Program } from '../../core/engine/process/launch.ts';
 import type { JobFacts, SuiteSpec } from '../../core/engine/suite.ts';
 import { InputError } from '../../core/errors.ts';
@@ -9,8 +8,7 @@ import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { judgeEvidence, outcomesOf, withIdenticalSides } from '../../core/suites/judge.ts';
 import { needsOf, SUITE_NAMES, suiteNamed } from '../../core/suites/registry.ts';
 import { sameVariables } from '../../core/variables.ts';
-import type { TimingFlags } from '../options/suite.ts';
-import { addCsvOption, refuseIneffectiveFlags } from '../options/suite.ts';
+import { addCsvOption, refuseIneffectiveFlags, type TimingFlags } from '../options/suite.ts';
 import { saveShaders } from '../output/saved-shaders.ts';
 import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
 import { testChangesBetween } from '../standalone/cross-check.ts';

@@ -30,8 +30,7 @@ import { terminalStyle } from '../output/terminal.ts';
 import { findRecorded } from '../repro/recorded-result.ts';
 import { rerunJob } from '../repro/rerun-job.ts';
 import { rerunPrograms } from '../repro/rerun-programs.ts';
-import type { RerunRequest } from '../repro/rerun-until-sure.ts';
-import { rerunUntilSure } from '../repro/rerun-until-sure.ts';
+import { type RerunRequest, rerunUntilSure } from '../repro/rerun-until-sure.ts';
 
 interface ReproOptions extends SandboxFlags {
   device?: string;

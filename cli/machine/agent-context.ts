@@ -11,8 +11,7 @@ import { localTransport } from '../../agent/transports/local.ts';
 import type { RemoteHost } from '../../agent/transports/remote/remote-host.ts';
 import { partsOfPlatform, platformOf } from '../../core/devices/platform.ts';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
-import type { BuildTools } from './build-tools.ts';
-import { machineBuildTools, prebuiltParts } from './build-tools.ts';
+import { type BuildTools, machineBuildTools, prebuiltParts } from './build-tools.ts';
 import { createMachineContext } from './machine-context.ts';
 import { readOwnerSettings } from './owner-settings.ts';
 

@@ -12,8 +12,7 @@ import { jobObjectVariables } from '../../agent/platforms/process-tree.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import type { RemoteHost } from '../../agent/transports/remote/remote-host.ts';
 import { plainPath } from '../../filesystem/tool-safe-path.ts';
-import type { BuildTools } from './build-tools.ts';
-import { machineBuildTools } from './build-tools.ts';
+import { type BuildTools, machineBuildTools } from './build-tools.ts';
 import { agentFolder, modelsFolder } from './folders.ts';
 import { readOwnerSettings } from './owner-settings.ts';
 

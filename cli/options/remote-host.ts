@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Command } from 'commander';
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { keyOf } from '../../agent/cache/lru-folders.ts';
 import { powerCycleOf } from '../../agent/devices/recovery.ts';
 import { parseSerial, reachByAdb } from '../../agent/transports/adb.ts';

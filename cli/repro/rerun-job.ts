@@ -1,10 +1,8 @@
 import { join } from 'node:path';
 import { describeEnvironment } from '../../agent/devices/environment.ts';
 import { pinDevice } from '../../agent/devices/pin.ts';
-import type { ListedDevice } from '../../agent/devices/probe.ts';
-import { runProbe } from '../../agent/devices/probe.ts';
-import type { AgentContext } from '../../agent/job.ts';
-import { performJob } from '../../agent/job.ts';
+import { type ListedDevice, runProbe } from '../../agent/devices/probe.ts';
+import { type AgentContext, performJob } from '../../agent/job.ts';
 import { chosenTools, glslcExtensions, versionOf } from '../../agent/toolchains/tool-versions.ts';
 import type { JobDetail } from '../../core/api/requests.ts';
 import { devicesMeant } from '../../core/devices/choice.ts';
@@ -24,8 +22,7 @@ import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { createMachineContext } from '../machine/machine-context.ts';
-import type { SandboxFlags } from '../options/sandbox.ts';
-import { chooseContainment } from '../options/sandbox.ts';
+import { chooseContainment, type SandboxFlags } from '../options/sandbox.ts';
 import { showProgress } from '../output/progress.ts';
 import type { RerunRequest } from './rerun-until-sure.ts';
 
@@ -44,7 +41,8 @@ export async function rerunJob(
   const display = showProgress();
   try {
     const machine = await createMachineContext(process.env, folder, signal);
-    const context = job.trust === 'trusted' ? machine : await contained(machine, flags, signal);
+    const context =
+      job.trust === 'trusted' ? machine : await requireSandbox(machine, flags, signal);
     const { devices } = await runProbe(context.probe, context.transport, {
       env: spec.head.env,
       signal,
@@ -75,7 +73,7 @@ export async function rerunJob(
   }
 }
 
-async function contained(
+async function requireSandbox(
   context: AgentContext,
   flags: SandboxFlags,
   signal: AbortSignal,

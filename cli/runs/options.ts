@@ -1,9 +1,7 @@
-import type { Command } from 'commander';
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { readSideVariables } from '../../core/options/variables.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
-import type { RunOptions } from '../../core/suites/run-options.ts';
-import { readRunOptions, suiteImpliedBy } from '../../core/suites/run-options.ts';
+import { type RunOptions, readRunOptions, suiteImpliedBy } from '../../core/suites/run-options.ts';
 import type { Variables } from '../../core/variables.ts';
 import type { TimingFlags } from '../options/suite.ts';
 import { addCsvOption, addSuiteOptions, refuseIneffectiveFlags } from '../options/suite.ts';

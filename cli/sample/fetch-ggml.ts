@@ -5,7 +5,7 @@ import { findDistribution } from '../setup/distribution.ts';
 import { downloadPrivately } from '../setup/private-apt.ts';
 import { findProgram, Interrupted, runProgram, tryProgram } from '../setup/run-program.ts';
 import type { Machine } from '../setup/this-machine.ts';
-import { withoutRepository } from './git.ts';
+import { withoutRepository } from '../source/git.ts';
 
 const UPSTREAM = { url: 'https://github.com/ggml-org/ggml', tag: 'v1.1.1' };
 

@@ -3,9 +3,6 @@ import { runProgram } from '../setup/run-program.ts';
 
 type RunGit = (...args: string[]) => Promise<string>;
 
-/** git sets these for a hook. They would point our commands at the hook's repository. */
-const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)$/;
-
 const FIXED_IDENTITY = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((role) => [
     [`GIT_${role}_NAME`, 'vklab'],
@@ -13,12 +10,6 @@ const FIXED_IDENTITY = Object.fromEntries(
     [`GIT_${role}_DATE`, '2026-01-01T00:00:00Z'],
   ]),
 );
-
-export function withoutRepository(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(
-    Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)),
-  );
-}
 
 /** git without the user's identity, hooks, signing or filters: the same files give the same ids. */
 export function plainGit(folder: string, { PATH }: NodeJS.ProcessEnv): RunGit {

@@ -4,8 +4,7 @@ import { LabError } from '../../core/errors.ts';
 import { makeAtomically } from '../../filesystem/atomic-write.ts';
 import { toolFolders } from '../machine/toolchain.ts';
 import { findDistribution } from './distribution.ts';
-import type { AptDownload } from './private-apt.ts';
-import { downloadPrivately } from './private-apt.ts';
+import { type AptDownload, downloadPrivately } from './private-apt.ts';
 import { runProgram } from './run-program.ts';
 import type { Machine } from './this-machine.ts';
 

@@ -63,9 +63,8 @@ export class CheckoutGit {
   }
 
   async bytes(args: string[], input: string | Buffer = ''): Promise<Buffer> {
-    const inherited = Object.entries(process.env).filter(([name]) => !LOCATING.test(name));
     const result = await execa('git', ['-C', this.folder, ...SETTINGS, ...args], {
-      env: { ...Object.fromEntries(inherited), ...UNATTENDED, ...this.#env },
+      env: { ...withoutRepository(process.env), ...UNATTENDED, ...this.#env },
       extendEnv: false,
       input,
       encoding: 'buffer',
@@ -80,8 +79,12 @@ export class CheckoutGit {
   }
 }
 
-/** For `.catch`: puts what was being done before git's complaint. */
-export function because(context: string): (error: unknown) => never {
+export function withoutRepository(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
+}
+
+/** For `.catch`: puts what was being done before git's own message. */
+export function explainGitError(context: string): (error: unknown) => never {
   return (error) => {
     throw error instanceof GitError ? new InputError(`${context}: ${error.message}`) : error;
   };

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
-import { because } from './git.ts';
+import { explainGitError } from './git.ts';
 import type { ScratchRepository } from './scratch-repository.ts';
 
 /** The tree that a patch makes of base's. */
@@ -14,7 +14,7 @@ export async function applyPatch(
   await git.text(['read-tree', base.tree]);
   await git
     .text(['apply', '--cached', '--ignore-whitespace', '--whitespace=nowarn'], patch)
-    .catch(because(`${file} does not apply to ${base.label}`));
+    .catch(explainGitError(`${file} does not apply to ${base.label}`));
   return writer.text(['write-tree', '--missing-ok']);
 }
 

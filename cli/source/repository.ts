@@ -4,7 +4,7 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
-import { because, type CheckoutGit, GitError } from './git.ts';
+import { type CheckoutGit, explainGitError, GitError } from './git.ts';
 import { isUrl, repositoryName, withoutCredentials } from './repository-names.ts';
 
 export interface LocalRepository {
@@ -44,7 +44,7 @@ async function openFolder(git: CheckoutGit): Promise<LocalRepository> {
     if (error instanceof GitError && error.message.startsWith('not a git repository')) {
       throw new InputError(`${git.folder} is not a git repository. Name one with --repo.`);
     }
-    return because(`Cannot open ${git.folder} as a git repository`)(error);
+    return explainGitError(`Cannot open ${git.folder} as a git repository`)(error);
   });
   if ((await git.text(['rev-parse', '--show-object-format'])) === 'sha256') {
     throw new InputError(`${git.folder} uses SHA-256 object ids, and vklab reads only SHA-1.`);
@@ -70,7 +70,7 @@ async function openUrl(git: CheckoutGit, url: string, clones: string): Promise<L
   const fetching = existsSync(folder)
     ? clone.text(['fetch', '--quiet', '--prune', 'origin', ...refs])
     : cloneWhole(git, url, folder, clones);
-  await fetching.catch(because(`Cannot fetch ${location}`));
+  await fetching.catch(explainGitError(`Cannot fetch ${location}`));
   return { name: repositoryName(url), location, git: clone, hasWorkingTree: false };
 }
 

@@ -1,7 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import type { About } from '../../core/protocol/run.ts';
-import type { CheckoutGit } from './git.ts';
-import { because } from './git.ts';
+import { type CheckoutGit, explainGitError } from './git.ts';
 import type { LocalRepository } from './repository.ts';
 
 export interface Revision {
@@ -65,7 +64,7 @@ export async function fetchPullRequest(
   if ((await git.find(['config', '--get', 'remote.origin.url'])) === null) {
     throw new InputError(`${location} has no remote "origin" to fetch a pull request from.`);
   }
-  const failed = because(`Cannot fetch pull request ${number} of ${location}`);
+  const failed = explainGitError(`Cannot fetch pull request ${number} of ${location}`);
   const ref = `refs/pull/${number}/head`;
   const listing = await git.text(['ls-remote', '--symref', 'origin', 'HEAD', ref]).catch(failed);
   const head = new RegExp(`^(\\w+)\t${ref}$`, 'm').exec(listing)?.[1];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
 import type { LabClient } from '../client/lab-client.ts';
-import { because, type CheckoutGit } from './git.ts';
+import { type CheckoutGit, explainGitError } from './git.ts';
 import { shallowHint } from './revisions.ts';
 import type { ScratchRepository } from './scratch-repository.ts';
 import type { ResolvedSource } from './source.ts';
@@ -51,19 +51,19 @@ async function packObjects(
   const wanted = objects.filter((id) => !known.includes(id));
   if (wanted.length === 0) return null;
 
-  const shared = await objectsAtHand(git, known);
+  const shared = await objectsPresent(git, known);
   const revisions = [...wanted, ...shared.map((id) => `^${id}`)];
   const stem = join(folder, 'source');
   const name = await git
     .text(['pack-objects', '--quiet', '--revs', stem], asLines(revisions))
-    .catch(because('Cannot pack the source'));
+    .catch(explainGitError('Cannot pack the source'));
   const pack = `${stem}-${name}.pack`;
   if ((await stat(pack)).size <= MAX_PACK_BYTES) return pack;
   throw new InputError(`The source exceeds the ${MAX_PACK_BYTES / 2 ** 30} GiB that a lab takes.`);
 }
 
 /** The lab also holds other people's work, and git can leave out only what it can read. */
-async function objectsAtHand(git: CheckoutGit, ids: string[]): Promise<string[]> {
+async function objectsPresent(git: CheckoutGit, ids: string[]): Promise<string[]> {
   const answers = await git
     .with({ GIT_NO_LAZY_FETCH: '1' })
     .text(['cat-file', '--batch-check=%(objectname)'], asLines(ids));

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
-import { because, type CheckoutGit } from './git.ts';
+import { type CheckoutGit, explainGitError } from './git.ts';
 import type { ScratchRepository } from './scratch-repository.ts';
 
 /** The tree that committing everything would give: edits, deletions and files not yet added. */
@@ -15,7 +15,7 @@ export async function snapshotWorkingTree(
   const untracked = await git.bytes(['ls-files', '-z', '--others', '--exclude-standard', ...paths]);
   refuseOversize(git.folder, untracked.toString().split('\0').filter(Boolean));
 
-  const failed = because(`Cannot read the working tree of ${git.folder}`);
+  const failed = explainGitError(`Cannot read the working tree of ${git.folder}`);
   // A sparse index names whole folders by their trees. Spell those out while they can be read.
   await git.text(['update-index', '--force-write-index']).catch(failed);
   await writer.text(['add', '--update']).catch(failed);

@@ -14,6 +14,14 @@ export function Words({ text }: { text: string }): ReactNode {
   return <Report nodes={words(text)} />;
 }
 
+export function Paragraph({ text }: { text: string }): ReactNode {
+  return (
+    <p>
+      <Words text={text} />
+    </p>
+  );
+}
+
 function draw(node: RootContent): ReactNode {
   const children = 'children' in node ? <Report nodes={node.children} /> : null;
   switch (node.type) {

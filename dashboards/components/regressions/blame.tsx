@@ -5,7 +5,7 @@ import type { Regression } from '../../../core/protocol/regression.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { count, listed, shortId } from '../../../core/words.ts';
 import { CommitLink, OnGitHub } from '../links.tsx';
-import { Words } from '../report.tsx';
+import { Paragraph, Words } from '../report.tsx';
 
 /** In one line, where backticks mark names. */
 export function describeBlame(blame: Blame): string {
@@ -74,11 +74,7 @@ export function BlameInFull({
         </>
       );
     case 'unknown':
-      return (
-        <p>
-          <Words text={blame.why} />
-        </p>
-      );
+      return <Paragraph text={blame.why} />;
   }
 }
 

@@ -6,7 +6,7 @@ import type { Explanation } from '../../../core/protocol/result.ts';
 import { adviceOf, describeCures, sides } from '../../../core/reports/explanations.ts';
 import { path } from '../../api/request.ts';
 import { CodeBlock, Snippet } from '../code-block.tsx';
-import { Words } from '../report.tsx';
+import { Paragraph, Words } from '../report.tsx';
 
 interface ExplainedProps {
   explanation: Omit<Explanation, 'cases'>;
@@ -23,11 +23,7 @@ export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
   ].filter(Boolean);
   return (
     <>
-      {seen.length > 0 && (
-        <p>
-          <Words text={seen.join(' ')} />
-        </p>
-      )}
+      {seen.length > 0 && <Paragraph text={seen.join(' ')} />}
       {finding && (
         <Diagnosis finding={{ ...finding, advice: adviceOf(explanation) }} jobId={jobId} />
       )}
@@ -41,9 +37,7 @@ export function Diagnosis({ finding, jobId }: { finding: Finding; jobId?: string
   const { summary, lines, shader, advice } = finding;
   return (
     <>
-      <p>
-        <Words text={summary} />
-      </p>
+      <Paragraph text={summary} />
       {lines.length > 0 && <CodeBlock text={lines.join('\n')} />}
       {shader && <Shader shader={shader} jobId={jobId} />}
       {advice.length > 0 && (

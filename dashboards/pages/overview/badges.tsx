@@ -39,7 +39,7 @@ export function Badges({ repository }: { repository: Repository }): ReactNode {
   ];
   return (
     <WithTargetHealth repository={repository.name}>
-      {(standings) => (
+      {(targets) => (
         <Table
           title="Badges"
           note={
@@ -47,9 +47,7 @@ export function Badges({ repository }: { repository: Repository }): ReactNode {
             'This repository is not public, so they load only for those signed in'
           }
           columns={columns}
-          rows={[...groupBy(standings, ({ target }) => target).values()].map(
-            ([gravest]) => gravest,
-          )}
+          rows={[...groupBy(targets, ({ target }) => target).values()].map(([worst]) => worst)}
           keyOf={({ target }) => target}
           empty={<NoNights />}
         />

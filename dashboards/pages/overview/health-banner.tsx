@@ -13,22 +13,22 @@ import { Ago } from '../../components/time.tsx';
 
 interface HealthBannerProps {
   repository: Repository;
-  standings: TargetCondition[];
+  targets: TargetCondition[];
 }
 
 /** Whether the default branch is healthy on every GPU. */
-export function HealthBanner({ repository, standings }: HealthBannerProps): ReactNode {
+export function HealthBanner({ repository, targets }: HealthBannerProps): ReactNode {
   const branch = repository.defaultBranch ?? repository.name;
   const [status, title] = headlineOf(
     branch,
-    standings.filter((it) => it.status !== 'away'),
+    targets.filter((it) => it.status !== 'away'),
   );
-  const kinds = [...groupBy(standings, (standing) => standing.status)];
+  const kinds = [...groupBy(targets, (condition) => condition.status)];
   const tally = kinds.map(([kind, { length }]) => `${labelOf(kind)}: ${length}.`).join(' ');
   return (
     <Banner of={status} title={title}>
       <p>
-        {standings.length === 0 && (
+        {targets.length === 0 && (
           <Words text="Its health comes from nights and pushes. Start a night with `vklab run --nightly`." />
         )}
         {kinds.length > 1 && tally} <LastNight repository={repository.name} />
@@ -45,22 +45,22 @@ const DOUBTS: [StatusName, Condition[], string][] = [
   ['partial', ['partial'], 'is only partly tested'],
 ];
 
-function headlineOf(branch: string, standings: TargetCondition[]): [StatusName, string] {
-  if (standings.length === 0) return ['not-run', `No night has tested ${branch} yet`];
-  const all = count(standings.length, 'target');
+function headlineOf(branch: string, targets: TargetCondition[]): [StatusName, string] {
+  if (targets.length === 0) return ['not-run', `No night has tested ${branch} yet`];
+  const all = count(targets.length, 'target');
   const among = ({ length }: TargetCondition[]): string =>
-    standings.length === 1 ? 'its one target' : `${length} of ${all}`;
-  const bad = standings.filter(({ status }) => toneOf(status) === 'bad');
+    targets.length === 1 ? 'its one target' : `${length} of ${all}`;
+  const bad = targets.filter(({ status }) => toneOf(status) === 'bad');
   if (bad.length > 0) return ['regression', `${branch} has regressed on ${among(bad)}`];
   for (const [status, conditions, words] of DOUBTS) {
-    const those = standings.filter((it) => conditions.includes(it.status));
+    const those = targets.filter((it) => conditions.includes(it.status));
     if (those.length > 0) return [status, `${branch} ${words} on ${among(those)}`];
   }
-  if (standings.some(({ status }) => status !== 'healthy'))
+  if (targets.some(({ status }) => status !== 'healthy'))
     return ['unjudged', `${branch} is in doubt`];
   return [
     'healthy',
-    `${branch} is healthy on ${standings.length > 1 ? `all ${all}` : among(standings)}`,
+    `${branch} is healthy on ${targets.length > 1 ? `all ${all}` : among(targets)}`,
   ];
 }
 

@@ -17,11 +17,11 @@ import { Targets } from './targets.tsx';
 export function HealthTab({ repository }: { repository: Repository }): ReactNode {
   return (
     <WithTargetHealth repository={repository.name}>
-      {(standings, unfixed, nights) => (
+      {(targets, unfixed, nights) => (
         <>
-          <HealthBanner repository={repository} standings={standings} />
+          <HealthBanner repository={repository} targets={targets} />
           <SummaryTiles repository={repository.name} unfixed={unfixed.length} />
-          {standings.length > 0 && <Targets standings={standings} nights={nights} />}
+          {targets.length > 0 && <Targets targets={targets} nights={nights} />}
           {unfixed.length > 0 && (
             <RegressionTable title="Open regressions" rows={unfixed} most={6} />
           )}

@@ -15,7 +15,7 @@ import { useNightCount } from '../../components/nights/night-count-filter.tsx';
 interface WithTargetHealthProps {
   repository: string;
   children: (
-    standings: TargetCondition[],
+    targets: TargetCondition[],
     unfixed: Regression[],
     nights: HistoryNight[],
   ) => ReactNode;

@@ -1,14 +1,12 @@
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import type { TargetCondition } from '../../../core/history/target-conditions.ts';
-import { statusOfNight } from '../../../core/history/target-conditions.ts';
+import { statusOfNight, type TargetCondition } from '../../../core/history/target-conditions.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
-import type { NightBar } from '../../components/nights/history-strip.tsx';
-import { Strip, StripLegend } from '../../components/nights/history-strip.tsx';
+import { type NightBar, Strip, StripLegend } from '../../components/nights/history-strip.tsx';
 import { NightCountFilter } from '../../components/nights/night-count-filter.tsx';
 import { keyOfTrack } from '../../components/nights/track-columns.tsx';
-import { Words } from '../../components/report.tsx';
+import { Paragraph } from '../../components/report.tsx';
 import { labelOf, toneOf } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
 import {
@@ -19,20 +17,20 @@ import {
 import { Table } from '../../components/table/table.tsx';
 
 interface TargetsProps {
-  standings: TargetCondition[];
+  targets: TargetCondition[];
   nights: HistoryNight[];
 }
 
-export function Targets({ standings, nights }: TargetsProps): ReactNode {
-  const tracks = standings.flatMap(({ suites }) => suites);
+export function Targets({ targets, nights }: TargetsProps): ReactNode {
+  const tracks = targets.flatMap(({ suites }) => suites);
   const strips = [...new Map(tracks.map(({ suite, title }) => [suite, title]))].map(
     ([suite, title]): Column<TargetCondition> => ({
       title: `${title}, by night`,
-      value: (standing) =>
-        barsOf(standing, suite, nights)
+      value: (condition) =>
+        barsOf(condition, suite, nights)
           .map(({ words }) => words)
           .join(', '),
-      cell: (standing) => <Strip bars={barsOf(standing, suite, nights)} />,
+      cell: (condition) => <Strip bars={barsOf(condition, suite, nights)} />,
       only: 'wide',
     }),
   );
@@ -41,7 +39,7 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
     {
       title: 'Target',
       value: ({ target }) => target,
-      cell: (standing) => <Target standing={standing} nights={nights} />,
+      cell: (condition) => <Target condition={condition} nights={nights} />,
     },
     { title: 'Device', value: ({ lineage }) => lineage, only: 'csv' },
     wordsColumn('Why', ({ why }) => why, { grows: true, only: 'wide' }),
@@ -53,10 +51,10 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
       title="Targets"
       actions={<NightCountFilter />}
       columns={columns}
-      rows={standings}
+      rows={targets}
       keyOf={keyOfTrack}
       most={Math.max(
-        standings.filter(({ status }) => status !== 'healthy' && status !== 'away').length,
+        targets.filter(({ status }) => status !== 'healthy' && status !== 'away').length,
         12,
       )}
       footer={strips.length > 0 && <Legend />}
@@ -65,13 +63,13 @@ export function Targets({ standings, nights }: TargetsProps): ReactNode {
 }
 
 function Target({
-  standing,
+  condition,
   nights,
 }: {
-  standing: TargetCondition;
+  condition: TargetCondition;
   nights: HistoryNight[];
 }): ReactNode {
-  const { href, target, lineage, why, suites } = standing;
+  const { href, target, lineage, why, suites } = condition;
   return (
     <>
       <Link to={href}>{printable(target)}</Link>
@@ -79,10 +77,8 @@ function Target({
         {printable(lineage)}
       </div>
       <div className="narrow-only">
-        <p>
-          <Words text={why} />
-        </p>
-        {suites[0] && <Strip bars={barsOf(standing, suites[0].suite, nights)} />}
+        <Paragraph text={why} />
+        {suites[0] && <Strip bars={barsOf(condition, suites[0].suite, nights)} />}
       </div>
     </>
   );

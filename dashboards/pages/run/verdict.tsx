@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { JobSummary, RunSummary } from '../../../core/protocol/summary.ts';
 import { count } from '../../../core/words.ts';
-import { Words } from '../../components/report.tsx';
+import { Paragraph } from '../../components/report.tsx';
 import {
   deviceOfJob,
   JobName,
@@ -25,11 +25,7 @@ export function Verdict({ run }: { run: RunSummary }): ReactNode {
   const summary = summaryOf(run);
   return (
     <Banner of={statusOfRun(run)}>
-      {summary && (
-        <p>
-          <Words text={summary} />
-        </p>
-      )}
+      {summary && <Paragraph text={summary} />}
       {shown.map((job) => (
         <p key={job.id}>
           <JobName job={job} />

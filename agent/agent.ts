@@ -1,25 +1,25 @@
 import type { Lease } from '../core/api/lease.ts';
 import { LabError, messageOf } from '../core/errors.ts';
-import { buildForOthers } from './bundles/obtain.ts';
 import { NativeSender } from './bundles/sharing/probe-and-layer.ts';
 import { dropStaleCaches } from './cache/retention.ts';
+import type { AgentContext } from './context.ts';
 import { firstDevices, refreshDevices } from './devices/inventory.ts';
-import type { AgentContext, JobAssignment } from './job.ts';
-import { performJob } from './job.ts';
+import type { JobAssignment } from './job.ts';
+import { buildForOthers, performJob } from './job.ts';
 import { answerCheck } from './lease/check.ts';
 import type { Connection } from './lease/connection.ts';
 import type { Joining } from './lease/enrol.ts';
 import { explainRefusal, joinLab } from './lease/enrol.ts';
-import { offerOf } from './lease/offer.ts';
 import { LONG_POLL_SECONDS, poll } from './lease/poll.ts';
 import { trimCaches } from './owner/disk-limit.ts';
 import { OwnerPolicy } from './owner/owner-policy.ts';
 import { pauseReason } from './pause-checks.ts';
+import { offerOf } from './tasks/agent-profile.ts';
 import type { DeviceSlot } from './tasks/device-slots.ts';
 import { Workload } from './tasks/device-slots.ts';
 import { runTask } from './tasks/run-task.ts';
 
-/** How soon a paused agent looks at its gates again. */
+/** How soon a paused agent checks again whether it may work. */
 const PAUSED_SECONDS = 5;
 
 export interface AgentSettings extends Joining {
@@ -47,7 +47,9 @@ export async function runAgent(settings: AgentSettings): Promise<never> {
 
 async function serve(settings: Agent, workload: Workload): Promise<never> {
   const { context, url, logger, signal } = settings;
-  let devices = await firstDevices(settings);
+  const inventory = { ...context, logger, signal };
+  const hasGpus = context.sharing?.role !== 'builds';
+  let devices = hasGpus ? await firstDevices(inventory) : [];
   let pause = await checkPause(settings, null);
   const joined = await joinLab(settings, await offerOf(context, { devices, pause, leases: [] }));
   const { connection } = joined;
@@ -69,7 +71,7 @@ async function serve(settings: Agent, workload: Workload): Promise<never> {
     await workload.untilRoom(devices, context.owner.tasks ?? Infinity, Boolean(reply?.nativeParts));
     signal.throwIfAborted();
     pause = await checkPause(settings, pause);
-    if (!pause) devices = await refreshDevices(settings, devices);
+    if (hasGpus && !pause) devices = await refreshDevices(inventory, devices);
     const offer = await offerOf(context, { devices, pause, leases: workload.leases });
     const seconds = pause ? PAUSED_SECONDS : LONG_POLL_SECONDS;
     reply = await poll(connection, offer, seconds, signal).catch((error: unknown) => {
@@ -96,8 +98,8 @@ async function work(
 ): Promise<void> {
   const perform = async (assignment: JobAssignment): Promise<void> => {
     await vacated;
-    const duty = lease.supply?.buildsOnly ? buildForOthers : performJob;
-    await ownerPolicy.oversee({ jobId: lease.jobId, device }, assignment, duty);
+    const run = lease.supply?.buildsOnly ? buildForOthers : performJob;
+    await ownerPolicy.runTask({ jobId: lease.jobId, device }, assignment, run);
   };
   await runTask({ connection, lease, perform, stop: signal });
   // After a task, so that a machine which was long idle keeps what that task has just used.

@@ -1,155 +1,131 @@
-import { posix, win32 } from 'node:path';
 import { untestedCapabilities } from '../core/devices/capabilities.ts';
-import type { Device, Host } from '../core/devices/device.ts';
+import type { Device } from '../core/devices/device.ts';
 import type { Program } from '../core/engine/process/launch.ts';
-import type { JobSpec } from '../core/engine/suite.ts';
 import { LabError } from '../core/errors.ts';
 import { lacksValidation } from '../core/layer/validation.ts';
-import type { OwnerSettings } from '../core/owner/settings.ts';
-import type { Supply } from '../core/protocol/build.ts';
 import type { Build } from '../core/protocol/evidence.ts';
-import type { Progress, SideName } from '../core/protocol/job.ts';
+import type { SideName } from '../core/protocol/job.ts';
 import { SIDES } from '../core/protocol/job.ts';
 import type { RunTrust } from '../core/protocol/trust.ts';
 import { checksCases, needsOf } from '../core/suites/registry.ts';
 import type { Evidence } from '../core/suites/schemas.ts';
+import type { Binaries } from './bundles/binaries.ts';
+import { pushBinaries } from './bundles/binaries.ts';
 import type { BuildResult } from './bundles/build/build-tree.ts';
-import type { BuildRequest, BuildSite } from './bundles/build/builder.ts';
-import type { FetchSource } from './bundles/build/source-cache.ts';
-import { shadersOf } from './bundles/bundle.ts';
-import type { BundleSharing } from './bundles/obtain.ts';
-import { obtainSides } from './bundles/obtain.ts';
-import type { BundleExchange } from './bundles/sharing/transfer.ts';
-import type { HoldPath } from './cache/lru-folders.ts';
+import { backendSideOf } from './bundles/combine-sides.ts';
+import type { BundleRequest, JobBinaries } from './bundles/obtain.ts';
+import { buildForLab, obtainBinaries } from './bundles/obtain.ts';
 import { withHolds } from './cache/lru-folders.ts';
-import { combineSides } from './combination.ts';
+import type { AgentContext } from './context.ts';
 import { describeEnvironment } from './devices/environment.ts';
 import type { DevicePin } from './devices/pin.ts';
 import { pinDevice } from './devices/pin.ts';
-import type { PauseCheck } from './pause-checks.ts';
-import { ownLibrariesFirst } from './platforms/program-paths.ts';
-import { releasedSides } from './releases/sides.ts';
-import type { Containment } from './sandbox/task-isolation.ts';
+import type { TaskIsolation } from './sandbox/task-isolation.ts';
 import { withIsolation } from './sandbox/task-isolation.ts';
-import type { LayerLocation } from './suites/layer-recorder.ts';
 import type { LaunchGuard } from './suites/run-program.ts';
 import type { CombineSides } from './suites/run-suite.ts';
 import { runSuite } from './suites/run-suite.ts';
-import { executableName } from './toolchains/tool-versions.ts';
 import { localTransport } from './transports/local.ts';
 import type { Transport } from './transports/transport.ts';
 
-/** All that it takes to build a job and run it on a host's GPUs. */
-export interface AgentContext {
-  site: BuildSite;
-  host: Host;
-  transport: Transport;
-  probe: string;
-  layer: LayerLocation;
-  /** Where the models that are fetched are kept. */
-  modelsFolder: string;
-  /** Without it, untrusted work is refused. */
-  containment?: Containment;
-  /** Without it, the agent neither fetches a bundle nor builds one for others. */
-  sharing?: BundleSharing;
-  owner: OwnerSettings;
-  /** The host gets tasks only while all of these are open. */
-  pauseChecks: PauseCheck[];
-  /** Those of the gates that also take the host back from a running task. */
-  ownerChecks: PauseCheck[];
-}
-
-export interface JobAssignment extends RunTrust {
-  repository: string;
-  spec: JobSpec;
+export interface JobAssignment extends BundleRequest, RunTrust {
   deviceId: string;
   guard?: LaunchGuard;
-  fetchSource: FetchSource;
-  /** Present when the lab has arranged the builds. */
-  exchange?: { supply: Supply; connect: (signal: AbortSignal) => BundleExchange['lab'] };
   record: (evidence: Evidence) => Promise<void>;
-  log: (line: string) => void;
-  progress: (progress: Progress) => void;
-  signal: AbortSignal;
 }
 
-/** Builds both sides and runs the suite on one GPU. All that it finds goes to `record`. */
+/** Gets both sides' binaries and runs the suite on one GPU. All that it finds goes to `record`. */
 export function performJob(context: AgentContext, assignment: JobAssignment): Promise<void> {
-  return withHolds((hold) => performHolding(context, assignment, hold));
-}
-
-async function performHolding(
-  context: AgentContext,
-  assignment: JobAssignment,
-  hold: HoldPath,
-): Promise<void> {
-  const { spec, trust, baseTrust, deviceId, record, log, signal } = assignment;
-  if (checksCases(spec) && spec.policy.twin && 'problem' in context.layer) {
-    return record({ type: 'layer', side: 'head', problem: context.layer.problem, faults: null });
-  }
-  if (trust === 'trusted' && baseTrust === 'trusted')
-    return buildAndRun(context, assignment, { hold });
-  const { site, transport: machine, probe, containment } = context;
-  if (!containment) throw new LabError('This machine takes no untrusted work.');
-  log(`vklab: this job is untrusted, and runs ${containment.work}`);
-  const { device } = await pinDevice({ probe, transport: machine, deviceId, env: {}, signal });
-  const grounds = { machine, builder: localTransport(site.env), containment, folder: site.folder };
-  await withIsolation(grounds, async (isolation) => {
-    // A trusted base runs there too, or the sandbox would be a difference between the sides.
-    const transport = await isolation.transportTo(device, 'copied');
-    const isolations = { head: isolation, ...(baseTrust === 'untrusted' && { base: isolation }) };
-    await buildAndRun({ ...context, transport }, assignment, { hold, isolations });
+  const { transport, probe, layer, containment } = context;
+  const { spec, deviceId, record, log, signal } = assignment;
+  return withHolds(async (hold) => {
+    const job = { ...assignment, hold };
+    if (checksCases(spec) && spec.policy.twin && 'problem' in layer) {
+      return record({ type: 'layer', side: 'head', problem: layer.problem, faults: null });
+    }
+    if (isTrusted(job)) return obtainAndRun(context, job);
+    if (!containment) throw new LabError('This machine takes no untrusted work.');
+    log(`vklab: this job is untrusted, and runs ${containment.work}`);
+    const { device } = await pinDevice({ probe, transport, deviceId, env: {}, signal });
+    const { env, folder } = context.site;
+    const site = { machine: transport, builder: localTransport(env), containment, folder };
+    await withIsolation(site, async (isolation) => {
+      // A trusted base runs there too, or the sandbox would be a difference between the sides.
+      const isolated = await isolation.transportTo(device, 'copied');
+      await obtainAndRun({ ...context, transport: isolated }, isolatedIn(isolation, job));
+    });
   });
 }
 
-async function buildAndRun(
-  context: AgentContext,
-  assignment: JobAssignment,
-  keeping: Pick<BuildRequest, 'hold' | 'isolations'>,
-): Promise<void> {
-  const { spec, record, log, progress, signal } = assignment;
-  const { archive } = needsOf(spec);
-  const { base, head, combine }: Prepared = archive
-    ? await releasedSides(context, assignment, archive)
-    : await builtSides(context, assignment, keeping);
+/** Does a task that only builds what another agent is to run. */
+export function buildForOthers(context: AgentContext, assignment: JobAssignment): Promise<void> {
+  const { site, containment } = context;
+  const build = (job: JobAssignment): Promise<void> =>
+    withHolds((hold) => buildForLab(context, { ...job, hold }));
+  if (isTrusted(assignment)) return build(assignment);
+  if (containment?.work !== 'sandboxed') {
+    throw new LabError('This machine has no sandbox in which to build untrusted code for others.');
+  }
+  const machine = localTransport(site.env);
+  return withIsolation({ machine, containment, folder: site.folder }, (isolation) =>
+    build(isolatedIn(isolation, assignment)),
+  );
+}
+
+function isTrusted({ trust, baseTrust }: RunTrust): boolean {
+  return trust === 'trusted' && baseTrust === 'trusted';
+}
+
+function isolatedIn(isolation: TaskIsolation, job: JobAssignment): JobAssignment {
+  const base = job.baseTrust === 'untrusted' ? isolation : undefined;
+  return { ...job, isolations: { base, head: isolation } };
+}
+
+async function obtainAndRun(context: AgentContext, job: JobAssignment): Promise<void> {
+  const { transport, host, layer, modelsFolder, owner } = context;
+  const { spec, record } = job;
+  const needs = needsOf(spec);
+  const obtained = await obtainBinaries(context, job);
+  const programs: Partial<Record<SideName, Program>> = {};
+  for (const side of SIDES) {
+    const { binaries, build, archiveProblem: problem } = obtained[side];
+    // Pinned only now, since devices can move in the minutes that a build takes.
+    const pin = await pinSide(context, job, side);
+    const facts = build?.bundle ? build.bundle.facts : build?.facts;
+    const environment = await describeEnvironment({ ...pin, transport, host, build: facts });
+    if (needs.archive) environment['build.archive'] = needs.archive.source;
+    await record({ type: 'environment', side, environment });
+    if (problem) return record({ type: 'unusable', role: side, problem });
+    if (build) await record({ type: 'build', side, ...describeBuild(build, pin.device) });
+    if (!binaries || lacksValidation(needs, environment)) continue;
+    programs[side] = await programOn(transport, binaries, pin, job);
+  }
+  const { base, head } = programs;
   if (!base || !head) return;
-  const { transport, layer, modelsFolder } = context;
-  const { downloads } = context.owner;
-  const allowed = { mayDownload: downloads.models, ownBuildsOnly: !downloads.bundles };
-  const runner = { transport, log, progress, signal, ...allowed, guard: assignment.guard };
   await runSuite({
-    spec,
+    ...job,
     programs: { base, head },
-    combine,
+    combine: combinerOf(context, job, obtained),
+    transport,
     layer,
     modelsFolder,
-    record,
-    ...runner,
+    mayDownload: owner.downloads.models,
+    ownBuildsOnly: !owner.downloads.bundles,
   });
 }
 
-type Prepared = Partial<Record<SideName, Program>> & { combine?: CombineSides };
-
-async function builtSides(
+function combinerOf(
   context: AgentContext,
-  assignment: JobAssignment,
-  keeping: Pick<BuildRequest, 'hold' | 'isolations'>,
-): Promise<Prepared> {
-  const built = await obtainSides(context, assignment, keeping);
-  const programs: Partial<Record<SideName, Program>> = {};
-  for (const side of SIDES) programs[side] = await prepare(context, assignment, side, built[side]);
-  const { base, head } = built;
-  if (!base.bundle || !head.bundle) return programs;
-  const sides = { ...keeping, bundles: { base: base.bundle, head: head.bundle } };
-  const combine: CombineSides = async (tests) => {
-    const combined = await combineSides(context, assignment, sides, tests);
+  job: JobAssignment,
+  { combine }: JobBinaries,
+): CombineSides | undefined {
+  if (!combine) return undefined;
+  return async (tests) => {
+    const combined = await combine(tests);
     if (!combined || 'problem' in combined) return combined;
-    const backend = tests === 'base' ? 'head' : 'base';
-    const pin = await pinSide(context, assignment, backend);
-    const program = await programIn(combined.bin, pin, context, assignment);
-    return { ...program, readShaders: programs[backend]?.readShaders };
+    const pin = await pinSide(context, job, backendSideOf(tests));
+    return programOn(context.transport, combined, pin, job);
   };
-  return { ...programs, combine };
 }
 
 function pinSide(
@@ -160,49 +136,14 @@ function pinSide(
   return pinDevice({ probe, transport, deviceId, env: spec[side].env, signal });
 }
 
-/** Records a side's build and environment, and gives its program if it has one. */
-async function prepare(
-  context: AgentContext,
-  assignment: JobAssignment,
-  side: SideName,
-  built: BuildResult,
-): Promise<Program | undefined> {
-  const { host, transport } = context;
-  const { spec, record } = assignment;
-  // Pinned only now, since devices can move in the minutes that a build takes.
-  const pin = await pinSide(context, assignment, side);
-  const { device, loader, env } = pin;
-  const build = built.bundle ? built.bundle.facts : built.facts;
-  const environment = await describeEnvironment({ transport, host, env, device, loader, build });
-  await record({ type: 'environment', side, environment });
-  await record({ type: 'build', side, ...describeBuild(built, device) });
-  if (!built.bundle || lacksValidation(needsOf(spec), environment)) return undefined;
-  const program = await programIn(built.bundle.bin, pin, context, assignment);
-  return { ...program, readShaders: () => shadersOf(built.bundle) };
-}
-
-/** Sends a folder of binaries to the device's host. */
-async function programIn(
-  folder: string,
+async function programOn(
+  transport: Transport,
+  binaries: Binaries,
   { device, env, backend, allGpus }: DevicePin,
-  { transport }: AgentContext,
-  { spec, deviceId }: JobAssignment,
+  { deviceId }: JobAssignment,
 ): Promise<Program> {
-  const bin = await transport.push(folder);
-  const { target, modelBench, tools = [] } = spec.build;
-  const { os } = transport;
-  const { join } = os === 'win32' ? win32 : posix;
-  return {
-    file: join(bin, executableName(target, os)),
-    modelBench: modelBench && join(bin, executableName(modelBench, os)),
-    env: { ...env, ...ownLibrariesFirst(bin, { ...transport.env, ...env }, os) },
-    tools: Object.fromEntries(tools.map((tool) => [tool, join(bin, executableName(tool, os))])),
-    allGpus,
-    backend,
-    deviceName: device.name,
-    pci: device.pci,
-    deviceId,
-  };
+  const program = await pushBinaries(binaries, env, transport);
+  return { ...program, allGpus, backend, deviceName: device.name, pci: device.pci, deviceId };
 }
 
 function describeBuild(built: BuildResult, device: Device): Build {

@@ -7,7 +7,7 @@ import { messageOf } from '../core/errors.ts';
  */
 export type PauseCheck = (signal: AbortSignal) => Promise<string | null>;
 
-/** The reason of the first gate that is shut. One that fails is shut too. */
+/** The first reason that a check gives. The message of a check that throws is a reason too. */
 export async function pauseReason(
   pauseChecks: PauseCheck[],
   signal: AbortSignal,
@@ -19,3 +19,6 @@ export async function pauseReason(
   }
   return null;
 }
+
+/** Returns a task to the lab without using up an attempt. The message says who needs the host. */
+export class HandBack extends Error {}

@@ -16,10 +16,7 @@ export async function makeAtomically(
   try {
     const content = join(scratch, 'content');
     await fill(content, scratch);
-    await rename(content, target).catch((error: unknown) => {
-      // Another process that got there first made the same thing.
-      if (!existsSync(target)) throw error;
-    });
+    await renameUnlessPresent(content, target);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
@@ -32,4 +29,11 @@ async function makeScratchBeside(target: string): Promise<string> {
   } catch (error) {
     throw new InputError(`Cannot write to ${dirname(target)}: ${messageOf(error)}`);
   }
+}
+
+/** Renames, unless another process was quicker to put the same thing at `target`. */
+export async function renameUnlessPresent(source: string, target: string): Promise<void> {
+  await rename(source, target).catch((error: unknown) => {
+    if (!existsSync(target)) throw error;
+  });
 }

@@ -2,14 +2,13 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { DAY_MS, daysSchema } from '../../core/retention.ts';
 import { readVariables } from '../../core/variables.ts';
-import type { AgentContext } from '../job.ts';
 import { dropUnusedSince } from './lru-folders.ts';
 
 /** How much an agent keeps for later tasks. */
 export interface CacheLimits {
   bundles: number;
   workspaces: number;
-  /** How long anything stays unused. Null is for good. */
+  /** How long anything stays unused. Null means forever. */
   days: number | null;
 }
 
@@ -21,7 +20,7 @@ function atLeast(min: number): z.ZodType<number> {
 }
 
 const variablesSchema = z.object({
-  // A task needs those of both its sides.
+  // A task needs the bundles of both its sides.
   VKLAB_KEEP_BUNDLES: atLeast(2).default(16),
   VKLAB_KEEP_WORKSPACES: atLeast(1).default(4),
   VKLAB_KEEP_CACHE_DAYS: daysSchema.default(30),
@@ -36,17 +35,20 @@ export function readCacheLimits(env: NodeJS.ProcessEnv): CacheLimits {
   };
 }
 
-type Keeper = Pick<AgentContext, 'site' | 'modelsFolder'>;
+export interface CacheFolders {
+  site: { folder: string; bundles: string; limits: CacheLimits };
+  modelsFolder: string;
+}
 
 /** The folders whose entries can each be fetched or built again. */
-export function cachesOf({ site, modelsFolder }: Keeper): string[] {
+export function cachesOf({ site, modelsFolder }: CacheFolders): string[] {
   const own = ['workspaces', 'sources', 'transfers'].map((name) => join(site.folder, name));
   return [...own, site.bundles, modelsFolder];
 }
 
 /** Drops the bundles, workspaces, sources and models that no task has used for too long. */
-export async function dropStaleCaches(keeper: Keeper, now: number): Promise<void> {
-  const { days } = keeper.site.limits;
+export async function dropStaleCaches(folders: CacheFolders, now: number): Promise<void> {
+  const { days } = folders.site.limits;
   if (days === null) return;
-  for (const cache of cachesOf(keeper)) await dropUnusedSince(cache, now - days * DAY_MS);
+  for (const cache of cachesOf(folders)) await dropUnusedSince(cache, now - days * DAY_MS);
 }

@@ -1,12 +1,13 @@
 import { baselineMet } from '../../core/devices/cpu-baseline.ts';
 import type { Host } from '../../core/devices/device.ts';
+import { collectOutput } from '../platforms/process.ts';
 import type { Transport } from '../transports/transport.ts';
 
 const TIME_LIMIT_MS = 60_000;
 
 /**
- * Adds what a host asks of binaries beyond its platform. Only Linux and Android tell. It makes no
- * copy, which a remote host's gates would not keep true through a reboot.
+ * Adds a Linux or Android host's CPU level and C library, which decide what binaries it can run.
+ * It changes `host` itself, because a remote host's pause check updates that object after a reboot.
  */
 export async function withAbi(host: Host, transport: Transport): Promise<Host> {
   if (host.os !== 'linux' && host.os !== 'android') return host;
@@ -27,9 +28,7 @@ export async function libcOf(transport: Transport): Promise<string | undefined> 
 }
 
 async function outputOf(transport: Transport, file: string, arg: string): Promise<string> {
-  const lines: string[] = [];
-  const onLine = (line: string): void => void lines.push(line);
   const signal = AbortSignal.timeout(TIME_LIMIT_MS);
-  await transport.run({ file, args: [arg], env: {}, onLine, signal });
-  return lines.join('\n');
+  const { stdout, stderr } = await collectOutput(transport, { file, args: [arg], signal });
+  return [...stdout, ...stderr].join('\n');
 }

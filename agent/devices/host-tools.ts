@@ -1,28 +1,21 @@
+import { collectOutput } from '../platforms/process.ts';
 import type { Transport } from '../transports/transport.ts';
 
 /** Runs a tool on a device's host, and gives the lines of its stdout. A tool that is missing has none. */
 export type AskHost = (file: string, args: string[]) => Promise<string[]>;
 
-/** A tool that asks a sick driver can wait forever. */
-const PATIENCE_MS = 10_000;
+/** A tool that asks a hung driver can wait forever. */
+const TIME_LIMIT_MS = 10_000;
 
 export function askThrough(transport: Transport, signal: AbortSignal): AskHost {
   return async (file, args) => {
-    const lines: string[] = [];
-    await transport
-      .run({
-        file,
-        args,
-        env: {},
-        onLine: (line, stream) => void (stream === 'stdout' && lines.push(line)),
-        signal: AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]),
-      })
-      .catch(() => null);
-    return lines;
+    const either = AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]);
+    const output = await collectOutput(transport, { file, args, signal: either }).catch(() => null);
+    return output?.stdout ?? [];
   };
 }
 
-/** Each line of each file that these patterns of a shell find, with the file's path. */
+/** Each line of each file that these shell globs match, with the file's path. */
 export async function askFiles(ask: AskHost, patterns: string[]): Promise<[string, string][]> {
   const lines = await ask('sh', ['-c', `grep -sH . ${patterns.join(' ')}`]);
   return lines.flatMap((line) => {

@@ -2,22 +2,22 @@ import type { Logger } from 'pino';
 import type { Device } from '../../core/devices/device.ts';
 import { deviceShortfall, loaderShortfall } from '../../core/devices/ggml-requirements.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import type { AgentContext } from '../job.ts';
+import type { Transport } from '../transports/transport.ts';
 import { runProbe } from './probe.ts';
 
-interface Listing {
-  context: AgentContext;
+interface InventoryContext {
+  probe: string;
+  transport: Transport;
   logger: Logger;
   signal: AbortSignal;
 }
 
 /** The devices that ggml can use, and why it can't use the others. */
 async function listDevices({
-  context,
+  probe,
+  transport,
   signal,
-}: Listing): Promise<{ usable: Device[]; shortfalls: string[] }> {
-  const { probe, transport, sharing } = context;
-  if (sharing?.role === 'builds') return { usable: [], shortfalls: [] };
+}: InventoryContext): Promise<{ usable: Device[]; shortfalls: string[] }> {
   const { loader, devices } = await runProbe(probe, transport, { signal });
   const ofLoader = loaderShortfall(loader.version, transport.os);
   if (ofLoader) return { usable: [], shortfalls: [ofLoader] };
@@ -27,16 +27,16 @@ async function listDevices({
   };
 }
 
-/** Those that an agent starts with. Only one that is there to build needs none. */
-export async function firstDevices(listing: Listing): Promise<Device[]> {
-  const { usable, shortfalls } = await listDevices(listing);
-  if (usable.length === 0 && listing.context.sharing?.role !== 'builds') {
+/** The devices that an agent starts with. It must have at least one. */
+export async function firstDevices(context: InventoryContext): Promise<Device[]> {
+  const { usable, shortfalls } = await listDevices(context);
+  if (usable.length === 0) {
     throw new LabError(
       shortfalls.join(' ') ||
         'This machine has no Vulkan device. `vklab doctor` says what it lacks.',
     );
   }
-  for (const reason of shortfalls) listing.logger.warn({ reason }, 'a device is left out');
+  for (const reason of shortfalls) context.logger.warn({ reason }, 'a device is left out');
   return usable;
 }
 
@@ -44,10 +44,13 @@ export async function firstDevices(listing: Listing): Promise<Device[]> {
  * Follows a driver update, but goes on offering a GPU that has vanished. Its tasks then fail as the
  * lab's fault, where otherwise a software device could quietly take its place and pass them.
  */
-export async function refreshDevices(listing: Listing, known: Device[]): Promise<Device[]> {
-  const { logger, signal } = listing;
+export async function refreshDevices(
+  context: InventoryContext,
+  known: Device[],
+): Promise<Device[]> {
+  const { logger, signal } = context;
   try {
-    const { usable: present } = await listDevices(listing);
+    const { usable: present } = await listDevices(context);
     if (present.length >= known.length) return present;
     logger.warn({ present: present.map(({ name }) => name) }, 'a device has vanished');
   } catch (error) {

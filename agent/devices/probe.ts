@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { deviceSchema } from '../../core/devices/device.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { Variables } from '../../core/variables.ts';
+import { collectOutput } from '../platforms/process.ts';
 import type { Transport } from '../transports/transport.ts';
 
 /** `layers` are those that are installed, whether or not a program enables them. */
@@ -24,23 +25,20 @@ interface Probing {
   signal?: AbortSignal;
 }
 
-/** Runs the probe. `trouble` says how it hung or died, which is most likely the driver's doing. */
+/** Runs the probe. `trouble` says how it hung or died, which is most likely a fault of the driver. */
 export async function startProbe(
   probe: string,
   transport: Transport,
   { args = [], env = {}, signal }: Probing & { args?: string[] },
 ): Promise<{ stdout: string[]; trouble: string | null }> {
-  const output = { stdout: [] as string[], stderr: [] as string[] };
   const timeLimit = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
-  const exit = await transport.run({
+  const { stdout, stderr, ...exit } = await collectOutput(transport, {
     file: await transport.push(probe),
     args,
     env,
-    onLine: (line, stream) => output[stream].push(line),
     signal: signal ? AbortSignal.any([signal, timeLimit]) : timeLimit,
   });
   signal?.throwIfAborted();
-  const { stdout, stderr } = output;
   if (timeLimit.aborted) {
     return { stdout, trouble: `The Vulkan driver did not answer in ${TIME_LIMIT_SECONDS} s.` };
   }

@@ -1,36 +1,37 @@
+import type { Host } from '../../core/devices/device.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { HookCommand, OwnerSettings } from '../../core/owner/settings.ts';
-import {
-  type CheckOrder,
-  type CheckReport,
-  RECOVERIES,
-  type Recovery,
-  RISKS_REBOOTS,
-} from '../../core/protocol/health.ts';
-import type { AgentContext } from '../job.ts';
+import type { CheckOrder, CheckReport, Recovery } from '../../core/protocol/health.ts';
+import { RECOVERIES, RISKS_REBOOTS } from '../../core/protocol/health.ts';
 import { shellVariables } from '../platforms/host-variables.ts';
 import { runProcess } from '../platforms/process.ts';
 import type { PowerCycle } from '../transports/remote/remote-host.ts';
+import type { Transport } from '../transports/transport.ts';
 import { checkDevice } from './health-check.ts';
 
-export type RecoveryContext = Pick<AgentContext, 'owner' | 'host' | 'transport' | 'probe'>;
+export interface RecoveryContext {
+  owner: OwnerSettings;
+  host: Host;
+  transport: Transport;
+  probe: string;
+}
 
 /** Resolves with whether the device can be checked at once. */
-type Remedy = (deviceId: string, signal: AbortSignal) => Promise<boolean>;
+type RecoveryStep = (deviceId: string, signal: AbortSignal) => Promise<boolean>;
 
 const HOOK_MINUTES = 5;
 
 /** The steps that the owner has given and allowed. A power cycle reboots too. */
-function remediesOf({ owner: { hooks, allow }, host, transport }: RecoveryContext): {
-  [Step in Recovery]?: Remedy;
+function recoveryStepsOf({ owner: { hooks, allow }, host, transport }: RecoveryContext): {
+  [Step in Recovery]?: RecoveryStep;
 } {
-  const byHook = (hook: HookCommand | undefined, staysUp: boolean): Remedy | undefined =>
+  const byHook = (hook: HookCommand | undefined, staysUp: boolean): RecoveryStep | undefined =>
     hook &&
     (async (deviceId, signal) => {
       await runHook(hook, { VKLAB_DEVICE_ID: deviceId, VKLAB_DEVICE_HOST: host.name }, signal);
       return staysUp;
     });
-  const byTransport: Remedy = async (_deviceId, signal) => {
+  const byTransport: RecoveryStep = async (_deviceId, signal) => {
     await transport.reboot?.(signal);
     return true;
   };
@@ -47,9 +48,9 @@ export function powerCycleOf({ hooks, allow }: OwnerSettings): PowerCycle | unde
 }
 
 export function healthAbilities(context: RecoveryContext): string[] {
-  const remedies = remediesOf(context);
+  const steps = recoveryStepsOf(context);
   const risks = context.owner.allow.reboots ? [RISKS_REBOOTS] : [];
-  return [...RECOVERIES.filter((step) => remedies[step]), ...risks];
+  return [...RECOVERIES.filter((step) => steps[step]), ...risks];
 }
 
 /** Takes the step of recovery that an order names, if the owner allows it, and checks the device. */
@@ -58,22 +59,22 @@ export async function recoverAndCheck(
   { deviceId, recovery }: CheckOrder,
   signal: AbortSignal,
 ): Promise<CheckReport> {
-  let mishap = '';
+  let failure = '';
   try {
-    const remedy = recovery && remediesOf(context)[recovery];
+    const step = recovery && recoveryStepsOf(context)[recovery];
     // A check that passed while the host was going down would bring it a task to lose.
-    if (remedy && !(await remedy(deviceId, signal))) {
+    if (step && !(await step(deviceId, signal))) {
       return { outcome: 'inconclusive', detail: 'It is checked when its host is back.' };
     }
   } catch (error) {
     signal.throwIfAborted();
-    mishap = ` The ${recovery} before it failed. ${messageOf(error)}`;
+    failure = ` The ${recovery} before it failed. ${messageOf(error)}`;
   }
   const { outcome, detail } = await checkDevice(context, deviceId, signal);
-  return { outcome, detail: detail + mishap };
+  return { outcome, detail: detail + failure };
 }
 
-/** It runs on the agent's machine. The lab is told only how it ended, as it may print a secret. */
+/** It runs on the agent's machine. The lab is told only its exit status, as it may print a secret. */
 async function runHook(
   [file = '', ...args]: HookCommand,
   about: Record<string, string>,

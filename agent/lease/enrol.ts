@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { asJson, type Connection, callPatiently, Refusal } from './connection.ts';
 import { enrolmentKey, type Invitation, savedToken, saveToken } from './credentials.ts';
-import type { Offer } from './offer.ts';
+import type { Offer } from './poll.ts';
 import { poll } from './poll.ts';
 
 export interface Joining extends Invitation {

@@ -1,7 +1,16 @@
-import { type PollReply, type PollRequest, pollReplySchema } from '../../core/api/lease.ts';
+import type { AgentProfile, PollReply, PollRequest } from '../../core/api/lease.ts';
+import { pollReplySchema } from '../../core/api/lease.ts';
 import { HOW_TO_UPDATE, VERSION_HEADER } from '../../core/protocol/skew.ts';
-import { asJson, type Connection, callPatiently } from './connection.ts';
-import type { Offer } from './offer.ts';
+import type { Connection } from './connection.ts';
+import { asJson, callPatiently } from './connection.ts';
+
+/** All that an agent tells the lab when it asks for work. */
+export interface Offer {
+  profile: AgentProfile;
+  warmTrees: string[];
+  /** The ids of the leases that it is working on. */
+  leases: string[];
+}
 
 /** Shorter than the idle time after which common proxies close a connection. */
 export const LONG_POLL_SECONDS = 25;

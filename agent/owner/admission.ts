@@ -1,10 +1,10 @@
 import { LabError } from '../../core/errors.ts';
 import { servesRepository } from '../../core/owner/repositories.ts';
-import type { AgentContext, JobAssignment } from '../job.ts';
-import { pauseReason } from '../pause-checks.ts';
-import { HandBack } from '../tasks/run-task.ts';
+import type { AgentContext } from '../context.ts';
+import type { JobAssignment } from '../job.ts';
+import { HandBack, pauseReason } from '../pause-checks.ts';
 
-/** Throws unless the task may start. The lab has been told the same, but a poll ago, if it listens. */
+/** Throws unless the task may start. The lab knows these rules too, but only as of the last poll. */
 export async function admit(
   { owner, pauseChecks }: AgentContext,
   { repository, signal }: Pick<JobAssignment, 'repository' | 'signal'>,

@@ -25,7 +25,7 @@ export async function memoryOfWork(): Promise<number> {
   return sum(descendantsOf(process.pid, await listProcesses()).map(({ bytes }) => bytes));
 }
 
-/** Whether one of these is running and is not the agent's. One that has just ended may have been. */
+/** Whether one of these is running and is not the agent's. An ended one may have been the agent's. */
 export async function anyIsOwners(pids: number[]): Promise<boolean> {
   if (pids.length === 0) return false;
   const all = await listProcesses();

@@ -39,7 +39,7 @@ async function bindingTo(cores: number, pid: string): Promise<string[]> {
   }
 }
 
-/** A container's need not begin at 0. */
+/** In a container they need not begin at 0. */
 async function allowedCores(): Promise<number[]> {
   const [, list = ''] =
     /Cpus_allowed_list:\s*(\S+)/.exec(await readFile('/proc/self/status', 'utf8')) ?? [];

@@ -4,7 +4,7 @@ import { size } from '../../core/words.ts';
 import { withBuildLock } from '../bundles/build/build-lock.ts';
 import { dropOldest, isAnythingHeld } from '../cache/lru-folders.ts';
 import { cachesOf } from '../cache/retention.ts';
-import type { AgentContext } from '../job.ts';
+import type { AgentContext } from '../context.ts';
 import type { PauseCheck } from '../pause-checks.ts';
 
 async function freeBytesAt(folder: string): Promise<number> {
@@ -19,7 +19,7 @@ export function diskCheck(folder: string, { freeBytes }: OwnerSettings['disk']):
   };
 }
 
-/** Drops what was used longest ago, until the agent keeps no more and leaves no less than it may. */
+/** Drops what was used longest ago, until the owner's limits on cache size and free space are met. */
 export async function trimCaches(
   context: Pick<AgentContext, 'site' | 'modelsFolder' | 'owner'>,
   signal: AbortSignal,
@@ -28,7 +28,7 @@ export async function trimCaches(
   const { keepBytes = Infinity, freeBytes } = context.owner.disk;
   const lacking = freeBytes - (await freeBytesAt(folder));
   if (keepBytes === Infinity && lacking <= 0) return;
-  await withBuildLock({ folder, onWait: () => {}, signal }, () => {
+  await withBuildLock({ folder, signal }, () => {
     // A task holds its bundles, but does not say which models it is using.
     const caches = cachesOf(context).filter(
       (it) => it !== context.modelsFolder || !isAnythingHeld(),

@@ -4,10 +4,10 @@ import { isSoftware } from '../../core/devices/device.ts';
 import type { Execution } from '../../core/engine/process/execution.ts';
 import { deathOf } from '../../core/engine/process/execution.ts';
 import { LabError } from '../../core/errors.ts';
+import type { AgentContext } from '../context.ts';
 import type { AskHost } from '../devices/host-tools.ts';
 import { askFiles, askThrough } from '../devices/host-tools.ts';
 import { queryNvidiaCard } from '../devices/sensors/nvidia-smi.ts';
-import type { AgentContext } from '../job.ts';
 import type { LaunchGuard } from '../suites/run-program.ts';
 
 /** Keeps a job that has hung a display's GPU off that GPU, in its later attempts too. */
@@ -50,7 +50,7 @@ function refusalAfter({ transcript }: Execution, activity: string): LabError {
   return new LabError(`The GPU hung while ${when}. ${rule}, so that was not repeated.`);
 }
 
-/** Where the host can't tell, it is taken to. */
+/** True where the host can't tell. */
 async function drivesDisplay(ask: AskHost, os: string, device: Device): Promise<boolean> {
   const [active] = (await queryNvidiaCard(ask, device, ['display_active']))?.values ?? [];
   if (active) return active !== 'Disabled';

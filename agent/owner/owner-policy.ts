@@ -1,13 +1,14 @@
 import type { Logger } from 'pino';
 import type { Device } from '../../core/devices/device.ts';
-import type { AgentContext, JobAssignment } from '../job.ts';
+import type { AgentContext } from '../context.ts';
+import type { JobAssignment } from '../job.ts';
 import { admit } from './admission.ts';
 import { withinCores } from './cpu-limit.ts';
 import { DisplayGuard } from './display-guard.ts';
 import { IdleBuilder } from './idle-builds.ts';
 import { withResourceMonitor } from './resource-monitor.ts';
 
-/** Holds all that an agent does to its owner's settings. */
+/** Enforces the settings of the machine's owner on tasks and idle builds. */
 export class OwnerPolicy {
   readonly idleBuilder: IdleBuilder;
   readonly #context: AgentContext;
@@ -19,8 +20,8 @@ export class OwnerPolicy {
     this.#displays = new DisplayGuard(context);
   }
 
-  /** Does a task as far as the owner lets it go. */
-  async oversee(
+  /** Runs a task within the owner's limits. */
+  async runTask(
     { jobId, device }: { jobId: string; device: Device | undefined },
     assignment: JobAssignment,
     perform: (context: AgentContext, assignment: JobAssignment) => Promise<void>,

@@ -1,9 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { LabError } from '../../core/errors.ts';
 import { size } from '../../core/words.ts';
-import type { AgentContext } from '../job.ts';
-import { pauseReason } from '../pause-checks.ts';
-import { HandBack } from '../tasks/run-task.ts';
+import type { AgentContext } from '../context.ts';
+import { HandBack, pauseReason } from '../pause-checks.ts';
 import { memoryOfWork } from './agent-processes.ts';
 import { diskCheck } from './disk-limit.ts';
 
@@ -17,28 +16,28 @@ export async function withResourceMonitor(
 ): Promise<void> {
   const stopping = new AbortController();
   const either = AbortSignal.any([signal, stopping.signal]);
-  const watching = keepWatch(context, either).catch((reason: unknown) => stopping.abort(reason));
+  const monitoring = monitor(context, either).catch((reason: unknown) => stopping.abort(reason));
   try {
     await work(either);
   } catch (error) {
-    // What was killed may complain of that in its own words.
+    // A killed process fails with an error of its own, which would hide why it was killed.
     throw either.aborted ? either.reason : error;
   } finally {
     stopping.abort();
-    await watching;
+    await monitoring;
   }
 }
 
-/** A limit is a fault and uses up an attempt, or a task that always passes it would go round forever. */
-async function keepWatch(
+/** Exceeding a limit uses up an attempt, or a task that always does so would be retried forever. */
+async function monitor(
   { owner, ownerChecks, site }: AgentContext,
   signal: AbortSignal,
 ): Promise<never> {
   const { memoryBytes, disk } = owner;
   while (true) {
     await delay(LOOK_EVERY_MS, undefined, { signal });
-    const claim = await pauseReason(ownerChecks, signal);
-    if (claim) throw new HandBack(claim);
+    const reason = await pauseReason(ownerChecks, signal);
+    if (reason) throw new HandBack(reason);
     const shortage = await pauseReason([diskCheck(site.folder, disk)], signal);
     if (shortage) throw new LabError(`The agent stopped the task, as ${shortage}.`);
     if (memoryBytes && (await memoryOfWork()) > memoryBytes) {

@@ -6,7 +6,8 @@ import type { JobSpec } from '../../core/engine/suite.ts';
 import { LabError } from '../../core/errors.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { keyOf, remove } from '../cache/lru-folders.ts';
-import type { AgentContext, JobAssignment } from '../job.ts';
+import type { AgentContext } from '../context.ts';
+import type { JobAssignment } from '../job.ts';
 import { performJob } from '../job.ts';
 import type { LaunchGuard } from '../suites/run-program.ts';
 import { withinCores } from './cpu-limit.ts';
@@ -42,7 +43,7 @@ export async function warmUp(
         trust: 'trusted',
         baseTrust: 'trusted',
         spec: withinCores(specOf(order), context.owner, context.transport),
-        guard: untilFirstDeath(),
+        guard: stopAfterCrash(),
         record: async () => {},
       });
       warmed += 1;
@@ -59,15 +60,15 @@ function specOf({ recipe, tree, warmUp }: IdleBuild & { warmUp: WarmUp }): JobSp
   return { suite: DEFAULT_SUITE, policy, build: recipe, base: side, head: side };
 }
 
-/** Nobody would learn what was to blame, so a crash or a hang is never provoked again. */
-function untilFirstDeath(): LaunchGuard {
-  let hasDied = false;
+/** A warm-up reports nothing, so there is no use in repeating a crash or a hang. */
+function stopAfterCrash(): LaunchGuard {
+  let hasCrashed = false;
   return {
     check() {
-      if (hasDied) throw new LabError('The test program crashed or hung.');
+      if (hasCrashed) throw new LabError('The test program crashed or hung.');
     },
     async note(execution) {
-      hasDied ||= endedAbnormally(execution);
+      hasCrashed ||= endedAbnormally(execution);
     },
   };
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
+import { setTimeout as delay } from 'node:timers/promises';
 import { groupBy } from '../../core/groups.ts';
 
 export interface ProcessInfo {
@@ -65,4 +66,30 @@ async function statusOf(pid: number): Promise<ProcessStatus | null> {
     sharedBytes: Number(field('RssShmem')) * 1024,
     threads: Number(field('Threads')),
   };
+}
+
+const LOOK_EVERY_MS = 500;
+const MAX_IDS = 10_000;
+
+/**
+ * Adds the ids of a process's threads and descendants on Linux, until `ended` aborts. Read from
+ * outside, they are those of the kernel's log even for a program in a sandbox's own namespace.
+ */
+export async function collectThreadIds(
+  pid: number,
+  ids: Set<number>,
+  ended: AbortSignal,
+): Promise<void> {
+  while (
+    ids.size < MAX_IDS &&
+    (await delay(LOOK_EVERY_MS, true, { signal: ended }).catch(() => false))
+  ) {
+    await addFamily(pid, ids);
+  }
+}
+
+async function addFamily(pid: number, ids: Set<number>): Promise<void> {
+  for (const thread of await readdir(`/proc/${pid}/task`).catch(() => [])) ids.add(Number(thread));
+  const children = await readFile(`/proc/${pid}/task/${pid}/children`, 'latin1').catch(() => '');
+  for (const child of children.match(/\d+/g) ?? []) await addFamily(Number(child), ids);
 }

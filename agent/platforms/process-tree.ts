@@ -25,7 +25,7 @@ const WATCHED = [
   'exec "$@" 3<&-',
 ].join('\n');
 
-/** Names the probe, which on Windows can run a program in a job object. */
+/** Names the keeper: the probe, which on Windows can run a program in a job object. */
 const KEEPER = 'VKLAB_KEEPER';
 
 /** Given its own probe, a Windows machine ends all of a tree, even when vklab is killed. */

@@ -70,3 +70,20 @@ async function readLines(stream: Readable, onLine: (line: string) => void): Prom
   await once(stream, 'close');
   lines.end();
 }
+
+/** Runs a program on a host, and collects up to `maxLines` of each of its streams. */
+export async function collectOutput(
+  host: { run: typeof runProcess },
+  invocation: Omit<Invocation, 'onLine' | 'env'> & { env?: Variables },
+  maxLines = Infinity,
+): Promise<ProcessExit & Record<'stdout' | 'stderr', string[]>> {
+  const output = { stdout: [] as string[], stderr: [] as string[] };
+  const exit = await host.run({
+    ...invocation,
+    env: invocation.env ?? {},
+    onLine(line, stream) {
+      if (output[stream].length < maxLines) output[stream].push(line);
+    },
+  });
+  return { ...exit, ...output };
+}

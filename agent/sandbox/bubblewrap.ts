@@ -44,13 +44,13 @@ export async function runBubblewrap(
   const statusFile = join(folder, `status-${randomUUID()}`);
   const filterFile = `${statusFile}.bpf`;
   await writeFile(filterFile, seccompFilter({ hasCgroup: cgroup !== null }));
-  let lastWords = '';
+  let lastLine = '';
   const exit = await runProcess({
     ...invocation,
     file: 'bash',
     args: ['-c', LAUNCHER, statusFile, ...(cgroup?.joinFiles ?? []), '--', ...invocation.args],
     onLine(line, stream) {
-      lastWords = line;
+      lastLine = line;
       invocation.onLine(line, stream);
     },
   });
@@ -60,8 +60,7 @@ export async function runBubblewrap(
   if (firstProcess) await empty(Number(firstProcess));
 
   if (exit.signal || invocation.signal.aborted) return exit;
-  if (!status.includes('"exit-code"'))
-    throw new LabError(`The sandbox did not start: ${lastWords}`);
+  if (!status.includes('"exit-code"')) throw new LabError(`The sandbox did not start: ${lastLine}`);
   return withSignalNamed(exit);
 }
 

@@ -19,7 +19,7 @@ export class ResourceLimiter {
   readonly limits: SandboxLimits;
   readonly #folder: string;
   readonly #cgroups: CgroupParent | null;
-  readonly #spent = new AbortController();
+  readonly #exceeded = new AbortController();
   readonly #deadline: NodeJS.Timeout;
   #output = 0;
 
@@ -34,7 +34,7 @@ export class ResourceLimiter {
 
   /** Aborts with a LabError that names the limit. */
   get signal(): AbortSignal {
-    return this.#spent.signal;
+    return this.#exceeded.signal;
   }
 
   countOutput(length: number): void {
@@ -47,14 +47,14 @@ export class ResourceLimiter {
    * Runs one program, which must join the cgroup if there is one, and be named to `onStart`.
    * Throws the signal's reason if a limit was passed, whatever else came of that.
    */
-  async oversee<T>(
-    run: (cgroup: Cgroup | null, onStart: (pid: number) => void) => Promise<T>,
+  async run<T>(
+    start: (cgroup: Cgroup | null, onStart: (pid: number) => void) => Promise<T>,
   ): Promise<T> {
     this.signal.throwIfAborted();
     const cgroup = this.#cgroups && (await Cgroup.create(this.#cgroups, this.limits));
     const ended = new AbortController();
     try {
-      return await run(cgroup, (pid) => void this.#watch(pid, cgroup, ended.signal));
+      return await start(cgroup, (pid) => void this.#watch(pid, cgroup, ended.signal));
     } finally {
       ended.abort();
       if (cgroup)
@@ -84,7 +84,7 @@ export class ResourceLimiter {
     }
   }
 
-  /** With no cgroup the limit on memory is for one process, and that on processes spares root. */
+  /** Without a cgroup, the kernel limits memory only for each process, and root's processes not at all. */
   async #measure(pid: number): Promise<ExceededLimits> {
     const family = descendantsOf(pid, await linuxProcesses());
     return {
@@ -99,7 +99,7 @@ export class ResourceLimiter {
     if (exceeded.processes) this.#stop(`ran more than ${grouped(processes)} processes`);
   }
 
-  #stop(deed: string): void {
-    this.#spent.abort(new LabError(`The sandbox stopped untrusted code that ${deed}.`));
+  #stop(what: string): void {
+    this.#exceeded.abort(new LabError(`The sandbox stopped untrusted code that ${what}.`));
   }
 }

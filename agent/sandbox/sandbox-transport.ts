@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Variables } from '../../core/variables.ts';
 import type { Invocation, ProcessExit } from '../platforms/process.ts';
-import { unlessRemoved } from '../transports/removed.ts';
+import { unlessRemoved } from '../transports/local.ts';
 import { scratchIn } from '../transports/scratch-folder.ts';
 import type { Transport } from '../transports/transport.ts';
 import { ISOLATION, runBubblewrap } from './bubblewrap.ts';
@@ -67,7 +67,7 @@ function runInside(
   { PATH = '' }: Variables,
 ): Promise<ProcessExit> {
   const { limiter, folder } = sandbox;
-  return limiter.oversee(async (cgroup, watch) =>
+  return limiter.run(async (cgroup, watch) =>
     runBubblewrap(
       {
         args: await argumentsFor(sandbox, invocation),

@@ -26,13 +26,13 @@ export interface Containment {
 export interface TaskIsolation {
   bundles: string;
   limits: SandboxLimits;
-  /** A workshop for one build. Nothing that is done in it reaches the trusted workspace. */
+  /** A place for one build. Nothing that is done in it reaches the trusted workspace. */
   buildEnvironment(trusted: Workspace): Promise<BuildEnvironment>;
   /** The way to run programs on this GPU. */
   transportTo(device: ListedDevice, shaderCache: 'copied' | 'empty'): Promise<Transport>;
 }
 
-interface Grounds {
+interface IsolationSite {
   machine: Transport;
   /** Where builds run, if `machine` may be a remote host. */
   builder?: Transport;
@@ -42,7 +42,7 @@ interface Grounds {
 }
 
 export async function withIsolation<T>(
-  { machine, builder, containment, folder: parent }: Grounds,
+  { machine, builder, containment, folder: parent }: IsolationSite,
   work: (isolation: TaskIsolation) => Promise<T>,
 ): Promise<T> {
   const { limits } = containment;
@@ -52,9 +52,9 @@ export async function withIsolation<T>(
   const limiter = new ResourceLimiter(limits, folder, cgroups);
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    const grounds = { machine, builder, containment, folder };
-    const ways = containment.work === 'sandboxed' ? sandboxed(grounds, limiter) : bare(grounds);
-    return await work({ bundles: join(folder, 'bundles'), limits, ...ways });
+    const site = { machine, builder, containment, folder };
+    const access = containment.work === 'sandboxed' ? sandboxed(site, limiter) : unsandboxed(site);
+    return await work({ bundles: join(folder, 'bundles'), limits, ...access });
   } finally {
     limiter.end();
     await release(folder);
@@ -75,7 +75,7 @@ function release(folder: string): Promise<void> {
   return discardFolder(folder).finally(() => foldersInUse.delete(folder));
 }
 
-/** An agent that was killed has left one for each task that it was running. */
+/** An agent that was killed has left a folder for each task that it was running. */
 async function discardLeftovers(parent: string): Promise<void> {
   const names = await readdir(parent).catch(() => []);
   const leftovers = names
@@ -87,9 +87,12 @@ async function discardLeftovers(parent: string): Promise<void> {
   await Promise.all(leftovers.map(release));
 }
 
-type Ways = Pick<TaskIsolation, 'buildEnvironment' | 'transportTo'>;
+type IsolatedAccess = Pick<TaskIsolation, 'buildEnvironment' | 'transportTo'>;
 
-function sandboxed({ machine, containment, folder }: Grounds, limiter: ResourceLimiter): Ways {
+function sandboxed(
+  { machine, containment, folder }: IsolationSite,
+  limiter: ResourceLimiter,
+): IsolatedAccess {
   const { readable, hidden } = containment;
   const open = async (own: string, mounts: Mount[]): Promise<Transport> => {
     await mkdir(join(own, 'home'), { recursive: true });
@@ -118,7 +121,7 @@ function sandboxed({ machine, containment, folder }: Grounds, limiter: ResourceL
 }
 
 /** With no sandbox a copy can't take the original's path, so a build starts from nothing. */
-function bare({ machine, builder = machine, folder }: Grounds): Ways {
+function unsandboxed({ machine, builder = machine, folder }: IsolationSite): IsolatedAccess {
   return {
     async buildEnvironment() {
       const workspace = workspaceAt(await mkdtemp(join(folder, 'build-')));

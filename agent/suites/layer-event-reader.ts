@@ -22,7 +22,7 @@ export class LayerEventReader {
     this.#scratch = scratch;
   }
 
-  /** Tells what the driver is busy with until the process has `ended`, and then reads the rest. */
+  /** Reports what the driver is doing until the process has `ended`, and then reads the rest. */
   async follow(
     everyMs: number,
     onActivity: (activity: DriverActivity) => void,
@@ -35,7 +35,7 @@ export class LayerEventReader {
     await this.catchUp();
   }
 
-  /** Reads what has been recorded so far. Callers take turns, as they share a place in the file. */
+  /** Reads what has been recorded so far. Calls are queued, as they share one offset in the file. */
   catchUp(): Promise<void> {
     this.#reading = this.#reading.then(() => this.#readOn());
     return this.#reading;

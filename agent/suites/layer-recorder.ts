@@ -1,5 +1,6 @@
 import type { CasePolicy } from '../../core/engine/policy.ts';
-import { deathOf, type Execution, endedAbnormally } from '../../core/engine/process/execution.ts';
+import type { Execution } from '../../core/engine/process/execution.ts';
+import { deathOf, endedAbnormally } from '../../core/engine/process/execution.ts';
 import type { Launch, Program } from '../../core/engine/process/launch.ts';
 import { dispatchesOf, inventoryOf } from '../../core/layer/coverage.ts';
 import type { LayerEvidence } from '../../core/layer/evidence.ts';
@@ -7,13 +8,13 @@ import type { Recording } from '../../core/layer/recording.ts';
 import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { notImitatedIn } from '../../core/layer/twin.ts';
 import { FAULTS, layerVariables } from '../../core/layer/variables.ts';
-import { SIDES, type SideName } from '../../core/protocol/job.ts';
+import type { SideName } from '../../core/protocol/job.ts';
+import { SIDES } from '../../core/protocol/job.ts';
 import { flattenTwin } from '../../core/twins/layer-input.ts';
+import type { LayerLocation } from '../toolchains/build-probe-and-layer.ts';
 import { LayerEventReader } from './layer-event-reader.ts';
-import { type LaunchContext, watch } from './run-program.ts';
-
-/** The folder of the built layer, or why there is none. */
-export type LayerLocation = { folder: string } | { problem: string };
+import type { LaunchContext } from './run-program.ts';
+import { watch } from './run-program.ts';
 
 export interface LayerJob {
   layer: LayerLocation;
@@ -22,7 +23,7 @@ export interface LayerJob {
   record: (evidence: LayerEvidence) => Promise<void>;
 }
 
-/** A driver that crashes on everything needs no more of them to show it. */
+/** Enough to debug a driver that crashes on every shader. */
 const MAX_SAVED_MODULES = 16;
 
 const NOT_LOADED = "the program's Vulkan loader did not load it";
@@ -32,10 +33,10 @@ export class LayerRecorder {
   readonly #job: LayerJob;
   readonly #runner: LaunchContext;
   readonly #indexes: Partial<Record<SideName, ShaderIndex>> = {};
-  readonly #told = new Map<SideName, { problem: string | null; struck: boolean }>();
+  readonly #reported = new Map<SideName, { problem: string | null; struck: boolean }>();
   readonly #saved = new Set<string>();
-  #hasToldTwin = false;
-  #hasToldShaders = false;
+  #hasReportedTwin = false;
+  #hasReportedShaders = false;
 
   constructor(job: LayerJob, runner: LaunchContext) {
     this.#job = job;
@@ -44,12 +45,12 @@ export class LayerRecorder {
 
   /** Results that were obtained without the twin would pass for the twin's. */
   get mustStop(): boolean {
-    return this.#job.policy.twin !== null && [...this.#told.values()].some((it) => it.problem);
+    return this.#job.policy.twin !== null && [...this.#reported.values()].some((it) => it.problem);
   }
 
   async begin(): Promise<void> {
     const { layer } = this.#job;
-    if ('problem' in layer) for (const side of SIDES) await this.#tell(side, layer.problem);
+    if ('problem' in layer) for (const side of SIDES) await this.#reportStatus(side, layer.problem);
   }
 
   async execute(command: Launch): Promise<Execution> {
@@ -78,7 +79,7 @@ export class LayerRecorder {
       if (!recording.started) {
         // One that died before its first Vulkan call says nothing of the layer.
         const { results, computed } = bare.transcript;
-        if (results.length > 0 || computed) await this.#tell(command.side, NOT_LOADED);
+        if (results.length > 0 || computed) await this.#reportStatus(command.side, NOT_LOADED);
         return bare;
       }
       const execution = { ...bare, flight: { recording, index, saved: this.#saved } };
@@ -98,26 +99,26 @@ export class LayerRecorder {
     return this.#indexes[side];
   }
 
-  async #tell(side: SideName, problem: string | null, struck = false): Promise<void> {
-    const known = this.#told.get(side);
-    const isNews = !known || problem !== null || (struck && !known.struck);
-    if (known?.problem || !isNews) return;
-    this.#told.set(side, { problem, struck });
+  async #reportStatus(side: SideName, problem: string | null, struck = false): Promise<void> {
+    const known = this.#reported.get(side);
+    const isNew = !known || problem !== null || (struck && !known.struck);
+    if (known?.problem || !isNew) return;
+    this.#reported.set(side, { problem, struck });
     const faults = this.#job.programs[side]?.env[FAULTS] || null;
     await this.#job.record({ type: 'layer', side, problem, faults, ...(faults && { struck }) });
   }
 
   async #report({ side, opsUnderTest }: Launch, recording: Recording): Promise<void> {
     const { policy, record } = this.#job;
-    await this.#tell(side, null, recording.faulted);
-    if (recording.unimitated && !this.#hasToldTwin) {
-      this.#hasToldTwin = true;
+    await this.#reportStatus(side, null, recording.faulted);
+    if (recording.unimitated && !this.#hasReportedTwin) {
+      this.#hasReportedTwin = true;
       await record({ type: 'twin', notImitated: notImitatedIn(recording) });
     }
     if (side !== 'head' || !opsUnderTest) return;
     const head = await this.#indexOf('head');
-    if (!this.#hasToldShaders) {
-      this.#hasToldShaders = true;
+    if (!this.#hasReportedShaders) {
+      this.#hasReportedShaders = true;
       await record(inventoryOf(head, await this.#indexOf('base'), policy.dispatchedLastNight));
     }
     await record(dispatchesOf(recording, head, opsUnderTest));

@@ -10,6 +10,7 @@ import type { Trouble } from '../../core/protocol/timing.ts';
 import { makeAtomically } from '../../filesystem/atomic-write.ts';
 import { causeOf, checksumOf, downloadOnce, WrongChecksum } from '../cache/download.ts';
 import { touch } from '../cache/lru-folders.ts';
+import type { LaunchContext } from './run-program.ts';
 
 /** A model's file on this machine, or why there is none. A URL is fetched into `folder`, once. */
 export async function obtainModel(
@@ -48,4 +49,20 @@ async function generateOnce(name: TinyModel, folder: string): Promise<string> {
   }
   await touch(file);
   return file;
+}
+
+/** Each model's file on the device's host by its source, or why there is none. */
+export async function placeModels(
+  models: Model[],
+  folder: string,
+  { transport, progress, signal, mayDownload }: LaunchContext,
+): Promise<Map<string, string | Trouble>> {
+  const placed = new Map<string, string | Trouble>();
+  for (const model of models) {
+    progress({ activity: 'fetching models', done: placed.size, total: models.length });
+    const file = await obtainModel(model, folder, signal, { mayDownload });
+    // The file alone: a sandbox must not see what lies beside it.
+    placed.set(model.source, typeof file === 'string' ? await transport.push(file) : file);
+  }
+  return placed;
 }

@@ -1,4 +1,3 @@
-import { posix, win32 } from 'node:path';
 import type { FailedProgram } from '../../core/diagnosis/system-log-filter.ts';
 import { linesTiedTo } from '../../core/diagnosis/system-log-filter.ts';
 import type { Execution, ServerReply } from '../../core/engine/process/execution.ts';
@@ -6,7 +5,8 @@ import type { Launch, Program } from '../../core/engine/process/launch.ts';
 import { ALARM_SECONDS, isAlarmed } from '../../core/engine/process/launch.ts';
 import type { Progress } from '../../core/protocol/job.ts';
 import { shellLine } from '../../core/shell.ts';
-import { collectIds } from '../platforms/process-ids.ts';
+import { collectThreadIds } from '../platforms/process-table.ts';
+import { pathsOn } from '../platforms/program-paths.ts';
 import type { Transport } from '../transports/transport.ts';
 import type { LayerEventReader } from './layer-event-reader.ts';
 import { sendRequests } from './llama-server-client.ts';
@@ -74,7 +74,8 @@ export async function watch(
   const pids = new Set<number>();
   const onStart = (pid: number): void => {
     pids.add(pid);
-    if (transport.os === 'linux' && !transport.isRemote) void collectIds(pid, pids, ended.signal);
+    if (transport.os === 'linux' && !transport.isRemote)
+      void collectThreadIds(pid, pids, ended.signal);
   };
   const running = transport.run({ ...invocation, onLine, onStart, signal: stop }).finally(() => {
     watchdog.dismiss();
@@ -85,21 +86,26 @@ export async function watch(
     ?.follow(watchdog.lookEveryMs, (seen) => watchdog.observe(seen), ended.signal)
     .finally(() => ended.abort());
   const replies: ServerReply[] = [];
-  const visiting = sendRequests(launch, replies, { ...runner, signal: ended.signal }, events).then(
+  const requesting = sendRequests(
+    launch,
+    replies,
+    { ...runner, signal: ended.signal },
+    events,
+  ).then(
     (isDone) => isDone && watchdog.stop('served'),
     (error: unknown) => {
       ended.abort();
       throw error;
     },
   );
-  await Promise.allSettled([running, following, visiting]);
-  const [exit] = await Promise.all([running, following, visiting]);
+  await Promise.allSettled([running, following, requesting]);
+  const [exit] = await Promise.all([running, following, requesting]);
   if (!(runner.keepsResults && launch.mayBeCutShort)) signal.throwIfAborted();
   const report = { ...watchdog.report(), ...(signal.aborted && { stoppedFor: 'budget' as const }) };
 
   const wentWrong = !transcript.closed || transcript.failing.size > 0;
   const failed: FailedProgram = {
-    name: (transport.os === 'win32' ? win32 : posix).basename(file),
+    name: pathsOn(transport.os).basename(file),
     pids: [...pids],
     signal: report.stoppedFor ? null : exit.signal,
     finished: transcript.closed,

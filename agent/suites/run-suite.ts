@@ -13,16 +13,17 @@ import type { SuiteSpec } from '../../core/engine/suite.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
+import { pushBinaries } from '../bundles/binaries.ts';
+import { openRelease } from '../bundles/releases/release.ts';
 import { readSensors } from '../devices/sensors.ts';
-import { placeModels } from '../models/place.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';
 import { ownLibrariesFirst } from '../platforms/program-paths.ts';
-import { placeRelease } from '../releases/program.ts';
+import type { LayerLocation } from '../toolchains/build-probe-and-layer.ts';
 import type { ScratchFolder } from '../transports/scratch-folder.ts';
 import type { Transport } from '../transports/transport.ts';
-import type { LayerLocation } from './layer-recorder.ts';
 import { LayerRecorder } from './layer-recorder.ts';
 import { hasCurl } from './llama-server-client.ts';
+import { placeModels } from './model-files.ts';
 import type { LaunchContext } from './run-program.ts';
 import { watch } from './run-program.ts';
 
@@ -131,17 +132,19 @@ function handlersFor(
   };
 }
 
-/** It has none of head's variables, since those may be what makes head fail. */
+/** The control runs with none of head's variables, since those may be what makes head fail. */
 async function placeControl(
   { archive, device: backend, env }: ControlChoice,
   run: SuiteRun,
 ): Promise<ReplyOf<'placeControl'>> {
+  const { transport, modelsFolder: kept } = run;
   if (archive) {
-    const released = await placeRelease(archive, env, { ...run, kept: run.modelsFolder });
-    return 'problem' in released ? released : { ...released, backend };
+    const release = await openRelease(archive, { ...run, kept, os: transport.os });
+    if ('problem' in release) return release;
+    return { ...(await pushBinaries(release, env, transport)), backend };
   }
   const { file, tools } = run.programs.head;
-  const { os, env: hosts } = run.transport;
+  const { os, env: hosts } = transport;
   const libraries = ownLibrariesFirst(posix.dirname(file), { ...hosts, ...env }, os);
   return { file, tools, backend, env: { ...env, ...libraries } };
 }

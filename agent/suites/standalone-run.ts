@@ -13,7 +13,7 @@ import { librariesSize } from '../bundles/bundle.ts';
 import { describeEnvironment, deviceEntries } from '../devices/environment.ts';
 import { describeHost } from '../devices/host.ts';
 import { runProbe } from '../devices/probe.ts';
-import type { LayerLocation } from './layer-recorder.ts';
+import type { LayerLocation } from '../toolchains/build-probe-and-layer.ts';
 import type { LaunchContext } from './run-program.ts';
 import type { CombineSides, SidePrograms } from './run-suite.ts';
 import { runSuite } from './run-suite.ts';
@@ -42,15 +42,15 @@ export async function runLocally({
   const { base, head } = programs;
   const indexed = { head: withShaders(head), base: base && withShaders(base) };
   // These are read while the suite runs, and must begin before it fills the shader cache.
-  const surroundings = SIDES.flatMap((side) => {
+  const environments = SIDES.flatMap((side) => {
     const program = programs[side];
-    return program ? [surroundingsOf(side, program, probe, runner)] : [];
+    return program ? [sideEnvironmentOf(side, program, probe, runner)] : [];
   });
   const suite = { spec, modelsFolder, programs: indexed, layer, record, keepsResults: true };
   const running = runSuite({ ...suite, ...runner }).catch((error: unknown) => {
     if (!runner.signal.aborted) throw error;
   });
-  const [described] = await Promise.all([Promise.all(surroundings), running]);
+  const [described] = await Promise.all([Promise.all(environments), running]);
   for (const { side, environmentFor } of described) {
     const found = evidence
       .filter((item) => item.type === 'program')
@@ -65,18 +65,18 @@ function withShaders(program: Program): Program {
   return folder ? { ...program, readShaders: () => indexShaders(folder) } : program;
 }
 
-interface Surroundings {
+interface SideEnvironment {
   side: SideName;
   /** Which device the program uses is known only once it has run. */
   environmentFor: (program: ProgramEvidence | undefined) => Environment;
 }
 
-async function surroundingsOf(
+async function sideEnvironmentOf(
   side: SideName,
   { file, env }: Program,
   probe: string | null,
   { transport, signal }: LaunchContext,
-): Promise<Surroundings> {
+): Promise<SideEnvironment> {
   const folder = buildFolderOf(file);
   const [libraryBytes, host, build, report] = await Promise.all([
     // A program may be run from a folder that can't be listed.

@@ -3,20 +3,20 @@ import { type Device, isOneGpu } from '../../core/devices/device.ts';
 import { holdsHost } from '../../core/planning/hosts.ts';
 
 /** What a task occupies. */
-interface Place {
+interface Occupancy {
   device: Device | undefined;
   wholeHost: boolean;
   /** It only builds for others, which a builder does beside the work on its GPUs. */
   isBuild?: boolean;
 }
 
-/** Where a task is to run, and when the one before it has left. */
+/** Where a task is to run, and when the task before it there has ended. */
 export interface DeviceSlot {
   device: Device | undefined;
   vacated: Promise<unknown>;
 }
 
-interface Running extends Place {
+interface Running extends Occupancy {
   ended: Promise<void>;
 }
 
@@ -36,16 +36,16 @@ export class Workload {
     const device = devices.find(({ id }) => id === lease.deviceId);
     const isBuild = lease.supply?.buildsOnly;
     const place = { device, wholeHost: !isBuild && holdsHost(lease.spec.suite), isBuild };
-    const vacated = Promise.all(this.#rivalsOf(place).map(({ ended }) => ended));
+    const vacated = Promise.all(this.#conflictsWith(place).map(({ ended }) => ended));
     const ended = work({ device, vacated }).finally(() => this.#running.delete(lease.id));
     this.#running.set(lease.id, { ...place, ended });
   }
 
   /** Waits until fewer than `most` tasks run, and a device is free or a builder could build. */
   async untilRoom(devices: Device[], most: number, isBuilder = false): Promise<void> {
-    const places: Place[] = devices.map((device) => ({ device, wholeHost: false }));
+    const places: Occupancy[] = devices.map((device) => ({ device, wholeHost: false }));
     if (isBuilder) places.push({ device: undefined, wholeHost: false, isBuild: true });
-    const isFree = (place: Place): boolean => this.#rivalsOf(place).length === 0;
+    const isFree = (place: Occupancy): boolean => this.#conflictsWith(place).length === 0;
     while (this.#running.size > 0 && (this.#running.size >= most || !places.some(isFree))) {
       await Promise.race([...this.#running.values()].map(({ ended }) => ended));
     }
@@ -55,12 +55,12 @@ export class Workload {
     await Promise.all([...this.#running.values()].map(({ ended }) => ended));
   }
 
-  #rivalsOf(place: Place): Running[] {
-    return [...this.#running.values()].filter((it) => areRivals(place, it));
+  #conflictsWith(place: Occupancy): Running[] {
+    return [...this.#running.values()].filter((it) => conflict(place, it));
   }
 }
 
-function areRivals(a: Place, b: Place): boolean {
+function conflict(a: Occupancy, b: Occupancy): boolean {
   if (a.wholeHost || b.wholeHost || (a.isBuild && b.isBuild)) return true;
   return Boolean(a.device && b.device && isOneGpu(a.device, b.device));
 }

@@ -9,12 +9,10 @@ import { Heartbeat } from '../lease/heartbeat.ts';
 import { isLeaseLost, LeaseClient } from '../lease/lease-client.ts';
 import { LogFolding } from '../lease/log-folding.ts';
 import { LogUpload } from '../lease/log-upload.ts';
+import { HandBack } from '../pause-checks.ts';
 
 /** How long an agent that was told to stop tries to say so. After that its lease just expires. */
-const FAREWELL_MS = 5000;
-
-/** Ends a task at no cost to it, since the host is wanted for something else. Its message says what. */
-export class HandBack extends Error {}
+const SHUTDOWN_MS = 5000;
 
 export interface LeasedTask {
   connection: Connection;
@@ -28,19 +26,19 @@ export interface LeasedTask {
 export async function runTask({ connection, lease, perform, stop }: LeasedTask): Promise<void> {
   const logger = connection.logger.child({ run: lease.runId, job: lease.jobId });
   const working = new AbortController();
-  const talking = new AbortController();
+  const calling = new AbortController();
   const giveUp = (reason: unknown): void => {
     working.abort(reason);
-    talking.abort(reason);
+    calling.abort(reason);
   };
   const onStop = (): void => {
     working.abort(stop.reason);
-    setTimeout(giveUp, FAREWELL_MS, stop.reason).unref();
+    setTimeout(giveUp, SHUTDOWN_MS, stop.reason).unref();
   };
   stop.addEventListener('abort', onStop);
   if (stop.aborted) onStop();
 
-  const client = new LeaseClient(connection, lease, talking.signal);
+  const client = new LeaseClient(connection, lease, calling.signal);
   const heartbeat = new Heartbeat({
     leaseSeconds: lease.seconds,
     send: (progress, signal) => client.heartbeat(progress, signal),
@@ -54,7 +52,7 @@ export async function runTask({ connection, lease, perform, stop }: LeasedTask):
     put: (chunk, text) => client.putLog(chunk, text),
     onFailure: (reason) => {
       if (isLeaseLost(reason)) giveUp(reason);
-      else if (!talking.signal.aborted) logger.warn({ reason: messageOf(reason) }, 'log refused');
+      else if (!calling.signal.aborted) logger.warn({ reason: messageOf(reason) }, 'log refused');
     },
   });
 
@@ -102,5 +100,5 @@ export async function runTask({ connection, lease, perform, stop }: LeasedTask):
   );
   stop.removeEventListener('abort', onStop);
   // Evidence of a task that ended early may still be on its way.
-  talking.abort();
+  calling.abort();
 }

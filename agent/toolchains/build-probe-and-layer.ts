@@ -1,14 +1,23 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { InputError, LabError } from '../../core/errors.ts';
 import type { Variables } from '../../core/variables.ts';
+import { renameUnlessPresent } from '../../filesystem/atomic-write.ts';
 import { makeTemporaryFolder, temporaryVariables } from '../../filesystem/temporary-folders.ts';
 import { plainPath } from '../../filesystem/tool-safe-path.ts';
 import { runProcess } from '../platforms/process.ts';
-import { executableName } from './tool-versions.ts';
+import { executableName } from '../platforms/program-paths.ts';
 import type { Toolchain } from './toolchain.ts';
+
+/** The folder of the built layer, or why there is none. */
+export type LayerLocation = { folder: string } | { problem: string };
+
+export interface NativeParts {
+  probe: string;
+  layer: LayerLocation;
+}
 
 /** What each part's CMake target leaves in the build folder, and the variable for a prebuilt one. */
 export const NATIVE_PARTS = {
@@ -24,7 +33,7 @@ export interface NativeLocation {
   folder: string;
   /** One that was built elsewhere, for a host without a compiler or headers. */
   prebuilt: string | undefined;
-  /** As the toolchain that builds it has it. */
+  /** The `platform` of the toolchain that builds it. */
   platform?: string;
 }
 
@@ -34,7 +43,7 @@ interface Building {
   signal: AbortSignal;
 }
 
-/** The part, if there is one without building it. */
+/** The path of the part, if it is prebuilt or has been built before. */
 export async function findNative(location: NativeLocation): Promise<string | null> {
   const { part, prebuilt } = location;
   if (prebuilt) {
@@ -45,7 +54,7 @@ export async function findNative(location: NativeLocation): Promise<string | nul
   return existsSync(place) ? place : null;
 }
 
-/** The part, built first if these sources never were. Several processes may ask at once. */
+/** The path of the part, which is built if these sources are new. Several processes may ask at once. */
 export async function ensureNative(location: NativeLocation, building: Building): Promise<string> {
   const found = await findNative(location);
   if (found) return found;
@@ -64,10 +73,7 @@ export async function ensureNative(location: NativeLocation, building: Building)
     const inside = { ...building, env: { ...building.env, ...temporaryVariables(build) } };
     await cmake(part, ['-S', plainPath(sources), '-B', build, ...flags], inside);
     await cmake(part, ['--build', build, '--target', `vklab-${part}`], inside);
-    await rename(join(build, productOf(location)), place).catch((error: unknown) => {
-      // A folder can't replace the one that a quicker process has put there.
-      if (!existsSync(place)) throw error;
-    });
+    await renameUnlessPresent(join(build, productOf(location)), place);
     return place;
   } finally {
     await rm(build, { recursive: true, force: true });

@@ -5,8 +5,8 @@ import type { Variables } from '../../core/variables.ts';
 import { keyOf } from '../cache/lru-folders.ts';
 import { libcOf } from '../devices/abi.ts';
 import { localTransport } from '../transports/local.ts';
-import { chosenTools, identifyDetails, identifyTools } from './tool-versions.ts';
 import type { Toolchain } from './toolchain.ts';
+import { chosenTools, identifyDetails, identifyTools } from './toolchain.ts';
 
 /** Asking every tool for its version would otherwise delay each poll. */
 const FRESH_MS = 5 * 60 * 1000;
@@ -35,7 +35,7 @@ export class ToolchainCatalog {
     return offer && this.#toolchains.get(offer.platform);
   }
 
-  /** The same for a build that others will run, whose id must be true of the tools as they are now. */
+  /** Like `find`, for a build that others will run. It checks that the tools are still the same. */
   async require(id: string): Promise<Toolchain> {
     this.#latest = null;
     const toolchain = await this.find(id);

@@ -53,7 +53,7 @@ export async function reachByAdb(
   const client = { file: 'adb', env: shellVariables(remote.env), problems: PROBLEMS };
   const args = ['-s', serial, 'shell', '-T', 'exec sh'];
   const shell = new RemoteShell({ ...client, args, patienceSeconds });
-  // What these say is no guide, and the next command shows whether they worked.
+  // Their output and exit codes are unreliable. The next command shows whether they worked.
   const adb = (...words: string[]): Promise<unknown> =>
     execa('adb', words, { env: client.env, reject: false, timeout: patienceSeconds * 1000 });
 
@@ -72,9 +72,7 @@ export async function reachByAdb(
       ...remoteTransport({ shell, host, env, root, signal }),
       systemLog: (since, pid) => readAndroidLog(shell, root, since, pid),
       environment: () => readBuildIds(shell),
-      async reboot(stop) {
-        Object.assign(host, await rebootHost(describe, () => adb('-s', serial, 'reboot'), stop));
-      },
+      reboot: (stop) => rebootHost(host, describe, () => adb('-s', serial, 'reboot'), stop),
     },
     pauseChecks: [
       reachableCheck(host, describe, remote.powerCycle),

@@ -15,7 +15,7 @@ export interface ScratchFolder {
 }
 
 /** Tested code may have put a link or a pipe in a file's place. */
-const WARILY = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+const READ_PLAIN_FILE = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 /** A scratch folder of this machine's. */
 export async function scratchIn(
@@ -30,7 +30,7 @@ export async function scratchIn(
       return join(path, name);
     },
     async read(name, offset, length) {
-      const file = await open(join(path, name), WARILY).catch(() => null);
+      const file = await open(join(path, name), READ_PLAIN_FILE).catch(() => null);
       try {
         const stats = await file?.stat();
         if (!file || !stats?.isFile() || stats.size <= offset) return new Uint8Array();

@@ -106,9 +106,7 @@ export async function reachBySsh(
     host,
     transport: {
       ...remoteTransport({ shell, host, env, root, signal }),
-      async reboot(stop) {
-        Object.assign(host, await rebootHost(describe, () => shell.bytes('reboot', REBOOT), stop));
-      },
+      reboot: (stop) => rebootHost(host, describe, () => shell.bytes('reboot', REBOOT), stop),
     },
     pauseChecks: [
       reachableCheck(host, describe, remote.powerCycle),

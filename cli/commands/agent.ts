@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type Logger, pino } from 'pino';
 import { runAgent } from '../../agent/agent.ts';
-import type { AgentContext } from '../../agent/job.ts';
+import type { AgentContext } from '../../agent/context.ts';
 import type { Invitation } from '../../agent/lease/credentials.ts';
 import type { RemoteHost } from '../../agent/transports/remote/remote-host.ts';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';

@@ -4,7 +4,7 @@ import {
   bubblewrapProblem,
   type SandboxProtection,
   sandboxProtection,
-} from '../../agent/sandbox/self-test.ts';
+} from '../../agent/sandbox-self-test.ts';
 import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';

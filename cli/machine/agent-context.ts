@@ -1,9 +1,9 @@
 import type { BundleSharing } from '../../agent/bundles/obtain.ts';
 import type { NativePartsRequest } from '../../agent/bundles/sharing/probe-and-layer.ts';
 import { nativePartsFromLab } from '../../agent/bundles/sharing/probe-and-layer.ts';
+import type { AgentContext } from '../../agent/context.ts';
 import { withAbi } from '../../agent/devices/abi.ts';
 import { describeHost } from '../../agent/devices/host.ts';
-import type { AgentContext } from '../../agent/job.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { ToolchainCatalog } from '../../agent/toolchains/catalog.ts';
 import type { Toolchain } from '../../agent/toolchains/toolchain.ts';
@@ -68,7 +68,7 @@ async function sharingOf(
     [...byPlatform].map(([platform, { toolchain }]) => [platform, toolchain]),
   );
   const role = compiles ? ownRole(flags) : 'tests';
-  return { role, offers: new ToolchainCatalog(toolchains, site.env), nativeParts: byPlatform };
+  return { role, toolchains: new ToolchainCatalog(toolchains, site.env), nativeParts: byPlatform };
 }
 
 const ownRole = ({ buildOnly }: BuildingFlags): BundleSharing['role'] =>

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
-import type { NativeParts } from '../../agent/bundles/sharing/probe-and-layer.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
-import type { LayerLocation } from '../../agent/suites/layer-recorder.ts';
-import type { NativeLocation } from '../../agent/toolchains/build-probe-and-layer.ts';
+import type {
+  LayerLocation,
+  NativeLocation,
+  NativeParts,
+} from '../../agent/toolchains/build-probe-and-layer.ts';
 import {
   ensureNative,
   findNative,

@@ -1,12 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { readCacheLimits } from '../../agent/cache/retention.ts';
+import type { AgentContext } from '../../agent/context.ts';
 import { describeHost } from '../../agent/devices/host.ts';
-import type { AgentContext } from '../../agent/job.ts';
-import { idleCheck } from '../../agent/owner/availability.ts';
+import { hoursCheck, idleCheck } from '../../agent/owner/availability.ts';
 import { buildVariables, keepToCores } from '../../agent/owner/cpu-limit.ts';
 import { diskCheck } from '../../agent/owner/disk-limit.ts';
-import { hoursCheck } from '../../agent/owner/hours.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { jobObjectVariables } from '../../agent/platforms/process-tree.ts';
 import { localTransport } from '../../agent/transports/local.ts';

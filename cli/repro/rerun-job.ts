@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import type { AgentContext } from '../../agent/context.ts';
 import { describeEnvironment } from '../../agent/devices/environment.ts';
 import { pinDevice } from '../../agent/devices/pin.ts';
-import { type ListedDevice, runProbe } from '../../agent/devices/probe.ts';
-import { type AgentContext, performJob } from '../../agent/job.ts';
-import { chosenTools, glslcExtensions, versionOf } from '../../agent/toolchains/tool-versions.ts';
+import type { ListedDevice } from '../../agent/devices/probe.ts';
+import { runProbe } from '../../agent/devices/probe.ts';
+import { performJob } from '../../agent/job.ts';
+import { chosenTools, glslcExtensions, versionOf } from '../../agent/toolchains/toolchain.ts';
 import type { JobDetail } from '../../core/api/requests.ts';
 import { devicesMeant } from '../../core/devices/choice.ts';
 import { isSoftware } from '../../core/devices/device.ts';
@@ -22,7 +24,8 @@ import { lockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { createMachineContext } from '../machine/machine-context.ts';
-import { chooseContainment, type SandboxFlags } from '../options/sandbox.ts';
+import type { SandboxFlags } from '../options/sandbox.ts';
+import { chooseContainment } from '../options/sandbox.ts';
 import { showProgress } from '../output/progress.ts';
 import type { RerunRequest } from './rerun-until-sure.ts';
 

@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { runProbe } from '../../agent/devices/probe.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { ensureNative, findNative } from '../../agent/toolchains/build-probe-and-layer.ts';
-import { glslcExtensions } from '../../agent/toolchains/tool-versions.ts';
+import { glslcExtensions } from '../../agent/toolchains/toolchain.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import { untestedCapabilities } from '../../core/devices/capabilities.ts';
 import { type Device, isSoftware } from '../../core/devices/device.ts';

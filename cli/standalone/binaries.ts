@@ -3,7 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
-import { executableName } from '../../agent/toolchains/tool-versions.ts';
+import { executableName } from '../../agent/platforms/program-paths.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import { InputError } from '../../core/errors.ts';
 

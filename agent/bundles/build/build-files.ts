@@ -1,9 +1,10 @@
 // An untrusted build may have left a link anywhere in a build folder. Nothing here follows one.
+
 import type { Dirent } from 'node:fs';
+import { lstatSync, readFileSync } from 'node:fs';
 import { readdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { remove } from '../../cache/lru-folders.ts';
-import { readPlainFile } from './plain-file.ts';
 
 export const NINJA_LOG = '.ninja_log';
 export const NINJA_RECORDS = [NINJA_LOG, '.ninja_deps'];
@@ -56,4 +57,17 @@ export async function carryOver(from: string, to: string): Promise<void> {
 function haveSameContents(...files: [string, string]): boolean {
   const [first, second] = files.map((file) => readPlainFile(file, MAX_FILE_BYTES));
   return Boolean(first && second && first.equals(second));
+}
+
+/**
+ * Null unless it is there, since an untrusted build may have left a link, a pipe or an endless file.
+ * A build has 1,700 shaders, and handing each call to a thread would cost more than the reading.
+ */
+export function readPlainFile(file: string, maxBytes: number): Buffer | null {
+  try {
+    const entry = lstatSync(file);
+    return entry.isFile() && entry.size <= maxBytes ? readFileSync(file) : null;
+  } catch {
+    return null;
+  }
 }

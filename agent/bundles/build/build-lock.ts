@@ -1,28 +1,28 @@
 import { once } from 'node:events';
 
-/** By folder, when all who have asked for it so far will be done. */
-const lines = new Map<string, Promise<unknown>>();
+/** For each folder, a promise that resolves when all who are queued for it are done. */
+const queues = new Map<string, Promise<unknown>>();
 
-interface Turn {
+interface LockRequest {
   /** Holds the sources and workspaces, and this process has it locked. */
   folder: string;
-  onWait: () => void;
+  onWait?: () => void;
   signal: AbortSignal;
 }
 
 /** The tasks on a host's GPUs share their sources, their workspaces and the cores: one builds at a time. */
 export async function withBuildLock<T>(
-  { folder, onWait, signal }: Turn,
+  { folder, onWait, signal }: LockRequest,
   work: () => Promise<T>,
 ): Promise<T> {
-  const ahead = lines.get(folder);
-  if (ahead) onWait();
+  const ahead = queues.get(folder);
+  if (ahead) onWait?.();
   const result = waitFor(ahead, signal).then(work);
-  // One that gives up waiting must not let the next in early.
+  // If this caller aborts while it waits, the next must still wait for those ahead.
   const end = Promise.allSettled([ahead, result]).then(() => {
-    if (lines.get(folder) === end) lines.delete(folder);
+    if (queues.get(folder) === end) queues.delete(folder);
   });
-  lines.set(folder, end);
+  queues.set(folder, end);
   return result;
 }
 

@@ -2,7 +2,7 @@ import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Finding } from '../../../core/diagnosis/finding.ts';
 import type { BuildFacts } from '../../../core/protocol/build.ts';
-import { executableName } from '../../toolchains/tool-versions.ts';
+import { executableName } from '../../platforms/program-paths.ts';
 import type { Workspace } from '../../toolchains/workspace.ts';
 import { type Bundle, saveBundle } from '../bundle.ts';
 import { readBuildFacts } from './cmake-cache.ts';

@@ -10,8 +10,8 @@ import { keep, keyOf } from '../../cache/lru-folders.ts';
 import type { CacheLimits } from '../../cache/retention.ts';
 import { MIB } from '../../sandbox/limits.ts';
 import type { TaskIsolation } from '../../sandbox/task-isolation.ts';
-import { identifyDetails, identifyTools } from '../../toolchains/tool-versions.ts';
 import type { Toolchain } from '../../toolchains/toolchain.ts';
+import { identifyDetails, identifyTools } from '../../toolchains/toolchain.ts';
 import type { BuildEnvironment, Workspace } from '../../toolchains/workspace.ts';
 import {
   builtTree,
@@ -47,7 +47,7 @@ export interface BuildRequest {
   trees: Record<SideName, string>;
   /** Where each side that is not trusted must be built. */
   isolations?: Partial<Record<SideName, TaskIsolation>>;
-  /** Told of each bundle that the order needs, so that another task's build doesn't drop it. */
+  /** Told of each bundle that the request needs, so that another task's build doesn't drop it. */
   hold?: HoldPath;
   fetchSource: FetchSource;
   log: (line: string) => void;
@@ -61,36 +61,37 @@ const TIME_LIMIT_MS = 3 * 60 * 60 * 1000;
 export interface BuildPlan extends BuildRequest {
   site: BuildSite;
   cmakeArgs: string[];
-  /** Stands for the recipe and the tools, which decide what a tree is built into. */
+  /** A hash of the recipe and the tools, which decide what a tree is built into. */
   key: string;
-  /** The trusted one, which is kept. */
+  /** The trusted workspace, which is kept between builds. */
   workspace: Workspace;
 }
 
 /** Gets each side's bundle, or why its source doesn't build. A fault of the machine is thrown. */
 export async function buildSides(
   site: BuildSite,
-  order: BuildRequest,
+  request: BuildRequest,
 ): Promise<Record<SideName, BuildResult>> {
-  const plan = await planBuild(site, order);
+  const plan = await planBuild(site, request);
   // Head comes last, so that the workspace stays close to the next version of the same change.
   const base = await reuseOrBuild(plan, 'base');
   const head = await reuseOrBuild(plan, 'head');
   return { base, head };
 }
 
-export async function planBuild(site: BuildSite, order: BuildRequest): Promise<BuildPlan> {
-  const cmakeArgs = [...site.toolchain.cmakeArgs, ...order.recipe.cmakeArgs];
+export async function planBuild(site: BuildSite, request: BuildRequest): Promise<BuildPlan> {
+  const cmakeArgs = [...site.toolchain.cmakeArgs, ...request.recipe.cmakeArgs];
   const machine = localTransport(site.env);
   const [tools, details] = await Promise.all([
     identifyTools(cmakeArgs, machine),
     identifyDetails(cmakeArgs, machine),
   ]);
-  const kind = keyOf(cmakeArgs, ...targetsOf(order.recipe), tools);
-  // New details are those of an upgrade, so they take over the workspace of the old ones.
-  const workspace = workspaceAt(join(site.folder, 'workspaces', keyOf(order.repository, kind)));
+  const kind = keyOf(cmakeArgs, ...targetsOf(request.recipe), tools);
+  // The details change only with an upgrade, after which the old workspace is of no use. So its
+  // folder is reused.
+  const workspace = workspaceAt(join(site.folder, 'workspaces', keyOf(request.repository, kind)));
   const key = keyOf(kind, details);
-  return { ...order, site, cmakeArgs, key, workspace };
+  return { ...request, site, cmakeArgs, key, workspace };
 }
 
 export function targetsOf({ target, modelBench, tools }: BuildRecipe): string[] {
@@ -101,10 +102,9 @@ export async function reuseOrBuild(plan: BuildPlan, side: SideName): Promise<Bui
   const { site, progress, signal } = plan;
   const onWait = (): void => progress({ activity: "waiting for another task's build" });
   // The build that it waits for may be of this very tree.
-  const inItsTurn = async (): Promise<BuildResult> =>
-    (await reuse(plan, side)) ?? build(plan, side);
+  const locked = async (): Promise<BuildResult> => (await reuse(plan, side)) ?? build(plan, side);
   return (
-    (await reuse(plan, side)) ?? withBuildLock({ folder: site.folder, onWait, signal }, inItsTurn)
+    (await reuse(plan, side)) ?? withBuildLock({ folder: site.folder, onWait, signal }, locked)
   );
 }
 
@@ -151,7 +151,8 @@ async function buildUntrusted(
   if ((await checkedOutBytes(repository, plan.trees[side])) > fileMib * MIB) {
     throw new LabError(`The untrusted source of ${side} is larger than ${grouped(fileMib)} MiB.`);
   }
-  // Untrusted builds are thrown away, so only this keeps each from starting far from its base.
+  // An untrusted build starts from a copy of the trusted workspace, and never updates that. So base is
+  // built there first, which leaves only the change to compile.
   const isStale = (await builtTree(plan.workspace)) !== plan.trees.base;
   if (isStale && !plan.isolations?.base) await buildTrusted(plan, 'base');
   const environment = await isolation.buildEnvironment(plan.workspace);

@@ -1,4 +1,7 @@
-import { posix } from 'node:path';
+import { mkdir } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { remove } from '../../cache/lru-folders.ts';
+import type { Workspace } from '../../toolchains/workspace.ts';
 import { type GitContext, git } from './git.ts';
 
 /** Text for a compiler. Any other file may be a script, a template or a list. */
@@ -23,7 +26,7 @@ const ABSENT = '000000';
 const LINK = '120000';
 
 /** `checkout` has the source folder as its working tree, and an index that is fresh. */
-export async function changesTo(tree: string, checkout: GitContext): Promise<SourceChanges> {
+async function changesTo(tree: string, checkout: GitContext): Promise<SourceChanges> {
   const [differences, untracked, includers] = await Promise.all([
     git(checkout, ['diff-index', '--raw', '-z', tree]),
     git(checkout, ['ls-files', '--others', '-z']),
@@ -59,4 +62,26 @@ async function includersIn(checkout: GitContext): Promise<Map<string, string[]>>
     if (!includers.get(name)?.push(path)) includers.set(name, [path]);
   }
   return includers;
+}
+
+/**
+ * Makes the source folder hold exactly the tree, whatever state it was left in. Files that are
+ * right already keep their modification times. `beforeWriting` is told what is about to change.
+ */
+export async function checkOut(
+  workspace: Workspace,
+  repository: GitContext,
+  tree: string,
+  beforeWriting: (changes: SourceChanges) => Promise<void>,
+): Promise<void> {
+  const index = join(workspace.folder, 'index');
+  await mkdir(workspace.source, { recursive: true });
+  await remove(`${index}.lock`);
+  const env = { ...repository.env, GIT_WORK_TREE: workspace.source, GIT_INDEX_FILE: index };
+  const context = { ...repository, env, cwd: workspace.source };
+  // In a copy of a workspace every file has a new inode, and git would write them all again.
+  await git(context, ['update-index', '-q', '--refresh']);
+  await beforeWriting(await changesTo(tree, context));
+  await git(context, ['read-tree', '--reset', '-u', tree]);
+  await git(context, ['clean', '-ffdxq']);
 }

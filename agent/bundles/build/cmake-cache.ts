@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { BuildFacts } from '../../../core/protocol/build.ts';
-import { glslcExtensions, versionOf } from '../../toolchains/tool-versions.ts';
+import { glslcExtensions, versionOf } from '../../toolchains/toolchain.ts';
 import type { Transport } from '../../transports/transport.ts';
-import { readPlainFile } from './plain-file.ts';
+import { readPlainFile } from './build-files.ts';
 
 const CMAKE_CACHE = 'CMakeCache.txt';
 

@@ -5,9 +5,9 @@ import {
   type BuildEnvironment,
   type Workspace,
 } from '../../toolchains/workspace.ts';
+import { readPlainFile } from './build-files.ts';
 import { SOURCE_FILE } from './checkout.ts';
 import { namesIn, wordsIn } from './ninja-graph.ts';
-import { readPlainFile } from './plain-file.ts';
 
 const TRACE = 'vklab-trace.json';
 

@@ -7,17 +7,17 @@ import { remove } from '../../cache/lru-folders.ts';
 import {
   asCmakeWrites,
   type BuildEnvironment,
-  checkOut,
   type Workspace,
 } from '../../toolchains/workspace.ts';
 import { BuildLog } from './build-log.ts';
+import { checkOut } from './checkout.ts';
 import type { GitContext } from './git.ts';
 import { BuildFolder } from './incremental-build.ts';
 
 export interface Compilation extends BuildEnvironment {
   repository: GitContext;
   tree: string;
-  /** Stands for the recipe and the tools. */
+  /** A hash of the recipe and the tools. */
   key: string;
   cmakeArgs: string[];
   targets: string[];

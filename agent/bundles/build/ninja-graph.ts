@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readPlainFile } from './plain-file.ts';
+import { readPlainFile } from './build-files.ts';
 
 /** A command of the project's own, such as one that generates a shader. */
 export interface CustomStep {

@@ -7,7 +7,7 @@ import { MAX_SHADERS, shaderNameSchema } from '../../../core/ggml/pipeline.ts';
 import { MAX_SPIRV_BYTES } from '../../../core/layer/evidence.ts';
 import type { BuiltShader } from '../../../core/layer/shader-index.ts';
 import { fingerprintOf } from '../../../core/layer/spirv.ts';
-import { readPlainFile } from './plain-file.ts';
+import { readPlainFile } from './build-files.ts';
 
 /** In a build folder of ggml's, and of llama.cpp's. */
 const PLACES = ['', 'ggml'].map((top) => join(top, 'src', 'ggml-vulkan', 'vulkan-shaders.spv'));

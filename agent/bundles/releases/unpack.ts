@@ -1,5 +1,5 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { chmod, mkdir, rename, stat } from 'node:fs/promises';
+import { chmod, mkdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import StreamZip from 'node-stream-zip';
@@ -8,6 +8,7 @@ import type { Model } from '../../../core/options/model-source.ts';
 import { isUrl } from '../../../core/options/model-source.ts';
 import { MAX_UNPACKED_BYTES } from '../../../core/protocol/build.ts';
 import { size } from '../../../core/words.ts';
+import { renameUnlessPresent } from '../../../filesystem/atomic-write.ts';
 import { checksumOf, downloadOnce } from '../../cache/download.ts';
 import { touch } from '../../cache/lru-folders.ts';
 import { unpack, withStaging } from '../../cache/tar-archive.ts';
@@ -33,10 +34,7 @@ export async function unpackOnce(
       const file = isLocal ? source : await downloadOnce(source, download, signal);
       const contents = join(staging, 'contents');
       await ((await isZip(file)) ? unzip(file, contents) : unpack(file, sha256, contents));
-      await rename(contents, place).catch((error: unknown) => {
-        // A folder can't replace the one that a quicker process has put there.
-        if (!existsSync(place)) throw error;
-      });
+      await renameUnlessPresent(contents, place);
     });
   }
   await touch(place);

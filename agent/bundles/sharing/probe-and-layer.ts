@@ -11,14 +11,9 @@ import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.t
 import { asJson, type Connection, callPatiently, Refusal } from '../../lease/connection.ts';
 import { type Invitation, savedToken } from '../../lease/credentials.ts';
 import { downloadTo, uploadOf } from '../../lease/transfers.ts';
-import type { LayerLocation } from '../../suites/layer-recorder.ts';
-import { executableName } from '../../toolchains/tool-versions.ts';
+import { executableName } from '../../platforms/program-paths.ts';
+import type { NativeParts } from '../../toolchains/build-probe-and-layer.ts';
 import { foreignKindOf } from './executable-format.ts';
-
-export interface NativeParts {
-  probe: string;
-  layer: LayerLocation;
-}
 
 export interface NativePartsRequest extends Invitation {
   /** The agent's own. It holds its credential, and keeps what is fetched. */

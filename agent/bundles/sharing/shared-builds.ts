@@ -5,7 +5,6 @@ import { SIDES, type SideName } from '../../../core/protocol/job.ts';
 import { keep, keyOf } from '../../cache/lru-folders.ts';
 import { isLeaseLost } from '../../lease/lease-client.ts';
 import type { ToolchainCatalog } from '../../toolchains/catalog.ts';
-import type { Toolchain } from '../../toolchains/toolchain.ts';
 import type { BuildResult } from '../build/build-tree.ts';
 import {
   type BuildPlan,
@@ -19,95 +18,100 @@ import { reuseBundle } from '../bundle.ts';
 import { type BundleExchange, dropBuild, fetchBundle, sendBuild } from './transfer.ts';
 
 /** A task whose builds the lab has arranged. */
-export interface SuppliedOrder extends Omit<BuildRequest, 'recipe'> {
+export interface SharedBuildRequest extends BuildRequest, Pick<BundleExchange, 'supply' | 'lab'> {
   site: BuildSite;
-  offers: ToolchainCatalog;
-  exchange: Pick<BundleExchange, 'supply' | 'lab'>;
+  toolchains: ToolchainCatalog;
 }
 
-/** Gets each side's bundle as the lease says: from the lab, or by building it for all. */
-export async function supplySides(order: SuppliedOrder): Promise<Record<SideName, BuildResult>> {
-  const { supply } = order.exchange;
-  const base = await supplySide(order, 'base');
-  const head = supply.head.id === supply.base.id ? base : await supplySide(order, 'head');
+/** Gets each side's bundle as the lease says: from the lab, or by building and uploading it. */
+export async function obtainSharedSides(
+  request: SharedBuildRequest,
+): Promise<Record<SideName, BuildResult>> {
+  const { supply } = request;
+  const base = await obtainSide(request, 'base');
+  const head = supply.head.id === supply.base.id ? base : await obtainSide(request, 'head');
   return { base, head };
 }
 
-/** Does all of a lease that is only for building. */
-export async function buildOrdered(order: SuppliedOrder): Promise<void> {
-  const { supply } = order.exchange;
+/** Builds and uploads the sides that the lease orders, and fetches none. */
+export async function buildOrderedSides(request: SharedBuildRequest): Promise<void> {
+  const { supply } = request;
   const sides = supply.head.id === supply.base.id ? (['base'] as const) : SIDES;
   for (const side of sides) {
-    if (supply[side].state === 'building') await supplySide(order, side);
+    if (supply[side].state === 'building') await obtainSide(request, side);
   }
 }
 
-function supplySide(order: SuppliedOrder, side: SideName): Promise<BuildResult> {
-  const share = order.exchange.supply[side];
-  if (share.trust === 'untrusted' && !order.isolations?.[side]) {
+function obtainSide(request: SharedBuildRequest, side: SideName): Promise<BuildResult> {
+  const share = request.supply[side];
+  if (share.trust === 'untrusted' && !request.isolations?.[side]) {
     throw new LabError(`The lab offered an untrusted build for a trusted ${side}.`);
   }
-  if (share.state === 'building') return buildForAll(order, side, share);
-  if (share.state === 'stored') return reuseOrFetch(order, side, share);
-  order.log(`vklab: ${share.builder} found that ${side} does not build`);
-  for (const line of share.failed.failure.lines) order.log(line);
+  if (share.state === 'building') return buildAndUpload(request, side, share);
+  if (share.state === 'stored') return reuseOrFetch(request, side, share);
+  request.log(`vklab: ${share.builder} found that ${side} does not build`);
+  for (const line of share.failed.failure.lines) request.log(line);
   return Promise.resolve({ bundle: null, ...share.failed });
 }
 
-function planWith(toolchain: Toolchain, order: SuppliedOrder): Promise<BuildPlan> {
-  const { recipe } = order.exchange.supply;
-  return planBuild({ ...order.site, toolchain }, { ...order, recipe });
+/** A build with the toolchain that the lab chose for the job, or null if this machine lacks that. */
+export async function planSharedBuild(request: SharedBuildRequest): Promise<BuildPlan | null> {
+  const toolchain = await request.toolchains.find(request.supply.toolchain);
+  return toolchain ? planBuild({ ...request.site, toolchain }, request) : null;
 }
 
-/** All of an untrusted build stays in its enclosure, and goes with that. */
-function placeFor(order: SuppliedOrder, side: SideName): BundleExchange & { bundles: string } {
-  const isTrusted = order.exchange.supply[side].trust === 'trusted';
-  const isolation = isTrusted ? undefined : order.isolations?.[side];
-  const bundles = isolation?.bundles ?? order.site.bundles;
-  return { ...order.exchange, bundles, staging: join(dirname(bundles), 'transfers') };
+/** An untrusted build stays in its task's isolated folder, and is removed with it. */
+function placeFor(
+  request: SharedBuildRequest,
+  side: SideName,
+): BundleExchange & { bundles: string } {
+  const isTrusted = request.supply[side].trust === 'trusted';
+  const isolation = isTrusted ? undefined : request.isolations?.[side];
+  const bundles = isolation?.bundles ?? request.site.bundles;
+  return { ...request, bundles, staging: join(dirname(bundles), 'transfers') };
 }
 
-async function buildForAll(
-  order: SuppliedOrder,
+async function buildAndUpload(
+  request: SharedBuildRequest,
   side: SideName,
   { id }: Share,
 ): Promise<BuildResult> {
-  const { offers, exchange, log, progress, signal } = order;
-  const toolchain = await offers.require(exchange.supply.toolchain);
-  const built = await reuseOrBuild(await planWith(toolchain, order), side);
+  const { site, toolchains, supply, lab, log, progress, signal } = request;
+  const toolchain = await toolchains.require(supply.toolchain);
+  const built = await reuseOrBuild(await planBuild({ ...site, toolchain }, request), side);
   progress({ activity: `sharing the build of ${side}` });
   try {
-    await sendBuild(placeFor(order, side), id, built);
+    await sendBuild(placeFor(request, side), id, built);
     log(`vklab: shared the build of ${side}`);
   } catch (error) {
     if (signal.aborted || isLeaseLost(error)) throw error;
     const problem = `The build of ${side} could not be shared. ${messageOf(error)}`;
-    // Others wait for it until the lab has heard this.
-    await dropBuild(exchange.lab, id, problem);
-    if (exchange.supply.buildsOnly) throw new LabError(problem);
+    // Other agents wait for this build until the lab is told that it will not come.
+    await dropBuild(lab, id, problem);
+    if (supply.buildsOnly) throw new LabError(problem);
     log(`vklab: ${problem}`);
   }
   return built;
 }
 
 async function reuseOrFetch(
-  order: SuppliedOrder,
+  request: SharedBuildRequest,
   side: SideName,
   share: Extract<Share, { state: 'stored' }>,
 ): Promise<BuildResult> {
-  const { site, offers, trees, log, progress } = order;
-  const { bundles, ...exchange } = placeFor(order, side);
-  // Kept by checksum, it is never taken for this machine's own, nor used unless the lab names it.
+  const { site, trees, log, progress } = request;
+  const { bundles, ...exchange } = placeFor(request, side);
+  // Its folder is named by checksum, so it can't be mistaken for a build of this machine's.
   const place = join(bundles, keyOf(share.archive.sha256));
-  order.hold?.(place);
+  request.hold?.(place);
   const fetched = await reuseBundle(place);
   if (fetched) {
     log(`vklab: reusing ${share.builder}'s build of ${side}, tree ${trees[side]}`);
     return { bundle: fetched, cached: true };
   }
   // A builder has no need to fetch what it sent.
-  const toolchain = await offers.find(exchange.supply.toolchain);
-  const own = toolchain && (await reuse(await planWith(toolchain, order), side));
+  const plan = await planSharedBuild(request);
+  const own = plan && (await reuse(plan, side));
   if (own) return own;
 
   log(`vklab: fetching ${share.builder}'s build of ${side}, tree ${trees[side]}`);

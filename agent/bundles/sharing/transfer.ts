@@ -6,7 +6,7 @@ import type { Share, Supply } from '../../../core/protocol/build.ts';
 import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
 import type { BuildClient } from '../../lease/build-client.ts';
 import { Refusal } from '../../lease/connection.ts';
-import { executableName } from '../../toolchains/tool-versions.ts';
+import { executableName } from '../../platforms/program-paths.ts';
 import type { BuildResult } from '../build/build-tree.ts';
 import { targetsOf } from '../build/builder.ts';
 import { type Bundle, placeBundle, readBundle, shadersOf } from '../bundle.ts';
@@ -16,7 +16,7 @@ import { foreignKindOf } from './executable-format.ts';
 export interface BundleExchange {
   supply: Supply;
   lab: Pick<BuildClient, 'saveBundle' | 'putBundle' | 'putFailure' | 'drop'>;
-  /** Where archives lie for a moment. It is on the same file system as the bundles. */
+  /** Where archives are packed and unpacked. It is on the same file system as the bundles. */
   staging: string;
 }
 
@@ -39,7 +39,7 @@ export async function sendBuild(
   });
 }
 
-/** Makes a stored bundle the one in `place`. The lab is told to drop one that is bad. */
+/** Downloads a bundle into `place`. The lab is told to drop one that is bad. */
 export async function fetchBundle(
   { supply, lab, staging }: BundleExchange,
   { id, archive, builder }: Extract<Share, { state: 'stored' }>,
@@ -62,7 +62,7 @@ export async function fetchBundle(
   }
 }
 
-/** One that the lab has dropped already is as it should be. */
+/** It is no error if the lab has dropped it already. */
 export function dropBuild(lab: BundleExchange['lab'], id: string, reason: string): Promise<void> {
   return lab.drop(id, reason).catch((error: unknown) => {
     if (!(error instanceof Refusal) || error.status !== GONE) throw error;

@@ -4,7 +4,7 @@ import { anyIsOwners } from '../agent-processes.ts';
 import { busyOnDrm } from './drm-fdinfo.ts';
 
 /** Whether the owner is using the host right now. */
-type Sign = (ask: AskHost) => Promise<boolean>;
+type Detector = (ask: AskHost) => Promise<boolean>;
 
 /** A desktop that only draws its clock stays well below this share of a GPU's engine. */
 const BUSY_PERCENT = 20;
@@ -16,7 +16,7 @@ const INPUT_SECONDS = 30;
 const BUSY_ON_WINDOWS = `Get-CimInstance Win32_PerfFormattedData_GPUPerformanceCounters_GPUEngine |
   Where-Object UtilizationPercentage -ge ${BUSY_PERCENT} | ForEach-Object Name`;
 
-const BY_SCREEN: Record<string, Sign> = {
+const BY_SCREEN: Record<string, Detector> = {
   android: async (ask) =>
     (await ask('dumpsys', ['power'])).some((line) => line.trim() === 'mWakefulness=Awake'),
   async darwin(ask) {
@@ -27,7 +27,7 @@ const BY_SCREEN: Record<string, Sign> = {
 };
 
 /** Only on its own machine can the agent tell its processes from the owner's. */
-const BY_PROCESSES: Record<string, Sign> = {
+const BY_PROCESSES: Record<string, Detector> = {
   async linux(ask) {
     const [nvidia, others] = await Promise.all([busyOnNvidia(ask), busyOnDrm(ask, BUSY_PERCENT)]);
     return anyIsOwners([...nvidia, ...others]);
@@ -41,7 +41,7 @@ const BY_PROCESSES: Record<string, Sign> = {
 export function activityDetector({
   os,
   isRemote,
-}: Pick<Transport, 'os' | 'isRemote'>): Sign | undefined {
+}: Pick<Transport, 'os' | 'isRemote'>): Detector | undefined {
   return BY_SCREEN[os] ?? (isRemote ? undefined : BY_PROCESSES[os]);
 }
 

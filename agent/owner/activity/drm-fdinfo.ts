@@ -10,7 +10,7 @@ export async function busyOnDrm(ask: AskHost, percent: number): Promise<number[]
   const links = await ask('sh', ['-c', FIND_CLIENTS]);
   const busy = await Promise.all(
     links.map(async (link) => {
-      // The driver writes this file as it is read, and a sick one never finishes.
+      // The driver writes this file as it is read, and a hung one never finishes.
       const read = async (): Promise<string> =>
         (await ask('cat', [link.replace('/fd/', '/fdinfo/')])).join('\n');
       const [before, started] = [await read(), performance.now()];

@@ -1,7 +1,7 @@
 import type { PauseCheck } from '../../pause-checks.ts';
 import type { RemoteShell } from '../remote/shell.ts';
 
-/** When a phone gets a rest. */
+/** A phone gets no tasks while its battery is below or above these. */
 export interface PhoneLimits {
   /** In percent. */
   minBattery: number;
@@ -21,7 +21,7 @@ export function phoneLimitsCheck(shell: RemoteShell, limits: PhoneLimits): Pause
     exceededLimitIn(await shell.lines("read the battery's state", PRINT_STATE, { signal }), limits);
 }
 
-/** Reads `dumpsys`. What it doesn't tell, as on a board with no battery, is no reason to rest. */
+/** Reads `dumpsys`. A missing value, as on a board with no battery, is no reason to pause. */
 export function exceededLimitIn(lines: string[], limits: PhoneLimits): string | null {
   const field = (name: string): string | undefined =>
     lines.find((line) => line.trim().startsWith(`${name}:`))?.replace(/.*:\s*/, '');

@@ -5,8 +5,8 @@ const START = '\x1e';
 const MAX_LENGTH = 80;
 
 /**
- * What a remote script says to the agent in the midst of a program's output. Each word has a mark
- * that the program can't know, and is short enough to be written whole.
+ * Messages from a remote script to the agent, mixed into a program's output. Each starts with a
+ * random mark that the program can't know, and is short enough for one atomic write.
  */
 export class ControlMessages {
   readonly #mark = `${START}${randomBytes(8).toString('hex')} `;
@@ -16,8 +16,11 @@ export class ControlMessages {
     return `say() { echo "${this.#mark}$*"; }`;
   }
 
-  /** Parts one stream into words and the text around them, in their order. */
-  reader(onWord: (word: string) => void, onText: (text: string) => void): (chunk: string) => void {
+  /** Splits one stream into messages and the text around them, in their order. */
+  reader(
+    onMessage: (message: string) => void,
+    onText: (text: string) => void,
+  ): (chunk: string) => void {
     const pattern = new RegExp(`${this.#mark}(.*)\\r?\\n`);
     let held = '';
     return (chunk) => {
@@ -27,7 +30,7 @@ export class ControlMessages {
       held = mayGoOn ? text.slice(start) : '';
       const parts = text.slice(0, text.length - held.length).split(pattern);
       for (const [index, part] of parts.entries()) {
-        if (index % 2 === 1) onWord(part);
+        if (index % 2 === 1) onMessage(part);
         else if (part) onText(part);
       }
     };

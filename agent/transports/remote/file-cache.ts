@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { posix } from 'node:path';
+import { readdir, readlink, stat } from 'node:fs/promises';
+import { basename, posix, relative, resolve, sep } from 'node:path';
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { join, quote } from 'shlex';
+import { sha256Of } from '../../../filesystem/checksum.ts';
 import { keyOf } from '../../cache/lru-folders.ts';
-import { contentsOf, type PushedContents, type PushedFile } from './contents.ts';
 import type { RemoteShell } from './shell.ts';
 
 /** How many of each kind stay. A job needs two bundles and the layer, and the probe and its models. */
@@ -108,4 +109,40 @@ function prepareScript(folder: string, kept: number, { files, links }: PushedCon
       join(['offer', String(number), `./${name}`, String(bytes), sha256]),
     ),
   ].join('\n');
+}
+
+interface PushedFile {
+  /** Within its folder, with `/` between the parts. */
+  name: string;
+  source: string;
+  bytes: number;
+  sha256: string;
+}
+
+/** All that a folder holds, or one file as if it were alone in a folder. */
+interface PushedContents {
+  isFolder: boolean;
+  files: PushedFile[];
+  links: { name: string; target: string }[];
+}
+
+/** Links are not followed, since an untrusted build may have made them. */
+async function contentsOf(path: string): Promise<PushedContents> {
+  if (!(await stat(path)).isDirectory()) {
+    return { isFolder: false, files: [await describeFile(basename(path), path)], links: [] };
+  }
+  const contents: PushedContents = { isFolder: true, files: [], links: [] };
+  const entries = await readdir(path, { recursive: true, withFileTypes: true });
+  for (const entry of entries.sort((a, b) => a.name.localeCompare(b.name))) {
+    const source = resolve(entry.parentPath, entry.name);
+    const name = relative(path, source).replaceAll(sep, '/');
+    if (entry.isFile()) contents.files.push(await describeFile(name, source));
+    if (entry.isSymbolicLink()) contents.links.push({ name, target: await readlink(source) });
+  }
+  return contents;
+}
+
+async function describeFile(name: string, source: string): Promise<PushedFile> {
+  const sha256 = await sha256Of(source);
+  return { name, source, bytes: (await stat(source)).size, sha256 };
 }

@@ -11,7 +11,7 @@ import { Unreachable } from './shell-client.ts';
 
 /** A host that the agent has reached by ssh or adb. */
 export interface RemoteHost {
-  /** Its gates keep it true through reboots and updates. */
+  /** The pause checks update it after a reboot or an upgrade. */
   host: Host;
   transport: Transport;
   pauseChecks: PauseCheck[];
@@ -41,7 +41,7 @@ const LOOK_EVERY_MS = 1000;
 const FROZEN_MS = 3 * 60_000;
 
 /**
- * Shut while the host can't be reached. Otherwise it brings `host` up to date. A paused agent gets
+ * Pauses while the host can't be reached, and otherwise updates `host`. The lab sends a paused agent
  * no order to recover, so a frozen host is power-cycled from here, once in each outage.
  */
 export function reachableCheck(
@@ -58,7 +58,7 @@ export function reachableCheck(
       return null;
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
-      // A host that turns the agent away is running.
+      // A host that refuses the login is running, so a power cycle would not help.
       if (error.remedy) return error.reason;
       frozenAt ??= now() + FROZEN_MS;
       if (now() >= frozenAt) {
@@ -79,12 +79,13 @@ export function remoteDiskCheck(shell: RemoteShell, root: string, freeBytes: num
   };
 }
 
-/** Gives the order to reboot, and waits until the host answers with the id of another boot. */
+/** Orders a reboot, waits until the host answers with a new boot id, and updates `host`. */
 export async function rebootHost(
+  host: Host,
   describe: () => Promise<Host>,
   order: () => Promise<unknown>,
   signal: AbortSignal,
-): Promise<Host> {
+): Promise<void> {
   const before = await describe();
   // The host may go down before it has answered.
   await order().catch(unlessUnreachable);
@@ -92,7 +93,7 @@ export async function rebootHost(
   while (!timeLimit.aborted) {
     await delay(LOOK_EVERY_MS, undefined, { signal });
     const now = await describe().catch(unlessUnreachable);
-    if (now && now.id !== before.id) return now;
+    if (now && now.id !== before.id) return void Object.assign(host, now);
   }
   throw new LabError(`The device's host is not back ${REBOOT_MINUTES} minutes after its reboot.`);
 }

@@ -12,7 +12,7 @@ export interface RemoteScript {
   script: string;
   onOutput: (bytes: Buffer, stream: OutputStream) => void;
   /** The script has begun, and reads all that is written from now on. */
-  onBegin: (input: Writable, stillThere: () => void) => void;
+  onBegin: (input: Writable, resetTimeout: () => void) => void;
   /** The script has said `pid` with this number. */
   onPid?: (pid: number) => void;
   patienceSeconds: number;
@@ -20,41 +20,41 @@ export interface RemoteScript {
   signal?: AbortSignal;
 }
 
-const MAX_COMPLAINT_LENGTH = 4096;
+const MAX_CLIENT_OUTPUT = 4096;
 
 /**
  * Runs a script on a host, and gives what followed its `end`. The script travels as the shell's
- * input, where it meets no limit on commands, and no login shell with other rules of quoting.
+ * input, so no limit on a command's length applies, nor a login shell's rules of quoting.
  */
-export async function runScript(link: ShellClient, session: RemoteScript): Promise<string> {
-  const { script, onOutput, onBegin, patienceSeconds, signal } = session;
+export async function runScript(link: ShellClient, remoteScript: RemoteScript): Promise<string> {
+  const { script, onOutput, onBegin, patienceSeconds, signal } = remoteScript;
   // In a group of its own, so that Ctrl-C leaves it to the agent to end the remote program.
   const client = spawn(link.file, link.args, { env: link.env, detached: true, windowsHide: true });
-  const words = new ControlMessages();
+  const messages = new ControlMessages();
   const begun = new Set<OutputStream>();
-  let complaint = '';
+  let clientOutput = '';
   let ending: string | undefined;
   let silentSeconds = 0;
-  const stillThere = (): void => {
+  const resetTimeout = (): void => {
     silentSeconds = 0;
   };
 
   for (const stream of ['stdout', 'stderr'] as const) {
-    const onWord = (word: string): void => {
-      if (word.startsWith('end ')) ending ??= word.slice('end '.length);
-      if (word.startsWith('pid ')) session.onPid?.(Number(word.slice('pid '.length)));
-      if (word !== 'begin') return;
+    const onMessage = (message: string): void => {
+      if (message.startsWith('end ')) ending ??= message.slice('end '.length);
+      if (message.startsWith('pid ')) remoteScript.onPid?.(Number(message.slice('pid '.length)));
+      if (message !== 'begin') return;
       begun.add(stream);
-      if (stream === 'stdout') onBegin(client.stdin, stillThere);
+      if (stream === 'stdout') onBegin(client.stdin, resetTimeout);
     };
     // What comes before is the client's own, or a greeting of the login shell's.
     const onText = (text: string): void => {
       if (begun.has(stream)) onOutput(Buffer.from(text, 'latin1'), stream);
-      else complaint = (complaint + text).slice(-MAX_COMPLAINT_LENGTH);
+      else clientOutput = (clientOutput + text).slice(-MAX_CLIENT_OUTPUT);
     };
     const output = client[stream].setEncoding('latin1');
-    output.on('data', words.reader(onWord, onText)).on('data', () => {
-      stillThere();
+    output.on('data', messages.reader(onMessage, onText)).on('data', () => {
+      resetTimeout();
       // A flood of output would otherwise keep timers and heartbeats from their turn.
       output.pause();
       setImmediate(() => output.resume());
@@ -65,13 +65,13 @@ export async function runScript(link: ShellClient, session: RemoteScript): Promi
     client.kill('SIGKILL');
     for (const stream of client.stdio) stream?.destroy();
   };
-  // Ticks are counted, so that an agent which was itself held up doesn't blame the host.
+  // Counts ticks and not the clock, so that an agent which was itself suspended doesn't blame the host.
   const clock = setInterval(() => ++silentSeconds > patienceSeconds && hangUp(), 1000);
   signal?.addEventListener('abort', hangUp);
   // A write to a client that has ended fails, and the missing `end` tells of that.
   client.stdin.on('error', () => {});
   // The shell reads to the brace before it runs anything, so half a script does nothing.
-  client.stdin.write(`{ ${words.definition}; say begin >&2; say begin\n${script}\n}; exit\n`);
+  client.stdin.write(`{ ${messages.definition}; say begin >&2; say begin\n${script}\n}; exit\n`);
   try {
     await once(client, 'close');
   } catch (error) {
@@ -87,5 +87,5 @@ export async function runScript(link: ShellClient, session: RemoteScript): Promi
     throw new Unreachable(`it has not answered for ${patienceSeconds} s`);
   }
   if (begun.size > 0) throw new Unreachable('the connection to it was lost');
-  throw explainClientError(link, complaint);
+  throw explainClientError(link, clientOutput);
 }

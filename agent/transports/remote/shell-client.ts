@@ -1,14 +1,14 @@
 import { LabError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/variables.ts';
 
-/** A client program's way to a shell on another host. */
+/** How `ssh` or `adb` starts a shell on another host. */
 export interface ShellClient {
   /** The command that starts `sh` there, with this side's three streams as its own. */
   file: string;
   args: string[];
   /** The client's environment, of which nothing reaches the host. */
   env: Variables;
-  /** What the client's complaints mean. The first that matches counts. */
+  /** What the client's error messages mean. The first that matches counts. */
   problems: ConnectionProblem[];
   /** How long a host may leave the agent without an answer before it counts as lost. */
   patienceSeconds: number;
@@ -16,7 +16,7 @@ export interface ShellClient {
 
 /**
  * Why a host can't be used. A reason is a clause that all of the lab may see, so it holds no
- * address. A `remedy` marks one that only the host's owner can lift.
+ * address. It has a `remedy` if only the host's owner can fix it.
  */
 export interface ConnectionProblem {
   pattern: RegExp;

@@ -7,7 +7,7 @@ import type { ShellClient } from './shell-client.ts';
 
 interface Options {
   input?: Readable;
-  /** More time to be silent in, for a script with much to do. */
+  /** How much longer than usual the script may print nothing. */
   extraSeconds?: number;
   signal?: AbortSignal;
 }
@@ -16,12 +16,12 @@ interface Reply extends Record<OutputStream, Buffer> {
   ok: boolean;
 }
 
-/** No question of the agent's has a longer answer. */
+/** No script of the agent's prints more. */
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
 
 const DISK_FULL = /No space left|quota exceeded/i;
 
-/** Runs the agent's own short scripts on a host. Each throws `Unreachable` if the host is. */
+/** Runs the agent's own short scripts on a host. Throws `Unreachable` if the host is lost. */
 export class RemoteShell {
   readonly link: ShellClient;
 
@@ -56,9 +56,9 @@ export class RemoteShell {
         room -= bytes.length;
         if (room >= 0) chunks[stream].push(bytes);
       },
-      onBegin(remote, stillThere) {
+      onBegin(remote, resetTimeout) {
         if (!input) remote.end();
-        input?.on('data', stillThere).pipe(remote);
+        input?.on('data', resetTimeout).pipe(remote);
       },
       patienceSeconds: this.link.patienceSeconds + extraSeconds,
       signal,

@@ -1,15 +1,18 @@
-import { join } from 'shlex';
+import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import { Readable } from 'node:stream';
+import { join, quote } from 'shlex';
 import type { Host } from '../../../core/devices/device.ts';
 import { LabError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/variables.ts';
 import { operatingSystem, readSystemLog } from '../../platforms/operating-system.ts';
+import type { ScratchFolder } from '../scratch-folder.ts';
 import type { Transport } from '../transport.ts';
 import { RemoteFileCache } from './file-cache.ts';
 import { runRemotely } from './run-program.ts';
-import { remoteScratch } from './scratch.ts';
 import type { RemoteShell } from './shell.ts';
 
-export interface RemoteSite {
+interface RemoteSite {
   shell: RemoteShell;
   host: Host;
   env: Variables;
@@ -52,6 +55,30 @@ export function remoteTransport({ shell, host, env, root, signal }: RemoteSite):
       const lines = folders.length > 0 ? await shell.lines('list the shader cache', script) : [];
       const sizes = lines.map((line) => Number(line.split(/\s+/)[4]) || 0);
       return { files: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
+    },
+  };
+}
+
+async function remoteScratch(shell: RemoteShell, root: string): Promise<ScratchFolder> {
+  const path = posix.join(root, 'scratch', randomUUID());
+  await shell.bytes('make a folder', `mkdir -p ${quote(path)}`);
+  return {
+    path,
+    async write(name, text) {
+      const file = posix.join(path, name);
+      await shell.bytes(`write ${name}`, `cat >${quote(file)}`, { input: Readable.from([text]) });
+      return file;
+    },
+    read(name, offset, length) {
+      const file = quote(posix.join(path, name));
+      // Tested code may have put a link or a pipe in a file's place.
+      const script = `[ -f ${file} ] && [ ! -h ${file} ] || exit 0
+tail -c +${offset + 1} ${file} | head -c ${length}`;
+      return shell.bytes(`read ${name}`, script);
+    },
+    async remove() {
+      // After a lost connection this would only hide the first error. The folder is swept up later.
+      await shell.ask('rm', ['-rf', path]).catch(() => null);
     },
   };
 }

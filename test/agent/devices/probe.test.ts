@@ -80,7 +80,7 @@ describe('an agent', () => {
   async function devicesWith(edit, env = {}) {
     const edited = await script(`${probe} | sed '${edit}'`);
     const context = { probe: edited, transport: localTransport({ ...transport.env, ...env }) };
-    return firstDevices({ context, logger, signal });
+    return firstDevices({ ...context, logger, signal });
   }
   const TOO_OLD = '0,/"apiVersion": "[^"]*"/s//"apiVersion": "1.1.128"/';
 

@@ -6,7 +6,6 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { openRelease } from '../../../../agent/bundles/releases/release.ts';
-import { placeRelease } from '../../../../agent/releases/program.ts';
 import { scratchFolder } from '../../../support/vklab.ts';
 
 const { signal } = new AbortController();
@@ -70,7 +69,7 @@ test('what keeps an archive from being used is named', async () => {
   const problems = [
     await openRelease({ source: file, sha256: '0'.repeat(64) }, place),
     await openRelease({ source: cut, sha256 }, place),
-    await placeRelease({ source: file }, {}, { ...place, ownBuildsOnly: true }),
+    await openRelease({ source: file }, { ...place, ownBuildsOnly: true }),
     await openRelease({ source: file }, { ...place, os: 'win32' }),
   ];
   expect(problems.map(({ problem }) => problem)).toEqual([

@@ -1,19 +1,19 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { LabError } from '../../core/errors.ts';
-import type { Variables } from '../../core/variables.ts';
-import { pinDevice } from '../devices/pin.ts';
-import { runProbe } from '../devices/probe.ts';
-import type { AgentContext } from '../job.ts';
-import { chosenTools, versionOf } from '../toolchains/tool-versions.ts';
-import { workspaceAt } from '../toolchains/workspace.ts';
-import { ISOLATION } from './bubblewrap.ts';
-import { findCgroupParent } from './cgroup-parent.ts';
-import { mountArguments } from './mounts.ts';
-import { hasSeccompFilter, seccompFilter } from './seccomp.ts';
-import type { Containment, TaskIsolation } from './task-isolation.ts';
-import { withIsolation } from './task-isolation.ts';
+import { LabError } from '../core/errors.ts';
+import type { Variables } from '../core/variables.ts';
+import type { AgentContext } from './context.ts';
+import { pinDevice } from './devices/pin.ts';
+import { runProbe } from './devices/probe.ts';
+import { ISOLATION } from './sandbox/bubblewrap.ts';
+import { findCgroupParent } from './sandbox/cgroup-parent.ts';
+import { mountArguments } from './sandbox/mounts.ts';
+import { hasSeccompFilter, seccompFilter } from './sandbox/seccomp.ts';
+import type { Containment, TaskIsolation } from './sandbox/task-isolation.ts';
+import { withIsolation } from './sandbox/task-isolation.ts';
+import { chosenTools, versionOf } from './toolchains/toolchain.ts';
+import { workspaceAt } from './toolchains/workspace.ts';
 
 const APPARMOR_RESTRICTION = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
 
@@ -57,9 +57,9 @@ export async function sandboxProblem(
   if (context.transport.isRemote) return 'A host that is reached by ssh or adb has no sandbox.';
   const problem = await bubblewrapProblem(context.site.env);
   if (problem) return problem;
-  const grounds = { machine: context.transport, containment, folder: context.site.folder };
+  const site = { machine: context.transport, containment, folder: context.site.folder };
   try {
-    await withIsolation(grounds, async (isolation) => {
+    await withIsolation(site, async (isolation) => {
       await checkTools(context, isolation);
       if (context.sharing?.role !== 'builds') await checkDevices(context, isolation, signal);
     });

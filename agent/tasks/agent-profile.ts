@@ -1,22 +1,14 @@
 import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/api/idle-build.ts';
-import type { AgentProfile } from '../../core/api/lease.ts';
 import { PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import type { Device } from '../../core/devices/device.ts';
 import { SHARED_BUNDLES } from '../../core/protocol/build.ts';
 import { SUITE_NAMES } from '../../core/suites/registry.ts';
 import { warmTrees } from '../bundles/bundle.ts';
+import type { AgentContext } from '../context.ts';
 import { healthAbilities } from '../devices/recovery.ts';
-import type { AgentContext } from '../job.ts';
+import type { Offer } from '../lease/poll.ts';
 
-/** All that an agent tells the lab when it asks for work. */
-export interface Offer {
-  profile: AgentProfile;
-  warmTrees: string[];
-  /** The ids of the leases that it is working on. */
-  leases: string[];
-}
-
-export interface Situation {
+interface AgentState {
   devices: Device[];
   pause: string | null;
   leases: string[];
@@ -24,7 +16,7 @@ export interface Situation {
 
 export async function offerOf(
   context: AgentContext,
-  { devices, pause, leases }: Situation,
+  { devices, pause, leases }: AgentState,
 ): Promise<Offer> {
   const { host, site, containment, owner, sharing } = context;
   const compiles = sharing?.role !== 'tests';
@@ -42,7 +34,7 @@ export async function offerOf(
         ...(sharing ? [SHARED_BUNDLES] : []),
       ],
       compiles,
-      toolchains: (await sharing?.offers.all()) ?? [],
+      toolchains: (await sharing?.toolchains.all()) ?? [],
       pause,
       repositories: owner.repositories,
     },

@@ -1,0 +1,18 @@
+import type { Host } from '../core/devices/device.ts';
+import type { BundleSources } from './bundles/obtain.ts';
+import type { PauseCheck } from './pause-checks.ts';
+import type { Containment } from './sandbox/task-isolation.ts';
+import type { LayerLocation } from './toolchains/build-probe-and-layer.ts';
+
+/** All that an agent needs to build a job and run it on a host's GPUs. */
+export interface AgentContext extends BundleSources {
+  host: Host;
+  probe: string;
+  layer: LayerLocation;
+  /** Without it, untrusted work is refused. */
+  containment?: Containment;
+  /** The host gets tasks only while none of these gives a reason to pause. */
+  pauseChecks: PauseCheck[];
+  /** Those of the `pauseChecks` that also stop a running task, because the owner wants the host. */
+  ownerChecks: PauseCheck[];
+}

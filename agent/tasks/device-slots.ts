@@ -1,6 +1,6 @@
 import type { Lease } from '../../core/api/lease.ts';
 import { type Device, isOneGpu } from '../../core/devices/device.ts';
-import { holdsHost } from '../../core/planning/hosts.ts';
+import { holdsHost } from '../../core/planning/host-occupancy.ts';
 
 /** What a task occupies. */
 interface Occupancy {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeResuming } from '../../core/health/resuming.ts';
+import { describeResuming } from '../../core/health/quarantine.ts';
 import { requireLab } from '../client/environment.ts';
 import { findDevices, nameOf } from '../client/find-devices.ts';
 

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { devicesMeant } from '../../core/devices/choice.ts';
 import { type Device, isSoftware } from '../../core/devices/device.ts';
+import { devicesMeant } from '../../core/devices/selector.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { LineSplitter } from '../../core/lines.ts';
 import { parseTwin } from '../../core/twins/parse.ts';

@@ -1,8 +1,7 @@
 import type { Run } from '../../core/protocol/run.ts';
-import { renderAddress } from '../../core/reports/address.ts';
 import { renderCsv } from '../../core/reports/csv.ts';
 import { type NightRun, renderNight } from '../../core/reports/nightly-run.ts';
-import { renderRun } from '../../core/reports/run.ts';
+import { renderAddress, renderRun } from '../../core/reports/run.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { openOutput } from '../output/file.ts';
 import { terminalStyle } from '../output/terminal.ts';

@@ -5,6 +5,7 @@ import { VENDOR_NAMES } from '../devices/vendors.ts';
 import { sectionOf } from '../options/yaml-section.ts';
 import { buildRecipeSchema, DEFAULT_SUITE } from '../protocol/job.ts';
 import { bySuite, SUITE_NAMES, suiteNamed } from '../suites/registry.ts';
+import { SHIPPED_NAMES } from '../twins/shipped.ts';
 import { variablesSchema } from '../variables.ts';
 import {
   commandArguments,
@@ -17,10 +18,8 @@ import {
   word,
 } from '../yaml/values.ts';
 import { DEFAULT_BUILD_TARGET } from './default-paths.ts';
-import { githubKeys, trustKeys } from './github-keys.ts';
 import { nightly } from './nightly-section.ts';
 import { notices } from './notices-section.ts';
-import { twin } from './twin-key.ts';
 
 /**
  * One list serves ggml and llama.cpp, since CMake passes over options that it doesn't know.
@@ -66,6 +65,17 @@ const device = section({
   extensions: list(text.regex(/^VK_\w+$/i, 'must name one Vulkan extension')).optional(),
 });
 
+const FILE = /\/|\.(json|txt)$/i;
+const shipped = word(SHIPPED_NAMES);
+
+/** A shipped twin's name, or a file's path from the root of the repository. */
+const twin = text.transform((value, context) => {
+  if (FILE.test(value)) return value.replace(/^\.?\//, '');
+  const { data, error } = shipped.safeParse(value);
+  for (const { message } of error?.issues ?? []) context.addIssue(message);
+  return data ?? z.NEVER;
+});
+
 const target = section({
   device,
   env: namedEntries(variablesSchema.keyType, scalar.pipe(variablesSchema.valueType)),
@@ -89,6 +99,23 @@ const targetName = z
 const targets = namedEntries(targetName, target).transform((byName) =>
   Object.entries(byName).map(([name, settings]) => ({ name, ...settings })),
 );
+
+/** Switches between code paths. Those that choose a GPU or flood the log are left out. */
+const DEFAULT_SETTINGS = [
+  'GGML_VK_{DISABLE,ENABLE,FORCE,ALLOW,PREFER}_*',
+  'GGML_VK_{MAX_NODES_PER_SUBMIT,SERIALIZE_SUBMISSIONS,SUBALLOCATION_BLOCK_SIZE}',
+];
+
+const githubKeys = section({
+  paths: list(text).optional(),
+  branches: list(text),
+  settings: list(text.startsWith('GGML_VK_', 'must begin with GGML_VK_')).default(DEFAULT_SETTINGS),
+});
+
+const trustKeys = section({
+  approval: word(['required', 'never']).default('required'),
+  allow: list(text.transform((login) => login.replace(/^@/, '').toLowerCase())),
+});
 
 /** From the keys of `vklab.yml` to a Config. */
 export const fileSchema = section({

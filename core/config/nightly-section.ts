@@ -34,7 +34,6 @@ export const nightlySettingsSchema = z.object({
   sliceSeconds: z.number().default(600),
   ...bySuite(() => extentSchema.prefault({})),
 });
-export type NightlySettings = z.infer<typeof nightlySettingsSchema>;
 
 const cronLine = text
   .transform((line) => line.split(/\s+/).join(' '))

@@ -17,13 +17,8 @@ export function settingsOf(
     const inherited = isGroup(entry) ? undefined : entry.inheritsFrom;
     const sections = [inherited ?? [], suite.name].flat().map((name) => suiteNamed(name).name);
     const layers = [...sections.flatMap((name) => [config[name], target[name]]), asked];
-    return [
-      field,
-      prevailing(
-        entry,
-        layers.map((layer) => layer[field]),
-      ),
-    ];
+    const given = layers.map((layer) => layer[field]);
+    return [field, prevailing(entry, given)];
   });
   return Object.fromEntries(values.filter(([, value]) => value !== undefined));
 }

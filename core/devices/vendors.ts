@@ -61,10 +61,8 @@ export function driverReleaseOf(device: Pick<Device, 'vendorId' | 'driver'>): st
   const { name, version } = device.driver;
   if (MOLTEN_VK.test(name)) return digitsOf(version, [100, 100, 100]).join('.');
   const packing = knownVendor(device)?.packings?.find(({ driver }) => driver.test(name)) ?? USUAL;
-  const parts = digitsOf(
-    version,
-    packing.bits.map((bits) => 2 ** bits),
-  );
+  const bases = packing.bits.map((bits) => 2 ** bits);
+  const parts = digitsOf(version, bases);
   return packing.write?.(parts) ?? parts.join('.');
 }
 

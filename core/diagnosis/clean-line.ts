@@ -39,3 +39,22 @@ export function cleanLine(raw: string): string {
   }
   return line.replace(PASTED_COLOUR, '').replace(PREFIX, '').trimEnd();
 }
+
+const STRING = /"(?:[^"\\]|\\.)*"?/.source;
+
+/** A model's prompts and replies. They may mention any failure, so rules must not match them. */
+const MODEL_TEXT = new RegExp(
+  [
+    // Requests and replies, in JSON and in ollama's key=value pairs
+    `"(?:(?:reasoning_)?content|prompt|text|input|response|thinking|arguments)": ?${STRING}`,
+    `\\b(?:prompt|content)=${STRING}`,
+    // The prompt as llama.cpp and stable-diffusion.cpp echo it, and whisper.cpp's transcript
+    '^(?:main: |\\s*)prompt: .*',
+    '^\\[[\\d:.]{12} --> [\\d:.]{12}\\].*',
+  ].join('|'),
+  'g',
+);
+
+export function withoutModelText(line: string): string {
+  return line.replace(MODEL_TEXT, '');
+}

@@ -1,4 +1,4 @@
-import { cleanLine } from './clean-line.ts';
+import { cleanLine, withoutModelText } from './clean-line.ts';
 import { DeviceList } from './device-list.ts';
 import type { FailureKind, Finding } from './finding.ts';
 import { ProcessAttribution } from './process-attribution.ts';
@@ -16,7 +16,6 @@ import { RULES } from './rules/rules.ts';
 import { THREAD_SIGNATURES } from './rules/threads.ts';
 import { withEnglishSignal } from './signal-translations.ts';
 import { SignatureIndex } from './signature-index.ts';
-import { withoutModelText } from './speech.ts';
 import { TestOutputReader } from './test-output.ts';
 import { ThreadStacks } from './thread-stacks.ts';
 
@@ -39,7 +38,7 @@ const INDEX = new SignatureIndex(
   ]),
 );
 
-/** What a paste or an interruption leaves after a program's last words. */
+/** Lines that a paste or a Ctrl-C adds after a program's last output. */
 const TRAILER = /^\s*(```|\^C|<\/\w+>|\.{1,9}$)/;
 
 /** Diagnoses a log of any length, a line at a time, in bounded memory. */

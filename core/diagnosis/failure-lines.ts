@@ -6,7 +6,7 @@ import { CPU_FALLBACK_RULES } from './rules/cpu-fallback.ts';
 import { isHarmless } from './rules/harmless.ts';
 import { RULES } from './rules/rules.ts';
 
-/** The rules that a line proves by itself. A job may well be meant for a software device. */
+/** The rules that one line proves. A software device is no failure, as a job may ask for it. */
 const SELF_EVIDENT = RULES.filter((rule) => !rule.needs && !CPU_FALLBACK_RULES.includes(rule));
 
 /** Gives each line that shows a failure the kind of that failure. */

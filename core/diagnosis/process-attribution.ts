@@ -15,7 +15,7 @@ import {
 export const NAME_WITHIN = 4;
 export const REST_WITHIN = 60;
 
-/** Keeps what a system's log says of other programs apart, until the end shows if it counts. */
+/** Holds back log lines about other programs, until the whole log shows whether they matter. */
 export class ProcessAttribution {
   #ours: SignatureMatches = new Map();
   readonly #deaths: SignatureMatches = new Map();
@@ -26,7 +26,7 @@ export class ProcessAttribution {
   /** The last line that can belong to another program's report. */
   #restDueBy = 0;
 
-  /** Where the signs of a line belong. */
+  /** The set in which to record a line's signatures. */
   matchesFor(number: number, line: string, signatures: LogSignature[]): SignatureMatches {
     if (isOtherProgramsCrash(line)) return this.#deaths;
     if (signatures.includes(NAMED_GPU_ERROR))

@@ -11,10 +11,10 @@ export interface QuotedLine {
   text: string;
 }
 
-/** Where a log first showed a sign. */
+/** Where a log first matched a signature. */
 export interface SignatureMatch {
   line: number;
-  /** The backend that the sign was about, such as `Vulkan1`. */
+  /** The backend that the line was about, such as `Vulkan1`. */
   backend: string | null;
   quotes: QuotedLine[];
 }

@@ -1,7 +1,7 @@
 import { detached } from '../lines.ts';
 import type { FailureKind } from './finding.ts';
 
-/** Lines of one meaning. */
+/** Patterns for log lines that all mean the same thing. */
 export interface LogSignature {
   /**
    * Any one may match, anywhere in the line. Each holds four plain characters in a row outside its
@@ -20,7 +20,7 @@ export interface LogSignature {
   holds?: (...numbers: number[]) => boolean;
 }
 
-/** A sign of a failure. */
+/** The signature of a failure, with its diagnosis. */
 export interface DiagnosisRule extends LogSignature {
   kind: FailureKind;
   /** What went wrong, in one sentence. */
@@ -40,7 +40,7 @@ export interface DiagnosisRule extends LogSignature {
   causes?: FailureKind[];
 }
 
-/** What the first group of a sign's pattern captures in a line. */
+/** What the first group of a signature's pattern captures in a line. */
 export function captureOf({ patterns }: LogSignature, line: string): string | null {
   const captured = patterns.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
   return captured ? detached(captured) : null;

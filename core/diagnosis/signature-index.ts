@@ -13,8 +13,8 @@ interface Entry {
 }
 
 /**
- * Finds the signs that a line shows in one pass over it, however many there are. Each pattern is
- * filed under a piece of text that it can't match without, and is tried only where that turns up.
+ * Finds a line's signatures in one pass over it, however many there are. Each pattern is indexed by
+ * a piece of text that it can't match without, and is tried only where that text occurs.
  */
 export class SignatureIndex {
   readonly #entries = new Array<Entry[] | undefined>(2 ** 16).fill(undefined);

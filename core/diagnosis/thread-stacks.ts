@@ -19,7 +19,7 @@ export class ThreadStacks {
   /** gdb's number for the thread that took the signal. */
   #crashed: string | null = null;
 
-  /** The signs of a line, without those that mean nothing on its thread. */
+  /** A line's signatures, without those that only count on the crashed thread. */
   sift(line: string, signatures: LogSignature[]): LogSignature[] {
     this.#role = this.#readHeading(line, signatures) ?? this.#readOther(line, signatures);
     const isInnocent = this.#role === 'asleep' || this.#role === 'other';

@@ -7,11 +7,13 @@ import { knownResult } from './check-state.ts';
 const MAX_ANNOTATIONS = 50;
 const MAX_MESSAGE_LENGTH = 2000;
 
+type Level = 'failure' | 'warning';
+
 export interface Annotation {
   path: string;
   start_line: number;
   end_line: number;
-  annotation_level: 'failure' | 'warning';
+  annotation_level: Level;
   message: string;
 }
 
@@ -24,7 +26,7 @@ const PLACES = [
 ];
 
 /** The errors that stopped head's build, each once however many targets met it. */
-export function buildAnnotations(jobs: Job[], level: Annotation['annotation_level']): Annotation[] {
+export function buildAnnotations(jobs: Job[], level: Level): Annotation[] {
   const found = jobs.flatMap((job) => {
     const builds = knownResult(job)?.builds;
     // When base doesn't build either, the lines are not the change's.
@@ -42,7 +44,7 @@ function messagesIn(lines: string[]): string[] {
     .map((message) => message.replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH));
 }
 
-function annotationOf(text: string, level: Annotation['annotation_level']): Annotation[] {
+function annotationOf(text: string, level: Level): Annotation[] {
   const groups = PLACES.map((place) => place.exec(text)?.groups).find(Boolean);
   const path = pathInRepository(groups?.path ?? '');
   if (!groups || !path) return [];
@@ -65,12 +67,7 @@ export function configAnnotations(message: string): Annotation[] {
   return [at(CONFIG_FILE, line, 'failure', printable(message).slice(0, MAX_MESSAGE_LENGTH))];
 }
 
-function at(
-  path: string,
-  line: number,
-  level: Annotation['annotation_level'],
-  message: string,
-): Annotation {
+function at(path: string, line: number, level: Level, message: string): Annotation {
   const row = Math.max(line, 1);
   return { path, start_line: row, end_line: row, annotation_level: level, message };
 }

@@ -2,7 +2,7 @@ import { runVerdict } from '../planning/run-verdict.ts';
 import type { JobResult, Verdict } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 
-/** Where a check stands. `failing` is still running, with a regression already confirmed. */
+/** A check's state. `failing` is still running, with a regression already confirmed. */
 export type CheckState =
   | Verdict
   | 'queued'
@@ -59,7 +59,7 @@ export function knownResult(job: Job): JobResult | null {
   return job.result ?? job.earlyResult ?? null;
 }
 
-/** Where some of a run's jobs stand, whatever its other jobs do. */
+/** The state of a check that covers only these jobs of the run. */
 export function checkStateOfJobs({ state }: Run, jobs: Job[]): CheckState {
   if (state === 'awaiting-approval' || state === 'skipped') return state;
   const verdicts = jobs.map(({ result }) => ({ required: true, verdict: result?.verdict ?? null }));
@@ -71,7 +71,7 @@ export function checkStateOfJobs({ state }: Run, jobs: Job[]): CheckState {
   return jobs.every((job) => job.state === 'queued') ? 'queued' : 'running';
 }
 
-/** Where the one check to require stands. It does not wait for an optional target. */
+/** The state of the main check. It does not wait for an optional target. */
 export function checkStateOfRun(run: Run): CheckState {
   const required = run.jobs.filter((job) => job.required);
   if (run.jobs.length > 0 && required.length === 0) return 'nothing-required';

@@ -6,10 +6,10 @@ import type { Job, Run } from '../protocol/run.ts';
 import { deviceLabel } from '../reports/device.ts';
 import {
   type Block,
+  bullets,
   code,
   heading,
   link,
-  list,
   literal,
   paragraph,
   table,
@@ -72,11 +72,11 @@ function activityOf({ progress, state }: Job): string {
 /** A report on some of a run's jobs. Each section keeps its beginning when room is short. */
 export function summarySections(report: CommitReport, title: string, jobs: Job[]): Block[][] {
   const { run, problem } = report;
-  if (!run) return [[heading(2, title), code([problem.message]), ...noteList(report.notes)]];
+  if (!run) return [[heading(2, title), code([problem.message]), ...bullets(report.notes)]];
   const notes = [...report.notes, ...acceptanceNote(report), ...run.notes];
   const address = addressOf(report);
   return [
-    [heading(2, title), sidesLine(run), ...noteList(notes)],
+    [heading(2, title), sidesLine(run), ...bullets(notes)],
     ...(jobs.length > 1 ? [overview(jobs)] : []),
     runShaderBlocks(run),
     ...findingSections(jobs),
@@ -85,10 +85,6 @@ export function summarySections(report: CommitReport, title: string, jobs: Job[]
     checkoutSection(report, jobs),
     address ? [paragraph(link('The whole run', address))] : [],
   ];
-}
-
-function noteList(notes: string[]): Block[] {
-  return list(notes.map((note) => [paragraph(note)]));
 }
 
 function acceptanceNote({ acceptance }: CommitReport): string[] {
@@ -107,7 +103,7 @@ function overview(jobs: Job[]): Block[] {
       result?.reason ?? (job.progress ? describeProgress(job.progress) : ''),
     ];
   });
-  return [table([['Target', 'Device', 'Verdict', 'Why'], ...rows]), ...noteList(patternsOf(jobs))];
+  return [table([['Target', 'Device', 'Verdict', 'Why'], ...rows]), ...bullets(patternsOf(jobs))];
 }
 
 function classOfJob({ class: name, twin }: Job): string {

@@ -1,6 +1,6 @@
 import { groupBy } from '../groups.ts';
 import type { Job } from '../protocol/run.ts';
-import { printable } from '../reports/document.ts';
+import { plainText, printable } from '../reports/document.ts';
 import { fitMarkdown } from '../reports/truncate-markdown.ts';
 import { type Annotation, buildAnnotations, configAnnotations } from './annotations.ts';
 import {
@@ -18,7 +18,7 @@ import { addressOf, type CommitReport } from './commit-report.ts';
 /** The check for branch protection to require. Every commit gets it, whatever the targets. */
 export const MAIN_CHECK = 'vklab';
 
-/** GitHub's limit is 65,535 characters by its word, and as many bytes by its deeds. */
+/** GitHub documents a limit of 65,535 characters, but enforces it in bytes. */
 export const MAX_BODY_BYTES = 65_535;
 const MAX_TITLE_LENGTH = 200;
 
@@ -38,7 +38,7 @@ export interface GithubCheck {
   deciding: Job[];
 }
 
-/** What is sent to GitHub, in its words. */
+/** The request body, with GitHub's field names. */
 export type CheckBody = CheckStatus & {
   details_url?: string;
   actions: (typeof APPROVE)[];
@@ -63,7 +63,7 @@ export function checksOf(report: CommitReport): [GithubCheck, ...GithubCheck[]] 
     deciding: jobs,
   }));
   const deciding = run.jobs.filter(({ required }) => required);
-  // A check stands on a commit, so a pass here would let the other pull request through as well.
+  // A check belongs to a commit, so a pass would let the other pull request merge as well.
   const own = checkStateOfRun(run);
   const standing = report.heldBy && letsMergeThrough(own) ? 'held' : own;
   return [{ ...main, standing, jobs: run.jobs, deciding }, ...targets];
@@ -93,7 +93,7 @@ export function renderCheck(check: GithubCheck): CheckBody {
 }
 
 function plainTitle(title: string): string {
-  const plain = printable(title).replaceAll('`', '').replace(/\s+/g, ' ');
+  const plain = plainText(title).replace(/\s+/g, ' ');
   if (plain.length <= MAX_TITLE_LENGTH) return plain;
   return `${printable(plain.slice(0, MAX_TITLE_LENGTH - 1))}…`;
 }

@@ -11,7 +11,7 @@ export type CommentCommand =
   | { name: 'approve'; sha: string }
   | { name: 'accept'; sha: string; reason: string };
 
-/** What follows the first `/vklab` that begins a line. One that is quoted or fenced is only talk. */
+/** The text after the first `/vklab` that begins a line, outside quotes and code fences. */
 export function findCommand(comment: string): string | null {
   let fenced = false;
   for (const line of comment.split(/\r\n?|\n/).map((each) => each.trim())) {
@@ -31,14 +31,10 @@ export function parseCommand(line: string): CommentCommand {
   switch (word.toLowerCase()) {
     case 'run':
       return { name: 'run', experiment: rest === '' ? null : parseExperiment(rest) };
-    case 'time':
-      return {
-        name: 'run',
-        experiment: parseExperiment(
-          rest,
-          namesOfSuitesThat(({ kind }) => kind === 'performance'),
-        ),
-      };
+    case 'time': {
+      const suites = namesOfSuitesThat(({ kind }) => kind === 'performance');
+      return { name: 'run', experiment: parseExperiment(rest, suites) };
+    }
     case 'cancel':
       return { name: 'cancel' };
     case 'approve':

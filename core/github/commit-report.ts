@@ -15,10 +15,10 @@ export interface Acceptance {
   reason: string;
 }
 
-/** All that is said on GitHub of one run of one commit. */
+/** What GitHub is told about one run of one commit. */
 export type CommitReport = {
   id: string;
-  /** The commit that the checks stand on. */
+  /** The commit that the checks belong to. */
   sha: string;
   /** Such as a conflict with the base branch. */
   notes: string[];
@@ -27,7 +27,7 @@ export type CommitReport = {
   acceptance: Acceptance | null;
   /** Another open pull request that has this commit for its head, and has not passed. */
   heldBy: number | null;
-  /** The commit has an earlier report, whose verdict stands until this one is told. */
+  /** The commit has an earlier report, whose verdict shows until this one is published. */
   follows: boolean;
   /** Where people reach the lab, if they can. */
   publicUrl: string | null;

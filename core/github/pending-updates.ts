@@ -1,4 +1,4 @@
-import { type CheckState, isFinal } from './check-state.ts';
+import { isFinal } from './check-state.ts';
 import { checksOf, type GithubCheck, MAIN_CHECK } from './checks.ts';
 import { checkStateOfExperiment, hasFinding, type PullComment } from './comment.ts';
 import type { CommitReport } from './commit-report.ts';
@@ -7,7 +7,7 @@ import type { WriteUrgency } from './rate-limits.ts';
 /** The least time between two writes to a post that only tell of progress. */
 const PROGRESS_MS = 30_000;
 
-/** What GitHub last took of a post. */
+/** The last successful write of a post. */
 export interface PublishedPost {
   stage: string;
   final: boolean;
@@ -24,7 +24,7 @@ export type GithubPost = {
   urgency: WriteUrgency;
 } & ({ check: GithubCheck } | { comment: PullComment });
 
-/** What has come after a report. */
+/** Whether a newer report has replaced this one, and for which commit. */
 export type ReportSuccessor = 'none' | 'same-commit' | 'other-commit';
 
 type Lookup = (key: string) => PublishedPost | undefined;
@@ -87,10 +87,9 @@ export function dueComment(
   const decided = main !== null && isFinal(main.standing);
   if (!before && !asked && !(decided && hasFinding(main.report))) return [];
 
-  const states: [string, CheckState][] = experiments.map(({ report }) => [
-    report.id,
-    checkStateOfExperiment(report),
-  ]);
+  const states = experiments.map(
+    ({ report }) => [report.id, checkStateOfExperiment(report)] as const,
+  );
   const stage = JSON.stringify([
     reply,
     main && [main.report.id, decided && stageOf(main), decided && hasFinding(main.report)],

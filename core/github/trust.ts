@@ -5,7 +5,7 @@ export interface Contributor {
   canWrite: boolean;
 }
 
-/** Who stands behind one commit of a pull request. */
+/** Who wrote, pushed and approved one commit of a pull request. */
 export interface CommitProvenance {
   author: Contributor;
   /** Null when GitHub did not say. */

@@ -4,7 +4,7 @@ import { type CheckCause, RECOVERIES, type Recovery } from '../protocol/health.t
 export interface DeviceCheckState {
   /** The class and the boot that it was last checked in. */
   checkedIn: string | null;
-  /** It was lost, or let a task down, since then. */
+  /** It was lost, or caused a task to fail, since that check. */
   troubled: boolean;
   dueAt: Date;
   quarantinedAt: Date | null;
@@ -20,30 +20,30 @@ export interface DueCheck {
 const FIRST_REST_SECONDS = 15;
 const LONGEST_REST_SECONDS = 4 * 3600;
 
-/** Why a device must be checked before its next task. A new driver or boot is as good as joining. */
+/** Why a device needs a check before its next task. A new driver or boot counts as joining. */
 export function reasonToCheck(
-  chart: Pick<DeviceCheckState, 'checkedIn' | 'troubled'> | undefined,
+  state: Pick<DeviceCheckState, 'checkedIn' | 'troubled'> | undefined,
   setting: string,
 ): CheckCause | null {
-  if (chart?.checkedIn !== setting) return 'joined';
-  return chart.troubled ? 'trouble' : null;
+  if (state?.checkedIn !== setting) return 'joined';
+  return state.troubled ? 'trouble' : null;
 }
 
 export function dueCheck(
-  chart: DeviceCheckState | undefined,
+  state: DeviceCheckState | undefined,
   { setting, abilities, now }: { setting: string; abilities: string[]; now: Date },
 ): DueCheck | null {
-  if (!chart?.quarantinedAt) {
+  if (!state?.quarantinedAt) {
     const cause =
-      reasonToCheck(chart, setting) ?? (chart && chart.dueAt <= now ? 'interval' : null);
+      reasonToCheck(state, setting) ?? (state && state.dueAt <= now ? 'interval' : null);
     return cause && { cause, recovery: null };
   }
-  // A reboot or a new driver may have cured it, so it is looked at before anything harsher is done.
-  if (chart.checkedIn !== setting) {
-    return { cause: chart.troubled ? 'trouble' : 'joined', recovery: null };
+  // A reboot or a new driver may have fixed it, so check it before any reset or power cycle.
+  if (state.checkedIn !== setting) {
+    return { cause: state.troubled ? 'trouble' : 'joined', recovery: null };
   }
-  if (chart.dueAt > now) return null;
-  return { cause: 'quarantine', recovery: recoveryFor(chart.tries, abilities) };
+  if (state.dueAt > now) return null;
+  return { cause: 'quarantine', recovery: recoveryFor(state.tries, abilities) };
 }
 
 /** Each step that the owner allows is taken once in a quarantine. After them it is only checked. */

@@ -12,7 +12,7 @@ export interface SuspectBatch {
   cases: string[];
 }
 
-/** The search for the one case among them that does it. */
+/** The search for the one case of that batch that crashes the host. */
 export const searchSchema = z.object({
   side: sideNameSchema,
   /** Those that are not cleared yet. */

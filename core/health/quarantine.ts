@@ -1,4 +1,5 @@
 import type { FailureKind } from '../diagnosis/finding.ts';
+import type { Fitness } from '../protocol/health.ts';
 import type { Evidence } from '../suites/schemas.ts';
 
 export const STRIKES_TO_QUARANTINE = 3;
@@ -8,7 +9,7 @@ export const STRIKE_DAYS = 7;
 
 const LOSSES: FailureKind[] = ['device-lost', 'gpu-hang'];
 
-/** The device was lost, hung or went missing, which it may not have got over. */
+/** Whether the device was lost, hung or went missing. It may still be broken afterwards. */
 export function showsLostDevice(item: Evidence): boolean {
   switch (item.type) {
     case 'end':
@@ -28,4 +29,14 @@ export function showsLostDevice(item: Evidence): boolean {
  */
 export function deservesQuarantine(strikes: { tree: string }[], fitPeers: number): boolean {
   return fitPeers > 0 && new Set(strikes.map(({ tree }) => tree)).size >= STRIKES_TO_QUARANTINE;
+}
+
+/** What resuming a device leads to, for the person who does it. */
+export function describeResuming({ quarantine, strikes }: Fitness): string {
+  if (!quarantine) return 'It takes tasks again, unless it fails its check.';
+  const test =
+    strikes.length > 0
+      ? 'a check, and then a retrial of what it failed for each of its strikes'
+      : 'a check, and a retrial of any earlier strike';
+  return `It is tried at once, and stays quarantined until it passes ${test}.`;
 }

@@ -11,7 +11,7 @@ import { checksCases, withPolicy } from '../suites/registry.ts';
 import type { Evidence } from '../suites/schemas.ts';
 import { jobSpecSchema } from '../suites/schemas.ts';
 
-/** What one device saw and a peer is asked about. */
+/** Failures that one device saw, for a second device of its class to repeat. */
 export const questionSchema = z.object({
   /** A red verdict, or failures on both sides, behind which a regression could hide. */
   about: z.enum(['regression', 'pre-existing']),
@@ -21,10 +21,10 @@ export const questionSchema = z.object({
 });
 export type PeerQuestion = z.infer<typeof questionSchema>;
 
-/** A peer that was let down by the lab, or has trouble of its own, has no answer. */
+/** Null if the peer hit a lab fault, or has failures of its own. */
 export type PeerAnswer = { agrees: true } | { agrees: false; unseen: string[] } | null;
 
-/** A few cases of each failure show it. If the peer sees none of them, it runs all the others too. */
+/** A peer first runs a few cases of each failure. If none fails, it runs the others too. */
 export const SAMPLE_CASES = { each: 3, most: 24 };
 
 /** The accepted chance that a peer misses a failure which comes and goes. */
@@ -75,7 +75,7 @@ function onBlamedCases(
   return { about: 'regression', cases, spec: narrow };
 }
 
-/** The rate is taken a little lower than it was seen, as a few runs flatter it. */
+/** The rate is taken a little lower than measured, because a few runs overestimate it. */
 function repeatsToSee(head: SideRecord | null): number {
   if (!head || head.failures === 0) return 1;
   if (head.outcome === 'hung' && head.failures === head.runs) return 1;

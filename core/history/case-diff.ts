@@ -7,12 +7,12 @@ export type CaseDiff = Pick<NightlyDiff, 'worse' | 'better' | 'renamed'>;
 
 /** What a track's earlier nights say of cases, by their numbers. */
 export interface EarlierNights {
-  /** The job that last ran it. */
+  /** The id of the job that last ran the case. */
   lastRun: (caseNumber: number) => string | null;
   flakedLately: Set<number>;
 }
 
-/** What a night's turns mean. `changes` are those of its job. */
+/** Sorts a night's transitions into worse, better and renamed cases. `changes` are its job's. */
 export function diffCases(
   { names, turns }: TrackUpdate,
   changes: CaseChange[],
@@ -33,7 +33,7 @@ export function diffCases(
   const worse = [...byName].flatMap(([name, transition]): WorseCase[] => {
     const { now, formerNumber, caseNumber } = transition;
     const { change = null, kind = null, base = null, head = null } = judged.get(name) ?? {};
-    // A case that base has too is not new, though a partial listing kept it from the track.
+    // If base has the case, it is not new: an earlier night's listing was incomplete.
     const before = transition.before === 'absent' && base ? 'not-run' : transition.before;
     if (!isWorse(before, now, change)) return [];
     // A job has no change for a case that neither side supports.

@@ -8,7 +8,7 @@ export interface StoredTransition extends CaseTransition {
   earlierId: number | null;
 }
 
-/** One case's past on one track, read backwards from how it stands. */
+/** One case's history on one track: its present state, and the transitions before it. */
 export interface CaseTimeline {
   caseNumber: number;
   state: CaseState;
@@ -39,7 +39,7 @@ export function stateOn(timeline: CaseTimeline, point: { id: number; notRun: str
   return holds(point.notRun, number) ? 'not-run' : (later?.before ?? timeline.state);
 }
 
-/** The points between which its present trouble began. Null if it has none, or always had it. */
+/** The points between which the case began to fail. Null if it passes, or always failed. */
 export function onsetOf(
   timeline: CaseTimeline,
 ): { firstBad: number; lastGood: number | null } | null {
@@ -52,7 +52,7 @@ export function onsetOf(
   return { firstBad: onset.pointId, lastGood: passed ? onset.earlierId : null };
 }
 
-/** The share of the nights on which it computed that it flaked on. */
+/** Of the nights on which the case ran, the share on which it was flaky. */
 export function flakeRate(states: (CaseState | null)[]): number | null {
   const computed = states.filter((state) => state !== null && isSupported(state));
   if (computed.length === 0) return null;

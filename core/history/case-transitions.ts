@@ -1,9 +1,40 @@
 import { isModelCase } from '../cases/case.ts';
 import { findCounterparts } from '../cases/counterparts.ts';
+import { isFailure } from '../cases/outcome.ts';
 import { pack } from '../cases/packing.ts';
-import type { CaseState } from '../protocol/case-states.ts';
-import { CASE_STATES, isFailing, stateAt, wentWrong } from '../protocol/case-states.ts';
-import type { ObservedCases } from './sightings.ts';
+import { isCaseEvidence } from '../engine/evidence.ts';
+import { settingOf } from '../engine/judge/explanations.ts';
+import { ledgerOf } from '../engine/judge/job-ledgers.ts';
+import { recordOf } from '../engine/ledger/trial-history.ts';
+import {
+  CASE_STATES,
+  type CaseState,
+  isFailing,
+  stateAt,
+  stateOf,
+  wentWrong,
+} from '../protocol/case-states.ts';
+import type { Evidence } from '../suites/schemas.ts';
+
+/** What one night saw of head's cases. */
+export interface ObservedCases {
+  states: Map<string, CaseState>;
+  /** The listing was complete, so a case that is missing from `states` does not exist. */
+  complete: boolean;
+}
+
+/** Null when the device computed no case, so that the night says nothing of any. */
+export function observedCasesOf(evidence: Evidence[]): ObservedCases | null {
+  const { head } = ledgerOf(evidence.filter(isCaseEvidence));
+  const histories = [...head.cases.values()];
+  if (!histories.some(({ outcome }) => outcome === 'passed' || isFailure(outcome))) return null;
+  const states = new Map<string, CaseState>();
+  for (const [id, name] of head.catalogue.names.entries()) {
+    const history = head.historyOf(id);
+    states.set(name, stateOf(recordOf(history, settingOf(history))));
+  }
+  return { states, complete: head.program?.partialListing === false };
+}
 
 /** What a track knows of its repository's cases. */
 export interface TrackCases {
@@ -12,7 +43,7 @@ export interface TrackCases {
   states: Uint8Array;
 }
 
-/** A case that changed its state or its name, or that flaked. On a first night: did not pass. */
+/** A case that changed state or name, or flaked. On a first night, any that did not pass. */
 export interface CaseTransition {
   caseNumber: number;
   before: CaseState;
@@ -24,9 +55,9 @@ export interface CaseTransition {
 export interface TrackUpdate extends TrackCases {
   states: Uint8Array<ArrayBuffer>;
   turns: CaseTransition[];
-  /** Packed. What was known of these cases still stands. */
+  /** The numbers of the cases that did not run, packed. They keep their earlier state. */
   notRun: string;
-  /** How many of this suite's cases stand as failing, whether they ran or not. */
+  /** How many of this suite's cases are now failing, whether they ran tonight or not. */
   failing: number;
 }
 

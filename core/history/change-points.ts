@@ -23,7 +23,7 @@ export interface LevelChange {
 }
 
 export interface SeriesPrior {
-  /** How much nights are thought to scatter, until they have shown it. */
+  /** The assumed night-to-night spread, used until the series has enough values. */
   spread: number;
   /** The values are ratios to the reference, so they should start at 1. */
   relative: boolean;
@@ -35,12 +35,12 @@ const BASELINE_NIGHTS = 30;
 /** How many nights after its start a step may still be found. */
 const REACH = 10;
 const ALARM = 6;
-/** No one night can raise the alarm, so a change of this size and this many spreads needs none. */
+/** One night alone never reaches `ALARM`, so a change this large is reported without it. */
 const LARGE = { change: Math.log(1.05), spreads: 5 };
 /** Creep is judged between medians of this many nights. */
 const CREEP_NIGHTS = 5;
 
-/** The change that the last sample brings to light, given those that the earlier ones did. */
+/** The change that the last sample reveals, given the changes already found. */
 export function nextChange(
   samples: SeriesSample[],
   known: LevelChange[],
@@ -80,7 +80,8 @@ function spreadOf(
 ): number {
   const first = Math.max(start, samples.length - BASELINE_NIGHTS - 2);
   const levels = levelsOf(samples.slice(first, -1));
-  // A median soon outvotes a real jump. Leaving out false ones would hide a case's noise for good.
+  // Known jumps are left out only while the series is short. Later the median ignores them anyway,
+  // and leaving out false ones would hide the case's noise for good.
   const isYoung = levels.length <= CREEP_NIGHTS;
   const differences = levels.flatMap((level, index) => {
     const previous = levels[index - 1];

@@ -4,7 +4,7 @@ import type { Environment } from '../protocol/evidence.ts';
 import type { Measure, Point, Track } from '../protocol/history.ts';
 import type { Change, SideRecord } from '../protocol/result.ts';
 
-/** A night of a track, with all that it takes to run its commit again. */
+/** A track's night, with what is needed to run its commit again. */
 export interface TrackNight extends Point {
   tree: string;
   /** Head's. */
@@ -18,7 +18,7 @@ export interface WorseCase {
   before: CaseState;
   now: CaseState;
   kind: FailureKind | null;
-  /** What tonight's job made of it. */
+  /** How tonight's job judged it. */
   change: Change | null;
   head: SideRecord;
   /** Tonight's. If base goes wrong too where it once did not, the code is not to blame. */
@@ -37,7 +37,7 @@ export interface BetterCase {
   now: CaseState;
 }
 
-/** A proposed change of level. `lastGood` and `firstBad` name jobs among `landmarks`. */
+/** An unconfirmed change in a series. `lastGood` and `firstBad` are keys of `landmarks`. */
 export interface SuspectedShift {
   kind: 'step' | 'creep';
   /** The new level over the old. */
@@ -71,7 +71,7 @@ export interface NightlyDiff extends Track {
   slower: SuspectedSlowdown[];
   /** The reference itself got slower as the environment changed, so no commit is to blame. */
   slowerDevice: SuspectedSlowdown[];
-  /** Names that were in `slower`, and are back where they stood before. */
+  /** Cases that were in `slower` on an earlier night, and are back at their old level. */
   recovered: string[];
   /** Likewise for `slowerDevice`. */
   recoveredDevice: string[];

@@ -23,7 +23,7 @@ const MEASURE_SPREADS: Record<Measure, number> = {
   suiteSeconds: 0.05,
 };
 
-/** A time that no pair steadies drifts with the device's clock and heat. */
+/** An absolute time drifts with the GPU's clock and temperature, unlike a paired ratio. */
 const DRIFT = 0.02;
 
 export function measureReadings(values: Record<Measure, number | null>): SeriesReading[] {
@@ -51,7 +51,7 @@ export function timingReadings({ timings }: JobResult): SeriesReading[] {
   });
 }
 
-/** Only a noisy case's sensitivity tells its spread: a quiet one's is the usual target. */
+/** A noisy case's spread follows from its sensitivity. A quiet case gets the default. */
 function spreadOf({ sensitivity, pairs }: Timing): number {
   const target = Math.log1p(sensitivity ?? 0);
   const ofPair = target > USUAL_TARGET ? target / 1.5 : 0;

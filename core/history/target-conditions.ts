@@ -20,7 +20,7 @@ interface StatusReason {
   href: string;
 }
 
-/** How a target stands on one kind of device, by the gravest that is known of it. */
+/** A target's condition on one kind of device: the worst that is known of it. */
 export interface TargetCondition extends StatusReason {
   target: string;
   lineage: string;
@@ -41,20 +41,17 @@ export const MOST_UNFIXED = 200;
 /** A target that no night has planned for this long has left the config. */
 export const AWAY_DAYS = 8;
 
-/** The gravest first. A target is healthy only where a night that ran all of it says so. */
+/** The worst come first. A target is healthy only if a night ran all of it and passed. */
 export function targetConditionsOf(sources: Sources): TargetCondition[] {
   const { health, unfixed, latest, lapses = [], lastFullNightAt } = sources;
   const lastNight = Date.parse(lastFullNightAt ?? health.nights.at(-1)?.at ?? '');
   const groups = groupBy(health.tracks, ({ target, lineage }) => `${target}\n${lineage}`);
   const nightly = [...groups.values()].map((suites): TargetCondition => {
     const [{ target, lineage }] = suites;
-    const night =
-      suites
-        .map((suite) => suite.latest.at)
-        .sort()
-        .at(-1) ?? '';
+    const times = suites.map((suite) => suite.latest.at);
+    const night = times.sort().at(-1) ?? '';
     const push = latest.find(({ name, trigger }) => name === target && trigger !== 'nightly');
-    // What the last full night did not run, as when its kind of device has left, is not known well.
+    // A suite that the last full night did not run, as when its device has left, is out of date.
     const isCurrent = ({ latest: { at } }: SuiteTrack): boolean => at >= (lastFullNightAt ?? '');
     const hasResults = suites.some((track) => track.kind === 'correctness' && isCurrent(track));
     const ofNights = suites.flatMap((track) =>

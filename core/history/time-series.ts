@@ -1,4 +1,6 @@
+import type { Timing } from '../protocol/timing.ts';
 import { isRecovery, type LevelChange, nextChange, type SeriesSample } from './change-points.ts';
+import type { NightlyDiff, SuspectedShift, SuspectedSlowdown } from './nightly-diff.ts';
 import type { SeriesReading } from './series-readings.ts';
 
 /** One quantity of a track: a value for each of some points, and the changes of level among them. */
@@ -10,7 +12,7 @@ export interface StoredSeries {
 
 export const EMPTY_SERIES: StoredSeries = { pointIds: [], values: [], steps: [] };
 
-/** What tonight's reading brought to light. `before` and `after` are points. */
+/** A change of level that tonight's reading revealed. `before` and `after` are point ids. */
 export interface SeriesShift {
   reading: SeriesReading;
   kind: LevelChange['kind'];
@@ -20,7 +22,7 @@ export interface SeriesShift {
   recovered: boolean;
 }
 
-/** A step's two points and its size. */
+/** The ids of the points on both sides of a change, and its size as a ratio. */
 export function locateChange(
   { kind, from, to, before, after }: LevelChange,
   pointIds: number[],
@@ -52,4 +54,49 @@ export function extendSeries(
   const steps = [...known.steps, change];
   const shift = { reading, ...locateChange(change, pointIds), recovered: isRecovery(steps) };
   return { series: { pointIds, values, steps }, movement: shift };
+}
+
+type SeriesDiff = Pick<
+  NightlyDiff,
+  'slower' | 'slowerDevice' | 'recovered' | 'recoveredDevice' | 'measures'
+>;
+
+/** Sorts a night's shifts into slowdowns, recoveries and changes of other measures. */
+export function diffSeries(
+  shifts: SeriesShift[],
+  timings: Timing[],
+  pointOf: (id: number) => { jobId: string; environmentHash: string },
+): SeriesDiff {
+  const proposalOf = ({ kind, ratio, before, after }: SeriesShift): SuspectedShift => ({
+    kind,
+    ratio,
+    lastGood: before === null ? null : pointOf(before).jobId,
+    firstBad: pointOf(after).jobId,
+  });
+  const subjects = new Map(timings.map(({ name, subject }) => [name, subject]));
+  const timingProposalOf = (shift: SeriesShift): SuspectedSlowdown => {
+    const { name } = shift.reading;
+    return { name, subject: subjects.get(name) ?? 'op', ...proposalOf(shift) };
+  };
+  const rose = ({ ratio }: SeriesShift): boolean => ratio > 1;
+  const cameWithEnvironment = ({ kind, before, after }: SeriesShift): boolean =>
+    kind === 'step' &&
+    before !== null &&
+    pointOf(before).environmentHash !== pointOf(after).environmentHash;
+  const recoveredAmong = (some: SeriesShift[]): string[] =>
+    some.filter(({ recovered }) => recovered).map(({ reading }) => reading.name);
+
+  const ratios = shifts.filter(({ reading }) => reading.quantity === 'ratio');
+  const references = shifts.filter(({ reading }) => reading.quantity === 'reference');
+  return {
+    slower: ratios.filter(rose).map(timingProposalOf),
+    slowerDevice: references.filter(rose).filter(cameWithEnvironment).map(timingProposalOf),
+    recovered: recoveredAmong(ratios),
+    recoveredDevice: recoveredAmong(references),
+    measures: shifts.flatMap((shift) => {
+      const measure = shift.reading.quantity;
+      if (measure === 'ratio' || measure === 'reference') return [];
+      return [{ measure, ...proposalOf(shift) }];
+    }),
+  };
 }

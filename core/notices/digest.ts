@@ -2,8 +2,9 @@ import { groupBy } from '../groups.ts';
 import type { Night } from '../protocol/night.ts';
 import { pageUrl } from '../protocol/pages.ts';
 import type { Regression } from '../protocol/regression.ts';
-import { blamePhrases } from '../reports/blame.ts';
+import { blamePhrases, targetNames } from '../reports/blame.ts';
 import { type Block, heading, link, list, literal, paragraph } from '../reports/document.ts';
+import { minuteOf } from '../reports/nightly-list.ts';
 import { writeSlack } from '../reports/slack.ts';
 import { count, listed, shortId } from '../words.ts';
 
@@ -31,22 +32,19 @@ export function digestOfNight(night: NightOutcome, lab: string | null): string |
   const { repository, runId, commit, regressions, worsened, untracked, unjudged } = night;
   const unfixed = regressions.filter(({ state }) => state !== 'fixed');
   const itemOf = (regression: Regression): Block[] => regressionItem(regression, lab);
+  const worse = unfixed.filter(({ id }) => worsened.includes(id)).map(itemOf);
+  const unbisected = [...groupBy(untracked, ({ title }) => title)].map(([title, places]) => [
+    paragraph(title, ` on ${abridged(targetNames(places))}. This is not bisected.`),
+  ]);
+  const notJudged = [...groupBy(unjudged, ({ reason }) => reason)].map(([reason, jobs]) => {
+    const names = jobs.map(({ target, suite }) => `\`${target}\` (${suite})`);
+    return [paragraph(`${abridged(names)}: `, reason)];
+  });
   const sections = [
-    ...section('Worse', [
-      ...unfixed.filter(({ id }) => worsened.includes(id)).map(itemOf),
-      ...untrackedItems(untracked),
-    ]),
+    ...section('Worse', [...worse, ...unbisected]),
     ...section('Partly fixed', unfixed.filter(({ id }) => !worsened.includes(id)).map(itemOf)),
     ...section('Fixed', regressions.filter(({ state }) => state === 'fixed').map(itemOf)),
-    ...section(
-      'Not judged',
-      [...groupBy(unjudged, ({ reason }) => reason)].map(([reason, jobs]) => [
-        paragraph(
-          `${abridged(jobs.map(({ target, suite }) => `\`${target}\` (${suite})`))}: `,
-          reason,
-        ),
-      ]),
-    ),
+    ...section('Not judged', notJudged),
   ];
   if (sections.length === 0) return null;
   const where = [literal(repository), ' at ', literal(shortId(commit))];
@@ -58,14 +56,11 @@ export function digestOfNight(night: NightOutcome, lab: string | null): string |
 /** One message for all the nights of a repository that did not run, or have not yet. */
 export function digestOfAbsence(repository: string, nights: Night[]): string {
   const items = [...groupBy(nights, explain)].map(([why, some]) => {
-    const times = some.map(({ dueAt }) => `\`${dueAt.slice(0, 16).replace('T', ' ')} UTC\``);
+    const times = some.map(({ dueAt }) => `\`${minuteOf(dueAt)}\``);
     return [paragraph(`Due ${abridged(times)}. `, why)];
   });
-  const title = paragraph(
-    `${count(nights.length, 'night')} of `,
-    literal(repository),
-    ' did not run.',
-  );
+  const missed = count(nights.length, 'night');
+  const title = paragraph(`${missed} of `, literal(repository), ' did not run.');
   return writeSlack([title, ...shortList(items)]);
 }
 
@@ -76,17 +71,9 @@ function explain({ state, reason }: Night): string {
 
 function regressionItem(regression: Regression, lab: string | null): Block[] {
   const { id, title, places, blame, state } = regression;
-  const targets = [...new Set(places.map(({ target }) => `\`${target}\``))];
   const cause = state === 'fixed' ? [] : [' ', ...blamePhrases(blame)];
   const page = lab ? [' ', link('Details', pageUrl(lab, 'regressions', id))] : [];
-  return [paragraph(title, ` on ${abridged(targets)}.`, ...cause, ...page)];
-}
-
-function untrackedItems(untracked: NightOutcome['untracked']): Block[][] {
-  return [...groupBy(untracked, ({ title }) => title)].map(([title, places]) => {
-    const targets = [...new Set(places.map(({ target }) => `\`${target}\``))];
-    return [paragraph(title, ` on ${abridged(targets)}. This is not bisected.`)];
-  });
+  return [paragraph(title, ` on ${abridged(targetNames(places))}.`, ...cause, ...page)];
 }
 
 function section(title: string, items: Block[][]): Block[] {

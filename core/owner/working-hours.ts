@@ -32,7 +32,7 @@ export function parseHours(line: string): WorkingPeriod[] | null {
   }));
 }
 
-/** When the hours next begin, such as `Mon 22:00`, or null while they last. None are all hours. */
+/** When work may next start, such as `Mon 22:00`, or null if it may now or no hours are set. */
 export function closedUntil(hours: WorkingPeriod[], now: Date, timeZone?: string): string | null {
   const minute = minuteOfWeek(now, timeZone);
   const isOpen = hours.some(({ start, length }) => modulo(minute - start, WEEK) < length);

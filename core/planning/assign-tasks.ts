@@ -5,8 +5,7 @@ import { servesRepository } from '../owner/repositories.ts';
 import type { Fitness } from '../protocol/health.ts';
 import type { Trust, UntrustedWork } from '../protocol/trust.ts';
 import { FairShareOrder } from './fair-share.ts';
-import { HostOccupancy } from './host-occupancy.ts';
-import { type HostOccupant, holdsHost } from './hosts.ts';
+import { HostOccupancy, type HostOccupant, holdsHost } from './host-occupancy.ts';
 import type { HostedDevice } from './jobs.ts';
 import { allows, type Placement } from './placement.ts';
 
@@ -14,9 +13,9 @@ export interface QueuedTask {
   id: string;
   runId: string;
   repository: string;
-  /** From `partyOf`. */
-  party: string;
-  /** When its run began or, if later, its party last got a device of its class. */
+  /** From `fairShareGroupOf`. */
+  fairShareGroup: string;
+  /** When its run began or, if later, when its group last got a device of its class. */
   inLineSince: number;
   /** Higher goes first. */
   priority: number;
@@ -44,10 +43,10 @@ export interface ConnectedDevice extends HostedDevice, HostOccupant {
   fitness: Fitness['state'];
   /** Why its agent takes no task for now. */
   pause: string | null;
-  /** Those that its owner serves. */
+  /** The repositories that its owner accepts tasks from. */
   repositories: string[];
-  /** Whom the device works for, if anyone. */
-  party: string | null;
+  /** The fair-share group whose task runs on the device, if any. */
+  fairShareGroup: string | null;
 }
 
 export interface TaskAssignment {
@@ -96,21 +95,19 @@ export function assign(tasks: QueuedTask[], connected: ConnectedDevice[]): TaskA
       .map((task) => [task, candidatesFor(task, ofClass(task))] as const)
       .filter(([, candidates]) => candidates.length > 0),
   );
-  const turns = new FairShareOrder([...open.keys()], connected);
+  const order = new FairShareOrder([...open.keys()], connected);
   const hosts = new HostOccupancy(connected);
   const assignments: TaskAssignment[] = [];
-  // Only a lease changes whose turn it is.
-  const nextAssignment = (): TaskAssignment | undefined => {
-    for (const [task, candidates] of [...open].sort(([a], [b]) => turns.compare(a, b))) {
+  // Only a lease changes the order, so the open tasks are sorted again after each one.
+  while (open.size > 0) {
+    for (const [task, candidates] of [...open].sort(([a], [b]) => order.compare(a, b))) {
       open.delete(task);
       const device = place(task, candidates, hosts);
-      if (device) return { task, device };
+      if (!device) continue;
+      assignments.push({ task, device });
+      order.take(task);
+      break;
     }
-    return undefined;
-  };
-  for (let next = nextAssignment(); next; next = nextAssignment()) {
-    assignments.push(next);
-    turns.take(next.task);
   }
   return assignments;
 }
@@ -121,8 +118,12 @@ function place(
   candidates: ConnectedDevice[],
   hosts: HostOccupancy,
 ): ConnectedDevice | undefined {
-  const device = bestFree(task, candidates, hosts);
-  if (holdsHost(task.suite)) hosts.close(device ?? nearestToIdle(candidates, hosts));
+  const warmth = ({ warmTrees }: ConnectedDevice): number =>
+    task.trees.filter((tree) => warmTrees.includes(tree)).length;
+  const [device] = candidates
+    .filter((it) => it.fitness !== 'unchecked' && hosts.isFreeFor(it, task.suite))
+    .sort((a, b) => warmth(b) - warmth(a));
+  if (holdsHost(task.suite)) hosts.close(device ?? hosts.leastLoaded(candidates));
   else if (device) hosts.lease(device, task.suite);
   return device;
 }
@@ -132,26 +133,4 @@ function candidatesFor(task: QueuedTask, devices: ConnectedDevice[]): ConnectedD
   const able = devices.filter((device) => canTake(task, device));
   const untried = able.filter(({ agentId }) => !task.failedOn.includes(agentId));
   return untried.length > 0 ? untried : able;
-}
-
-function bestFree(
-  task: QueuedTask,
-  candidates: ConnectedDevice[],
-  hosts: HostOccupancy,
-): ConnectedDevice | undefined {
-  const warmth = ({ warmTrees }: ConnectedDevice): number =>
-    task.trees.filter((tree) => warmTrees.includes(tree)).length;
-  return candidates
-    .filter((device) => device.fitness !== 'unchecked' && hosts.isFreeFor(device, task.suite))
-    .sort((a, b) => warmth(b) - warmth(a))[0];
-}
-
-/** A host that drains only gets idler, so each round chooses the same one. */
-function nearestToIdle(
-  candidates: ConnectedDevice[],
-  hosts: HostOccupancy,
-): ConnectedDevice | undefined {
-  return candidates
-    .filter((device) => hosts.isOpen(device))
-    .sort((a, b) => hosts.loadOf(a) - hosts.loadOf(b))[0];
 }

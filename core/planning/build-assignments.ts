@@ -3,7 +3,7 @@ import { listed } from '../words.ts';
 import type { ConnectedDevice, QueuedTask, TaskAssignment } from './assign-tasks.ts';
 import type { BuildAgent, BundleSourcing } from './bundle-sourcing.ts';
 import { FairShareOrder } from './fair-share.ts';
-import { holdsHost, isIdle, isTiming } from './hosts.ts';
+import { holdsHost, isIdle, isTiming } from './host-occupancy.ts';
 
 /** A queued task, and how the agent of each device that could take it would get its bundles. */
 export interface BuildDemand {
@@ -42,7 +42,7 @@ export function isSupplied(demands: BuildDemand[], { task, device }: TaskAssignm
   return takers.some((it) => it.device.agentId === device.agentId && it.sourcing.kind !== 'own');
 }
 
-/** Why no device can start the task for want of a build, and whether waiting will mend that. */
+/** Why no device can start the task for lack of a build, and whether waiting can help. */
 export function buildBlockerOf({
   takers,
 }: BuildDemand): { reason: string; isHopeless: boolean } | null {
@@ -65,20 +65,18 @@ export function nextBuildAssignment(
   devices: ConnectedDevice[],
 ): BuildAssignment | null {
   if (builders.length === 0) return null;
-  const turns = new FairShareOrder(
-    demands.map(({ task }) => task),
-    devices,
-  );
-  const inTurn = demands.toSorted((a, b) => turns.compare(a.task, b.task));
+  const tasks = demands.map(({ task }) => task);
+  const order = new FairShareOrder(tasks, devices);
+  const inOrder = demands.toSorted((a, b) => order.compare(a.task, b.task));
   for (const builder of builders) {
     if (isTiming(builder.host, devices)) continue;
-    const builds = inTurn.flatMap((demand) => {
+    const builds = inOrder.flatMap((demand) => {
       const client = clientOf(demand, builder.id);
       return client ? [{ demand, client }] : [];
     });
     const [first] = builds;
     if (!first || (builds.length === 1 && canBuildInLine(first.demand, builder.id))) continue;
-    const ahead = inTurn.slice(0, inTurn.indexOf(first.demand));
+    const ahead = inOrder.slice(0, inOrder.indexOf(first.demand));
     if (ahead.some((other) => keepsFromBuilding(other, first.demand.task, builder))) continue;
     return { task: first.demand.task, builder, forAgentId: first.client.agentId };
   }

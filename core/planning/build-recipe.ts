@@ -26,11 +26,8 @@ export function recipeFor(
   ];
   if (needs.archive) return build;
   if (needs.llamaTools) {
-    return {
-      ...build,
-      cmakeArgs: withOptions('BUILD_TOOLS=ON', 'BUILD_SERVER=ON', ...NO_WEB_PAGE),
-      tools,
-    };
+    const cmakeArgs = withOptions('BUILD_TOOLS=ON', 'BUILD_SERVER=ON', ...NO_WEB_PAGE);
+    return { ...build, cmakeArgs, tools };
   }
   if (needs.modelBench)
     return { ...build, cmakeArgs: withOptions('BUILD_TOOLS=ON'), modelBench: 'llama-bench' };

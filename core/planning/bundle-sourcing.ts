@@ -6,7 +6,7 @@ import { BUILD_RULES_VERSION, SHARED_BUNDLES, type ToolchainOffer } from '../pro
 import { type BuildRecipe, SIDES, type SideName } from '../protocol/job.ts';
 import type { Trust, UntrustedWork } from '../protocol/trust.ts';
 
-/** What a task must have built. */
+/** The builds that a task needs. */
 export interface BuildNeed {
   repository: string;
   recipe: BuildRecipe;
@@ -27,7 +27,7 @@ export interface BuildAgent {
   compiles: boolean;
   toolchains: ToolchainOffer[];
   untrustedWork: UntrustedWork;
-  /** Those that its owner serves. */
+  /** The repositories that its owner accepts tasks from. */
   repositories: string[];
 }
 
@@ -45,14 +45,14 @@ export interface KnownBuild {
   endedAt: Date | null;
 }
 
-/** What the lab has to serve a need with. */
+/** The builders and builds that the lab has. */
 export interface BuildInventory {
   /** The approved builders that are connected, or have not been away for long. */
   builders: BuildAgent[];
   builds: KnownBuild[];
 }
 
-/** One toolchain's way to meet a need. A side that it has no build of is absent. */
+/** One toolchain's builds for a task. A side that has no build yet is absent. */
 export interface ToolchainBuilds {
   toolchain: ToolchainOffer;
   recipe: BuildRecipe;
@@ -62,7 +62,7 @@ export interface ToolchainBuilds {
   builders: BuildAgent[];
 }
 
-/** How an agent would come by a task's bundles. */
+/** How an agent would get a task's bundles. */
 export type BundleSourcing =
   | { kind: 'own' }
   | { kind: 'ready' | 'wanted'; shipment: ToolchainBuilds }
@@ -144,7 +144,7 @@ function runsOn({ platform, libc }: ToolchainOffer, host: Host): boolean {
   return platform === platformOf(host) && libcServes(libc, host.libc);
 }
 
-/** A builder that has let the task down is asked again only when nothing else is left. */
+/** A builder that has failed this task is asked again only when no other is left. */
 function buildersFor(need: BuildNeed, agent: BuildAgent, stock: BuildInventory): BuildAgent[] {
   const able = stock.builders
     .filter(({ toolchains }) => toolchains.some((toolchain) => runsOn(toolchain, agent.host)))

@@ -7,7 +7,7 @@ export const MAX_OVERTAKEN = 3;
 
 export const isBackground = ({ priority }: { priority: number }): boolean => priority < 0;
 
-/** Those that share the devices: each pull request with all of its runs, and each other run. */
+/** Devices are shared among groups: each pull request with all its runs, and each other run. */
 export function fairShareGroupOf(run: {
   id: string;
   repositoryName: string;
@@ -17,8 +17,8 @@ export function fairShareGroupOf(run: {
 }
 
 /**
- * Whose turn it is. Priority decides first, then the party that has the fewest devices of the
- * class, then the one that has waited longest; but background work that is owed a turn goes first.
+ * The order in which tasks get devices: by priority, then the group that has the fewest devices of
+ * the class, then the longest wait. Background work that was overtaken too often goes first.
  */
 export class FairShareOrder {
   readonly #owed: Set<QueuedTask>;
@@ -30,8 +30,8 @@ export class FairShareOrder {
     const byClass = groupBy(tasks.filter(isBackground), (task) => task.class);
     const oldest = [...byClass.values()].map(([first]) => first);
     this.#owed = new Set(oldest.filter(({ overtaken }) => overtaken >= MAX_OVERTAKEN));
-    for (const { party, device, host } of devices) {
-      if (party) this.take({ party, class: classOf(device, host) });
+    for (const { fairShareGroup, device, host } of devices) {
+      if (fairShareGroup) this.take({ fairShareGroup, class: classOf(device, host) });
     }
   }
 
@@ -44,7 +44,7 @@ export class FairShareOrder {
     );
   }
 
-  /** Counts one more device as a party's. */
+  /** Counts one more device for a group. */
   take(claim: Claim): void {
     this.#shares.set(fairShareKeyOf(claim), this.#shareOf(claim) + 1);
   }
@@ -54,8 +54,8 @@ export class FairShareOrder {
   }
 }
 
-type Claim = Pick<QueuedTask, 'party' | 'class'>;
+type Claim = Pick<QueuedTask, 'fairShareGroup' | 'class'>;
 
 export function fairShareKeyOf(claim: Claim): string {
-  return `${claim.party}\n${claim.class}`;
+  return `${claim.fairShareGroup}\n${claim.class}`;
 }

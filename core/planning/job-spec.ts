@@ -35,7 +35,7 @@ const ANYTHING: ChangeImpact = { affected: null, testsOnly: false };
 export function specOf(
   job: PlannedJob,
   run: FrozenRun,
-  reach: ChangeImpact,
+  impact: ChangeImpact,
   { workers: safeWorkers, ...recalled }: LearntFacts,
   randomness: JobRandomness,
 ): JobSpec {
@@ -45,11 +45,11 @@ export function specOf(
   const base = withShared(run.base);
   const head = withShared(run.head);
   // A variable can switch any code path, whatever files changed.
-  const reached = sameVariables(base.env, head.env) ? reach : { ...reach, ...ANYTHING };
-  const usual = policyOf(job, run, { ...reached, ...recalled, ...randomness, tellsEarly: true });
+  const assumed = sameVariables(base.env, head.env) ? impact : { ...impact, ...ANYTHING };
+  const usual = policyOf(job, run, { ...assumed, ...recalled, ...randomness, tellsEarly: true });
   const workers = fewest(safeWorkers, usual.workers);
   const policy = { ...usual, workers, ...variant?.policy?.(usual) };
-  const build = recipeFor(suiteNamed(job.suite).needs(policy), run.config.build, reach.tools);
+  const build = recipeFor(suiteNamed(job.suite).needs(policy), run.config.build, impact.tools);
   const cmakeArgs = [...build.cmakeArgs, ...(variant?.cmakeArgs ?? [])];
   return { suite: job.suite, policy, build: { ...build, cmakeArgs }, base, head };
 }

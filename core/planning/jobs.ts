@@ -5,12 +5,11 @@ import { type Device, type Host, isSoftware } from '../devices/device.ts';
 import { matchesSelector, namesSoftware } from '../devices/selector.ts';
 import { RUN_ALPHA } from '../engine/policy.ts';
 import { InputError } from '../errors.ts';
-import type { ChosenTwin } from '../layer/twin.ts';
+import { type ChosenTwin, NEVER_TIMED } from '../layer/twin.ts';
 import { DEFAULT_SUITE } from '../protocol/job.ts';
 import { bySuite, suiteNamed } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
-import { isTimedTwin, refuseOnlyTimedTwins, suitesOf, twinOf } from './twins.ts';
-import { unselectedAmong } from './unselected.ts';
+import { unselectedAmong } from './unselected-suites.ts';
 import { originOf, variantOf } from './variants.ts';
 
 export interface HostedDevice {
@@ -137,12 +136,36 @@ function jobsOf(
 }
 
 /**
- * A timing job's share of the run's error. It is divided by target first, since a target that has
- * no device yet may still become several jobs.
+ * A timing job's share of the run's false-alarm rate. It is divided by target first, since a target
+ * that has no device yet may still become several jobs.
  */
 export function alphaOf(job: PlannedJob, { jobs }: RunPlan): number {
   const timing = jobs.filter(({ suite }) => suiteNamed(suite).kind === 'performance');
   const targets = new Set(timing.map(({ target }) => target.name)).size;
   const classes = timing.filter(({ target }) => target.name === job.target.name).length;
   return RUN_ALPHA / Math.max(targets * classes, 1);
+}
+
+/** The run's own twin replaces the target's. */
+function twinOf(target: Target, config: Config, options: RunOptions): ChosenTwin | null {
+  if (options.twin) return options.twin;
+  if (target.twin === undefined) return null;
+  const twin = config.twins.find(({ source }) => source === target.twin);
+  if (!twin) throw new TypeError(`The twin of target ${target.name} was never read.`);
+  return twin;
+}
+
+function suitesOf(target: Target, options: RunOptions): Target['suites'] {
+  return [...new Set((!target.variant && options.suites) || target.suites)];
+}
+
+function isTimedTwin(target: Target, suite: string, options: RunOptions): boolean {
+  return !suiteNamed(suite).runsUnderTwin && (options.twin ?? target.twin) !== undefined;
+}
+
+/** Twins are never timed, so a run that only times twins would have no job. */
+function refuseOnlyTimedTwins(targets: Target[], options: RunOptions): void {
+  const hasWork = (target: Target): boolean =>
+    suitesOf(target, options).some((suite) => !isTimedTwin(target, suite, options));
+  if (!targets.some(hasWork)) throw new InputError(NEVER_TIMED);
 }

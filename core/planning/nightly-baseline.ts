@@ -3,7 +3,7 @@ import type { JobResult } from '../protocol/result.ts';
 import { checksCases, suiteNamed } from '../suites/registry.ts';
 import type { NightExtent } from './nightly-jobs.ts';
 
-/** The extent of a night that leaves nothing out. */
+/** The extent key of a night that runs every case. */
 export const WHOLE = '';
 
 /**

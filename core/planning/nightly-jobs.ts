@@ -18,7 +18,7 @@ export const NIGHT_PRIORITY = -20;
 /** What a night runs of one suite. */
 export type NightExtent = Pick<BasePolicy, 'selection' | 'budgetSeconds'>;
 
-/** Where one job of a night takes up from. */
+/** What a nightly job inherits from the previous night. */
 export interface NightJobStart {
   base: Side;
   /** How long the job took last time. */
@@ -78,7 +78,7 @@ export function narrowsJobs({ targets, device, suites }: RunOptions): boolean {
   return Boolean(targets ?? device ?? suites);
 }
 
-/** Widens the spec that a job would have by day, and cuts it into slices. */
+/** Widens a job's usual spec for a nightly run, and cuts it into slices. */
 export function atNight(spec: JobSpec, run: FrozenRun, start: NightJobStart): JobSpec {
   const suite = suiteNamed(spec.suite);
   const widened = withPolicy(spec, extentOf(run, suite.name));

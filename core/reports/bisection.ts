@@ -2,7 +2,7 @@ import { sum } from 'simple-statistics';
 import type { Bisection, BisectionStep, Cause } from '../protocol/bisection.ts';
 import { count, shortId } from '../words.ts';
 import { blameBlocks } from './blame.ts';
-import { type Block, code, heading, literal, table } from './document.ts';
+import { type Block, code, heading, literal, type Phrase, table } from './document.ts';
 import { type ReportFormat, type ReportStyle, write } from './format.ts';
 import { describeProgress } from './progress.ts';
 
@@ -38,12 +38,7 @@ function causeBlocks({ title, symptoms, blame }: Cause): Block[] {
   return [heading(2, title), ...blameBlocks(blame), ...(lines.length > 0 ? [code(lines)] : [])];
 }
 
-function rowOf({
-  purpose,
-  base,
-  head,
-  outcome,
-}: BisectionStep): Parameters<typeof table>[0][number] {
+function rowOf({ purpose, base, head, outcome }: BisectionStep): (string | Phrase)[] {
   const seen = outcome.replaceAll('-', ' ');
   return [purpose, shortId(head.id), shortId(base.id), seen, literal(head.subject)];
 }

@@ -1,17 +1,16 @@
-import type { Blame, Commit, Difference } from '../protocol/blame.ts';
+import type { Blame, Difference } from '../protocol/blame.ts';
 import { count, shortId } from '../words.ts';
 import { type Block, literal, type Phrase, paragraph, strong, table, words } from './document.ts';
 
 /** Who or what is to blame, in one sentence. */
 export function blamePhrases(blame: Blame): Phrase[] {
   switch (blame.kind) {
-    case 'commit':
-      return [
-        strong(`Commit ${shortId(blame.commit.id)} is to blame`),
-        ...words(': '),
-        ...commitPhrases(blame.commit),
-        ...words('. It was confirmed against its parent.'),
-      ];
+    case 'commit': {
+      const { id, subject, author } = blame.commit;
+      const what = [literal(subject || '(no subject)'), ...words(' by '), literal(author)];
+      const lead = strong(`Commit ${shortId(id)} is to blame`);
+      return [lead, ...words(': '), ...what, ...words('. It was confirmed against its parent.')];
+    }
     case 'range': {
       const range = `${shortId(blame.good.id)}..${shortId(blame.bad.id)}`;
       const lead = `The cause is among the ${count(blame.commits, 'commit')} of ${range}`;
@@ -32,12 +31,13 @@ export function blameBlocks(blame: Blame): Block[] {
   return [paragraph(...blamePhrases(blame)), ...diff];
 }
 
-function commitPhrases({ subject, author }: Commit): Phrase[] {
-  return [literal(subject || '(no subject)'), ...words(' by '), literal(author)];
-}
-
 function differencesTable(differences: Difference[]): Block {
   const shown = (value: string | null): Phrase | string => (value ? literal(value) : 'unset');
   const rows = differences.map(({ key, before, now }) => [literal(key), shown(before), shown(now)]);
   return table([['What', 'Before', 'Now'], ...rows]);
+}
+
+/** The targets on which a regression showed, each once and marked as a name. */
+export function targetNames(places: { target: string }[]): string[] {
+  return [...new Set(places.map(({ target }) => `\`${target}\``))];
 }

@@ -30,6 +30,9 @@ export function printable(text: string): string {
   return stripAnsi(text).replace(/[^\P{Cc}\t\n]|[\p{Bidi_Control}\p{Cs}\p{NChar}]/gu, '');
 }
 
+/** For where backticks can't mark names, such as a title or an XML attribute. */
+export const plainText = (text: string): string => printable(text).replaceAll('`', '');
+
 const oneLine = (text: string): string => printable(text).replace(/[\t\n]/g, ' ');
 
 export function literal(value: string): Phrase {
@@ -77,13 +80,18 @@ export function code(lines: string[], lang = 'text'): Code {
 export function list(items: Block[][]): List[] {
   if (items.length === 0) return [];
   const spread = items.some((blocks) => blocks.length > 1);
-  return [
-    {
-      type: 'list',
-      spread,
-      children: items.map((children) => ({ type: 'listItem', spread, children })),
-    },
-  ];
+  const children = items.map((children) => ({ type: 'listItem', spread, children }) as const);
+  return [{ type: 'list', spread, children }];
+}
+
+/** A list with one line of plain words for each item. */
+export function bullets(lines: string[]): List[] {
+  return list(lines.map((line) => [paragraph(line)]));
+}
+
+/** A table, or nothing if it has no rows. */
+export function tableIfAny(header: string[], rows: (Content | Phrase[])[][]): Table[] {
+  return rows.length > 0 ? [table([header, ...rows])] : [];
 }
 
 /** The first row is the header. */

@@ -92,21 +92,15 @@ function abridged(lines: string[], most: number): string[] {
 }
 
 export function describeCures({ cures, untried }: Pick<Explanation, 'cures' | 'untried'>): string {
-  const anyOf = (settings: string[]): string =>
-    listed(
-      settings.map((setting) => `\`${setting}\``),
-      'or',
-    );
+  const quoted = (setting: string): string => `\`${setting}\``;
+  const anyOf = (settings: string[]): string => listed(settings.map(quoted), 'or');
   if (cures?.length) return `It passes with ${anyOf(cures)}.`;
   if (untried?.length) return `It cannot run with ${anyOf(untried)}. No other switch cures it.`;
   return 'Switching off fusion, async, coopmat, integer dot or fp16 does not cure it.';
 }
 
-export function sides({
-  head,
-  base,
-  change,
-}: Pick<Explanation, 'head' | 'base' | 'change'>): string {
+export function sides(explanation: Pick<Explanation, 'head' | 'base' | 'change'>): string {
+  const { head, base, change } = explanation;
   if (!head) return '';
   if (base) return `Head ${describeRecord(head)}; base ${describeRecord(base)}.`;
   if (change === 'regressed' || change === 'exposed') {

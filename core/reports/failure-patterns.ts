@@ -25,14 +25,10 @@ export function patternsOf(jobs: Job[]): string[] {
 }
 
 function patternsAmong(judged: Job[]): string[] {
-  const regressedOps = judged.map(
-    ({ result }) =>
-      new Set(
-        result?.changes
-          .filter(({ change }) => change === 'regressed')
-          .map(({ name }) => opOf(name)),
-      ),
-  );
+  const regressedOps = judged.map(({ result }) => {
+    const regressed = result?.changes.filter(({ change }) => change === 'regressed');
+    return new Set(regressed?.map(({ name }) => opOf(name)));
+  });
   const ops = new Set(regressedOps.flatMap((some) => [...some]));
   const byTargets = groupBy(ops, (op) => regressedOps.map((some) => some.has(op)).join());
   return [...byTargets.values()].map((alike) => {

@@ -4,7 +4,7 @@ import { asTwin } from '../devices/classes.ts';
 import type { CaseResult } from '../engine/judge/case-results.ts';
 import { groupBy } from '../groups.ts';
 import type { Explanation } from '../protocol/result.ts';
-import { printable } from './document.ts';
+import { plainText, printable } from './document.ts';
 import { describeCures, sides } from './explanations.ts';
 import type { Reportable } from './job-facts.ts';
 
@@ -35,27 +35,18 @@ export function renderJunit(
     const explanation = explained.get(name);
     if (explanation && blocks(explanation)) return { ...test, failure: failureOf(explanation) };
     if (outcome === 'passed') return test;
-    return {
-      ...test,
-      skipped: { '@message': [outcome, explanation?.change].filter(Boolean).join(', ') },
-    };
+    const why = [outcome, explanation?.change].filter(Boolean).join(', ');
+    return { ...test, skipped: { '@message': why } };
   });
   // A case that head has removed is not among its own.
   const names = new Set(cases.map(({ name }) => name));
   const unlisted = result.explanations.filter((it) => !it.cases.some((name) => names.has(name)));
+  const ownTest = (name: string): TestCase => ({ '@classname': 'vklab', '@name': plainText(name) });
   for (const incident of unlisted.filter(blocks)) {
-    tests.push({
-      '@classname': 'vklab',
-      '@name': plain(incident.title),
-      failure: failureOf(incident),
-    });
+    tests.push({ ...ownTest(incident.title), failure: failureOf(incident) });
   }
   if (result.verdict === 'unjudged') {
-    tests.push({
-      '@classname': 'vklab',
-      '@name': 'verdict',
-      error: { '@message': plain(result.reason) },
-    });
+    tests.push({ ...ownTest('verdict'), error: { '@message': plainText(result.reason) } });
   }
 
   const suites = [...groupBy(tests, (test) => test['@classname'])].map(([name, testcase]) => ({
@@ -90,16 +81,12 @@ function failureOf(explanation: Explanation): NonNullable<TestCase['failure']> {
   const details = [
     finding?.summary,
     ...(finding?.lines ?? []),
-    cures && plain(describeCures(explanation)),
+    cures && plainText(describeCures(explanation)),
     command,
   ];
   return {
     '@type': finding?.kind ?? change ?? 'failure',
-    '@message': plain(`${title}. ${sides(explanation)}`),
+    '@message': plainText(`${title}. ${sides(explanation)}`),
     '#text': printable(details.filter(Boolean).join('\n')),
   };
-}
-
-function plain(text: string): string {
-  return printable(text).replaceAll('`', '');
 }

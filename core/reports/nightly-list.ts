@@ -1,10 +1,10 @@
 import type { Night, Nights, Schedule } from '../protocol/night.ts';
 import { listed, shortId } from '../words.ts';
-import { type Block, literal, type Phrase, paragraph, table, words } from './document.ts';
+import { type Block, literal, type Phrase, paragraph, tableIfAny, words } from './document.ts';
 import { type ReportFormat, write } from './format.ts';
 import { verdictWord } from './result.ts';
 
-const minuteOf = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} UTC`;
+export const minuteOf = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} UTC`;
 
 /** A repository's schedule, and a row for each night. */
 export function renderNights({ branch, schedule, nights }: Nights, format: ReportFormat): string {
@@ -30,9 +30,7 @@ function nightsTable(nights: Night[]): Block[] {
     outcomeOf(night),
     night.runId ?? night.reason ?? '',
   ]);
-  return rows.length > 0
-    ? [table([['Due', 'Commit', 'Outcome', 'Run, or why none'], ...rows])]
-    : [];
+  return tableIfAny(['Due', 'Commit', 'Outcome', 'Run, or why none'], rows);
 }
 
 function outcomeOf({ verdict, state, isNarrowed }: Night): Phrase[] {

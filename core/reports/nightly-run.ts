@@ -1,13 +1,22 @@
 import { groupBy } from '../groups.ts';
+import { describeScopeGap } from '../history/regressions/scope-gaps.ts';
 import type { Regression } from '../protocol/regression.ts';
 import type { Explanation } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { count, listed, shortId } from '../words.ts';
-import { type Block, heading, list, literal, paragraph, table } from './document.ts';
+import { blameBlocks, targetNames } from './blame.ts';
+import {
+  type Block,
+  bullets,
+  heading,
+  literal,
+  paragraph,
+  strong,
+  tableIfAny,
+} from './document.ts';
 import { explanationBlocks } from './explanations.ts';
 import { patternsOf } from './failure-patterns.ts';
 import { type ReportFormat, type ReportStyle, write } from './format.ts';
-import { regressionBlocks } from './regressions.ts';
 import { verdictWord } from './result.ts';
 import { deviceOf, nameOf, stateWord, timingSection } from './run.ts';
 import { timingDetails } from './timing/tables.ts';
@@ -21,9 +30,9 @@ export function renderNight(run: NightRun, format: ReportFormat, style?: ReportS
   const tip = shortId(run.head.commit ?? '');
   const blocks = [
     heading(2, stateWord(run), ': a night of ', literal(run.repository), ` at ${tip}`),
-    ...list(run.notes.map((note) => [paragraph(note)])),
+    ...bullets(run.notes),
     ...jobsTable(jobs),
-    ...list([...patternsOf(jobs), ...remarksOn(jobs)].map((line) => [paragraph(line)])),
+    ...bullets([...patternsOf(jobs), ...remarksOn(jobs)]),
     ...timingSection(jobs),
     ...jobs.flatMap(({ result }) => timingDetails(result?.timings ?? [])),
     ...explanationsOf(jobs),
@@ -40,8 +49,7 @@ function jobsTable(jobs: Job[]): Block[] {
     job.result ? verdictWord(job.result.verdict) : job.state,
     job.result?.reason ?? '',
   ]);
-  const header = ['Target', 'Device', 'Against', 'Verdict', 'Why'];
-  return rows.length > 0 ? [table([header, ...rows])] : [];
+  return tableIfAny(['Target', 'Device', 'Against', 'Verdict', 'Why'], rows);
 }
 
 /** What was left out, and the results' notes. */
@@ -71,4 +79,19 @@ function keyOf({ change, title, cases, finding }: Explanation): string {
 
 function namesOf(places: { job: Job }[]): string {
   return listed([...new Set(places.map(({ job }) => nameOf(job)))]);
+}
+
+const TONES = { open: 'bad', acknowledged: 'doubtful', fixed: 'good' } as const;
+const STATES = { open: 'Open', acknowledged: 'Acknowledged', fixed: 'Fixed' };
+const GAP = 'The map from files to ops has a gap for the shaders that this commit changed.';
+
+/** What broke, where, and whose change it was. */
+function regressionBlocks(regression: Regression): Block[] {
+  const { state, title, blame, places, outsideScope = [], acknowledgement: known } = regression;
+  return [
+    heading(2, strong(STATES[state], TONES[state]), `: ${title} on ${listed(targetNames(places))}`),
+    ...blameBlocks(blame),
+    ...(outsideScope.length > 0 ? [paragraph(`${describeScopeGap(outsideScope)}. ${GAP}`)] : []),
+    ...(known ? [paragraph(literal(known.by), ' noted: ', literal(known.note))] : []),
+  ];
 }

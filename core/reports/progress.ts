@@ -18,9 +18,8 @@ export function describeRunProgress({ jobs }: Run): string {
   const open = jobs.filter(({ result }) => !result);
   const running = open.filter(({ state }) => state === 'running');
   const shown = running.length > 0 ? running.slice(0, MAX_NAMED_JOBS) : open.slice(0, 1);
-  return [`${jobs.length - open.length} of ${jobs.length} jobs done`, ...shown.map(named)].join(
-    '; ',
-  );
+  const done = `${jobs.length - open.length} of ${jobs.length} jobs done`;
+  return [done, ...shown.map(named)].join('; ');
 }
 
 function describeJob({ state, progress, result, earlyResult, slices }: Job): string {

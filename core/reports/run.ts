@@ -1,18 +1,20 @@
-import type { Side } from '../protocol/job.ts';
-import { DEFAULT_SUITE } from '../protocol/job.ts';
+import { DEFAULT_SUITE, type Side } from '../protocol/job.ts';
+import { pageUrl } from '../protocol/pages.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { shortId } from '../words.ts';
 import { deviceLabel } from './device.ts';
 import {
   type Block,
+  bullets,
   heading,
+  link,
   list,
   literal,
   type Phrase,
   paragraph,
   strong,
-  table,
+  tableIfAny,
   words,
 } from './document.ts';
 import { patternsOf } from './failure-patterns.ts';
@@ -28,7 +30,7 @@ export function renderRun(run: Run, format: ReportFormat, style?: ReportStyle): 
   const blocks = [
     heading(2, stateWord(run), only?.result ? `: ${only.result.reason}` : ''),
     sidesLine(run),
-    ...list(run.notes.map((note) => [paragraph(note)])),
+    ...bullets(run.notes),
     ...shaders,
     ...(only ? loneJobBlocks(only, shaders.length > 0) : manyJobsBlocks(run.jobs)),
   ];
@@ -39,15 +41,9 @@ export function stateWord({ verdict, state }: Run): Phrase {
   return verdict ? verdictWord(verdict) : strong(`The run is ${state}`, 'doubtful');
 }
 
-export function sidesLine(run: Run): Block {
-  return paragraph(
-    literal(run.repository),
-    ': ',
-    ...sideWords(run.head),
-    ' against ',
-    ...sideWords(run.base),
-    '.',
-  );
+export function sidesLine({ repository, base, head }: Run): Block {
+  const sides = [...sideWords(head), ' against ', ...sideWords(base)];
+  return paragraph(literal(repository), ': ', ...sides, '.');
 }
 
 function sideWords({ label, commit, env }: Side): Phrase[] {
@@ -74,7 +70,7 @@ function manyJobsBlocks(jobs: Job[]): Block[] {
   ]);
   return [
     ...verdictTable(jobs.filter(({ result }) => !result?.timingSummary)),
-    ...list(patternsOf(jobs).map((pattern) => [paragraph(pattern)])),
+    ...bullets(patternsOf(jobs)),
     ...list(conclusions),
     ...timingSection(jobs),
     ...jobs.flatMap((job) =>
@@ -105,7 +101,7 @@ function verdictTable(jobs: Job[]): Block[] {
     job.result ? verdictWord(job.result.verdict) : job.state,
     job.result?.reason ?? '',
   ]);
-  return rows.length > 0 ? [table([['Target', 'Device', 'Verdict', 'Why'], ...rows])] : [];
+  return tableIfAny(['Target', 'Device', 'Verdict', 'Why'], rows);
 }
 
 export function deviceOf({ result }: Job): string {
@@ -118,4 +114,11 @@ function targetOf({ target, required }: Job): string {
 
 export function nameOf(job: Job): string {
   return job.suite === DEFAULT_SUITE ? targetOf(job) : `${targetOf(job)} ${job.suite}`;
+}
+
+/** The last line of a run's report: where the dashboard tells the rest. */
+export function renderAddress(labUrl: string, runId: string, format: ReportFormat): string {
+  const url = pageUrl(labUrl, 'runs', runId);
+  const words = format === 'markdown' ? link('The whole run', url) : `The whole run: ${url}`;
+  return write([paragraph(words)], format);
 }

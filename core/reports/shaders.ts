@@ -4,7 +4,7 @@ import { nameOfShader } from '../layer/names.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import type { ChangedShaders, JobShaders } from '../protocol/shaders.ts';
 import { count, grouped, listed } from '../words.ts';
-import { type Block, list, paragraph, strong } from './document.ts';
+import { type Block, bullets, paragraph, strong } from './document.ts';
 
 const MAX_NAMED = 6;
 
@@ -68,16 +68,14 @@ export function runShaderBlocks({ shaders, state, jobs }: Run): Block[] {
     untested.length > 0
       ? paragraph(strong(line, 'doubtful'), ` Untested: ${some(untested)}.`)
       : paragraph(line),
-    ...list(onlyOnOneTarget(jobs).map((each) => [paragraph(each)])),
+    ...bullets(onlyOnOneTarget(jobs)),
   ];
 }
 
 /** Where several targets ran, these shaders owe their only test to one of them. */
 function onlyOnOneTarget(jobs: Job[]): string[] {
-  const targets = groupBy(
-    jobs.filter(({ result }) => result?.shaders?.changed),
-    ({ target }) => target,
-  );
+  const compared = jobs.filter(({ result }) => result?.shaders?.changed);
+  const targets = groupBy(compared, ({ target }) => target);
   if (targets.size < 2) return [];
   const ranBy = [...targets].map(([target, own]) => ({
     target,

@@ -10,8 +10,8 @@ const MAX_TEXT_LENGTH = 1500;
 const bytesOf = (text: string): number => new TextEncoder().encode(text).length;
 
 /**
- * Markdown of at most `maxBytes`, which says so if it is not whole. The sections give way evenly,
- * each from its end, and by whole blocks, items and rows, so that what is left stays valid.
+ * Markdown of at most `maxBytes`, which says so if it was cut. All sections are cut evenly from
+ * their ends, by whole blocks, items and rows, so that what is left stays valid.
  */
 export function fitMarkdown(sections: Block[][], maxBytes: number): string {
   const whole = sections.flat();
@@ -20,17 +20,17 @@ export function fitMarkdown(sections: Block[][], maxBytes: number): string {
     if (bytesOf(markdown) <= maxBytes) return markdown;
   }
   const clipped = sections.map((blocks) => blocks.map((block) => clip(block)));
-  const turns = turnsOf(clipped.map((blocks) => sum(blocks.map(partsOf))));
+  const order = interleave(clipped.map((blocks) => sum(blocks.map(partsOf))));
   const keeping = (parts: number): string | null => {
     const shares = clipped.map(() => 0);
-    for (const section of turns.slice(0, parts)) shares[section] = (shares[section] ?? 0) + 1;
+    for (const section of order.slice(0, parts)) shares[section] = (shares[section] ?? 0) + 1;
     const blocks = clipped.flatMap((each, section) => firstParts(each, shares[section] ?? 0));
     if (lengthOf(blocks) > maxBytes) return null;
-    const markdown = writeMarkdown([...blocks, cutNote(turns.length - parts)]);
+    const markdown = writeMarkdown([...blocks, cutNote(order.length - parts)]);
     return bytesOf(markdown) <= maxBytes ? markdown : null;
   };
 
-  let [fits, tooMany] = [0, turns.length + 1];
+  let [fits, tooMany] = [0, order.length + 1];
   while (tooMany - fits > 1) {
     const middle = Math.floor((fits + tooMany) / 2);
     if (keeping(middle) === null) tooMany = middle;
@@ -71,7 +71,7 @@ function clip<Node extends Nodes>(node: Node, inherited?: { room: number }): Nod
 }
 
 /** For every part, its section: all the first parts, then all the second ones, and so on. */
-function turnsOf(sizes: number[]): number[] {
+function interleave(sizes: number[]): number[] {
   return sizes
     .flatMap((size, section) => Array.from({ length: size }, (_, rank) => ({ section, rank })))
     .sort((a, b) => a.rank - b.rank)

@@ -89,12 +89,8 @@ function rateCounterOf({ result, evidence }: RerunRecord): (of: Explanation, nam
   return ({ cases, title }, name) => {
     if (cases.length === 0) {
       const again = result.explanations.find((it) => it.title === title);
-      return (
-        again?.head ?? {
-          failures: again ? 1 : 0,
-          runs: Number(again !== undefined || end?.reason === 'finished'),
-        }
-      );
+      const runs = Number(again !== undefined || end?.reason === 'finished');
+      return again?.head ?? { failures: again ? 1 : 0, runs };
     }
     const id = head.catalogue.idOf(name);
     const history = id === undefined ? NEVER_RUN : head.historyOf(id);
@@ -102,7 +98,7 @@ function rateCounterOf({ result, evidence }: RerunRecord): (of: Explanation, nam
   };
 }
 
-/** What to run for the failures that have not had their chances yet, or null if none is left. */
+/** What to run for the failures that have had too few runs, or null if there are none. */
 export function nextRerun(
   whole: CasePolicy,
   recorded: JudgedResult,

@@ -16,10 +16,8 @@ export function twinOfProfile(json: unknown, name: string): Twin {
 
   const limits = new Map<string, number | number[]>();
   const features = new Map<string, boolean>();
-  for (const [member, value] of blocks.flatMap((block) => [
-    ...block.features,
-    ...block.properties,
-  ])) {
+  const entries = blocks.flatMap((block) => [...block.features, ...block.properties]);
+  for (const [member, value] of entries) {
     if (typeof value !== 'boolean') limits.set(member, value);
     // Structures of rival extensions share names, and a GPU may have only one of them.
     else features.set(member, value || features.get(member) === true);

@@ -6,6 +6,9 @@ export type ProfileValue = boolean | number | number[];
 /** A value by the name that a twin knows it by. */
 export type ProfileEntry = [name: string, value: ProfileValue];
 
+const AN_OBJECT = { error: 'must be an object' };
+const A_NAME = { error: 'must be a name' };
+const NAMES = { error: 'must be a list of names' };
 const WORD = /^\w{1,256}$/;
 
 /** Not `z.int()`, as drivers report "no limit" with numbers past 2^53. Some tools quote those. */
@@ -25,7 +28,7 @@ function bitOf(operation: string): number {
 }
 
 const operation = z
-  .string({ error: 'must be a name' })
+  .string(A_NAME)
   .transform(bitOf)
   .refine((bit) => bit >= 0, `must be a name such as ${SUBGROUP_OPERATIONS[0]}`);
 
@@ -40,7 +43,7 @@ const SHAPES: Record<MemberShape, z.ZodType<ProfileValue>> = {
   ),
   triple: z.array(amount, { error: 'must be three numbers' }).length(3, 'must be three numbers'),
   operations: z
-    .array(operation, { error: 'must be a list of names' })
+    .array(operation, NAMES)
     .transform((bits) => bits.reduce((mask, bit) => mask | (1 << bit), 0)),
 };
 
@@ -53,8 +56,6 @@ function otherEntries(name: string, value: unknown): ProfileEntry[] {
   const kept = z.union([z.boolean(), amount, SHAPES.triple]).safeParse(value).data;
   return kept === undefined ? [] : [[name, kept]];
 }
-
-const AN_OBJECT = { error: 'must be an object' };
 
 /** Real profiles hold hundreds of members, of which only the known ones can be checked. */
 function entriesOf(
@@ -96,11 +97,9 @@ const structures = z
   .transform((all) => Object.values(all).flat())
   .default([]);
 
-const extension = z
-  .string({ error: 'must be a name' })
-  .regex(/^VK_\w{1,250}$/, 'is not the name of an extension');
+const extension = z.string(A_NAME).regex(/^VK_\w{1,250}$/, 'is not the name of an extension');
 
-const names = z.array(z.string({ error: 'must be a name' }), { error: 'must be a list of names' });
+const names = z.array(z.string(A_NAME), NAMES);
 
 const blockSchema = z.strictObject(
   {
@@ -119,9 +118,7 @@ const profileSchema = z.object(
   {
     label: z.string({ error: 'must be text' }).optional(),
     /** A list within the list is a choice. */
-    capabilities: z.array(z.union([z.string(), names], { error: 'must be a name' }), {
-      error: 'must be a list of names',
-    }),
+    capabilities: z.array(z.union([z.string(), names], A_NAME), NAMES),
     /** Those that it builds on. */
     profiles: names.default([]),
   },
@@ -134,7 +131,7 @@ const heap = z.strictObject({ bytes: amount, deviceLocal: flag }, AN_OBJECT);
 const additionsSchema = z.strictObject(
   {
     heaps: z.array(heap, { error: 'must be a list' }).max(16, 'has over 16 heaps').default([]),
-    lacks: z.array(extension, { error: 'must be a list of names' }).default([]),
+    lacks: z.array(extension, NAMES).default([]),
     /** For people: where each block of capabilities, `heaps` and `lacks` came from. */
     sources: z.record(z.string(), z.string({ error: 'must be text' }), AN_OBJECT).optional(),
   },

@@ -6,9 +6,7 @@ import { MEMBERS, SUBGROUP_OPERATIONS } from './vulkan-structures.ts';
 /** ggml runs on nothing older, so any GPU that it has named has this. */
 const OLDEST_API = '1.2.0';
 
-interface Tree {
-  [key: string]: unknown;
-}
+type Tree = Record<string, unknown>;
 
 /** All that the probe saw of a device, in the Vulkan Profiles format. */
 export function profileOfDevice(device: Device): Tree {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { describeResuming } from '../../core/health/resuming.ts';
+import { describeResuming } from '../../core/health/quarantine.ts';
 import type { FleetDevice } from '../../core/protocol/fleet.ts';
 import { path, post } from '../api/request.ts';
 import { ActionButton } from './action-button.tsx';

@@ -33,7 +33,7 @@ export interface EnrolledAgent extends AgentProfile {
   /** It holds a lease that is only for that. */
   isBuilding: boolean;
   /** The leases that it holds for its devices. */
-  work: { deviceId: string; suite: string; party: string }[];
+  work: { deviceId: string; suite: string; fairShareGroup: string }[];
   /** By the device's id. */
   drains: Map<string, Drain>;
   standings: Map<string, Standing>;
@@ -53,7 +53,11 @@ function agentOf(row: AgentRow, profile: AgentProfile): EnrolledAgent {
   const leases = row.leases ?? [];
   const work = leases
     .filter(({ deviceId }) => deviceId !== NO_DEVICE)
-    .map(({ deviceId, suite, ...run }) => ({ deviceId, suite, party: fairShareGroupOf(run) }));
+    .map(({ deviceId, suite, ...run }) => ({
+      deviceId,
+      suite,
+      fairShareGroup: fairShareGroupOf(run),
+    }));
   const drains = (row.drains ?? []).map(({ deviceId, by, reason, at }): [string, Drain] => [
     deviceId,
     { by, reason, at: new Date(at).toISOString() },
@@ -147,7 +151,7 @@ export function devicesOf(agents: EnrolledAgent[]): ConnectedDevice[] {
           drained: agent.drains.has(device.id),
           fitness: agent.standings.get(device.id)?.state ?? 'fit',
           suite: work?.suite ?? null,
-          party: work?.party ?? null,
+          fairShareGroup: work?.fairShareGroup ?? null,
         };
       }),
     );

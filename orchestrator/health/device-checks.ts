@@ -2,7 +2,7 @@ import type { PollRequest } from '../../core/api/lease.ts';
 import { agentProfileSchema } from '../../core/api/lease.ts';
 import type { DueCheck } from '../../core/health/device-checks.ts';
 import { dueCheck, restSeconds } from '../../core/health/device-checks.ts';
-import { holdsHost, occupantsOf } from '../../core/planning/hosts.ts';
+import { holdsHost, occupantsOf } from '../../core/planning/host-occupancy.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { CheckOrder, CheckReport } from '../../core/protocol/health.ts';
 import { connectedDevices } from '../fleet/agents.ts';

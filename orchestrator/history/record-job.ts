@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { JobSpec } from '../../core/engine/suite.ts';
+import { type ObservedCases, observedCasesOf } from '../../core/history/case-transitions.ts';
 import type { NightlyDiff, TrackNight } from '../../core/history/nightly-diff.ts';
-import { diffSeries } from '../../core/history/series-diff.ts';
 import {
   measureReadings,
   type SeriesReading,
   timingReadings,
 } from '../../core/history/series-readings.ts';
-import { type ObservedCases, observedCasesOf } from '../../core/history/sightings.ts';
+import { diffSeries } from '../../core/history/time-series.ts';
 import { extentKey, isPartial, WHOLE } from '../../core/planning/nightly-baseline.ts';
 import type { Environment } from '../../core/protocol/evidence.ts';
 import type { Explanation, JobResult } from '../../core/protocol/result.ts';

@@ -12,7 +12,7 @@ import {
   nextBuildAssignment,
   openToSupplied,
 } from '../../core/planning/build-assignments.ts';
-import { hasRoom, isTiming } from '../../core/planning/hosts.ts';
+import { hasRoom, isTiming } from '../../core/planning/host-occupancy.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
 import { planBundles, recordBundlePlan } from '../builds/bundle-plans.ts';
 import { demandsOf, recordBuildWaits } from '../builds/bundle-sources.ts';

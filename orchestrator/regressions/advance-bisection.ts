@@ -5,7 +5,7 @@ import { CommitGraph, commitNodeSchema } from '../../core/history/bisection/comm
 import { nextBisectStep } from '../../core/history/bisection/next-trial.ts';
 import { observationSchema, trialSchema } from '../../core/history/bisection/trial.ts';
 import { badPasses, causeOf, causesOf } from '../../core/history/regressions/causes.ts';
-import { type BisectGoal, bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
+import { type BisectGoal, bisectGoalSchema } from '../../core/history/regressions/symptoms.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import { type Blame, commitSchema } from '../../core/protocol/blame.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';

@@ -1,5 +1,5 @@
 import { causeOf } from '../../core/history/regressions/causes.ts';
-import { bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
+import { bisectGoalSchema } from '../../core/history/regressions/symptoms.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import type { Lab } from '../lab.ts';

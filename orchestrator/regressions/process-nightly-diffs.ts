@@ -3,8 +3,7 @@ import { groupBy } from '../../core/groups.ts';
 import { type MeasuredSymptom, measuredSymptomSchema } from '../../core/history/bisection/trial.ts';
 import type { NightlyDiff } from '../../core/history/nightly-diff.ts';
 import { rewritten } from '../../core/history/regressions/causes.ts';
-import { bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
-import { BLAMED, slowdownOf } from '../../core/history/regressions/symptoms.ts';
+import { BLAMED, bisectGoalSchema, slowdownOf } from '../../core/history/regressions/symptoms.ts';
 import {
   type BisectProposal,
   differencesSince,

@@ -1,7 +1,11 @@
 import { trialSchema } from '../../core/history/bisection/trial.ts';
 import { observe, outcomeOf } from '../../core/history/bisection/trial-results.ts';
-import { type BisectGoal, bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
-import { needNeighbours, symptomsOfResult } from '../../core/history/regressions/symptoms.ts';
+import {
+  type BisectGoal,
+  bisectGoalSchema,
+  needNeighbours,
+  symptomsOfResult,
+} from '../../core/history/regressions/symptoms.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import type { Lab } from '../lab.ts';
 import { loadJobEvidence } from '../store/evidence.ts';

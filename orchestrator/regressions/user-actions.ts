@@ -4,7 +4,7 @@ import { groupBy } from '../../core/groups.ts';
 import { CommitGraph } from '../../core/history/bisection/commit-graph.ts';
 import type { BisectTrial } from '../../core/history/bisection/trial.ts';
 import { sideAt } from '../../core/history/bisection/trial-spec.ts';
-import { bisectGoalSchema } from '../../core/history/regressions/inquiry.ts';
+import { bisectGoalSchema } from '../../core/history/regressions/symptoms.ts';
 import * as shared from '../../core/options/shared.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import { askedOf } from '../../core/suites/run-options.ts';

@@ -47,12 +47,12 @@ export async function tasksWhere(
     rows.map(({ job }) => job.run),
   );
   const servedAt = ({ run: own, class: name }: (typeof rows)[number]['job']): number =>
-    served.get(fairShareKeyOf({ party: fairShareGroupOf(own), class: name })) ?? 0;
+    served.get(fairShareKeyOf({ fairShareGroup: fairShareGroupOf(own), class: name })) ?? 0;
   return rows.map(({ id, job, attempts, only, avoid }) => ({
     id,
     runId: job.runId,
     repository: job.run.repositoryName,
-    party: fairShareGroupOf(job.run),
+    fairShareGroup: fairShareGroupOf(job.run),
     // A task that is passed on to a peer has waited once, so it keeps its first place in line.
     inLineSince: Math.max(Number(job.run.createdAt), avoid.length > 0 ? 0 : servedAt(job)),
     priority: job.run.priority,
@@ -135,7 +135,7 @@ async function lastServed(
   });
   return new Map(
     attempts.map(({ startedAt, task: { job } }) => [
-      fairShareKeyOf({ party: fairShareGroupOf(job.run), class: job.class }),
+      fairShareKeyOf({ fairShareGroup: fairShareGroupOf(job.run), class: job.class }),
       Number(startedAt),
     ]),
   );

@@ -8,7 +8,7 @@ export interface Vendor {
   brands?: RegExp;
   /** Finds one of its drivers in a line of a system's log. */
   kernelDrivers?: RegExp;
-  /** The first with a sign that fits is the device's. */
+  /** The device's architecture is the first that has a matching hint. */
   architectures?: Record<string, ArchitectureHint[]>;
   /** For those of its drivers that pack their version in a way of their own. */
   packings?: VersionPacking[];

@@ -25,7 +25,7 @@ export const KNOWN_PROGRAM: LogSignature = {
   ],
 };
 
-/** Such a death may be of a program that embeds ggml, unless the log shows `KNOWN_PROGRAM`. */
+/** A crash of a program with an unknown name. It may embed ggml, unless `KNOWN_PROGRAM` shows. */
 export function isOtherProgramsCrash(line: string): boolean {
   return REPORTS.some((report) => report.test(line)) && !OURS.test(line);
 }

@@ -1,4 +1,7 @@
 import { sum } from 'simple-statistics';
+import { isModelCase, opOf } from '../../cases/case.ts';
+import { opsPatternOf } from '../../cases/shader-ops.ts';
+import type { CommitGraph } from './commit-graph.ts';
 
 export interface CandidateCommit {
   id: string;
@@ -9,16 +12,16 @@ export interface CandidateCommit {
 
 /** Between two commits that don't build, the others probably don't either. */
 const ENCLOSED_DISCOUNT = 8;
-/** After this many, what lies between them is no longer tried. */
+/** Once this many commits are skipped, those between them are no longer tried. */
 const MAX_SKIPPED = 8;
 
 /**
- * The commit to try among those that follow the last good one, of which the last is the first bad
- * one. It halves their weight. Null when none is left that is worth a build.
+ * The commit that splits the candidates' weight in half, or null if none is worth a build. The
+ * candidates follow the last good commit and end with the first bad one.
  */
 export function chooseCommit(candidates: CandidateCommit[]): string | null {
   const stretches = stretchesOf(candidates);
-  // One alone is stepped over. Several may be a long run, whose ends are worth a search.
+  // A single skipped commit is ignored. Several may enclose a long broken stretch.
   if (stretches.length <= 2) return middleOf(candidates);
   const triesEnclosed = stretches.length <= MAX_SKIPPED;
   let best: { stretch: CandidateCommit[]; weight: number } | null = null;
@@ -31,7 +34,7 @@ export function chooseCommit(candidates: CandidateCommit[]): string | null {
   return best && middleOf(best.stretch);
 }
 
-/** Each ends in a commit that can't be tried, and holds no other such. */
+/** Splits the candidates after each skipped commit. */
 function stretchesOf(candidates: CandidateCommit[]): CandidateCommit[][] {
   const stretches: CandidateCommit[][] = [[]];
   for (const candidate of candidates) {
@@ -55,4 +58,46 @@ function middleOf(stretch: CandidateCommit[]): string | null {
     if (!skipped && (!best || distance < best.distance)) best = { id, distance };
   }
   return best?.id ?? null;
+}
+
+const SHADER = /\/vulkan-shaders\/([^/]+)\.comp$/;
+const BACKEND = /(^|\/)ggml-vulkan/;
+const OTHER_BACKEND = /(^|\/)src\/ggml-(?!cpu\/)[^/]+\//;
+const COMPILED = /^(ggml\/)?(src|include|tests|cmake|common|tools)\/|CMakeLists\.txt$/;
+
+/** No weight is zero, so an unlikely culprit is still found, with a few more trials. */
+const WEIGHTS = { ownShader: 128, backend: 16, compiled: 4, unrelated: 1 };
+
+/** The relative chance that a commit which changed these files broke the case. */
+export function relevanceOf(files: string[], name: string): number {
+  const op = isModelCase(name) ? '' : opOf(name);
+  return files.reduce((most, file) => Math.max(most, weightOfFile(file, op)), WEIGHTS.unrelated);
+}
+
+function weightOfFile(file: string, op: string): number {
+  const stem = SHADER.exec(file)?.[1];
+  // A build or a model may depend on any shader.
+  if (stem && /^[A-Z\d_]+$/.test(op)) {
+    return new RegExp(opsPatternOf(stem)).test(op) ? WEIGHTS.ownShader : WEIGHTS.unrelated;
+  }
+  if (BACKEND.test(file)) return WEIGHTS.backend;
+  return COMPILED.test(file) && !OTHER_BACKEND.test(file) ? WEIGHTS.compiled : WEIGHTS.unrelated;
+}
+
+/** A commit's subject only suggests which commit to try. The trial decides. */
+const REVERT = /\brevert/i;
+const FIX = /\bfix/i;
+
+/** Each costs a build. */
+const MAX_FIX_CANDIDATES = 2;
+
+/** The commits between a culprit and the bad commit that may have fixed or reverted it. */
+export function fixCandidatesOf(graph: CommitGraph, line: string[], culprit: string): string[] {
+  const touched = new Set(graph.get(culprit).files);
+  const later = line
+    .slice(line.indexOf(culprit) + 1, -1)
+    .map((id) => graph.get(id))
+    .filter(({ files }) => files.some((file) => touched.has(file)));
+  const claims = [REVERT, FIX].flatMap((word) => later.filter(({ subject }) => word.test(subject)));
+  return [...new Set(claims.map(({ id }) => id))].slice(0, MAX_FIX_CANDIDATES);
 }

@@ -7,7 +7,7 @@ export const MAX_COMMITS = 5000;
 export const commitNodeSchema = commitSchema.extend({
   tree: z.string(),
   parents: z.array(z.string()),
-  /** Those that differ from its first parent's. */
+  /** The files that differ from its first parent. */
   files: z.array(z.string()),
 });
 export type CommitNode = z.infer<typeof commitNodeSchema>;
@@ -41,7 +41,7 @@ export class CommitGraph {
     return line.reverse();
   }
 
-  /** What a merge brought into one of its parents: where each branch had left off, and its tip. */
+  /** The branches that a merge added to its parent `trunk`: each one's fork point and tip. */
   branchesOf(merge: string, trunk: string): { fork: string; tip: string }[] {
     const tips = this.get(merge).parents.filter((parent) => parent !== trunk);
     const merged = new Set([trunk]);

@@ -16,10 +16,10 @@ export type BisectDecision =
   { trial: BisectTrial } | { answers: Map<MeasuredSymptom, BisectAnswer[]> };
 
 export const MAX_TRIALS = 100;
-/** After this many in a row that the lab let down, the device is taken to be gone. */
+/** After this many lab faults in a row, the device is assumed to be gone. */
 const MAX_FAULTS = 2;
 
-/** While searching, this many cases stand for their op. All of them run to check and to confirm. */
+/** A search runs only this many cases of each op. A check or a confirmation runs all. */
 const SAMPLE_CASES = { failure: 4, slowdown: 1 };
 
 interface Requester {
@@ -28,8 +28,8 @@ interface Requester {
 }
 
 /**
- * A bisection's next trial, or its answers. Each complaint has a search of its own and they share
- * trials, so cases that turn out to have different culprits simply part ways.
+ * A bisection's next trial, or its answers. Each symptom has its own search, and the searches share
+ * trials. So cases with different culprits get different answers.
  */
 export function nextBisectStep(input: BisectInput, trials: FinishedTrial[]): BisectDecision {
   const answers = new Map<MeasuredSymptom, BisectAnswer[]>();
@@ -55,7 +55,7 @@ function progressOfEach(
   const unbuilt = new Set(trials.flatMap((trial) => trial.unbuilt));
   const faults = trials.length - 1 - trials.findLastIndex(({ fault }) => fault === null);
   const exhausted = trials.length >= MAX_TRIALS || faults >= MAX_FAULTS;
-  // The thousands of cases of a broken op have mostly been through the same.
+  // Most of a broken op's thousands of cases have equal results, so one search serves them.
   const known = new Map<string, BisectProgress>();
   return input.complaints.map((symptom) => {
     const { kind, name, size } = symptom;
@@ -80,7 +80,7 @@ function trialFor(first: TrialRequest, requesters: Requester[]): BisectTrial {
 }
 
 function serves(first: TrialRequest, request: TrialRequest): boolean {
-  // A steady failure, perhaps a hang, is not to be waited out a hundred times.
+  // Keep steady failures out of repeated trials: a hang would time out on every repeat.
   if (first.repeats > 1 !== request.repeats > 1) return false;
   if (first.base === request.base && first.head === request.head) return true;
   if (first.purpose === 'check' || request.purpose !== 'search') return false;

@@ -1,10 +1,7 @@
 import { USUAL_TARGET } from '../../statistics/screening.ts';
-import { chooseCommit } from './commit-choice.ts';
-import { fixCandidatesOf } from './menders.ts';
-import { relevanceOf } from './relevance.ts';
-import { forSoughtFailure, markCommits } from './standings.ts';
+import { chooseCommit, fixCandidatesOf, relevanceOf } from './commit-choice.ts';
 import type { BisectState, TrialRequest, TrialSample } from './state.ts';
-import { MAX_TRIES, requestTrial, samplesBetween } from './state.ts';
+import { forSoughtFailure, MAX_TRIES, markCommits, requestTrial, samplesBetween } from './state.ts';
 
 export type BisectAnswer =
   | { kind: 'commit'; id: string }
@@ -20,7 +17,7 @@ type Stretch = [from: string, to: string];
 export const needsTrial = (progress: BisectProgress): progress is TrialRequest =>
   !Array.isArray(progress);
 
-/** Replays one complaint's trials, and says how the search between two commits stands. */
+/** Replays one symptom's trials between two commits, and gives the next trial or the causes. */
 export function search(
   state: BisectState,
   good: string,
@@ -91,7 +88,7 @@ function narrow(state: BisectState, line: string[], sought: TrialSample): Bisect
     : requestTrial(state, { purpose: 'confirm', base, head, window });
   if (request) return request;
 
-  // What was never confirmed narrows nothing, and creep goes on after the point where it shows.
+  // Only confirmed results narrow the range. A gradual slowdown may go on to the last commit.
   const isProven = (id: string): boolean => marks.get(id) === 'proven';
   const bad = state.symptom.kind === 'slowdown' ? line.at(-1) : line.find(isProven);
   return [
@@ -108,7 +105,7 @@ function trySuspect(state: BisectState, window: string[]): TrialRequest | null {
   return requests[0] ?? null;
 }
 
-/** A culprit whose harm was undone is not why the bad commit is bad. Null if none is seen to be. */
+/** If a later commit fixed the culprit, searches on from that fix. Null if none did. */
 function searchAfterFix(
   state: BisectState,
   line: string[],
@@ -140,7 +137,7 @@ function isCause({ kind }: BisectAnswer): boolean {
   return kind !== 'none';
 }
 
-/** Adds the causes that the one which was found does not stand for. */
+/** Also searches the commits that may hold a second cause. */
 function followUp(
   state: BisectState,
   line: string[],

@@ -17,7 +17,7 @@ const WORSE: TrialReading = { sign: 'worse', size: 1 };
 const BASE_TOO: TrialReading = { sign: 'base-too', size: 1 };
 const FINE: TrialReading = { sign: 'fine', size: 0 };
 
-/** What a trial's job shows of each complaint. It has no evidence if the lab let it down. */
+/** What a trial's job shows of each symptom. The evidence is empty after a lab fault. */
 export function observe(
   trial: Pick<BisectTrial, 'base' | 'head'>,
   symptoms: MeasuredSymptom[],
@@ -30,14 +30,14 @@ export function observe(
   const read = fault ? () => UNCLEAR : readerOf(symptoms, result, evidence);
   return {
     readings: Object.fromEntries(symptoms.map((it) => [it.name, read(it)])),
-    // Where the build is the complaint, such a commit is bad and not one to step over.
+    // When bisecting a build failure, a commit that does not build is bad, and not skipped.
     unbuilt: symptoms.some(({ kind }) => kind === 'build') ? [] : unbuilt,
     builds: SIDES.filter((side) => builds[side]?.cached === false).length,
     fault,
   };
 }
 
-/** What a trial's head was seen to be, in a word. */
+/** A trial's outcome for its head commit, over all symptoms. */
 export function outcomeOf(
   { head }: BisectTrial,
   observation: TrialObservation,
@@ -105,7 +105,7 @@ function readTiming(timing: Timing | undefined): TrialReading {
   return { sign: result === 'inconclusive' && size > 1 ? 'suspect' : 'fine', size };
 }
 
-/** Whether an explanation is of the program dying with no one case to blame. */
+/** Whether the test program crashed or hung with no one case to blame. */
 export function isCrashOutsideCases({ cases, head }: Explanation): boolean {
   return cases.length === 0 && head !== null;
 }

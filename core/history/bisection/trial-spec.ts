@@ -10,7 +10,7 @@ export interface TrialOrder extends Omit<Narrowing, 'cases'> {
   head: CommitNode;
 }
 
-/** The job that showed the trouble, between two other commits. */
+/** The spec of the job that showed the symptom, changed to compare two other commits. */
 export function trialSpec(model: JobSpec, order: TrialOrder): JobSpec {
   const { env } = model.head;
   return {

@@ -9,7 +9,7 @@ import { symptomSchema } from '../../protocol/blame.ts';
 export const measuredSymptomSchema = symptomSchema.extend({ size: z.number() });
 export type MeasuredSymptom = z.infer<typeof measuredSymptomSchema>;
 
-/** Two commits to set against each other on one device. */
+/** Two commits to compare on one device. */
 export const trialSchema = z.object({
   purpose: stepSchema.shape.purpose,
   base: z.string(),
@@ -26,7 +26,7 @@ export const readingSchema = z.object({
    * that proves nothing. `base-too` means that base has the symptom itself.
    */
   sign: z.enum(['worse', 'suspect', 'fine', 'base-too', 'unclear']),
-  /** As a complaint's. It is base's under `base-too`, and else head's. */
+  /** Measured like a symptom's size. It is base's under `base-too`, and else head's. */
   size: z.number(),
   /** Whether head's failures were all crashes and hangs, or none was. Absent if neither holds. */
   fatal: z.boolean().optional(),
@@ -34,13 +34,13 @@ export const readingSchema = z.object({
 export type TrialReading = z.infer<typeof readingSchema>;
 
 export const observationSchema = z.object({
-  /** By the complaint's name. */
+  /** By the symptom's name. */
   readings: z.record(z.string(), readingSchema),
   /** The commits that did not build. */
   unbuilt: z.array(z.string()),
   /** How many of the two sides had to be built. */
   builds: z.int(),
-  /** How the lab let the trial down. */
+  /** The lab fault that kept the trial from running, if any. */
   fault: z.string().nullable(),
 });
 export type TrialObservation = z.infer<typeof observationSchema>;

@@ -1,18 +1,24 @@
+import { opOf } from '../../cases/case.ts';
 import { groupBy } from '../../groups.ts';
 import type { Cause } from '../../protocol/bisection.ts';
-import { type Blame, type Commit, commitSchema } from '../../protocol/blame.ts';
-import { shortId } from '../../words.ts';
+import {
+  type Blame,
+  type Commit,
+  commitSchema,
+  REGRESSION_KINDS,
+  type RegressionKind,
+} from '../../protocol/blame.ts';
+import { count, factor, listed, percent, shortId, TWOFOLD } from '../../words.ts';
 import type { CommitGraph } from '../bisection/commit-graph.ts';
 import type { BisectAnswer } from '../bisection/search.ts';
 import type { MeasuredSymptom } from '../bisection/trial.ts';
-import type { BisectGoal } from './inquiry.ts';
-import { titleOf } from './title.ts';
+import type { BisectGoal } from './symptoms.ts';
 
 export interface BisectContext extends BisectGoal {
   graph: CommitGraph;
   good: Commit;
   bad: Commit;
-  /** How the lab let the last trial down. */
+  /** The lab fault that stopped the last trial, if any. */
   fault: string | null;
 }
 
@@ -24,7 +30,7 @@ const WHY_A_RANGE = {
   stopped: 'The search had to stop.',
 };
 
-/** Gathers the complaints that came to the same answer. */
+/** Groups the symptoms that have the same cause. */
 export function causesOf(
   answers: Map<MeasuredSymptom, BisectAnswer[]>,
   context: BisectContext,
@@ -32,17 +38,15 @@ export function causesOf(
   const blamed = [...answers].flatMap(([symptom, own]) =>
     own.map((answer) => ({ symptom, blame: blameOf(answer, symptom, context) })),
   );
-  return [...groupBy(blamed, ({ blame }) => JSON.stringify(blame)).values()].map((group) =>
-    causeOf(
-      group.map(({ symptom }) => symptom),
-      group[0].blame,
-    ),
-  );
+  return [...groupBy(blamed, ({ blame }) => JSON.stringify(blame)).values()].map((group) => {
+    const symptoms = group.map(({ symptom }) => symptom);
+    return causeOf(symptoms, group[0].blame);
+  });
 }
 
-export function causeOf(complaints: MeasuredSymptom[], blame: Blame): Cause {
-  const symptoms = complaints.map(({ kind, name }) => ({ kind, name }));
-  return { title: titleOf(complaints), symptoms, blame };
+export function causeOf(measured: MeasuredSymptom[], blame: Blame): Cause {
+  const symptoms = measured.map(({ kind, name }) => ({ kind, name }));
+  return { title: titleOf(measured), symptoms, blame };
 }
 
 function blameOf(answer: BisectAnswer, symptom: MeasuredSymptom, context: BisectContext): Blame {
@@ -68,7 +72,7 @@ function withoutCommit(
     const said = withFault('No trial could tell the bad commit from the good one.', context);
     return { kind: 'unknown', doubt: 'inconclusive', why: said };
   }
-  // A commit that is level with one which has fallen behind the reference has fallen behind too.
+  // If the bad commit is slower than the reference, an equally fast good commit is slower too.
   if (why === 'bad-passes' && !behindReference.includes(name)) return badPasses(bad);
   if (dropped)
     return rewritten(dropped, `${shortId(good.id)}, the last that both share, is no better.`);
@@ -101,7 +105,7 @@ export function rewritten(dropped: string, outcome: string): Blame {
 /** A search that ends in one of these has shown that no commit which it could try is to blame. */
 const NOT_THE_CODE: Doubt[] = ['good-fails', 'not-ancestor'];
 
-/** Equal for two blames of one cause, on whatever target. Null where it could still be any. */
+/** A key that is equal for the same cause on any target. Null if the cause is still unknown. */
 export function causeKeyOf(blame: Blame): string | null {
   switch (blame.kind) {
     case 'commit':
@@ -113,4 +117,44 @@ export function causeKeyOf(blame: Blame): string | null {
     case 'unknown':
       return NOT_THE_CODE.includes(blame.doubt) ? blame.why : null;
   }
+}
+
+const MAX_OPS_NAMED = 3;
+
+/** What one case does, and what several do. */
+const VERBS = {
+  failure: ['fails', 'fail'],
+  intermittent: ['fails now and then', 'fail now and then'],
+  'lost-support': ['lost support', 'lost support'],
+} as const;
+
+/** Such as "6 cases of `SCALE` fail, and 1 case of `ADD` got 12.0% slower". */
+export function titleOf(symptoms: MeasuredSymptom[]): string {
+  const byKind = groupBy(symptoms, ({ kind }) => kind);
+  const clauses = REGRESSION_KINDS.flatMap((kind) => clausesOf(kind, byKind.get(kind) ?? []));
+  const title = clauses.join(', and ') || 'nothing was seen to get worse';
+  return title.charAt(0).toUpperCase() + title.slice(1);
+}
+
+function clausesOf(kind: RegressionKind, symptoms: MeasuredSymptom[]): string[] {
+  if (symptoms.length === 0) return [];
+  if (kind === 'build') return ['the build fails'];
+  const names = new Set(symptoms.map(({ name }) => name));
+  const crash = names.delete('') ? ['the test program dies outside any case'] : [];
+  if (names.size === 0) return crash;
+  const ops = [...new Set([...names].map(opOf))].sort();
+  const whose = ops.length > MAX_OPS_NAMED ? count(ops.length, 'op') : listed(ops.map(quoted));
+  const verb =
+    kind === 'slowdown' ? lossOf(symptoms, names.size) : VERBS[kind][names.size > 1 ? 1 : 0];
+  return [...crash, `${count(names.size, 'case')} of ${whose} ${verb}`];
+}
+
+function quoted(op: string): string {
+  return `\`${op.replaceAll('`', '')}\``;
+}
+
+function lossOf(symptoms: MeasuredSymptom[], cases: number): string {
+  const worst = symptoms.reduce((most, { size }) => Math.max(most, size), 1);
+  const loss = worst < TWOFOLD ? percent(worst - 1) : factor(worst);
+  return `got ${cases > 1 ? 'up to ' : ''}${loss} slower`;
 }

@@ -1,10 +1,26 @@
+import * as z from 'zod';
 import { opOf } from '../../cases/case.ts';
 import { groupBy } from '../../groups.ts';
+import { differenceSchema } from '../../protocol/blame.ts';
 import { stateOf } from '../../protocol/case-states.ts';
 import type { Change, JobResult, SideRecord } from '../../protocol/result.ts';
 import { USUAL_TARGET } from '../../statistics/screening.ts';
-import type { MeasuredSymptom } from '../bisection/trial.ts';
+import { type MeasuredSymptom, measuredSymptomSchema } from '../bisection/trial.ts';
 import { isCrashOutsideCases, rateOf } from '../bisection/trial-results.ts';
+
+/** What a bisection looks for, and what was known when it began. */
+export const bisectGoalSchema = z.object({
+  complaints: z.array(measuredSymptomSchema).default([]),
+  /** Some symptoms show only when other cases run before them. */
+  neighbours: z.boolean().default(false),
+  /** How the environment has changed since the night on which they were last seen good. */
+  differences: z.array(differenceSchema).default([]),
+  /** That night's commit, if the branch has lost it. The good one is then the last that both share. */
+  dropped: z.string().nullable().default(null),
+  /** The cases that the night confirmed slower than its reference, if that is not the good commit. */
+  behindReference: z.array(z.string()).default([]),
+});
+export type BisectGoal = z.infer<typeof bisectGoalSchema>;
 
 export const BROKEN_BUILD: MeasuredSymptom = { kind: 'build', name: '', size: 1 };
 
@@ -60,8 +76,8 @@ export function needNeighbours({ explanations }: JobResult, symptoms: MeasuredSy
 }
 
 /**
- * What a person who set two commits against each other is after: what the job has `proven` worse,
- * or else whatever is `possible`, which includes what is wrong on both.
+ * The symptoms to bisect when a user compares two commits: those that the job has `proven` worse,
+ * or all that are `possible`, which includes failures on both sides.
  */
 export function symptomsOfResult(
   result: JobResult,

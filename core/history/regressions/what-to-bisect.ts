@@ -4,7 +4,7 @@ import type { JobResult } from '../../protocol/result.ts';
 import { differencesBetween } from '../../reproduction/environment-diff.ts';
 import type { MeasuredSymptom } from '../bisection/trial.ts';
 import type { NightlyDiff, TrackNight, WorseCase } from '../nightly-diff.ts';
-import type { BisectGoal } from './inquiry.ts';
+import type { BisectGoal } from './symptoms.ts';
 import {
   BROKEN_BUILD,
   crashesOutsideCases,
@@ -25,10 +25,10 @@ export interface NightJobReport {
   tracked: Pick<MeasuredSymptom, 'kind' | 'name'>[];
 }
 
-/** Complaints that one bisection can follow up together. */
+/** Symptoms that one bisection can search for together. */
 export interface BisectProposal extends Omit<BisectGoal, 'dropped'> {
   good: string;
-  /** Those that need no trial to be believed. */
+  /** The names of the symptoms that the night's job has already confirmed. */
   confirmed: string[];
 }
 
@@ -47,7 +47,7 @@ export function differencesSince(night: TrackNight | null, { tonight }: NightlyD
     .sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
-/** All that a night's job gives reason to bisect. */
+/** The bisections that a night's job calls for. */
 export function proposeBisections(report: NightJobReport): BisectProposal[] {
   const { news, result, base } = report;
   const dated = [jobSymptoms, caseSymptoms, olderSymptoms, timingSymptoms].flatMap((find) =>
@@ -84,7 +84,7 @@ function caseSymptoms({ news, base, tracked }: NightJobReport): DatedSymptom[] {
   const failing = new Set(tracked.filter((it) => it.kind !== 'lost-support').map((it) => it.name));
   return news.worse.flatMap((worse): DatedSymptom[] => {
     const { name, before, now, change } = worse;
-    // A failure that comes and goes is news each time it comes.
+    // An intermittent failure is reported as worse each time that it returns.
     if (failing.has(name) && now !== 'unsupported' && before !== 'failed') return [];
     const since = news.landmarks[worse.lastGood ?? ''] ?? null;
     const symptom = symptomOfCase(name, worse.head);
@@ -95,7 +95,7 @@ function caseSymptoms({ news, base, tracked }: NightJobReport): DatedSymptom[] {
   });
 }
 
-/** Against a base from before its first bad night, a job blames what is no news to history. */
+/** A job with an old base also blames cases that history already knew to be failing. */
 function olderSymptoms({ news, result, base, tracked }: NightJobReport): DatedSymptom[] {
   const known = new Set([...tracked, ...news.worse].map(({ name }) => name));
   return result.changes.flatMap(({ name, change, head }) =>
@@ -105,7 +105,7 @@ function olderSymptoms({ news, result, base, tracked }: NightJobReport): DatedSy
   );
 }
 
-/** History counts these. To chase each would cost hundreds of runs, and mostly find an old one. */
+/** Flakes are only counted. Bisecting each would cost hundreds of runs, mostly for old ones. */
 function isMereFlake({ now, head, flakedLately }: WorseCase, differences: Difference[]): boolean {
   return now === 'flaky' && (flakedLately || head.failures < 2 || differences.length === 0);
 }

@@ -11,7 +11,7 @@ export type TimingFact = [label: string, value: string | null];
 export type TimedResult = Pick<JobResult, 'timings' | 'environments'> &
   Partial<Pick<JobResult, 'builds'>> & { timingSummary: TimingSummary | null };
 
-/** The whole picture, which a table leads with. */
+/** The summary figures above a table of timings. */
 export function overviewOf({ timingSummary: all }: TimedResult): TimingFact[] {
   const share = (part: number): string => `${Math.round(part * 100)}%`;
   return [

@@ -12,7 +12,7 @@ export interface TimingTableRow {
   cells: Timing[][];
 }
 
-/** What a reader takes from a timing, from the least to the most pressing. */
+/** How a timing is classed, from the least to the most important. */
 const SEVERITIES = ['absent', 'same', 'doubtful', 'gain?', 'faster', 'loss?', 'slower'] as const;
 type Severity = (typeof SEVERITIES)[number];
 

@@ -37,15 +37,12 @@ function sentences(facts: TimingFact[]): string {
 export function timingTable(
   targets: { target: string; device: string; result: TimedResult }[],
 ): Block[] {
-  const across = (factsOf: (result: TimedResult) => TimingFact[]): string[][] =>
-    [
-      ...groupBy(
-        targets.flatMap(({ result }) => factsOf(result)),
-        ([label]) => label,
-      ),
-    ]
+  const across = (factsOf: (result: TimedResult) => TimingFact[]): string[][] => {
+    const all = targets.flatMap(({ result }) => factsOf(result));
+    return [...groupBy(all, ([label]) => label)]
       .filter(([, facts]) => facts.some(([, value]) => value))
       .map(([label, facts]) => [label, ...facts.map(([, value]) => value ?? '')]);
+  };
   const header = ['', ...targets.map(({ target }) => target)];
   const devices = ['Device', ...targets.map(({ device }) => device)];
   const gap = header.map(() => '');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { devicesMeant } from '../../../core/devices/choice.ts';
+import { devicesMeant } from '../../../core/devices/selector.ts';
 
 const devices = [
   { index: 0, name: 'NVIDIA GeForce RTX 4090' },

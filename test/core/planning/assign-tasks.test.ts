@@ -7,7 +7,7 @@ import { GEFORCE, HOST, RADEON } from '../../support/fleet.ts';
 const task = (id, rest = {}) => ({
   id,
   repository: 'org/ggml',
-  party: 'run',
+  fairShareGroup: 'run',
   inLineSince: 0,
   priority: 0,
   trust: 'trusted',
@@ -28,28 +28,29 @@ const agent = (agentId, rest = {}) => ({
   warmTrees: [],
   waiting: true,
   repositories: [],
-  party: null,
+  fairShareGroup: null,
   ...rest,
 });
 
-const busy = (agentId, party) => agent(agentId, { waiting: false, suite: 'ops', party });
+const busy = (agentId, fairShareGroup) =>
+  agent(agentId, { waiting: false, suite: 'ops', fairShareGroup });
 
 const card = (id, rest = {}) => ({ device: { ...GEFORCE, id, ...rest } });
-const testing = { suite: 'ops', party: 'x' };
+const testing = { suite: 'ops', fairShareGroup: 'x' };
 const NVK = { name: 'NVK', info: '25', version: 1 };
 
 test.each([
   ['by age', [task('1'), task('2')], [agent('a')], ['1a']],
   ['by priority', [task('1'), task('2', { priority: 1 })], [agent('a')], ['2a']],
   [
-    'to the party with fewer devices',
-    [task('1'), task('2', { party: 'other' })],
+    'to the group with fewer devices',
+    [task('1'), task('2', { fairShareGroup: 'other' })],
     [agent('a'), busy('b', 'run')],
     ['2a'],
   ],
   [
     'in turns',
-    [task('1'), task('2'), task('3', { party: 'other' })],
+    [task('1'), task('2'), task('3', { fairShareGroup: 'other' })],
     [agent('a'), agent('b')],
     ['1a', '3b'],
   ],
@@ -76,14 +77,14 @@ test.each([
     ['1b', '3a'],
   ],
   [
-    'to the party that has waited longest for its turn',
-    [task('1', { inLineSince: 9 }), task('2', { party: 'other', inLineSince: 5 })],
+    'to the group that has waited longest for its turn',
+    [task('1', { inLineSince: 9 }), task('2', { fairShareGroup: 'other', inLineSince: 5 })],
     [agent('a')],
     ['2a'],
   ],
   [
-    'whatever a party has of another class',
-    [task('1'), task('2', { party: 'other' })],
+    'whatever a group has of another class',
+    [task('1'), task('2', { fairShareGroup: 'other' })],
     [agent('a'), { ...busy('b', 'run'), device: RADEON }],
     ['1a'],
   ],
@@ -133,7 +134,7 @@ test.each([
 test('no task or agent is used twice, and none idles beside its match', () => {
   const gpu = fc.constantFrom(GEFORCE, RADEON);
   const wanted = fc.array(
-    fc.record({ gpu, priority: fc.nat(2), party: fc.constantFrom('x', 'y') }),
+    fc.record({ gpu, priority: fc.nat(2), fairShareGroup: fc.constantFrom('x', 'y') }),
   );
   const owned = fc.array(fc.record({ gpus: fc.array(gpu), waiting: fc.boolean() }));
   const property = fc.property(wanted, owned, (wishes, agents) => {
@@ -159,7 +160,7 @@ test.each([
   [2, 'pull'],
   [3, 'night 1'],
 ])('background work that was overtaken %i times leaves the lease to %s', (overtaken, expected) => {
-  const night = (id) => task(id, { party: 'night', priority: -20, overtaken });
+  const night = (id) => task(id, { fairShareGroup: 'night', priority: -20, overtaken });
   const given = assign([night('night 1'), night('night 2'), task('pull')], [agent('a')]);
   expect(given.map((it) => it.task.id)).toEqual([expected]);
 });

@@ -7,7 +7,7 @@ import {
   openToSupplied,
 } from '../../../core/planning/build-assignments.ts';
 import { recipeKey, sourcingOf } from '../../../core/planning/bundle-sourcing.ts';
-import { hasRoom } from '../../../core/planning/hosts.ts';
+import { hasRoom } from '../../../core/planning/host-occupancy.ts';
 import { SHARED_BUNDLES } from '../../../core/protocol/build.ts';
 import { GEFORCE, HOST } from '../../support/fleet.ts';
 
@@ -145,7 +145,7 @@ describe('what a builder does next', () => {
     return {
       task: {
         id,
-        party: id,
+        fairShareGroup: id,
         class: classOf(GEFORCE, HOST),
         suite: 'ops',
         priority: 0,

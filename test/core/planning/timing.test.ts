@@ -13,7 +13,7 @@ const task = (id, suite) => {
     id,
     suite,
     repository: 'ggml',
-    party: id,
+    fairShareGroup: id,
     inLineSince: 0,
     priority: 0,
     trust: 'trusted',
@@ -30,7 +30,7 @@ const agent = (agentId, suite = null) => ({
   warmTrees: [],
   waiting: suite === null,
   repositories: [],
-  party: suite && 'earlier',
+  fairShareGroup: suite && 'earlier',
   suite,
 });
 

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
-import { observedCasesOf } from '../../../core/history/sightings.ts';
+import { observedCasesOf } from '../../../core/history/case-transitions.ts';
 import { judgeEvidence } from '../../../core/suites/judge.ts';
 import { takeNightlyDiff } from '../../../orchestrator/history/nightly-diffs.ts';
 import { recordNightJob } from '../../../orchestrator/history/record-job.ts';

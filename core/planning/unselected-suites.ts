@@ -24,12 +24,10 @@ export function unselectedAmong(
   const namesOnlyThose =
     entries.length > 0 &&
     entries.every((entry) => apart.some((job) => ownCasesOf(job)?.isNamedBy(entry)));
-  const unselected = jobs.filter((job) =>
-    apart.includes(job)
-      ? !ownCasesOf(job)
-          ?.of(policyOf(job, run, { seed: 0 }))
-          .some(isSelected)
-      : namesOnlyThose && !ownCasesOf(job),
-  );
+  const unselected = jobs.filter((job) => {
+    if (!apart.includes(job)) return namesOnlyThose && !ownCasesOf(job);
+    const policy = policyOf(job, run, { seed: 0 });
+    return !ownCasesOf(job)?.of(policy).some(isSelected);
+  });
   return unselected.length < jobs.length ? unselected : [];
 }

@@ -6,7 +6,7 @@ import { lstat, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DAY_MS } from '../core/retention.ts';
-import { plainPath } from './tool-safe-path.ts';
+import { toolSafePath } from './tool-safe-path.ts';
 
 const NAME = /^vklab-[a-z]+-(?<space>[0-9a-f]{8})-(?<pid>\d+)-\w{6}$/;
 
@@ -18,7 +18,7 @@ const PID_SPACE = createHash('sha256')
 
 /** The system's folder for temporary files, by a path that any tool can take. */
 export function systemTemporaryFolder(): string {
-  return plainPath(tmpdir());
+  return toolSafePath(tmpdir());
 }
 
 /** Has a program keep its own temporary files in this folder, so that they go with it. */

@@ -24,7 +24,7 @@ const renewed = new Set<string>();
  * A path to the folder that any tool can take: its own, or else a link to it. The link is the same
  * in each process, since a build folder is full of absolute paths.
  */
-export function plainPath(folder: string, places = placesForLinks()): string {
+export function toolSafePath(folder: string, places = placesForLinks()): string {
   if (PLAIN.test(folder)) return folder;
   const name = createHash('sha256').update(folder).digest('hex').slice(0, 12);
   const problems: string[] = [];

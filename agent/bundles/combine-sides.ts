@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { TEST_FOLDERS } from '../../core/cases/test-change.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { sha256Of } from '../../filesystem/checksum.ts';
-import { keep, remove } from '../cache/lru-folders.ts';
+import { keepRecent, remove } from '../cache/lru-folders.ts';
 import { withBuildLock } from './build/build-lock.ts';
 import type { BuildResult } from './build/build-tree.ts';
 import type { BuildRequest, BuildSite } from './build/builder.ts';
@@ -63,7 +63,7 @@ async function newFolder({ site, hold, isolations }: CombineRequest): Promise<st
   if (isolations?.head) return join(isolations.head.bundles, randomUUID());
   const folder = join(site.folder, 'combined', randomUUID());
   hold?.(folder);
-  await keep(folder, KEPT_FOLDERS);
+  await keepRecent(folder, KEPT_FOLDERS);
   return folder;
 }
 

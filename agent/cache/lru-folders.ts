@@ -40,7 +40,7 @@ export function isAnythingHeld(): boolean {
 }
 
 /** Makes the folder if need be, and drops all but the `limit` latest used among its siblings. */
-export async function keep(folder: string, limit: number): Promise<void> {
+export async function keepRecent(folder: string, limit: number): Promise<void> {
   await mkdir(folder, { recursive: true });
   await touch(folder);
   const others = (await byLastUse(dirname(folder))).filter(({ path }) => path !== folder);

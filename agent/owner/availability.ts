@@ -6,7 +6,7 @@ import { askThrough } from '../devices/host-tools.ts';
 import type { PauseCheck } from '../pause-checks.ts';
 import { shellVariables } from '../platforms/host-variables.ts';
 import type { Transport } from '../transports/transport.ts';
-import { activityDetector } from './activity/detectors.ts';
+import { activityDetector } from './owner-activity.ts';
 
 const HOOK_MS = 10_000;
 

@@ -37,3 +37,6 @@ export function underLimits({ memoryMib, processes, fileMib }: SandboxLimits): s
     '--',
   ];
 }
+
+/** The sandbox's folders that are held in memory. */
+export const MEMORY_FOLDERS = ['/tmp', '/dev/shm'];

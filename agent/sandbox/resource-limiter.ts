@@ -1,13 +1,13 @@
-import { statfs } from 'node:fs/promises';
+import { readdir, readlink, stat, statfs } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { sum } from 'simple-statistics';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { count, grouped } from '../../core/words.ts';
+import type { ProcessStatus } from '../platforms/process-table.ts';
 import { descendantsOf, linuxProcesses } from '../platforms/process-table.ts';
 import { Cgroup, type ExceededLimits } from './cgroup.ts';
 import type { CgroupParent } from './cgroup-parent.ts';
-import { MIB, type SandboxLimits } from './limits.ts';
-import { memoryUseOf } from './memory-use.ts';
+import { MEMORY_FOLDERS, MIB, type SandboxLimits } from './limits.ts';
 
 const WATCH_EVERY_MS = 500;
 
@@ -101,5 +101,43 @@ export class ResourceLimiter {
 
   #stop(what: string): void {
     this.#exceeded.abort(new LabError(`The sandbox stopped untrusted code that ${what}.`));
+  }
+}
+
+const BLOCK_BYTES = 512;
+
+/** What a sandbox's processes hold between them, where no cgroup counts it. */
+async function memoryUseOf(family: ProcessStatus[]): Promise<number> {
+  // By identity, since many processes can hold one.
+  const files = new Map<string, number>();
+  for (const { pid } of family) {
+    // A process may end at any time, and what it held is then seen through another or is free.
+    await Promise.allSettled([addMemfds(pid, files), addFolders(pid, files)]);
+  }
+  const mapped = sum(family.map(({ sharedBytes }) => sharedBytes));
+  const unshared = sum(family.map(({ bytes }) => bytes)) - mapped;
+  // Mapped pages are mostly those of the same files, and must not count twice.
+  return unshared + Math.max(mapped, sum([...files.values()]));
+}
+
+async function addMemfds(pid: number, files: Map<string, number>): Promise<void> {
+  const links = (await readdir(`/proc/${pid}/fd`)).map((name) => `/proc/${pid}/fd/${name}`);
+  await Promise.allSettled(
+    links.map(async (link) => {
+      if (!(await readlink(link)).startsWith('/memfd:')) return;
+      const { dev, ino, blocks } = await stat(link);
+      files.set(`${dev}:${ino}`, blocks * BLOCK_BYTES);
+    }),
+  );
+}
+
+async function addFolders(pid: number, files: Map<string, number>): Promise<void> {
+  for (const folder of MEMORY_FOLDERS) {
+    const seen = `/proc/${pid}/root${folder}`;
+    const [{ dev }, outside] = await Promise.all([stat(seen), stat(folder).catch(() => null)]);
+    // The processes that start and watch the sandbox see the machine's own.
+    if (dev === outside?.dev || files.has(`${dev}`)) continue;
+    const { blocks, bfree, bsize } = await statfs(seen);
+    files.set(`${dev}`, (blocks - bfree) * bsize);
   }
 }

@@ -14,7 +14,7 @@ import { flattenTwin } from '../../core/twins/layer-input.ts';
 import type { LayerLocation } from '../toolchains/build-probe-and-layer.ts';
 import { LayerEventReader } from './layer-event-reader.ts';
 import type { LaunchContext } from './run-program.ts';
-import { watch } from './run-program.ts';
+import { runProgram } from './run-program.ts';
 
 export interface LayerJob {
   layer: LayerLocation;
@@ -57,7 +57,7 @@ export class LayerRecorder {
     const { layer, policy, programs } = this.#job;
     const { transport } = this.#runner;
     const program = command.program ?? programs[command.side] ?? programs.head;
-    if ('problem' in layer) return watch(command, program, this.#runner);
+    if ('problem' in layer) return runProgram(command, program, this.#runner);
 
     const scratch = await transport.scratch();
     try {
@@ -71,7 +71,7 @@ export class LayerRecorder {
       const nameable = own[FAULTS] ? await this.#indexOf(command.side) : new ShaderIndex();
       const env = { ...command.env, ...layerVariables(own, places, nameable, transport.os) };
       const events = new LayerEventReader(scratch);
-      const watching = watch({ ...command, env }, program, this.#runner, events);
+      const watching = runProgram({ ...command, env }, program, this.#runner, events);
       const indexing = this.#indexOf(command.side);
       await Promise.allSettled([watching, indexing]);
       const [bare, index] = await Promise.all([watching, indexing]);

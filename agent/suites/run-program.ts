@@ -41,7 +41,7 @@ const MAX_LOGGED_COMMAND = 2000;
 const MAX_KERNEL_LINES = 40;
 
 /** Runs a process to its end, or until it stops making progress. */
-export async function watch(
+export async function runProgram(
   launch: Launch,
   program: Program,
   runner: LaunchContext,

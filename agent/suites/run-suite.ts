@@ -25,7 +25,7 @@ import { LayerRecorder } from './layer-recorder.ts';
 import { hasCurl } from './llama-server-client.ts';
 import { placeModels } from './model-files.ts';
 import type { LaunchContext } from './run-program.ts';
-import { watch } from './run-program.ts';
+import { runProgram } from './run-program.ts';
 
 export type CombineSides = (tests: SideName) => Promise<Combination>;
 
@@ -108,7 +108,7 @@ function handlersFor(
   return {
     run(launch) {
       if (recorder && !launch.withoutLayer) return recorder.execute(launch);
-      return watch(launch, launch.program ?? programs[launch.side] ?? programs.head, run);
+      return runProgram(launch, launch.program ?? programs[launch.side] ?? programs.head, run);
     },
     // A suite records only what its schemas describe, and the lab checks that again.
     record: (evidence) => run.record(evidence as Evidence),

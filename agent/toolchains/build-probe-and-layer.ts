@@ -6,7 +6,7 @@ import { InputError, LabError } from '../../core/errors.ts';
 import type { Variables } from '../../core/variables.ts';
 import { renameUnlessPresent } from '../../filesystem/atomic-write.ts';
 import { makeTemporaryFolder, temporaryVariables } from '../../filesystem/temporary-folders.ts';
-import { plainPath } from '../../filesystem/tool-safe-path.ts';
+import { toolSafePath } from '../../filesystem/tool-safe-path.ts';
 import { runProcess } from '../platforms/process.ts';
 import { executableName } from '../platforms/program-paths.ts';
 import type { Toolchain } from './toolchain.ts';
@@ -71,7 +71,7 @@ export async function ensureNative(location: NativeLocation, building: Building)
       ...building.toolchain.cmakeArgs,
     ];
     const inside = { ...building, env: { ...building.env, ...temporaryVariables(build) } };
-    await cmake(part, ['-S', plainPath(sources), '-B', build, ...flags], inside);
+    await cmake(part, ['-S', toolSafePath(sources), '-B', build, ...flags], inside);
     await cmake(part, ['--build', build, '--target', `vklab-${part}`], inside);
     await renameUnlessPresent(join(build, productOf(location)), place);
     return place;

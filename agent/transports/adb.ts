@@ -48,14 +48,14 @@ export function parseSerial(text: string): string {
 /** Reaches a phone with the system's `adb`. */
 export async function reachByAdb(
   { serial, ...limits }: PhoneLimits & { serial: string },
-  { tenant, freeBytes, signal, patienceSeconds = TIMEOUT_SECONDS, ...remote }: RemoteOptions,
+  { tenant, freeBytes, signal, timeoutSeconds = TIMEOUT_SECONDS, ...remote }: RemoteOptions,
 ): Promise<RemoteHost> {
   const client = { file: 'adb', env: shellVariables(remote.env), problems: PROBLEMS };
   const args = ['-s', serial, 'shell', '-T', 'exec sh'];
-  const shell = new RemoteShell({ ...client, args, patienceSeconds });
+  const shell = new RemoteShell({ ...client, args, timeoutSeconds });
   // Their output and exit codes are unreliable. The next command shows whether they worked.
   const adb = (...words: string[]): Promise<unknown> =>
-    execa('adb', words, { env: client.env, reject: false, timeout: patienceSeconds * 1000 });
+    execa('adb', words, { env: client.env, reject: false, timeout: timeoutSeconds * 1000 });
 
   async function describe(): Promise<Host> {
     // adb finds a USB phone again by itself, and gives up on one on the network.

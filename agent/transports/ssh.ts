@@ -87,7 +87,7 @@ shutdown -r now 2>/dev/null || sudo -n shutdown -r now`;
 /** Reaches a host with the system's `ssh`. `config` is a file to read in place of the user's. */
 export async function reachBySsh(
   { user, host: name, port, config }: SshAddress & { config?: string },
-  { tenant, freeBytes, signal, patienceSeconds = TIMEOUT_SECONDS, ...remote }: RemoteOptions,
+  { tenant, freeBytes, signal, timeoutSeconds = TIMEOUT_SECONDS, ...remote }: RemoteOptions,
 ): Promise<RemoteHost> {
   const options = Object.entries({ ...OPTIONS, ...sharedConnection() });
   const flags = Object.entries({ '-F': config, '-l': user, '-p': port });
@@ -96,7 +96,7 @@ export async function reachBySsh(
     ...flags.flatMap(([flag, value]) => (value ? [flag, String(value)] : [])),
   ];
   const client = { file: 'ssh', env: shellVariables(remote.env), problems: PROBLEMS };
-  const shell = new RemoteShell({ ...client, args: [...args, name, 'exec sh'], patienceSeconds });
+  const shell = new RemoteShell({ ...client, args: [...args, name, 'exec sh'], timeoutSeconds });
 
   const describe = (): Promise<Host> => describeRemoteHost(shell);
   const host = await describe();

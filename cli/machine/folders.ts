@@ -2,12 +2,12 @@ import { readdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { removeAbandonedIn } from '../../filesystem/temporary-folders.ts';
-import { plainPath } from '../../filesystem/tool-safe-path.ts';
+import { toolSafePath } from '../../filesystem/tool-safe-path.ts';
 import { dataFolder } from '../installation.ts';
 
 /** The folder that holds all that this machine's agent keeps. */
 export function agentFolder(env: NodeJS.ProcessEnv): string {
-  return join(plainPath(dataFolder(env)), 'agent');
+  return join(toolSafePath(dataFolder(env)), 'agent');
 }
 
 export function modelsFolder(env: NodeJS.ProcessEnv): string {

@@ -10,7 +10,7 @@ import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { jobObjectVariables } from '../../agent/platforms/process-tree.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import type { RemoteHost } from '../../agent/transports/remote/remote-host.ts';
-import { plainPath } from '../../filesystem/tool-safe-path.ts';
+import { toolSafePath } from '../../filesystem/tool-safe-path.ts';
 import { type BuildTools, machineBuildTools } from './build-tools.ts';
 import { agentFolder, modelsFolder } from './folders.ts';
 import { readOwnerSettings } from './owner-settings.ts';
@@ -38,7 +38,7 @@ export async function createMachineContext(
   const ownerChecks = [hoursCheck(owner), idleCheck(owner, transport)];
   return {
     site: {
-      folder: plainPath(folder),
+      folder: toolSafePath(folder),
       bundles: join(agentFolder(env), 'bundles'),
       limits,
       toolchain,

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { toolchainFor } from '../../agent/toolchains/cross/find-toolchain.ts';
+import { toolchainFor } from '../../agent/toolchains/cross-compilers.ts';
 import type { Toolchain } from '../../agent/toolchains/toolchain.ts';
 import type { Variables } from '../../core/variables.ts';
-import { plainPath } from '../../filesystem/tool-safe-path.ts';
+import { toolSafePath } from '../../filesystem/tool-safe-path.ts';
 
 /** The folders that set-up may add to a data folder. */
 export function toolFolders(dataFolder: string): Record<'headers' | 'glslc' | 'current', string> {
-  const tools = join(plainPath(dataFolder), 'tools');
+  const tools = join(toolSafePath(dataFolder), 'tools');
   return {
     /** Vulkan and SPIR-V headers from a newer release of the distribution. */
     headers: join(tools, 'headers'),
@@ -54,7 +54,7 @@ export async function findToolchainFor(
   const own = await findToolchain(dataFolder);
   return toolchainFor(platform, {
     own,
-    folder: join(plainPath(dataFolder), 'tools', 'cross'),
+    folder: join(toolSafePath(dataFolder), 'tools', 'cross'),
     env,
   });
 }

@@ -4,7 +4,7 @@ import { runProbe } from '../../agent/devices/probe.ts';
 import { readIoreg } from '../../agent/devices/sensors/ioreg.ts';
 import { readMthreadsGmi } from '../../agent/devices/sensors/mthreads-gmi.ts';
 import { readNvidiaSmi } from '../../agent/devices/sensors/nvidia-smi.ts';
-import { loadBetween } from '../../agent/owner/activity/drm-fdinfo.ts';
+import { loadBetween } from '../../agent/owner/owner-activity.ts';
 import { readSystemLog } from '../../agent/platforms/operating-system.ts';
 import { parseSerial } from '../../agent/transports/adb.ts';
 import {

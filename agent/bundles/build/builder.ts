@@ -6,7 +6,7 @@ import type { BuildRecipe, Progress, SideName } from '../../../core/protocol/job
 import type { Variables } from '../../../core/variables.ts';
 import { grouped } from '../../../core/words.ts';
 import type { HoldPath } from '../../cache/lru-folders.ts';
-import { keep, keyOf } from '../../cache/lru-folders.ts';
+import { keepRecent, keyOf } from '../../cache/lru-folders.ts';
 import type { CacheLimits } from '../../cache/retention.ts';
 import { MIB } from '../../sandbox/limits.ts';
 import type { TaskIsolation } from '../../sandbox/task-isolation.ts';
@@ -126,7 +126,7 @@ function build(plan: BuildPlan, side: SideName): Promise<BuildResult> {
 async function buildTrusted(plan: BuildPlan, side: SideName): Promise<BuildResult> {
   const { site, workspace } = plan;
   const repository = await repositoryWithTrees(plan);
-  await keep(workspace.folder, site.limits.workspaces);
+  await keepRecent(workspace.folder, site.limits.workspaces);
   await recordBuilt(workspace, '');
   const built = await buildTree({
     ...treeBuildOf(plan, side, site.bundles),
@@ -137,7 +137,7 @@ async function buildTrusted(plan: BuildPlan, side: SideName): Promise<BuildResul
     onBrokenShaders: (shaders) => compileAgainNextTime(workspace, shaders),
   });
   await recordBuilt(workspace, plan.trees[side]);
-  if (built.bundle) await keep(dirname(built.bundle.bin), site.limits.bundles);
+  if (built.bundle) await keepRecent(dirname(built.bundle.bin), site.limits.bundles);
   return built;
 }
 
@@ -187,7 +187,7 @@ function treeBuildOf(
 export async function repositoryWithTrees(plan: BuildPlan): Promise<GitContext> {
   const gitFolder = join(plan.site.folder, 'sources', keyOf(plan.repository));
   const repository = { gitFolder, env: plan.site.env, signal: plan.signal };
-  await keep(gitFolder, MAX_REPOSITORIES);
+  await keepRecent(gitFolder, MAX_REPOSITORIES);
   await obtainTrees(repository, Object.values(plan.trees), (have, packFile) => {
     plan.progress({ activity: 'fetching the source' });
     return plan.fetchSource(have, packFile);

@@ -6,7 +6,7 @@ import type { Host } from '../../../core/devices/device.ts';
 import { platformOf } from '../../../core/devices/platform.ts';
 import { InputError, LabError, messageOf } from '../../../core/errors.ts';
 import { nativeArchiveSchema } from '../../../core/protocol/build.ts';
-import { keep } from '../../cache/lru-folders.ts';
+import { keepRecent } from '../../cache/lru-folders.ts';
 import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
 import { asJson, type Connection, callPatiently, Refusal } from '../../lease/connection.ts';
 import { type Invitation, savedToken } from '../../lease/credentials.ts';
@@ -57,7 +57,7 @@ async function fetchParts(
   });
   const place = join(folder, 'from-lab', platform, archive.sha256.slice(0, 16));
   const probe = join('parts', 'probe', executableName('vklab-probe', platform));
-  await keep(place, KEPT_VERSIONS);
+  await keepRecent(place, KEPT_VERSIONS);
   if (!existsSync(join(place, probe))) {
     logger.info({ platform, builder }, 'fetching the probe and the layer');
     await withStaging(place, async (staging) => {

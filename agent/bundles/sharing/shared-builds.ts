@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { LabError, messageOf } from '../../../core/errors.ts';
 import type { Share } from '../../../core/protocol/build.ts';
 import { SIDES, type SideName } from '../../../core/protocol/job.ts';
-import { keep, keyOf } from '../../cache/lru-folders.ts';
+import { keepRecent, keyOf } from '../../cache/lru-folders.ts';
 import { isLeaseLost } from '../../lease/lease-client.ts';
 import type { ToolchainCatalog } from '../../toolchains/catalog.ts';
 import type { BuildResult } from '../build/build-tree.ts';
@@ -117,6 +117,6 @@ async function reuseOrFetch(
   log(`vklab: fetching ${share.builder}'s build of ${side}, tree ${trees[side]}`);
   progress({ activity: `fetching the build of ${side}` });
   const bundle = await fetchBundle(exchange, share, { tree: trees[side], place });
-  await keep(place, site.limits.bundles);
+  await keepRecent(place, site.limits.bundles);
   return { bundle, cached: true };
 }

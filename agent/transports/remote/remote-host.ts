@@ -27,7 +27,7 @@ export interface RemoteOptions {
   /** The client's environment. */
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
-  patienceSeconds?: number;
+  timeoutSeconds?: number;
   /** Only where the owner has given and allowed one. */
   powerCycle?: PowerCycle;
 }

@@ -7,25 +7,25 @@ import { type OutputStream, runScript } from './run-script.ts';
 import type { ShellClient } from './shell-client.ts';
 
 /** Each side gives the other up only after it has missed this many pings. */
-const PINGS_IN_PATIENCE = 10;
+const PINGS_PER_TIMEOUT = 10;
 
 /** Runs a program on a host to its end, and leaves none of its descendants behind. */
 export async function runRemotely(link: ShellClient, invocation: Invocation): Promise<ProcessExit> {
   const { onLine, onOutput, signal } = invocation;
-  const { patienceSeconds } = link;
+  const { timeoutSeconds } = link;
   const readers = { stdout: lineReader('stdout', onLine), stderr: lineReader('stderr', onLine) };
   const ended = new AbortController();
   try {
     const ending = await runScript(link, {
-      script: watchedScript(invocation, patienceSeconds * 2),
-      patienceSeconds,
+      script: watchedScript(invocation, timeoutSeconds * 2),
+      timeoutSeconds,
       onPid: invocation.onStart,
       onOutput(bytes, stream) {
         onOutput?.(bytes.length);
         readers[stream].push(bytes);
       },
       onBegin(input) {
-        const everyMs = (patienceSeconds * 1000) / PINGS_IN_PATIENCE;
+        const everyMs = (timeoutSeconds * 1000) / PINGS_PER_TIMEOUT;
         const pings = setInterval(() => input.write('ping\n'), everyMs);
         ended.signal.addEventListener('abort', () => clearInterval(pings));
         // The host must confirm it, or a dead connection would pass for a program that hung.
@@ -71,7 +71,7 @@ const WATCHER = `give_up() { kill -s KILL $$; end_tree; }
 {
   trap '' HUP PIPE
   while
-    { sleep "$patience" && give_up; } >/dev/null 3>&- 4>&- 5<&- &
+    { sleep "$timeout" && give_up; } >/dev/null 3>&- 4>&- 5<&- &
     timer=$!
     read -r order && [ "$order" = ping ]
   do kill $timer; say here; done
@@ -93,12 +93,12 @@ end_tree`;
 /** In a subshell `$$` is still its parent's, so a child is asked. */
 const SAY_PID = `say pid "$(exec sh -c 'echo $PPID')"`;
 
-function watchedScript({ file, args, env, cwd = '.' }: Invocation, patience: number): string {
+function watchedScript({ file, args, env, cwd = '.' }: Invocation, timeout: number): string {
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const program = `env -i "$mark" ${join([...variables, file, ...args])}`;
   const streams = '</dev/null >&3 2>&4 3>&- 4>&- 5<&-';
   return [
-    `mark=VKLAB_PROCESS_TREE=${randomUUID()} patience=${patience}`,
+    `mark=VKLAB_PROCESS_TREE=${randomUUID()} timeout=${timeout}`,
     // A core file for each crash would fill a small disk.
     'exec 3>&1 4>&2 5<&0; ulimit -c 0',
     END_TREE,

@@ -15,7 +15,7 @@ export interface RemoteScript {
   onBegin: (input: Writable, resetTimeout: () => void) => void;
   /** The script has said `pid` with this number. */
   onPid?: (pid: number) => void;
-  patienceSeconds: number;
+  timeoutSeconds: number;
   /** Drops the connection. */
   signal?: AbortSignal;
 }
@@ -27,7 +27,7 @@ const MAX_CLIENT_OUTPUT = 4096;
  * input, so no limit on a command's length applies, nor a login shell's rules of quoting.
  */
 export async function runScript(link: ShellClient, remoteScript: RemoteScript): Promise<string> {
-  const { script, onOutput, onBegin, patienceSeconds, signal } = remoteScript;
+  const { script, onOutput, onBegin, timeoutSeconds, signal } = remoteScript;
   // In a group of its own, so that Ctrl-C leaves it to the agent to end the remote program.
   const client = spawn(link.file, link.args, { env: link.env, detached: true, windowsHide: true });
   const messages = new ControlMessages();
@@ -66,7 +66,7 @@ export async function runScript(link: ShellClient, remoteScript: RemoteScript): 
     for (const stream of client.stdio) stream?.destroy();
   };
   // Counts ticks and not the clock, so that an agent which was itself suspended doesn't blame the host.
-  const clock = setInterval(() => ++silentSeconds > patienceSeconds && hangUp(), 1000);
+  const clock = setInterval(() => ++silentSeconds > timeoutSeconds && hangUp(), 1000);
   signal?.addEventListener('abort', hangUp);
   // A write to a client that has ended fails, and the missing `end` tells of that.
   client.stdin.on('error', () => {});
@@ -83,8 +83,8 @@ export async function runScript(link: ShellClient, remoteScript: RemoteScript): 
   }
   signal?.throwIfAborted();
   if (ending !== undefined) return ending;
-  if (silentSeconds > patienceSeconds) {
-    throw new Unreachable(`it has not answered for ${patienceSeconds} s`);
+  if (silentSeconds > timeoutSeconds) {
+    throw new Unreachable(`it has not answered for ${timeoutSeconds} s`);
   }
   if (begun.size > 0) throw new Unreachable('the connection to it was lost');
   throw explainClientError(link, clientOutput);

@@ -11,7 +11,7 @@ export interface ShellClient {
   /** What the client's error messages mean. The first that matches counts. */
   problems: ConnectionProblem[];
   /** How long a host may leave the agent without an answer before it counts as lost. */
-  patienceSeconds: number;
+  timeoutSeconds: number;
 }
 
 /**

@@ -60,7 +60,7 @@ export class RemoteShell {
         if (!input) remote.end();
         input?.on('data', resetTimeout).pipe(remote);
       },
-      patienceSeconds: this.link.patienceSeconds + extraSeconds,
+      timeoutSeconds: this.link.timeoutSeconds + extraSeconds,
       signal,
     }).finally(() => input?.destroy());
     const { stdout, stderr } = chunks;

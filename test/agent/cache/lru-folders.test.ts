@@ -1,7 +1,7 @@
 import { mkdir, readdir, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { keep } from '../../../agent/cache/lru-folders.ts';
+import { keepRecent } from '../../../agent/cache/lru-folders.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 
 test('the folders that were used longest ago go first', async () => {
@@ -10,7 +10,7 @@ test('the folders that were used longest ago go first', async () => {
     await mkdir(join(parent, name));
     await utimes(join(parent, name), usedAt, usedAt);
   }
-  await keep(join(parent, 'a'), 3);
-  await keep(join(parent, 'd'), 3);
+  await keepRecent(join(parent, 'a'), 3);
+  await keepRecent(join(parent, 'd'), 3);
   expect((await readdir(parent)).sort()).toEqual(['a', 'b', 'd']);
 });

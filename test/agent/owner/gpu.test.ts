@@ -2,10 +2,10 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { loadBetween } from '../../../agent/owner/activity/drm-fdinfo.ts';
 import { idleCheck } from '../../../agent/owner/availability.ts';
 import { DisplayGuard } from '../../../agent/owner/display-guard.ts';
-import { watch } from '../../../agent/suites/run-program.ts';
+import { loadBetween } from '../../../agent/owner/owner-activity.ts';
+import { runProgram } from '../../../agent/suites/run-program.ts';
 import { localTransport } from '../../../agent/transports/local.ts';
 import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { parseOwnerSettings } from '../../../core/owner/settings.ts';
@@ -95,7 +95,7 @@ test.each([
     const launch = { file: 'sh', args: ['-c', line], activity: 'testing', ...limits };
     const launchGuard = guard.guardFor(jobId, device);
     const runner = { transport, guard: launchGuard, log() {}, progress() {}, signal };
-    return watch({ ...launch, transcript: new Transcript() }, { env: {} }, runner).then(
+    return runProgram({ ...launch, transcript: new Transcript() }, { env: {} }, runner).then(
       () => 'ran',
       ({ message }) => message,
     );

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
-import { watch } from '../../../agent/suites/run-program.ts';
+import { runProgram } from '../../../agent/suites/run-program.ts';
 import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { shellProgram } from '../../support/programs.ts';
 import { machineWith, sandboxWith } from '../../support/sandbox.ts';
@@ -34,7 +34,7 @@ test.each([
     activity: '',
   };
   const runner = { transport, log() {}, progress() {}, signal: new AbortController().signal };
-  const watching = watch(launch, { file, env: {} }, runner);
+  const watching = runProgram(launch, { file, env: {} }, runner);
   const child = await vi.waitUntil(
     async () => (await execa('pgrep', ['-fx', `sleep ${seconds}`], { reject: false })).stdout,
     { timeout: 60_000 },

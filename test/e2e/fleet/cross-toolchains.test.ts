@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { toolchainFor } from '../../../agent/toolchains/cross/find-toolchain.ts';
+import { toolchainFor } from '../../../agent/toolchains/cross-compilers.ts';
 import { definedIn } from '../../../core/devices/cpu-baseline.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 

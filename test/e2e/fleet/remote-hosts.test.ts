@@ -71,7 +71,7 @@ describe.each(Object.entries(REMOTES))('a host that is reached by %s', (_, reach
   });
 
   test('is not taken for hung when the connection falls silent, and ends its program', async () => {
-    const { transport, device } = await reach({}, { patienceSeconds: 2 });
+    const { transport, device } = await reach({}, { timeoutSeconds: 2 });
     const { command, gone } = sleeper();
     const watchdog = new AbortController();
     function onLine() {

@@ -2,20 +2,38 @@ import { existsSync } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { definedIn } from '../../../core/devices/cpu-baseline.ts';
-import { LabError } from '../../../core/errors.ts';
-import type { Variables } from '../../../core/variables.ts';
-import { makeAtomically } from '../../../filesystem/atomic-write.ts';
-import { keyOf } from '../../cache/lru-folders.ts';
-import type { Toolchain } from '../toolchain.ts';
-import type { StubLoader } from './targets.ts';
+import { definedIn } from '../../core/devices/cpu-baseline.ts';
+import { LabError } from '../../core/errors.ts';
+import type { Variables } from '../../core/variables.ts';
+import { makeAtomically } from '../../filesystem/atomic-write.ts';
+import { keyOf } from '../cache/lru-folders.ts';
+import type { Toolchain } from './toolchain.ts';
 
-export interface VulkanFilesRequest {
-  platform: string;
-  loader: StubLoader | null;
+export interface CrossSite {
+  /** This machine's toolchain, whose headers and glslc serve every platform. */
   own: Toolchain;
+  /** Where the headers and stub loaders of other platforms are kept. */
   folder: string;
   env: Variables;
+}
+
+/** How to link a library that stands in for a platform's Vulkan loader. */
+export interface LoaderRecipe {
+  /** The linker's flags, which name what it writes. */
+  flags: string[];
+  /** The file among those that programs are linked against. */
+  library: string;
+  /** The name under which the linker looks for it again, for a program that needs it indirectly. */
+  soname?: string;
+}
+
+export interface StubLoader extends LoaderRecipe {
+  compiler: string;
+}
+
+interface VulkanFilesRequest extends CrossSite {
+  platform: string;
+  loader: StubLoader | null;
 }
 
 /** A function of Vulkan itself. An extension's ends in the capitals of its author. */
@@ -30,16 +48,16 @@ const LINK_ONLY = 'link-only';
  * only its names until it runs on a host that has the real one.
  */
 export async function crossVulkanFiles(
-  order: VulkanFilesRequest,
+  request: VulkanFilesRequest,
 ): Promise<{ args: string[] } | { problem: string }> {
-  const vulkan = folderWith('vulkan/vulkan_core.h', order);
-  const spirv = folderWith('spirv/unified1/spirv.h', order);
+  const vulkan = folderWith('vulkan/vulkan_core.h', request);
+  const spirv = folderWith('spirv/unified1/spirv.h', request);
   if (!vulkan || !spirv) {
     return { problem: 'The Vulkan and SPIR-V headers are missing. `vklab setup` installs them.' };
   }
-  const { platform, loader, folder } = order;
+  const { platform, loader, folder } = request;
   const core = await readFile(join(vulkan, 'vulkan', 'vulkan_core.h'), 'utf8');
-  const kit = join(folder, `${platform}-${keyOf(core, spirv, loader)}`);
+  const files = join(folder, `${platform}-${keyOf(core, spirv, loader)}`);
   const fill = async (staging: string): Promise<void> => {
     const headers = [
       [vulkan, 'vulkan'],
@@ -49,18 +67,18 @@ export async function crossVulkanFiles(
     for (const [parent, name] of headers.filter((path) => existsSync(join(...path)))) {
       await cp(join(parent, name), join(staging, 'include', name), { recursive: true });
     }
-    if (loader) await linkStub(loader, core, staging, order.env);
+    if (loader) await linkStub(loader, core, staging, request.env);
   };
-  if (!existsSync(kit)) await makeAtomically(kit, fill);
-  const include = join(kit, 'include');
+  if (!existsSync(files)) await makeAtomically(files, fill);
+  const include = join(files, 'include');
   return {
     args: [
       `-DVulkan_INCLUDE_DIR=${include}`,
       `-DGGML_VULKAN_SPIRV_INCLUDE_DIR=${include}`,
       `-DSPIRV_INCLUDE_DIR=${join(include, 'spirv', 'unified1')}`,
-      ...(loader ? [`-DVulkan_LIBRARY=${join(kit, loader.library)}`] : []),
+      ...(loader ? [`-DVulkan_LIBRARY=${join(files, loader.library)}`] : []),
       ...(loader?.soname
-        ? [`-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link,${join(kit, LINK_ONLY)}`]
+        ? [`-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link,${join(files, LINK_ONLY)}`]
         : []),
     ],
   };

@@ -1,19 +1,68 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
-import { platformOf } from '../../../core/devices/platform.ts';
-import type { Variables } from '../../../core/variables.ts';
-import type { Toolchain } from '../toolchain.ts';
-import { type CrossCompilers, GCC_TARGETS, type GccTarget, NDK_ABIS } from './targets.ts';
-import { crossVulkanFiles, type VulkanFilesRequest } from './vulkan-files.ts';
+import { platformOf } from '../../core/devices/platform.ts';
+import type { Variables } from '../../core/variables.ts';
+import type { LoaderRecipe, StubLoader } from './cross-vulkan-files.ts';
+import { type CrossSite, crossVulkanFiles } from './cross-vulkan-files.ts';
+import type { Toolchain } from './toolchain.ts';
 
-export interface CrossSite {
-  /** This machine's toolchain, whose headers and glslc serve every platform. */
-  own: Toolchain;
-  /** Where the headers and stub loaders of other platforms are kept. */
-  folder: string;
-  env: Variables;
+/** A cross compiler that was found. The NDK needs no stub, since it has one of its own. */
+interface CrossCompilers {
+  args: string[];
+  loader: StubLoader | null;
 }
+
+interface GccTarget {
+  c: string;
+  cxx: string;
+  /** Debian's and Ubuntu's package. */
+  apt: string;
+  args: string[];
+  loader: LoaderRecipe;
+}
+
+function linux(processor: string): GccTarget {
+  const triple = `${processor}-linux-gnu`;
+  return {
+    c: `${triple}-gcc`,
+    cxx: `${triple}-g++`,
+    apt: `g++-${triple.replace('_', '-')}`,
+    args: ['-DCMAKE_SYSTEM_NAME=Linux', `-DCMAKE_SYSTEM_PROCESSOR=${processor}`],
+    loader: {
+      flags: ['-o', 'libvulkan.so', '-Wl,-soname,libvulkan.so.1'],
+      library: 'libvulkan.so',
+      soname: 'libvulkan.so.1',
+    },
+  };
+}
+
+const GCC_TARGETS: Record<string, GccTarget> = {
+  'linux-arm64': linux('aarch64'),
+  'linux-x64': linux('x86_64'),
+  'win32-x64': {
+    // MinGW's other model of threads has no std::thread.
+    c: 'x86_64-w64-mingw32-gcc-posix',
+    cxx: 'x86_64-w64-mingw32-g++-posix',
+    apt: 'g++-mingw-w64-x86-64-posix',
+    args: [
+      '-DCMAKE_SYSTEM_NAME=Windows',
+      '-DCMAKE_SYSTEM_PROCESSOR=AMD64',
+      // Windows has none of MinGW's own libraries.
+      ...['EXE', 'SHARED', 'MODULE'].map((kind) => `-DCMAKE_${kind}_LINKER_FLAGS=-static`),
+    ],
+    loader: {
+      flags: ['-o', 'vulkan-1.dll', '-Wl,--out-implib,libvulkan-1.a'],
+      library: 'libvulkan-1.a',
+    },
+  },
+};
+
+/** The second is the emulator's. */
+const NDK_ABIS: Record<string, string> = {
+  'android-arm64': 'arm64-v8a',
+  'android-x64': 'x86_64',
+};
 
 /** Android 9 is the first with Vulkan 1.1, whose functions ggml links to. */
 const ANDROID_API = 28;
@@ -31,11 +80,10 @@ export async function toolchainFor(
   const compilers = gcc ? await findGcc(gcc, site.env) : findNdk(String(abi), site.env);
   if ('lacks' in compilers) return { problem: `A build for ${platform} needs ${compilers.lacks}.` };
 
-  const order: VulkanFilesRequest = { ...site, platform, loader: compilers.loader };
-  const kit = await crossVulkanFiles(order);
-  if ('problem' in kit) return kit;
+  const vulkan = await crossVulkanFiles({ ...site, platform, loader: compilers.loader });
+  if ('problem' in vulkan) return vulkan;
   // A board or a phone may have no OpenMP library, and only the CPU's reference results use it.
-  const cmakeArgs = [...site.own.cmakeArgs, ...compilers.args, ...kit.args, '-DGGML_OPENMP=OFF'];
+  const cmakeArgs = [...site.own.cmakeArgs, ...compilers.args, ...vulkan.args, '-DGGML_OPENMP=OFF'];
   return { platform, cmakeArgs };
 }
 

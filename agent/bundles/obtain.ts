@@ -4,7 +4,7 @@ import { LabError } from '../../core/errors.ts';
 import type { BuiltShader } from '../../core/layer/shader-index.ts';
 import type { Model } from '../../core/options/model-source.ts';
 import type { OwnerSettings } from '../../core/owner/settings.ts';
-import type { Supply } from '../../core/protocol/build.ts';
+import type { BundleSupply } from '../../core/protocol/build.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { checksCases, needsOf } from '../../core/suites/registry.ts';
 import { executableName } from '../platforms/program-paths.ts';
@@ -47,7 +47,7 @@ export interface BundleSources {
 export interface BundleRequest extends Omit<BuildRequest, 'recipe' | 'trees'> {
   spec: JobSpec;
   /** Present when the lab has arranged who builds each side. */
-  exchange?: { supply: Supply; connect: (signal: AbortSignal) => BundleExchange['lab'] };
+  exchange?: { supply: BundleSupply; connect: (signal: AbortSignal) => BundleExchange['lab'] };
 }
 
 /** It has no `binaries` if the source does not build, or the released archive can't be used. */

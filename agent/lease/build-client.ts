@@ -1,6 +1,6 @@
 import type { Lease } from '../../core/api/lease.ts';
 import type { FailedBuild } from '../../core/protocol/build.ts';
-import { MAX_REASON_LENGTH } from '../../core/protocol/problem.ts';
+import { MAX_REASON_LENGTH } from '../../core/protocol/http.ts';
 import { asNothing, type Call, type Connection, callPatiently } from './connection.ts';
 import { downloadTo, uploadOf } from './transfers.ts';
 

@@ -3,8 +3,7 @@ import type { Logger } from 'pino';
 import * as z from 'zod';
 import { FENCE_HEADER } from '../../core/api/lease.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import { problemSchema } from '../../core/protocol/problem.ts';
-import { HOW_TO_UPDATE } from '../../core/protocol/skew.ts';
+import { HOW_TO_UPDATE, problemSchema } from '../../core/protocol/http.ts';
 
 export interface Connection {
   url: string;

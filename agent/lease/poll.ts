@@ -1,6 +1,6 @@
 import type { AgentProfile, PollReply, PollRequest } from '../../core/api/lease.ts';
 import { pollReplySchema } from '../../core/api/lease.ts';
-import { HOW_TO_UPDATE, VERSION_HEADER } from '../../core/protocol/skew.ts';
+import { HOW_TO_UPDATE, VERSION_HEADER } from '../../core/protocol/http.ts';
 import type { Connection } from './connection.ts';
 import { asJson, callPatiently } from './connection.ts';
 

@@ -82,7 +82,7 @@ export class LayerRecorder {
         if (results.length > 0 || computed) await this.#reportStatus(command.side, NOT_LOADED);
         return bare;
       }
-      const execution = { ...bare, flight: { recording, index, saved: this.#saved } };
+      const execution = { ...bare, capture: { recording, index, saved: this.#saved } };
       await this.#report(command, recording);
       // A checked Vulkan error ends the program with 1, just as a wrong result does.
       if (endedAbnormally(execution) || execution.code === 1) {

@@ -6,7 +6,7 @@ import type { TinyModel } from '../../core/ggml/tiny-models.ts';
 import { isTinyModel, tinyModel } from '../../core/ggml/tiny-models.ts';
 import type { Model } from '../../core/options/model-source.ts';
 import { isUrl } from '../../core/options/model-source.ts';
-import type { Trouble } from '../../core/protocol/timing.ts';
+import type { TimingProblem } from '../../core/protocol/timing.ts';
 import { makeAtomically } from '../../filesystem/atomic-write.ts';
 import { causeOf, checksumOf, downloadOnce, WrongChecksum } from '../cache/download.ts';
 import { touch } from '../cache/lru-folders.ts';
@@ -18,7 +18,7 @@ export async function obtainModel(
   folder: string,
   signal: AbortSignal,
   { mayDownload = true } = {},
-): Promise<string | Trouble> {
+): Promise<string | TimingProblem> {
   try {
     if (isTinyModel(source)) return await generateOnce(source, folder);
     if (isUrl(source) && sha256) {
@@ -56,8 +56,8 @@ export async function placeModels(
   models: Model[],
   folder: string,
   { transport, progress, signal, mayDownload }: LaunchContext,
-): Promise<Map<string, string | Trouble>> {
-  const placed = new Map<string, string | Trouble>();
+): Promise<Map<string, string | TimingProblem>> {
+  const placed = new Map<string, string | TimingProblem>();
   for (const model of models) {
     progress({ activity: 'fetching models', done: placed.size, total: models.length });
     const file = await obtainModel(model, folder, signal, { mayDownload });

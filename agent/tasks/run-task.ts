@@ -1,6 +1,6 @@
 import type { Lease, LeaseEnd } from '../../core/api/lease.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import { MAX_REASON_LENGTH } from '../../core/protocol/problem.ts';
+import { MAX_REASON_LENGTH } from '../../core/protocol/http.ts';
 import type { JobAssignment } from '../job.ts';
 import { BuildClient } from '../lease/build-client.ts';
 import type { Connection } from '../lease/connection.ts';

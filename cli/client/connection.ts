@@ -2,8 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import type * as z from 'zod';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
-import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/idempotency.ts';
-import { problemSchema } from '../../core/protocol/problem.ts';
+import { IDEMPOTENCY_HEADER, newIdempotencyKey, problemSchema } from '../../core/protocol/http.ts';
 
 export interface LabAddress {
   url: string;

@@ -8,16 +8,15 @@ import {
   type NightRequest,
   type RunRequest,
 } from '../../core/api/requests.ts';
-import { type AgentFile, agentFileSchema } from '../../core/protocol/agent-file.ts';
 import { type Bisection, bisectionSchema } from '../../core/protocol/bisection.ts';
 import { buildListSchema, type SharedBuild } from '../../core/protocol/build.ts';
 import {
-  knownCommitsSchema,
-  type Remote,
-  type RemoteRequest,
-  remoteSchema,
-} from '../../core/protocol/commit.ts';
-import { type Agent, fleetSchema, fleetViewSchema } from '../../core/protocol/fleet.ts';
+  type Agent,
+  type AgentFile,
+  agentFileSchema,
+  fleetSchema,
+  fleetViewSchema,
+} from '../../core/protocol/fleet.ts';
 import {
   type AppRepository,
   appRepositoryListSchema,
@@ -34,8 +33,14 @@ import {
   startedNightSchema,
 } from '../../core/protocol/night.ts';
 import { type NightFindings, nightFindingsSchema } from '../../core/protocol/regression.ts';
+import {
+  knownCommitsSchema,
+  type Remote,
+  type RemoteRequest,
+  remoteSchema,
+} from '../../core/protocol/repository.ts';
 import { knownTreesSchema, PACK_TYPE, type Run, runSchema } from '../../core/protocol/run.ts';
-import { signInLinkSchema } from '../../core/protocol/session.ts';
+import { signInLinkSchema } from '../../core/protocol/sign-in.ts';
 import {
   type CreatedToken,
   createdTokenSchema,

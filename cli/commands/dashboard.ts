@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { LINK_HOURS } from '../../core/protocol/session.ts';
+import { LINK_HOURS } from '../../core/protocol/sign-in.ts';
 import { requireLab } from '../client/environment.ts';
 
 const EXAMPLES = `

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { LabError, messageOf } from '../../core/errors.ts';
-import { pageUrl } from '../../core/protocol/pages.ts';
+import { pageUrl } from '../../core/protocol/page-urls.ts';
 import type { Run } from '../../core/protocol/run.ts';
 import { describeRunProgress } from '../../core/reports/progress.ts';
 import { UnreachableError } from '../client/connection.ts';

@@ -1,6 +1,7 @@
 import { InputError } from '../../core/errors.ts';
-import type { About } from '../../core/protocol/run.ts';
-import { type CheckoutGit, explainGitError } from './git.ts';
+import type { RunLabels } from '../../core/protocol/run.ts';
+import type { CheckoutGit } from './git.ts';
+import { explainGitError } from './git.ts';
 import type { LocalRepository } from './repository.ts';
 
 export interface Revision {
@@ -100,7 +101,7 @@ export async function shallowHint({ git }: Pick<LocalRepository, 'git'>): Promis
 export async function aboutHead(
   git: CheckoutGit,
   head: { commit: string | null; ref: string | null; pull: number | null },
-): Promise<About> {
+): Promise<RunLabels> {
   const { commit, ref, pull } = head;
   const fullName = ref && (await git.find(['rev-parse', '--symbolic-full-name', ref]));
   const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(fullName ?? '')?.[1] ?? null;

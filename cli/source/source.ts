@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import type { Side } from '../../core/protocol/job.ts';
-import type { About } from '../../core/protocol/run.ts';
+import type { RunLabels } from '../../core/protocol/run.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
 import { CheckoutGit } from './git.ts';
 import { applyPatch } from './patch.ts';
@@ -41,7 +41,7 @@ type Sides = Record<'base' | 'head', SourceSide>;
 /** Two trees, which can be read until the scratch folder is removed. */
 export interface ResolvedSource extends Sides {
   repository: string;
-  about: About;
+  about: RunLabels;
   trust: RunTrust;
   scratch: ScratchRepository;
 }

@@ -1,4 +1,4 @@
-import { problemSchema } from '../protocol/problem.ts';
+import { problemSchema } from '../protocol/http.ts';
 import { declarationOf, type Route, type RouteReply } from './route-table.ts';
 import { NO_CONTENT } from './routes/declaration.ts';
 

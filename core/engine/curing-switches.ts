@@ -12,21 +12,24 @@ const SWITCHES = ['FUSION', 'ASYNC', 'COOPMAT2', 'COOPMAT', 'INTEGER_DOT_PRODUCT
   (feature) => `GGML_VK_DISABLE_${feature}`,
 );
 
-/** Each family costs a process for every switch, and a maintainer starts with the first few. */
+/** Trying every switch is slow, so only this many groups of similar failures get it. */
 const MAX_FAMILIES = 8;
 const PASSES_TO_CURE = 3;
-/** A case that fails only now and then passes under some switch by luck. These runs tell it apart. */
+/** A flaky case can pass under a switch by luck. It must fail this often with no switch set. */
 const FAILURES_TO_BE_STEADY = 9;
 
-/** These stop a case short of its own failure: without fp16, ggml needs more shared memory. */
+/**
+ * These end a case before its own failure can show. Without fp16, say, ggml needs more shared
+ * memory.
+ */
 const OBSTACLES: FailureKind[] = ['device-limit', 'init-failure'];
 
 /** Runs one case on head with these variables. Gives nothing if no result came. */
 export type RunCase = (env: Variables) => Steps<'passed' | 'unsupported' | CaseFailure | undefined>;
 
 /** The switches are those of ggml's Vulkan backend. */
-export function hasSwitches({ head: { program } }: Ledger): boolean {
-  return program !== null && (program.backend ?? 'Vulkan').startsWith('Vulkan');
+export function hasSwitches({ head }: Ledger): boolean {
+  return head.program !== null && head.usesVulkan;
 }
 
 /** Records which of ggml's features a failure depends on, unless the budget ends first. */
@@ -54,7 +57,10 @@ function* failsSteadily(session: CaseSession, runCase: RunCase): Steps<boolean> 
   return true;
 }
 
-/** One case of each family that is to be blamed. Only a sure failure can show a cure. */
+/**
+ * One case for each op and outcome that the change broke. Only a case that always fails can show a
+ * cure.
+ */
 export function representativeFailures(
   ledger: Ledger,
   policy: CasePolicy,

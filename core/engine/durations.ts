@@ -39,7 +39,7 @@ export function durationsOf(catalogue: Catalogue, seconds: Map<number, number>):
   return Object.fromEntries(entries);
 }
 
-/** One job's measurements scatter, so they move what was known only half the way. */
+/** Averages the latest durations with the known ones, since one job's measurements are noisy. */
 export function blendDurations(known: Durations, latest: Durations): Durations {
   const entries = Object.entries(latest).map(([key, seconds]) => [
     key,
@@ -48,7 +48,9 @@ export function blendDurations(known: Durations, latest: Durations): Durations {
   return { ...known, ...Object.fromEntries(entries) };
 }
 
-/** These cases, block by block. One that is new is taken to be like the rest of its op, or of all. */
+/**
+ * Groups these cases by block. A block with no known time gets the mean of its op, or of all ops.
+ */
 export function piecesOf(
   catalogue: Catalogue,
   wanted: number[],

@@ -55,7 +55,7 @@ const failureSchema = z.object({
 });
 export type CaseFailure = z.infer<typeof failureSchema>;
 
-/** Whether a case ran among the neighbours that it first failed with, to see if it needs them. */
+/** Whether a case ran `apart`, or again in the batch where it first failed. */
 export const settingSchema = z.enum(['apart', 'in-batch']);
 export type TrialSetting = z.infer<typeof settingSchema>;
 
@@ -71,11 +71,14 @@ const trialsSchema = z.object({
 });
 export type TrialsEvidence = z.infer<typeof trialsSchema>;
 
-/** When the program died with no one case to blame: before any, among many, or after all. */
+/**
+ * When a program died that no single case is to blame for: at its `start`, in a `crowd` of cases,
+ * or at its `exit`.
+ */
 export const stageSchema = z.enum(['start', 'crowd', 'exit']);
 export type IncidentStage = z.infer<typeof stageSchema>;
 
-/** One such death, or with a null `failure` one attempt to repeat it that went well. */
+/** One such death. With a null `failure`, a rerun in which the program did not die. */
 const incidentSchema = z.object({
   type: z.literal('incident'),
   side,
@@ -113,7 +116,10 @@ const gpuWorkSchema = z.object({
   dispatched: z.boolean(),
 });
 
-/** What came before confirms a regression, and is worth judging now. No verdict depends on it. */
+/**
+ * The evidence so far confirms a regression, so the lab can show it early. No verdict depends on
+ * it.
+ */
 const firstRedSchema = z.object({ type: z.literal('first-red') });
 
 /** The last record of a suite. */

@@ -21,7 +21,7 @@ export function identifyDevice(
 ): Omit<ProgramEvidence, 'os' | 'partialListing'> {
   const { transcript } = listing;
   const { file, env, deviceName, backend = transcript.backend } = program;
-  const banner = transcript.banners.get(Number(/^Vulkan(\d+)$/.exec(backend ?? 'Vulkan0')?.[1]));
+  const banner = transcript.bannerOf(backend);
   if (!transcript.recognised && !transcript.tail.some((line) => line.includes('no device named'))) {
     throw notTheTestProgram(side, listing);
   }

@@ -60,11 +60,14 @@ export const casePolicySchema = basePolicySchema.extend({
   recheckOnBase: z.union([z.literal('all'), z.array(z.string())]).default([]),
   /** An error of the validation layer's fails the case that it comes in. */
   validation: z.boolean().default(false),
-  /** A red must be ten times as sure. A night meets every flaky case, and nobody waits for reruns. */
+  /**
+   * A regression must be ten times as certain. Set for nightly runs, which meet every flaky case
+   * and have time for reruns.
+   */
   isStrict: z.boolean().optional(),
   /** Each case is a process of its own, so it has no neighbours, and its reruns are costly. */
   isolated: z.boolean().optional(),
-  /** With these the slices get equal time, and without them equally many cases. */
+  /** With these, slices get equal time. Without them, they get equal numbers of cases. */
   durations: durationsSchema.optional(),
 });
 export type CasePolicy = z.infer<typeof casePolicySchema>;

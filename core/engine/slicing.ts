@@ -12,8 +12,8 @@ const BLOCK_CASES = 128;
 const SMALL_OP = 1 / 8;
 
 /**
- * Those of the cases that this slice runs. Each piece is dealt to the slice that has the least so
- * far, so a slice works its share out from the listing and the policy alone, on any device.
+ * The cases that this slice runs. Each group goes to the slice with the least work so far. That
+ * depends only on the listing and the policy, so every device computes the same split.
  */
 export function inSlice(
   catalogue: Catalogue,
@@ -24,13 +24,13 @@ export function inSlice(
   const pieces = durations
     ? longestFirst(catalogue, piecesOf(catalogue, cases, durations), slices)
     : byCount(catalogue, cases);
-  const hands = Array.from({ length: slices }, (): TimedCases => ({ cases: [], seconds: 0 }));
+  const shares = Array.from({ length: slices }, (): TimedCases => ({ cases: [], seconds: 0 }));
   for (const piece of pieces) {
-    const least = hands.reduce((a, b) => (b.seconds < a.seconds ? b : a));
+    const least = shares.reduce((a, b) => (b.seconds < a.seconds ? b : a));
     for (const id of piece.cases) least.cases.push(id);
     least.seconds += piece.seconds;
   }
-  return hands[slice]?.cases ?? [];
+  return shares[slice]?.cases ?? [];
 }
 
 function longestFirst(catalogue: Catalogue, blocks: TimedCases[], slices: number): TimedCases[] {
@@ -45,7 +45,7 @@ function longestFirst(catalogue: Catalogue, blocks: TimedCases[], slices: number
     .sort((a, b) => b.seconds - a.seconds);
 }
 
-/** With nothing measured, every case counts the same. Agents of all versions deal this way. */
+/** With no measured times, every case counts the same. */
 function byCount(catalogue: Catalogue, cases: number[]): TimedCases[] {
   return [...groupBy(cases, (id) => catalogue.opOf(id)).values()].flatMap((ofOp) =>
     Array.from({ length: Math.ceil(ofOp.length / BLOCK_CASES) }, (_, block) => {
@@ -61,7 +61,7 @@ export function budgetOf(policy: Pick<CasePolicy, 'budgetSeconds' | 'slice' | 's
   return policy.slice === null ? whole : whole / policy.slices;
 }
 
-/** Of the ends of a job's slices, the one that speaks for the job. */
+/** Of two slices' `end` records, the more serious one, which is reported for the job. */
 export function graverEnd<End extends { reason: string }>(earlier: End | null, later: End): End {
   const gravity = ({ reason }: End): number => ({ finished: 0, budget: 1 })[reason] ?? 2;
   return earlier && gravity(earlier) >= gravity(later) ? earlier : later;

@@ -1,6 +1,6 @@
 import type { Model } from '../options/model-source.ts';
 import type { SideName } from '../protocol/job.ts';
-import type { SensorReading, Trouble } from '../protocol/timing.ts';
+import type { SensorReading, TimingProblem } from '../protocol/timing.ts';
 import type { Variables } from '../variables.ts';
 import type { Execution } from './process/execution.ts';
 import type { Launch, Program } from './process/launch.ts';
@@ -34,7 +34,7 @@ export interface AgentActions {
   /** Waits that long, and reads the sensors of the GPU with that name. */
   readSensors(request: { device: string; afterSeconds: number }): SensorReading | null;
   /** By source: each model's path on the host, or why there is none. */
-  placeModels(models: Model[]): Map<string, string | Trouble>;
+  placeModels(models: Model[]): Map<string, string | TimingProblem>;
   placeControl(control: ControlChoice): Program | { problem: string };
   combine(tests: SideName): Combination;
   /** Writes into a folder of the host's that lasts until the plan ends. */

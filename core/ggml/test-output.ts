@@ -1,7 +1,7 @@
 // Readers for single lines of `test-backend-ops`' console output, with colour codes removed. Those
 // that search don't anchor to the line's start, where diagnostics and timestamps may stand.
 
-export interface Result {
+export interface ResultLine {
   name: string;
   /** Null when the line ends after the name: 0.17 and 0.24 flush before the verdict. */
   verdict: 'passed' | 'failed' | 'unsupported' | 'supported' | null;
@@ -42,7 +42,7 @@ const VERDICTS = [
   ['failed', /\bFAIL\s*$/],
 ] as const;
 
-export function readResult(line: string): Result | null {
+export function readResult(line: string): ResultLine | null {
   const found = findName(line);
   if (!found) return null;
   const { name, index } = found;
@@ -79,12 +79,12 @@ export function readListedFailure(line: string): string | null {
 }
 
 /** How many cases the program says that it computed on one device. */
-export interface Totals {
+export interface TestTotals {
   passed: number;
   failed: number;
 }
 
-export function readTotals(line: string): Totals | null {
+export function readTotals(line: string): TestTotals | null {
   const match = /(?<!\d)(\d+)\/(\d+) tests passed/.exec(line);
   return match && { passed: Number(match[1]), failed: Number(match[2]) - Number(match[1]) };
 }

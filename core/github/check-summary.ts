@@ -1,6 +1,6 @@
 import { asTwin } from '../devices/classes.ts';
 import { groupBy } from '../groups.ts';
-import { nameOfShader } from '../layer/names.ts';
+import { nameOfShader } from '../layer/shader-names.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { deviceLabel } from '../reports/device.ts';

@@ -1,4 +1,4 @@
-import { pageUrl } from '../protocol/pages.ts';
+import { pageUrl } from '../protocol/page-urls.ts';
 import type { Job, Run } from '../protocol/run.ts';
 
 /** Why a commit has no run. */

@@ -1,11 +1,11 @@
 import type { FailureKind } from '../diagnosis/finding.ts';
 import type { CaseState } from '../protocol/case-states.ts';
 import type { Environment } from '../protocol/evidence.ts';
-import type { Measure, Point, Track } from '../protocol/history.ts';
+import type { HistoryPoint, Measure, Track } from '../protocol/history.ts';
 import type { Change, SideRecord } from '../protocol/result.ts';
 
 /** A track's night, with what is needed to run its commit again. */
-export interface TrackNight extends Point {
+export interface TrackNight extends HistoryPoint {
   tree: string;
   /** Head's. */
   environment: Environment;

@@ -3,7 +3,7 @@ import { originOf } from '../planning/variants.ts';
 import type { Health, NightHealth } from '../protocol/history.ts';
 import type { SuiteKind } from '../protocol/job.ts';
 import type { Regression } from '../protocol/regression.ts';
-import type { Condition, Lapse, TargetList, TargetStatus } from '../protocol/repository.ts';
+import type { Condition, MissedNight, TargetList, TargetStatus } from '../protocol/repository.ts';
 import { CONDITIONS } from '../protocol/repository.ts';
 import { count } from '../words.ts';
 
@@ -104,7 +104,11 @@ export function statusOfNight(night: NightHealth, kind: SuiteKind): Condition {
   return night.isPartial ? 'partial' : 'healthy';
 }
 
-function reasonsOfSuite(track: SuiteTrack, lapses: Lapse[], lastNight: number): StatusReason[] {
+function reasonsOfSuite(
+  track: SuiteTrack,
+  lapses: MissedNight[],
+  lastNight: number,
+): StatusReason[] {
   const night = track.health.findLast((each) => each !== null);
   if (!night) return [];
   const own = lapses.filter((lapse) => isLapseOf(track, lapse));
@@ -120,7 +124,7 @@ function reasonsOfSuite(track: SuiteTrack, lapses: Lapse[], lastNight: number): 
   return [{ status, why, href: `/jobs/${night.jobId}` }, ...own.map(reasonOfLapse)];
 }
 
-function isLapseOf({ target, lineage, suite, latest }: SuiteTrack, lapse: Lapse): boolean {
+function isLapseOf({ target, lineage, suite, latest }: SuiteTrack, lapse: MissedNight): boolean {
   // A target that no device fits has no jobs for its variants.
   const name = lapse.lineage === null ? originOf(target) : target;
   return (
@@ -131,7 +135,7 @@ function isLapseOf({ target, lineage, suite, latest }: SuiteTrack, lapse: Lapse)
   );
 }
 
-function reasonOfLapse({ status, why, runId }: Lapse): StatusReason {
+function reasonOfLapse({ status, why, runId }: MissedNight): StatusReason {
   return { status, why, href: runId ? `/runs/${runId}` : '/runs' };
 }
 

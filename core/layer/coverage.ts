@@ -33,13 +33,15 @@ export function dispatchesOf(
 ): DispatchesEvidence {
   const compiles = [...recording.pipelines.values()];
   const byKey = new Map(compiles.filter((it) => it.dispatched).map((it) => [it.shader, it]));
-  const strangers = [...byKey.values()].filter(({ shader }) => index.namesOf(shader).length === 0);
-  const origins = strangers.map((compile) => index.originsOf(compile));
+  const unidentified = [...byKey.values()].filter(
+    ({ shader }) => index.namesOf(shader).length === 0,
+  );
+  const origins = unidentified.map((compile) => index.originsOf(compile));
   return {
     type: 'dispatches',
     ops,
     shaders: [...byKey.keys()].flatMap((key) => index.namesOf(key)),
-    unidentified: strangers.map(({ shader }) => shader),
+    unidentified: unidentified.map(({ shader }) => shader),
     possible: origins.includes(null) ? null : [...new Set(origins.flatMap((some) => some ?? []))],
     slowestCompiles: slowestOf(
       compiles.map((compile) => ({ ...index.describe(compile), seconds: compile.seconds ?? 0 })),
@@ -73,7 +75,7 @@ export function jobShadersOf(
   const dispatched = new Set(processes.flatMap(({ shaders }) => shaders));
   const possible = new Set(processes.flatMap((process) => process.possible ?? []));
   const anyIsPossible = processes.some((process) => process.possible === null);
-  const fateOf = (name: string): keyof ChangedShaders => {
+  const statusOf = (name: string): keyof ChangedShaders => {
     if (dispatched.has(name)) return 'ran';
     return anyIsPossible || possible.has(name) ? 'unsure' : 'untested';
   };
@@ -82,11 +84,11 @@ export function jobShadersOf(
     built: built.built,
     dispatched: dispatched.size,
     unidentified: new Set(processes.flatMap(({ unidentified }) => unidentified)).size,
-    changed: built.changed && divide(built.changed, fateOf),
+    changed: built.changed && divide(built.changed, statusOf),
     noLongerDispatched: lastNight.dispatched
       .filter(({ ops }) => ops.every(lastNight.ranInFull))
       .flatMap(({ shaders }) => shaders)
-      .filter((name) => kept.has(name) && fateOf(name) === 'untested')
+      .filter((name) => kept.has(name) && statusOf(name) === 'untested')
       .sort(),
     slowestCompiles: slowestOf(processes.flatMap(({ slowestCompiles }) => slowestCompiles)),
   };
@@ -101,8 +103,8 @@ export function runShadersOf(
   );
   const jobs = results.flatMap((result) => result.shaders?.changed ?? []);
   if (jobs.length === 0) return undefined;
-  const anywhere = (fate: keyof ChangedShaders): Set<string> =>
-    new Set(jobs.flatMap((job) => job[fate]));
+  const anywhere = (status: keyof ChangedShaders): Set<string> =>
+    new Set(jobs.flatMap((job) => job[status]));
   const [ran, unsure] = [anywhere('ran'), anywhere('unsure')];
   // A job that computed without the layer may have run any of them.
   const hasBlindJob = results.some(({ counts, shaders }) => counts.passed > 0 && !shaders);
@@ -112,8 +114,8 @@ export function runShadersOf(
   });
 }
 
-function divide(names: string[], fateOf: (name: string) => keyof ChangedShaders): ChangedShaders {
+function divide(names: string[], statusOf: (name: string) => keyof ChangedShaders): ChangedShaders {
   const divided: ChangedShaders = { ran: [], untested: [], unsure: [] };
-  for (const name of names.toSorted()) divided[fateOf(name)].push(name);
+  for (const name of names.toSorted()) divided[statusOf(name)].push(name);
   return divided;
 }

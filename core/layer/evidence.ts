@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { shaderKeySchema, shaderNamesSchema } from '../ggml/pipeline.ts';
 import { sideNameSchema } from '../protocol/job.ts';
+import { twinLabelSchema } from '../protocol/result.ts';
 import { jobShadersSchema } from '../protocol/shaders.ts';
-import { twinLabelSchema } from '../protocol/twin-label.ts';
 import { dispatchSchema } from './dispatch.ts';
 
 /** ggml's largest takes under 1 MiB. */

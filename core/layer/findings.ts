@@ -3,12 +3,12 @@ import { FEWER_FEATURES, NEWER_DRIVER } from '../diagnosis/rules/driver.ts';
 import type { GuiltyShader } from '../ggml/pipeline.ts';
 import { count, listed, size } from '../words.ts';
 import { type Culprit, culpritOf, type ProcessEnding } from './guilty-shader.ts';
-import { nameOfShader, withConstants } from './names.ts';
 import type { Recording } from './recording.ts';
 import type { ShaderIndex } from './shader-index.ts';
+import { nameOfShader, withConstants } from './shader-names.ts';
 
 /** What the layer saw of one process, and the shaders of the build that it ran. */
-export interface Flight {
+export interface LayerCapture {
   recording: Recording;
   index: ShaderIndex;
   /** The keys of the modules that have been kept. */
@@ -20,45 +20,45 @@ const MAX_NAMED = 4;
 /** Says what the output of a dead process can't: what the driver was doing. */
 export function explainDeath(
   seen: Finding,
-  flight: Flight,
+  capture: LayerCapture,
   ending: Omit<ProcessEnding, 'kind'>,
 ): Finding {
-  const culprit = culpritOf(flight.recording, { ...ending, kind: seen.kind });
+  const culprit = culpritOf(capture.recording, { ...ending, kind: seen.kind });
   if (!culprit) {
-    const finding = explainMemory(withoutShader(seen, flight.recording, ending.hung), flight);
-    return { ...finding, lines: [...finding.lines, ...unfinishedCompiles(flight)] };
+    const finding = explainMemory(withoutShader(seen, capture.recording, ending.hung), capture);
+    return { ...finding, lines: [...finding.lines, ...unfinishedCompiles(capture)] };
   }
-  const shader = guiltyShader(culprit, flight);
+  const shader = guiltyShader(culprit, capture);
   const seconds = Math.round(ending.stall?.seconds ?? 0);
-  const others = shader ? flight.index.namesOf(shader.key).slice(1, MAX_NAMED + 1) : [];
+  const others = shader ? capture.index.namesOf(shader.key).slice(1, MAX_NAMED + 1) : [];
   return {
     ...seen,
-    ...accusation(culprit, flight.index, seen, seconds),
+    ...describeCulprit(culprit, capture.index, seen, seconds),
     lines: [...seen.lines, ...(others.length > 0 ? [`The same code is ${listed(others)}.`] : [])],
     ...(shader && { shader }),
   };
 }
 
 /** A compiler may crash on a thread of its own, which leaves no proof against any one shader. */
-function unfinishedCompiles({ recording, index }: Flight): string[] {
+function unfinishedCompiles({ recording, index }: LayerCapture): string[] {
   return [...recording.compiling]
     .slice(0, MAX_NAMED)
     .map((compile) => `The driver was still compiling ${withConstants(index.describe(compile))}.`);
 }
 
 /** Of a graph's several shaders the last is most often the op's own. */
-function guiltyShader({ deed, suspects }: Culprit, flight: Flight): GuiltyShader | null {
+function guiltyShader({ event, suspects }: Culprit, capture: LayerCapture): GuiltyShader | null {
   const compile = suspects.at(-1);
   if (!compile) return null;
-  const stage = deed === 'lost' || deed === 'never-signalled' ? 'dispatch' : 'compile';
-  return { ...flight.index.describe(compile), stage, saved: flight.saved.has(compile.shader) };
+  const stage = event === 'lost' || event === 'never-signalled' ? 'dispatch' : 'compile';
+  return { ...capture.index.describe(compile), stage, saved: capture.saved.has(compile.shader) };
 }
 
 const REPORT = "Send the shader's SPIR-V and constants to the driver's makers.";
 const LOOK_FOR_LOOPS = 'Look in the shader for a loop that never ends, or a barrier in a branch.';
 
-function accusation(
-  { deed, suspects }: Culprit,
+function describeCulprit(
+  { event, suspects }: Culprit,
   index: ShaderIndex,
   seen: Finding,
   seconds: number,
@@ -67,7 +67,7 @@ function accusation(
   const compiled = pipelines[0] ? withConstants(pipelines[0]) : 'one shader after another';
   const after = afterDispatching([...new Set(pipelines.map(nameOfShader))]);
   const driverAdvice = [NEWER_DRIVER, FEWER_FEATURES, REPORT];
-  switch (deed) {
+  switch (event) {
     case 'crashed': {
       const summary = `The program crashed in the driver while compiling ${compiled}.`;
       return { kind: 'driver-crash', summary, advice: driverAdvice };
@@ -131,7 +131,7 @@ function withoutShader(seen: Finding, recording: Recording, hung: boolean): Find
 }
 
 /** Adds the figures to a finding that is about memory. */
-export function explainMemory(seen: Finding, { recording }: Flight): Finding {
+export function explainMemory(seen: Finding, { recording }: LayerCapture): Finding {
   const { failedAllocation: failed, refusal } = recording;
   if (seen.kind !== 'out-of-memory' || !failed) return seen;
   const figures =

@@ -9,7 +9,7 @@ export interface Stall {
 
 /** How a process came to die, and the pipelines that may be to blame, oldest first. */
 export interface Culprit {
-  deed: 'crashed' | 'refused' | 'failed' | 'never-compiled' | 'never-signalled' | 'lost';
+  event: 'crashed' | 'refused' | 'failed' | 'never-compiled' | 'never-signalled' | 'lost';
   suspects: PipelineCompile[];
 }
 
@@ -28,15 +28,15 @@ export interface ProcessEnding {
 export function culpritOf(recording: Recording, ending: ProcessEnding): Culprit | null {
   const { failedCompile, lost, compiling, earliestWait } = recording;
   if (failedCompile) {
-    return { deed: failedCompile.refusal ? 'refused' : 'failed', suspects: [failedCompile] };
+    return { event: failedCompile.refusal ? 'refused' : 'failed', suspects: [failedCompile] };
   }
-  if (lost) return { deed: 'lost', suspects: lost };
+  if (lost) return { event: 'lost', suspects: lost };
   const crashedIn = crashedCompile(recording, ending);
-  if (crashedIn) return { deed: 'crashed', suspects: [crashedIn] };
+  if (crashedIn) return { event: 'crashed', suspects: [crashedIn] };
   if (ending.stall?.on === 'compile') {
-    return { deed: 'never-compiled', suspects: [...compiling].slice(0, 1) };
+    return { event: 'never-compiled', suspects: [...compiling].slice(0, 1) };
   }
-  if (ending.stall) return { deed: 'never-signalled', suspects: earliestWait?.suspects ?? [] };
+  if (ending.stall) return { event: 'never-signalled', suspects: earliestWait?.suspects ?? [] };
   return null;
 }
 

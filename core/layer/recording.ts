@@ -63,7 +63,7 @@ export class Recording {
     this.#lines.push(text);
   }
 
-  /** One stuck shader stalls every thread behind it, so the earliest wait tells the most. */
+  /** One stuck shader stalls all later submissions, so the earliest wait points to it. */
   get earliestWait(): FenceWait | null {
     const rank = ({ submission }: FenceWait): number => submission || Number.MAX_SAFE_INTEGER;
     return [...this.#waits.values()].sort((a, b) => rank(a) - rank(b))[0] ?? null;

@@ -12,7 +12,7 @@ export function ruleOf(error: string): string {
   return /\[ ([\w-]{1,160}) \]/.exec(error)?.[1] ?? 'a rule without an id';
 }
 
-/** The loader passes over a layer that it can't find, and then every case would pass unchecked. */
+/** The loader ignores a layer that it can't find, and then every case would pass unchecked. */
 export function lacksValidation(
   needs: { validationLayer?: boolean },
   environment: Environment | undefined,

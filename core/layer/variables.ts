@@ -2,7 +2,7 @@ import type { Variables } from '../variables.ts';
 import type { ShaderIndex } from './shader-index.ts';
 
 export const LAYER_NAME = 'VK_LAYER_VKLAB_lab';
-const SPEAKER = 'vklab layer: ';
+const LOG_PREFIX = 'vklab layer: ';
 
 /** Android's loader reads no variables, so the second of these loads the first. */
 const PRELOADED = ['libVkLayer_vklab.so', 'libvklab-preload.so'];
@@ -54,5 +54,5 @@ function withKeys(faults: string, { shaders }: ShaderIndex): string {
 
 /** What the layer says of variables that it can't read. ggml then goes on without Vulkan. */
 export function complaintIn(lines: string[]): string | undefined {
-  return lines.find((line) => line.startsWith(SPEAKER))?.slice(SPEAKER.length);
+  return lines.find((line) => line.startsWith(LOG_PREFIX))?.slice(LOG_PREFIX.length);
 }

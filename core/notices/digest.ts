@@ -1,6 +1,6 @@
 import { groupBy } from '../groups.ts';
 import type { Night } from '../protocol/night.ts';
-import { pageUrl } from '../protocol/pages.ts';
+import { pageUrl } from '../protocol/page-urls.ts';
 import type { Regression } from '../protocol/regression.ts';
 import { blamePhrases, targetNames } from '../reports/blame.ts';
 import { type Block, heading, link, list, literal, paragraph } from '../reports/document.ts';

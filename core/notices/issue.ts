@@ -1,5 +1,5 @@
 import { MAX_BODY_BYTES } from '../github/checks.ts';
-import { pageUrl } from '../protocol/pages.ts';
+import { pageUrl } from '../protocol/page-urls.ts';
 import type { RegressionDetail } from '../protocol/regression.ts';
 import { blameBlocks } from '../reports/blame.ts';
 import {

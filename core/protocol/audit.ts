@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { nextPageSchema, pageQuerySchema } from './paging.ts';
+import { nextPageSchema, pageQuerySchema } from './http.ts';
 
 export const actionSchema = z.object({
   id: z.string(),

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { findingSchema } from './finding.ts';
+import { MAX_REASON_LENGTH, nextPageSchema } from './http.ts';
 import { buildRecipeSchema, objectIdSchema } from './job.ts';
-import { nextPageSchema } from './paging.ts';
-import { MAX_REASON_LENGTH } from './problem.ts';
 import { trustSchema } from './trust.ts';
 
 /** An ability of the agent: its owner lets it take bundles from the lab, and build for others. */
@@ -62,7 +61,7 @@ const shareSchema = z.discriminatedUnion('state', [
   shareBaseSchema.extend({ state: z.literal('stored'), archive: archiveSchema }),
   shareBaseSchema.extend({ state: z.literal('failed'), failed: failedBuildSchema }),
 ]);
-export type Share = z.infer<typeof shareSchema>;
+export type SideBuild = z.infer<typeof shareSchema>;
 
 /** The part of a lease that says where its bundles come from. Without it, the agent builds alone. */
 export const supplySchema = z.object({
@@ -75,7 +74,7 @@ export const supplySchema = z.object({
   base: shareSchema,
   head: shareSchema,
 });
-export type Supply = z.infer<typeof supplySchema>;
+export type BundleSupply = z.infer<typeof supplySchema>;
 
 /** PUT /api/leases/:id/builds/:build/bundle, with the archive as its body. */
 export const bundleUploadSchema = z.object({

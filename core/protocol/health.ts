@@ -62,7 +62,7 @@ export const fitnessSchema = z.object({
   checks: z.array(checkSchema),
 });
 export type Fitness = z.infer<typeof fitnessSchema>;
-export type Standing = Pick<Fitness, 'state' | 'quarantine'>;
+export type FitnessState = Pick<Fitness, 'state' | 'quarantine'>;
 
 export const FIT: Fitness = { state: 'fit', quarantine: null, strikes: [], checks: [] };
 

@@ -22,7 +22,7 @@ export type HistoryNight = z.infer<typeof historyNightSchema>;
 
 /** One night of one track and suite. */
 export const pointSchema = historyNightSchema.extend({ jobId: z.string(), class: z.string() });
-export type Point = z.infer<typeof pointSchema>;
+export type HistoryPoint = z.infer<typeof pointSchema>;
 
 /** What history is kept by, within a repository. A variant is a target of its own. */
 export const trackSchema = z.object({ target: z.string(), lineage: z.string() });
@@ -77,7 +77,7 @@ export const stepSchema = z.object({
   /** The first night at the new one. */
   after: pointSchema,
 });
-export type Step = z.infer<typeof stepSchema>;
+export type SeriesStep = z.infer<typeof stepSchema>;
 
 export const seriesSchema = z.object({
   /** By night. */
@@ -94,7 +94,7 @@ export const markSchema = z.object({
   from: z.string(),
   to: z.string(),
 });
-export type Mark = z.infer<typeof markSchema>;
+export type HistoryMark = z.infer<typeof markSchema>;
 
 export const caseQuerySchema = windowSchema.extend({ name: z.string().min(1).max(4096) });
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { bisectionSchema } from './bisection.ts';
 import { blameSchema, regressionKindSchema, symptomSchema } from './blame.ts';
 import { findingSchema } from './finding.ts';
-import { nextPageSchema, pageQuerySchema } from './paging.ts';
+import { nextPageSchema, pageQuerySchema } from './http.ts';
 import { repositoryNameSchema } from './run.ts';
 
 const REGRESSION_STATES = ['open', 'acknowledged', 'fixed'] as const;
@@ -18,7 +18,7 @@ export const placeSchema = z.object({
   /** When the last of its cases was seen good again here. */
   fixedAt: z.iso.datetime().nullable(),
 });
-export type Place = z.infer<typeof placeSchema>;
+export type RegressionPlace = z.infer<typeof placeSchema>;
 
 /** One cause, however many cases, targets and nights show it. */
 export const regressionSchema = z.object({

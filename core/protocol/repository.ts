@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { objectIdSchema } from './job.ts';
 import { verdictSchema } from './result.ts';
 
 export const repositorySchema = z.object({
@@ -42,7 +43,7 @@ export const lapseSchema = z.object({
   /** Only a night that began later makes up for it. */
   until: z.iso.datetime(),
 });
-export type Lapse = z.infer<typeof lapseSchema>;
+export type MissedNight = z.infer<typeof lapseSchema>;
 
 /** A target's health, the gravest first. */
 export const CONDITIONS = [
@@ -71,3 +72,28 @@ export const targetListSchema = z.object({
   lastFullNightAt: z.iso.datetime().nullable(),
 });
 export type TargetList = z.infer<typeof targetListSchema>;
+
+/**
+ * GET /api/repositories/:name/commits: some of the latest commits that the lab holds with all
+ * their history, which an uploaded pack can leave out.
+ */
+export const knownCommitsSchema = z.object({ commits: z.array(objectIdSchema) });
+
+/** PUT /api/repositories/:name/remote: where a lab with no GitHub App fetches commits from. */
+export const remoteRequestSchema = z.object({
+  url: z
+    .string()
+    .trim()
+    .max(2048)
+    .regex(
+      /^((https?|ssh|git|file):\/\/[^\s-]|\w[\w.-]*@\w[\w.-]*:|\/)[^\p{Cc}]*$/u,
+      "must be a git URL, or an absolute path on the lab's machine",
+    ),
+  /** The one that nights follow. Without it, the remote's default branch. */
+  branch: z.string().trim().min(1).max(200).optional(),
+});
+export type RemoteRequest = z.infer<typeof remoteRequestSchema>;
+
+/** The reply to that. The URL is without its credentials. */
+export const remoteSchema = z.object({ url: z.string(), branch: z.string() });
+export type Remote = z.infer<typeof remoteSchema>;

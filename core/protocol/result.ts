@@ -6,7 +6,6 @@ import { findingSchema } from './finding.ts';
 import { sideNameSchema } from './job.ts';
 import { jobShadersSchema } from './shaders.ts';
 import { timingSchema, timingSummarySchema } from './timing.ts';
-import { twinLabelSchema } from './twin-label.ts';
 
 export const verdictSchema = z.enum(['pass', 'regression', 'unjudged']);
 export type Verdict = z.infer<typeof verdictSchema>;
@@ -66,6 +65,23 @@ export const explanationSchema = z.object({
   command: z.string().nullable(),
 });
 export type Explanation = z.infer<typeof explanationSchema>;
+
+/** An explanation in which all that is not given is empty. */
+export function explanationOf({
+  change,
+  title,
+  ...details
+}: Pick<Explanation, 'change' | 'title'> & Partial<Explanation>): Explanation {
+  const empty = { cases: [], base: null, head: null, finding: null, cures: null, command: null };
+  return { change, title, ...empty, ...details };
+}
+
+/** Marks a result that was obtained under another GPU's limits. It is never that GPU's own. */
+export const twinLabelSchema = z.object({
+  name: z.string().max(256),
+  /** A phrase for each value that stayed the device's own, such as one that the twin has more of. */
+  notImitated: z.array(z.string().max(512)).max(2000),
+});
 
 export const jobResultSchema = z.object({
   verdict: verdictSchema,

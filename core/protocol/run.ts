@@ -37,7 +37,7 @@ export const aboutSchema = z.object({
   /** The pull request's title, or the commit's subject. */
   title: label,
 });
-export type About = z.infer<typeof aboutSchema>;
+export type RunLabels = z.infer<typeof aboutSchema>;
 
 export const jobSchema = z.object({
   id: z.string(),

@@ -28,7 +28,7 @@ export const digestSchema = jobResultSchema
     timingCounts: z.partialRecord(timingSchema.shape.result, z.int()),
     ops: z.array(opTallySchema),
   });
-export type Digest = z.infer<typeof digestSchema>;
+export type ResultDigest = z.infer<typeof digestSchema>;
 
 /** One lease of a job, or of a slice of it. Each has a log of its own. */
 export const attemptSchema = z.object({

@@ -21,20 +21,20 @@ export const troubleSchema = z.object({
   detail: z.string(),
   finding: findingSchema.optional(),
 });
-export type Trouble = z.infer<typeof troubleSchema>;
+export type TimingProblem = z.infer<typeof troubleSchema>;
 
 /** How much one run of a case, or one test of a model, gets done. */
 export const workSchema = z.object({
   amount: z.number().positive(),
   unit: z.enum(['flop', 'byte', 'token']),
 });
-export type Work = z.infer<typeof workSchema>;
+export type TimedWork = z.infer<typeof workSchema>;
 
 export const timeSchema = z.object({
   microseconds: z.number().positive(),
   work: workSchema.nullable(),
 });
-export type Time = z.infer<typeof timeSchema>;
+export type MeasuredTime = z.infer<typeof timeSchema>;
 
 /** What became of one op case or one row of a model. */
 export const timingSchema = z.object({

@@ -2,10 +2,15 @@ import { opOf } from '../cases/case.ts';
 import type { CaseResult } from '../engine/judge/case-results.ts';
 import { groupBy } from '../groups.ts';
 import type { JobResult } from '../protocol/result.ts';
-import { CASES_KEPT, type Digest, EXPLANATIONS_KEPT, type OpTally } from '../protocol/summary.ts';
+import {
+  CASES_KEPT,
+  EXPLANATIONS_KEPT,
+  type OpTally,
+  type ResultDigest,
+} from '../protocol/summary.ts';
 
 /** `outcomes` are those of all of head's cases, which the result itself does not hold. */
-export function digestOf(result: JobResult, outcomes: CaseResult[]): Digest {
+export function digestOf(result: JobResult, outcomes: CaseResult[]): ResultDigest {
   const { changes, timings, environments: _, explanations, ...rest } = result;
   return {
     ...rest,

@@ -1,5 +1,5 @@
 import { DEFAULT_SUITE, type Side } from '../protocol/job.ts';
-import { pageUrl } from '../protocol/pages.ts';
+import { pageUrl } from '../protocol/page-urls.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { shortId } from '../words.ts';

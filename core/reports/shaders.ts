@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
 import { groupBy } from '../groups.ts';
-import { nameOfShader } from '../layer/names.ts';
+import { nameOfShader } from '../layer/shader-names.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import type { ChangedShaders, JobShaders } from '../protocol/shaders.ts';
 import { count, grouped, listed } from '../words.ts';

@@ -15,7 +15,7 @@ export interface RateTestOptions {
 
 export type RateComparison = 'worse' | 'not-worse' | { rerun: ('suspect' | 'control')[] };
 
-/** The failure has had its chances to show again, and did not. */
+/** The failure did not show again in enough reruns. */
 export function isRare({ failures, runs }: Rate): boolean {
   return (failures === 0 && runs >= 3) || (failures <= 1 && runs >= PATIENT_RUNS);
 }

@@ -1,8 +1,9 @@
 import { bisect } from 'simple-statistics';
 
-// A coin decides which side of a pair runs first, so whatever the drift or the outliers, a shift is
-// as likely to lie above the true change as below it. No way of betting on one side of that gains
-// on average, and by Ville's inequality a stake of 1 ever grows to 1/α with probability at most α.
+// A sequential test by betting (e-values). The side that runs first in a pair is random, so despite
+// drift and outliers a shift is as likely to be above the true change as below it. Bets on either
+// direction then gain nothing on average, and by Ville's inequality a stake of 1 reaches 1/α with
+// probability at most α.
 
 /** One pair's shift, and how boldly it was bet on. That must be chosen before the pair is run. */
 export interface Bet {

@@ -9,7 +9,7 @@ import type { Build } from '../protocol/evidence.ts';
 import type { SideName } from '../protocol/job.ts';
 import { SIDES } from '../protocol/job.ts';
 import type { JobResult } from '../protocol/result.ts';
-import { unjudged } from '../protocol/result.ts';
+import { explanationOf, unjudged } from '../protocol/result.ts';
 import { sameVariables } from '../variables.ts';
 import { listed } from '../words.ts';
 import { blamedForSkips, unjudgedForSkips } from './class-skips.ts';
@@ -96,16 +96,12 @@ function judgeBuilds({ base, head }: JobResult['builds'], command?: string): Job
     ),
     verdict: isHeads ? 'regression' : 'unjudged',
     explanations: [
-      {
+      explanationOf({
         change: isHeads ? 'regressed' : 'pre-existing',
         title: `The build of ${isHeads ? 'head' : 'base'} failed`,
-        cases: [],
-        base: null,
-        head: null,
         finding: failure,
-        cures: null,
         command: isHeads ? (command ?? null) : null,
-      },
+      }),
     ],
   };
 }

@@ -1,10 +1,10 @@
 import { QueryCache, QueryClient, type UseQueryOptions } from '@tanstack/react-query';
-import type { Hint } from '../../core/protocol/hint.ts';
-import type { Viewer } from '../../core/protocol/session.ts';
+import type { ChangeHint } from '../../core/protocol/change-hints.ts';
+import type { Viewer } from '../../core/protocol/sign-in.ts';
 import { type Parameters, queryString, Refused, request, wasRefused } from './request.ts';
 
 /** Tells whether a hint from the lab makes a reply out of date. */
-export type Follows = (hint: Hint) => boolean;
+export type Follows = (hint: ChangeHint) => boolean;
 
 declare module '@tanstack/react-query' {
   interface Register {

@@ -1,5 +1,4 @@
-import type { AgentFile } from '../../core/protocol/agent-file.ts';
-import type { FleetView } from '../../core/protocol/fleet.ts';
+import type { AgentFile, FleetView } from '../../core/protocol/fleet.ts';
 import type { Queue } from '../../core/protocol/queue.ts';
 import type { RepositoryList } from '../../core/protocol/repository.ts';
 import { type Reading, reading } from './client.ts';

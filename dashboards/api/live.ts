@@ -1,6 +1,6 @@
 import type { Query, QueryFilters } from '@tanstack/react-query';
 import { useEffect, useState, useSyncExternalStore } from 'react';
-import type { Hint } from '../../core/protocol/hint.ts';
+import type { ChangeHint } from '../../core/protocol/change-hints.ts';
 import { client, viewer } from './client.ts';
 
 export type Connection = 'connecting' | 'live' | 'lost';
@@ -52,8 +52,8 @@ function listen(report: (connection: Connection) => void): () => void {
 }
 
 /** Takes hints at any rate, and reads what they outdate in one round after another. */
-function gatherer(): (hint: Hint) => Promise<void> {
-  const waiting: Hint[] = [];
+function gatherer(): (hint: ChangeHint) => Promise<void> {
+  const waiting: ChangeHint[] = [];
   let isReading = false;
   return async (hint) => {
     waiting.push(hint);

@@ -1,4 +1,4 @@
-import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/idempotency.ts';
+import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/http.ts';
 
 /** The lab answered, and the answer is no. Its message is written for a person. */
 export class Refused extends Error {

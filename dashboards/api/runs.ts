@@ -1,5 +1,5 @@
 import type { ActionList } from '../../core/protocol/audit.ts';
-import type { CaseTable, JobCase } from '../../core/protocol/cases.ts';
+import type { CaseTable, JobCase } from '../../core/protocol/job-cases.ts';
 import type { LogMarks, LogMatch, LogWindow } from '../../core/protocol/log.ts';
 import type { RunList } from '../../core/protocol/run-list.ts';
 import type { JobPage, JobTimings, RunSummary } from '../../core/protocol/summary.ts';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Outlet, useLocation } from '@tanstack/react-router';
 import { type ReactNode, use, useEffect, useRef } from 'react';
-import type { Viewer } from '../../core/protocol/session.ts';
+import type { Viewer } from '../../core/protocol/sign-in.ts';
 import { viewer } from '../api/client.ts';
 import { Loaded } from '../components/loading-state.tsx';
 import { SignInPage } from '../pages/sign-in/page.tsx';

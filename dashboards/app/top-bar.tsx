@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { Link, useLocation } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import type { Viewer } from '../../core/protocol/session.ts';
+import type { Viewer } from '../../core/protocol/sign-in.ts';
 import { useLiveUpdates } from '../api/live.ts';
 import { Status } from '../components/status.tsx';
 import { ThemeButton } from '../components/theme.tsx';

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify';
-import type { Rights } from '../../core/protocol/session.ts';
+import type { Rights } from '../../core/protocol/sign-in.ts';
 import type { Caller } from '../identity/rights.ts';
 import { NO_RIGHTS } from '../identity/rights.ts';
 import { hashOf, identify } from '../identity/tokens.ts';

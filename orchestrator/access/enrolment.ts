@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { EnrolRequest } from '../../core/api/lease.ts';
 import { agentProfileSchema, PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { InputError } from '../../core/errors.ts';
-import { HOW_TO_UPDATE } from '../../core/protocol/skew.ts';
+import { HOW_TO_UPDATE } from '../../core/protocol/http.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { forgetBuilder } from '../builds/builders.ts';
 import { profileColumnsOf } from '../fleet/profiles.ts';

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify';
-import type { Rights } from '../../core/protocol/session.ts';
+import type { Rights } from '../../core/protocol/sign-in.ts';
 import type { TokenKind } from '../../core/protocol/token.ts';
 import type { Caller } from '../identity/rights.ts';
 import { reaches, reachesNone } from '../identity/rights.ts';

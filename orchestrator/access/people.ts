@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { RECHECK_MINUTES } from '../../core/protocol/session.ts';
+import { RECHECK_MINUTES } from '../../core/protocol/sign-in.ts';
 import type { UserPermission } from '../github/permissions.ts';
 import { permissionOf } from '../github/permissions.ts';
 import { statusOf } from '../github-client/backoff.ts';

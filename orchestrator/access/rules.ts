@@ -1,4 +1,4 @@
-import type { Rights } from '../../core/protocol/session.ts';
+import type { Rights } from '../../core/protocol/sign-in.ts';
 import type { TokenKind } from '../../core/protocol/token.ts';
 import { currentName } from '../repositories/renames.ts';
 import type { Database } from '../store/database.ts';

@@ -1,4 +1,4 @@
-import { LINK_HOURS, SESSION_DAYS, type SignInLink } from '../../core/protocol/session.ts';
+import { LINK_HOURS, SESSION_DAYS, type SignInLink } from '../../core/protocol/sign-in.ts';
 import type { Caller } from '../identity/rights.ts';
 import { hashOf, identify, newSecret } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';

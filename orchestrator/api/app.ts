@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { fastify } from 'fastify';
 import { validatorCompiler } from 'fastify-type-provider-zod';
 import { compile, type ZodType } from 'zod';
-import { VERSION_HEADER } from '../../core/protocol/skew.ts';
+import { VERSION_HEADER } from '../../core/protocol/http.ts';
 import { recordActions } from '../access/audit.ts';
 import { guard } from '../access/guard.ts';
 import type { Lab } from '../lab.ts';

@@ -2,7 +2,7 @@ import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform } from 'fastify-type-provider-zod';
-import { problemSchema } from '../../core/protocol/problem.ts';
+import { problemSchema } from '../../core/protocol/http.ts';
 import { type Access, PUBLIC } from '../access/rules.ts';
 
 /** Describes the routes that are added after it, each with who may call it. */

@@ -5,7 +5,7 @@ import {
   sourcingOf,
   type ToolchainBuilds,
 } from '../../core/planning/bundle-sourcing.ts';
-import { failedBuildSchema, type Share, type Supply } from '../../core/protocol/build.ts';
+import { type BundleSupply, failedBuildSchema, type SideBuild } from '../../core/protocol/build.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
@@ -62,11 +62,18 @@ export async function recordBundlePlan(
   const base = shareOf(await rowOf('base'));
   const isOneTree = need.sides.base.tree === need.sides.head.tree;
   const head = isOneTree ? base : shareOf(await rowOf('head'));
-  const supply: Supply = { buildsOnly, platform, toolchain: toolchain.id, recipe, base, head };
+  const supply: BundleSupply = {
+    buildsOnly,
+    platform,
+    toolchain: toolchain.id,
+    recipe,
+    base,
+    head,
+  };
   await tx.attempt.update({ where: { id: attemptId }, data: { supply } });
 }
 
-function shareOf(row: BuildRow): Share {
+function shareOf(row: BuildRow): SideBuild {
   const share = { id: row.id, trust: row.trust, builder: row.agent.name };
   const archive = archiveOf(row);
   if (archive) return { ...share, state: 'stored', archive };

@@ -1,5 +1,5 @@
 import type { Archive, BuildList } from '../../core/protocol/build.ts';
-import type { PageQuery } from '../../core/protocol/paging.ts';
+import type { PageQuery } from '../../core/protocol/http.ts';
 import { type Reach, within } from '../identity/rights.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import type { Build, Prisma } from '../store/generated/client.ts';

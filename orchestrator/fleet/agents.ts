@@ -7,7 +7,7 @@ import { fairShareGroupOf } from '../../core/planning/fair-share.ts';
 import type { BuilderApproval } from '../../core/protocol/build.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
 import type { Agent, Drain } from '../../core/protocol/fleet.ts';
-import type { Fitness, Standing } from '../../core/protocol/health.ts';
+import type { Fitness, FitnessState } from '../../core/protocol/health.ts';
 import { FIT } from '../../core/protocol/health.ts';
 import type { Transaction } from '../store/database.ts';
 import { later } from '../store/database.ts';
@@ -36,7 +36,7 @@ export interface EnrolledAgent extends AgentProfile {
   work: { deviceId: string; suite: string; fairShareGroup: string }[];
   /** By the device's id. */
   drains: Map<string, Drain>;
-  standings: Map<string, Standing>;
+  standings: Map<string, FitnessState>;
 }
 
 /** Every agent that has not been revoked, or those among some, oldest first. */

@@ -3,7 +3,7 @@ import { classOf } from '../../core/devices/classes.ts';
 import type { Device } from '../../core/devices/device.ts';
 import { reasonToCheck } from '../../core/health/device-checks.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
-import type { Standing } from '../../core/protocol/health.ts';
+import type { FitnessState } from '../../core/protocol/health.ts';
 import type { Transaction } from '../store/database.ts';
 import { hint } from '../store/page-hints.ts';
 import { wake } from '../store/wakeups.ts';
@@ -20,7 +20,7 @@ export function driverAndBootOf(device: Device, { host }: AgentProfile): string 
 export function healthByDevice(
   agent: AgentProfile,
   charts: DeviceHealthRow[],
-): Map<string, Standing> {
+): Map<string, FitnessState> {
   return new Map(
     agent.devices.map((device) => {
       const chart = charts.find(({ deviceId }) => deviceId === device.id);
@@ -33,7 +33,7 @@ function standingOf(
   device: Device,
   agent: AgentProfile,
   chart: DeviceHealthRow | undefined,
-): Standing {
+): FitnessState {
   if (!chart?.quarantine) {
     const isInDoubt = reasonToCheck(chart, driverAndBootOf(device, agent)) !== null;
     return { state: isInDoubt ? 'unchecked' : 'fit', quarantine: null };

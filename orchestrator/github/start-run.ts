@@ -6,7 +6,7 @@ import { allowedOptions, type Experiment } from '../../core/github/experiment.ts
 import { matchesPaths } from '../../core/github/globs.ts';
 import type { CommitAdmission } from '../../core/github/trust.ts';
 import { warnOfRefusals } from '../../core/planning/sandbox-warnings.ts';
-import type { About, Run } from '../../core/protocol/run.ts';
+import type { Run, RunLabels } from '../../core/protocol/run.ts';
 import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { submitRun } from '../runs/submit.ts';
@@ -36,7 +36,7 @@ interface ReportPlan {
   sha: string;
   baseBranch: string;
   trigger: Trigger;
-  about: Partial<About>;
+  about: Partial<RunLabels>;
   request?: ManualRequest;
   sources: () => Promise<RunSources>;
   admission: (config: Config, sources: RunSources) => Promise<CommitAdmission>;

@@ -1,12 +1,12 @@
 import type { TrackNight } from '../../core/history/nightly-diff.ts';
 import { environmentSchema } from '../../core/protocol/evidence.ts';
-import type { Point } from '../../core/protocol/history.ts';
+import type { HistoryPoint } from '../../core/protocol/history.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point as PointRow } from '../store/generated/client.ts';
 
 // A point is one job of one night, as history keeps it for the job's track.
 
-export function describePoint(point: PointRow): Point {
+export function describePoint(point: PointRow): HistoryPoint {
   const { runId, jobId, commit, at } = point;
   return { runId, jobId, commit, at: at.toISOString(), class: point.class };
 }
@@ -24,7 +24,7 @@ export function lookupOf<Row extends { id: number }>(points: Row[]): (id: number
 export async function loadPoints(
   db: Transaction,
   ids: (number | null | undefined)[],
-): Promise<(id: number) => Point> {
+): Promise<(id: number) => HistoryPoint> {
   const wanted = [...new Set(ids.filter((id) => typeof id === 'number'))];
   const rowOf = lookupOf(await db.point.findMany({ where: { id: { in: wanted } } }));
   return (id) => describePoint(rowOf(id));

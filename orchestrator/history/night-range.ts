@@ -1,5 +1,5 @@
 import { groupBy } from '../../core/groups.ts';
-import type { HistoryNight, Mark } from '../../core/protocol/history.ts';
+import type { HistoryMark, HistoryNight } from '../../core/protocol/history.ts';
 import { SUITE_NAMES } from '../../core/suites/registry.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
@@ -89,7 +89,7 @@ export async function marksOf(
   db: Database,
   { where }: NightRange,
   suite: string,
-): Promise<(trackId: number) => Mark[]> {
+): Promise<(trackId: number) => HistoryMark[]> {
   const changed = [{ formerClass: { not: null } }, { formerReference: { not: null } }];
   const points = await db.point.findMany({
     where: { ...where, suite, OR: changed },
@@ -98,8 +98,14 @@ export async function marksOf(
   return (trackId) => points.filter((point) => point.trackId === trackId).flatMap(marksAt);
 }
 
-function marksAt({ runId, formerClass, formerReference, reference, ...point }: PointRow): Mark[] {
-  const marks: Mark[] = [];
+function marksAt({
+  runId,
+  formerClass,
+  formerReference,
+  reference,
+  ...point
+}: PointRow): HistoryMark[] {
+  const marks: HistoryMark[] = [];
   if (formerClass) marks.push({ runId, kind: 'driver', from: formerClass, to: point.class });
   if (formerReference && reference) {
     marks.push({ runId, kind: 'reference', from: formerReference, to: reference });

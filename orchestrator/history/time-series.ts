@@ -1,7 +1,7 @@
 import { groupBy } from '../../core/groups.ts';
 import type { SeriesQuantity } from '../../core/history/series-readings.ts';
 import { EMPTY_SERIES, locateChange, type StoredSeries } from '../../core/history/time-series.ts';
-import type { Mark, Measures, Point, Series } from '../../core/protocol/history.ts';
+import type { HistoryMark, HistoryPoint, Measures, Series } from '../../core/protocol/history.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Database } from '../store/database.ts';
@@ -18,7 +18,7 @@ import {
 type Row = StoredSeries & { trackId: number; quantity: SeriesQuantity };
 
 interface TrackSeries {
-  marks: Mark[];
+  marks: HistoryMark[];
   of: (quantity: SeriesQuantity) => Series;
 }
 
@@ -74,7 +74,7 @@ function describeSeries(
   range: NightRange,
   points: TestedPoint[],
   { pointIds, values, steps }: StoredSeries,
-  pointOf: (id: number) => Point,
+  pointOf: (id: number) => HistoryPoint,
 ): Series {
   const byPoint = new Map(pointIds.map((id, index) => [id, values[index]]));
   const shown = new Set(points.map(({ id }) => id));

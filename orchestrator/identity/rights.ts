@@ -1,4 +1,4 @@
-import type { Rights } from '../../core/protocol/session.ts';
+import type { Rights } from '../../core/protocol/sign-in.ts';
 import type { Token, TokenKind } from '../../core/protocol/token.ts';
 import type { Transaction } from '../store/database.ts';
 

@@ -1,6 +1,6 @@
 import { AWAY_DAYS } from '../../core/history/target-conditions.ts';
 import { narrowsJobs } from '../../core/planning/nightly-jobs.ts';
-import type { Lapse, TargetList } from '../../core/protocol/repository.ts';
+import type { MissedNight, TargetList } from '../../core/protocol/repository.ts';
 import { runOptionsSchema } from '../../core/suites/run-options.ts';
 import type { Lab } from '../lab.ts';
 import { later } from '../store/database.ts';
@@ -68,7 +68,7 @@ const ENDINGS = {
   cancelled: { status: 'cancelled', why: 'Its last night was cancelled.' },
 } as const;
 
-function lapsesOfRun({ run, runId }: NightRow): Lapse[] {
+function lapsesOfRun({ run, runId }: NightRow): MissedNight[] {
   if (run?.state !== 'done' && run?.state !== 'cancelled') return [];
   const lapse = { ...ENDINGS[run.state], runId, until: run.createdAt.toISOString() };
   const places = run._count.jobs === 0 ? [ANYWHERE] : run.jobs;
@@ -80,13 +80,13 @@ function isLate({ state, run, dueAt }: NightRow, yesterday: Date): boolean {
   return run?.state !== 'done' && run?.state !== 'cancelled' && dueAt < yesterday;
 }
 
-function lateness({ dueAt, reason, runId }: NightRow, earlier: NightRow[]): Lapse {
+function lateness({ dueAt, reason, runId }: NightRow, earlier: NightRow[]): MissedNight {
   const why = `The night of ${dayOf(dueAt)} ${runId ? 'has not ended' : 'did not run'}. ${reason ?? ''}`;
   const until = earlier.find(({ run }) => run)?.run?.createdAt ?? dueAt;
   return { status: 'overdue', why: why.trim(), runId, ...ANYWHERE, until: until.toISOString() };
 }
 
-function staleness({ dueAt, run, runId }: NightRow, limit: Date): Lapse[] {
+function staleness({ dueAt, run, runId }: NightRow, limit: Date): MissedNight[] {
   if (!run || dueAt >= limit) return [];
   const why = `No night has tested it since ${dayOf(dueAt)}.`;
   return [{ status: 'overdue', why, runId, ...ANYWHERE, until: run.createdAt.toISOString() }];

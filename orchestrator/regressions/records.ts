@@ -6,7 +6,7 @@ import { causeKeyOf, titleOf } from '../../core/history/regressions/causes.ts';
 import { opsOutsideScope } from '../../core/history/regressions/scope-gaps.ts';
 import { type Blame, blameSchema, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
-import type { Place } from '../../core/protocol/regression.ts';
+import type { RegressionPlace } from '../../core/protocol/regression.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
 import { hint } from '../store/page-hints.ts';
 import type { RegressionTransaction } from './transaction.ts';
@@ -59,7 +59,7 @@ type Summary = Pick<
   Regression,
   'state' | 'kind' | 'title' | 'cases' | 'outsideScope' | 'fixedAt'
 > & {
-  places: Place[];
+  places: RegressionPlace[];
 };
 
 function summaryOf(record: Regression, sightings: Sighting[]): Summary {

@@ -1,6 +1,6 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Remote as Registered, RemoteRequest } from '../../core/protocol/commit.ts';
+import type { Remote as Registered, RemoteRequest } from '../../core/protocol/repository.ts';
 import type { Lab } from '../lab.ts';
 import type { GitRemote } from '../mirrors/commit-history.ts';
 

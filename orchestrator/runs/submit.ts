@@ -3,7 +3,7 @@ import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { chooseTargets } from '../../core/planning/jobs.ts';
 import { SIDES } from '../../core/protocol/job.ts';
-import type { About, Run } from '../../core/protocol/run.ts';
+import type { Run, RunLabels } from '../../core/protocol/run.ts';
 import type { Lab } from '../lab.ts';
 import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { configFor } from '../repositories/config.ts';
@@ -77,7 +77,7 @@ export async function submitRun(
 async function aboutOf(
   history: CommitHistory,
   { head, about }: RunRequest,
-): Promise<Partial<About>> {
+): Promise<Partial<RunLabels>> {
   const told = { commit: head.commit, ...about };
   if (!told.commit || told.title !== undefined || !(await history.find(told.commit))) return told;
   const { author, subject } = await history.describe(told.commit);

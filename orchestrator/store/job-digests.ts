@@ -1,4 +1,4 @@
-import { type Digest, digestSchema } from '../../core/protocol/summary.ts';
+import { digestSchema, type ResultDigest } from '../../core/protocol/summary.ts';
 import { digestOf } from '../../core/reports/result-digest.ts';
 import { outcomesOf } from '../../core/suites/judge.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
@@ -13,7 +13,7 @@ export async function storeDigest(
   tx: Transaction,
   job: Pick<Job, 'id' | 'spec'>,
   { result, evidence }: Pick<JobEnding, 'result' | 'evidence'>,
-): Promise<Digest> {
+): Promise<ResultDigest> {
   const content = digestSchema.parse(
     storable(digestOf(result, outcomesOf(jobSpecSchema.parse(job.spec), evidence))),
   );
@@ -22,7 +22,7 @@ export async function storeDigest(
 }
 
 /** For a job that was judged before the lab kept digests. */
-export async function backfillDigest(db: Transaction, id: string): Promise<Digest | null> {
+export async function backfillDigest(db: Transaction, id: string): Promise<ResultDigest | null> {
   const job = await db.job.findUniqueOrThrow({ where: { id }, include: { changes: true } });
   const result = resultOf(job);
   return result && storeDigest(db, job, { result, evidence: await loadJobEvidence(db, id) });

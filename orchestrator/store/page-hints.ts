@@ -1,11 +1,11 @@
-import type { Hint } from '../../core/protocol/hint.ts';
+import type { ChangeHint } from '../../core/protocol/change-hints.ts';
 import type { Transaction } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
 export const HINT_CHANNEL = 'vklab_hint';
 
 /** Tells open pages what to read again, on whichever process, when the transaction commits. */
-export async function hint(tx: Transaction, what: Hint): Promise<void> {
+export async function hint(tx: Transaction, what: ChangeHint): Promise<void> {
   await tx.$executeRaw`SELECT pg_notify(${HINT_CHANNEL}, ${JSON.stringify(what)})`;
 }
 

@@ -1,4 +1,4 @@
-import type { PageQuery } from '../../core/protocol/paging.ts';
+import type { PageQuery } from '../../core/protocol/http.ts';
 
 interface PageArguments {
   where: { id?: { lt: string } };

@@ -1,6 +1,6 @@
 import { isCaseEvidence } from '../../core/engine/evidence.ts';
 import { admissible } from '../../core/engine/judge/job-ledgers.ts';
-import type { CaseTable, JobCase } from '../../core/protocol/cases.ts';
+import type { CaseTable, JobCase } from '../../core/protocol/job-cases.ts';
 import { caseChangeSchema, changeSchema, jobResultSchema } from '../../core/protocol/result.ts';
 import { outcomesOf } from '../../core/suites/judge.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';

@@ -3,10 +3,10 @@ import { runShadersOf } from '../../core/layer/coverage.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
 import type {
-  Digest,
   JobPage,
   JobSummary,
   JobTimings,
+  ResultDigest,
   RunSummary,
 } from '../../core/protocol/summary.ts';
 import { digestSchema, jobTimingsSchema } from '../../core/protocol/summary.ts';
@@ -78,7 +78,7 @@ async function summariseJob(db: Database, job: JobRow, run: HeadingRow): Promise
   };
 }
 
-async function digestOfJob(db: Database, job: JobRow): Promise<Digest | null> {
+async function digestOfJob(db: Database, job: JobRow): Promise<ResultDigest | null> {
   if (job.digest) return digestSchema.parse(job.digest.content);
   if (job.verdict) return backfillDigest(db, job.id);
   const early = earlyResultOf(job);

@@ -73,7 +73,7 @@ export function simulateCompare(scene) {
 
 const keyOf = (shader: string) => createHash('sha256').update(shader).digest('hex').slice(0, 16);
 
-function flightOf({ shaders }) {
+function captureOf({ shaders }) {
   if (!shaders) return undefined;
   const built = Object.entries(shaders).map(([name, hash]) => ({ name, hash, key: keyOf(name) }));
   return { recording: new Recording(), index: new ShaderIndex(built), saved: new Set() };
@@ -89,7 +89,7 @@ function dispatch(recording: Recording, shader: string) {
 function execute(command: TestCommand, script, world): Execution {
   const { transcript } = command;
   const clock = { seconds: START_SECONDS, longestWaitSeconds: 0, silentSeconds: 0 };
-  const flight = flightOf(script);
+  const capture = captureOf(script);
   const waitSeconds = [];
   let lastResult = 0;
   let { pauseSeconds = Number.POSITIVE_INFINITY } = command;
@@ -102,7 +102,7 @@ function execute(command: TestCommand, script, world): Execution {
   });
   const end = ({ code = null, signal = null }, stoppedFor = null): Execution => {
     stdout.end();
-    return { transcript, code, signal, stoppedFor, systemLog: [], waitSeconds, flight, ...clock };
+    return { transcript, code, signal, stoppedFor, systemLog: [], waitSeconds, capture, ...clock };
   };
   const wait = (wanted: number) => {
     const left = Math.max(0, command.limitSeconds - clock.seconds);
@@ -117,7 +117,7 @@ function execute(command: TestCommand, script, world): Execution {
   };
 
   const print = ({ out, err, unfinished, shader }) => {
-    if (shader && flight) dispatch(flight.recording, shader);
+    if (shader && capture) dispatch(capture.recording, shader);
     if (err) transcript.push(err, 'stderr');
     if (!out) return null;
     const text = script.rewrite?.(out, command.listOnly) ?? out;

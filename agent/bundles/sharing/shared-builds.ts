@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { LabError, messageOf } from '../../../core/errors.ts';
-import type { Share } from '../../../core/protocol/build.ts';
+import type { SideBuild } from '../../../core/protocol/build.ts';
 import { SIDES, type SideName } from '../../../core/protocol/job.ts';
 import { keepRecent, keyOf } from '../../cache/lru-folders.ts';
 import { isLeaseLost } from '../../lease/lease-client.ts';
@@ -74,7 +74,7 @@ function placeFor(
 async function buildAndUpload(
   request: SharedBuildRequest,
   side: SideName,
-  { id }: Share,
+  { id }: SideBuild,
 ): Promise<BuildResult> {
   const { site, toolchains, supply, lab, log, progress, signal } = request;
   const toolchain = await toolchains.require(supply.toolchain);
@@ -97,7 +97,7 @@ async function buildAndUpload(
 async function reuseOrFetch(
   request: SharedBuildRequest,
   side: SideName,
-  share: Extract<Share, { state: 'stored' }>,
+  share: Extract<SideBuild, { state: 'stored' }>,
 ): Promise<BuildResult> {
   const { site, trees, log, progress } = request;
   const { bundles, ...exchange } = placeFor(request, side);

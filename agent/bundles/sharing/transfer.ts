@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { baselineOf } from '../../../core/devices/cpu-baseline.ts';
 import { partsOfPlatform } from '../../../core/devices/platform.ts';
 import { LabError } from '../../../core/errors.ts';
-import type { Share, Supply } from '../../../core/protocol/build.ts';
+import type { BundleSupply, SideBuild } from '../../../core/protocol/build.ts';
 import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
 import type { BuildClient } from '../../lease/build-client.ts';
 import { Refusal } from '../../lease/connection.ts';
@@ -14,7 +14,7 @@ import { foreignKindOf } from './executable-format.ts';
 
 /** What a lease has to send and fetch bundles with. */
 export interface BundleExchange {
-  supply: Supply;
+  supply: BundleSupply;
   lab: Pick<BuildClient, 'saveBundle' | 'putBundle' | 'putFailure' | 'drop'>;
   /** Where archives are packed and unpacked. It is on the same file system as the bundles. */
   staging: string;
@@ -42,7 +42,7 @@ export async function sendBuild(
 /** Downloads a bundle into `place`. The lab is told to drop one that is bad. */
 export async function fetchBundle(
   { supply, lab, staging }: BundleExchange,
-  { id, archive, builder }: Extract<Share, { state: 'stored' }>,
+  { id, archive, builder }: Extract<SideBuild, { state: 'stored' }>,
   { tree, place }: { tree: string; place: string },
 ): Promise<Bundle> {
   try {
@@ -69,7 +69,7 @@ export function dropBuild(lab: BundleExchange['lab'], id: string, reason: string
   });
 }
 
-async function checkedBundle(folder: string, tree: string, supply: Supply): Promise<Bundle> {
+async function checkedBundle(folder: string, tree: string, supply: BundleSupply): Promise<Bundle> {
   const { platform, recipe } = supply;
   const bundle = await readBundle(folder);
   const shaders = bundle && (await shadersOf(bundle).catch(() => null));

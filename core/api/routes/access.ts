@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { actionListSchema, actionQuerySchema } from '../../protocol/audit.ts';
-import { signInLinkSchema, signInSchema, viewerSchema } from '../../protocol/session.ts';
+import { signInLinkSchema, signInSchema, viewerSchema } from '../../protocol/sign-in.ts';
 import {
   createdTokenSchema,
   tokenListSchema,

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { AGENT_FILE } from '../../join-command.ts';
-import { agentFileSchema } from '../../protocol/agent-file.ts';
 import {
   ARCHIVE_TYPE,
   buildListSchema,
@@ -11,9 +10,14 @@ import {
   nativeQuerySchema,
   nativeUploadSchema,
 } from '../../protocol/build.ts';
-import { drainRequestSchema, fleetSchema, fleetViewSchema } from '../../protocol/fleet.ts';
+import {
+  agentFileSchema,
+  drainRequestSchema,
+  fleetSchema,
+  fleetViewSchema,
+} from '../../protocol/fleet.ts';
 import { checkReportSchema } from '../../protocol/health.ts';
-import { pageQuerySchema } from '../../protocol/paging.ts';
+import { pageQuerySchema } from '../../protocol/http.ts';
 import {
   enrolReplySchema,
   enrolRequestSchema,

@@ -1,6 +1,11 @@
 import * as z from 'zod';
-import { knownCommitsSchema, remoteRequestSchema, remoteSchema } from '../../protocol/commit.ts';
-import { repositoryListSchema, targetListSchema } from '../../protocol/repository.ts';
+import {
+  knownCommitsSchema,
+  remoteRequestSchema,
+  remoteSchema,
+  repositoryListSchema,
+  targetListSchema,
+} from '../../protocol/repository.ts';
 import { knownTreesSchema, PACK_TYPE } from '../../protocol/run.ts';
 import { NO_CONTENT, tagged } from './declaration.ts';
 

@@ -1,4 +1,4 @@
-import { caseQuerySchema, caseTableSchema, jobCaseSchema } from '../../protocol/cases.ts';
+import { caseQuerySchema, caseTableSchema, jobCaseSchema } from '../../protocol/job-cases.ts';
 import {
   logMarksSchema,
   logMatchSchema,

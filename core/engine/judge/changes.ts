@@ -2,7 +2,13 @@ import { opOf } from '../../cases/case.ts';
 import { isFailure } from '../../cases/outcome.ts';
 import { groupBy } from '../../groups.ts';
 import { ruleOf } from '../../layer/validation.ts';
-import { type CaseChange, CHANGES, type Change, type Explanation } from '../../protocol/result.ts';
+import {
+  type CaseChange,
+  CHANGES,
+  type Change,
+  type Explanation,
+  explanationOf,
+} from '../../protocol/result.ts';
 import { count } from '../../words.ts';
 import { type AssessedCase, alphaOf, assessCases, removedCases } from '../ledger/assessed-cases.ts';
 import { assessIncident } from '../ledger/assessment.ts';
@@ -60,7 +66,9 @@ export function changesOf(
   };
 }
 
-/** A slice reran its cases until they met its own standard, so that is what they are held to. */
+/**
+ * Each case is judged at the false-alarm rate of its slice, which decided how often it was rerun.
+ */
 function assessBySlice(
   { ledger, slices }: JobLedgers,
   policy: CasePolicy,
@@ -72,7 +80,7 @@ function assessBySlice(
     .sort((a, b) => a.id - b.id);
 }
 
-/** Each slice settled its own deaths. Those that went the same way are told once. */
+/** Each slice confirmed its own crashes. Equal ones are reported once. */
 function explainIncidents(slices: Ledger[], rebuild?: RebuildSteps): Explanation[] {
   const all = slices.flatMap((ledger) =>
     [...ledger.head.incidents].map(([stage, head]) => {
@@ -99,16 +107,14 @@ function removedOf(ledger: Ledger, policy: CasePolicy): CaseChange[] {
 /** Deleting a failing test makes a suite green too, so it is shown. */
 function explainRemovedFailures(removed: CaseChange[]): Explanation[] {
   const failing = removed.filter(({ base }) => base !== null && isFailure(base.outcome));
-  return [...groupBy(failing, ({ name }) => opOf(name))].map(([op, group]) => ({
-    change: 'removed',
-    title: `\`${op}\`: ${count(group.length, 'case')} that failed on base`,
-    cases: group.map(({ name }) => name),
-    base: group[0].base,
-    head: null,
-    finding: null,
-    cures: null,
-    command: null,
-  }));
+  return [...groupBy(failing, ({ name }) => opOf(name))].map(([op, group]) =>
+    explanationOf({
+      change: 'removed',
+      title: `\`${op}\`: ${count(group.length, 'case')} that failed on base`,
+      cases: group.map(({ name }) => name),
+      base: group[0].base,
+    }),
+  );
 }
 
 const DIFFERENCES = new Set<Change | null>(['regressed', 'lost-support', 'fixed']);
@@ -122,8 +128,9 @@ function unlessIdentical<Item extends Pick<Explanation, 'change'>>(
   return items.map((item) => (DIFFERENCES.has(item.change) ? { ...item, change: 'flaky' } : item));
 }
 
-function inReportOrder<Item extends Pick<Explanation, 'change'>>(items: Item[]): Item[] {
-  return CHANGES.flatMap((change) => items.filter((item) => item.change === change));
+export function inReportOrder<Item extends Pick<Explanation, 'change'>>(items: Item[]): Item[] {
+  const rankOf = ({ change }: Item): number => (change ? CHANGES.indexOf(change) : -1);
+  return items.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
 /**
@@ -133,14 +140,11 @@ function inReportOrder<Item extends Pick<Explanation, 'change'>>(items: Item[]):
 function explainStartViolations({ head, base }: Ledger): Explanation[] {
   const known = new Set(base.program?.violations?.map(ruleOf));
   const errors = (base.program && head.program?.violations) ?? [];
-  return errors.map((error) => ({
-    change: known.has(ruleOf(error)) ? 'pre-existing' : 'regressed',
-    title: `The program breaks \`${ruleOf(error)}\` as it starts`,
-    cases: [],
-    base: null,
-    head: null,
-    finding: failureOf([error]).finding,
-    cures: null,
-    command: null,
-  }));
+  return errors.map((error) =>
+    explanationOf({
+      change: known.has(ruleOf(error)) ? 'pre-existing' : 'regressed',
+      title: `The program breaks \`${ruleOf(error)}\` as it starts`,
+      finding: failureOf([error]).finding,
+    }),
+  );
 }

@@ -4,8 +4,14 @@ import { type JobResult, noOutcomes } from '../../protocol/result.ts';
 import { listed } from '../../words.ts';
 import type { EndEvidence } from '../evidence.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { type CaseScope, UNAFFECTED, UNSELECTED } from '../ledger/scope.ts';
-import { earlyEnd, type Obstacle, shortfall, unexplored } from './unjudged-reasons.ts';
+import {
+  type CaseScope,
+  casesToRun,
+  leftOutForSkips,
+  UNAFFECTED,
+  UNSELECTED,
+} from '../ledger/scope.ts';
+import { earlyEnd, missingOutcomes, type Obstacle, unlistedCases } from './unjudged-reasons.ts';
 
 /** How much of what was asked for really ran on head. */
 export interface CaseCoverage extends Pick<JobResult, 'device' | 'counts' | 'leftOut'> {
@@ -21,17 +27,14 @@ export function coverageOf(
   const counts = noOutcomes();
   for (const id of scope.selected) counts[outcomeOf(id)] += 1;
 
-  const missing = [...scope.first, ...scope.later].filter((id) => outcomeOf(id) === 'not-run');
+  const missing = casesToRun(scope).filter((id) => outcomeOf(id) === 'not-run');
   const abandoned = missing.filter((id) => head.abandoned.has(id));
   const abandonedOps = [...new Set(abandoned.map((id) => head.catalogue.opOf(id)))];
   const unreached = missing.length - abandoned.length;
   const outside = scope.outside.filter((id) => outcomeOf(id) === 'not-run');
   const leftOut = [
     { cases: scope.unselected, reason: UNSELECTED },
-    ...[...scope.skipped].map(([why, ids]) => ({
-      cases: ids.length,
-      reason: `on the skip list: ${why}`,
-    })),
+    ...leftOutForSkips(scope.skipped),
     { cases: outside.length, reason: UNAFFECTED },
     {
       cases: abandoned.length,
@@ -51,7 +54,7 @@ export function coverageOf(
     },
     counts,
     leftOut,
-    obstacle: earlyEnd(end, hasBase) ?? shortfall(gap, counts, end) ?? unexplored(head),
+    obstacle: earlyEnd(end, hasBase) ?? missingOutcomes(gap, counts, end) ?? unlistedCases(head),
   };
 }
 

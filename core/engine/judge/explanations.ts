@@ -86,7 +86,7 @@ function detailsOf(
   title: string,
   rebuild?: RebuildSteps,
 ): Omit<Explanation, 'cases'> {
-  // The member that was examined most closely speaks for the rest.
+  // The case with the most runs supplies the details for the group.
   const witness = group.reduce((a, b) => (b.head.apart.runs > a.head.apart.runs ? b : a));
   const { change, head, base } = witness;
   const setting = settingOf(head);

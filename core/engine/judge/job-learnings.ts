@@ -18,15 +18,15 @@ export function learntFrom(
   return { recheckOnBase: notPassing(ledger, policy), workers: saferWorkers(ledger) };
 }
 
-function knownBefore({ recheckOnBase }: CasePolicy): string[] {
-  return recheckOnBase === 'all' ? [] : recheckOnBase;
-}
-
-/** Head's are kept too, since it may be the next base. A name is dropped once base passes it. */
-function notPassing(ledger: Ledger, policy: CasePolicy): string[] {
+/**
+ * The cases that did not pass on either side, since head may be the next base. A name is dropped
+ * once base passes it.
+ */
+function notPassing(ledger: Ledger, { recheckOnBase }: CasePolicy): string[] {
   const { base } = ledger;
-  if (!base.program) return knownBefore(policy);
-  const unrefuted = knownBefore(policy).filter((name) => {
+  const known = recheckOnBase === 'all' ? [] : recheckOnBase;
+  if (!base.program) return known;
+  const unrefuted = known.filter((name) => {
     const id = base.catalogue.idOf(name);
     return id !== undefined && base.historyOf(id).outcome !== 'passed';
   });

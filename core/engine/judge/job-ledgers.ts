@@ -7,7 +7,7 @@ export interface JobLedgers {
   ledger: Ledger;
   /** As each slice's plan saw it. A job that was not sliced has one. */
   slices: Ledger[];
-  /** Slices that are left out, since their numbers stand for other cases than the first one's. */
+  /** How many slices are left out because they listed other cases than the first one. */
   strays: number;
 }
 

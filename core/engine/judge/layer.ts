@@ -11,12 +11,12 @@ import type { CaseEvidence } from '../evidence.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { CasePolicy } from '../policy.ts';
 
-/** What the layer adds to the result of an ops job. */
+/** What the layer adds to a job's result. */
 export interface LayerJudgement extends Pick<JobResult, 'twin' | 'shaders' | 'notes'> {
-  /** Why nothing that was seen may count: a twin was asked for, and not imposed. */
-  voidBecause: string | null;
-  /** The device was not itself, so nothing can be learnt about its class. */
-  isStaged: boolean;
+  /** Why no outcome counts: a twin was asked for, and not imposed. */
+  invalidBecause: string | null;
+  /** A twin or a fault was imposed, so the job says nothing about the real device. */
+  isSimulated: boolean;
   dispatched?: Dispatch[];
 }
 
@@ -42,8 +42,8 @@ export function judgeLayer(
       dispatched: narrowest(items.filter((it) => it.type === 'dispatches')),
     }),
     notes: [...new Set(reports.flatMap((report) => notesOn(report, reports, ledger)))],
-    voidBecause: lack && `A twin needs vklab's Vulkan layer, and ${lack}.`,
-    isStaged: policy.twin !== null || reports.some(({ faults }) => faults !== null),
+    invalidBecause: lack && `A twin needs vklab's Vulkan layer, and ${lack}.`,
+    isSimulated: policy.twin !== null || reports.some(({ faults }) => faults !== null),
   };
 }
 

@@ -60,7 +60,7 @@ export function earlyEnd(end: EndEvidence | null, hasBase: boolean): Obstacle | 
   }
 }
 
-export function shortfall(
+export function missingOutcomes(
   gap: number,
   counts: JobResult['counts'],
   end: EndEvidence | null,
@@ -73,14 +73,14 @@ export function shortfall(
   return { reason: `The device computed no case: ${why}.`, labFault: false };
 }
 
-/** Cases that a partial listing leaves out are hidden behind a death among them. */
-export function unexplored({ crowds }: SideLedger): Obstacle | null {
+/** When the program dies in a case that it does not list, the unlisted cases after it never run. */
+export function unlistedCases({ crowds }: SideLedger): Obstacle | null {
   if (!crowds.get('crowd')?.open) return null;
   const reason = 'The program dies in a case that it does not list, so any after that never ran.';
   return { reason, labFault: false };
 }
 
-export function strayed(slices: number): Obstacle | null {
+export function mismatchedSlices(slices: number): Obstacle | null {
   if (slices === 0) return null;
   const reason = `In ${count(slices, 'slice')} the program did not list the same cases as in the first.`;
   return { reason, labFault: false };

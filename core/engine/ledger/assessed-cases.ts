@@ -1,7 +1,7 @@
 import { isFailure } from '../../cases/outcome.ts';
 import { groupBy } from '../../groups.ts';
 import type { CasePolicy } from '../policy.ts';
-import { type Assessment, assess, comesAndGoes } from './assessment.ts';
+import { type Assessment, assess, isIntermittent } from './assessment.ts';
 import { judgeByFamily, QUORUM, SMALL_FAMILY } from './failure-families.ts';
 import type { Ledger } from './ledger.ts';
 import type { TrialHistory } from './trial-history.ts';
@@ -18,11 +18,11 @@ export interface AssessedCase extends Assessment {
 const ALPHA = 0.01;
 
 /**
- * Each case that is seen to come and go on base is one more chance to be fooled. It counts twice,
- * for another like it that happened to pass on head and so was never looked at.
+ * The false-alarm rate for each case. It is lowered for every case that is flaky on base. Each
+ * counts twice, to allow for flaky cases that happened to pass on head and so were never rerun.
  */
 export function alphaOf({ base }: Ledger): number {
-  const flaky = [...base.cases.values()].filter(({ apart }) => comesAndGoes(apart));
+  const flaky = [...base.cases.values()].filter(({ apart }) => isIntermittent(apart));
   return ALPHA / (1 + 2 * flaky.length);
 }
 

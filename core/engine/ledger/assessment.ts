@@ -11,13 +11,13 @@ import {
 import type { IncidentStage, TrialSetting } from '../evidence.ts';
 import type { TrialHistory, TrialTally } from './trial-history.ts';
 
-/** The runs that would settle a question. */
+/** The reruns that are needed to decide about a case. */
 export interface WantedReruns {
   sides: SideName[];
   setting: TrialSetting;
 }
 
-/** What two histories mean so far. With a `want`, that may still change. */
+/** What the runs of both sides mean so far. While `want` is set, reruns may still change it. */
 export interface Assessment {
   change: Change | null;
   want: WantedReruns | null;
@@ -68,7 +68,7 @@ function assessPassed(head: TrialHistory, base: TrialHistory | null, alpha: numb
 }
 
 /** A base that can't run the case has never failed it. */
-const SPOTLESS: TrialTally = { runs: MAX_RUNS, failures: 0, fatal: 0, origin: null };
+const NEVER_FAILED: TrialTally = { runs: MAX_RUNS, failures: 0, fatal: 0, origin: null };
 
 function assessFailure(
   head: TrialHistory,
@@ -77,14 +77,14 @@ function assessFailure(
   settings: TrialSetting[] = ['apart', 'in-batch'],
 ): Assessment {
   // A case that comes and goes on base is far more likely to differ by chance than by a change.
-  const isFlaky = base !== null && comesAndGoes(base.apart);
+  const isFlaky = base !== null && isIntermittent(base.apart);
   const standard = { alpha: isFlaky ? alpha / 10 : alpha, costly: head.outcome === 'hung' };
   for (const setting of settings) {
-    const answer = compare(head[setting], base?.[setting] ?? SPOTLESS, standard);
+    const answer = compare(head[setting], base?.[setting] ?? NEVER_FAILED, standard);
     if (answer !== 'not-worse') return blame(answer, setting);
     if (base && base[setting].failures > 0 && isUsual(head[setting]))
       return settled('pre-existing');
-    // It needs no neighbours to fail, so a run among them would only give chance another try.
+    // It also fails alone, so a rerun in its batch would only risk a false alarm.
     if (isFlaky && !isRare(head[setting])) break;
   }
   return settled('flaky');
@@ -97,7 +97,7 @@ export function assessIncident(
   base: TrialHistory,
   alpha: number,
 ): Assessment {
-  // Every rare crash of every case adds to this one rate, so it meets chance far more often.
+  // Rare crashes of all cases add up in this one rate, so the test must be stricter.
   return assessFailure(head, base, alpha / 10, stage === 'start' ? ['apart'] : undefined);
 }
 
@@ -130,7 +130,7 @@ function compare(
   return compareRates(deaths(suspect), deaths(control), standard);
 }
 
-export function comesAndGoes({ failures, runs }: TrialTally): boolean {
+export function isIntermittent({ failures, runs }: TrialTally): boolean {
   return failures > 0 && failures < runs;
 }
 

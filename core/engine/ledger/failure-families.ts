@@ -10,22 +10,22 @@ interface Member extends Assessment {
   base: TrialHistory | null;
 }
 
-/** Up to this many like failures of one op are each confirmed in full. */
+/** Up to this many similar failures of one op are each confirmed with all their reruns. */
 export const SMALL_FAMILY = 32;
 
-/** How many of a large family are put to the full test, and how many of those must agree. */
+/** How many cases of a larger family get all their reruns, and how many of those must agree. */
 export const WITNESSES = 4;
 export const QUORUM = 3;
 
 /**
- * A family is the cases of one op that have gone the same way on every run of each side. In a large
- * one a few witnesses are confirmed in full, and the others follow them.
+ * A family is the cases of one op that had the same outcome in every run of each side. In a large
+ * family only a few cases, the witnesses, are confirmed. The others get the same result.
  */
 export function judgeByFamily<Pair extends Member>(pairs: Pair[], small: number): Pair[] {
   const verdicts = new Map<Pair, Assessment>();
   for (const ofOp of groupBy(pairs.filter(hasFailed), ({ op }) => op).values()) {
     const steady = ofOp.filter(({ head, base }) => isSteady(head) && (!base || isSteady(base)));
-    // Where cases come and go, witnesses keep dropping out: take more at a time.
+    // In an op with flaky cases many witnesses turn out flaky, so take more at a time.
     const witnesses = Math.max(WITNESSES, 2 * (ofOp.length - steady.length));
     const families = groupBy(steady, ({ head, base }) => `${head.outcome} ${base?.outcome}`);
     for (const family of families.values()) {
@@ -51,7 +51,10 @@ function judgeFamily<Pair extends Member>(
   for (const member of waiting) verdicts.set(member, { change: member.change, want: null });
 }
 
-/** A wrong result must show twice, so that a flake in the same op is not swept along. */
+/**
+ * A wrong result must show twice, so that a flaky case of the same op is not blamed with the
+ * family.
+ */
 function secondRun({ head, base }: Member): Assessment['want'] {
   const side: SideName = isFailure(head.outcome) ? 'head' : 'base';
   const failing = side === 'head' ? head : base;

@@ -1,5 +1,6 @@
 import { Catalogue } from '../../cases/catalogue.ts';
 import { findCounterparts } from '../../cases/counterparts.ts';
+import type { Outcome } from '../../cases/outcome.ts';
 import { unpack } from '../../cases/packing.ts';
 import { groupBy } from '../../groups.ts';
 import type { SideName } from '../../protocol/job.ts';
@@ -32,11 +33,21 @@ export class SideLedger {
   /** Whether any passing case dispatched a shader, by head's name for the op. */
   readonly dispatches = new Map<string, boolean>();
   program: ProgramEvidence | null = null;
-  /** The smallest `-j` under which a crowd of cases died. */
+  /** The smallest `-j` under which the program died with no single case to blame. */
   unsafeWorkers = Number.POSITIVE_INFINITY;
 
   historyOf(id: number): TrialHistory {
     return this.cases.get(id) ?? NEVER_RUN;
+  }
+
+  /** The cases whose gravest outcome is this one. */
+  casesThat(outcome: Outcome): number[] {
+    return [...this.cases].filter(([, history]) => history.outcome === outcome).map(([id]) => id);
+  }
+
+  /** vklab's layer and ggml's `GGML_VK_*` switches work only with this backend. */
+  get usesVulkan(): boolean {
+    return (this.program?.backend ?? 'Vulkan').startsWith('Vulkan');
   }
 
   incidentAt(stage: IncidentStage): TrialHistory {

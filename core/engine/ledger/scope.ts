@@ -3,7 +3,8 @@ import type { Catalogue } from '../../cases/catalogue.ts';
 import { counterpartsAmong } from '../../cases/counterparts.ts';
 import { entryMatcher, selectionMatcher } from '../../cases/selection.ts';
 import { groupBy } from '../../groups.ts';
-import type { CasePolicy } from '../policy.ts';
+import type { JobResult } from '../../protocol/result.ts';
+import type { BasePolicy, CasePolicy } from '../policy.ts';
 import { neighbourhood } from './trial-history.ts';
 
 /** What a policy makes of a build's cases. */
@@ -33,14 +34,7 @@ export function selectedOf(catalogue: Catalogue, policy: CasePolicy): number[] {
 
 export function scopeOf(catalogue: Catalogue, policy: CasePolicy): CaseScope {
   const selected = selectedOf(catalogue, policy);
-  const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
-  const skipped: Map<string, number[]> = groupBy(
-    selected,
-    (id) => skips.find(({ matches }) => matches(catalogue.nameOf(id)))?.reason ?? '',
-  );
-  const wanted = skipped.get('') ?? [];
-  skipped.delete('');
-
+  const { wanted, skipped } = applySkips(selected, policy, (id) => catalogue.nameOf(id));
   const affected = opsAffectedBy(policy.affected, catalogue);
   const first = wanted.filter((id) => affected.has(catalogue.opOf(id)));
   const rest = wanted.filter((id) => !affected.has(catalogue.opOf(id)));
@@ -48,6 +42,31 @@ export function scopeOf(catalogue: Catalogue, policy: CasePolicy): CaseScope {
   return policy.scope === 'affected'
     ? { ...shared, later: [], outside: rest }
     : { ...shared, later: rest, outside: [] };
+}
+
+export function casesToRun({ first, later }: CaseScope): number[] {
+  return [...first, ...later];
+}
+
+/** Takes out the cases that are on the skip list, and groups those by its reason. */
+export function applySkips<Item>(
+  cases: Item[],
+  { skips }: BasePolicy,
+  nameOf: (item: Item) => string,
+): { wanted: Item[]; skipped: Map<string, Item[]> } {
+  const rules = skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
+  const reasonFor = (item: Item) => rules.find(({ matches }) => matches(nameOf(item)))?.reason;
+  const skipped: Map<string, Item[]> = groupBy(cases, (item) => reasonFor(item) ?? '');
+  const wanted = skipped.get('') ?? [];
+  skipped.delete('');
+  return { wanted, skipped };
+}
+
+export function leftOutForSkips(skipped: Map<string, unknown[]>): JobResult['leftOut'] {
+  return [...skipped].map(([why, ids]) => ({
+    cases: ids.length,
+    reason: `on the skip list: ${why}`,
+  }));
 }
 
 function namedAmong(ids: number[], catalogue: Catalogue, policy: CasePolicy): number[] {

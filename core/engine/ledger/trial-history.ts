@@ -7,7 +7,7 @@ import type { TrialSetting } from '../evidence.ts';
 export interface BatchRequest {
   cases: number[];
   workers: number;
-  /** Selected as the user did, so that cases missing from a partial listing run too. */
+  /** It uses the user's own filter, so that cases which a partial listing misses run too. */
   open: boolean;
 }
 
@@ -20,14 +20,14 @@ export interface TrialTally {
   readonly origin: BatchRequest | null;
 }
 
-/** All that one side has shown of a case so far. Cases that have fared alike share one. */
+/** All runs of one case on one side. Cases with the same results share one object. */
 export interface TrialHistory extends Readonly<Record<TrialSetting, TrialTally>> {
-  /** The gravest of all. */
+  /** The most serious outcome of any run. */
   readonly outcome: Outcome;
   /** Of the first run with that outcome, unless a later one tells it more clearly. */
   readonly finding: Finding | null;
-  /** It was made under `-j`, where the workers' words mingle. */
-  readonly isMingled: boolean;
+  /** The finding comes from a run under `-j`, where the workers' output is interleaved. */
+  readonly isInterleaved: boolean;
 }
 
 const NO_RUNS: TrialTally = { runs: 0, failures: 0, fatal: 0, origin: null };
@@ -35,7 +35,7 @@ const NO_RUNS: TrialTally = { runs: 0, failures: 0, fatal: 0, origin: null };
 export const NEVER_RUN: TrialHistory = {
   outcome: 'not-run',
   finding: null,
-  isMingled: false,
+  isInterleaved: false,
   apart: NO_RUNS,
   'in-batch': NO_RUNS,
 };
@@ -51,14 +51,14 @@ export function withTrial(history: TrialHistory, trial: CaseTrial): TrialHistory
   const { outcome, finding, setting } = trial;
   const isGraver = graver(history.outcome, outcome) !== history.outcome;
   const tally = outcome === 'unsupported' ? history[setting] : withRun(history[setting], trial);
-  const isMingled = (trial.request?.workers ?? 1) > 1;
-  const tells = isGraver || (!isMingled && clarifies(trial, history));
-  return { ...history, ...(tells && { outcome, finding, isMingled }), [setting]: tally };
+  const isInterleaved = (trial.request?.workers ?? 1) > 1;
+  const tells = isGraver || (!isInterleaved && clarifies(trial, history));
+  return { ...history, ...(tells && { outcome, finding, isInterleaved }), [setting]: tally };
 }
 
 /** A cause that showed once is kept, as a rerun may not show it again. */
 function clarifies({ outcome, finding }: CaseTrial, history: TrialHistory): boolean {
-  if (!history.isMingled || outcome !== history.outcome) return false;
+  if (!history.isInterleaved || outcome !== history.outcome) return false;
   const kind = history.finding?.kind;
   return kind === 'wrong-result' || kind === finding?.kind;
 }
@@ -78,7 +78,7 @@ export function needsNeighbours(history: TrialHistory): boolean {
   return history['in-batch'].failures > 1 && history.apart.failures <= 1;
 }
 
-/** No retry excuses these, since they can harm whatever else runs on the GPU. */
+/** These count even if a retry passes, since they can harm other work on the GPU. */
 export function isGrave({ outcome, finding }: TrialHistory): boolean {
   const kind = finding?.kind;
   return isFatal(outcome) || kind === 'memory-corruption' || kind === 'device-lost';

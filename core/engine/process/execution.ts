@@ -1,6 +1,6 @@
 import { diagnoseLines } from '../../diagnosis/diagnose.ts';
 import type { FailureKind, Finding } from '../../diagnosis/finding.ts';
-import type { Flight } from '../../layer/findings.ts';
+import type { LayerCapture } from '../../layer/findings.ts';
 import { explainDeath, explainMemory } from '../../layer/findings.ts';
 import type { Stall } from '../../layer/guilty-shader.ts';
 import type { CaseFailure } from '../evidence.ts';
@@ -30,7 +30,7 @@ export interface Execution {
   /** The kernel's lines from the time of a failure. */
   systemLog: string[];
   /** These two are known only where the layer recorded. */
-  flight?: Flight;
+  capture?: LayerCapture;
   stall?: Stall;
   /** What a server answered its client. */
   replies?: ServerReply[];
@@ -45,10 +45,10 @@ export function endedAbnormally({ code, stoppedFor, transcript }: Execution): bo
 
 /** Why the process died. */
 export function deathOf(execution: Execution): CaseFailure {
-  const { flight, stall } = execution;
+  const { capture, stall } = execution;
   const { outcome, finding } = deathInOutput(execution);
   const ending = { hung: outcome === 'hung', stall };
-  return { outcome, finding: flight ? explainDeath(finding, flight, ending) : finding };
+  return { outcome, finding: capture ? explainDeath(finding, capture, ending) : finding };
 }
 
 function deathInOutput(execution: Execution): CaseFailure {
@@ -68,9 +68,9 @@ const TOMBSTONE_FRAME = /^#\d+ pc /;
 const MAX_FRAMES = 12;
 
 /** Why a case was marked FAIL. */
-export function failureOf(lines: string[], flight?: Flight): CaseFailure {
+export function failureOf(lines: string[], capture?: LayerCapture): CaseFailure {
   const finding = findingIn(lines, { ...WRONG_RESULT, lines: [] });
-  return { outcome: 'failed', finding: flight ? explainMemory(finding, flight) : finding };
+  return { outcome: 'failed', finding: capture ? explainMemory(finding, capture) : finding };
 }
 
 export function describeExit({ code, signal }: Pick<Execution, 'code' | 'signal'>): string {

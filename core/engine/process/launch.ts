@@ -37,7 +37,10 @@ export interface TestArguments {
   workers: number;
 }
 
-/** Time for a small op to end by itself, so that all its failures are confirmed in one go. */
+/**
+ * How long a batch goes on after a new failure: enough for a small op to finish, so that its
+ * failures are confirmed together.
+ */
 export const ALARM_SECONDS = 1;
 
 /** How the runner is to watch a process. */
@@ -48,21 +51,24 @@ export interface WatchOptions {
   listOnly: boolean;
   /** The longest wait for the next result. */
   hangSeconds: number;
-  /** Where the layer records: how long a result may be put off by compiles, and by one fence. */
+  /**
+   * With the layer: how long the driver may spend on compiles, and on one fence, before the case
+   * counts as hung.
+   */
   compileSeconds?: number;
   fenceSeconds?: number;
   /** What is left of the budget. */
   limitSeconds: number;
   /** After this long, stop at the next result. Unlike the limit, it can't hide a hang. */
   pauseSeconds?: number;
-  /** The failure of such a case brings the pause forward, to `ALARM_SECONDS` after it. */
+  /** If such a case fails, the process is paused `ALARM_SECONDS` later. */
   isAlarming?: (name: string) => boolean;
   /** For the progress display. */
   activity: string;
   expectedResults?: number;
 }
 
-/** One process of the ops suite. */
+/** One process of `test-backend-ops`. */
 export interface TestCommand extends TestArguments, WatchOptions {
   side: SideName;
   expectedResults: number;
@@ -79,7 +85,7 @@ export interface Launch extends WatchOptions {
   side: SideName;
   /** A program to run in place of the side's own. */
   program?: Program;
-  /** It is spared vklab's layer, and so the twin and the injected faults. */
+  /** It runs without vklab's layer, and so without the twin and the injected faults. */
   withoutLayer?: boolean;
   file: string;
   args: string[];
@@ -110,7 +116,7 @@ export function launchOf(command: TestCommand, file: string): TestCommand & Laun
   };
 }
 
-/** Whether the latest result is a failure that brings the pause forward. */
+/** Whether the latest result is a failure that should pause the process. */
 export function isAlarmed({ isAlarming }: WatchOptions, { results }: Transcript): boolean {
   const latest = results.at(-1);
   return latest?.verdict === 'failed' && isAlarming?.(latest.name) === true;
@@ -147,7 +153,7 @@ export function paramsPatternOf(name: string): string {
 }
 
 /** Selects these cases, which must be of one op unless `-o` can name them all. */
-export function selectionOf(names: string[]): Pick<CaseFilter, 'ops' | 'params'> {
+export function filterOfNames(names: string[]): Pick<CaseFilter, 'ops' | 'params'> {
   if (names.every(isNameable)) return { ops: names.join() };
   const op = opOf(names[0] ?? '');
   const params = `^(${names.map(paramsPatternOf).join('|')})$`;
@@ -208,5 +214,5 @@ export function filterByName(catalogue: Catalogue, wanted: number[], limit: numb
     if (length > room && cases.length > 0) break;
     cases.push(id);
   }
-  return { ...selectionOf(cases.map((id) => catalogue.nameOf(id))), cases };
+  return { ...filterOfNames(cases.map((id) => catalogue.nameOf(id))), cases };
 }

@@ -2,8 +2,8 @@ import { count } from '../../words.ts';
 import type { Execution } from './execution.ts';
 import type { Transcript } from './transcript.ts';
 
-// These check what was read of a process against all else that the process said. Each gives a
-// clause on what does not add up, followed by the lines that show it, or null.
+// These compare the results that vklab read with the program's own totals and exit code. Each
+// returns null, or a clause that says what does not match, followed by the lines that show it.
 
 /** A case that is missing from a listing would never be asked for. */
 export function discrepancyInListing(transcript: Transcript): string[] | null {

@@ -6,14 +6,14 @@ import {
   COMPLAINT,
   FAILING_LIST,
   NAME_AT_START,
-  type Result,
+  type ResultLine,
   readBackend,
   readBanner,
   readDescription,
   readListedFailure,
   readResult,
   readTotals,
-  type Totals,
+  type TestTotals,
   VERDICT_AT_END,
 } from '../../ggml/test-output.ts';
 import { MAX_VIOLATIONS, ruleOf, VALIDATION_ERROR } from '../../layer/validation.ts';
@@ -41,7 +41,7 @@ const KEPT_AT_EACH_END = 30;
 /** Failures beyond this many keep only their own line. */
 const MAX_DETAILED_FAILURES = 200;
 
-export interface PrintedResult extends Pick<Result, 'name' | 'verdict'> {
+export interface PrintedResult extends Pick<ResultLine, 'name' | 'verdict'> {
   /** For a failure, what was printed since the result before it, after any stray complaints. */
   lines: string[];
 }
@@ -69,7 +69,7 @@ export class Transcript {
   /** Its errors from before any case, by the rule that they break. */
   readonly startViolations = new Map<string, string>();
   /** The program's own count of its cases. */
-  totals: Totals | null = null;
+  totals: TestTotals | null = null;
   /** The verdicts that were read, as the program gave them, and the entries of its failing list. */
   readonly counts = { passed: 0, failed: 0, unsupported: 0, listedFailures: 0 };
   /** The first lines that seem to tell of a case, and are not among the results. */
@@ -98,6 +98,11 @@ export class Transcript {
   /** The lines since the last result. */
   get tail(): string[] {
     return this.#recent;
+  }
+
+  /** ggml's banner for a device such as `Vulkan1`, by default the first. */
+  bannerOf(backend: string | null): Banner | undefined {
+    return this.banners.get(Number(/^Vulkan(\d+)$/.exec(backend ?? 'Vulkan0')?.[1]));
   }
 
   /** Returns whether the line is progress. */
@@ -137,7 +142,7 @@ export class Transcript {
       this.startViolations.set(ruleOf(line), line);
   }
 
-  #accept({ name, verdict: printed, remarks }: Result): boolean {
+  #accept({ name, verdict: printed, remarks }: ResultLine): boolean {
     const verdict = printed === 'passed' && this.violation ? 'failed' : printed;
     const repeats = this.#repeats.get(name) ?? 0;
     if (this.#onLaterDevice() || !this.#admits(name, repeats)) return false;
@@ -236,7 +241,7 @@ export class Transcript {
     this.failing.add(detached(name));
   }
 
-  #noteTotals(totals: Totals): void {
+  #noteTotals(totals: TestTotals): void {
     if (!this.#onLaterDevice()) this.totals = totals;
   }
 

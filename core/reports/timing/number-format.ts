@@ -1,4 +1,4 @@
-import type { Time, Timing, Work } from '../../protocol/timing.ts';
+import type { MeasuredTime, TimedWork, Timing } from '../../protocol/timing.ts';
 import { factor, percent, TWOFOLD } from '../../words.ts';
 
 /** Such as `+7.1%` for a ratio of 1.071, and `15.6×` for 15.6. */
@@ -23,7 +23,7 @@ const TIMES: Scale = [
   [1e6, 's'],
 ];
 
-const RATES: Record<Work['unit'], Scale> = {
+const RATES: Record<TimedWork['unit'], Scale> = {
   flop: [
     [1e6, 'MFLOPS'],
     [1e9, 'GFLOPS'],
@@ -60,7 +60,7 @@ export function megabytes(...bytes: number[]): string {
 }
 
 /** Work in a second. */
-export function rateOf({ work, microseconds }: Time): number | null {
+export function rateOf({ work, microseconds }: MeasuredTime): number | null {
   return work && (work.amount / microseconds) * 1e6;
 }
 

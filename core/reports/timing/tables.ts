@@ -1,6 +1,6 @@
 import { opOf } from '../../cases/case.ts';
 import { groupBy } from '../../groups.ts';
-import type { Timing, Trouble } from '../../protocol/timing.ts';
+import type { Timing, TimingProblem } from '../../protocol/timing.ts';
 import { count, listed } from '../../words.ts';
 import { type Block, code, heading, list, paragraph, table } from '../document.ts';
 import { briefCell, detailedCells } from './cells.ts';
@@ -56,7 +56,7 @@ export function timingTable(
   ];
 }
 
-const TROUBLES: Record<Trouble['kind'], string> = {
+const TROUBLES: Record<TimingProblem['kind'], string> = {
   'missing-row': 'missing row',
   'invalid-time': 'invalid time',
   crashed: 'crashed',

@@ -9,7 +9,7 @@ import {
 } from '../../engine/process/execution.ts';
 import { explainDeath } from '../../layer/findings.ts';
 import { count, listed } from '../../words.ts';
-import { decayIn, growthIn, stepsOf } from './server-replies.ts';
+import { memoryGrowthIn, outputDriftIn, stepsOf } from './server-replies.ts';
 import type { ModelTranscript } from './transcript.ts';
 
 // Each check reads one process, and gives what is wrong with it or null.
@@ -65,7 +65,7 @@ export function lackOfProof(execution: ModelExecution, expected: GpuNames): Case
   });
 }
 
-function doubtOf({ transcript, flight }: ModelExecution, expected: GpuNames): string | null {
+function doubtOf({ transcript, capture }: ModelExecution, expected: GpuNames): string | null {
   for (const [name, description] of expected) {
     const found = transcript.devices.get(name);
     if (!found) return `it did not use ${name}`;
@@ -76,7 +76,7 @@ function doubtOf({ transcript, flight }: ModelExecution, expected: GpuNames): st
   if (holders.length < Math.min(expected.size, transcript.offloadedLayers, 2)) {
     return `all layers were put on ${listed(holders)}`;
   }
-  const isIdle = flight && isVulkan(expected) && !flight.recording.hasDispatched;
+  const isIdle = capture && isVulkan(expected) && !capture.recording.hasDispatched;
   return isIdle ? 'it dispatched no shader' : null;
 }
 
@@ -85,7 +85,7 @@ export function isVulkan(devices: GpuNames): boolean {
 }
 
 /** Free above total, a counter that wrapped, or a buffer far from its estimate. */
-export function nonsenseIn({ figures }: ModelTranscript): CaseFailure | null {
+export function wrongMemoryFigures({ figures }: ModelTranscript): CaseFailure | null {
   const broken = ACCOUNTING_RULES.flatMap(({ kind, summary, advice, patterns, holds }) => {
     const lines = figures.filter((line) =>
       patterns.some((pattern) => {
@@ -112,13 +112,13 @@ export function wrongOutput(execution: ModelExecution, tolerance: number): CaseF
 }
 
 /** What went wrong with a server that was to answer this many requests. */
-export function troubleServing(execution: ModelExecution, requests: number): CaseFailure | null {
+export function serverFailure(execution: ModelExecution, requests: number): CaseFailure | null {
   const { answers, stoppedFor, transcript } = execution;
   const completions = answers.map(stepsOf).filter((steps) => steps !== null);
   const failure =
     deathIn(execution, stoppedFor === null) ??
     (completions.length < requests ? refusalIn(execution) : null);
-  if (!failure) return failed(decayIn(completions) ?? growthIn(answers));
+  if (!failure) return failed(outputDriftIn(completions) ?? memoryGrowthIn(answers));
   if (transcript.address === null) return failure;
   const when = `It had answered ${completions.length} of ${count(requests, 'request')}.`;
   const finding = { ...failure.finding, summary: `${failure.finding.summary} ${when}` };
@@ -128,12 +128,17 @@ export function troubleServing(execution: ModelExecution, requests: number): Cas
 const MAX_QUOTED_BODY = 500;
 
 /** The server outlives a lost device or a failed allocation, and answers with an error. */
-function refusalIn({ answers, transcript, systemLog, flight }: ModelExecution): CaseFailure | null {
+function refusalIn({
+  answers,
+  transcript,
+  systemLog,
+  capture,
+}: ModelExecution): CaseFailure | null {
   const body = answers.at(-1)?.body.slice(0, MAX_QUOTED_BODY) ?? '';
-  const { finding } = failureOf([...transcript.tail, ...systemLog, body], flight);
+  const { finding } = failureOf([...transcript.tail, ...systemLog, body], capture);
   const seen =
     finding.kind === 'wrong-result'
       ? { ...finding, summary: 'The server answered with an error.', advice: [] }
       : finding;
-  return failed(flight ? explainDeath(seen, flight, { hung: false }) : seen);
+  return failed(capture ? explainDeath(seen, capture, { hung: false }) : seen);
 }

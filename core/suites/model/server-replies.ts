@@ -23,7 +23,7 @@ export function stepsOf({ body }: ServerReply): Step[] | null {
 }
 
 /** The first answer that is no longer what the same prompt got at first. */
-export function decayIn(answers: Step[][]): Finding | null {
+export function outputDriftIn(answers: Step[][]): Finding | null {
   for (const [index, steps] of answers.entries()) {
     const drift = driftOf(answers[index % PROMPTS] ?? [], steps);
     if (drift <= MAX_DRIFT) continue;
@@ -40,7 +40,9 @@ export function decayIn(answers: Step[][]): Finding | null {
   return null;
 }
 
-/** Two tokens can be all but tied, so nothing is compared once the answers have chosen apart. */
+/**
+ * Two tokens can be almost equally likely, so nothing is compared after the answers first differ.
+ */
 function driftOf(first: Step[], later: Step[]): number {
   const fork = later.findIndex(({ id }, place) => id !== first[place]?.id);
   const drifts = later.slice(0, fork < 0 ? undefined : fork + 1).map((step, place) => {
@@ -52,7 +54,7 @@ function driftOf(first: Step[], later: Step[]): number {
 }
 
 /** Buffers settle once each prompt has been seen. A leak goes on to the last round. */
-export function growthIn(answers: ServerReply[]): Finding | null {
+export function memoryGrowthIn(answers: ServerReply[]): Finding | null {
   const peaks = answers
     .filter((_, index) => (index + 1) % PROMPTS === 0)
     .map(({ peakBytes }) => peakBytes ?? 0);

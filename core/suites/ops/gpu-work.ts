@@ -10,16 +10,10 @@ const EMPTY_TENSOR = /\bne\w*=\[(\d+,)*0[,\]]|\bm=\d+,n=0\b|\bm=0,n=/;
 export const needsShader = (op: string): boolean => !SHADERLESS.test(op);
 
 /** Each op that passed a case, with those of its passing cases that have something to compute. */
-export function passesByOp({ cases, catalogue }: SideLedger): Map<string, number[]> {
-  const passing = [...cases].filter(([, { outcome }]) => outcome === 'passed').map(([id]) => id);
+export function passesByOp(side: SideLedger): Map<string, number[]> {
+  const { catalogue } = side;
+  const passing = side.casesThat('passed').sort((a, b) => a - b);
   const isFilled = (id: number): boolean => !EMPTY_TENSOR.test(catalogue.nameOf(id));
-  const byOp = groupBy(
-    passing.sort((a, b) => a - b),
-    (id) => catalogue.opOf(id),
-  );
+  const byOp = groupBy(passing, (id) => catalogue.opOf(id));
   return new Map([...byOp].map(([op, ids]) => [op, ids.filter(isFilled)]));
 }
-
-/** The layer sees only what goes through Vulkan. */
-export const usesVulkan = ({ program }: SideLedger): boolean =>
-  (program?.backend ?? 'Vulkan').startsWith('Vulkan');

@@ -19,7 +19,7 @@ export const OPS_OPTIONS = {
 
 /** What one job of the ops suite may run, and how it is judged. */
 export const opsPolicySchema = casePolicySchema.extend({
-  /** Somebody waits: the first new failure is confirmed and told before the other cases run. */
+  /** The first new failure is confirmed and reported before the other cases run. */
   tellsEarly: z.boolean().optional(),
 });
 export type OpsPolicy = z.infer<typeof opsPolicySchema>;

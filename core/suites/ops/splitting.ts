@@ -2,7 +2,7 @@ import { sum } from 'simple-statistics';
 import { Catalogue } from '../../cases/catalogue.ts';
 import type { Durations } from '../../engine/durations.ts';
 import { opOfBlock } from '../../engine/durations.ts';
-import { scopeOf } from '../../engine/ledger/scope.ts';
+import { casesToRun, scopeOf } from '../../engine/ledger/scope.ts';
 import { MAX_SLICES } from '../../engine/slicing.ts';
 import type { SplitCapacity } from '../../engine/suite.ts';
 import type { OpsPolicy } from './policy.ts';
@@ -34,8 +34,7 @@ function expectedSeconds(policy: OpsPolicy, durations: Durations): number {
   if (policy.selection.params !== undefined) return 0;
   const ops = new Catalogue();
   ops.append(new Set(Object.keys(durations).map((key) => `${opOfBlock(key)}()`)));
-  const { first, later } = scopeOf(ops, policy);
-  const inScope = new Set([...first, ...later].map((id) => ops.opOf(id)));
+  const inScope = new Set(casesToRun(scopeOf(ops, policy)).map((id) => ops.opOf(id)));
   const blocks = Object.entries(durations).filter(([key]) => inScope.has(opOfBlock(key)));
   return policy.repeats * sum(blocks.map(([, seconds]) => seconds));
 }

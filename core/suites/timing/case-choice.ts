@@ -1,5 +1,6 @@
 import { opOf, typesOf } from '../../cases/case.ts';
 import { selectionMatcher } from '../../cases/selection.ts';
+import { applySkips } from '../../engine/ledger/scope.ts';
 import { groupBy } from '../../groups.ts';
 import { familyOf, phaseOf } from './case-families.ts';
 import type { TimingPolicy } from './policy.ts';
@@ -37,18 +38,12 @@ const CORE: Record<string, string[]> = {
 const COMMON_TYPES = ['q4_K', 'f16', 'f32', 'q8_0', 'q4_0', 'q6_K', 'q5_K', 'mxfp4', 'iq4_xs'];
 
 /** About what the default budget surveys. Up to this many, no affected case is passed over. */
-const AMPLE = 48;
+const ENOUGH_CASES = 48;
 
 export function chooseCases(names: string[], policy: TimingPolicy): PerfCaseChoice {
   const { selection, affected } = policy;
-  const skips = policy.skips.map((skip) => ({ ...skip, matches: selectionMatcher(skip) }));
   const selected = names.filter(selectionMatcher(selection));
-  const skipped: Map<string, string[]> = groupBy(
-    selected,
-    (name) => skips.find(({ matches }) => matches(name))?.reason ?? '',
-  );
-  const wanted = skipped.get('') ?? [];
-  skipped.delete('');
+  const { wanted, skipped } = applySkips(selected, policy, (name) => name);
   const unselected = names.length - selected.length;
   const whole = { unselected, unaffected: 0, skipped, passedOver: 0, untimed: [] };
   if (policy.rotation !== null) return { ...whole, ...rotate(wanted, policy.rotation) };
@@ -61,8 +56,8 @@ export function chooseCases(names: string[], policy: TimingPolicy): PerfCaseChoi
   const [typical, others] = spreadOut(reached);
   const [core] = spreadOut(wanted.filter(isCore));
   // When any op may be affected, the core set says the most, and a few of each op must do.
-  const first = affected ? [...typical, ...others].slice(0, AMPLE) : core;
-  const then = affected ? [...core, ...typical] : [...typical, ...others].slice(0, AMPLE);
+  const first = affected ? [...typical, ...others].slice(0, ENOUGH_CASES) : core;
+  const then = affected ? [...core, ...typical] : [...typical, ...others].slice(0, ENOUGH_CASES);
   const chosen = new Set([...first, ...then]);
   const passedOver = reached.filter((name) => !chosen.has(name)).length;
   return {

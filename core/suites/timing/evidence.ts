@@ -14,7 +14,7 @@ export type TimingSample = z.infer<typeof sampleSchema>;
 const pairSchema = z.object({
   type: z.literal('pair'),
   subject: z.string(),
-  /** How the coin fell. */
+  /** The side that ran first, which is chosen at random. */
   first: sideNameSchema,
   base: sampleSchema,
   head: sampleSchema,

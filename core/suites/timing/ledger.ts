@@ -4,7 +4,7 @@ import { entryMatcher } from '../../cases/selection.ts';
 import type { EndEvidence, ProgramEvidence } from '../../engine/evidence.ts';
 import { graverEnd } from '../../engine/slicing.ts';
 import type { SideName } from '../../protocol/job.ts';
-import type { Trouble } from '../../protocol/timing.ts';
+import type { TimingProblem } from '../../protocol/timing.ts';
 import { UNKNOWN_NOISE } from '../../statistics/noise.ts';
 import type { Direction } from '../../statistics/screening.ts';
 import { shareOfError } from '../../statistics/sequential-test.ts';
@@ -44,7 +44,7 @@ export class TimingLedger {
   readonly tests = new Map<string, TestsEvidence['outcome']>();
   readonly profiles: ProfileEvidence[] = [];
   /** By the model's source. */
-  readonly missingModels = new Map<string, Trouble>();
+  readonly missingModels = new Map<string, TimingProblem>();
   /** How many subjects have gone on to be confirmed. */
   readonly claims: Record<Direction, number> = { slower: 0, faster: 0 };
   end: EndEvidence | null = null;
@@ -80,8 +80,8 @@ export class TimingLedger {
     return series;
   }
 
-  /** Models come first: each was asked for by name. */
-  agenda(): SubjectList {
+  /** What there is to time. Models come first, since each was asked for by name. */
+  subjectList(): SubjectList {
     const { head, base } = this.listings;
     const counterparts = findCounterparts(head, base);
     const kept = new Set(counterparts.values());

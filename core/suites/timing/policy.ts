@@ -74,7 +74,10 @@ export const timingPolicySchema = basePolicySchema.extend({
   alpha: z.number().positive().max(1).default(RUN_ALPHA),
   /** The random seed that decides which side of each pair goes first. */
   seed: z.int32(),
-  /** Where in the rotation through all perf cases a night goes on. Null times what is affected. */
+  /**
+   * Where a nightly run starts in the rotation through all perf cases. Null times the affected
+   * cases.
+   */
   rotation: z.int().nonnegative().nullable().default(null),
   /** What earlier jobs on this class of device learnt, by case. */
   noise: z.record(z.string(), noiseSchema).default({}),

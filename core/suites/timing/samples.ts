@@ -1,7 +1,7 @@
 import { median } from 'simple-statistics';
 import { deathOf, type Execution, endedAbnormally } from '../../engine/process/execution.ts';
 import type { PerfRow } from '../../ggml/timing-output.ts';
-import type { Time, Trouble } from '../../protocol/timing.ts';
+import type { MeasuredTime, TimingProblem } from '../../protocol/timing.ts';
 import type { TimingSample } from './evidence.ts';
 import type { TimingTranscript } from './transcript.ts';
 
@@ -45,20 +45,20 @@ export function modelSample(
   return sampleOf(measurement, lackOfProof(measurement, expected) ?? outcome);
 }
 
-function sampleOf({ seconds }: Measurement, outcome: Time | Trouble): TimingSample {
+function sampleOf({ seconds }: Measurement, outcome: MeasuredTime | TimingProblem): TimingSample {
   return 'kind' in outcome ? { seconds, trouble: outcome } : { seconds, time: outcome };
 }
 
-const NO_ROW: Trouble = { kind: 'missing-row', detail: 'The program printed no row for it.' };
+const NO_ROW: TimingProblem = { kind: 'missing-row', detail: 'The program printed no row for it.' };
 
 /** A picosecond and three centuries. Between them, every ratio and mean is a finite number. */
 const isTime = (microseconds: number): boolean => microseconds >= 1e-6 && microseconds <= 1e16;
 
-function invalid(printed: string): Trouble {
+function invalid(printed: string): TimingProblem {
   return { kind: 'invalid-time', detail: `The program reported ${printed.slice(0, 60)}.` };
 }
 
-function timeOf(rows: PerfRow[]): Time | Trouble {
+function timeOf(rows: PerfRow[]): MeasuredTime | TimingProblem {
   const [first] = rows;
   if (!first) return NO_ROW;
   if (first.time === null) return { kind: 'unsupported', detail: 'The backend declines it.' };
@@ -72,7 +72,7 @@ function timeOf(rows: PerfRow[]): Time | Trouble {
 }
 
 /** `perf` exits with 0 and prints no row when it can't allocate. */
-function deathIn(measurement: Measurement, hasRow: boolean): Trouble | null {
+function deathIn(measurement: Measurement, hasRow: boolean): TimingProblem | null {
   const died = endedAbnormally(measurement);
   if (hasRow && !died) return null;
   const { outcome, finding } = deathOf(measurement);
@@ -83,24 +83,26 @@ function deathIn(measurement: Measurement, hasRow: boolean): Trouble | null {
   if (died || finding.kind !== 'crash') {
     return { kind: outcome === 'hung' ? 'hung' : 'crashed', detail, finding };
   }
-  const lastWords = measurement.code === 0 ? undefined : measurement.transcript.tail.at(-1);
-  return lastWords ? { ...NO_ROW, detail: `${NO_ROW.detail} It said: ${lastWords}` } : NO_ROW;
+  const lastLine = measurement.code === 0 ? undefined : measurement.transcript.tail.at(-1);
+  return lastLine ? { ...NO_ROW, detail: `${NO_ROW.detail} It said: ${lastLine}` } : NO_ROW;
 }
 
 /** The device that a process says it has under that name, if it says. */
 export function deviceIn({ transcript }: Measurement, backend: string | null): string | null {
-  const index = Number(/^Vulkan(\d+)$/.exec(backend ?? 'Vulkan0')?.[1]);
-  return transcript.description ?? transcript.banners.get(index)?.name ?? null;
+  return transcript.description ?? transcript.bannerOf(backend)?.name ?? null;
 }
 
-function otherDevice(measurement: Measurement, { backend, device }: Expected): Trouble | null {
+function otherDevice(
+  measurement: Measurement,
+  { backend, device }: Expected,
+): TimingProblem | null {
   const found = deviceIn(measurement, backend);
   if (device === null || found === null || found === device) return null;
   return { kind: 'not-on-gpu', detail: `It ran on ${found}, not on ${device}.` };
 }
 
 /** With no GPU, `llama-bench` times the CPU, exits with 0 and still calls its backend Vulkan. */
-function lackOfProof(measurement: Measurement, expected: Expected): Trouble | null {
+function lackOfProof(measurement: Measurement, expected: Expected): TimingProblem | null {
   const { benchRow, offloadedLayers } = measurement.transcript;
   const gpus = benchRow?.gpu_info.trim() ?? '';
   if (gpus === '' || benchRow?.n_gpu_layers === 0 || offloadedLayers === 0) {

@@ -12,7 +12,7 @@ import {
 } from '../../statistics/sequential-test.ts';
 import type { PairEvidence, TimingSample } from './evidence.ts';
 
-/** How far the question about one subject has got. */
+/** How far the timing of one case or model has got. */
 export type SeriesStage =
   | { name: 'screening' }
   | { name: 'promoted'; direction: Direction }
@@ -49,7 +49,7 @@ export class PairSeries {
     this.noise = updateNoise(known, []);
   }
 
-  /** `allot` gives the next claim in a direction its share of the error. */
+  /** `allot` gives the false-alarm rate that the next confirmation in a direction may use. */
   add(pair: PairEvidence, allot: (direction: Direction) => number): void {
     this.pairs.push(pair);
     if (!('time' in pair.base && 'time' in pair.head)) {

@@ -1,5 +1,5 @@
 import type Plot from 'uplot';
-import type { HistoryNight, Mark, Series } from '../../../core/protocol/history.ts';
+import type { HistoryMark, HistoryNight, Series } from '../../../core/protocol/history.ts';
 import { change } from '../../../core/reports/timing/number-format.ts';
 import type { ChartDefinition } from '../chart/chart.tsx';
 import { axisStyle, type Palette } from '../chart/palette.ts';
@@ -7,7 +7,7 @@ import { axisStyle, type Palette } from '../chart/palette.ts';
 export interface NightlySeries {
   nights: HistoryNight[];
   series: Series;
-  marks: Mark[];
+  marks: HistoryMark[];
   format: (value: number) => string;
 }
 

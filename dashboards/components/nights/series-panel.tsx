@@ -1,5 +1,10 @@
 import { type ReactNode, useCallback } from 'react';
-import type { HistoryNight, Mark, Step, Track } from '../../../core/protocol/history.ts';
+import type {
+  HistoryMark,
+  HistoryNight,
+  SeriesStep,
+  Track,
+} from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { change } from '../../../core/reports/timing/number-format.ts';
 import { shortId } from '../../../core/words.ts';
@@ -66,7 +71,7 @@ export function SeriesPanel(props: SeriesPanelProps): ReactNode {
   );
 }
 
-function StepLine({ step: { kind, ratio, before, after } }: { step: Step }): ReactNode {
+function StepLine({ step: { kind, ratio, before, after } }: { step: SeriesStep }): ReactNode {
   return (
     <p className="small">
       <Status of={ratio > 1 ? 'slower' : 'faster'}>
@@ -78,7 +83,10 @@ function StepLine({ step: { kind, ratio, before, after } }: { step: Step }): Rea
   );
 }
 
-export function describeMark({ runId, kind, from, to }: Mark, nights: HistoryNight[]): string {
+export function describeMark(
+  { runId, kind, from, to }: HistoryMark,
+  nights: HistoryNight[],
+): string {
   const night = nights.find((it) => it.runId === runId);
   const when = night ? ` on ${dayOf(night.at)}` : '';
   if (kind === 'reference') return `New reference${when}: ${shortId(from)} → ${shortId(to)}`;

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Point, Track } from '../../../core/protocol/history.ts';
+import type { HistoryPoint, Track } from '../../../core/protocol/history.ts';
 import { shortId } from '../../../core/words.ts';
 import { JobLink } from '../links.tsx';
 import type { Column } from '../table/column.ts';
@@ -19,7 +19,7 @@ export const DEVICE_COLUMN: Column<Track> = {
 /** A night of one track, which leads to its job. */
 export function pointColumn<Row>(
   title: string,
-  pointOf: (row: Row) => Point | null | undefined,
+  pointOf: (row: Row) => HistoryPoint | null | undefined,
 ): Column<Row> {
   return {
     title,

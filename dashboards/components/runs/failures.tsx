@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { opOf } from '../../../core/cases/case.ts';
 import { groupBy } from '../../../core/groups.ts';
 import { CHANGES } from '../../../core/protocol/result.ts';
-import type { Digest, JobSummary } from '../../../core/protocol/summary.ts';
+import type { JobSummary, ResultDigest } from '../../../core/protocol/summary.ts';
 import { isActionable } from '../../../core/reports/explanations.ts';
 import { count, grouped } from '../../../core/words.ts';
 import { CaseName, JobLink } from '../links.tsx';
@@ -15,7 +15,7 @@ import { JobName, nameOfJob } from './job-name.tsx';
 
 interface JobFailure {
   job: JobSummary;
-  explanation: Digest['explanations'][number];
+  explanation: ResultDigest['explanations'][number];
 }
 
 /** How many failures start expanded, if the change is to blame for them. */

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useCallback, useMemo } from 'react';
-import type { Digest, JobSummary } from '../../../core/protocol/summary.ts';
+import type { ReactNode } from 'react';
+import { useCallback, useMemo } from 'react';
+import type { JobSummary, ResultDigest } from '../../../core/protocol/summary.ts';
 import type { Timing } from '../../../core/protocol/timing.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { intervalOf, wordFor } from '../../../core/reports/timing/cells.ts';
@@ -54,7 +55,7 @@ export function Timings({ jobs, ...rest }: TimingsProps): ReactNode {
 
 interface JobTimingsPanelProps extends Omit<TimingsProps, 'jobs'> {
   job: JobSummary;
-  digest: Digest;
+  digest: ResultDigest;
   choice: ReactNode;
 }
 

@@ -1,6 +1,6 @@
 import { opOf, splitList } from '../../../core/cases/case.ts';
 import { isFailure, type Outcome } from '../../../core/cases/outcome.ts';
-import type { CaseTable } from '../../../core/protocol/cases.ts';
+import type { CaseTable } from '../../../core/protocol/job-cases.ts';
 import { CHANGES, type Change } from '../../../core/protocol/result.ts';
 
 export interface CaseRow {

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import { groupBy } from '../../../core/groups.ts';
-import type { CaseTable } from '../../../core/protocol/cases.ts';
+import type { CaseTable } from '../../../core/protocol/job-cases.ts';
 import type { JobPage } from '../../../core/protocol/summary.ts';
 import { count, grouped } from '../../../core/words.ts';
 import { cases } from '../../api/runs.ts';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Link, useParams } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import type { Place, RegressionDetail } from '../../../core/protocol/regression.ts';
+import type { RegressionDetail, RegressionPlace } from '../../../core/protocol/regression.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { change } from '../../../core/reports/timing/number-format.ts';
 import { regression as regressionOf } from '../../api/regressions.ts';
@@ -123,7 +123,7 @@ function RegressionActions({ regression }: { regression: RegressionDetail }): Re
   );
 }
 
-const PLACE_COLUMNS: Column<Place>[] = [
+const PLACE_COLUMNS: Column<RegressionPlace>[] = [
   statusColumn('State', ({ fixedAt }) => (fixedAt ? 'fixed' : 'open')),
   {
     title: 'First job',
@@ -134,7 +134,7 @@ const PLACE_COLUMNS: Column<Place>[] = [
   { title: 'Cases', value: ({ cases }) => cases, align: 'right' },
 ];
 
-function Places({ places }: { places: Place[] }): ReactNode {
+function Places({ places }: { places: RegressionPlace[] }): ReactNode {
   return <Table title="Where it shows" columns={PLACE_COLUMNS} rows={places} keyOf={keyOfTrack} />;
 }
 

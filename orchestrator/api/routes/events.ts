@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { PassThrough } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { hintSchema } from '../../../core/protocol/hint.ts';
+import { hintSchema } from '../../../core/protocol/change-hints.ts';
 import { guard } from '../../access/guard.ts';
 import { READERS } from '../../access/rules.ts';
 import { reaches } from '../../identity/rights.ts';

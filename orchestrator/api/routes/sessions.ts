@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import type { Viewer } from '../../../core/protocol/session.ts';
+import type { Viewer } from '../../../core/protocol/sign-in.ts';
 import { listActions } from '../../access/audit.ts';
 import { callerOf, rightsOf } from '../../access/callers.ts';
 import {

@@ -17,9 +17,9 @@ const index = indexOf({ add: 'a', scale: 'b', matmul: 'c' });
 function findingOf(events, { said = [], ...ending } = {}) {
   const transcript = new Transcript();
   for (const line of said) transcript.push(line, 'stderr');
-  const flight = { recording: recordingOf(events), index, saved: new Set([keyOf('scale')]) };
+  const capture = { recording: recordingOf(events), index, saved: new Set([keyOf('scale')]) };
   const exit = { code: null, signal: 'SIGABRT', stoppedFor: null, silentSeconds: 60 };
-  return deathOf({ transcript, systemLog: [], flight, ...exit, ...ending }).finding;
+  return deathOf({ transcript, systemLog: [], capture, ...exit, ...ending }).finding;
 }
 
 const stalled = (on) => ({ stoppedFor: 'silence', stall: { on, seconds: 60.2 } });

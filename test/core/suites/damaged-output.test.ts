@@ -5,7 +5,7 @@ import { Catalogue } from '../../../core/cases/catalogue.ts';
 import { Transcript } from '../../../core/engine/process/transcript.ts';
 import { findingSchema } from '../../../core/protocol/finding.ts';
 import { timeSchema, troubleSchema } from '../../../core/protocol/timing.ts';
-import { decayIn, stepsOf } from '../../../core/suites/model/server-replies.ts';
+import { outputDriftIn, stepsOf } from '../../../core/suites/model/server-replies.ts';
 import { ModelTranscript } from '../../../core/suites/model/transcript.ts';
 import { readBatch } from '../../../core/suites/ops/plan/batch-report.ts';
 import { caseSample, modelSample } from '../../../core/suites/timing/samples.ts';
@@ -164,7 +164,7 @@ describe("llama.cpp's tools", () => {
     forAll(damaged([whole]), (body) => {
       const steps = stepsOf({ body, peakBytes: null });
       if (whole.startsWith(body) && body !== whole) expect(steps).toBeNull();
-      findingSchema.nullable().parse(steps && decayIn([steps]));
+      findingSchema.nullable().parse(steps && outputDriftIn([steps]));
     });
   });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { LINK_HOURS, SESSION_DAYS } from '../../../core/protocol/session.ts';
+import { LINK_HOURS, SESSION_DAYS } from '../../../core/protocol/sign-in.ts';
 import { signedIn, visitorOf } from '../../support/visitor.ts';
 import { vklab } from '../../support/vklab.ts';
 import { startLab } from '../test-lab.ts';

@@ -17,18 +17,18 @@ export function modelCoverage(
   cases: ModelCase[],
 ): CaseCoverage {
   const { head } = ledger;
-  const excuses = evidence.filter((item) => item.type === 'excused');
-  const excused = new Set(excuses.flatMap((item) => head.unpack(item.cases)));
+  const skips = evidence.filter((item) => item.type === 'excused');
+  const excused = new Set(skips.flatMap((item) => head.unpack(item.cases)));
   const due = { ...scope, first: scope.first.filter((id) => !excused.has(id)) };
   const outcomeOf = (id: number): Outcome => head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, due, { outcomeOf, hasBase: true });
-  const leftOut = excuses.map(({ cases, reason }) => ({
+  const leftOut = skips.map(({ cases, reason }) => ({
     cases: head.unpack(cases).length,
     reason,
   }));
   const ranToEnd = ledger.end?.reason === 'finished' || ledger.end?.reason === 'budget';
   const reason =
-    excuses.find(({ obstacle }) => obstacle)?.obstacle ??
+    skips.find(({ obstacle }) => obstacle)?.obstacle ??
     modelsThatNeverRan(ledger, cases)[0] ??
     (coverage.counts.passed === 0 ? nothingPassed(ledger, leftOut) : null);
   const own: Obstacle | null = ranToEnd && reason ? { reason, labFault: false } : null;
@@ -58,21 +58,21 @@ function modelsThatNeverRan(ledger: Ledger, cases: ModelCase[]): string[] {
     const why = UNTESTED[finding?.kind ?? ''];
     const neverRan = histories.every(([, { apart }]) => apart.failures === apart.runs);
     return finding && why && neverRan && failsOnBase(ledger, id)
-      ? [`${model} ${why}, on base as on head. ${told(finding)}`]
+      ? [`${model} ${why}, on base as on head. ${describeFinding(finding)}`]
       : [];
   });
 }
 
 /** A report is brief about what fails on both sides, and here that is all that there is to tell. */
-function told({ summary, lines: [line] }: Finding): string {
+function describeFinding({ summary, lines: [line] }: Finding): string {
   return line ? `${summary} It said: ${line.trim()}` : summary;
 }
 
-function nothingPassed(ledger: Ledger, [excuse]: CaseCoverage['leftOut']): string | null {
+function nothingPassed(ledger: Ledger, [skip]: CaseCoverage['leftOut']): string | null {
   const { head, end } = ledger;
   const finding = [...head.cases].find(([id]) => failsOnBase(ledger, id))?.[1].finding;
-  if (finding) return `No case passes, on base or on head. ${told(finding)}`;
+  if (finding) return `No case passes, on base or on head. ${describeFinding(finding)}`;
   if (head.cases.size > 0) return null;
-  if (excuse) return `No case ran: ${count(excuse.cases, 'case')} left out ${excuse.reason}.`;
+  if (skip) return `No case ran: ${count(skip.cases, 'case')} left out ${skip.reason}.`;
   return end?.reason === 'budget' ? 'The budget ended before any case.' : 'No case ran.';
 }

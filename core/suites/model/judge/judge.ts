@@ -9,7 +9,7 @@ import type { CaseScope } from '../../../engine/ledger/scope.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
 import type { RebuildSteps, SuiteJudgement } from '../../../engine/suite.ts';
 import { isTinyModel } from '../../../ggml/tiny-models.ts';
-import { type Explanation, unjudged } from '../../../protocol/result.ts';
+import { type Explanation, explanationOf, unjudged } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import { casesOf, type ModelCase, TOOL_OF_CHECK } from '../cases.ts';
 import type { ControlEvidence, ModelEvidence } from '../evidence.ts';
@@ -30,9 +30,9 @@ export function judgeModel(
   const trials = evidence.filter(isCaseEvidence);
   const accounts = ledgersOf(trials);
   const { ledger } = accounts;
-  const { voidBecause, twin, notes: layerNotes } = judgeLayer(trials, ledger, policy);
-  if (voidBecause)
-    return { result: { ...unjudged(voidBecause), twin }, labFault: true, learnt: {} };
+  const { invalidBecause, twin, notes: layerNotes } = judgeLayer(trials, ledger, policy);
+  if (invalidBecause)
+    return { result: { ...unjudged(invalidBecause), twin }, labFault: true, learnt: {} };
 
   const cases = casesOf(policy);
   const scope = scopeOf(ledger.head.catalogue, policy);
@@ -120,7 +120,6 @@ function explainRemovedTools(
       .map(({ name }) => name);
     if (lost.length === 0) return [];
     const title = `Head removes \`${tool}\`, and with it ${count(lost.length, 'case')}`;
-    const unrun = { base: null, head: null, finding: null, cures: null, command: null };
-    return { change: 'weakened', title, cases: lost, ...unrun };
+    return explanationOf({ change: 'weakened', title, cases: lost });
   });
 }

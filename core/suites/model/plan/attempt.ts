@@ -9,8 +9,8 @@ import {
   isVulkan,
   lackOfProof,
   type ModelExecution,
-  nonsenseIn,
-  troubleServing,
+  serverFailure,
+  wrongMemoryFigures,
   wrongOutput,
 } from '../checks.ts';
 import {
@@ -76,9 +76,9 @@ function* smoke(setup: Setup): Steps<CaseAttempt> {
   const execution = yield* run({ args: completionArguments(placement) });
   const failure =
     deathIn(execution, !execution.transcript.closed) ?? (yield* proveOffload(setup, execution));
-  const nonsense = nonsenseIn(execution.transcript);
+  const wrongFigures = wrongMemoryFigures(execution.transcript);
   // A run that failed says nothing for its figures, unless those that it got to were wrong.
-  return failure && !nonsense ? { failure } : { failure, memory: nonsense };
+  return failure && !wrongFigures ? { failure } : { failure, memory: wrongFigures };
 }
 
 function* proveOffload(setup: Setup, execution: ModelExecution): Steps<CaseFailure | null> {
@@ -86,7 +86,7 @@ function* proveOffload(setup: Setup, execution: ModelExecution): Steps<CaseFailu
   const canProfile = isVulkan(devices) && session.host.programs[role]?.tools?.[TOOL_OF_CHECK.SMOKE];
   return (
     lackOfProof(execution, devices) ??
-    (canProfile && !execution.flight ? yield* proveByProfile(setup) : null)
+    (canProfile && !execution.capture ? yield* proveByProfile(setup) : null)
   );
 }
 
@@ -127,7 +127,7 @@ function* output(setup: Setup): Steps<CaseAttempt> {
 }
 
 /** A CPU works through a large model in silence, and slowly. */
-const CPU_PATIENCE = 10;
+const CPU_TIMEOUT_FACTOR = 10;
 
 /** The file of the CPU's logits. Only the settings that change their meaning get their own. */
 function* reference({ session, role, placement }: Setup): Steps<string | CaseFailure> {
@@ -143,7 +143,7 @@ function* reference({ session, role, placement }: Setup): Steps<string | CaseFai
     role,
     tool: TOOL_OF_CHECK.OUTPUT,
     args: perplexityArguments({ ...placement, devices: [], settings }, { ...host, logits }),
-    hangSeconds: CPU_PATIENCE * policy.hangTimeoutSeconds,
+    hangSeconds: CPU_TIMEOUT_FACTOR * policy.hangTimeoutSeconds,
   });
   const death = deathIn(execution, !execution.transcript.closed);
   if (death) {
@@ -160,6 +160,6 @@ function* server(setup: Setup): Steps<CaseAttempt> {
   const requests = requestBodies(placement.settings, policy.requests);
   const args = serverArguments(placement, host.os, session.servers++);
   const execution = yield* run({ args, requests });
-  const trouble = troubleServing(execution, policy.requests);
+  const trouble = serverFailure(execution, policy.requests);
   return { failure: trouble ?? (yield* proveOffload(setup, execution)) };
 }

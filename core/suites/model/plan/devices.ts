@@ -8,7 +8,7 @@ import { deathIn, type GpuNames } from '../checks.ts';
 import { LIST_DEVICES } from '../command.ts';
 import type { ModelSession, ProgramRole } from './session.ts';
 
-const LAST_WORDS = 5;
+const LAST_LINES = 5;
 
 /** The variables under which a program sees all of its host's GPUs that the job may use. */
 export function splitVariables({ host }: ModelSession, role: ProgramRole): Variables {
@@ -46,7 +46,7 @@ function* list(
   return {
     gpus: new Map([...devices].filter(([name]) => !NOT_A_GPU.test(name))),
     died: deathIn(execution) !== null,
-    said: tail.slice(-LAST_WORDS),
+    said: tail.slice(-LAST_LINES),
   };
 }
 

@@ -16,7 +16,7 @@ import type { ModelPolicy } from '../policy.ts';
 import { attempt } from './attempt.ts';
 import { findDevices, recordDeviceAndCases } from './devices.ts';
 import { ModelSession } from './session.ts';
-import { excuse, missingRequirement, smokeFailed } from './skip-reasons.ts';
+import { missingRequirement, recordSkips, smokeFailed } from './skip-reasons.ts';
 
 export function* planModel(policy: ModelPolicy, { os, base, head }: SuiteHost): Steps {
   if (!base) throw new TypeError('The model suite needs both sides.');
@@ -45,11 +45,11 @@ function* testSides(session: ModelSession): Steps {
   if (!policy.cases && (selected.length === 0 || unmatched.length > 0)) {
     throw new SuiteEnded('head', 'no-match', unmatched);
   }
-  const wanted = new Set(yield* excuse(session, first, missingRequirement));
+  const wanted = new Set(yield* recordSkips(session, first, missingRequirement));
   const smokes = [...wanted].filter((id) => session.caseOf(id).check === 'SMOKE');
   yield* survey(session, wanted, 'head', smokes);
   const others = [...wanted].filter((id) => !ledger.head.cases.has(id) && !smokes.includes(id));
-  yield* survey(session, wanted, 'head', yield* excuse(session, others, smokeFailed));
+  yield* survey(session, wanted, 'head', yield* recordSkips(session, others, smokeFailed));
   yield* survey(session, wanted, 'base', mayBeFixed(session));
   yield* repeat(session, wanted);
   const reason = session.hasTime ? 'finished' : 'budget';
@@ -143,7 +143,7 @@ function* recordOutcome(
   });
 }
 
-/** Asks what a maintainer would ask next: which feature, and is it only this backend? */
+/** Tries each failure on the control backend, and with ggml's features switched off. */
 function* followUp(session: ModelSession): Steps {
   const { ledger, policy, host } = session;
   for (const id of representativeFailures(ledger, policy, true)) {

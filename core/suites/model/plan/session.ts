@@ -6,7 +6,7 @@ import type { Steps } from '../../../engine/steps.ts';
 import { ask } from '../../../engine/steps.ts';
 import type { LlamaTool } from '../../../ggml/llama-tools.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Trouble } from '../../../protocol/timing.ts';
+import type { TimingProblem } from '../../../protocol/timing.ts';
 import type { Variables } from '../../../variables.ts';
 import { casesOf, type ModelCase } from '../cases.ts';
 import { endedUnexplained, type GpuNames, type ModelExecution } from '../checks.ts';
@@ -16,7 +16,7 @@ import type { ModelPolicy } from '../policy.ts';
 import { stepsOf } from '../server-replies.ts';
 import { ModelTranscript } from '../transcript.ts';
 
-/** Who runs a case: a side, or another backend that head is set beside. */
+/** Which program runs a case: a side, or the control, another backend that head is compared with. */
 export type ProgramRole = SideName | 'control';
 
 /** What the suite is run with. All paths are those on the device's host. */
@@ -24,7 +24,7 @@ export interface ModelHost {
   os: string;
   programs: Record<SideName, Program> & { control?: Program };
   /** Each model's file by its source, or why there is none. */
-  models: Map<string, string | Trouble>;
+  models: Map<string, string | TimingProblem>;
   /** A folder that programs may write to, and the file in it that holds `CORPUS`. */
   folder: string;
   corpus: string;

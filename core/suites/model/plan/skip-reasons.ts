@@ -6,18 +6,18 @@ import { listed } from '../../../words.ts';
 import { type ModelCase, siblingOf, TOOL_OF_CHECK } from '../cases.ts';
 import type { ModelSession } from './session.ts';
 
-interface Excuse {
+interface SkipReason {
   reason: string;
   obstacle?: string;
 }
 
-/** Records which of the cases have an excuse, and gives the others. */
-export function* excuse(
+/** Records which of the cases are skipped and why, and returns the others. */
+export function* recordSkips(
   session: ModelSession,
   ids: number[],
-  excuseOf: (session: ModelSession, subject: ModelCase) => Excuse | null,
+  reasonToSkip: (session: ModelSession, subject: ModelCase) => SkipReason | null,
 ): Steps<number[]> {
-  const all = ids.map((id) => ({ id, ...excuseOf(session, session.caseOf(id)) }));
+  const all = ids.map((id) => ({ id, ...reasonToSkip(session, session.caseOf(id)) }));
   for (const [reason, group] of groupBy(all, (it) => it.reason)) {
     if (reason === undefined) continue;
     const cases = pack(group.map(({ id }) => id));
@@ -26,11 +26,11 @@ export function* excuse(
   return all.filter(({ reason }) => reason === undefined).map(({ id }) => id);
 }
 
-/** What a case needs and the host lacks. None of it is the change's doing. */
+/** What a case needs and the host lacks. The change is not to blame for it. */
 export function missingRequirement(
   { host, found }: ModelSession,
   subject: ModelCase,
-): Excuse | null {
+): SkipReason | null {
   const { check, model, source, settings } = subject;
   const file = host.models.get(source);
   if (typeof file === 'object') {
@@ -51,7 +51,10 @@ export function missingRequirement(
 }
 
 /** The other checks of a model that does not run would only say so again. */
-export function smokeFailed({ ledger: { head } }: ModelSession, subject: ModelCase): Excuse | null {
+export function smokeFailed(
+  { ledger: { head } }: ModelSession,
+  subject: ModelCase,
+): SkipReason | null {
   const { apart } = head.historyOf(head.catalogue.idOf(siblingOf(subject, 'SMOKE')) ?? -1);
   const isSure = apart.runs > 0 && apart.failures === apart.runs;
   return isSure ? { reason: 'of models and settings whose smoke run fails' } : null;

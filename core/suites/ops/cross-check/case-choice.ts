@@ -2,7 +2,7 @@ import { opOf } from '../../../cases/case.ts';
 import { selectionMatcher } from '../../../cases/selection.ts';
 import { inheritedCases } from '../../../engine/ledger/assessed-cases.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
-import { opsAffectedBy, scopeOf } from '../../../engine/ledger/scope.ts';
+import { casesToRun, opsAffectedBy, scopeOf } from '../../../engine/ledger/scope.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';
@@ -25,15 +25,14 @@ export function droppedCases(ledger: Ledger, policy: OpsPolicy): number[] {
   for (const [id, onBase] of ledger.counterparts()) {
     if (!skips.some((matches) => matches(head.catalogue.nameOf(id)))) kept.add(onBase);
   }
-  const { first, later } = scopeOf(base.catalogue, policy);
-  return [...first, ...later].filter((id) => !kept.has(id));
+  return casesToRun(scopeOf(base.catalogue, policy)).filter((id) => !kept.has(id));
 }
 
 /** The cases to run of that side's tests, by their numbers there. */
 export function casesToCrossCheck(ledger: Ledger, policy: OpsPolicy, tests: SideName): number[] {
   if (tests === 'head') {
     const inherited = inheritedCases(ledger);
-    return passedOnHead(ledger).filter((id) => !inherited.has(id));
+    return ledger.head.casesThat('passed').filter((id) => !inherited.has(id));
   }
   const dropped = inSlice(ledger.base.catalogue, droppedCases(ledger, policy), policy);
   return [...dropped, ...keptCases(ledger, policy).affected];
@@ -50,15 +49,11 @@ export function keptCases(
   if (!testChange || testChange.onlyAddsCases) return { affected: [], unaffected: [] };
   const { catalogue } = ledger.base;
   const ops = opsAffectedBy(testChange.affected, catalogue);
-  const kept = ledger.translate(passedOnHead(ledger), 'base');
+  const kept = ledger.translate(ledger.head.casesThat('passed'), 'base');
   return {
     affected: kept.filter((id) => ops.has(catalogue.opOf(id))),
     unaffected: kept.filter((id) => !ops.has(catalogue.opOf(id))),
   };
-}
-
-function passedOnHead({ head }: Ledger): number[] {
-  return [...head.cases].filter(([, { outcome }]) => outcome === 'passed').map(([id]) => id);
 }
 
 /** The policy of the small suite that runs these cases, and no others. */

@@ -9,6 +9,7 @@ import type { RebuildSteps } from '../../../engine/suite.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { CaseChange, Change, Explanation } from '../../../protocol/result.ts';
+import { explanationOf } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { crossCheckPolicy } from './case-choice.ts';
@@ -113,15 +114,12 @@ export function findWithoutChange(
       const head = { outcome, failures: apart.failures, runs: apart.runs };
       return { name, change: 'added', base: null, head, withoutChange: outcomeOf(name) };
     }),
-    explanations: [...groups.values()].map((names) => ({
-      change: 'added',
-      title: `\`${opOf(names[0])}\`: ${count(names.length, 'new case')}, ${wordsFor(names[0])} without the change`,
-      cases: names,
-      base: null,
-      head: null,
-      finding: null,
-      cures: null,
-      command: null,
-    })),
+    explanations: [...groups.values()].map((names) =>
+      explanationOf({
+        change: 'added',
+        title: `\`${opOf(names[0])}\`: ${count(names.length, 'new case')}, ${wordsFor(names[0])} without the change`,
+        cases: names,
+      }),
+    ),
   };
 }

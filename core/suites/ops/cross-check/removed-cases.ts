@@ -2,16 +2,19 @@ import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
 import { groupBy } from '../../../groups.ts';
 import type { Explanation } from '../../../protocol/result.ts';
+import { explanationOf } from '../../../protocol/result.ts';
 import { count, grouped } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { droppedCases } from './case-choice.ts';
 
-/** Fewer cases than these are a pruning, even where they are most of a selection or of an op. */
+/**
+ * Removing fewer cases than these is normal upkeep, even if they are most of a selection or an op.
+ */
 const FEW = { ofSelection: 3, ofOp: 10 };
 
 /**
- * What head takes out of the tests beyond a pruning. It counts whatever the backend does, or one
- * change could remove the cases and the next break them.
+ * Large removals from the tests. They count even if the backend is unchanged. Otherwise one change
+ * could remove the cases and the next could break them.
  */
 export function explainRemovals(ledger: Ledger, policy: OpsPolicy): Explanation[] {
   const { head, base } = ledger;
@@ -34,16 +37,11 @@ export function explainRemovals(ledger: Ledger, policy: OpsPolicy): Explanation[
     const outcomes = ids.map((id) => base.historyOf(id).outcome);
     if (!outcomes.includes('passed') && !outcomes.includes('not-run')) return [];
     const share = ids.length === had ? 'all' : `${grouped(ids.length)} of`;
-    return {
+    return explanationOf({
       change: 'weakened',
       title: `\`${op}\`: head removes ${share} its ${count(had, 'case')}`,
       cases: ids.map((id) => base.catalogue.nameOf(id)),
-      base: null,
-      head: null,
-      finding: null,
-      cures: null,
-      command: null,
-    };
+    });
   });
 }
 

@@ -1,8 +1,9 @@
+import { inReportOrder } from '../../../engine/judge/changes.ts';
 import { earlyEnd } from '../../../engine/judge/unjudged-reasons.ts';
 import { describe, sentence } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
-import { CHANGES, type Change, type JobResult } from '../../../protocol/result.ts';
+import type { Change, JobResult } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { droppedCases, keptCases } from './case-choice.ts';
@@ -33,7 +34,7 @@ interface Gap {
 
 const NOTHING: CrossCheckFindings = { changes: [], explanations: [] };
 
-/** Adds to a result what head has done to its own judge. */
+/** Adds to a result how head has changed the tests. */
 export function withTestReview<Result extends Reviewed>(own: Result, review: TestReview): Result {
   const { ledger, policy, crossChecks, rebuild } = review;
   if (!ledger.head.program || !ledger.base.program) return own;
@@ -82,15 +83,11 @@ function merged(parts: CrossCheckFindings[]): CrossCheckFindings {
   const changes = new Map(parts.flatMap((part) => part.changes).map((it) => [it.name, it]));
   const isStillTrue = ({ change, cases }: CrossCheckFindings['explanations'][number]): boolean =>
     change !== 'fixed' || cases.some((name) => changes.get(name)?.change === change);
-  const inOrder = <Item extends { change: Change | null }>(items: Item[]): Item[] =>
-    items.toSorted((a, b) => rankOf(a.change) - rankOf(b.change));
   return {
-    changes: inOrder([...changes.values()]),
-    explanations: inOrder(parts.flatMap((part) => part.explanations).filter(isStillTrue)),
+    changes: inReportOrder([...changes.values()]),
+    explanations: inReportOrder(parts.flatMap((part) => part.explanations).filter(isStillTrue)),
   };
 }
-
-const rankOf = (change: Change | null): number => (change ? CHANGES.indexOf(change) : -1);
 
 function gapIn(check: CrossCheck | null, { ledger, policy }: TestReview): Gap | null {
   const not = "Base's tests did not run on head's backend";

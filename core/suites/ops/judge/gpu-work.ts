@@ -7,8 +7,9 @@ import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { CaseChange, Explanation } from '../../../protocol/result.ts';
+import { explanationOf } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import { needsShader, passesByOp, usesVulkan } from '../gpu-work.ts';
+import { needsShader, passesByOp } from '../gpu-work.ts';
 
 /** What it means that some of head's passes came with no dispatch. */
 export interface GpuWork {
@@ -39,16 +40,15 @@ export function judgeGpuWork(
   const moved = idle.filter((op) => base.dispatches.get(op));
   const explanations = moved.map((op): Explanation => {
     const ids = passes.get(op) ?? [];
-    return {
+    return explanationOf({
       change: 'regressed',
       title: `\`${op}\`: ${count(ids.length, 'case')} no longer computed on the GPU`,
       cases: ids.map((id) => head.catalogue.nameOf(id)),
       base: PASSED,
       head: PASSED,
       finding: ON_THE_CPU,
-      cures: null,
       command: commandForCases(head, ids, rebuild),
-    };
+    });
   });
   const change = { change: 'regressed', kind: 'no-gpu', base: PASSED, head: PASSED } as const;
   const excused = unproven.filter((op) => !idle.includes(op));
@@ -69,7 +69,7 @@ function idleness(ops: string[]): Obstacle | null {
 /** The layer is loaded by a program's first call to Vulkan. */
 function bypass(evidence: CaseEvidence[], { head }: Ledger): Obstacle | null {
   const isBypassed = isRecorded(evidence, 'base') && isRecorded(evidence, 'head') === false;
-  if (!isBypassed || !usesVulkan(head)) return null;
+  if (!isBypassed || !head.usesVulkan) return null;
   const reason = "vklab's Vulkan layer saw base and not head, so head may not use Vulkan at all.";
   return { reason, labFault: false };
 }
@@ -80,7 +80,7 @@ function isRecorded(evidence: CaseEvidence[], side: SideName): boolean | undefin
 }
 
 function notesOn(ops: string[], evidence: CaseEvidence[], { head }: Ledger): string[] {
-  if (!usesVulkan(head)) {
+  if (!head.usesVulkan) {
     const backend = head.program?.backend;
     return [`There is no proof that a GPU did the work: vklab can't watch ${backend}.`];
   }

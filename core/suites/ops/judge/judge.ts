@@ -8,7 +8,7 @@ import { ledgersOf } from '../../../engine/judge/job-ledgers.ts';
 import { judgeLayer } from '../../../engine/judge/layer.ts';
 import { notesOn, notesOnBase } from '../../../engine/judge/notes.ts';
 import type { Obstacle } from '../../../engine/judge/unjudged-reasons.ts';
-import { strayed } from '../../../engine/judge/unjudged-reasons.ts';
+import { mismatchedSlices } from '../../../engine/judge/unjudged-reasons.ts';
 import { decide, someOps } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { CaseScope } from '../../../engine/ledger/scope.ts';
@@ -36,9 +36,17 @@ export function judgeOps(
   const scope = scopeOf(ledger.head.catalogue, policy);
   const outcomeOf = (id: number): Outcome => ledger.head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: true });
-  const { voidBecause, isStaged, dispatched, ...layer } = judgeLayer(evidence, ledger, policy);
-  if (voidBecause) {
-    return { result: { ...unjudged(voidBecause), twin: layer.twin }, labFault: true, learnt: {} };
+  const { invalidBecause, isSimulated, dispatched, ...layer } = judgeLayer(
+    evidence,
+    ledger,
+    policy,
+  );
+  if (invalidBecause) {
+    return {
+      result: { ...unjudged(invalidBecause), twin: layer.twin },
+      labFault: true,
+      learnt: {},
+    };
   }
   const work = judgeGpuWork(evidence, ledger, rebuild);
   const { unchecked, ...found } = changesOf(accounts, policy, scope, rebuild);
@@ -46,13 +54,17 @@ export function judgeOps(
   const changes = [...work.changes, ...found.changes.filter(({ name }) => !moved.has(name))];
   const explanations = [...work.explanations, ...found.explanations];
   coverage.obstacle =
-    strayed(strays) ??
+    mismatchedSlices(strays) ??
     coverage.obstacle ??
     work.obstacle ??
     openQuestion(ledger, policy, scope, unchecked);
   const { verdict, reason } = decide(explanations, coverage, policy);
   const { device, counts, leftOut, obstacle } = coverage;
-  const learnt = { ...learntFrom(ledger, policy), dispatched, ...(isStaged && { workers: null }) };
+  const learnt = {
+    ...learntFrom(ledger, policy),
+    dispatched,
+    ...(isSimulated && { workers: null }),
+  };
   const notes = [
     ...notesOn(ledger),
     ...notesOnBase(ledger, unchecked, learnt),
@@ -70,7 +82,10 @@ export function judgeOps(
   };
 }
 
-/** What no budget excuses. `unchecked` cases are unsupported on head, and unknown on base. */
+/**
+ * What must have run whatever the budget, and did not. `unchecked` cases are unsupported on head,
+ * and unknown on base.
+ */
 function openQuestion(
   ledger: Ledger,
   policy: OpsPolicy,

@@ -39,8 +39,8 @@ function isForgiven(history: TrialHistory): boolean {
 export function judgeWithoutBase(evidence: CaseEvidence[], policy: OpsPolicy): ResultWithoutBase {
   const ledger = ledgerOf(evidence);
   const { head, end } = ledger;
-  const { voidBecause, twin, shaders, notes } = judgeLayer(evidence, ledger, policy);
-  if (voidBecause) return { ...unjudged(voidBecause), verdict: 'unjudged', twin, cases: [] };
+  const { invalidBecause, twin, shaders, notes } = judgeLayer(evidence, ledger, policy);
+  if (invalidBecause) return { ...unjudged(invalidBecause), verdict: 'unjudged', twin, cases: [] };
   const scope = scopeOf(head.catalogue, policy);
   const outcomeOf = (id: number): Outcome =>
     isForgiven(head.historyOf(id)) ? 'passed' : head.historyOf(id).outcome;

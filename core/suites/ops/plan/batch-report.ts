@@ -23,8 +23,8 @@ export interface ProcessDeath {
 /** What one process showed of the cases that it was given. */
 export interface BatchReport {
   seen: Map<number, SeenOutcome>;
-  /** Cases that finished, but whose verdict died in the program's buffer. */
-  muted: number[];
+  /** Cases that finished, but whose verdict was still in the output buffer when the program died. */
+  verdictLost: number[];
   /** The cases that were next in line when it ended, for whatever reason. */
   underway: number[];
   death: ProcessDeath | null;
@@ -46,32 +46,32 @@ export function readBatch(execution: Execution, expected: Expectation): BatchRep
   const printed = groupBy(results, ({ name }) => expected.catalogue.idOf(name));
 
   const seen = new Map<number, SeenOutcome>();
-  const muted: number[] = [];
+  const verdictLost: number[] = [];
   for (const [id, places] of groupBy(expected.sequence, (id) => id)) {
     const lines = printed.get(id) ?? [];
     const listed = transcript.failing.has(expected.catalogue.nameOf(id));
     const what = summarise(lines, places.length, listed, execution);
     if (what) seen.set(id, what);
-    else if (lines.length >= places.length) muted.push(id);
+    else if (lines.length >= places.length) verdictLost.push(id);
   }
   const { request, sequence } = expected;
   const heads = transcript.closed ? [] : headsOfGaps(sequence, printed);
   const isSerial = request.workers === 1 && !request.open;
   // Lines that are missing before the last one printed were lost, and are not a death.
   const underway = isSerial ? heads.slice(-1).filter(() => !isFinished(sequence, printed)) : heads;
-  return { seen, muted, underway, death: findDeath(execution, request, underway) };
+  return { seen, verdictLost, underway, death: findDeath(execution, request, underway) };
 }
 
 function summarise(
   lines: PrintedResult[],
   repeats: number,
   listedAsFailing: boolean,
-  { transcript, systemLog, flight }: Execution,
+  { transcript, systemLog, capture }: Execution,
 ): SeenOutcome | null {
   const failed = lines.find(({ verdict }) => verdict === 'failed');
-  if (failed) return failureOf([...failed.lines, ...systemLog], flight);
+  if (failed) return failureOf([...failed.lines, ...systemLog], capture);
   if (listedAsFailing)
-    return failureOf([...transcript.allocationLines, ...transcript.tail], flight);
+    return failureOf([...transcript.allocationLines, ...transcript.tail], capture);
   const verdicts = lines.flatMap(({ verdict }) => verdict ?? []);
   if (verdicts.length < (transcript.closed ? 1 : repeats)) return null;
   return verdicts.includes('passed') ? 'passed' : 'unsupported';

@@ -21,8 +21,8 @@ import type { Variables } from '../../../variables.ts';
 import { type BatchReport, readBatch, type SeenOutcome } from './batch-report.ts';
 import type { OpsSession } from './session.ts';
 
-/** A case on its own gets this many hang timeouts, which tells a slow one from a hung one. */
-const PATIENCE = 3;
+/** A case that runs alone may take this many hang timeouts, to tell a slow case from a hung one. */
+const TIMEOUTS_WHEN_ALONE = 3;
 
 /** One process, and what came of it. */
 export interface Batch extends BatchReport {
@@ -88,8 +88,8 @@ export function* runBatch(
   }
   const reading = readBatch(execution, { catalogue, sequence, request, device: program?.device });
   const seen = [...reading.seen.values()];
-  if (seen.includes('passed')) session.doubts = 0;
-  else if (seen.some((what) => what !== 'unsupported')) session.doubts ||= 1;
+  if (seen.includes('passed')) session.deathsSincePass = 0;
+  else if (seen.some((what) => what !== 'unsupported')) session.deathsSincePass ||= 1;
   const batch = { ...reading, number, side, request, execution };
   if (isJudged(options)) {
     noteDiscrepancy(session, batch, sequence.length);
@@ -110,10 +110,10 @@ function noteDiscrepancy(
 
 function noteDispatches(
   session: OpsSession,
-  { side, execution: { flight }, request, seen }: Batch,
+  { side, execution: { capture }, request, seen }: Batch,
 ): void {
-  if (!flight || side !== 'head') return;
-  const { recording, index } = flight;
+  if (!capture || side !== 'head') return;
+  const { recording, index } = capture;
   if (!recording.hasDispatched) {
     for (const [id, what] of seen) if (what === 'passed') session.idleCases.add(id);
     return;
@@ -136,24 +136,24 @@ function noteSeconds({ ledger: { head }, seconds }: OpsSession, execution: Execu
   }
 }
 
-/** The search for a cure and the check of a device run other shaders, and test none of them. */
+/** Trying switches and checking the device run other shaders, which must not count as tested. */
 function isJudged({ env, unbounded }: BatchOptions): boolean {
   return !env && !unbounded;
 }
 
 function deadlines(
-  { policy, ledger, budget, spent }: OpsSession,
+  { policy, ledger, secondsLeft, spent }: OpsSession,
   side: SideName,
   cases: number,
   options: BatchOptions,
 ): Pick<WatchOptions, 'hangSeconds' | 'fenceSeconds' | 'limitSeconds' | 'pauseSeconds'> {
-  const patience = cases === 1 ? PATIENCE : 1;
+  const patience = cases === 1 ? TIMEOUTS_WHEN_ALONE : 1;
   const isSoftware = isSoftwareName(ledger[side].program?.device ?? '');
   return {
     hangSeconds: options.hangSeconds ?? patience * policy.hangTimeoutSeconds,
     // A software device can take minutes over one submission, and compiles in it too.
     fenceSeconds: isSoftware ? undefined : policy.hangTimeoutSeconds,
-    limitSeconds: options.unbounded ? Number.POSITIVE_INFINITY : budget - spent,
+    limitSeconds: options.unbounded ? Number.POSITIVE_INFINITY : secondsLeft,
     pauseSeconds: options.until === undefined ? undefined : options.until - spent,
   };
 }

@@ -8,7 +8,7 @@ import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { type Batch, recordIncident, recordTrials, runBatch } from './batch.ts';
-import { checkDevice, DOUBTS_TO_CHECK, isOverLimit } from './device-check.ts';
+import { checkDevice, DEATHS_TO_CHECK, isOverLimit } from './device-check.ts';
 import type { OpsSession } from './session.ts';
 
 /** A case that this many processes had nothing to say about stays `not-run`. */
@@ -16,14 +16,14 @@ const MAX_MISSES = 4;
 /** Cases that went unreported twice are tried one to a process, unless there are more than this. */
 const MAX_SINGLED_OUT = 64;
 /** Once one op's crashes and hangs have cost this much, the rest of its cases are given up. */
-const MAX_TOLL = { cases: 500, seconds: 900 };
+const MAX_CRASH_COST = { cases: 500, seconds: 900 };
 
-/** The account of one pass over some cases: which are left, and which were found guilty. */
+/** One pass over some cases: which are left, and which crashed or hung. */
 export class Sweep {
   readonly session: OpsSession;
   readonly side: SideName;
   readonly pending: Set<number>;
-  readonly guilty: number[] = [];
+  readonly culprits: number[] = [];
   /** A case has failed that is to be confirmed before the rest run. */
   isAlarmed = false;
   readonly #isAlarming: WatchOptions['isAlarming'];
@@ -39,10 +39,6 @@ export class Sweep {
     this.#isAlarming = isAlarming;
     this.side = side;
     this.pending = new Set(cases.toSorted((a, b) => a - b));
-  }
-
-  get hasTime(): boolean {
-    return this.session.spent < this.session.budget;
   }
 
   /** The next process for these cases. Those whose lines got lost come last, with more care. */
@@ -68,35 +64,35 @@ export class Sweep {
     }
 
     const { death } = batch;
-    if (death?.when === 'mid-run') this.#miss(batch.muted);
+    if (death?.when === 'mid-run') this.#miss(batch.verdictLost);
     else if (batch.execution.stoppedFor === 'budget') this.#refuseStall(batch);
     else yield* this.#accountForEnd(batch);
     return batch;
   }
 
   /** Records that a case died in these batches. */
-  *convict(id: number, deaths: Batch[]): Steps {
+  *recordDeath(id: number, deaths: Batch[]): Steps {
     const { session, side } = this;
     const key = `${side} ${session.ledger[side].catalogue.opOf(id)}`;
-    const toll = session.tolls.get(key) ?? { cases: 0, seconds: 0 };
-    session.tolls.set(key, toll);
+    const cost = session.crashCosts.get(key) ?? { cases: 0, seconds: 0 };
+    session.crashCosts.set(key, cost);
     const isNew = !isFatal(session.ledger[side].historyOf(id).outcome);
-    toll.cases += Number(isNew);
+    cost.cases += Number(isNew);
     let failure: CaseFailure | undefined;
     for (const batch of deaths) {
       if (!batch.death) continue;
       failure = batch.death.failure;
-      if (isNew) toll.seconds += batch.execution.silentSeconds;
+      if (isNew) cost.seconds += batch.execution.silentSeconds;
       yield* recordTrials(session, batch, [[id, failure]]);
     }
     this.pending.delete(id);
-    this.guilty.push(id);
+    this.culprits.push(id);
     this.#noteFailure(id);
 
     // Waiting out more hangs would cost far more than asking now.
-    const weight = failure?.outcome === 'hung' ? DOUBTS_TO_CHECK : 1;
-    if (!isOverLimit(failure)) yield* this.#doubt(weight);
-    if (isNew && (toll.cases >= MAX_TOLL.cases || toll.seconds >= MAX_TOLL.seconds)) {
+    const weight = failure?.outcome === 'hung' ? DEATHS_TO_CHECK : 1;
+    if (!isOverLimit(failure)) yield* this.#suspectDevice(weight);
+    if (isNew && (cost.cases >= MAX_CRASH_COST.cases || cost.seconds >= MAX_CRASH_COST.seconds)) {
       const { catalogue } = session.ledger[side];
       yield* this.abandon((other) => catalogue.opOf(other) === catalogue.opOf(id));
     }
@@ -122,7 +118,7 @@ export class Sweep {
     throw new SuiteEnded(side, 'stalled', names.slice(0, 3));
   }
 
-  *#accountForEnd({ number, request, seen, muted, death }: Batch): Steps {
+  *#accountForEnd({ number, request, seen, verdictLost, death }: Batch): Steps {
     this.#miss(request.cases.filter((id) => !seen.has(id)));
     if (death) {
       const stage = death.when === 'start' ? 'start' : 'exit';
@@ -136,7 +132,7 @@ export class Sweep {
         batch: again && number,
       });
     }
-    if (seen.size === 0 && muted.length === 0) yield* this.#doubt(1);
+    if (seen.size === 0 && verdictLost.length === 0) yield* this.#suspectDevice(1);
   }
 
   #noteFailure(id: number): void {
@@ -152,10 +148,10 @@ export class Sweep {
     }
   }
 
-  *#doubt(weight: number): Steps {
+  *#suspectDevice(weight: number): Steps {
     const { session, side } = this;
-    session.doubts += weight;
-    if (session.doubts >= DOUBTS_TO_CHECK) yield* checkDevice(session, side);
+    session.deathsSincePass += weight;
+    if (session.deathsSincePass >= DEATHS_TO_CHECK) yield* checkDevice(session, side);
     if (session.broken.has(side)) yield* this.abandon(() => true);
   }
 }

@@ -8,7 +8,7 @@ import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { SIDES } from '../../../protocol/job.ts';
 import { cover } from './crash-isolation.ts';
-import { tellFirstRed } from './early-verdict.ts';
+import { recordFirstRed } from './early-verdict.ts';
 import { findPollutingCases } from './polluting-cases.ts';
 import { retryInBatch } from './retry-in-batch.ts';
 import type { OpsSession } from './session.ts';
@@ -25,27 +25,23 @@ export function* confirm(session: OpsSession): Steps {
   session.activity = 'confirming failures';
   // A few of every family go first, so that a budget which ends early still ends in a verdict.
   yield* settle(session, witnessesOf(session));
-  yield* tellFirstRed(session);
+  yield* recordFirstRed(session);
   yield* confirmIncidents(session);
   yield* settle(session, session.ledger.head.cases.keys());
-  yield* tellFirstRed(session);
+  yield* recordFirstRed(session);
 }
 
-/** Enough for base to start and decline thousands of cases, or to compute the first that it supports. */
+/** Time beyond the budget for base to say whether it supports the cases that head declines. */
 const OVERTIME_SECONDS = 15;
 
 /** The budget may end just as head declines a case, and that must not leave the job unjudged. */
 export function* askAboutSupport(session: OpsSession): Steps {
   const { ledger, policy } = session;
-  const pairs = assessCases(ledger, policy, unsupportedOnHead(session));
+  const pairs = assessCases(ledger, policy, ledger.head.casesThat('unsupported'));
   if (policy.allowLostSupport || pairs.some(({ change }) => change === 'lost-support')) return;
   session.overtime = session.spent - session.budget + OVERTIME_SECONDS;
-  yield* settle(session, unsupportedOnHead(session));
+  yield* settle(session, ledger.head.casesThat('unsupported'));
   session.overtime = 0;
-}
-
-function unsupportedOnHead({ ledger: { head } }: OpsSession): number[] {
-  return [...head.cases].filter(([, { outcome }]) => outcome === 'unsupported').map(([id]) => id);
 }
 
 function witnessesOf({ ledger: { head } }: OpsSession): number[] {
@@ -58,40 +54,43 @@ function witnessesOf({ ledger: { head } }: OpsSession): number[] {
 
 function* settle(session: OpsSession, cases: Iterable<number>): Steps {
   const candidates = new Set(cases);
-  const fruitless = new Map<number, number>();
+  const rerunsWithoutResult = new Map<number, number>();
   while (session.hasTime) {
-    const questions = questionsOf(session, candidates).filter(
-      ({ id }) => (fruitless.get(id) ?? 0) < 2,
+    const unsettled = unsettledAmong(session, candidates).filter(
+      ({ id }) => (rerunsWithoutResult.get(id) ?? 0) < 2,
     );
-    if (questions.length === 0) return;
-    const before = questions.map(({ id }) => knowledgeOf(session, id));
+    if (unsettled.length === 0) return;
+    const before = unsettled.map(({ id }) => progressOf(session, id));
     yield* findPollutingCases(
       session,
-      questions.map(({ id }) => id),
+      unsettled.map(({ id }) => id),
     );
     for (const side of SIDES.toReversed()) {
-      const asked = questions.filter(({ want }) => want.sides.includes(side));
+      const asked = unsettled.filter(({ want }) => want.sides.includes(side));
       const idsIn = (setting: WantedReruns['setting']): number[] =>
         asked.filter(({ want }) => want.setting === setting).map(({ id }) => id);
       yield* retryApart(session, side, session.ledger.translate(idsIn('apart'), side));
       yield* retryInBatch(session, side, idsIn('in-batch'));
     }
-    for (const [index, { id }] of questions.entries()) {
-      if (knowledgeOf(session, id) === before[index])
-        fruitless.set(id, (fruitless.get(id) ?? 0) + 1);
+    for (const [index, { id }] of unsettled.entries()) {
+      if (progressOf(session, id) === before[index])
+        rerunsWithoutResult.set(id, (rerunsWithoutResult.get(id) ?? 0) + 1);
     }
   }
 }
 
-function questionsOf({ ledger, policy, host }: OpsSession, ids: Set<number>): UnsettledCase[] {
+function unsettledAmong({ ledger, policy, host }: OpsSession, ids: Set<number>): UnsettledCase[] {
   const wants = host.base
     ? assessCases(ledger, policy, ids)
     : [...ids].map((id) => ({ id, want: wantWithoutBase(ledger.head.historyOf(id)) }));
   return wants.flatMap(({ id, want }) => (want ? [{ id, want }] : []));
 }
 
-/** Grows whenever either side answers. A case that the program never mentions is not asked forever. */
-function knowledgeOf({ ledger }: OpsSession, id: number): string {
+/**
+ * Changes whenever either side reports the case, so that one which is never reported is not rerun
+ * forever.
+ */
+function progressOf({ ledger }: OpsSession, id: number): string {
   const histories = SIDES.flatMap((side) =>
     ledger.translate([id], side).map((own) => ledger[side].historyOf(own)),
   );
@@ -106,14 +105,14 @@ function* retryApart(session: OpsSession, side: SideName, cases: number[]): Step
   const fresh = others.filter((id) => ledger.historyOf(id).apart.runs < 2);
   const bulk = new Set(fresh.length > SMALL_FAMILY * WITNESSES ? fresh : []);
   const few = others.filter((id) => !bulk.has(id));
-  const isSolitary = (id: number): boolean => session.solitary.has(ledger.catalogue.opOf(id));
+  const isPolluting = (id: number): boolean => session.pollutingOps.has(ledger.catalogue.opOf(id));
   yield* cover(
     session,
     side,
-    few.filter((id) => !isSolitary(id)),
+    few.filter((id) => !isPolluting(id)),
     { parallel: false },
   );
-  for (const id of [...fatal, ...few.filter(isSolitary)])
+  for (const id of [...fatal, ...few.filter(isPolluting)])
     yield* cover(session, side, [id], { parallel: false });
   yield* cover(session, side, [...bulk], { parallel: true });
 }

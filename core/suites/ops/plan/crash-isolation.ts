@@ -32,16 +32,16 @@ export function* cover(
       yield* runSerially(sweep, [...sweep.pending], until);
       continue;
     }
-    const batch = yield* runCrowd(sweep, until);
+    const batch = yield* runInParallel(sweep, until);
     if (batch.death?.when !== 'mid-run') continue;
-    if (yield* searchCrowd(sweep, batch, unexplained === 0)) continue;
+    if (yield* searchParallelBatch(sweep, batch, unexplained === 0)) continue;
     // Once may be chance. After that it is likely `-j` itself that the driver can't take.
     if (++unexplained > 1) session.workers = Math.ceil(session.workers / 2);
   }
   return false;
 }
 
-function* runCrowd(sweep: Sweep, until: number): Steps<Batch> {
+function* runInParallel(sweep: Sweep, until: number): Steps<Batch> {
   const { session } = sweep;
   const batch = yield* sweep.run(sweep.request([...sweep.pending], session.workers), until);
   const resumes = sweep.isAlarmed && session.spent < until;
@@ -59,7 +59,7 @@ export function* explore(session: OpsSession, side: SideName, cases: number[]): 
   const sweep = new Sweep(session, side, cases);
   const batch = yield* sweep.run({ cases, workers: session.workers, open: true });
   if (batch.death?.when !== 'mid-run') return true;
-  yield* searchCrowd(sweep, batch, true);
+  yield* searchParallelBatch(sweep, batch, true);
   return false;
 }
 
@@ -67,16 +67,16 @@ export function* explore(session: OpsSession, side: SideName, cases: number[]): 
  * Looks for the case that killed a batch in which several were running. Returns whether the death
  * is explained, and records it as an incident if not.
  */
-function* searchCrowd(sweep: Sweep, batch: Batch, thorough: boolean): Steps<boolean> {
+function* searchParallelBatch(sweep: Sweep, batch: Batch, thorough: boolean): Steps<boolean> {
   const { suspects = [], failure = null } = batch.death ?? {};
   if (batch.request.cases.length === 1 && !batch.request.open) {
-    for (const id of suspects) yield* sweep.convict(id, [batch]);
+    for (const id of suspects) yield* sweep.recordDeath(id, [batch]);
     return true;
   }
   // The culprit may need its neighbours, hide behind another worker's cases, or strike at random.
   const around = neighbourhood(batch.request, suspects, REACH);
   for (const cases of thorough ? [suspects, around.cases, suspects, suspects] : [suspects]) {
-    if (yield* accountsFor(sweep, batch, cases)) return true;
+    if (yield* findsCulprit(sweep, batch, cases)) return true;
   }
   const request = batch.request.open ? batch.request : around;
   yield* recordIncident(sweep.session, {
@@ -89,13 +89,14 @@ function* searchCrowd(sweep: Sweep, batch: Batch, thorough: boolean): Steps<bool
   return false;
 }
 
-/** Runs these cases on one worker, and returns whether one of them explains a crowd's death. */
-function* accountsFor(sweep: Sweep, crowd: Batch, cases: number[]): Steps<boolean> {
-  const known = sweep.guilty.length;
+/** Runs these cases on one worker, and returns whether one of them explains a death under `-j`. */
+function* findsCulprit(sweep: Sweep, crowd: Batch, cases: number[]): Steps<boolean> {
+  const known = sweep.culprits.length;
   const slow = yield* runSerially(sweep, cases);
-  const culprit = sweep.guilty[known];
+  const culprit = sweep.culprits[known];
   if (culprit === undefined) return slow && crowd.death?.failure.outcome === 'hung';
-  // A case that dies every time also died in the crowd, and counting that saves waiting out a hang.
+  // A case that dies every time also died under `-j`. Counting that run saves waiting for another
+  // hang.
   const { outcome, apart } = sweep.session.ledger[sweep.side].historyOf(culprit);
   const isSure = apart.fatal === apart.runs && crowd.death?.failure.outcome === outcome;
   if (isSure && crowd.death?.suspects.includes(culprit)) {
@@ -114,23 +115,23 @@ function* runSerially(sweep: Sweep, cases: number[], until?: number): Steps<bool
   for (const id of cases) sweep.pending.add(id);
   const left = (): number[] => cases.filter((id) => sweep.pending.has(id));
   let slow = false;
-  let accused: Accusation | null = null;
-  const isPaused = (): boolean => until !== undefined && sweep.isAlarmed && !accused;
+  let suspect: Suspect | null = null;
+  const isPaused = (): boolean => until !== undefined && sweep.isAlarmed && !suspect;
   while (left().length > 0 && session.spent < (until ?? session.budget) && !isPaused()) {
     const batch = yield* sweep.run(sweep.request(left(), 1), until);
     slow ||= wasSlow(session, batch);
     // Dying again with nothing printed shows that output gets lost: the culprit is still ahead.
     const outputLost = batch.death?.when === 'mid-run' && batch.seen.size === 0;
-    if (accused && !outputLost) yield* uphold(sweep, accused);
-    accused = batch.death?.when === 'mid-run' ? yield* trySuspect(sweep, batch) : null;
-    if (accused?.slow) [slow, accused] = [true, null];
+    if (suspect && !outputLost) yield* blameSuspect(sweep, suspect);
+    suspect = batch.death?.when === 'mid-run' ? yield* trySuspect(sweep, batch) : null;
+    if (suspect?.slow) [slow, suspect] = [true, null];
   }
-  if (accused) yield* uphold(sweep, accused);
+  if (suspect) yield* blameSuspect(sweep, suspect);
   return slow;
 }
 
 /** A case that was next in line when a batch died, but that survives by itself. */
-interface Accusation {
+interface Suspect {
   id: number;
   batch: Batch;
   /** It takes so long that it accounts for the batch's silence. */
@@ -138,10 +139,10 @@ interface Accusation {
 }
 
 /** A case that is not supported computes nothing, so then the death was nobody's. */
-function* uphold(sweep: Sweep, { id, batch }: Accusation): Steps {
+function* blameSuspect(sweep: Sweep, { id, batch }: Suspect): Steps {
   const { session, side } = sweep;
   if (session.ledger[side].historyOf(id).outcome !== 'unsupported') {
-    yield* sweep.convict(id, [batch]);
+    yield* sweep.recordDeath(id, [batch]);
     return;
   }
   const request = neighbourhood(batch.request, [id]);
@@ -149,19 +150,19 @@ function* uphold(sweep: Sweep, { id, batch }: Accusation): Steps {
   yield* recordIncident(session, { side, stage: 'crowd', request, batch: batch.number, failure });
 }
 
-function* trySuspect(sweep: Sweep, batch: Batch): Steps<Accusation | null> {
+function* trySuspect(sweep: Sweep, batch: Batch): Steps<Suspect | null> {
   const { cases } = batch.request;
   const next = batch.death?.suspects[0];
   if (next === undefined) return null;
-  if (cases.length === 1 || !sweep.hasTime) {
-    yield* sweep.convict(next, [batch]);
+  if (cases.length === 1 || !sweep.session.hasTime) {
+    yield* sweep.recordDeath(next, [batch]);
     return null;
   }
-  for (const muted of batch.muted) yield* sweep.run(alone(muted));
+  for (const verdictLost of batch.verdictLost) yield* sweep.run(alone(verdictLost));
   for (const id of cases.slice(cases.indexOf(next))) {
     const trial = yield* sweep.run(alone(id));
     if (trial.death?.when === 'mid-run') {
-      yield* sweep.convict(id, [batch, trial]);
+      yield* sweep.recordDeath(id, [batch, trial]);
       if (batch.seen.size === 0) yield* followStreak(sweep);
       return null;
     }
@@ -175,13 +176,13 @@ function* trySuspect(sweep: Sweep, batch: Batch): Steps<Accusation | null> {
 
 /** While deaths come in a row, a process for each case is the cheapest way through. */
 function* followStreak(sweep: Sweep): Steps {
-  const start = sweep.guilty.at(-1) ?? 0;
+  const start = sweep.culprits.at(-1) ?? 0;
   for (const id of sweep.pending) {
     if (id < start) continue;
-    if (!sweep.hasTime) return;
+    if (!sweep.session.hasTime) return;
     const batch = yield* sweep.run(alone(id));
     if (batch.death?.when !== 'mid-run') return;
-    yield* sweep.convict(id, [batch]);
+    yield* sweep.recordDeath(id, [batch]);
   }
 }
 

@@ -24,7 +24,8 @@ export function* lookForCures(session: OpsSession): Steps {
       const { seen, death } = yield* runBatch(session, 'head', alone(id), { env, hangSeconds });
       return seen.get(id) ?? death?.failure;
     };
-    // It has failed beside other suspects. If it passes by itself, every switch would seem a cure.
+    // It failed in a batch with other cases. If it passes alone, every switch would look like a
+    // cure.
     if (outcome === 'failed' && (yield* tryWith(session, runCase, {})) === 'passed') continue;
     yield* findCures(session, id, runCase);
   }

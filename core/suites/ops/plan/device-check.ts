@@ -8,9 +8,9 @@ import { alone, type Batch, runBatch } from './batch.ts';
 import type { OpsSession } from './session.ts';
 
 /** After this many deaths with no pass between them, the device itself is in question. */
-export const DOUBTS_TO_CHECK = 3;
+export const DEATHS_TO_CHECK = 3;
 
-const STRIKES = 3;
+const MAX_FAILED_PROBES = 3;
 /** Enough to get past cases that turn out to be unsupported. */
 const CANDIDATES = 12;
 
@@ -24,46 +24,44 @@ export function isOverLimit(failure: CaseFailure | undefined): boolean {
  * on everything while the other side works is marked as broken instead.
  */
 export function* checkDevice(session: OpsSession, side: SideName): Steps {
-  let lastWords: string[] = [];
+  let lastLines: string[] = [];
   const others = session.sides.filter((name) => name !== side && session.ledger[name].program);
   for (const witness of [side, ...others].filter((name) => !session.broken.has(name))) {
-    const complaint = yield* askForLife(session, witness);
-    if (complaint === null) {
-      session.doubts = 0;
+    const errorLines = yield* probeDevice(session, witness);
+    if (errorLines === null) {
+      session.deathsSincePass = 0;
       if (witness !== side) session.broken.add(side);
       return;
     }
-    lastWords = complaint;
+    lastLines = errorLines;
   }
-  throw new SuiteEnded(side, 'dead-device', lastWords);
+  throw new SuiteEnded(side, 'dead-device', lastLines);
 }
 
-/** Null if the side shows life or has nothing left to show it with, else its last words. */
-function* askForLife(session: OpsSession, side: SideName): Steps<string[] | null> {
-  const known = casesThatPass(session, side);
-  const complaints: string[][] = [];
+/**
+ * Null if the side still computes or has no case to try. Otherwise the lines of its last failure.
+ */
+function* probeDevice(session: OpsSession, side: SideName): Steps<string[] | null> {
+  const known = session.ledger[side].casesThat('passed');
+  const failedProbes: string[][] = [];
   for (const id of spread(known.length > 0 ? known : untriedCases(session, side))) {
-    if (complaints.length === STRIKES) break;
+    if (failedProbes.length === MAX_FAILED_PROBES) break;
     // The budget must not turn a dead device into a verdict.
     const batch = yield* runBatch(session, side, alone(id), { unbounded: true });
     const seen = batch.seen.get(id);
     const failure = failureIn(batch, id);
     if (seen === 'unsupported' || isOverLimit(failure)) continue;
-    // A wrong result is a sign of life, unless the case used to be right.
-    if (seen === 'passed' || (seen && known.length === 0) || batch.muted.length > 0) return null;
-    complaints.push(failure?.finding.lines ?? batch.execution.transcript.tail.slice(-5));
+    // A wrong result shows that the device computes, unless the case used to pass.
+    if (seen === 'passed' || (seen && known.length === 0) || batch.verdictLost.length > 0)
+      return null;
+    failedProbes.push(failure?.finding.lines ?? batch.execution.transcript.tail.slice(-5));
   }
-  return complaints.at(-1) ?? null;
+  return failedProbes.at(-1) ?? null;
 }
 
 function failureIn({ seen, death }: Batch, id: number): CaseFailure | undefined {
   const what = seen.get(id);
   return typeof what === 'object' ? what : death?.failure;
-}
-
-function casesThatPass(session: OpsSession, side: SideName): number[] {
-  const histories = [...session.ledger[side].cases];
-  return histories.filter(([, { outcome }]) => outcome === 'passed').map(([id]) => id);
 }
 
 /** From the whole suite, since all of the selected cases may really be broken. */
@@ -76,7 +74,9 @@ function untriedCases(session: OpsSession, side: SideName): number[] {
   });
 }
 
-/** A few cases far from each other, last first: trouble is met from the front. */
+/**
+ * A few cases far apart. The last come first, since the suite has met its failures from the start.
+ */
 function spread(ids: number[]): number[] {
   const stride = Math.ceil(ids.length / CANDIDATES);
   return ids.toReversed().filter((_, index) => index % stride === 0);

@@ -3,7 +3,7 @@ import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { OpsSession } from './session.ts';
 
-/** Each pause costs a process and the cases that it was in the middle of. */
+/** The most pauses in a job. Each costs a new process, and repeats the cases that were running. */
 const MAX_ALARMS = 3;
 
 /**
@@ -18,16 +18,16 @@ export function alarmOf(session: OpsSession): ((name: string) => boolean) | unde
 }
 
 /** Marks the first point at which the evidence holds a confirmed regression. */
-export function* tellFirstRed(session: OpsSession): Steps {
+export function* recordFirstRed(session: OpsSession): Steps {
   if (!awaitsRed(session)) return;
   const { ledger, policy } = session;
   const failing = [...ledger.head.cases].filter(([, { outcome }]) => isFailure(outcome));
   const pairs = assessCases(ledger, policy, new Map(failing).keys());
   if (!pairs.some(({ change, want }) => change === 'regressed' && want === null)) return;
-  session.hasToldRed = true;
+  session.hasRecordedRed = true;
   yield* session.record({ type: 'first-red' });
 }
 
-function awaitsRed({ policy, host, hasToldRed }: OpsSession): boolean {
-  return policy.tellsEarly === true && host.base !== undefined && !hasToldRed;
+function awaitsRed({ policy, host, hasRecordedRed }: OpsSession): boolean {
+  return policy.tellsEarly === true && host.base !== undefined && !hasRecordedRed;
 }

@@ -1,7 +1,7 @@
 import { opNamedBy, opsServedBy } from '../../../cases/shader-ops.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { needsShader, passesByOp, usesVulkan } from '../gpu-work.ts';
+import { needsShader, passesByOp } from '../gpu-work.ts';
 import { runBatch } from './batch.ts';
 import type { OpsSession } from './session.ts';
 
@@ -11,15 +11,15 @@ import type { OpsSession } from './session.ts';
  */
 export function* proveGpuWork(session: OpsSession): Steps {
   const { ledger, shaders } = session;
-  if (!shaders.head || !usesVulkan(ledger.head)) return;
+  if (!shaders.head || !ledger.head.usesVulkan) return;
   session.activity = 'checking that the GPU works';
   const open = [...passesByOp(ledger.head)].filter(([op]) => !ledger.head.dispatches.get(op));
-  const evident = evidentOps(session);
-  const ops = open.map(([op]) => op).filter((op) => evident.has(op));
+  const proven = provenOps(session);
+  const ops = open.map(([op]) => op).filter((op) => proven.has(op));
   if (ops.length > 0)
     yield* session.record({ type: 'gpu-work', side: 'head', ops, dispatched: true });
   for (const [op, cases] of open) {
-    if (!evident.has(op) && cases.length > 0) yield* examine(session, op, cases);
+    if (!proven.has(op) && cases.length > 0) yield* checkDispatches(session, op, cases);
   }
 }
 
@@ -27,7 +27,7 @@ export function* proveGpuWork(session: OpsSession): Steps {
  * A recording does not say which case dispatched a shader, but the shader's name nearly always
  * does. An op that has shaders of its own is not excused by another's.
  */
-function evidentOps({ ledger, shaders, dispatched, busyOps }: OpsSession): Set<string> {
+function provenOps({ ledger, shaders, dispatched, busyOps }: OpsSession): Set<string> {
   const ops = ledger.head.catalogue.ops();
   const built = Object.values(shaders).flatMap((index) => index?.shaders ?? []);
   const withShaders = new Set(built.map(({ name }) => opNamedBy(name, ops)));
@@ -38,7 +38,7 @@ function evidentOps({ ledger, shaders, dispatched, busyOps }: OpsSession): Set<s
   ]);
 }
 
-function* examine(session: OpsSession, op: string, cases: number[]): Steps {
+function* checkDispatches(session: OpsSession, op: string, cases: number[]): Steps {
   const { ledger, idleCases, seconds } = session;
   const quickestFirst = cases.toSorted((a, b) => (seconds.get(a) ?? 0) - (seconds.get(b) ?? 0));
   const unknown = quickestFirst.filter((id) => !idleCases.has(id));
@@ -58,8 +58,8 @@ function* dispatches(session: OpsSession, side: SideName, ids: number[]): Steps<
   for (const cases of [ids.slice(0, 1), ids.slice(1)].filter(({ length }) => length > 0)) {
     if (!session.hasTime) return null;
     const { execution, seen } = yield* runBatch(session, side, { cases, workers: 1, open: false });
-    if (execution.flight?.recording.hasDispatched) return true;
-    if (!execution.flight || !execution.transcript.closed) return null;
+    if (execution.capture?.recording.hasDispatched) return true;
+    if (!execution.capture || !execution.transcript.closed) return null;
     if ([...seen.values()].includes('passed')) answer = false;
   }
   return answer;

@@ -3,7 +3,6 @@ import { identifyDevice, NAME_ONLY, notTheTestProgram } from '../../../engine/li
 import { unusualTimeouts } from '../../../engine/policy.ts';
 import type { Execution } from '../../../engine/process/execution.ts';
 import { deathOf, endedAbnormally } from '../../../engine/process/execution.ts';
-import type { Program } from '../../../engine/process/launch.ts';
 import type { Transcript } from '../../../engine/process/transcript.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
@@ -12,15 +11,11 @@ import type { OpsSession } from './session.ts';
 
 type Mode = 'test' | 'support';
 
-function programOf(session: OpsSession, side: SideName): Program {
-  return session.host[side] ?? session.host.head;
-}
-
 export function* runListing(session: OpsSession, side: SideName, mode: Mode): Steps<Execution> {
   return yield* session.execute({
     side,
     mode,
-    backend: programOf(session, side).backend ?? null,
+    backend: session.programOf(side).backend ?? null,
     workers: 1,
     env: mode === 'test' ? NAME_ONLY : {},
     listOnly: true,
@@ -55,7 +50,7 @@ function isRefusal({ tail }: Transcript): boolean {
  * Other backends ignore the Vulkan switch, and are listed by `support` instead.
  */
 export function* listCases(session: OpsSession, side: SideName): Steps<boolean> {
-  const { backend = 'Vulkan' } = programOf(session, side);
+  const { backend = 'Vulkan' } = session.programOf(side);
   const modes: Mode[] = backend.startsWith('Vulkan') ? ['test', 'support'] : ['support'];
   let deaths: Execution[] = [];
   let computing: Execution | undefined;
@@ -113,8 +108,8 @@ function* recordListing(
 ): Steps {
   // Results are compared only on one device, so base must find the one that head found.
   const deviceName = session.ledger.head.program?.device;
-  const found = identifyDevice(side, { deviceName, ...programOf(session, side) }, listing);
-  session.shaders[side] = listing.flight?.index;
+  const found = identifyDevice(side, { deviceName, ...session.programOf(side) }, listing);
+  session.shaders[side] = listing.capture?.index;
   const cases = listing.transcript.results.map(({ name }) => name);
   const { host, policy } = session;
   const how = { os: host.os, twin: policy.twin?.source, ...unusualTimeouts(policy) };

@@ -4,7 +4,7 @@ import { opsServedBy } from '../../../cases/shader-ops.ts';
 import { durationsOf } from '../../../engine/durations.ts';
 import { removedCases } from '../../../engine/ledger/assessed-cases.ts';
 import type { CaseScope } from '../../../engine/ledger/scope.ts';
-import { scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
+import { casesToRun, scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
@@ -26,22 +26,17 @@ const SURVEY_SHARE = 0.7;
 
 export function* planOps(policy: OpsPolicy, host: SuiteHost): Steps<OpsSession> {
   const session = new OpsSession(policy, host);
-  yield* session.untilEnded(listAndTest(session));
+  yield* session.untilEnded(testSides(session));
   return session;
 }
 
-function* listAndTest(session: OpsSession): Steps {
-  yield* listSides(session);
-  yield* testSides(session);
-}
-
 function* listSides(session: OpsSession): Steps {
-  const stillborn: SideName[] = [];
+  const failedToStart: SideName[] = [];
   for (const side of session.sides) {
-    if (!(yield* listCases(session, side))) stillborn.push(side);
+    if (!(yield* listCases(session, side))) failedToStart.push(side);
   }
-  if (stillborn.includes('base')) throw new SuiteEnded('base', 'no-start');
-  if (stillborn.includes('head')) {
+  if (failedToStart.includes('base')) throw new SuiteEnded('base', 'no-start');
+  if (failedToStart.includes('head')) {
     yield* confirmIncidents(session);
     throw new SuiteEnded('head', 'no-start');
   }
@@ -62,7 +57,7 @@ function* listSides(session: OpsSession): Steps {
 function* completeListing(session: OpsSession, side: SideName): Steps {
   session.activity = 'testing';
   const ledger = session.ledger[side];
-  const wanted = (): number[] => everyWanted(scopeOf(ledger.catalogue, session.policy));
+  const wanted = (): number[] => casesToRun(scopeOf(ledger.catalogue, session.policy));
   if (yield* explore(session, side, wanted())) return;
   yield* cover(session, side, untried(session, side, wanted()), { parallel: true });
   const survivors = wanted().filter((id) => !isFatal(ledger.historyOf(id).outcome));
@@ -71,19 +66,20 @@ function* completeListing(session: OpsSession, side: SideName): Steps {
 }
 
 function* testSides(session: OpsSession): Steps {
+  yield* listSides(session);
   const { catalogue } = session.ledger.head;
   const scope = scopeOf(catalogue, session.policy);
   if (session.host.base && Number.isFinite(session.budget)) yield* findAffected(session);
   for (const cases of inOrderOfNeed(session, scope)) yield* survey(session, 'head', cases);
-  if (session.host.base) yield* survey(session, 'base', goodNewsCandidates(session));
-  yield* repeat(session, inSlice(catalogue, everyWanted(scope), session.policy));
+  if (session.host.base) yield* survey(session, 'base', fixCandidates(session));
+  yield* repeat(session, inSlice(catalogue, casesToRun(scope), session.policy));
   yield* confirm(session);
   // A partial listing runs its cases before any survey.
   if (session.ledger.head.program?.partialListing) yield* proveGpuWork(session);
   const reason = session.hasTime ? 'finished' : 'budget';
   if (reason === 'budget') yield* askAboutSupport(session);
   // A device that died on both sides would make every failure look pre-existing.
-  if (session.doubts > 0) yield* checkDevice(session, 'head');
+  if (session.deathsSincePass > 0) yield* checkDevice(session, 'head');
   // Cases are named by a bisection, which only asks whether they fail.
   if (!session.policy.cases) yield* lookForCures(session);
   // Each slice of a program that can't list all its cases would have to run them all to meet them.
@@ -139,21 +135,14 @@ function* repeat(session: OpsSession, cases: number[]): Steps {
 }
 
 /** Base runs a case that head passes only where it may have been fixed, or has been removed. */
-function goodNewsCandidates({ ledger, policy }: OpsSession): number[] {
+function fixCandidates({ ledger, policy }: OpsSession): number[] {
   const { head, base } = ledger;
-  const passing = [...head.cases]
-    .filter(([, { outcome }]) => outcome === 'passed')
-    .map(([id]) => id);
   const known = policy.recheckOnBase === 'all' ? null : new Set(policy.recheckOnBase);
   const fixable = ledger
-    .translate(passing, 'base')
+    .translate(head.casesThat('passed'), 'base')
     .filter((id) => known?.has(base.catalogue.nameOf(id)) ?? true);
-  const removed = removedCases(ledger, everyWanted(scopeOf(base.catalogue, policy)));
+  const removed = removedCases(ledger, casesToRun(scopeOf(base.catalogue, policy)));
   return [...fixable, ...inSlice(base.catalogue, removed, policy)];
-}
-
-function everyWanted({ first, later }: CaseScope): number[] {
-  return [...first, ...later];
 }
 
 function untried({ ledger }: OpsSession, side: SideName, cases: number[]): number[] {

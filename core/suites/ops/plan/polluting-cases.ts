@@ -7,9 +7,9 @@ import type { OpsSession } from './session.ts';
 const PASSES = 4;
 
 /**
- * Suspects are retried together, which is quick, but one that damages the process would make all
- * after it look guilty. So the last of each op runs by itself first. If it passes there, that op's
- * suspects each get a process of their own.
+ * Failed cases are rerun together, which is quick. But a case that damages the process makes those
+ * after it fail too. So the last failed case of each op first runs alone. If it passes there, each
+ * failed case of that op is rerun in its own process.
  */
 export function* findPollutingCases(session: OpsSession, suspects: number[]): Steps {
   for (const side of session.sides) {
@@ -20,14 +20,14 @@ export function* findPollutingCases(session: OpsSession, suspects: number[]): St
       .sort((a, b) => b - a);
     if (wrong.length < 2) continue;
     for (const [op, [last]] of groupBy(wrong, (id) => ledger.catalogue.opOf(id))) {
-      if (session.probed.has(`${side} ${op}`)) continue;
-      session.probed.add(`${side} ${op}`);
+      if (session.checkedForPollution.has(`${side} ${op}`)) continue;
+      session.checkedForPollution.add(`${side} ${op}`);
       const failures = (): number => ledger.historyOf(last).apart.failures;
       const before = failures();
       for (let run = 0; run < PASSES && failures() === before; run++) {
         yield* cover(session, side, [last], { parallel: false });
       }
-      if (failures() === before) session.solitary.add(op);
+      if (failures() === before) session.pollutingOps.add(op);
     }
   }
 }

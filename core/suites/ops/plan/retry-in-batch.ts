@@ -22,8 +22,8 @@ export function* retryInBatch(session: OpsSession, side: SideName, cases: number
     const origin = originOf(ledger.head.historyOf(group[0]));
     if (!origin || !session.hasTime) continue;
     const histories = group.map((id) => ledger.head.historyOf(id));
-    const company = histories.some(needsAll) ? origin : neighbourhood(origin, group);
-    const request = { ...company, cases: ledger.translate(company.cases, side) };
+    const neighbours = histories.some(needsAll) ? origin : neighbourhood(origin, group);
+    const request = { ...neighbours, cases: ledger.translate(neighbours.cases, side) };
     yield* retryAmong(session, side, request, ledger.translate(group, side));
   }
 }

@@ -1,7 +1,7 @@
 import type { CaseEvidence, EndEvidence } from '../../../engine/evidence.ts';
 import { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { Execution } from '../../../engine/process/execution.ts';
-import type { TestCommand } from '../../../engine/process/launch.ts';
+import type { Program, TestCommand } from '../../../engine/process/launch.ts';
 import { launchOf } from '../../../engine/process/launch.ts';
 import { Session, workersFor } from '../../../engine/session.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
@@ -17,21 +17,21 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
   workers: number;
   /** The longest that any result has taken. */
   slowest = 0;
-  /** Reasons to doubt the device, since a case last passed on it. */
-  doubts = 0;
+  /** Crashes and empty runs since a case last passed. A hang counts for several. */
+  deathsSincePass = 0;
   /** How often a failure has paused the survey. */
   alarms = 0;
-  hasToldRed = false;
+  hasRecordedRed = false;
   /** The first output that did not add up. The suite goes on, since it may still find a regression. */
   unreadable: EndEvidence | null = null;
   /** Sides that die on whatever they run, while the other side works. */
   readonly broken = new Set<SideName>();
-  /** Ops whose suspects are retried one to a process, since they may spoil each other. */
-  readonly solitary = new Set<string>();
+  /** Ops whose failed cases are each rerun in their own process, since one may damage the next. */
+  readonly pollutingOps = new Set<string>();
   /** The sides and ops for which that has been looked into. */
-  readonly probed = new Set<string>();
+  readonly checkedForPollution = new Set<string>();
   /** What each op's crashes and hangs have cost so far, by side and op. */
-  readonly tolls = new Map<string, { cases: number; seconds: number }>();
+  readonly crashCosts = new Map<string, { cases: number; seconds: number }>();
   /** How long each of head's cases took when it first ran. */
   readonly seconds = new Map<number, number>();
   /** Each side's shaders, where the layer records. */
@@ -42,7 +42,7 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
   readonly busyOps = new Set<string>();
   /** Head's cases that passed in a process which dispatched nothing. */
   readonly idleCases = new Set<number>();
-  /** Seconds that are added to the budget for one last question. */
+  /** Seconds that are added to the budget to ask base about lost support. */
   overtime = 0;
 
   constructor(policy: OpsPolicy, host: SuiteHost) {
@@ -59,10 +59,14 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
     return super.budget + this.overtime;
   }
 
+  programOf(side: SideName): Program {
+    return this.host[side] ?? this.host.head;
+  }
+
   *execute(command: Omit<TestCommand, 'activity' | 'validation'>): Steps<Execution> {
     const activity = this.host.base ? `${this.activity} on ${command.side}` : this.activity;
     const { compileTimeoutSeconds: compileSeconds, validation } = this.policy;
-    const { file } = this.host[command.side] ?? this.host.head;
+    const { file } = this.programOf(command.side);
     return yield* ask('run', launchOf({ ...command, activity, compileSeconds, validation }, file));
   }
 }

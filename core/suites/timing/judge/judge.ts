@@ -1,9 +1,12 @@
+import { max, median, min, sum } from 'simple-statistics';
 import { earlyEnd } from '../../../engine/judge/unjudged-reasons.ts';
 import type { SuiteJudgement } from '../../../engine/suite.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
+import type { SideName } from '../../../protocol/job.ts';
 import type { Verdict } from '../../../protocol/result.ts';
-import type { Timing } from '../../../protocol/timing.ts';
+import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
 import type { Noise } from '../../../statistics/noise.ts';
+import { geometricMean, NOTABLE_CHANGE } from '../../../statistics/ratios.ts';
 import { count, factor, listed, percent, TWOFOLD } from '../../../words.ts';
 import type { TimingEvidence } from '../evidence.ts';
 import type { SubjectList } from '../ledger.ts';
@@ -11,7 +14,6 @@ import { TimingLedger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
 import { DEATHS_TO_BLAME } from '../series.ts';
 import { leftOutOf, notesOn } from './notes.ts';
-import { summarise } from './summary.ts';
 import { timingsOf } from './timings.ts';
 
 interface Decision {
@@ -24,8 +26,8 @@ interface Decision {
 export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): SuiteJudgement {
   const ledger = new TimingLedger(policy);
   for (const item of evidence) ledger.add(item);
-  const agenda = ledger.agenda();
-  const timings = timingsOf(ledger, agenda);
+  const subjectList = ledger.subjectList();
+  const timings = timingsOf(ledger, subjectList);
   const { verdict, reason, labFault = false } = decide(ledger, timings, policy);
   const { head } = ledger.programs;
   const software = head !== undefined && (isSoftwareName(head.device) || head.backend === 'CPU');
@@ -36,11 +38,11 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): S
       device: head ? { name: head.device, software } : null,
       timings,
       timingSummary: summarise(timings, ledger),
-      leftOut: leftOutOf(agenda, timings),
-      notes: notesOn(ledger, agenda, timings),
+      leftOut: leftOutOf(subjectList, timings),
+      notes: notesOn(ledger, subjectList, timings),
     },
     labFault,
-    learnt: { noise: noiseOf(ledger), rotation: nextRotation(agenda, timings, policy) },
+    learnt: { noise: noiseOf(ledger), rotation: nextRotation(subjectList, timings, policy) },
   };
 }
 
@@ -65,9 +67,9 @@ function decide(ledger: TimingLedger, timings: Timing[], policy: TimingPolicy): 
   const { failOverPercent, identicalSides } = policy;
   const obstacle = earlyEnd(ledger.end, true);
   if (obstacle) return { verdict: 'unjudged', ...obstacle };
-  const killers = [...ledger.series.values()].filter((it) => it.headDeaths >= DEATHS_TO_BLAME);
-  if (killers.length > 0 && !identicalSides) {
-    const cases = count(killers.length, 'case');
+  const fatalOnHead = [...ledger.series.values()].filter((it) => it.headDeaths >= DEATHS_TO_BLAME);
+  if (fatalOnHead.length > 0 && !identicalSides) {
+    const cases = count(fatalOnHead.length, 'case');
     return { verdict: 'regression', reason: `Head crashes or hangs in ${cases} that base times.` };
   }
   const timed = timings.filter(({ ratio }) => ratio !== null);
@@ -128,5 +130,26 @@ function nothingTimed(timings: Timing[]): Decision {
     verdict: 'unjudged',
     reason: `Nothing was timed. ${why}`,
     labFault: problem?.kind === 'not-on-gpu',
+  };
+}
+
+function summarise(timings: Timing[], { series }: TimingLedger): TimingSummary | null {
+  const ratios = timings.flatMap(({ ratio }) => ratio ?? []);
+  if (ratios.length === 0) return null;
+  const sensitivities = timings.flatMap(({ sensitivity }) => sensitivity ?? []);
+  const pairs = timings.flatMap(({ name, ratio }) => (ratio && series.get(name)?.pairs) || []);
+  const secondsOf = (side: SideName): number => sum(pairs.map((pair) => pair[side].seconds));
+  return {
+    timed: ratios.length,
+    geometricMean: geometricMean(ratios),
+    best: min(ratios),
+    worst: max(ratios),
+    shareSlower: ratios.filter((ratio) => ratio > 1 + NOTABLE_CHANGE).length / ratios.length,
+    shareFaster: ratios.filter((ratio) => ratio < 1 - NOTABLE_CHANGE).length / ratios.length,
+    sensitivity:
+      sensitivities.length > 0
+        ? { typical: median(sensitivities), worst: max(sensitivities) }
+        : null,
+    seconds: { base: secondsOf('base'), head: secondsOf('head') },
   };
 }

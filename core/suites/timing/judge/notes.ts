@@ -1,5 +1,5 @@
 import { extent, sum } from 'simple-statistics';
-import { UNAFFECTED, UNSELECTED } from '../../../engine/ledger/scope.ts';
+import { leftOutForSkips, UNAFFECTED, UNSELECTED } from '../../../engine/ledger/scope.ts';
 import type { JobResult } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import { listed } from '../../../words.ts';
@@ -7,16 +7,13 @@ import type { SensorsEvidence } from '../evidence.ts';
 import type { SubjectList, TimingLedger } from '../ledger.ts';
 import { disturbanceOf } from '../quiet-gpu.ts';
 
-export function leftOutOf(agenda: SubjectList, timings: Timing[]): JobResult['leftOut'] {
-  const { subjects, oneSided, unselected, unaffected, skipped, passedOver } = agenda;
-  const unreached = `beyond the budget${agenda.rotating.length > 0 ? ', which later nights get to' : ''}`;
+export function leftOutOf(subjectList: SubjectList, timings: Timing[]): JobResult['leftOut'] {
+  const { subjects, oneSided, unselected, unaffected, skipped, passedOver } = subjectList;
+  const unreached = `beyond the budget${subjectList.rotating.length > 0 ? ', which later nights get to' : ''}`;
   return [
     { cases: unselected, reason: UNSELECTED },
     { cases: unaffected, reason: UNAFFECTED },
-    ...[...skipped].map(([why, { length }]) => ({
-      cases: length,
-      reason: `on the skip list: ${why}`,
-    })),
+    ...leftOutForSkips(skipped),
     { cases: subjects.length + oneSided.length - timings.length, reason: unreached },
     { cases: passedOver, reason: 'that the chosen ones stand for; `-o` times all of an op' },
   ].filter(({ cases }) => cases > 0);

@@ -1,6 +1,6 @@
 import { median } from 'simple-statistics';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
-import type { Time, Timing } from '../../../protocol/timing.ts';
+import type { MeasuredTime, Timing } from '../../../protocol/timing.ts';
 import { familyOf } from '../case-families.ts';
 import type { SubjectList, TimingLedger, TimingSubject } from '../ledger.ts';
 import type { PairSeries } from '../series.ts';
@@ -83,7 +83,7 @@ function conclusionOf(
   return inconclusive(stage.name === 'undecided' ? 'noisy' : 'unconfirmed');
 }
 
-function medianTime({ pairs }: PairSeries, side: SideName): Time {
+function medianTime({ pairs }: PairSeries, side: SideName): MeasuredTime {
   const times = pairs.flatMap(({ [side]: sample }) => ('time' in sample ? [sample.time] : []));
   return {
     microseconds: median(times.map(({ microseconds }) => microseconds)),

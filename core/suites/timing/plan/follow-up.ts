@@ -12,10 +12,10 @@ import type { Measurement } from '../samples.ts';
 import { runModel } from './measure.ts';
 import type { TimingSession } from './session.ts';
 
-/** A confirmation is worth little without its follow-up, which may overrun the budget by this share. */
-const GRACE = 0.1;
+/** The checks after a confirmed change may exceed the budget by this share. */
+const OVERTIME_SHARE = 0.1;
 
-/** What a change needs besides, once it is confirmed. */
+/** Tests an op that got faster, and profiles a model that got slower. */
 export function* followUp(session: TimingSession, subject: TimingSubject): Steps {
   const { stage } = session.ledger.seriesOf(subject.name);
   if (stage.name !== 'confirmed') return;
@@ -24,7 +24,7 @@ export function* followUp(session: TimingSession, subject: TimingSubject): Steps
 }
 
 function limitOf({ secondsLeft, budget }: TimingSession): number {
-  return secondsLeft + GRACE * budget;
+  return secondsLeft + OVERTIME_SHARE * budget;
 }
 
 /** `perf` checks no result, and the quickest kernel is one that computes nothing. */

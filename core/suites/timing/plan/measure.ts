@@ -1,4 +1,4 @@
-import { argumentsOf, selectionOf, type WatchOptions } from '../../../engine/process/launch.ts';
+import { argumentsOf, filterOfNames, type WatchOptions } from '../../../engine/process/launch.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { TimingSample } from '../evidence.ts';
@@ -8,7 +8,7 @@ import { caseSample, deviceIn, type Measurement, modelSample } from '../samples.
 import type { TimingSession } from './session.ts';
 
 /** `llama-bench` says nothing that counts as a result while it loads a model and fills its cache. */
-const MODEL_PATIENCE = 5;
+const MODEL_TIMEOUT_FACTOR = 5;
 
 /** Times both sides and records the pair, unless the budget ends first. */
 export function* timePair(session: TimingSession, subject: TimingSubject, first: SideName): Steps {
@@ -35,7 +35,7 @@ function* timeCase(
   const args = argumentsOf({
     mode: 'perf',
     backend: expected.backend,
-    ...selectionOf([names[side]]),
+    ...filterOfNames([names[side]]),
     workers: 1,
   });
   // The console rounds to hundredths of a microsecond, which is 1% of a small case.
@@ -75,7 +75,7 @@ export function* runModel(
   return yield* session.run(side, {
     file: program.modelBench,
     args: ['-m', model, ...row.args, ...(backend ? ['-dev', backend] : []), ...ALWAYS],
-    hangSeconds: MODEL_PATIENCE * session.policy.hangTimeoutSeconds,
+    hangSeconds: MODEL_TIMEOUT_FACTOR * session.policy.hangTimeoutSeconds,
     ...more,
   });
 }

@@ -24,12 +24,7 @@ export function* planTiming(policy: TimingPolicy, { base, ...host }: SuiteHost):
   if (!base) throw new TypeError('Timing needs both sides.');
   const models = yield* ask('placeModels', policy.models);
   const session = new TimingSession(policy, { ...host, base, models });
-  yield* session.untilEnded(findAndTime(session));
-}
-
-function* findAndTime(session: TimingSession): Steps {
-  yield* timeSubjects(session, yield* findSubjects(session));
-  yield* session.record({ type: 'end', side: 'head', reason: 'finished', lines: [] });
+  yield* session.untilEnded(timeSubjects(session));
 }
 
 function* findSubjects(session: TimingSession): Steps<TimingSubject[]> {
@@ -38,7 +33,7 @@ function* findSubjects(session: TimingSession): Steps<TimingSubject[]> {
     if (typeof trouble !== 'string') yield* session.record({ type: 'no-model', source, trouble });
   }
   if (policy.ops) for (const side of SIDES) yield* listCases(session, side);
-  const { subjects, oneSided, skipped } = ledger.agenda();
+  const { subjects, oneSided, skipped } = ledger.subjectList();
   const matches =
     subjects.filter(({ kind }) => kind === 'op').length + oneSided.length + skipped.size;
   const isListed = SIDES.every((side) => !ledger.programs[side]?.partialListing);
@@ -50,8 +45,9 @@ function* findSubjects(session: TimingSession): Steps<TimingSubject[]> {
     .filter((it) => it.kind === 'op' || !ledger.missingModels.has(it.source));
 }
 
-function* timeSubjects(session: TimingSession, subjects: TimingSubject[]): Steps {
-  const coin = mersenne(session.policy.seed ^ (session.policy.slice ?? 0));
+function* timeSubjects(session: TimingSession): Steps {
+  const subjects = yield* findSubjects(session);
+  const random = mersenne(session.policy.seed ^ (session.policy.slice ?? 0));
   let sensedAt = Number.NEGATIVE_INFINITY;
   for (;;) {
     if (session.spent - sensedAt >= SENSE_EVERY_SECONDS) {
@@ -61,10 +57,11 @@ function* timeSubjects(session: TimingSession, subjects: TimingSubject[]): Steps
     const subject = nextSubject(session, subjects);
     if (!subject) break;
     session.activity = activityFor(session, subject, subjects.length);
-    yield* timePair(session, subject, uniformInt(coin, 0, 1) === 0 ? 'base' : 'head');
+    yield* timePair(session, subject, uniformInt(random, 0, 1) === 0 ? 'base' : 'head');
     if (session.ledger.series.has(subject.name)) yield* followUp(session, subject);
   }
   if (session.spent > sensedAt) yield* waitForQuietGpu(session);
+  yield* session.record({ type: 'end', side: 'head', reason: 'finished', lines: [] });
 }
 
 function activityFor({ ledger }: TimingSession, { name }: TimingSubject, total: number): string {

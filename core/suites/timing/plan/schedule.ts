@@ -4,7 +4,9 @@ import type { TimingLedger, TimingSubject } from '../ledger.ts';
 import { DEATHS_TO_BLAME, type PairSeries } from '../series.ts';
 import type { TimingSession } from './session.ts';
 
-/** The survey pauses at this share of the budget, until what it has raised is settled. */
+/**
+ * At this share of the budget, new cases wait until the suspected changes are confirmed or cleared.
+ */
 const SURVEY_SHARE = 0.4;
 
 /** A confirmation takes 10 to 20 pairs even of a huge change, so only the largest get one. */
@@ -18,7 +20,7 @@ export function nextSubject(
   subjects: TimingSubject[],
 ): TimingSubject | null {
   const { ledger, spent, budget, secondsLeft } = session;
-  if (secondsLeft <= 0) return null;
+  if (!session.hasTime) return null;
   const unseen = subjects.find(({ name }) => !ledger.series.has(name)) ?? null;
   if (unseen && spent < SURVEY_SHARE * budget) return unseen;
 

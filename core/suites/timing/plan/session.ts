@@ -3,7 +3,7 @@ import { Session } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { ask } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Trouble } from '../../../protocol/timing.ts';
+import type { TimingProblem } from '../../../protocol/timing.ts';
 import type { TimingEvidence } from '../evidence.ts';
 import { TimingLedger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
@@ -15,7 +15,7 @@ export interface TimingHost extends Record<SideName, Program> {
   os: string;
   cores: number;
   /** By source: each model's path on the host, or why there is none. */
-  models: Map<string, string | Trouble>;
+  models: Map<string, string | TimingProblem>;
 }
 
 interface Request extends Partial<WatchOptions> {

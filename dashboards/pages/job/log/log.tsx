@@ -11,7 +11,7 @@ import { Panel } from '../../../components/panel.tsx';
 import { useParameters } from '../../../state/url-parameters.ts';
 import { Lines } from './lines.tsx';
 import './log.css';
-import type { JobCase } from '../../../../core/protocol/cases.ts';
+import type { JobCase } from '../../../../core/protocol/job-cases.ts';
 import { sides } from '../../../../core/reports/explanations.ts';
 import { CaseLink, CaseName } from '../../../components/links.tsx';
 import { Explained } from '../../../components/runs/explanation.tsx';

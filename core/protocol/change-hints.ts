@@ -16,4 +16,4 @@ export const hintSchema = z.discriminatedUnion('topic', [
   z.object({ topic: z.literal('repository'), repository }),
   z.object({ topic: z.literal('fleet') }),
 ]);
-export type Hint = z.infer<typeof hintSchema>;
+export type ChangeHint = z.infer<typeof hintSchema>;

@@ -8,7 +8,7 @@ export interface Timetable {
   timezone: string;
 }
 
-export interface Instant {
+export interface DueTime {
   line: string;
   at: Date;
 }
@@ -45,9 +45,9 @@ export function instantsDue(
   { lines, timezone }: Timetable,
   first: Date,
   now: Date,
-): { due: Instant[]; next: Date | null } {
+): { due: DueTime[]; next: Date | null } {
   const clocks = clocksOf(timezone);
-  const due = new Map<number, Instant>();
+  const due = new Map<number, DueTime>();
   let next: Date | null = null;
   for (const line of lines) {
     // Given a zone, the parser skips or keeps a time that the clocks jump by where it starts from.

@@ -1,14 +1,14 @@
 import type { Device } from './device.ts';
 
 /** A fast path of a GPU's that ggml only builds when glslc knows an extension of GLSL. */
-export interface Capability {
+export interface GpuCapability {
   name: string;
   glslcExtension: string;
   /** The device has the capability when it has all these features. */
   features: string[];
 }
 
-export const CAPABILITIES: Capability[] = [
+export const CAPABILITIES: GpuCapability[] = [
   {
     name: 'coopmat',
     glslcExtension: 'GL_KHR_cooperative_matrix',
@@ -42,7 +42,7 @@ export const CAPABILITIES: Capability[] = [
 
 export const GLSLC_EXTENSIONS = CAPABILITIES.map(({ glslcExtension }) => glslcExtension);
 
-export function capabilitiesOf(device: Pick<Device, 'features'>): Capability[] {
+export function capabilitiesOf(device: Pick<Device, 'features'>): GpuCapability[] {
   return CAPABILITIES.filter(({ features }) => features.every((name) => device.features[name]));
 }
 

@@ -40,17 +40,17 @@ const STATUSES: Record<CheckState, CheckStatus> = {
   'nothing-required': completed('neutral'),
 };
 
-export function statusOf(standing: CheckState, required: boolean): CheckStatus {
-  const blocks = ['regression', 'unjudged', 'cancelled'].includes(standing);
-  return blocks && !required ? completed('neutral') : STATUSES[standing];
+export function statusOf(state: CheckState, required: boolean): CheckStatus {
+  const blocks = ['regression', 'unjudged', 'cancelled'].includes(state);
+  return blocks && !required ? completed('neutral') : STATUSES[state];
 }
 
-export function isFinal(standing: CheckState): boolean {
-  return STATUSES[standing].status === 'completed';
+export function isFinal(state: CheckState): boolean {
+  return STATUSES[state].status === 'completed';
 }
 
-export function letsMergeThrough(standing: CheckState): boolean {
-  const status = STATUSES[standing];
+export function letsMergeThrough(state: CheckState): boolean {
+  const status = STATUSES[state];
   return 'conclusion' in status && ['success', 'neutral', 'skipped'].includes(status.conclusion);
 }
 

@@ -25,7 +25,7 @@ import { type CheckState, knownResult } from './check-state.ts';
 import { addressOf, type CommitReport } from './commit-report.ts';
 
 /** The verdict and its reason in one line, for the jobs that decide a check. */
-export function headline(standing: CheckState, jobs: Job[], run: Run | null): string {
+export function headline(state: CheckState, jobs: Job[], run: Run | null): string {
   const why = (verdict: JobResult['verdict']): string => {
     const those = jobs.filter((job) => knownResult(job)?.verdict === verdict);
     const [first] = those;
@@ -34,7 +34,7 @@ export function headline(standing: CheckState, jobs: Job[], run: Run | null): st
     const where = jobs.length > 1 ? ` on \`${first.target}\`${others}` : '';
     return `${where}: ${knownResult(first)?.reason}`;
   };
-  switch (standing) {
+  switch (state) {
     case 'pass':
       return jobs.length > 1 ? `Pass: none of ${jobs.length} jobs blocks.` : `Pass${why('pass')}`;
     case 'regression':

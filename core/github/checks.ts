@@ -31,7 +31,7 @@ const APPROVE = {
 export interface GithubCheck {
   name: string;
   report: CommitReport;
-  standing: CheckState;
+  state: CheckState;
   required: boolean;
   /** The jobs that it shows, and those of them that decide it. */
   jobs: Job[];
@@ -50,14 +50,12 @@ export function checksOf(report: CommitReport): [GithubCheck, ...GithubCheck[]] 
   const { run, problem } = report;
   const main = { name: MAIN_CHECK, report, required: true };
   if (!run) {
-    return [
-      { ...main, standing: problem.inHead ? 'regression' : 'unjudged', jobs: [], deciding: [] },
-    ];
+    return [{ ...main, state: problem.inHead ? 'regression' : 'unjudged', jobs: [], deciding: [] }];
   }
   const targets = [...groupBy(run.jobs, ({ target }) => target)].map(([target, jobs]) => ({
     name: `${MAIN_CHECK} / ${target}`,
     report,
-    standing: checkStateOfJobs(run, jobs),
+    state: checkStateOfJobs(run, jobs),
     required: jobs[0].required,
     jobs,
     deciding: jobs,
@@ -65,29 +63,29 @@ export function checksOf(report: CommitReport): [GithubCheck, ...GithubCheck[]] 
   const deciding = run.jobs.filter(({ required }) => required);
   // A check belongs to a commit, so a pass would let the other pull request merge as well.
   const own = checkStateOfRun(run);
-  const standing = report.heldBy && letsMergeThrough(own) ? 'held' : own;
-  return [{ ...main, standing, jobs: run.jobs, deciding }, ...targets];
+  const state = report.heldBy && letsMergeThrough(own) ? 'held' : own;
+  return [{ ...main, state, jobs: run.jobs, deciding }, ...targets];
 }
 
-export function titleOf({ report, standing, required, deciding }: GithubCheck): string {
+export function titleOf({ report, state, required, deciding }: GithubCheck): string {
   if (report.problem) return `Not run: ${report.problem.message}`;
-  const title = `${required ? '' : '(Optional) '}${headline(standing, deciding, report.run)}`;
-  if (standing !== 'held') return title;
+  const title = `${required ? '' : '(Optional) '}${headline(state, deciding, report.run)}`;
+  if (state !== 'held') return title;
   return `${title}: #${report.heldBy} has the same commit, and must pass or be closed`;
 }
 
 export function renderCheck(check: GithubCheck): CheckBody {
-  const { report, standing, required, jobs } = check;
+  const { report, state, required, jobs } = check;
   const title = titleOf(check);
   const sections = summarySections(report, report.problem ? 'Not run' : title, jobs);
   return {
-    ...statusOf(standing, required),
+    ...statusOf(state, required),
     details_url: addressOf(report) ?? undefined,
-    actions: standing === 'awaiting-approval' ? [APPROVE] : [],
+    actions: state === 'awaiting-approval' ? [APPROVE] : [],
     output: {
       title: plainTitle(title),
       summary: fitMarkdown(sections, MAX_BODY_BYTES),
-      annotations: isFinal(standing) ? annotationsOf(check) : [],
+      annotations: isFinal(state) ? annotationsOf(check) : [],
     },
   };
 }

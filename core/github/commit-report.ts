@@ -10,7 +10,7 @@ export interface NoRunReason {
   retrying?: boolean;
 }
 
-export interface Acceptance {
+export interface ResultAcceptance {
   by: string;
   reason: string;
 }
@@ -24,7 +24,7 @@ export type CommitReport = {
   notes: string[];
   /** Commands that give a clone the sources that were judged, where no one commit holds them. */
   checkout: string[];
-  acceptance: Acceptance | null;
+  acceptance: ResultAcceptance | null;
   /** Another open pull request that has this commit for its head, and has not passed. */
   heldBy: number | null;
   /** The commit has an earlier report, whose verdict shows until this one is published. */

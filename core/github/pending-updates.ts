@@ -41,10 +41,10 @@ export function dueChecks(
     const before = written(key);
     // GitHub goes by the latest check of a name, which must never be that of a replaced run.
     if (successor === 'same-commit' && (!before || before.final)) return [];
-    if (!before && check.standing === 'cancelled') {
+    if (!before && check.state === 'cancelled') {
       if (successor === 'other-commit' || check.name !== MAIN_CHECK) return [];
     }
-    const final = isFinal(check.standing);
+    const final = isFinal(check.state);
     const stage = stageOf(check);
     if (stage !== before?.stage) {
       return [{ key, stage, final, check, urgency: urgencyOf(check, before) }];
@@ -58,18 +58,18 @@ function mayRefresh({ final, at }: PublishedPost, now: number): boolean {
 }
 
 /** A check that is decided is written once more when the optional jobs that it shows have ended. */
-function stageOf({ standing, jobs, report }: GithubCheck): string {
-  const ended = isFinal(standing) && jobs.every(({ progress }) => progress === null);
-  return JSON.stringify([standing, ended, report.acceptance]);
+function stageOf({ state, jobs, report }: GithubCheck): string {
+  const ended = isFinal(state) && jobs.every(({ progress }) => progress === null);
+  return JSON.stringify([state, ended, report.acceptance]);
 }
 
 function urgencyOf(
-  { name, standing, report }: GithubCheck,
+  { name, state, report }: GithubCheck,
   before: PublishedPost | undefined,
 ): WriteUrgency {
-  if (name !== MAIN_CHECK) return isFinal(standing) ? 'result' : 'status';
-  if (before?.final && JSON.parse(before.stage)[0] === standing) return 'result';
-  if (isFinal(standing) || standing === 'failing') return 'verdict';
+  if (name !== MAIN_CHECK) return isFinal(state) ? 'result' : 'status';
+  if (before?.final && JSON.parse(before.stage)[0] === state) return 'result';
+  if (isFinal(state) || state === 'failing') return 'verdict';
   if (before) return 'status';
   return report.follows ? 'verdict' : 'notice';
 }
@@ -84,7 +84,7 @@ export function dueComment(
   const { reply, current, experiments, asked } = comment;
   const before = written(key);
   const main = current && checksOf(current)[0];
-  const decided = main !== null && isFinal(main.standing);
+  const decided = main !== null && isFinal(main.state);
   if (!before && !asked && !(decided && hasFinding(main.report))) return [];
 
   const states = experiments.map(
@@ -93,9 +93,9 @@ export function dueComment(
   const stage = JSON.stringify([
     reply,
     main && [main.report.id, decided && stageOf(main), decided && hasFinding(main.report)],
-    states.map(([id, standing]) => [id, isFinal(standing) && standing]),
+    states.map(([id, state]) => [id, isFinal(state) && state]),
   ]);
-  const final = (!main || decided) && states.every(([, standing]) => isFinal(standing));
+  const final = (!main || decided) && states.every(([, state]) => isFinal(state));
   if (stage !== before?.stage) return [{ key, stage, final, comment, urgency: 'comment' }];
   return mayRefresh(before, now) ? [{ key, stage, final, comment, urgency: 'progress' }] : [];
 }

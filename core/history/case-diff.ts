@@ -14,13 +14,15 @@ export interface EarlierNights {
 
 /** Sorts a night's transitions into worse, better and renamed cases. `changes` are its job's. */
 export function diffCases(
-  { names, turns }: TrackUpdate,
+  { names, transitions }: TrackUpdate,
   changes: CaseChange[],
   past: EarlierNights,
 ): CaseDiff {
   const nameOf = (number: number): string => names[number] ?? '';
-  const byName = new Map(turns.map((transition) => [nameOf(transition.caseNumber), transition]));
-  const renames = turns.flatMap(({ formerNumber, caseNumber, before }) =>
+  const byName = new Map(
+    transitions.map((transition) => [nameOf(transition.caseNumber), transition]),
+  );
+  const renames = transitions.flatMap(({ formerNumber, caseNumber, before }) =>
     formerNumber !== null && wentWrong(before) ? [[nameOf(formerNumber), nameOf(caseNumber)]] : [],
   );
   const renamed: NightlyDiff['renamed'] = Object.fromEntries(renames);

@@ -13,28 +13,28 @@ export interface CaseTimeline {
   caseNumber: number;
   state: CaseState;
   /** Newest first, under each name that it has had. */
-  turns: StoredTransition[];
+  transitions: StoredTransition[];
 }
 
-/** `turns` are a track's, and may be of other cases too. */
+/** `transitions` are a track's, and may be of other cases too. */
 export function caseTimelineOf(
   caseNumber: number,
   state: CaseState,
-  turns: StoredTransition[],
+  transitions: StoredTransition[],
 ): CaseTimeline {
   const own: StoredTransition[] = [];
   let number = caseNumber;
-  for (const transition of turns.toSorted((a, b) => b.pointId - a.pointId)) {
+  for (const transition of transitions.toSorted((a, b) => b.pointId - a.pointId)) {
     if (transition.caseNumber !== number || transition.pointId === own.at(-1)?.pointId) continue;
     own.push(transition);
     number = transition.formerNumber ?? number;
   }
-  return { caseNumber, state, turns: own };
+  return { caseNumber, state, transitions: own };
 }
 
 /** How the case stood at one of the track's points, which left the cases in `notRun` out. */
 export function stateOn(timeline: CaseTimeline, point: { id: number; notRun: string }): CaseState {
-  const later = timeline.turns.findLast(({ pointId }) => pointId > point.id);
+  const later = timeline.transitions.findLast(({ pointId }) => pointId > point.id);
   const number = later ? (later.formerNumber ?? later.caseNumber) : timeline.caseNumber;
   return holds(point.notRun, number) ? 'not-run' : (later?.before ?? timeline.state);
 }
@@ -46,7 +46,7 @@ export function onsetOf(
   const isBad = (state: CaseState): boolean =>
     timeline.state === 'unsupported' ? state === 'unsupported' : isFailing(state);
   if (!isBad(timeline.state)) return null;
-  const onset = timeline.turns.find(({ before }) => !isBad(before));
+  const onset = timeline.transitions.find(({ before }) => !isBad(before));
   if (!onset || (timeline.state === 'unsupported' && !isSupported(onset.before))) return null;
   const passed = onset.before === 'passed' || onset.before === 'flaky';
   return { firstBad: onset.pointId, lastGood: passed ? onset.earlierId : null };

@@ -54,7 +54,7 @@ export interface CaseTransition {
 
 export interface TrackUpdate extends TrackCases {
   states: Uint8Array<ArrayBuffer>;
-  turns: CaseTransition[];
+  transitions: CaseTransition[];
   /** The numbers of the cases that did not run, packed. They keep their earlier state. */
   notRun: string;
   /** How many of this suite's cases are now failing, whether they ran tonight or not. */
@@ -72,7 +72,7 @@ export function applyNight(known: TrackCases, seen: ObservedCases): TrackUpdate 
   const [sample = ''] = seen.states.keys();
   const isOwn = (name: string): boolean => isModelCase(name) === isModelCase(sample);
   const own = [...names.entries()].filter(([, name]) => isOwn(name));
-  const turns: CaseTransition[] = [];
+  const transitions: CaseTransition[] = [];
   const notRun: number[] = [];
   for (const [caseNumber, name] of own) {
     const formerNumber = formerNumbers.get(name) ?? null;
@@ -82,18 +82,18 @@ export function applyNight(known: TrackCases, seen: ObservedCases): TrackUpdate 
     states[caseNumber] = CASE_STATES.indexOf(now);
     if (observed === 'not-run') notRun.push(caseNumber);
     const transition = { caseNumber, before, now, formerNumber };
-    if (isWorthRecording(transition, observed)) turns.push(transition);
+    if (isWorthRecording(transition, observed)) transitions.push(transition);
   }
   const present = known.names.filter((_, number) => stateAt(known.states, number) !== 'absent');
   const isFirstNight = present.length > 0 ? !present.some(isOwn) : known.states.length === 0;
   const failing = own.filter(([number]) => isFailing(stateAt(states, number))).length;
-  const recorded = isFirstNight ? firstNightTransitions(turns) : turns;
-  return { names, states, turns: recorded, notRun: pack(notRun), failing };
+  const recorded = isFirstNight ? firstNightTransitions(transitions) : transitions;
+  return { names, states, transitions: recorded, notRun: pack(notRun), failing };
 }
 
 /** With no night before, no case is new: its past is unknown. */
-function firstNightTransitions(turns: CaseTransition[]): CaseTransition[] {
-  return turns
+function firstNightTransitions(transitions: CaseTransition[]): CaseTransition[] {
+  return transitions
     .filter(({ now }) => wentWrong(now))
     .map((transition) => ({ ...transition, before: 'not-run' }));
 }

@@ -47,8 +47,8 @@ export function supportOf(
 }
 
 /** Only a case that was there before can gain or lose support. */
-export function supportChangesOf({ names, turns }: TrackUpdate): SupportChange[] {
-  const moved = turns.flatMap(({ caseNumber, before, now }) => {
+export function supportChangesOf({ names, transitions }: TrackUpdate): SupportChange[] {
+  const moved = transitions.flatMap(({ caseNumber, before, now }) => {
     const name = names[caseNumber] ?? '';
     const gained = before === 'unsupported' && isSupported(now);
     const lost = isSupported(before) && now === 'unsupported';

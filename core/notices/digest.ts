@@ -23,7 +23,7 @@ export interface NightOutcome {
   worsened: string[];
   /** What its jobs blame on the code, and no bisection can follow up. */
   untracked: { target: string; title: string }[];
-  /** The jobs that the lab let down, where that is news. */
+  /** The jobs that a lab fault left unjudged, unless that was already reported. */
   unjudged: { target: string; suite: string; reason: string }[];
 }
 

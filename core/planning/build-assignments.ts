@@ -22,9 +22,7 @@ export interface BuildAssignment {
 const isServed = ({ sourcing }: Taker): boolean => ['own', 'ready'].includes(sourcing.kind);
 
 function wants({ sourcing }: Taker, builderId: string): boolean {
-  return (
-    sourcing.kind === 'wanted' && sourcing.shipment.builders.some(({ id }) => id === builderId)
-  );
+  return sourcing.kind === 'wanted' && sourcing.chosen.builders.some(({ id }) => id === builderId);
 }
 
 /** A builder that is to run the task itself builds what is missing on its way. */
@@ -51,7 +49,7 @@ export function buildBlockerOf({
   const best = sourcings.find(({ kind }) => kind !== 'impossible') ?? sourcings[0];
   if (!best || best.kind === 'own') return null;
   if ('reason' in best) return { reason: best.reason, isHopeless: best.kind === 'impossible' };
-  const builders = best.shipment.builders.map(({ name }) => name);
+  const builders = best.chosen.builders.map(({ name }) => name);
   return { reason: `it is in line to be built by ${listed(builders)}`, isHopeless: false };
 }
 

@@ -65,7 +65,7 @@ export interface ToolchainBuilds {
 /** How an agent would get a task's bundles. */
 export type BundleSourcing =
   | { kind: 'own' }
-  | { kind: 'ready' | 'wanted'; shipment: ToolchainBuilds }
+  | { kind: 'ready' | 'wanted'; chosen: ToolchainBuilds }
   | { kind: 'in-flight' | 'impossible'; reason: string };
 
 export function recipeKey(recipe: BuildRecipe): string {
@@ -88,23 +88,23 @@ export function unfitAsBuilder({
 export function sourcingOf(
   need: BuildNeed,
   agent: BuildAgent,
-  stock: BuildInventory,
+  inventory: BuildInventory,
 ): BundleSourcing {
   if (!agent.abilities.includes(SHARED_BUNDLES)) return { kind: 'own' };
   const recipe = recipeForHost(need.recipe, agent.host);
   const cpu = baselineOf(recipe.cmakeArgs, agent.host.arch);
-  const [shipment] = cpu === NATIVE ? [] : shipmentsFor({ ...need, recipe }, agent, stock);
-  if (!shipment) {
+  const [chosen] = cpu === NATIVE ? [] : toolchainOptionsFor({ ...need, recipe }, agent, inventory);
+  if (!chosen) {
     if (agent.compiles) return { kind: 'own' };
-    return { kind: 'impossible', reason: whyImpossible(need, agent, cpu, stock) };
+    return { kind: 'impossible', reason: whyImpossible(need, agent, cpu, inventory) };
   }
   for (const side of SIDES) {
-    const build = shipment.builds[side];
+    const build = chosen.builds[side];
     if (build?.state !== 'building') continue;
     return { kind: 'in-flight', reason: `${build.builder} is building ${side}` };
   }
-  const kind = isWhole(shipment) ? 'ready' : 'wanted';
-  return { kind, shipment: { ...shipment, recipe, cpu } };
+  const kind = isWhole(chosen) ? 'ready' : 'wanted';
+  return { kind, chosen: { ...chosen, recipe, cpu } };
 }
 
 type Option = Omit<ToolchainBuilds, 'recipe' | 'cpu'>;
@@ -112,10 +112,14 @@ type Option = Omit<ToolchainBuilds, 'recipe' | 'cpu'>;
 const isWhole = ({ builds }: Option): boolean => SIDES.every((side) => builds[side]);
 
 /** Both sides come from one toolchain. The one that has least left to build comes first. */
-function shipmentsFor(need: BuildNeed, agent: BuildAgent, stock: BuildInventory): Option[] {
-  const builders = buildersFor(need, agent, stock);
+function toolchainOptionsFor(
+  need: BuildNeed,
+  agent: BuildAgent,
+  inventory: BuildInventory,
+): Option[] {
+  const builders = buildersFor(need, agent, inventory);
   const recipe = recipeKey(need.recipe);
-  const builds = stock.builds.filter(
+  const builds = inventory.builds.filter(
     (build) => build.repository === need.repository && build.recipe === recipe,
   );
   const offered = [
@@ -145,8 +149,8 @@ function runsOn({ platform, libc }: ToolchainOffer, host: Host): boolean {
 }
 
 /** A builder that has failed this task is asked again only when no other is left. */
-function buildersFor(need: BuildNeed, agent: BuildAgent, stock: BuildInventory): BuildAgent[] {
-  const able = stock.builders
+function buildersFor(need: BuildNeed, agent: BuildAgent, inventory: BuildInventory): BuildAgent[] {
+  const able = inventory.builders
     .filter(({ toolchains }) => toolchains.some((toolchain) => runsOn(toolchain, agent.host)))
     .filter(({ repositories }) => servesRepository(repositories, need.repository))
     .filter(
@@ -171,10 +175,10 @@ function whyImpossible(
   need: BuildNeed,
   { name, host }: BuildAgent,
   cpu: string,
-  stock: BuildInventory,
+  inventory: BuildInventory,
 ): string {
   const platform = platformOf(host);
-  const offered = stock.builders
+  const offered = inventory.builders
     .flatMap(({ toolchains }) => toolchains)
     .filter((toolchain) => toolchain.platform === platform);
   const unable = `agent ${name} does not build, and`;

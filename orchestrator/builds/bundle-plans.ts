@@ -18,7 +18,7 @@ import { archiveOf, type BuildRow, WITH_BUILDER } from './records.ts';
 /** A task's bundles for one agent's host: those that there are, and how the rest are to be made. */
 export interface BundlePlan {
   need: BuildNeed;
-  shipment: ToolchainBuilds;
+  chosen: ToolchainBuilds;
   buildsOnly: boolean;
 }
 
@@ -37,19 +37,19 @@ export async function planBundles(
   const need = (await needsOf(tx, [task])).get(task.id);
   if (!client || !need) return null;
   const sourcing = sourcingOf(need, client, await stockFor(tx, settings, agents, [need]));
-  if (!('shipment' in sourcing)) return null;
-  const { shipment } = sourcing;
+  if (!('chosen' in sourcing)) return null;
+  const { chosen } = sourcing;
   const buildsOnly = agentId !== forAgentId;
-  const isBuilder = shipment.builders.some(({ id }) => id === agentId);
+  const isBuilder = chosen.builders.some(({ id }) => id === agentId);
   const stands = sourcing.kind === 'wanted' ? isBuilder : !buildsOnly;
-  return stands ? { need, shipment, buildsOnly } : null;
+  return stands ? { need, chosen, buildsOnly } : null;
 }
 
 /** Records the builds that a new attempt is to make, so that no other makes them too. */
 export async function recordBundlePlan(
   tx: Transaction,
   { id: attemptId, agentId, startedAt: usedAt }: Attempt,
-  { need, shipment: { toolchain, recipe, cpu, builds }, buildsOnly }: BundlePlan,
+  { need, chosen: { toolchain, recipe, cpu, builds }, buildsOnly }: BundlePlan,
 ): Promise<void> {
   const { platform, libc } = toolchain;
   const kind = { recipe: recipeKey(recipe), platform, cpu, toolchain: toolchain.id, libc };

@@ -86,14 +86,17 @@ async function trailsOf(
   const known = await db.knownCase.findFirst({ where: { repositoryName, name } });
   if (!known) return new Map();
   const { number } = known;
-  const turns = groupBy(await turnsUnderAllNames(db, repositoryName, number), (it) => it.trackId);
+  const transitions = groupBy(
+    await turnsUnderAllNames(db, repositoryName, number),
+    (it) => it.trackId,
+  );
   const tracks = await db.$queryRaw<{ id: number; code: number }[]>`
     SELECT id, get_byte(states, ${number}::int) AS code FROM "Track"
     WHERE "repositoryName" = ${repositoryName} AND length(states) > ${number}`;
   const trails = new Map<number, CaseTimeline>();
   for (const { id, code } of tracks) {
-    const trail = caseTimelineOf(number, CASE_STATES[code] ?? 'absent', turns.get(id) ?? []);
-    if (trail.state !== 'absent' || trail.turns.length > 0) trails.set(id, trail);
+    const trail = caseTimelineOf(number, CASE_STATES[code] ?? 'absent', transitions.get(id) ?? []);
+    if (trail.state !== 'absent' || trail.transitions.length > 0) trails.set(id, trail);
   }
   return trails;
 }
@@ -103,7 +106,7 @@ async function turnsUnderAllNames(
   repositoryName: string,
   number: number,
 ): Promise<TrackTurn[]> {
-  const turns: TrackTurn[] = [];
+  const transitions: TrackTurn[] = [];
   // A set's iteration reaches what is added to it meanwhile.
   const numbers = new Set([number]);
   for (const each of numbers) {
@@ -111,9 +114,9 @@ async function turnsUnderAllNames(
       SELECT "Turn".*, "trackId" FROM "Turn" JOIN "Point" ON id = "pointId"
       WHERE "caseNumber" = ${each} AND "repositoryName" = ${repositoryName}`;
     for (const row of await selectRows<TrackTurn>(db, query)) {
-      turns.push(row);
+      transitions.push(row);
       if (row.formerNumber !== null) numbers.add(row.formerNumber);
     }
   }
-  return turns;
+  return transitions;
 }

@@ -32,14 +32,16 @@ export async function recordCases(
     earlier.findLast(({ notRun }) => !holds(notRun, number));
   const outcomes = new Map(changes.map(({ name, head }) => [name, head?.outcome]));
   // A first night has thousands of these, and they tell nothing that the states don't.
-  const telling = night.turns.filter((it) => it.before !== 'not-run' || it.now !== 'unsupported');
-  const turns = telling.map((turn) => {
+  const telling = night.transitions.filter(
+    (it) => it.before !== 'not-run' || it.now !== 'unsupported',
+  );
+  const transitions = telling.map((turn) => {
     const name = night.names[turn.caseNumber] ?? '';
     const flake = seen.states.get(name) === 'flaky' ? (outcomes.get(name) ?? 'failed') : null;
     const earlierId = lastRun(turn.formerNumber ?? turn.caseNumber)?.id;
     return { ...turn, pointId: point.id, earlierId, flake };
   });
-  await insertRows(tx, 'Turn', turns);
+  await insertRows(tx, 'Turn', transitions);
   if (suiteNamed(point.suite).coversEveryOp) {
     await recordSupport(tx, point, night, earlier.length === 0);
   }
@@ -69,7 +71,9 @@ async function recordSupport(
   night: TrackUpdate,
   isFirstNight: boolean,
 ): Promise<void> {
-  const moved = new Set(night.turns.map(({ caseNumber }) => opOf(night.names[caseNumber] ?? '')));
+  const moved = new Set(
+    night.transitions.map(({ caseNumber }) => opOf(night.names[caseNumber] ?? '')),
+  );
   await tx.opSupport.deleteMany({ where: { trackId, op: { in: [...moved] } } });
   const ops = supportOf(night, (op) => isFirstNight || moved.has(op));
   await tx.opSupport.createMany({

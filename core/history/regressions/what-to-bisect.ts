@@ -49,7 +49,7 @@ export function differencesSince(night: TrackNight | null, { tonight }: NightlyD
 
 /** The bisections that a night's job calls for. */
 export function proposeBisections(report: NightJobReport): BisectProposal[] {
-  const { news, result, base } = report;
+  const { news: diff, result, base } = report;
   const dated = [jobSymptoms, caseSymptoms, olderSymptoms, timingSymptoms].flatMap((find) =>
     find(report),
   );
@@ -64,15 +64,15 @@ export function proposeBisections(report: NightJobReport): BisectProposal[] {
       complaints: symptoms,
       confirmed: group.filter((it) => it.confirmed).map(({ symptom }) => symptom.name),
       neighbours: needNeighbours(result, symptoms),
-      differences: differencesSince(since, news),
+      differences: differencesSince(since, diff),
       behindReference: good === base ? [] : confirmedSlower(result),
     };
   });
 }
 
-function jobSymptoms({ news, result, base, tracked }: NightJobReport): DatedSymptom[] {
-  const since = news.previous;
-  if (news.build?.now === 'broken') {
+function jobSymptoms({ news: diff, result, base, tracked }: NightJobReport): DatedSymptom[] {
+  const since = diff.previous;
+  if (diff.build?.now === 'broken') {
     return [{ symptom: BROKEN_BUILD, good: since?.commit ?? base, since, confirmed: true }];
   }
   if (tracked.some(({ kind, name }) => kind === 'failure' && name === '')) return [];
@@ -80,24 +80,24 @@ function jobSymptoms({ news, result, base, tracked }: NightJobReport): DatedSymp
   return crashes.map((symptom) => ({ symptom, good: base, since, confirmed: true }));
 }
 
-function caseSymptoms({ news, base, tracked }: NightJobReport): DatedSymptom[] {
+function caseSymptoms({ news: diff, base, tracked }: NightJobReport): DatedSymptom[] {
   const failing = new Set(tracked.filter((it) => it.kind !== 'lost-support').map((it) => it.name));
-  return news.worse.flatMap((worse): DatedSymptom[] => {
+  return diff.worse.flatMap((worse): DatedSymptom[] => {
     const { name, before, now, change } = worse;
     // An intermittent failure is reported as worse each time that it returns.
     if (failing.has(name) && now !== 'unsupported' && before !== 'failed') return [];
-    const since = news.landmarks[worse.lastGood ?? ''] ?? null;
+    const since = diff.landmarks[worse.lastGood ?? ''] ?? null;
     const symptom = symptomOfCase(name, worse.head);
     if (isBlamed(change)) return [{ symptom, good: base, since, confirmed: true }];
-    if (!since?.commit || isMereFlake(worse, differencesSince(since, news))) return [];
+    if (!since?.commit || isMereFlake(worse, differencesSince(since, diff))) return [];
     const confirmed = now !== 'flaky' && change !== 'unconfirmed';
     return [{ symptom, good: since.commit, since, confirmed }];
   });
 }
 
 /** A job with an old base also blames cases that history already knew to be failing. */
-function olderSymptoms({ news, result, base, tracked }: NightJobReport): DatedSymptom[] {
-  const known = new Set([...tracked, ...news.worse].map(({ name }) => name));
+function olderSymptoms({ news: diff, result, base, tracked }: NightJobReport): DatedSymptom[] {
+  const known = new Set([...tracked, ...diff.worse].map(({ name }) => name));
   return result.changes.flatMap(({ name, change, head }) =>
     head && isBlamed(change) && !known.has(name)
       ? [{ symptom: symptomOfCase(name, head), good: base, since: null, confirmed: true }]
@@ -110,10 +110,10 @@ function isMereFlake({ now, head, flakedLately }: WorseCase, differences: Differ
   return now === 'flaky' && (flakedLately || head.failures < 2 || differences.length === 0);
 }
 
-function timingSymptoms({ news, result, base }: NightJobReport): DatedSymptom[] {
+function timingSymptoms({ news: diff, result, base }: NightJobReport): DatedSymptom[] {
   const slower = confirmedSlower(result);
-  return worstSlowdowns(news.slower).map((proposal) => {
-    const since = news.landmarks[proposal.lastGood ?? ''] ?? null;
+  return worstSlowdowns(diff.slower).map((proposal) => {
+    const since = diff.landmarks[proposal.lastGood ?? ''] ?? null;
     const good = since?.commit ?? base;
     const confirmed = good === base && slower.includes(proposal.name);
     return { symptom: slowdownOf(proposal), good, since, confirmed };

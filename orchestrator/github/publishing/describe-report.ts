@@ -58,7 +58,7 @@ async function holderOf(
     const current = await currentReport(lab.db, other);
     if (current?.sha !== sha) continue;
     const [main] = checksOf(await describeAlone(lab, current));
-    if (!letsMergeThrough(main.standing)) return other.pull;
+    if (!letsMergeThrough(main.state)) return other.pull;
   }
   return null;
 }

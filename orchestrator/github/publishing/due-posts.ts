@@ -73,7 +73,7 @@ export async function duePosts(lab: Lab, subject: SubjectWithReports): Promise<G
     due.push(...dueComment(`${subject.id}/comment`, comment, written, now));
   }
   // No event comes when the pull request that holds this check passes, so it stays unsettled.
-  const held = shown !== null && checksOf(shown)[0].standing === 'held';
+  const held = shown !== null && checksOf(shown)[0].state === 'held';
   if (due.length === 0 && !held) await settle(lab, subject, [...reports.values()]);
   return due;
 }

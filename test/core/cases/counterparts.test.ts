@@ -45,8 +45,8 @@ describe.each(Object.entries(RENAMES))('when head changes %s', (_, write) => {
       complete: true,
     });
     const first = applyNight({ names: [], states: new Uint8Array() }, night(BASE));
-    const { turns } = applyNight(first, night(head));
-    expect(turns.flatMap(({ formerNumber }) => formerNumber ?? [])).toEqual([0, 1, 2, 3, 4]);
+    const { transitions } = applyNight(first, night(head));
+    expect(transitions.flatMap(({ formerNumber }) => formerNumber ?? [])).toEqual([0, 1, 2, 3, 4]);
   });
 });
 

@@ -80,8 +80,8 @@ test('a flood is delayed and not lost', () => {
 
 test('a lone pull request shows every check queued, running and done without delay', () => {
   const { writes, allAfter } = simulate([0]);
-  for (const standing of ['queued', 'running', 'regression']) {
-    const shown = writes.filter(({ check }) => check?.standing === standing);
+  for (const state of ['queued', 'running', 'regression']) {
+    const shown = writes.filter(({ check }) => check?.state === state);
     expect(new Set(shown.map(({ key }) => key)).size).toBe(9);
   }
   expect(allAfter).toBe(12);

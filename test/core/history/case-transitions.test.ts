@@ -14,15 +14,23 @@ function record(given) {
     const listed = NAMES.map((name, n) => [name, states[n]]).filter(([, it]) => it !== 'absent');
     const night = applyNight(known, { states: new Map(listed), complete: true });
     known = night;
-    return { id, notRun: night.notRun, turns: night.turns.map((it) => ({ ...it, pointId: id })) };
+    return {
+      id,
+      notRun: night.notRun,
+      transitions: night.transitions.map((it) => ({ ...it, pointId: id })),
+    };
   });
-  return { points, states: known.states, turns: points.flatMap(({ turns }) => turns) };
+  return {
+    points,
+    states: known.states,
+    transitions: points.flatMap(({ transitions }) => transitions),
+  };
 }
 
 it('gives back every night from the last states and the turns alone', () => {
   const property = fc.property(nights, (given) => {
-    const { points, states, turns } = record(given);
-    const trails = NAMES.map((_, n) => caseTimelineOf(n, stateAt(states, n), turns));
+    const { points, states, transitions } = record(given);
+    const trails = NAMES.map((_, n) => caseTimelineOf(n, stateAt(states, n), transitions));
     expect(points.map((point) => trails.map((trail) => stateOn(trail, point)))).toEqual(given);
   });
   fc.assert(property, { seed: 6, numRuns: 300 });
@@ -31,5 +39,5 @@ it('gives back every night from the last states and the turns alone', () => {
 it('stores nothing for a case that stays as it was', () => {
   const night = ['passed', 'failed', 'unsupported'];
   const { points } = record([night, night, ['not-run', 'not-run', 'not-run'], night]);
-  expect(points.map(({ turns }) => turns.length)).toEqual([2, 0, 0, 0]);
+  expect(points.map(({ transitions }) => transitions.length)).toEqual([2, 0, 0, 0]);
 });

@@ -83,11 +83,11 @@ describe('where bundles come from', () => {
 
   test('the toolchain that has built base is kept to, even by a builder with another', () => {
     const other = agent('other', { toolchains: [CLANG] });
-    const { shipment } = sourcingOf(need(), other, {
+    const { chosen } = sourcingOf(need(), other, {
       builders: [other, rack],
       builds: [built('base')],
     });
-    expect(shipment).toMatchObject({ toolchain: GCC, builders: [rack] });
+    expect(chosen).toMatchObject({ toolchain: GCC, builders: [rack] });
   });
 
   test('a lesser CPU gets a build for its own baseline', () => {
@@ -96,7 +96,7 @@ describe('where bundles come from', () => {
       builders: [rack],
       builds: [built('base'), built('head')],
     });
-    expect(sourcing).toMatchObject({ kind: 'wanted', shipment: { cpu: 'x86-64-v2' } });
+    expect(sourcing).toMatchObject({ kind: 'wanted', chosen: { cpu: 'x86-64-v2' } });
   });
 
   test('an agent builds for itself if bundles are off, it has no builder, or its builder failed the task', () => {

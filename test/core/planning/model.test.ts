@@ -101,6 +101,9 @@ test("one suite's night leaves what a track knows of the other's cases", () => {
     applyNight(known, { states: new Map([[name, state]]), complete: true });
   const ops = night({ names: [], states: new Uint8Array() }, 'ADD(n=1)', 'failed');
   const models = night(ops, 'SMOKE(model=a)', 'crashed');
-  expect(models.turns).toMatchObject([{ caseNumber: 1, before: 'not-run', now: 'crashed' }]);
-  expect(night(models, 'ADD(n=1)', 'failed')).toMatchObject({ states: models.states, turns: [] });
+  expect(models.transitions).toMatchObject([{ caseNumber: 1, before: 'not-run', now: 'crashed' }]);
+  expect(night(models, 'ADD(n=1)', 'failed')).toMatchObject({
+    states: models.states,
+    transitions: [],
+  });
 });

@@ -8,10 +8,10 @@ import type { GithubClient } from './github-client/client.ts';
 import type { Mirrors } from './mirrors/mirrors.ts';
 import type { RepeatHint, SendHint } from './queues/queues.ts';
 import type { OrchestratorSettings } from './settings.ts';
+import type { AdvisoryLocks } from './store/advisory-locks.ts';
 import type { BundleStore } from './store/bundles.ts';
 import type { Database, Transaction } from './store/database.ts';
 import type { Job, Night, Run } from './store/generated/client.ts';
-import type { Locks } from './store/locks.ts';
 import type { JobEnding } from './store/results.ts';
 import type { Wakeups } from './store/wakeups.ts';
 
@@ -32,7 +32,7 @@ export interface Lab {
     unlisted?: boolean;
   };
   db: Database;
-  locks: Locks;
+  locks: AdvisoryLocks;
   send: SendHint;
   repeat: RepeatHint;
   wakeups: Wakeups;

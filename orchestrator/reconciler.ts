@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
-import { dropAbandoned } from './builds/records.ts';
+import { dropAbandoned } from './builds/build-records.ts';
 import { reconcileGithub } from './github/reconcile.ts';
 import { requestHealth } from './health/step.ts';
 import { repositoriesWithNightlyDiffs } from './history/nightly-diffs.ts';
@@ -20,7 +20,7 @@ const INTERVAL_MS = 1000;
 /** Time for an agent to find the lab again, however short its lease is. */
 const MIN_GRACE_SECONDS = 10;
 
-/** This long without a pass, the database was away or the machine asleep. */
+/** A gap this long between two passes means that the database was away or the machine asleep. */
 const OUTAGE_MS = 10_000;
 
 /**
@@ -89,7 +89,8 @@ export async function extendDeadlinesAfterOutage({ db, settings }: Lab): Promise
   const expiresAt = later(await databaseTime(db), grace);
   await db.attempt.updateMany({ where: { ending: null }, data: { expiresAt } });
   await updateTasks(db, { state: 'queued' }, { strandedSince: null });
-  // A poll may have died with the process that held it. One that lives on must begin again.
+  // A poll may have died with the process that held it. The others are woken, so their agents poll
+  // again.
   await db.$transaction(async (tx) => {
     const forgotten = await tx.agent.updateManyAndReturn({
       where: { waitingUntil: { not: null } },

@@ -69,7 +69,10 @@ export async function enrol(
   return { agentId, token: secret };
 }
 
-/** A revoked machine may still hold any older token, and one for many may reach it unasked. */
+/**
+ * A revoked machine needs a new single-use token: it may still hold older ones, or be sent a shared
+ * one.
+ */
 async function useJoinToken(tx: Transaction, id: string, revokedAt?: Date | null): Promise<void> {
   const token = await tx.token.findUniqueOrThrow({ where: { id } });
   if (revokedAt && (token.usesLeft !== 1 || token.createdAt < revokedAt)) throw revoked();

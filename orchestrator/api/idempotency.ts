@@ -7,7 +7,7 @@ import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';
-import type { Receipt } from '../store/receipt.ts';
+import type { RequestReceipt } from '../store/receipt.ts';
 
 const KEY_HOURS = 24;
 const MAX_KEY_LENGTH = 255;
@@ -24,7 +24,7 @@ type Request = Pick<FastifyRequest, 'caller' | 'headers' | 'url' | 'body'>;
 export async function createOnce(
   { db }: Lab,
   request: Request,
-  create: (receipt: Receipt) => Promise<string>,
+  create: (receipt: RequestReceipt) => Promise<string>,
   isRepeatOf?: (outcome: string) => Promise<boolean>,
 ): Promise<string> {
   const key = keyOf(request);

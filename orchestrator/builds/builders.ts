@@ -7,7 +7,7 @@ import type { Transaction } from '../store/database.ts';
 import { hint } from '../store/page-hints.ts';
 import { lockBuilds } from '../store/transaction-locks.ts';
 import { wake } from '../store/wakeups.ts';
-import { dropBuilds } from './records.ts';
+import { dropBuilds } from './build-records.ts';
 
 /** Lets what this agent builds run on others. Gives its name. */
 export async function approveBuilder(lab: Lab, agentId: string, by: string): Promise<string> {

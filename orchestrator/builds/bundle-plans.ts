@@ -1,19 +1,17 @@
 import type { QueuedTask } from '../../core/planning/assign-tasks.ts';
-import {
-  type BuildNeed,
-  recipeKey,
-  sourcingOf,
-  type ToolchainBuilds,
-} from '../../core/planning/bundle-sourcing.ts';
-import { type BundleSupply, failedBuildSchema, type SideBuild } from '../../core/protocol/build.ts';
+import type { BuildNeed, ToolchainBuilds } from '../../core/planning/bundle-sourcing.ts';
+import { recipeKey, sourcingOf } from '../../core/planning/bundle-sourcing.ts';
+import type { BundleSupply, SideBuild } from '../../core/protocol/build.ts';
+import { failedBuildSchema } from '../../core/protocol/build.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';
 import { lockBuilds } from '../store/transaction-locks.ts';
+import type { BuildRow } from './build-records.ts';
+import { archiveOf, WITH_BUILDER } from './build-records.ts';
 import { needsOf, stockFor } from './bundle-sources.ts';
-import { archiveOf, type BuildRow, WITH_BUILDER } from './records.ts';
 
 /** A task's bundles for one agent's host: those that there are, and how the rest are to be made. */
 export interface BundlePlan {
@@ -23,8 +21,8 @@ export interface BundlePlan {
 }
 
 /**
- * Settles where the bundles would come from if `agentId` leased the task now, to run it itself or
- * to build for `forAgentId`. Gives null when the stock has moved on since dispatch read it.
+ * Decides where the bundles would come from if `agentId` leased the task now, to run it itself or
+ * to build for `forAgentId`. Gives null when the builds have changed since dispatch read them.
  */
 export async function planBundles(
   tx: Transaction,
@@ -41,8 +39,8 @@ export async function planBundles(
   const { chosen } = sourcing;
   const buildsOnly = agentId !== forAgentId;
   const isBuilder = chosen.builders.some(({ id }) => id === agentId);
-  const stands = sourcing.kind === 'wanted' ? isBuilder : !buildsOnly;
-  return stands ? { need, chosen, buildsOnly } : null;
+  const isStillValid = sourcing.kind === 'wanted' ? isBuilder : !buildsOnly;
+  return isStillValid ? { need, chosen, buildsOnly } : null;
 }
 
 /** Records the builds that a new attempt is to make, so that no other makes them too. */

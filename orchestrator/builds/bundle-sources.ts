@@ -13,7 +13,7 @@ import { updateTasks } from '../runs/task-state.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import { databaseTime, later } from '../store/database.ts';
 import { hintTask } from '../store/page-hints.ts';
-import { WITH_BUILDER } from './records.ts';
+import { WITH_BUILDER } from './build-records.ts';
 
 const needRowSchema = z.object({
   id: z.string(),
@@ -28,7 +28,7 @@ const needRowSchema = z.object({
 
 /**
  * What each of these tasks must have built, by its id. One that runs an archive needs nothing.
- * The rest of a spec can be large.
+ * Raw SQL picks these fields, since a whole spec can be large.
  */
 export async function needsOf(
   db: Transaction,
@@ -56,7 +56,9 @@ export async function needsOf(
   return needs;
 }
 
-/** The builders that may be waited for, and all that serves of these needs' trees. */
+/**
+ * The builders that are connected or may soon be back, and the usable builds of the needed trees.
+ */
 export async function stockFor(
   db: Transaction,
   { builderWaitSeconds }: Lab['settings'],
@@ -84,7 +86,7 @@ export async function stockFor(
   return { builders, builds };
 }
 
-/** How the devices would come by each task's bundles, and the builders that are there to help. */
+/** Where each device would get each task's bundles from, and the builders that are available. */
 export async function demandsOf(
   { db, settings }: Lab,
   tasks: QueuedTask[],

@@ -7,7 +7,7 @@ import type { Lab } from '../lab.ts';
 import { notFound, RequestRefusal } from '../refusal.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import { lockBuilds } from '../store/transaction-locks.ts';
-import { WITH_BUILDER } from './records.ts';
+import { WITH_BUILDER } from './build-records.ts';
 
 /** The platforms whose probe and layer a builder has sent. Undefined for any other agent. */
 export async function nativePartsOf(db: Database, agentId: string): Promise<string[] | undefined> {

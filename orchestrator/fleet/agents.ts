@@ -18,7 +18,7 @@ import { healthByDevice } from './device-health.ts';
 import { withProfiles } from './profiles.ts';
 
 /** What `fairShareGroupOf` needs of a run. */
-export const PARTY = { select: { id: true, repositoryName: true, pull: true } };
+export const FAIR_SHARE_COLUMNS = { select: { id: true, repositoryName: true, pull: true } };
 
 export interface EnrolledAgent extends AgentProfile {
   id: string;

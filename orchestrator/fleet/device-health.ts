@@ -11,7 +11,7 @@ import type { DeviceHealthRow } from './agent-rows.ts';
 
 export const deviceKeyOf = ({ agentId, deviceId }: DeviceKey): DeviceKey => ({ agentId, deviceId });
 
-/** A check holds for one driver and one boot. */
+/** A passed check is valid until the driver changes or the host reboots. */
 export function driverAndBootOf(device: Device, { host }: AgentProfile): string {
   return `${classOf(device, host)}, boot ${host.id}`;
 }
@@ -60,7 +60,7 @@ export async function requestCheck(tx: Transaction, device: DeviceKey): Promise<
   await wake(tx, device.agentId);
 }
 
-/** As `requestCheck`, and a quarantined device is tried without waiting for its rest to end. */
+/** As `requestCheck`, and a quarantined device is checked before its waiting time is over. */
 export async function requestCheckAtOnce(tx: Transaction, device: DeviceKey): Promise<void> {
   const where = { ...deviceKeyOf(device), quarantinedAt: { not: null } };
   await tx.chart.updateMany({ where, data: { checkedIn: null } });

@@ -35,7 +35,7 @@ interface Versioned {
   profileHash: string;
 }
 
-/** A profile lists each device's limits and extensions, and seldom changes. This is by agent. */
+/** A profile lists each device's limits and extensions, and seldom changes. Keyed by agent id. */
 const lastRead = new Map<string, { profileHash: string; profile: AgentProfile }>();
 
 /** Pairs these agents with their profiles, reading only those that are new to this process. */

@@ -8,7 +8,7 @@ import { CANCELLABLE } from '../runs/finish.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Database } from '../store/database.ts';
 import type { Report, Run } from '../store/generated/client.ts';
-import type { Receipt } from '../store/receipt.ts';
+import type { RequestReceipt } from '../store/receipt.ts';
 import { recordEvent } from './incoming-events.ts';
 import { currentReport } from './watched-refs.ts';
 
@@ -42,7 +42,7 @@ export async function rerun(
   lab: Lab,
   id: string,
   caller: Caller,
-  receipt: Receipt,
+  receipt: RequestReceipt,
 ): Promise<string> {
   const run = await lab.db.run.findUniqueOrThrow({ where: { id } });
   if (!(await actionsOn(lab.db, run)).includes('rerun'))
@@ -70,7 +70,7 @@ export async function approve(
   id: string,
   commit: string,
   caller: Caller,
-  receipt: Receipt,
+  receipt: RequestReceipt,
 ): Promise<string> {
   const run = await lab.db.run.findUniqueOrThrow({ where: { id } });
   const report = run.state === 'awaitingApproval' && (await standingReportOf(lab.db, run));
@@ -91,7 +91,7 @@ async function press(
   { id: check, sha }: Report,
   action: 'rerun' | 'approve',
   { name: by, via }: Caller,
-  receipt: Receipt,
+  receipt: RequestReceipt,
 ): Promise<typeof NO_RUN_YET> {
   const event = { kind: 'button', action, sha, check, by, withToken: via === 'token' } as const;
   await recordEvent(lab, repositoryName, `action/${receipt.id}`, event);

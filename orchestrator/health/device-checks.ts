@@ -56,7 +56,9 @@ export async function orderCheck(
   return null;
 }
 
-/** A person may be working on a drained device, and a recovery may end all that runs on its host. */
+/**
+ * A person may be working on a drained device, and a recovery may end all that runs on its host.
+ */
 async function isFreeFor(tx: Transaction, key: DeviceKey, due: DueCheck): Promise<boolean> {
   const devices = await connectedDevices(tx, { hostOf: key.agentId });
   const own = devices.find((it) => it.agentId === key.agentId && it.device.id === key.deviceId);
@@ -73,7 +75,7 @@ async function recordOrder(tx: Transaction, key: DeviceKey, due: DueCheck): Prom
   return id;
 }
 
-/** Takes an agent's word on a check. A repeated one changes nothing. */
+/** Records the outcome of a check. A repeated report changes nothing. */
 export async function reportCheck(
   lab: Lab,
   { agentId, id }: { agentId: string; id: string },
@@ -102,7 +104,7 @@ async function markChecked(
   { settings }: Lab,
   tx: Transaction,
   key: DeviceKey,
-  keepsItsRest: boolean,
+  keepsDueTime: boolean,
 ): Promise<void> {
   const agent = await tx.agent.findUniqueOrThrow({ where: { id: key.agentId } });
   const profile = agentProfileSchema.parse(agent.profile);
@@ -110,7 +112,7 @@ async function markChecked(
   const data = {
     checkedIn: device ? driverAndBootOf(device, profile) : null,
     troubled: false,
-    dueAt: keepsItsRest ? undefined : later(await databaseTime(tx), settings.checkSeconds),
+    dueAt: keepsDueTime ? undefined : later(await databaseTime(tx), settings.checkSeconds),
   };
   await tx.chart.upsert({
     where: { agentId_deviceId: key },

@@ -3,13 +3,16 @@ import { requestCheck } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';
-import { endUnexplained } from './fatal-case-search.ts';
-import { awaitHost, brokeOffInBatch } from './host-outages.ts';
-import { acceptFirstAttempt, avoid, latestAttemptOf } from './task-inquiries.ts';
+import { endUnexplained } from './host-crash-search.ts';
+import { awaitHost, endedMidBatch } from './host-outages.ts';
+import { acceptFirstAttempt, avoidDevice, latestAttemptOf } from './task-inquiries.ts';
 
 const PEERS_LOST = 'Two machines were lost in these cases, so no more were asked.';
 
-/** Takes note if the lab let a locked task's attempt down. True if that has decided what is next. */
+/**
+ * Reacts if a locked task's latest attempt was lost or faulty. True if that decides what the task
+ * does next.
+ */
 export async function afterFailure(
   lab: Lab,
   tx: Transaction,
@@ -18,11 +21,11 @@ export async function afterFailure(
 ): Promise<boolean> {
   const attempt = await latestAttemptOf(tx, taskId);
   if (attempt.ending !== 'fault' && attempt.ending !== 'lost') return false;
-  // A lost device was called when its evidence came, and may have passed that check by now.
+  // For a lost device the check was requested when the evidence came, and may have passed by now.
   if (!attempt.lostDevice) await requestCheck(tx, attempt);
   const inquiry = await tx.inquiry.findUnique({ where: { taskId } });
   if (inquiry?.kind === 'opinion') {
-    // A lease that only builds for a peer is not kept off by this, and must not fail for ever.
+    // `avoid` does not stop a lease that only builds for a peer, which could fail again forever.
     const avoided = { id: taskId, avoid: { has: placeOf(attempt) } };
     if (await tx.task.count({ where: avoided })) {
       await acceptFirstAttempt(tx, taskId);
@@ -32,7 +35,7 @@ export async function afterFailure(
       await acceptFirstAttempt(tx, taskId, PEERS_LOST);
       return true;
     }
-    await avoid(tx, attempt);
+    await avoidDevice(tx, attempt);
   }
   if (inquiry?.kind !== 'search')
     return !inquiry && hasAttemptsLeft && awaitHost(tx, attempt, null);
@@ -42,9 +45,9 @@ export async function afterFailure(
   return true;
 }
 
-/** What one device survives may take down its peers, and must not go round all of them. */
+/** Cases that one device survives may crash its peers' hosts, so at most two peers are risked. */
 async function isSecondPeerLost(tx: Transaction, peer: Attempt): Promise<boolean> {
-  if (!(await brokeOffInBatch(tx, peer))) return false;
+  if (!(await endedMidBatch(tx, peer))) return false;
   const { id, taskId } = peer;
   await tx.attempt.update({ where: { id }, data: { wentDown: true } });
   const lost = await tx.attempt.findMany({ where: { taskId, isAside: true, wentDown: true } });

@@ -9,8 +9,8 @@ import { databaseTime, later } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { wake } from '../store/wakeups.ts';
-import type { Absence } from './fatal-case-search.ts';
-import { endUnexplained, onReboot } from './fatal-case-search.ts';
+import type { Absence } from './host-crash-search.ts';
+import { endUnexplained, onReboot } from './host-crash-search.ts';
 import {
   endInquiry,
   latestAttemptOf,
@@ -19,10 +19,10 @@ import {
   setInquiry,
 } from './task-inquiries.ts';
 
-/** Most machines are back by then, and the class waits meanwhile. */
+/** How long to wait for a host to reboot. The tasks of its class wait too, so this is short. */
 const REBOOT_SECONDS = 300;
 
-export async function brokeOffInBatch(tx: Transaction, { id }: Attempt): Promise<boolean> {
+export async function endedMidBatch(tx: Transaction, { id }: Attempt): Promise<boolean> {
   return isMidBatch(await loadEvidence(tx, id, ({ type }) => type !== 'listing'));
 }
 
@@ -35,7 +35,7 @@ export async function awaitHost(
   attempt: Attempt,
   search: Inquiry | null,
 ): Promise<boolean> {
-  if (attempt.bootId === null || !(await brokeOffInBatch(tx, attempt))) return false;
+  if (attempt.bootId === null || !(await endedMidBatch(tx, attempt))) return false;
   await setInquiry(tx, attempt.taskId, 'absence', { content: search?.content ?? undefined });
   // A new poll from another agent of the host shows at once that it is up.
   for (const { id, host } of await enrolledAgents(tx, { hostKey: attempt.bootId })) {
@@ -44,7 +44,10 @@ export async function awaitHost(
   return true;
 }
 
-/** Settles the absences that a locked agent's poll explains. A paused one may not have reached its host. */
+/**
+ * Settles the absences that a locked agent's poll explains. A paused agent may be cut off from its
+ * host.
+ */
 export async function settleAbsences(
   lab: Lab,
   tx: Transaction,
@@ -60,7 +63,7 @@ export async function settleAbsences(
     orderBy,
   })) {
     const absence = await lockAbsence(tx, taskId);
-    if (absence?.attempt.bootId === bootId) await carryOn(lab, tx, absence);
+    if (absence?.attempt.bootId === bootId) await treatAsFault(lab, tx, absence);
     else if (absence?.attempt.agentId === agentId) await onReboot(lab, tx, absence, profile);
   }
 }
@@ -73,8 +76,8 @@ async function lockAbsence(tx: Transaction, taskId: string): Promise<Absence | n
   return inquiry && { inquiry, attempt: await latestAttemptOf(tx, taskId) };
 }
 
-/** The host never went down, so it was a fault like any other. */
-async function carryOn(lab: Lab, tx: Transaction, { attempt }: Absence): Promise<void> {
+/** The host never went down, so the attempt was an ordinary fault. */
+async function treatAsFault(lab: Lab, tx: Transaction, { attempt }: Absence): Promise<void> {
   if (!attempt.isAside) return endInquiry(tx, attempt.taskId, 'queued');
   await endUnexplained(lab, tx, attempt.taskId, 'The search for the case broke off.');
 }
@@ -90,14 +93,17 @@ export async function reviewAbsence(lab: Lab, taskId: string): Promise<void> {
     // The attempt's own agent may only be failing to reach its host.
     const beside = { bootId: attempt.bootId, agentId: { not: attempt.agentId }, ending: null };
     if (await tx.attempt.count({ where: { ...beside, expiresAt } }))
-      return carryOn(lab, tx, absence);
-    const patience = Math.min(REBOOT_SECONDS, settings.deviceWaitSeconds);
-    if (later(inquiry.since, patience) <= (await databaseTime(tx)))
+      return treatAsFault(lab, tx, absence);
+    const waitSeconds = Math.min(REBOOT_SECONDS, settings.deviceWaitSeconds);
+    if (later(inquiry.since, waitSeconds) <= (await databaseTime(tx)))
       await stopWaiting(lab, tx, attempt);
   });
 }
 
-/** One machine that stays away has most likely lost its power or its line. A second has not. */
+/**
+ * The first machine that stays away has most likely lost power or network. A second points to the
+ * task.
+ */
 async function stopWaiting(lab: Lab, tx: Transaction, attempt: Attempt): Promise<void> {
   const { id, taskId, isAside } = attempt;
   const earlier = await tx.attempt.findMany({ where: { taskId, wentDown: true } });

@@ -18,11 +18,13 @@ import { hint } from '../store/page-hints.ts';
 import { recentStrikes } from './strikes.ts';
 import { OPEN_INQUIRY } from './task-inquiries.ts';
 
-/** A retrial's inquiry holds this beside the retrial. */
-const subjectSchema = z.object({ strikeId: z.string().optional() });
+/** The strike that a retrial repeats, which its inquiry stores with it. */
+const retriedStrikeSchema = z.object({ strikeId: z.string().optional() });
 
-/** The strikes that stood when a device was quarantined. Waiting does not end them. */
-async function strikesToAnswer(
+/**
+ * The strikes that a device had when it was quarantined. They don't expire during the quarantine.
+ */
+async function strikesToRetry(
   tx: Transaction,
   device: DeviceKey,
 ): Promise<Prisma.StrikeWhereInput> {
@@ -42,7 +44,7 @@ export async function awaitsRetrial(tx: Transaction, device: DeviceKey): Promise
 export async function startRetrial(lab: Lab, device: DeviceKey): Promise<boolean> {
   if (await awaitsRetrial(lab.db, device)) return true;
   const strike = await lab.db.strike.findFirst({
-    where: await strikesToAnswer(lab.db, device),
+    where: await strikesToRetry(lab.db, device),
     orderBy: { id: 'desc' },
     include: { agent: true, job: { omit: { result: true }, include: { run: true } } },
   });
@@ -78,7 +80,7 @@ export async function startRetrial(lab: Lab, device: DeviceKey): Promise<boolean
   return true;
 }
 
-/** Ends a retrial's locked task. A device that may be sick teaches the lab nothing of its class. */
+/** Ends a retrial's locked task. The device may be faulty, so the lab learns nothing from it. */
 export async function judgeRetrial(
   lab: Lab,
   tx: Transaction,
@@ -90,9 +92,9 @@ export async function judgeRetrial(
   const judgement = lab.judge(retrial.spec, evidence);
   await finishTask(lab, tx, taskId, { result: judgement.result, evidence, learnt: {} });
   if (!passesRetrial(retrial, judgement, evidence)) return;
-  const { strikeId } = subjectSchema.parse(content);
+  const { strikeId } = retriedStrikeSchema.parse(content);
   if (strikeId) await tx.strike.deleteMany({ where: { id: strikeId } });
   await hint(tx, { topic: 'fleet' });
-  const left = await tx.strike.count({ where: await strikesToAnswer(tx, attempt) });
+  const left = await tx.strike.count({ where: await strikesToRetry(tx, attempt) });
   await (left > 0 ? requestCheckAtOnce : endQuarantine)(tx, attempt);
 }

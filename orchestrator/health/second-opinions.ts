@@ -8,17 +8,18 @@ import type { Evidence } from '../../core/suites/schemas.ts';
 import { count } from '../../core/words.ts';
 import { isQuarantined } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
-import { knownResultTarget } from '../runs/known-results.ts';
+import type { KnownResultKey } from '../runs/known-results.ts';
+import { knownResultTarget, saveKnownResult } from '../runs/known-results.ts';
 import { hasPeer } from '../runs/queued-tasks.ts';
 import { requeueTask } from '../runs/task-state.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { WITHDRAWN } from './quarantine.ts';
-import { strike, strikeForFaults, wasOverruled } from './strikes.ts';
+import { addStrike, strikeForFaults, wasOverruled } from './strikes.ts';
 import type { JobOfTask } from './task-inquiries.ts';
 import {
   acceptFirstAttempt,
-  avoid,
+  avoidDevice,
   endInquiry,
   firstAttemptOf,
   jobOfTask,
@@ -38,14 +39,14 @@ export async function acceptOrRequeue(
   { spec, result }: { spec: JobSpec; result: JobResult },
 ): Promise<boolean> {
   if (await isQuarantined(tx, attempt)) {
-    await overrule(tx, attempt, WITHDRAWN);
+    await discardAttempt(tx, attempt, WITHDRAWN);
     return false;
   }
   if (attempt.secondOpinion === null && questionOn(spec, result, [])) {
     const question = questionOn(spec, result, await sharedFailures(tx, attempt.taskId));
     if (question && (await hasPeer(tx, attempt))) {
       await setInquiry(tx, attempt.taskId, 'opinion', { spec: question.spec, content: question });
-      await avoid(tx, attempt);
+      await avoidDevice(tx, attempt);
       return false;
     }
   }
@@ -54,16 +55,23 @@ export async function acceptOrRequeue(
     !attempt.secondOpinion?.startsWith(CONFIRMED) &&
     questionOn(spec, result, []) !== null;
   if (isLoneRed && (await wasOverruled(tx, attempt))) {
-    await avoid(tx, attempt);
-    await overrule(tx, attempt, UNCONFIRMED);
+    await avoidDevice(tx, attempt);
+    await discardAttempt(tx, attempt, UNCONFIRMED);
     return false;
   }
   await strikeForFaults(tx, attempt);
   return true;
 }
 
-/** All that the device saw is void, as it may have spoiled any case. The task runs again whole. */
-async function overrule(tx: Transaction, { id, taskId }: Attempt, reason: string): Promise<void> {
+/**
+ * Discards all of an attempt, since a faulty device may have got any case wrong. The task runs
+ * again.
+ */
+async function discardAttempt(
+  tx: Transaction,
+  { id, taskId }: Attempt,
+  reason: string,
+): Promise<void> {
   await tx.attempt.update({ where: { id }, data: { ending: 'withdrawn', reason } });
   await endInquiry(tx, taskId, 'queued');
 }
@@ -84,7 +92,7 @@ export async function judgeSecondOpinion(
   const reason = `It was asked for a second opinion. ${result.reason}`;
   await tx.attempt.update({ where: { id: peer.id }, data: { reason } });
   if (!answer) {
-    await avoid(tx, peer);
+    await avoidDevice(tx, peer);
     if (!(await hasPeer(tx, peer))) return acceptFirstAttempt(tx, taskId);
     await requeueTask(tx, taskId);
   } else if (answer.agrees) {
@@ -93,24 +101,20 @@ export async function judgeSecondOpinion(
     await acceptFirstAttempt(tx, taskId, `${CONFIRMED}, on ${name}, shows ${what} too.`);
   } else {
     const first = await firstAttemptOf(tx, taskId);
-    const dissent = describeDissent(question, answer.unseen, name);
-    await strike(tx, first, dissent, retrialOfCases(question, answer.unseen));
-    await overrule(tx, first, dissent);
+    const disagreement = describeDisagreement(question, answer.unseen, name);
+    await addStrike(tx, first, disagreement, retrialOfCases(question, answer.unseen));
+    await discardAttempt(tx, first, disagreement);
   }
 }
 
-function describeDissent({ spec }: PeerQuestion, unseen: string[], peer: string): string {
+function describeDisagreement({ spec }: PeerQuestion, unseen: string[], peer: string): string {
   const what = unseen.length > 0 ? count(unseen.length, 'case') : 'a task';
   return !checksCases(spec)
     ? `It found ${what} slower that its peer on ${peer} did not.`
     : `It failed ${what} that its peer on ${peer} passed.`;
 }
 
-function trackOf({ run, target, suite, lineage }: JobOfTask): {
-  repositoryName: string;
-  target: string;
-  lineage: string;
-} {
+function knownResultKeyOf({ run, target, suite, lineage }: JobOfTask): KnownResultKey {
   return {
     repositoryName: run.repositoryName,
     target: knownResultTarget(target, suite),
@@ -118,23 +122,24 @@ function trackOf({ run, target, suite, lineage }: JobOfTask): {
   };
 }
 
-/** One that base has since passed is shared no more. */
+/**
+ * The failures that two devices of the class have shown. A case that base has since passed is left
+ * out.
+ */
 async function sharedFailures(tx: Transaction, taskId: string): Promise<string[]> {
-  const known = await tx.knownResult.findFirst({ where: trackOf(await jobOfTask(tx, taskId)) });
+  const known = await tx.knownResult.findFirst({
+    where: knownResultKeyOf(await jobOfTask(tx, taskId)),
+  });
   const stillFailing = new Set(known?.recheckOnBase);
   return known?.sharedFailures.filter((name) => stillFailing.has(name)) ?? [];
 }
 
 async function rememberShared(tx: Transaction, taskId: string, cases: string[]): Promise<void> {
   const job = await jobOfTask(tx, taskId);
-  // Hostile code could have any case taken for a failure of the whole class.
+  // Untrusted code could make any case look like a failure of the whole class.
   if (job.run.trust !== 'trusted') return;
-  const key = trackOf(job);
+  const key = knownResultKeyOf(job);
   const known = await tx.knownResult.findFirst({ where: key });
-  const data = { sharedFailures: [...new Set([...(known?.sharedFailures ?? []), ...cases])] };
-  await tx.knownResult.upsert({
-    where: { repositoryName_target_lineage: key },
-    create: { ...key, ...data },
-    update: data,
-  });
+  const all = new Set([...(known?.sharedFailures ?? []), ...cases]);
+  await saveKnownResult(tx, key, { sharedFailures: [...all] });
 }

@@ -11,8 +11,10 @@ import { Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 import { jobOfTask } from './task-inquiries.ts';
 
-/** Holds an attempt against its device. Hostile code could make any device look sick, so not then. */
-export async function strike(
+/**
+ * Counts an attempt against its device. Untrusted runs don't count, as they could fake any fault.
+ */
+export async function addStrike(
   tx: Transaction,
   attempt: Attempt,
   reason: string,
@@ -30,14 +32,18 @@ export function recentStrikes(now: Date): Prisma.StrikeWhereInput {
   return { at: { gt: later(now, -STRIKE_DAYS * 86_400) } };
 }
 
-/** Whether a peer has lately passed what this device failed, so that its word alone makes no red. */
+/**
+ * Whether a peer has lately passed what this device failed, so that its regressions need a peer.
+ */
 export async function wasOverruled(tx: Transaction, attempt: Attempt): Promise<boolean> {
   const lately = recentStrikes(await databaseTime(tx));
   const where = { ...deviceKeyOf(attempt), ...lately, retrial: { not: Prisma.DbNull } };
   return (await tx.strike.count({ where })) > 0;
 }
 
-/** Looks at evidence as it arrives, since the agent asks for its next task before this is judged. */
+/**
+ * Looks at evidence as it arrives, since the agent asks for its next task before this is judged.
+ */
 export async function noticeLostDevice(
   tx: Transaction,
   attempt: Pick<Attempt, 'id' | 'agentId' | 'deviceId' | 'lostDevice'>,
@@ -55,6 +61,6 @@ export async function strikeForFaults(tx: Transaction, completed: Attempt): Prom
     where: { taskId: completed.taskId, ending: 'fault', lostDevice: true, isAside: false },
   });
   for (const fault of faults.filter((it) => placeOf(it) !== placeOf(completed))) {
-    await strike(tx, fault, 'It stopped computing in a task that a peer then finished.');
+    await addStrike(tx, fault, 'It stopped computing in a task that a peer then finished.');
   }
 }

@@ -4,12 +4,15 @@ import type { Transaction } from '../store/database.ts';
 import type { Attempt, InquiryKind, Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 
+// An inquiry is what a task waits for before it counts: a peer's second opinion, its host's return
+// (`absence`), a search for the case that took the host down, or a quarantined device's retrial.
+
 /** Inquiries of a task that has ended or was cancelled are over too. */
 export const OPEN_INQUIRY = {
   task: { state: { in: ['queued', 'leased', 'judging'] } },
 } satisfies Prisma.InquiryWhereInput;
 
-/** Inquiries whose attempts run something else than their task. */
+/** Inquiries whose attempts run a spec of their own in place of the job's. */
 export const ASIDES = { kind: { in: ['opinion', 'search'] } } satisfies Prisma.InquiryWhereInput;
 
 const JOB = { omit: { result: true }, include: { run: true } } satisfies Prisma.JobDefaultArgs;
@@ -48,13 +51,16 @@ export async function nameOfAgent(tx: Transaction, { agentId: id }: Attempt): Pr
 }
 
 /** Keeps the rest of its task off the attempt's device. */
-export async function avoid(tx: Transaction, attempt: Attempt): Promise<void> {
+export async function avoidDevice(tx: Transaction, attempt: Attempt): Promise<void> {
   await updateTasks(tx, { id: attempt.taskId }, { avoid: { push: placeOf(attempt) }, only: null });
 }
 
 const NO_OPINION = 'No other device of this class could give a second opinion.';
 
-/** Sends the first attempt of a locked task back to the judge, which asks nobody again. */
+/**
+ * Sends the first attempt of a locked task back to the judge. With this note, no peer is asked
+ * again.
+ */
 export async function acceptFirstAttempt(
   tx: Transaction,
   taskId: string,
@@ -71,9 +77,9 @@ export function firstAttemptOf(tx: Transaction, taskId: string): Promise<Attempt
 
 /**
  * Leaves out the tasks that wait while the lab finds out what took a machine down, since any of
- * them may hold the same case. Hostile code must not stall others, so it holds only its own run.
+ * them may hold the same case. Untrusted code must not stall others, so it blocks only its own run.
  */
-export async function notHeld(db: Transaction): Promise<Prisma.TaskWhereInput> {
+export async function notBlockedByOutage(db: Transaction): Promise<Prisma.TaskWhereInput> {
   const run = { select: { id: true, repositoryName: true, trust: true } };
   const inquiries = await db.inquiry.findMany({
     where: { kind: { in: ['absence', 'search'] }, ...OPEN_INQUIRY },

@@ -1,6 +1,6 @@
 import { unjudged } from '../../core/protocol/result.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
-import { judgeSearchAttempt } from '../health/fatal-case-search.ts';
+import { judgeSearchAttempt } from '../health/host-crash-search.ts';
 import { judgeRetrial } from '../health/retrials.ts';
 import { acceptOrRequeue, judgeSecondOpinion } from '../health/second-opinions.ts';
 import { latestAttemptOf } from '../health/task-inquiries.ts';

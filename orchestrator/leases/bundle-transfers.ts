@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { type FailedBuild, supplySchema } from '../../core/protocol/build.ts';
-import { dropBuilds } from '../builds/records.ts';
+import { dropBuilds } from '../builds/build-records.ts';
 import { withdrawIfSpared } from '../health/quarantine.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';

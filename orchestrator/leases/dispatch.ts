@@ -19,7 +19,7 @@ import { demandsOf, recordBuildWaits } from '../builds/bundle-sources.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
 import { devicesOf, enrolledAgents } from '../fleet/agents.ts';
 import { applySkips } from '../health/class-skips.ts';
-import { ASIDES, notHeld } from '../health/task-inquiries.ts';
+import { ASIDES, notBlockedByOutage } from '../health/task-inquiries.ts';
 import type { Lab } from '../lab.ts';
 import { tasksWhere } from '../runs/queued-tasks.ts';
 import { lockTask, markTaskLeased } from '../runs/task-state.ts';
@@ -30,14 +30,17 @@ import { strandedAmong, unbuildableAmong, watchStranded } from './stranded-tasks
 
 /** The dispatch step: leases queued tasks to the agents that wait for one. */
 export async function dispatch(lab: Lab): Promise<void> {
-  const tasks = await tasksWhere(lab.db, { state: 'queued', ...(await notHeld(lab.db)) });
+  const tasks = await tasksWhere(lab.db, {
+    state: 'queued',
+    ...(await notBlockedByOutage(lab.db)),
+  });
   if (tasks.length === 0) return;
   const agents = await enrolledAgents(lab.db);
   const devices = devicesOf(agents);
   const { demands, builders } = await demandsOf(lab, tasks, agents, devices);
-  const commission = nextBuildAssignment(demands, builders.filter(isFreeToBuild), devices);
+  const buildAssignment = nextBuildAssignment(demands, builders.filter(isFreeToBuild), devices);
   // Every task that needs one of its trees now has a build to wait for.
-  if (commission && (await leaseToBuilder(lab, commission))) return dispatch(lab);
+  if (buildAssignment && (await leaseToBuilder(lab, buildAssignment))) return dispatch(lab);
   for (const assignment of assign(demands.map(openToSupplied), devices)) {
     if (!(await leaseToDevice(lab, assignment, isSupplied(demands, assignment)))) continue;
     const { task, device } = assignment;
@@ -81,7 +84,7 @@ interface Match {
   deviceId: string;
   /** The agent that the lab arranges bundles for. Null when this one builds for itself alone. */
   forAgentId: string | null;
-  /** It is given the devices of the host. */
+  /** Checks the match again, given the host's devices as they are under the lock. */
   stillFits: (devices: ConnectedDevice[]) => boolean;
 }
 
@@ -97,8 +100,8 @@ function lease({ db, settings }: Lab, match: Match): Promise<boolean> {
     const isWaiting = neighbours.some(({ id, waiting }) => id === agentId && waiting);
     if (queued?.state !== 'queued' || !isWaiting) return false;
     if (!match.stillFits(devicesOf(neighbours))) return false;
-    const order = forAgentId && (await planBundles(tx, settings, { task, agentId, forAgentId }));
-    if (forAgentId && !order) return false;
+    const bundles = forAgentId && (await planBundles(tx, settings, { task, agentId, forAgentId }));
+    if (forAgentId && !bundles) return false;
     await applySkips(tx, task);
 
     const fence = queued.fence + 1;
@@ -108,7 +111,7 @@ function lease({ db, settings }: Lab, match: Match): Promise<boolean> {
     const attempt = await tx.attempt.create({
       data: { taskId: task.id, agentId, deviceId, fence, bootId: match.host.id, isAside, ...term },
     });
-    if (order) await recordBundlePlan(tx, attempt, order);
+    if (bundles) await recordBundlePlan(tx, attempt, bundles);
     await markTaskLeased(tx, task.id, fence);
     await tx.run.updateMany({ where: { id: task.runId }, data: { state: 'running' } });
     await tx.agent.updateMany({ where: { id: agentId }, data: { waitingUntil: null } });

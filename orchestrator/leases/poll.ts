@@ -53,7 +53,7 @@ export async function pollForLease(
   const lease = (await endedUnserved(lab.db, poll))
     ? null
     : await lab.db.$transaction((tx) => stopWaiting(lab, tx, poll, hungUp));
-  // One that was woken polls again at once. A lab that stops wakes them all, and must be brief.
+  // A woken agent polls again at once. A stopping lab wakes all polls, and they must end quickly.
   const isIdle = !lease && !cutShort.aborted && request.abilities.includes(BUILDS_WHEN_IDLE);
   const idleBuild = isIdle ? await idleBuildFor(lab.db, agentId) : undefined;
   return { lease, idleBuild, nativeParts: await nativePartsOf(lab.db, agentId) };
@@ -117,7 +117,10 @@ async function unclaimedAttempts(tx: Transaction, { agentId, held }: Poll): Prom
   return (await openAttemptsOf(tx, agentId)).filter(({ id }) => !held.includes(id));
 }
 
-/** Most polls end so, and need no transaction: a lease would have cleared `waitingUntil`. */
+/**
+ * Most polls end without a lease, and need no transaction: a lease would have cleared
+ * `waitingUntil`.
+ */
 async function endedUnserved(db: Database, poll: Poll): Promise<boolean> {
   const ended = await db.$executeRaw`
     UPDATE "Agent" SET "waitingUntil" = NULL, "lastSeenAt" = clock_timestamp()

@@ -3,9 +3,9 @@ import type { Readable } from 'node:stream';
 import { DAY_MS } from '../../core/retention.ts';
 import type { FileStore } from '../files/file-store.ts';
 import { StoreOutage } from '../refusal.ts';
+import type { AdvisoryLocks } from '../store/advisory-locks.ts';
 import type { Database } from '../store/database.ts';
 import type { MirrorChange } from '../store/generated/client.ts';
-import type { Locks } from '../store/locks.ts';
 
 const PACKS_FOLDER = 'packs';
 
@@ -31,9 +31,9 @@ export async function storePack(files: FileStore, content: Readable): Promise<st
 export class MirrorJournal {
   readonly #db: Database;
   readonly #files: FileStore;
-  readonly #locks: Locks;
+  readonly #locks: AdvisoryLocks;
 
-  constructor(db: Database, files: FileStore, locks: Locks) {
+  constructor(db: Database, files: FileStore, locks: AdvisoryLocks) {
     this.#db = db;
     this.#files = files;
     this.#locks = locks;

@@ -10,7 +10,7 @@ import { configFor } from '../repositories/config.ts';
 import { UNFINISHED } from '../runs/finish.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Transaction } from '../store/database.ts';
-import type { Receipt } from '../store/receipt.ts';
+import type { RequestReceipt } from '../store/receipt.ts';
 import { lockRepository } from '../store/transaction-locks.ts';
 
 /** What a night's row says once it has its run. */
@@ -26,7 +26,7 @@ export function startNightNow(
   lab: Lab,
   name: string,
   request: NightRequest,
-  receipt: Receipt,
+  receipt: RequestReceipt,
 ): Promise<string> {
   return startNight(lab, name, request, async (tx, started) => {
     const dueAt = new Date(lab.now());

@@ -1,27 +1,11 @@
-import {
-  type BackendFactory,
-  createPostgresBackend,
-  createRedisBackend,
-  DEFAULT_SCHEMA,
-  type IQueueBackend,
-  runMigrations,
-} from 'bullmq';
+import { createPostgresBackend, createRedisBackend, DEFAULT_SCHEMA, runMigrations } from 'bullmq';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { CONNECT_TIMEOUT_MS } from '../store/database.ts';
+import type { QueueBackend } from './queues.ts';
 import { QUEUE_NAMES } from './queues.ts';
-
-/** Where BullMQ keeps its messages. */
-export interface QueueBackend {
-  factory: BackendFactory<IQueueBackend, unknown>;
-  /** The connection that all queues share. */
-  connection: unknown;
-  /** Rejects when messages can't be sent. */
-  check: () => Promise<unknown>;
-  close: () => Promise<void>;
-}
 
 export function connectBackend(
   databaseUrl: string,

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Job, Queue, Worker } from 'bullmq';
+import { type BackendFactory, type IQueueBackend, type Job, Queue, Worker } from 'bullmq';
 import type { Logger } from 'pino';
 import type { Timetable } from '../../core/config/schedule.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isOutage } from '../store/outages.ts';
 import { storable } from '../store/storable.ts';
-import type { QueueBackend } from './backend.ts';
 
 export const QUEUE_NAMES = [
   'planning',
@@ -50,6 +49,16 @@ export interface QueueStep {
   run: (id: string) => Promise<void>;
   /** Ends the work when the last try has failed too, unless for an outage. */
   giveUp?: (id: string, reason: string) => Promise<void>;
+}
+
+/** Where BullMQ keeps its messages. */
+export interface QueueBackend {
+  factory: BackendFactory<IQueueBackend, unknown>;
+  /** The connection that all queues share. */
+  connection: unknown;
+  /** Rejects when messages can't be sent. */
+  check: () => Promise<unknown>;
+  close: () => Promise<void>;
 }
 
 export interface Queues {
@@ -97,7 +106,7 @@ export function openQueues({ connection, factory, check }: QueueBackend, log: Lo
     },
     work(steps) {
       for (const name of QUEUE_NAMES) {
-        const process = (job: Job<{ id: string }>): Promise<void> => take(steps[name], job, log);
+        const process = (job: Job<{ id: string }>): Promise<void> => runStep(steps[name], job, log);
         const tuning = { concurrency: 2, runRetryDelay: 1000 };
         workers.push(
           new Worker(name, process, { ...options, ...tuning }, factory).on('error', warn),
@@ -113,7 +122,7 @@ export function openQueues({ connection, factory, check }: QueueBackend, log: Lo
   };
 }
 
-async function take(step: QueueStep, job: Job<{ id: string }>, log: Logger): Promise<void> {
+async function runStep(step: QueueStep, job: Job<{ id: string }>, log: Logger): Promise<void> {
   const { id } = job.data;
   try {
     await step.run(id);

@@ -16,7 +16,7 @@ import { obtainCommit } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Prisma, Regression } from '../store/generated/client.ts';
-import type { Receipt } from '../store/receipt.ts';
+import type { RequestReceipt } from '../store/receipt.ts';
 import { requestBisecting } from './advance-bisection.ts';
 import { bisectionRangeOf } from './commit-range.ts';
 import { findRecord } from './describe-regressions.ts';
@@ -30,7 +30,7 @@ export async function bisectByHand(
   repository: string,
   { good, bad, suite, env, options }: BisectionRequest,
   startedBy: string,
-  receipt: Receipt,
+  receipt: RequestReceipt,
 ): Promise<string> {
   const { history } = await lab.mirrors.open(repository);
   for (const commit of [good, bad]) await obtainCommit(lab, repository, commit);
@@ -83,7 +83,7 @@ export async function bisectAgain(
   lab: Lab,
   id: string,
   startedBy: string,
-  receipt: Receipt,
+  receipt: RequestReceipt,
 ): Promise<string> {
   await changeUnfixedRecord(lab, id, async ({ tx }, record) => {
     await receipt.store(tx, id);

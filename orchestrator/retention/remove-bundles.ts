@@ -1,5 +1,5 @@
 import { DAY_MS } from '../../core/retention.ts';
-import { dropBuilds } from '../builds/records.ts';
+import { dropBuilds } from '../builds/build-records.ts';
 import type { Lab } from '../lab.ts';
 import { later } from '../store/database.ts';
 

@@ -19,7 +19,7 @@ import { resultOf } from '../store/results.ts';
 export const HEADING_PARTS = {
   omit: { options: true, config: true },
 } satisfies Prisma.RunDefaultArgs;
-export type HeadingRow = Prisma.RunGetPayload<typeof HEADING_PARTS>;
+export type RunHeadingRow = Prisma.RunGetPayload<typeof HEADING_PARTS>;
 
 export const TASK_PARTS = {
   orderBy: { slice: 'asc' },
@@ -34,7 +34,7 @@ type JobRow = Prisma.JobGetPayload<{
 const jobBaseSchema = z.object({ base: sideSchema });
 
 /** A run without its jobs. */
-export function headingOf(run: HeadingRow): RunHeading {
+export function headingOf(run: RunHeadingRow): RunHeading {
   return runHeadingSchema.parse({
     ...run,
     repository: run.repositoryName,
@@ -47,7 +47,7 @@ export function headingOf(run: HeadingRow): RunHeading {
 /** A job without its results. */
 export function describeJobState(
   job: JobRow,
-  run: HeadingRow,
+  run: RunHeadingRow,
 ): Omit<Job, 'result' | 'earlyResult'> {
   const { id, target, suite, required, tasks } = job;
   const { base } = jobBaseSchema.parse(job.spec);
@@ -154,7 +154,7 @@ export async function describeJob(db: Database, id: string): Promise<JobDetail> 
 
 function withResults(
   job: Prisma.JobGetPayload<{ include: typeof JOB_PARTS }>,
-  run: HeadingRow,
+  run: RunHeadingRow,
 ): Job {
   return { ...describeJobState(job, run), result: resultOf(job), earlyResult: earlyResultOf(job) };
 }

@@ -16,7 +16,7 @@ import {
   rememberFailures,
   rememberNoise,
 } from './known-results.ts';
-import { blamedIfConfirmed, endingCutShort } from './partial-results.ts';
+import { blamedIfConfirmed, partialEndingOf } from './partial-results.ts';
 import { cancelTasks } from './task-state.ts';
 
 export const UNFINISHED: RunState[] = ['queued', 'running'];
@@ -36,13 +36,12 @@ export async function finishJob(
   const labFailed =
     verdict === 'unjudged' ||
     (await tx.task.count({ where: { jobId: id, failure: { not: null } } }));
-  const cutShort = labFailed ? await endingCutShort(lab, tx, id, reason) : null;
+  const partial = labFailed ? await partialEndingOf(lab, tx, id, reason) : null;
   await withdrawTasks(tx, { id }, 'The job needed no more slices.');
   // If every regression is in a completed slice, `ending` holds them all already.
-  const addsToIt =
-    verdict !== 'regression' ||
-    cutShort?.reds.some(({ attempt }) => attempt.ending !== 'completed');
-  const final = cutShort && addsToIt ? cutShort.ending : ending;
+  const partialSaysMore =
+    verdict !== 'regression' || partial?.reds.some(({ attempt }) => attempt.ending !== 'completed');
+  const final = partial && partialSaysMore ? partial.ending : ending;
   await finishRunIfJudged(tx, await storeEnding(lab, tx, id, final));
 }
 
@@ -99,8 +98,8 @@ export async function cancelRun(lab: Lab, runId: string): Promise<void> {
     const jobs = { where: { runId }, select, orderBy: { id: 'asc' } } as const;
     const open = (await tx.job.findMany(jobs)).filter(({ verdict }) => verdict === null);
     for (const { id } of open) {
-      const cutShort = await endingCutShort(lab, tx, id, CANCELLED);
-      if (cutShort) await storeEnding(lab, tx, id, await blamedIfConfirmed(tx, cutShort));
+      const partial = await partialEndingOf(lab, tx, id, CANCELLED);
+      if (partial) await storeEnding(lab, tx, id, await blamedIfConfirmed(tx, partial));
     }
     await withdrawTasks(tx, { runId }, CANCELLED);
     const isRed = runVerdict(await tx.job.findMany(jobs)) === 'regression';

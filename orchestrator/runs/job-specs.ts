@@ -15,7 +15,7 @@ import type { Lab } from '../lab.ts';
 import { reachOf, testChangeOf, toolsOf } from '../mirrors/change-analysis.ts';
 import type { Database } from '../store/database.ts';
 import type { Night, Run } from '../store/generated/client.ts';
-import { recall, recallDurations } from './known-results.ts';
+import { knownResultsFor, recallDurations } from './known-results.ts';
 
 /** Each planned job's spec, and the notes that the run shows about its plan. */
 export async function makeJobSpecs(
@@ -28,7 +28,7 @@ export async function makeJobSpecs(
   const specs = new Map<PlannedJob, JobSpec>();
   const notes = new Set(plan.notes);
   const reaches = new Map<string, ChangeImpact>();
-  // A night covers changes that are merged already.
+  // A night covers changes that are merged already, so their changes to tests are not checked.
   const testChange = night ? undefined : await testChangeOf(mirror, run, run.config.build.target);
   for (const job of plan.jobs) {
     const start = night && (await lab.hooks.nightStartOf(lab, night, run, job));
@@ -38,7 +38,7 @@ export async function makeJobSpecs(
     const chance = { seed: randomInt(2 ** 31), alpha: alphaOf(job, plan) };
     const { llamaTools } = suiteNamed(job.suite).needs(policyOf(job, own, chance));
     const tools = llamaTools ? await toolsOf(mirror, own) : {};
-    const learnt = await recall(lab.db, repositoryName, job);
+    const learnt = await knownResultsFor(lab.db, repositoryName, job);
     const spec = specOf(job, own, { ...reach, ...tools, testChange }, learnt, chance);
     specs.set(job, start ? atNight(spec, run, start) : spec);
     if (start?.note) notes.add(start.note);

@@ -10,16 +10,29 @@ import type { Transaction } from '../store/database.ts';
 import { type Job, type KnownResult, Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
 
-/** Prisma would read the whole row back, with its thousands of cases. */
-const LITTLE = { target: true };
+export type KnownResultKey = Pick<KnownResult, 'repositoryName' | 'target' | 'lineage'>;
 
-/** Each suite forgets the cases that it does not have, so two suites can't share one list. */
+/** Each suite has its own row, since it removes from the row the cases that it does not have. */
 export function knownResultTarget(target: string, suite: string): string {
   return suite === DEFAULT_SUITE ? target : `${target} ${suite}`;
 }
 
+export async function saveKnownResult(
+  tx: Transaction,
+  key: KnownResultKey,
+  data: Pick<Prisma.KnownResultCreateInput, 'dispatched' | 'durations' | 'sharedFailures'>,
+): Promise<void> {
+  await tx.knownResult.upsert({
+    where: { repositoryName_target_lineage: key },
+    create: { ...key, ...data },
+    update: data,
+    // Prisma would read the whole row back, with its thousands of cases.
+    select: { target: true },
+  });
+}
+
 /** What earlier jobs of this repository, target and class taught the lab. */
-export async function recall(
+export async function knownResultsFor(
   tx: Transaction,
   repositoryName: string,
   { target, suite, on }: PlannedJob,
@@ -69,14 +82,11 @@ export async function rememberDispatches(
   dispatches: Dispatch[] | undefined,
 ): Promise<void> {
   if (lineage === null || !dispatches) return;
-  const key = { repositoryName, target, lineage };
-  const dispatched = storable(dispatches);
-  await tx.knownResult.upsert({
-    where: { repositoryName_target_lineage: key },
-    create: { ...key, dispatched },
-    update: { dispatched },
-    select: LITTLE,
-  });
+  await saveKnownResult(
+    tx,
+    { repositoryName, target, lineage },
+    { dispatched: storable(dispatches) },
+  );
 }
 
 export async function recallDurations(
@@ -101,12 +111,7 @@ export async function rememberDurations(
   const key = { repositoryName, target, lineage };
   const all = blendDurations(await recallDurations(tx, repositoryName, key), latest);
   const durations = Object.fromEntries(storable(Object.entries(all)));
-  await tx.knownResult.upsert({
-    where: { repositoryName_target_lineage: key },
-    create: { ...key, durations },
-    update: { durations },
-    select: LITTLE,
-  });
+  await saveKnownResult(tx, key, { durations });
 }
 
 export async function rememberWorkers(

@@ -21,7 +21,7 @@ interface RedAttempt {
   result: JobResult;
 }
 
-interface CutShort {
+interface PartialEnding {
   ending: JobEnding;
   reds: RedAttempt[];
 }
@@ -30,12 +30,12 @@ interface CutShort {
  * The ending of a locked run's job that can't run to its end, if it has found a regression by now.
  * `why` says what stops it, for the tasks that have no failure of their own.
  */
-export async function endingCutShort(
+export async function partialEndingOf(
   lab: Lab,
   tx: Transaction,
   jobId: string,
   why: string,
-): Promise<CutShort | null> {
+): Promise<PartialEnding | null> {
   const tasks = await tx.task.findMany({ where: { jobId }, orderBy: { slice: 'asc' } });
   const unfinished = tasks.filter(({ state, failure }) => state !== 'done' || failure !== null);
   if (unfinished.length === 0) return null;
@@ -80,7 +80,9 @@ async function redAttemptOf(
   return [];
 }
 
-/** The lab has since found fault with the device, or took the task back before any early verdict. */
+/**
+ * The lab has since found fault with the device, or took the task back before any early verdict.
+ */
 async function isVoid(tx: Transaction, { jobId }: Task, attempt: Attempt): Promise<boolean> {
   if (attempt.ending === 'withdrawn' && attempt.earlyResult === null) return true;
   const strikes = await tx.strike.count({ where: { jobId, ...deviceKeyOf(attempt) } });
@@ -100,13 +102,13 @@ function regressionIn(lab: Lab, spec: JobSpec, evidence: Evidence[]): JobResult 
 /** A red that a peer could still have been asked about is shown, and not blamed on the change. */
 export async function blamedIfConfirmed(
   tx: Transaction,
-  { ending, reds }: CutShort,
+  { ending, reds }: PartialEnding,
 ): Promise<JobEnding> {
   for (const { task, attempt, result } of reds) {
     const wasAccepted = attempt.ending === 'completed' && task.state === 'done';
-    const wasTold = attempt.earlyResult !== null || attempt.secondOpinion !== null;
+    const wasReported = attempt.earlyResult !== null || attempt.secondOpinion !== null;
     // No device has a part in a failed build.
-    if (wasAccepted || wasTold || result.device === null) return ending;
+    if (wasAccepted || wasReported || result.device === null) return ending;
     if (!(await hasPeer(tx, attempt))) return ending;
   }
   const reason = `${ending.result.reason} It was cancelled before a second device could repeat that.`;

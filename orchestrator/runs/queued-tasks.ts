@@ -11,7 +11,7 @@ import {
 import { placeOf } from '../../core/planning/placement.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
-import { connectedDevices, PARTY } from '../fleet/agents.ts';
+import { connectedDevices, FAIR_SHARE_COLUMNS } from '../fleet/agents.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt, Prisma } from '../store/generated/client.ts';
 import { FAILURES } from './attempts.ts';
@@ -22,7 +22,7 @@ export async function tasksWhere(
   where: Prisma.TaskWhereInput,
 ): Promise<QueuedTask[]> {
   const columns = { priority: true, trust: true, base: true, head: true, createdAt: true };
-  const run = { select: { ...PARTY.select, ...columns } };
+  const run = { select: { ...FAIR_SHARE_COLUMNS.select, ...columns } };
   const rows = await db.task.findMany({
     where,
     orderBy: [{ job: { run: { createdAt: 'asc' } } }, { jobId: 'asc' }, { slice: 'asc' }],
@@ -131,7 +131,10 @@ async function lastServed(
       task: { job: { run: { OR: ofParties } } },
     },
     orderBy: { startedAt: 'asc' },
-    select: { startedAt: true, task: { select: { job: { select: { class: true, run: PARTY } } } } },
+    select: {
+      startedAt: true,
+      task: { select: { job: { select: { class: true, run: FAIR_SHARE_COLUMNS } } } },
+    },
   });
   return new Map(
     attempts.map(({ startedAt, task: { job } }) => [

@@ -7,8 +7,8 @@ import type { FileStore } from '../files/file-store.ts';
 import { FolderStore } from '../files/folder-store.ts';
 import { MirrorJournal } from '../mirrors/journal.ts';
 import { MIRRORS_FOLDER, Mirrors, mirrorNameOf } from '../mirrors/mirrors.ts';
+import { AdvisoryLocks } from '../store/advisory-locks.ts';
 import type { Database } from '../store/database.ts';
-import { Locks } from '../store/locks.ts';
 import { checkStoreOwner } from './bucket-checks.ts';
 
 /** All that a lab keeps outside its database. */
@@ -42,7 +42,7 @@ export async function openStorage(
   }
   const files = new BucketStore(bucket, dataFolder);
   // A pool of its own, since a step that holds one of the lab's locks may wait for one of these.
-  const locks = new Locks(databaseUrl, log);
+  const locks = new AdvisoryLocks(databaseUrl, log);
   const mirrors = new Mirrors(folder, new MirrorJournal(db, files, locks), nameOf);
   return { files, mirrors, close: () => locks.close() };
 }

@@ -12,13 +12,13 @@ export interface CaseList {
 }
 
 /** Enough for base, head and the lists of a few other changes. */
-const LISTS_AT_HAND = 4;
+const CACHED_LISTS = 4;
 
 /** The latest first. A hash stands for the same list in any database, and for ever. */
-let atHand: CaseList[] = [];
+let cache: CaseList[] = [];
 
-function keepAtHand(list: CaseList): CaseList {
-  atHand = [list, ...atHand.filter((other) => other !== list)].slice(0, LISTS_AT_HAND);
+function keepInCache(list: CaseList): CaseList {
+  cache = [list, ...cache.filter((other) => other !== list)].slice(0, CACHED_LISTS);
   return list;
 }
 
@@ -29,12 +29,12 @@ function describe(cases: string[]): CaseList {
   return { hash, cases, bytes: Buffer.byteLength(json) };
 }
 
-/** Comparing with the lists at hand takes a tenth of the time of hashing. */
+/** Comparing with the cached lists takes a tenth of the time of hashing. */
 export function caseListOf(cases: string[]): CaseList {
   const isSame = (known: CaseList): boolean =>
     known.cases.length === cases.length && cases.every((name, at) => name === known.cases[at]);
-  const found = atHand.find((known) => known.cases === cases) ?? atHand.find(isSame);
-  return keepAtHand(found ?? describe(cases));
+  const found = cache.find((known) => known.cases === cases) ?? cache.find(isSame);
+  return keepInCache(found ?? describe(cases));
 }
 
 export async function storeCaseList(
@@ -52,8 +52,8 @@ export async function storeCaseList(
 }
 
 export async function findCases(db: Transaction, hash: string): Promise<string[] | null> {
-  const known = atHand.find((list) => list.hash === hash);
-  if (known) return keepAtHand(known).cases;
+  const known = cache.find((list) => list.hash === hash);
+  if (known) return keepInCache(known).cases;
   const row = await db.caseList.findUnique({ where: { hash } });
   return row && caseListOf(await unpack<string[]>(row.content)).cases;
 }

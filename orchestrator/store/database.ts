@@ -2,7 +2,6 @@ import { setFlagsFromString } from 'node:v8';
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Logger } from 'pino';
 import { type Prisma, PrismaClient } from './generated/client.ts';
-import { statementNameOf } from './prepared-statements.ts';
 
 export type Database = PrismaClient;
 export type Transaction = Prisma.TransactionClient;
@@ -60,4 +59,25 @@ export const SNAPSHOT = { isolationLevel: 'RepeatableRead' } as const;
 
 export function later(time: Date, seconds: number): Date {
   return new Date(time.getTime() + seconds * 1000);
+}
+
+/** More than these come from a list, and each length of it would leave a statement behind. */
+const MAX_ARGUMENTS = 24;
+
+/** A prepared query fails once another replica's migration has changed what its star stands for. */
+const ALL_COLUMNS = /[\s.]\*/;
+
+const UNPREPARED = '';
+
+const names = new Map<string, string>();
+
+/**
+ * A connection keeps a statement that has a name. Planning most queries takes longer than running
+ * them.
+ */
+export function statementNameOf({ sql, args }: { sql: string; args: unknown[] }): string {
+  if (args.length > MAX_ARGUMENTS) return UNPREPARED;
+  const name = names.get(sql) ?? (ALL_COLUMNS.test(sql) ? UNPREPARED : `vklab ${names.size}`);
+  names.set(sql, name);
+  return name;
 }

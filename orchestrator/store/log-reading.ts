@@ -8,9 +8,14 @@ const NEWLINE = 0x0a;
 /** Longer than any line that an agent sends. */
 const LONGEST_LINE_BYTES = 2 ** 17;
 
-export type Log = Pick<Attempt, 'id' | 'logBytes' | 'logRemoved' | 'ending'>;
+export type StoredLog = Pick<Attempt, 'id' | 'logBytes' | 'logRemoved' | 'ending'>;
 
-async function readBytes(files: FileStore, log: Log, from: number, to: number): Promise<Buffer> {
+async function readBytes(
+  files: FileStore,
+  log: StoredLog,
+  from: number,
+  to: number,
+): Promise<Buffer> {
   const pieces: Buffer[] = [];
   for await (const piece of files.readRange(logKey(log), from, Math.min(to, log.logBytes))) {
     pieces.push(piece);
@@ -19,7 +24,11 @@ async function readBytes(files: FileStore, log: Log, from: number, to: number): 
 }
 
 /** Costs the same wherever it lies, and however long the log is. */
-export async function readWindow(files: FileStore, log: Log, query: LogQuery): Promise<LogWindow> {
+export async function readWindow(
+  files: FileStore,
+  log: StoredLog,
+  query: LogQuery,
+): Promise<LogWindow> {
   const size = log.logBytes;
   const { start, end } = spanOf(query, size);
   const bytes = await readBytes(files, log, start, end);
@@ -45,7 +54,7 @@ function spanOf(query: LogQuery, size: number): { start: number; end: number } {
 /** Where the first line begins that holds the text at or after `from`. */
 export async function findLine(
   files: FileStore,
-  log: Log,
+  log: StoredLog,
   text: string,
   from = 0,
 ): Promise<number | null> {

@@ -26,7 +26,7 @@ export function linesOf(bytes: Buffer, offset: number): LogLine[] {
   return lines;
 }
 
-/** Appends a chunk to the log of a locked attempt. A number that has had its turn is dropped. */
+/** Appends a chunk to the log of a locked attempt. A repeated chunk is dropped. */
 export async function appendLog(
   tx: Transaction,
   files: FileStore,

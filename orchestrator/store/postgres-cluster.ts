@@ -11,7 +11,7 @@ import { readIfPresent } from './files.ts';
 export const SUPERUSER = 'vklab';
 
 /** Where a private cluster's parts are. */
-export interface Cluster {
+export interface PostgresCluster {
   binaries: string;
   folder: string;
   passwordFile: string;
@@ -42,8 +42,10 @@ export const pidFileOf = (folder: string): string => join(folder, 'postmaster.pi
 
 const isRoot = (): boolean => process.getuid?.() === 0;
 
-/** Makes the cluster under another name first, so that an interrupted start leaves no half of one. */
-export async function createCluster(cluster: Cluster): Promise<void> {
+/**
+ * Makes the cluster under another name first, so that an interrupted start leaves no half of one.
+ */
+export async function createCluster(cluster: PostgresCluster): Promise<void> {
   const folder = `${cluster.folder}.new`;
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder, { mode: 0o700 });
@@ -63,7 +65,10 @@ export async function createCluster(cluster: Cluster): Promise<void> {
 }
 
 /** Resolves when the server takes connections. It never outlives this process. */
-export async function startCluster(cluster: Cluster, port: number): Promise<PostgresServer> {
+export async function startCluster(
+  cluster: PostgresCluster,
+  port: number,
+): Promise<PostgresServer> {
   const command = [
     join(cluster.binaries, 'postgres'),
     '-h',
@@ -102,13 +107,13 @@ export async function startCluster(cluster: Cluster, port: number): Promise<Post
 }
 
 /** The first line of the file is the server's process id, and the eighth is its state. */
-async function isReady({ folder }: Cluster, { pid }: ChildProcess): Promise<boolean> {
+async function isReady({ folder }: PostgresCluster, { pid }: ChildProcess): Promise<boolean> {
   const lines = (await readIfPresent(pidFileOf(folder)))?.split('\n');
   return lines?.[0] === `${pid}` && lines[7]?.trim() === 'ready';
 }
 
 /** Stops a server that another process started. */
-export async function stopCluster(cluster: Cluster): Promise<void> {
+export async function stopCluster(cluster: PostgresCluster): Promise<void> {
   await runProgram(cluster, 'pg_ctl', ['stop', '-w', '-m', 'fast']);
 }
 
@@ -117,7 +122,7 @@ async function accountOf(name: string): Promise<{ uid: number; gid: number }> {
   return { uid: Number(user.stdout), gid: Number(group.stdout) };
 }
 
-async function runProgram(cluster: Cluster, name: string, args: string[]): Promise<void> {
+async function runProgram(cluster: PostgresCluster, name: string, args: string[]): Promise<void> {
   const { child, ended } = await spawnAsOwner(cluster, join(cluster.binaries, name), args);
   await ended;
   if (child.exitCode !== 0) throw await failureOf(cluster, `PostgreSQL's ${name} failed`);
@@ -129,7 +134,7 @@ async function runProgram(cluster: Cluster, name: string, args: string[]): Promi
  * descriptor: Linux follows /proc/self/fd/N without checking the folders on the way.
  */
 async function spawnAsOwner(
-  cluster: Cluster,
+  cluster: PostgresCluster,
   file: string,
   args: string[],
 ): Promise<{ child: ChildProcess; ended: Promise<unknown> }> {
@@ -155,7 +160,7 @@ async function spawnAsOwner(
   }
 }
 
-async function failureOf({ logFile }: Cluster, what: string): Promise<LabError> {
+async function failureOf({ logFile }: PostgresCluster, what: string): Promise<LabError> {
   const { bavail, bsize } = await statfs(logFile);
   // The log can't tell of that, since it lies on the same disk.
   if (bavail * bsize < SEGMENT_BYTES)

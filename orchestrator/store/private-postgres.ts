@@ -9,8 +9,8 @@ import { LabError } from '../../core/errors.ts';
 import { readIfPresent, writePrivately } from './files.ts';
 import { findPostgresBinaries, OLDEST_POSTGRES } from './postgres-binaries.ts';
 import {
-  type Cluster,
   createCluster,
+  type PostgresCluster,
   type PostgresServer,
   pidFileOf,
   SUPERUSER,
@@ -71,7 +71,7 @@ async function addressing(home: string): Promise<(port: number) => string> {
     `postgresql://${SUPERUSER}:${password}@127.0.0.1:${port}/postgres?sslmode=disable`;
 }
 
-async function findOrCreateCluster(home: string): Promise<Cluster> {
+async function findOrCreateCluster(home: string): Promise<PostgresCluster> {
   const folder = clusterIn(home);
   const version = await readIfPresent(join(folder, 'PG_VERSION'));
   const binaries = await findPostgresBinaries(version ? Number(version) : undefined);

@@ -1,7 +1,8 @@
 import type { Transaction } from './database.ts';
 import { RUN_HINT } from './page-hints.ts';
 
-// A transaction that needs several of these locks takes them in this order: host, agent, run, attempt, builds.
+// A transaction that needs several of these locks takes them in this order: host, agent, run,
+// attempt, builds.
 
 /** Guards which of a repository's nights are due, and which one runs. It is taken alone. */
 export async function lockRepository(tx: Transaction, name: string): Promise<void> {
@@ -13,7 +14,10 @@ export async function lockAgent(tx: Transaction, id: string): Promise<void> {
   await tx.$executeRaw`SELECT FROM "Agent" WHERE id = ${id} FOR NO KEY UPDATE`;
 }
 
-/** Guards the states of a run and of all its jobs and tasks, so open pages hear of each holder. */
+/**
+ * Guards the states of a run, its jobs and its tasks. It also tells open pages to read the run
+ * again.
+ */
 export async function lockRun(tx: Transaction, id: string): Promise<void> {
   await tx.$executeRaw`SELECT ${RUN_HINT} FROM "Run" WHERE id = ${id} FOR NO KEY UPDATE`;
 }

@@ -13,7 +13,7 @@ import { digestSchema, jobTimingsSchema } from '../../core/protocol/summary.ts';
 import { digestOf } from '../../core/reports/result-digest.ts';
 import { actionsOn } from '../github/run-actions.ts';
 import { notFound } from '../refusal.ts';
-import type { HeadingRow } from '../runs/describe.ts';
+import type { RunHeadingRow } from '../runs/describe.ts';
 import { describeJobState, earlyResultOf, HEADING_PARTS, headingOf } from '../runs/describe.ts';
 import type { Database } from '../store/database.ts';
 import { SNAPSHOT } from '../store/database.ts';
@@ -69,7 +69,7 @@ function readJobs(db: Database, where: Prisma.JobWhereInput): Promise<JobRow[]> 
   return db.$transaction((tx) => tx.job.findMany(query), SNAPSHOT);
 }
 
-async function summariseJob(db: Database, job: JobRow, run: HeadingRow): Promise<JobSummary> {
+async function summariseJob(db: Database, job: JobRow, run: RunHeadingRow): Promise<JobSummary> {
   return {
     ...describeJobState(job, run),
     lineage: job.lineage,

@@ -4,9 +4,9 @@ import { ARCHIVE_TYPE, MAX_ARCHIVE_BYTES } from '../../../core/protocol/build.ts
 import { noteAction } from '../../access/audit.ts';
 import { actorOf, agentIdOf } from '../../access/guard.ts';
 import { AGENTS, administering, READERS } from '../../access/rules.ts';
+import { listBuilds } from '../../builds/build-records.ts';
 import { approveBuilder, dismissBuilder } from '../../builds/builders.ts';
 import { findNativeParts, openNativeParts, receiveNativeParts } from '../../builds/native-parts.ts';
-import { listBuilds } from '../../builds/records.ts';
 import type { Lab } from '../../lab.ts';
 import {
   dropBuild,

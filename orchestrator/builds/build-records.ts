@@ -12,7 +12,7 @@ export function archiveOf({ sha256, bytes }: Pick<Build, 'sha256' | 'bytes'>): A
   return sha256 === null || bytes === null ? null : { sha256, bytes };
 }
 
-/** They serve no more, and are built again when they are needed. Retention removes the archives. */
+/** Dropped builds are not used, and are built again when needed. Retention removes the archives. */
 export async function dropBuilds(
   db: Transaction,
   where: Prisma.BuildWhereInput,

@@ -4,13 +4,13 @@ import { CONNECT_TIMEOUT_MS } from './database.ts';
 
 const KEY = 'hashtextextended($1, 0)';
 
-/** Waits for one of the `Locks`, and holds it until the connection ends. */
+/** Waits for one of the `AdvisoryLocks`, and holds it until the connection ends. */
 export async function holdLock(client: pg.ClientBase, name: string): Promise<void> {
   await client.query(`SELECT pg_advisory_lock(${KEY})`, [name]);
 }
 
 /** Locks that all of a lab's processes share, for work too long for a transaction. */
-export class Locks {
+export class AdvisoryLocks {
   readonly #pool: pg.Pool;
 
   constructor(databaseUrl: string, log: Logger) {

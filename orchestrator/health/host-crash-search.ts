@@ -22,7 +22,7 @@ import type { Transaction } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { skipCase, skipIfRepeated } from './class-skips.ts';
-import { strike } from './strikes.ts';
+import { addStrike } from './strikes.ts';
 import {
   endInquiry,
   jobOfTask,
@@ -66,7 +66,7 @@ export async function onReboot(
     );
   }
   const search = inquiry.content && searchSchema.parse(inquiry.content);
-  await follow(
+  await takeSearchStep(
     lab,
     tx,
     attempt,
@@ -88,10 +88,10 @@ export async function judgeSearchAttempt(
   }
   const reason = 'It ran some of the suspects, and the machine stayed up.';
   await tx.attempt.update({ where: { id: attempt.id }, data: { reason } });
-  await follow(lab, tx, attempt, advanceSearch(searchSchema.parse(content), false));
+  await takeSearchStep(lab, tx, attempt, advanceSearch(searchSchema.parse(content), false));
 }
 
-async function follow(
+async function takeSearchStep(
   lab: Lab,
   tx: Transaction,
   attempt: Attempt,
@@ -103,15 +103,15 @@ async function follow(
   await endInquiry(tx, taskId, 'queued');
   if (culprit === null) {
     // The task stays on this device, since it may take its machine down only as a whole.
-    await strike(tx, attempt, 'Its machine went down in cases that it survived afterwards.');
+    await addStrike(tx, attempt, 'Its machine went down in cases that it survived afterwards.');
     await skipIfRepeated(tx, taskId);
     return;
   }
-  // Explained, so it no longer speaks against all of its batch's ops.
+  // The case is found, so the other ops of its batch are no longer suspects.
   await tx.attempt.updateMany({ where: { taskId }, data: { suspectOps: [] } });
   const job = await jobOfTask(tx, taskId);
   const spec = jobSpecSchema.parse(job.spec);
-  // A skip knows only trees, so it would make this one red in runs that set no variable.
+  // A skip blames a tree, so it would also fail runs of this tree that don't set head's variables.
   if (onlyOnHead && spec.base.tree === spec.head.tree) {
     return endUnexplained(
       lab,
@@ -123,7 +123,8 @@ async function follow(
   const isToBlame = onlyOnHead && checksCases(spec) && !spec.policy.testsOnly;
   const reason = `\`${culprit}\` took down the machine of ${await nameOfAgent(tx, attempt)}`;
   await skipCase(tx, job, { ops: culprit, reason, blamedTree: isToBlame ? spec.head.tree : null });
-  // There may be another such case, and the job's slices are dealt anew.
+  // There may be another such case, and the skip moves cases between slices, so all stay on this
+  // device.
   await updateTasks(tx, { jobId: job.id, only: null }, { only: placeOf(attempt) });
 }
 

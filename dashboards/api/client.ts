@@ -1,33 +1,39 @@
-import { QueryCache, QueryClient, type UseQueryOptions } from '@tanstack/react-query';
+import { QueryCache } from '@tanstack/react-query';
+import { QueryClient } from '@tanstack/react-query';
+import type { UseQueryOptions } from '@tanstack/react-query';
 import type { ChangeHint } from '../../core/protocol/change-hints.ts';
-import type { Viewer } from '../../core/protocol/sign-in.ts';
-import { type Parameters, queryString, Refused, request, wasRefused } from './request.ts';
+import { Refused } from './request.ts';
+import { wasRefused } from './request.ts';
+import { httpRequestOf } from '../../core/api/http-request.ts';
+import type { Route } from '../../core/api/route-table.ts';
+import type { RouteArguments } from '../../core/api/route-table.ts';
+import type { RouteReply } from '../../core/api/route-table.ts';
+import { fetchJson } from './request.ts';
 
 /** Tells whether a hint from the lab makes a reply out of date. */
-export type Follows = (hint: ChangeHint) => boolean;
+export type HintFilter = (hint: ChangeHint) => boolean;
 
 declare module '@tanstack/react-query' {
   interface Register {
-    queryMeta: { follows: Follows };
+    queryMeta: { follows: HintFilter };
   }
 }
 
-export type Reading<Reply> = UseQueryOptions<Reply>;
-
-export function reading<Reply>(
-  follows: Follows,
-  url: string,
-  parameters: Parameters = {},
-): Reading<Reply> {
-  const address = url + queryString(parameters);
+/** A query of a route, which is read again after each hint that it follows. */
+export function liveQuery<R extends Route>(
+  follows: HintFilter,
+  route: R,
+  ...[input]: RouteArguments<R>
+): UseQueryOptions<RouteReply<R>> {
+  const { path } = httpRequestOf(route, input);
   return {
-    queryKey: [address],
-    queryFn: ({ signal }) => request(address, { signal }),
+    queryKey: [path],
+    queryFn: ({ signal }) => fetchJson(path, { signal }),
     meta: { follows },
   };
 }
 
-export const viewer = reading<Viewer>(() => false, '/api/session');
+export const viewer = liveQuery(() => false, 'GET /api/session');
 
 const RETRIES = 2;
 

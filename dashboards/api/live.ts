@@ -1,16 +1,21 @@
-import type { Query, QueryFilters } from '@tanstack/react-query';
-import { useEffect, useState, useSyncExternalStore } from 'react';
+import type { Query } from '@tanstack/react-query';
+import type { QueryFilters } from '@tanstack/react-query';
+import { useEffect } from 'react';
+import { useState } from 'react';
+import { useSyncExternalStore } from 'react';
 import type { ChangeHint } from '../../core/protocol/change-hints.ts';
-import { client, viewer } from './client.ts';
+import { client } from './client.ts';
+import { viewer } from './client.ts';
+import { pathOf } from '../../core/api/http-request.ts';
 
-export type Connection = 'connecting' | 'live' | 'lost';
+export type LiveStatus = 'connecting' | 'live' | 'lost';
 
 const RECONNECT_MS = 2000;
 const BETWEEN_READS_MS = 700;
 
 /** Keeps what the page shows up to date, for as long as it can be seen. */
-export function useLiveUpdates(): Connection {
-  const [connection, setConnection] = useState<Connection>('connecting');
+export function useLiveUpdates(): LiveStatus {
+  const [connection, setConnection] = useState<LiveStatus>('connecting');
   // A browser has six connections to a host, and the streams of hidden tabs would use them up.
   const isHidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
   useEffect(() => (isHidden ? undefined : listen(setConnection)), [isHidden]);
@@ -22,13 +27,13 @@ function onVisibilityChange(notify: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', notify);
 }
 
-function listen(report: (connection: Connection) => void): () => void {
-  const take = gatherer();
+function listen(report: (connection: LiveStatus) => void): () => void {
+  const take = batchHints();
   let stream: EventSource;
   let retry: number | undefined;
 
   function connect(): void {
-    stream = new EventSource('/api/events');
+    stream = new EventSource(pathOf('GET /api/events'));
     stream.onopen = () => {
       report('live');
       // Nothing is replayed, so anything may have changed.
@@ -52,7 +57,7 @@ function listen(report: (connection: Connection) => void): () => void {
 }
 
 /** Takes hints at any rate, and reads what they outdate in one round after another. */
-function gatherer(): (hint: ChangeHint) => Promise<void> {
+function batchHints(): (hint: ChangeHint) => Promise<void> {
   const waiting: ChangeHint[] = [];
   let isReading = false;
   return async (hint) => {

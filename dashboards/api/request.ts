@@ -1,6 +1,8 @@
+import { httpRequestOf } from '../../core/api/http-request.ts';
+import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
 import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/http.ts';
 
-/** The lab answered, and the answer is no. Its message is written for a person. */
+/** The lab refused a request. The message is written for a person. */
 export class Refused extends Error {
   readonly status: number;
 
@@ -14,41 +16,39 @@ export function wasRefused(error: unknown, status: number): boolean {
   return error instanceof Refused && error.status === status;
 }
 
-export type Parameters = Record<string, string | number | undefined>;
-
-/** A tag for paths, which keeps each value within its own segment. */
-export function path(parts: TemplateStringsArray, ...values: string[]): string {
-  return String.raw(parts, ...values.map(encodeURIComponent));
+/** The reply is trusted to fit its route: the lab that served this page has checked it. */
+export function request<R extends Route>(
+  route: R,
+  ...[input]: RouteArguments<R, { signal?: AbortSignal }>
+): Promise<RouteReply<R>> {
+  const { path, ...init } = httpRequestOf(route, input);
+  return fetchJson(path, { ...init, signal: input?.signal });
 }
 
-/** Such as `?op=ADD`. What is empty is left out. */
-export function queryString(parameters: Parameters): string {
-  const given = Object.entries(parameters).filter(([, value]) => (value ?? '') !== '');
-  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  return given.length > 0 ? `?${query}` : '';
-}
-
-export async function request<Reply>(url: string, init?: RequestInit): Promise<Reply> {
-  const response = await fetch(url, init).catch((cause: unknown) => {
+export async function fetchJson<Reply>(path: string, init: RequestInit): Promise<Reply> {
+  const response = await fetch(path, init).catch((cause: unknown) => {
     throw new Error('The lab does not answer. Check your connection, and that it runs.', { cause });
   });
-  // A proxy's error page is no JSON, and neither is a reply with nothing to say.
+  // A proxy's error page is not JSON, and neither is a 204.
   const isJson = response.headers.get('content-type')?.includes('json');
   const body = isJson ? await response.json() : null;
   if (response.ok) return body;
   throw new Refused(response.status, body?.message ?? `The lab answered ${response.status}.`);
 }
 
-/** The keys of requests that may have been done without a reply. Pressing again sends the same. */
+/** The idempotency keys of requests that got no reply. Pressing the button again reuses the key. */
 const unanswered = new Map<string, string>();
 
-export async function post<Reply>(url: string, content: object = {}): Promise<Reply> {
-  const body = JSON.stringify(content);
-  const which = url + body;
+export async function post<R extends Route & `POST ${string}`>(
+  route: R,
+  ...[input]: RouteArguments<R>
+): Promise<RouteReply<R>> {
+  const { path, ...init } = httpRequestOf(route, input);
+  const which = path + init.body;
   const key = unanswered.get(which) ?? newIdempotencyKey();
   unanswered.set(which, key);
-  const headers = { 'content-type': 'application/json', [IDEMPOTENCY_HEADER]: key };
-  const reply = await request<Reply>(url, { method: 'POST', headers, body });
+  const headers = { ...init.headers, [IDEMPOTENCY_HEADER]: key };
+  const reply = await fetchJson<RouteReply<R>>(path, { ...init, headers });
   unanswered.delete(which);
   return reply;
 }

@@ -4,7 +4,7 @@ import {
   createRouter,
   lazyRouteComponent as lazy,
 } from '@tanstack/react-router';
-import { queryString } from '../api/request.ts';
+import { queryString } from '../../core/api/http-request.ts';
 import { Failure } from '../components/loading-state.tsx';
 import { NotFoundPage } from '../components/not-found.tsx';
 import { SignInPage } from '../pages/sign-in/page.tsx';

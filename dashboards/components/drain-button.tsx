@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { describeResuming } from '../../core/health/quarantine.ts';
 import type { FleetDevice } from '../../core/protocol/fleet.ts';
-import { path, post } from '../api/request.ts';
+import { post } from '../api/request.ts';
 import { ActionButton } from './action-button.tsx';
 import { nameOfDevice } from './device-columns.tsx';
 
 export function DrainButton({ it, quiet }: { it: FleetDevice; quiet?: boolean }): ReactNode {
-  const device = path`/api/agents/${it.agent.id}/devices/${it.device.id}`;
+  const params = { id: it.agent.id, device: it.device.id };
   return it.drain || it.fitness.quarantine ? (
     <ActionButton
       key="resume"
@@ -14,7 +14,7 @@ export function DrainButton({ it, quiet }: { it: FleetDevice; quiet?: boolean })
       icon="repeat"
       right="operate"
       question={it.fitness.quarantine ? 'Try this device now?' : 'Give this device tasks again?'}
-      perform={() => post(`${device}/resume`)}
+      perform={() => post('POST /api/agents/:id/devices/:device/resume', params)}
       quiet={quiet}
     >
       {nameOfDevice(it)}: {describeResuming(it.fitness)}
@@ -27,7 +27,9 @@ export function DrainButton({ it, quiet }: { it: FleetDevice; quiet?: boolean })
       right="operate"
       question="Drain this device?"
       note={{ label: 'Reason', required: false, maxLength: 256 }}
-      perform={(reason) => post(`${device}/drain`, { reason })}
+      perform={(reason) =>
+        post('POST /api/agents/:id/devices/:device/drain', { ...params, body: { reason } })
+      }
       quiet={quiet}
     >
       {nameOfDevice(it)} finishes its task, and gets no other until it is resumed.

@@ -3,7 +3,7 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { printable } from '../../core/reports/document.ts';
 import { shortId } from '../../core/words.ts';
-import { repositories } from '../api/lab.ts';
+import { repositories } from '../api/queries.ts';
 import type { UrlParameters } from '../state/url-parameters.ts';
 
 interface ToProps {

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Navigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { Repository } from '../../core/protocol/repository.ts';
-import { repositories } from '../api/lab.ts';
+import { repositories } from '../api/queries.ts';
 import { useParameters } from '../state/url-parameters.ts';
 import { EmptyState } from './empty-state.tsx';
 import { ChoiceFilter } from './filters.tsx';

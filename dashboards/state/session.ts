@@ -15,7 +15,7 @@ export async function followSignInLink(): Promise<string | null> {
   history.replaceState(null, '', location.pathname + location.search);
   const secret = fragment.get('sign-in');
   if (!secret) return fragment.get('sign-in-failed');
-  return post('/api/session', { secret }).then(
+  return post('POST /api/session', { body: { secret } }).then(
     () => null,
     (error: Error) => error.message,
   );
@@ -23,12 +23,12 @@ export async function followSignInLink(): Promise<string | null> {
 
 /** Both load the page afresh, so that nothing read with the old rights stays in it. */
 export async function signIn(secret: string, next: string): Promise<void> {
-  await post('/api/session', { secret });
+  await post('POST /api/session', { body: { secret } });
   location.replace(next);
 }
 
 export async function signOut(): Promise<void> {
-  await request('/api/session', { method: 'DELETE' });
+  await request('DELETE /api/session');
   location.reload();
 }
 

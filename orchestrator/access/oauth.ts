@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
+import { pathOf } from '../../core/api/http-request.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { CALLBACK_PATH } from '../github/app-setup.ts';
 import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import type { Person } from '../store/generated/client.ts';
@@ -38,7 +38,7 @@ async function requireClient(lab: Lab): Promise<Client> {
 export const stateOf = ({ verifier }: Flow): string => hashOf(`state ${verifier}`);
 
 function callbackOf({ github }: Lab, { origin }: Flow): string {
-  return (github.settings.publicUrl ?? origin) + CALLBACK_PATH;
+  return (github.settings.publicUrl ?? origin) + pathOf('GET /auth/github/callback');
 }
 
 export async function authorizationUrl(lab: Lab, flow: Flow): Promise<string> {

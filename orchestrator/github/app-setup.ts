@@ -1,15 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import { httpRequestOf, pathOf } from '../../core/api/http-request.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { SetupLink, SetupRequest } from '../../core/protocol/github.ts';
 import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import type { SetupLink as LinkRow } from '../store/generated/client.ts';
-
-export const CALLBACK_PATH = '/auth/github/callback';
-export const WEBHOOK_PATH = '/api/github/webhook';
-export const SETUP_PATH = '/github/setup';
-export const CREATED_PATH = '/github/created';
 
 /** GitHub gives the flow as long. */
 const LINK_MS = 3600_000;
@@ -44,7 +40,7 @@ export async function createSetupLink(lab: Lab, request: SetupRequest): Promise<
     data: { hash: hashOf(secret), organisation: request.organisation, expiresAt },
   });
   return {
-    path: `${SETUP_PATH}?state=${secret}`,
+    path: pathOf('GET /github/setup', { query: { state: secret } }),
     publicUrl: github.settings.publicUrl,
     expiresAt: expiresAt.toISOString(),
   };
@@ -71,7 +67,7 @@ export async function manifestForm(
   const { webUrl, publicUrl } = lab.github.settings;
   const home = publicUrl ?? origin;
   const webhook = publicUrl && {
-    hook_attributes: { url: publicUrl + WEBHOOK_PATH },
+    hook_attributes: { url: publicUrl + pathOf('POST /api/github/webhook') },
     default_events: EVENTS,
   };
   const manifest = {
@@ -79,8 +75,9 @@ export async function manifestForm(
     name: `vklab-${hash.slice(0, 6)}`,
     description: 'Tests pull requests on real GPUs.',
     url: home,
-    redirect_url: home + CREATED_PATH,
-    callback_urls: [home + CALLBACK_PATH],
+    // GitHub adds the query.
+    redirect_url: home + httpRequestOf('GET /github/created').path,
+    callback_urls: [home + pathOf('GET /auth/github/callback')],
     // Outside collaborators can't sign in through a private App. Installing it gives nobody anything.
     public: true,
     default_permissions: PERMISSIONS,

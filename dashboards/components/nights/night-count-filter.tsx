@@ -5,8 +5,8 @@ import { ChoiceFilter } from '../filters.tsx';
 const NIGHT_COUNTS = { 30: 'Last 30 nights', 90: 'Last 90 nights', 365: 'Last 365 nights' };
 
 /** How many of the latest nights the address asks for. */
-export function useNightCount(): string {
-  return useChoice<string>('nights', NIGHT_COUNTS);
+export function useNightCount(): number {
+  return Number(useChoice<string>('nights', NIGHT_COUNTS));
 }
 
 export function NightCountFilter(): ReactNode {
@@ -15,7 +15,7 @@ export function NightCountFilter(): ReactNode {
       name="nights"
       label="Nights"
       bare
-      value={useNightCount()}
+      value={String(useNightCount())}
       choices={Object.entries(NIGHT_COUNTS)}
     />
   );

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Bisection, BisectionStep } from '../../../core/protocol/bisection.ts';
 import { count } from '../../../core/words.ts';
-import { path, post } from '../../api/request.ts';
+import { post } from '../../api/request.ts';
 import { ActionButton } from '../action-button.tsx';
 import { EmptyState } from '../empty-state.tsx';
 import { CommitLink, RunLink } from '../links.tsx';
@@ -27,7 +27,7 @@ export function Steps(props: { bisection: Bisection; title: string; note?: React
       icon="ban"
       right={{ act: repository }}
       question="Cancel this bisection?"
-      perform={() => post(path`/api/bisections/${id}/cancel`)}
+      perform={() => post('POST /api/bisections/:id/cancel', { id })}
       quiet
     >
       Its running step stops, and the finished ones stay on record.

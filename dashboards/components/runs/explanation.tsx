@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
+import { pathOf } from '../../../core/api/http-request.ts';
 import type { Finding } from '../../../core/diagnosis/finding.ts';
 import type { GuiltyShader } from '../../../core/ggml/pipeline.ts';
 import { withConstants } from '../../../core/layer/shader-names.ts';
 import type { Explanation } from '../../../core/protocol/result.ts';
 import { adviceOf, describeCures, sides } from '../../../core/reports/explanations.ts';
-import { path } from '../../api/request.ts';
 import { CodeBlock, Snippet } from '../code-block.tsx';
 import { Paragraph, Words } from '../report.tsx';
 
@@ -55,7 +55,7 @@ function Shader({ shader, jobId }: { shader: GuiltyShader; jobId?: string }): Re
     <p>
       <strong>Shader {stage}:</strong> <Words text={`${withConstants(shader)}. `} />
       {shader.saved && jobId && (
-        <a href={path`/api/jobs/${jobId}/shaders/${shader.key}`} download>
+        <a href={pathOf('GET /api/jobs/:id/shaders/:key', { id: jobId, key: shader.key })} download>
           Download its SPIR-V
         </a>
       )}

@@ -8,7 +8,7 @@ import { intervalOf, wordFor } from '../../../core/reports/timing/cells.ts';
 import { change, duration, throughputOf } from '../../../core/reports/timing/number-format.ts';
 import { costsOf, overviewOf } from '../../../core/reports/timing/overview.ts';
 import { timingDetails } from '../../../core/reports/timing/tables.ts';
-import { timings as timingsOf } from '../../api/runs.ts';
+import { timings as timingsOf } from '../../api/queries.ts';
 import { useParameters } from '../../state/url-parameters.ts';
 import { Chart } from '../chart/chart.tsx';
 import type { Palette } from '../chart/palette.ts';

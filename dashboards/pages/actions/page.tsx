@@ -3,7 +3,7 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { Action } from '../../../core/protocol/audit.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { actions } from '../../api/runs.ts';
+import { actions } from '../../api/queries.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { PageHeader } from '../../components/page-header.tsx';

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { Bisection } from '../../../core/protocol/bisection.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { count } from '../../../core/words.ts';
-import { bisection as bisectionOf } from '../../api/regressions.ts';
+import { bisection as bisectionOf } from '../../api/queries.ts';
 import { Facts } from '../../components/fact-list.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { NotFound } from '../../components/not-found.tsx';

@@ -2,8 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { opOf } from '../../../core/cases/case.ts';
-import { caseHistory } from '../../api/history.ts';
-import { regressions } from '../../api/regressions.ts';
+import { regressions, repositoryQuery } from '../../api/queries.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { TextFilter } from '../../components/filters.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
@@ -39,7 +38,12 @@ export function CasePage(): ReactNode {
 }
 
 function History({ repository, name }: { repository: string; name: string }): ReactNode {
-  const query = useQuery(caseHistory(repository, { name, nights: useNightCount() }));
+  const query = useQuery(
+    repositoryQuery('GET /api/repositories/:name/history/case', {
+      name: repository,
+      query: { name, nights: useNightCount() },
+    }),
+  );
   const tracked = useQuery(regressions({ repository, case: name })).data?.regressions ?? [];
   return (
     <Loaded query={query} missing={<Unknown />}>

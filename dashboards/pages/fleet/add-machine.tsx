@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { addressForOthers, JOINING_SYSTEMS, joinCommand } from '../../../core/join-command.ts';
 import type { FleetView } from '../../../core/protocol/fleet.ts';
-import { agentFile } from '../../api/lab.ts';
+import { agentFile } from '../../api/queries.ts';
 import { Snippet } from '../../components/code-block.tsx';
 import { Facts } from '../../components/fact-list.tsx';
 import { ChoiceFilter } from '../../components/filters.tsx';

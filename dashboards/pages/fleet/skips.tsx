@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ClassSkip } from '../../../core/protocol/health.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { shortId } from '../../../core/words.ts';
-import { path, request } from '../../api/request.ts';
+import { request } from '../../api/request.ts';
 import { ActionButton } from '../../components/action-button.tsx';
 import { Words } from '../../components/report.tsx';
 import type { Column } from '../../components/table/column.ts';
@@ -33,7 +33,7 @@ const COLUMNS: Column<ClassSkip>[] = [
         icon="repeat"
         right="operate"
         question="Let this class run it again?"
-        perform={() => request(path`/api/skips/${id}`, { method: 'DELETE' })}
+        perform={() => request('DELETE /api/skips/:id', { id })}
         quiet
       >
         Unless it has been mended, it will take another machine down.

@@ -4,7 +4,7 @@ import { groupBy } from '../../../core/groups.ts';
 import type { CaseTable } from '../../../core/protocol/job-cases.ts';
 import type { JobPage } from '../../../core/protocol/summary.ts';
 import { count, grouped } from '../../../core/words.ts';
-import { cases } from '../../api/runs.ts';
+import { cases } from '../../api/queries.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { ANY, ChoiceFilter, type FilterChoice, TextFilter } from '../../components/filters.tsx';
 import { CaseName, JobLink } from '../../components/links.tsx';

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useParams } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
 import type { JobPage as Job } from '../../../core/protocol/summary.ts';
-import { job as jobOf } from '../../api/runs.ts';
+import { job as jobOf } from '../../api/queries.ts';
 import { Facts } from '../../components/fact-list.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { NotFound } from '../../components/not-found.tsx';

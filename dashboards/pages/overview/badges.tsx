@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
+import { pathOf, queryString } from '../../../core/api/http-request.ts';
 import { groupBy } from '../../../core/groups.ts';
 import type { TargetCondition } from '../../../core/history/target-conditions.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
-import { path, queryString } from '../../api/request.ts';
 import { Snippet } from '../../components/code-block.tsx';
 import { NoNights } from '../../components/repository-page.tsx';
 import { labelOf } from '../../components/status-styles.ts';
@@ -12,7 +12,11 @@ import { WithTargetHealth } from './target-health.tsx';
 
 export function Badges({ repository }: { repository: Repository }): ReactNode {
   const imageOf = ({ target }: TargetCondition): string =>
-    location.origin + path`/api/repositories/${repository.name}/targets/${target}/badge.svg`;
+    location.origin +
+    pathOf('GET /api/repositories/:name/targets/:target/badge.svg', {
+      name: repository.name,
+      target,
+    });
   const page = `${location.origin}/${queryString({ repository: repository.name })}`;
   const markdownOf = (it: TargetCondition): string =>
     `[![${it.target.replace(/[[\]\\<]/g, '\\$&')}](<${imageOf(it)}>)](${page})`;

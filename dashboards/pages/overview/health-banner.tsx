@@ -5,7 +5,7 @@ import { groupBy } from '../../../core/groups.ts';
 import type { TargetCondition } from '../../../core/history/target-conditions.ts';
 import type { Condition, Repository } from '../../../core/protocol/repository.ts';
 import { count } from '../../../core/words.ts';
-import { nights } from '../../api/history.ts';
+import { repositoryQuery } from '../../api/queries.ts';
 import { Words } from '../../components/report.tsx';
 import { Banner, Status } from '../../components/status.tsx';
 import { labelOf, type StatusName, toneOf } from '../../components/status-styles.ts';
@@ -66,7 +66,13 @@ function headlineOf(branch: string, targets: TargetCondition[]): [StatusName, st
 
 /** If nightly runs have stopped, a healthy status is out of date, so say when the last one was. */
 function LastNight({ repository }: { repository: string }): ReactNode {
-  const { schedule, nights: latest = [] } = useQuery(nights(repository, { limit: 1 })).data ?? {};
+  const { schedule, nights: latest = [] } =
+    useQuery(
+      repositoryQuery('GET /api/repositories/:name/nights', {
+        name: repository,
+        query: { limit: 1 },
+      }),
+    ).data ?? {};
   const [last] = latest;
   const trouble = schedule?.problem ?? last?.reason;
   return (

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { Repository } from '../../../core/protocol/repository.ts';
-import { runs } from '../../api/runs.ts';
+import { runs } from '../../api/queries.ts';
 import { Loaded } from '../../components/loading-state.tsx';
 import { RegressionTable } from '../../components/regressions/table.tsx';
 import { NoRuns } from '../../components/repository-page.tsx';

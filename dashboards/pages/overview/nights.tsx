@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Night, Schedule } from '../../../core/protocol/night.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
-import { nights } from '../../api/history.ts';
+import { repositoryQuery } from '../../api/queries.ts';
 import { CommitLink, RunLink } from '../../components/links.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { pager } from '../../components/pager.tsx';
@@ -45,7 +45,14 @@ function noteOn({ reason, isNarrowed, state, verdict }: Night): string {
 export function Nights({ repository }: { repository: Repository }): ReactNode {
   const { before } = useParameters();
   return (
-    <Loaded query={useQuery(nights(repository.name, { before, limit: PAGE }))}>
+    <Loaded
+      query={useQuery(
+        repositoryQuery('GET /api/repositories/:name/nights', {
+          name: repository.name,
+          query: { before, limit: PAGE },
+        }),
+      )}
+    >
       {({ schedule, nights: rows }) => (
         <Table
           title="Nights"

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { FleetDevice } from '../../../core/protocol/fleet.ts';
 import type { QueuedJob } from '../../../core/protocol/queue.ts';
 import { count } from '../../../core/words.ts';
-import { fleet, queue } from '../../api/lab.ts';
+import { fleet, queue } from '../../api/queries.ts';
 import { DEVICE_COLUMNS, isOutOfService, keyOfDevice } from '../../components/device-columns.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { ProgressLine } from '../../components/meter.tsx';

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { count } from '../../../core/words.ts';
-import { fleet, queue } from '../../api/lab.ts';
+import { fleet, queue } from '../../api/queries.ts';
 import { isOutOfService } from '../../components/device-columns.tsx';
 import { Status } from '../../components/status.tsx';
 import './summary-tiles.css';

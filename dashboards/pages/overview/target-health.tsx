@@ -7,8 +7,7 @@ import {
 } from '../../../core/history/target-conditions.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import type { Regression } from '../../../core/protocol/regression.ts';
-import { health, targets } from '../../api/history.ts';
-import { regressions } from '../../api/regressions.ts';
+import { regressions, repositoryQuery } from '../../api/queries.ts';
 import { Loaded } from '../../components/loading-state.tsx';
 import { useNightCount } from '../../components/nights/night-count-filter.tsx';
 
@@ -23,8 +22,15 @@ interface WithTargetHealthProps {
 
 /** Waits for all three replies, since with only some of them a failing target could look healthy. */
 export function WithTargetHealth({ repository, children }: WithTargetHealthProps): ReactNode {
-  const ofNights = useQuery(health(repository, { nights: useNightCount() }));
-  const ofTargets = useQuery(targets(repository));
+  const ofNights = useQuery(
+    repositoryQuery('GET /api/repositories/:name/history/health', {
+      name: repository,
+      query: { nights: useNightCount() },
+    }),
+  );
+  const ofTargets = useQuery(
+    repositoryQuery('GET /api/repositories/:name/targets', { name: repository }),
+  );
   const ofRecords = useQuery(regressions({ repository, state: 'unfixed', limit: MOST_UNFIXED }));
   return (
     <Loaded query={ofNights}>

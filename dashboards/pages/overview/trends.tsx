@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Measure } from '../../../core/protocol/history.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
 import { megabytes } from '../../../core/reports/timing/number-format.ts';
-import { measures } from '../../api/history.ts';
+import { repositoryQuery } from '../../api/queries.ts';
 import { ChoiceFilter } from '../../components/filters.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { NightCountFilter, useNightCount } from '../../components/nights/night-count-filter.tsx';
@@ -24,7 +24,12 @@ const MEASURES: Record<Measure, [name: string, format: (value: number) => string
 export function Trends({ repository }: { repository: Repository }): ReactNode {
   const measure = useChoice('measure', MEASURES);
   const [name, format] = MEASURES[measure];
-  const query = useQuery(measures(repository.name, { nights: useNightCount() }));
+  const query = useQuery(
+    repositoryQuery('GET /api/repositories/:name/history/measures', {
+      name: repository.name,
+      query: { nights: useNightCount() },
+    }),
+  );
   return (
     <>
       <div className="filters">

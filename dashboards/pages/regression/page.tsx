@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 import type { RegressionDetail, RegressionPlace } from '../../../core/protocol/regression.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { change } from '../../../core/reports/timing/number-format.ts';
-import { regression as regressionOf } from '../../api/regressions.ts';
-import { path, post } from '../../api/request.ts';
+import { regression as regressionOf } from '../../api/queries.ts';
+import { post } from '../../api/request.ts';
 import { ActionButton } from '../../components/action-button.tsx';
 import { Snippet } from '../../components/code-block.tsx';
 import { Facts } from '../../components/fact-list.tsx';
@@ -104,7 +104,7 @@ function RegressionActions({ regression }: { regression: RegressionDetail }): Re
         right={right}
         question="Acknowledge this regression?"
         note={{ label: 'Note', required: true, maxLength: 2000 }}
-        perform={(note) => post(path`/api/regressions/${id}/acknowledge`, { note })}
+        perform={(note) => post('POST /api/regressions/:id/acknowledge', { id, body: { note } })}
       >
         It stays tracked until a night sees it fixed. Say what is known, or who is on it.
       </ActionButton>
@@ -114,7 +114,7 @@ function RegressionActions({ regression }: { regression: RegressionDetail }): Re
           icon="repeat"
           right={right}
           question="Bisect this regression?"
-          perform={() => post(path`/api/regressions/${id}/bisect`)}
+          perform={() => post('POST /api/regressions/:id/bisect', { id })}
         >
           The lab builds and tests commits between the last good one and the first bad one.
         </ActionButton>

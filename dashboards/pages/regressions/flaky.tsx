@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { FlakyCases } from '../../../core/protocol/history.ts';
-import { flakyCases } from '../../api/history.ts';
+import { repositoryQuery } from '../../api/queries.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { Meter } from '../../components/meter.tsx';
@@ -32,7 +32,14 @@ export function Flaky({ repository }: { repository: string }): ReactNode {
     { ...pointColumn<Row>('Latest', ({ latest }) => latest), only: 'wide' },
   ];
   return (
-    <Loaded query={useQuery(flakyCases(repository, { nights: useNightCount() }))}>
+    <Loaded
+      query={useQuery(
+        repositoryQuery('GET /api/repositories/:name/history/flaky', {
+          name: repository,
+          query: { nights: useNightCount() },
+        }),
+      )}
+    >
       {({ cases }) => (
         <Table
           title="Flakiest cases"

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { regressions } from '../../api/regressions.ts';
+import { regressions } from '../../api/queries.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { ChoiceFilter } from '../../components/filters.tsx';
 import { Loaded } from '../../components/loading-state.tsx';

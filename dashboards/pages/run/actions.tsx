@@ -2,7 +2,7 @@ import { useNavigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { RunSummary, Successor } from '../../../core/protocol/summary.ts';
 import { shortId } from '../../../core/words.ts';
-import { path, post } from '../../api/request.ts';
+import { post } from '../../api/request.ts';
 import { ActionButton } from '../../components/action-button.tsx';
 import { commitOf } from '../../components/runs/run-name.tsx';
 
@@ -12,8 +12,7 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
   const right = { act: run.repository };
   const commit = commitOf(run);
 
-  async function startSuccessor(action: string, body?: object): Promise<void> {
-    const { runId } = await post<Successor>(path`/api/runs/${id}/${action}`, body);
+  async function openSuccessor({ runId }: Successor): Promise<void> {
     if (runId) await navigate({ to: '/runs/$id', params: { id: runId } });
   }
 
@@ -25,7 +24,9 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
           icon="check"
           right={right}
           question="Let this commit run?"
-          perform={() => startSuccessor('approve', { commit })}
+          perform={() =>
+            post('POST /api/runs/:id/approve', { id, body: { commit } }).then(openSuccessor)
+          }
         >
           The lab's machines will build and run <code>{shortId(commit)}</code> as untrusted code.
           Read it first. A later push needs an approval of its own.
@@ -37,7 +38,7 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
           icon="repeat"
           right={right}
           question="Run this again?"
-          perform={() => startSuccessor('rerun')}
+          perform={() => post('POST /api/runs/:id/rerun', { id }).then(openSuccessor)}
         >
           It becomes a new run, and this one stays as it is.
         </ActionButton>
@@ -48,7 +49,7 @@ export function RunActions({ run }: { run: RunSummary }): ReactNode {
           icon="ban"
           right={right}
           question="Cancel this run?"
-          perform={() => post(path`/api/runs/${id}/cancel`)}
+          perform={() => post('POST /api/runs/:id/cancel', { id })}
         >
           Its unfinished jobs stop. It keeps any regression that it has found, and can't pass.
         </ActionButton>

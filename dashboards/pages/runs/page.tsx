@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import { repositories } from '../../api/lab.ts';
-import { runs } from '../../api/runs.ts';
+import type { RunFilters } from '../../api/queries.ts';
+import { repositories, runs } from '../../api/queries.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { ANY, ChoiceFilter, statusChoices, TextFilter } from '../../components/filters.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
@@ -26,7 +26,8 @@ const STATES = statusChoices([
 
 export function RunsPage(): ReactNode {
   const { repository, q, verdict, state, trigger, before } = useParameters();
-  const filters = { repository, q, verdict, state, trigger, before };
+  // They come from the address. The lab refuses a value that it does not know, and says why.
+  const filters = { repository, q, verdict, state, trigger, before } as RunFilters;
   const query = useQuery({ ...runs(filters), placeholderData: keepPreviousData });
   const names = useQuery(repositories).data?.repositories.map(({ name }) => name) ?? [];
   const isAmongSeveral = names.length > 1 && !repository;

@@ -1,8 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useLocation } from '@tanstack/react-router';
 import { type ReactNode, use } from 'react';
+import { pathOf } from '../../../core/api/http-request.ts';
 import { viewer } from '../../api/client.ts';
-import { queryString } from '../../api/request.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Words } from '../../components/report.tsx';
 import { LinkProblem, signIn } from '../../state/session.ts';
@@ -29,7 +29,7 @@ export function SignInPage(): ReactNode {
         </p>
       )}
       {hasGitHub && (
-        <a className="button primary" href={`/auth/github${queryString({ next })}`}>
+        <a className="button primary" href={pathOf('GET /auth/github', { query: { next } })}>
           Sign in with GitHub
         </a>
       )}

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { support } from '../../api/history.ts';
+import { repositoryQuery } from '../../api/queries.ts';
 import { Loaded } from '../../components/loading-state.tsx';
 import { useNightCount } from '../../components/nights/night-count-filter.tsx';
 import { InRepository, NoNights } from '../../components/repository-page.tsx';
@@ -20,7 +20,12 @@ export function SupportPage(): ReactNode {
 function SupportView({ repository }: { repository: string }): ReactNode {
   const { op } = useParameters();
   const tab = useChoice('tab', TABS);
-  const query = useQuery(support(repository, { op, nights: useNightCount() }));
+  const query = useQuery(
+    repositoryQuery('GET /api/repositories/:name/history/support', {
+      name: repository,
+      query: { op, nights: useNightCount() },
+    }),
+  );
   const View = tab === 'ops' ? Matrix : Changes;
   return (
     <>

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { memo, type ReactNode, type UIEvent, useLayoutEffect, useRef, useState } from 'react';
 import type { LogLine } from '../../../../core/protocol/log.ts';
 import { printable } from '../../../../core/reports/document.ts';
-import { type LogKey, logWindow } from '../../../api/runs.ts';
+import { type LogKey, logWindow } from '../../../api/queries.ts';
 import { EmptyState } from '../../../components/empty-state.tsx';
 import { Loaded } from '../../../components/loading-state.tsx';
 import { Scroller } from '../../../components/scroller.tsx';

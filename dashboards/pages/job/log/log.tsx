@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { pathOf } from '../../../../core/api/http-request.ts';
 import type { Attempt, JobPage } from '../../../../core/protocol/summary.ts';
 import { megabytes } from '../../../../core/reports/timing/number-format.ts';
-import { path } from '../../../api/request.ts';
-import { jobCase } from '../../../api/runs.ts';
+import { jobCase } from '../../../api/queries.ts';
 import { EmptyState } from '../../../components/empty-state.tsx';
 import { Icon } from '../../../components/icon.tsx';
 import { Loaded } from '../../../components/loading-state.tsx';
@@ -101,7 +101,11 @@ function Reader({ job, caseLine }: ReaderProps): ReactNode {
   const actions = (
     <>
       {job.timeline.length > 1 && <Attempts job={job} current={attempt} />}
-      <a className="button quiet" href={path`/api/jobs/${job.id}/log`} download={`${job.id}.log`}>
+      <a
+        className="button quiet"
+        href={pathOf('GET /api/jobs/:id/log', { id: job.id })}
+        download={`${job.id}.log`}
+      >
         <Icon name="download" />
         Download
       </a>

@@ -1,6 +1,6 @@
 import { type CheckOrder, MAX_DETAIL_LENGTH } from '../../core/protocol/health.ts';
 import { type RecoveryContext, recoverAndCheck } from '../devices/recovery.ts';
-import { asNothing, type Connection, callPatiently, Refusal } from './connection.ts';
+import { type Connection, callPatiently, Refusal } from './connection.ts';
 
 /** Does the check that the lab has ordered, if any, and reports it. */
 export async function answerCheck(
@@ -14,11 +14,9 @@ export async function answerCheck(
   if (order.recovery) logger.warn({ step: order.recovery }, 'recovering a device');
   const { outcome, detail } = await recoverAndCheck(context, order, signal);
   logger[outcome === 'passed' ? 'info' : 'warn']({ outcome, detail }, 'checked a device');
-  await callPatiently(connection, {
-    method: 'PUT',
-    path: `checks/${encodeURIComponent(order.id)}`,
+  await callPatiently(connection, 'PUT /api/checks/:id', {
+    id: order.id,
     body: { outcome, detail: detail.slice(0, MAX_DETAIL_LENGTH) },
-    read: asNothing,
     signal,
   }).catch((error: unknown) => {
     if (!(error instanceof Refusal)) throw error;

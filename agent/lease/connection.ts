@@ -1,9 +1,14 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import * as z from 'zod';
+import { isMalformedReply, readReply, refusalMessageOf } from '../../core/api/http-reply.ts';
+import { httpRequestOf } from '../../core/api/http-request.ts';
 import { FENCE_HEADER } from '../../core/api/lease.ts';
+import type { Route, RouteInput, RouteReply } from '../../core/api/route-table.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import { HOW_TO_UPDATE, problemSchema } from '../../core/protocol/http.ts';
+import { HOW_TO_UPDATE } from '../../core/protocol/http.ts';
 
 export interface Connection {
   url: string;
@@ -13,16 +18,14 @@ export interface Connection {
   logger: Logger;
 }
 
-export interface Call<T> {
-  method: 'GET' | 'POST' | 'PUT';
-  path: string;
-  /** Sent as JSON, unless it is a Blob. */
-  body: unknown;
+export interface CallOptions {
+  signal: AbortSignal;
   fence?: number;
   /** For one attempt, reading the reply included. */
   timeLimitMs?: number;
-  read: (response: Response) => Promise<T>;
-  signal: AbortSignal;
+  /** The file for a reply that is not JSON. Saving it is part of the attempt. */
+  saveTo?: string;
+  onResponse?: (response: Response) => void;
 }
 
 /** The lab understood the call and said no. Asking again would not help. */
@@ -39,13 +42,19 @@ export class Refusal extends LabError {
 class Outage extends LabError {}
 
 const TIME_LIMIT_MS = 120_000;
+/** Enough for a large bundle or pack over a slow line. */
+const TRANSFER_TIME_LIMIT_MS = 30 * 60_000;
 const BACK_OFF = { minTimeout: 200, maxTimeout: 5000, randomize: true };
 
 /** Makes a call until the lab answers it, however long the lab is away. */
-export async function callPatiently<T>(connection: Connection, call: Call<T>): Promise<T> {
+export async function callPatiently<R extends Route>(
+  connection: Connection,
+  route: R,
+  call: RouteInput<R> & CallOptions,
+): Promise<RouteReply<R>> {
   const { url, logger } = connection;
   let wasAway = false;
-  const reply = await pRetry(() => callOnce(connection, call), {
+  const reply = await pRetry(() => callOnce(connection, route, call), {
     ...BACK_OFF,
     retries: Number.POSITIVE_INFINITY,
     signal: call.signal,
@@ -60,27 +69,35 @@ export async function callPatiently<T>(connection: Connection, call: Call<T>): P
   return reply;
 }
 
-export async function callOnce<T>({ url, token }: Connection, call: Call<T>): Promise<T> {
-  const timeLimit = AbortSignal.timeout(call.timeLimitMs ?? TIME_LIMIT_MS);
+export async function callOnce<R extends Route>(
+  { url, token }: Connection,
+  route: R,
+  call: RouteInput<R> & CallOptions,
+): Promise<RouteReply<R>> {
+  const { path, headers, ...init } = httpRequestOf(route, call);
+  const isTransfer = call.saveTo !== undefined || init.body instanceof Blob;
+  const usualLimitMs = isTransfer ? TRANSFER_TIME_LIMIT_MS : TIME_LIMIT_MS;
+  const timeLimit = AbortSignal.timeout(call.timeLimitMs ?? usualLimitMs);
   try {
-    const response = await fetch(`${url}/api/${call.path}`, {
-      method: call.method,
+    const response = await fetch(url + path, {
+      ...init,
       headers: {
+        ...headers,
         authorization: `Bearer ${token}`,
-        'content-type': call.body instanceof Blob ? call.body.type : 'application/json',
         ...(call.fence !== undefined && { [FENCE_HEADER]: String(call.fence) }),
       },
-      body: call.body instanceof Blob ? call.body : JSON.stringify(call.body),
       signal: AbortSignal.any([call.signal, timeLimit]),
     });
     if (!response.ok) throw await failureOf(url, response);
-    return await call.read(response);
+    call.onResponse?.(response);
+    if (call.saveTo) await pipeline(response.body ?? [], createWriteStream(call.saveTo));
+    return await readReply(route, response);
   } catch (error) {
     call.signal.throwIfAborted();
     if (timeLimit.aborted) throw new Outage('The lab took too long to answer.');
     // Every failure of the network is a TypeError, with the reason in its cause.
     if (error instanceof TypeError) throw new Outage(messageOf(error.cause ?? error));
-    if (error instanceof SyntaxError || error instanceof z.ZodError) {
+    if (isMalformedReply(error)) {
       throw new LabError(
         `The reply of ${url} is not one that this version of vklab understands. ${HOW_TO_UPDATE}`,
       );
@@ -89,19 +106,10 @@ export async function callOnce<T>({ url, token }: Connection, call: Call<T>): Pr
   }
 }
 
-export function asJson<T>(schema: z.ZodType<T>): (response: Response) => Promise<T> {
-  return async (response) => schema.parse(await response.json());
-}
-
-export async function asNothing(response: Response): Promise<void> {
-  await response.arrayBuffer();
-}
-
 async function failureOf(url: string, response: Response): Promise<Error> {
   const { status } = response;
-  const problem = problemSchema.safeParse(await response.json().catch(() => null));
-  const message = problem.data?.message ?? `${url} answered with HTTP status ${status}.`;
+  const message = await refusalMessageOf(url, response);
   // A full disk, which is 507, lasts until someone sees to it.
-  const passing = (status >= 500 && status !== 507) || status === 408 || status === 429;
-  return passing ? new Outage(message) : new Refusal(status, message);
+  const isTemporary = (status >= 500 && status !== 507) || status === 408 || status === 429;
+  return isTemporary ? new Outage(message) : new Refusal(status, message);
 }

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
-import { enrolReplySchema, type PollReply } from '../../core/api/lease.ts';
+import type { PollReply } from '../../core/api/lease.ts';
 import { InputError } from '../../core/errors.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
-import { asJson, type Connection, callPatiently, Refusal } from './connection.ts';
+import { type Connection, callPatiently, Refusal } from './connection.ts';
 import { enrolmentKey, type Invitation, savedToken, saveToken } from './credentials.ts';
 import type { Offer } from './poll.ts';
 import { poll } from './poll.ts';
@@ -54,11 +54,9 @@ async function enrol(joining: Joining, { profile }: Offer): Promise<string> {
     throw new InputError(`Set VKLAB_JOIN_TOKEN to a join token of the lab at ${url}.`);
   const { agentId, token } = await callPatiently(
     { url, token: joinToken, version, logger },
+    'POST /api/agents',
     {
-      method: 'POST',
-      path: 'agents',
       body: { ...profile, name, version, key: await enrolmentKey(folder, joining) },
-      read: asJson(enrolReplySchema),
       signal,
     },
   ).catch((error: unknown) => {

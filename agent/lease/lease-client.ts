@@ -1,21 +1,15 @@
 import { createHash } from 'node:crypto';
-import {
-  type Lease,
-  type LeaseEnd,
-  type SentEvidence,
-  UNKNOWN_LISTING,
-} from '../../core/api/lease.ts';
+import { type Lease, type SentEvidence, UNKNOWN_LISTING } from '../../core/api/lease.ts';
+import type { Route, RouteInput, RouteReply } from '../../core/api/route-table.ts';
 import type { Progress } from '../../core/protocol/job.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import {
-  asNothing,
-  type Call,
+  type CallOptions,
   type Connection,
   callOnce,
   callPatiently,
   Refusal,
 } from './connection.ts';
-import { savingTo } from './transfers.ts';
 
 /** A shorter listing costs less to send than to ask about. */
 const LONG_LISTING = 1000;
@@ -25,20 +19,7 @@ export function isLeaseLost(error: unknown): boolean {
   return error instanceof Refusal && [401, 403, 404, 409].includes(error.status);
 }
 
-export function saveIdleSource(
-  connection: Connection,
-  jobId: string,
-  { have, packFile, signal }: { have: string[]; packFile: string; signal: AbortSignal },
-): Promise<void> {
-  const path = `leases/idle-builds/${encodeURIComponent(jobId)}/source`;
-  return callOnce(connection, {
-    method: 'POST',
-    path,
-    body: { have },
-    ...savingTo(packFile),
-    signal,
-  });
-}
+type LeaseRoute = Route & `${string} /api/leases/:id/${string}`;
 
 /** The calls that belong to one lease. All but the heartbeat outlast an outage of the lab. */
 export class LeaseClient {
@@ -52,22 +33,28 @@ export class LeaseClient {
     this.#signal = signal;
   }
 
-  heartbeat(progress: Progress, signal: AbortSignal): Promise<void> {
-    const call = this.#call('POST', 'heartbeat', { progress });
-    // One beat that gets stuck must leave time for another.
-    const timeLimitMs = Math.ceil((this.#lease.seconds * 1000) / 2);
-    return callOnce(this.#connection, { ...call, timeLimitMs, signal });
+  /** Adds the lease's id and fence, and its signal unless the call has one of its own. */
+  call<R extends LeaseRoute>(
+    route: R,
+    input: Omit<RouteInput<R>, 'id'> & Partial<CallOptions>,
+  ): Promise<RouteReply<R>> {
+    const { id, fence } = this.#lease;
+    const call = { id, fence, signal: this.#signal, ...input };
+    return callPatiently(this.#connection, route, call as unknown as RouteInput<R> & CallOptions);
   }
 
-  saveSource(have: string[], packFile: string, signal: AbortSignal): Promise<void> {
-    const call = this.#call('POST', 'source', { have });
-    return callPatiently(this.#connection, { ...call, ...savingTo(packFile), signal });
+  heartbeat(progress: Progress, signal: AbortSignal): Promise<void> {
+    const { id, fence, seconds } = this.#lease;
+    // One beat that gets stuck must leave time for another.
+    const timeLimitMs = Math.ceil((seconds * 1000) / 2);
+    const call = { id, fence, body: { progress }, timeLimitMs, signal };
+    return callOnce(this.#connection, 'POST /api/leases/:id/heartbeat', call);
   }
 
   /** A listing is megabytes long and the lab nearly always has it, so its hash goes first. */
   putEvidence(chunk: number, item: Evidence): Promise<void> {
     const put = (sent: SentEvidence): Promise<void> =>
-      callPatiently(this.#connection, this.#call('PUT', `evidence/${chunk}`, { evidence: [sent] }));
+      this.call('PUT /api/leases/:id/evidence/:chunk', { chunk, body: { evidence: [sent] } });
     const isLong = item.type === 'listing' && item.cases.length >= LONG_LISTING;
     if (!isLong) return put(item);
     const hash = createHash('sha256').update(JSON.stringify(item.cases)).digest('hex');
@@ -75,19 +62,5 @@ export class LeaseClient {
       if (error instanceof Refusal && error.status === UNKNOWN_LISTING) return put(item);
       throw error;
     });
-  }
-
-  putLog(chunk: number, text: string): Promise<void> {
-    return callPatiently(this.#connection, this.#call('PUT', `log/${chunk}`, { text }));
-  }
-
-  end(end: LeaseEnd): Promise<void> {
-    return callPatiently(this.#connection, this.#call('POST', 'end', end));
-  }
-
-  #call(method: 'POST' | 'PUT', route: string, body: unknown): Call<void> {
-    const { id, fence } = this.#lease;
-    const path = `leases/${encodeURIComponent(id)}/${route}`;
-    return { method, path, body, fence, read: asNothing, signal: this.#signal };
   }
 }

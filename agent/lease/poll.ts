@@ -1,8 +1,7 @@
-import type { AgentProfile, PollReply, PollRequest } from '../../core/api/lease.ts';
-import { pollReplySchema } from '../../core/api/lease.ts';
+import type { AgentProfile, PollReply } from '../../core/api/lease.ts';
 import { HOW_TO_UPDATE, VERSION_HEADER } from '../../core/protocol/http.ts';
 import type { Connection } from './connection.ts';
-import { asJson, callPatiently } from './connection.ts';
+import { callPatiently } from './connection.ts';
 
 /** All that an agent tells the lab when it asks for work. */
 export interface Offer {
@@ -26,15 +25,10 @@ export function poll(
   signal: AbortSignal,
 ): Promise<PollReply> {
   const { version } = connection;
-  return callPatiently(connection, {
-    method: 'POST',
-    path: 'leases',
-    body: { ...profile, ...rest, version, waitSeconds } satisfies PollRequest,
+  return callPatiently(connection, 'POST /api/leases', {
+    body: { ...profile, ...rest, version, waitSeconds },
     timeLimitMs: (waitSeconds + LATE_SECONDS) * 1000,
-    read(response) {
-      noteSkew(connection, response.headers.get(VERSION_HEADER));
-      return asJson(pollReplySchema)(response);
-    },
+    onResponse: ({ headers }) => noteSkew(connection, headers.get(VERSION_HEADER)),
     signal,
   });
 }

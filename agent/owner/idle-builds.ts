@@ -6,7 +6,7 @@ import type { FetchSource } from '../bundles/build/source-cache.ts';
 import { keyOf } from '../cache/lru-folders.ts';
 import type { AgentContext } from '../context.ts';
 import type { Connection } from '../lease/connection.ts';
-import { saveIdleSource } from '../lease/lease-client.ts';
+import { callOnce } from '../lease/connection.ts';
 import { HandBack } from '../pause-checks.ts';
 import { admit } from './admission.ts';
 import { trimCaches } from './disk-limit.ts';
@@ -54,8 +54,10 @@ export class IdleBuilder {
     await admit(this.#context, { repository, signal: stop });
     this.#logger.info({ repository, tree }, 'idle build started');
     await withResourceMonitor(this.#context, stop, async (signal) => {
-      const fetchSource: FetchSource = (have, packFile) =>
-        saveIdleSource(connection, jobId, { have, packFile, signal });
+      const fetchSource: FetchSource = async (have, saveTo) => {
+        const call = { id: jobId, body: { have }, saveTo, signal };
+        await callOnce(connection, 'POST /api/leases/idle-builds/:id/source', call);
+      };
       const work = { fetchSource, log: () => {}, progress: () => {}, signal };
       const trees = { base: tree, head: tree };
       const { base } = await buildSides(this.#context.site, { repository, recipe, trees, ...work });

@@ -2,7 +2,6 @@ import type { Lease, LeaseEnd } from '../../core/api/lease.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { MAX_REASON_LENGTH } from '../../core/protocol/http.ts';
 import type { JobAssignment } from '../job.ts';
-import { BuildClient } from '../lease/build-client.ts';
 import type { Connection } from '../lease/connection.ts';
 import { EvidenceUpload } from '../lease/evidence-upload.ts';
 import { Heartbeat } from '../lease/heartbeat.ts';
@@ -49,7 +48,7 @@ export async function runTask({ connection, lease, perform, stop }: LeasedTask):
     onFailure: (reason) => (isLeaseLost(reason) ? giveUp(reason) : working.abort(reason)),
   });
   const log = new LogUpload({
-    put: (chunk, text) => client.putLog(chunk, text),
+    put: (chunk, text) => client.call('PUT /api/leases/:id/log/:chunk', { chunk, body: { text } }),
     onFailure: (reason) => {
       if (isLeaseLost(reason)) giveUp(reason);
       else if (!calling.signal.aborted) logger.warn({ reason: messageOf(reason) }, 'log refused');
@@ -66,10 +65,13 @@ export async function runTask({ connection, lease, perform, stop }: LeasedTask):
         baseTrust: lease.baseTrust,
         spec: lease.spec,
         deviceId: lease.deviceId,
-        fetchSource: (have, packFile) => client.saveSource(have, packFile, working.signal),
+        fetchSource: async (have, saveTo) => {
+          const { signal } = working;
+          await client.call('POST /api/leases/:id/source', { body: { have }, saveTo, signal });
+        },
         exchange: lease.supply && {
           supply: lease.supply,
-          connect: (signal) => new BuildClient(connection, lease, signal),
+          connect: (signal) => new LeaseClient(connection, lease, signal),
         },
         record: (item) => evidence.record(item),
         log: (line) => folding.write(line),
@@ -94,7 +96,7 @@ export async function runTask({ connection, lease, perform, stop }: LeasedTask):
   folding.flush();
   await log.finish();
   heartbeat.stop();
-  await client.end(end).then(
+  await client.call('POST /api/leases/:id/end', { body: end }).then(
     () => logger.info(end, 'task ended'),
     (reason: unknown) => logger.warn({ reason: messageOf(reason) }, 'task dropped'),
   );

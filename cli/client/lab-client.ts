@@ -1,56 +1,39 @@
-import { createWriteStream, openAsBlob } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
-import type * as z from 'zod';
-import {
-  type BisectionRequest,
-  type JobDetail,
-  jobDetailSchema,
-  type NightRequest,
-  type RunRequest,
-} from '../../core/api/requests.ts';
-import { type Bisection, bisectionSchema } from '../../core/protocol/bisection.ts';
-import { buildListSchema, type SharedBuild } from '../../core/protocol/build.ts';
-import {
-  type Agent,
-  type AgentFile,
-  agentFileSchema,
-  fleetSchema,
-  fleetViewSchema,
-} from '../../core/protocol/fleet.ts';
-import {
-  type AppRepository,
-  appRepositoryListSchema,
-  appRepositorySchema,
-  type SetupLink,
-  type SetupRequest,
-  setupLinkSchema,
-} from '../../core/protocol/github.ts';
-import type { ClassSkip } from '../../core/protocol/health.ts';
-import {
-  type Nights,
-  nightsSchema,
-  type StartedNight,
-  startedNightSchema,
-} from '../../core/protocol/night.ts';
-import { type NightFindings, nightFindingsSchema } from '../../core/protocol/regression.ts';
-import {
-  knownCommitsSchema,
-  type Remote,
-  type RemoteRequest,
-  remoteSchema,
-} from '../../core/protocol/repository.ts';
-import { knownTreesSchema, PACK_TYPE, type Run, runSchema } from '../../core/protocol/run.ts';
-import { signInLinkSchema } from '../../core/protocol/sign-in.ts';
-import {
-  type CreatedToken,
-  createdTokenSchema,
-  type Token,
-  type TokenRequest,
-  tokenListSchema,
-} from '../../core/protocol/token.ts';
-import { call, callForJson, json, type LabAddress, withRetries } from './connection.ts';
+import { openAsBlob } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import pRetry from 'p-retry';
+import { isMalformedReply, readReply, refusalMessageOf } from '../../core/api/http-reply.ts';
+import { httpRequestOf } from '../../core/api/http-request.ts';
+import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
+import { InputError, LabError, messageOf } from '../../core/errors.ts';
+import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/idempotency.ts';
+import { PACK_TYPE } from '../../core/protocol/run.ts';
+import type { LabAddress } from './connection.ts';
+import { call } from './connection.ts';
 
-/** A lab's API, as a person with a token uses it. */
+export interface LabAddress {
+  url: string;
+  token: string;
+  /** Where the token came from, such as `VKLAB_TOKEN`, for when the lab refuses it. */
+  tokenSource: string;
+}
+
+/** The lab did not answer, or failed to. The same call may succeed later. */
+export class UnreachableError extends LabError {}
+
+/** The call broke off, or met a lab or a proxy that was unavailable for the moment. */
+class InterruptedError extends UnreachableError {}
+
+const UNAVAILABLE = [502, 503, 504];
+
+/** About eight seconds in all, in which a lab can restart. */
+const BACK_OFF = { retries: 5, minTimeout: 250 };
+
+/** How often a call is made again when the lab says that it came too soon. */
+const RATE_LIMIT_WAITS = 5;
+
+type CallArguments<R extends Route> = RouteArguments<R, { signal?: AbortSignal | undefined }>;
+
+/** A lab's API, as a person with a token uses it. Each failure becomes one message for a person. */
 export class LabClient {
   readonly #lab: LabAddress;
 
@@ -62,196 +45,91 @@ export class LabClient {
     return this.#lab.url;
   }
 
-  submitRun(request: RunRequest): Promise<Run> {
-    return this.#create('runs', runSchema, request);
+  call<R extends Route>(route: R, ...[input]: CallArguments<R>): Promise<RouteReply<R>> {
+    return this.#call(route, input ?? {}, {});
   }
 
-  run(id: string, signal?: AbortSignal): Promise<Run> {
-    return callForJson(this.#lab, route`runs/${id}`, runSchema, { signal });
-  }
-
-  cancelRun(id: string, signal?: AbortSignal): Promise<Run> {
-    return callForJson(this.#lab, route`runs/${id}/cancel`, runSchema, { method: 'POST', signal });
-  }
-
-  job(id: string): Promise<JobDetail> {
-    return callForJson(this.#lab, route`jobs/${id}`, jobDetailSchema);
-  }
-
-  async jobLog(id: string): Promise<string> {
-    const response = await call(this.#lab, route`jobs/${id}/log`);
-    return response.text();
-  }
-
-  async jobShader(id: string, key: string): Promise<Uint8Array> {
-    const response = await call(this.#lab, route`jobs/${id}/shaders/${key}`);
-    return new Uint8Array(await response.arrayBuffer());
-  }
-
-  /** Saves a git pack of both sides' trees. */
-  async saveJobSource(id: string, packFile: string): Promise<void> {
-    const response = await call(this.#lab, route`jobs/${id}/source`);
-    await pipeline(response.body ?? [], createWriteStream(packFile));
-  }
-
-  async knownTrees(repository: string, signal?: AbortSignal): Promise<string[]> {
-    const path = route`repositories/${repository}/trees`;
-    const { trees } = await withRetries(
-      () => callForJson(this.#lab, path, knownTreesSchema, { signal }),
-      signal,
-    );
-    return trees;
-  }
-
-  async knownCommits(repository: string, signal?: AbortSignal): Promise<string[]> {
-    const path = route`repositories/${repository}/commits`;
-    const { commits } = await withRetries(
-      () => callForJson(this.#lab, path, knownCommitsSchema, { signal }),
-      signal,
-    );
-    return commits;
-  }
-
-  setRemote(repository: string, request: RemoteRequest): Promise<Remote> {
-    const path = route`repositories/${repository}/remote`;
-    return callForJson(this.#lab, path, remoteSchema, { method: 'PUT', body: json(request) });
-  }
-
-  async removeRemote(repository: string): Promise<void> {
-    await call(this.#lab, route`repositories/${repository}/remote`, { method: 'DELETE' });
-  }
-
-  nights(repository: string, signal?: AbortSignal): Promise<Nights> {
-    const path = route`repositories/${repository}/nights`;
-    return callForJson(this.#lab, path, nightsSchema, { signal });
-  }
-
-  startNight(repository: string, request: NightRequest): Promise<StartedNight> {
-    const path = route`repositories/${repository}/nights`;
-    return this.#create(path, startedNightSchema, request);
-  }
-
-  async uploadPack(repository: string, packFile: string, signal?: AbortSignal): Promise<void> {
-    const body = { type: PACK_TYPE, content: await openAsBlob(packFile) };
-    const path = route`repositories/${repository}/packs`;
-    await withRetries(() => call(this.#lab, path, { method: 'POST', body, signal }), signal);
-  }
-
-  findings(runId: string, signal?: AbortSignal): Promise<NightFindings> {
-    return callForJson(this.#lab, route`runs/${runId}/regressions`, nightFindingsSchema, {
-      signal,
+  /**
+   * Makes a call again when it was interrupted. All tries have one idempotency key, so the lab does
+   * it once. A lab that was not there at the first try is not waited for.
+   */
+  callWithRetries<R extends Route>(route: R, ...[input]: CallArguments<R>): Promise<RouteReply<R>> {
+    const headers = { [IDEMPOTENCY_HEADER]: newIdempotencyKey() };
+    return pRetry(() => this.#call(route, input ?? {}, headers), {
+      ...BACK_OFF,
+      signal: input?.signal,
+      shouldRetry: ({ error, attemptNumber }) =>
+        error instanceof (attemptNumber === 1 ? InterruptedError : UnreachableError),
     });
   }
 
-  startBisection(repository: string, request: BisectionRequest): Promise<Bisection> {
-    const path = route`repositories/${repository}/bisections`;
-    return this.#create(path, bisectionSchema, request);
-  }
-
-  bisection(id: string, signal?: AbortSignal): Promise<Bisection> {
-    return callForJson(this.#lab, route`bisections/${id}`, bisectionSchema, { signal });
-  }
-
-  cancelBisection(id: string, signal?: AbortSignal): Promise<Bisection> {
-    const path = route`bisections/${id}/cancel`;
-    return callForJson(this.#lab, path, bisectionSchema, { method: 'POST', signal });
+  async uploadPack(name: string, packFile: string, signal?: AbortSignal): Promise<void> {
+    const body = await openAsBlob(packFile, { type: PACK_TYPE });
+    await this.callWithRetries('POST /api/repositories/:name/packs', { name, body, signal });
   }
 
   /** Cancels those that a night started, or the one by hand that began with this run. */
   async cancelBisectionsOf(runId: string, signal?: AbortSignal): Promise<void> {
-    const { bisections } = await this.findings(runId, signal);
-    for (const { id } of bisections) await this.cancelBisection(id, signal);
-  }
-
-  async agents(): Promise<Agent[]> {
-    const { agents } = await callForJson(this.#lab, 'agents', fleetSchema);
-    return agents;
-  }
-
-  async drain(agentId: string, deviceId: string, reason: string): Promise<void> {
-    const path = route`agents/${agentId}/devices/${deviceId}/drain`;
-    await call(this.#lab, path, { method: 'POST', body: json({ reason }) });
-  }
-
-  async resume(agentId: string, deviceId: string): Promise<void> {
-    await call(this.#lab, route`agents/${agentId}/devices/${deviceId}/resume`, { method: 'POST' });
-  }
-
-  async skips(): Promise<ClassSkip[]> {
-    const { skips } = await callForJson(this.#lab, 'fleet', fleetViewSchema);
-    return skips;
-  }
-
-  async liftSkip(id: string): Promise<void> {
-    await call(this.#lab, route`skips/${id}`, { method: 'DELETE' });
-  }
-
-  async approveBuilder(agentId: string): Promise<void> {
-    await call(this.#lab, route`agents/${agentId}/builder`, { method: 'PUT' });
-  }
-
-  async dismissBuilder(agentId: string): Promise<void> {
-    await call(this.#lab, route`agents/${agentId}/builder`, { method: 'DELETE' });
-  }
-
-  async builds(): Promise<SharedBuild[]> {
-    const { builds } = await callForJson(this.#lab, 'builds', buildListSchema);
-    return builds;
-  }
-
-  createToken(request: TokenRequest): Promise<CreatedToken> {
-    return this.#create('tokens', createdTokenSchema, request);
-  }
-
-  agentFile(): Promise<AgentFile> {
-    return callForJson(this.#lab, 'agent-file', agentFileSchema);
-  }
-
-  /** Those that no longer work too. */
-  async tokens(): Promise<Token[]> {
-    const { tokens } = await callForJson(this.#lab, 'tokens?all=true', tokenListSchema);
-    return tokens;
+    const { bisections } = await this.call('GET /api/runs/:id/regressions', { id: runId, signal });
+    for (const { id } of bisections)
+      await this.call('POST /api/bisections/:id/cancel', { id, signal });
   }
 
   /** The secret stands after the `#`, which a browser sends to no server and no proxy's log. */
   async signInLink(): Promise<{ url: string; expiresAt: string }> {
-    const link = await callForJson(this.#lab, 'session/links', signInLinkSchema, {
-      method: 'POST',
+    const { secret, expiresAt } = await this.call('POST /api/session/links');
+    return { url: `${this.url}/#sign-in=${secret}`, expiresAt };
+  }
+
+  async #call<R extends Route>(
+    route: R,
+    input: { signal?: AbortSignal | undefined },
+    extraHeaders: Record<string, string>,
+  ): Promise<RouteReply<R>> {
+    const { url, token } = this.#lab;
+    const { signal } = input;
+    const { path, ...init } = httpRequestOf(route, input);
+    const headers = { ...init.headers, ...extraHeaders, authorization: `Bearer ${token}` };
+    const response = await send(this.#lab, path, { ...init, headers, signal });
+    return readReply(route, response).catch((error: unknown) => {
+      if (!isMalformedReply(error)) return unreachable(this.#lab, error, signal);
+      throw new LabError(`The reply of ${url} is not one that this version of vklab understands.`);
     });
-    return { url: `${this.url}/#sign-in=${link.secret}`, expiresAt: link.expiresAt };
-  }
-
-  async githubRepositories(): Promise<AppRepository[]> {
-    return (await callForJson(this.#lab, 'github/repositories', appRepositoryListSchema))
-      .repositories;
-  }
-
-  allowRepository(name: string): Promise<AppRepository> {
-    const path = route`github/repositories/${name}`;
-    return callForJson(this.#lab, path, appRepositorySchema, { method: 'PUT' });
-  }
-
-  async denyRepository(name: string): Promise<void> {
-    await call(this.#lab, route`github/repositories/${name}`, { method: 'DELETE' });
-  }
-
-  githubSetupLink(request: SetupRequest): Promise<SetupLink> {
-    const body = json(request);
-    return callForJson(this.#lab, 'github/setup', setupLinkSchema, { method: 'POST', body });
-  }
-
-  async revokeToken(id: string): Promise<void> {
-    await call(this.#lab, route`tokens/${id}`, { method: 'DELETE' });
-  }
-
-  #create<T>(path: string, schema: z.ZodType<T>, request: unknown): Promise<T> {
-    return withRetries((idempotencyKey) =>
-      callForJson(this.#lab, path, schema, { method: 'POST', body: json(request), idempotencyKey }),
-    );
   }
 }
 
-/** A path in which each value stays one segment, whatever it holds. */
-function route(parts: TemplateStringsArray, ...values: string[]): string {
-  return String.raw(parts, ...values.map(encodeURIComponent));
+/** Gives a successful response, after any waits that the lab's rate limit asks for. */
+async function send(lab: LabAddress, path: string, init: RequestInit): Promise<Response> {
+  const signal = init.signal ?? undefined;
+  for (let waits = 0; ; waits++) {
+    const response = await fetch(lab.url + path, init).catch((error: unknown) =>
+      unreachable(lab, error, signal),
+    );
+    if (response.ok) return response;
+    const error = await refusal(lab, response);
+    const seconds = Number(response.headers.get('retry-after'));
+    if (response.status !== 429 || !seconds || waits === RATE_LIMIT_WAITS) throw error;
+    await delay(seconds * 1000, undefined, { signal }).catch(() => signal?.throwIfAborted());
+  }
+}
+
+function unreachable(lab: LabAddress, error: unknown, signal: AbortSignal | undefined): never {
+  signal?.throwIfAborted();
+  // fetch says only "fetch failed", and keeps the reason in the cause.
+  const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
+  const reason = cause?.code ?? messageOf(cause ?? error);
+  const Failure = ['ECONNREFUSED', 'ENOTFOUND'].includes(reason)
+    ? UnreachableError
+    : InterruptedError;
+  throw new Failure(`Cannot reach the lab at ${lab.url} (${reason}).`);
+}
+
+async function refusal(lab: LabAddress, response: Response): Promise<Error> {
+  const { status } = response;
+  const message = await refusalMessageOf(lab.url, response);
+  if (status === 401 || status === 403)
+    return new InputError(`${message} Check ${lab.tokenSource}.`);
+  if (UNAVAILABLE.includes(status)) return new InterruptedError(message);
+  if (status >= 500 || status === 429) return new UnreachableError(message);
+  return new InputError(message);
 }

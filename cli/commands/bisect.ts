@@ -103,15 +103,18 @@ async function bisectIn(
   await uploadHistory(lab, source, [good, bad], signal);
   signal.throwIfAborted();
   // Ctrl-C does not abort this call: its reply has the id to cancel it by.
-  const { id, commits, steps } = await lab.startBisection(repository, { good, bad, ...choices });
+  const { id, commits, steps } = await lab.callWithRetries(
+    'POST /api/repositories/:name/bisections',
+    { name: repository, body: { good, bad, ...choices } },
+  );
   console.error(`Bisection ${id}: ${count(commits, 'commit')} of ${repository}`);
   await followRun(connection, steps[0]?.runId ?? '', flags);
   return follow(connection, {
     noun: 'bisection',
     id,
-    read: (lab, signal) => lab.bisection(id, signal),
+    read: (lab, signal) => lab.call('GET /api/bisections/:id', { id, signal }),
     describe: (it) => (it.state === 'running' ? describeBisectionProgress(it) : null),
-    cancel: (lab, signal) => lab.cancelBisection(id, signal),
+    cancel: (lab, signal) => lab.call('POST /api/bisections/:id/cancel', { id, signal }),
   });
 }
 

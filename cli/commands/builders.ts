@@ -45,7 +45,8 @@ export function define(command: Command): void {
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   const lab = await requireLab(process.env);
-  const agents = (await lab.agents()).map(({ id, name, connected, buildsFor, builder }) => {
+  const fleet = await lab.call('GET /api/agents');
+  const agents = fleet.agents.map(({ id, name, connected, buildsFor, builder }) => {
     return { id, name, connected, buildsFor, builder };
   });
   const rows = agents.map(({ name, connected, buildsFor, builder }) => [
@@ -61,7 +62,7 @@ async function list({ json }: { json?: boolean }): Promise<void> {
 async function approve(wanted: string): Promise<void> {
   const lab = await requireLab(process.env);
   const { id, name, buildsFor } = await findAgent(lab, wanted);
-  await lab.approveBuilder(id);
+  await lab.call('PUT /api/agents/:id/builder', { id });
   console.log(`${printable(name)} now builds for the lab's ${listed(buildsFor)} hosts.`);
 }
 
@@ -69,12 +70,13 @@ async function dismiss(wanted: string): Promise<void> {
   const lab = await requireLab(process.env);
   const { id, name, builder } = await findAgent(lab, wanted);
   if (!builder) throw new InputError(`Agent "${wanted}" is no builder. See "vklab builders".`);
-  await lab.dismissBuilder(id);
+  await lab.call('DELETE /api/agents/:id/builder', { id });
   console.log(`${printable(name)} is no builder any more, and its bundles no longer serve.`);
 }
 
 async function findAgent(lab: LabClient, wanted: string): Promise<Agent> {
-  const found = (await lab.agents()).filter(({ id, name }) => id === wanted || name === wanted);
+  const { agents } = await lab.call('GET /api/agents');
+  const found = agents.filter(({ id, name }) => id === wanted || name === wanted);
   const [agent] = found;
   if (!agent) throw new InputError(`No agent is called "${wanted}". See "vklab builders".`);
   if (found.length === 1) return agent;
@@ -84,7 +86,7 @@ async function findAgent(lab: LabClient, wanted: string): Promise<Agent> {
 
 async function listBuilds({ json }: { json?: boolean }): Promise<void> {
   const lab = await requireLab(process.env);
-  const builds = await lab.builds();
+  const { builds } = await lab.call('GET /api/builds');
   const rows = builds.map((build) => [
     build.repository,
     build.tree.slice(0, 10),

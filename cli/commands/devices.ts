@@ -107,7 +107,7 @@ function listingOf({ loader, devices }: ProbeReport, host: Host): Listing {
 async function listLab(env: NodeJS.ProcessEnv): Promise<Listing> {
   const lab = await labFromEnvironment(env);
   if (!lab) throw new InputError('No lab is running here. Set VKLAB_URL, or start `vklab up`.');
-  const agents = await lab.agents();
+  const { agents } = await lab.call('GET /api/agents');
   const rows = agents.flatMap((agent) =>
     agent.devices.map((device) => [nameOf(agent), stateOf(agent, device), ...cellsOf(device)]),
   );

@@ -16,8 +16,13 @@ export function define(command: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (name: string, own: string | undefined, { reason }: { reason: string }) => {
       const lab = await requireLab(process.env);
-      for (const found of findDevices(await lab.agents(), name, own)) {
-        await lab.drain(found.agent.id, found.device.id, reason);
+      const { agents } = await lab.call('GET /api/agents');
+      for (const found of findDevices(agents, name, own)) {
+        await lab.call('POST /api/agents/:id/devices/:device/drain', {
+          id: found.agent.id,
+          device: found.device.id,
+          body: { reason },
+        });
         console.log(`Drained ${nameOf(found)}. It finishes its task, and gets no other.`);
       }
     });

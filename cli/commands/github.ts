@@ -46,7 +46,8 @@ export function define(command: Command): void {
 }
 
 async function list({ json }: Flags): Promise<void> {
-  const repositories = await (await requireLab(process.env)).githubRepositories();
+  const lab = await requireLab(process.env);
+  const { repositories } = await lab.call('GET /api/github/repositories');
   if (json) return console.log(JSON.stringify({ repositories }, null, 2));
   if (repositories.length === 0) return console.log('The App is installed on no repository.');
   const rows = repositories.map((repository) => [repository.name, describeServing(repository)]);
@@ -62,21 +63,25 @@ function describeServing({ name, installed, served }: AppRepository): string {
 
 async function allow(names: string[]): Promise<void> {
   const lab = await requireLab(process.env);
-  for (const name of names)
-    console.log(`The lab serves ${(await lab.allowRepository(name)).name}.`);
+  for (const name of names) {
+    const served = await lab.call('PUT /api/github/repositories/:name', { name });
+    console.log(`The lab serves ${served.name}.`);
+  }
 }
 
 async function deny(names: string[]): Promise<void> {
   const lab = await requireLab(process.env);
   for (const name of names) {
-    await lab.denyRepository(name);
+    await lab.call('DELETE /api/github/repositories/:name', { name });
     console.log(`The lab no longer serves ${name}. Its data is kept.`);
   }
 }
 
 async function setup({ org, replace = false, json }: Flags): Promise<void> {
   const lab = await requireLab(process.env);
-  const { path, publicUrl, expiresAt } = await lab.githubSetupLink({ organisation: org, replace });
+  const { path, publicUrl, expiresAt } = await lab.call('POST /api/github/setup', {
+    body: { organisation: org, replace },
+  });
   const url = (publicUrl ?? lab.url) + path;
   if (!publicUrl) console.error('The lab has no VKLAB_PUBLIC_URL, so it will poll GitHub.');
   console.error('Open this link in a browser within an hour. It makes one App.');

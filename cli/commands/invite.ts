@@ -49,9 +49,11 @@ async function invite(name: string | undefined, options: InviteOptions): Promise
   const given = readLabUrl(options.url, '--url');
   const lab = await requireLab(process.env);
   const url = given ?? addressForOthers(lab.url);
-  const { sha256 } = await lab.agentFile();
+  const { sha256 } = await lab.call('GET /api/agent-file');
   const limits = joinLimitsOf(options);
-  const created = name ? await lab.createToken({ name, kind: 'join', ...limits }) : null;
+  const created = name
+    ? await lab.callWithRetries('POST /api/tokens', { body: { name, kind: 'join', ...limits } })
+    : null;
   const token = created?.token;
   const commandFor = (system: JoiningSystem): string => joinCommand(system, { url, sha256, token });
   const systems = options.os ? [options.os] : SYSTEMS;

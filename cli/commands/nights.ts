@@ -40,7 +40,7 @@ export function define(command: Command): void {
 
 async function list(repository: string, { json }: { json?: boolean }): Promise<void> {
   const lab = await requireLab(process.env);
-  const nights = await lab.nights(repository.trim());
+  const nights = await lab.call('GET /api/repositories/:name/nights', { name: repository.trim() });
   console.log(json ? JSON.stringify(nights, null, 2) : renderNights(nights, 'terminal'));
 }
 
@@ -51,12 +51,15 @@ async function follow(
   const lab = await requireLab(process.env);
   const url = existsSync(location) ? resolve(location) : location.trim();
   const repository = name?.trim() ?? repositoryName(url);
-  const remote = await lab.setRemote(repository, { url, branch });
+  const remote = await lab.call('PUT /api/repositories/:name/remote', {
+    name: repository,
+    body: { url, branch },
+  });
   console.log(`The nights of ${repository} follow ${remote.branch} at ${remote.url}.`);
 }
 
 async function unfollow(repository: string): Promise<void> {
   const lab = await requireLab(process.env);
-  await lab.removeRemote(repository.trim());
+  await lab.call('DELETE /api/repositories/:name/remote', { name: repository.trim() });
   console.log(`The lab no longer fetches ${repository} from a remote of its own.`);
 }

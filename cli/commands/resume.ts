@@ -17,10 +17,14 @@ export function define(command: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (name: string, own: string | undefined) => {
       const lab = await requireLab(process.env);
-      for (const found of findDevices(await lab.agents(), name, own)) {
+      const { agents } = await lab.call('GET /api/agents');
+      for (const found of findDevices(agents, name, own)) {
         const { id, drain, fitness } = found.device;
         if (drain || fitness.quarantine) {
-          await lab.resume(found.agent.id, id);
+          await lab.call('POST /api/agents/:id/devices/:device/resume', {
+            id: found.agent.id,
+            device: id,
+          });
           console.log(`Resumed ${nameOf(found)}. ${describeResuming(fitness)}`);
         } else console.log(`${nameOf(found)} is neither drained nor quarantined.`);
       }

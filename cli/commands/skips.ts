@@ -18,8 +18,8 @@ export function define(command: Command): void {
     .action(async ({ lift, json }: { lift?: string; json?: boolean }) => {
       const lab = await requireLab(process.env);
       if (lift?.trim() === '') throw new InputError('--lift needs the id of a skip.');
-      if (lift) await lab.liftSkip(lift.trim());
-      const skips = await lab.skips();
+      if (lift) await lab.call('DELETE /api/skips/:id', { id: lift.trim() });
+      const { skips } = await lab.call('GET /api/fleet');
       const text = skips.map(describe).join('\n\n') || 'The lab keeps no case off any class.';
       console.log(json ? JSON.stringify({ skips }, null, 2) : text);
     });

@@ -7,6 +7,7 @@ import {
   tokenRequestSchema,
 } from '../../core/protocol/token.ts';
 import { requireLab } from '../client/environment.ts';
+import type { LabClient } from '../client/lab-client.ts';
 import { addJoinLimitOptions, type JoinLimitFlags, joinLimitsOf } from '../options/join-limits.ts';
 import { tableOf } from '../output/table.ts';
 import { describeLimits, describeRemainingAccess, isActive } from '../output/tokens.ts';
@@ -51,14 +52,16 @@ async function create(
   { kind, json, ...limits }: JoinLimitFlags & { kind: TokenRequest['kind']; json?: boolean },
 ): Promise<void> {
   const lab = await requireLab(process.env);
-  const created = await lab.createToken({ name, kind, ...joinLimitsOf(limits) });
+  const created = await lab.callWithRetries('POST /api/tokens', {
+    body: { name, kind, ...joinLimitsOf(limits) },
+  });
   if (kind === 'join') console.error(`It enrols ${describeLimits(created)}.`);
   console.log(json ? JSON.stringify(created, null, 2) : created.token);
 }
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   const lab = await requireLab(process.env);
-  const tokens = (await lab.tokens()).filter(isListed);
+  const tokens = (await allTokens(lab)).filter(isListed);
   const head = ['Name', 'Kind', 'Created', 'Id', 'Enrols'];
   const rows = tokens.map((token) => [
     token.name.replace(/\p{Cc}/gu, ' '),
@@ -72,9 +75,9 @@ async function list({ json }: { json?: boolean }): Promise<void> {
 
 async function revoke(wanted: string): Promise<void> {
   const lab = await requireLab(process.env);
-  const token = findToken(await lab.tokens(), wanted);
-  await lab.revokeToken(token.id);
-  const remaining = describeRemainingAccess(token, await lab.tokens());
+  const token = findToken(await allTokens(lab), wanted);
+  await lab.call('DELETE /api/tokens/:id', { id: token.id });
+  const remaining = describeRemainingAccess(token, await allTokens(lab));
   console.log([`Revoked ${wanted}.`, ...remaining].join('\n'));
 }
 
@@ -91,4 +94,10 @@ function findToken(tokens: Token[], wanted: string): Token {
   if (!other) return token;
   const ids = fitting.map(({ id }) => id).join(', ');
   throw new InputError(`Several tokens are called "${wanted}". Give one id: ${ids}.`);
+}
+
+/** Those that no longer work too. */
+async function allTokens(lab: LabClient): Promise<Token[]> {
+  const { tokens } = await lab.call('GET /api/tokens', { query: { all: true } });
+  return tokens;
 }

@@ -17,7 +17,10 @@ export function noteOwnedRun(dataFolder: string, id: string): Promise<void> {
 export async function cancelAbandonedRun(dataFolder: string, lab: LabClient): Promise<void> {
   const id = await readIfPresent(noteFile(dataFolder));
   if (!id) return;
-  await Promise.all([lab.cancelRun(id), lab.cancelBisectionsOf(id)]).catch((error: unknown) => {
+  await Promise.all([
+    lab.call('POST /api/runs/:id/cancel', { id }),
+    lab.cancelBisectionsOf(id),
+  ]).catch((error: unknown) => {
     // It has ended, or was in another database.
     if (!(error instanceof InputError)) throw error;
   });

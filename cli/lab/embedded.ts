@@ -52,7 +52,9 @@ export function withEmbeddedLab<T>(
       await agent.enrolled(starting).catch(async (error: unknown) => {
         if (!(error instanceof AgentRevokedError)) throw error;
         if (!options.enrol) return;
-        const invite = await client.createToken({ kind: 'join', name: 'vklab up --enrol' });
+        const invite = await client.callWithRetries('POST /api/tokens', {
+          body: { kind: 'join', name: 'vklab up --enrol' },
+        });
         agent = new AgentProcess({ ...launch, joinToken: invite.token });
         await agent.enrolled(starting);
         await keepCredential(launch);

@@ -72,6 +72,10 @@ export async function saveShadersOfRun(
   flags: ShaderFlags,
 ): Promise<void> {
   for (const { id, result } of jobs) {
-    if (result) await save(result, (key) => lab.jobShader(id, key), flags);
+    const download = async (key: string): Promise<Uint8Array> => {
+      const response = await lab.call('GET /api/jobs/:id/shaders/:key', { id, key });
+      return new Uint8Array(await response.arrayBuffer());
+    };
+    if (result) await save(result, download, flags);
   }
 }

@@ -69,10 +69,10 @@ async function requireLab(env: NodeJS.ProcessEnv): Promise<LabClient> {
 
 async function jobById(lab: LabClient, id: string): Promise<JobDetail> {
   try {
-    return await lab.job(id);
+    return await lab.call('GET /api/jobs/:id', { id });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const run = await lab.run(id).catch((other: unknown) => {
+    const run = await lab.call('GET /api/runs/:id', { id }).catch((other: unknown) => {
       throw new InputError([...new Set([error.message, messageOf(other)])].join(' '));
     });
     return jobOfRun(lab, run);
@@ -92,7 +92,7 @@ function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
     const lines = judged.map((job) => `  ${job.id}  ${job.result?.verdict}  ${job.class}`);
     console.error(printable(["Repeating the first of this run's jobs:", ...lines].join('\n')));
   }
-  return lab.job(chosen.id);
+  return lab.call('GET /api/jobs/:id', { id: chosen.id });
 }
 
 function recordedJob(lab: LabClient, job: JobDetail): RecordedResult {

@@ -1,4 +1,6 @@
+import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import type { AgentContext } from '../../agent/context.ts';
 import { describeEnvironment } from '../../agent/devices/environment.ts';
 import { pinDevice } from '../../agent/devices/pin.ts';
@@ -60,7 +62,10 @@ export async function rerunJob(
       baseTrust: job.baseTrust,
       spec,
       deviceId,
-      fetchSource: (_, packFile) => lab.saveJobSource(job.id, packFile),
+      fetchSource: async (_, packFile) => {
+        const { body } = await lab.call('GET /api/jobs/:id/source', { id: job.id });
+        await pipeline(body ?? [], createWriteStream(packFile));
+      },
       record: async (item) => void evidence.push(item),
       log: () => {},
       progress: (progress) => display.update(describeProgress(progress)),

@@ -4,8 +4,8 @@ import { LabError, messageOf } from '../../core/errors.ts';
 import { pageUrl } from '../../core/protocol/page-urls.ts';
 import type { Run } from '../../core/protocol/run.ts';
 import { describeRunProgress } from '../../core/reports/progress.ts';
-import { UnreachableError } from '../client/connection.ts';
 import type { LabClient } from '../client/lab-client.ts';
+import { UnreachableError } from '../client/lab-client.ts';
 import type { LabConnection } from '../lab/connection.ts';
 import { showProgress } from '../output/progress.ts';
 import { type ShaderFlags, saveShadersOfRun } from '../output/saved-shaders.ts';
@@ -90,10 +90,10 @@ export async function followRun(
   const ended = await follow(connection, {
     noun: 'run',
     id,
-    read: (lab, signal) => lab.run(id, signal),
+    read: (lab, signal) => lab.call('GET /api/runs/:id', { id, signal }),
     describe: (run) =>
       ['done', 'cancelled'].includes(run.state) ? null : describeRunProgress(run),
-    cancel: (lab, signal) => lab.cancelRun(id, signal),
+    cancel: (lab, signal) => lab.call('POST /api/runs/:id/cancel', { id, signal }),
   });
   await saveShadersOfRun(ended, await connection.findLab(), flags);
   return ended;

@@ -47,7 +47,10 @@ export async function runNight(
 ): Promise<NightRun> {
   const { lab, signal } = connection;
   const { repository } = source;
-  const { branch } = await lab.nights(repository, signal);
+  const { branch } = await lab.call('GET /api/repositories/:name/nights', {
+    name: repository,
+    signal,
+  });
   const { head, base } = source;
   const commit = named.head || branch === null ? head.commit : null;
   const since = named.base ? base.commit : null;
@@ -56,13 +59,16 @@ export async function runNight(
   await uploadHistory(lab, source, commits, signal);
   signal.throwIfAborted();
   // Ctrl-C does not abort this call: its reply has the id to cancel the run by.
-  const night = await lab.startNight(repository, { commit, base: since, options: choices.options });
+  const night = await lab.callWithRetries('POST /api/repositories/:name/nights', {
+    name: repository,
+    body: { commit, base: since, options: choices.options },
+  });
   console.error(`Run ${night.runId}: a night of ${repository} at ${shortId(night.commit)}`);
   const run = await followRun(connection, night.runId, choices);
   const { regressions } = await follow(connection, {
     noun: 'search for the causes',
     id: run.id,
-    read: (lab, signal) => lab.findings(run.id, signal),
+    read: (lab, signal) => lab.call('GET /api/runs/:id/regressions', { id: run.id, signal }),
     describe: describeSearch,
     cancel: (lab, signal) => lab.cancelBisectionsOf(run.id, signal),
   });

@@ -35,14 +35,16 @@ async function submitRun(
   await uploadSource(lab, source, signal);
   signal.throwIfAborted();
   // Ctrl-C does not abort this call: its reply has the id to cancel the run by.
-  const run = await lab.submitRun({
-    repository,
-    base: { ...base, env: baseEnv },
-    head: { ...head, env: headEnv },
-    trust,
-    baseTrust,
-    options,
-    about,
+  const run = await lab.callWithRetries('POST /api/runs', {
+    body: {
+      repository,
+      base: { ...base, env: baseEnv },
+      head: { ...head, env: headEnv },
+      trust,
+      baseTrust,
+      options,
+      about,
+    },
   });
   console.error(`Run ${run.id}: ${head.label} against ${base.label}, in ${repository}`);
   if (base.tree === head.tree) console.error('Base and head have the same files.');

@@ -14,7 +14,10 @@ export async function uploadSource(
   source: ResolvedSource,
   signal: AbortSignal,
 ): Promise<void> {
-  const known = await lab.knownTrees(source.repository, signal);
+  const { trees: known } = await lab.callWithRetries('GET /api/repositories/:name/trees', {
+    name: source.repository,
+    signal,
+  });
   const pack = await packSource(source, known);
   if (pack !== null) await lab.uploadPack(source.repository, pack, signal);
 }
@@ -29,7 +32,10 @@ export async function uploadHistory(
   commits: string[],
   signal: AbortSignal,
 ): Promise<void> {
-  const known = await lab.knownCommits(repository, signal);
+  const { commits: known } = await lab.callWithRetries('GET /api/repositories/:name/commits', {
+    name: repository,
+    signal,
+  });
   const pack = await packObjects(scratch, commits, known);
   if (pack === null) return;
   await lab.uploadPack(repository, pack, signal).catch(async (error: unknown) => {

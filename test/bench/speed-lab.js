@@ -53,17 +53,19 @@ async function judge({ lab, checkout, dataFolder, base }, { path, edit, scope, o
   const began = performance.now();
   await uploadSource(lab, source, signal);
   const { repository, head } = source;
-  let run = await lab.submitRun({ repository, base: source.base, head, options: { scope } });
+  const body = { repository, base: source.base, head, options: { scope } };
+  let run = await lab.callWithRetries('POST /api/runs', { body });
   while (run.state !== 'done' && !run.jobs[0]?.earlyResult) {
     onProgress?.(describeRunProgress(run));
     await delay(POLL_MS);
-    run = await lab.run(run.id);
+    run = await lab.call('GET /api/runs/:id', { id: run.id });
   }
   const seconds = (performance.now() - began) / 1000;
 
-  await lab.cancelRun(run.id);
+  await lab.call('POST /api/runs/:id/cancel', { id: run.id });
   await source.scratch.remove();
   await delay(REST_MS);
   const [{ id, result, earlyResult }] = run.jobs;
-  return { seconds, tree: head.tree, result: result ?? earlyResult, log: await lab.jobLog(id) };
+  const log = await lab.call('GET /api/jobs/:id/log', { id });
+  return { seconds, tree: head.tree, result: result ?? earlyResult, log: await log.text() };
 }

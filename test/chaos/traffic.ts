@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
-import { UnreachableError } from '../../cli/client/connection.ts';
+import { UnreachableError } from '../../cli/client/lab-client.ts';
 import type { Run } from '../../core/protocol/run.ts';
 import type { ChaosLab } from './lab.ts';
 import { type Change, type Order, REPOSITORY } from './orders.ts';
@@ -45,7 +45,7 @@ export async function submitAll(
   async function submit({ label, base, head, targets }: Order) {
     const sides = { base: await sideOf(base, 'base'), head: await sideOf(head, label) };
     const request = { repository: REPOSITORY, ...sides, options: { targets } };
-    return patiently(() => client.submitRun(request));
+    return patiently(() => client.callWithRetries('POST /api/runs', { body: request }));
   }
 
   async function keepSubmitting() {
@@ -65,7 +65,8 @@ export async function readAll(lab: ChaosLab, followed: Run[]) {
   const unknown = ids.filter((id) => !followed.some((run) => run.id === id));
   await Promise.all(unknown.map((id) => follow(lab, id)));
   const runs: Run[] = [];
-  for (const id of ids) runs.push(await patiently(() => lab.client.run(id)));
+  for (const id of ids)
+    runs.push(await patiently(() => lab.client.call('GET /api/runs/:id', { id })));
   return runs;
 }
 
@@ -80,5 +81,5 @@ async function follow({ client, postgres }: ChaosLab, id: string): Promise<Run> 
     if (ended.length > 0) break;
     await delay(400);
   }
-  return patiently(() => client.run(id));
+  return patiently(() => client.call('GET /api/runs/:id', { id }));
 }

@@ -20,8 +20,8 @@ const lab = vklab(['up', '--port', '0']);
 
 async function isReady() {
   if (lab.exitCode !== null) throw new Error(String((await lab).stderr));
-  const agents = await (await localLab(process.env))?.agents();
-  return agents?.some(({ connected }) => connected);
+  const fleet = await (await localLab(process.env))?.call('GET /api/agents');
+  return fleet?.agents.some(({ connected }) => connected);
 }
 
 beforeAll(async () => {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { LabClient } from '../../cli/client/lab-client.ts';
 import { post } from '../../dashboards/api/request.ts';
 import { startNightLab } from './nightly/night-lab.ts';
@@ -99,9 +99,9 @@ test('a command sends again what lost its reply, and one run comes of it', async
   ]);
   const client = new LabClient({ url, token: lab.server.adminToken, tokenSource: 'VKLAB_TOKEN' });
   const request = await runRequestIn(lab);
-  const { id } = await client.submitRun(request);
+  const { id } = await client.callWithRetries('POST /api/runs', { body: request });
   expect(await lab.sql('SELECT id FROM "Run"')).toEqual([{ id }]);
-  expect((await client.submitRun(request)).id).not.toBe(id);
+  expect((await client.callWithRetries('POST /api/runs', { body: request })).id).not.toBe(id);
 });
 
 test('a button that is pressed again after a lost reply acts once', async () => {
@@ -109,7 +109,12 @@ test('a button that is pressed again after a lost reply acts once', async () => 
   const { id } = await lab.submit();
   await lab.call(`POST /api/runs/${id}/cancel`);
   const url = await startLossyProxy(lab, [(response) => response.destroy()]);
-  const press = () => post(`${url}/api/runs/${id}/rerun`);
+  // A browser would resolve the page's paths against its address.
+  const { fetch } = globalThis;
+  const browser = vi.spyOn(globalThis, 'fetch');
+  browser.mockImplementation((path, init) => fetch(new URL(path, url), init));
+  onTestFinished(() => browser.mockRestore());
+  const press = () => post('POST /api/runs/:id/rerun', { id });
   await expect(press()).rejects.toThrow('does not answer');
   await press();
   expect(await countOf(lab, 'Run')).toBe(2);

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
-import { asNothing, callPatiently } from '../../agent/lease/connection.ts';
-import { call } from '../../cli/client/connection.ts';
+import { callPatiently } from '../../agent/lease/connection.ts';
+import { LabClient } from '../../cli/client/lab-client.ts';
 import { MAX_LISTED_CASES } from '../../core/api/lease.ts';
 import { startLab } from './test-lab.ts';
 
@@ -38,12 +38,11 @@ test('an agent and a command wait until the lab takes their call', async () => {
 
   const connection = { url, token, version: '1', logger: pino({ level: 'silent' }) };
   const { signal } = new AbortController();
-  const read = async (response) => asNothing(response).then(() => response.status);
-  const statuses = await Promise.all([
-    callPatiently(connection, { method: 'GET', path: 'fleet', body: undefined, read, signal }),
-    call({ url, token, tokenSource: 'the test' }, 'runs').then(read),
+  const replies = await Promise.all([
+    callPatiently(connection, 'GET /api/fleet', { signal }),
+    new LabClient({ url, token, tokenSource: 'the test' }).call('GET /api/runs'),
   ]);
-  expect(statuses).toEqual([200, 200]);
+  expect(replies).toMatchObject([{ devices: [] }, { runs: [] }]);
 });
 
 test('listings past the limit on cases are refused, and a repeated chunk counts once', async () => {

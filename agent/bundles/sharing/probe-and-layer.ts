@@ -1,16 +1,17 @@
-import { existsSync } from 'node:fs';
+import { existsSync, openAsBlob } from 'node:fs';
 import { cp, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Host } from '../../../core/devices/device.ts';
 import { platformOf } from '../../../core/devices/platform.ts';
 import { InputError, LabError, messageOf } from '../../../core/errors.ts';
-import { nativeArchiveSchema } from '../../../core/protocol/build.ts';
+import { ARCHIVE_TYPE } from '../../../core/protocol/build.ts';
 import { keepRecent } from '../../cache/lru-folders.ts';
 import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
-import { asJson, type Connection, callPatiently, Refusal } from '../../lease/connection.ts';
-import { type Invitation, savedToken } from '../../lease/credentials.ts';
-import { downloadTo, uploadOf } from '../../lease/transfers.ts';
+import type { Connection } from '../../lease/connection.ts';
+import { callPatiently, Refusal } from '../../lease/connection.ts';
+import type { Invitation } from '../../lease/credentials.ts';
+import { savedToken } from '../../lease/credentials.ts';
 import { executableName } from '../../platforms/program-paths.ts';
 import type { NativeParts } from '../../toolchains/build-probe-and-layer.ts';
 import { foreignKindOf } from './executable-format.ts';
@@ -48,11 +49,9 @@ async function fetchParts(
   { folder, host, logger, signal }: NativePartsRequest,
 ): Promise<NativeParts> {
   const platform = platformOf(host);
-  const { archive, builder } = await callPatiently(connection, {
-    method: 'GET',
-    path: `native/${platform}?${new URLSearchParams(host.libc ? { libc: host.libc } : {})}`,
-    body: undefined,
-    read: asJson(nativeArchiveSchema),
+  const { archive, builder } = await callPatiently(connection, 'GET /api/native/:platform', {
+    platform,
+    query: { libc: host.libc ?? undefined },
     signal,
   });
   const place = join(folder, 'from-lab', platform, archive.sha256.slice(0, 16));
@@ -62,8 +61,8 @@ async function fetchParts(
     logger.info({ platform, builder }, 'fetching the probe and the layer');
     await withStaging(place, async (staging) => {
       const file = join(staging, 'archive');
-      const path = `native/${platform}/${archive.sha256}`;
-      await callPatiently(connection, { ...downloadTo(file), path, signal });
+      const call = { platform, sha256: archive.sha256, saveTo: file, signal };
+      await callPatiently(connection, 'GET /api/native/:platform/:sha256', call);
       await unpack(file, archive.sha256, join(staging, 'parts'));
       const foreign = await foreignKindOf(join(staging, probe), platform);
       if (foreign) throw new BadArchive(`it holds ${foreign}`);
@@ -116,8 +115,14 @@ export class NativeSender {
       const copying = { recursive: true, dereference: true };
       await cp(probe, join(parts, 'probe', executableName('vklab-probe', platform)), copying);
       if ('folder' in layer) await cp(layer.folder, join(parts, 'layer'), copying);
-      const path = `native/${platform}?sha256=${await pack(parts, file)}`;
-      await callPatiently(connection, { ...(await uploadOf(file)), path, signal });
+      const query = { sha256: await pack(parts, file) };
+      const body = await openAsBlob(file, { type: ARCHIVE_TYPE });
+      await callPatiently(connection, 'PUT /api/native/:platform', {
+        platform,
+        query,
+        body,
+        signal,
+      });
     });
     this.#sent.add(platform);
     connection.logger.info({ platform }, 'shared the probe and the layer');

@@ -1,21 +1,34 @@
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
+import { join } from 'node:path';
 import { baselineOf } from '../../../core/devices/cpu-baseline.ts';
 import { partsOfPlatform } from '../../../core/devices/platform.ts';
 import { LabError } from '../../../core/errors.ts';
-import type { BundleSupply, SideBuild } from '../../../core/protocol/build.ts';
-import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
+import type { BundleSupply } from '../../../core/protocol/build.ts';
+import type { SideBuild } from '../../../core/protocol/build.ts';
+import { BadArchive } from '../../cache/tar-archive.ts';
+import { pack } from '../../cache/tar-archive.ts';
+import { unpack } from '../../cache/tar-archive.ts';
+import { withStaging } from '../../cache/tar-archive.ts';
 import type { BuildClient } from '../../lease/build-client.ts';
 import { Refusal } from '../../lease/connection.ts';
 import { executableName } from '../../platforms/program-paths.ts';
 import type { BuildResult } from '../build/build-tree.ts';
 import { targetsOf } from '../build/builder.ts';
-import { type Bundle, placeBundle, readBundle, shadersOf } from '../bundle.ts';
+import type { Bundle } from '../bundle.ts';
+import { placeBundle } from '../bundle.ts';
+import { readBundle } from '../bundle.ts';
+import { shadersOf } from '../bundle.ts';
 import { foreignKindOf } from './executable-format.ts';
+import { openAsBlob } from 'node:fs';
+import type { Supply } from '../../../core/protocol/build.ts';
+import { ARCHIVE_TYPE } from '../../../core/protocol/build.ts';
+import { MAX_REASON_LENGTH } from '../../../core/protocol/problem.ts';
+import type { LeaseClient } from '../../lease/lease-client.ts';
 
 /** What a lease has to send and fetch bundles with. */
 export interface BundleExchange {
   supply: BundleSupply;
-  lab: Pick<BuildClient, 'saveBundle' | 'putBundle' | 'putFailure' | 'drop'>;
+  lab: Pick<LeaseClient, 'call'>;
   /** Where archives are packed and unpacked. It is on the same file system as the bundles. */
   staging: string;
 }
@@ -30,12 +43,17 @@ export async function sendBuild(
 ): Promise<void> {
   if (!built.bundle) {
     const { failure, seconds, facts } = built;
-    return lab.putFailure(id, { failure, seconds, facts });
+    return lab.call('PUT /api/leases/:id/builds/:build/failure', {
+      build: id,
+      body: { failure, seconds, facts },
+    });
   }
   const { bin, seconds } = built.bundle;
   await withStaging(staging, async (folder) => {
     const file = join(folder, 'archive');
-    await lab.putBundle(id, file, await pack(dirname(bin), file), seconds);
+    const query = { sha256: await pack(dirname(bin), file), seconds };
+    const body = await openAsBlob(file, { type: ARCHIVE_TYPE });
+    await lab.call('PUT /api/leases/:id/builds/:build/bundle', { build: id, query, body });
   });
 }
 
@@ -48,7 +66,7 @@ export async function fetchBundle(
   try {
     return await withStaging(staging, async (folder) => {
       const [file, unpacked] = [join(folder, 'archive'), join(folder, 'bundle')];
-      await lab.saveBundle(id, file);
+      await lab.call('GET /api/leases/:id/builds/:build/bundle', { build: id, saveTo: file });
       await unpack(file, archive.sha256, unpacked);
       return placeBundle(unpacked, await checkedBundle(unpacked, tree, supply), place);
     });
@@ -64,9 +82,12 @@ export async function fetchBundle(
 
 /** It is no error if the lab has dropped it already. */
 export function dropBuild(lab: BundleExchange['lab'], id: string, reason: string): Promise<void> {
-  return lab.drop(id, reason).catch((error: unknown) => {
-    if (!(error instanceof Refusal) || error.status !== GONE) throw error;
-  });
+  const body = { reason: reason.slice(0, MAX_REASON_LENGTH) };
+  return lab
+    .call('POST /api/leases/:id/builds/:build/drop', { build: id, body })
+    .catch((error: unknown) => {
+      if (!(error instanceof Refusal) || error.status !== GONE) throw error;
+    });
 }
 
 async function checkedBundle(folder: string, tree: string, supply: BundleSupply): Promise<Bundle> {

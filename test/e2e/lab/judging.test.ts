@@ -94,7 +94,10 @@ test('Ctrl-C cancels the run, and stops its test program', async () => {
   expect(stderr).toContain('The run was cancelled.');
   expect(exitCode).toBe(3);
   const lab = await labFromEnvironment({ VKLAB_DATA_DIR: data });
-  expect(await lab?.run(id)).toMatchObject({ state: 'cancelled', verdict: null });
+  expect(await lab?.call('GET /api/runs/:id', { id })).toMatchObject({
+    state: 'cancelled',
+    verdict: null,
+  });
   await expect
     .poll(() => processesOf(data), PATIENCE)
     .not.toContainEqual(expect.objectContaining({ pid: held }));

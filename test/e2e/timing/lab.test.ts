@@ -39,7 +39,9 @@ test('a run over two targets finds a slowed shader on both, and the lab keeps it
 
   const later = await reportOf(start('lab', [...command, '--target', 'advising', '-o', 'ADD']), 0);
   const lab = await labFromEnvironment({ VKLAB_DATA_DIR: join(folder, 'lab') });
-  const [first, next] = await Promise.all([jobs[0], later.jobs[0]].map(({ id }) => lab.job(id)));
+  const [first, next] = await Promise.all(
+    [jobs[0], later.jobs[0]].map(({ id }) => lab.call('GET /api/jobs/:id', { id })),
+  );
   expect(first.spec.policy).toMatchObject({ alpha: 0.005 });
   expect(Object.keys(next.spec.policy.noise)).toHaveLength(2);
 });

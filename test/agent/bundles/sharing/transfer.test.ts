@@ -39,12 +39,16 @@ function bundleWith({ manifest = {}, program = elf(62), more = [] } = {}) {
   ]);
 }
 
-async function fetching({ bytes, sha256 }, saveBundle = (_id, file) => writeFile(file, bytes)) {
+async function fetching({ bytes, sha256 }, save = (file) => writeFile(file, bytes)) {
   const folder = await scratchFolder();
   const dropped = [];
+  const routes = {
+    'GET /api/leases/:id/builds/:build/bundle': ({ saveTo }) => save(saveTo),
+    'POST /api/leases/:id/builds/:build/drop': async ({ build }) => void dropped.push(build),
+  };
   const exchange = {
     supply: { platform: 'linux-x64', recipe: DEFAULT_CONFIG.build },
-    lab: { saveBundle, drop: async (id) => void dropped.push(id) },
+    lab: { call: (route, input) => routes[route](input) },
     staging: join(folder, 'transfers'),
   };
   const share = { id: 'b1', builder: 'rack-1', archive: { sha256 } };
@@ -56,10 +60,10 @@ async function fetching({ bytes, sha256 }, saveBundle = (_id, file) => writeFile
 test('a bundle comes through packing and unpacking with its links, and without setuid', async () => {
   const first = await fetching(bundleWith());
   let sent: unknown;
-  const putBundle = async (_id, file, sha256) => {
-    sent = { bytes: await readFile(file), sha256 };
+  const call = async (_route, { body, query }) => {
+    sent = { bytes: Buffer.from(await body.arrayBuffer()), sha256: query.sha256 };
   };
-  await sendBuild({ ...first.exchange, lab: { putBundle } }, 'b1', { bundle: first.outcome });
+  await sendBuild({ ...first.exchange, lab: { call } }, 'b1', { bundle: first.outcome });
 
   const { outcome, place, dropped } = await fetching(sent);
   expect(outcome).toEqual({ ...MANIFEST, bin: join(place, 'bin') });
@@ -71,7 +75,7 @@ test('a bundle comes through packing and unpacking with its links, and without s
 
 test("a bundle that is on its way outlasts another task's trimming of the caches", async () => {
   const archive = bundleWith();
-  const { outcome } = await fetching(archive, async (_id, file) => {
+  const { outcome } = await fetching(archive, async (file) => {
     await writeFile(file, archive.bytes);
     await dropOldest([dirname(dirname(file))], (all) => all);
   });

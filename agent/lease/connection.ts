@@ -2,7 +2,6 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import pRetry from 'p-retry';
 import type { Logger } from 'pino';
-import * as z from 'zod';
 import { isMalformedReply, readReply, refusalMessageOf } from '../../core/api/http-reply.ts';
 import { httpRequestOf } from '../../core/api/http-request.ts';
 import { FENCE_HEADER } from '../../core/api/lease.ts';

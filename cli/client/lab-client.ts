@@ -2,13 +2,14 @@ import { openAsBlob } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { isMalformedReply, readReply, refusalMessageOf } from '../../core/api/http-reply.ts';
-import { httpRequestOf } from '../../core/api/http-request.ts';
+import {
+  httpRequestOf,
+  IDEMPOTENCY_HEADER,
+  newIdempotencyKey,
+} from '../../core/api/http-request.ts';
 import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
-import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/idempotency.ts';
 import { PACK_TYPE } from '../../core/protocol/run.ts';
-import type { LabAddress } from './connection.ts';
-import { call } from './connection.ts';
 
 export interface LabAddress {
   url: string;

@@ -1,6 +1,14 @@
 // The dashboard runs this file, so it imports only types. The schemas would make its script larger.
 import type { Route, RouteArguments } from './route-table.ts';
 
+/** A request that makes something does so once for each value of this header. */
+export const IDEMPOTENCY_HEADER = 'idempotency-key';
+
+/** `randomUUID` is missing from a page that is served without TLS. */
+export function newIdempotencyKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}
+
 /** Such as `?op=ADD`. What is empty is left out. */
 export function queryString(query: object): string {
   const given = Object.entries(query).filter(([, value]) => (value ?? '') !== '');

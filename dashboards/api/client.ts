@@ -1,14 +1,9 @@
-import { QueryCache } from '@tanstack/react-query';
-import { QueryClient } from '@tanstack/react-query';
 import type { UseQueryOptions } from '@tanstack/react-query';
-import type { ChangeHint } from '../../core/protocol/change-hints.ts';
-import { Refused } from './request.ts';
-import { wasRefused } from './request.ts';
+import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { httpRequestOf } from '../../core/api/http-request.ts';
-import type { Route } from '../../core/api/route-table.ts';
-import type { RouteArguments } from '../../core/api/route-table.ts';
-import type { RouteReply } from '../../core/api/route-table.ts';
-import { fetchJson } from './request.ts';
+import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
+import type { ChangeHint } from '../../core/protocol/change-hints.ts';
+import { fetchJson, Refused, wasRefused } from './request.ts';
 
 /** Tells whether a hint from the lab makes a reply out of date. */
 export type HintFilter = (hint: ChangeHint) => boolean;

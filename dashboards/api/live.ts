@@ -1,12 +1,8 @@
-import type { Query } from '@tanstack/react-query';
-import type { QueryFilters } from '@tanstack/react-query';
-import { useEffect } from 'react';
-import { useState } from 'react';
-import { useSyncExternalStore } from 'react';
-import type { ChangeHint } from '../../core/protocol/change-hints.ts';
-import { client } from './client.ts';
-import { viewer } from './client.ts';
+import type { Query, QueryFilters } from '@tanstack/react-query';
+import { useEffect, useState, useSyncExternalStore } from 'react';
 import { pathOf } from '../../core/api/http-request.ts';
+import type { ChangeHint } from '../../core/protocol/change-hints.ts';
+import { client, viewer } from './client.ts';
 
 export type LiveStatus = 'connecting' | 'live' | 'lost';
 

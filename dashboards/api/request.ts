@@ -1,6 +1,9 @@
-import { httpRequestOf } from '../../core/api/http-request.ts';
+import {
+  httpRequestOf,
+  IDEMPOTENCY_HEADER,
+  newIdempotencyKey,
+} from '../../core/api/http-request.ts';
 import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
-import { IDEMPOTENCY_HEADER, newIdempotencyKey } from '../../core/protocol/http.ts';
 
 /** The lab refused a request. The message is written for a person. */
 export class Refused extends Error {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
+import { IDEMPOTENCY_HEADER } from '../../core/api/http-request.ts';
 import { InputError } from '../../core/errors.ts';
-import { IDEMPOTENCY_HEADER } from '../../core/protocol/http.ts';
 import { knownCaller } from '../access/guard.ts';
 import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';

@@ -1,29 +1,20 @@
-import { dirname } from 'node:path';
-import { join } from 'node:path';
+import { openAsBlob } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { baselineOf } from '../../../core/devices/cpu-baseline.ts';
 import { partsOfPlatform } from '../../../core/devices/platform.ts';
 import { LabError } from '../../../core/errors.ts';
-import type { BundleSupply } from '../../../core/protocol/build.ts';
-import type { SideBuild } from '../../../core/protocol/build.ts';
-import { BadArchive } from '../../cache/tar-archive.ts';
-import { pack } from '../../cache/tar-archive.ts';
-import { unpack } from '../../cache/tar-archive.ts';
-import { withStaging } from '../../cache/tar-archive.ts';
-import type { BuildClient } from '../../lease/build-client.ts';
+import type { BundleSupply, SideBuild } from '../../../core/protocol/build.ts';
+import { ARCHIVE_TYPE } from '../../../core/protocol/build.ts';
+import { MAX_REASON_LENGTH } from '../../../core/protocol/http.ts';
+import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
 import { Refusal } from '../../lease/connection.ts';
+import type { LeaseClient } from '../../lease/lease-client.ts';
 import { executableName } from '../../platforms/program-paths.ts';
 import type { BuildResult } from '../build/build-tree.ts';
 import { targetsOf } from '../build/builder.ts';
 import type { Bundle } from '../bundle.ts';
-import { placeBundle } from '../bundle.ts';
-import { readBundle } from '../bundle.ts';
-import { shadersOf } from '../bundle.ts';
+import { placeBundle, readBundle, shadersOf } from '../bundle.ts';
 import { foreignKindOf } from './executable-format.ts';
-import { openAsBlob } from 'node:fs';
-import type { Supply } from '../../../core/protocol/build.ts';
-import { ARCHIVE_TYPE } from '../../../core/protocol/build.ts';
-import { MAX_REASON_LENGTH } from '../../../core/protocol/problem.ts';
-import type { LeaseClient } from '../../lease/lease-client.ts';
 
 /** What a lease has to send and fetch bundles with. */
 export interface BundleExchange {

@@ -1,15 +1,18 @@
+import { splitList } from '../cases/case.ts';
+import { selectionMatcher } from '../cases/selection.ts';
 import type { Config, Target } from '../config/config.ts';
 import { VARIANT_NAMES } from '../config/nightly-section.ts';
 import { asTwin, classOf, lineageOf } from '../devices/classes.ts';
 import { type Device, type Host, isSoftware } from '../devices/device.ts';
 import { matchesSelector, namesSoftware } from '../devices/selector.ts';
 import { RUN_ALPHA } from '../engine/policy.ts';
+import type { Suite } from '../engine/suite.ts';
 import { InputError } from '../errors.ts';
 import { type ChosenTwin, NEVER_TIMED } from '../layer/twin.ts';
 import { DEFAULT_SUITE } from '../protocol/job.ts';
 import { bySuite, suiteNamed } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
-import { unselectedAmong } from './unselected-suites.ts';
+import { policyOf } from './job-spec.ts';
 import { originOf, variantOf } from './variants.ts';
 
 export interface HostedDevice {
@@ -168,4 +171,29 @@ function refuseOnlyTimedTwins(targets: Target[], options: RunOptions): void {
   const hasWork = (target: Target): boolean =>
     suitesOf(target, options).some((suite) => !isTimedTwin(target, suite, options));
   if (!targets.some(hasWork)) throw new InputError(NEVER_TIMED);
+}
+
+/**
+ * The jobs of one suite where `-o` or `-p` is meant for another. A suite with cases of its own
+ * shares none with the rest, so they would build for nothing and leave the run unjudged.
+ */
+function unselectedAmong(
+  jobs: PlannedJob[],
+  run: { config: Config; options: RunOptions },
+): PlannedJob[] {
+  const { selection } = run.options;
+  const ownCasesOf = ({ suite }: PlannedJob): Suite['ownCases'] => suiteNamed(suite).ownCases;
+  const apart = jobs.filter((job) => ownCasesOf(job) && job.target.suites.includes(job.suite));
+  if (apart.length === 0 || (selection.ops ?? selection.params) === undefined) return [];
+  const isSelected = selectionMatcher(selection);
+  const entries = splitList(selection.ops ?? '');
+  const namesOnlyThose =
+    entries.length > 0 &&
+    entries.every((entry) => apart.some((job) => ownCasesOf(job)?.isNamedBy(entry)));
+  const unselected = jobs.filter((job) => {
+    if (!apart.includes(job)) return namesOnlyThose && !ownCasesOf(job);
+    const policy = policyOf(job, run, { seed: 0 });
+    return !ownCasesOf(job)?.of(policy).some(isSelected);
+  });
+  return unselected.length < jobs.length ? unselected : [];
 }

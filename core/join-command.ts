@@ -12,7 +12,7 @@ export const JOINING_SYSTEMS = {
 };
 export type JoiningSystem = keyof typeof JOINING_SYSTEMS;
 
-export interface JoinOrder {
+interface JoinOrder {
   url: string;
   sha256: string;
   /** A machine that has enrolled before needs none. */

@@ -1,6 +1,6 @@
 import type { Execution } from '../../core/engine/process/execution.ts';
 import type { WatchOptions } from '../../core/engine/process/launch.ts';
-import type { Stall } from '../../core/layer/guilty-shader.ts';
+import type { Stall } from '../../core/layer/findings.ts';
 import type { DriverActivity, FenceWait } from '../../core/layer/recording.ts';
 
 type Report = Pick<

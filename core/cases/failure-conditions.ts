@@ -10,7 +10,7 @@ interface Condition {
 }
 
 /** What sets some cases of an op apart from the rest. */
-export interface Distinction {
+interface Distinction {
   /** They all hold for every chosen case, such as "`n` ≥ 9". */
   conditions: string[];
   /** How many of the other cases meet them too. */

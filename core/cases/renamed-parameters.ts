@@ -11,7 +11,7 @@ export interface ParameterTable {
 /** The place of one parameter in head's table, and in base's. */
 type ColumnPair = [head: number, base: number];
 
-export interface TableMatch {
+interface TableMatch {
   /** Base's name by head's. */
   names: Map<string, string>;
   /** How many parameters were compared. */

@@ -34,7 +34,7 @@ export function isSourceOf(target: string, path: string): boolean {
   return isTestFile(path) && !isDocument(path) && (program?.startsWith(target) ?? true);
 }
 
-/** A backend's own folder is out of the tests' sight. */
+/** The tests can't include a header from a backend's own folder. */
 export function isPublicHeader(path: string): boolean {
   return /\.(h|hpp)$/.test(path) && !isTestFile(path) && !/^(ggml\/)?src\/ggml-\w+\//.test(path);
 }

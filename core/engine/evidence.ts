@@ -56,7 +56,7 @@ const failureSchema = z.object({
 export type CaseFailure = z.infer<typeof failureSchema>;
 
 /** Whether a case ran `apart`, or again in the batch where it first failed. */
-export const settingSchema = z.enum(['apart', 'in-batch']);
+const settingSchema = z.enum(['apart', 'in-batch']);
 export type TrialSetting = z.infer<typeof settingSchema>;
 
 /** One run of each of these cases. */
@@ -75,7 +75,7 @@ export type TrialsEvidence = z.infer<typeof trialsSchema>;
  * When a program died that no single case is to blame for: at its `start`, in a `crowd` of cases,
  * or at its `exit`.
  */
-export const stageSchema = z.enum(['start', 'crowd', 'exit']);
+const stageSchema = z.enum(['start', 'crowd', 'exit']);
 export type IncidentStage = z.infer<typeof stageSchema>;
 
 /** One such death. With a null `failure`, a rerun in which the program did not die. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { patternSchema } from '../cases/selection.ts';
 import { testChangeSchema } from '../cases/test-change.ts';
-import { dispatchSchema } from '../layer/dispatch.ts';
+import { dispatchSchema } from '../layer/evidence.ts';
 import { chosenTwinSchema } from '../layer/twin.ts';
 import { shapeOf } from '../options/option.ts';
 import {

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import type { TestChange } from '../cases/test-change.ts';
-import type { Dispatch } from '../layer/dispatch.ts';
+import type { Dispatch } from '../layer/evidence.ts';
 import type { ChosenTwin } from '../layer/twin.ts';
 import type { Model } from '../options/model-source.ts';
 import type { OptionTable, OptionValues } from '../options/option.ts';

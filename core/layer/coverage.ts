@@ -1,8 +1,7 @@
 import { DEFAULT_SUITE } from '../protocol/job.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { ChangedShaders, JobShaders, RunShaders } from '../protocol/shaders.ts';
-import type { Dispatch } from './dispatch.ts';
-import type { DispatchesEvidence, LayerEvidence } from './evidence.ts';
+import type { Dispatch, DispatchesEvidence, LayerEvidence } from './evidence.ts';
 import type { Recording } from './recording.ts';
 import type { ShaderIndex } from './shader-index.ts';
 
@@ -58,7 +57,7 @@ function slowestOf(compiles: Slowest): Slowest {
     .slice(0, SLOWEST_KEPT);
 }
 
-export interface LastNightDispatches {
+interface LastNightDispatches {
   dispatched: Dispatch[];
   /** Whether this job ran all the cases that head has of an op. */
   ranInFull: (op: string) => boolean;

@@ -1,9 +1,8 @@
-import type { Finding } from '../diagnosis/finding.ts';
+import type { FailureKind, Finding } from '../diagnosis/finding.ts';
 import { FEWER_FEATURES, NEWER_DRIVER } from '../diagnosis/rules/driver.ts';
 import type { GuiltyShader } from '../ggml/pipeline.ts';
 import { count, listed, size } from '../words.ts';
-import { type Culprit, culpritOf, type ProcessEnding } from './guilty-shader.ts';
-import type { Recording } from './recording.ts';
+import type { PipelineCompile, Recording } from './recording.ts';
 import type { ShaderIndex } from './shader-index.ts';
 import { nameOfShader, withConstants } from './shader-names.ts';
 
@@ -139,4 +138,54 @@ export function explainMemory(seen: Finding, { recording }: LayerCapture): Findi
     `after a peak of ${size(failed.peakBytes)}.`;
   const twin = refusal?.what === 'allocation' ? [`The twin refused it: ${refusal.message}`] : [];
   return { ...seen, summary: `${seen.summary} ${figures}`, lines: [...seen.lines, ...twin] };
+}
+
+/** What the driver was stuck on when the runner ended a process, and for how long. */
+export interface Stall {
+  on: 'compile' | 'fence';
+  seconds: number;
+}
+
+/** What ended a process, and the pipelines that may be to blame, oldest first. */
+interface Culprit {
+  event: 'crashed' | 'refused' | 'failed' | 'never-compiled' | 'never-signalled' | 'lost';
+  suspects: PipelineCompile[];
+}
+
+interface ProcessEnding {
+  /** The runner ended it. */
+  hung: boolean;
+  stall?: Stall;
+  /** What its output shows. */
+  kind: FailureKind;
+}
+
+/**
+ * Causes come before effects: a failed compile or a lost device ends the program, and that can
+ * crash any thread that is still compiling.
+ */
+function culpritOf(recording: Recording, ending: ProcessEnding): Culprit | null {
+  const { failedCompile, lost, compiling, earliestWait } = recording;
+  if (failedCompile) {
+    return { event: failedCompile.refusal ? 'refused' : 'failed', suspects: [failedCompile] };
+  }
+  if (lost) return { event: 'lost', suspects: lost };
+  const crashedIn = crashedCompile(recording, ending);
+  if (crashedIn) return { event: 'crashed', suspects: [crashedIn] };
+  if (ending.stall?.on === 'compile') {
+    return { event: 'never-compiled', suspects: [...compiling].slice(0, 1) };
+  }
+  if (ending.stall) return { event: 'never-signalled', suspects: earliestWait?.suspects ?? [] };
+  return null;
+}
+
+function crashedCompile(
+  { crash, compiling }: Recording,
+  { hung, kind }: ProcessEnding,
+): PipelineCompile | null {
+  if (crash) return crash.compile;
+  // A compiler can also exit, or be killed for its memory. Then no thread gets to say so.
+  const isUnexplained = !hung && (kind === 'crash' || kind === 'driver-crash');
+  const [only = null] = isUnexplained && compiling.size === 1 ? compiling : [];
+  return only;
 }

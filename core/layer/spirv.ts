@@ -5,7 +5,7 @@ const HEADER_WORDS = 5;
 const PATCHED = new Set([10, 16, 17]);
 
 /** What the layer tells of a module, and so all that one can be known by. */
-export interface SpirvFingerprint {
+interface SpirvFingerprint {
   key: string;
   /** One more than its highest id. */
   idBound: number;

@@ -11,7 +11,7 @@ const PRELOADED = ['libVkLayer_vklab.so', 'libvklab-preload.so'];
 export const FAULTS = 'VKLAB_LAYER_FAULTS';
 
 /** Paths on the device's host. */
-export interface LayerPlaces {
+interface LayerPlaces {
   layer: string;
   recording: string;
   twin: string | null;

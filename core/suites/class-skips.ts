@@ -4,7 +4,8 @@ import { isCaseName } from '../cases/selection.ts';
 import type { BasePolicy } from '../engine/policy.ts';
 import type { JobSpec } from '../engine/suite.ts';
 import type { ClassSkip } from '../protocol/health.ts';
-import type { Explanation, JobResult } from '../protocol/result.ts';
+import type { JobResult } from '../protocol/result.ts';
+import { explanationOf } from '../protocol/result.ts';
 import { count, listed } from '../words.ts';
 import { checksCases } from './registry.ts';
 
@@ -40,7 +41,7 @@ export function blamedForSkips(spec: JobSpec, result: JobResult): JobResult {
   if (cases.length === 0) return result;
   const blame = `Head takes the whole machine down in ${listed([...new Set(cases.map(opOf))])}, and base does not.`;
   const records = { base: null, head: { outcome: 'crashed', failures: 1, runs: 1 } } as const;
-  const explanation: Explanation = {
+  const explanation = explanationOf({
     change: 'regressed',
     title: 'Head takes the whole machine down',
     cases,
@@ -53,9 +54,7 @@ export function blamedForSkips(spec: JobSpec, result: JobResult): JobResult {
         "Read the kernel's log of the boot before. Repeat it only where a crash is harmless.",
       ],
     },
-    cures: null,
-    command: null,
-  };
+  });
   const changes = cases.map((name) => ({ name, change: 'regressed' as const, ...records }));
   return {
     ...result,
@@ -66,7 +65,7 @@ export function blamedForSkips(spec: JobSpec, result: JobResult): JobResult {
   };
 }
 
-/** A batch can hold every op, and so can the skip for it. What is left then is too little to pass on. */
+/** A job can't pass if the lab's skips leave out more cases than passed, as a skip of many ops may. */
 export function unjudgedForSkips(spec: JobSpec, result: JobResult): JobResult {
   if (!checksCases(spec) || result.verdict !== 'pass') return result;
   const reasons = spec.policy.skips.filter(({ byLab }) => byLab).map(({ reason }) => reason);

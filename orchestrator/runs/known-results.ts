@@ -1,5 +1,5 @@
 import { blendDurations, type Durations, durationsSchema } from '../../core/engine/durations.ts';
-import { type Dispatch, dispatchSchema } from '../../core/layer/dispatch.ts';
+import { type Dispatch, dispatchSchema } from '../../core/layer/evidence.ts';
 import type { LearntFacts } from '../../core/planning/job-spec.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';

@@ -21,7 +21,7 @@ import type { RebuildSteps } from '../suite.ts';
 import { explainCases, explainIncident, settingOf } from './explanations.ts';
 import type { JobLedgers } from './job-ledgers.ts';
 
-export interface JudgedChanges {
+interface JudgedChanges {
   changes: CaseChange[];
   explanations: Explanation[];
   /** Cases that head does not support, and that base never got to answer for. */

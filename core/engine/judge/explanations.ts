@@ -15,7 +15,7 @@ import type { RebuildSteps } from '../suite.ts';
 import { commandForBatch, commandForCases } from './repro-commands.ts';
 
 /** A case of head's that there is something to say about. */
-export interface NotableCase {
+interface NotableCase {
   id: number;
   change: Change | null;
   head: TrialHistory;

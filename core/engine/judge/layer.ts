@@ -1,9 +1,10 @@
 import { selectionMatcher } from '../../cases/selection.ts';
 import { jobShadersOf } from '../../layer/coverage.ts';
-import { type Dispatch, narrowest } from '../../layer/dispatch.ts';
 import {
+  type Dispatch,
   isLayerEvidence,
   type LayerEvidence,
+  narrowest,
   type PresenceEvidence,
 } from '../../layer/evidence.ts';
 import type { JobResult } from '../../protocol/result.ts';
@@ -12,7 +13,7 @@ import type { Ledger } from '../ledger/ledger.ts';
 import type { CasePolicy } from '../policy.ts';
 
 /** What the layer adds to a job's result. */
-export interface LayerJudgement extends Pick<JobResult, 'twin' | 'shaders' | 'notes'> {
+interface LayerJudgement extends Pick<JobResult, 'twin' | 'shaders' | 'notes'> {
   /** Why no outcome counts: a twin was asked for, and not imposed. */
   invalidBecause: string | null;
   /** A twin or a fault was imposed, so the job says nothing about the real device. */

@@ -132,7 +132,7 @@ export function filterLimit(os: string): number {
   return os === 'win32' ? 24_000 : 120_000;
 }
 
-export interface CaseFilter {
+interface CaseFilter {
   /** The value of `-o`, which is not needed when every case is wanted. */
   ops: string | undefined;
   /** The value of `-p`, for cases that `-o` can't name. */

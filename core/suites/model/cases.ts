@@ -10,7 +10,7 @@ export const TOOL_OF_CHECK = {
   OUTPUT: 'llama-perplexity',
   SERVER: 'llama-server',
 } as const satisfies Record<string, LlamaTool>;
-export type ModelCheck = keyof typeof TOOL_OF_CHECK;
+type ModelCheck = keyof typeof TOOL_OF_CHECK;
 
 const CHECKS = Object.keys(TOOL_OF_CHECK) as ModelCheck[];
 

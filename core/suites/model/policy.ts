@@ -2,15 +2,13 @@ import * as z from 'zod';
 import { casePolicySchema } from '../../engine/policy.ts';
 import { isTinyModel, TINY_MODELS } from '../../ggml/tiny-models.ts';
 import { modelOf, modelSchema, modelsSchema } from '../../options/model-source.ts';
-import type { OptionSyntax, OptionTable } from '../../options/option.ts';
-import { shapeOf } from '../../options/option.ts';
+import { type OptionSyntax, type OptionTable, shapeOf } from '../../options/option.ts';
 import * as shared from '../../options/shared.ts';
 import { COUNT, VARIABLES, wordsOf } from '../../options/syntaxes.ts';
 import { variablesSchema } from '../../variables.ts';
 import { listed } from '../../words.ts';
 import * as yaml from '../../yaml/values.ts';
-import type { SettingsMatrix } from './matrix.ts';
-import { AXES, plainValue, settingsMatrixSchema } from './matrix.ts';
+import { AXES, plainValue, type SettingsMatrix, settingsMatrixSchema } from './matrix.ts';
 
 /** The server is asked these many prompts in turn, over and over. */
 export const PROMPTS = 3;

@@ -3,7 +3,7 @@ import { type CaseScope, opsMatching } from '../../engine/ledger/scope.ts';
 import type { OpsPolicy } from './policy.ts';
 
 /** The cases that must have an outcome before a job can pass, whatever its budget. */
-export interface RequiredCases {
+interface RequiredCases {
   /** Those whose names base does not have. */
   added: number[];
   /** The others that the change is known to affect. */

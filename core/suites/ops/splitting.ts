@@ -1,7 +1,6 @@
 import { sum } from 'simple-statistics';
 import { Catalogue } from '../../cases/catalogue.ts';
-import type { Durations } from '../../engine/durations.ts';
-import { opOfBlock } from '../../engine/durations.ts';
+import { type Durations, opOfBlock } from '../../engine/durations.ts';
 import { casesToRun, scopeOf } from '../../engine/ledger/scope.ts';
 import { MAX_SLICES } from '../../engine/slicing.ts';
 import type { SplitCapacity } from '../../engine/suite.ts';

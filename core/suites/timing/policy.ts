@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { basePolicySchema, RUN_ALPHA } from '../../engine/policy.ts';
-import type { Option, OptionTable } from '../../options/option.ts';
-import { shapeOf } from '../../options/option.ts';
+import { type Option, type OptionTable, shapeOf } from '../../options/option.ts';
 import * as shared from '../../options/shared.ts';
 import { listSyntax } from '../../options/syntaxes.ts';
 import * as yaml from '../../yaml/values.ts';

@@ -13,7 +13,7 @@ import {
 import type { PairEvidence, TimingSample } from './evidence.ts';
 
 /** How far the timing of one case or model has got. */
-export type SeriesStage =
+type SeriesStage =
   | { name: 'screening' }
   | { name: 'promoted'; direction: Direction }
   /** `from` is the first of the fresh pairs, and `alpha` the error that the claim may risk. */

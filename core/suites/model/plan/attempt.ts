@@ -27,7 +27,7 @@ import { splitVariables } from './devices.ts';
 import type { ModelSession, ProgramRole, ToolCommand } from './session.ts';
 
 /** What one run of a case showed. */
-export interface CaseAttempt {
+interface CaseAttempt {
   failure: CaseFailure | null;
   /** What a smoke run showed of the MEMORY case of its settings. */
   memory?: CaseFailure | null;

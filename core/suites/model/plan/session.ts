@@ -2,8 +2,7 @@ import type { CaseEvidence } from '../../../engine/evidence.ts';
 import { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { Program, ServerClient } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
-import type { Steps } from '../../../engine/steps.ts';
-import { ask } from '../../../engine/steps.ts';
+import { ask, type Steps } from '../../../engine/steps.ts';
 import type { LlamaTool } from '../../../ggml/llama-tools.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { TimingProblem } from '../../../protocol/timing.ts';
@@ -20,7 +19,7 @@ import { ModelTranscript } from '../transcript.ts';
 export type ProgramRole = SideName | 'control';
 
 /** What the suite is run with. All paths are those on the device's host. */
-export interface ModelHost {
+interface ModelHost {
   os: string;
   programs: Record<SideName, Program> & { control?: Program };
   /** Each model's file by its source, or why there is none. */
@@ -33,7 +32,7 @@ export interface ModelHost {
 }
 
 /** What one program found to compute on, for each value of `gpus`. */
-export interface FoundDevices {
+interface FoundDevices {
   one: GpuNames;
   all: GpuNames;
 }

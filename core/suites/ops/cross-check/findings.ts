@@ -8,8 +8,12 @@ import { scopeOf } from '../../../engine/ledger/scope.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { CaseChange, Change, Explanation } from '../../../protocol/result.ts';
-import { explanationOf } from '../../../protocol/result.ts';
+import {
+  type CaseChange,
+  type Change,
+  type Explanation,
+  explanationOf,
+} from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { crossCheckPolicy } from './case-choice.ts';

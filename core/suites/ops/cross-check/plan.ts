@@ -1,13 +1,10 @@
 import { pack } from '../../../cases/packing.ts';
-import type { CaseEvidence } from '../../../engine/evidence.ts';
-import { isCaseEvidence } from '../../../engine/evidence.ts';
+import { type CaseEvidence, isCaseEvidence } from '../../../engine/evidence.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { Launch } from '../../../engine/process/launch.ts';
 import { budgetOf } from '../../../engine/slicing.ts';
-import type { PlanStep, Steps, SuiteHost } from '../../../engine/steps.ts';
-import { ask } from '../../../engine/steps.ts';
-import type { SideName } from '../../../protocol/job.ts';
-import { SIDES } from '../../../protocol/job.ts';
+import { ask, type PlanStep, type Steps, type SuiteHost } from '../../../engine/steps.ts';
+import { SIDES, type SideName } from '../../../protocol/job.ts';
 import { planOps } from '../plan/plan.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { beforeCrossCheck, casesToCrossCheck, crossCheckPolicy } from './case-choice.ts';

@@ -1,8 +1,7 @@
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
 import { groupBy } from '../../../groups.ts';
-import type { Explanation } from '../../../protocol/result.ts';
-import { explanationOf } from '../../../protocol/result.ts';
+import { type Explanation, explanationOf } from '../../../protocol/result.ts';
 import { count, grouped } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { droppedCases } from './case-choice.ts';

@@ -19,7 +19,7 @@ import { explainRemovals } from './removed-cases.ts';
 
 type Reviewed = Pick<JobResult, 'verdict' | 'reason' | 'changes' | 'explanations' | 'notes'>;
 
-export interface TestReview {
+interface TestReview {
   ledger: Ledger;
   policy: OpsPolicy;
   crossChecks: CrossCheckEvidence[];

@@ -1,9 +1,7 @@
-import type { Outcome } from '../../../cases/outcome.ts';
-import { isFailure } from '../../../cases/outcome.ts';
+import { isFailure, type Outcome } from '../../../cases/outcome.ts';
 import type { CaseEvidence } from '../../../engine/evidence.ts';
 import type { CaseResult } from '../../../engine/judge/case-results.ts';
-import type { CaseCoverage } from '../../../engine/judge/coverage.ts';
-import { coverageOf } from '../../../engine/judge/coverage.ts';
+import { type CaseCoverage, coverageOf } from '../../../engine/judge/coverage.ts';
 import { explainCases, explainIncident, settingOf } from '../../../engine/judge/explanations.ts';
 import { ledgerOf } from '../../../engine/judge/job-ledgers.ts';
 import { judgeLayer } from '../../../engine/judge/layer.ts';
@@ -11,16 +9,14 @@ import { notesOn } from '../../../engine/judge/notes.ts';
 import { describe, sentence } from '../../../engine/judge/verdict.ts';
 import { wantWithoutBase } from '../../../engine/ledger/assessment.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
-import type { TrialHistory } from '../../../engine/ledger/trial-history.ts';
-import { isGrave, recordOf } from '../../../engine/ledger/trial-history.ts';
-import type { Explanation, JobResult } from '../../../protocol/result.ts';
-import { unjudged } from '../../../protocol/result.ts';
+import { isGrave, recordOf, type TrialHistory } from '../../../engine/ledger/trial-history.ts';
+import { type Explanation, type JobResult, unjudged } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { judgeGpuWork } from './gpu-work.ts';
 
 /** What one program did, with nothing to compare it with. */
-export interface ResultWithoutBase
+interface ResultWithoutBase
   extends Pick<
     JobResult,
     'reason' | 'device' | 'counts' | 'explanations' | 'leftOut' | 'notes' | 'twin' | 'shaders'

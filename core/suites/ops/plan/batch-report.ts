@@ -12,7 +12,7 @@ import { groupBy } from '../../../groups.ts';
 
 export type SeenOutcome = 'passed' | 'unsupported' | CaseFailure;
 
-export interface ProcessDeath {
+interface ProcessDeath {
   failure: CaseFailure;
   /** A death in mid-run has suspects. The others happened before or after every case. */
   when: 'start' | 'mid-run' | 'exit';

@@ -1,8 +1,7 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import type { CaseFailure } from '../../../engine/evidence.ts';
-import type { BatchRequest } from '../../../engine/ledger/trial-history.ts';
-import { neighbourhood } from '../../../engine/ledger/trial-history.ts';
+import { type BatchRequest, neighbourhood } from '../../../engine/ledger/trial-history.ts';
 import type { WatchOptions } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';

@@ -1,21 +1,25 @@
 import { isFailure, isFatal } from '../../../cases/outcome.ts';
+import { pack } from '../../../cases/packing.ts';
 import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
-import type { WantedReruns } from '../../../engine/ledger/assessment.ts';
-import { wantWithoutBase } from '../../../engine/ledger/assessment.ts';
+import { type WantedReruns, wantWithoutBase } from '../../../engine/ledger/assessment.ts';
 import { SMALL_FAMILY, WITNESSES } from '../../../engine/ledger/failure-families.ts';
+import {
+  type BatchRequest,
+  neighbourhood,
+  type TrialHistory,
+} from '../../../engine/ledger/trial-history.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
-import type { SideName } from '../../../protocol/job.ts';
-import { SIDES } from '../../../protocol/job.ts';
+import { SIDES, type SideName } from '../../../protocol/job.ts';
+import { type Batch, recordTrials, runBatch } from './batch.ts';
+import type { SeenOutcome } from './batch-report.ts';
 import { cover } from './crash-isolation.ts';
 import { recordFirstRed } from './early-verdict.ts';
-import { findPollutingCases } from './polluting-cases.ts';
-import { retryInBatch } from './retry-in-batch.ts';
 import type { OpsSession } from './session.ts';
 import { confirmIncidents } from './unattributed-crashes.ts';
 
 /** One of head's cases, and the runs that would settle it. */
-export interface UnsettledCase {
+interface UnsettledCase {
   id: number;
   want: WantedReruns;
 }
@@ -115,4 +119,87 @@ function* retryApart(session: OpsSession, side: SideName, cases: number[]): Step
   for (const id of [...fatal, ...few.filter(isPolluting)])
     yield* cover(session, side, [id], { parallel: false });
   yield* cover(session, side, [...bulk], { parallel: true });
+}
+
+/** A case that fails half the time passes this often once in sixteen. */
+const PASSES_ALONE = 4;
+
+/**
+ * Failed cases are rerun together, which is quick. But a case that damages the process makes those
+ * after it fail too. So the last failed case of each op first runs alone. If it passes there, each
+ * failed case of that op is rerun in its own process.
+ */
+function* findPollutingCases(session: OpsSession, suspects: number[]): Steps {
+  for (const side of session.sides) {
+    const ledger = session.ledger[side];
+    const wrong = session.ledger
+      .translate(suspects, side)
+      .filter((id) => ledger.historyOf(id).outcome === 'failed')
+      .sort((a, b) => b - a);
+    if (wrong.length < 2) continue;
+    for (const [op, [last]] of groupBy(wrong, (id) => ledger.catalogue.opOf(id))) {
+      if (session.checkedForPollution.has(`${side} ${op}`)) continue;
+      session.checkedForPollution.add(`${side} ${op}`);
+      const failures = (): number => ledger.historyOf(last).apart.failures;
+      const before = failures();
+      for (let run = 0; run < PASSES_ALONE && failures() === before; run++) {
+        yield* cover(session, side, [last], { parallel: false });
+      }
+      if (failures() === before) session.pollutingOps.add(op);
+    }
+  }
+}
+
+/** Runs these of head's cases once more on `side`, among the neighbours that they failed with. */
+function* retryInBatch(session: OpsSession, side: SideName, cases: number[]): Steps {
+  const { ledger } = session;
+  const keys = new Map<BatchRequest | null, string>();
+  const keyOf = (id: number): string => {
+    const origin = originOf(ledger.head.historyOf(id));
+    const key = keys.get(origin) ?? `${origin?.workers} ${pack(origin?.cases ?? [])}`;
+    keys.set(origin, key);
+    return key;
+  };
+  for (const group of groupBy(cases, keyOf).values()) {
+    const origin = originOf(ledger.head.historyOf(group[0]));
+    if (!origin || !session.hasTime) continue;
+    const histories = group.map((id) => ledger.head.historyOf(id));
+    const neighbours = histories.some(needsAll) ? origin : neighbourhood(origin, group);
+    const request = { ...neighbours, cases: ledger.translate(neighbours.cases, side) };
+    yield* retryAmong(session, side, request, ledger.translate(group, side));
+  }
+}
+
+/** Cases that the command line can't hold together with the others get a process of their own. */
+function* retryAmong(
+  session: OpsSession,
+  side: SideName,
+  request: BatchRequest,
+  asked: number[],
+): Steps {
+  const batch = yield* runBatch(session, side, request);
+  const seen = asked.flatMap((id): [number, SeenOutcome][] => {
+    const what = seenOf(batch, id);
+    return what ? [[id, what]] : [];
+  });
+  yield* recordTrials(session, batch, seen, 'in-batch');
+  const ran = new Set(batch.request.cases);
+  const left = new Set(request.cases.filter((id) => !ran.has(id)));
+  if (asked.some((id) => left.has(id)) && session.hasTime)
+    yield* retryAmong(session, side, { ...request, cases: [...left] }, asked);
+}
+
+function originOf(history: TrialHistory): BatchRequest | null {
+  return history['in-batch'].origin ?? history.apart.origin;
+}
+
+/** The nearest neighbours are tried first, then the whole batch once. What worked is kept. */
+function needsAll({ 'in-batch': { runs, failures } }: TrialHistory): boolean {
+  return failures > 0 || runs === 1;
+}
+
+/** Among several workers, a death may be any of theirs. */
+function seenOf({ seen, death, request }: Batch, id: number): SeenOutcome | undefined {
+  const diedHere = request.workers === 1 && !request.open && death?.suspects.includes(id);
+  return seen.get(id) ?? (diedHere ? death?.failure : undefined);
 }

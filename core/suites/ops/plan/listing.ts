@@ -1,8 +1,7 @@
 import type { CaseFailure } from '../../../engine/evidence.ts';
 import { identifyDevice, NAME_ONLY, notTheTestProgram } from '../../../engine/listing.ts';
 import { unusualTimeouts } from '../../../engine/policy.ts';
-import type { Execution } from '../../../engine/process/execution.ts';
-import { deathOf, endedAbnormally } from '../../../engine/process/execution.ts';
+import { deathOf, type Execution, endedAbnormally } from '../../../engine/process/execution.ts';
 import type { Transcript } from '../../../engine/process/transcript.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';

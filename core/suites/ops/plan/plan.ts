@@ -1,19 +1,30 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import { opsServedBy } from '../../../cases/shader-ops.ts';
+import {
+  findCures,
+  hasSwitches,
+  type RunCase,
+  representativeFailures,
+  tryWith,
+} from '../../../engine/curing-switches.ts';
 import { durationsOf } from '../../../engine/durations.ts';
 import { removedCases } from '../../../engine/ledger/assessed-cases.ts';
-import type { CaseScope } from '../../../engine/ledger/scope.ts';
-import { casesToRun, scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
+import {
+  type CaseScope,
+  casesToRun,
+  scopeOf,
+  unmatchedEntries,
+} from '../../../engine/ledger/scope.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required-cases.ts';
+import { alone, runBatch } from './batch.ts';
 import { askAboutSupport, confirm } from './confirmation.ts';
 import { cover, explore } from './crash-isolation.ts';
-import { lookForCures } from './curing-switches.ts';
 import { checkDevice } from './device-check.ts';
 import { alarmOf } from './early-verdict.ts';
 import { proveGpuWork } from './gpu-work.ts';
@@ -169,4 +180,26 @@ function* findAffected(session: OpsSession): Steps {
 function* supportOf(session: OpsSession, side: SideName): Steps<Map<string, boolean>> {
   const { transcript } = yield* runListing(session, side, 'support');
   return new Map(transcript.results.map(({ name, verdict }) => [name, verdict === 'supported']));
+}
+
+/** Most switches leave a hang as it is, and each of them waits this long. */
+const MAX_HANG_SECONDS = 30;
+
+function* lookForCures(session: OpsSession): Steps {
+  const { ledger, policy, host } = session;
+  if (!hasSwitches(ledger)) return;
+  session.activity = 'switching features off';
+  for (const id of representativeFailures(ledger, policy, host.base !== undefined)) {
+    const { outcome } = ledger.head.historyOf(id);
+    const hangSeconds =
+      outcome === 'hung' ? Math.min(policy.hangTimeoutSeconds, MAX_HANG_SECONDS) : undefined;
+    const runCase: RunCase = function* (env) {
+      const { seen, death } = yield* runBatch(session, 'head', alone(id), { env, hangSeconds });
+      return seen.get(id) ?? death?.failure;
+    };
+    // It failed in a batch with other cases. If it passes alone, every switch would look like a
+    // cure.
+    if (outcome === 'failed' && (yield* tryWith(session, runCase, {})) === 'passed') continue;
+    yield* findCures(session, id, runCase);
+  }
 }

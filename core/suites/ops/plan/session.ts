@@ -1,11 +1,9 @@
 import type { CaseEvidence, EndEvidence } from '../../../engine/evidence.ts';
 import { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { Execution } from '../../../engine/process/execution.ts';
-import type { Program, TestCommand } from '../../../engine/process/launch.ts';
-import { launchOf } from '../../../engine/process/launch.ts';
+import { launchOf, type Program, type TestCommand } from '../../../engine/process/launch.ts';
 import { Session, workersFor } from '../../../engine/session.ts';
-import type { Steps, SuiteHost } from '../../../engine/steps.ts';
-import { ask } from '../../../engine/steps.ts';
+import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
 import type { ShaderIndex } from '../../../layer/shader-index.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';

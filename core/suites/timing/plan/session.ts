@@ -1,7 +1,6 @@
 import type { Program, WatchOptions } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
-import type { Steps } from '../../../engine/steps.ts';
-import { ask } from '../../../engine/steps.ts';
+import { ask, type Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { TimingProblem } from '../../../protocol/timing.ts';
 import type { TimingEvidence } from '../evidence.ts';
@@ -11,7 +10,7 @@ import type { Measurement } from '../samples.ts';
 import { TimingTranscript } from '../transcript.ts';
 
 /** What the timing suite is run with. */
-export interface TimingHost extends Record<SideName, Program> {
+interface TimingHost extends Record<SideName, Program> {
   os: string;
   cores: number;
   /** By source: each model's path on the host, or why there is none. */

@@ -1,10 +1,9 @@
 import { InputError } from '../../core/errors.ts';
 import { matchesAny } from '../../core/github/globs.ts';
 import { isQueueBranch } from '../../core/github/trust.ts';
-import type { RepositoryClient } from '../github-client/client.ts';
-import type { Lab } from '../lab.ts';
 import { configFor } from '../repositories/config.ts';
 import type { Subject } from '../store/generated/client.ts';
+import type { EventContext } from './incoming-events.ts';
 import { admitGroup, mergeGroupOn, sourcesOfGroup } from './merge-groups.ts';
 import { sourcesOfPush } from './push-sources.ts';
 import { fetchSide } from './run-sources.ts';
@@ -14,19 +13,19 @@ import { currentReport, subjectNamed, updateSubject } from './watched-refs.ts';
 const branchOf = ({ name }: Subject): string => name.slice('heads/'.length);
 
 /** Makes the lab's runs agree with the watched branches and the merge queue. */
-export async function syncBranches(lab: Lab, client: RepositoryClient): Promise<void> {
-  const { history } = await lab.mirrors.open(client.name);
-  const tips = await history.branches(await client.remote());
-  const isWatched = matchesAny(await watchedBranches(lab, client, tips));
+export async function syncBranches(lab: EventContext): Promise<void> {
+  const { history } = await lab.mirrors.open(lab.client.name);
+  const tips = await history.branches(await lab.client.remote());
+  const isWatched = matchesAny(await watchedBranches(lab, tips));
   for (const [branch, sha] of tips) {
     if (!(isQueueBranch(branch) ? mergeGroupOn(branch) : isWatched(branch))) continue;
-    const subject = await subjectNamed(lab.db, client.name, `heads/${branch}`, null);
+    const subject = await subjectNamed(lab.db, lab.client.name, `heads/${branch}`, null);
     if (!subject.closed && (await currentReport(lab.db, subject))?.sha === sha) continue;
-    await startBranch(lab, client, subject, sha);
+    await startBranch(lab, subject, sha);
     await updateSubject(lab, subject, { closed: false });
   }
   const followed = await lab.db.subject.findMany({
-    where: { repositoryName: client.name, pull: null, closed: false },
+    where: { repositoryName: lab.client.name, pull: null, closed: false },
   });
   for (const subject of followed) {
     if (!tips.has(branchOf(subject))) await updateSubject(lab, subject, { closed: true });
@@ -34,15 +33,11 @@ export async function syncBranches(lab: Lab, client: RepositoryClient): Promise<
 }
 
 /** The default branch's config names them. If that is broken, a check on that branch says so. */
-async function watchedBranches(
-  lab: Lab,
-  client: RepositoryClient,
-  tips: Map<string, string>,
-): Promise<string[]> {
-  const { name, defaultBranch } = client;
+async function watchedBranches(lab: EventContext, tips: Map<string, string>): Promise<string[]> {
+  const { name, defaultBranch } = lab.client;
   const sha = tips.get(defaultBranch);
   if (!sha) return [];
-  const side = await fetchSide(lab, client, { sha, label: defaultBranch });
+  const side = await fetchSide(lab, { sha, label: defaultBranch });
   try {
     return (await configFor(lab, name, side, 'trusted')).github.branches;
   } catch (error) {
@@ -54,8 +49,7 @@ async function watchedBranches(
 
 /** Only someone with write access can push to a branch, but they may queue anyone's code. */
 export async function startBranch(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   subject: Subject,
   sha: string,
   request?: ManualRequest,
@@ -70,9 +64,8 @@ export async function startBranch(
     trigger: group ? 'merge-group' : 'push',
     about: { branch },
     request,
-    sources: () =>
-      group ? sourcesOfGroup(lab, client, group, tip) : sourcesOfPush(lab, client, subject, tip),
+    sources: () => (group ? sourcesOfGroup(lab, group, tip) : sourcesOfPush(lab, subject, tip)),
     admission: async (_config, sources) =>
-      group ? admitGroup(lab, client, { subject, sha, group }, sources) : 'trusted',
+      group ? admitGroup(lab, { subject, sha, group }, sources) : 'trusted',
   });
 }

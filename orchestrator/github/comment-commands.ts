@@ -3,9 +3,9 @@ import type { CommentCommand } from '../../core/github/comment-command.ts';
 import { parseCommand } from '../../core/github/comment-command.ts';
 import type { GithubEventOf } from '../../core/github/events.ts';
 import { surelyMeans } from '../../core/github/trust.ts';
-import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
+import type { EventContext } from './incoming-events.ts';
 import { canWrite } from './permissions.ts';
 import type { OpenPull } from './pull-requests.ts';
 import { startPull, syncPull } from './pull-requests.ts';
@@ -14,17 +14,13 @@ import { cancelRuns, updateSubject } from './watched-refs.ts';
 type CommandEvent = GithubEventOf<'command'>;
 
 /** Anyone may comment, so a command from someone without write access gets not even a reply. */
-export async function handleCommand(
-  lab: Lab,
-  client: RepositoryClient,
-  event: CommandEvent,
-): Promise<void> {
-  if (!(await canWrite(client, event.by))) return;
-  const open = await syncPull(lab, client, event.number);
+export async function handleCommand(lab: EventContext, event: CommandEvent): Promise<void> {
+  if (!(await canWrite(lab.client, event.by))) return;
+  const open = await syncPull(lab, event.number);
   if (!open) return;
   let reply: string | null = null;
   try {
-    await runCommand(lab, client, open, event, parseCommand(event.line));
+    await runCommand(lab, open, event, parseCommand(event.line));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     reply = storable(`The command of \`${event.by}\` was not carried out. ${error.message}`);
@@ -34,8 +30,7 @@ export async function handleCommand(
 }
 
 async function runCommand(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   open: OpenPull,
   event: CommandEvent,
   command: CommentCommand,
@@ -47,13 +42,13 @@ async function runCommand(
       if (commandId < open.subject.cancelId) return;
       if (await lab.db.report.count({ where: { commandId } })) return;
       const experiment = command.experiment && { ...command.experiment, command: line, by };
-      return startPull(lab, client, open, { commandId, experiment: experiment ?? undefined });
+      return startPull(lab, open, { commandId, experiment: experiment ?? undefined });
     }
     case 'cancel':
       return cancel(lab, open, event);
     case 'approve':
       await decide(lab, open, event, { ...command, reason: '' });
-      await syncPull(lab, client, event.number);
+      await syncPull(lab, event.number);
       return;
     case 'accept':
       return decide(lab, open, event, command);

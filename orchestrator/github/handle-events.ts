@@ -2,12 +2,12 @@ import { LabError, messageOf } from '../../core/errors.ts';
 import { eventSchema, type GithubEvent } from '../../core/github/events.ts';
 import { backoffMs } from '../../core/github/rate-limits.ts';
 import { GithubPaused, statusOf } from '../github-client/backoff.ts';
-import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import type { Event } from '../store/generated/client.ts';
 import { syncBranches } from './branches.ts';
 import { handleButton } from './check-buttons.ts';
 import { handleCommand } from './comment-commands.ts';
+import type { EventContext } from './incoming-events.ts';
 import { reportDelay, syncPull } from './pull-requests.ts';
 
 /** The events step. A repository's events take turns, so no two of them start the same run. */
@@ -21,7 +21,8 @@ export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {
     });
     for (const event of events) {
       try {
-        await handleOrReportDelay(lab, await github.repositoryClient(event.repository), event);
+        const client = await github.repositoryClient(event.repository);
+        await handleOrReportDelay({ ...lab, client }, event);
         await db.event.update({ where: { id: event.id }, data: { dueAt: null } });
         lab.send('publishing', String(event.repository.installationId));
       } catch (error) {
@@ -35,33 +36,29 @@ export function handleEvents(lab: Lab, repositoryName: string): Promise<void> {
 /** About two minutes of trying, which most faults do not outlast. */
 const FAILURES_BEFORE_REPORT = 7;
 
-async function handleOrReportDelay(
-  lab: Lab,
-  client: RepositoryClient,
-  { content, failures }: Event,
-): Promise<void> {
+async function handleOrReportDelay(lab: EventContext, { content, failures }: Event): Promise<void> {
   const event = eventSchema.parse(content);
   try {
-    await handle(lab, client, event);
+    await handle(lab, event);
   } catch (error) {
     if (error instanceof LabError && event.kind === 'pull' && failures >= FAILURES_BEFORE_REPORT) {
-      await reportDelay(lab, client, event.number, error.message);
+      await reportDelay(lab, event.number, error.message);
     }
     throw error;
   }
 }
 
-async function handle(lab: Lab, client: RepositoryClient, event: GithubEvent): Promise<void> {
+async function handle(lab: EventContext, event: GithubEvent): Promise<void> {
   switch (event.kind) {
     case 'pull':
-      await syncPull(lab, client, event.number);
+      await syncPull(lab, event.number);
       return;
     case 'branches':
-      return syncBranches(lab, client);
+      return syncBranches(lab);
     case 'command':
-      return handleCommand(lab, client, event);
+      return handleCommand(lab, event);
     case 'button':
-      return handleButton(lab, client, event);
+      return handleButton(lab, event);
   }
 }
 

@@ -1,8 +1,14 @@
 import { messageOf } from '../../core/errors.ts';
 import { eventSchema, type GithubEvent } from '../../core/github/events.ts';
+import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable.ts';
 import { type InstalledRepository, syncRepositories } from './installations.ts';
+
+/** The lab, and its client for the repository whose event is being handled. */
+export interface EventContext extends Lab {
+  client: RepositoryClient;
+}
 
 /** GitHub redelivers for 3 days, and an Enterprise Server for 7. */
 const KEEP_MS = 8 * 24 * 3600_000;

@@ -3,10 +3,10 @@ import { isTrusted } from '../../core/github/trust.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import { nullIfNotFound } from '../github-client/backoff.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
-import type { Lab } from '../lab.ts';
 import type { CommitHistory } from '../mirrors/commit-history.ts';
 import type { NamedCommit } from '../repositories/commits.ts';
 import type { Subject } from '../store/generated/client.ts';
+import type { EventContext } from './incoming-events.ts';
 import { type PullRequest, provenanceOf } from './permissions.ts';
 import { fetchSide, type RunSources } from './run-sources.ts';
 
@@ -29,23 +29,19 @@ export function mergeGroupOn(branch: string): MergeGroup | null {
 
 /** A green group merges those ahead of it too, so its base is the target and not the group ahead. */
 export async function sourcesOfGroup(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   { target, ahead }: MergeGroup,
   commit: NamedCommit,
 ): Promise<RunSources> {
-  const { history } = await lab.mirrors.open(client.name);
-  const tip = (await history.branches(await client.remote())).get(target);
+  const { history } = await lab.mirrors.open(lab.client.name);
+  const tip = (await history.branches(await lab.client.remote())).get(target);
   if (!tip) throw new InputError(`The base branch ${target} is gone.`);
-  await fetchSide(lab, client, { sha: tip, label: target });
-  const head = await fetchSide(lab, client, commit);
+  await fetchSide(lab, { sha: tip, label: target });
+  const head = await fetchSide(lab, commit);
   // That is the tip itself, unless the target has moved since the group was made.
   const fork = await history.mergeBase(tip, commit.sha);
   if (!fork) throw new InputError(`The merge group shares no history with ${target}.`);
-  const base = await fetchSide(lab, client, {
-    sha: fork === commit.sha ? ahead : fork,
-    label: target,
-  });
+  const base = await fetchSide(lab, { sha: fork === commit.sha ? ahead : fork, label: target });
   return { base, head, configSide: base, notes: [], checkout: [] };
 }
 
@@ -54,16 +50,15 @@ export async function sourcesOfGroup(
  * least of their trust. It is untrusted if it holds anything else.
  */
 export async function admitGroup(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   { subject, sha, group }: { subject: Subject; sha: string; group: MergeGroup },
   sources: RunSources,
 ): Promise<Trust> {
-  const { pulls, holdsMore } = await contentsOf(lab, client, group, sources);
+  const { pulls, holdsMore } = await contentsOf(lab, group, sources);
   let trusted = !holdsMore;
   for (const pull of pulls) {
-    trusted &&= isTrusted(await provenanceOf(lab, client, pull));
-    const own = { repositoryName: client.name, pull: pull.number };
+    trusted &&= isTrusted(await provenanceOf(lab, pull));
+    const own = { repositoryName: lab.client.name, pull: pull.number };
     const accepted = await lab.db.decision.findMany({
       where: { subject: own, sha: pull.head.sha, kind: 'accept' },
     });
@@ -75,14 +70,13 @@ export async function admitGroup(
 
 /** Walks the queue from a group back to its base, for as long as each step is one pull request. */
 async function contentsOf(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   last: MergeGroup,
   { base, head }: RunSources,
 ): Promise<{ pulls: PullRequest[]; holdsMore: boolean }> {
-  const { history } = await lab.mirrors.open(client.name);
+  const { history } = await lab.mirrors.open(lab.client.name);
   const queue = new Map<string, MergeGroup>();
-  for (const [branch, sha] of await history.branches(await client.remote())) {
+  for (const [branch, sha] of await history.branches(await lab.client.remote())) {
     const group = mergeGroupOn(branch);
     if (group) queue.set(sha, group);
   }
@@ -91,7 +85,7 @@ async function contentsOf(
   let { tree } = head;
   while (group) {
     const ahead: string = group.ahead;
-    const pull = await pullAddedBy(history, client, group, tree);
+    const pull = await pullAddedBy(history, lab.client, group, tree);
     if (!pull) break;
     pulls.push(pull);
     if (ahead === base.commit) return { pulls, holdsMore: false };

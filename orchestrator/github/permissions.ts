@@ -2,7 +2,7 @@ import type { Octokit } from 'octokit';
 import type { CommitProvenance, Contributor } from '../../core/github/trust.ts';
 import { nullIfNotFound, statusOf } from '../github-client/backoff.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
-import type { Lab } from '../lab.ts';
+import type { EventContext } from './incoming-events.ts';
 import { eventsOfPush } from './incoming-events.ts';
 
 export type PullRequest = Awaited<ReturnType<Octokit['rest']['pulls']['get']>>['data'];
@@ -34,31 +34,30 @@ export async function canWrite(client: RepositoryClient, username: string): Prom
 }
 
 export async function provenanceOf(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   pull: PullRequest,
 ): Promise<CommitProvenance> {
   const personOf = async (login: string): Promise<Contributor> => ({
     login,
-    canWrite: await canWrite(client, login),
+    canWrite: await canWrite(lab.client, login),
   });
   const { sha, repo } = pull.head;
-  const fromFork = repo?.full_name !== client.name;
+  const fromFork = repo?.full_name !== lab.client.name;
   const author = await personOf(pull.user.login);
-  const login = (await pusherByEvents(lab, client, pull)) ?? (await pusherByActivity(client, pull));
+  const login = (await pusherByEvents(lab, pull)) ?? (await pusherByActivity(lab.client, pull));
   const pusher = login === author.login ? author : login && (await personOf(login));
   const approvals = await lab.db.decision.count({
-    where: { subject: { repositoryName: client.name, pull: pull.number }, sha, kind: 'approve' },
+    where: {
+      subject: { repositoryName: lab.client.name, pull: pull.number },
+      sha,
+      kind: 'approve',
+    },
   });
   return { author, pusher: pusher || null, fromFork, approved: approvals > 0 };
 }
 
-async function pusherByEvents(
-  lab: Lab,
-  { name }: RepositoryClient,
-  pull: PullRequest,
-): Promise<string | undefined> {
-  for (const event of await eventsOfPush(lab, name, pull.head.sha)) {
+async function pusherByEvents(lab: EventContext, pull: PullRequest): Promise<string | undefined> {
+  for (const event of await eventsOfPush(lab, lab.client.name, pull.head.sha)) {
     if (event.kind === 'pull' && event.number === pull.number) return event.push?.by;
   }
   return undefined;

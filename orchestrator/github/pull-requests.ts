@@ -1,10 +1,9 @@
 import { configSchema } from '../../core/config/config.ts';
 import type { NoRunReason } from '../../core/github/commit-report.ts';
 import { admit } from '../../core/github/trust.ts';
-import type { RepositoryClient } from '../github-client/client.ts';
-import type { Lab } from '../lab.ts';
 import type { Subject } from '../store/generated/client.ts';
 import { storable } from '../store/storable.ts';
+import type { EventContext } from './incoming-events.ts';
 import { type PullRequest, provenanceOf } from './permissions.ts';
 import { sourcesOfPull } from './run-sources.ts';
 import { type ManualRequest, startReport } from './start-run.ts';
@@ -17,28 +16,20 @@ export interface OpenPull {
 }
 
 /** Makes the lab's runs agree with a pull request's present state. Null when it is closed. */
-export async function syncPull(
-  lab: Lab,
-  client: RepositoryClient,
-  number: number,
-): Promise<OpenPull | null> {
-  const open = await fetchPull(lab, client, number);
+export async function syncPull(lab: EventContext, number: number): Promise<OpenPull | null> {
+  const open = await fetchPull(lab, number);
   const closed = open.pull.state !== 'open';
-  if (!closed && (await needsRun(lab, client, open))) await startPull(lab, client, open);
+  if (!closed && (await needsRun(lab, open))) await startPull(lab, open);
   await updateSubject(lab, open.subject, { closed });
   return closed ? null : open;
 }
 
-async function fetchPull({ db }: Lab, client: RepositoryClient, number: number): Promise<OpenPull> {
+async function fetchPull({ db, client }: EventContext, number: number): Promise<OpenPull> {
   const { data: pull } = await client.rest.pulls.get({ ...client.where, pull_number: number });
   return { pull, subject: await subjectNamed(db, client.name, `pull/${number}`, number) };
 }
 
-async function needsRun(
-  lab: Lab,
-  client: RepositoryClient,
-  { subject, pull }: OpenPull,
-): Promise<boolean> {
+async function needsRun(lab: EventContext, { subject, pull }: OpenPull): Promise<boolean> {
   const current = await currentReport(lab.db, subject);
   if (current?.sha !== pull.head.sha || current.baseBranch !== pull.base.ref) return true;
   if (problemSchema.safeParse(current.problem).data?.retrying) return true;
@@ -46,12 +37,11 @@ async function needsRun(
   if (current.run?.state !== 'awaitingApproval') return false;
   // It may have been approved since, or a late delivery may have told who pushed it.
   const { trust } = configSchema.parse(current.run.config);
-  return admit(await provenanceOf(lab, client, pull), trust) !== 'awaiting-approval';
+  return admit(await provenanceOf(lab, pull), trust) !== 'awaiting-approval';
 }
 
 export async function startPull(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   { subject, pull }: OpenPull,
   request?: ManualRequest,
 ): Promise<void> {
@@ -62,19 +52,18 @@ export async function startPull(
     trigger: request?.commandId ? 'command' : 'pull-request',
     about: { pull: pull.number, branch: pull.head.ref, author: pull.user.login, title: pull.title },
     request,
-    sources: () => sourcesOfPull(lab, client, { number: pull.number, ...commit }),
-    admission: async (config) => admit(await provenanceOf(lab, client, pull), config.trust),
+    sources: () => sourcesOfPull(lab, { number: pull.number, ...commit }),
+    admission: async (config) => admit(await provenanceOf(lab, pull), config.trust),
   });
 }
 
 /** Says why a pull request has no run yet. Its required check would otherwise just be missing. */
 export async function reportDelay(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   number: number,
   reason: string,
 ): Promise<void> {
-  const { subject, pull } = await fetchPull(lab, client, number);
+  const { subject, pull } = await fetchPull(lab, number);
   const commit = { sha: pull.head.sha, baseBranch: pull.base.ref };
   const current = await currentReport(lab.db, subject);
   if (current?.sha === commit.sha && current.baseBranch === commit.baseBranch) return;

@@ -2,13 +2,12 @@ import { InputError } from '../../core/errors.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
 import { shortId } from '../../core/words.ts';
-import type { RepositoryClient } from '../github-client/client.ts';
-import type { Lab } from '../lab.ts';
 import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { type NamedCommit, sideOf } from '../repositories/commits.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma, Subject } from '../store/generated/client.ts';
 import { partOfResult } from '../store/results.ts';
+import type { EventContext } from './incoming-events.ts';
 import { fetchSide, type RunSources } from './run-sources.ts';
 
 /** Each run names its own base, so only a force push needs more than the latest two. */
@@ -31,18 +30,17 @@ interface Push {
 
 /** A branch's tip against its last commit that was judged, so that no commit escapes judgement. */
 export async function sourcesOfPush(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   subject: Subject,
   tip: NamedCommit,
 ): Promise<RunSources> {
-  const { history } = await lab.mirrors.open(client.name);
-  const head = await fetchSide(lab, client, tip);
+  const { history } = await lab.mirrors.open(lab.client.name);
+  const head = await fetchSide(lab, tip);
   const pushes = await pushesTo(lab.db, subject);
   const shas = pushes.map(({ sha }) => sha);
   const judged = await firstAncestor(history, tip.sha, judgedCommits(lab.db, pushes));
   const sha = judged ?? (await startingPoint(history, tip.sha, pushes.at(-1)?.base));
-  const base = await fetchSide(lab, client, { sha, label: shortId(sha) });
+  const base = await fetchSide(lab, { sha, label: shortId(sha) });
   // The config is the newest, or a target that has no machines left could never be taken out of it.
   const previous = (await firstAncestor(history, tip.sha, shas)) ?? sha;
   const configSide = await sideOf(history, { sha: previous, label: shortId(previous) });

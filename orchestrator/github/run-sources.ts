@@ -3,10 +3,10 @@ import { InputError } from '../../core/errors.ts';
 import { isQueueBranch } from '../../core/github/trust.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import { shortId } from '../../core/words.ts';
-import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
 import { type NamedCommit, sideOf } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';
+import type { EventContext } from './incoming-events.ts';
 
 /** The two sides of a run, and what to say of how they came about. */
 export interface RunSources {
@@ -22,30 +22,25 @@ export interface RunSources {
 export class MistakeInHead extends InputError {}
 
 /** A commit that is on one of the repository's own branches. */
-export async function fetchSide(
-  lab: Lab,
-  client: RepositoryClient,
-  commit: NamedCommit,
-): Promise<Side> {
-  const { history } = await lab.mirrors.open(client.name);
-  await history.fetch(await client.remote(), commit.sha, { strict: false });
+export async function fetchSide(lab: EventContext, commit: NamedCommit): Promise<Side> {
+  const { history } = await lab.mirrors.open(lab.client.name);
+  await history.fetch(await lab.client.remote(), commit.sha, { strict: false });
   return sideOf(history, commit);
 }
 
 /** A pull request's merge with its base branch's tip, against that tip. */
 export async function sourcesOfPull(
-  lab: Lab,
-  client: RepositoryClient,
+  lab: EventContext,
   pull: { number: number; sha: string; baseBranch: string },
 ): Promise<RunSources> {
   const { number, sha, baseBranch } = pull;
   if (isQueueBranch(baseBranch)) throw new InputError('A merge group cannot be a base branch.');
-  const { history } = await lab.mirrors.open(client.name);
+  const { history } = await lab.mirrors.open(lab.client.name);
   // What the API calls a pull request's base commit may be long out of date.
-  const tip = (await history.branches(await client.remote())).get(baseBranch);
+  const tip = (await history.branches(await lab.client.remote())).get(baseBranch);
   if (!tip) throw new InputError(`The base branch ${baseBranch} is gone.`);
-  const base = await fetchSide(lab, client, { sha: tip, label: baseBranch });
-  await history.fetch(await client.remote(), sha, { strict: true });
+  const base = await fetchSide(lab, { sha: tip, label: baseBranch });
+  await history.fetch(await lab.client.remote(), sha, { strict: true });
   const head = await sideOf(history, { sha, label: `#${number}` });
 
   const fork = await history.mergeBase(tip, sha);

@@ -4,17 +4,13 @@ import type { RunLabels } from '../../core/protocol/run.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
 import { CheckoutGit } from './git.ts';
 import { applyPatch } from './patch.ts';
-import { type LocalRepository, openRepository } from './repository.ts';
-import {
-  aboutHead,
-  defaultBranch,
-  fetchPullRequest,
-  mergeBase,
-  type Revision,
-  resolveRef,
-} from './revisions.ts';
-import { createScratch, type ScratchRepository } from './scratch-repository.ts';
-import { holdsPullRequest, isForeignPatch } from './trust.ts';
+import type { LocalRepository } from './repository.ts';
+import { openRepository } from './repository.ts';
+import type { Revision } from './revisions.ts';
+import { aboutHead, defaultBranch, fetchPullRequest, mergeBase, resolveRef } from './revisions.ts';
+import type { ScratchRepository } from './scratch-repository.ts';
+import { createScratch } from './scratch-repository.ts';
+import { holdsForeignCommit, isForeignPatch, isForeignUrl } from './trust.ts';
 import { snapshotWorkingTree } from './working-tree.ts';
 
 /** What the user asked to have judged. At most one of `head`, `pr` and `patch` is given. */
@@ -80,12 +76,13 @@ async function trustOf(
   if (options.trusted) return { trust: 'trusted', baseTrust: 'trusted' };
   const { pr, patch } = options;
   const isChosen = options.base !== undefined || patch !== undefined;
-  if (isChosen && base.commit && (await holdsPullRequest(repository, base.commit))) {
-    return { trust: 'untrusted', baseTrust: 'untrusted' };
-  }
+  const isBaseForeign =
+    isForeignUrl(repository.location) ||
+    (isChosen && base.commit && (await holdsForeignCommit(repository, base.commit)));
+  if (isBaseForeign) return { trust: 'untrusted', baseTrust: 'untrusted' };
   const isForeign =
     patch === undefined
-      ? pr !== undefined || (await holdsPullRequest(repository, head.commit ?? 'HEAD'))
+      ? pr !== undefined || (await holdsForeignCommit(repository, head.commit ?? 'HEAD'))
       : await isForeignPatch(repository.git, resolve(cwd, patch));
   return { trust: isForeign ? 'untrusted' : 'trusted', baseTrust: 'trusted' };
 }

@@ -1,35 +1,44 @@
 import { readFile, stat } from 'node:fs/promises';
 import { InputError } from '../../core/errors.ts';
+import { groupBy } from '../../core/groups.ts';
 import type { CheckoutGit } from './git.ts';
 import type { LocalRepository } from './repository.ts';
-import { isUrl } from './repository-names.ts';
+import { isUrl, repositoryName } from './repository-names.ts';
 import { defaultBranch } from './revisions.ts';
 
 /** Where GitHub and GitLab keep pull requests, and where people and CI jobs fetch them to. */
 const PULL_REF = /^refs\/(remotes\/([^/]+\/)?)?(pr|pull|merge-requests)\/\d+/;
-const FETCHED_PULL = '(pull|merge-requests)/[0-9]+/';
-const OWN_REF = /^refs\/(tags|remotes\/(origin|upstream))\//;
+const FETCHED_PULL = /(pull|merge-requests)\/\d+\//;
+const PROJECT_URL = /^((https|ssh):\/\/([^/]*@)?github\.com\/|git@github\.com:)ggml-org\/\w[\w.-]*\/?$/i;
 
 const linesOf = (text: string | null): string[] => text?.split('\n').filter(Boolean) ?? [];
 
-/** Whether a commit holds any commit of a pull request that the project has not merged. */
-export async function holdsPullRequest(
-  repository: LocalRepository,
-  commit: string,
-): Promise<boolean> {
+/** Anyone can make a fork, so a URL is a stranger's unless it is ggml's own or on this machine. */
+export function isForeignUrl(location: string): boolean {
+  return isUrl(location) && !location.startsWith('file:') && !PROJECT_URL.test(location);
+}
+
+/** Whether a commit holds any commit of a pull request or a fork that the project has not merged. */
+export async function holdsForeignCommit(repository: LocalRepository, commit: string): Promise<boolean> {
   const { git } = repository;
-  const listing = await git.text(['for-each-ref', '--format=%(refname)']);
-  const refs = linesOf(listing);
+  const refs = linesOf(await git.text(['for-each-ref', '--format=%(refname)']));
+  const remotes = await remotesOf(git);
+  const reflog = await reflogOf(git);
+  // A tag vouches for nothing, since a fork's tags are fetched along with its branches.
+  const isMerged = (ref: string): boolean =>
+    !PULL_REF.test(ref) && remotes.own.some((name) => ref.startsWith(`refs/remotes/${name}/`));
+  const isOfFork = (ref: string): boolean =>
+    ref.startsWith('refs/remotes/') && !isMerged(ref) && !wasOnlyPushed(reflog.get(ref));
   const pulls = [
-    ...refs.filter((ref) => PULL_REF.test(ref)),
+    ...refs.filter((ref) => PULL_REF.test(ref) || isOfFork(ref)),
     ...(await branchesOfPulls(git)),
-    ...(await fetchedPulls(git)),
+    ...(await inFetchHead(git, remotes.repositories)),
+    ...[...reflog.values()].flat().flatMap(({ sha, action }) => (isForeignFetch(action) ? sha : [])),
   ];
   if (pulls.length === 0) return false;
-  const merged = refs.filter((ref) => OWN_REF.test(ref) && !PULL_REF.test(ref));
+  const merged = refs.filter(isMerged);
   // With no remote's branches to go by, the repository is the project's own.
-  const isOrigin = !merged.some((ref) => ref.startsWith('refs/remotes/'));
-  const main = isOrigin ? await defaultBranch(repository).catch(() => null) : null;
+  const main = merged.length === 0 ? await defaultBranch(repository).catch(() => null) : null;
   const excluded = [...merged, ...(main ? [main.commit] : [])].map((ref) => `^${ref}`);
   const unmerged = async (tips: string[]): Promise<string[]> => {
     const input = `${[...tips, ...excluded].join('\n')}\n`;
@@ -48,22 +57,56 @@ async function branchesOfPulls(git: CheckoutGit): Promise<string[]> {
   });
 }
 
-/** `git fetch origin pull/N/head` leaves its trace in FETCH_HEAD, and in a branch's reflog. */
-async function fetchedPulls(git: CheckoutGit): Promise<string[]> {
+/** The remotes that stand for the project, and the repositories that any remote names. */
+async function remotesOf(git: CheckoutGit): Promise<Record<'own' | 'repositories', string[]>> {
+  const own = ['origin', 'upstream'];
+  const repositories: string[] = [];
+  const keys = '^(remote\\..*\\.url|branch\\.(main|master)\\.remote)$';
+  for (const line of linesOf(await git.find(['config', '--get-regexp', keys]))) {
+    const [, section, name = '', value = ''] = /^(\w+)\.(\S+)\.\w+ (.*)$/.exec(line) ?? [];
+    if (section === 'branch') own.push(value);
+    else repositories.push(repositoryName(value));
+    if (section === 'remote' && PROJECT_URL.test(value)) own.push(name);
+  }
+  return { own, repositories };
+}
+
+interface ReflogEntry {
+  ref: string;
+  sha: string;
+  action: string;
+}
+
+async function reflogOf(git: CheckoutGit): Promise<Map<string, ReflogEntry[]>> {
+  const walk = ['log', '--walk-reflogs', '--all', '--format=%H %gD %gs', '--no-show-signature'];
+  const entries = linesOf(await git.find(walk)).map((line) => {
+    const [, sha = '', ref = '', action = ''] = /^(\w+) (\S+?)@\{.*?\} (.*)$/.exec(line) ?? [];
+    return { ref, sha, action };
+  });
+  return groupBy(entries, ({ ref }) => ref);
+}
+
+/** A branch of the user's own fork, which has brought nothing to this checkout. */
+function wasOnlyPushed(entries: ReflogEntry[] | undefined): boolean {
+  return entries?.every(({ action }) => action === 'update by push') ?? false;
+}
+
+/** A reflog has the command's arguments, as in `fetch origin pull/7/head:theirs`. */
+function isForeignFetch(action: string): boolean {
+  if (!/^(fetch|pull) /.test(action)) return false;
+  const urls = action.match(/\S+:\/\/\S+|\S+@\S+:\S+/g) ?? [];
+  return FETCHED_PULL.test(action) || urls.some(isForeignUrl);
+}
+
+/** What the latest fetch brought of a pull request, or from a URL that is no remote's. */
+async function inFetchHead(git: CheckoutGit, remotes: string[]): Promise<string[]> {
   const file = await git.text(['rev-parse', '--path-format=absolute', '--git-path', 'FETCH_HEAD']);
-  const latest = linesOf(await readFile(file, 'utf8').catch(() => null))
-    .filter((line) => new RegExp(`'refs/${FETCHED_PULL}`).test(line))
+  return linesOf(await readFile(file, 'utf8').catch(() => null))
+    .filter((line) => {
+      const from = line.split(/\t|' of /).at(-1) ?? '';
+      return FETCHED_PULL.test(line) || (isUrl(from) && !remotes.includes(repositoryName(from)));
+    })
     .map((line) => line.slice(0, 40));
-  const search = ['--extended-regexp', `--grep-reflog=^(fetch|pull) .*${FETCHED_PULL}`];
-  const logged = await git.find([
-    'log',
-    '--walk-reflogs',
-    '--all',
-    '--format=%H',
-    '--no-show-signature',
-    ...search,
-  ]);
-  return [...latest, ...linesOf(logged)];
 }
 
 /** One that is piped in, as from `curl`, or that names another author. A plain diff tells nothing. */
@@ -77,6 +120,6 @@ export async function isForeignPatch(git: CheckoutGit, file: string): Promise<bo
 /** For the work that a lab only does as trusted code. */
 export function refuseUntrusted(work: string): InputError {
   return new InputError(
-    `These commits hold a pull request that is not merged, and ${work} has no sandbox. If you have read the code and trust it, pass --trusted.`,
+    `These commits come from a fork or a pull request that is not merged, and ${work} has no sandbox. If you have read the code and trust it, pass --trusted.`,
   );
 }

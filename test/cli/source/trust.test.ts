@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { pathToFileURL } from 'node:url';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { GGML, startLab } from '../../orchestrator/test-lab.ts';
 import { commit, git, writeFiles } from '../../support/git.ts';
 import { vklab } from '../../support/vklab.ts';
@@ -72,6 +73,58 @@ test("a fork's branch and another person's patch are untrusted, and a merged pul
   await git(folder, 'merge', '--quiet', proposed);
   await git(clone, 'fetch', '--quiet');
   expect(await trustOf({ head: 'fix' })).toEqual(TRUSTED);
+});
+
+/** Has git read a folder wherever it is given this URL. */
+function serveAt(url: string, folder: string) {
+  vi.stubEnv('GIT_CONFIG_COUNT', '1');
+  vi.stubEnv('GIT_CONFIG_KEY_0', `url.${pathToFileURL(folder)}.insteadOf`);
+  vi.stubEnv('GIT_CONFIG_VALUE_0', url);
+  onTestFinished(() => void vi.unstubAllEnvs());
+}
+
+const FORK = 'https://example.invalid/stranger/ggml';
+
+test.each([
+  ['added as a remote', [['remote', 'add', '--fetch', 'stranger', FORK]], 'stranger/fix'],
+  ['fetched by its URL', [['fetch', FORK, 'fix']], 'FETCH_HEAD'],
+  ['fetched into a branch', [['fetch', FORK, 'fix:theirs'], ['fetch']], 'theirs'],
+])('a fork that was %s is untrusted, even under its own tag', async (_, commands, head) => {
+  const { scratch, folder, clone, trustOf } = await cloneWithPull();
+  const fork = join(scratch, 'fork');
+  await git(scratch, 'clone', '--quiet', folder, fork);
+  await git(fork, 'switch', '--quiet', '--create', 'fix');
+  await commit(fork, { 'theirs.c': '' });
+  await git(fork, 'tag', 'b1');
+  serveAt(FORK, fork);
+  for (const command of commands) await git(clone, ...command);
+  expect(await trustOf({ head })).toEqual(HEAD_ALONE);
+  expect(await trustOf({ head: 'origin/topic' })).toEqual(TRUSTED);
+});
+
+test('what the user pushed to a fork stays trusted, and so does the remote that main follows', async () => {
+  const { scratch, clone, trustOf } = await cloneWithPull();
+  await git(clone, 'remote', 'rename', 'origin', 'github');
+  await git(clone, 'fetch', '--quiet');
+  expect(await trustOf({ base: 'main', head: 'github/topic' })).toEqual(TRUSTED);
+  await git(clone, 'remote', 'rename', 'github', 'origin');
+  await git(scratch, 'init', '--quiet', '--bare', 'mine');
+  await git(clone, 'remote', 'add', 'mine', join(scratch, 'mine'));
+  await commit(clone, { 'own.c': '' });
+  await git(clone, 'push', '--quiet', 'mine', 'HEAD:fix');
+  await git(clone, 'fetch', '--quiet', '--all');
+  expect(await trustOf({})).toEqual(TRUSTED);
+});
+
+test.each([
+  [FORK, BOTH],
+  ['https://example.invalid/ggml-org/ggml', BOTH],
+  ['git@github.com:ggml-org/ggml.git', TRUSTED],
+])("the URL %s is trusted only if it is the project's own", async (repo, trust) => {
+  const { folder, resolve } = await createCheckout();
+  serveAt(repo, folder);
+  expect((await resolve({ repo })).trust).toEqual(trust);
+  expect((await resolve({ repo, trusted: true })).trust).toEqual(TRUSTED);
 });
 
 test('a pull request runs untrusted unless --trusted is given, and is no night and no bisection', async () => {

@@ -1,10 +1,11 @@
-import * as z from 'zod';
-import { MAX_CASES, packedSchema } from '../cases/packing.ts';
+import { MAX_CASES } from '../cases/packing.ts';
+import { packedSchema } from '../cases/packing.ts';
 import { LAYER_EVIDENCE } from '../layer/evidence.ts';
 import { findingSchema } from '../protocol/finding.ts';
 import { sideNameSchema } from '../protocol/job.ts';
 import { variablesSchema } from '../variables.ts';
 import { durationsSchema } from './durations.ts';
+import * as z from 'zod';
 
 const side = sideNameSchema;
 
@@ -116,6 +117,9 @@ const gpuWorkSchema = z.object({
   dispatched: z.boolean(),
 });
 
+/** Head's passing cases of one op and type, for which base dispatches a shader and head does not. */
+const idleTypeSchema = z.object({ type: z.literal('idle-type'), cases: packedSchema });
+
 /**
  * The evidence so far confirms a regression, so the lab can show it early. No verdict depends on
  * it.
@@ -165,6 +169,7 @@ export const CASE_EVIDENCE = [
   abandonedSchema,
   affectedSchema,
   gpuWorkSchema,
+  idleTypeSchema,
   firstRedSchema,
   endSchema,
   ...LAYER_EVIDENCE,

@@ -71,6 +71,8 @@ export class Ledger {
   readonly cures = new Map<number, CuresEvidence>();
   /** Head's cases that the builds themselves show to be affected. */
   readonly affected = new Set<number>();
+  /** Head's cases of a type that has left the GPU, while others of their op have not. */
+  readonly ofIdleTypes = new Set<number>();
   end: EndEvidence | null = null;
   #counterparts: Map<number, number> | null = null;
 
@@ -105,6 +107,9 @@ export class Ledger {
         break;
       case 'gpu-work':
         this[evidence.side].addGpuWork(evidence.ops, evidence.dispatched);
+        break;
+      case 'idle-type':
+        for (const id of this.head.unpack(evidence.cases)) this.ofIdleTypes.add(id);
         break;
       case 'end':
         this.end = graverEnd(this.end, evidence);

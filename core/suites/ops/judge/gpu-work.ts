@@ -6,9 +6,13 @@ import { someOps } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { type CaseChange, type Explanation, explanationOf } from '../../../protocol/result.ts';
+import type { CaseChange } from '../../../protocol/result.ts';
+import type { Explanation } from '../../../protocol/result.ts';
+import { explanationOf } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import { needsShader, passesByOp } from '../gpu-work.ts';
+import { needsShader } from '../gpu-work.ts';
+import { passesByOp } from '../gpu-work.ts';
+import { usesVulkan } from '../gpu-work.ts';
 
 /** What it means that some of head's passes came with no dispatch. */
 interface GpuWork {
@@ -36,9 +40,10 @@ export function judgeGpuWork(
   const passes = passesByOp(head);
   const unproven = [...passes.keys()].filter((op) => !head.dispatches.get(op));
   const idle = unproven.filter((op) => head.dispatches.has(op) && needsShader(op));
-  const moved = idle.filter((op) => base.dispatches.get(op));
-  const explanations = moved.map((op): Explanation => {
-    const ids = passes.get(op) ?? [];
+  const explanations = [...passes].flatMap(([op, all]): Explanation | [] => {
+    const hasMoved = idle.includes(op) && base.dispatches.get(op);
+    const ids = hasMoved ? all : all.filter((id) => ledger.ofIdleTypes.has(id));
+    if (ids.length === 0) return [];
     return explanationOf({
       change: 'regressed',
       title: `\`${op}\`: ${count(ids.length, 'case')} no longer computed on the GPU`,

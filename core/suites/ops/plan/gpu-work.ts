@@ -1,9 +1,14 @@
-import { opNamedBy, opsServedBy } from '../../../cases/shader-ops.ts';
+import { opNamedBy } from '../../../cases/shader-ops.ts';
+import { opsServedBy } from '../../../cases/shader-ops.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { needsShader, passesByOp } from '../gpu-work.ts';
+import { needsShader } from '../gpu-work.ts';
+import { passesByOp } from '../gpu-work.ts';
 import { runBatch } from './batch.ts';
 import type { OpsSession } from './session.ts';
+import { pack } from '../../../cases/packing.ts';
+import { groupBy } from '../../../groups.ts';
+import { usesVulkan } from '../gpu-work.ts';
 
 /**
  * A backend that computes on the CPU passes every case. So each op that has passed must be seen to
@@ -38,9 +43,38 @@ function provenOps({ ledger, shaders, dispatched, busyOps }: OpsSession): Set<st
   ]);
 }
 
+/**
+ * One type of an op can move to the CPU while the others still dispatch. So a type that no
+ * dispatched shader is named for gets a process of its own. A change to shaders alone moves nothing.
+ */
+export function* findIdleTypes(session: OpsSession): Steps {
+  const { ledger, policy, dispatched } = session;
+  if (!session.shaders.base || policy.affected) return;
+  const { catalogue, dispatches: busy } = ledger.head;
+  const typeOf = (id: number) => /[(,]type\w*=(\w+)/.exec(catalogue.nameOf(id))?.[1] ?? '';
+  const ops = catalogue.ops();
+  const served = [...dispatched].map((name) => ({ name, ops: opsServedBy([name], ops) }));
+  for (const [op, cases] of passesByOp(ledger.head)) {
+    const byType = groupBy(cases, typeOf);
+    if (byType.size < 2 || !busy.get(op) || !needsShader(op)) continue;
+    const names = served.filter((it) => it.ops.has(op)).map(({ name }) => `${name}_`);
+    for (const [type, ids] of byType) {
+      if (type === '' || names.some((name) => name.includes(`_${type.toLowerCase()}_`))) continue;
+      const ordered = inOrderOfTime(session, ids);
+      if ((yield* dispatches(session, 'head', ordered)) !== false) continue;
+      if (yield* dispatches(session, 'base', ledger.translate(ordered, 'base')))
+        yield* session.record({ type: 'idle-type', cases: pack(ids) });
+    }
+  }
+}
+
+function inOrderOfTime({ seconds }: OpsSession, cases: number[]): number[] {
+  return cases.toSorted((a, b) => (seconds.get(a) ?? 0) - (seconds.get(b) ?? 0));
+}
+
 function* checkDispatches(session: OpsSession, op: string, cases: number[]): Steps {
-  const { ledger, idleCases, seconds } = session;
-  const quickestFirst = cases.toSorted((a, b) => (seconds.get(a) ?? 0) - (seconds.get(b) ?? 0));
+  const { ledger, idleCases } = session;
+  const quickestFirst = inOrderOfTime(session, cases);
   const unknown = quickestFirst.filter((id) => !idleCases.has(id));
   const dispatched = unknown.length > 0 && (yield* dispatches(session, 'head', unknown));
   if (dispatched === null) return;

@@ -1,33 +1,31 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import { opsServedBy } from '../../../cases/shader-ops.ts';
+import type { RunCase } from '../../../engine/curing-switches.ts';
 import {
   findCures,
   hasSwitches,
-  type RunCase,
   representativeFailures,
   tryWith,
 } from '../../../engine/curing-switches.ts';
 import { durationsOf } from '../../../engine/durations.ts';
 import { removedCases } from '../../../engine/ledger/assessed-cases.ts';
-import {
-  type CaseScope,
-  casesToRun,
-  scopeOf,
-  unmatchedEntries,
-} from '../../../engine/ledger/scope.ts';
+import type { CaseScope } from '../../../engine/ledger/scope.ts';
+import { casesToRun, scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required-cases.ts';
+import { findAffected } from './affected.ts';
 import { alone, runBatch } from './batch.ts';
 import { askAboutSupport, confirm } from './confirmation.ts';
 import { cover, explore } from './crash-isolation.ts';
+import { lookForCures } from './cures.ts';
 import { checkDevice } from './device-check.ts';
 import { alarmOf } from './early-verdict.ts';
-import { proveGpuWork } from './gpu-work.ts';
+import { findIdleTypes, proveGpuWork } from './gpu-work.ts';
 import { listCases, runListing } from './listing.ts';
 import { OpsSession } from './session.ts';
 import { confirmIncidents } from './unattributed-crashes.ts';
@@ -89,6 +87,7 @@ function* testSides(session: OpsSession): Steps {
   if (session.ledger.head.program?.partialListing) yield* proveGpuWork(session);
   const reason = session.hasTime ? 'finished' : 'budget';
   if (reason === 'budget') yield* askAboutSupport(session);
+  else yield* findIdleTypes(session);
   // A device that died on both sides would make every failure look pre-existing.
   if (session.deathsSincePass > 0) yield* checkDevice(session, 'head');
   // Cases are named by a bisection, which only asks whether they fail.

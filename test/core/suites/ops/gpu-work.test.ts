@@ -44,6 +44,28 @@ describe.each([
   });
 });
 
+describe('an op with several types', () => {
+  const typed = (shaders: Record<string, string | undefined>) =>
+    build(
+      [],
+      Object.entries(shaders).map(([type, shader]) => ({ name: `ADD(type=${type},n=1)`, shader })),
+    );
+  const onGpu = typed({ f32: 'add_f32', f16: 'add_f32' });
+  const halfOnCpu = typed({ f32: 'add_f32', f16: undefined });
+
+  test('regresses when one type moves to the CPU', () => {
+    const result = simulateCompare({ base: onGpu, head: halfOnCpu });
+    expect(result.verdict).toBe('regression');
+    expect(blamedIn(result)).toEqual(['regressed ADD(type=f16,n=1)']);
+    expect(result.explanations[0].finding.kind).toBe('no-gpu');
+  });
+
+  test("passes when a type runs another's shader, or needs none on base either", () => {
+    expect(simulateCompare({ base: onGpu, head: onGpu }).verdict).toBe('pass');
+    expect(simulateCompare({ base: halfOnCpu, head: halfOnCpu }).verdict).toBe('pass');
+  });
+});
+
 test('a backend on the CPU does not pass under a budget', () => {
   const head = { ...build(), cases: casesOf('ADD', 50, () => ({ seconds: 0.1 })) };
   expect(simulateOps({ head, policy: { budgetSeconds: 0.6 } }).verdict).toBe('unjudged');

@@ -6,11 +6,12 @@ import { NEVER_TIMED } from '../../core/layer/twin.ts';
 import { readSideVariables } from '../../core/options/variables.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { judgeEvidence, outcomesOf, withIdenticalSides } from '../../core/suites/judge.ts';
-import { needsOf, SUITE_NAMES, suiteNamed } from '../../core/suites/registry.ts';
+import { checksCases, needsOf, SUITE_NAMES, suiteNamed } from '../../core/suites/registry.ts';
 import { sameVariables } from '../../core/variables.ts';
 import { addCsvOption, refuseIneffectiveFlags, type TimingFlags } from '../options/suite.ts';
 import { saveShaders } from '../output/saved-shaders.ts';
 import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
+import { notesOnUnknownTests } from '../standalone/combination.ts';
 import { testChangesBetween } from '../standalone/cross-check.ts';
 import { findTools } from '../standalone/llama-tools.ts';
 import type { PublishFlags } from '../standalone/publish-report.ts';
@@ -64,7 +65,9 @@ async function compare(base: string, head: string, flags: CompareFlags): Promise
   const isIdentical =
     programs.base.file === programs.head.file && sameVariables(env.base, env.head);
   const judged = isIdentical ? withIdenticalSides(spec) : spec;
-  const report = { ...judgeEvidence(evidence, judged).result, ...spec, programs };
+  const { result } = judgeEvidence(evidence, judged);
+  if (checksCases(spec)) result.notes.push(...(await notesOnUnknownTests(programs)));
+  const report = { ...result, ...spec, programs };
   publish(report, outcomesOf(spec, evidence));
   await saveShaders(report, evidence, flags);
 }

@@ -32,6 +32,16 @@ export async function testChangesBetween(
   return { testChange };
 }
 
+/** Without the sources, nothing shows whether two programs hold their cases to one standard. */
+export async function notesOnUnknownTests({ base, head }: Required<Programs>): Promise<string[]> {
+  if (base.tools || base.file === head.file) return [];
+  if ((await sourcesOf(base)) && (await sourcesOf(head))) return [];
+  if ((await sha256Of(base.file)) === (await sha256Of(head.file))) return [];
+  return [
+    "The programs' sources were not found, so changes to the tests are judged by their lists of cases alone, and a raised tolerance would go unseen. Name build folders whose sources are in place, or use `vklab run`.",
+  ];
+}
+
 /** Has the loader give one side's program the other side's libraries. Nothing is built. */
 export function combinerOf(
   { base, head }: SidePrograms,

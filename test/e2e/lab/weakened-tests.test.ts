@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
@@ -115,4 +116,8 @@ test('`vklab compare` combines two build folders, and can be told to allow it', 
   const allowed = await compare('--allow-weakened-tests');
   expect(allowed.verdict).toBe('pass');
   expectScaleWeakened(allowed);
+
+  for (const build of builds) await rm(join(build, 'CMakeCache.txt'));
+  const { notes } = await compare();
+  expect(notes).toContainEqual(expect.stringMatching(/sources were not found.*tolerance/));
 });

@@ -9,7 +9,8 @@ import { defaultBranch } from './revisions.ts';
 /** Where GitHub and GitLab keep pull requests, and where people and CI jobs fetch them to. */
 const PULL_REF = /^refs\/(remotes\/([^/]+\/)?)?(pr|pull|merge-requests)\/\d+/;
 const FETCHED_PULL = /(pull|merge-requests)\/\d+\//;
-const PROJECT_URL = /^((https|ssh):\/\/([^/]*@)?github\.com\/|git@github\.com:)ggml-org\/\w[\w.-]*\/?$/i;
+const PROJECT_URL =
+  /^((https|ssh):\/\/([^/]*@)?github\.com\/|git@github\.com:)ggml-org\/\w[\w.-]*\/?$/i;
 
 const linesOf = (text: string | null): string[] => text?.split('\n').filter(Boolean) ?? [];
 
@@ -19,7 +20,10 @@ export function isForeignUrl(location: string): boolean {
 }
 
 /** Whether a commit holds any commit of a pull request or a fork that the project has not merged. */
-export async function holdsForeignCommit(repository: LocalRepository, commit: string): Promise<boolean> {
+export async function holdsForeignCommit(
+  repository: LocalRepository,
+  commit: string,
+): Promise<boolean> {
   const { git } = repository;
   const refs = linesOf(await git.text(['for-each-ref', '--format=%(refname)']));
   const remotes = await remotesOf(git);
@@ -33,7 +37,9 @@ export async function holdsForeignCommit(repository: LocalRepository, commit: st
     ...refs.filter((ref) => PULL_REF.test(ref) || isOfFork(ref)),
     ...(await branchesOfPulls(git)),
     ...(await inFetchHead(git, remotes.repositories)),
-    ...[...reflog.values()].flat().flatMap(({ sha, action }) => (isForeignFetch(action) ? sha : [])),
+    ...[...reflog.values()]
+      .flat()
+      .flatMap(({ sha, action }) => (isForeignFetch(action) ? sha : [])),
   ];
   if (pulls.length === 0) return false;
   const merged = refs.filter(isMerged);

@@ -1,14 +1,11 @@
-import { opNamedBy } from '../../../cases/shader-ops.ts';
-import { opsServedBy } from '../../../cases/shader-ops.ts';
+import { pack } from '../../../cases/packing.ts';
+import { opNamedBy, opsServedBy } from '../../../cases/shader-ops.ts';
 import type { Steps } from '../../../engine/steps.ts';
+import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { needsShader } from '../gpu-work.ts';
-import { passesByOp } from '../gpu-work.ts';
+import { needsShader, passesByOp, usesVulkan } from '../gpu-work.ts';
 import { runBatch } from './batch.ts';
 import type { OpsSession } from './session.ts';
-import { pack } from '../../../cases/packing.ts';
-import { groupBy } from '../../../groups.ts';
-import { usesVulkan } from '../gpu-work.ts';
 
 /**
  * A backend that computes on the CPU passes every case. So each op that has passed must be seen to

@@ -33,7 +33,10 @@ export async function testChangesBetween(
 }
 
 /** Without the sources, nothing shows whether two programs hold their cases to one standard. */
-export async function notesOnUnknownTests({ base, head }: Required<SidePrograms>): Promise<string[]> {
+export async function notesOnUnknownTests({
+  base,
+  head,
+}: Required<SidePrograms>): Promise<string[]> {
   if (base.tools || base.file === head.file) return [];
   if ((await sourcesOf(base)) && (await sourcesOf(head))) return [];
   if ((await sha256Of(base.file)) === (await sha256Of(head.file))) return [];

@@ -1,11 +1,10 @@
-import { MAX_CASES } from '../cases/packing.ts';
-import { packedSchema } from '../cases/packing.ts';
+import * as z from 'zod';
+import { MAX_CASES, packedSchema } from '../cases/packing.ts';
 import { LAYER_EVIDENCE } from '../layer/evidence.ts';
 import { findingSchema } from '../protocol/finding.ts';
 import { sideNameSchema } from '../protocol/job.ts';
 import { variablesSchema } from '../variables.ts';
 import { durationsSchema } from './durations.ts';
-import * as z from 'zod';
 
 const side = sideNameSchema;
 

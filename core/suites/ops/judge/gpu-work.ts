@@ -6,13 +6,10 @@ import { someOps } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { CaseChange } from '../../../protocol/result.ts';
-import type { Explanation } from '../../../protocol/result.ts';
+import type { CaseChange, Explanation } from '../../../protocol/result.ts';
 import { explanationOf } from '../../../protocol/result.ts';
 import { count } from '../../../words.ts';
-import { needsShader } from '../gpu-work.ts';
-import { passesByOp } from '../gpu-work.ts';
-import { usesVulkan } from '../gpu-work.ts';
+import { needsShader, passesByOp } from '../gpu-work.ts';
 
 /** What it means that some of head's passes came with no dispatch. */
 interface GpuWork {

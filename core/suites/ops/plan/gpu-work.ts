@@ -3,7 +3,7 @@ import { opNamedBy, opsServedBy } from '../../../cases/shader-ops.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../groups.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { needsShader, passesByOp, usesVulkan } from '../gpu-work.ts';
+import { needsShader, passesByOp } from '../gpu-work.ts';
 import { runBatch } from './batch.ts';
 import type { OpsSession } from './session.ts';
 

@@ -57,12 +57,15 @@ export function* findIdleTypes(session: OpsSession): Steps {
     const names = served.filter((it) => it.ops.has(op)).map(({ name }) => `${name}_`);
     for (const [type, ids] of byType) {
       if (type === '' || names.some((name) => name.includes(`_${type.toLowerCase()}_`))) continue;
-      const ordered = inOrderOfTime(session, ids);
-      if ((yield* dispatches(session, 'head', ordered)) !== false) continue;
-      if (yield* dispatches(session, 'base', ledger.translate(ordered, 'base')))
-        yield* session.record({ type: 'idle-type', cases: pack(ids) });
+      yield* checkType(session, inOrderOfTime(session, ids));
     }
   }
+}
+
+function* checkType(session: OpsSession, cases: number[]): Steps {
+  if ((yield* dispatches(session, 'head', cases)) !== false) return;
+  if (yield* dispatches(session, 'base', session.ledger.translate(cases, 'base')))
+    yield* session.record({ type: 'idle-type', cases: pack(cases) });
 }
 
 function inOrderOfTime({ seconds }: OpsSession, cases: number[]): number[] {

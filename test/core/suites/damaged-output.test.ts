@@ -65,9 +65,9 @@ describe.each(['0.17.0', '1.1.1'])('test-backend-ops %s', (version) => {
 
   test('cut off, has only true outcomes, and is a death unless it has them all', () => {
     forAll(cut(run), (stdout) => {
-      const { seen, muted, death } = read(stdout);
+      const { seen, verdictLost, death } = read(stdout);
       expect(untruthsIn(stdout)).toEqual([]);
-      expect(death === null).toBe(seen.size + muted.length === truth.length);
+      expect(death === null).toBe(seen.size + verdictLost.length === truth.length);
     });
   });
 

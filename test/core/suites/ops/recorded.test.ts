@@ -74,9 +74,9 @@ describe.each(['0.17.0', '0.24.0', '0.27.0', '1.1.1'])('ggml %s', (version) => {
 
   it('suspects the case after the last name that a killed process printed', () => {
     const file = `ggml-${version}/killed.log`;
-    const { death, muted } = read(String(recorded(file)), { code: null, signal: 'SIGKILL' });
+    const { death, verdictLost } = read(String(recorded(file)), { code: null, signal: 'SIGKILL' });
     expect(death.suspects).toEqual([sequence[namesIn(file).length]]);
-    expect(muted).toHaveLength(['0.17.0', '0.24.0'].includes(version) ? 1 : 0);
+    expect(verdictLost).toHaveLength(['0.17.0', '0.24.0'].includes(version) ? 1 : 0);
   });
 
   it('names its device in the banner', () => {

@@ -7,8 +7,8 @@ import { firstDevices, refreshDevices } from './devices/inventory.ts';
 import type { JobAssignment } from './job.ts';
 import { buildForOthers, performJob } from './job.ts';
 import { answerCheck } from './lease/check.ts';
-import type { Connection } from './lease/connection.ts';
-import type { Joining } from './lease/enrol.ts';
+import type { AgentConnection } from './lease/connection.ts';
+import type { JoinOptions } from './lease/enrol.ts';
 import { explainRefusal, joinLab } from './lease/enrol.ts';
 import { LONG_POLL_SECONDS, poll } from './lease/poll.ts';
 import { trimCaches } from './owner/disk-limit.ts';
@@ -22,7 +22,7 @@ import { runTask } from './tasks/run-task.ts';
 /** How soon a paused agent checks again whether it may work. */
 const PAUSED_SECONDS = 5;
 
-export interface AgentSettings extends Joining {
+export interface AgentSettings extends JoinOptions {
   context: AgentContext;
   onJoined: () => void;
 }
@@ -92,7 +92,7 @@ async function checkPause(
 /** Does one task, and tidies up after it. Never rejects. */
 async function work(
   { context, ownerPolicy, logger, signal }: Agent,
-  connection: Connection,
+  connection: AgentConnection,
   lease: Lease,
   { device, vacated }: DeviceSlot,
 ): Promise<void> {

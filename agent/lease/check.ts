@@ -1,10 +1,10 @@
 import { type CheckOrder, MAX_DETAIL_LENGTH } from '../../core/protocol/health.ts';
 import { type RecoveryContext, recoverAndCheck } from '../devices/recovery.ts';
-import { type Connection, callPatiently, Refusal } from './connection.ts';
+import { type AgentConnection, callPatiently, RefusedCall } from './connection.ts';
 
 /** Does the check that the lab has ordered, if any, and reports it. */
 export async function answerCheck(
-  connection: Connection,
+  connection: AgentConnection,
   context: RecoveryContext,
   order: CheckOrder | undefined,
   signal: AbortSignal,
@@ -19,7 +19,7 @@ export async function answerCheck(
     body: { outcome, detail: detail.slice(0, MAX_DETAIL_LENGTH) },
     signal,
   }).catch((error: unknown) => {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RefusedCall)) throw error;
     logger.warn({ reason: error.message }, 'check refused');
   });
 }

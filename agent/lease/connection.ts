@@ -9,7 +9,7 @@ import type { Route, RouteInput, RouteReply } from '../../core/api/route-table.t
 import { LabError, messageOf } from '../../core/errors.ts';
 import { HOW_TO_UPDATE } from '../../core/protocol/http.ts';
 
-export interface Connection {
+export interface AgentConnection {
   url: string;
   token: string;
   /** Of this agent's vklab. */
@@ -28,7 +28,7 @@ export interface CallOptions {
 }
 
 /** The lab understood the call and said no. Asking again would not help. */
-export class Refusal extends LabError {
+export class RefusedCall extends LabError {
   readonly status: number;
 
   constructor(status: number, message: string) {
@@ -47,7 +47,7 @@ const BACK_OFF = { minTimeout: 200, maxTimeout: 5000, randomize: true };
 
 /** Makes a call until the lab answers it, however long the lab is away. */
 export async function callPatiently<R extends Route>(
-  connection: Connection,
+  connection: AgentConnection,
   route: R,
   call: RouteInput<R> & CallOptions,
 ): Promise<RouteReply<R>> {
@@ -69,7 +69,7 @@ export async function callPatiently<R extends Route>(
 }
 
 export async function callOnce<R extends Route>(
-  { url, token }: Connection,
+  { url, token }: AgentConnection,
   route: R,
   call: RouteInput<R> & CallOptions,
 ): Promise<RouteReply<R>> {
@@ -110,5 +110,5 @@ async function failureOf(url: string, response: Response): Promise<Error> {
   const message = await refusalMessageOf(url, response);
   // A full disk, which is 507, lasts until someone sees to it.
   const isTemporary = (status >= 500 && status !== 507) || status === 408 || status === 429;
-  return isTemporary ? new Outage(message) : new Refusal(status, message);
+  return isTemporary ? new Outage(message) : new RefusedCall(status, message);
 }

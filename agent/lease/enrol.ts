@@ -2,12 +2,12 @@ import type { Logger } from 'pino';
 import type { PollReply } from '../../core/api/lease.ts';
 import { InputError } from '../../core/errors.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
-import { type Connection, callPatiently, Refusal } from './connection.ts';
+import { type AgentConnection, callPatiently, RefusedCall } from './connection.ts';
 import { enrolmentKey, type Invitation, savedToken, saveToken } from './credentials.ts';
 import type { Offer } from './poll.ts';
 import { poll } from './poll.ts';
 
-export interface Joining extends Invitation {
+export interface JoinOptions extends Invitation {
   name: string;
   version: string;
   folder: string;
@@ -20,9 +20,9 @@ export interface Joining extends Invitation {
  * that doesn't wait tries the credential, and may bring the first lease.
  */
 export async function joinLab(
-  joining: Joining,
+  joining: JoinOptions,
   offer: Offer,
-): Promise<{ connection: Connection; reply: PollReply | null }> {
+): Promise<{ connection: AgentConnection; reply: PollReply | null }> {
   const { url, version, folder, joinToken, logger, signal } = joining;
   const token = await savedToken(folder, joining);
   if (token) {
@@ -30,7 +30,7 @@ export async function joinLab(
     try {
       return { connection, reply: await poll(connection, offer, 0, signal) };
     } catch (error) {
-      const isUnknown = error instanceof Refusal && error.status === 401;
+      const isUnknown = error instanceof RefusedCall && error.status === 401;
       if (!isUnknown || !joinToken) throw explainRefusal(error);
       logger.warn({ url }, 'the lab does not accept the saved credential');
     }
@@ -40,7 +40,7 @@ export async function joinLab(
 
 /** Turns the lab's refusal of a poll into what its owner can do about it. */
 export function explainRefusal(error: unknown): unknown {
-  if (!(error instanceof Refusal)) return error;
+  if (!(error instanceof RefusedCall)) return error;
   if (error.status !== 401) return new InputError(error.message);
   return new InputError(
     `${AGENT_REVOKED}, or never knew it. ` +
@@ -48,7 +48,7 @@ export function explainRefusal(error: unknown): unknown {
   );
 }
 
-async function enrol(joining: Joining, { profile }: Offer): Promise<string> {
+async function enrol(joining: JoinOptions, { profile }: Offer): Promise<string> {
   const { url, name, version, folder, joinToken, logger, signal } = joining;
   if (!joinToken)
     throw new InputError(`Set VKLAB_JOIN_TOKEN to a join token of the lab at ${url}.`);
@@ -60,7 +60,7 @@ async function enrol(joining: Joining, { profile }: Offer): Promise<string> {
       signal,
     },
   ).catch((error: unknown) => {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RefusedCall)) throw error;
     const wrongToken = error.status === 401 || error.status === 403;
     throw new InputError(wrongToken ? `${error.message} Check VKLAB_JOIN_TOKEN.` : error.message);
   });

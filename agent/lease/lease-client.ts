@@ -4,11 +4,11 @@ import type { Route, RouteInput, RouteReply } from '../../core/api/route-table.t
 import type { Progress } from '../../core/protocol/job.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import {
+  type AgentConnection,
   type CallOptions,
-  type Connection,
   callOnce,
   callPatiently,
-  Refusal,
+  RefusedCall,
 } from './connection.ts';
 
 /** A shorter listing costs less to send than to ask about. */
@@ -16,18 +16,18 @@ const LONG_LISTING = 1000;
 
 /** The lab no longer counts the task as this agent's: it expired, or was cancelled or revoked. */
 export function isLeaseLost(error: unknown): boolean {
-  return error instanceof Refusal && [401, 403, 404, 409].includes(error.status);
+  return error instanceof RefusedCall && [401, 403, 404, 409].includes(error.status);
 }
 
 type LeaseRoute = Route & `${string} /api/leases/:id/${string}`;
 
 /** The calls that belong to one lease. All but the heartbeat outlast an outage of the lab. */
 export class LeaseClient {
-  readonly #connection: Connection;
+  readonly #connection: AgentConnection;
   readonly #lease: Lease;
   readonly #signal: AbortSignal;
 
-  constructor(connection: Connection, lease: Lease, signal: AbortSignal) {
+  constructor(connection: AgentConnection, lease: Lease, signal: AbortSignal) {
     this.#connection = connection;
     this.#lease = lease;
     this.#signal = signal;
@@ -59,7 +59,7 @@ export class LeaseClient {
     if (!isLong) return put(item);
     const hash = createHash('sha256').update(JSON.stringify(item.cases)).digest('hex');
     return put({ type: 'listing-hash', side: item.side, hash }).catch((error: unknown) => {
-      if (error instanceof Refusal && error.status === UNKNOWN_LISTING) return put(item);
+      if (error instanceof RefusedCall && error.status === UNKNOWN_LISTING) return put(item);
       throw error;
     });
   }

@@ -1,6 +1,6 @@
 import type { AgentProfile, PollReply } from '../../core/api/lease.ts';
 import { HOW_TO_UPDATE, VERSION_HEADER } from '../../core/protocol/http.ts';
-import type { Connection } from './connection.ts';
+import type { AgentConnection } from './connection.ts';
 import { callPatiently } from './connection.ts';
 
 /** All that an agent tells the lab when it asks for work. */
@@ -19,7 +19,7 @@ const LATE_SECONDS = 15;
 
 /** Asks for a task, and gets none if none comes up within the wait. */
 export function poll(
-  connection: Connection,
+  connection: AgentConnection,
   { profile, ...rest }: Offer,
   waitSeconds: number,
   signal: AbortSignal,
@@ -34,9 +34,9 @@ export function poll(
 }
 
 /** The lab's version that each connection last heard of, so that a difference is told once. */
-const heard = new WeakMap<Connection, string>();
+const heard = new WeakMap<AgentConnection, string>();
 
-function noteSkew(connection: Connection, lab: string | null): void {
+function noteSkew(connection: AgentConnection, lab: string | null): void {
   if (lab === null || lab === heard.get(connection)) return;
   heard.set(connection, lab);
   if (lab === connection.version) return;

@@ -5,7 +5,7 @@ import { buildSides } from '../bundles/build/builder.ts';
 import type { FetchSource } from '../bundles/build/source-cache.ts';
 import { keyOf } from '../cache/lru-folders.ts';
 import type { AgentContext } from '../context.ts';
-import type { Connection } from '../lease/connection.ts';
+import type { AgentConnection } from '../lease/connection.ts';
 import { callOnce } from '../lease/connection.ts';
 import { HandBack } from '../pause-checks.ts';
 import { admit } from './admission.ts';
@@ -26,7 +26,7 @@ export class IdleBuilder {
     this.#logger = logger;
   }
 
-  consider(order: IdleBuild | undefined, connection: Connection): void {
+  consider(order: IdleBuild | undefined, connection: AgentConnection): void {
     if (!order || !this.#context.owner.allow.idleBuilds) return;
     const key = keyOf(order.tree, order.warmUp?.class, order.warmUp?.deviceIds);
     if (this.#running || this.#tried.has(key)) return;
@@ -49,7 +49,7 @@ export class IdleBuilder {
     await this.#running?.ended;
   }
 
-  async #build(order: IdleBuild, connection: Connection, stop: AbortSignal): Promise<void> {
+  async #build(order: IdleBuild, connection: AgentConnection, stop: AbortSignal): Promise<void> {
     const { jobId, repository, recipe, tree } = order;
     await admit(this.#context, { repository, signal: stop });
     this.#logger.info({ repository, tree }, 'idle build started');

@@ -2,7 +2,7 @@ import type { Lease, LeaseEnd } from '../../core/api/lease.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { MAX_REASON_LENGTH } from '../../core/protocol/http.ts';
 import type { JobAssignment } from '../job.ts';
-import type { Connection } from '../lease/connection.ts';
+import type { AgentConnection } from '../lease/connection.ts';
 import { EvidenceUpload } from '../lease/evidence-upload.ts';
 import { Heartbeat } from '../lease/heartbeat.ts';
 import { isLeaseLost, LeaseClient } from '../lease/lease-client.ts';
@@ -14,7 +14,7 @@ import { HandBack } from '../pause-checks.ts';
 const SHUTDOWN_MS = 5000;
 
 export interface LeasedTask {
-  connection: Connection;
+  connection: AgentConnection;
   lease: Lease;
   perform: (assignment: JobAssignment) => Promise<void>;
   /** Aborts when the agent is told to stop. */

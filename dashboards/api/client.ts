@@ -3,7 +3,7 @@ import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { httpRequestOf } from '../../core/api/http-request.ts';
 import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
 import type { ChangeHint } from '../../core/protocol/change-hints.ts';
-import { fetchJson, Refused, wasRefused } from './request.ts';
+import { fetchJson, RefusedRequest, wasRefused } from './request.ts';
 
 /** Tells whether a hint from the lab makes a reply out of date. */
 export type HintFilter = (hint: ChangeHint) => boolean;
@@ -39,7 +39,7 @@ export const client: QueryClient = new QueryClient({
       staleTime: Number.POSITIVE_INFINITY,
       retry: (failures, error) =>
         failures < RETRIES &&
-        !(error instanceof Refused && error.status < 500 && error.status !== 429),
+        !(error instanceof RefusedRequest && error.status < 500 && error.status !== 429),
       // A lab on this machine is within reach even when the browser believes itself offline.
       networkMode: 'always',
     },

@@ -6,7 +6,7 @@ import {
 import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
 
 /** The lab refused a request. The message is written for a person. */
-export class Refused extends Error {
+export class RefusedRequest extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {
@@ -16,7 +16,7 @@ export class Refused extends Error {
 }
 
 export function wasRefused(error: unknown, status: number): boolean {
-  return error instanceof Refused && error.status === status;
+  return error instanceof RefusedRequest && error.status === status;
 }
 
 /** The reply is trusted to fit its route: the lab that served this page has checked it. */
@@ -36,7 +36,10 @@ export async function fetchJson<Reply>(path: string, init: RequestInit): Promise
   const isJson = response.headers.get('content-type')?.includes('json');
   const body = isJson ? await response.json() : null;
   if (response.ok) return body;
-  throw new Refused(response.status, body?.message ?? `The lab answered ${response.status}.`);
+  throw new RefusedRequest(
+    response.status,
+    body?.message ?? `The lab answered ${response.status}.`,
+  );
 }
 
 /** The idempotency keys of requests that got no reply. Pressing the button again reuses the key. */

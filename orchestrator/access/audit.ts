@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { ActionList, ActionQuery } from '../../core/protocol/audit.ts';
 import { actionSchema } from '../../core/protocol/audit.ts';
-import type { Reach } from '../identity/rights.ts';
+import type { AllowedRepositories } from '../identity/rights.ts';
 import { within } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import type { Database } from '../store/database.ts';
@@ -10,16 +10,16 @@ import { hint } from '../store/page-hints.ts';
 import { pageAfter, pageOf } from '../store/paging.ts';
 import { storable } from '../store/storable.ts';
 
-type Particulars = Partial<Pick<Action, 'repository' | 'subject' | 'detail'>>;
+type ActionDetails = Partial<Pick<Action, 'repository' | 'subject' | 'detail'>>;
 
 declare module 'fastify' {
   interface FastifyRequest {
-    record: (Particulars & { id?: string }) | null;
+    record: (ActionDetails & { id?: string }) | null;
   }
 }
 
 /** Adds to an action's record what its path does not say, such as a reason or a new row's id. */
-export function noteAction(request: Pick<FastifyRequest, 'record'>, more: Particulars): void {
+export function noteAction(request: Pick<FastifyRequest, 'record'>, more: ActionDetails): void {
   request.record = { ...request.record, ...storable(more) };
 }
 
@@ -57,7 +57,7 @@ async function begin(db: Database, request: FastifyRequest): Promise<void> {
 /** What concerns no repository is shown to those who may act on all, and drains to everyone. */
 export async function listActions(
   db: Database,
-  reach: Reach,
+  reach: AllowedRepositories,
   query: ActionQuery,
 ): Promise<ActionList> {
   const { where, ...page } = pageAfter(query);

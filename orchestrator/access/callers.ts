@@ -8,7 +8,7 @@ import { RequestRefusal } from '../refusal.ts';
 import { checkSameOrigin, sessionCookieOf } from './cookies.ts';
 import { resumeSession } from './sessions.ts';
 
-/** A wrong token is refused. A session that has ended is as good as none. */
+/** A wrong token is refused. A session that has ended counts as no caller. */
 export async function callerOf(lab: Lab, request: FastifyRequest): Promise<Caller | null> {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
   if (token) {

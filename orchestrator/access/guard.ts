@@ -7,7 +7,7 @@ import { refuseIfEnded } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, RequestRefusal } from '../refusal.ts';
 import { callerOf, rightsOf } from './callers.ts';
-import type { Scope } from './rules.ts';
+import type { RepositoryScope } from './rules.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -57,7 +57,7 @@ function checkKind(caller: Caller | null, kinds: readonly TokenKind[]): void {
 async function readableRepository(
   { db }: Lab,
   { params, rights }: FastifyRequest,
-  { what, parameter, repositoryOf }: Scope,
+  { what, parameter, repositoryOf }: RepositoryScope,
 ): Promise<string> {
   const id = (params as Record<string, string | undefined>)[parameter] ?? '';
   const repository = await repositoryOf(db, id);

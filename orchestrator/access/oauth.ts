@@ -7,7 +7,7 @@ import type { Lab } from '../lab.ts';
 import type { Person } from '../store/generated/client.ts';
 
 /** One attempt to sign in. Only the browser that began it has the verifier, in a cookie. */
-export interface Flow {
+export interface OAuthFlow {
   verifier: string;
   /** Where the browser reaches the lab. */
   origin: string;
@@ -35,13 +35,13 @@ async function requireClient(lab: Lab): Promise<Client> {
   throw new InputError('This lab has no GitHub App that can sign people in. Use a token.');
 }
 
-export const stateOf = ({ verifier }: Flow): string => hashOf(`state ${verifier}`);
+export const stateOf = ({ verifier }: OAuthFlow): string => hashOf(`state ${verifier}`);
 
-function callbackOf({ github }: Lab, { origin }: Flow): string {
+function callbackOf({ github }: Lab, { origin }: OAuthFlow): string {
   return (github.settings.publicUrl ?? origin) + pathOf('GET /auth/github/callback');
 }
 
-export async function authorizationUrl(lab: Lab, flow: Flow): Promise<string> {
+export async function authorizationUrl(lab: Lab, flow: OAuthFlow): Promise<string> {
   const query = new URLSearchParams({
     client_id: (await requireClient(lab)).client_id,
     redirect_uri: callbackOf(lab, flow),
@@ -52,10 +52,10 @@ export async function authorizationUrl(lab: Lab, flow: Flow): Promise<string> {
   return `${lab.github.settings.webUrl}/login/oauth/authorize?${query}`;
 }
 
-/** Whom GitHub gave this code. Their token serves for that one question, and is not kept. */
-export async function whoHas(
+/** The user whom GitHub gave this code. Their token is used only to ask that, and is not kept. */
+export async function userOfCode(
   lab: Lab,
-  flow: Flow,
+  flow: OAuthFlow,
   code: string,
 ): Promise<Pick<Person, 'id' | 'login'>> {
   const client = await requireClient(lab);

@@ -4,7 +4,7 @@ import { currentName } from '../repositories/renames.ts';
 import type { Database } from '../store/database.ts';
 
 /** How to tell from a route's path which repository it is about. */
-export interface Scope {
+export interface RepositoryScope {
   /** What the path names, for the message when there is none. */
   what: string;
   parameter: 'id' | 'name';
@@ -12,11 +12,12 @@ export interface Scope {
 }
 
 /** Who may call a route: anyone, the holders of some kinds of token, or those with a right. */
-export type Access = 'public' | readonly TokenKind[] | { right: keyof Rights; scope?: Scope };
+export type AllowedCallers =
+  'public' | readonly TokenKind[] | { right: keyof Rights; scope?: RepositoryScope };
 
 /** A route's `config`. */
-export interface Rule {
-  access: Access;
+export interface AccessRule {
+  access: AllowedCallers;
   /** The name under which each call is put on record. */
   action?: string;
   /** The route itself refuses a join token that is used up or has expired. */
@@ -25,7 +26,7 @@ export interface Rule {
 
 declare module 'fastify' {
   /** Nobody may call a route that has no rule. */
-  interface FastifyContextConfig extends Partial<Rule> {}
+  interface FastifyContextConfig extends Partial<AccessRule> {}
 }
 
 export const PUBLIC = { access: 'public' } as const;
@@ -36,28 +37,28 @@ export const MONITORS = { access: ['admin', 'metrics'] } as const;
 export const AGENTS = { access: ['agent'] } as const;
 
 /** For a route that spans repositories. It must narrow its queries with `within`. */
-export const READERS: Rule = { access: { right: 'read' } };
+export const READERS: AccessRule = { access: { right: 'read' } };
 
 /** Likewise, for those who may act on some repository. */
-export const WRITERS: Rule = { access: { right: 'act' } };
+export const WRITERS: AccessRule = { access: { right: 'act' } };
 
 /** For those who may read the repository. To all others the thing does not exist. */
-export function reading(scope: Scope): Rule {
+export function reading(scope: RepositoryScope): AccessRule {
   return { access: { right: 'read', scope } };
 }
 
 /** For those who may act on the repository. Each call is put on record as `action`. */
-export function acting(action: string, scope: Scope): Rule {
+export function acting(action: string, scope: RepositoryScope): AccessRule {
   return { access: { right: 'act', scope }, action };
 }
 
 /** For admins alone. Each call is put on record as `action`. */
-export function administering(action: string): Rule {
+export function administering(action: string): AccessRule {
   return { ...ADMINS, action };
 }
 
 /** For those who may drain devices. Each call is put on record as `action`. */
-export function operating(action: string): Rule {
+export function operating(action: string): AccessRule {
   return { access: { right: 'operate' }, action };
 }
 
@@ -65,8 +66,8 @@ export function operating(action: string): Rule {
 export function scopeOf(
   what: string,
   find: (db: Database, id: string) => Promise<{ repositoryName: string } | null>,
-): Scope {
-  const repositoryOf: Scope['repositoryOf'] = async (db, id) =>
+): RepositoryScope {
+  const repositoryOf: RepositoryScope['repositoryOf'] = async (db, id) =>
     (await find(db, id))?.repositoryName;
   return { what, parameter: 'id', repositoryOf };
 }
@@ -80,7 +81,7 @@ export const OF_JOB = scopeOf('job', (db, id) =>
 );
 
 /** The scope of a route under /api/repositories/:name. */
-export const OF_REPOSITORY: Scope = {
+export const OF_REPOSITORY: RepositoryScope = {
   what: 'repository',
   parameter: 'name',
   repositoryOf: currentName,

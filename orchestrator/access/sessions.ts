@@ -5,7 +5,7 @@ import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';
 import type { Session } from '../store/generated/client.ts';
-import { personOf } from './people.ts';
+import { personOf } from './github-users.ts';
 
 const timeIn = ({ now }: Lab, seconds = 0): Date => later(new Date(now()), seconds);
 

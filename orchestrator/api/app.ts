@@ -10,10 +10,10 @@ import { guard } from '../access/guard.ts';
 import type { Lab } from '../lab.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { storable } from '../store/storable.ts';
-import { acceptFormerNames } from './former-names.ts';
+import { installErrorReplies } from './error-replies.ts';
 import { serveOpenApi } from './openapi.ts';
-import { explainProblems } from './problems.ts';
 import { limitRates } from './rate-limits.ts';
+import { acceptFormerNames } from './renamed-repositories.ts';
 import { buildRoutes } from './routes/builds.ts';
 import { dashboardRoutes } from './routes/dashboard.ts';
 import { eventRoutes } from './routes/events.ts';
@@ -72,7 +72,7 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<FastifyIn
   });
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler<ZodType>(({ schema }) => serializerOf(schema));
-  explainProblems(app, lab.log);
+  installErrorReplies(app, lab.log);
 
   await app.register(cookie);
   await app.register(compress, COMPRESSION);

@@ -11,7 +11,7 @@ const CLOSE_WAIT_MS = 2000;
 
 const LOOPBACK_OF: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
-export interface Listener {
+export interface HttpListener {
   /** Where this machine reaches the lab. */
   url: string;
   serve: (handler: RequestListener) => void;
@@ -24,7 +24,7 @@ const unavailable: RequestListener = (_request, response) => {
 };
 
 /** Takes the port before anything slow has started, and answers 503 until there is a handler. */
-export async function listen(host: string, port: number): Promise<Listener> {
+export async function listen(host: string, port: number): Promise<HttpListener> {
   let handler = unavailable;
   const timeouts = { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS };
   const server = createServer(timeouts, (request, response) => handler(request, response));

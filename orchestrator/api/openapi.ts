@@ -3,7 +3,7 @@ import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform } from 'fastify-type-provider-zod';
 import { problemSchema } from '../../core/protocol/http.ts';
-import { type Access, PUBLIC } from '../access/rules.ts';
+import { type AllowedCallers, PUBLIC } from '../access/rules.ts';
 
 /** Describes the routes that are added after it, each with who may call it. */
 export async function serveOpenApi(app: FastifyInstance, version: string): Promise<void> {
@@ -35,7 +35,7 @@ export async function serveOpenApi(app: FastifyInstance, version: string): Promi
   app.get('/api/openapi.json', unlisted, () => app.swagger());
 }
 
-function describeAccess(access: Exclude<Access, 'public'>): string {
+function describeAccess(access: Exclude<AllowedCallers, 'public'>): string {
   if (!('right' in access)) return `Needs a token of kind ${access.join(' or ')}.`;
   return `Needs the right to ${access.right}${access.scope ? ', in its repository' : ''}.`;
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Route, RouteParams, RoutePart } from '../../core/api/route-table.ts';
 import { declarationOf } from '../../core/api/route-table.ts';
 import { NO_CONTENT, PATH_PARAMETERS } from '../../core/api/routes/declaration.ts';
-import type { Rule } from '../access/rules.ts';
+import type { AccessRule } from '../access/rules.ts';
 import type { UNLIMITED } from './rate-limits.ts';
 
 export const PLAIN_TEXT = 'text/plain; charset=utf-8';
@@ -22,7 +22,7 @@ type Handler<R extends Route> = (
   reply: FastifyReply,
 ) => Promise<RoutePart<R, 'reply', FastifyReply>>;
 
-type ServeOptions = Rule &
+type ServeOptions = AccessRule &
   Partial<typeof UNLIMITED> &
   Pick<RouteOptions, 'bodyLimit' | 'exposeHeadRoute' | 'preValidation'>;
 

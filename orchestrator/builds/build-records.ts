@@ -1,6 +1,6 @@
 import type { Archive, BuildList } from '../../core/protocol/build.ts';
 import type { PageQuery } from '../../core/protocol/http.ts';
-import { type Reach, within } from '../identity/rights.ts';
+import { type AllowedRepositories, within } from '../identity/rights.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import type { Build, Prisma } from '../store/generated/client.ts';
 import { pageAfter, pageOf } from '../store/paging.ts';
@@ -31,7 +31,11 @@ export function dropAbandoned(db: Database): Promise<number> {
   return dropBuilds(db, abandoned, 'Its lease ended before it was built.');
 }
 
-export async function listBuilds(db: Database, reach: Reach, query: PageQuery): Promise<BuildList> {
+export async function listBuilds(
+  db: Database,
+  reach: AllowedRepositories,
+  query: PageQuery,
+): Promise<BuildList> {
   const { where, ...page } = pageAfter(query);
   const rows = await db.build.findMany({
     where: { ...where, repositoryName: within(reach) },

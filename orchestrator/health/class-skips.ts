@@ -7,7 +7,7 @@ import { sideSchema } from '../../core/protocol/job.ts';
 import { withSkips } from '../../core/suites/class-skips.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { listed } from '../../core/words.ts';
-import type { Reach } from '../identity/rights.ts';
+import type { AllowedRepositories } from '../identity/rights.ts';
 import { within } from '../identity/rights.ts';
 import { notFound } from '../refusal.ts';
 import { restartTasks } from '../runs/task-state.ts';
@@ -95,7 +95,7 @@ export async function applySkips(tx: Transaction, task: QueuedTask): Promise<voi
   await restartTasks(tx, tasks);
 }
 
-export async function listSkips(db: Database, reach: Reach): Promise<ClassSkip[]> {
+export async function listSkips(db: Database, reach: AllowedRepositories): Promise<ClassSkip[]> {
   const where = { repositoryName: within(reach) };
   const rows = await db.classSkip.findMany({ where, orderBy: { id: 'asc' } });
   return rows.map(({ repositoryName: repository, at, ...row }) => ({

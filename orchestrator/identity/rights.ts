@@ -14,7 +14,8 @@ export interface Caller {
   rights: Rights;
 }
 
-export type Reach = Rights['read'];
+/** The repositories that a right covers: a list of names, or all. */
+export type AllowedRepositories = Rights['read'];
 
 export const NO_RIGHTS: Rights = { read: [], act: [], operate: false };
 
@@ -26,20 +27,20 @@ export const TOKEN_RIGHTS: Record<TokenKind, Rights> = {
   metrics: NO_RIGHTS,
 };
 
-export function reaches(reach: Reach, repository: string): boolean {
+export function reaches(reach: AllowedRepositories, repository: string): boolean {
   return reach === 'all' || reach.includes(repository);
 }
 
-export function reachesNone(reach: Reach): boolean {
+export function reachesNone(reach: AllowedRepositories): boolean {
   return reach !== 'all' && reach.length === 0;
 }
 
-/** Has GitHub asked again at everyone's next request, since the lab's repositories have changed. */
+/** After the lab's repositories change, each person's next request asks GitHub for their rights. */
 export async function expireRights(db: Transaction): Promise<void> {
   await db.person.updateMany({ data: { checkedAt: new Date(0) } });
 }
 
 /** A Prisma filter on a repository's name. Undefined lets all through. */
-export function within(reach: Reach): { in: string[] } | undefined {
+export function within(reach: AllowedRepositories): { in: string[] } | undefined {
   return reach === 'all' ? undefined : { in: reach };
 }

@@ -16,7 +16,7 @@ export function newSecret(kind: TokenKind | 'session' | 'link'): string {
   return `vklab_${kind}_${randomBytes(32).toString('hex')}`;
 }
 
-/** A secret that can be told again to whoever repeats a request, though the lab keeps only its hash. */
+/** A secret that a repeated request can compute again. The lab keeps only its hash. */
 export function derivedSecret(kind: TokenKind, key: string, purpose: string): string {
   return `vklab_${kind}_${createHmac('sha256', key).update(purpose).digest('hex')}`;
 }

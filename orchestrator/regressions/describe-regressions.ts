@@ -9,7 +9,7 @@ import {
   regressionSchema,
 } from '../../core/protocol/regression.ts';
 import { type Explanation, jobResultSchema } from '../../core/protocol/result.ts';
-import { type Reach, within } from '../identity/rights.ts';
+import { type AllowedRepositories, within } from '../identity/rights.ts';
 import { notFound } from '../refusal.ts';
 import { CANCELLABLE } from '../runs/finish.ts';
 import type { Transaction } from '../store/database.ts';
@@ -36,7 +36,7 @@ function summariseRegression(record: RegressionRow): Regression {
 
 export async function listRegressions(
   db: Transaction,
-  reach: Reach,
+  reach: AllowedRepositories,
   query: RegressionQuery,
 ): Promise<RegressionList> {
   const { repository, state, target, case: name } = query;

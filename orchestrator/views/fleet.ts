@@ -5,22 +5,22 @@ import { vendorOf } from '../../core/devices/vendors.ts';
 import type { FleetDevice, FleetView } from '../../core/protocol/fleet.ts';
 import { progressSchema } from '../../core/protocol/job.ts';
 import { listSkips } from '../health/class-skips.ts';
-import type { Reach } from '../identity/rights.ts';
+import type { AllowedRepositories } from '../identity/rights.ts';
 import { reaches, within } from '../identity/rights.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
-import { NO_RECORD, recordsOfDevices } from './device-records.ts';
-import { describeAgents } from './fitness.ts';
+import { describeAgents } from './agents.ts';
+import { activityOfDevices, NO_ACTIVITY } from './device-activity.ts';
 
 const JOB = { id: true, runId: true, target: true, run: { select: { repositoryName: true } } };
 const WORK = { task: { select: { job: { select: JOB } } } } satisfies Prisma.AttemptInclude;
 
-export async function describeFleet(db: Database, reach: Reach): Promise<FleetView> {
+export async function describeFleet(db: Database, reach: AllowedRepositories): Promise<FleetView> {
   const [agents, skips, open, records, waiting] = await Promise.all([
     describeAgents(db, reach),
     listSkips(db, reach),
     db.attempt.findMany({ where: { ending: null }, include: WORK }),
-    recordsOfDevices(db, reach),
+    activityOfDevices(db, reach),
     db.task.findMany({
       where: { state: 'queued', job: { run: { repositoryName: within(reach) } } },
       select: { job: { select: { class: true } } },
@@ -31,7 +31,7 @@ export async function describeFleet(db: Database, reach: Reach): Promise<FleetVi
       const isIts = (row: { agentId: string; deviceId: string }): boolean =>
         row.agentId === agent.id && row.deviceId === device.id;
       const attempt = open.find(isIts);
-      const { busy, health, environment } = records.find(isIts) ?? NO_RECORD;
+      const { busy, health, environment } = records.find(isIts) ?? NO_ACTIVITY;
       return {
         agent,
         device,
@@ -59,7 +59,7 @@ function stateOf(connected: boolean, working: boolean): FleetDevice['state'] {
 
 function workOf(
   { task: { job }, progress }: Prisma.AttemptGetPayload<{ include: typeof WORK }>,
-  reach: Reach,
+  reach: AllowedRepositories,
 ): FleetDevice['work'] {
   const { id: jobId, runId, target, run } = job;
   if (!reaches(reach, run.repositoryName)) return null;

@@ -1,11 +1,11 @@
 import type { Queue, QueuedJob } from '../../core/protocol/queue.ts';
 import { QUEUE_SHOWN } from '../../core/protocol/queue.ts';
-import type { Reach } from '../identity/rights.ts';
+import type { AllowedRepositories } from '../identity/rights.ts';
 import { within } from '../identity/rights.ts';
 import { describeJobState, HEADING_PARTS, headingOf, TASK_PARTS } from '../runs/describe.ts';
 import type { Database } from '../store/database.ts';
 
-export async function describeQueue(db: Database, reach: Reach): Promise<Queue> {
+export async function describeQueue(db: Database, reach: AllowedRepositories): Promise<Queue> {
   const rows = await db.job.findMany({
     where: {
       tasks: { some: { state: { in: ['queued', 'leased', 'judging'] } } },

@@ -1,10 +1,13 @@
 import type { Repository } from '../../core/protocol/repository.ts';
 import { publicRepositories } from '../access/callers.ts';
-import { type Reach, within } from '../identity/rights.ts';
+import { type AllowedRepositories, within } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 
 /** Those that the lab serves on GitHub are listed before their first run. */
-export async function listRepositories(lab: Lab, reach: Reach): Promise<Repository[]> {
+export async function listRepositories(
+  lab: Lab,
+  reach: AllowedRepositories,
+): Promise<Repository[]> {
   const { db, github } = lab;
   const where = { name: within(reach) };
   const known = await db.repository.findMany({ where, select: { name: true } });

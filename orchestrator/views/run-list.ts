@@ -1,12 +1,16 @@
 import type { RunItem, RunList, RunQuery } from '../../core/protocol/run-list.ts';
-import type { Reach } from '../identity/rights.ts';
+import type { AllowedRepositories } from '../identity/rights.ts';
 import { within } from '../identity/rights.ts';
 import { HEADING_PARTS, headingOf } from '../runs/describe.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { pageAfter, pageOf } from '../store/paging.ts';
 
-export async function listRuns(db: Database, reach: Reach, query: RunQuery): Promise<RunList> {
+export async function listRuns(
+  db: Database,
+  reach: AllowedRepositories,
+  query: RunQuery,
+): Promise<RunList> {
   const { where, ...page } = pageAfter(query);
   const rows = await db.run.findMany({
     where: { AND: [where, { repositoryName: within(reach) }, filterOf(query), searchFor(query.q)] },

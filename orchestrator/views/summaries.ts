@@ -20,7 +20,7 @@ import { SNAPSHOT } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { backfillDigest } from '../store/job-digests.ts';
 import { partOfResult } from '../store/results.ts';
-import { TIMELINE_PARTS, timelineOf } from './timeline.ts';
+import { TIMELINE_PARTS, timelineOf } from './attempt-timeline.ts';
 
 const JOB_PARTS = {
   omit: { result: true },

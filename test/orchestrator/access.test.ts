@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import { fastify } from 'fastify';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
+import { ROUTES } from '../../core/api/route-table.ts';
 import { guard } from '../../orchestrator/access/guard.ts';
 import { readLocalLab, tokenFile } from '../../orchestrator/local-lab.ts';
 import { openDatabase } from '../../orchestrator/store/database.ts';
@@ -55,6 +56,9 @@ const ALLOWED = {
   'DELETE /api/tokens/{id}': 'admin',
   'POST /api/github/webhook': 'public',
   'POST /api/github/setup': 'admin',
+  'GET /api/github/repositories': 'admin',
+  'PUT /api/github/repositories/{name}': 'admin',
+  'DELETE /api/github/repositories/{name}': 'admin',
   'GET /github/setup': 'public',
   'GET /github/created': 'public',
   'GET /api/session': 'public',
@@ -141,6 +145,8 @@ test('every route admits exactly the tokens meant for it', async () => {
     }
   }
   expect(found).toEqual(ALLOWED);
+  const declared = Object.keys(ROUTES).map((route) => route.replace(/:(\w+)/g, '{$1}'));
+  expect(Object.keys(found).sort()).toEqual(declared.sort());
 
   for (const page of ['/api/docs', '/api/docs/static/swagger-ui.css']) {
     expect((await lab.call(`GET ${page}`, undefined, { token: '' })).body).toContain('swagger');

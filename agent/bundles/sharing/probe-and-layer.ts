@@ -8,8 +8,8 @@ import { InputError, LabError, messageOf } from '../../../core/errors.ts';
 import { ARCHIVE_TYPE } from '../../../core/protocol/build.ts';
 import { keepRecent } from '../../cache/lru-folders.ts';
 import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
-import type { Connection } from '../../lease/connection.ts';
-import { callPatiently, Refusal } from '../../lease/connection.ts';
+import type { AgentConnection } from '../../lease/connection.ts';
+import { callPatiently, RefusedCall } from '../../lease/connection.ts';
 import type { Invitation } from '../../lease/credentials.ts';
 import { savedToken } from '../../lease/credentials.ts';
 import { executableName } from '../../platforms/program-paths.ts';
@@ -38,14 +38,14 @@ export async function nativePartsFromLab(fetching: NativePartsRequest): Promise<
     try {
       return await fetchParts({ url, token, version, logger }, fetching);
     } catch (error) {
-      if (!(error instanceof Refusal) || ![401, 403].includes(error.status)) throw error;
+      if (!(error instanceof RefusedCall) || ![401, 403].includes(error.status)) throw error;
     }
   }
   throw new InputError(`Set VKLAB_JOIN_TOKEN to a join token of the lab at ${url}.`);
 }
 
 async function fetchParts(
-  connection: Connection,
+  connection: AgentConnection,
   { folder, host, logger, signal }: NativePartsRequest,
 ): Promise<NativeParts> {
   const platform = platformOf(host);
@@ -79,7 +79,7 @@ async function fetchParts(
 }
 
 interface Sending {
-  connection: Connection;
+  connection: AgentConnection;
   folder: string;
   signal: AbortSignal;
 }

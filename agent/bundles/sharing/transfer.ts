@@ -7,7 +7,7 @@ import type { BundleSupply, SideBuild } from '../../../core/protocol/build.ts';
 import { ARCHIVE_TYPE } from '../../../core/protocol/build.ts';
 import { MAX_REASON_LENGTH } from '../../../core/protocol/http.ts';
 import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
-import { Refusal } from '../../lease/connection.ts';
+import { RefusedCall } from '../../lease/connection.ts';
 import type { LeaseClient } from '../../lease/lease-client.ts';
 import { executableName } from '../../platforms/program-paths.ts';
 import type { BuildResult } from '../build/build-tree.ts';
@@ -62,7 +62,7 @@ export async function fetchBundle(
       return placeBundle(unpacked, await checkedBundle(unpacked, tree, supply), place);
     });
   } catch (error) {
-    const isGone = error instanceof Refusal && error.status === GONE;
+    const isGone = error instanceof RefusedCall && error.status === GONE;
     if (!isGone && !(error instanceof BadArchive)) throw error;
     const problem = `The bundle that ${builder} built can't be used: ${error.message}`;
     const sentence = problem.endsWith('.') ? problem : `${problem}.`;
@@ -77,7 +77,7 @@ export function dropBuild(lab: BundleExchange['lab'], id: string, reason: string
   return lab
     .call('POST /api/leases/:id/builds/:build/drop', { build: id, body })
     .catch((error: unknown) => {
-      if (!(error instanceof Refusal) || error.status !== GONE) throw error;
+      if (!(error instanceof RefusedCall) || error.status !== GONE) throw error;
     });
 }
 

@@ -16,10 +16,10 @@ const POLICY = [
 const PAGE_HEADERS = { 'content-security-policy': POLICY, 'referrer-policy': 'same-origin' };
 
 /** The build names each asset after its content. */
-const FOR_GOOD = { maxAge: '365d', immutable: true };
+const CACHE_FOREVER = { maxAge: '365d', immutable: true };
 
-/** An upgrade may leave the page's size and time as they were, and it names the assets. */
-const AFRESH = { cacheControl: false, etag: false, lastModified: false };
+/** The page names the assets, and an upgrade may leave its size and time, so its ETag, the same. */
+const NEVER_CACHE = { cacheControl: false, etag: false, lastModified: false };
 
 const unlisted = {
   config: { ...PUBLIC, ...UNLIMITED },
@@ -31,11 +31,11 @@ export async function dashboardRoutes(app: FastifyInstance, folder: string): Pro
   await app.register(serveStatic, { root: folder, serve: false, suppressWarning: true });
 
   app.get<{ Params: { '*': string } }>('/assets/*', unlisted, ({ params }, reply) =>
-    reply.sendFile(params['*'], join(folder, 'assets'), FOR_GOOD),
+    reply.sendFile(params['*'], join(folder, 'assets'), CACHE_FOREVER),
   );
 
   app.get<{ Params: { '*': string } }>('/*', unlisted, ({ params }, reply) => {
     if (/^api(\/|$)/.test(params['*'])) return reply.callNotFound();
-    return reply.headers(PAGE_HEADERS).sendFile('index.html', AFRESH);
+    return reply.headers(PAGE_HEADERS).sendFile('index.html', NEVER_CACHE);
   });
 }

@@ -11,11 +11,11 @@ import { serve } from '../serve.ts';
 
 /** Hints that come within this time go out together, and repeats among them once. */
 const BATCH_MS = 250;
-/** Shorter than a proxy's patience with a silent connection. */
+/** Shorter than the time after which proxies close a silent connection. */
 const KEEP_ALIVE_MS = 15_000;
 const RECONNECT_MS = 2000;
 
-/** The last keeps nginx from holding events back. */
+/** `x-accel-buffering` keeps nginx from holding events back. */
 const HEADERS = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
 
 export function eventRoutes(app: FastifyInstance, lab: Lab): void {

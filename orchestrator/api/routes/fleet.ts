@@ -18,7 +18,7 @@ import { setDrain } from '../../fleet/drains.ts';
 import { liftSkip } from '../../health/class-skips.ts';
 import { reportCheck } from '../../health/device-checks.ts';
 import type { Lab } from '../../lab.ts';
-import { describeAgents } from '../../views/fitness.ts';
+import { describeAgents } from '../../views/agents.ts';
 import { describeFleet } from '../../views/fleet.ts';
 import { serve } from '../serve.ts';
 

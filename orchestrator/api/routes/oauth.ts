@@ -4,9 +4,9 @@ import type { RouteQuery } from '../../../core/api/route-table.ts';
 import { localPathSchema } from '../../../core/api/routes/access.ts';
 import { InputError } from '../../../core/errors.ts';
 import { cookieName, cookieOptions, setSessionCookie } from '../../access/cookies.ts';
-import type { Flow } from '../../access/oauth.ts';
-import { authorizationUrl, stateOf, whoHas } from '../../access/oauth.ts';
-import { callerFor, checkPerson } from '../../access/people.ts';
+import { callerFor, checkPerson } from '../../access/github-users.ts';
+import type { OAuthFlow } from '../../access/oauth.ts';
+import { authorizationUrl, stateOf, userOfCode } from '../../access/oauth.ts';
 import { PUBLIC } from '../../access/rules.ts';
 import { openSession } from '../../access/sessions.ts';
 import type { Lab } from '../../lab.ts';
@@ -35,21 +35,21 @@ export function oauthRoutes(app: FastifyInstance, lab: Lab): void {
   });
 }
 
-function flowOf({ protocol, host }: FastifyRequest, verifier: string): Flow {
+function flowOf({ protocol, host }: FastifyRequest, verifier: string): OAuthFlow {
   return { verifier, origin: `${protocol}://${host}` };
 }
 
 async function signIn(
   lab: Lab,
   reply: FastifyReply,
-  flow: Flow,
+  flow: OAuthFlow,
   { code, state }: RouteQuery<'GET /auth/github/callback'>,
 ): Promise<void> {
   if (!flow.verifier || state !== stateOf(flow)) {
     throw new InputError('That sign-in began elsewhere, or too long ago. Try again from here.');
   }
   if (!code) throw new InputError('The sign-in was called off on GitHub.');
-  const person = await checkPerson(lab, await whoHas(lab, flow, code));
+  const person = await checkPerson(lab, await userOfCode(lab, flow, code));
   if (person.reads.length === 0 && !lab.settings.publicRead) {
     throw new InputError(`${person.login} has no role in any of this lab's repositories.`);
   }

@@ -8,7 +8,7 @@ import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import type { Person } from '../store/generated/client.ts';
 
-/** Someone who signed in with GitHub, with rights that are no older than they may be. */
+/** Someone who signed in with GitHub, whose rights are asked for again after `RECHECK_MINUTES`. */
 export async function personOf(lab: Lab, id: bigint): Promise<Caller> {
   const known = await lab.db.person.findUniqueOrThrow({ where: { id } });
   const isFresh = lab.github.now() - known.checkedAt.getTime() < RECHECK_MINUTES * 60_000;

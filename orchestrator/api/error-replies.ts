@@ -6,7 +6,7 @@ import { RequestRefusal } from '../refusal.ts';
 const FAULTS_SHOWN = 3;
 
 /** Makes every failure a `{ message }` for a person. Only the log hears the details of a bug. */
-export function explainProblems(app: FastifyInstance, log: Logger): void {
+export function installErrorReplies(app: FastifyInstance, log: Logger): void {
   app.setNotFoundHandler(({ method, url }, reply) => {
     const message = `There is no route ${method} ${url.split('?')[0]}. See /api/docs.`;
     return reply.status(404).send({ message });

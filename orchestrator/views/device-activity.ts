@@ -1,15 +1,15 @@
 import { environmentSchema } from '../../core/protocol/evidence.ts';
 import { type FleetDevice, RECENT_DAYS } from '../../core/protocol/fleet.ts';
-import type { Reach } from '../identity/rights.ts';
+import type { AllowedRepositories } from '../identity/rights.ts';
 import type { Database } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
 
-/** What a device has done of late. */
-export interface DeviceRecord extends Pick<FleetDevice, 'health' | 'environment'> {
+/** What a device has done in the last `RECENT_DAYS` days. */
+export interface DeviceActivity extends Pick<FleetDevice, 'health' | 'environment'> {
   busy: number;
 }
 
-export const NO_RECORD: DeviceRecord = {
+export const NO_ACTIVITY: DeviceActivity = {
   busy: 0,
   health: { attempts: 0, faults: 0, lastFault: null },
   environment: null,
@@ -28,11 +28,11 @@ interface Row extends DeviceKey {
   environment: { jobId: string; values: unknown } | null;
 }
 
-export async function recordsOfDevices(
+export async function activityOfDevices(
   db: Database,
-  reach: Reach,
-): Promise<(DeviceKey & DeviceRecord)[]> {
-  const rows = await db.$queryRaw<Row[]>(recordsQuery(reach));
+  reach: AllowedRepositories,
+): Promise<(DeviceKey & DeviceActivity)[]> {
+  const rows = await db.$queryRaw<Row[]>(activityQuery(reach));
   return rows.map(
     ({ seconds, attempts, faults, lastFault: fault, environment: latest, ...key }) => ({
       ...key,
@@ -52,7 +52,7 @@ export async function recordsOfDevices(
 }
 
 /** Each of the three parts reads only the end of one device's attempts, by their index. */
-function recordsQuery(reach: Reach): Prisma.Sql {
+function activityQuery(reach: AllowedRepositories): Prisma.Sql {
   const readable =
     reach === 'all' ? Prisma.empty : Prisma.sql`AND r."repositoryName" = ANY(${reach})`;
   const itsAttempts = Prisma.sql`

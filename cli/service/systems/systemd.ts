@@ -8,7 +8,7 @@ function quoted(word: string, index: number): string {
 
 function unitText({ scope, account, command }: Service): string {
   return [
-    '[ServiceUnit]',
+    '[Unit]',
     `Description=${DESCRIPTION}`,
     '',
     '[Service]',

@@ -76,14 +76,16 @@ export class LayerRecorder {
       await Promise.allSettled([watching, indexing]);
       const [bare, index] = await Promise.all([watching, indexing]);
       const { recording } = events;
+      const isSidesOwn = !command.program;
       if (!recording.started) {
         // One that died before its first Vulkan call says nothing of the layer.
         const { results, computed } = bare.transcript;
-        if (results.length > 0 || computed) await this.#reportStatus(command.side, NOT_LOADED);
+        if (isSidesOwn && (results.length > 0 || computed))
+          await this.#reportStatus(command.side, NOT_LOADED);
         return bare;
       }
       const execution = { ...bare, capture: { recording, index, saved: this.#saved } };
-      await this.#report(command, recording);
+      if (isSidesOwn) await this.#report(command, recording);
       // A checked Vulkan error ends the program with 1, just as a wrong result does.
       if (endedAbnormally(execution) || execution.code === 1) {
         await this.#save(deathOf(execution).finding.shader?.key, events);

@@ -11,12 +11,13 @@ const PULL_REF = /^refs\/(remotes\/([^/]+\/)?)?(pr|pull|merge-requests)\/\d+/;
 const FETCHED_PULL = /(pull|merge-requests)\/\d+\//;
 const PROJECT_URL =
   /^((https|ssh):\/\/([^/]*@)?github\.com\/|git@github\.com:)ggml-org\/\w[\w.-]*\/?$/i;
+const LOCAL_URL = /^(file:|\w+:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?\/)/;
 
 const linesOf = (text: string | null): string[] => text?.split('\n').filter(Boolean) ?? [];
 
 /** Anyone can make a fork, so a URL is a stranger's unless it is ggml's own or on this machine. */
 export function isForeignUrl(location: string): boolean {
-  return isUrl(location) && !location.startsWith('file:') && !PROJECT_URL.test(location);
+  return isUrl(location) && !LOCAL_URL.test(location) && !PROJECT_URL.test(location);
 }
 
 /** Whether a commit holds any commit of a pull request or a fork that the project has not merged. */

@@ -57,10 +57,14 @@ function parseFlags(words: string[]): { flags: object; operands: string[] } {
   });
   const tables = [RUN_OPTIONS, ...SUITES.map(({ options }) => options), VARIABLE_OPTIONS];
   addFlags(command, '/vklab', tables, (flag, problem) => new InputError(`\`${flag}\` ${problem}.`));
-  const { operands, unknown } = command.parseOptions(words);
-  if (unknown[0] === undefined) return { flags: command.opts(), operands };
+  // To commander, the `=` of `-o=ADD` is part of the value, and a lone dash ends the options.
+  const { operands, unknown } = command.parseOptions(
+    words.map((it) => it.replace(/^(-\w)=/, '$1')),
+  );
+  const stranger = words.includes('--') ? '--' : unknown[0];
+  if (stranger === undefined) return { flags: command.opts(), operands };
   const known = command.options.flatMap(({ short, long }) => [short ?? [], long ?? []].flat());
-  const [flag] = unknown[0].split('=');
+  const [flag] = stranger.split('=');
   throw new InputError(`There is no option \`${flag}\`. The options are \`${known.join(' ')}\`.`);
 }
 

@@ -1,5 +1,7 @@
 import { type Command, Option as Flag, InvalidArgumentError } from 'commander';
 import * as z from 'zod';
+import { InputError } from '../errors.ts';
+import type { OptionGroup } from './option.ts';
 import {
   defaultOf,
   isGroup,
@@ -67,9 +69,16 @@ export function flagValue(option: Option, flags: object): unknown {
 export function readFlags(place: OptionPlace, table: OptionTable, flags: object): OptionValues {
   const given = Object.entries(optionsIn(place, table)).flatMap(([field, entry]) => {
     if (membersOf(entry).every((option) => flagValue(option, flags) === undefined)) return [];
-    return [
-      [field, isGroup(entry) ? readFlags(place, entry.members, flags) : flagValue(entry, flags)],
-    ];
+    return [[field, isGroup(entry) ? readGroup(place, entry, flags) : flagValue(entry, flags)]];
   });
   return Object.fromEntries(given);
+}
+
+/** Each flag has been checked by itself. They must also make sense together. */
+function readGroup(place: OptionPlace, group: OptionGroup, flags: object): OptionValues {
+  const values = readFlags(place, group.members, flags);
+  const [issue] = limitsOf(group).safeParse(values).error?.issues ?? [];
+  if (!issue) return values;
+  const all = membersOf(group).map(longFlagOf).join(', ');
+  throw new InputError(`The ${group.name} (${all}) ${issue.message}.`);
 }

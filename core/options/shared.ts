@@ -28,7 +28,7 @@ export const selection = {
     ops: {
       name: 'ops',
       flag: '-o, --ops',
-      help: 'only these op names, whole cases or patterns, with commas between',
+      help: 'only these op names, whole cases or patterns, with commas between; may be repeated',
       schema: selectionSchema.shape.ops,
       syntax: {
         placeholder: 'ops',

@@ -27,7 +27,9 @@ export const modelSuite = {
   policyOf(settings, { twin, recheckOnBase, removedTools }) {
     const namesModels = [settings.models ?? []].flat().length > 0;
     const models = namesModels ? settings.models : undefined;
-    return modelPolicySchema.parse({ ...settings, models, twin, recheckOnBase, removedTools });
+    // With an archive nothing is built, so head's source can't take a tool away.
+    const removed = settings.archive ? {} : { removedTools };
+    return modelPolicySchema.parse({ ...settings, models, twin, recheckOnBase, ...removed });
   },
   needs: ({ archive }) => ({ llamaTools: true, archive, layer: 'required' }),
   plan: planModel,

@@ -104,6 +104,7 @@ test.each([
   [['--model', 'tiny.gguf', '--prompt', '0', '--generate', '0'], 'leave no test'],
   [['--fail-over', '-1'], 'a number of percent'],
   [['--suite', 'ops', '--fail-over', '5'], 'need --suite timing'],
+  [['--suite', 'model', '--control-env', 'A=1'], 'needs an `archive` or a `device`'],
 ])('%j is refused', async (args, message) => {
   const { exitCode, stderr } = await compare(PERF, ...args);
   expect(stderr).toContain(message);

@@ -119,13 +119,18 @@ test('what the user pushed to a fork stays trusted, and so does the remote that 
 test.each([
   [FORK, BOTH],
   ['https://example.invalid/ggml-org/ggml', BOTH],
+  ['http://localhost:80@example.invalid/ggml', BOTH],
   ['git@github.com:ggml-org/ggml.git', TRUSTED],
-])("the URL %s is trusted only if it is the project's own", async (repo, trust) => {
-  const { folder, resolve } = await createCheckout();
-  serveAt(repo, folder);
-  expect((await resolve({ repo })).trust).toEqual(trust);
-  expect((await resolve({ repo, trusted: true })).trust).toEqual(TRUSTED);
-});
+  ['http://127.0.0.1:1/ggml', TRUSTED],
+])(
+  "the URL %s is trusted only if it is the project's own, or on this machine",
+  async (repo, trust) => {
+    const { folder, resolve } = await createCheckout();
+    serveAt(repo, folder);
+    expect((await resolve({ repo })).trust).toEqual(trust);
+    expect((await resolve({ repo, trusted: true })).trust).toEqual(TRUSTED);
+  },
+);
 
 test('a pull request runs untrusted unless --trusted is given, and is no night and no bisection', async () => {
   const { scratch, clone } = await cloneWithPull();

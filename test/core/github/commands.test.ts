@@ -25,9 +25,15 @@ test('an experiment takes targets, cases and settings, also as a phone types the
   });
 });
 
+test('a short option may take its value after `=`', () => {
+  const { selection } = parseCommand('run -o=ADD -p=type=f16').experiment.options;
+  expect(selection).toEqual({ ops: 'ADD', params: 'type=f16' });
+});
+
 test.each([
   ['', /The commands are/],
   ['run -o', /`-o` needs a value/],
+  ['run — -o ADD', /no option `--`/],
   ['run -p (', /not a regular expression/],
   ['run -p "a', /left open/],
   ['run --upload-pack=sh', /no option `--upload-pack`/],

@@ -107,3 +107,14 @@ test("one suite's night leaves what a track knows of the other's cases", () => {
     transitions: [],
   });
 });
+
+test("a tool that head's source lacks is no loss where both sides run an archive", () => {
+  const removedTools = ['llama-server'];
+  const removedUnder = (section) => {
+    const config = parseConfig(`targets: { a: { suites: model, model: ${section} } }`);
+    const run = { config, options: { selection: {} } };
+    const [job] = planJobs(config, run.options, ENROLLED).jobs;
+    return policyOf(job, run, { seed: 1, removedTools }).removedTools;
+  };
+  expect([removedUnder('{}'), removedUnder('{ archive: /llama.zip }')]).toEqual([removedTools, []]);
+});

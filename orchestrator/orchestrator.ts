@@ -9,7 +9,7 @@ import { buildApp } from './api/app.ts';
 import { listen } from './api/listener.ts';
 import { GithubClient } from './github-client/client.ts';
 import type { Lab } from './lab.ts';
-import { announce } from './local-lab.ts';
+import { announce } from './local-lab-discovery.ts';
 import { Metrics } from './metrics/metrics.ts';
 import { stepsOf } from './queue-steps.ts';
 import { connectBackend } from './queues/backend.ts';

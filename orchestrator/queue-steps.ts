@@ -1,7 +1,7 @@
 import { handleEvents } from './github/handle-events.ts';
 import { pollGithub } from './github/polling.ts';
 import { publish } from './github/publishing/publish.ts';
-import { reviewFleetHealth } from './health/step.ts';
+import { reviewFleetHealth } from './health/review-fleet-health.ts';
 import { judgeEarly } from './judging/early-verdict.ts';
 import { giveUpJudging, judgeTask } from './judging/judge-task.ts';
 import type { Lab } from './lab.ts';

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
 import { dropAbandoned } from './builds/build-records.ts';
 import { reconcileGithub } from './github/reconcile.ts';
-import { requestHealth } from './health/step.ts';
+import { requestHealth } from './health/review-fleet-health.ts';
 import { repositoriesWithNightlyDiffs } from './history/nightly-diffs.ts';
 import { requestEarlyVerdicts } from './judging/early-verdict.ts';
 import type { Lab } from './lab.ts';

@@ -1,7 +1,7 @@
 import { createWriteStream, existsSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../core/errors.ts';
-import { count } from '../../core/words.ts';
+import { count } from '../../core/text-format.ts';
 import { makeAtomically } from '../../filesystem/atomic-write.ts';
 import { sha256Of } from '../../filesystem/checksum.ts';
 import { touch } from './lru-folders.ts';

@@ -3,7 +3,7 @@ import { driverVersionOf } from '../../core/devices/classes.ts';
 import type { Device, Host } from '../../core/devices/device.ts';
 import { vendorOf } from '../../core/devices/vendors.ts';
 import type { BuildFacts } from '../../core/protocol/build.ts';
-import type { Environment } from '../../core/protocol/evidence.ts';
+import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { Variables } from '../../core/variables.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';
 import type { Transport } from '../transports/transport.ts';

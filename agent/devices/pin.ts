@@ -1,6 +1,6 @@
 import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { Variables } from '../../core/variables.ts';
 import type { Transport } from '../transports/transport.ts';
 import { type ListedDevice, runProbe, type VulkanLoader } from './probe.ts';

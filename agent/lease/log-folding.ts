@@ -1,6 +1,6 @@
 import stripAnsi from 'strip-ansi';
 import { isPlainResult } from '../../core/ggml/test-output.ts';
-import { count } from '../../core/words.ts';
+import { count } from '../../core/text-format.ts';
 
 /** Enough to show what ran just before a failure or a crash, and just after. */
 const KEPT_AT_EACH_END = 16;

@@ -1,6 +1,6 @@
 import { statfs } from 'node:fs/promises';
 import type { OwnerSettings } from '../../core/owner/settings.ts';
-import { size } from '../../core/words.ts';
+import { size } from '../../core/text-format.ts';
 import { withBuildLock } from '../bundles/build/build-lock.ts';
 import { dropOldest, isAnythingHeld } from '../cache/lru-folders.ts';
 import { cachesOf } from '../cache/retention.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { LabError } from '../../core/errors.ts';
-import { size } from '../../core/words.ts';
+import { size } from '../../core/text-format.ts';
 import type { AgentContext } from '../context.ts';
 import { HandBack, pauseReason } from '../pause-checks.ts';
 import { memoryOfWork } from './agent-processes.ts';

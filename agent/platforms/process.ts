@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { LabError, messageOf } from '../../core/errors.ts';
-import { LineSplitter } from '../../core/lines.ts';
+import { LineSplitter } from '../../core/line-splitter.ts';
 import type { Variables } from '../../core/variables.ts';
 import { ProcessTree } from './process-tree.ts';
 

@@ -2,7 +2,7 @@ import { readdir, readlink, stat, statfs } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { sum } from 'simple-statistics';
 import { LabError, messageOf } from '../../core/errors.ts';
-import { count, grouped } from '../../core/words.ts';
+import { count, grouped } from '../../core/text-format.ts';
 import type { ProcessStatus } from '../platforms/process-table.ts';
 import { descendantsOf, linuxProcesses } from '../platforms/process-table.ts';
 import { Cgroup, type ExceededLimits } from './cgroup.ts';

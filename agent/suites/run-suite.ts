@@ -13,7 +13,7 @@ import type { SuiteSpec } from '../../core/engine/suite.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
-import { pushBinaries } from '../bundles/binaries.ts';
+import { pushBinaries } from '../bundles/push-binaries.ts';
 import { openRelease } from '../bundles/releases/release.ts';
 import { readSensors } from '../devices/sensors.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';

@@ -3,7 +3,7 @@ import type { ProgramEvidence } from '../../core/engine/evidence.ts';
 import { withEnd } from '../../core/engine/evidence.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import type { SuiteSpec } from '../../core/engine/suite.ts';
-import type { Environment } from '../../core/protocol/evidence.ts';
+import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { SIDES } from '../../core/protocol/job.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';

@@ -1,4 +1,4 @@
-import type { Environment } from '../../core/protocol/evidence.ts';
+import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { Variables } from '../../core/variables.ts';
 import type { Invocation, ProcessExit } from '../platforms/process.ts';
 import type { ScratchFolder } from './scratch-folder.ts';

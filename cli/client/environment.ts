@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.ts';
-import { readLocalLab, tokenFile } from '../../orchestrator/local-lab.ts';
+import { readLocalLab, tokenFile } from '../../orchestrator/local-lab-discovery.ts';
 import { dataFolder } from '../installation.ts';
 import { readLabUrl, readToken } from '../lab-address.ts';
 import type { LabAddress } from './lab-client.ts';

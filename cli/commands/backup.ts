@@ -3,7 +3,7 @@ import { mkdir, rename, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { InputError } from '../../core/errors.ts';
-import { size } from '../../core/words.ts';
+import { size } from '../../core/text-format.ts';
 import { backUp } from '../../orchestrator/backup/back-up.ts';
 import { readSettings } from '../../orchestrator/settings.ts';
 import {

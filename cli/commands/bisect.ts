@@ -8,7 +8,7 @@ import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { describeBisectionProgress, renderBisection } from '../../core/reports/bisection.ts';
 import { namesOfSuitesThat, SUITE_NAMES } from '../../core/suites/registry.ts';
 import { readRunOptions, suiteImpliedBy } from '../../core/suites/run-options.ts';
-import { count, listed } from '../../core/words.ts';
+import { count, listed } from '../../core/text-format.ts';
 import { namedLab } from '../client/environment.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder } from '../installation.ts';

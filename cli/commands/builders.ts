@@ -3,7 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import type { SharedBuild } from '../../core/protocol/build.ts';
 import type { Agent } from '../../core/protocol/fleet.ts';
 import { printable } from '../../core/reports/document.ts';
-import { listed } from '../../core/words.ts';
+import { listed } from '../../core/text-format.ts';
 import { requireLab } from '../client/environment.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { tableOf } from '../output/table.ts';

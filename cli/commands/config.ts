@@ -5,7 +5,7 @@ import { configJsonSchema } from '../../core/config/json-schema.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { warnOfSystems } from '../../core/planning/sandbox-warnings.ts';
 import { renderOptionReference } from '../../core/reports/option-reference.ts';
-import { listed } from '../../core/words.ts';
+import { listed } from '../../core/text-format.ts';
 
 const EXAMPLES = `
 Examples:

@@ -16,7 +16,7 @@ import {
 import { InputError } from '../../core/errors.ts';
 import type { Agent } from '../../core/protocol/fleet.ts';
 import { printable } from '../../core/reports/document.ts';
-import { count } from '../../core/words.ts';
+import { count } from '../../core/text-format.ts';
 import { labFromEnvironment } from '../client/environment.ts';
 import { interruption } from '../interruption.ts';
 import { machineProbe } from '../machine/build-tools.ts';

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { type Diagnosis, LogReader } from '../../core/diagnosis/diagnose.ts';
 import { describeDiagnosis } from '../../core/diagnosis/terminal-report.ts';
 import { InputError } from '../../core/errors.ts';
-import { LineSplitter } from '../../core/lines.ts';
+import { LineSplitter } from '../../core/line-splitter.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 
 const EXAMPLES = `

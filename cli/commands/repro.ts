@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Block } from '../../core/reports/document.ts';
-import { write } from '../../core/reports/format.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
+import { write } from '../../core/reports/output-format.ts';
 import {
   differenceBlocks,
   recurrenceBlocks,

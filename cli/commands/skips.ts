@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { InputError } from '../../core/errors.ts';
 import type { ClassSkip } from '../../core/protocol/health.ts';
 import { printable } from '../../core/reports/document.ts';
-import { shortId } from '../../core/words.ts';
+import { shortId } from '../../core/text-format.ts';
 import { requireLab } from '../client/environment.ts';
 
 const EXAMPLES = `

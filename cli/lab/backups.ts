@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { count } from '../../core/words.ts';
+import { count } from '../../core/text-format.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import type { BackupManifest } from '../../orchestrator/backup/manifest.ts';
 import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { quote } from 'shlex';
-import { tokenFile } from '../../orchestrator/local-lab.ts';
+import { tokenFile } from '../../orchestrator/local-lab-discovery.ts';
 import {
   type Orchestrator,
   type OrchestratorOptions,

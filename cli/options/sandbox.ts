@@ -6,7 +6,7 @@ import type { AgentContext } from '../../agent/context.ts';
 import { DEFAULT_LIMITS } from '../../agent/sandbox/limits.ts';
 import type { Containment } from '../../agent/sandbox/task-isolation.ts';
 import { sandboxProblem } from '../../agent/sandbox-self-test.ts';
-import { grouped } from '../../core/words.ts';
+import { grouped } from '../../core/text-format.ts';
 import { dataFolder } from '../installation.ts';
 import { agentFolder } from '../machine/folders.ts';
 import { toolFolders } from '../machine/toolchain.ts';

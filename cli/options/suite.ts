@@ -8,9 +8,9 @@ import type { OptionPlace } from '../../core/options/option.ts';
 import { VARIABLE_OPTIONS } from '../../core/options/variables.ts';
 import { namesOfSuitesThat, SUITES } from '../../core/suites/registry.ts';
 import { RUN_OPTIONS, refuseUnusedFlags } from '../../core/suites/run-options.ts';
+import { listed } from '../../core/text-format.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
 import { SHIPPED_NAMES, shippedTwin } from '../../core/twins/shipped.ts';
-import { listed } from '../../core/words.ts';
 import { addShaderOption } from '../output/saved-shaders.ts';
 
 const twin = { ...RUN_OPTIONS.twin, syntax: { ...RUN_OPTIONS.twin.syntax, flag: readTwin } };

@@ -1,7 +1,7 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { Token } from '../../core/protocol/token.ts';
 import { printable } from '../../core/reports/document.ts';
-import { count } from '../../core/words.ts';
+import { count } from '../../core/text-format.ts';
 import { tableOf } from './table.ts';
 
 export const isActive = ({ state }: Token): boolean => state === 'active';

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { type Device, isSoftware } from '../../core/devices/device.ts';
 import { devicesMeant } from '../../core/devices/selector.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { LineSplitter } from '../../core/lines.ts';
+import { LineSplitter } from '../../core/line-splitter.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
 import { profileOf, profileOfDevice } from '../../core/twins/to-profile.ts';
 

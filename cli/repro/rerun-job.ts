@@ -14,7 +14,7 @@ import { devicesMeant } from '../../core/devices/selector.ts';
 import { withEnd } from '../../core/engine/evidence.ts';
 import type { JobSpec } from '../../core/engine/suite.ts';
 import { InputError, LabError } from '../../core/errors.ts';
-import type { Environment } from '../../core/protocol/evidence.ts';
+import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
 import type { RerunRecord } from '../../core/reproduction/recurrence.ts';

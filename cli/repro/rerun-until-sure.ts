@@ -1,4 +1,4 @@
-import type { Environment } from '../../core/protocol/evidence.ts';
+import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
 import type { JudgedResult } from '../../core/reproduction/recorded-failures.ts';
 import type { Recurrence, RerunRecord } from '../../core/reproduction/recurrence.ts';

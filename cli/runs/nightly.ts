@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import type { NightFindings } from '../../core/protocol/regression.ts';
 import { describeBisectionProgress } from '../../core/reports/bisection.ts';
 import type { NightRun } from '../../core/reports/nightly-run.ts';
-import { shortId } from '../../core/words.ts';
+import { shortId } from '../../core/text-format.ts';
 import type { LabConnection } from '../lab/connection.ts';
 import type { ResolvedSource, SourceOptions } from '../source/source.ts';
 import { refuseUntrusted } from '../source/trust.ts';

@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import { InputError } from '../../core/errors.ts';
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { CheckoutGit } from './git.ts';
 import type { LocalRepository } from './repository.ts';
 import { isUrl, repositoryName } from './repository-names.ts';

@@ -22,7 +22,7 @@ import { printable } from '../../core/reports/document.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
 import { needsOf, suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
-import { listed } from '../../core/words.ts';
+import { listed } from '../../core/text-format.ts';
 import { interruption } from '../interruption.ts';
 import { layerIfBuilt, machineLayer, nativeLocation } from '../machine/build-tools.ts';
 import { modelsFolder } from '../machine/folders.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import { opOf } from './case.ts';
 import {
   matchTables,

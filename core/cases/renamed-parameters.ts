@@ -1,5 +1,5 @@
 import { sum } from 'simple-statistics';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import { parseCase } from './case.ts';
 
 /** The cases of one test, which all have the same parameters. One op can have several tests. */

@@ -1,5 +1,5 @@
 import stripAnsi from 'strip-ansi';
-import { MAX_LINE_LENGTH } from '../lines.ts';
+import { MAX_LINE_LENGTH } from '../line-splitter.ts';
 
 /** Colour codes whose escape character was lost or spelled out on the way into a bug report. */
 const PASTED_COLOUR = /(?:\^\[|␛|\uFFFD|#033|\\033|\\x1b|\\u001b)?\[\d{1,2}(?:;\d{1,3}){0,4}m/g;

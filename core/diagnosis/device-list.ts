@@ -1,5 +1,5 @@
 import { isSoftwareName, readBackend, readBanner, readDescription } from '../ggml/test-output.ts';
-import { detached } from '../lines.ts';
+import { detached } from '../line-splitter.ts';
 
 const MAX_DEVICES = 64;
 const MAX_NAME_LENGTH = 256;

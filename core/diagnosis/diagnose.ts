@@ -1,6 +1,7 @@
 import { cleanLine, withoutModelText } from './clean-line.ts';
 import { DeviceList } from './device-list.ts';
 import type { FailureKind, Finding } from './finding.ts';
+import { withEnglishSignal } from './localised-signal-messages.ts';
 import { ProcessAttribution } from './process-attribution.ts';
 import type { DiagnosisRule, LogSignature } from './rule.ts';
 import {
@@ -14,7 +15,6 @@ import { STOPPED_TESTS, UNFINISHED_STEP } from './rules/incomplete.ts';
 import { ATTRIBUTION_SIGNATURES } from './rules/other-programs.ts';
 import { RULES } from './rules/rules.ts';
 import { THREAD_SIGNATURES } from './rules/threads.ts';
-import { withEnglishSignal } from './signal-translations.ts';
 import { SignatureIndex } from './signature-index.ts';
 import { TestOutputReader } from './test-output.ts';
 import { ThreadStacks } from './thread-stacks.ts';

@@ -1,4 +1,4 @@
-import type { GuiltyShader } from '../ggml/pipeline.ts';
+import type { GuiltyShader } from '../ggml/compute-pipeline.ts';
 
 export const FAILURE_KINDS = [
   'build-failure',

@@ -1,4 +1,4 @@
-import { detached } from '../lines.ts';
+import { detached } from '../line-splitter.ts';
 import type { FailureKind } from './finding.ts';
 import type { DiagnosisRule, LogSignature } from './rule.ts';
 

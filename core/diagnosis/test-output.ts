@@ -1,5 +1,5 @@
 import { CLOSING, FAILING_LIST, readListedFailure, readResult } from '../ggml/test-output.ts';
-import { detached } from '../lines.ts';
+import { detached } from '../line-splitter.ts';
 
 /** Well over a whole suite, and over its longest name. */
 const MAX_FAILED_CASES = 50_000;

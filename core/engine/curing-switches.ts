@@ -1,5 +1,5 @@
 import type { FailureKind } from '../diagnosis/finding.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import type { Variables } from '../variables.ts';
 import type { CaseFailure, CuresEvidence, ProgramEvidence } from './evidence.ts';
 import { assessCases } from './ledger/assessed-cases.ts';

@@ -1,7 +1,7 @@
 import { mean, sum } from 'simple-statistics';
 import * as z from 'zod';
 import type { Catalogue } from '../cases/catalogue.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 
 /** A block is this many cases in a row of one op. Neighbours share their types, and so their cost. */
 const BLOCK_CASES = 32;

@@ -1,6 +1,6 @@
 import { NOT_A_GPU } from '../ggml/test-output.ts';
 import type { SideName } from '../protocol/job.ts';
-import { listed } from '../words.ts';
+import { listed } from '../text-format.ts';
 import type { ProgramEvidence } from './evidence.ts';
 import { describeExit, type Execution } from './process/execution.ts';
 import type { Program } from './process/launch.ts';

@@ -1,6 +1,6 @@
 import { sum } from 'simple-statistics';
 import type { Catalogue } from '../cases/catalogue.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import { piecesOf, type TimedCases } from './durations.ts';
 import type { CasePolicy } from './policy.ts';
 import type { SuiteSpec } from './suite.ts';

@@ -1,5 +1,5 @@
 import { asTwin } from '../devices/classes.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import { nameOfShader } from '../layer/shader-names.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
@@ -20,7 +20,7 @@ import { describeProgress } from '../reports/progress.ts';
 import { findingBlocks, verdictWord } from '../reports/result.ts';
 import { nameOf, sidesLine, timingSection } from '../reports/run.ts';
 import { runShaderBlocks } from '../reports/shaders.ts';
-import { count } from '../words.ts';
+import { count } from '../text-format.ts';
 import { type CheckState, knownResult } from './check-state.ts';
 import { addressOf, type CommitReport } from './commit-report.ts';
 

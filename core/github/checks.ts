@@ -1,4 +1,4 @@
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import type { Job } from '../protocol/run.ts';
 import { plainText, printable } from '../reports/document.ts';
 import { fitMarkdown } from '../reports/truncate-markdown.ts';

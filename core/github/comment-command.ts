@@ -1,6 +1,6 @@
 import { InputError } from '../errors.ts';
 import { namesOfSuitesThat } from '../suites/registry.ts';
-import { type Experiment, parseExperiment } from './experiment.ts';
+import { type Experiment, parseExperiment } from './custom-run-options.ts';
 
 const MAX_COMMAND_LENGTH = 2000;
 const USAGE = 'The commands are `run`, `time`, `cancel`, `approve` and `accept REASON`.';

@@ -1,6 +1,6 @@
 import type { FailureKind } from '../diagnosis/finding.ts';
+import type { Environment } from '../protocol/build-and-environment.ts';
 import type { CaseState } from '../protocol/case-states.ts';
-import type { Environment } from '../protocol/evidence.ts';
 import type { HistoryPoint, Measure, Track } from '../protocol/history.ts';
 import type { Change, SideRecord } from '../protocol/result.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { shaderKeySchema } from '../ggml/pipeline.ts';
+import { shaderKeySchema } from '../ggml/compute-pipeline.ts';
 
 const number = z.int().nonnegative();
 const amount = z.number().nonnegative();

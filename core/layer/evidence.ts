@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { shaderKeySchema, shaderNamesSchema } from '../ggml/pipeline.ts';
+import { shaderKeySchema, shaderNamesSchema } from '../ggml/compute-pipeline.ts';
 import { sideNameSchema } from '../protocol/job.ts';
 import { twinLabelSchema } from '../protocol/result.ts';
 import { jobShadersSchema } from '../protocol/shaders.ts';

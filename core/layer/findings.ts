@@ -1,7 +1,7 @@
 import type { FailureKind, Finding } from '../diagnosis/finding.ts';
 import { FEWER_FEATURES, NEWER_DRIVER } from '../diagnosis/rules/driver.ts';
-import type { GuiltyShader } from '../ggml/pipeline.ts';
-import { count, listed, size } from '../words.ts';
+import type { GuiltyShader } from '../ggml/compute-pipeline.ts';
+import { count, listed, size } from '../text-format.ts';
 import type { PipelineCompile, Recording } from './recording.ts';
 import type { ShaderIndex } from './shader-index.ts';
 import { nameOfShader, withConstants } from './shader-names.ts';

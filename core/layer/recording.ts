@@ -1,4 +1,4 @@
-import { detached, LineSplitter } from '../lines.ts';
+import { detached, LineSplitter } from '../line-splitter.ts';
 import { type LayerEvent, type LayerEventOf, readEvent } from './events.ts';
 
 /** A whole suite compiles 1,600 pipelines. Beyond these limits events are dropped. */

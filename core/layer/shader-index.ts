@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { type Pipeline, shaderKeySchema, shaderNameSchema } from '../ggml/pipeline.ts';
-import { groupBy } from '../groups.ts';
+import { type Pipeline, shaderKeySchema, shaderNameSchema } from '../ggml/compute-pipeline.ts';
+import { groupBy } from '../group-by.ts';
 import type { PipelineCompile } from './recording.ts';
 
 /** One of a build's `.spv` files. */

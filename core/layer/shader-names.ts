@@ -1,4 +1,4 @@
-import type { Pipeline } from '../ggml/pipeline.ts';
+import type { Pipeline } from '../ggml/compute-pipeline.ts';
 
 export function nameOfShader({ name, key }: Pipeline): string {
   return name === null ? `an unidentified shader (\`${key}\`)` : `\`${name}\``;

@@ -1,4 +1,4 @@
-import type { Environment } from '../protocol/evidence.ts';
+import type { Environment } from '../protocol/build-and-environment.ts';
 
 export const VALIDATION_LAYER = 'VK_LAYER_KHRONOS_validation';
 

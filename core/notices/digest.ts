@@ -1,4 +1,4 @@
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import type { Night } from '../protocol/night.ts';
 import { pageUrl } from '../protocol/page-urls.ts';
 import type { Regression } from '../protocol/regression.ts';
@@ -6,7 +6,7 @@ import { blamePhrases, targetNames } from '../reports/blame.ts';
 import { type Block, heading, link, list, literal, paragraph } from '../reports/document.ts';
 import { minuteOf } from '../reports/nightly-list.ts';
 import { writeSlack } from '../reports/slack.ts';
-import { count, listed, shortId } from '../words.ts';
+import { count, listed, shortId } from '../text-format.ts';
 
 const MAX_ITEMS = 8;
 const MAX_TARGETS = 6;

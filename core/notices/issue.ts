@@ -14,7 +14,7 @@ import {
   table,
 } from '../reports/document.ts';
 import { fitMarkdown } from '../reports/truncate-markdown.ts';
-import { count, grouped, shortId } from '../words.ts';
+import { count, grouped, shortId } from '../text-format.ts';
 
 /** GitHub takes 256 characters, and the cause follows. */
 const MAX_TITLE_LENGTH = 200;

@@ -1,6 +1,6 @@
 import { classOf } from '../devices/classes.ts';
 import { matchesSelector, type Selector } from '../devices/selector.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import { servesRepository } from '../owner/repositories.ts';
 import type { Fitness } from '../protocol/health.ts';
 import type { Trust, UntrustedWork } from '../protocol/trust.ts';

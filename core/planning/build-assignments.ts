@@ -1,5 +1,5 @@
 import { hostKeyOf } from '../devices/device.ts';
-import { listed } from '../words.ts';
+import { listed } from '../text-format.ts';
 import type { ConnectedDevice, QueuedTask, TaskAssignment } from './assign-tasks.ts';
 import type { BuildAgent, BundleSourcing } from './bundle-sourcing.ts';
 import { FairShareOrder } from './fair-share.ts';

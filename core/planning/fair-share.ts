@@ -1,5 +1,5 @@
 import { classOf } from '../devices/classes.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import type { ConnectedDevice, QueuedTask } from './assign-tasks.ts';
 
 /** Work that nobody waits for gets one lease of a class after this many have gone to others. */

@@ -1,5 +1,5 @@
 import { type Device, type Host, hostKeyOf, isOneGpu } from '../devices/device.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import { SUITES } from '../suites/registry.ts';
 
 /** A connected device, and what it means for the other devices in its host. */

@@ -5,7 +5,7 @@ import { budgetSeconds } from '../options/shared.ts';
 import type { Side } from '../protocol/job.ts';
 import { suiteNamed, withPolicy } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
-import { listed } from '../words.ts';
+import { listed } from '../text-format.ts';
 import type { FrozenRun } from './job-spec.ts';
 import { variablesOf } from './job-spec.ts';
 import type { HostedDevice, PlannedJob, RunPlan } from './jobs.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { FAILURE_KINDS, type Finding } from '../diagnosis/finding.ts';
-import { guiltyShaderSchema } from '../ggml/pipeline.ts';
+import { guiltyShaderSchema } from '../ggml/compute-pipeline.ts';
 
 // The schema stands apart from the type so that `vklab diagnose` starts without loading zod.
 export const findingSchema = z.object({

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { deviceSchema, hostSchema } from '../devices/device.ts';
 import { builderApprovalSchema } from './build.ts';
-import { environmentSchema } from './evidence.ts';
+import { environmentSchema } from './build-and-environment.ts';
 import { classSkipSchema, fitnessSchema } from './health.ts';
 import { progressSchema } from './job.ts';
 import { untrustedWorkSchema } from './trust.ts';

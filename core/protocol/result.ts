@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { outcomeSchema } from '../cases/outcome.ts';
 import { FAILURE_KINDS } from '../diagnosis/finding.ts';
-import { buildSchema, environmentSchema } from './evidence.ts';
+import { buildSchema, environmentSchema } from './build-and-environment.ts';
 import { findingSchema } from './finding.ts';
 import { sideNameSchema } from './job.ts';
 import { jobShadersSchema } from './shaders.ts';

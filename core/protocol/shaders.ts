@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pipelineSchema, shaderNamesSchema } from '../ggml/pipeline.ts';
+import { pipelineSchema, shaderNamesSchema } from '../ggml/compute-pipeline.ts';
 
 /** What became of the shaders that head compiles differently from base, or adds. Each is in one list. */
 const changedShadersSchema = z.object({

@@ -1,9 +1,9 @@
 import { sum } from 'simple-statistics';
 import type { Bisection, BisectionStep, Cause } from '../protocol/bisection.ts';
-import { count, shortId } from '../words.ts';
+import { count, shortId } from '../text-format.ts';
 import { blameBlocks } from './blame.ts';
 import { type Block, code, heading, literal, type Phrase, table } from './document.ts';
-import { type ReportFormat, type ReportStyle, write } from './format.ts';
+import { type ReportFormat, type ReportStyle, write } from './output-format.ts';
 import { describeProgress } from './progress.ts';
 
 const MAX_NAMES_SHOWN = 5;

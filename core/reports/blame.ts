@@ -1,5 +1,5 @@
 import type { Blame, Difference } from '../protocol/blame.ts';
-import { count, shortId } from '../words.ts';
+import { count, shortId } from '../text-format.ts';
 import { type Block, literal, type Phrase, paragraph, strong, table, words } from './document.ts';
 
 /** Who or what is to blame, in one sentence. */

@@ -1,7 +1,7 @@
 import { asTwin } from '../devices/classes.ts';
-import type { Environment } from '../protocol/evidence.ts';
+import type { Environment } from '../protocol/build-and-environment.ts';
 import type { JobResult } from '../protocol/result.ts';
-import { count } from '../words.ts';
+import { count } from '../text-format.ts';
 import { literal, type Phrase, strong, words } from './document.ts';
 
 type Named = Pick<JobResult, 'device' | 'twin'>;

@@ -1,7 +1,7 @@
 import { isFailure } from '../cases/outcome.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import type { Change, Explanation, SideRecord } from '../protocol/result.ts';
-import { count, grouped, listed } from '../words.ts';
+import { count, grouped, listed } from '../text-format.ts';
 import { type Block, code, heading, list, paragraph, strong } from './document.ts';
 
 const HEADINGS: Record<Change, string> = {

@@ -1,8 +1,8 @@
 import { opOf } from '../cases/case.ts';
-import { groupBy } from '../groups.ts';
-import type { Environment } from '../protocol/evidence.ts';
+import { groupBy } from '../group-by.ts';
+import type { Environment } from '../protocol/build-and-environment.ts';
 import type { Job } from '../protocol/run.ts';
-import { listed } from '../words.ts';
+import { listed } from '../text-format.ts';
 
 /** What a maintainer would look at first, by its key in an environment. */
 const TRAITS = {

@@ -2,7 +2,7 @@ import prettyMs from 'pretty-ms';
 import type { Outcome } from '../cases/outcome.ts';
 import { SIDES } from '../protocol/job.ts';
 import type { JobResult, Verdict } from '../protocol/result.ts';
-import { count, grouped } from '../words.ts';
+import { count, grouped } from '../text-format.ts';
 import { deviceLine, twinLine } from './device.ts';
 import { type Block, list, paragraph, words } from './document.ts';
 import { shaderLines } from './shaders.ts';

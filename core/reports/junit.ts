@@ -2,7 +2,7 @@ import XmlBuilder from 'fast-xml-builder';
 import { opOf } from '../cases/case.ts';
 import { asTwin } from '../devices/classes.ts';
 import type { CaseResult } from '../engine/judge/case-results.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import type { Explanation } from '../protocol/result.ts';
 import { plainText, printable } from './document.ts';
 import { describeCures, sides } from './explanations.ts';

@@ -1,7 +1,7 @@
 import type { Night, Nights, Schedule } from '../protocol/night.ts';
-import { listed, shortId } from '../words.ts';
+import { listed, shortId } from '../text-format.ts';
 import { type Block, literal, type Phrase, paragraph, tableIfAny, words } from './document.ts';
-import { type ReportFormat, write } from './format.ts';
+import { type ReportFormat, write } from './output-format.ts';
 import { verdictWord } from './result.ts';
 
 export const minuteOf = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} UTC`;

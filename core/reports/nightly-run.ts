@@ -1,9 +1,9 @@
-import { groupBy } from '../groups.ts';
-import { describeScopeGap } from '../history/regressions/scope-gaps.ts';
+import { groupBy } from '../group-by.ts';
+import { describeScopeGap } from '../history/regressions/missed-affected-ops.ts';
 import type { Regression } from '../protocol/regression.ts';
 import type { Explanation } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
-import { count, listed, shortId } from '../words.ts';
+import { count, listed, shortId } from '../text-format.ts';
 import { blameBlocks, targetNames } from './blame.ts';
 import {
   type Block,
@@ -16,7 +16,7 @@ import {
 } from './document.ts';
 import { explanationBlocks } from './explanations.ts';
 import { patternsOf } from './failure-patterns.ts';
-import { type ReportFormat, type ReportStyle, write } from './format.ts';
+import { type ReportFormat, type ReportStyle, write } from './output-format.ts';
 import { verdictWord } from './result.ts';
 import { deviceOf, nameOf, stateWord, timingSection } from './run.ts';
 import { timingDetails } from './timing/tables.ts';

@@ -1,6 +1,6 @@
 import type { Progress } from '../protocol/job.ts';
 import type { Job, Run } from '../protocol/run.ts';
-import { grouped } from '../words.ts';
+import { grouped } from '../text-format.ts';
 
 export function describeProgress({ activity, done, total }: Progress): string {
   return done === undefined || !total

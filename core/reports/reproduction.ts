@@ -1,9 +1,9 @@
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import type { EnvironmentMismatch } from '../reproduction/environment-diff.ts';
 import type { Reproduction } from '../reproduction/recorded-failures.ts';
 import { isUndecided, type Recurrence } from '../reproduction/recurrence.ts';
 import type { Rate } from '../statistics/fisher.ts';
-import { count, grouped, percent } from '../words.ts';
+import { count, grouped, percent } from '../text-format.ts';
 import { type Block, literal, paragraph, strong, table } from './document.ts';
 
 /** Null stands for a result that recorded no environment. */

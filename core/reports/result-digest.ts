@@ -1,6 +1,6 @@
 import { opOf } from '../cases/case.ts';
 import type { CaseResult } from '../engine/judge/case-results.ts';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import type { JobResult } from '../protocol/result.ts';
 import {
   CASES_KEPT,

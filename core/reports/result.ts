@@ -1,7 +1,7 @@
 import { type Block, heading, type Phrase, strong } from './document.ts';
 import { explanationBlocks } from './explanations.ts';
-import { type ReportFormat, type ReportStyle, write } from './format.ts';
 import { factBlocks, type Reportable } from './job-facts.ts';
+import { type ReportFormat, type ReportStyle, write } from './output-format.ts';
 import { timingBlocks, timingDetails } from './timing/tables.ts';
 
 export function renderResult(

@@ -2,7 +2,7 @@ import { DEFAULT_SUITE, type Side } from '../protocol/job.ts';
 import { pageUrl } from '../protocol/page-urls.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
-import { shortId } from '../words.ts';
+import { shortId } from '../text-format.ts';
 import { deviceLabel } from './device.ts';
 import {
   type Block,
@@ -18,8 +18,8 @@ import {
   words,
 } from './document.ts';
 import { patternsOf } from './failure-patterns.ts';
-import { type ReportFormat, type ReportStyle, write } from './format.ts';
 import { factBlocks } from './job-facts.ts';
+import { type ReportFormat, type ReportStyle, write } from './output-format.ts';
 import { findingBlocks, resultBlocks, verdictWord } from './result.ts';
 import { runShaderBlocks } from './shaders.ts';
 import { timingBlocks, timingTable } from './timing/tables.ts';

@@ -1,9 +1,9 @@
 import prettyMs from 'pretty-ms';
-import { groupBy } from '../groups.ts';
+import { groupBy } from '../group-by.ts';
 import { nameOfShader } from '../layer/shader-names.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import type { ChangedShaders, JobShaders } from '../protocol/shaders.ts';
-import { count, grouped, listed } from '../words.ts';
+import { count, grouped, listed } from '../text-format.ts';
 import { type Block, bullets, paragraph, strong } from './document.ts';
 
 const MAX_NAMED = 6;

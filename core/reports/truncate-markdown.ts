@@ -1,6 +1,6 @@
 import type { Nodes } from 'mdast';
 import { sum } from 'simple-statistics';
-import { count } from '../words.ts';
+import { count } from '../text-format.ts';
 import { type Block, paragraph } from './document.ts';
 import { writeMarkdown } from './markdown.ts';
 

@@ -1,4 +1,4 @@
-import type { Environment } from '../protocol/evidence.ts';
+import type { Environment } from '../protocol/build-and-environment.ts';
 
 /** A value is null where a variable is not set. */
 export interface EnvironmentMismatch {

@@ -6,7 +6,7 @@ import type { JobSpec } from '../engine/suite.ts';
 import type { ClassSkip } from '../protocol/health.ts';
 import type { JobResult } from '../protocol/result.ts';
 import { explanationOf } from '../protocol/result.ts';
-import { count, listed } from '../words.ts';
+import { count, listed } from '../text-format.ts';
 import { checksCases } from './registry.ts';
 
 type Skip = BasePolicy['skips'][number];

@@ -3,11 +3,11 @@ import { type CaseResult, outcomesOfHead } from '../engine/judge/case-results.ts
 import { buildLines } from '../engine/judge/repro-commands.ts';
 import type { JobSpec, RebuildSteps, SuiteJudgement, SuiteSpec } from '../engine/suite.ts';
 import { lacksValidation, NO_VALIDATION_LAYER } from '../layer/validation.ts';
-import type { Build } from '../protocol/evidence.ts';
+import type { Build } from '../protocol/build-and-environment.ts';
 import { SIDES, type SideName } from '../protocol/job.ts';
 import { explanationOf, type JobResult, unjudged } from '../protocol/result.ts';
+import { listed } from '../text-format.ts';
 import { sameVariables } from '../variables.ts';
-import { listed } from '../words.ts';
 import { blamedForSkips, unjudgedForSkips } from './class-skips.ts';
 import { checksCases, needsOf, suiteNamed } from './registry.ts';
 import type { Evidence } from './schemas.ts';

@@ -17,7 +17,7 @@ import {
 } from '../options/option.ts';
 import { COMMANDS, selection } from '../options/shared.ts';
 import { namesSyntax, textSyntax } from '../options/syntaxes.ts';
-import { listed } from '../words.ts';
+import { listed } from '../text-format.ts';
 import * as yaml from '../yaml/values.ts';
 import { namesOfSuitesThat, SUITE_NAMES, SUITES, type SuiteName } from './registry.ts';
 import { suiteNameSchema } from './schemas.ts';

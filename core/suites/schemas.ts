@@ -1,6 +1,9 @@
 import * as z from 'zod';
 import type { JobSpec } from '../engine/suite.ts';
-import { buildEvidenceSchema, environmentEvidenceSchema } from '../protocol/evidence.ts';
+import {
+  buildEvidenceSchema,
+  environmentEvidenceSchema,
+} from '../protocol/build-and-environment.ts';
 import { buildRecipeSchema, sideSchema } from '../protocol/job.ts';
 import { type RegisteredSuite, SUITE_NAMES, SUITES } from './registry.ts';
 

@@ -1,7 +1,7 @@
 import { InputError } from '../errors.ts';
 import { type Banner, isSoftwareName, readBanner } from '../ggml/test-output.ts';
-import { MAX_LINE_LENGTH } from '../lines.ts';
-import { listed } from '../words.ts';
+import { MAX_LINE_LENGTH } from '../line-splitter.ts';
+import { listed } from '../text-format.ts';
 import { nameFor, type Twin } from './twin.ts';
 
 /** What one value of one trait shows. */

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { InputError } from '../errors.ts';
-import { listed } from '../words.ts';
+import { listed } from '../text-format.ts';
 import { type CapabilityBlock, type ProfileFile, profileFileSchema } from './profile-schema.ts';
 import type { Twin } from './twin.ts';
 

@@ -2,7 +2,7 @@ import type { UseQueryOptions } from '@tanstack/react-query';
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { httpRequestOf } from '../../core/api/http-request.ts';
 import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
-import type { ChangeHint } from '../../core/protocol/change-hints.ts';
+import type { ChangeHint } from '../../core/protocol/live-updates.ts';
 import { fetchJson, RefusedRequest, wasRefused } from './request.ts';
 
 /** Tells whether a hint from the lab makes a reply out of date. */

@@ -1,7 +1,7 @@
 import type { Query, QueryFilters } from '@tanstack/react-query';
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import { pathOf } from '../../core/api/http-request.ts';
-import type { ChangeHint } from '../../core/protocol/change-hints.ts';
+import type { ChangeHint } from '../../core/protocol/live-updates.ts';
 import { client, viewer } from './client.ts';
 
 export type LiveStatus = 'connecting' | 'live' | 'lost';

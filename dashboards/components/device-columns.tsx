@@ -2,7 +2,7 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { FleetDevice } from '../../core/protocol/fleet.ts';
 import { printable } from '../../core/reports/document.ts';
-import { count } from '../../core/words.ts';
+import { count } from '../../core/text-format.ts';
 import { Tag } from './status.tsx';
 import type { StatusName } from './status-styles.ts';
 import type { Column } from './table/column.ts';

@@ -1,5 +1,5 @@
 import { architectureOf, describeDriverVersion } from '../../core/devices/vendors.ts';
-import type { Environment } from '../../core/protocol/evidence.ts';
+import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { FleetDevice } from '../../core/protocol/fleet.ts';
 
 const GIB = 2 ** 30;

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { printable } from '../../core/reports/document.ts';
-import { shortId } from '../../core/words.ts';
+import { shortId } from '../../core/text-format.ts';
 import { repositories } from '../api/queries.ts';
 import type { UrlParameters } from '../state/url-parameters.ts';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { grouped } from '../../core/words.ts';
+import { grouped } from '../../core/text-format.ts';
 import { Icon } from './icon.tsx';
 import './status.css';
 import { STATUSES, type StatusName } from './status-styles.ts';

@@ -6,9 +6,9 @@ import { within } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import type { Database } from '../store/database.ts';
 import type { Action } from '../store/generated/client.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import { pageAfter, pageOf } from '../store/paging.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 type ActionDetails = Partial<Pick<Action, 'repository' | 'subject' | 'detail'>>;
 

@@ -22,7 +22,7 @@ import { requestPlanning } from '../runs/plan.ts';
 import type { Transaction } from '../store/database.ts';
 import { databaseTime } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import { lockAgent } from '../store/transaction-locks.ts';
 import { wake } from '../store/wakeups.ts';
 

@@ -9,7 +9,7 @@ import { recordActions } from '../access/audit.ts';
 import { guard } from '../access/guard.ts';
 import type { Lab } from '../lab.ts';
 import type { Metrics } from '../metrics/metrics.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import { installErrorReplies } from './error-replies.ts';
 import { serveOpenApi } from './openapi.ts';
 import { limitRates } from './rate-limits.ts';

@@ -7,7 +7,7 @@ import { hashOf } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';
-import type { RequestReceipt } from '../store/receipt.ts';
+import type { RequestReceipt } from '../store/idempotency-record.ts';
 
 const KEY_HOURS = 24;
 const MAX_KEY_LENGTH = 255;

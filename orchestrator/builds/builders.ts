@@ -4,7 +4,7 @@ import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
 import type { Transaction } from '../store/database.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import { lockBuilds } from '../store/transaction-locks.ts';
 import { wake } from '../store/wakeups.ts';
 import { dropBuilds } from './build-records.ts';

@@ -12,7 +12,7 @@ import type { Lab } from '../lab.ts';
 import { updateTasks } from '../runs/task-state.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import { databaseTime, later } from '../store/database.ts';
-import { hintTask } from '../store/page-hints.ts';
+import { hintTask } from '../store/live-updates.ts';
 import { WITH_BUILDER } from './build-records.ts';
 
 const needRowSchema = z.object({

@@ -5,7 +5,7 @@ import { reasonToCheck } from '../../core/health/device-checks.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { FitnessState } from '../../core/protocol/health.ts';
 import type { Transaction } from '../store/database.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import { wake } from '../store/wakeups.ts';
 import type { DeviceHealthRow } from './agent-rows.ts';
 

@@ -3,7 +3,7 @@ import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { Drain } from '../../core/protocol/fleet.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import { lockAgent } from '../store/transaction-locks.ts';
 import { requestCheckAtOnce } from './device-health.ts';
 

@@ -5,7 +5,7 @@ import { hostKeyOf } from '../../core/devices/device.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 
 export interface ProfileColumns {
   profile: AgentProfile;

@@ -4,7 +4,7 @@ import { parseCommand } from '../../core/github/comment-command.ts';
 import type { GithubEventOf } from '../../core/github/events.ts';
 import { surelyMeans } from '../../core/github/trust.ts';
 import type { Lab } from '../lab.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import type { EventContext } from './incoming-events.ts';
 import { canWrite } from './permissions.ts';
 import type { OpenPull } from './pull-requests.ts';

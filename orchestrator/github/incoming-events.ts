@@ -2,7 +2,7 @@ import { messageOf } from '../../core/errors.ts';
 import { eventSchema, type GithubEvent } from '../../core/github/events.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
 import type { Lab } from '../lab.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import { type InstalledRepository, syncRepositories } from './installations.ts';
 
 /** The lab, and its client for the repository whose event is being handled. */

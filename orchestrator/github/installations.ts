@@ -6,7 +6,7 @@ import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { freeName, renameRepository } from '../repositories/renames.ts';
 import type { GithubRepository } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 /** How long a repository stays public after a poll should have confirmed it. */
 const PUBLIC_GRACE_MS = 3600_000;

@@ -2,7 +2,7 @@ import { configSchema } from '../../core/config/config.ts';
 import type { NoRunReason } from '../../core/github/commit-report.ts';
 import { admit } from '../../core/github/trust.ts';
 import type { Subject } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import type { EventContext } from './incoming-events.ts';
 import { type PullRequest, provenanceOf } from './permissions.ts';
 import { sourcesOfPull } from './run-sources.ts';

@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
-import { shortId } from '../../core/words.ts';
+import { shortId } from '../../core/text-format.ts';
 import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { type NamedCommit, sideOf } from '../repositories/commits.ts';
 import type { Database } from '../store/database.ts';

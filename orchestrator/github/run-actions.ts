@@ -8,7 +8,7 @@ import { CANCELLABLE } from '../runs/finish.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Database } from '../store/database.ts';
 import type { Report, Run } from '../store/generated/client.ts';
-import type { RequestReceipt } from '../store/receipt.ts';
+import type { RequestReceipt } from '../store/idempotency-record.ts';
 import { recordEvent } from './incoming-events.ts';
 import { currentReport } from './watched-refs.ts';
 

@@ -2,7 +2,7 @@ import { CONFIG_FILE, type Config, DEFAULT_CONFIG } from '../../core/config/conf
 import { InputError } from '../../core/errors.ts';
 import { isQueueBranch } from '../../core/github/trust.ts';
 import type { Side } from '../../core/protocol/job.ts';
-import { shortId } from '../../core/words.ts';
+import { shortId } from '../../core/text-format.ts';
 import type { Lab } from '../lab.ts';
 import { type NamedCommit, sideOf } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';

@@ -2,7 +2,7 @@ import { type RunRequest, runRequestSchema } from '../../core/api/requests.ts';
 import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import type { NoRunReason } from '../../core/github/commit-report.ts';
-import { allowedOptions, type Experiment } from '../../core/github/experiment.ts';
+import { allowedOptions, type Experiment } from '../../core/github/custom-run-options.ts';
 import { matchesPaths } from '../../core/github/globs.ts';
 import type { CommitAdmission } from '../../core/github/trust.ts';
 import { warnOfRefusals } from '../../core/planning/sandbox-warnings.ts';
@@ -11,7 +11,7 @@ import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Prisma, RunState, Subject } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import { MistakeInHead, type RunSources, reviewChanges } from './run-sources.ts';
 import { currentReport } from './watched-refs.ts';
 

@@ -6,15 +6,15 @@ import type { ClassSkip } from '../../core/protocol/health.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { withSkips } from '../../core/suites/class-skips.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
-import { listed } from '../../core/words.ts';
+import { listed } from '../../core/text-format.ts';
 import type { AllowedRepositories } from '../identity/rights.ts';
 import { within } from '../identity/rights.ts';
 import { notFound } from '../refusal.ts';
 import { restartTasks } from '../runs/task-state.ts';
 import type { Database, Transaction } from '../store/database.ts';
 import { databaseTime, later } from '../store/database.ts';
-import { hint } from '../store/page-hints.ts';
-import { storable } from '../store/storable.ts';
+import { hint } from '../store/live-updates.ts';
+import { storable } from '../store/storable-json.ts';
 import type { JobOfTask } from './task-inquiries.ts';
 import { jobOfTask } from './task-inquiries.ts';
 

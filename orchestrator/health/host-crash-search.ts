@@ -14,7 +14,7 @@ import { unjudged } from '../../core/protocol/result.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
-import { count } from '../../core/words.ts';
+import { count } from '../../core/text-format.ts';
 import type { Lab } from '../lab.ts';
 import { finishJob } from '../runs/finish.ts';
 import { updateTasks } from '../runs/task-state.ts';

@@ -14,7 +14,7 @@ import { finishTask } from '../runs/finish-task.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt, Inquiry, Prisma } from '../store/generated/client.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import { recentStrikes } from './strikes.ts';
 import { OPEN_INQUIRY } from './task-inquiries.ts';
 

@@ -5,7 +5,7 @@ import { answerTo, questionOn, questionSchema } from '../../core/health/second-o
 import type { JobResult } from '../../core/protocol/result.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
-import { count } from '../../core/words.ts';
+import { count } from '../../core/text-format.ts';
 import { isQuarantined } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
 import type { KnownResultKey } from '../runs/known-results.ts';

@@ -8,7 +8,7 @@ import type { Transaction } from '../store/database.ts';
 import { databaseTime, later } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';
 import { Prisma } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import { jobOfTask } from './task-inquiries.ts';
 
 /**

@@ -2,7 +2,7 @@ import { placeOf } from '../../core/planning/placement.ts';
 import { markTaskJudging, requeueTask, updateTasks } from '../runs/task-state.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt, InquiryKind, Prisma } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 // An inquiry is what a task waits for before it counts: a peer's second opinion, its host's return
 // (`absence`), a search for the case that took the host down, or a quarantined device's retrial.

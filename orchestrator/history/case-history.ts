@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import {
   type CaseTimeline,
   caseTimelineOf,

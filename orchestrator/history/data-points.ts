@@ -1,5 +1,5 @@
 import type { TrackNight } from '../../core/history/nightly-diff.ts';
-import { environmentSchema } from '../../core/protocol/evidence.ts';
+import { environmentSchema } from '../../core/protocol/build-and-environment.ts';
 import type { HistoryPoint } from '../../core/protocol/history.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Point as PointRow } from '../store/generated/client.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { HistoryMark, HistoryNight } from '../../core/protocol/history.ts';
 import { SUITE_NAMES } from '../../core/suites/registry.ts';
 import { selectRows } from '../store/bulk.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { Support, SupportCell } from '../../core/protocol/history.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Database } from '../store/database.ts';

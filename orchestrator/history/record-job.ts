@@ -9,7 +9,7 @@ import {
 } from '../../core/history/series-readings.ts';
 import { diffSeries } from '../../core/history/time-series.ts';
 import { extentKey, isPartial, WHOLE } from '../../core/planning/nightly-baseline.ts';
-import type { Environment } from '../../core/protocol/evidence.ts';
+import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { Explanation, JobResult } from '../../core/protocol/result.ts';
 import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
@@ -18,7 +18,7 @@ import { insertRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Job, Point, Run, Track } from '../store/generated/client.ts';
 import type { JobEnding } from '../store/results.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import { lockHistory } from '../store/transaction-locks.ts';
 import { lookupOf, trackNightOf } from './data-points.ts';
 import { recordCases } from './record-cases.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { SeriesQuantity } from '../../core/history/series-readings.ts';
 import { EMPTY_SERIES, locateChange, type StoredSeries } from '../../core/history/time-series.ts';
 import type { HistoryMark, HistoryPoint, Measures, Series } from '../../core/protocol/history.ts';

@@ -6,7 +6,7 @@ import { hasPeer } from '../runs/queued-tasks.ts';
 import { type Database, databaseTime, later } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import { Prisma } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 /** The least time between two early judgements. Each reads all of the attempt's evidence. */
 const INTERVAL_SECONDS = 10;

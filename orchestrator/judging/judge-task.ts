@@ -10,7 +10,7 @@ import { finishTask, giveUpTask } from '../runs/finish-task.ts';
 import { rememberWorkers } from '../runs/known-results.ts';
 import { lockTask } from '../runs/task-state.ts';
 import { loadEvidence } from '../store/evidence.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 /** The judging step: turns a completed attempt's evidence into a verdict, or into a retry. */
 export async function judgeTask(lab: Lab, taskId: string): Promise<void> {

@@ -8,7 +8,7 @@ import type { Transaction } from '../store/database.ts';
 import { hasAllEvidence } from '../store/evidence.ts';
 import type { Attempt } from '../store/generated/client.ts';
 import { Prisma } from '../store/generated/client.ts';
-import { taskHint } from '../store/page-hints.ts';
+import { taskHint } from '../store/live-updates.ts';
 import { wake } from '../store/wakeups.ts';
 import { endAttempt } from './end-attempt.ts';
 

@@ -10,7 +10,7 @@ import { giveUpTask } from '../runs/finish-task.ts';
 import { lockTask, updateTasks } from '../runs/task-state.ts';
 import { databaseTime, later } from '../store/database.ts';
 import type { Task } from '../store/generated/client.ts';
-import { hintTask } from '../store/page-hints.ts';
+import { hintTask } from '../store/live-updates.ts';
 
 export type StrandedTask = QueuedTask &
   Pick<Task, 'awaitsDrained' | 'pause'> & { noBuild?: string };

@@ -2,7 +2,7 @@ import type { FrozenRun } from '../../core/planning/job-spec.ts';
 import type { PlannedJob } from '../../core/planning/jobs.ts';
 import type { NightJobStart } from '../../core/planning/nightly-jobs.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
-import { shortId } from '../../core/words.ts';
+import { shortId } from '../../core/text-format.ts';
 import type { Lab } from '../lab.ts';
 import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { sideOf } from '../repositories/commits.ts';

@@ -1,4 +1,4 @@
-import { AWAY_DAYS } from '../../core/history/target-conditions.ts';
+import { AWAY_DAYS } from '../../core/history/target-status.ts';
 import { narrowsJobs } from '../../core/planning/nightly-jobs.ts';
 import type { MissedNight, TargetList } from '../../core/protocol/repository.ts';
 import { runOptionsSchema } from '../../core/suites/run-options.ts';

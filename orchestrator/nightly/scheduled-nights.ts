@@ -6,7 +6,7 @@ import { RequestRefusal } from '../refusal.ts';
 import { followedRepositories } from '../repositories/upstream.ts';
 import { later } from '../store/database.ts';
 import type { Night, Prisma } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import { lockRepository } from '../store/transaction-locks.ts';
 import { isStale, refreshSchedule } from './schedules.ts';
 import { refuseOverlap, startNight } from './start-night.ts';

@@ -6,7 +6,7 @@ import { fetchTip, sideOf } from '../repositories/commits.ts';
 import { configFor } from '../repositories/config.ts';
 import { later } from '../store/database.ts';
 import type { Schedule } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 /** How soon an edit of the schedule takes effect. */
 const REREAD_SECONDS = 300;

@@ -2,7 +2,7 @@ import { type NightRequest, runRequestSchema } from '../../core/api/requests.ts'
 import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { NIGHT_PRIORITY } from '../../core/planning/nightly-jobs.ts';
-import { shortId } from '../../core/words.ts';
+import { shortId } from '../../core/text-format.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { fetchTip, type NamedCommit, obtainCommit, sideOf } from '../repositories/commits.ts';
@@ -10,7 +10,7 @@ import { configFor } from '../repositories/config.ts';
 import { UNFINISHED } from '../runs/finish.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Transaction } from '../store/database.ts';
-import type { RequestReceipt } from '../store/receipt.ts';
+import type { RequestReceipt } from '../store/idempotency-record.ts';
 import { lockRepository } from '../store/transaction-locks.ts';
 
 /** What a night's row says once it has its run. */

@@ -5,7 +5,7 @@ import type { Logger } from 'pino';
 import type { Timetable } from '../../core/config/schedule.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isOutage } from '../store/outages.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 export const QUEUE_NAMES = [
   'planning',

@@ -5,9 +5,9 @@ import {
   MAX_COMMITS,
 } from '../../core/history/bisection/commit-graph.ts';
 import { type Commit, commitSchema } from '../../core/protocol/blame.ts';
-import { grouped, shortId } from '../../core/words.ts';
+import { grouped, shortId } from '../../core/text-format.ts';
 import type { CommitHistory } from '../mirrors/commit-history.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 /** A bisection's commits, as it stores them. */
 export interface BisectionRange {

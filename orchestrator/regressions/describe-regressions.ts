@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { symptomSchema } from '../../core/protocol/blame.ts';
 import {
   type NightFindings,

@@ -6,7 +6,7 @@ import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
 import { cancelRun, UNFINISHED } from '../runs/finish.ts';
 import type { Bisection } from '../store/generated/client.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import { markFixed, unfixedOn } from './fixes.ts';
 import { assignCauses } from './group-by-cause.ts';
 import { type RegressionTransaction, withRegressionLock } from './transaction.ts';

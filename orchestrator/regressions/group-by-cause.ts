@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { causeKeyOf } from '../../core/history/regressions/causes.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';

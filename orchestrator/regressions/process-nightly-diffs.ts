@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.ts';
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { type MeasuredSymptom, measuredSymptomSchema } from '../../core/history/bisection/trial.ts';
 import type { NightlyDiff } from '../../core/history/nightly-diff.ts';
 import { rewritten } from '../../core/history/regressions/causes.ts';

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { max } from 'simple-statistics';
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { measuredSymptomSchema } from '../../core/history/bisection/trial.ts';
 import { causeKeyOf, titleOf } from '../../core/history/regressions/causes.ts';
-import { opsOutsideScope } from '../../core/history/regressions/scope-gaps.ts';
+import { opsOutsideScope } from '../../core/history/regressions/missed-affected-ops.ts';
 import { type Blame, blameSchema, REGRESSION_KINDS } from '../../core/protocol/blame.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { RegressionPlace } from '../../core/protocol/regression.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import type { RegressionTransaction } from './transaction.ts';
 
 export const SEARCHING = {

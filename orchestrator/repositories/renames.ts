@@ -4,7 +4,7 @@ import { expireRights } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { mirrorNameOf } from '../mirrors/mirrors.ts';
 import type { Transaction } from '../store/database.ts';
-import { hint } from '../store/page-hints.ts';
+import { hint } from '../store/live-updates.ts';
 import { lockHistory } from '../store/transaction-locks.ts';
 
 /** Years of history are millions of rows. */

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import type { Lab } from '../lab.ts';
 import type { Prisma } from '../store/generated/client.ts';

@@ -1,11 +1,11 @@
 import type { JobResult } from '../../core/protocol/result.ts';
+import { holdsForAllSlices, judgeSlices } from '../../core/suites/judge-slices.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
-import { holdsForAllSlices, judgeSlices } from '../../core/suites/slices.ts';
 import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';
 import { loadJobEvidence } from '../store/evidence.ts';
 import type { JobEnding } from '../store/results.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import { finishJob } from './finish.ts';
 import { markTaskDone, updateTasks } from './task-state.ts';
 

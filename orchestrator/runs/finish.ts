@@ -1,5 +1,5 @@
 import { runVerdict } from '../../core/planning/run-verdict.ts';
-import { listed } from '../../core/words.ts';
+import { listed } from '../../core/text-format.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
 import type { Transaction } from '../store/database.ts';

@@ -8,7 +8,7 @@ import { suiteNamed } from '../../core/suites/registry.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';
 import { type Job, type KnownResult, Prisma } from '../store/generated/client.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 
 export type KnownResultKey = Pick<KnownResult, 'repositoryName' | 'target' | 'lineage'>;
 

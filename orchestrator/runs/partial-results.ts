@@ -10,7 +10,7 @@ import type { Transaction } from '../store/database.ts';
 import { loadEvidence, loadJobEvidence } from '../store/evidence.ts';
 import type { Attempt, Task } from '../store/generated/client.ts';
 import type { JobEnding } from '../store/results.ts';
-import { storable } from '../store/storable.ts';
+import { storable } from '../store/storable-json.ts';
 import { hasPeer } from './queued-tasks.ts';
 import { updateTasks } from './task-state.ts';
 

@@ -9,8 +9,8 @@ import type { CommitHistory } from '../mirrors/commit-history.ts';
 import { configFor } from '../repositories/config.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
-import { hint } from '../store/page-hints.ts';
-import { storable } from '../store/storable.ts';
+import { hint } from '../store/live-updates.ts';
+import { storable } from '../store/storable-json.ts';
 
 /** What the lab knows of a run that it starts by itself. A person's run has none of it. */
 export interface RunOrigin

@@ -7,7 +7,7 @@ import { loadJobEvidence } from './evidence.ts';
 import type { Job } from './generated/client.ts';
 import type { JobEnding } from './results.ts';
 import { resultOf } from './results.ts';
-import { storable } from './storable.ts';
+import { storable } from './storable-json.ts';
 
 export async function storeDigest(
   tx: Transaction,

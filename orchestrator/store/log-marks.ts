@@ -1,5 +1,5 @@
 import { labelFailureLines } from '../../core/diagnosis/failure-lines.ts';
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import {
   type LogLine,
   type LogMarks,
@@ -7,7 +7,7 @@ import {
   MARKS_PER_KIND,
 } from '../../core/protocol/log.ts';
 import type { Transaction } from './database.ts';
-import { storable } from './storable.ts';
+import { storable } from './storable-json.ts';
 
 const MAX_MARK_LENGTH = 1000;
 

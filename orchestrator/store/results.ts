@@ -4,7 +4,7 @@ import type { Evidence } from '../../core/suites/schemas.ts';
 import { insertRows } from './bulk.ts';
 import type { Transaction } from './database.ts';
 import type { CaseChange, Job } from './generated/client.ts';
-import { storable } from './storable.ts';
+import { storable } from './storable-json.ts';
 
 export async function storeResult(
   tx: Transaction,

@@ -1,5 +1,5 @@
 import type { Transaction } from './database.ts';
-import { RUN_HINT } from './page-hints.ts';
+import { RUN_HINT } from './live-updates.ts';
 
 // A transaction that needs several of these locks takes them in this order: host, agent, run,
 // attempt, builds.

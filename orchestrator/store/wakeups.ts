@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { CONNECT_TIMEOUT_MS, type Transaction } from './database.ts';
-import { HINT_CHANNEL } from './page-hints.ts';
+import { HINT_CHANNEL } from './live-updates.ts';
 
 const CHANNEL = 'vklab_wake';
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { placeOf } from '../../core/planning/placement.ts';
 import type { Agent } from '../../core/protocol/fleet.ts';
 import { checkSchema } from '../../core/protocol/health.ts';

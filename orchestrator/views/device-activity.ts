@@ -1,4 +1,4 @@
-import { environmentSchema } from '../../core/protocol/evidence.ts';
+import { environmentSchema } from '../../core/protocol/build-and-environment.ts';
 import { type FleetDevice, RECENT_DAYS } from '../../core/protocol/fleet.ts';
 import type { AllowedRepositories } from '../identity/rights.ts';
 import type { Database } from '../store/database.ts';

@@ -1,9 +1,9 @@
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import {
   MOST_UNFIXED,
   type TargetCondition,
   targetConditionsOf,
-} from '../../core/history/target-conditions.ts';
+} from '../../core/history/target-status.ts';
 import { runVerdict } from '../../core/planning/run-verdict.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Condition, TargetList, TargetStatus } from '../../core/protocol/repository.ts';

@@ -12,7 +12,7 @@ import Table from 'cli-table3';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
 import { median, quantile } from 'simple-statistics';
-import { readLocalLab } from '../../orchestrator/local-lab.ts';
+import { readLocalLab } from '../../orchestrator/local-lab-discovery.ts';
 import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
 import { generateLab, PATIENCE } from '../support/generated-lab/lab.ts';
 import { measureInBrowser } from './dashboard-browser.js';

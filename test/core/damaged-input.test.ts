@@ -6,7 +6,7 @@ import { holds, pack, unpack } from '../../core/cases/packing.ts';
 import { selectionMatcher, selectionSchema } from '../../core/cases/selection.ts';
 import { configSchema, parseConfig } from '../../core/config/config.ts';
 import { diagnoseLines } from '../../core/diagnosis/diagnose.ts';
-import { shaderKeySchema } from '../../core/ggml/pipeline.ts';
+import { shaderKeySchema } from '../../core/ggml/compute-pipeline.ts';
 import { findCommand, parseCommand } from '../../core/github/comment-command.ts';
 import { Recording } from '../../core/layer/recording.ts';
 import { fingerprintOf } from '../../core/layer/spirv.ts';

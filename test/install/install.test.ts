@@ -7,7 +7,7 @@ import { expect, test, vi } from 'vitest';
 import { dataFolder, installation } from '../../cli/installation.ts';
 import { AGENT_FILE } from '../../core/join-command.ts';
 import { runSchema } from '../../core/protocol/run.ts';
-import { readLocalLab } from '../../orchestrator/local-lab.ts';
+import { readLocalLab } from '../../orchestrator/local-lab-discovery.ts';
 import { git } from '../support/git.ts';
 import { scratchFolder } from '../support/vklab.ts';
 

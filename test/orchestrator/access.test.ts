@@ -4,7 +4,7 @@ import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { ROUTES } from '../../core/api/route-table.ts';
 import { guard } from '../../orchestrator/access/guard.ts';
-import { readLocalLab, tokenFile } from '../../orchestrator/local-lab.ts';
+import { readLocalLab, tokenFile } from '../../orchestrator/local-lab-discovery.ts';
 import { openDatabase } from '../../orchestrator/store/database.ts';
 import { startLab } from './test-lab.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { storable } from '../../orchestrator/store/storable.ts';
+import { storable } from '../../orchestrator/store/storable-json.ts';
 
 test.each([
   [{ list: [{ text: 'a\0b' }] }, { list: [{ text: 'a\uFFFDb' }] }],

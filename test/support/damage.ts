@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { InputError } from '../../core/errors.ts';
-import { LineSplitter } from '../../core/lines.ts';
+import { LineSplitter } from '../../core/line-splitter.ts';
 
 /** `DAMAGE_RUNS=20000 npm test -- damage` searches for longer. */
 export const SEEDED = { seed: 1, numRuns: Number(process.env.DAMAGE_RUNS ?? 100) };

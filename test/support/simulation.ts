@@ -8,7 +8,7 @@ import {
 } from '../../core/engine/process/launch.ts';
 import { Recording } from '../../core/layer/recording.ts';
 import { ShaderIndex } from '../../core/layer/shader-index.ts';
-import { LineSplitter } from '../../core/lines.ts';
+import { LineSplitter } from '../../core/line-splitter.ts';
 import { judgeOps } from '../../core/suites/ops/judge/judge.ts';
 import { judgeWithoutBase } from '../../core/suites/ops/judge/without-base.ts';
 import { planOps } from '../../core/suites/ops/plan/plan.ts';

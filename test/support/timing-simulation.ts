@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { mersenne } from 'pure-rand/generator/mersenne';
 import { opOf, paramsOf } from '../../core/cases/case.ts';
-import { groupBy } from '../../core/groups.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { judgeEvidence } from '../../core/suites/judge.ts';
 import { planTiming } from '../../core/suites/timing/plan/plan.ts';
 import { timingPolicySchema } from '../../core/suites/timing/policy.ts';

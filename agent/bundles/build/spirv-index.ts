@@ -3,7 +3,7 @@ import { lstatSync } from 'node:fs';
 import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { MAX_SHADERS, shaderNameSchema } from '../../../core/ggml/pipeline.ts';
+import { MAX_SHADERS, shaderNameSchema } from '../../../core/ggml/compute-pipeline.ts';
 import { MAX_SPIRV_BYTES } from '../../../core/layer/evidence.ts';
 import type { BuiltShader } from '../../../core/layer/shader-index.ts';
 import { fingerprintOf } from '../../../core/layer/spirv.ts';

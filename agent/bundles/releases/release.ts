@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import type { LlamaTool } from '../../../core/ggml/llama-tools.ts';
 import { LLAMA_TOOLS } from '../../../core/ggml/llama-tools.ts';
 import type { Model } from '../../../core/options/model-source.ts';
-import { listed } from '../../../core/words.ts';
+import { listed } from '../../../core/text-format.ts';
 import { causeOf, WrongChecksum } from '../../cache/download.ts';
 import { executableName } from '../../platforms/program-paths.ts';
-import type { Binaries } from '../binaries.ts';
+import type { Binaries } from '../push-binaries.ts';
 import type { ReleaseCache } from './unpack.ts';
 import { unpackOnce } from './unpack.ts';
 

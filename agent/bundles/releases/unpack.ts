@@ -7,7 +7,7 @@ import { messageOf } from '../../../core/errors.ts';
 import type { Model } from '../../../core/options/model-source.ts';
 import { isUrl } from '../../../core/options/model-source.ts';
 import { MAX_UNPACKED_BYTES } from '../../../core/protocol/build.ts';
-import { size } from '../../../core/words.ts';
+import { size } from '../../../core/text-format.ts';
 import { renameUnlessPresent } from '../../../filesystem/atomic-write.ts';
 import { checksumOf, downloadOnce } from '../../cache/download.ts';
 import { touch } from '../../cache/lru-folders.ts';

@@ -5,7 +5,7 @@ import { SIDES, type SideName } from '../../../core/protocol/job.ts';
 import { keepRecent, keyOf } from '../../cache/lru-folders.ts';
 import { isLeaseLost } from '../../lease/lease-client.ts';
 import type { ToolchainCatalog } from '../../toolchains/catalog.ts';
-import type { BuildResult } from '../build/build-tree.ts';
+import type { BuildResult } from '../build/build-bundle.ts';
 import {
   type BuildPlan,
   type BuildRequest,

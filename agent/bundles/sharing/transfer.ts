@@ -10,7 +10,7 @@ import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.t
 import { RefusedCall } from '../../lease/connection.ts';
 import type { LeaseClient } from '../../lease/lease-client.ts';
 import { executableName } from '../../platforms/program-paths.ts';
-import type { BuildResult } from '../build/build-tree.ts';
+import type { BuildResult } from '../build/build-bundle.ts';
 import { targetsOf } from '../build/builder.ts';
 import type { Bundle } from '../bundle.ts';
 import { placeBundle, readBundle, shadersOf } from '../bundle.ts';

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import type { SensorFile, SensorFiles } from '../../../core/devices/vendors/vendor.ts';
-import { groupBy } from '../../../core/groups.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import type { SensorReading } from '../../../core/protocol/timing.ts';
 import type { AskHost } from '../host-tools.ts';
 import { askFiles } from '../host-tools.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Host } from '../../../core/devices/device.ts';
-import type { Environment } from '../../../core/protocol/evidence.ts';
+import type { Environment } from '../../../core/protocol/build-and-environment.ts';
 import { describeRemoteHost } from '../remote/host-info.ts';
 import type { RemoteShell } from '../remote/shell.ts';
 import { Unreachable } from '../remote/shell-client.ts';

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { quote } from 'shlex';
 import type { Host } from '../../../core/devices/device.ts';
 import { LabError } from '../../../core/errors.ts';
-import { size } from '../../../core/words.ts';
+import { size } from '../../../core/text-format.ts';
 import type { PauseCheck } from '../../pause-checks.ts';
 import type { Transport } from '../transport.ts';
 import { sweepScript } from './file-cache.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import { join, quote } from 'shlex';
-import { LineSplitter } from '../../../core/lines.ts';
+import { LineSplitter } from '../../../core/line-splitter.ts';
 import type { Invocation, ProcessExit } from '../../platforms/process.ts';
 import { type OutputStream, runScript } from './run-script.ts';
 import type { ShellClient } from './shell-client.ts';

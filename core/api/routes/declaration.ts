@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { shaderKeySchema } from '../../ggml/pipeline.ts';
+import { shaderKeySchema } from '../../ggml/compute-pipeline.ts';
 import { checksumSchema, platformSchema } from '../../protocol/build.ts';
 import { repositoryNameSchema } from '../../protocol/run.ts';
 

@@ -1,5 +1,5 @@
+import { BEFORE_SIGNAL } from '../localised-signal-messages.ts';
 import type { DiagnosisRule } from '../rule.ts';
-import { BEFORE_SIGNAL } from '../signal-translations.ts';
 
 const GET_A_STACK = 'Run it under a debugger for a stack: frames in a driver point away from ggml.';
 const OTHER_CPU = 'Build with -DGGML_NATIVE=OFF, and without the CPU features that this one lacks.';

@@ -1,6 +1,6 @@
 import { opOf } from '../../cases/case.ts';
 import { isFailure } from '../../cases/outcome.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import { ruleOf } from '../../layer/validation.ts';
 import {
   type CaseChange,
@@ -9,7 +9,7 @@ import {
   type Explanation,
   explanationOf,
 } from '../../protocol/result.ts';
-import { count } from '../../words.ts';
+import { count } from '../../text-format.ts';
 import { type AssessedCase, alphaOf, assessCases, removedCases } from '../ledger/assessed-cases.ts';
 import { assessIncident } from '../ledger/assessment.ts';
 import type { Ledger } from '../ledger/ledger.ts';

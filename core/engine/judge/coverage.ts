@@ -1,7 +1,7 @@
 import type { Outcome } from '../../cases/outcome.ts';
 import { isSoftwareName, NOT_A_GPU } from '../../ggml/test-output.ts';
 import { type JobResult, noOutcomes } from '../../protocol/result.ts';
-import { listed } from '../../words.ts';
+import { listed } from '../../text-format.ts';
 import type { EndEvidence } from '../evidence.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import {

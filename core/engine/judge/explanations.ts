@@ -1,8 +1,8 @@
 import { distinguish } from '../../cases/failure-conditions.ts';
 import { isFailure } from '../../cases/outcome.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { Change, Explanation } from '../../protocol/result.ts';
-import { count, grouped, listed } from '../../words.ts';
+import { count, grouped, listed } from '../../text-format.ts';
 import type { IncidentStage, TrialSetting } from '../evidence.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import {

@@ -1,4 +1,4 @@
-import { count } from '../../words.ts';
+import { count } from '../../text-format.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { JobLearnings } from '../suite.ts';
 

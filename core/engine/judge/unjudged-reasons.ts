@@ -1,5 +1,5 @@
 import type { JobResult } from '../../protocol/result.ts';
-import { count, listed } from '../../words.ts';
+import { count, listed } from '../../text-format.ts';
 import type { EndEvidence } from '../evidence.ts';
 import type { SideLedger } from '../ledger/ledger.ts';
 

@@ -1,6 +1,6 @@
 import { opOf } from '../../cases/case.ts';
 import type { Change, Explanation, Verdict } from '../../protocol/result.ts';
-import { count, listed } from '../../words.ts';
+import { count, listed } from '../../text-format.ts';
 import type { CasePolicy } from '../policy.ts';
 import type { CaseCoverage } from './coverage.ts';
 

@@ -1,5 +1,5 @@
 import { isFailure } from '../../cases/outcome.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { CasePolicy } from '../policy.ts';
 import { type Assessment, assess, isIntermittent } from './assessment.ts';
 import { judgeByFamily, QUORUM, SMALL_FAMILY } from './failure-families.ts';

@@ -1,5 +1,5 @@
 import { isFailure, isFatal } from '../../cases/outcome.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { Assessment } from './assessment.ts';
 import type { TrialHistory } from './trial-history.ts';

@@ -2,7 +2,7 @@ import { Catalogue } from '../../cases/catalogue.ts';
 import { findCounterparts } from '../../cases/counterparts.ts';
 import type { Outcome } from '../../cases/outcome.ts';
 import { unpack } from '../../cases/packing.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type {
   CaseEvidence,

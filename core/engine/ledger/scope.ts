@@ -2,7 +2,7 @@ import { splitList } from '../../cases/case.ts';
 import type { Catalogue } from '../../cases/catalogue.ts';
 import { counterpartsAmong } from '../../cases/counterparts.ts';
 import { entryMatcher, selectionMatcher } from '../../cases/selection.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { JobResult } from '../../protocol/result.ts';
 import type { BasePolicy, CasePolicy } from '../policy.ts';
 import { neighbourhood } from './trial-history.ts';

@@ -1,4 +1,4 @@
-import { count } from '../../words.ts';
+import { count } from '../../text-format.ts';
 import type { Execution } from './execution.ts';
 import type { Transcript } from './transcript.ts';
 

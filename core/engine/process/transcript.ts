@@ -17,8 +17,8 @@ import {
   VERDICT_AT_END,
 } from '../../ggml/test-output.ts';
 import { MAX_VIOLATIONS, ruleOf, VALIDATION_ERROR } from '../../layer/validation.ts';
-import { detached, MAX_LINE_LENGTH } from '../../lines.ts';
-import { grouped, size } from '../../words.ts';
+import { detached, MAX_LINE_LENGTH } from '../../line-splitter.ts';
+import { grouped, size } from '../../text-format.ts';
 
 /** ggml repeats a name up to 8 times. A program that goes on repeating one is making no progress. */
 const MAX_REPEATS = 64;

@@ -1,5 +1,5 @@
 import { opOf } from '../../cases/case.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { CommitGraph } from './commit-graph.ts';
 import { type BisectAnswer, type BisectProgress, needsTrial, search } from './search.ts';
 import type { BisectState, TrialRequest } from './state.ts';

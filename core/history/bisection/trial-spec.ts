@@ -1,7 +1,7 @@
 import type { JobSpec, Narrowing } from '../../engine/suite.ts';
 import { narrowed } from '../../planning/narrow-spec.ts';
 import type { Side } from '../../protocol/job.ts';
-import { shortId } from '../../words.ts';
+import { shortId } from '../../text-format.ts';
 import type { CommitNode } from './commit-graph.ts';
 
 export interface TrialOrder extends Omit<Narrowing, 'cases'> {

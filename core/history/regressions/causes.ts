@@ -1,5 +1,5 @@
 import { opOf } from '../../cases/case.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { Cause } from '../../protocol/bisection.ts';
 import {
   type Blame,
@@ -8,7 +8,7 @@ import {
   REGRESSION_KINDS,
   type RegressionKind,
 } from '../../protocol/blame.ts';
-import { count, factor, listed, percent, shortId, TWOFOLD } from '../../words.ts';
+import { count, factor, listed, percent, shortId, TWOFOLD } from '../../text-format.ts';
 import type { CommitGraph } from '../bisection/commit-graph.ts';
 import type { BisectAnswer } from '../bisection/search.ts';
 import type { MeasuredSymptom } from '../bisection/trial.ts';

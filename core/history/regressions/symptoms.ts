@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { opOf } from '../../cases/case.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import { differenceSchema } from '../../protocol/blame.ts';
 import { stateOf } from '../../protocol/case-states.ts';
 import type { Change, JobResult, SideRecord } from '../../protocol/result.ts';

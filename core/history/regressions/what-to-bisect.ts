@@ -1,4 +1,4 @@
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { Difference } from '../../protocol/blame.ts';
 import type { JobResult } from '../../protocol/result.ts';
 import { differencesBetween } from '../../reproduction/environment-diff.ts';

@@ -1,5 +1,5 @@
 import { extent } from 'simple-statistics';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { Timing } from '../../protocol/timing.ts';
 import { geometricMean } from '../../statistics/ratios.ts';

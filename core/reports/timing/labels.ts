@@ -1,5 +1,5 @@
 import { isTypeKey, opOf, parseCase } from '../../cases/case.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 
 /** More values of one parameter than this are not spelt out. */
 const MAX_VALUES = 4;

@@ -1,5 +1,5 @@
 import type { MeasuredTime, TimedWork, Timing } from '../../protocol/timing.ts';
-import { factor, percent, TWOFOLD } from '../../words.ts';
+import { factor, percent, TWOFOLD } from '../../text-format.ts';
 
 /** Such as `+7.1%` for a ratio of 1.071, and `15.6×` for 15.6. */
 export function change(ratio: number): string {

@@ -2,7 +2,7 @@ import prettyMs from 'pretty-ms';
 import { SIDES, type SideName } from '../../protocol/job.ts';
 import type { JobResult } from '../../protocol/result.ts';
 import type { TimingSummary } from '../../protocol/timing.ts';
-import { count, percent } from '../../words.ts';
+import { count, percent } from '../../text-format.ts';
 import { change, megabytes } from './number-format.ts';
 
 /** A heading and what one target has to say under it, if anything. */

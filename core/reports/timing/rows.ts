@@ -1,8 +1,8 @@
 import { opOf } from '../../cases/case.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { Timing } from '../../protocol/timing.ts';
 import { NOTABLE_CHANGE } from '../../statistics/ratios.ts';
-import { count, grouped } from '../../words.ts';
+import { count, grouped } from '../../text-format.ts';
 import { labeller } from './labels.ts';
 
 /** One case, or several of an op that went the same way on every target. */

@@ -1,7 +1,7 @@
 import { opOf } from '../../cases/case.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import type { Timing, TimingProblem } from '../../protocol/timing.ts';
-import { count, listed } from '../../words.ts';
+import { count, listed } from '../../text-format.ts';
 import { type Block, code, heading, list, paragraph, table } from '../document.ts';
 import { briefCell, detailedCells } from './cells.ts';
 import { labeller } from './labels.ts';

@@ -8,7 +8,7 @@ import {
   type ServerReply,
 } from '../../engine/process/execution.ts';
 import { explainDeath } from '../../layer/findings.ts';
-import { count, listed } from '../../words.ts';
+import { count, listed } from '../../text-format.ts';
 import { memoryGrowthIn, outputDriftIn, stepsOf } from './server-replies.ts';
 import type { ModelTranscript } from './transcript.ts';
 

@@ -5,8 +5,8 @@ import { modelOf, modelSchema, modelsSchema } from '../../options/model-source.t
 import { type OptionSyntax, type OptionTable, shapeOf } from '../../options/option.ts';
 import * as shared from '../../options/shared.ts';
 import { COUNT, VARIABLES, wordsOf } from '../../options/syntaxes.ts';
+import { listed } from '../../text-format.ts';
 import { variablesSchema } from '../../variables.ts';
-import { listed } from '../../words.ts';
 import * as yaml from '../../yaml/values.ts';
 import { AXES, plainValue, type SettingsMatrix, settingsMatrixSchema } from './matrix.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Finding } from '../../diagnosis/finding.ts';
 import type { ServerReply } from '../../engine/process/execution.ts';
-import { count, size } from '../../words.ts';
+import { count, size } from '../../text-format.ts';
 import { PROMPTS } from './policy.ts';
 
 /** JSON has no NaN, so such a probability comes as null. */

@@ -1,7 +1,7 @@
 import stripAnsi from 'strip-ansi';
 import { Transcript } from '../../engine/process/transcript.ts';
 import { readOffloadedLayers, readProfileLine } from '../../ggml/timing-output.ts';
-import { detached } from '../../lines.ts';
+import { detached } from '../../line-splitter.ts';
 
 /** A program that prints more than this is making no progress. */
 const MAX_LINES = 200_000;

@@ -1,5 +1,5 @@
 import type { SideLedger } from '../../engine/ledger/ledger.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 
 /** Ops that need no shader: views, and what a transfer command can do. */
 const SHADERLESS = /^(NONE|VIEW|RESHAPE|PERMUTE|TRANSPOSE|CPY|DUP|CONT|FILL|SET)$/;

@@ -1,7 +1,7 @@
 import { opOf, typesOf } from '../../cases/case.ts';
 import { selectionMatcher } from '../../cases/selection.ts';
 import { applySkips } from '../../engine/ledger/scope.ts';
-import { groupBy } from '../../groups.ts';
+import { groupBy } from '../../group-by.ts';
 import { familyOf, phaseOf } from './case-families.ts';
 import type { TimingPolicy } from './policy.ts';
 

@@ -18,7 +18,7 @@ import type {
 import { type ModelRow, modelRows } from './models.ts';
 import type { TimingPolicy } from './policy.ts';
 import { disturbanceOf } from './quiet-gpu.ts';
-import { PairSeries } from './series.ts';
+import { PairSeries } from './timing-pairs.ts';
 
 /** A perf case, under each side's name for it. */
 export interface OpCase {

@@ -8,7 +8,7 @@ import {
   readPerfRow,
   readProfileLine,
 } from '../../ggml/timing-output.ts';
-import { detached } from '../../lines.ts';
+import { detached } from '../../line-splitter.ts';
 
 /** A process is given one subject, which ggml's suite may hold a few times. */
 const MAX_ROWS = 16;

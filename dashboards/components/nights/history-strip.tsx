@@ -1,7 +1,7 @@
 import { useNavigate } from '@tanstack/react-router';
 import type { KeyboardEvent, MouseEvent, ReactNode } from 'react';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
-import { shortId } from '../../../core/words.ts';
+import { shortId } from '../../../core/text-format.ts';
 import type { StatusTone } from '../status-styles.ts';
 import { dayOf } from '../time.tsx';
 import './history-strip.css';

@@ -7,7 +7,7 @@ import type {
 } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { change } from '../../../core/reports/timing/number-format.ts';
-import { shortId } from '../../../core/words.ts';
+import { shortId } from '../../../core/text-format.ts';
 import { Chart } from '../chart/chart.tsx';
 import type { Palette } from '../chart/palette.ts';
 import { JobLink } from '../links.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { HistoryPoint, Track } from '../../../core/protocol/history.ts';
-import { shortId } from '../../../core/words.ts';
+import { shortId } from '../../../core/text-format.ts';
 import { JobLink } from '../links.tsx';
 import type { Column } from '../table/column.ts';
 import { dayOf } from '../time.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Bisection, BisectionStep } from '../../../core/protocol/bisection.ts';
-import { count } from '../../../core/words.ts';
+import { count } from '../../../core/text-format.ts';
 import { post } from '../../api/request.ts';
 import { ActionButton } from '../action-button.tsx';
 import { EmptyState } from '../empty-state.tsx';

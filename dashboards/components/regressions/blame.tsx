@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { describeScopeGap } from '../../../core/history/regressions/scope-gaps.ts';
+import { describeScopeGap } from '../../../core/history/regressions/missed-affected-ops.ts';
 import type { Blame, Commit } from '../../../core/protocol/blame.ts';
 import type { Regression } from '../../../core/protocol/regression.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { count, listed, shortId } from '../../../core/words.ts';
+import { count, listed, shortId } from '../../../core/text-format.ts';
 import { CommitLink, OnGitHub } from '../links.tsx';
 import { Paragraph, Words } from '../report.tsx';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { pathOf } from '../../../core/api/http-request.ts';
 import type { Finding } from '../../../core/diagnosis/finding.ts';
-import type { GuiltyShader } from '../../../core/ggml/pipeline.ts';
+import type { GuiltyShader } from '../../../core/ggml/compute-pipeline.ts';
 import { withConstants } from '../../../core/layer/shader-names.ts';
 import type { Explanation } from '../../../core/protocol/result.ts';
 import { adviceOf, describeCures, sides } from '../../../core/reports/explanations.ts';

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { opOf } from '../../../core/cases/case.ts';
-import { groupBy } from '../../../core/groups.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { CHANGES } from '../../../core/protocol/result.ts';
 import type { JobSummary, ResultDigest } from '../../../core/protocol/summary.ts';
 import { isActionable } from '../../../core/reports/explanations.ts';
-import { count, grouped } from '../../../core/words.ts';
+import { count, grouped } from '../../../core/text-format.ts';
 import { CaseName, JobLink } from '../links.tsx';
 import { Panel } from '../panel.tsx';
 import { Words } from '../report.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { printable } from '../../../core/reports/document.ts';
-import { grouped } from '../../../core/words.ts';
+import { grouped } from '../../../core/text-format.ts';
 import type { CellValue, Column } from './column.ts';
 
 function onPage<Row>(columns: Column<Row>[]): Column<Row>[] {

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { grouped } from '../../../core/words.ts';
+import { grouped } from '../../../core/text-format.ts';
 import { Panel, type PanelProps } from '../panel.tsx';
 import { Scroller } from '../scroller.tsx';
 import { Cells, Head } from './cells.tsx';

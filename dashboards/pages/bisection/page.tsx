@@ -3,7 +3,7 @@ import { Link, useParams } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { Bisection } from '../../../core/protocol/bisection.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { count } from '../../../core/words.ts';
+import { count } from '../../../core/text-format.ts';
 import { bisection as bisectionOf } from '../../api/queries.ts';
 import { Facts } from '../../components/fact-list.tsx';
 import { Loaded } from '../../components/loading-state.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { CaseHistory, HistoryNight } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { percent } from '../../../core/words.ts';
+import { percent } from '../../../core/text-format.ts';
 import { type NightBar, Strip, StripLegend } from '../../components/nights/history-strip.tsx';
 import { describeMark } from '../../components/nights/series-panel.tsx';
 import { keyOfTrack, pointColumn } from '../../components/nights/track-columns.tsx';

@@ -3,7 +3,7 @@ import { Link, useParams } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { type FleetDevice, RECENT_DAYS } from '../../../core/protocol/fleet.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { count, percent } from '../../../core/words.ts';
+import { count, percent } from '../../../core/text-format.ts';
 import { fleet } from '../../api/queries.ts';
 import { keyOfDevice, nameOfDevice, statusOfDevice } from '../../components/device-columns.tsx';
 import { propertiesOf } from '../../components/device-properties.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { FleetDevice } from '../../../core/protocol/fleet.ts';
-import { grouped } from '../../../core/words.ts';
+import { grouped } from '../../../core/text-format.ts';
 import { keyOfDevice, nameOfDevice } from '../../components/device-columns.tsx';
 import { propertiesOf } from '../../components/device-properties.ts';
 import { EmptyState } from '../../components/empty-state.tsx';

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { driverVersionOf } from '../../../core/devices/classes.ts';
 import { type FleetDevice, RECENT_DAYS } from '../../../core/protocol/fleet.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { count, percent } from '../../../core/words.ts';
+import { count, percent } from '../../../core/text-format.ts';
 import { DEVICE_COLUMNS, isOutOfService, keyOfDevice } from '../../components/device-columns.tsx';
 import { DrainButton } from '../../components/drain-button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ClassSkip } from '../../../core/protocol/health.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { shortId } from '../../../core/words.ts';
+import { shortId } from '../../../core/text-format.ts';
 import { request } from '../../api/request.ts';
 import { ActionButton } from '../../components/action-button.tsx';
 import { Words } from '../../components/report.tsx';

@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
-import { groupBy } from '../../../core/groups.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import type { CaseTable } from '../../../core/protocol/job-cases.ts';
 import type { JobPage } from '../../../core/protocol/summary.ts';
-import { count, grouped } from '../../../core/words.ts';
+import { count, grouped } from '../../../core/text-format.ts';
 import { cases } from '../../api/queries.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { ANY, ChoiceFilter, type FilterChoice, TextFilter } from '../../components/filters.tsx';

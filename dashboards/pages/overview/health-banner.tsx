@@ -1,10 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import { groupBy } from '../../../core/groups.ts';
-import type { TargetCondition } from '../../../core/history/target-conditions.ts';
+import { groupBy } from '../../../core/group-by.ts';
+import type { TargetCondition } from '../../../core/history/target-status.ts';
 import type { Condition, Repository } from '../../../core/protocol/repository.ts';
-import { count } from '../../../core/words.ts';
+import { count } from '../../../core/text-format.ts';
 import { repositoryQuery } from '../../api/queries.ts';
 import { Words } from '../../components/report.tsx';
 import { Banner, Status } from '../../components/status.tsx';

@@ -3,9 +3,9 @@ import type { Repository } from '../../../core/protocol/repository.ts';
 import { InRepository } from '../../components/repository-page.tsx';
 import { Tabs } from '../../components/tabs.tsx';
 import { useChoice } from '../../state/url-parameters.ts';
-import { Badges } from './badges.tsx';
 import { HealthTab } from './health-tab.tsx';
 import { Nights } from './nights.tsx';
+import { Badges } from './readme-badges.tsx';
 import { Trends } from './trends.tsx';
 
 const TABS = { health: 'Health', nights: 'Nights', trends: 'Trends', badges: 'Badges' };

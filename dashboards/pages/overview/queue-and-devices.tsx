@@ -3,7 +3,7 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { FleetDevice } from '../../../core/protocol/fleet.ts';
 import type { QueuedJob } from '../../../core/protocol/queue.ts';
-import { count } from '../../../core/words.ts';
+import { count } from '../../../core/text-format.ts';
 import { fleet, queue } from '../../api/queries.ts';
 import { DEVICE_COLUMNS, isOutOfService, keyOfDevice } from '../../components/device-columns.tsx';
 import { Loaded } from '../../components/loading-state.tsx';

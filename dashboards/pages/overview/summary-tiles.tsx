@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import { count } from '../../../core/words.ts';
+import { count } from '../../../core/text-format.ts';
 import { fleet, queue } from '../../api/queries.ts';
 import { isOutOfService } from '../../components/device-columns.tsx';
 import { Status } from '../../components/status.tsx';

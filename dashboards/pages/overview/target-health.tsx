@@ -4,7 +4,7 @@ import {
   MOST_UNFIXED,
   type TargetCondition,
   targetConditionsOf,
-} from '../../../core/history/target-conditions.ts';
+} from '../../../core/history/target-status.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import type { Regression } from '../../../core/protocol/regression.ts';
 import { regressions, repositoryQuery } from '../../api/queries.ts';

@@ -1,6 +1,6 @@
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import { statusOfNight, type TargetCondition } from '../../../core/history/target-conditions.ts';
+import { statusOfNight, type TargetCondition } from '../../../core/history/target-status.ts';
 import type { HistoryNight } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { type NightBar, Strip, StripLegend } from '../../components/nights/history-strip.tsx';

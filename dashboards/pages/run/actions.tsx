@@ -1,7 +1,7 @@
 import { useNavigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { RunSummary, Successor } from '../../../core/protocol/summary.ts';
-import { shortId } from '../../../core/words.ts';
+import { shortId } from '../../../core/text-format.ts';
 import { post } from '../../api/request.ts';
 import { ActionButton } from '../../components/action-button.tsx';
 import { commitOf } from '../../components/runs/run-name.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { groupBy } from '../../../core/groups.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import type { RunSummary } from '../../../core/protocol/summary.ts';
-import { count } from '../../../core/words.ts';
+import { count } from '../../../core/text-format.ts';
 import { nameOfJob } from '../../components/runs/job-name.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { wordsColumn } from '../../components/table/column-builders.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { JobSummary, OpTally } from '../../../core/protocol/summary.ts';
-import { count, grouped } from '../../../core/words.ts';
+import { count, grouped } from '../../../core/text-format.ts';
 import { CaseName, JobLink } from '../../components/links.tsx';
 import { nameOfJob } from '../../components/runs/job-name.tsx';
 import { Mark, StatusKey } from '../../components/status.tsx';

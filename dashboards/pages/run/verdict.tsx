@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { JobSummary, RunSummary } from '../../../core/protocol/summary.ts';
-import { count } from '../../../core/words.ts';
+import { count } from '../../../core/text-format.ts';
 import { Paragraph } from '../../components/report.tsx';
 import {
   deviceOfJob,

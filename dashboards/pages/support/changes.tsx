@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Support } from '../../../core/protocol/history.ts';
-import { count } from '../../../core/words.ts';
+import { count } from '../../../core/text-format.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { NightCountFilter } from '../../components/nights/night-count-filter.tsx';
 import {

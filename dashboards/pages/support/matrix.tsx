@@ -2,7 +2,7 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { Support, SupportCell } from '../../../core/protocol/history.ts';
 import { printable } from '../../../core/reports/document.ts';
-import { grouped } from '../../../core/words.ts';
+import { grouped } from '../../../core/text-format.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { matchesFilter, TextFilter } from '../../components/filters.tsx';
 import { CaseName, JobLink } from '../../components/links.tsx';

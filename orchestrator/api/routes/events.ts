@@ -1,12 +1,12 @@
 import type { Readable } from 'node:stream';
 import { PassThrough } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { hintSchema } from '../../../core/protocol/change-hints.ts';
+import { hintSchema } from '../../../core/protocol/live-updates.ts';
 import { guard } from '../../access/guard.ts';
 import { READERS } from '../../access/rules.ts';
 import { reaches } from '../../identity/rights.ts';
 import type { Lab } from '../../lab.ts';
-import { HINT_CHANNEL } from '../../store/page-hints.ts';
+import { HINT_CHANNEL } from '../../store/live-updates.ts';
 import { serve } from '../serve.ts';
 
 /** Hints that come within this time go out together, and repeats among them once. */

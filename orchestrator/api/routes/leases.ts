@@ -17,8 +17,8 @@ import { pollForLease } from '../../leases/poll.ts';
 import { notFound } from '../../refusal.ts';
 import { packOfJob } from '../../repositories/source-packs.ts';
 import { expandListings, storeEvidence } from '../../store/evidence.ts';
+import { hintTask } from '../../store/live-updates.ts';
 import { appendLog } from '../../store/logs.ts';
-import { hintTask } from '../../store/page-hints.ts';
 import { serve } from '../serve.ts';
 
 /** JSON spends up to six bytes on one byte of text. */

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type NoticeSettings, noticeSettingsSchema } from '../../../core/config/notices-section.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { backoffMs } from '../../../core/github/rate-limits.ts';
-import { groupBy } from '../../../core/groups.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { duplicateOf, type IssueText, issueMarker, issueOf } from '../../../core/notices/issue.ts';
 import { DAY_MS } from '../../../core/retention.ts';
 import { statusOf } from '../../github-client/backoff.ts';

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { runProcess } from '../../../agent/platforms/process.ts';
-import { MAX_LINE_LENGTH } from '../../../core/lines.ts';
+import { MAX_LINE_LENGTH } from '../../../core/line-splitter.ts';
 import { shellProgram } from '../../support/programs.ts';
 import { vklab } from '../../support/vklab.ts';
 

@@ -8,7 +8,7 @@ import getPort from 'get-port';
 import pRetry from 'p-retry';
 import pg from 'pg';
 import { sum } from 'simple-statistics';
-import { readLocalLab } from '../../../orchestrator/local-lab.ts';
+import { readLocalLab } from '../../../orchestrator/local-lab-discovery.ts';
 import { startPrivatePostgres } from '../../../orchestrator/store/private-postgres.ts';
 
 const MS_PER_TICK = 10;

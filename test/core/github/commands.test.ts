@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { DEFAULT_CONFIG } from '../../../core/config/config.ts';
 import { InputError } from '../../../core/errors.ts';
 import { findCommand, parseCommand } from '../../../core/github/comment-command.ts';
-import { allowedOptions } from '../../../core/github/experiment.ts';
+import { allowedOptions } from '../../../core/github/custom-run-options.ts';
 import { matchesAny } from '../../../core/github/globs.ts';
 import { surelyMeans } from '../../../core/github/trust.ts';
 

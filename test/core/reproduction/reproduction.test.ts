@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { write } from '../../../core/reports/format.ts';
+import { write } from '../../../core/reports/output-format.ts';
 import { reproductionBlocks } from '../../../core/reports/reproduction.ts';
 import { differencesBetween } from '../../../core/reproduction/environment-diff.ts';
 import { compareRerun, narrowPolicy } from '../../../core/reproduction/recorded-failures.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { PROTOCOL_VERSION } from '../../../core/api/lease.ts';
-import { readLocalLab } from '../../../orchestrator/local-lab.ts';
+import { readLocalLab } from '../../../orchestrator/local-lab-discovery.ts';
 import { findPrivatePostgres } from '../../../orchestrator/store/private-postgres.ts';
 import { eventually } from '../../orchestrator/test-lab.ts';
 import { GEFORCE, HOST } from '../../support/fleet.ts';

@@ -13,7 +13,7 @@ import { execa } from 'execa';
 import pRetry from 'p-retry';
 import { create } from 'tar';
 import { LAB_FOLDERS } from '../../../orchestrator/backup/manifest.ts';
-import { readLocalLab } from '../../../orchestrator/local-lab.ts';
+import { readLocalLab } from '../../../orchestrator/local-lab-discovery.ts';
 import { findPrivatePostgres } from '../../../orchestrator/store/private-postgres.ts';
 import { git } from '../../support/git.ts';
 import { onlyLavapipe } from '../../support/lavapipe.ts';

@@ -8,7 +8,7 @@ import { expect, test } from 'vitest';
 import { postgresIn, withPrivateDatabase } from '../../../cli/lab/backups.ts';
 import { judgeJob } from '../../../core/suites/judge.ts';
 import { jobSpecSchema } from '../../../core/suites/schemas.ts';
-import { readLocalLab } from '../../../orchestrator/local-lab.ts';
+import { readLocalLab } from '../../../orchestrator/local-lab-discovery.ts';
 import { withDatabase } from '../../../orchestrator/store/database.ts';
 import { loadJobEvidence } from '../../../orchestrator/store/evidence.ts';
 import { findPrivatePostgres } from '../../../orchestrator/store/private-postgres.ts';

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { PROTOCOL_VERSION } from '../../../core/api/lease.ts';
-import { groupBy } from '../../../core/groups.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { driverAndBootOf } from '../../../orchestrator/fleet/device-health.ts';
 import { profileColumnsOf } from '../../../orchestrator/fleet/profiles.ts';
 import { createToken } from '../../../orchestrator/identity/tokens.ts';

@@ -4,8 +4,8 @@ import { type CaseCoverage, coverageOf } from '../../../engine/judge/coverage.ts
 import type { Obstacle } from '../../../engine/judge/unjudged-reasons.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { CaseScope } from '../../../engine/ledger/scope.ts';
-import { groupBy } from '../../../groups.ts';
-import { count } from '../../../words.ts';
+import { groupBy } from '../../../group-by.ts';
+import { count } from '../../../text-format.ts';
 import type { ModelCase } from '../cases.ts';
 import type { ModelEvidence } from '../evidence.ts';
 

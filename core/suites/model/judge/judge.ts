@@ -1,6 +1,6 @@
 import { isCaseEvidence } from '../../../engine/evidence.ts';
 import { changesOf } from '../../../engine/judge/changes.ts';
-import { learntFrom } from '../../../engine/judge/job-learnings.ts';
+import { learntFrom } from '../../../engine/judge/facts-for-later-jobs.ts';
 import { ledgersOf } from '../../../engine/judge/job-ledgers.ts';
 import { judgeLayer } from '../../../engine/judge/layer.ts';
 import { notesOn } from '../../../engine/judge/notes.ts';
@@ -9,7 +9,7 @@ import { type CaseScope, scopeOf } from '../../../engine/ledger/scope.ts';
 import type { RebuildSteps, SuiteJudgement } from '../../../engine/suite.ts';
 import { isTinyModel } from '../../../ggml/tiny-models.ts';
 import { type Explanation, explanationOf, unjudged } from '../../../protocol/result.ts';
-import { count } from '../../../words.ts';
+import { count } from '../../../text-format.ts';
 import { casesOf, type ModelCase, TOOL_OF_CHECK } from '../cases.ts';
 import type { ControlEvidence, ModelEvidence } from '../evidence.ts';
 import { type ModelPolicy, toleranceOf } from '../policy.ts';

@@ -1,8 +1,8 @@
 import { pack } from '../../../cases/packing.ts';
 import type { Steps } from '../../../engine/steps.ts';
-import { groupBy } from '../../../groups.ts';
+import { groupBy } from '../../../group-by.ts';
 import { SIDES } from '../../../protocol/job.ts';
-import { listed } from '../../../words.ts';
+import { listed } from '../../../text-format.ts';
 import { type ModelCase, siblingOf, TOOL_OF_CHECK } from '../cases.ts';
 import type { ModelSession } from './session.ts';
 

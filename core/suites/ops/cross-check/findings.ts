@@ -6,7 +6,7 @@ import { type JobLedgers, ledgersOf } from '../../../engine/judge/job-ledgers.ts
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
-import { groupBy } from '../../../groups.ts';
+import { groupBy } from '../../../group-by.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import {
   type CaseChange,
@@ -14,7 +14,7 @@ import {
   type Explanation,
   explanationOf,
 } from '../../../protocol/result.ts';
-import { count } from '../../../words.ts';
+import { count } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { crossCheckPolicy } from './case-choice.ts';
 import type { CrossCheckEvidence } from './evidence.ts';

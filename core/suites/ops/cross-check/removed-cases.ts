@@ -1,8 +1,8 @@
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
-import { groupBy } from '../../../groups.ts';
+import { groupBy } from '../../../group-by.ts';
 import { type Explanation, explanationOf } from '../../../protocol/result.ts';
-import { count, grouped } from '../../../words.ts';
+import { count, grouped } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { droppedCases } from './case-choice.ts';
 

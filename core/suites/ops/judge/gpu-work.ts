@@ -8,7 +8,7 @@ import type { RebuildSteps } from '../../../engine/suite.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { CaseChange, Explanation } from '../../../protocol/result.ts';
 import { explanationOf } from '../../../protocol/result.ts';
-import { count } from '../../../words.ts';
+import { count } from '../../../text-format.ts';
 import { needsShader, passesByOp } from '../gpu-work.ts';
 
 /** What it means that some of head's passes came with no dispatch. */

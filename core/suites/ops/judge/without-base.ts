@@ -11,7 +11,7 @@ import { wantWithoutBase } from '../../../engine/ledger/assessment.ts';
 import { scopeOf } from '../../../engine/ledger/scope.ts';
 import { isGrave, recordOf, type TrialHistory } from '../../../engine/ledger/trial-history.ts';
 import { type Explanation, type JobResult, unjudged } from '../../../protocol/result.ts';
-import { count } from '../../../words.ts';
+import { count } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { judgeGpuWork } from './gpu-work.ts';
 

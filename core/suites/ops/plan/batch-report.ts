@@ -8,7 +8,7 @@ import {
   failureOf,
 } from '../../../engine/process/execution.ts';
 import type { PrintedResult } from '../../../engine/process/transcript.ts';
-import { groupBy } from '../../../groups.ts';
+import { groupBy } from '../../../group-by.ts';
 
 export type SeenOutcome = 'passed' | 'unsupported' | CaseFailure;
 

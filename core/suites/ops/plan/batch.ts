@@ -15,7 +15,7 @@ import {
 import { discrepancyInRun } from '../../../engine/process/output-checks.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
-import { groupBy } from '../../../groups.ts';
+import { groupBy } from '../../../group-by.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Variables } from '../../../variables.ts';
 import { type BatchReport, readBatch, type SeenOutcome } from './batch-report.ts';

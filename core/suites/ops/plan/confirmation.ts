@@ -9,7 +9,7 @@ import {
   type TrialHistory,
 } from '../../../engine/ledger/trial-history.ts';
 import type { Steps } from '../../../engine/steps.ts';
-import { groupBy } from '../../../groups.ts';
+import { groupBy } from '../../../group-by.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import { type Batch, recordTrials, runBatch } from './batch.ts';
 import type { SeenOutcome } from './batch-report.ts';

@@ -1,7 +1,7 @@
 import { pack } from '../../../cases/packing.ts';
 import { opNamedBy, opsServedBy } from '../../../cases/shader-ops.ts';
 import type { Steps } from '../../../engine/steps.ts';
-import { groupBy } from '../../../groups.ts';
+import { groupBy } from '../../../group-by.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { needsShader, passesByOp } from '../gpu-work.ts';
 import { runBatch } from './batch.ts';

@@ -7,11 +7,11 @@ import type { Verdict } from '../../../protocol/result.ts';
 import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
 import type { Noise } from '../../../statistics/noise.ts';
 import { geometricMean, NOTABLE_CHANGE } from '../../../statistics/ratios.ts';
-import { count, factor, listed, percent, TWOFOLD } from '../../../words.ts';
+import { count, factor, listed, percent, TWOFOLD } from '../../../text-format.ts';
 import type { TimingEvidence } from '../evidence.ts';
 import { type SubjectList, TimingLedger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
-import { DEATHS_TO_BLAME } from '../series.ts';
+import { DEATHS_TO_BLAME } from '../timing-pairs.ts';
 import { leftOutOf, notesOn } from './notes.ts';
 import { timingsOf } from './timings.ts';
 

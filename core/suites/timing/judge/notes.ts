@@ -2,7 +2,7 @@ import { extent, sum } from 'simple-statistics';
 import { leftOutForSkips, UNAFFECTED, UNSELECTED } from '../../../engine/ledger/scope.ts';
 import type { JobResult } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
-import { listed } from '../../../words.ts';
+import { listed } from '../../../text-format.ts';
 import type { SensorsEvidence } from '../evidence.ts';
 import type { SubjectList, TimingLedger } from '../ledger.ts';
 import { disturbanceOf } from '../quiet-gpu.ts';

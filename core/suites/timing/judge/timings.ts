@@ -3,7 +3,7 @@ import { SIDES, type SideName } from '../../../protocol/job.ts';
 import type { MeasuredTime, Timing } from '../../../protocol/timing.ts';
 import { familyOf } from '../case-families.ts';
 import type { SubjectList, TimingLedger, TimingSubject } from '../ledger.ts';
-import type { PairSeries } from '../series.ts';
+import type { PairSeries } from '../timing-pairs.ts';
 
 const MAX_GROWN_OPS = 5;
 

@@ -1,7 +1,7 @@
 import { opOf } from '../../../cases/case.ts';
 import { USUAL_TARGET } from '../../../statistics/screening.ts';
 import type { TimingLedger, TimingSubject } from '../ledger.ts';
-import { DEATHS_TO_BLAME, type PairSeries } from '../series.ts';
+import { DEATHS_TO_BLAME, type PairSeries } from '../timing-pairs.ts';
 import type { TimingSession } from './session.ts';
 
 /**

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { count } from '../../../../core/words.ts';
+import { count } from '../../../../core/text-format.ts';
 import { findInLog, type LogKey, logMarks } from '../../../api/queries.ts';
 import { Icon } from '../../../components/icon.tsx';
 import { type LogPosition, useGoTo } from './position.ts';

@@ -6,7 +6,7 @@ import { findCounterparts } from '../../../../core/cases/counterparts.ts';
 import { deathOf } from '../../../../core/engine/process/execution.ts';
 import { Transcript } from '../../../../core/engine/process/transcript.ts';
 import { readResult } from '../../../../core/ggml/test-output.ts';
-import { LineSplitter } from '../../../../core/lines.ts';
+import { LineSplitter } from '../../../../core/line-splitter.ts';
 import { readBatch } from '../../../../core/suites/ops/plan/batch-report.ts';
 
 const recorded = (name: string) =>

@@ -1,6 +1,6 @@
 import { opOf } from '../../cases/case.ts';
 import type { Blame } from '../../protocol/blame.ts';
-import { listed } from '../../words.ts';
+import { listed } from '../../text-format.ts';
 
 /**
  * The ops of these cases that `scope: affected` leaves out for the commit which broke them. Each is

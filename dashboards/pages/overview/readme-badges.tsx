@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { pathOf, queryString } from '../../../core/api/http-request.ts';
-import { groupBy } from '../../../core/groups.ts';
-import type { TargetCondition } from '../../../core/history/target-conditions.ts';
+import { groupBy } from '../../../core/group-by.ts';
+import type { TargetCondition } from '../../../core/history/target-status.ts';
 import type { Repository } from '../../../core/protocol/repository.ts';
 import { Snippet } from '../../components/code-block.tsx';
 import { NoNights } from '../../components/repository-page.tsx';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { targetConditionsOf } from '../../../core/history/target-conditions.ts';
+import { targetConditionsOf } from '../../../core/history/target-status.ts';
 
 const PASS = { verdict: 'pass', built: true, passed: 9, failing: 0, flaky: 0, worse: 0 };
 const dayAt = (day: number) => new Date(Date.UTC(2027, 0, 1 + day)).toISOString();

@@ -4,7 +4,7 @@ import { describe, sentence } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
 import type { Change, JobResult } from '../../../protocol/result.ts';
-import { count } from '../../../words.ts';
+import { count } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { droppedCases, keptCases } from './case-choice.ts';
 import type { CrossCheckEvidence } from './evidence.ts';

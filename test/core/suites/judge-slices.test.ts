@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { judgeEvidence } from '../../../core/suites/judge.ts';
+import { judgeSlices } from '../../../core/suites/judge-slices.ts';
 import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
-import { judgeSlices } from '../../../core/suites/slices.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate } from '../../support/simulation.ts';
 import { matmuls, noisyTimes, simulateTiming } from '../../support/timing-simulation.ts';

@@ -1,4 +1,4 @@
-import type { ChangeHint } from '../../core/protocol/change-hints.ts';
+import type { ChangeHint } from '../../core/protocol/live-updates.ts';
 import type { Transaction } from './database.ts';
 import { Prisma } from './generated/client.ts';
 

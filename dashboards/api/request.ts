@@ -49,7 +49,7 @@ export async function post<R extends Route & `POST ${string}`>(
   route: R,
   ...[input]: RouteArguments<R>
 ): Promise<RouteReply<R>> {
-  const { path, ...init } = httpRequestOf(route, input);
+  const { path, ...init } = httpRequestOf(route, { body: {}, ...input });
   const which = path + init.body;
   const key = unanswered.get(which) ?? newIdempotencyKey();
   unanswered.set(which, key);

@@ -4,19 +4,16 @@ import { NativeSender } from './bundles/sharing/probe-and-layer.ts';
 import { dropStaleCaches } from './cache/retention.ts';
 import type { AgentContext } from './context.ts';
 import { firstDevices, refreshDevices } from './devices/inventory.ts';
-import type { JobAssignment } from './job.ts';
-import { buildForOthers, performJob } from './job.ts';
+import { buildForOthers, type JobAssignment, performJob } from './job.ts';
 import type { AgentConnection } from './lease/connection.ts';
-import type { JoinOptions } from './lease/enrol.ts';
-import { explainRefusal, joinLab } from './lease/enrol.ts';
+import { explainRefusal, type JoinOptions, joinLab } from './lease/enrol.ts';
 import { answerCheck } from './lease/ordered-device-check.ts';
 import { LONG_POLL_SECONDS, poll } from './lease/poll.ts';
 import { trimCaches } from './owner/disk-limit.ts';
 import { OwnerPolicy } from './owner/owner-policy.ts';
 import { pauseReason } from './pause-checks.ts';
 import { offerOf } from './tasks/agent-profile.ts';
-import type { DeviceSlot } from './tasks/device-slots.ts';
-import { Workload } from './tasks/device-slots.ts';
+import { type DeviceSlot, Workload } from './tasks/device-slots.ts';
 import { runTask } from './tasks/run-task.ts';
 
 /** How soon a paused agent checks again whether it may work. */

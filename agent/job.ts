@@ -4,27 +4,26 @@ import type { Program } from '../core/engine/process/launch.ts';
 import { LabError } from '../core/errors.ts';
 import { lacksValidation } from '../core/layer/validation.ts';
 import type { Build } from '../core/protocol/build-and-environment.ts';
-import type { SideName } from '../core/protocol/job.ts';
-import { SIDES } from '../core/protocol/job.ts';
+import { SIDES, type SideName } from '../core/protocol/job.ts';
 import type { RunTrust } from '../core/protocol/trust.ts';
 import { checksCases, needsOf } from '../core/suites/registry.ts';
 import type { Evidence } from '../core/suites/schemas.ts';
 import type { BuildResult } from './bundles/build/build-bundle.ts';
 import { backendSideOf } from './bundles/combine-sides.ts';
-import type { BundleRequest, JobBinaries } from './bundles/obtain.ts';
-import { buildForLab, obtainBinaries } from './bundles/obtain.ts';
-import type { Binaries } from './bundles/push-binaries.ts';
-import { pushBinaries } from './bundles/push-binaries.ts';
+import {
+  type BundleRequest,
+  buildForLab,
+  type JobBinaries,
+  obtainBinaries,
+} from './bundles/obtain.ts';
+import { type Binaries, pushBinaries } from './bundles/push-binaries.ts';
 import { withHolds } from './cache/lru-folders.ts';
 import type { AgentContext } from './context.ts';
 import { describeEnvironment } from './devices/environment.ts';
-import type { DevicePin } from './devices/pin.ts';
-import { pinDevice } from './devices/pin.ts';
-import type { TaskIsolation } from './sandbox/task-isolation.ts';
-import { withIsolation } from './sandbox/task-isolation.ts';
+import { type DevicePin, pinDevice } from './devices/pin.ts';
+import { type TaskIsolation, withIsolation } from './sandbox/task-isolation.ts';
 import type { LaunchGuard } from './suites/run-program.ts';
-import type { CombineSides } from './suites/run-suite.ts';
-import { runSuite } from './suites/run-suite.ts';
+import { type CombineSides, runSuite } from './suites/run-suite.ts';
 import { localTransport } from './transports/local.ts';
 import type { Transport } from './transports/transport.ts';
 

@@ -10,8 +10,7 @@ import { ISOLATION } from './sandbox/bubblewrap.ts';
 import { findCgroupParent } from './sandbox/cgroup-parent.ts';
 import { mountArguments } from './sandbox/mounts.ts';
 import { hasSeccompFilter, seccompFilter } from './sandbox/seccomp.ts';
-import type { Containment, TaskIsolation } from './sandbox/task-isolation.ts';
-import { withIsolation } from './sandbox/task-isolation.ts';
+import { type Containment, type TaskIsolation, withIsolation } from './sandbox/task-isolation.ts';
 import { chosenTools, versionOf } from './toolchains/toolchain.ts';
 import { workspaceAt } from './toolchains/workspace.ts';
 

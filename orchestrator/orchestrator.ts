@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import type { DestinationStream, Logger } from 'pino';
-import { pino } from 'pino';
+import { type DestinationStream, type Logger, pino } from 'pino';
 import { judgeJob } from '../core/suites/judge.ts';
-import type { BuiltInTokens } from './access/built-in-tokens.ts';
-import { installBuiltInTokens, requireSuppliedTokens } from './access/built-in-tokens.ts';
+import {
+  type BuiltInTokens,
+  installBuiltInTokens,
+  requireSuppliedTokens,
+} from './access/built-in-tokens.ts';
 import { buildApp } from './api/app.ts';
 import { listen } from './api/listener.ts';
 import { GithubClient } from './github-client/client.ts';

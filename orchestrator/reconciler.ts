@@ -11,8 +11,7 @@ import { requestDigests } from './notices/nightly-digest.ts';
 import { requestBisecting } from './regressions/advance-bisection.ts';
 import { requestPlanning } from './runs/plan.ts';
 import { updateTasks } from './runs/task-state.ts';
-import type { Database } from './store/database.ts';
-import { databaseTime, later } from './store/database.ts';
+import { type Database, databaseTime, later } from './store/database.ts';
 import { wake } from './store/wakeups.ts';
 
 const INTERVAL_MS = 1000;

@@ -8,8 +8,13 @@ import { sha256Of } from '../../filesystem/checksum.ts';
 import { keepRecent, remove } from '../cache/lru-folders.ts';
 import type { BuildResult } from './build/build-bundle.ts';
 import { withBuildLock } from './build/build-lock.ts';
-import type { BuildRequest, BuildSite } from './build/builder.ts';
-import { type BuildPlan, repositoryWithTrees, reuseOrBuild } from './build/builder.ts';
+import {
+  type BuildPlan,
+  type BuildRequest,
+  type BuildSite,
+  repositoryWithTrees,
+  reuseOrBuild,
+} from './build/builder.ts';
 import { type GitContext, git } from './build/git.ts';
 import type { Bundle } from './bundle.ts';
 

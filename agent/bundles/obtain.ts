@@ -12,16 +12,17 @@ import type { NativeParts } from '../toolchains/build-probe-and-layer.ts';
 import type { ToolchainCatalog } from '../toolchains/catalog.ts';
 import type { Transport } from '../transports/transport.ts';
 import type { BuildResult } from './build/build-bundle.ts';
-import type { BuildRequest, BuildSite } from './build/builder.ts';
-import { buildSides, planBuild } from './build/builder.ts';
-import type { Bundle } from './bundle.ts';
-import { shadersOf } from './bundle.ts';
-import type { CombineRequest } from './combine-sides.ts';
-import { backendSideOf, combineSides } from './combine-sides.ts';
+import { type BuildRequest, type BuildSite, buildSides, planBuild } from './build/builder.ts';
+import { type Bundle, shadersOf } from './bundle.ts';
+import { backendSideOf, type CombineRequest, combineSides } from './combine-sides.ts';
 import type { Binaries } from './push-binaries.ts';
 import { openRelease } from './releases/release.ts';
-import type { SharedBuildRequest } from './sharing/shared-builds.ts';
-import { buildOrderedSides, obtainSharedSides, planSharedBuild } from './sharing/shared-builds.ts';
+import {
+  buildOrderedSides,
+  obtainSharedSides,
+  planSharedBuild,
+  type SharedBuildRequest,
+} from './sharing/shared-builds.ts';
 import type { BundleExchange } from './sharing/transfer.ts';
 
 /** An agent's part in the builds that a lab shares. */

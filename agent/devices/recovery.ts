@@ -1,8 +1,13 @@
 import type { Host } from '../../core/devices/device.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { HookCommand, OwnerSettings } from '../../core/owner/settings.ts';
-import type { CheckOrder, CheckReport, Recovery } from '../../core/protocol/health.ts';
-import { RECOVERIES, RISKS_REBOOTS } from '../../core/protocol/health.ts';
+import {
+  type CheckOrder,
+  type CheckReport,
+  RECOVERIES,
+  type Recovery,
+  RISKS_REBOOTS,
+} from '../../core/protocol/health.ts';
 import { shellVariables } from '../platforms/host-variables.ts';
 import { runProcess } from '../platforms/process.ts';
 import type { PowerCycle } from '../transports/remote/remote-host.ts';

@@ -4,8 +4,7 @@ import { InputError } from '../../core/errors.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { type AgentConnection, callPatiently, RefusedCall } from './connection.ts';
 import { enrolmentKey, type Invitation, savedToken, saveToken } from './credentials.ts';
-import type { Offer } from './poll.ts';
-import { poll } from './poll.ts';
+import { type Offer, poll } from './poll.ts';
 
 export interface JoinOptions extends Invitation {
   name: string;

@@ -1,7 +1,6 @@
 import type { AgentProfile, PollReply } from '../../core/api/lease.ts';
 import { HOW_TO_UPDATE, VERSION_HEADER } from '../../core/protocol/http.ts';
-import type { AgentConnection } from './connection.ts';
-import { callPatiently } from './connection.ts';
+import { type AgentConnection, callPatiently } from './connection.ts';
 
 /** All that an agent tells the lab when it asks for work. */
 export interface Offer {

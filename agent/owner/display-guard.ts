@@ -1,12 +1,9 @@
 import { quote } from 'shlex';
-import type { Device } from '../../core/devices/device.ts';
-import { isSoftware } from '../../core/devices/device.ts';
-import type { Execution } from '../../core/engine/process/execution.ts';
-import { deathOf } from '../../core/engine/process/execution.ts';
+import { type Device, isSoftware } from '../../core/devices/device.ts';
+import { deathOf, type Execution } from '../../core/engine/process/execution.ts';
 import { LabError } from '../../core/errors.ts';
 import type { AgentContext } from '../context.ts';
-import type { AskHost } from '../devices/host-tools.ts';
-import { askFiles, askThrough } from '../devices/host-tools.ts';
+import { type AskHost, askFiles, askThrough } from '../devices/host-tools.ts';
 import { queryNvidiaCard } from '../devices/sensors/nvidia-smi.ts';
 import type { LaunchGuard } from '../suites/run-program.ts';
 

@@ -7,8 +7,7 @@ import { LabError } from '../../core/errors.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { keyOf, remove } from '../cache/lru-folders.ts';
 import type { AgentContext } from '../context.ts';
-import type { JobAssignment } from '../job.ts';
-import { performJob } from '../job.ts';
+import { type JobAssignment, performJob } from '../job.ts';
 import type { LaunchGuard } from '../suites/run-program.ts';
 import { withinCores } from './cpu-limit.ts';
 

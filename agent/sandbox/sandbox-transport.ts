@@ -7,8 +7,7 @@ import type { Transport } from '../transports/transport.ts';
 import { ISOLATION, runBubblewrap } from './bubblewrap.ts';
 import { HOME, measureHome, variablesInside } from './home-folder.ts';
 import { MEMORY_FOLDERS, MIB, underLimits } from './limits.ts';
-import type { Mount } from './mounts.ts';
-import { mountArguments, readOnly } from './mounts.ts';
+import { type Mount, mountArguments, readOnly } from './mounts.ts';
 import type { ResourceLimiter } from './resource-limiter.ts';
 import { discardFolder } from './untrusted-folders.ts';
 

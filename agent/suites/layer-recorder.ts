@@ -1,6 +1,5 @@
 import type { CasePolicy } from '../../core/engine/policy.ts';
-import type { Execution } from '../../core/engine/process/execution.ts';
-import { deathOf, endedAbnormally } from '../../core/engine/process/execution.ts';
+import { deathOf, type Execution, endedAbnormally } from '../../core/engine/process/execution.ts';
 import type { Launch, Program } from '../../core/engine/process/launch.ts';
 import { dispatchesOf, inventoryOf } from '../../core/layer/coverage.ts';
 import type { LayerEvidence } from '../../core/layer/evidence.ts';
@@ -8,13 +7,11 @@ import type { Recording } from '../../core/layer/recording.ts';
 import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { notImitatedIn } from '../../core/layer/twin.ts';
 import { FAULTS, layerVariables } from '../../core/layer/variables.ts';
-import type { SideName } from '../../core/protocol/job.ts';
-import { SIDES } from '../../core/protocol/job.ts';
+import { SIDES, type SideName } from '../../core/protocol/job.ts';
 import { flattenTwin } from '../../core/twins/layer-input.ts';
 import type { LayerLocation } from '../toolchains/build-probe-and-layer.ts';
 import { LayerEventReader } from './layer-event-reader.ts';
-import type { LaunchContext } from './run-program.ts';
-import { runProgram } from './run-program.ts';
+import { type LaunchContext, runProgram } from './run-program.ts';
 
 export interface LayerJob {
   layer: LayerLocation;

@@ -1,8 +1,11 @@
-import type { FailedProgram } from '../../core/diagnosis/system-log-filter.ts';
-import { linesTiedTo } from '../../core/diagnosis/system-log-filter.ts';
+import { type FailedProgram, linesTiedTo } from '../../core/diagnosis/system-log-filter.ts';
 import type { Execution, ServerReply } from '../../core/engine/process/execution.ts';
-import type { Launch, Program } from '../../core/engine/process/launch.ts';
-import { ALARM_SECONDS, isAlarmed } from '../../core/engine/process/launch.ts';
+import {
+  ALARM_SECONDS,
+  isAlarmed,
+  type Launch,
+  type Program,
+} from '../../core/engine/process/launch.ts';
 import type { Progress } from '../../core/protocol/job.ts';
 import { shellLine } from '../../core/shell.ts';
 import { collectThreadIds } from '../platforms/process-table.ts';

@@ -24,8 +24,7 @@ import type { Transport } from '../transports/transport.ts';
 import { LayerRecorder } from './layer-recorder.ts';
 import { hasCurl } from './llama-server-client.ts';
 import { placeModels } from './model-files.ts';
-import type { LaunchContext } from './run-program.ts';
-import { runProgram } from './run-program.ts';
+import { type LaunchContext, runProgram } from './run-program.ts';
 
 export type CombineSides = (tests: SideName) => Promise<Combination>;
 

@@ -1,11 +1,9 @@
 import { dirname } from 'node:path';
-import type { ProgramEvidence } from '../../core/engine/evidence.ts';
-import { withEnd } from '../../core/engine/evidence.ts';
+import { type ProgramEvidence, withEnd } from '../../core/engine/evidence.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import type { SuiteSpec } from '../../core/engine/suite.ts';
 import type { Environment } from '../../core/protocol/build-and-environment.ts';
-import type { SideName } from '../../core/protocol/job.ts';
-import { SIDES } from '../../core/protocol/job.ts';
+import { SIDES, type SideName } from '../../core/protocol/job.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { buildFolderOf, readBuildFacts } from '../bundles/build/cmake-cache.ts';
 import { indexShaders } from '../bundles/build/spirv-index.ts';
@@ -15,8 +13,7 @@ import { describeHost } from '../devices/host.ts';
 import { runProbe } from '../devices/probe.ts';
 import type { LayerLocation } from '../toolchains/build-probe-and-layer.ts';
 import type { LaunchContext } from './run-program.ts';
-import type { CombineSides, SidePrograms } from './run-suite.ts';
-import { runSuite } from './run-suite.ts';
+import { type CombineSides, runSuite, type SidePrograms } from './run-suite.ts';
 
 export interface LocalRun extends LaunchContext {
   spec: SuiteSpec;

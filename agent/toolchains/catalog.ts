@@ -5,8 +5,7 @@ import type { Variables } from '../../core/variables.ts';
 import { keyOf } from '../cache/lru-folders.ts';
 import { libcOf } from '../devices/abi.ts';
 import { localTransport } from '../transports/local.ts';
-import type { Toolchain } from './toolchain.ts';
-import { chosenTools, identifyDetails, identifyTools } from './toolchain.ts';
+import { chosenTools, identifyDetails, identifyTools, type Toolchain } from './toolchain.ts';
 
 /** Asking every tool for its version would otherwise delay each poll. */
 const FRESH_MS = 5 * 60 * 1000;

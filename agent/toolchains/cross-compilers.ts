@@ -3,8 +3,12 @@ import { join } from 'node:path';
 import which from 'which';
 import { platformOf } from '../../core/devices/platform.ts';
 import type { Variables } from '../../core/variables.ts';
-import type { LoaderRecipe, StubLoader } from './cross-vulkan-files.ts';
-import { type CrossSite, crossVulkanFiles } from './cross-vulkan-files.ts';
+import {
+  type CrossSite,
+  crossVulkanFiles,
+  type LoaderRecipe,
+  type StubLoader,
+} from './cross-vulkan-files.ts';
 import type { Toolchain } from './toolchain.ts';
 
 /** A cross compiler that was found. The NDK needs no stub, since it has one of its own. */

@@ -6,8 +6,7 @@ import type { Variables } from '../../core/variables.ts';
 import { systemTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import { remove } from '../cache/lru-folders.ts';
 import { askLocally, operatingSystem, readSystemLog } from '../platforms/operating-system.ts';
-import type { ProcessExit } from '../platforms/process.ts';
-import { runProcess } from '../platforms/process.ts';
+import { type ProcessExit, runProcess } from '../platforms/process.ts';
 import { scratchIn } from './scratch-folder.ts';
 import type { Transport } from './transport.ts';
 

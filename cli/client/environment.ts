@@ -2,8 +2,7 @@ import { InputError } from '../../core/errors.ts';
 import { readLocalLab, tokenFile } from '../../orchestrator/local-lab-discovery.ts';
 import { dataFolder } from '../installation.ts';
 import { readLabUrl, readToken } from '../lab-address.ts';
-import type { LabAddress } from './lab-client.ts';
-import { LabClient } from './lab-client.ts';
+import { type LabAddress, LabClient } from './lab-client.ts';
 
 /** The lab at `VKLAB_URL`, else the one that serves from the data folder, else null. */
 export async function labFromEnvironment(env: NodeJS.ProcessEnv): Promise<LabClient | null> {

@@ -13,10 +13,17 @@ import { saveShaders } from '../output/saved-shaders.ts';
 import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
 import { notesOnUnknownTests, testChangesBetween } from '../standalone/cross-check.ts';
 import { findTools } from '../standalone/llama-tools.ts';
-import type { PublishFlags } from '../standalone/publish-report.ts';
-import { addPublishOptions, preparePublishing } from '../standalone/publish-report.ts';
-import type { SessionFlags } from '../standalone/run-here.ts';
-import { addSessionOptions, readPolicy, runHere } from '../standalone/run-here.ts';
+import {
+  addPublishOptions,
+  type PublishFlags,
+  preparePublishing,
+} from '../standalone/publish-report.ts';
+import {
+  addSessionOptions,
+  readPolicy,
+  runHere,
+  type SessionFlags,
+} from '../standalone/run-here.ts';
 
 interface CompareFlags extends SessionFlags, PublishFlags, TimingFlags {
   suite: string;

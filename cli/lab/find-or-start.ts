@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { labFromEnvironment, localLab } from '../client/environment.ts';
-import type { LabClient } from '../client/lab-client.ts';
-import { UnreachableError } from '../client/lab-client.ts';
+import { type LabClient, UnreachableError } from '../client/lab-client.ts';
 import { tryLockFolder } from '../folder-lock.ts';
 import { dataFolder } from '../installation.ts';
 import { labSettings } from '../options/listen.ts';

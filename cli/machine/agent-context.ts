@@ -1,6 +1,8 @@
 import type { BundleSharing } from '../../agent/bundles/obtain.ts';
-import type { NativePartsRequest } from '../../agent/bundles/sharing/probe-and-layer.ts';
-import { nativePartsFromLab } from '../../agent/bundles/sharing/probe-and-layer.ts';
+import {
+  type NativePartsRequest,
+  nativePartsFromLab,
+} from '../../agent/bundles/sharing/probe-and-layer.ts';
 import type { AgentContext } from '../../agent/context.ts';
 import { withAbi } from '../../agent/devices/abi.ts';
 import { describeHost } from '../../agent/devices/host.ts';

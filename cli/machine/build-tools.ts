@@ -1,14 +1,12 @@
 import { join } from 'node:path';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
-import type {
-  LayerLocation,
-  NativeLocation,
-  NativeParts,
-} from '../../agent/toolchains/build-probe-and-layer.ts';
 import {
   ensureNative,
   findNative,
+  type LayerLocation,
   NATIVE_PARTS,
+  type NativeLocation,
+  type NativeParts,
 } from '../../agent/toolchains/build-probe-and-layer.ts';
 import type { Toolchain } from '../../agent/toolchains/toolchain.ts';
 import type { Host } from '../../core/devices/device.ts';

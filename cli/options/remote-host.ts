@@ -5,8 +5,10 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { keyOf } from '../../agent/cache/lru-folders.ts';
 import { powerCycleOf } from '../../agent/devices/recovery.ts';
 import { parseSerial, reachByAdb } from '../../agent/transports/adb.ts';
-import type { PhoneLimits } from '../../agent/transports/android/battery-and-heat.ts';
-import { DEFAULT_PHONE_LIMITS } from '../../agent/transports/android/battery-and-heat.ts';
+import {
+  DEFAULT_PHONE_LIMITS,
+  type PhoneLimits,
+} from '../../agent/transports/android/battery-and-heat.ts';
 import type { RemoteHost, RemoteOptions } from '../../agent/transports/remote/remote-host.ts';
 import { Unreachable } from '../../agent/transports/remote/shell-client.ts';
 import { parseSshAddress, reachBySsh } from '../../agent/transports/ssh.ts';

@@ -1,8 +1,12 @@
 import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
 import type { JudgedResult } from '../../core/reproduction/recorded-failures.ts';
-import type { Recurrence, RerunRecord } from '../../core/reproduction/recurrence.ts';
-import { nextRerun, recurrencesOf } from '../../core/reproduction/recurrence.ts';
+import {
+  nextRerun,
+  type Recurrence,
+  type RerunRecord,
+  recurrencesOf,
+} from '../../core/reproduction/recurrence.ts';
 import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { interruption } from '../interruption.ts';
 

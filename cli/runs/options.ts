@@ -3,8 +3,12 @@ import { readSideVariables } from '../../core/options/variables.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
 import { type RunOptions, readRunOptions, suiteImpliedBy } from '../../core/suites/run-options.ts';
 import type { Variables } from '../../core/variables.ts';
-import type { TimingFlags } from '../options/suite.ts';
-import { addCsvOption, addSuiteOptions, refuseIneffectiveFlags } from '../options/suite.ts';
+import {
+  addCsvOption,
+  addSuiteOptions,
+  refuseIneffectiveFlags,
+  type TimingFlags,
+} from '../options/suite.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
 import type { SourceOptions } from '../source/source.ts';
 import type { ReportFlags } from './report.ts';

@@ -1,7 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import type { RunLabels } from '../../core/protocol/run.ts';
-import type { CheckoutGit } from './git.ts';
-import { explainGitError } from './git.ts';
+import { type CheckoutGit, explainGitError } from './git.ts';
 import type { LocalRepository } from './repository.ts';
 
 export interface Revision {

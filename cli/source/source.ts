@@ -4,12 +4,16 @@ import type { RunLabels } from '../../core/protocol/run.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
 import { CheckoutGit } from './git.ts';
 import { applyPatch } from './patch.ts';
-import type { LocalRepository } from './repository.ts';
-import { openRepository } from './repository.ts';
-import type { Revision } from './revisions.ts';
-import { aboutHead, defaultBranch, fetchPullRequest, mergeBase, resolveRef } from './revisions.ts';
-import type { ScratchRepository } from './scratch-repository.ts';
-import { createScratch } from './scratch-repository.ts';
+import { type LocalRepository, openRepository } from './repository.ts';
+import {
+  aboutHead,
+  defaultBranch,
+  fetchPullRequest,
+  mergeBase,
+  type Revision,
+  resolveRef,
+} from './revisions.ts';
+import { createScratch, type ScratchRepository } from './scratch-repository.ts';
 import { holdsForeignCommit, isForeignPatch, isForeignUrl } from './trust.ts';
 import { snapshotWorkingTree } from './working-tree.ts';
 

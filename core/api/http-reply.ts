@@ -1,7 +1,6 @@
 import { ZodError } from 'zod';
 import { problemSchema } from '../protocol/http.ts';
-import type { Route, RouteReply } from './route-table.ts';
-import { declarationOf } from './route-table.ts';
+import { declarationOf, type Route, type RouteReply } from './route-table.ts';
 import { NO_CONTENT } from './routes/declaration.ts';
 
 /** Reads a successful reply, and checks it against its route. */

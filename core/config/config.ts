@@ -9,8 +9,7 @@ import { variablesSchema } from '../variables.ts';
 import { readYaml } from '../yaml/read.ts';
 import { defaultPaths } from './default-paths.ts';
 import { fileSchema } from './file-schema.ts';
-import type { VariantName } from './nightly-section.ts';
-import { nightlySettingsSchema } from './nightly-section.ts';
+import { nightlySettingsSchema, type VariantName } from './nightly-section.ts';
 import { noticeSettingsSchema } from './notices-section.ts';
 
 export const CONFIG_FILE = 'vklab.yml';

@@ -1,7 +1,6 @@
 import type { BuildRecipe } from '../protocol/job.ts';
 import { suiteNamed } from '../suites/registry.ts';
-import type { SuiteSections } from './suite-settings.ts';
-import { settingsOf } from './suite-settings.ts';
+import { type SuiteSections, settingsOf } from './suite-settings.ts';
 
 /** Each fits ggml, and llama.cpp, which keeps its copy under ggml/. */
 const GGML = [

@@ -1,8 +1,6 @@
 import type { Suite } from '../engine/suite.ts';
-import type { OptionValues } from '../options/option.ts';
-import { isGroup, prevailing } from '../options/option.ts';
-import type { SuiteName } from '../suites/registry.ts';
-import { suiteNamed } from '../suites/registry.ts';
+import { isGroup, type OptionValues, prevailing } from '../options/option.ts';
+import { type SuiteName, suiteNamed } from '../suites/registry.ts';
 /** A config or a target, as far as it has a section for each suite. */
 export type SuiteSections = Record<SuiteName, OptionValues>;
 

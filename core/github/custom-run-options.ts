@@ -3,13 +3,11 @@ import { split } from 'shlex';
 import type { Config } from '../config/config.ts';
 import { InputError } from '../errors.ts';
 import { addFlags } from '../options/flags.ts';
-import type { Model } from '../options/model-source.ts';
-import { modelsSchema } from '../options/model-source.ts';
+import { type Model, modelsSchema } from '../options/model-source.ts';
 import type { OptionValues } from '../options/option.ts';
 import { wordsOf } from '../options/syntaxes.ts';
 import { readSideVariables, VARIABLE_OPTIONS } from '../options/variables.ts';
-import type { SideName } from '../protocol/job.ts';
-import { DEFAULT_SUITE, SIDES } from '../protocol/job.ts';
+import { DEFAULT_SUITE, SIDES, type SideName } from '../protocol/job.ts';
 import { SUITES } from '../suites/registry.ts';
 import {
   RUN_OPTIONS,

@@ -2,8 +2,7 @@ import * as z from 'zod';
 import type { JobSpec } from '../engine/suite.ts';
 import type { JobResult } from '../protocol/result.ts';
 import { withPolicy } from '../suites/registry.ts';
-import type { Evidence } from '../suites/schemas.ts';
-import { jobSpecSchema } from '../suites/schemas.ts';
+import { type Evidence, jobSpecSchema } from '../suites/schemas.ts';
 import { showsLostDevice } from './quarantine.ts';
 import {
   answerTo,

@@ -8,8 +8,7 @@ import type { Explanation, JobResult, SideRecord } from '../protocol/result.ts';
 import { blamingSkips } from '../suites/class-skips.ts';
 import { outcomesOf } from '../suites/judge.ts';
 import { checksCases, withPolicy } from '../suites/registry.ts';
-import type { Evidence } from '../suites/schemas.ts';
-import { jobSpecSchema } from '../suites/schemas.ts';
+import { type Evidence, jobSpecSchema } from '../suites/schemas.ts';
 
 /** Failures that one device saw, for a second device of its class to repeat. */
 export const questionSchema = z.object({

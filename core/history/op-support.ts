@@ -1,7 +1,6 @@
 import { isModelCase, opOf, typesOf } from '../cases/case.ts';
 import { groupBy } from '../group-by.ts';
-import type { CaseState } from '../protocol/case-states.ts';
-import { isFailing, isSupported, stateAt } from '../protocol/case-states.ts';
+import { type CaseState, isFailing, isSupported, stateAt } from '../protocol/case-states.ts';
 import type { SupportCell } from '../protocol/history.ts';
 import type { TrackCases, TrackUpdate } from './case-transitions.ts';
 

@@ -3,8 +3,13 @@ import { originOf } from '../planning/variants.ts';
 import type { Health, NightHealth } from '../protocol/history.ts';
 import type { SuiteKind } from '../protocol/job.ts';
 import type { Regression } from '../protocol/regression.ts';
-import type { Condition, MissedNight, TargetList, TargetStatus } from '../protocol/repository.ts';
-import { CONDITIONS } from '../protocol/repository.ts';
+import {
+  CONDITIONS,
+  type Condition,
+  type MissedNight,
+  type TargetList,
+  type TargetStatus,
+} from '../protocol/repository.ts';
 import { count } from '../text-format.ts';
 
 function bySeverity(a: Condition, b: Condition): number {

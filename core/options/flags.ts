@@ -1,13 +1,13 @@
 import { type Command, Option as Flag, InvalidArgumentError } from 'commander';
 import * as z from 'zod';
 import { InputError } from '../errors.ts';
-import type { OptionGroup } from './option.ts';
 import {
   defaultOf,
   isGroup,
   limitsOf,
   membersOf,
   type Option,
+  type OptionGroup,
   type OptionPlace,
   type OptionTable,
   type OptionValues,

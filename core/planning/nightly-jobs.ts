@@ -6,10 +6,8 @@ import type { Side } from '../protocol/job.ts';
 import { suiteNamed, withPolicy } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
 import { listed } from '../text-format.ts';
-import type { FrozenRun } from './job-spec.ts';
-import { variablesOf } from './job-spec.ts';
-import type { HostedDevice, PlannedJob, RunPlan } from './jobs.ts';
-import { planJobs } from './jobs.ts';
+import { type FrozenRun, variablesOf } from './job-spec.ts';
+import { type HostedDevice, type PlannedJob, planJobs, type RunPlan } from './jobs.ts';
 import { makesADifference, variantOf } from './variants.ts';
 
 /** Below all that somebody waits for. */

@@ -1,6 +1,11 @@
 import { usageOf } from '../options/flags.ts';
-import type { Option, OptionTable } from '../options/option.ts';
-import { defaultOf, isGroup } from '../options/option.ts';
+import {
+  defaultOf,
+  isGroup,
+  type Option,
+  type OptionPlace,
+  type OptionTable,
+} from '../options/option.ts';
 import { VARIABLE_OPTIONS } from '../options/variables.ts';
 import { SUITES } from '../suites/registry.ts';
 import { RUN_OPTIONS } from '../suites/run-options.ts';
@@ -17,7 +22,7 @@ export function renderOptionReference(): string {
         "in a run's `options`. `vklab config reference` prints this page.",
     ),
     heading(2, 'Any suite'),
-    tableOf({ ...RUN_OPTIONS, ...VARIABLE_OPTIONS }, ''),
+    tableOf({ ...RUN_OPTIONS, ...VARIABLE_OPTIONS }),
     ...SUITES.flatMap(({ name, options }) => {
       const own = Object.entries(options).filter(([field]) => !(field in RUN_OPTIONS));
       return [heading(2, literal(name)), tableOf(Object.fromEntries(own), name)];
@@ -27,42 +32,39 @@ export function renderOptionReference(): string {
 
 const HEADER = ['Flag', 'Commands', '`vklab.yml`', 'API', 'Default', 'Meaning'];
 
-function tableOf(options: OptionTable, suite: string): Block {
+function tableOf(options: OptionTable, suite?: string): Block {
   const rows = Object.entries(options).flatMap(([field, entry]) => {
     if (!isGroup(entry)) {
-      const section = entry.places.includes('vklab.yml') ? suite : entry.inheritsFrom;
-      const key = section && `${section}.${entry.name}`;
-      return [rowOf(suite, entry, key, entry.isNestedInApi ? `${suite}.${field}` : field)];
+      return [rowOf(entry, suite, entry.name, entry.isNestedInApi ? `${suite}.${field}` : field)];
     }
-    return Object.entries(entry.members).map(([inner, member]) => {
-      const key = member.places.includes('vklab.yml') && `${suite}.${entry.name}.${member.name}`;
-      return rowOf(suite, member, key, `${field}.${inner}`);
-    });
+    return Object.entries(entry.members).map(([inner, member]) =>
+      rowOf(member, suite, `${entry.name}.${member.name}`, `${field}.${inner}`),
+    );
   });
   return table([HEADER, ...rows]);
 }
 
-function rowOf(
-  suite: string,
-  option: Option,
-  key: string | false | undefined,
-  field: string,
-): string[] {
-  const { places, help, inheritsFrom, name } = option;
-  const quoted = (text: string | false | undefined): string => (text ? `\`${text}\`` : '');
-  // `vklab ops` takes the flags that all suites share, and runs only its own.
-  const isAnotherSuites = (place: string): boolean =>
-    place !== suite && suite !== '' && SUITES.some(({ name }) => name === place);
-  const commands = places.filter(
-    (place) => !['vklab.yml', 'api'].includes(place) && !isAnotherSuites(place),
-  );
-  const isFallback = inheritsFrom && places.includes('vklab.yml');
+function rowOf(option: Option, suite: string | undefined, key: string, field: string): string[] {
+  const { places, help, inheritsFrom } = option;
+  const commands = places.filter((place) => isCommandFor(suite, place));
+  const inherited = inheritsFrom && `${inheritsFrom}.${key}`;
+  const hasOwnKey = places.includes('vklab.yml');
   return [
-    quoted(commands.length > 0 && usageOf(option)),
+    codeOf(commands.length > 0 && usageOf(option)),
     commands.join(', '),
-    quoted(key),
-    quoted(places.includes('api') && field),
-    quoted(isFallback ? `${inheritsFrom}.${name}` : defaultOf(option)),
+    codeOf(hasOwnKey ? `${suite}.${key}` : inherited),
+    codeOf(places.includes('api') && field),
+    codeOf((hasOwnKey && inherited) || defaultOf(option)),
     help,
   ];
+}
+
+/** A command that is named after a suite, as `vklab ops` is, runs no other. */
+function isCommandFor(suite: string | undefined, place: OptionPlace): boolean {
+  if (place === 'vklab.yml' || place === 'api') return false;
+  return !suite || place === suite || !SUITES.some(({ name }) => name === place);
+}
+
+function codeOf(text: string | false | undefined): string {
+  return text ? `\`${text}\`` : '';
 }

@@ -4,8 +4,7 @@ import { isCaseName } from '../cases/selection.ts';
 import type { BasePolicy } from '../engine/policy.ts';
 import type { JobSpec } from '../engine/suite.ts';
 import type { ClassSkip } from '../protocol/health.ts';
-import type { JobResult } from '../protocol/result.ts';
-import { explanationOf } from '../protocol/result.ts';
+import { explanationOf, type JobResult } from '../protocol/result.ts';
 import { count, listed } from '../text-format.ts';
 import { checksCases } from './registry.ts';
 

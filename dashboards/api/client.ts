@@ -1,5 +1,4 @@
-import type { UseQueryOptions } from '@tanstack/react-query';
-import { QueryCache, QueryClient } from '@tanstack/react-query';
+import { QueryCache, QueryClient, type UseQueryOptions } from '@tanstack/react-query';
 import { httpRequestOf } from '../../core/api/http-request.ts';
 import type { Route, RouteArguments, RouteReply } from '../../core/api/route-table.ts';
 import type { ChangeHint } from '../../core/protocol/live-updates.ts';

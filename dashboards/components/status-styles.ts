@@ -84,7 +84,7 @@ export const STATUSES = {
   // This page's connection, and actions on record
   live: ['quiet', 'wave', 'Live'],
   lost: ['doubtful', 'warning', 'Reconnecting'],
-  refused: ['bad', 'ban', 'RefusedRequest'],
+  refused: ['bad', 'ban', 'Refused'],
 } as const satisfies Record<string, [StatusTone, IconName, string]>;
 
 export type StatusName = keyof typeof STATUSES;

@@ -1,8 +1,6 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import type { ActionList, ActionQuery } from '../../core/protocol/audit.ts';
-import { actionSchema } from '../../core/protocol/audit.ts';
-import type { AllowedRepositories } from '../identity/rights.ts';
-import { within } from '../identity/rights.ts';
+import { type ActionList, type ActionQuery, actionSchema } from '../../core/protocol/audit.ts';
+import { type AllowedRepositories, within } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import type { Database } from '../store/database.ts';
 import type { Action } from '../store/generated/client.ts';

@@ -1,7 +1,6 @@
 import type { FastifyRequest } from 'fastify';
 import type { Rights } from '../../core/protocol/sign-in.ts';
-import type { Caller } from '../identity/rights.ts';
-import { NO_RIGHTS } from '../identity/rights.ts';
+import { type Caller, NO_RIGHTS } from '../identity/rights.ts';
 import { hashOf, identify } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { EnrolRequest } from '../../core/api/lease.ts';
-import { agentProfileSchema, PROTOCOL_VERSION } from '../../core/api/lease.ts';
+import { agentProfileSchema, type EnrolRequest, PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { InputError } from '../../core/errors.ts';
 import { HOW_TO_UPDATE } from '../../core/protocol/http.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
@@ -19,8 +18,7 @@ import type { Lab } from '../lab.ts';
 import { notFound, RequestRefusal } from '../refusal.ts';
 import { openAttemptsOf, withdrawAttempt } from '../runs/attempts.ts';
 import { requestPlanning } from '../runs/plan.ts';
-import type { Transaction } from '../store/database.ts';
-import { databaseTime } from '../store/database.ts';
+import { databaseTime, type Transaction } from '../store/database.ts';
 import { Prisma } from '../store/generated/client.ts';
 import { hint } from '../store/live-updates.ts';
 import { lockAgent } from '../store/transaction-locks.ts';

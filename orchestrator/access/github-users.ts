@@ -1,7 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import { RECHECK_MINUTES } from '../../core/protocol/sign-in.ts';
-import type { UserPermission } from '../github/permissions.ts';
-import { permissionOf } from '../github/permissions.ts';
+import { permissionOf, type UserPermission } from '../github/permissions.ts';
 import { statusOf } from '../github-client/backoff.ts';
 import type { Caller } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';

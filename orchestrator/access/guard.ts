@@ -1,8 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import type { Rights } from '../../core/protocol/sign-in.ts';
 import type { TokenKind } from '../../core/protocol/token.ts';
-import type { Caller } from '../identity/rights.ts';
-import { reaches, reachesNone } from '../identity/rights.ts';
+import { type Caller, reaches, reachesNone } from '../identity/rights.ts';
 import { refuseIfEnded } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, RequestRefusal } from '../refusal.ts';

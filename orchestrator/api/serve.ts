@@ -1,7 +1,11 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import * as z from 'zod';
-import type { Route, RouteParams, RoutePart } from '../../core/api/route-table.ts';
-import { declarationOf } from '../../core/api/route-table.ts';
+import {
+  declarationOf,
+  type Route,
+  type RouteParams,
+  type RoutePart,
+} from '../../core/api/route-table.ts';
 import { NO_CONTENT, PATH_PARAMETERS } from '../../core/api/routes/declaration.ts';
 import type { AccessRule } from '../access/rules.ts';
 import type { UNLIMITED } from './rate-limits.ts';

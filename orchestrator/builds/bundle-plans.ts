@@ -1,16 +1,18 @@
 import type { QueuedTask } from '../../core/planning/assign-tasks.ts';
-import type { BuildNeed, ToolchainBuilds } from '../../core/planning/bundle-sourcing.ts';
-import { recipeKey, sourcingOf } from '../../core/planning/bundle-sourcing.ts';
-import type { BundleSupply, SideBuild } from '../../core/protocol/build.ts';
-import { failedBuildSchema } from '../../core/protocol/build.ts';
+import {
+  type BuildNeed,
+  recipeKey,
+  sourcingOf,
+  type ToolchainBuilds,
+} from '../../core/planning/bundle-sourcing.ts';
+import { type BundleSupply, failedBuildSchema, type SideBuild } from '../../core/protocol/build.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt } from '../store/generated/client.ts';
 import { lockBuilds } from '../store/transaction-locks.ts';
-import type { BuildRow } from './build-records.ts';
-import { archiveOf, WITH_BUILDER } from './build-records.ts';
+import { archiveOf, type BuildRow, WITH_BUILDER } from './build-records.ts';
 import { needsOf, stockFor } from './bundle-sources.ts';
 
 /** A task's bundles for one agent's host: those that there are, and how the rest are to be made. */

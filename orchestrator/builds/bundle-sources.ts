@@ -1,17 +1,23 @@
 import * as z from 'zod';
-import type { ConnectedDevice, QueuedTask } from '../../core/planning/assign-tasks.ts';
-import { byClass, canTake } from '../../core/planning/assign-tasks.ts';
-import type { BuildDemand } from '../../core/planning/build-assignments.ts';
-import { buildBlockerOf } from '../../core/planning/build-assignments.ts';
-import type { BuildInventory, BuildNeed } from '../../core/planning/bundle-sourcing.ts';
-import { sourcingOf, unfitAsBuilder } from '../../core/planning/bundle-sourcing.ts';
+import {
+  byClass,
+  type ConnectedDevice,
+  canTake,
+  type QueuedTask,
+} from '../../core/planning/assign-tasks.ts';
+import { type BuildDemand, buildBlockerOf } from '../../core/planning/build-assignments.ts';
+import {
+  type BuildInventory,
+  type BuildNeed,
+  sourcingOf,
+  unfitAsBuilder,
+} from '../../core/planning/bundle-sourcing.ts';
 import { buildRecipeSchema } from '../../core/protocol/job.ts';
 import { trustSchema } from '../../core/protocol/trust.ts';
 import type { EnrolledAgent } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { updateTasks } from '../runs/task-state.ts';
-import type { Database, Transaction } from '../store/database.ts';
-import { databaseTime, later } from '../store/database.ts';
+import { type Database, databaseTime, later, type Transaction } from '../store/database.ts';
 import { hintTask } from '../store/live-updates.ts';
 import { WITH_BUILDER } from './build-records.ts';
 

@@ -4,16 +4,17 @@ import { hostKeyOf } from '../../core/devices/device.ts';
 import { servesRepository } from '../../core/owner/repositories.ts';
 import type { ConnectedDevice } from '../../core/planning/assign-tasks.ts';
 import { fairShareGroupOf } from '../../core/planning/fair-share.ts';
-import type { BuilderApproval } from '../../core/protocol/build.ts';
-import { NO_DEVICE } from '../../core/protocol/build.ts';
+import { type BuilderApproval, NO_DEVICE } from '../../core/protocol/build.ts';
 import type { Agent, Drain } from '../../core/protocol/fleet.ts';
-import type { Fitness, FitnessState } from '../../core/protocol/health.ts';
-import { FIT } from '../../core/protocol/health.ts';
-import type { Transaction } from '../store/database.ts';
-import { later } from '../store/database.ts';
+import { FIT, type Fitness, type FitnessState } from '../../core/protocol/health.ts';
+import { later, type Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
-import type { AgentFilter, AgentRow } from './agent-rows.ts';
-import { BETWEEN_CALLS_SECONDS, readAgentRows } from './agent-rows.ts';
+import {
+  type AgentFilter,
+  type AgentRow,
+  BETWEEN_CALLS_SECONDS,
+  readAgentRows,
+} from './agent-rows.ts';
 import { healthByDevice } from './device-health.ts';
 import { withProfiles } from './profiles.ts';
 

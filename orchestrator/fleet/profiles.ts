@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { AgentProfile } from '../../core/api/lease.ts';
-import { agentProfileSchema } from '../../core/api/lease.ts';
+import { type AgentProfile, agentProfileSchema } from '../../core/api/lease.ts';
 import { hostKeyOf } from '../../core/devices/device.ts';
 import { selectRows } from '../store/bulk.ts';
 import type { Transaction } from '../store/database.ts';

@@ -1,14 +1,12 @@
 import { InputError } from '../../core/errors.ts';
-import type { CommentCommand } from '../../core/github/comment-command.ts';
-import { parseCommand } from '../../core/github/comment-command.ts';
+import { type CommentCommand, parseCommand } from '../../core/github/comment-command.ts';
 import type { GithubEventOf } from '../../core/github/events.ts';
 import { surelyMeans } from '../../core/github/trust.ts';
 import type { Lab } from '../lab.ts';
 import { storable } from '../store/storable-json.ts';
 import type { EventContext } from './incoming-events.ts';
 import { canWrite } from './permissions.ts';
-import type { OpenPull } from './pull-requests.ts';
-import { startPull, syncPull } from './pull-requests.ts';
+import { type OpenPull, startPull, syncPull } from './pull-requests.ts';
 import { cancelRuns, updateSubject } from './watched-refs.ts';
 
 type CommandEvent = GithubEventOf<'command'>;

@@ -2,8 +2,7 @@ import type { Octokit } from 'octokit';
 import type { CommitProvenance, Contributor } from '../../core/github/trust.ts';
 import { nullIfNotFound, statusOf } from '../github-client/backoff.ts';
 import type { RepositoryClient } from '../github-client/client.ts';
-import type { EventContext } from './incoming-events.ts';
-import { eventsOfPush } from './incoming-events.ts';
+import { type EventContext, eventsOfPush } from './incoming-events.ts';
 
 export type PullRequest = Awaited<ReturnType<Octokit['rest']['pulls']['get']>>['data'];
 

@@ -2,8 +2,7 @@ import * as z from 'zod';
 import type { Lab } from '../lab.ts';
 import { CANCELLABLE, cancelRun } from '../runs/finish.ts';
 import type { Database } from '../store/database.ts';
-import type { Subject } from '../store/generated/client.ts';
-import { Prisma } from '../store/generated/client.ts';
+import { Prisma, type Subject } from '../store/generated/client.ts';
 
 // A subject is a pull request or a branch that the lab watches. Each time that the lab takes up one
 // of its commits, it adds a report: a run, or the reason why there is none.

@@ -7,16 +7,13 @@ import { sideSchema } from '../../core/protocol/job.ts';
 import { withSkips } from '../../core/suites/class-skips.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { listed } from '../../core/text-format.ts';
-import type { AllowedRepositories } from '../identity/rights.ts';
-import { within } from '../identity/rights.ts';
+import { type AllowedRepositories, within } from '../identity/rights.ts';
 import { notFound } from '../refusal.ts';
 import { restartTasks } from '../runs/task-state.ts';
-import type { Database, Transaction } from '../store/database.ts';
-import { databaseTime, later } from '../store/database.ts';
+import { type Database, databaseTime, later, type Transaction } from '../store/database.ts';
 import { hint } from '../store/live-updates.ts';
 import { storable } from '../store/storable-json.ts';
-import type { JobOfTask } from './task-inquiries.ts';
-import { jobOfTask } from './task-inquiries.ts';
+import { type JobOfTask, jobOfTask } from './task-inquiries.ts';
 
 type Skip = Pick<ClassSkip, 'ops' | 'reason' | 'blamedTree'>;
 

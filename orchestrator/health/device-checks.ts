@@ -1,7 +1,5 @@
-import type { PollRequest } from '../../core/api/lease.ts';
-import { agentProfileSchema } from '../../core/api/lease.ts';
-import type { DueCheck } from '../../core/health/device-checks.ts';
-import { dueCheck, restSeconds } from '../../core/health/device-checks.ts';
+import { agentProfileSchema, type PollRequest } from '../../core/api/lease.ts';
+import { type DueCheck, dueCheck, restSeconds } from '../../core/health/device-checks.ts';
 import { holdsHost, occupantsOf } from '../../core/planning/host-occupancy.ts';
 import type { DeviceKey } from '../../core/planning/placement.ts';
 import type { CheckOrder, CheckReport } from '../../core/protocol/health.ts';
@@ -14,8 +12,7 @@ import {
 } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
-import type { Transaction } from '../store/database.ts';
-import { databaseTime, later } from '../store/database.ts';
+import { databaseTime, later, type Transaction } from '../store/database.ts';
 import { hint } from '../store/live-updates.ts';
 import { storable } from '../store/storable-json.ts';
 import { lockAgent } from '../store/transaction-locks.ts';

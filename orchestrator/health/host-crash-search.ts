@@ -1,8 +1,9 @@
 import type { AgentProfile } from '../../core/api/lease.ts';
 import { opOf } from '../../core/cases/case.ts';
-import type { HostCrashSearch, HostCrashSearchStep } from '../../core/health/host-crash-search.ts';
 import {
   advanceSearch,
+  type HostCrashSearch,
+  type HostCrashSearchStep,
   searchAmong,
   searchSchema,
   specOfSearch,
@@ -12,8 +13,7 @@ import { placeOf } from '../../core/planning/placement.ts';
 import { RISKS_REBOOTS } from '../../core/protocol/health.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import { checksCases } from '../../core/suites/registry.ts';
-import type { Evidence } from '../../core/suites/schemas.ts';
-import { jobSpecSchema } from '../../core/suites/schemas.ts';
+import { type Evidence, jobSpecSchema } from '../../core/suites/schemas.ts';
 import { count } from '../../core/text-format.ts';
 import type { Lab } from '../lab.ts';
 import { finishJob } from '../runs/finish.ts';

@@ -4,13 +4,11 @@ import { placeOf } from '../../core/planning/placement.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { lockTask } from '../runs/task-state.ts';
-import type { Transaction } from '../store/database.ts';
-import { databaseTime, later } from '../store/database.ts';
+import { databaseTime, later, type Transaction } from '../store/database.ts';
 import { loadEvidence } from '../store/evidence.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { wake } from '../store/wakeups.ts';
-import type { Absence } from './host-crash-search.ts';
-import { endUnexplained, onReboot } from './host-crash-search.ts';
+import { type Absence, endUnexplained, onReboot } from './host-crash-search.ts';
 import {
   endInquiry,
   latestAttemptOf,

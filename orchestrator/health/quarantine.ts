@@ -1,15 +1,13 @@
 import { classOf } from '../../core/devices/classes.ts';
 import { restSeconds } from '../../core/health/device-checks.ts';
 import { deservesQuarantine } from '../../core/health/quarantine.ts';
-import type { DeviceKey } from '../../core/planning/placement.ts';
-import { placeOf } from '../../core/planning/placement.ts';
+import { type DeviceKey, placeOf } from '../../core/planning/placement.ts';
 import { count } from '../../core/text-format.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
 import { deviceKeyOf, isQuarantined } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
 import { withdrawAttempt } from '../runs/attempts.ts';
-import type { Transaction } from '../store/database.ts';
-import { databaseTime, later } from '../store/database.ts';
+import { databaseTime, later, type Transaction } from '../store/database.ts';
 import { hint } from '../store/live-updates.ts';
 import { lockAgent } from '../store/transaction-locks.ts';
 import { recentStrikes } from './strikes.ts';

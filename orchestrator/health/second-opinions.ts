@@ -1,27 +1,30 @@
 import type { JobSpec } from '../../core/engine/suite.ts';
 import { retrialOfCases } from '../../core/health/retrials.ts';
-import type { PeerQuestion } from '../../core/health/second-opinions.ts';
-import { answerTo, questionOn, questionSchema } from '../../core/health/second-opinions.ts';
+import {
+  answerTo,
+  type PeerQuestion,
+  questionOn,
+  questionSchema,
+} from '../../core/health/second-opinions.ts';
 import type { JobResult } from '../../core/protocol/result.ts';
 import { checksCases } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { count } from '../../core/text-format.ts';
 import { isQuarantined } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
-import type { KnownResultKey } from '../runs/known-results.ts';
-import { knownResultTarget, saveKnownResult } from '../runs/known-results.ts';
+import { type KnownResultKey, knownResultTarget, saveKnownResult } from '../runs/known-results.ts';
 import { hasPeer } from '../runs/queued-tasks.ts';
 import { requeueTask } from '../runs/task-state.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Attempt, Inquiry } from '../store/generated/client.ts';
 import { WITHDRAWN } from './quarantine.ts';
 import { addStrike, strikeForFaults, wasOverruled } from './strikes.ts';
-import type { JobOfTask } from './task-inquiries.ts';
 import {
   acceptFirstAttempt,
   avoidDevice,
   endInquiry,
   firstAttemptOf,
+  type JobOfTask,
   jobOfTask,
   nameOfAgent,
   setInquiry,

@@ -4,10 +4,8 @@ import { placeOf } from '../../core/planning/placement.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { deviceKeyOf, requestCheck } from '../fleet/device-health.ts';
-import type { Transaction } from '../store/database.ts';
-import { databaseTime, later } from '../store/database.ts';
-import type { Attempt } from '../store/generated/client.ts';
-import { Prisma } from '../store/generated/client.ts';
+import { databaseTime, later, type Transaction } from '../store/database.ts';
+import { type Attempt, Prisma } from '../store/generated/client.ts';
 import { storable } from '../store/storable-json.ts';
 import { jobOfTask } from './task-inquiries.ts';
 

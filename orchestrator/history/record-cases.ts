@@ -1,8 +1,11 @@
 import { opOf } from '../../core/cases/case.ts';
 import { holds } from '../../core/cases/packing.ts';
 import { type CaseDiff, diffCases } from '../../core/history/case-diff.ts';
-import type { ObservedCases } from '../../core/history/case-transitions.ts';
-import { applyNight, type TrackUpdate } from '../../core/history/case-transitions.ts';
+import {
+  applyNight,
+  type ObservedCases,
+  type TrackUpdate,
+} from '../../core/history/case-transitions.ts';
 import { supportChangesOf, supportOf } from '../../core/history/op-support.ts';
 import type { CaseChange } from '../../core/protocol/result.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';

@@ -9,8 +9,7 @@ import {
 import { notFound, RequestRefusal } from '../refusal.ts';
 import { later, type Transaction } from '../store/database.ts';
 import { Prisma, type Token as TokenRow } from '../store/generated/client.ts';
-import type { Caller } from './rights.ts';
-import { TOKEN_RIGHTS } from './rights.ts';
+import { type Caller, TOKEN_RIGHTS } from './rights.ts';
 
 export function newSecret(kind: TokenKind | 'session' | 'link'): string {
   return `vklab_${kind}_${randomBytes(32).toString('hex')}`;

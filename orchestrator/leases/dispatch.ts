@@ -1,13 +1,13 @@
-import type { Host } from '../../core/devices/device.ts';
-import { hostKeyOf } from '../../core/devices/device.ts';
-import type {
-  ConnectedDevice,
-  QueuedTask,
-  TaskAssignment,
-} from '../../core/planning/assign-tasks.ts';
-import { assign, canTake } from '../../core/planning/assign-tasks.ts';
-import type { BuildAssignment } from '../../core/planning/build-assignments.ts';
+import { type Host, hostKeyOf } from '../../core/devices/device.ts';
 import {
+  assign,
+  type ConnectedDevice,
+  canTake,
+  type QueuedTask,
+  type TaskAssignment,
+} from '../../core/planning/assign-tasks.ts';
+import {
+  type BuildAssignment,
   isSupplied,
   nextBuildAssignment,
   openToSupplied,
@@ -16,8 +16,7 @@ import { hasRoom, isTiming } from '../../core/planning/host-occupancy.ts';
 import { NO_DEVICE } from '../../core/protocol/build.ts';
 import { planBundles, recordBundlePlan } from '../builds/bundle-plans.ts';
 import { demandsOf, recordBuildWaits } from '../builds/bundle-sources.ts';
-import type { EnrolledAgent } from '../fleet/agents.ts';
-import { devicesOf, enrolledAgents } from '../fleet/agents.ts';
+import { devicesOf, type EnrolledAgent, enrolledAgents } from '../fleet/agents.ts';
 import { applySkips } from '../health/class-skips.ts';
 import { ASIDES, notBlockedByOutage } from '../health/task-inquiries.ts';
 import type { Lab } from '../lab.ts';

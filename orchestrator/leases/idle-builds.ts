@@ -1,5 +1,9 @@
-import type { IdleBuild, WarmUp } from '../../core/api/idle-build.ts';
-import { BUILDS_WHEN_IDLE, WARMS_WHEN_IDLE } from '../../core/api/idle-build.ts';
+import {
+  BUILDS_WHEN_IDLE,
+  type IdleBuild,
+  WARMS_WHEN_IDLE,
+  type WarmUp,
+} from '../../core/api/idle-build.ts';
 import { classOf } from '../../core/devices/classes.ts';
 import { casePolicySchema } from '../../core/engine/policy.ts';
 import type { JobSpec } from '../../core/engine/suite.ts';
@@ -7,8 +11,7 @@ import { servesRepository } from '../../core/owner/repositories.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { withSkips } from '../../core/suites/class-skips.ts';
 import { checksCases } from '../../core/suites/registry.ts';
-import type { EnrolledAgent } from '../fleet/agents.ts';
-import { enrolledAgents } from '../fleet/agents.ts';
+import { type EnrolledAgent, enrolledAgents } from '../fleet/agents.ts';
 import type { Database } from '../store/database.ts';
 import { leanJobOf } from '../store/specs.ts';
 

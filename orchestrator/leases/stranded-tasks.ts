@@ -1,8 +1,11 @@
 import prettyMilliseconds from 'pretty-ms';
-import type { ConnectedDevice, QueuedTask } from '../../core/planning/assign-tasks.ts';
-import { byClass, canTake } from '../../core/planning/assign-tasks.ts';
-import type { BuildDemand } from '../../core/planning/build-assignments.ts';
-import { buildBlockerOf } from '../../core/planning/build-assignments.ts';
+import {
+  byClass,
+  type ConnectedDevice,
+  canTake,
+  type QueuedTask,
+} from '../../core/planning/assign-tasks.ts';
+import { type BuildDemand, buildBlockerOf } from '../../core/planning/build-assignments.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import { acceptFirstAttempt } from '../health/task-inquiries.ts';
 import type { Lab } from '../lab.ts';

@@ -4,8 +4,7 @@ import pg from 'pg';
 import type { Logger } from 'pino';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { CONNECT_TIMEOUT_MS } from '../store/database.ts';
-import type { QueueBackend } from './queues.ts';
-import { QUEUE_NAMES } from './queues.ts';
+import { QUEUE_NAMES, type QueueBackend } from './queues.ts';
 
 export function connectBackend(
   databaseUrl: string,

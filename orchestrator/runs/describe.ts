@@ -1,18 +1,15 @@
 import * as z from 'zod';
 import type { JobDetail } from '../../core/api/requests.ts';
 import { runShadersOf } from '../../core/layer/coverage.ts';
-import type { Progress } from '../../core/protocol/job.ts';
-import { progressSchema, sideSchema } from '../../core/protocol/job.ts';
+import { type Progress, progressSchema, sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
 import type { Job, Run } from '../../core/protocol/run.ts';
-import type { RunHeading } from '../../core/protocol/run-list.ts';
-import { runHeadingSchema } from '../../core/protocol/run-list.ts';
+import { type RunHeading, runHeadingSchema } from '../../core/protocol/run-list.ts';
 import type { Trust } from '../../core/protocol/trust.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { notFound } from '../refusal.ts';
-import type { Database } from '../store/database.ts';
-import { SNAPSHOT } from '../store/database.ts';
+import { type Database, SNAPSHOT } from '../store/database.ts';
 import type { Prisma, Task, TaskState, Verdict } from '../store/generated/client.ts';
 import { resultOf } from '../store/results.ts';
 

@@ -2,12 +2,10 @@ import { runVerdict } from '../../core/planning/run-verdict.ts';
 import { listed } from '../../core/text-format.ts';
 import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
-import type { Transaction } from '../store/database.ts';
-import { databaseTime } from '../store/database.ts';
+import { databaseTime, type Transaction } from '../store/database.ts';
 import type { Job, Prisma, RunState } from '../store/generated/client.ts';
 import { storeDigest } from '../store/job-digests.ts';
-import type { JobEnding } from '../store/results.ts';
-import { storeResult } from '../store/results.ts';
+import { type JobEnding, storeResult } from '../store/results.ts';
 import { dropRechecks } from '../store/specs.ts';
 import { lockRun } from '../store/transaction-locks.ts';
 import {

@@ -1,16 +1,17 @@
 import { randomInt } from 'node:crypto';
 import type { JobSpec } from '../../core/engine/suite.ts';
-import type { ConnectedDevice } from '../../core/planning/assign-tasks.ts';
-import { byClass, canTake } from '../../core/planning/assign-tasks.ts';
+import { byClass, type ConnectedDevice, canTake } from '../../core/planning/assign-tasks.ts';
 import { HostOccupancy } from '../../core/planning/host-occupancy.ts';
-import type { ChangeImpact, FrozenRun } from '../../core/planning/job-spec.ts';
-import { policyOf, specOf } from '../../core/planning/job-spec.ts';
-import type { PlannedJob, RunPlan } from '../../core/planning/jobs.ts';
-import { alphaOf } from '../../core/planning/jobs.ts';
+import {
+  type ChangeImpact,
+  type FrozenRun,
+  policyOf,
+  specOf,
+} from '../../core/planning/job-spec.ts';
+import { alphaOf, type PlannedJob, type RunPlan } from '../../core/planning/jobs.ts';
 import { atNight } from '../../core/planning/nightly-jobs.ts';
 import { suiteNamed, withPolicy } from '../../core/suites/registry.ts';
-import type { EnrolledAgent } from '../fleet/agents.ts';
-import { devicesOf } from '../fleet/agents.ts';
+import { devicesOf, type EnrolledAgent } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
 import { reachOf, testChangeOf, toolsOf } from '../mirrors/change-analysis.ts';
 import type { Database } from '../store/database.ts';

@@ -1,9 +1,7 @@
 import type { JobSpec } from '../../core/engine/suite.ts';
-import type { JobResult } from '../../core/protocol/result.ts';
-import { jobResultSchema } from '../../core/protocol/result.ts';
+import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { suiteNamed } from '../../core/suites/registry.ts';
-import type { Evidence } from '../../core/suites/schemas.ts';
-import { jobSpecSchema } from '../../core/suites/schemas.ts';
+import { type Evidence, jobSpecSchema } from '../../core/suites/schemas.ts';
 import { deviceKeyOf, isQuarantined } from '../fleet/device-health.ts';
 import type { Lab } from '../lab.ts';
 import type { Transaction } from '../store/database.ts';

@@ -1,7 +1,6 @@
 import { selectorSchema } from '../../core/devices/selector.ts';
 import { groupBy } from '../../core/group-by.ts';
-import type { QueuedTask } from '../../core/planning/assign-tasks.ts';
-import { canTake } from '../../core/planning/assign-tasks.ts';
+import { canTake, type QueuedTask } from '../../core/planning/assign-tasks.ts';
 import {
   fairShareGroupOf,
   fairShareKeyOf,

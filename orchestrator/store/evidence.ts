@@ -1,13 +1,10 @@
 import { sum } from 'simple-statistics';
-import type { SentEvidence } from '../../core/api/lease.ts';
-import { MAX_LISTED_CASES, UNKNOWN_LISTING } from '../../core/api/lease.ts';
+import { MAX_LISTED_CASES, type SentEvidence, UNKNOWN_LISTING } from '../../core/api/lease.ts';
 import { withEnd } from '../../core/engine/evidence.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { RequestRefusal } from '../refusal.ts';
-import type { CaseList } from './case-lists.ts';
-import { caseListOf, findCases, storeCaseList } from './case-lists.ts';
-import type { Transaction } from './database.ts';
-import { databaseTime } from './database.ts';
+import { type CaseList, caseListOf, findCases, storeCaseList } from './case-lists.ts';
+import { databaseTime, type Transaction } from './database.ts';
 import type { Attempt } from './generated/client.ts';
 import { pack, unpack } from './gzipped-json.ts';
 

@@ -5,8 +5,7 @@ import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Transaction } from './database.ts';
 import { loadJobEvidence } from './evidence.ts';
 import type { Job } from './generated/client.ts';
-import type { JobEnding } from './results.ts';
-import { resultOf } from './results.ts';
+import { type JobEnding, resultOf } from './results.ts';
 import { storable } from './storable-json.ts';
 
 export async function storeDigest(

@@ -4,10 +4,8 @@ import type { Agent } from '../../core/protocol/fleet.ts';
 import { checkSchema } from '../../core/protocol/health.ts';
 import { describeAgent, enrolledAgents } from '../fleet/agents.ts';
 import { recentStrikes } from '../health/strikes.ts';
-import type { AllowedRepositories } from '../identity/rights.ts';
-import { reaches } from '../identity/rights.ts';
-import type { Database } from '../store/database.ts';
-import { databaseTime } from '../store/database.ts';
+import { type AllowedRepositories, reaches } from '../identity/rights.ts';
+import { type Database, databaseTime } from '../store/database.ts';
 
 /** Every agent, with its devices' strikes and checks, latest first. */
 export async function describeAgents(db: Database, reach: AllowedRepositories): Promise<Agent[]> {

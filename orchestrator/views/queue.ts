@@ -1,7 +1,5 @@
-import type { Queue, QueuedJob } from '../../core/protocol/queue.ts';
-import { QUEUE_SHOWN } from '../../core/protocol/queue.ts';
-import type { AllowedRepositories } from '../identity/rights.ts';
-import { within } from '../identity/rights.ts';
+import { QUEUE_SHOWN, type Queue, type QueuedJob } from '../../core/protocol/queue.ts';
+import { type AllowedRepositories, within } from '../identity/rights.ts';
 import { describeJobState, HEADING_PARTS, headingOf, TASK_PARTS } from '../runs/describe.ts';
 import type { Database } from '../store/database.ts';
 

@@ -1,6 +1,5 @@
 import type { RunItem, RunList, RunQuery } from '../../core/protocol/run-list.ts';
-import type { AllowedRepositories } from '../identity/rights.ts';
-import { within } from '../identity/rights.ts';
+import { type AllowedRepositories, within } from '../identity/rights.ts';
 import { HEADING_PARTS, headingOf } from '../runs/describe.ts';
 import type { Database } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';

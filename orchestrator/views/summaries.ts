@@ -2,21 +2,26 @@ import * as z from 'zod';
 import { runShadersOf } from '../../core/layer/coverage.ts';
 import { sideSchema } from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
-import type {
-  JobPage,
-  JobSummary,
-  JobTimings,
-  ResultDigest,
-  RunSummary,
+import {
+  digestSchema,
+  type JobPage,
+  type JobSummary,
+  type JobTimings,
+  jobTimingsSchema,
+  type ResultDigest,
+  type RunSummary,
 } from '../../core/protocol/summary.ts';
-import { digestSchema, jobTimingsSchema } from '../../core/protocol/summary.ts';
 import { digestOf } from '../../core/reports/result-digest.ts';
 import { actionsOn } from '../github/run-actions.ts';
 import { notFound } from '../refusal.ts';
-import type { RunHeadingRow } from '../runs/describe.ts';
-import { describeJobState, earlyResultOf, HEADING_PARTS, headingOf } from '../runs/describe.ts';
-import type { Database } from '../store/database.ts';
-import { SNAPSHOT } from '../store/database.ts';
+import {
+  describeJobState,
+  earlyResultOf,
+  HEADING_PARTS,
+  headingOf,
+  type RunHeadingRow,
+} from '../runs/describe.ts';
+import { type Database, SNAPSHOT } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { backfillDigest } from '../store/job-digests.ts';
 import { partOfResult } from '../store/results.ts';

@@ -1,8 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { LabClient } from '../../cli/client/lab-client.ts';
-import { UnreachableError } from '../../cli/client/lab-client.ts';
+import { type LabClient, UnreachableError } from '../../cli/client/lab-client.ts';
 import { git } from '../support/git.ts';
 import { packOf } from '../support/pack.ts';
 import { scratchFolder } from '../support/vklab.ts';

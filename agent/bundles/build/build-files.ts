@@ -1,7 +1,6 @@
 // An untrusted build may have left a link anywhere in a build folder. Nothing here follows one.
 
-import type { Dirent } from 'node:fs';
-import { lstatSync, readFileSync } from 'node:fs';
+import { type Dirent, lstatSync, readFileSync } from 'node:fs';
 import { readdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { remove } from '../../cache/lru-folders.ts';

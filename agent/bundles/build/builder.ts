@@ -5,28 +5,25 @@ import { LabError } from '../../../core/errors.ts';
 import type { BuildRecipe, Progress, SideName } from '../../../core/protocol/job.ts';
 import { grouped } from '../../../core/text-format.ts';
 import type { Variables } from '../../../core/variables.ts';
-import type { HoldPath } from '../../cache/lru-folders.ts';
-import { keepRecent, keyOf } from '../../cache/lru-folders.ts';
+import { type HoldPath, keepRecent, keyOf } from '../../cache/lru-folders.ts';
 import type { CacheLimits } from '../../cache/retention.ts';
 import { MIB } from '../../sandbox/limits.ts';
 import type { TaskIsolation } from '../../sandbox/task-isolation.ts';
-import type { Toolchain } from '../../toolchains/toolchain.ts';
-import { identifyDetails, identifyTools } from '../../toolchains/toolchain.ts';
-import type { BuildEnvironment, Workspace } from '../../toolchains/workspace.ts';
+import { identifyDetails, identifyTools, type Toolchain } from '../../toolchains/toolchain.ts';
 import {
+  type BuildEnvironment,
   builtTree,
   compileAgainNextTime,
   recordBuilt,
+  type Workspace,
   workspaceAt,
 } from '../../toolchains/workspace.ts';
 import { localTransport } from '../../transports/local.ts';
 import { reuseBundle } from '../bundle.ts';
-import type { BuildResult, TreeBuild } from './build-bundle.ts';
-import { buildTree } from './build-bundle.ts';
+import { type BuildResult, buildTree, type TreeBuild } from './build-bundle.ts';
 import { withBuildLock } from './build-lock.ts';
 import type { GitContext } from './git.ts';
-import type { FetchSource } from './source-cache.ts';
-import { checkedOutBytes, obtainTrees } from './source-cache.ts';
+import { checkedOutBytes, type FetchSource, obtainTrees } from './source-cache.ts';
 
 const MAX_REPOSITORIES = 8;
 

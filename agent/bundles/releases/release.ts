@@ -1,14 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { LlamaTool } from '../../../core/ggml/llama-tools.ts';
-import { LLAMA_TOOLS } from '../../../core/ggml/llama-tools.ts';
+import { LLAMA_TOOLS, type LlamaTool } from '../../../core/ggml/llama-tools.ts';
 import type { Model } from '../../../core/options/model-source.ts';
 import { listed } from '../../../core/text-format.ts';
 import { causeOf, WrongChecksum } from '../../cache/download.ts';
 import { executableName } from '../../platforms/program-paths.ts';
 import type { Binaries } from '../push-binaries.ts';
-import type { ReleaseCache } from './unpack.ts';
-import { unpackOnce } from './unpack.ts';
+import { type ReleaseCache, unpackOnce } from './unpack.ts';
 
 /** llama.cpp's tools as somebody else built them. */
 export interface ReleasedTools extends Binaries {

@@ -3,8 +3,7 @@ import { dirname, join } from 'node:path';
 import { baselineOf } from '../../../core/devices/cpu-baseline.ts';
 import { partsOfPlatform } from '../../../core/devices/platform.ts';
 import { LabError } from '../../../core/errors.ts';
-import type { BundleSupply, SideBuild } from '../../../core/protocol/build.ts';
-import { ARCHIVE_TYPE } from '../../../core/protocol/build.ts';
+import { ARCHIVE_TYPE, type BundleSupply, type SideBuild } from '../../../core/protocol/build.ts';
 import { MAX_REASON_LENGTH } from '../../../core/protocol/http.ts';
 import { BadArchive, pack, unpack, withStaging } from '../../cache/tar-archive.ts';
 import { RefusedCall } from '../../lease/connection.ts';
@@ -12,8 +11,7 @@ import type { LeaseClient } from '../../lease/lease-client.ts';
 import { executableName } from '../../platforms/program-paths.ts';
 import type { BuildResult } from '../build/build-bundle.ts';
 import { targetsOf } from '../build/builder.ts';
-import type { Bundle } from '../bundle.ts';
-import { placeBundle, readBundle, shadersOf } from '../bundle.ts';
+import { type Bundle, placeBundle, readBundle, shadersOf } from '../bundle.ts';
 import { foreignKindOf } from './executable-format.ts';
 
 /** What a lease has to send and fetch bundles with. */

@@ -1,7 +1,6 @@
 import type { SensorReading } from '../../../core/protocol/timing.ts';
 import type { AskHost } from '../host-tools.ts';
-import type { GpuIdentity } from './reading.ts';
-import { cardOf, numberIn, readingOf } from './reading.ts';
+import { cardOf, type GpuIdentity, numberIn, readingOf } from './reading.ts';
 
 export async function readMthreadsGmi(
   ask: AskHost,

@@ -1,7 +1,6 @@
 import type { SensorReading } from '../../../core/protocol/timing.ts';
 import type { AskHost } from '../host-tools.ts';
-import type { GpuIdentity } from './reading.ts';
-import { cardOf, numberIn } from './reading.ts';
+import { cardOf, type GpuIdentity, numberIn } from './reading.ts';
 
 const FIELDS = [
   ...['clocks.sm', 'temperature.gpu', 'utilization.gpu'],

@@ -2,8 +2,7 @@ import picomatch from 'picomatch';
 import type { SensorFile, SensorFiles } from '../../../core/devices/vendors/vendor.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import type { SensorReading } from '../../../core/protocol/timing.ts';
-import type { AskHost } from '../host-tools.ts';
-import { askFiles } from '../host-tools.ts';
+import { type AskHost, askFiles } from '../host-tools.ts';
 import { numberIn, readingOf } from './reading.ts';
 
 const ZONES = '/sys/class/thermal/thermal_zone*';

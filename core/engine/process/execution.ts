@@ -1,7 +1,11 @@
 import { diagnoseLines } from '../../diagnosis/diagnose.ts';
 import type { FailureKind, Finding } from '../../diagnosis/finding.ts';
-import type { Stall } from '../../layer/findings.ts';
-import { explainDeath, explainMemory, type LayerCapture } from '../../layer/findings.ts';
+import {
+  explainDeath,
+  explainMemory,
+  type LayerCapture,
+  type Stall,
+} from '../../layer/findings.ts';
 import type { CaseFailure } from '../evidence.ts';
 import type { Transcript } from './transcript.ts';
 

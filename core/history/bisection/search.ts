@@ -1,7 +1,15 @@
 import { USUAL_TARGET } from '../../statistics/screening.ts';
 import { chooseCommit, fixCandidatesOf, relevanceOf } from './commit-choice.ts';
-import type { BisectState, TrialRequest, TrialSample } from './state.ts';
-import { forSoughtFailure, MAX_TRIES, markCommits, requestTrial, samplesBetween } from './state.ts';
+import {
+  type BisectState,
+  forSoughtFailure,
+  MAX_TRIES,
+  markCommits,
+  requestTrial,
+  samplesBetween,
+  type TrialRequest,
+  type TrialSample,
+} from './state.ts';
 
 export type BisectAnswer =
   | { kind: 'commit'; id: string }

@@ -1,6 +1,5 @@
 import { counterpartsAmong } from '../../cases/counterparts.ts';
-import type { Outcome } from '../../cases/outcome.ts';
-import { isFailure } from '../../cases/outcome.ts';
+import { isFailure, type Outcome } from '../../cases/outcome.ts';
 import { isCaseEvidence } from '../../engine/evidence.ts';
 import { ledgerOf } from '../../engine/judge/job-ledgers.ts';
 import type { SideLedger } from '../../engine/ledger/ledger.ts';
@@ -10,8 +9,13 @@ import { SIDES } from '../../protocol/job.ts';
 import type { CaseChange, Explanation, JobResult, SideRecord } from '../../protocol/result.ts';
 import type { Timing } from '../../protocol/timing.ts';
 import type { Evidence } from '../../suites/schemas.ts';
-import type { BisectTrial, MeasuredSymptom, TrialObservation, TrialReading } from './trial.ts';
-import { UNCLEAR } from './trial.ts';
+import {
+  type BisectTrial,
+  type MeasuredSymptom,
+  type TrialObservation,
+  type TrialReading,
+  UNCLEAR,
+} from './trial.ts';
 
 const WORSE: TrialReading = { sign: 'worse', size: 1 };
 const BASE_TOO: TrialReading = { sign: 'base-too', size: 1 };

@@ -4,8 +4,8 @@ import type { JobResult } from '../../protocol/result.ts';
 import { differencesBetween } from '../../reproduction/environment-diff.ts';
 import type { MeasuredSymptom } from '../bisection/trial.ts';
 import type { NightlyDiff, TrackNight, WorseCase } from '../nightly-diff.ts';
-import type { BisectGoal } from './symptoms.ts';
 import {
+  type BisectGoal,
   BROKEN_BUILD,
   crashesOutsideCases,
   isBlamed,

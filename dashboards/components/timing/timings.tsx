@@ -1,6 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
-import { useCallback, useMemo } from 'react';
+import { type ReactNode, useCallback, useMemo } from 'react';
 import type { JobSummary, ResultDigest } from '../../../core/protocol/summary.ts';
 import type { Timing } from '../../../core/protocol/timing.ts';
 import { printable } from '../../../core/reports/document.ts';

@@ -1,8 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import type { RunFilters } from '../../api/queries.ts';
-import { repositories, runs } from '../../api/queries.ts';
+import { type RunFilters, repositories, runs } from '../../api/queries.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { ANY, ChoiceFilter, statusChoices, TextFilter } from '../../components/filters.tsx';
 import { Loaded } from '../../components/loading-state.tsx';

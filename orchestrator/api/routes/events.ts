@@ -1,5 +1,4 @@
-import type { Readable } from 'node:stream';
-import { PassThrough } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { hintSchema } from '../../../core/protocol/live-updates.ts';
 import { guard } from '../../access/guard.ts';

@@ -10,8 +10,7 @@ import type { Lab } from '../../lab.ts';
 import { describeNight, listNights } from '../../nightly/describe-nights.ts';
 import { startNightNow } from '../../nightly/start-night.ts';
 import { createOnce } from '../idempotency.ts';
-import type { RouteRequest } from '../serve.ts';
-import { serve } from '../serve.ts';
+import { type RouteRequest, serve } from '../serve.ts';
 
 export function historyRoutes(app: FastifyInstance, lab: Lab): void {
   const { db } = lab;

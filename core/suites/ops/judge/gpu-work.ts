@@ -6,8 +6,7 @@ import { someOps } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import type { CaseChange, Explanation } from '../../../protocol/result.ts';
-import { explanationOf } from '../../../protocol/result.ts';
+import { type CaseChange, type Explanation, explanationOf } from '../../../protocol/result.ts';
 import { count } from '../../../text-format.ts';
 import { needsShader, passesByOp } from '../gpu-work.ts';
 

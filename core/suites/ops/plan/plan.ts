@@ -1,17 +1,21 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import { opsServedBy } from '../../../cases/shader-ops.ts';
-import type { RunCase } from '../../../engine/curing-switches.ts';
 import {
   findCures,
   hasSwitches,
+  type RunCase,
   representativeFailures,
   tryWith,
 } from '../../../engine/curing-switches.ts';
 import { durationsOf } from '../../../engine/durations.ts';
 import { removedCases } from '../../../engine/ledger/assessed-cases.ts';
-import type { CaseScope } from '../../../engine/ledger/scope.ts';
-import { casesToRun, scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
+import {
+  type CaseScope,
+  casesToRun,
+  scopeOf,
+  unmatchedEntries,
+} from '../../../engine/ledger/scope.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';

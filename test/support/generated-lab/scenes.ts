@@ -68,7 +68,7 @@ function judged(suite, observed, log) {
   const spec = jobSpecSchema.parse({ ...SPEC, ...suite });
   const evidence = [...BUILDS, ...observed];
   const { result } = judgeJob(spec, evidence);
-  return { spec, evidence, result, log, digest: digestOf(result, outcomesOf({ spec }, evidence)) };
+  return { spec, evidence, result, log, digest: digestOf(result, outcomesOf(spec, evidence)) };
 }
 
 function lineOf({ name, does }) {

@@ -50,18 +50,18 @@ function run(script, policy) {
   return { seconds: Math.max(...ends), durations: learnt.durations };
 }
 
-const spec = { suite: 'ops', policy: opsPolicySchema.parse({}) };
+const whole = opsPolicySchema.parse({});
 const script = scriptOf(warm);
-const alone = run(script, spec.policy);
+const alone = run(script, whole);
 const columns = {
   'by time': alone.durations,
-  "by the cold run's time": run(scriptOf(cold), spec.policy).durations,
+  "by the cold run's time": run(scriptOf(cold), whole).durations,
 };
 
 console.log(`${script.cases.length} cases take ${alone.seconds.toFixed(0)} s on one device.`);
 for (const idleDevices of [2, 3, 4, 6, 8]) {
   const gains = Object.entries(columns).map(([name, durations]) => {
-    const { seconds } = run(script, split(spec, { durations, idleDevices }).policy);
+    const { seconds } = run(script, { ...whole, ...split(whole, { durations, idleDevices }) });
     return `${(alone.seconds / seconds).toFixed(2)} ${name}`;
   });
   console.log(

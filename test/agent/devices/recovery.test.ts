@@ -12,7 +12,7 @@ import { scratchFolder } from '../../support/vklab.ts';
 const { signal } = new AbortController();
 
 /** A GPU that fails its check until a file named after it appears, which `CURE` makes. */
-async function patientWith(settings, { canReboot = false } = {}) {
+async function failingGpuWith(settings, { canReboot = false } = {}) {
   const folder = await scratchFolder();
   const cure = join(folder, 'bench-gpu');
   const probe = join(folder, 'probe');
@@ -22,11 +22,11 @@ async function patientWith(settings, { canReboot = false } = {}) {
   const owner = parseOwnerSettings('agent.yml', settings.replaceAll('CURE', JSON.stringify(hook)));
   const reboot = canReboot ? () => writeFile(cure, '') : undefined;
   const transport = { ...localTransport(hostVariables(process.env)), reboot };
-  const patient = { owner, host: HOST, probe, transport };
+  const context = { owner, host: HOST, probe, transport };
   return {
-    abilities: healthAbilities(patient),
+    abilities: healthAbilities(context),
     recoverAndCheck: (recovery) =>
-      recoverAndCheck(patient, { id: 'check', deviceId: 'gpu', recovery }, signal),
+      recoverAndCheck(context, { id: 'check', deviceId: 'gpu', recovery }, signal),
     isCured: () => existsSync(cure),
   };
 }
@@ -34,35 +34,35 @@ async function patientWith(settings, { canReboot = false } = {}) {
 const ALLOWED = 'allow: { reboots: true }\n';
 
 test('a reset runs its hook, and the device is checked after it', async () => {
-  const patient = await patientWith('hooks: { reset: CURE }');
-  expect(patient.abilities).toEqual(['reset']);
-  expect(await patient.treat(null)).toMatchObject({ outcome: 'failed' });
-  expect(await patient.treat('reset')).toMatchObject({ outcome: 'passed' });
+  const gpu = await failingGpuWith('hooks: { reset: CURE }');
+  expect(gpu.abilities).toEqual(['reset']);
+  expect(await gpu.recoverAndCheck(null)).toMatchObject({ outcome: 'failed' });
+  expect(await gpu.recoverAndCheck('reset')).toMatchObject({ outcome: 'passed' });
 });
 
 test("nothing is rebooted without the owner's leave, whatever the lab orders", async () => {
   const hooks = 'hooks: { reboot: CURE, power-cycle: CURE }';
-  const patient = await patientWith(hooks, { canReboot: true });
-  expect(patient.abilities).toEqual([]);
-  for (const step of ['reboot', 'power-cycle']) await patient.treat(step);
-  expect(patient.isCured()).toBe(false);
+  const gpu = await failingGpuWith(hooks, { canReboot: true });
+  expect(gpu.abilities).toEqual([]);
+  for (const step of ['reboot', 'power-cycle']) await gpu.recoverAndCheck(step);
+  expect(gpu.isCured()).toBe(false);
 });
 
 test('a remote host is rebooted by its transport, and checked when that returns', async () => {
-  const patient = await patientWith(ALLOWED, { canReboot: true });
-  expect(patient.abilities).toEqual(['reboot', 'risks-reboots']);
-  expect(await patient.treat('reboot')).toMatchObject({ outcome: 'passed' });
+  const gpu = await failingGpuWith(ALLOWED, { canReboot: true });
+  expect(gpu.abilities).toEqual(['reboot', 'risks-reboots']);
+  expect(await gpu.recoverAndCheck('reboot')).toMatchObject({ outcome: 'passed' });
 });
 
 test('a host that a hook is taking down passes no check', async () => {
-  const patient = await patientWith(`${ALLOWED}hooks: { power-cycle: CURE }`);
-  expect(await patient.treat('power-cycle')).toMatchObject({ outcome: 'inconclusive' });
-  expect(patient.isCured()).toBe(true);
+  const gpu = await failingGpuWith(`${ALLOWED}hooks: { power-cycle: CURE }`);
+  expect(await gpu.recoverAndCheck('power-cycle')).toMatchObject({ outcome: 'inconclusive' });
+  expect(gpu.isCured()).toBe(true);
 });
 
 test('the lab is told that a hook failed, and not what it printed', async () => {
-  const patient = await patientWith('hooks: { reset: [sh, -c, "echo password; exit 7"] }');
-  expect(await patient.treat('reset')).toEqual({
+  const gpu = await failingGpuWith('hooks: { reset: [sh, -c, "echo password; exit 7"] }');
+  expect(await gpu.recoverAndCheck('reset')).toEqual({
     outcome: 'failed',
     detail: 'Seen. The reset before it failed. Its hook ended with exit code 7.',
   });

@@ -4,11 +4,9 @@ import type { CommitReport } from '../../../core/github/commit-report.ts';
 import { tolerant } from '../../../core/planning/job-spec.ts';
 import type { Verdict } from '../../../core/protocol/result.ts';
 import type { Job, Run } from '../../../core/protocol/run.ts';
-import { judgeJob } from '../../../core/suites/judge.ts';
 import { jobSpecSchema } from '../../../core/suites/schemas.ts';
 import type { Lab } from '../../lab.ts';
 import { describeRun } from '../../runs/describe.ts';
-import type { Database } from '../../store/database.ts';
 import { loadJobEvidence } from '../../store/evidence.ts';
 import type { Report as ReportRow, Subject } from '../../store/generated/client.ts';
 import { CHECKED, currentReport, problemSchema } from '../watched-refs.ts';
@@ -28,7 +26,8 @@ export async function describeReport(
   return { ...report, follows: earlier > 0, heldBy: await holderOf(lab, subject, row.sha) };
 }
 
-async function describeAlone({ db, github }: Lab, row: ReportRow): Promise<CommitReport> {
+async function describeAlone(lab: Lab, row: ReportRow): Promise<CommitReport> {
+  const { db, github } = lab;
   const { id, subjectId, sha, notes, checkout, runId } = row;
   const accepted = await db.decision.findFirst({
     where: { subjectId, sha, kind: 'accept' },
@@ -40,7 +39,7 @@ async function describeAlone({ db, github }: Lab, row: ReportRow): Promise<Commi
   const common = { id, sha, notes, checkout, acceptance, publicUrl, heldBy: null, follows: false };
   if (!runId) return { ...common, run: null, problem: problemSchema.parse(row.problem) };
   const run = await describeRun(db, runId);
-  return { ...common, run: acceptance ? await withAcceptance(db, run) : run, problem: null };
+  return { ...common, run: acceptance ? await withAcceptance(lab, run) : run, problem: null };
 }
 
 /** Another open pull request with this head commit whose check does not pass. They share checks. */
@@ -64,13 +63,13 @@ async function holderOf(
 }
 
 /** A run once its lost support, weakened tests and slowdowns are accepted. They are still shown. */
-async function withAcceptance(db: Database, run: Run): Promise<Run> {
+async function withAcceptance(lab: Lab, run: Run): Promise<Run> {
   const jobs: Job[] = [];
   for (const job of run.jobs) {
     const { result } = job;
     // An early result may be of just what was accepted.
     const rest = { ...job, earlyResult: undefined };
-    const verdict = result?.verdict === 'regression' && (await tolerantVerdict(db, job.id));
+    const verdict = result?.verdict === 'regression' && (await tolerantVerdict(lab, job.id));
     if (!result || !verdict || verdict === 'regression') jobs.push(rest);
     else jobs.push({ ...rest, result: { ...result, verdict, reason: REASONS[verdict](result) } });
   }
@@ -84,11 +83,11 @@ const REASONS = {
 };
 
 /** The evidence is judged again, since a regression can hide that the rest was never tested. */
-async function tolerantVerdict(db: Database, id: string): Promise<Verdict> {
+async function tolerantVerdict({ db, judge }: Lab, id: string): Promise<Verdict> {
   const job = await db.job.findUniqueOrThrow({ where: { id } });
   if (job.tolerant) return job.tolerant;
   const spec = tolerant(jobSpecSchema.parse(job.spec));
-  const { verdict } = judgeJob(spec, await loadJobEvidence(db, id)).result;
+  const { verdict } = judge(spec, await loadJobEvidence(db, id)).result;
   await db.job.update({ where: { id }, data: { tolerant: verdict } });
   return verdict;
 }

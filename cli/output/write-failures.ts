@@ -64,7 +64,8 @@ function handleFailuresOf(
   onFailure: (error: unknown) => void,
 ): void {
   stream.on('error', onFailure);
-  if (!fstatSync(stream.fd).isFile()) return;
+  // Windows can't tell what some kinds of standard output are.
+  if (process.platform === 'win32' || !fstatSync(stream.fd).isFile()) return;
   // Node's own stream takes it for a success when a filling disk accepts only a part of a text.
   const write = fileWriter(stream.fd, onFailure);
   stream._write = (chunk: Uint8Array, _encoding, done) => {

@@ -14,7 +14,7 @@ const CONFIG = String.raw`
 nightly:
   variants: []
   ops: { ops: [SCALE, ARANGE] }
-  timing: { ops: ARGMAX, params: '\[32,10,', budget: 8 }
+  timing: { ops: ARGMAX, params: '\[32,10,', budget: 30 }
 `;
 
 const [WRONG, UNBUILDABLE, SLOW] = [11, 15, 22];

@@ -38,6 +38,8 @@ export function toolSafePath(folder: string, places = placesForLinks()): string 
       problems.push(messageOf(error));
     }
   }
+  // Not every file system of Windows has links, and its agents mostly run what others have built.
+  if (process.platform === 'win32') return folder;
   throw new InputError(
     `Build tools can't take the characters in ${folder}, and vklab could not make a link to it` +
       ` (${problems.join('; ')}). Use a path with only letters, digits, dots and dashes.`,

@@ -90,4 +90,3 @@ export const agentFileSchema = z.object({
   bytes: z.int(),
   sha256: z.string().regex(/^[0-9a-f]{64}$/),
 });
-export type AgentFile = z.infer<typeof agentFileSchema>;

@@ -53,4 +53,3 @@ export type LogMarks = z.infer<typeof logMarksSchema>;
 /** GET /api/jobs/:id/logs/:attempt/find: the next line that holds this very text. */
 export const logSearchSchema = z.object({ text: z.string().min(1).max(2048), from: offset });
 export const logMatchSchema = z.object({ offset: z.int().nullable() });
-export type LogMatch = z.infer<typeof logMatchSchema>;

@@ -17,7 +17,6 @@ export type Repository = z.infer<typeof repositorySchema>;
 
 /** GET /api/repositories: those that the caller may read, the one with the latest run first. */
 export const repositoryListSchema = z.object({ repositories: z.array(repositorySchema) });
-export type RepositoryList = z.infer<typeof repositoryListSchema>;
 
 /**
  * How a target fared when a night or a push to the default branch last ran it. A push that broke

@@ -43,7 +43,6 @@ export type Token = z.infer<typeof tokenSchema>;
 
 /** The reply to POST /api/tokens, and the only time that the secret is shown. */
 export const createdTokenSchema = tokenSchema.extend({ token: z.string() });
-export type CreatedToken = z.infer<typeof createdTokenSchema>;
 
 export const tokenQuerySchema = z.object({ all: z.stringbool().default(false) });
 

@@ -6,6 +6,7 @@ import {
   type Launch,
   type Program,
 } from '../../core/engine/process/launch.ts';
+import { endingLine, startLine } from '../../core/engine/process/log-lines.ts';
 import type { Progress } from '../../core/protocol/job.ts';
 import { shellLine } from '../../core/shell.ts';
 import { collectThreadIds } from '../platforms/process-table.ts';
@@ -54,6 +55,7 @@ export async function runProgram(
   guard?.check();
   const { file, args, cwd, transcript, activity, expectedResults: total, listOnly } = launch;
   const invocation = { file, args, cwd, env: { ...ALWAYS, ...program.env, ...launch.env } };
+  log(startLine(launch));
   log(`$ ${shellLine(invocation, transport.os).slice(0, MAX_LOGGED_COMMAND)}`);
   progress({ activity });
 
@@ -117,6 +119,8 @@ export async function runProgram(
   const systemLog = wentWrong && !listOnly ? await systemLogOf(failed, transport, started) : [];
   for (const line of systemLog) log(line);
   const execution = { transcript, ...exit, ...report, systemLog, replies };
+  const ending = endingLine(launch, execution);
+  if (ending) log(ending);
   await guard?.note(execution, activity, signal);
   return execution;
 }

@@ -20,7 +20,7 @@ export const jobCaseSchema = z.object({
   /** Null when it simply passed on both sides, or the job is not done. */
   change: caseChangeSchema.nullable(),
   explanation: explanationSchema.omit({ cases: true }).nullable(),
-  /** Its first line in the latest log that names it, to be read with `around`. */
+  /** Where head went down in it, or failed it, or else its first line. Read it with `around`. */
   line: z.object({ attemptId: z.string(), offset: z.int() }).nullable(),
 });
 export type JobCase = z.infer<typeof jobCaseSchema>;

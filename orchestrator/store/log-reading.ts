@@ -1,3 +1,4 @@
+import stripAnsi from 'strip-ansi';
 import { labelFailureLines } from '../../core/diagnosis/failure-lines.ts';
 import type { LogQuery, LogWindow } from '../../core/protocol/log.ts';
 import type { FileStore } from '../files/file-store.ts';
@@ -7,6 +8,7 @@ import { linesOf, logKey, REMOVED_NOTICE } from './logs.ts';
 const NEWLINE = 0x0a;
 /** Longer than any line that an agent sends. */
 const LONGEST_LINE_BYTES = 2 ** 17;
+const SEARCH_BYTES = 2 ** 20;
 
 export type StoredLog = Pick<Attempt, 'id' | 'logBytes' | 'logRemoved' | 'ending'>;
 
@@ -51,18 +53,37 @@ function spanOf(query: LogQuery, size: number): { start: number; end: number } {
   return { start: Math.max(end - bytes, 0), end };
 }
 
-/** Where the first line begins that holds the text at or after `from`. */
+/** Where the first line begins, at or after `from`, that holds the text as a page shows it. */
 export async function findLine(
   files: FileStore,
   log: StoredLog,
   text: string,
   from = 0,
 ): Promise<number | null> {
-  const pieces = files.readRange(logKey(log), from, log.logBytes);
+  for (let start = from; start < log.logBytes; ) {
+    const bytes = await readBytes(files, log, start, start + SEARCH_BYTES);
+    const block = bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1 || bytes.length);
+    if (block.length === 0) break;
+    if (stripAnsi(block.toString()).includes(text)) {
+      const line = linesOf(block, start).find((each) => each.text.includes(text));
+      if (line) return line.offset;
+    }
+    start += block.length;
+  }
+  return null;
+}
+
+/** As `findLine`, and many times quicker, for text that no colour code interrupts. */
+export async function findUncolouredLine(
+  files: FileStore,
+  log: StoredLog,
+  text: string,
+): Promise<number | null> {
+  const pieces = files.readRange(logKey(log), 0, log.logBytes);
   const index = await indexAmong(pieces, Buffer.from(text));
   if (index === null) return null;
-  const earliest = Math.max(from + index - LONGEST_LINE_BYTES, 0);
-  const leading = await readBytes(files, log, earliest, from + index);
+  const earliest = Math.max(index - LONGEST_LINE_BYTES, 0);
+  const leading = await readBytes(files, log, earliest, index);
   return earliest + leading.lastIndexOf(NEWLINE) + 1;
 }
 

@@ -1,5 +1,7 @@
+import { isFatal } from '../../core/cases/outcome.ts';
 import { isCaseEvidence } from '../../core/engine/evidence.ts';
 import { admissible } from '../../core/engine/judge/job-ledgers.ts';
+import { fatalCaseLine } from '../../core/engine/process/log-lines.ts';
 import type { CaseTable, JobCase } from '../../core/protocol/job-cases.ts';
 import { caseChangeSchema, changeSchema, jobResultSchema } from '../../core/protocol/result.ts';
 import { outcomesOf } from '../../core/suites/judge.ts';
@@ -8,7 +10,7 @@ import type { Lab } from '../lab.ts';
 import type { Database } from '../store/database.ts';
 import { loadEvidence, type StoredEvidence } from '../store/evidence.ts';
 import type { Attempt } from '../store/generated/client.ts';
-import { findLine } from '../store/log-reading.ts';
+import { findUncolouredLine } from '../store/log-reading.ts';
 import { partOfResult } from '../store/results.ts';
 
 /** Of each slice, the attempt that was kept, or else the latest that got anywhere. */
@@ -60,29 +62,38 @@ export async function describeCase(lab: Lab, jobId: string, name: string): Promi
   const row = await lab.db.caseChange.findFirst({ where: { jobId, name } });
   const explained = row && (await partOfResult(lab.db, jobId, 'explanations'));
   const explanations = jobResultSchema.shape.explanations.parse(explained ?? []);
+  const change = row && caseChangeSchema.parse({ ...row, ...(row.details as object) });
+  const mayHaveDied = !change || (change.head !== null && isFatal(change.head.outcome));
   return {
-    change: row && caseChangeSchema.parse({ ...row, ...(row.details as object) }),
+    change,
     explanation: explanations.find(({ cases }) => cases.includes(name)) ?? null,
-    line: await lineOf(lab, jobId, name),
+    line: await lineOf(lab, jobId, name, mayHaveDied),
   };
 }
 
-/** A line that shows the case failing is worth more than an earlier one on which it passed. */
-async function lineOf({ db, files }: Lab, jobId: string, name: string): Promise<JobCase['line']> {
+/** Where head went down in the case, or else a line that shows it failing, or else its first. */
+async function lineOf(
+  { db, files }: Lab,
+  jobId: string,
+  name: string,
+  mayHaveDied: boolean,
+): Promise<JobCase['line']> {
   const attempts = await latestAttempts(db, jobId);
+  async function firstWith(text: string): Promise<JobCase['line']> {
+    for (const attempt of attempts) {
+      const offset = await findUncolouredLine(files, attempt, text);
+      if (offset !== null) return { attemptId: attempt.id, offset };
+    }
+    return null;
+  }
+  const death = mayHaveDied && (await firstWith(fatalCaseLine('head', name)));
+  if (death) return death;
   const marks = await db.logMark.findMany({
     where: { attemptId: { in: attempts.map(({ id }) => id) } },
     orderBy: { offset: 'asc' },
   });
-  const words = ` ${name}`;
-  const mark = marks.find(({ text }) => text.includes(words));
+  const mark = marks.find(({ text }) => text.includes(` ${name}`));
   if (mark) return { attemptId: mark.attemptId, offset: mark.offset };
-  // A case that takes its process down may be named only in the command that tried it alone.
-  for (const text of [words, name]) {
-    for (const attempt of attempts) {
-      const offset = await findLine(files, attempt, text);
-      if (offset !== null) return { attemptId: attempt.id, offset };
-    }
-  }
-  return null;
+  // A case that printed nothing may be named only in a command.
+  return (await firstWith(` ${name}`)) ?? firstWith(name);
 }

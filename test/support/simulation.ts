@@ -47,8 +47,10 @@ export function simulate({ head, base, policy: given = {}, seed = 1, os = 'linux
     ? [{ type: 'layer', side: 'head', problem: null, faults: null }]
     : [];
   const commands: TestCommand[] = [];
+  const log: string[] = [];
   let seconds = 0;
   drive(planOps(policy, bench), {
+    log: (line) => log.push(line),
     record: (item) => evidence.push(evidenceSchema.parse(item)),
     run(command) {
       const execution = execute(command, command.side === 'base' ? base : head, world);
@@ -57,7 +59,7 @@ export function simulate({ head, base, policy: given = {}, seed = 1, os = 'linux
       return execution;
     },
   });
-  return { evidence, policy, commands, seconds };
+  return { evidence, policy, commands, log, seconds };
 }
 
 export function simulateOps(scene) {

@@ -1,7 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FolderStore } from '../../../orchestrator/files/folder-store.ts';
-import { findLine, readWindow } from '../../../orchestrator/store/log-reading.ts';
+import {
+  findLine,
+  findUncolouredLine,
+  readWindow,
+} from '../../../orchestrator/store/log-reading.ts';
 import { logKey } from '../../../orchestrator/store/logs.ts';
 import { scratchFolder } from '../../support/vklab.ts';
 
@@ -57,6 +61,15 @@ test('a search finds the start of the line, even across the blocks that it reads
   const before = 'x\n'.repeat(2 ** 21 - 3);
   const log = await logOf(files, `${before}a needle\nneedle\n`);
   expect(await findLine(files, log, 'needle')).toBe(before.length);
+  expect(await findUncolouredLine(files, log, 'needle')).toBe(before.length);
   expect(await findLine(files, log, 'needle', before.length + 9)).toBe(before.length + 9);
   expect(await findLine(files, log, '.*')).toBeNull();
+});
+
+test('a search reads a line as the page shows it, without its colour codes', async () => {
+  const files = new FolderStore(await scratchFolder());
+  const first = '  ADD(é): \x1b[1;32mOK\x1b[0m\n';
+  const log = await logOf(files, `${first}  MUL(é): \x1b[1;31mFAIL\x1b[0m`);
+  expect(await findLine(files, log, 'é): FAIL')).toBe(Buffer.byteLength(first));
+  expect(await findLine(files, log, '32m')).toBeNull();
 });

@@ -12,8 +12,9 @@ import {
   type TestArguments,
   type WatchOptions,
 } from '../../../engine/process/launch.ts';
+import { fatalCaseLine } from '../../../engine/process/log-lines.ts';
 import { discrepancyInRun } from '../../../engine/process/output-checks.ts';
-import type { Steps } from '../../../engine/steps.ts';
+import { ask, type Steps } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { groupBy } from '../../../group-by.ts';
 import type { SideName } from '../../../protocol/job.ts';
@@ -195,6 +196,11 @@ export function* recordTrials(
     typeof what === 'string' ? what : `${catalogue.opOf(id)} ${what.outcome} ${what.finding.kind}`,
   );
   if (groups.size === 0) return;
+  for (const [id, what] of [...groups.values()].flat()) {
+    if (typeof what === 'string' || !isFatal(what.outcome)) continue;
+    if (isFatal(session.ledger[batch.side].historyOf(id).outcome)) continue;
+    yield* ask('log', fatalCaseLine(batch.side, catalogue.nameOf(id), what.outcome));
+  }
   const packed = (group: [number, SeenOutcome][] = []): string => pack(group.map(([id]) => id));
   yield* session.record({
     type: 'trials',

@@ -5,16 +5,19 @@ import { version } from './installation.ts';
 import { removeAbandonedFolders } from './machine/folders.ts';
 import { handleWriteFailures } from './output/write-failures.ts';
 
-/** In the order of `--help`. Only the one that is called gets loaded. */
-export type CommandList = Record<
-  string,
-  { summary: string; load: () => Promise<{ define: (command: Command) => void }> }
->;
+interface CommandEntry {
+  summary: string;
+  /** Only the command that is called gets loaded. */
+  load: () => Promise<{ define: (command: Command) => void }>;
+}
+
+/** By their heading in `--help`, then by name. */
+export type CommandGroups = Record<string, Record<string, CommandEntry>>;
 
 interface Program {
   name: string;
   description: string;
-  commands: CommandList;
+  commands: CommandGroups;
 }
 
 async function main(about: Program, args: string[]): Promise<void> {
@@ -22,12 +25,16 @@ async function main(about: Program, args: string[]): Promise<void> {
     .description(about.description)
     .version(version())
     .enablePositionalOptions()
+    .commandsGroup('Help:')
     .exitOverride();
   const called = args[0] === 'help' ? args[1] : args[0];
-  for (const [name, { summary, load }] of Object.entries(about.commands)) {
-    const command = program.command(name).description(summary);
-    if (name === called) (await load()).define(command);
+  for (const [heading, commands] of Object.entries(about.commands)) {
+    for (const [name, { summary, load }] of Object.entries(commands)) {
+      const command = program.command(name).description(summary).helpGroup(`${heading}:`);
+      if (name === called) (await load()).define(command);
+    }
   }
+  program.helpCommand('help [command]', "Show a command's options and examples");
   await removeAbandonedFolders(process.env);
   await program.parseAsync(args, { from: 'user' });
 }

@@ -19,11 +19,20 @@ export function tokenFile(dataFolder: string, kind: 'admin' | 'join'): string {
   return join(dataFolder, 'tokens', kind);
 }
 
-/** The lab that serves from this data folder, or null when none does. */
-export async function readLocalLab(dataFolder: string): Promise<LocalLab | null> {
+/** Whether a lab ends with the command that started it. Such a lab must be given no more work. */
+export interface LabLifetime {
+  unlisted?: boolean;
+}
+
+/** The lab that serves from this data folder, or null. An unlisted one is found only if asked for. */
+export async function readLocalLab(
+  dataFolder: string,
+  wanted: LabLifetime = {},
+): Promise<LocalLab | null> {
   const text = await readIfPresent(addressFile(dataFolder));
   if (!text) return null;
-  const { url, pid }: { url: string; pid: number } = JSON.parse(text);
+  const { url, pid, unlisted }: { url: string; pid: number } & LabLifetime = JSON.parse(text);
+  if (unlisted && !wanted.unlisted) return null;
   // A killed lab leaves its address behind, and tokens must not go to the port's next owner.
   if (!isRunning(pid)) return null;
   return {
@@ -34,8 +43,15 @@ export async function readLocalLab(dataFolder: string): Promise<LocalLab | null>
 }
 
 /** Tells local commands where this process serves. The function that it returns takes that back. */
-export async function announce(dataFolder: string, url: string): Promise<() => Promise<void>> {
-  await writePrivately(addressFile(dataFolder), JSON.stringify({ url, pid: process.pid }));
+export async function announce(
+  dataFolder: string,
+  url: string,
+  { unlisted }: LabLifetime,
+): Promise<() => Promise<void>> {
+  await writePrivately(
+    addressFile(dataFolder),
+    JSON.stringify({ url, pid: process.pid, unlisted }),
+  );
   return () => rm(addressFile(dataFolder), { force: true });
 }
 

@@ -11,7 +11,7 @@ import { buildApp } from './api/app.ts';
 import { listen } from './api/listener.ts';
 import { GithubClient } from './github-client/client.ts';
 import type { Lab } from './lab.ts';
-import { announce } from './local-lab-discovery.ts';
+import { announce, type LabLifetime } from './local-lab-discovery.ts';
 import { Metrics } from './metrics/metrics.ts';
 import { stepsOf } from './queue-steps.ts';
 import { connectBackend } from './queues/backend.ts';
@@ -28,7 +28,7 @@ import { migrate } from './store/migrations.ts';
 import { supervisePrivatePostgres } from './store/postgres-supervisor.ts';
 import { Wakeups } from './store/wakeups.ts';
 
-export interface OrchestratorOptions extends OrchestratorSettings {
+export interface OrchestratorOptions extends OrchestratorSettings, LabLifetime {
   /** The caller makes sure that no other lab uses it. */
   dataFolder: string;
   /** The folder of Prisma's migrations. */
@@ -44,8 +44,8 @@ export interface OrchestratorOptions extends OrchestratorSettings {
   now?: () => number;
   /** Turns a job's evidence into its result. */
   judge?: Lab['judge'];
-  /** Keeps local commands from finding a lab that will end with its own run. */
-  unlisted?: boolean;
+  /** It answers requests and does no work of its own: no run goes on, and nothing is removed. */
+  apiOnly?: boolean;
 }
 
 export interface Orchestrator extends BuiltInTokens {
@@ -134,11 +134,13 @@ async function start(
     stopping: stopping.signal,
   };
   const metrics = new Metrics({ db, dataFolder, checkQueues: backend.check }, options.version);
-  // First, since an expiry may still be queued from before the outage.
-  await extendDeadlinesAfterOutage(lab);
-  queues.work(metrics.timed(stepsOf(lab)));
-  defer(startReconciler(lab));
-  defer(scheduleRetention(lab));
+  if (!options.apiOnly) {
+    // First, since an expiry may still be queued from before the outage.
+    await extendDeadlinesAfterOutage(lab);
+    queues.work(metrics.timed(stepsOf(lab)));
+    defer(startReconciler(lab));
+    defer(scheduleRetention(lab));
+  }
 
   const app = await buildApp(lab, { ...options, checkQueues: backend.check, metrics });
   listener.serve(app.routing);
@@ -147,7 +149,7 @@ async function start(
     await Promise.all([listener.close(), lab.wakeups.close()]);
     await app.close();
   });
-  if (!options.unlisted) defer(await announce(dataFolder, listener.url));
+  if (!options.apiOnly) defer(await announce(dataFolder, listener.url, options));
   log.info({ url: listener.url, queues: options.redisUrl ? 'redis' : 'postgres' }, 'Serving');
   return { url: listener.url, failure: failure.signal, ...tokens };
 }

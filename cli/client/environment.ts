@@ -1,5 +1,9 @@
 import { InputError } from '../../core/errors.ts';
-import { readLocalLab, tokenFile } from '../../orchestrator/local-lab-discovery.ts';
+import {
+  type LabLifetime,
+  readLocalLab,
+  tokenFile,
+} from '../../orchestrator/local-lab-discovery.ts';
 import { dataFolder } from '../installation.ts';
 import { readLabUrl, readToken } from '../lab-address.ts';
 import { type LabAddress, LabClient } from './lab-client.ts';
@@ -22,9 +26,12 @@ export function namedLab(env: NodeJS.ProcessEnv): LabClient | null {
   return url ? new LabClient(withGivenToken(url, env)) : null;
 }
 
-export async function localLab(env: NodeJS.ProcessEnv): Promise<LabClient | null> {
+export async function localLab(
+  env: NodeJS.ProcessEnv,
+  wanted?: LabLifetime,
+): Promise<LabClient | null> {
   const folder = dataFolder(env);
-  const lab = await readLocalLab(folder);
+  const lab = await readLocalLab(folder, wanted);
   if (!lab) return null;
   const { url, adminToken } = lab;
   if (env.VKLAB_TOKEN?.trim() || !adminToken) return new LabClient(withGivenToken(url, env));

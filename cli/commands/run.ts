@@ -2,10 +2,9 @@ import type { Command } from 'commander';
 import { namedLab } from '../client/environment.ts';
 import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
-import { withLab } from '../lab/find-or-start.ts';
 import { nightlyOption, runNight, sourceAtNight } from '../runs/nightly.ts';
 import { addRunOptions, type RunFlags, readRunChoices } from '../runs/options.ts';
-import { exitCodeOf, preparePrinting } from '../runs/report.ts';
+import { judgeAndPrint, preparePrinting } from '../runs/report.ts';
 import { judgeSource } from '../runs/submit.ts';
 import { resolveSource } from '../source/source.ts';
 
@@ -19,7 +18,7 @@ Examples:
   vklab run --base master --head fix -o MUL_MAT
   vklab run --repo https://github.com/ggml-org/llama.cpp --pr 12345 --markdown
   vklab run --suite timing -o MUL_MAT -p q4_K --csv timings.csv
-  vklab run --patch fix.patch --json
+  vklab run --patch fix.patch --fail-fast --json
   vklab run --base HEAD --head HEAD --head-env GGML_VK_DISABLE_COOPMAT=1
   vklab run --nightly -o MUL_MAT          start a night now, and follow it to its culprits`;
 
@@ -37,18 +36,11 @@ async function judge(flags: RunFlags & { nightly?: true }): Promise<void> {
   const context = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
   const source = await resolveSource(flags.nightly ? sourceAtNight(flags) : flags, context);
   try {
-    const { run, address, wasInterrupted } = await withLab(named, signal, async (connection) => {
-      const judging = flags.nightly
+    await judgeAndPrint(named, signal, printRun, (connection) =>
+      flags.nightly
         ? runNight(connection, source, flags, choices)
-        : judgeSource(connection, source, choices);
-      return {
-        run: await judging,
-        address: connection.address,
-        wasInterrupted: connection.signal.aborted,
-      };
-    });
-    printRun(run, address);
-    process.exitCode = exitCodeOf(run, wasInterrupted);
+        : judgeSource(connection, source, choices),
+    );
   } finally {
     await source.scratch.remove();
   }

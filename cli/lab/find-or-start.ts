@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { LabLifetime } from '../../orchestrator/local-lab-discovery.ts';
 import { labFromEnvironment, localLab } from '../client/environment.ts';
 import { type LabClient, UnreachableError } from '../client/lab-client.ts';
 import { tryLockFolder } from '../folder-lock.ts';
@@ -35,11 +36,15 @@ async function findAgain({ url }: LabClient): Promise<LabClient> {
 }
 
 /** The lab that is up on the folder, or null once this process has locked it to start one. */
-async function findLabOrTakeFolder(folder: string, signal: AbortSignal): Promise<LabClient | null> {
+export async function findLabOrTakeFolder(
+  folder: string,
+  signal: AbortSignal,
+  wanted?: LabLifetime,
+): Promise<LabClient | null> {
   for (let round = 0; ; round++) {
     signal.throwIfAborted();
     if (tryLockFolder(folder)) return null;
-    const lab = await localLab(process.env);
+    const lab = await localLab(process.env, wanted);
     if (lab) return lab;
     // Its lab is still starting, or is another run's and will end with that.
     if (round === 0) console.error(`Waiting for the other vklab that is using ${folder}`);

@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { Option } from 'commander';
 import pRetry from 'p-retry';
 import { LabError, messageOf } from '../../core/errors.ts';
 import { pageUrl } from '../../core/protocol/page-urls.ts';
-import type { Run } from '../../core/protocol/run.ts';
+import { isOver, type Run } from '../../core/protocol/run.ts';
 import { describeRunProgress } from '../../core/reports/progress.ts';
 import { type LabClient, UnreachableError } from '../client/lab-client.ts';
 import type { LabConnection } from '../lab/connection.ts';
@@ -25,6 +26,8 @@ export interface FollowedWork<State> {
   /** What it is busy with, or null once it has ended. */
   describe: (state: State) => string | null;
   cancel: (lab: LabClient, signal: AbortSignal) => Promise<unknown>;
+  /** Why the rest of it is not worth waiting for, if that is so. */
+  reasonToStop?: (state: State) => string | undefined;
 }
 
 /**
@@ -37,8 +40,9 @@ export async function follow<State>(
 ): Promise<State> {
   const { findLab, signal } = connection;
   const progress = showProgress();
+  let why: string | undefined;
   try {
-    for (;;) {
+    while (why === undefined) {
       const state = await pRetry(async () => work.read(await findLab(), signal), {
         ...OUTAGE,
         retries: Number.POSITIVE_INFINITY,
@@ -51,21 +55,23 @@ export async function follow<State>(
       const activity = work.describe(state);
       if (activity === null) return state;
       progress.update(activity);
-      await delay(POLL_MS, undefined, { signal });
+      why = work.reasonToStop?.(state);
+      if (why === undefined) await delay(POLL_MS, undefined, { signal });
     }
   } catch (error) {
     if (!signal.aborted) throw error;
+    why = messageOf(signal.reason);
   } finally {
     progress.stop();
   }
-  return cancel(connection, work);
+  return cancel(connection, work, why);
 }
 
 async function cancel<State>(
-  { findLab, signal }: LabConnection,
+  { findLab }: LabConnection,
   work: FollowedWork<State>,
+  why: string,
 ): Promise<State> {
-  const why = messageOf(signal.reason);
   const deadline = AbortSignal.timeout(CANCEL_MS);
   try {
     await work.cancel(await findLab(), deadline);
@@ -78,11 +84,27 @@ async function cancel<State>(
   return work.read(await findLab(), deadline);
 }
 
+export interface FollowFlags extends ShaderFlags {
+  failFast?: true;
+}
+
+export function failFastOption(): Option {
+  return new Option('--fail-fast', 'cancel the run at its first confirmed regression');
+}
+
+/** A regression on an optional target does not decide the run. */
+function firstRegression({ jobs }: Run): string | undefined {
+  const isRed = jobs.some(
+    (job) => job.required && (job.result ?? job.earlyResult)?.verdict === 'regression',
+  );
+  return isRed ? 'Stopped by --fail-fast.' : undefined;
+}
+
 /** Follows a run to its end, and saves the shaders that it blames. */
 export async function followRun(
   connection: LabConnection,
   id: string,
-  flags: ShaderFlags,
+  flags: FollowFlags,
 ): Promise<Run> {
   await connection.own(id);
   if (connection.address) console.error(`Watch it at ${pageUrl(connection.address, 'runs', id)}`);
@@ -90,8 +112,8 @@ export async function followRun(
     noun: 'run',
     id,
     read: (lab, signal) => lab.call('GET /api/runs/:id', { id, signal }),
-    describe: (run) =>
-      ['done', 'cancelled'].includes(run.state) ? null : describeRunProgress(run),
+    describe: (run) => (isOver(run) ? null : describeRunProgress(run)),
+    reasonToStop: flags.failFast && firstRegression,
     cancel: (lab, signal) => lab.call('POST /api/runs/:id/cancel', { id, signal }),
   });
   await saveShadersOfRun(ended, await connection.findLab(), flags);

@@ -20,6 +20,7 @@ const NOT_AT_NIGHT = [
   'headEnv',
   'untrusted',
   'untrustedBase',
+  'failFast',
 ];
 
 export function nightlyOption(): Option {

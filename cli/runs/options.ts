@@ -3,26 +3,21 @@ import { readSideVariables } from '../../core/options/variables.ts';
 import type { RunTrust } from '../../core/protocol/trust.ts';
 import { type RunOptions, readRunOptions, suiteImpliedBy } from '../../core/suites/run-options.ts';
 import type { Variables } from '../../core/variables.ts';
-import {
-  addCsvOption,
-  addSuiteOptions,
-  refuseIneffectiveFlags,
-  type TimingFlags,
-} from '../options/suite.ts';
-import type { ShaderFlags } from '../output/saved-shaders.ts';
+import { addSuiteOptions, refuseIneffectiveFlags, type TimingFlags } from '../options/suite.ts';
 import type { SourceOptions } from '../source/source.ts';
-import type { ReportFlags } from './report.ts';
+import { type FollowFlags, failFastOption } from './follow.ts';
+import { addReportOptions, type ReportFlags } from './report.ts';
 
 export type RunFlags = SourceOptions &
   ReportFlags &
-  ShaderFlags &
+  FollowFlags &
   TimingFlags & {
     untrusted?: true;
     untrustedBase?: true;
   };
 
 /** All that the user chose for a run, but its source. */
-export interface RunChoices extends RunTrust, ShaderFlags {
+export interface RunChoices extends RunTrust, FollowFlags {
   options: RunOptions;
   baseEnv: Variables;
   headEnv: Variables;
@@ -44,12 +39,10 @@ export function addRunOptions(command: Command): void {
     .addOption(patch.conflicts('head'))
     .addOption(trustedOption().conflicts(['untrusted', 'untrustedBase']))
     .option('--untrusted', "build and test head in an agent's sandbox")
-    .option('--untrusted-base', 'build and test both sides in the sandbox');
+    .option('--untrusted-base', 'build and test both sides in the sandbox')
+    .addOption(failFastOption());
   addSuiteOptions(command, 'run');
-  command
-    .addOption(new Option('--json', 'print the run as JSON').conflicts('markdown'))
-    .option('--markdown', 'print the report as Markdown');
-  addCsvOption(command);
+  addReportOptions(command);
 }
 
 export function readRunChoices(flags: RunFlags): RunChoices {
@@ -62,6 +55,7 @@ export function readRunChoices(flags: RunFlags): RunChoices {
     baseEnv: env.base,
     headEnv: env.head,
     saveShaders: flags.saveShaders,
+    failFast: flags.failFast,
     trust: flags.untrusted || flags.untrustedBase ? 'untrusted' : 'trusted',
     baseTrust: flags.untrustedBase ? 'untrusted' : 'trusted',
   };

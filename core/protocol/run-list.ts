@@ -10,6 +10,8 @@ export const runQuerySchema = pageQuerySchema.extend({
   repository: repositoryNameSchema.optional(),
   /** What one search box takes: `#123`, the start of a commit, or part of a branch, author or title. */
   q: text,
+  /** The start or the end of a run's id, or the whole id of one of its jobs. */
+  id: text,
   pull: z.coerce.number().pipe(z.int32().positive()).optional(),
   branch: text,
   /** Its first digits are enough. */

@@ -95,3 +95,7 @@ export const runSchema = z.object({
   shaders: runShadersSchema.optional(),
 });
 export type Run = z.infer<typeof runSchema>;
+
+export function isOver({ state }: Pick<Run, 'state'>): boolean {
+  return state === 'done' || state === 'cancelled' || state === 'skipped';
+}

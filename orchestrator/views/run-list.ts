@@ -33,8 +33,9 @@ export async function listRuns(
 }
 
 function filterOf(query: RunQuery): Prisma.RunWhereInput {
-  const { repository, pull, branch, commit, author, verdict, state, trigger } = query;
+  const { id, repository, pull, branch, commit, author, verdict, state, trigger } = query;
   return {
+    ...(id && withId(id)),
     repositoryName: repository,
     pull,
     branch: branch ? like('equals', branch) : undefined,
@@ -44,6 +45,11 @@ function filterOf(query: RunQuery): Prisma.RunWhereInput {
     state: state === 'awaiting-approval' ? 'awaitingApproval' : state,
     trigger,
   };
+}
+
+function withId(text: string): Prisma.RunWhereInput {
+  const ends = [{ id: like('startsWith', text) }, { id: like('endsWith', text) }];
+  return { OR: [...ends, { jobs: { some: { id: text.toLowerCase() } } }] };
 }
 
 function searchFor(text: string | undefined): Prisma.RunWhereInput {
@@ -60,8 +66,8 @@ function searchFor(text: string | undefined): Prisma.RunWhereInput {
 
 /** Prisma hands the text to ILIKE as it is, where `_` and `%` would match anything. */
 function like(
-  how: 'equals' | 'startsWith' | 'contains',
+  how: 'equals' | 'startsWith' | 'endsWith' | 'contains',
   text: string,
-): Prisma.StringNullableFilter {
+): Prisma.StringFilter {
   return { [how]: text.replace(/[\\%_]/g, '\\$&'), mode: 'insensitive' };
 }

@@ -30,6 +30,21 @@ test('runs with no lab each start their own, in turn, and leave no process', asy
   expect(await processesOf(data)).toEqual([]);
 });
 
+test("a run's own lab answers a second terminal, and its runs can be read after it", async () => {
+  const { run } = await hold();
+  const [, id] = await run.says(/Run \S+(\w{8}):/);
+  const following = start('lab', ['log', id, '--follow']);
+  await start('lab', ['cancel', id]).ending;
+  const cancelled = await reportOf(run, 3);
+
+  expect(await following.ending).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('test-backend-ops'),
+  });
+  expect(await reportOf(start('lab', ['show', '--json']), 3)).toEqual(cancelled);
+  expect(await processesOf(data)).toEqual([]);
+});
+
 test('a run that was killed with its lab does not hold up the next', async () => {
   // Its gate never opens, so the next run would wait for ever if this one were taken up again.
   const { run } = await hold();

@@ -59,7 +59,7 @@ describe('a fault of head', () => {
     });
     expect(result.explanations).toMatchObject([
       {
-        title: '`OUTPUT`: all 4 cases with `fa` = 1 and `kv` in q8_0, q4_0; no others',
+        title: '`OUTPUT`: all 4 cases with `fa` = 1 and `kv` other than f16; no others',
         cures: ['GGML_VK_DISABLE_FUSION=1'],
         finding: { summary: expect.stringContaining('The control, SYCL0, passes it') },
         command: expect.stringMatching(/^vklab compare base head .* --setting kv=q8_0 -o 'OUTPUT/),

@@ -6,6 +6,7 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import { warnOfSystems } from '../../core/planning/sandbox-warnings.ts';
 import { renderOptionReference } from '../../core/reports/option-reference.ts';
 import { listed } from '../../core/text-format.ts';
+import { decodeText } from '../../filesystem/text-decoding.ts';
 
 const EXAMPLES = `
 Examples:
@@ -34,7 +35,7 @@ async function check(file: string): Promise<void> {
   const bytes = await readFile(file).catch((error: unknown) => {
     throw new InputError(`Cannot read ${file}: ${messageOf(error)}`);
   });
-  const config = parseConfig(new TextDecoder().decode(bytes));
+  const config = parseConfig(decodeText(bytes));
   for (const warning of warnOfSystems(config)) console.error(warning);
   const names = config.targets.map(({ name, required }) =>
     required ? name : `${name} (optional)`,

@@ -1,9 +1,11 @@
 import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
 import { type Diagnosis, LogReader } from '../../core/diagnosis/diagnose.ts';
+import { PowerShellLineJoiner } from '../../core/diagnosis/powershell-lines.ts';
 import { describeDiagnosis } from '../../core/diagnosis/terminal-report.ts';
 import { InputError } from '../../core/errors.ts';
 import { LineSplitter } from '../../core/line-splitter.ts';
+import { decodeTextStream } from '../../filesystem/text-decoding.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 
 const EXAMPLES = `
@@ -38,12 +40,13 @@ export function define(command: Command): void {
 async function diagnoseFile(file: string): Promise<Diagnosis> {
   const name = file === '-' ? 'standard input' : file;
   const reader = new LogReader();
-  const splitter = new LineSplitter((line) => reader.push(line));
+  const joiner = new PowerShellLineJoiner((line) => reader.push(line));
+  const splitter = new LineSplitter((line) => joiner.push(line));
   let blank = true;
   for await (const text of readText(file, name)) {
     if (blank && isBinary(text)) {
       throw new InputError(
-        `${name} is not UTF-8 text. Unpack it, or save it as UTF-8 if it is UTF-16.`,
+        `${name} is not UTF-8 text, nor UTF-16 with a byte order mark. Unpack it, or save it as UTF-8.`,
       );
     }
     blank &&= text.trim() === '';
@@ -51,12 +54,13 @@ async function diagnoseFile(file: string): Promise<Diagnosis> {
   }
   if (blank) throw new InputError(`${name} is empty`);
   splitter.end();
+  joiner.end();
   return reader.diagnosis();
 }
 
 async function* readText(file: string, name: string): AsyncGenerator<string> {
   try {
-    yield* (file === '-' ? process.stdin : createReadStream(file)).setEncoding('utf8');
+    yield* decodeTextStream(file === '-' ? process.stdin : createReadStream(file));
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
     throw new InputError(`can't read ${name}: ${READ_ERRORS[code] ?? message}`);

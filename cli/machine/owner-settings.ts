@@ -3,6 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { type OwnerSettings, parseOwnerSettings } from '../../core/owner/settings.ts';
+import { decodeText } from '../../filesystem/text-decoding.ts';
 import { dataFolder } from '../installation.ts';
 import { agentFolder } from './folders.ts';
 
@@ -20,9 +21,7 @@ export async function readOwnerSettings(env: NodeJS.ProcessEnv): Promise<OwnerSe
   const content = await readFile(file).catch((error: unknown) => {
     throw new InputError(`Cannot read the owner's settings: ${messageOf(error)}`);
   });
-  // Windows PowerShell's `>` writes UTF-16.
-  const isUtf16 = content[0] === 0xff && content[1] === 0xfe;
-  return parseOwnerSettings(file, new TextDecoder(isUtf16 ? 'utf-16le' : 'utf-8').decode(content));
+  return parseOwnerSettings(file, decodeText(content));
 }
 
 /** The agent would otherwise work without any of the limits that its owner believes to be set. */

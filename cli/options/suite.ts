@@ -11,6 +11,7 @@ import { RUN_OPTIONS, refuseUnusedFlags } from '../../core/suites/run-options.ts
 import { listed } from '../../core/text-format.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
 import { SHIPPED_NAMES, shippedTwin } from '../../core/twins/shipped.ts';
+import { decodeText } from '../../filesystem/text-decoding.ts';
 import { addShaderOption } from '../output/saved-shaders.ts';
 
 const twin = { ...RUN_OPTIONS.twin, syntax: { ...RUN_OPTIONS.twin.syntax, flag: readTwin } };
@@ -58,7 +59,7 @@ function readTwinFile(file: string): string {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (stats && !stats.isFile()) throw new Error('it is not a plain file');
     if (stats && stats.size > MAX_TWIN_BYTES) throw new Error('no twin is that large');
-    if (stats) return new TextDecoder().decode(readFileSync(file));
+    if (stats) return decodeText(readFileSync(file));
   } catch (error) {
     throw new InputError(`Cannot read the twin ${file}: ${messageOf(error)}`);
   }

@@ -2,12 +2,11 @@ import { createReadStream } from 'node:fs';
 import { type Device, isSoftware } from '../../core/devices/device.ts';
 import { devicesMeant } from '../../core/devices/selector.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
+import { BannerCollector } from '../../core/ggml/wrapped-banners.ts';
 import { LineSplitter } from '../../core/line-splitter.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
 import { profileOf, profileOfDevice } from '../../core/twins/to-profile.ts';
-
-/** A server's log repeats its banner at every start. */
-const MAX_BANNERS = 1000;
+import { decodeTextStream } from '../../filesystem/text-decoding.ts';
 
 /** `wanted` is a place in the list or a part of a name. Without one there must be only one GPU. */
 export function exportDevice(devices: Device[], wanted: string | true): object {
@@ -27,17 +26,15 @@ function preferHardware(devices: Device[]): Device[] {
 
 export async function exportBanner(file: string): Promise<object> {
   const name = file === '-' ? 'standard input' : file;
-  const banners = new Set<string>();
-  const lines = new LineSplitter((line) => {
-    if (/ggml_vulkan:\s+\d/.test(line) && banners.size < MAX_BANNERS) banners.add(line);
-  });
+  const collector = new BannerCollector();
+  const lines = new LineSplitter((line) => collector.push(line));
   try {
     const stream = file === '-' ? process.stdin : createReadStream(file);
-    for await (const text of stream.setEncoding('utf8')) lines.push(text);
+    for await (const text of decodeTextStream(stream)) lines.push(text.replaceAll('\r', '\n'));
     lines.end();
   } catch (error) {
     throw new InputError(`Cannot read ${name}: ${messageOf(error)}`);
   }
-  const twin = parseTwin([...banners].join('\n'), name);
+  const twin = parseTwin(collector.banners.join('\n'), name);
   return profileOf(twin, "Partial: only what ggml's banner shows.");
 }

@@ -9,6 +9,7 @@ import { printable } from '../../core/reports/document.ts';
 import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { opsSuite } from '../../core/suites/ops/suite.ts';
 import { variablesSchema } from '../../core/variables.ts';
+import { decodeText } from '../../filesystem/text-decoding.ts';
 import { labFromEnvironment } from '../client/environment.ts';
 import type { LabClient } from '../client/lab-client.ts';
 
@@ -55,7 +56,7 @@ export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promis
 async function readJson(file: string): Promise<unknown> {
   try {
     if ((await stat(file)).size > MAX_FILE_BYTES) throw new Error('no result is that large');
-    return JSON.parse(new TextDecoder().decode(await readFile(file)));
+    return JSON.parse(decodeText(await readFile(file)));
   } catch (error) {
     throw new InputError(`Cannot read ${file}: ${printable(messageOf(error))}`);
   }

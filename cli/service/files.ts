@@ -6,6 +6,7 @@ import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { InputError } from '../../core/errors.ts';
 import { AGENT_FILE } from '../../core/join-command.ts';
 import type { Variables } from '../../core/variables.ts';
+import { decodeText } from '../../filesystem/text-decoding.ts';
 import { dataFolder } from '../installation.ts';
 import { SCOPES } from './systems/service-unit.ts';
 
@@ -59,7 +60,7 @@ export function variablesToKeep(env: NodeJS.ProcessEnv): Variables {
 
 export async function readSettings(file: string): Promise<ServiceSettings | null> {
   if (!existsSync(file)) return null;
-  const text = new TextDecoder().decode(await readFile(file));
+  const text = decodeText(await readFile(file));
   try {
     return settingsSchema.parse(JSON.parse(text));
   } catch {

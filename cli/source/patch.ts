@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
+import { decodeText, encodingOf } from '../../filesystem/text-decoding.ts';
 import { explainGitError } from './git.ts';
 import type { ScratchRepository } from './scratch-repository.ts';
 
@@ -19,11 +20,12 @@ export async function applyPatch(
 }
 
 /** Undoes what saving or pasting does to a patch. Latin-1 carries every other byte through. */
-async function readPatch(file: string): Promise<Buffer> {
-  const saved = await readFile(file, 'latin1').catch((error: unknown) => {
+export async function readPatch(file: string): Promise<Buffer> {
+  const saved = await readFile(file).catch((error: unknown) => {
     throw new InputError(`Cannot read the patch: ${messageOf(error)}`);
   });
-  let text = saved.replace(/^\xEF\xBB\xBF/, '');
+  const bytes = encodingOf(saved) === 'utf-8' ? saved : Buffer.from(decodeText(saved));
+  let text = bytes.toString('latin1').replace(/^\xEF\xBB\xBF/, '');
   // Git never ends a header with CR, so then the CRs are the editor's and not the patched files'.
   if (/^(diff --git|\+\+\+) .*\r\n/m.test(text)) text = text.replaceAll('\r\n', '\n');
   return Buffer.from(text.endsWith('\n') ? text : `${text}\n`, 'latin1');

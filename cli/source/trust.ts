@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { InputError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { CheckoutGit } from './git.ts';
+import { readPatch } from './patch.ts';
 import type { LocalRepository } from './repository.ts';
 import { isUrl, repositoryName } from './repository-names.ts';
 import { defaultBranch } from './revisions.ts';
@@ -120,7 +121,8 @@ async function inFetchHead(git: CheckoutGit, remotes: string[]): Promise<string[
 export async function isForeignPatch(git: CheckoutGit, file: string): Promise<boolean> {
   if (!(await stat(file)).isFile()) return true;
   const own = (await git.find(['config', 'user.email']))?.toLowerCase();
-  const authors = (await readFile(file, 'latin1')).matchAll(/^From: [^<]{0,1000}<([^>\n]*)>/gm);
+  const patch = (await readPatch(file)).toString('latin1');
+  const authors = patch.matchAll(/^From: [^<]{0,1000}<([^>\n]*)>/gm);
   return [...authors].some(([, address]) => address?.toLowerCase() !== own);
 }
 

@@ -1,4 +1,5 @@
 import { isSoftwareName, readBackend, readBanner, readDescription } from '../ggml/test-output.ts';
+import { BannerCollector } from '../ggml/wrapped-banners.ts';
 import { detached } from '../line-splitter.ts';
 
 const MAX_DEVICES = 64;
@@ -26,10 +27,12 @@ const IN_USE = /using (?:device )?Vulkan\d|Vulkan\d+ (?:model buffer|total|buffe
 /** The devices that a log names, by their backend names such as `Vulkan0`. */
 export class DeviceList {
   readonly #names = new Map<string, string>();
+  readonly #banners = new BannerCollector();
   #section: string | null = null;
   #inUse: string | null = null;
 
-  read(line: string): void {
+  read(piece: string): void {
+    const line = this.#banners.push(piece) ?? piece;
     if (!MENTIONS_DEVICE.test(line)) return;
     const banner = readAnyBanner(line);
     const row = banner ?? this.#readRow(line);

@@ -1,15 +1,18 @@
+import { VERDICT_AT_END } from '../ggml/test-output.ts';
 import { cleanLine, withoutModelText } from './clean-line.ts';
 import { DeviceList } from './device-list.ts';
 import type { FailureKind, Finding } from './finding.ts';
 import { withEnglishSignal } from './localised-signal-messages.ts';
 import { ProcessAttribution } from './process-attribution.ts';
-import type { DiagnosisRule, LogSignature } from './rule.ts';
+import { type DiagnosisRule, type LogSignature, stepsOf } from './rule.ts';
 import {
   addQuote,
   quoteMatches,
   type SignatureMatch,
   type SignatureMatches,
 } from './rule-matches.ts';
+import { NOTHING_FOUND_ADVICE } from './rules/advice.ts';
+import { garbledOutputIn } from './rules/garbled-output.ts';
 import { isHarmless } from './rules/harmless.ts';
 import { STOPPED_TESTS, UNFINISHED_STEP } from './rules/incomplete.ts';
 import { ATTRIBUTION_SIGNATURES } from './rules/other-programs.ts';
@@ -28,7 +31,12 @@ export interface Diagnosis extends Finding {
   failedCasesTruncated: boolean;
 }
 
-const CONDITIONS = RULES.flatMap((rule) => [rule.needs, rule.unless, rule.unlessAfter]);
+const CONDITIONS = RULES.flatMap((rule) => [
+  rule.needs,
+  rule.unless,
+  rule.unlessAfter,
+  ...stepsOf(rule).flatMap((step) => [step.needs, step.unless]),
+]);
 const INDEX = new SignatureIndex(
   new Set([
     ...RULES,
@@ -72,8 +80,15 @@ export class LogReader {
       failedCases: [...this.#tests.failedCases],
       failedCasesTruncated: this.#tests.overflowed,
       lines: quoteMatches(ranked),
-      advice: [...(root?.advice ?? [])],
+      advice: root ? this.#adviceFor(root) : [...NOTHING_FOUND_ADVICE],
     };
+  }
+
+  #adviceFor(rule: DiagnosisRule): string[] {
+    return stepsOf(rule)
+      .filter(({ needs }) => !needs || this.#blame.shows(needs))
+      .filter(({ unless }) => !unless || !this.#blame.shows(unless))
+      .map(({ step }) => step);
   }
 
   #read(line: string): void {
@@ -84,7 +99,7 @@ export class LogReader {
     if (this.#message && this.#number <= this.#message.endsAt) {
       addQuote(this.#message.match, this.#number, line);
     }
-    const signatures = signaturesIn(line);
+    const signatures = signaturesIn(line, this.#lastWords.text);
     if (signatures.length > 0 && !isHarmless(line, this.#previous)) {
       const matches = this.#blame.matchesFor(this.#number, line, signatures);
       for (const signature of this.#threads.sift(line, signatures))
@@ -122,16 +137,20 @@ export class LogReader {
   }
 }
 
-export function signaturesIn(line: string): LogSignature[] {
+export function signaturesIn(line: string, previous: string): LogSignature[] {
+  const signatures = signaturesOutsideModelText(line);
+  const garbled = VERDICT_AT_END.test(line) ? null : garbledOutputIn(line, previous);
+  return garbled ? [...signatures, garbled] : signatures;
+}
+
+function signaturesOutsideModelText(line: string): LogSignature[] {
   const english = withEnglishSignal(line);
   const signatures = INDEX.match(english);
   if (signatures.length === 0) return signatures;
   const stripped = withoutModelText(english);
   if (stripped === english) return signatures;
   const outsideModelText = INDEX.match(stripped);
-  return signatures.filter(
-    (signature) => signature.inModelText || outsideModelText.includes(signature),
-  );
+  return signatures.filter((signature) => outsideModelText.includes(signature));
 }
 
 export function diagnoseLines(lines: Iterable<string>): Diagnosis {

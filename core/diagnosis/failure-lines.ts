@@ -21,7 +21,7 @@ export function labelFailureLines<Line extends { text: string }>(
 }
 
 function kindOf(line: string, previous: string): FailureKind | undefined {
-  const signatures = signaturesIn(line);
+  const signatures = signaturesIn(line, previous);
   if (signatures.length === 0 || isHarmless(line, previous)) return undefined;
   return SELF_EVIDENT.find((rule) => signatures.includes(rule))?.kind;
 }

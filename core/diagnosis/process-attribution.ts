@@ -60,6 +60,11 @@ export class ProcessAttribution {
     return areUnrelated ? ranked : rankRules(rules, mergeMatches(matches, this.#gpuErrors));
   }
 
+  /** Whether a line that is not another program's has matched. */
+  shows(signature: LogSignature): boolean {
+    return this.#ours.has(signature) || this.#unnamed.has(signature);
+  }
+
   #of(isOtherProgram: boolean): SignatureMatches {
     return isOtherProgram ? this.#gpuErrors : this.#ours;
   }

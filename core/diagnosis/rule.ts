@@ -12,12 +12,19 @@ export interface LogSignature {
   within?: RegExp;
   /** Lines that match this too don't count. */
   except?: RegExp;
-  /** Counts in a prompt or a model's reply too. */
-  inModelText?: boolean;
   /** Doesn't count in the stack of a thread that is asleep, or known not to have crashed. */
   onCrashedThread?: boolean;
   /** A test of the pattern's captured numbers. */
   holds?: (...numbers: number[]) => boolean;
+}
+
+/** Advice that fits only some logs. */
+export interface AdviceStep {
+  step: string;
+  /** Given only for a log that shows this. */
+  needs?: LogSignature;
+  /** Not given for a log that shows this. */
+  unless?: LogSignature;
 }
 
 /** The signature of a failure, with its diagnosis. */
@@ -25,7 +32,7 @@ export interface DiagnosisRule extends LogSignature {
   kind: FailureKind;
   /** What went wrong, in one sentence. */
   summary: string;
-  advice: string[];
+  advice: (string | AdviceStep)[];
   /** How many of the following lines belong to the message. */
   context?: number;
   /** Counts only in a log that shows this as well. */
@@ -38,6 +45,10 @@ export interface DiagnosisRule extends LogSignature {
   vague?: boolean;
   /** Higher kinds that are only this failure's effect when they come after it. */
   causes?: FailureKind[];
+}
+
+export function stepsOf({ advice }: DiagnosisRule): AdviceStep[] {
+  return advice.map((step) => (typeof step === 'string' ? { step } : step));
 }
 
 /** What the first group of a signature's pattern captures in a line. */

@@ -1,5 +1,6 @@
 import { CLOSING, FAILING_LIST, readListedFailure, readResult } from '../ggml/test-output.ts';
 import { detached } from '../line-splitter.ts';
+import { readTidiedFailure } from './tidied-results.ts';
 
 /** Well over a whole suite, and over its longest name. */
 const MAX_FAILED_CASES = 50_000;
@@ -31,12 +32,14 @@ export class TestOutputReader {
 
   #readResult(line: string): void {
     const result = readResult(line);
+    const tidied = result?.verdict ? null : readTidiedFailure(line);
+    if (tidied) this.#fail(tidied);
     if (!result?.name.includes('=')) {
       this.#readOther(line);
       return;
     }
     if (result.verdict === 'failed') this.#fail(result.name);
-    this.#awaitingVerdict = result.verdict === null ? result.name : null;
+    this.#awaitingVerdict = result.verdict === null && !tidied ? result.name : null;
     this.#inFailingList = false;
     this.stoppedAt = line;
   }

@@ -1,5 +1,6 @@
 import { InputError } from '../errors.ts';
 import { type Banner, isSoftwareName, readBanner } from '../ggml/test-output.ts';
+import { BannerCollector } from '../ggml/wrapped-banners.ts';
 import { MAX_LINE_LENGTH } from '../line-splitter.ts';
 import { listed } from '../text-format.ts';
 import { nameFor, type Twin } from './twin.ts';
@@ -51,27 +52,36 @@ const MEANINGS: Record<string, Record<string, Meaning>> = {
 
 const LIMITS = { 'warp size': 'subgroupSize', 'shared memory': 'maxComputeSharedMemorySize' };
 
+const LAST_TRAIT = 'matrix cores';
+
+/** A banner that was wrapped has lost its spaces. */
+const keyOf = (trait: string): string => trait.toLowerCase().replaceAll(' ', '');
+
 /** The little that a log's banner tells of its GPU. Null if it has no banner. */
 export function twinOfBanner(log: string): Twin | null {
   const banner = onlyBanner(log);
   if (!banner) return null;
   const traits = new Map(
-    Object.entries(banner.traits).map(([trait, value]) => [trait.toLowerCase(), value]),
+    Object.entries(banner.traits).map(([trait, value]) => [keyOf(trait), value]),
   );
+  if (!traits.has(keyOf(LAST_TRAIT))) {
+    throw new InputError(
+      `the banner is cut off, or from a ggml before 2025. It must go on to \`${LAST_TRAIT}: ...\``,
+    );
+  }
   const meanings = Object.entries(MEANINGS).flatMap(([trait, byValue]) => {
-    const value = traits.get(trait)?.toLowerCase();
+    const value = traits.get(keyOf(trait))?.toLowerCase();
     if (value === undefined) return [];
     const meaning = new Map(Object.entries(byValue)).get(value);
     if (meaning) return [meaning];
     throw new InputError(`\`${trait}\` must be ${listed(Object.keys(byValue), 'or')}`);
   });
   const limits = Object.entries(LIMITS).flatMap(([trait, limit]) => {
-    const value = traits.get(trait);
+    const value = traits.get(keyOf(trait));
     if (value === undefined) return [];
     if (/^\d{1,10}$/.test(value)) return [[limit, Number(value)]];
     throw new InputError(`\`${trait}\` must be a whole number`);
   });
-  if (meanings.length + limits.length === 0) throw new InputError('the banner is cut off');
   return {
     name: nameFor(banner.name),
     label: banner.name.slice(0, 256),
@@ -86,11 +96,9 @@ export function twinOfBanner(log: string): Twin | null {
 }
 
 function onlyBanner(log: string): Banner | undefined {
-  const banners = log
-    .split(/[\r\n]+/)
-    .filter((line) => line.length <= MAX_LINE_LENGTH)
-    // What is pasted from a web page brings no-break spaces and backticks.
-    .flatMap((line) => readBanner(line.replace(/[\s`]+/g, ' ')) ?? []);
+  const collector = new BannerCollector();
+  for (const line of log.split(/[\r\n]+/)) collector.push(line.slice(0, MAX_LINE_LENGTH));
+  const banners = collector.banners.flatMap((line) => readBanner(line) ?? []);
   const gpus = banners.filter(({ name }) => !isSoftwareName(name));
   const names = [...new Set(gpus.map(({ name }) => name))];
   if (names.length <= 1) return gpus[0] ?? banners[0];

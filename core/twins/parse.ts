@@ -6,7 +6,6 @@ import { nameFor, type Twin } from './twin.ts';
 /** Reads a file in the Vulkan Profiles format, or a log with ggml's banner in it. */
 export function parseTwin(text: string, fileName: string): Twin {
   try {
-    // This takes a byte order mark off too.
     return twinIn(text.trim(), fileName);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -16,11 +15,11 @@ export function parseTwin(text: string, fileName: string): Twin {
 
 function twinIn(text: string, fileName: string): Twin {
   const stem = (fileName.split(/[\\/]/).at(-1) ?? '').replace(/\.json$/i, '');
-  if (text.startsWith('{')) return twinOfProfile(jsonIn(text), nameFor(stem));
+  const isText = !text.includes('\0');
+  if (isText && text.startsWith('{')) return twinOfProfile(jsonIn(text), nameFor(stem));
   const twin = twinOfBanner(text);
   if (twin) return twin;
-  // Windows PowerShell's `>` writes an exported twin as UTF-16.
-  if (text.includes('\0')) throw new InputError('it is binary or UTF-16. Save it as UTF-8');
+  if (!isText) throw new InputError('it is not text. Save it as UTF-8');
   throw new InputError('it holds neither a Vulkan profile nor a line like `ggml_vulkan: 0 = ...`');
 }
 

@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import { InputError } from '../../core/errors.ts';
 import { MAX_PACK_BYTES } from '../../core/protocol/run.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
+import { decodeText } from '../../filesystem/text-decoding.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { CommitHistory } from './commit-history.ts';
 import { gitIn, lines, type MirrorGit } from './git.ts';
@@ -114,7 +115,7 @@ export class Mirror {
     // Each file stands between an empty header line and a closing line break.
     let start = 1;
     for (const { path, bytes } of files) {
-      texts.set(path, new TextDecoder().decode(stdout.subarray(start, start + bytes)));
+      texts.set(path, decodeText(stdout.subarray(start, start + bytes)));
       start += bytes + 2;
     }
     return texts;

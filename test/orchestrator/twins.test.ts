@@ -1,14 +1,15 @@
 import { expect, test } from 'vitest';
+import { utf16 } from '../support/utf16.ts';
 import { GGML, startLab } from './test-lab.ts';
 
 const bannerWith = (bytes: number) =>
   `ggml_vulkan: 0 = Rare (odd) | uma: 0 | fp16: 1 | warp size: 32 | shared memory: ${bytes} | matrix cores: none\n`;
 
-test("a target's twin file comes from base, and a bad one stops the run at once", async () => {
+test("a target's twin file comes from base, in UTF-16 too, and a bad one stops the run at once", async () => {
   const lab = await startLab();
   const agent = await lab.enrol();
-  const config = { ...GGML, 'vklab.yml': 'targets: {rare: {twin: ci/rare.txt}}' };
-  const withTwin = (text: string) => ({ ...config, 'ci/rare.txt': text });
+  const config = { ...GGML, 'vklab.yml': utf16('targets: {rare: {twin: ci/rare.txt}}') };
+  const withTwin = (text: string) => ({ ...config, 'ci/rare.txt': utf16(text) });
 
   const run = await lab.submit({
     base: withTwin(bannerWith(16_384)),

@@ -1,6 +1,10 @@
-import type { DiagnosisRule } from '../rule.ts';
+import type { DiagnosisRule, LogSignature } from '../rule.ts';
 
 const READ_THE_LINE = 'Read the source at that line, in the commit that was built.';
+
+const BAD_NUMBERS: LogSignature = {
+  patterns: [/[Aa]ssertion .{0,400}(nan|isinf|isfinite|prob|__sum|found)/i],
+};
 
 export const ASSERTION_RULES: DiagnosisRule[] = [
   {
@@ -41,7 +45,10 @@ export const ASSERTION_RULES: DiagnosisRule[] = [
     summary: 'An assertion failed.',
     advice: [
       READ_THE_LINE,
-      'One about probabilities or NaN means that an op gave a wrong result before: run the op tests.',
+      {
+        step: 'It is about probabilities or NaN, so an op gave a wrong result before: run the op tests.',
+        needs: BAD_NUMBERS,
+      },
     ],
     patterns: [
       /[Aa]ssertion [`'"‘].{1,2000}['"’] failed/,

@@ -1,4 +1,5 @@
-import type { DiagnosisRule } from '../rule.ts';
+import type { DiagnosisRule, LogSignature } from '../rule.ts';
+import { FIND_THE_OP, KERNEL_LOG } from './advice.ts';
 
 const CHECK_BOUNDS = "Check the shader's bounds for sizes that are no multiple of its workgroup.";
 
@@ -7,7 +8,7 @@ export const CORRUPTION_RULES: DiagnosisRule[] = [
     kind: 'memory-corruption',
     summary: 'The GPU touched memory that was not its own.',
     advice: [
-      'GGML_VK_SERIALIZE_SUBMISSIONS=1 names the ops that were running.',
+      FIND_THE_OP,
       CHECK_BOUNDS,
       "The validation layer's GPU-assisted mode can name the access.",
     ],
@@ -35,7 +36,10 @@ export const CORRUPTION_RULES: DiagnosisRule[] = [
     summary: 'An op wrote outside its output tensor.',
     advice: [
       CHECK_BOUNDS,
-      "Read the kernel's log: work that a timeout cut short damages sentinels too.",
+      {
+        step: "Read the kernel's log: work that a timeout cut short damages sentinels too.",
+        unless: KERNEL_LOG,
+      },
     ],
     patterns: [/sentinel mismatch/],
   },
@@ -47,11 +51,19 @@ export const CORRUPTION_RULES: DiagnosisRule[] = [
   },
 ];
 
+const SANITIZER: LogSignature = { patterns: [/AddressSanitizer: /] };
+
 /** It ranks low, since the clean-up after a lost device or a failed allocation may free twice. */
 export const DAMAGED_HEAP: DiagnosisRule = {
   kind: 'memory-corruption',
   summary: 'The process damaged its own memory.',
-  advice: ['Build with -fsanitize=address, to stop at the first bad access.'],
+  advice: [
+    { step: 'Build with -fsanitize=address, to stop at the first bad access.', unless: SANITIZER },
+    {
+      step: "The report's first stack is the bad access, and the next ones show whose memory it was.",
+      needs: SANITIZER,
+    },
+  ],
   patterns: [
     /double free (or corruption|detected)/,
     /corrupted (size vs|double-linked|top size|unsorted chunks)/,

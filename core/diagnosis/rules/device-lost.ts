@@ -1,7 +1,10 @@
-import type { DiagnosisRule } from '../rule.ts';
+import type { AdviceStep, DiagnosisRule } from '../rule.ts';
+import { FIND_THE_OP, KERNEL_LOG, LISTED_OPS } from './advice.ts';
 
-const SYSTEM_LOG =
-  "The cause is in the system's log: add `dmesg`, logcat or the event log to this one.";
+const SYSTEM_LOG: AdviceStep = {
+  step: "The cause is in the system's log: add `dmesg`, logcat or the event log to this one.",
+  unless: KERNEL_LOG,
+};
 
 export const DEVICE_LOST_RULES: DiagnosisRule[] = [
   {
@@ -14,7 +17,7 @@ export const DEVICE_LOST_RULES: DiagnosisRule[] = [
     kind: 'device-lost',
     summary: 'The device was lost while it ran the ops that ggml lists.',
     advice: ['Run those ops alone with `test-backend-ops -o`.', SYSTEM_LOG],
-    patterns: [/ggml_vulkan: device lost on .{0,80}\(nodes \d+ to/],
+    patterns: LISTED_OPS.patterns,
     context: 4,
   },
   {
@@ -22,7 +25,7 @@ export const DEVICE_LOST_RULES: DiagnosisRule[] = [
     summary: 'The driver reported the device lost, most often after a timeout or a bad access.',
     advice: [
       SYSTEM_LOG,
-      'GGML_VK_SERIALIZE_SUBMISSIONS=1 names the ops that were running.',
+      FIND_THE_OP,
       'Try a smaller batch (-ub), or a low GGML_VK_MAX_NODES_PER_SUBMIT.',
     ],
     patterns: [

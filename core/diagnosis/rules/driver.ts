@@ -1,4 +1,5 @@
 import type { DiagnosisRule, LogSignature } from '../rule.ts';
+import { FRAME_ADVICE } from './advice.ts';
 
 /** User-space Vulkan drivers and their shader compilers. The loader, libvulkan.so, is not one. */
 const DRIVER_LIBRARIES = [
@@ -42,6 +43,8 @@ const OWN_FRAME: LogSignature = {
   ],
   onCrashedThread: true,
 };
+
+const COMPILING: LogSignature = { patterns: [/CreateComputePipeline/i], onCrashedThread: true };
 
 /** A stack that someone took of a live process, which shows where it waits. */
 const INTERRUPTED: LogSignature = { patterns: [/received signal SIGINT/] };
@@ -87,7 +90,8 @@ export const DRIVER_RULES: DiagnosisRule[] = [
     advice: [
       NEWER_DRIVER,
       'Build with -DGGML_VULKAN_VALIDATE=ON: a driver may crash on a call that is not valid.',
-      'If the stack passes through vkCreateComputePipelines, a shader crashed its compiler.',
+      { step: `A shader crashed its compiler. ${FEWER_FEATURES}`, needs: COMPILING },
+      ...FRAME_ADVICE,
     ],
     patterns: DRIVER_LIBRARIES,
     within: new RegExp(FAULT_SITES.map(({ source }) => source).join('|')),

@@ -1,8 +1,8 @@
 import type { DiagnosisRule } from '../rule.ts';
+import { FIND_THE_OP } from './advice.ts';
 
 const SHORTER_WORK =
   'Shorten each submission: a smaller batch (-ub), or a low GGML_VK_MAX_NODES_PER_SUBMIT.';
-const FIND_THE_OP = 'GGML_VK_SERIALIZE_SUBMISSIONS=1 names the ops that were running.';
 
 export const HANG_RULES: DiagnosisRule[] = [
   {

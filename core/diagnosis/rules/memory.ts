@@ -68,7 +68,7 @@ const ACCOUNTING = {
   ],
 } satisfies Partial<DiagnosisRule>;
 
-export const ACCOUNTING_RULES: DiagnosisRule[] = [
+export const ACCOUNTING_RULES: (DiagnosisRule & typeof ACCOUNTING)[] = [
   {
     ...ACCOUNTING,
     summary: 'The device reports more free memory than it has.',

@@ -6,12 +6,13 @@ import { CPU_FALLBACK_RULES } from './cpu-fallback.ts';
 import { CRASH_RULES } from './crash.ts';
 import { DEVICE_LOST_RULES } from './device-lost.ts';
 import { DRIVER_RULES } from './driver.ts';
+import { GARBLED_OUTPUT_RULES } from './garbled-output.ts';
 import { HANG_RULES } from './hang.ts';
 import { INCOMPLETE_RULES, UNFINISHED_STEP } from './incomplete.ts';
 import { LIMIT_RULES } from './limits.ts';
 import { ACCOUNTING_RULES, OUT_OF_MEMORY_RULES } from './memory.ts';
 import { BACKEND_FAILED, START_RULES } from './startup.ts';
-import { CTEST_FAILED, WRONG_RESULT_RULES } from './wrong-result.ts';
+import { CTEST_FAILED, NAN_IN_MODEL, WRONG_RESULT_RULES } from './wrong-result.ts';
 
 /**
  * Every rule, from causes to effects: a hung GPU loses its device, which throws, which aborts.
@@ -29,8 +30,10 @@ export const RULES: DiagnosisRule[] = [
   DAMAGED_HEAP,
   BACKEND_FAILED,
   ...ASSERTION_RULES,
+  NAN_IN_MODEL,
   ...CRASH_RULES,
   ...WRONG_RESULT_RULES,
+  ...GARBLED_OUTPUT_RULES,
   ...CPU_FALLBACK_RULES,
   ...ACCOUNTING_RULES,
   ...INCOMPLETE_RULES,

@@ -1,10 +1,12 @@
 import type { DiagnosisRule } from '../rule.ts';
+import { KERNEL_LOG } from './advice.ts';
+import { windowsCodeName, windowsCodePatterns } from './windows-codes.ts';
 
-const WINDOWS_CODES = [
-  ['0xC000007B', 'a file for another CPU, or a damaged one'],
-  ['0xC0000135', 'a DLL that is missing'],
-  ['0xC0000139', 'a DLL of another version, which lacks a function'],
-  ['0xC0000142', 'a DLL that failed to start'],
+const WINDOWS_CODES: [code: number, meaning: string][] = [
+  [0xc000007b, 'a file for another CPU, or a damaged one'],
+  [0xc0000135, 'a DLL that is missing'],
+  [0xc0000139, 'a DLL of another version, which lacks a function'],
+  [0xc0000142, 'a DLL that failed to start'],
 ];
 
 export const START_RULES: DiagnosisRule[] = [
@@ -46,7 +48,8 @@ export const START_RULES: DiagnosisRule[] = [
     kind: 'init-failure',
     summary: 'The driver refused to create a Vulkan instance or device.',
     advice: [
-      "Read the kernel's log from that moment, and check that `vulkaninfo` works.",
+      { step: "Read the kernel's log from that moment.", unless: KERNEL_LOG },
+      'Check that `vulkaninfo` works.',
       'If it fails only now and then, look for other processes that hold the GPU or its memory.',
       'After a driver update, restart the machine.',
     ],
@@ -77,9 +80,9 @@ export const START_RULES: DiagnosisRule[] = [
   ...WINDOWS_CODES.map(
     ([code, meaning]): DiagnosisRule => ({
       kind: 'init-failure',
-      summary: `Windows could not start the program: ${code} is ${meaning}.`,
+      summary: `Windows could not start the program: ${windowsCodeName(code)} is ${meaning}.`,
       advice: ['Keep the program with the DLLs of its own build, and with those of its compiler.'],
-      patterns: [new RegExp(`${code}\\b`, 'i')],
+      patterns: windowsCodePatterns(code),
     }),
   ),
 ];

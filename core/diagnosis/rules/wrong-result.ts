@@ -1,9 +1,40 @@
 import type { DiagnosisRule } from '../rule.ts';
+import { NO_FAILURE } from '../tidied-results.ts';
 import { NOTHING_RAN } from './incomplete.ts';
 
 const RUN_ALONE = "Run one failing case alone: `test-backend-ops -o 'CASE'`.";
 const SWITCH_OFF =
   'Set GGML_VK_DISABLE_FUSION, _COOPMAT, _INTEGER_DOT_PRODUCT and _F16 in turn, to see which path is at fault.';
+
+export const MODEL_ADVICE = [
+  'Check that the output is right with -ngl 0 (num_gpu 0 in ollama), then run `vklab ops`.',
+  SWITCH_OFF,
+];
+
+/** An error over its tolerance, with or without the spaces and signs that ggml prints. */
+const OVER_TOLERANCE = ['ERR', 'NMSE', 'MAA'].flatMap((measure) =>
+  [' ', '=', ':'].map(
+    (sign) => new RegExp(`\\b${measure}${sign}[ =]{0,3}(\\d|inf|-?nan)\\S* ?> ?\\d`),
+  ),
+);
+
+/** What shows that a line is about an op: a case, a parameter or a type after its name. */
+const OP =
+  /\b[A-Z][A-Z\d_]{2,40}(\W{1,8}(\w+=|(b?f16|f32|i?q\d\w*)\b)|_(MAT|ID|EXT|MAX|NORM|ROWS)\b)/;
+
+/** ollama panics on it, so it ranks above a crash. */
+export const NAN_IN_MODEL: DiagnosisRule = {
+  kind: 'wrong-result',
+  summary: "The model's results are NaN or infinite.",
+  advice: MODEL_ADVICE,
+  patterns: [
+    /logits\b.{0,40}\bNaN/i,
+    /\bNaNs?\b.{0,40}logits/i,
+    /unsupported value: (NaN|[+-]Inf)/,
+    /embedding.{0,40}contains? NaN/i,
+  ],
+  except: /\b(no|without) NaN/i,
+};
 
 export const WRONG_RESULT_RULES: DiagnosisRule[] = [
   {
@@ -14,21 +45,20 @@ export const WRONG_RESULT_RULES: DiagnosisRule[] = [
       SWITCH_OFF,
       'Inputs are random, so an error close to the tolerance may come and go.',
     ],
-    patterns: [/\] ERR = \S+ > /, /\] NMSE = \S+ > /, /\] MAA = \S+ > /, /ERROR: avg_err=/],
+    patterns: [...OVER_TOLERANCE, /ERROR: avg_err=/],
   },
   {
     kind: 'wrong-result',
     summary: 'The GPU gave NaN or infinity where a number was expected.',
     advice: [RUN_ALONE, 'If GGML_VK_DISABLE_F16=1 cures it, a 16-bit value overflows.'],
     patterns: [
-      /\] NaN at index/,
-      /\] inf (sign )?mismatch/,
+      /\bNaN at index/,
+      /\binf (sign )?mismatch/,
       /nonfinite gradient/,
       /ERROR: Invalid value in /,
-      /PPL = -?(nan|inf)/,
-      /\[\d+\]-?nan,/,
     ],
   },
+  { ...NAN_IN_MODEL, patterns: [/PPL = -?(nan|inf)/, /\[\d+\]-?nan,/] },
   {
     kind: 'wrong-result',
     summary: 'The same input gave different results.',
@@ -50,9 +80,26 @@ export const WRONG_RESULT_RULES: DiagnosisRule[] = [
   },
   {
     kind: 'wrong-result',
+    summary: 'A case is reported as failed, in other words than those of test-backend-ops.',
+    advice: [RUN_ALONE, SWITCH_OFF],
+    patterns: [/\bFAIL(ED|S)?\b/, /=[^=()]{1,512}\)\W{1,8}fail(ed|s)?\W{0,4}$/i],
+    within: OP,
+    except: NO_FAILURE,
+    vague: true,
+  },
+  {
+    kind: 'wrong-result',
+    summary: 'Some tests failed, and the lines that say which are not in the log.',
+    advice: ['Search the whole output for FAIL.'],
+    patterns: [/\b[1-9]\d* ?(\/|of|out of) ?\d+ (tests |cases )?fail(ed)?\b/i],
+    within: /\b(tests|cases)\b|FAIL/,
+    vague: true,
+  },
+  {
+    kind: 'wrong-result',
     summary: 'Not all tests passed, and the lines that say which are not in the log.',
     advice: ['Search the whole output for FAIL.'],
-    patterns: [/\b(\d+)\/(\d+) (?:tests|backends) passed/],
+    patterns: [/\b(\d+) ?(?:\/|of|out of) ?(\d+) (?:tests|cases|backends) passed/],
     holds: (passed, total) => passed < total,
     unless: NOTHING_RAN,
     vague: true,
@@ -63,14 +110,6 @@ export const WRONG_RESULT_RULES: DiagnosisRule[] = [
     advice: ['Search the whole output for FAIL.'],
     patterns: [/Backend \S+: FAIL/],
     unless: NOTHING_RAN,
-    vague: true,
-  },
-  {
-    kind: 'wrong-result',
-    summary: 'The model repeats one character, which is how NaN in its logits shows.',
-    advice: ['Check that it is sound with -ngl 0, then run the op tests.', SWITCH_OFF],
-    patterns: [/GGGGG{26}/, /\?\?\?\?\?{26}/, /[^@]@@@@@{26}/],
-    inModelText: true,
     vague: true,
   },
 ];

@@ -2,12 +2,13 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { configJsonSchema } from '../../../core/config/json-schema.ts';
+import { utf16 } from '../../support/utf16.ts';
 import { scratchFolder, vklab } from '../../support/vklab.ts';
 
 test('`config check` takes a file from Windows, and names the line of a mistake', async () => {
   const cwd = await scratchFolder();
   await writeFile(join(cwd, 'vklab.yml'), '\uFEFFtargets:\r\n  arc:\r\n    required: No\r\n');
-  await writeFile(join(cwd, 'wrong.yml'), 'ops:\n  scpe: all\n');
+  await writeFile(join(cwd, 'wrong.yml'), utf16('ops:\r\n  scpe: all\r\n'));
 
   expect(await vklab(['config', 'check'], { cwd })).toMatchObject({
     exitCode: 0,

@@ -2,6 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
+import { utf16 } from '../../support/utf16.ts';
 import { scratchFolder, vklab } from '../../support/vklab.ts';
 
 const HANG = 'test/fixtures/logs/incident-i915-fence-timeout-sentinel.log';
@@ -29,6 +30,17 @@ it('reads standard input like a file, through a BOM, bare CRs and stray bytes', 
   expect(JSON.parse(piped.stdout)).toEqual(JSON.parse(named.stdout));
 });
 
+it('reads what PowerShell saves: UTF-16, with long lines wrapped', async () => {
+  const start =
+    'ollama.exe : Error: 500 Internal Server Error: startup failed: failed to allocate ';
+  const input = utf16(`${start}\r\nVulkan0 buffer of size 9\r\nAt line:1 char:1\r\n`);
+  const { stdout } = await vklab(['diagnose', '-', '--json'], { input });
+  expect(JSON.parse(stdout)).toMatchObject({
+    kind: 'out-of-memory',
+    lines: [`${start}Vulkan0 buffer of size 9`],
+  });
+});
+
 it.each([
   ['after', `ErrorDeviceLost\n${'\0'.repeat(300)}`],
   ['within', `loading\n${'\0'.repeat(20_000)}ErrorDeviceLost\n`],
@@ -53,7 +65,7 @@ it.each([
   ['an empty file', '', 'is empty'],
   ['a blank file', '\uFEFF \r\n', 'is empty'],
   ['an archive', gzipSync(Array.from({ length: 900 }, (_, n) => n ** 3).join()), 'not UTF-8 text'],
-  ['UTF-16', Buffer.from('\uFEFFAborted\n', 'utf16le'), 'save it as UTF-8'],
+  ['UTF-16 with no mark', Buffer.from('Aborted\n', 'utf16le'), 'save it as UTF-8'],
   ['UTF-16 before NULs', Buffer.from(`Aborted\n${'\0'.repeat(300)}`, 'utf16le'), 'not UTF-8 text'],
   ['only NULs', Buffer.alloc(300), 'not UTF-8 text'],
   ['padded fields', `run.log${'\0'.repeat(93)}0000644\0ustar \0Aborted\n`, 'not UTF-8 text'],

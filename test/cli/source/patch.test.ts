@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commit, fingerprint, git, writeFiles } from '../../support/git.ts';
+import { utf16 } from '../../support/utf16.ts';
 import { createCheckout, filesOfHead } from './checkouts.ts';
 
 test('a patch gives the same tree however it was saved', async () => {
@@ -11,6 +12,7 @@ test('a patch gives the same tree however it was saved', async () => {
   const forms = {
     'clean.patch': diff,
     'windows.patch': `\uFEFF${diff.replaceAll('\n', '\r\n')}`,
+    'powershell.patch': utf16(diff.replaceAll('\n', '\r\n')),
     'pasted.patch': `Try this:\n\n${diff.trimEnd()}`,
     'mail.patch': await git(folder, 'format-patch', '--stdout', topic),
   };

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { GGML, startLab } from '../../orchestrator/test-lab.ts';
 import { commit, git, writeFiles } from '../../support/git.ts';
+import { utf16 } from '../../support/utf16.ts';
 import { vklab } from '../../support/vklab.ts';
 import { createCheckout } from './checkouts.ts';
 
@@ -64,9 +65,12 @@ test("a fork's branch and another person's patch are untrusted, and a merged pul
   expect(await trustOf({ head: 'fix' })).toEqual(HEAD_ALONE);
 
   const patch = join(scratch, 'fix.patch');
-  await writeFile(patch, await git(clone, 'format-patch', '--stdout', '-1', 'fix'));
+  const mail = await git(clone, 'format-patch', '--stdout', '-1', 'fix');
   await git(clone, 'config', 'user.email', 'me@example.invalid');
-  expect(await trustOf({ patch })).toEqual(HEAD_ALONE);
+  for (const saved of [mail, utf16(mail)]) {
+    await writeFile(patch, saved);
+    expect(await trustOf({ patch })).toEqual(HEAD_ALONE);
+  }
   await git(clone, 'config', 'user.email', 'vklab@example.invalid');
   expect(await trustOf({ patch })).toEqual(TRUSTED);
 

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { diagnoseLines } from '../../../core/diagnosis/diagnose.ts';
+import { decodeText } from '../../../filesystem/text-decoding.ts';
 
 const folder = new URL('../../fixtures/logs/', import.meta.url);
-const read = (name) => readFileSync(new URL(name, folder), 'utf8');
+const read = (name) => decodeText(readFileSync(new URL(name, folder)));
 const expected = JSON.parse(read('expected.json'));
 const samples = readdirSync(folder).filter((name) => name.endsWith('.log'));
 
@@ -18,14 +19,14 @@ const DRESSES = {
 };
 
 describe.each(samples)('%s', (name) => {
-  const lines = read(name).split('\n');
+  const lines = read(name).split(/\r?\n/);
   const diagnosis = diagnoseLines(lines);
 
   it('gets its expected diagnosis', () => {
     const { kind, also, device, failedCases } = diagnosis;
     expect({ kind, also, device, failedCases }).toEqual(expected[name]);
     expect(diagnosis.lines.length > 0).toBe(kind !== 'none');
-    expect(diagnosis.advice.length > 0).toBe(kind !== 'none');
+    expect(diagnosis.advice).not.toEqual([]);
   });
 
   it('reads the same through any logger', () => {

@@ -131,7 +131,7 @@ describe('a profile', () => {
     ['`capabilities` must be an object', '{}'],
     ['twins/My GPU.json is not a twin: ', whole.slice(0, 200)],
     ['neither a Vulkan profile nor', ''],
-    ['Save it as UTF-8', String(Buffer.from(`\uFEFF${whole}`, 'utf16le'))],
+    ['Save it as UTF-8', String(Buffer.from(whole, 'utf16le'))],
   ])('is refused with: %s', (message, text) => {
     expect(() => parse(text)).toThrow(message);
   });
@@ -162,6 +162,32 @@ describe('a banner', () => {
     });
     expect(parse(`> \`${BANNER.replaceAll(' ', '\u00A0 ')}\`\r\n`)).toEqual(twin);
     expect(parse(`ggml_vulkan: 1 = llvmpipe (llvmpipe) | fp16: 0\n${BANNER}`)).toEqual(twin);
+  });
+
+  describe('that a console wrapped', () => {
+    const whole = BANNER.replace('none', 'NV_coopmat2v');
+    const { limits, features, extensions } = parse(whole);
+
+    test('is whole at any width, between words or within one', () => {
+      for (let width = 30; width < whole.length; width += 1) {
+        for (const piece of [`.{1,${width}}`, `.{1,${width}}(?: |$)`]) {
+          const lines = whole.match(new RegExp(piece, 'g'));
+          const log = [...lines, 'OK', 'load: 1'].join('\r\n');
+          expect(parse(log), log).toMatchObject({ limits, features, extensions });
+        }
+      }
+    });
+
+    test('has its limits in a log of PowerShell', () => {
+      const log = read('test/fixtures/logs/ok-rx580-powershell-wrapped-banner.log');
+      expect(parse(log).limits).toEqual({ subgroupSize: 64, maxComputeSharedMemorySize: 32_768 });
+    });
+
+    test('is refused when its end is lost', () => {
+      for (let end = 20; end < BANNER.length; end += 1) {
+        expect(() => parse(`${BANNER.slice(0, end)}\nload: 1`)).toThrow(/cut off|`matrix cores`/);
+      }
+    });
   });
 
   test('survives an export', () => {

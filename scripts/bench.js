@@ -20,8 +20,10 @@ function passes(name) {
   return spawnSync(process.execPath, command, { cwd: root, stdio: 'inherit' }).status === 0;
 }
 
-prepareTests('ci');
-const failed = (named ? [named] : all).filter((name) => !passes(name));
+const chosen = named ? [named] : all;
+// Only this one needs more than a lab has: Redis.
+prepareTests(chosen.includes('scale') ? 'tests' : 'lab');
+const failed = chosen.filter((name) => !passes(name));
 if (failed.length > 0) {
   console.error(`\nMissed a target or did not finish: ${failed.join(', ')}.`);
   process.exitCode = 1;

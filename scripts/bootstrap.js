@@ -23,7 +23,7 @@ export function bootstrap() {
 
 /**
  * Also installs what tests and benchmarks need, and sets this process's variables for them.
- * @param {'tests' | 'ci'} purpose
+ * @param {'lab' | 'tests' | 'ci'} purpose
  */
 export function prepareTests(purpose) {
   // They never touch the user's own lab, and one build of ggml serves them all.

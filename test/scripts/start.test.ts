@@ -44,8 +44,18 @@ async function checkout(engines = {}) {
       env,
       reject: false,
     });
-  return { root, write, lock, start };
+  return { root, write, lock, start, env };
 }
+
+it.each([
+  [['dashboard', '--serve'], 'lab'],
+  [['scale'], 'tests'],
+])('the benchmark %s sets the machine up for no more than %s', async (args, purpose) => {
+  const { root, env } = await checkout();
+  const script = join(root, 'scripts', 'bench.js');
+  const { stderr } = await execa(process.execPath, [script, ...args], { env, reject: false });
+  expect(stderr).toContain(JSON.stringify(['setup', '--for', purpose]));
+});
 
 describe('npm start', () => {
   it("passes on the user's arguments and folder, and keeps stdout for the command", async () => {

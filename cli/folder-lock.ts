@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, constants, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, LabError, messageOf } from '../core/errors.ts';
+import { fileProblemOf, InputError, LabError } from '../core/errors.ts';
 
 /** Where `open` can take the lock itself: its O_EXLOCK, which Node does not name. */
 const LOCKING_FLAGS: Partial<Record<NodeJS.Platform, number>> = {
@@ -57,6 +57,6 @@ function openLockFile(folder: string): number | null {
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'EAGAIN' || code === 'EBUSY') return null;
-    throw new InputError(`Cannot keep files in ${folder}: ${messageOf(error)}`);
+    throw new InputError(`Cannot keep files in ${folder}: ${fileProblemOf(error)}`);
   }
 }

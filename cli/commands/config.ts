@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { CONFIG_FILE, parseConfig } from '../../core/config/config.ts';
 import { configJsonSchema } from '../../core/config/json-schema.ts';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { fileProblemOf, InputError } from '../../core/errors.ts';
 import { warnOfSystems } from '../../core/planning/sandbox-warnings.ts';
 import { renderOptionReference } from '../../core/reports/option-reference.ts';
 import { listed } from '../../core/text-format.ts';
@@ -13,6 +14,9 @@ Examples:
   vklab config check
   vklab config check ../llama.cpp/vklab.yml
   vklab config schema > vklab.schema.json`;
+
+const NO_CONFIG =
+  ' It belongs at the top of the repository. Without one, a lab runs all ops on each kind of device it has.';
 
 export function define(command: Command): void {
   command.addHelpText('after', EXAMPLES);
@@ -33,7 +37,8 @@ export function define(command: Command): void {
 
 async function check(file: string): Promise<void> {
   const bytes = await readFile(file).catch((error: unknown) => {
-    throw new InputError(`Cannot read ${file}: ${messageOf(error)}`);
+    const advice = file === CONFIG_FILE && !existsSync(file) ? NO_CONFIG : '';
+    throw new InputError(`Cannot read ${file}: ${fileProblemOf(error)}.${advice}`);
   });
   const config = parseConfig(decodeText(bytes));
   for (const warning of warnOfSystems(config)) console.error(warning);

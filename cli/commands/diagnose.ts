@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { type Diagnosis, LogReader } from '../../core/diagnosis/diagnose.ts';
 import { PowerShellLineJoiner } from '../../core/diagnosis/powershell-lines.ts';
 import { describeDiagnosis } from '../../core/diagnosis/terminal-report.ts';
-import { InputError } from '../../core/errors.ts';
+import { fileProblemOf, InputError } from '../../core/errors.ts';
 import { LineSplitter } from '../../core/line-splitter.ts';
 import { decodeTextStream } from '../../filesystem/text-decoding.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
@@ -15,12 +15,6 @@ Examples:
   vklab diagnose llama-server.log
   test-backend-ops -o MUL_MAT 2>&1 | vklab diagnose -
   (cat run.log; sudo dmesg) | vklab diagnose - --json`;
-
-const READ_ERRORS: Record<string, string> = {
-  ENOENT: 'there is no such file',
-  EISDIR: 'it is a folder',
-  EACCES: 'permission is denied',
-};
 
 /** Data that a frozen machine never wrote to disk reads as NULs. UTF-32 has shorter runs. */
 const NUL_RUN = /\0{8,}/g;
@@ -62,8 +56,7 @@ async function* readText(file: string, name: string): AsyncGenerator<string> {
   try {
     yield* decodeTextStream(file === '-' ? process.stdin : createReadStream(file));
   } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new InputError(`can't read ${name}: ${READ_ERRORS[code] ?? message}`);
+    throw new InputError(`can't read ${name}: ${fileProblemOf(error)}`);
   }
 }
 

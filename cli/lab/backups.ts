@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { fileProblemOf, InputError } from '../../core/errors.ts';
 import { count } from '../../core/text-format.ts';
 import { makeTemporaryFolder } from '../../filesystem/temporary-folders.ts';
 import type { BackupManifest } from '../../orchestrator/backup/manifest.ts';
@@ -23,7 +23,7 @@ export async function withScratchIn<T>(
   work: (scratch: string) => Promise<T>,
 ): Promise<T> {
   const scratch = await makeTemporaryFolder('unfinished', parent).catch((error: unknown) => {
-    throw new InputError(`Cannot write in ${parent}: ${messageOf(error)}`);
+    throw new InputError(`Cannot write in ${parent}: ${fileProblemOf(error)}`);
   });
   return work(scratch).finally(() => rm(scratch, { recursive: true, force: true }));
 }

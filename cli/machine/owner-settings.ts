@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { fileProblemOf, InputError } from '../../core/errors.ts';
 import { type OwnerSettings, parseOwnerSettings } from '../../core/owner/settings.ts';
 import { decodeText } from '../../filesystem/text-decoding.ts';
 import { dataFolder } from '../installation.ts';
@@ -19,7 +19,7 @@ export async function readOwnerSettings(env: NodeJS.ProcessEnv): Promise<OwnerSe
     return parseOwnerSettings(file, '');
   }
   const content = await readFile(file).catch((error: unknown) => {
-    throw new InputError(`Cannot read the owner's settings: ${messageOf(error)}`);
+    throw new InputError(`Cannot read the owner's settings in ${file}: ${fileProblemOf(error)}`);
   });
   return parseOwnerSettings(file, decodeText(content));
 }

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { fileProblemOf, InputError } from '../../core/errors.ts';
 import { type ChosenTwin, MAX_TWIN_BYTES } from '../../core/layer/twin.ts';
 import { addFlags } from '../../core/options/flags.ts';
 import type { OptionPlace } from '../../core/options/option.ts';
@@ -61,7 +61,7 @@ function readTwinFile(file: string): string {
     if (stats && stats.size > MAX_TWIN_BYTES) throw new Error('no twin is that large');
     if (stats) return decodeText(readFileSync(file));
   } catch (error) {
-    throw new InputError(`Cannot read the twin ${file}: ${messageOf(error)}`);
+    throw new InputError(`Cannot read the twin ${file}: ${fileProblemOf(error)}`);
   }
   throw new InputError(`"${file}" is no file, and the shipped twins are ${listed(SHIPPED_NAMES)}.`);
 }

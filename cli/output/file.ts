@@ -1,6 +1,6 @@
 import { close, lstatSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { fileProblemOf, InputError } from '../../core/errors.ts';
 import { fileWriter, reportWriteFailure } from './write-failures.ts';
 
 export interface OutputFile {
@@ -22,7 +22,7 @@ export function openOutput(path: string, flags: 'w' | 'a' = 'w'): OutputFile {
     const onClosed = (error: Error | null): void => void (error && onFailure(error));
     return { write: fileWriter(file, onFailure), close: () => close(file, onClosed) };
   } catch (error) {
-    throw new InputError(`Can't write ${path}: ${messageOf(error)}`);
+    throw new InputError(`Can't write ${path}: ${fileProblemOf(error)}`);
   }
 }
 

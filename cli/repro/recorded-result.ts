@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import * as z from 'zod';
 import type { JobDetail } from '../../core/api/requests.ts';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { fileProblemOf, InputError, messageOf } from '../../core/errors.ts';
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { type Run, runSchema } from '../../core/protocol/run.ts';
 import { printable } from '../../core/reports/document.ts';
@@ -58,7 +58,7 @@ async function readJson(file: string): Promise<unknown> {
     if ((await stat(file)).size > MAX_FILE_BYTES) throw new Error('no result is that large');
     return JSON.parse(decodeText(await readFile(file)));
   } catch (error) {
-    throw new InputError(`Cannot read ${file}: ${printable(messageOf(error))}`);
+    throw new InputError(`Cannot read ${file}: ${printable(fileProblemOf(error))}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { fileProblemOf, InputError } from '../../core/errors.ts';
 import type { Side } from '../../core/protocol/job.ts';
 import { decodeText, encodingOf } from '../../filesystem/text-decoding.ts';
 import { explainGitError } from './git.ts';
@@ -22,7 +22,7 @@ export async function applyPatch(
 /** Undoes what saving or pasting does to a patch. Latin-1 carries every other byte through. */
 export async function readPatch(file: string): Promise<Buffer> {
   const saved = await readFile(file).catch((error: unknown) => {
-    throw new InputError(`Cannot read the patch: ${messageOf(error)}`);
+    throw new InputError(`Cannot read the patch ${file}: ${fileProblemOf(error)}`);
   });
   const bytes = encodingOf(saved) === 'utf-8' ? saved : Buffer.from(decodeText(saved));
   let text = bytes.toString('latin1').replace(/^\xEF\xBB\xBF/, '');

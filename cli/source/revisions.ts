@@ -1,6 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import type { RunLabels } from '../../core/protocol/run.ts';
 import { type CheckoutGit, explainGitError } from './git.ts';
+import { refAdvice } from './ref-advice.ts';
 import type { LocalRepository } from './repository.ts';
 
 export interface Revision {
@@ -23,7 +24,7 @@ export async function resolveRef(repository: LocalRepository, ref: string): Prom
   if ((await git.find(['rev-list', '--max-count=1', '--all'])) === '') {
     throw new InputError(`${location} has no commits yet, so there is no base to judge against.`);
   }
-  const hint = await shallowHint(repository);
+  const hint = (await refAdvice(repository, ref)) || (await shallowHint(repository));
   throw new InputError(
     `Unknown ref "${ref}": ${location} has no such branch, tag or commit.${hint}`,
   );

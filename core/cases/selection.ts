@@ -38,15 +38,32 @@ export function entryMatcher(entry: string): (name: string) => boolean {
   return (name) => pattern.test(opOf(name));
 }
 
+export const escapePattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+/**
+ * A test for `-p`. People paste parameters from a report, such as `ne=[32,1,1,1]`, whose brackets a
+ * regular expression takes for a set of characters. So those also match as they are written.
+ */
+function paramsMatcher(params: string): (name: string) => boolean {
+  const withPlainLists = params.replace(/(?<!\\)\[\d+(,\d+)*\]/g, escapePattern);
+  const patterns = [...new Set([params, withPlainLists])]
+    .filter(isPattern)
+    .map((it) => new RegExp(it));
+  return (name) => {
+    const own = paramsOf(name);
+    return name === params || own.includes(params) || patterns.some((pattern) => pattern.test(own));
+  };
+}
+
 export function selectionMatcher({ ops, params }: Selection): (name: string) => boolean {
   if (ops === undefined && params === undefined) return () => true;
   const entries = splitList(ops ?? '');
   const cases = new Set(entries.filter(isCaseName));
   const matchers = entries.filter((entry) => !isCaseName(entry)).map(entryMatcher);
-  const paramsPattern = params === undefined ? null : new RegExp(params);
+  const hasParams = params === undefined ? () => true : paramsMatcher(params);
   return (name) =>
     (ops === undefined || cases.has(name) || matchers.some((matches) => matches(name))) &&
-    (paramsPattern?.test(paramsOf(name)) ?? true);
+    hasParams(name);
 }
 
 /** Every case of these cases' ops. */

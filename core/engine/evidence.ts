@@ -147,6 +147,8 @@ export const endSchema = z.object({
    * is wrong with unreadable output and then its lines.
    */
   lines: z.array(z.string()),
+  /** What the user could try, where no case matches. */
+  advice: z.string().optional(),
   /** How long head's cases took. */
   durations: durationsSchema.optional(),
 });

@@ -1,3 +1,4 @@
+import { selectionAdvice } from '../cases/selection-advice.ts';
 import type { SideName } from '../protocol/job.ts';
 import type { CaseEvidence, EndEvidence } from './evidence.ts';
 import type { Ledger } from './ledger/ledger.ts';
@@ -13,6 +14,17 @@ export class SuiteEnded extends Error {
     super(reason);
     this.evidence = { type: 'end', side, reason, lines };
   }
+}
+
+/** Ends a suite whose selection fits none of these cases, or whose `-o` has `unmatched` entries. */
+export function noCaseMatches(
+  names: string[],
+  { selection }: BasePolicy,
+  unmatched: string[],
+): SuiteEnded {
+  const ended = new SuiteEnded('head', 'no-match', unmatched);
+  ended.evidence.advice = selectionAdvice(names, selection, unmatched);
+  return ended;
 }
 
 /** More workers than this gain little, and each holds its own tensors on the GPU. */

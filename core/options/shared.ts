@@ -40,7 +40,7 @@ export const selection = {
     params: {
       name: 'params',
       flag: '-p, --params',
-      help: 'only cases whose parameters match',
+      help: 'only cases whose parameters match it, or hold it as it is written',
       schema: selectionSchema.shape.params,
       syntax: textSyntax('regex'),
       places: ['api', '/vklab', ...COMMANDS],

@@ -2,6 +2,7 @@ import { isFailure } from '../cases/outcome.ts';
 import { groupBy } from '../group-by.ts';
 import type { Change, Explanation, SideRecord } from '../protocol/result.ts';
 import { count, grouped, listed } from '../text-format.ts';
+import { explainVariables } from './command-variables.ts';
 import { type Block, code, heading, list, paragraph, strong } from './document.ts';
 
 const HEADINGS: Record<Change, string> = {
@@ -75,6 +76,7 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
     const lines = command.split('\n');
     const steps = [...fresh(lines.slice(0, -1)), ...lines.slice(-1)];
     blocks.push(paragraph('To reproduce:'), code(steps, 'sh'));
+    blocks.push(...fresh(explainVariables(command)).map((sentence) => paragraph(sentence)));
   }
   return blocks;
 }

@@ -1,7 +1,7 @@
-import { closestMatch } from 'leven';
 import { split } from 'shlex';
 import * as z from 'zod';
 import { selectionSchema } from '../cases/selection.ts';
+import { closestName } from '../closest-name.ts';
 import { isTimeZone } from '../time-zone.ts';
 
 // The YAML reader hands every scalar over as text, so that `name: 3090` and `VERSION: 1.10` stay
@@ -10,8 +10,7 @@ import { isTimeZone } from '../time-zone.ts';
 const quoted = (words: string[]): string => words.map((word) => `\`${word}\``).join(', ');
 
 function hint(word: string, known: string[]): string {
-  const maxDistance = Math.ceil(Math.min(word.length, 12) / 3);
-  const closest = closestMatch(word.toLowerCase(), known, { maxDistance });
+  const closest = closestName(word.toLowerCase(), known);
   return closest ? `did you mean \`${closest}\`?` : `expected one of ${quoted(known)}`;
 }
 

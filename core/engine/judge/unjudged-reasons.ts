@@ -24,7 +24,7 @@ export function earlyEnd(end: EndEvidence | null, hasBase: boolean): Obstacle | 
       return null;
     case 'no-match': {
       const what = end.lines.length > 0 ? listed(end.lines, 'or') : 'the selection';
-      return { reason: `No case matches ${what}.`, labFault: false };
+      return { reason: `No case matches ${what}. ${end.advice ?? ''}`.trimEnd(), labFault: false };
     }
     case 'nonsense':
       return {

@@ -1,5 +1,6 @@
 import { opOf, paramsOf } from '../../cases/case.ts';
 import type { Catalogue } from '../../cases/catalogue.ts';
+import { escapePattern } from '../../cases/selection.ts';
 import type { BuiltShader } from '../../layer/shader-index.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { Variables } from '../../variables.ts';
@@ -149,7 +150,7 @@ const MAX_PATTERN_LENGTH = 4000;
 
 /** A regular expression that matches this case's parameters. */
 export function paramsPatternOf(name: string): string {
-  return paramsOf(name).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  return escapePattern(paramsOf(name));
 }
 
 /** Selects these cases, which must be of one op unless `-o` can name them all. */

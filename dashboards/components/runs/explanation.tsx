@@ -4,6 +4,7 @@ import type { Finding } from '../../../core/diagnosis/finding.ts';
 import type { GuiltyShader } from '../../../core/ggml/compute-pipeline.ts';
 import { withConstants } from '../../../core/layer/shader-names.ts';
 import type { Explanation } from '../../../core/protocol/result.ts';
+import { explainVariables } from '../../../core/reports/command-variables.ts';
 import { adviceOf, describeCures, sides } from '../../../core/reports/explanations.ts';
 import { CodeBlock, Snippet } from '../code-block.tsx';
 import { Paragraph, Words } from '../report.tsx';
@@ -16,6 +17,7 @@ interface ExplainedProps {
 /** What was seen, what it means, and how to see it again. */
 export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
   const { finding, cures, command, needsNeighbours } = explanation;
+  const variables = explainVariables(command ?? '');
   const seen = [
     sides(explanation),
     needsNeighbours && 'It shows only after other cases have run in the same process.',
@@ -28,6 +30,7 @@ export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
         <Diagnosis finding={{ ...finding, advice: adviceOf(explanation) }} jobId={jobId} />
       )}
       {command && <Snippet text={command} name="the command that shows it" />}
+      {variables.length > 0 && <Paragraph text={variables.join(' ')} />}
     </>
   );
 }

@@ -20,6 +20,15 @@ test('`config check` takes a file from Windows, and names the line of a mistake'
   });
 });
 
+test.each([
+  [['config', 'check'], /^vklab: Cannot read vklab.yml: there is no such file. It belongs at/],
+  [['config', 'check', '.'], /^vklab: Cannot read .: it is a folder.$/],
+  [['repro', 'gone.json'], /^vklab: Cannot read gone.json: there is no such file$/],
+])('a file that cannot be read is told in plain words: %s', async (args, message) => {
+  const ending = await vklab(args, { cwd: await scratchFolder() });
+  expect(ending).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(message) });
+});
+
 test('`config schema` prints all of the schema', async () => {
   const { stdout } = await vklab(['config', 'schema']);
   expect(JSON.parse(stdout)).toEqual(configJsonSchema());

@@ -128,6 +128,27 @@ describe('from a remote', () => {
   });
 });
 
+test('an unknown ref is answered with the one that was likely meant', async () => {
+  const { folder, main, resolve } = await createCheckout();
+  for (const ref of ['origin/fix/rope', 'fork/fix/rope', 'origin/release']) {
+    await git(folder, 'update-ref', `refs/remotes/${ref}`, main);
+  }
+  const endings = {
+    'fix/rope': 'Did you mean "fork/fix/rope" or "origin/fix/rope"?',
+    'release~1': 'Did you mean "origin/release~1"?',
+    'origin/topic': 'Did you mean "topic"?',
+    master: 'Did you mean "main"?',
+    topci: 'Did you mean "topic"?',
+    '#123': 'takes --pr 123.',
+    'topic~99': 'no such branch, tag or commit.',
+    unheard: 'no such branch, tag or commit.',
+  };
+  for (const [head, ending] of Object.entries(endings)) {
+    const { message } = await resolve({ head }).catch((refusal) => refusal);
+    expect(message.slice(-ending.length)).toBe(ending);
+  }
+});
+
 test('bad input is refused with its cause', async () => {
   const { scratch, folder, resolve } = await createCheckout();
   await git(scratch, 'init', '--quiet', 'empty');

@@ -4,7 +4,7 @@ import type { CaseFailure } from '../../../engine/evidence.ts';
 import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
 import { scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
 import type { Program } from '../../../engine/process/launch.ts';
-import { SuiteEnded } from '../../../engine/session.ts';
+import { noCaseMatches } from '../../../engine/session.ts';
 import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import { type ModelCase, siblingOf, TOOL_OF_CHECK } from '../cases.ts';
@@ -41,7 +41,7 @@ function* testSides(session: ModelSession): Steps {
   const { selected, first } = scopeOf(catalogue, policy);
   const unmatched = unmatchedEntries([catalogue], policy);
   if (!policy.cases && (selected.length === 0 || unmatched.length > 0)) {
-    throw new SuiteEnded('head', 'no-match', unmatched);
+    throw noCaseMatches(catalogue.names, policy, unmatched);
   }
   const wanted = new Set(yield* recordSkips(session, first, missingRequirement));
   const smokes = [...wanted].filter((id) => session.caseOf(id).check === 'SMOKE');

@@ -16,7 +16,7 @@ import {
   scopeOf,
   unmatchedEntries,
 } from '../../../engine/ledger/scope.ts';
-import { SuiteEnded } from '../../../engine/session.ts';
+import { noCaseMatches, SuiteEnded } from '../../../engine/session.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
@@ -60,7 +60,7 @@ function* listSides(session: OpsSession): Steps {
   const selected = catalogues.flatMap((catalogue) => scopeOf(catalogue, session.policy).selected);
   const explained = session.ledger.head.incidents.size > 0 || !session.hasTime;
   if (!explained && (unmatched.length > 0 || selected.length === 0)) {
-    throw new SuiteEnded('head', 'no-match', unmatched);
+    throw noCaseMatches(session.ledger.head.catalogue.names, session.policy, unmatched);
   }
 }
 

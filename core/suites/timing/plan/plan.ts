@@ -3,7 +3,7 @@ import { mersenne } from 'pure-rand/generator/mersenne';
 import { identifyDevice, NAME_ONLY } from '../../../engine/listing.ts';
 import { endedAbnormally } from '../../../engine/process/execution.ts';
 import { argumentsOf } from '../../../engine/process/launch.ts';
-import { SuiteEnded } from '../../../engine/session.ts';
+import { noCaseMatches, SuiteEnded } from '../../../engine/session.ts';
 import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import type { TimingSubject } from '../ledger.ts';
@@ -35,7 +35,7 @@ function* findSubjects(session: TimingSession): Steps<TimingSubject[]> {
     subjects.filter(({ kind }) => kind === 'op').length + oneSided.length + skipped.size;
   const isListed = SIDES.every((side) => !ledger.programs[side]?.partialListing);
   if (matches === 0 && isListed && (policy.selection.ops ?? policy.selection.params)) {
-    throw new SuiteEnded('head', 'no-match', ledger.unmatchedOps());
+    throw noCaseMatches([...ledger.listings.head], policy, ledger.unmatchedOps());
   }
   return subjects
     .filter((_, index) => policy.slice === null || index % policy.slices === policy.slice)

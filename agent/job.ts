@@ -21,6 +21,7 @@ import { withHolds } from './cache/lru-folders.ts';
 import type { AgentContext } from './context.ts';
 import { describeEnvironment } from './devices/environment.ts';
 import { type DevicePin, pinDevice } from './devices/pin.ts';
+import { withDriver } from './devices/unpacked-drivers.ts';
 import { type TaskIsolation, withIsolation } from './sandbox/task-isolation.ts';
 import type { LaunchGuard } from './suites/run-program.ts';
 import { type CombineSides, runSuite } from './suites/run-suite.ts';
@@ -35,7 +36,7 @@ export interface JobAssignment extends BundleRequest, RunTrust {
 
 /** Gets both sides' binaries and runs the suite on one GPU. All that it finds goes to `record`. */
 export function performJob(context: AgentContext, assignment: JobAssignment): Promise<void> {
-  const { transport, probe, layer, containment } = context;
+  const { transport, layer, containment } = context;
   const { spec, deviceId, record, log, signal } = assignment;
   return withHolds(async (hold) => {
     const job = { ...assignment, hold };
@@ -45,7 +46,7 @@ export function performJob(context: AgentContext, assignment: JobAssignment): Pr
     if (isTrusted(job)) return obtainAndRun(context, job);
     if (!containment) throw new LabError('This machine takes no untrusted work.');
     log(`vklab: this job is untrusted, and runs ${containment.work}`);
-    const { device } = await pinDevice({ probe, transport, deviceId, env: {}, signal });
+    const { device } = await pinDevice({ ...context, deviceId, env: {}, signal });
     const { env, folder } = context.site;
     const site = { machine: transport, builder: localTransport(env), containment, folder };
     await withIsolation(site, async (isolation) => {
@@ -128,20 +129,21 @@ function combinerOf(
 }
 
 function pinSide(
-  { transport, probe }: AgentContext,
+  context: AgentContext,
   { spec, deviceId, signal }: JobAssignment,
   side: SideName,
 ): Promise<DevicePin> {
-  return pinDevice({ probe, transport, deviceId, env: spec[side].env, signal });
+  return pinDevice({ ...context, deviceId, env: spec[side].env, signal });
 }
 
 async function programOn(
   transport: Transport,
   binaries: Binaries,
-  { device, env, backend, allGpus }: DevicePin,
+  { device, env, driver, backend, allGpus }: DevicePin,
   { deviceId }: JobAssignment,
 ): Promise<Program> {
-  const program = await pushBinaries(binaries, env, transport);
+  const pushed = await pushBinaries(binaries, env, transport);
+  const program = { ...pushed, env: withDriver(pushed.env, driver, transport.env) };
   return { ...program, allGpus, backend, deviceName: device.name, pci: device.pci, deviceId };
 }
 

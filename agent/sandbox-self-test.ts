@@ -5,7 +5,7 @@ import { LabError } from '../core/errors.ts';
 import type { Variables } from '../core/variables.ts';
 import type { AgentContext } from './context.ts';
 import { pinDevice } from './devices/pin.ts';
-import { runProbe } from './devices/probe.ts';
+import { probeHost } from './devices/unpacked-drivers.ts';
 import { ISOLATION } from './sandbox/bubblewrap.ts';
 import { findCgroupParent } from './sandbox/cgroup-parent.ts';
 import { mountArguments } from './sandbox/mounts.ts';
@@ -86,13 +86,15 @@ async function checkTools(
 }
 
 async function checkDevices(
-  { probe, transport: machine }: AgentContext,
+  context: AgentContext,
   isolation: TaskIsolation,
   signal: AbortSignal,
 ): Promise<void> {
-  const { devices } = await runProbe(probe, machine, { signal });
-  for (const device of devices) {
+  const { devices } = await probeHost(context, { signal });
+  // What the sandbox shows is the same for every compile-only device, so one stands for all.
+  const compileOnly = devices.find((device) => device.compileOnly);
+  for (const device of devices.filter((it) => !it.compileOnly || it === compileOnly)) {
     const transport = await isolation.transportTo(device, 'empty');
-    await pinDevice({ probe, transport, deviceId: device.id, env: {}, signal });
+    await pinDevice({ ...context, transport, deviceId: device.id, env: {}, signal });
   }
 }

@@ -43,6 +43,7 @@ export function deviceEntries(device: Device): Environment {
   const capabilities = capabilitiesOf(device).map(({ name }) => name);
   return {
     'gpu.name': device.name,
+    ...(device.compileOnly && { 'gpu.compileOnly': device.compileOnly }),
     'gpu.vendor': vendorOf(device),
     'gpu.type': device.type,
     'gpu.apiVersion': device.apiVersion,

@@ -2,24 +2,22 @@ import type { Logger } from 'pino';
 import type { Device } from '../../core/devices/device.ts';
 import { deviceShortfall, loaderShortfall } from '../../core/devices/ggml-requirements.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
-import type { Transport } from '../transports/transport.ts';
-import { runProbe } from './probe.ts';
+import { type DeviceAccess, probeHost } from './unpacked-drivers.ts';
 
-interface InventoryContext {
-  probe: string;
-  transport: Transport;
+interface InventoryContext extends DeviceAccess {
   logger: Logger;
   signal: AbortSignal;
 }
 
 /** The devices that ggml can use, and why it can't use the others. */
-async function listDevices({
-  probe,
-  transport,
-  signal,
-}: InventoryContext): Promise<{ usable: Device[]; shortfalls: string[] }> {
-  const { loader, devices } = await runProbe(probe, transport, { signal });
-  const ofLoader = loaderShortfall(loader.version, transport.os);
+async function listDevices(
+  context: InventoryContext,
+  known?: Device[],
+): Promise<{ usable: Device[]; shortfalls: string[] }> {
+  // A driver that does not start is logged once, and not after every poll.
+  const logger = known ? undefined : context.logger;
+  const { loader, devices } = await probeHost(context, { signal: context.signal, known, logger });
+  const ofLoader = loaderShortfall(loader.version, context.transport.os);
   if (ofLoader) return { usable: [], shortfalls: [ofLoader] };
   return {
     usable: devices.filter((it) => !deviceShortfall(it)).map(({ index: _, ...device }) => device),
@@ -50,7 +48,7 @@ export async function refreshDevices(
 ): Promise<Device[]> {
   const { logger, signal } = context;
   try {
-    const { usable: present } = await listDevices(context);
+    const { usable: present } = await listDevices(context, known);
     if (present.length >= known.length) return present;
     logger.warn({ present: present.map(({ name }) => name) }, 'a device has vanished');
   } catch (error) {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { COMPILE_ONLY } from '../../core/devices/compile-only.ts';
 import { deviceSchema } from '../../core/devices/device.ts';
 import { LabError, messageOf } from '../../core/errors.ts';
 import type { Variables } from '../../core/variables.ts';
@@ -55,7 +56,14 @@ export async function runProbe(
   const { stdout, trouble } = await startProbe(probe, transport, probing);
   if (trouble) throw new LabError(trouble);
   try {
-    return parseReport(stdout);
+    const { loader, devices } = parseReport(stdout);
+    const compileOnly = probing.env?.[COMPILE_ONLY];
+    if (!compileOnly) return { loader, devices };
+    // A shim makes up its PCI address, which may be that of a real card in the host.
+    return {
+      loader,
+      devices: devices.map(({ pci: _, ...device }) => ({ ...device, compileOnly })),
+    };
   } catch (error) {
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
     throw new LabError(`${probe} did not print the report of vklab's probe: ${cause}`);

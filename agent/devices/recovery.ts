@@ -11,14 +11,12 @@ import {
 import { shellVariables } from '../platforms/host-variables.ts';
 import { runProcess } from '../platforms/process.ts';
 import type { PowerCycle } from '../transports/remote/remote-host.ts';
-import type { Transport } from '../transports/transport.ts';
 import { checkDevice } from './health-check.ts';
+import type { DeviceAccess } from './unpacked-drivers.ts';
 
-export interface RecoveryContext {
+export interface RecoveryContext extends DeviceAccess {
   owner: OwnerSettings;
   host: Host;
-  transport: Transport;
-  probe: string;
 }
 
 /** Resolves with whether the device can be checked at once. */
@@ -66,7 +64,9 @@ export async function recoverAndCheck(
 ): Promise<CheckReport> {
   let failure = '';
   try {
-    const step = recovery && recoveryStepsOf(context)[recovery];
+    // No reset or reboot can mend a device that is not hardware.
+    const isUnpacked = context.unpackedDrivers?.().some(({ id }) => id === deviceId);
+    const step = recovery && !isUnpacked && recoveryStepsOf(context)[recovery];
     // A check that passed while the host was going down would bring it a task to lose.
     if (step && !(await step(deviceId, signal))) {
       return { outcome: 'inconclusive', detail: 'It is checked when its host is back.' };

@@ -1,5 +1,5 @@
 import { quote } from 'shlex';
-import { type Device, isSoftware } from '../../core/devices/device.ts';
+import { type Device, isHardware } from '../../core/devices/device.ts';
 import { deathOf, type Execution } from '../../core/engine/process/execution.ts';
 import { LabError } from '../../core/errors.ts';
 import type { AgentContext } from '../context.ts';
@@ -18,7 +18,7 @@ export class DisplayGuard {
 
   guardFor(jobId: string, device: Device | undefined): LaunchGuard | undefined {
     const { owner, transport } = this.#context;
-    if (owner.allow.displayHangs || !device || isSoftware(device)) return undefined;
+    if (owner.allow.displayHangs || !device || !isHardware(device)) return undefined;
     const key = `${jobId} ${device.id}`;
     return {
       check: () => {

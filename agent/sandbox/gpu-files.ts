@@ -1,6 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isSoftware } from '../../core/devices/device.ts';
+import { isHardware } from '../../core/devices/device.ts';
 import type { ListedDevice } from '../devices/probe.ts';
 import { type Mount, readOnly } from './mounts.ts';
 
@@ -19,7 +19,7 @@ const RENDER_NODE = /^renderD\d+$/;
 
 /** What a driver needs of /dev and /sys to reach this GPU. Without a PCI address it is any GPU. */
 export async function gpuFiles(device: ListedDevice, root = '/'): Promise<Mount[]> {
-  if (isSoftware(device)) return [];
+  if (!isHardware(device)) return [];
   const { pci, vendorId } = device;
   const namesIn = async (folder: string, pattern: RegExp): Promise<string[]> => {
     const names = await readdir(join(root, folder)).catch(() => []);

@@ -19,6 +19,8 @@ export interface Sandbox {
   /** Folders that no mount may give away, such as the data folder. */
   hidden: string[];
   limiter: ResourceLimiter;
+  /** The size of a file that the driver must be able to make, whatever the limit. */
+  driverFileMib?: number;
 }
 
 /** This machine as untrusted code gets to see it. Only home and scratch folders outlast a program. */
@@ -86,10 +88,11 @@ function runInside(
 }
 
 async function argumentsFor(
-  { mounts, hidden, limiter: { limits } }: Sandbox,
+  { mounts, hidden, limiter: { limits }, driverFileMib = 0 }: Sandbox,
   { file, args, env, cwd = '/tmp' }: Invocation,
 ): Promise<string[]> {
   const temporary = (at: string): string[] => ['--size', `${limits.fileMib * MIB}`, '--tmpfs', at];
+  const fileMib = Math.max(limits.fileMib, driverFileMib);
   return [
     ...ISOLATION,
     ...['--proc', '/proc', '--dev', '/dev', ...MEMORY_FOLDERS.flatMap(temporary)],
@@ -97,6 +100,6 @@ async function argumentsFor(
     // Both are held in memory, and have no size.
     ...['--remount-ro', '/dev', '--remount-ro', '/'],
     ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
-    ...['--chdir', cwd, '--', ...underLimits(limits), file, ...args],
+    ...['--chdir', cwd, '--', ...underLimits({ ...limits, fileMib }), file, ...args],
   ];
 }

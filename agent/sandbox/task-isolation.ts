@@ -89,15 +89,18 @@ async function discardLeftovers(parent: string): Promise<void> {
 
 type IsolatedAccess = Pick<TaskIsolation, 'buildEnvironment' | 'transportTo'>;
 
+/** A drm-shim keeps the memory of its GPU in one sparse file of this size. */
+const SHIM_MEMORY_MIB = 4096;
+
 function sandboxed(
   { machine, containment, folder }: IsolationSite,
   limiter: ResourceLimiter,
 ): IsolatedAccess {
   const { readable, hidden } = containment;
-  const open = async (own: string, mounts: Mount[]): Promise<Transport> => {
+  const open = async (own: string, mounts: Mount[], driverFileMib?: number): Promise<Transport> => {
     await mkdir(join(own, 'home'), { recursive: true });
     const all = [...readable.map(readOnly), ...mounts];
-    return sandboxTransport(machine, { folder: own, mounts: all, hidden, limiter });
+    return sandboxTransport(machine, { folder: own, mounts: all, hidden, limiter, driverFileMib });
   };
   return {
     async buildEnvironment(trusted) {
@@ -115,7 +118,7 @@ function sandboxed(
     async transportTo(device, shaderCache) {
       const own = await mkdtemp(join(folder, 'gpu-'));
       if (shaderCache === 'copied') await copyShaderCaches(machine.env, join(own, 'home'));
-      return open(own, await gpuFiles(device));
+      return open(own, await gpuFiles(device), device.compileOnly ? SHIM_MEMORY_MIB : 0);
     },
   };
 }

@@ -1,16 +1,22 @@
 import { type Command, Option } from 'commander';
+import { compileOnlyLabel } from '../../core/devices/compile-only.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import type { JobFacts, SuiteSpec } from '../../core/engine/suite.ts';
 import { InputError } from '../../core/errors.ts';
 import { NEVER_TIMED } from '../../core/layer/twin.ts';
 import { readSideVariables } from '../../core/options/variables.ts';
-import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
+import { DEFAULT_SUITE, type SideName } from '../../core/protocol/job.ts';
+import type { DeviceReport } from '../../core/reports/junit.ts';
 import { judgeEvidence, outcomesOf, withIdenticalSides } from '../../core/suites/judge.ts';
 import { checksCases, needsOf, SUITE_NAMES, suiteNamed } from '../../core/suites/registry.ts';
 import { sameVariables } from '../../core/variables.ts';
+import { interruption } from '../interruption.ts';
+import { machineProbe } from '../machine/build-tools.ts';
 import { addCsvOption, refuseIneffectiveFlags, type TimingFlags } from '../options/suite.ts';
 import { saveShaders } from '../output/saved-shaders.ts';
+import { setUpCompileDevices } from '../setup/compile-devices.ts';
 import { findBinary, findModelBench, refuseSharedLibraries } from '../standalone/binaries.ts';
+import { compileOnlyGpusMeant, onCompileOnlyGpu } from '../standalone/choose-drivers.ts';
 import { notesOnUnknownTests, testChangesBetween } from '../standalone/cross-check.ts';
 import { findTools } from '../standalone/llama-tools.ts';
 import {
@@ -60,6 +66,8 @@ export function define(command: Command): void {
 async function compare(base: string, head: string, flags: CompareFlags): Promise<void> {
   const env = readSideVariables('compare', flags);
   const asked = specOf(flags);
+  const takesCompileOnly = suiteNamed(asked.suite).executesNothing && !flags.twin;
+  const gpus = takesCompileOnly ? compileOnlyGpusMeant(flags.device) : [];
   const programs = {
     base: { ...(await filesOf(base, asked)), env: env.base, backend: flags.device },
     head: { ...(await filesOf(head, asked)), env: env.head, backend: flags.device },
@@ -67,15 +75,36 @@ async function compare(base: string, head: string, flags: CompareFlags): Promise
   await refuseSharedLibraries(programs.base, programs.head);
   const spec = specOf(flags, await testChangesBetween(programs, flags));
   const publish = preparePublishing(flags, process.env);
-  const evidence = await runHere(programs, spec, flags.log);
-  const isIdentical =
-    programs.base.file === programs.head.file && sameVariables(env.base, env.head);
-  const judged = isIdentical ? withIdenticalSides(spec) : spec;
-  const { result } = judgeEvidence(evidence, judged);
+  if (gpus.length === 0) {
+    return publish(await judgeHere(programs, spec, flags));
+  }
+  await setUpCompileDevices();
+  // It names the device and its driver in each report.
+  await machineProbe(process.env, interruption());
+  const judged: DeviceReport[] = [];
+  for (const gpu of gpus) {
+    console.error(compileOnlyLabel(gpu.name));
+    const on = (program: Program): Program => onCompileOnlyGpu(program, gpu);
+    const moved = { base: on(programs.base), head: on(programs.head) };
+    judged.push(await judgeHere(moved, spec, flags, judged.length > 0 ? 'a' : 'w'));
+  }
+  publish(judged);
+}
+
+async function judgeHere(
+  programs: Record<SideName, Program>,
+  spec: SuiteSpec,
+  flags: CompareFlags,
+  logMode?: 'w' | 'a',
+): Promise<DeviceReport> {
+  const { base, head } = programs;
+  const evidence = await runHere(programs, spec, flags.log, logMode);
+  const isIdentical = base.file === head.file && sameVariables(base.env, head.env);
+  const { result } = judgeEvidence(evidence, isIdentical ? withIdenticalSides(spec) : spec);
   if (checksCases(spec)) result.notes.push(...(await notesOnUnknownTests(programs)));
   const report = { ...result, ...spec, programs };
-  publish(report, outcomesOf(spec, evidence));
   await saveShaders(report, evidence, flags);
+  return { report, cases: outcomesOf(spec, evidence) };
 }
 
 function specOf(flags: CompareFlags, facts: Partial<JobFacts> = {}): SuiteSpec {

@@ -1,7 +1,8 @@
 import Table from 'cli-table3';
 import { type Command, Option } from 'commander';
 import { describeHost } from '../../agent/devices/host.ts';
-import { type ProbeReport, runProbe } from '../../agent/devices/probe.ts';
+import type { ProbeReport } from '../../agent/devices/probe.ts';
+import { probeHost } from '../../agent/devices/unpacked-drivers.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { localTransport } from '../../agent/transports/local.ts';
 import { capabilitiesOf } from '../../core/devices/capabilities.ts';
@@ -20,6 +21,7 @@ import { count } from '../../core/text-format.ts';
 import { labFromEnvironment } from '../client/environment.ts';
 import { interruption } from '../interruption.ts';
 import { machineProbe } from '../machine/build-tools.ts';
+import { findUnpackedDrivers } from '../machine/unpacked-mesa.ts';
 import { addRemoteOptions, destinationOf, type RemoteFlags } from '../options/remote-host.ts';
 import { exportBanner, exportDevice } from '../output/twin-export.ts';
 
@@ -79,7 +81,8 @@ async function listHost(env: NodeJS.ProcessEnv, flags: RemoteFlags): Promise<Lis
   try {
     const probe = await machineProbe(env, signal, remote?.host);
     const transport = remote?.transport ?? localTransport(hostVariables(env));
-    const report = await runProbe(probe, transport, { signal });
+    const unpackedDrivers = remote ? undefined : () => findUnpackedDrivers(env);
+    const report = await probeHost({ probe, transport, unpackedDrivers }, { signal });
     return listingOf(report, remote?.host ?? (await describeHost()));
   } finally {
     await remote?.close();

@@ -20,8 +20,9 @@ import {
   describeGaps,
   type GlslcSupport,
 } from '../setup/glslc-support.ts';
-import { hasApt, remedy } from '../setup/install-requirements.ts';
+import { remedy } from '../setup/install-requirements.ts';
 import { isTesting, type SetupPurpose } from '../setup/requirements.ts';
+import { hasApt } from '../setup/system-packages.ts';
 
 interface Health {
   ready: boolean;

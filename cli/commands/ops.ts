@@ -42,6 +42,6 @@ async function ops(binary: string, flags: SessionFlags & PublishFlags): Promise<
   const evidence = await runHere(programs, { suite: opsSuite.name, policy }, flags.log);
   const { suite, environments } = sortEvidence(evidence);
   const report = { ...judgeWithoutBase(suite, policy), environments, policy, programs };
-  publish(report, report.cases);
+  publish({ report, cases: report.cases });
   await saveShaders(report, evidence, flags);
 }

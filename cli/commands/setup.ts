@@ -29,6 +29,7 @@ const EXAMPLES = `
 Examples:
   vklab setup                    install what a whole lab needs
   vklab setup --for agent        only what it takes to build and run tests
+  vklab setup --for compile      add Adreno, Intel, AMD and other compile-only devices
   vklab setup --dry-run          say what would be installed
   vklab setup --current-glslc    also build the shaders that an old glslc leaves out`;
 

@@ -10,6 +10,7 @@ import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '.
 import { exitCodeOf, preparePrinting } from '../runs/report.ts';
 import { judgeSource } from '../runs/submit.ts';
 import { prepareSample } from '../sample/repository.ts';
+import { asksForCompileDevices, setUpCompileDevices } from '../setup/compile-devices.ts';
 import { setUpMachine } from '../setup/install-requirements.ts';
 import { type ResolvedSource, resolveSource, type SourceContext } from '../source/source.ts';
 
@@ -51,6 +52,7 @@ async function start(flags: StartFlags): Promise<void> {
   try {
     await lockFolder(options.dataFolder, 'lab');
     await setUpMachine({ dataFolder: options.dataFolder, purpose: 'lab' });
+    if (asksForCompileDevices(choices.options)) await setUpCompileDevices();
     source ??= await resolveSample(flags, context);
     const chosen = source;
     console.error(`Starting a lab in ${options.dataFolder}`);

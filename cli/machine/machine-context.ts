@@ -14,6 +14,7 @@ import { toolSafePath } from '../../filesystem/tool-safe-path.ts';
 import { type BuildTools, machineBuildTools } from './build-tools.ts';
 import { agentFolder, modelsFolder } from './folders.ts';
 import { readOwnerSettings } from './owner-settings.ts';
+import { findUnpackedDrivers } from './unpacked-mesa.ts';
 
 /** This machine or a remote host, ready to build in a folder that the caller has locked. */
 export async function createMachineContext(
@@ -48,6 +49,7 @@ export async function createMachineContext(
     transport,
     modelsFolder: modelsFolder(env),
     probe,
+    unpackedDrivers: remote ? undefined : () => findUnpackedDrivers(env),
     layer,
     owner,
     pauseChecks: [...ownerChecks, diskCheck(folder, owner.disk), ...(remote?.pauseChecks ?? [])],

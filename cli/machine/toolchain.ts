@@ -6,7 +6,9 @@ import type { Variables } from '../../core/variables.ts';
 import { toolSafePath } from '../../filesystem/tool-safe-path.ts';
 
 /** The folders that set-up may add to a data folder. */
-export function toolFolders(dataFolder: string): Record<'headers' | 'glslc' | 'current', string> {
+export function toolFolders(
+  dataFolder: string,
+): Record<'headers' | 'glslc' | 'current' | 'mesa' | 'intelShim', string> {
   const tools = join(toolSafePath(dataFolder), 'tools');
   return {
     /** Vulkan and SPIR-V headers from a newer release of the distribution. */
@@ -15,6 +17,9 @@ export function toolFolders(dataFolder: string): Record<'headers' | 'glslc' | 'c
     glslc: join(tools, 'glslc'),
     /** conda-forge's glslc and headers, which take precedence over the other two. */
     current: join(tools, 'current'),
+    /** A newer release's Mesa: a current lavapipe, and the drivers of the compile-only devices. */
+    mesa: join(tools, 'mesa'),
+    intelShim: join(tools, 'intel-shim'),
   };
 }
 
@@ -23,15 +28,19 @@ export interface OwnTools {
   glslc?: string;
   vulkanPrefix?: string;
   spirvPrefix?: string;
+  mesa?: string;
+  intelShim?: string;
 }
 
 export function findOwnTools(dataFolder: string): OwnTools {
-  const { headers, glslc, current } = toolFolders(dataFolder);
+  const { headers, glslc, current, mesa, intelShim } = toolFolders(dataFolder);
   const unpacked = join(headers, 'usr');
   return {
     glslc: [join(current, 'vulkan', 'bin', 'glslc'), join(glslc, 'glslc')].find(existsSync),
     vulkanPrefix: [join(current, 'vulkan'), unpacked].find(existsSync),
     spirvPrefix: [join(current, 'spirv'), unpacked].find(existsSync),
+    mesa: [mesa].find(existsSync),
+    intelShim: [intelShim].find(existsSync),
   };
 }
 

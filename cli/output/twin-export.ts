@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { type Device, isSoftware } from '../../core/devices/device.ts';
+import { type Device, isHardware } from '../../core/devices/device.ts';
 import { devicesMeant } from '../../core/devices/selector.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { BannerCollector } from '../../core/ggml/wrapped-banners.ts';
@@ -21,7 +21,8 @@ export function exportDevice(devices: Device[], wanted: string | true): object {
 }
 
 function preferHardware(devices: Device[]): Device[] {
-  return devices.every(isSoftware) ? devices : devices.filter((device) => !isSoftware(device));
+  const running = devices.filter(({ compileOnly }) => !compileOnly);
+  return running.some(isHardware) ? running.filter(isHardware) : running;
 }
 
 export async function exportBanner(file: string): Promise<object> {

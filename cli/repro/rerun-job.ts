@@ -4,7 +4,8 @@ import { pipeline } from 'node:stream/promises';
 import type { AgentContext } from '../../agent/context.ts';
 import { describeEnvironment } from '../../agent/devices/environment.ts';
 import { pinDevice } from '../../agent/devices/pin.ts';
-import { type ListedDevice, runProbe } from '../../agent/devices/probe.ts';
+import type { ListedDevice } from '../../agent/devices/probe.ts';
+import { probeHost } from '../../agent/devices/unpacked-drivers.ts';
 import { performJob } from '../../agent/job.ts';
 import { chosenTools, glslcExtensions, versionOf } from '../../agent/toolchains/toolchain.ts';
 import type { JobDetail } from '../../core/api/requests.ts';
@@ -46,11 +47,9 @@ export async function rerunJob(
     const machine = await createMachineContext(process.env, folder, signal);
     const context =
       job.trust === 'trusted' ? machine : await requireSandbox(machine, flags, signal);
-    const { devices } = await runProbe(context.probe, context.transport, {
-      env: spec.head.env,
-      signal,
-    });
-    const { id: deviceId } = chooseDevice(devices, job, rerun.device);
+    const { devices } = await probeHost(context, { env: spec.head.env, signal });
+    const running = devices.filter(({ compileOnly }) => !compileOnly);
+    const { id: deviceId } = chooseDevice(running, job, rerun.device);
     rerun.onEnvironment(await expectedEnvironment(context, spec, deviceId, signal));
 
     const evidence: Evidence[] = [];
@@ -107,12 +106,13 @@ function namedDevice(devices: ListedDevice[], wanted: string): ListedDevice {
 
 /** What head's environment will be, told before the minutes that a build can take. */
 async function expectedEnvironment(
-  { site, host, transport, probe }: AgentContext,
+  context: AgentContext,
   spec: JobSpec,
   deviceId: string,
   signal: AbortSignal,
 ): Promise<Environment> {
-  const pin = await pinDevice({ probe, transport, deviceId, env: spec.head.env, signal });
+  const { site, host, transport } = context;
+  const pin = await pinDevice({ ...context, deviceId, env: spec.head.env, signal });
   const tools = chosenTools([...site.toolchain.cmakeArgs, ...spec.build.cmakeArgs], site.env);
   const build = {
     compiler: await versionOf(tools.compiler, transport),

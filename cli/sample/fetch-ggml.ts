@@ -1,9 +1,9 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { LabError } from '../../core/errors.ts';
 import { findDistribution } from '../setup/distribution.ts';
-import { downloadPrivately } from '../setup/private-apt.ts';
-import { findProgram, Interrupted, runProgram, tryProgram } from '../setup/run-program.ts';
+import { downloadPrivately, extractSource } from '../setup/private-apt.ts';
+import { findProgram, Interrupted, tryProgram } from '../setup/run-program.ts';
 import type { Machine } from '../setup/this-machine.ts';
 import { withoutRepository } from '../source/git.ts';
 
@@ -22,9 +22,7 @@ export async function fetchGgml(
   const useApt = !env.VKLAB_SAMPLE_URL && !env.VKLAB_SAMPLE_TAG && findProgram(['apt-get'], env);
   const packaged = useApt ? await findSourcePackage(scratch, machine) : null;
   if (!packaged) return cloneTag(folder, machine);
-  await mkdir(folder);
-  const extract = ['--extract', '--no-same-owner', '--strip-components=1', '--file'];
-  await runProgram('tar', [...extract, packaged.archive], { env, cwd: folder });
+  await extractSource(packaged.archive, folder, machine);
   return packaged.version;
 }
 

@@ -25,16 +25,7 @@ const EDITS = [
   { branch: BRANCHES.harmless, edit: editHarmlessly, subject: 'Cap the index in scale.comp' },
 ];
 
-/**
- * Graphs that hold a SCALE repeat the finding at several times the cost. On Mesa 22's lavapipe some
- * also corrupt the heap with unchanged ggml, which takes the lab a minute to rule out.
- */
-const CONFIG = {
-  ops: {
-    scope: 'affected',
-    skip: [{ ops: '_SCALE|SCALE_|SOFTCAP', reason: 'fused graphs would make the sample slow' }],
-  },
-};
+const CONFIG = { ops: { scope: 'affected' } };
 
 /** Makes the sample the first time, and finds it after that. */
 export async function prepareSample(

@@ -36,7 +36,10 @@ export async function findLacking(
 }
 
 export function purposeOption(): Option {
-  return new Option('--for <purpose>', "a whole lab, an agent alone, or vklab's own tests")
+  return new Option(
+    '--for <purpose>',
+    "a whole lab, an agent, compile-only devices, or vklab's own tests",
+  )
     .choices(PURPOSES)
     .default(installation.isAgentFile ? 'agent' : 'lab');
 }

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { OwnTools } from '../machine/toolchain.ts';
+import { entriesOf, installedManifests } from '../machine/vulkan-manifests.ts';
 import { findProgram } from './run-program.ts';
 
 export interface DetectionContext {
@@ -77,11 +78,6 @@ export function detectValidationLayer({ env }: DetectionContext): Detection {
   return foundAt(findFile(chosen, [name]) ?? installed);
 }
 
-function installedManifests(env: NodeJS.ProcessEnv, kind: string): string[] {
-  const shared = (env.XDG_DATA_DIRS || '/usr/local/share:/usr/share').split(':');
-  return ['/etc', ...shared].flatMap((root) => entriesOf(join(root, 'vulkan', kind)));
-}
-
 /** Where CMake looks, in its order. */
 function prefixes(env: NodeJS.ProcessEnv, own?: string): string[] {
   return [own, env.VULKAN_SDK, '/usr/local', '/usr', '/opt/homebrew'].flatMap((path) => path || []);
@@ -89,8 +85,4 @@ function prefixes(env: NodeJS.ProcessEnv, own?: string): string[] {
 
 function findFile(folders: string[], names: string[]): string | undefined {
   return folders.flatMap((folder) => names.map((name) => join(folder, name))).find(existsSync);
-}
-
-function entriesOf(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 }

@@ -12,6 +12,8 @@ export interface Distribution {
   components: string[];
   /** A release whose Vulkan headers and glslc are new enough. */
   newerSuite: string;
+  /** The same with its backports, which have a current Mesa and ggml. */
+  newestSuite: string;
   /** Where to look for ggml's source package, in order. */
   sourceSuites: string[];
 }
@@ -21,13 +23,13 @@ const FAMILIES = {
     keyring: '/usr/share/keyrings/ubuntu-archive-keyring.gpg',
     components: ['main', 'universe'],
     newerSuite: 'resolute',
-    ggmlSuite: 'resolute',
+    newestSuite: 'resolute',
   },
   debian: {
     keyring: '/usr/share/keyrings/debian-archive-keyring.gpg',
     components: ['main'],
     newerSuite: 'trixie',
-    ggmlSuite: 'trixie-backports',
+    newestSuite: 'trixie-backports',
   },
 };
 
@@ -45,12 +47,12 @@ export function describeDistribution(osRelease: string, sources: string): Distri
   const release = parseEnv(osRelease);
   // A derivative, such as Linux Mint, names the release that it is built on.
   const codename = release.UBUNTU_CODENAME ?? release.DEBIAN_CODENAME ?? release.VERSION_CODENAME;
-  const { ggmlSuite, ...family } = release.UBUNTU_CODENAME ? FAMILIES.ubuntu : FAMILIES.debian;
+  const family = release.UBUNTU_CODENAME ? FAMILIES.ubuntu : FAMILIES.debian;
   const mirrors = codename ? mirrorsOf(codename, sources) : [];
   if (!codename || mirrors.length === 0) {
     throw new LabError("apt's sources name no Debian or Ubuntu archive for this release.");
   }
-  return { ...family, mirrors, sourceSuites: [...new Set([ggmlSuite, codename])] };
+  return { ...family, mirrors, sourceSuites: [...new Set([family.newestSuite, codename])] };
 }
 
 function mirrorsOf(codename: string, sources: string): string[] {

@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { runProbe } from '../../agent/devices/probe.ts';
+import { probeHost } from '../../agent/devices/unpacked-drivers.ts';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import { ensureNative, findNative } from '../../agent/toolchains/build-probe-and-layer.ts';
 import { glslcExtensions } from '../../agent/toolchains/toolchain.ts';
@@ -11,6 +11,7 @@ import { dataFolder } from '../installation.ts';
 import { interruption } from '../interruption.ts';
 import { machineProbe, nativeLocation } from '../machine/build-tools.ts';
 import { findOwnTools, findToolchain } from '../machine/toolchain.ts';
+import { findUnpackedDrivers } from '../machine/unpacked-mesa.ts';
 import { findMicromamba } from './current-glslc.ts';
 import { findGlslc } from './detection.ts';
 
@@ -51,8 +52,12 @@ export function adviseOnGaps(env: NodeJS.ProcessEnv): string {
 async function listDevices(env: NodeJS.ProcessEnv, newProbe: NewProbe): Promise<Device[]> {
   const signal = interruption();
   const variables = hostVariables(env);
+  const host = {
+    transport: localTransport(variables),
+    unpackedDrivers: () => findUnpackedDrivers(env),
+  };
   const ask = async (probe: string): Promise<Device[]> =>
-    (await runProbe(probe, localTransport(variables), { signal })).devices;
+    (await probeHost({ ...host, probe }, { signal })).devices;
 
   const location = nativeLocation('probe', env);
   if (newProbe === 'keep' || (await findNative(location))) {

@@ -1,8 +1,6 @@
 import { InputError, LabError } from '../../core/errors.ts';
 import { findLacking, type RequirementCheck, type SetupGoal } from './check-requirements.ts';
-import { unpackNewer } from './newer-packages.ts';
-import { findProgram } from './run-program.ts';
-import { installPackages } from './system-packages.ts';
+import { hasApt, installPackages } from './system-packages.ts';
 import { type Machine, thisMachine } from './this-machine.ts';
 
 /** Installs what the purpose needs and the machine lacks, after saying what that is. */
@@ -17,17 +15,19 @@ export async function setUpMachine(
   say(describePlan(lacking, env));
 
   const missing = lacking.filter(({ state }) => state === 'missing');
-  const packages = new Map(missing.map(({ apt }) => [apt.name, apt]));
+  const packages = new Map(missing.flatMap(({ apt }) => (apt ? [[apt.name, apt]] : [])));
   if (packages.size > 0) await installPackages([...packages.values()], machine);
 
   // Only now is it known whether the system's packages exist, and how old they are.
   for (const { newer } of await findLacking(goal, env)) {
-    if (newer) await unpackNewer(newer, goal.dataFolder, machine);
+    if (newer) await newer.install(goal.dataFolder, machine);
   }
 
   const left = await findLacking(goal, env);
   if (left.length > 0) {
-    const lines = left.map(({ name, apt }) => `  ${name}, from the package ${apt.name}`);
+    const lines = left.map(
+      ({ name, apt }) => `  ${name}${apt ? `, from the package ${apt.name}` : ''}`,
+    );
     throw new LabError(["Still missing; check apt's sources and the PATH:", ...lines].join('\n'));
   }
 }
@@ -45,10 +45,7 @@ export function remedy(
   env: NodeJS.ProcessEnv,
 ): string {
   if (!hasApt(env)) return elsewhere;
+  if (!apt) return `in the data folder, ${newer?.cost}`;
   if (state === 'outdated') return `a newer ${apt.name}, unpacked into the data folder`;
   return `apt package ${apt.name}${newer ? ', or a newer one in the data folder' : ''}`;
-}
-
-export function hasApt(env: NodeJS.ProcessEnv): boolean {
-  return findProgram(['apt-get'], env) !== null;
 }

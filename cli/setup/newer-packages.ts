@@ -4,11 +4,11 @@ import { LabError } from '../../core/errors.ts';
 import { makeAtomically } from '../../filesystem/atomic-write.ts';
 import { toolFolders } from '../machine/toolchain.ts';
 import { findDistribution } from './distribution.ts';
-import { type AptDownload, downloadPrivately } from './private-apt.ts';
+import { type AptDownload, downloadPrivately, extractPackages } from './private-apt.ts';
 import { runProgram } from './run-program.ts';
 import type { Machine } from './this-machine.ts';
 
-export type NewerPackage = keyof typeof NEWER_PACKAGES;
+type NewerPackage = keyof typeof NEWER_PACKAGES;
 
 const NEWER_PACKAGES = {
   headers: { what: 'packages', names: ['libvulkan-dev', 'spirv-headers'] },
@@ -27,9 +27,7 @@ export async function unpackNewer(
   machine.say(`Unpacking ${download.names.join(' and ')} from ${download.suite} into ${target}`);
   await makeAtomically(target, async (folder, scratch) => {
     const files = await downloadPrivately(download, scratch, machine);
-    for (const file of files.filter((path) => path.endsWith('.deb'))) {
-      await runProgram('dpkg-deb', ['--extract', file, folder], { env: machine.env });
-    }
+    await extractPackages(files, folder, machine);
     if (name === 'glslc') await writeLauncher(folder, machine);
   });
 }

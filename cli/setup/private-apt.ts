@@ -2,7 +2,7 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LabError } from '../../core/errors.ts';
 import type { Distribution } from './distribution.ts';
-import { tryProgram } from './run-program.ts';
+import { runProgram, tryProgram } from './run-program.ts';
 import type { Machine } from './this-machine.ts';
 
 export interface AptDownload {
@@ -10,7 +10,7 @@ export interface AptDownload {
   suite: string;
   /** Binary packages alone, with all that they depend on, or a source package. */
   what: keyof typeof REQUESTS;
-  names: string[];
+  names: readonly string[];
 }
 
 const REQUESTS = {
@@ -41,7 +41,7 @@ export async function downloadPrivately(
   scratch: string,
   { env }: Machine,
 ): Promise<string[]> {
-  const state = join(scratch, `apt-${download.suite}`);
+  const state = join(scratch, `apt-${download.suite}-${download.what}`);
   const files = join(state, 'files');
   const options = await makeState(state, files, sourcesList(download));
   const aptGet = (args: string[]): ReturnType<typeof tryProgram> =>
@@ -49,7 +49,8 @@ export async function downloadPrivately(
 
   // One dead mirror fails the update while another may serve, so only the download decides.
   const update = await aptGet(['update']);
-  const fetched = await aptGet([...REQUESTS[download.what].verb, ...download.names]);
+  const preferred = download.what === 'closure' ? ['--target-release', download.suite] : [];
+  const fetched = await aptGet([...preferred, ...REQUESTS[download.what].verb, ...download.names]);
   if (!fetched.ok) {
     const reason = update.ok ? fetched.complaint : update.complaint;
     const names = download.names.join(', ');
@@ -58,12 +59,37 @@ export async function downloadPrivately(
   return (await readdir(files)).map((name) => join(files, name));
 }
 
+/** Unpacks the binary packages among these files. */
+export async function extractPackages(
+  files: string[],
+  folder: string,
+  { env }: Machine,
+): Promise<void> {
+  for (const file of files.filter((path) => path.endsWith('.deb'))) {
+    await runProgram('dpkg-deb', ['--extract', file, folder], { env });
+  }
+}
+
+/** Unpacks upstream's archive of a source package into a new folder. */
+export async function extractSource(
+  archive: string,
+  folder: string,
+  { env }: Machine,
+): Promise<void> {
+  await mkdir(folder);
+  const extract = ['--extract', '--no-same-owner', '--strip-components=1', '--file'];
+  await runProgram('tar', [...extract, archive], { env, cwd: folder });
+}
+
 function sourcesList({ distribution, suite, what }: AptDownload): string {
   const { mirrors, keyring, components } = distribution;
   const { type, index } = REQUESTS[what];
   const settings = `[signed-by=${keyring} target=${index}]`;
+  // Backports depend on the packages of the release that they are for.
+  const suites = what === 'closure' ? new Set([suite, distribution.newerSuite]) : [suite];
   return mirrors
-    .map((mirror) => `${type} ${settings} ${mirror} ${suite} ${components.join(' ')}\n`)
+    .flatMap((mirror) => [...suites].map((each) => `${mirror} ${each}`))
+    .map((place) => `${type} ${settings} ${place} ${components.join(' ')}\n`)
     .join('');
 }
 

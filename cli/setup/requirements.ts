@@ -1,7 +1,9 @@
+import { namesDrivers } from '../../agent/devices/unpacked-drivers.ts';
 import {
   findPostgresBinaries,
   OLDEST_POSTGRES,
 } from '../../orchestrator/store/postgres-binaries.ts';
+import { hasOldLavapipe, LAVAPIPE_MANIFEST } from '../machine/vulkan-manifests.ts';
 import {
   type Detection,
   type DetectionContext,
@@ -15,13 +17,19 @@ import {
   foundAt,
   program,
 } from './detection.ts';
-import type { NewerPackage } from './newer-packages.ts';
-import type { SystemPackage } from './system-packages.ts';
+import { buildIntelShim } from './intel-shim.ts';
+import { unpackMesa } from './newer-mesa.ts';
+import { unpackNewer } from './newer-packages.ts';
+import { hasApt, type SystemPackage } from './system-packages.ts';
+import type { Machine } from './this-machine.ts';
 
-export const PURPOSES = ['lab', 'agent', 'tests', 'ci'] as const;
+export const PURPOSES = ['lab', 'agent', 'compile', 'tests', 'ci'] as const;
 export type SetupPurpose = (typeof PURPOSES)[number];
 
 const TESTING: SetupPurpose[] = ['tests', 'ci'];
+
+/** Compile-only devices are added to a lab or an agent, or serve `vklab compare` alone. */
+const WITH_AGENT = PURPOSES.filter((purpose) => purpose !== 'compile');
 
 export function isTesting(purpose: SetupPurpose): boolean {
   return TESTING.includes(purpose);
@@ -34,14 +42,18 @@ export interface Requirement {
   /** Left out where it always applies. */
   applies?: (purpose: SetupPurpose, env: NodeJS.ProcessEnv) => boolean;
   detect: (context: DetectionContext) => Detection | Promise<Detection>;
-  apt: SystemPackage;
-  /** What to unpack when the system's package is too old or does not exist. */
-  newer?: NewerPackage;
+  /** Left out where only the data folder can have it. */
+  apt?: SystemPackage;
+  /** How it gets into the data folder when the system's package is too old or does not exist. */
+  newer?: { install: (dataFolder: string, machine: Machine) => Promise<void>; cost?: string };
   /** What to install on a system without apt. */
   elsewhere: string;
 }
 
 const SDK = 'the Vulkan SDK, with VULKAN_SDK set';
+
+const NEWER_MESA = { install: unpackMesa, cost: 'a 65 MB download that unpacks to 300 MB' };
+const ONLY_WITH_APT = 'Debian or Ubuntu, which a container can give';
 
 const onLinux = (): boolean => process.platform === 'linux';
 
@@ -82,7 +94,7 @@ export const REQUIREMENTS: Requirement[] = [
     purposes: PURPOSES,
     detect: (context) => foundAt(findGlslc(context)),
     apt: { name: 'glslc' },
-    newer: 'glslc',
+    newer: { install: (folder, machine) => unpackNewer('glslc', folder, machine) },
     elsewhere: `shaderc, or ${SDK}`,
   },
   {
@@ -99,7 +111,7 @@ export const REQUIREMENTS: Requirement[] = [
     purposes: PURPOSES,
     detect: detectVulkanHeaders,
     apt: { name: 'libvulkan-dev' },
-    newer: 'headers',
+    newer: { install: (folder, machine) => unpackNewer('headers', folder, machine) },
     elsewhere: `Vulkan-Headers 1.4.309 or later, or ${SDK}`,
   },
   {
@@ -124,14 +136,48 @@ export const REQUIREMENTS: Requirement[] = [
     why: 'runs shaders where there is no GPU',
     purposes: ['lab', ...TESTING],
     applies: onLinux,
-    detect: driver(/lvp_icd[^/]*\.json$/),
+    detect: driver(LAVAPIPE_MANIFEST),
     apt: { name: 'mesa-vulkan-drivers' },
     elsewhere: "Mesa's Vulkan drivers",
   },
   {
+    name: 'Current lavapipe',
+    why: "the system's crashes on unchanged ggml",
+    purposes: ['lab', 'agent'],
+    applies: (_, env) =>
+      hasOldLavapipe(env) && !namesDrivers(env) && hasApt(env) && process.arch.endsWith('64'),
+    detect: ({ own }) => foundAt(own.mesa),
+    newer: NEWER_MESA,
+    elsewhere: 'Mesa 23 or later',
+  },
+  {
+    name: 'Current Mesa',
+    why: "has vendors' drivers, and drm-shims that fake their GPUs",
+    purposes: ['compile'],
+    detect: ({ own }) => foundAt(own.mesa),
+    newer: NEWER_MESA,
+    elsewhere: ONLY_WITH_APT,
+  },
+  {
+    ...programNamed('python3', "builds Intel's drm-shim", ['compile', 'ci']),
+    detect: program('/usr/bin/python3'),
+  },
+  {
+    ...programNamed('pkg-config', "builds Intel's drm-shim", ['compile', 'ci']),
+    detect: program('/usr/bin/pkg-config'),
+  },
+  {
+    name: "Intel's drm-shim",
+    why: "fakes Intel's GPUs, and has no package",
+    purposes: ['compile'],
+    detect: ({ own }) => foundAt(own.intelShim),
+    newer: { install: buildIntelShim, cost: 'a 90 MB download and about a minute of one core' },
+    elsewhere: ONLY_WITH_APT,
+  },
+  {
     name: 'Validation layer',
     why: 'checks how ggml uses Vulkan, at night',
-    purposes: PURPOSES,
+    purposes: WITH_AGENT,
     applies: onLinux,
     detect: detectValidationLayer,
     apt: { name: 'vulkan-validationlayers' },
@@ -140,13 +186,13 @@ export const REQUIREMENTS: Requirement[] = [
   {
     name: 'bubblewrap',
     why: 'keeps untrusted code in a sandbox',
-    purposes: PURPOSES,
+    purposes: WITH_AGENT,
     applies: onLinux,
     detect: program('bwrap'),
     apt: { name: 'bubblewrap' },
     elsewhere: 'bubblewrap 0.8 or later',
   },
-  programNamed('curl', "sends the model suite's requests to llama-server", PURPOSES),
+  programNamed('curl', "sends the model suite's requests to llama-server", WITH_AGENT),
   {
     name: 'PostgreSQL',
     why: 'keeps runs and queues',

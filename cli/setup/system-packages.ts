@@ -97,3 +97,7 @@ async function unknownServices(packages: SystemPackage[], { env }: Machine): Pro
   });
   return ok ? services.filter((service) => !stdout.includes(`${service}.service`)) : [];
 }
+
+export function hasApt(env: NodeJS.ProcessEnv): boolean {
+  return findProgram(['apt-get'], env) !== null;
+}

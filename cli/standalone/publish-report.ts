@@ -1,8 +1,6 @@
 import { type Command, Option } from 'commander';
-import type { CaseResult } from '../../core/engine/judge/case-results.ts';
 import { renderCsv } from '../../core/reports/csv.ts';
-import type { Reportable } from '../../core/reports/job-facts.ts';
-import { renderJunit } from '../../core/reports/junit.ts';
+import { type DeviceReport, renderJunit, renderJunitByDevice } from '../../core/reports/junit.ts';
 import { renderResult } from '../../core/reports/result.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { openOutput } from '../output/file.ts';
@@ -22,25 +20,40 @@ export function addPublishOptions(command: Command): Command {
     .option('--junit <file>', 'also write JUnit XML');
 }
 
-export type Publish = (result: Reportable, cases: CaseResult[]) => void;
+/** A list is for a command that judges on several devices. */
+export type Publish = (judged: DeviceReport | DeviceReport[]) => void;
+
+const WORST_FIRST = ['regression', 'failure', 'unjudged'] as const;
 
 /** Prepares every place that a report goes to. In GitHub Actions the step's summary is one. */
 export function preparePublishing(flags: PublishFlags, env: NodeJS.ProcessEnv): Publish {
   const junit = flags.junit === undefined ? null : openOutput(flags.junit);
   const csv = flags.csv === undefined ? null : openOutput(flags.csv);
   const summary = env.GITHUB_STEP_SUMMARY ? openOutput(env.GITHUB_STEP_SUMMARY, 'a') : null;
-  return (result, cases) => {
+  return (judged) => {
+    const results = [judged].flat().map(({ report }) => report);
+    const verdict =
+      WORST_FIRST.find((it) => results.some((result) => result.verdict === it)) ?? 'pass';
+    const render = (format: 'markdown' | 'terminal'): string =>
+      results.map((result) => renderResult(result, format, terminalStyle())).join('\n');
+    const json = Array.isArray(judged) ? { verdict, devices: results } : judged.report;
     process.stdout.write(
       flags.json
-        ? `${JSON.stringify(result, null, 2)}\n`
-        : renderResult(result, flags.markdown ? 'markdown' : 'terminal', terminalStyle()),
+        ? `${JSON.stringify(json, null, 2)}\n`
+        : render(flags.markdown ? 'markdown' : 'terminal'),
     );
-    junit?.write(renderJunit(result, cases));
+    junit?.write(
+      Array.isArray(judged)
+        ? renderJunitByDevice(judged)
+        : renderJunit(judged.report, judged.cases),
+    );
     junit?.close();
-    csv?.write(renderCsv([{ target: '', device: result.device, timings: result.timings ?? [] }]));
+    csv?.write(
+      renderCsv(results.map(({ device, timings = [] }) => ({ target: '', device, timings }))),
+    );
     csv?.close();
-    summary?.write(`${renderResult(result, 'markdown')}\n`);
+    summary?.write(`${render('markdown')}\n`);
     summary?.close();
-    process.exitCode = EXIT_CODES[result.verdict];
+    process.exitCode = EXIT_CODES[verdict];
   };
 }

@@ -30,6 +30,7 @@ import { openOutput } from '../output/file.ts';
 import { showProgress } from '../output/progress.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
 import { isUrl } from '../source/repository-names.ts';
+import { onCurrentLavapipe } from './choose-drivers.ts';
 import { combinerOf } from './cross-check.ts';
 
 export interface SessionFlags extends ShaderFlags {
@@ -67,14 +68,16 @@ function located(model: Model): Model {
 
 /** Runs the suite on this machine with progress on stderr, and refuses what is a user's mistake. */
 export async function runHere(
-  programs: SidePrograms,
+  given: SidePrograms,
   spec: SuiteSpec,
   logFile?: string,
+  logMode: 'w' | 'a' = 'w',
 ): Promise<Evidence[]> {
   const probe = await findNative(nativeLocation('probe', process.env));
+  const programs = await onCurrentLavapipe(given, probe);
   const signal = interruption();
   const layer = await layerFor(programs, spec, signal);
-  const log = logFile === undefined ? null : openOutput(logFile);
+  const log = logFile === undefined ? null : openOutput(logFile, logMode);
   const display = showProgress();
   try {
     const evidence = await runLocally({

@@ -10,6 +10,8 @@ export const deviceSchema = z.object({
   pci: label.optional(),
   name: label,
   type: z.enum(['discrete', 'integrated', 'virtual', 'cpu', 'other']),
+  /** For a GPU that is only faked for its driver's compiler: its name among `COMPILE_ONLY_GPUS`. */
+  compileOnly: label.optional(),
   vendorId: z.int(),
   deviceId: z.int(),
   apiVersion: label,
@@ -50,6 +52,9 @@ export function hostKeyOf({ id, name }: Host): string {
  * UUID, so where one gives no PCI address, two that drive the same model are taken to share a card.
  */
 export function isOneGpu(a: Device, b: Device): boolean {
+  // Compile-only devices share the host's cores, so those of one driver take turns.
+  if (a.compileOnly && b.compileOnly) return a.driver.name === b.driver.name;
+  if (a.compileOnly || b.compileOnly) return false;
   if (a.pci && b.pci) return a.pci === b.pci;
   const isOneModel = a.vendorId === b.vendorId && a.deviceId === b.deviceId;
   return a.id === b.id || (isOneModel && a.driver.name !== b.driver.name);
@@ -57,4 +62,15 @@ export function isOneGpu(a: Device, b: Device): boolean {
 
 export function isSoftware(device: Pick<Device, 'type'>): boolean {
   return device.type === 'cpu';
+}
+
+export function isLavapipe({ name }: Pick<Device, 'name'>): boolean {
+  return /llvmpipe/i.test(name);
+}
+
+/** Unchanged ggml fails on lavapipe's cooperative matrices, which would hide real regressions. */
+export const LAVAPIPE_VARIABLES = { GGML_VK_DISABLE_COOPMAT: '1' };
+
+export function isHardware(device: Pick<Device, 'type' | 'compileOnly'>): boolean {
+  return !isSoftware(device) && !device.compileOnly;
 }

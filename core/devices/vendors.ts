@@ -8,6 +8,8 @@ import { nvidia } from './vendors/nvidia.ts';
 import { qualcomm } from './vendors/qualcomm.ts';
 import type { ArchitectureHint, Vendor, VersionPacking } from './vendors/vendor.ts';
 
+const MESA = 0x10005;
+
 const VENDORS: Vendor[] = [
   amd,
   { id: 0x1010, name: 'imagination' },
@@ -18,7 +20,7 @@ const VENDORS: Vendor[] = [
   mooreThreads,
   qualcomm,
   intel,
-  { id: 0x10005, name: 'mesa' },
+  { id: MESA, name: 'mesa' },
 ];
 
 /** Vulkan's own way, which Mesa keeps to for every vendor's GPUs. */
@@ -29,11 +31,15 @@ const MOLTEN_VK = /MoltenVK/i;
 
 export const VENDOR_NAMES = VENDORS.map(({ name }) => name);
 
-function knownVendor({ vendorId }: Pick<Device, 'vendorId'>): Vendor | undefined {
+type VendorClues = Pick<Device, 'vendorId'> & Partial<Pick<Device, 'name'>>;
+
+function knownVendor({ vendorId, name = '' }: VendorClues): Vendor | undefined {
+  // Mesa's driver for Apple's GPUs gives Mesa's own id.
+  if (vendorId === MESA && apple.brands?.test(name)) return apple;
   return VENDORS.find(({ id }) => id === vendorId);
 }
 
-export function vendorOf(device: Pick<Device, 'vendorId'>): string {
+export function vendorOf(device: VendorClues): string {
   return knownVendor(device)?.name ?? `0x${device.vendorId.toString(16)}`;
 }
 

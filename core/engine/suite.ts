@@ -35,6 +35,8 @@ export interface Suite<Policy extends BasePolicy = BasePolicy, Evidence = { type
   runsOnlyWhenNamed: boolean;
   /** It runs all of the test program's cases, so it has variants and shows what a device supports. */
   coversEveryOp: boolean;
+  /** No shader runs in it. So compile-only devices can serve it, and it tests no shader. */
+  executesNothing?: boolean;
 
   options: OptionTable;
   policySchema: z.ZodType<Policy>;

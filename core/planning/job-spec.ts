@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
 import { settingsOf } from '../config/suite-settings.ts';
-import type { Device } from '../devices/device.ts';
+import { isLavapipe, LAVAPIPE_VARIABLES } from '../devices/device.ts';
 import type { BasePolicy, CasePolicy } from '../engine/policy.ts';
 import type { JobFacts, JobLearnings, JobSpec } from '../engine/suite.ts';
 import type { BuildRecipe, Side, SideName } from '../protocol/job.ts';
@@ -64,12 +64,7 @@ export function policyOf(
 
 /** The variables of a job's target on its device, before any variant's and the run's. */
 export function variablesOf({ target, on }: PlannedJob): Variables {
-  return { ...(on && defaultVariablesOf(on.device)), ...target.env };
-}
-
-/** Unchanged ggml fails on lavapipe's cooperative matrices, which would hide real regressions. */
-function defaultVariablesOf(device: Device): Variables {
-  return /llvmpipe/i.test(device.name) ? { GGML_VK_DISABLE_COOPMAT: '1' } : {};
+  return { ...(on && isLavapipe(on.device) && LAVAPIPE_VARIABLES), ...target.env };
 }
 
 /** A learnt `-j` is the most that the class's driver survives, so a config can only lower it. */

@@ -3,8 +3,7 @@ import { selectionMatcher } from '../cases/selection.ts';
 import type { Config, Target } from '../config/config.ts';
 import { VARIANT_NAMES } from '../config/nightly-section.ts';
 import { asTwin, classOf, lineageOf } from '../devices/classes.ts';
-import { type Device, type Host, isSoftware } from '../devices/device.ts';
-import { matchesSelector, namesSoftware } from '../devices/selector.ts';
+import type { Device, Host } from '../devices/device.ts';
 import { RUN_ALPHA } from '../engine/policy.ts';
 import type { Suite } from '../engine/suite.ts';
 import { InputError } from '../errors.ts';
@@ -12,6 +11,7 @@ import { type ChosenTwin, NEVER_TIMED } from '../layer/twin.ts';
 import { DEFAULT_SUITE } from '../protocol/job.ts';
 import { bySuite, suiteNamed } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
+import { chooseDevices } from './device-choice.ts';
 import { policyOf } from './job-spec.ts';
 import { originOf, variantOf } from './variants.ts';
 
@@ -118,24 +118,19 @@ function jobsOf(
   options: RunOptions,
   enrolled: HostedDevice[],
 ): PlannedJob[] {
-  const asked = { name: options.device?.trim() };
-  const allowsSoftware =
-    namesSoftware(target.device) ||
-    namesSoftware(asked) ||
-    enrolled.every(({ device }) => isSoftware(device));
-  const classes = new Map<string, PlannedJob['on']>();
-  for (const { device, host } of enrolled) {
-    if (isSoftware(device) && !allowsSoftware) continue;
-    if (![target.device, asked].every((each) => matchesSelector(each, device, host))) continue;
-    const name = classOf(device, host);
-    const own = lineageOf(device, host);
-    // History goes by lineage, so a twin's stays apart from the device's.
-    classes.set(name, { class: name, lineage: twin ? asTwin(own, twin.name) : own, device });
-  }
-  const places = classes.size > 0 ? [...classes.values()] : [null];
-  return suitesOf(target, options).flatMap((suite) =>
-    places.map((on) => ({ target, suite, twin, on })),
-  );
+  const selectors = [target.device, { name: options.device?.trim() }];
+  return suitesOf(target, options).flatMap((suite) => {
+    const request = { selectors, suite: suiteNamed(suite), hasTwin: twin !== null };
+    const classes = new Map<string, PlannedJob['on']>();
+    for (const { device, host } of chooseDevices(request, enrolled)) {
+      const name = classOf(device, host);
+      const own = lineageOf(device, host);
+      // History goes by lineage, so a twin's stays apart from the device's.
+      classes.set(name, { class: name, lineage: twin ? asTwin(own, twin.name) : own, device });
+    }
+    const places = classes.size > 0 ? [...classes.values()] : [null];
+    return places.map((on) => ({ target, suite, twin, on }));
+  });
 }
 
 /**

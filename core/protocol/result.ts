@@ -87,7 +87,9 @@ export const jobResultSchema = z.object({
   verdict: verdictSchema,
   /** Why, in one sentence. */
   reason: z.string(),
-  device: z.object({ name: z.string(), software: z.boolean() }).nullable(),
+  device: z
+    .object({ name: z.string(), software: z.boolean(), compileOnly: z.boolean().optional() })
+    .nullable(),
   /** The twin that was imposed on the device. Show it wherever the device is named. */
   twin: twinLabelSchema.optional(),
   /** Head's outcomes over the selected cases. */

@@ -8,6 +8,9 @@ type Named = Pick<JobResult, 'device' | 'twin'>;
 
 const MAX_LISTED = 8;
 
+const SOFTWARE_CAVEAT = 'This is a software device, not a GPU.';
+const COMPILE_ONLY_CAVEAT = "No shader ran, and the compiler is Mesa's, not the vendor's own.";
+
 /** Such as `NVIDIA H100 as twin mtt-x300`, or empty if no device was found. */
 export function deviceLabel({ device, twin }: Named): string {
   if (!device) return '';
@@ -24,13 +27,14 @@ export function deviceLine(result: Named & Pick<JobResult, 'environments'>): Phr
     .filter(Boolean)
     .join(' ');
   const software = device?.software ?? environment['gpu.type'] === 'cpu';
+  const caveat = (device?.compileOnly && COMPILE_ONLY_CAVEAT) || (software && SOFTWARE_CAVEAT);
   return [
     ...words('Device: '),
     literal(name),
     ...(twin ? [...words(' as twin '), literal(twin.name)] : []),
     ...(driver ? [...words(', driver '), literal(driver)] : []),
-    ...words(software ? '. ' : '.'),
-    ...(software ? [strong('This is a software device, not a GPU.', 'doubtful')] : []),
+    ...words(caveat ? '. ' : '.'),
+    ...(caveat ? [strong(caveat, 'doubtful')] : []),
   ];
 }
 

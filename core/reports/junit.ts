@@ -4,6 +4,7 @@ import { asTwin } from '../devices/classes.ts';
 import type { CaseResult } from '../engine/judge/case-results.ts';
 import { groupBy } from '../group-by.ts';
 import type { Explanation } from '../protocol/result.ts';
+import { deviceLabel } from './device.ts';
 import { plainText, printable } from './document.ts';
 import { describeCures, sides } from './explanations.ts';
 import type { Reportable } from './job-facts.ts';
@@ -16,11 +17,30 @@ interface TestCase {
   skipped?: { '@message': string };
 }
 
+/** What was found on one device, with the outcome of each case there. */
+export interface DeviceReport {
+  report: Reportable;
+  cases: Pick<CaseResult, 'name' | 'outcome'>[];
+}
+
 /** A test for each case, in a suite for each op. It fails exactly where the verdict is not a pass. */
-export function renderJunit(
-  result: Reportable,
-  cases: Pick<CaseResult, 'name' | 'outcome'>[],
-): string {
+export function renderJunit(result: Reportable, cases: DeviceReport['cases']): string {
+  const title = result.twin ? printable(asTwin('vklab', result.twin.name)) : 'vklab';
+  return renderTests(title, testsOf(result, cases));
+}
+
+/** The same for several devices, whose names go before those of their suites. */
+export function renderJunitByDevice(reports: DeviceReport[]): string {
+  const tests = reports.flatMap(({ report, cases }) =>
+    testsOf(report, cases).map((test) => ({
+      ...test,
+      '@classname': printable(`${deviceLabel(report)}: ${test['@classname']}`),
+    })),
+  );
+  return renderTests('vklab', tests);
+}
+
+function testsOf(result: Reportable, cases: DeviceReport['cases']): TestCase[] {
   const explained = new Map(
     result.explanations.flatMap((explanation) =>
       explanation.cases.map((name) => [name, explanation]),
@@ -48,13 +68,15 @@ export function renderJunit(
   if (result.verdict === 'unjudged') {
     tests.push({ ...ownTest('verdict'), error: { '@message': plainText(result.reason) } });
   }
+  return tests;
+}
 
+function renderTests(title: string, tests: TestCase[]): string {
   const suites = [...groupBy(tests, (test) => test['@classname'])].map(([name, testcase]) => ({
     '@name': name,
     ...totalsOf(testcase),
     testcase,
   }));
-  const title = result.twin ? printable(asTwin('vklab', result.twin.name)) : 'vklab';
   return new XmlBuilder({
     ignoreAttributes: false,
     attributeNamePrefix: '@',

@@ -1,3 +1,4 @@
+import { compileOnlyLabel } from '../devices/compile-only.ts';
 import { type CaseEvidence, isCaseEvidence } from '../engine/evidence.ts';
 import { type CaseResult, outcomesOfHead } from '../engine/judge/case-results.ts';
 import { buildLines } from '../engine/judge/repro-commands.ts';
@@ -49,7 +50,11 @@ export function judgeEvidence(
     ? { result: broken, labFault: false, learnt: {} }
     : judgeSuite(evidence, spec, rebuild);
   const notes = [...result.notes, ...untestedNote(builds.head)];
-  return { result: { ...result, notes, builds, environments }, labFault, learnt };
+  const compileOnly = (environments.head ?? environments.base)?.['gpu.compileOnly'];
+  const device = compileOnly
+    ? { name: compileOnlyLabel(compileOnly), software: false, compileOnly: true }
+    : result.device;
+  return { result: { ...result, device, notes, builds, environments }, labFault, learnt };
 }
 
 function judgeSuite(evidence: Evidence[], spec: SuiteSpec, rebuild?: RebuildSteps): Judgement {
@@ -57,6 +62,11 @@ function judgeSuite(evidence: Evidence[], spec: SuiteSpec, rebuild?: RebuildStep
   const types = new Set(suite.evidenceSchemas.map(({ shape }) => shape.type.value));
   const own = evidence.filter(({ type }) => types.has(type));
   const { result, ...rest } = suite.judge(own, spec.policy, rebuild);
+  // A shader that was only compiled must not count as tested, now or in later jobs.
+  if (suite.executesNothing) {
+    delete result.shaders;
+    delete rest.learnt.dispatched;
+  }
   return { result: { ...unjudged(result.reason), ...result }, ...rest };
 }
 

@@ -128,7 +128,10 @@ async function predecessorOf(
   });
   const isSameMachine = ({ profile }: Predecessor): boolean => {
     const earlier = agentProfileSchema.parse(profile);
-    const hasGpu = earlier.devices.some(({ id }) => devices.some((device) => device.id === id));
+    // Compile-only devices have the same ids on every machine.
+    const hasGpu = earlier.devices.some(
+      ({ id, compileOnly }) => !compileOnly && devices.some((device) => device.id === id),
+    );
     return hasGpu || earlier.host.name === host.name;
   };
   return candidates.find(({ token }) => token.hash === hash) ?? candidates.find(isSameMachine);

@@ -34,9 +34,13 @@ for name; do printf '%s:\\n  Installed: (none)\\n  Candidate: 1.0\\n' "$name"; d
 
 /**
  * A PATH of scripts that record how they were called, and a data folder with new enough headers.
- * Its apt installs by adding scripts. The Vulkan loader, lavapipe and PostgreSQL are the real ones.
+ * Its apt installs by adding scripts. The Vulkan loader and PostgreSQL are the real ones.
  */
-export async function standInMachine({ without = [] as string[], ...traits } = {}) {
+export async function standInMachine({
+  without = [] as string[],
+  lavapipe = '1.4.305',
+  ...traits
+} = {}) {
   const folder = await scratchFolder();
   const bin = join(folder, 'bin');
   const dataFolder = join(folder, 'data');
@@ -59,8 +63,13 @@ export async function standInMachine({ without = [] as string[], ...traits } = {
   for (const name of without) await rm(join(bin, name));
   await writeHeaders(dataFolder, 400);
 
+  const shared = join(folder, 'share');
+  await mkdir(join(shared, 'vulkan/icd.d'), { recursive: true });
+  const manifest = JSON.stringify({ ICD: { api_version: lavapipe } });
+  await writeFile(join(shared, 'vulkan/icd.d/lvp_icd.json'), manifest);
+
   const said: string[] = [];
-  const env = { PATH: bin, VKLAB_DATA_DIR: dataFolder };
+  const env = { PATH: bin, VKLAB_DATA_DIR: dataFolder, XDG_DATA_DIRS: `${shared}:/usr/share` };
   const say = (line: string) => void said.push(line);
   return {
     machine: { env, isRoot: true, hasTerminal: false, say, ...traits },

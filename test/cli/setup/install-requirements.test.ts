@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { checkRequirements } from '../../../cli/setup/check-requirements.ts';
+import { checkRequirements, findLacking } from '../../../cli/setup/check-requirements.ts';
 import { setUpMachine } from '../../../cli/setup/install-requirements.ts';
 import { InputError } from '../../../core/errors.ts';
 import { standInMachine } from '../../support/stand-in-machine.ts';
@@ -102,6 +102,26 @@ describe('setting up a machine', () => {
   it('says what to install where there is no apt', async () => {
     const { setUp } = await prepare({ without: ['apt-get', 'glslc'] });
     await expect(setUp()).rejects.toThrow(/Please install:\n {2}glslc .*: shaderc/);
+  });
+
+  it.each([
+    ['lab', '1.1.230', {}, true],
+    ['agent', '1.3.230', {}, true],
+    ['lab', '1.3.255', {}, false],
+    ['lab', '1.1.230', { VK_DRIVER_FILES: '/mine/lvp_icd.json' }, false],
+    ['tests', '1.1.230', {}, false],
+  ])('for %s with a lavapipe of %s and %o, wants a newer: %s', async (...given) => {
+    const [purpose, lavapipe, variables, wanted] = given;
+    const { dataFolder, machine } = await standInMachine({ lavapipe });
+    const lacking = await findLacking({ dataFolder, purpose }, { ...machine.env, ...variables });
+    expect(lacking.map(({ name }) => name)).toEqual(wanted ? ['Current lavapipe'] : []);
+  });
+
+  it('says what compile-only devices cost before it downloads anything', async () => {
+    const { setUp, said, script } = await prepare({}, 'compile');
+    await script('apt-get', 'exit 100');
+    await expect(setUp()).rejects.toThrow('apt-get');
+    expect(said).toEqual([expect.stringMatching(/Mesa .*65 MB.*\n.*drm-shim .*90 MB.*a minute/)]);
   });
 
   it.each([

@@ -1,4 +1,5 @@
 import { driverVersionOf } from '../devices/classes.ts';
+import { compileOnlyGpuNamed } from '../devices/compile-only.ts';
 import type { Device } from '../devices/device.ts';
 import { nameFor, type Twin } from './twin.ts';
 import { MEMBERS, SUBGROUP_OPERATIONS } from './vulkan-structures.ts';
@@ -10,14 +11,16 @@ type Tree = Record<string, unknown>;
 
 /** All that the probe saw of a device, in the Vulkan Profiles format. */
 export function profileOfDevice(device: Device): Tree {
+  const label = compileOnlyGpuNamed(device.compileOnly)?.title ?? device.name;
   const twin: Twin = {
-    name: nameFor(device.name),
-    label: device.name,
+    name: nameFor(label),
+    label,
     limits: { ...device.limits, subgroupSize: device.subgroupSize },
     features: device.features,
     extensions: Object.fromEntries(device.extensions.map((name) => [name, true])),
     lacksOtherExtensions: true,
-    heaps: device.heaps,
+    // A shim makes its memory up.
+    heaps: device.compileOnly ? [] : device.heaps,
   };
   const source = `Read from the device under ${device.driver.name} ${driverVersionOf(device)}.`;
   return profileOf(twin, source, device.apiVersion);

@@ -27,7 +27,7 @@ export async function buildTree(build: TreeBuild): Promise<BuildResult> {
   const failure = await compile(build);
   const seconds = Math.round(performance.now() - started) / 1000;
   // This runs programs that the build chose, so `bin` is looked at only afterwards.
-  const facts = await readBuildFacts(workspace.build, transport);
+  const facts = await readBuildFacts(workspace.build, transport, build.trusted && build.key);
   if (failure) return { bundle: null, failure, seconds, facts };
   for (const target of targets) {
     if (await hasProgram(workspace, executableName(target, platform))) continue;

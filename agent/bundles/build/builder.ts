@@ -22,6 +22,7 @@ import { localTransport } from '../../transports/local.ts';
 import { reuseBundle } from '../bundle.ts';
 import { type BuildResult, buildTree, type TreeBuild } from './build-bundle.ts';
 import { withBuildLock } from './build-lock.ts';
+import { prepareCompilerCaches } from './compiler-caches.ts';
 import type { GitContext } from './git.ts';
 import { checkedOutBytes, type FetchSource, obtainTrees } from './source-cache.ts';
 
@@ -124,12 +125,15 @@ async function buildTrusted(plan: BuildPlan, side: SideName): Promise<BuildResul
   const { site, workspace } = plan;
   const repository = await repositoryWithTrees(plan);
   await keepRecent(workspace.folder, site.limits.workspaces);
+  const compilerCaches = join(site.folder, 'compiler-caches', plan.key);
+  await prepareCompilerCaches(compilerCaches, site.limits.workspaces);
   await recordBuilt(workspace, '');
   const built = await buildTree({
     ...treeBuildOf(plan, side, site.bundles),
     repository,
     workspace,
     seenAs: workspace,
+    trusted: { compilerCaches },
     transport: localTransport(site.env),
     onBrokenShaders: (shaders) => compileAgainNextTime(workspace, shaders),
   });

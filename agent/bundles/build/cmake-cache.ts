@@ -26,20 +26,43 @@ export function buildFolderOf(binary: string): string | null {
   return null;
 }
 
-/** Reads a build folder's cache, and asks the tools that it names what they are. */
-export async function readBuildFacts(folder: string, transport: Transport): Promise<BuildFacts> {
+type ToolFacts = Omit<BuildFacts, 'cmakeFlags'>;
+
+/** Trying glslc's extensions takes a tenth of a shader's rebuild. */
+const knownTools = new Map<string, ToolFacts>();
+
+/**
+ * Reads a build folder's cache, and asks the tools that it names what they are. With a key that
+ * changes whenever a tool does, they are asked only once.
+ */
+export async function readBuildFacts(
+  folder: string,
+  transport: Transport,
+  toolsKey?: string,
+): Promise<BuildFacts> {
   const cache = String(readPlainFile(join(folder, CMAKE_CACHE), MAX_CACHE_BYTES) ?? '');
   const entries = [...cache.matchAll(/^(\w+):(\w+)=(.*)$/gm)].map(
     ([, name = '', type = '', value = '']) => ({ name, type, value }),
   );
   const compilerPath = entries.find(({ name }) => name === 'CMAKE_CXX_COMPILER')?.value;
   const glslcPath = entries.find(({ name }) => name === 'Vulkan_GLSLC_EXECUTABLE')?.value;
+  const id = [toolsKey, compilerPath, glslcPath].join('\0');
+  const tools = knownTools.get(id) ?? (await askTools(compilerPath, glslcPath, transport));
+  if (toolsKey && tools.compiler && tools.glslc) knownTools.set(id, tools);
+  return { ...tools, cmakeFlags: flagsOf(entries) };
+}
+
+async function askTools(
+  compilerPath: string | undefined,
+  glslcPath: string | undefined,
+  transport: Transport,
+): Promise<ToolFacts> {
   const [compiler, glslc, extensions] = await Promise.all([
     compilerPath ? versionOf(compilerPath, transport) : null,
     glslcPath ? versionOf(glslcPath, transport) : null,
     glslcPath ? glslcExtensions(glslcPath, transport) : [],
   ]);
-  return { compiler, glslc, glslcExtensions: extensions, cmakeFlags: flagsOf(entries) };
+  return { compiler, glslc, glslcExtensions: extensions };
 }
 
 /** Of ggml's many options, leaves out paths, those that are off, and those of a part that is off. */

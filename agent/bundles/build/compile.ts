@@ -11,7 +11,9 @@ import {
 } from '../../toolchains/workspace.ts';
 import { BuildLog } from './build-log.ts';
 import { checkOut } from './checkout.ts';
+import { cacheVariables } from './compiler-caches.ts';
 import type { GitContext } from './git.ts';
+import { installCachingGlslc } from './glslc-cache.ts';
 import { BuildFolder } from './incremental-build.ts';
 
 export interface Compilation extends BuildEnvironment {
@@ -21,6 +23,8 @@ export interface Compilation extends BuildEnvironment {
   key: string;
   cmakeArgs: string[];
   targets: string[];
+  /** What a trusted build shares with later ones. */
+  trusted?: { compilerCaches: string };
   timeLimitMs: number;
   log: (line: string) => void;
   onStep: (steps: { done?: number; total?: number }) => void;
@@ -41,9 +45,6 @@ const OFFLINE = {
   npm_config_offline: 'true',
 };
 
-/** ggml uses any compiler cache that it finds. Its direct mode misses a header that hides another. */
-const EXACT_CACHES = { CCACHE_NODIRECT: '1', SCCACHE_DIRECT: 'false' };
-
 /**
  * Leaves the targets and their libraries, and nothing else, in the workspace's `bin`. Gives the reason
  * when the source does not build, and throws a LabError when the machine is at fault.
@@ -56,7 +57,9 @@ export async function compile(compilation: Compilation): Promise<Finding | null>
   await remove(workspace.bin);
   const timeLimit = AbortSignal.timeout(compilation.timeLimitMs);
   const configureLog = new BuildLog(seenAs);
-  const configure = cmakeRunner(compilation, configureLog, timeLimit);
+  const cmake = cmakeRunner(compilation, configureLog, timeLimit);
+  const configure = async (args: string[]): Promise<boolean> =>
+    cmake([...args, ...(await installCachingGlslc(compilation, cmakeArgs))]);
   if (!(await folder.configure(configureArgs(seenAs, cmakeArgs), configure))) {
     return findingIn(configureLog);
   }
@@ -66,7 +69,9 @@ export async function compile(compilation: Compilation): Promise<Finding | null>
     failedLog = await runNinja(compilation, folder, timeLimit);
     await folder.removeOutputsOfOldGenerators();
   }
-  return failedLog && findingIn(failedLog);
+  if (failedLog) return findingIn(failedLog);
+  if (compilation.trusted) await folder.fillEmptyDepfiles();
+  return null;
 }
 
 /** Gives the log of a build that failed. */
@@ -94,6 +99,7 @@ async function runNinja(
     // On a full disk, ggml's generator writes half of a file and succeeds.
     if (buildLog.fault && !timeLimit.aborted && !compilation.signal.aborted) {
       await folder.removeGenerated();
+      if (compilation.trusted) await remove(compilation.trusted.compilerCaches);
     }
   }
 }
@@ -123,7 +129,7 @@ function configureArgs(workspace: Workspace, cmakeArgs: string[]): string[] {
 
 /** Runs CMake, and says whether it succeeded. */
 function cmakeRunner(
-  { seenAs, transport, timeLimitMs, log, onStep, signal }: Compilation,
+  { seenAs, transport, trusted, timeLimitMs, log, onStep, signal }: Compilation,
   buildLog: BuildLog,
   timeLimit: AbortSignal,
 ): (args: string[]) => Promise<boolean> {
@@ -146,7 +152,7 @@ function cmakeRunner(
       // ggml asks git for its commit, and must not get that of a repository around the data folder.
       env: {
         ...OFFLINE,
-        ...EXACT_CACHES,
+        ...cacheVariables(trusted?.compilerCaches),
         ...temporaryVariables(scratch.path),
         GIT_CEILING_DIRECTORIES: seenAs.folder,
       },

@@ -1,11 +1,18 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
-import { join, posix } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import * as z from 'zod';
 import { sha256Of } from '../../../filesystem/checksum.ts';
 import { remove, touch } from '../../cache/lru-folders.ts';
 import type { BuildEnvironment } from '../../toolchains/workspace.ts';
-import { carryOver, entriesOf, NINJA_LOG, NINJA_RECORDS, removeOutputs } from './build-files.ts';
+import {
+  carryOver,
+  entriesOf,
+  NINJA_LOG,
+  NINJA_RECORDS,
+  readPlainFile,
+  removeOutputs,
+} from './build-files.ts';
 import { SOURCE_FILE, type SourceChanges } from './checkout.ts';
 import { sourcesReadByConfigure, traceArgs } from './cmake-trace.ts';
 import { type BuildGraph, type CustomStep, readBuildGraph } from './ninja-graph.ts';
@@ -125,6 +132,17 @@ export class BuildFolder {
     await removeOutputs(this.#build, stale);
     await this.#save({ ...this.#state, generators });
     return stale.length > 0;
+  }
+
+  /**
+   * Ninja repeats a step whose dependency file is empty in every build. ggml has one for each shader
+   * that this glslc has no extension for. This trusts the folder, so it is not for untrusted builds.
+   */
+  async fillEmptyDepfiles(): Promise<void> {
+    for (const { outputs, depfile } of readBuildGraph(this.#build).customSteps) {
+      const file = depfile && resolve(this.#build, depfile);
+      if (file && readPlainFile(file, 0)) await writeFile(file, `${outputs[0]}:\n`);
+    }
   }
 
   /** No list says which step wrote which file, so they all go together. */

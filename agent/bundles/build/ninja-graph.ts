@@ -9,6 +9,8 @@ export interface CustomStep {
   definition: string;
   /** The names of the files that its command mentions. */
   mentions: Set<string>;
+  /** Where it reports the other files that it has read, if it does. */
+  depfile?: string;
 }
 
 /** What CMake has told Ninja to make. */
@@ -21,12 +23,14 @@ export interface BuildGraph {
 /** ggml's takes 1 MB. */
 const MAX_BYTES = 2 ** 26;
 
-const BUILD_STATEMENT = /^build (.*?)(?<!\$): (\S+)(.*)(?:\r?\n {2}COMMAND = (.*))?/gm;
+const BUILD_STATEMENT =
+  /^build (.*?)(?<!\$): (\S+)(.*)(?:\r?\n {2}COMMAND = (.*)(?:\r?\n {2}DESC = .*\r?\n {2}depfile = (.*))?)?/gm;
 
 export function readBuildGraph(build: string): BuildGraph {
   const text = String(readPlainFile(join(build, 'build.ninja'), MAX_BYTES) ?? '');
   const graph: BuildGraph = { compiled: new Set(), customSteps: [] };
-  for (const [, made = '', rule, inputs = '', command = ''] of text.matchAll(BUILD_STATEMENT)) {
+  for (const statement of text.matchAll(BUILD_STATEMENT)) {
+    const [, made = '', rule, inputs = '', command = '', depfile] = statement;
     // After a bar come the same outputs again, by their absolute paths.
     const outputs = (made.split(' | ')[0] ?? '').split(/(?<!\$) /).map(unescapePath);
     if (rule !== 'CUSTOM_COMMAND') {
@@ -34,7 +38,7 @@ export function readBuildGraph(build: string): BuildGraph {
     } else if (!made.endsWith('.util')) {
       // CMake gives every folder `.util` steps such as `install`. After two bars comes only order.
       const definition = [made, inputs.split(' || ')[0], command].join('\n');
-      graph.customSteps.push({ outputs, definition, mentions: new Set(namesIn(command)) });
+      graph.customSteps.push({ outputs, definition, mentions: new Set(namesIn(command)), depfile });
     }
   }
   return graph;

@@ -22,7 +22,7 @@ jobs:
         stages:
           - lint test
           - e2e
-          - start install incidents ggml
+          - start install incidents ggml ggml-timing
           - llama native
           - wine s3 chaos
     runs-on: ubuntu-24.04

@@ -6,9 +6,10 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import pg from 'pg';
-import { afterAll, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { dataFolder } from '../../cli/installation.ts';
 import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
+import { afterEachFile } from './after-each-file.ts';
 
 /** Runs one statement on a connection of its own, and gives its rows. */
 export async function query(url: string, text: string, values: unknown[] = []) {
@@ -43,9 +44,11 @@ async function startPostgres() {
 
 let postgres: ReturnType<typeof startPostgres> | undefined;
 
-afterAll(async () => {
+afterEachFile(async () => {
   if (!postgres) return;
-  const { stop, folder } = await postgres;
+  const starting = postgres;
+  postgres = undefined;
+  const { stop, folder } = await starting;
   await stop();
   await rm(folder, { recursive: true });
 });

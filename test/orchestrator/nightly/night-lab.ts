@@ -6,6 +6,7 @@ import { opOf } from '../../../core/cases/case.ts';
 import { startOrchestrator } from '../../../orchestrator/orchestrator.ts';
 import { connectBackend } from '../../../orchestrator/queues/backend.ts';
 import { openQueues } from '../../../orchestrator/queues/queues.ts';
+import { afterEachFile } from '../../support/after-each-file.ts';
 import { GEFORCE } from '../../support/fleet.ts';
 import { commit, git } from '../../support/git.ts';
 import { casesOf } from '../../support/script.js';
@@ -204,6 +205,11 @@ function evidenceOf(spec, behaviours: Map<string, Behaviour>, traits) {
 }
 
 let simulations = 0;
+
+// It seeds them, and a file's seeds must not depend on the files before it.
+afterEachFile(() => {
+  simulations = 0;
+});
 
 const SYMPTOMS = {
   broken: { does: 'fail' },

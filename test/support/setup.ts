@@ -1,0 +1,5 @@
+import { afterAll } from 'vitest';
+import { resetModules } from './after-each-file.ts';
+
+// Vitest runs this anew for each test file.
+afterAll(resetModules);

@@ -2,7 +2,6 @@ import { Command, CommanderError } from 'commander';
 import { diskFullLineOf, InputError, LabError, messageOf } from '../core/errors.ts';
 import { EXIT_CODES } from './exit-codes.ts';
 import { version } from './installation.ts';
-import { removeAbandonedFolders } from './machine/folders.ts';
 import { handleWriteFailures } from './output/write-failures.ts';
 
 interface CommandEntry {
@@ -35,7 +34,10 @@ async function main(about: Program, args: string[]): Promise<void> {
     }
   }
   program.helpCommand('help [command]', "Show a command's options and examples");
-  await removeAbandonedFolders(process.env);
+  program.hook('preAction', async () => {
+    const { removeAbandonedFolders } = await import('./machine/folders.ts');
+    await removeAbandonedFolders(process.env);
+  });
   await program.parseAsync(args, { from: 'user' });
 }
 

@@ -3,14 +3,17 @@ export function count(number: number, noun: string): string {
   return `${grouped(number)} ${noun}${number === 1 ? '' : 's'}`;
 }
 
+// These two are called as modules load. The first use of Intl would add 20 ms to each command.
+
 export function grouped(number: number): string {
+  if (Number.isSafeInteger(number)) return String(number).replace(/\B(?=(\d{3})+$)/g, ',');
   return number.toLocaleString('en-US');
 }
 
 /** Such as `a, b and c`. */
 export function listed(items: string[], conjunction: 'and' | 'or' = 'and'): string {
-  const type = conjunction === 'and' ? 'conjunction' : 'disjunction';
-  return new Intl.ListFormat('en-GB', { type }).format(items);
+  const first = items.slice(0, -1).join(', ');
+  return items.length > 1 ? `${first} ${conjunction} ${items.at(-1)}` : items.join();
 }
 
 /** Such as `7.1%` for 0.071, and `112%` for 1.12. */

@@ -5,8 +5,9 @@ import { readFileSync, readlinkSync } from 'node:fs';
 import { lstat, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { DAY_MS } from '../core/retention.ts';
 import { toolSafePath } from './tool-safe-path.ts';
+
+const ABANDONED_AFTER_MS = 24 * 3600_000;
 
 const NAME = /^vklab-[a-z]+-(?<space>[0-9a-f]{8})-(?<pid>\d+)-\w{6}$/;
 
@@ -49,7 +50,9 @@ export async function removeAbandonedIn(parent: string): Promise<void> {
     if (!entry || entry.uid !== (process.getuid?.() ?? entry.uid)) continue;
     // Of another container's process nothing is known, but no work leaves its folder idle so long.
     const isAbandoned =
-      space === PID_SPACE ? !isRunning(Number(pid)) : Date.now() - entry.mtimeMs > DAY_MS;
+      space === PID_SPACE
+        ? !isRunning(Number(pid))
+        : Date.now() - entry.mtimeMs > ABANDONED_AFTER_MS;
     if (isAbandoned) await rm(folder, { recursive: true, force: true }).catch(() => {});
   }
 }

@@ -11,6 +11,7 @@ import type {
 } from '../../core/engine/steps.ts';
 import type { SuiteSpec } from '../../core/engine/suite.ts';
 import type { SideName } from '../../core/protocol/job.ts';
+import { logicOf } from '../../core/suites/loaded-logic.ts';
 import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { pushBinaries } from '../bundles/push-binaries.ts';
@@ -73,7 +74,7 @@ export async function runSuite(given: SuiteRun): Promise<void> {
   });
   try {
     const { os, cores } = transport;
-    const plan = suite.plan(spec.policy, {
+    const plan = logicOf(spec.suite).plan(spec.policy, {
       os,
       cores,
       ...programs,

@@ -45,9 +45,11 @@ export interface Suite<Policy extends BasePolicy = BasePolicy, Evidence = { type
   /** `settings` are the values of its options that count, and `asked` those that the run gave. */
   policyOf(settings: OptionValues, facts: JobFacts, asked: OptionValues): Policy;
   needs(policy: Policy): SuiteNeeds;
-  plan(policy: Policy, host: SuiteHost): Steps<unknown>;
-  /** Nothing that the agent concluded may be taken on trust. */
-  judge(evidence: Evidence[], policy: Policy, rebuild?: RebuildSteps): SuiteJudgement;
+  /**
+   * Imports its plan and judge, which only those who run or judge a job need. All else of a suite is
+   * loaded by each command that takes options or talks to a lab, and so should import little.
+   */
+  loadLogic(): Promise<SuiteLogic<Policy, Evidence>>;
   /** What else changes in a policy that is narrowed to some cases, as a bisection or a peer does. */
   narrow(policy: Policy, narrowing: Narrowing): Partial<Policy>;
   /** The policy under which findings that a maintainer has accepted no longer block. */
@@ -60,6 +62,13 @@ export interface Suite<Policy extends BasePolicy = BasePolicy, Evidence = { type
   split?(policy: Policy, capacity: SplitCapacity): Partial<Policy>;
   /** Only for a suite whose cases are not the test program's, and are known without running it. */
   ownCases?: { of(policy: Policy): string[]; isNamedBy(entry: string): boolean };
+}
+
+/** The bulk of a suite. */
+export interface SuiteLogic<Policy extends BasePolicy = BasePolicy, Evidence = { type: string }> {
+  plan(policy: Policy, host: SuiteHost): Steps<unknown>;
+  /** Nothing that the agent concluded may be taken on trust. */
+  judge(evidence: Evidence[], policy: Policy, rebuild?: RebuildSteps): SuiteJudgement;
 }
 
 /** A suite and its policy, which is all that a job on programs built elsewhere needs. */

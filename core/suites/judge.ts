@@ -10,6 +10,7 @@ import { explanationOf, type JobResult, unjudged } from '../protocol/result.ts';
 import { listed } from '../text-format.ts';
 import { sameVariables } from '../variables.ts';
 import { blamedForSkips, unjudgedForSkips } from './class-skips.ts';
+import { logicOf } from './loaded-logic.ts';
 import { checksCases, needsOf, suiteNamed } from './registry.ts';
 import type { Evidence } from './schemas.ts';
 
@@ -61,7 +62,7 @@ function judgeSuite(evidence: Evidence[], spec: SuiteSpec, rebuild?: RebuildStep
   const suite = suiteNamed(spec.suite);
   const types = new Set(suite.evidenceSchemas.map(({ shape }) => shape.type.value));
   const own = evidence.filter(({ type }) => types.has(type));
-  const { result, ...rest } = suite.judge(own, spec.policy, rebuild);
+  const { result, ...rest } = logicOf(spec.suite).judge(own, spec.policy, rebuild);
   // A shader that was only compiled must not count as tested, now or in later jobs.
   if (suite.executesNothing) {
     delete result.shaders;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { casePolicySchema } from '../../core/engine/policy.ts';
 import { launchOf } from '../../core/engine/process/launch.ts';
 import { ask } from '../../core/engine/steps.ts';
-import type { Suite } from '../../core/engine/suite.ts';
+import type { Suite, SuiteLogic } from '../../core/engine/suite.ts';
 import { type OptionTable, shapeOf } from '../../core/options/option.ts';
 import { COMPARISONS } from '../../core/options/shared.ts';
 import { COUNT } from '../../core/options/syntaxes.ts';
@@ -42,7 +42,11 @@ export const censusSuite = {
   policyOf: (settings) => policySchema.parse(settings),
   needs: () => ({ testProgram: true }),
   narrow: () => ({}),
+  loadLogic: async () => logic,
+} satisfies Suite<z.infer<typeof policySchema>, z.infer<typeof countSchema>>;
 
+/** A real suite keeps these in files of their own, which `loadLogic` imports. */
+const logic: SuiteLogic<z.infer<typeof policySchema>, z.infer<typeof countSchema>> = {
   *plan({ hangTimeoutSeconds }, host) {
     for (const side of SIDES) {
       const command = {
@@ -75,4 +79,4 @@ export const censusSuite = {
     const reason = `Head lists ${head.cases} of ${base.cases} cases, and may lose ${mostLost}.`;
     return { ...outcome, result: { verdict, reason } };
   },
-} satisfies Suite<z.infer<typeof policySchema>, z.infer<typeof countSchema>>;
+};

@@ -3,8 +3,6 @@ import { selectionOf } from '../../cases/selection.ts';
 import type { Suite } from '../../engine/suite.ts';
 import { casesOf, TOOL_OF_CHECK } from './cases.ts';
 import { MODEL_EVIDENCE, type ModelEvidence } from './evidence.ts';
-import { judgeModel } from './judge/judge.ts';
-import { planModel } from './plan/plan.ts';
 import { MODEL_OPTIONS, type ModelPolicy, modelPolicySchema } from './policy.ts';
 
 /** Runs whole models with llama.cpp's tools, and checks their output and their memory. */
@@ -32,8 +30,7 @@ export const modelSuite = {
     return modelPolicySchema.parse({ ...settings, models, twin, recheckOnBase, ...removed });
   },
   needs: ({ archive }) => ({ llamaTools: true, archive, layer: 'required' }),
-  plan: planModel,
-  judge: judgeModel,
+  loadLogic: () => import('./logic.ts'),
   narrow: (_, { cases, repeats }) => ({
     selection: selectionOf(cases),
     repeats,

@@ -3,8 +3,6 @@ import { CASE_EVIDENCE, type CaseEvidence } from '../../engine/evidence.ts';
 import { sliceCount } from '../../engine/slicing.ts';
 import type { Suite } from '../../engine/suite.ts';
 import { CROSS_CHECK_EVIDENCE, type CrossCheckEvidence } from './cross-check/evidence.ts';
-import { planWithCrossChecks } from './cross-check/plan.ts';
-import { judgeOps } from './judge/judge.ts';
 import { OPS_OPTIONS, type OpsPolicy, opsPolicySchema } from './policy.ts';
 import { split } from './splitting.ts';
 
@@ -33,8 +31,7 @@ export const opsSuite = {
     layer: twin ? 'required' : 'optional',
     validationLayer: validation,
   }),
-  plan: planWithCrossChecks,
-  judge: judgeOps,
+  loadLogic: () => import('./logic.ts'),
   accept: (policy) => ({ ...policy, allowLostSupport: true, allowWeakenedTests: true }),
   split,
 

@@ -3,9 +3,7 @@ import { RUN_ALPHA } from '../../engine/policy.ts';
 import { sliceCount } from '../../engine/slicing.ts';
 import type { Suite } from '../../engine/suite.ts';
 import { TIMING_EVIDENCE, type TimingEvidence } from './evidence.ts';
-import { judgeTiming } from './judge/judge.ts';
 import { modelRows } from './models.ts';
-import { planTiming } from './plan/plan.ts';
 import { TIMING_OPTIONS, type TimingPolicy, timingPolicySchema } from './policy.ts';
 
 /** Times `test-backend-ops perf` and `llama-bench` in pairs, a run of each side. */
@@ -38,8 +36,7 @@ export const timingSuite = {
     });
   },
   needs: ({ ops, models }) => ({ testProgram: ops, modelBench: models.length > 0 }),
-  plan: planTiming,
-  judge: judgeTiming,
+  loadLogic: () => import('./logic.ts'),
   accept: (policy) => ({ ...policy, failOverPercent: null }),
 
   narrow(policy, { cases, seed = policy.seed }) {

@@ -75,8 +75,8 @@ test.each([
   const modules = join(cwd, 'node_modules');
   const vklab = join(modules, '.bin', 'vklab');
 
-  const bundledOrForBuilding = ['zod', 'fastify', 'bullmq', '@prisma', 'esbuild', 'react'];
-  expect((await readdir(modules)).filter((it) => bundledOrForBuilding.includes(it))).toEqual([]);
+  // Any other package could come to ask for a newer Node, and npm would warn of it.
+  expect((await readdir(modules)).filter((it) => !it.startsWith('.'))).toEqual(['vklab']);
   // The data folder keeps a build of these under their digest, so a missing file could go unseen.
   const native = await filesIn(join(modules, 'vklab', 'native'));
   expect(native).toEqual(await filesIn(installation.native));

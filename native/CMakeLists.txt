@@ -85,3 +85,20 @@ if(CMAKE_SYSTEM_NAME MATCHES "Android|Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
         add_dependencies(vklab-layer vklab-preload)
     endif()
 endif()
+
+# The harness lies beside the layer, and travels with it.
+if(CMAKE_SYSTEM_NAME MATCHES "Android|Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8
+   AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+    file(GLOB_RECURSE harness_sources CONFIGURE_DEPENDS harness/*.cpp)
+    add_library(vklab-harness MODULE EXCLUDE_FROM_ALL
+                ${harness_sources} json/json.cpp layer/text.cpp layer/spirv/shader.cpp)
+    target_include_directories(vklab-harness SYSTEM PRIVATE ${SPIRV_INCLUDE_DIR})
+    # It hooks the loader's functions, so the loader must come after it even if ggml loads it late.
+    target_link_libraries(vklab-harness PRIVATE
+        -Wl,--no-as-needed Vulkan::Vulkan Threads::Threads ${CMAKE_DL_LIBS})
+    target_link_options(vklab-harness PRIVATE
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/exports.map)
+    target_compile_options(vklab-harness PRIVATE -O2 -ftree-vectorize)
+    set_target_properties(vklab-harness PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/layer)
+    add_dependencies(vklab-layer vklab-harness)
+endif()

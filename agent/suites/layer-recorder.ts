@@ -63,7 +63,7 @@ export class LayerRecorder {
         recording: scratch.path,
         twin: policy.twin && (await scratch.write('twin.txt', flattenTwin(policy.twin))),
       };
-      const own = { ...transport.env, ...program.env };
+      const own = { ...transport.env, ...program.env, ...command.env };
       // Only a fault can name a shader. Otherwise they are read while the first process runs.
       const nameable = own[FAULTS] ? await this.#indexOf(command.side) : new ShaderIndex();
       const env = { ...command.env, ...layerVariables(own, places, nameable, transport.os) };

@@ -67,7 +67,8 @@ export async function runProgram(
   );
   const onLine = (line: string, stream: 'stdout' | 'stderr'): void => {
     const isResult = transcript.push(line, stream);
-    if (!(isResult && listOnly)) log(line);
+    const logged = isResult && listOnly ? null : transcript.forLog(line);
+    if (logged !== null) log(logged);
     if (!isResult) return;
     watchdog.feed();
     if (isAlarmed(launch, transcript)) watchdog.pauseWithin(ALARM_SECONDS);

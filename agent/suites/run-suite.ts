@@ -22,6 +22,7 @@ import { ownLibrariesFirst } from '../platforms/program-paths.ts';
 import type { LayerLocation } from '../toolchains/build-probe-and-layer.ts';
 import type { ScratchFolder } from '../transports/scratch-folder.ts';
 import type { Transport } from '../transports/transport.ts';
+import { harnessStatus, underHarness } from './harness.ts';
 import { LayerRecorder } from './layer-recorder.ts';
 import { hasCurl } from './llama-server-client.ts';
 import { placeModels } from './model-files.ts';
@@ -79,6 +80,7 @@ export async function runSuite(given: SuiteRun): Promise<void> {
       cores,
       ...programs,
       canCombine: Boolean(run.combine),
+      harness: harnessStatus(run.layer),
     });
     for (let step = plan.next(); !step.done && !recorder?.mustStop; ) {
       if (!(run.keepsResults && recordsResults(step.value))) signal.throwIfAborted();
@@ -106,9 +108,13 @@ function handlersFor(
 ): Handlers {
   const { programs, transport, signal } = run;
   return {
-    run(launch) {
+    async run(asked) {
+      const program = asked.program ?? programs[asked.side] ?? programs.head;
+      const launch = asked.script
+        ? await underHarness(asked, program, { ...run, scratch: await scratch() })
+        : asked;
       if (recorder && !launch.withoutLayer) return recorder.execute(launch);
-      return runProgram(launch, launch.program ?? programs[launch.side] ?? programs.head, run);
+      return runProgram(launch, program, run);
     },
     // A suite records only what its schemas describe, and the lab checks that again.
     record: (evidence) => run.record(evidence as Evidence),

@@ -13,6 +13,13 @@ export interface SuiteHost {
   base?: Program;
   /** Whether one side's tests can be put on the other side's backend. */
   canCombine?: boolean;
+  /** A plan may give a launch a `script` only if this is there, and has no problem. */
+  harness?: HarnessStatus;
+}
+
+export interface HarnessStatus {
+  /** Why the host has no harness, as a clause. */
+  problem: string | null;
 }
 
 /** One side's tests on the other side's backend, or why not. Null: both have the same tests. */

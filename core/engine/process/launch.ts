@@ -95,6 +95,8 @@ export interface Launch extends WatchOptions {
   /** The ops of its cases, if what it dispatches is to count as tested. */
   opsUnderTest?: string[];
   client?: ServerClient;
+  /** The harness is loaded into the program, and executes this in place of its `main`. */
+  script?: string;
   /** The results that it has printed count even if it is stopped. */
   mayBeCutShort?: boolean;
 }

@@ -120,6 +120,11 @@ export class Transcript {
     return false;
   }
 
+  /** What the job's log gets for the line that was last pushed. */
+  forLog(line: string): string | null {
+    return line;
+  }
+
   #noteIfUnread(line: string): void {
     if (VERDICT_AT_END.test(line)) this.#noteUnread(line, /FAIL\s*$/.test(line));
     else if (line.length >= MAX_LINE_LENGTH && NAME_AT_START.test(line)) {

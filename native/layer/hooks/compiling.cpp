@@ -5,7 +5,6 @@
 #include "layer/twin/objections.h"
 
 #include <algorithm>
-#include <cstring>
 #include <thread>
 
 namespace {
@@ -17,19 +16,6 @@ std::shared_ptr<Shader> shaderOf(const Device& device,
         stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     if (!stage.module && code) return std::make_shared<Shader>(code->pCode, code->codeSize);
     return device.shaders.find(idOf(stage.module));
-}
-
-Constants constantsOf(const VkSpecializationInfo* info) {
-    Constants constants;
-    for (uint32_t index = 0; info && index < info->mapEntryCount; ++index) {
-        const VkSpecializationMapEntry& entry = info->pMapEntries[index];
-        uint64_t bits = 0;
-        std::memcpy(&bits, static_cast<const char*>(info->pData) + entry.offset,
-                    std::min(entry.size, sizeof bits));
-        constants.ids.push_back(entry.constantID);
-        constants.values.push_back(bits);
-    }
-    return constants;
 }
 
 void recordCompile(const Pipeline& pipeline, const Constants& constants,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 
 #include <spirv.h>
 
@@ -37,4 +38,17 @@ Shader::Shader(const uint32_t* code, size_t bytes) : words(code, code + bytes / 
     char digits[17];
     std::snprintf(digits, sizeof digits, "%08x%08x", hash.a, hash.b);
     key = digits;
+}
+
+Constants constantsOf(const VkSpecializationInfo* info) {
+    Constants constants;
+    for (uint32_t index = 0; info && index < info->mapEntryCount; ++index) {
+        const VkSpecializationMapEntry& entry = info->pMapEntries[index];
+        uint64_t bits = 0;
+        std::memcpy(&bits, static_cast<const char*>(info->pData) + entry.offset,
+                    std::min(entry.size, sizeof bits));
+        constants.ids.push_back(entry.constantID);
+        constants.values.push_back(bits);
+    }
+    return constants;
 }

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <vulkan/vulkan.h>
+
 // A view of one instruction. Reading past its end gives zero, which is no id.
 struct Instruction {
     const uint32_t* words;
@@ -42,3 +44,5 @@ struct Constants {
     std::vector<uint64_t> ids;
     std::vector<uint64_t> values;
 };
+
+Constants constantsOf(const VkSpecializationInfo* info);

@@ -1,0 +1,139 @@
+import * as z from 'zod';
+import { opOf } from '../cases/case.ts';
+import { pack } from '../cases/packing.ts';
+import type { CaseFailure } from '../engine/evidence.ts';
+import { deathOf } from '../engine/process/execution.ts';
+import type { Steps } from '../engine/steps.ts';
+import { type HarnessTarget, runHarness, startProblemOf } from './launch.ts';
+import { HarnessTranscript } from './transcript.ts';
+
+const digits = z.string().length(16);
+
+export const pipelineReportSchema = z.object({
+  type: z.literal('pipeline'),
+  /** Equal for the same code, constants and flags, in any build. */
+  key: digits,
+  /** ggml's name for it. Several can share one, and it is empty where ggml gives none. */
+  name: z.string().max(200),
+  /** The key of its SPIR-V in a `ShaderIndex`. */
+  shader: digits,
+  constants: z.array(z.number()).max(64),
+});
+export type TracedPipeline = Omit<z.infer<typeof pipelineReportSchema>, 'type'>;
+
+const traceReportSchema = z.object({
+  type: z.literal('trace'),
+  place: z.int(),
+  printed: z.string(),
+  hash: digits.optional(),
+  pipelines: z.array(z.int()).optional(),
+  commands: z.int().default(0),
+  cost: z.number().default(0),
+});
+
+const reportSchema = z.discriminatedUnion('type', [traceReportSchema, pipelineReportSchema]);
+
+/** What ggml would ask of the GPU for one case. */
+export interface CaseTrace {
+  /** `unsupported` for a case that ggml declines. Null if it did what a trace can't show. */
+  hash: string | null;
+  pipelines: TracedPipeline[];
+  /** Its dispatches, copies and fills. */
+  commands: number;
+  /** Grows with the time that the CPU's reference takes. */
+  cost: number;
+}
+
+export const UNSUPPORTED = 'unsupported';
+
+/** One side's traces. A case that is missing could not be traced. */
+export interface SideTraces {
+  /** By the case's name. */
+  cases: Map<string, CaseTrace>;
+  /** How the program died on the way, and the cases that it was at. */
+  deaths: { suspects: string[]; failure: CaseFailure }[];
+}
+
+/** Six times what ggml's suite has today. */
+const MAX_PIPELINES = 10_000;
+
+class TraceTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
+  readonly traces = new Map<number, CaseTrace>();
+  readonly #pipelines: TracedPipeline[] = [];
+  readonly #wanted: Map<number, string>;
+
+  constructor(wanted: Map<number, string>) {
+    super(reportSchema);
+    this.#wanted = wanted;
+  }
+
+  protected take(report: z.infer<typeof reportSchema>): boolean {
+    if (report.type === 'pipeline') {
+      if (this.#pipelines.length < MAX_PIPELINES) this.#pipelines.push(report);
+      return false;
+    }
+    const { place, printed, commands, cost } = report;
+    const name = this.#wanted.get(place);
+    if (name === undefined || this.traces.has(place) || !printed.includes(`${name}: `)) return false;
+    const declined = printed.includes('): not supported') ? UNSUPPORTED : null;
+    const pipelines = (report.pipelines ?? []).flatMap((number) => this.#pipelines[number] ?? []);
+    this.traces.set(place, { hash: report.hash ?? declined, pipelines, commands, cost });
+    return true;
+  }
+}
+
+export interface TraceRequest extends HarnessTarget {
+  mode: 'test' | 'perf';
+  /** The names of the cases to trace, by their places in the program's listing. */
+  cases: Map<number, string>;
+  workers: number;
+  activity: string;
+}
+
+/** A dry pass compiles nothing and waits for nothing, so it is never silent for long. */
+const HANG_SECONDS = 60;
+const MAX_DEATHS = 8;
+
+/** Traces cases without running them. After a death it goes on without the ops that it was at. */
+export function* traceCases(request: TraceRequest): Steps<SideTraces | { problem: string }> {
+  const { cases, workers, ...launch } = request;
+  const traced: SideTraces = { cases: new Map(), deaths: [] };
+  let left = cases;
+  while (left.size > 0 && traced.deaths.length < MAX_DEATHS) {
+    const transcript = new TraceTranscript(left);
+    const script = [['trace'], ['workers', workers], ['cases', pack(left.keys())]];
+    const execution = yield* runHarness({
+      ...launch,
+      script,
+      transcript,
+      hangSeconds: HANG_SECONDS,
+    });
+    const problem = startProblemOf(transcript, execution);
+    if (problem) return { problem };
+    for (const [place, trace] of transcript.traces) addTrace(traced, left.get(place) ?? '', trace);
+    if (transcript.closed) break;
+    // Workers take cases in order, so the first that are missing were under way.
+    const missing = [...left].filter(([place]) => !transcript.traces.has(place));
+    const suspects = missing.slice(0, workers).map(([, name]) => name);
+    traced.deaths.push({ suspects, failure: deathOf(execution) });
+    const ops = new Set(suspects.map(opOf));
+    left = new Map(missing.filter(([, name]) => !ops.has(opOf(name))));
+  }
+  return traced;
+}
+
+/** Several cases can have one name, and are then one case to vklab. */
+function addTrace({ cases }: SideTraces, name: string, trace: CaseTrace): void {
+  const other = cases.get(name);
+  cases.set(name, other && other.hash !== trace.hash ? joined(other, trace) : trace);
+}
+
+function joined(first: CaseTrace, second: CaseTrace): CaseTrace {
+  const hashes = first.hash && second.hash && new Set([...first.hash.split(' '), second.hash]);
+  return {
+    hash: hashes && [...hashes].sort().join(' '),
+    pipelines: [...new Set([...first.pipelines, ...second.pipelines])],
+    commands: first.commands + second.commands,
+    cost: first.cost + second.cost,
+  };
+}

@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { Transcript } from '../engine/process/transcript.ts';
+
+const PREFIX = 'vklab-harness ';
+const MAX_MESSAGE_LENGTH = 500;
+
+/** What the harness reports under any command. */
+const frameSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('device'), description: z.string().max(MAX_MESSAGE_LENGTH) }),
+  z.object({ type: z.literal('problem'), message: z.string() }),
+  z.object({ type: z.literal('end') }),
+]);
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // A process that dies can leave half a line.
+    return null;
+  }
+}
+
+/**
+ * The output of a process under the harness: its reports, and whatever ggml and the driver print.
+ * The tested code can print reports too, so a subclass keeps only as many as it asked for.
+ */
+export abstract class HarnessTranscript<Report> extends Transcript {
+  /** Why the harness gave up, in its own words. */
+  problem: string | null = null;
+  readonly #schema: z.ZodType<Report>;
+
+  constructor(schema: z.ZodType<Report>) {
+    super();
+    this.#schema = schema;
+  }
+
+  /** Returns whether the report is progress, which holds the watchdog off. */
+  protected abstract take(report: Report): boolean;
+
+  override push(line: string, stream: 'stdout' | 'stderr'): boolean {
+    // As on stderr, a line is kept for a diagnosis and is never taken for a result.
+    if (stream === 'stderr' || !line.startsWith(PREFIX)) return super.push(line, 'stderr');
+    const json = parseJson(line.slice(PREFIX.length));
+    const report = this.#schema.safeParse(json);
+    if (report.success) return this.take(report.data);
+    const { data: frame } = frameSchema.safeParse(json);
+    if (frame?.type === 'device') this.description = frame.description;
+    if (frame?.type === 'problem') this.problem = frame.message.slice(0, MAX_MESSAGE_LENGTH);
+    if (frame?.type === 'end') this.closed = true;
+    return false;
+  }
+
+  override forLog(line: string): string | null {
+    return line.startsWith(PREFIX) ? null : line;
+  }
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+// One function for each command that a script can begin with. docs/harness.md describes them.
+
+#include "harness/script.h"
+
+void traceCases(const Script& script);
+void runCases(const Script& script);

@@ -1,0 +1,46 @@
+#include "harness/dry/trace.h"
+
+#include "harness/report.h"
+
+#include <mutex>
+#include <utility>
+
+static thread_local Trace* threadsTrace = nullptr;
+
+Trace::Trace() : outer(std::exchange(threadsTrace, this)) {}
+
+Trace::~Trace() {
+    threadsTrace = outer;
+}
+
+Trace& Trace::current() {
+    if (threadsTrace) return *threadsTrace;
+    static thread_local Trace unread;
+    return unread;
+}
+
+uint64_t Trace::ordinalOf(uint64_t handle) {
+    return handle ? ordinals.emplace(handle, ordinals.size() + 1).first->second : 0;
+}
+
+uint64_t Trace::describe(const DryBuffer& it) {
+    return Hash().add(ordinalOf(it.address), it.bytes, it.usage, it.memoryType).value;
+}
+
+std::vector<uint64_t> reportPipelines(const std::vector<const DryPipeline*>& pipelines) {
+    static std::mutex mutex;
+    static std::map<const DryPipeline*, uint64_t> reported;
+    const std::lock_guard lock(mutex);
+    std::vector<uint64_t> numbers;
+    for (const DryPipeline* pipeline : pipelines) {
+        const auto [entry, isNew] = reported.emplace(pipeline, reported.size());
+        numbers.push_back(entry->second);
+        if (!isNew) continue;
+        Report report("pipeline");
+        report.text("key", pipeline->key.digits());
+        report.text("name", pipeline->name);
+        report.text("shader", pipeline->code->shader.key);
+        report.numbers("constants", pipeline->constants.values);
+    }
+    return numbers;
+}

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "harness/hash.h"
+#include "layer/spirv/shader.h"
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include <vulkan/vulkan.h>
+
+// The objects of a dry pass, which no driver knows. Each one's handle is its address.
+
+struct DryShader {
+    Shader shader;
+    Hash content;
+};
+
+struct DryPipeline {
+    std::shared_ptr<const DryShader> code;
+    Constants constants;
+    // The same in any process, for the same code, constants and flags.
+    Hash key;
+    // ggml's own, such as `soft_max_f32_wg512`. It gives one only under GGML_VK_DEBUG_MARKERS.
+    std::string name;
+};
+
+struct DryBuffer {
+    // It is marked, so that it can be told in push constants, and leaves room for any offset.
+    VkDeviceAddress address = 0;
+    VkDeviceSize bytes = 0;
+    VkBufferUsageFlags usage = 0;
+    uint32_t memoryType = 0;
+};
+
+// All that one thread asks of the GPU while this exists.
+class Trace {
+public:
+    Trace();
+    ~Trace();
+    Trace(const Trace&) = delete;
+    Trace& operator=(const Trace&) = delete;
+
+    // This thread's. Outside any, it is one that nobody reads.
+    static Trace& current();
+
+    template <typename... Numbers> void add(std::string_view call, Numbers... numbers) {
+        hash.addText(call).add(numbers...);
+    }
+
+    // Handles and addresses differ in every process, so objects are numbered as they turn up.
+    uint64_t ordinalOf(uint64_t handle);
+    uint64_t describe(const DryBuffer& buffer);
+
+    Hash hash;
+    // Those that were dispatched, each once.
+    std::vector<const DryPipeline*> pipelines;
+    // Dispatches of at least one workgroup, copies and fills.
+    uint64_t commands = 0;
+    // A command was recorded that the harness can't read, so equal hashes prove nothing.
+    bool isOpaque = false;
+
+private:
+    Trace* outer;
+    std::map<uint64_t, uint64_t> ordinals;
+};
+
+// From now on the process gives the driver no work, memory or pipelines, and only traces them.
+// Call it before the device is opened.
+void beginDryPass();
+
+// Reports each of these pipelines that no call has reported yet, and gives the numbers of all.
+std::vector<uint64_t> reportPipelines(const std::vector<const DryPipeline*>& pipelines);

@@ -1,0 +1,64 @@
+// The harness is preloaded into a build's own test-backend-ops, and takes the place of its `main`.
+// It executes the script that `--harness FILE` names, and reports. vklab decides all else.
+
+#include "harness/commands/commands.h"
+#include "harness/program/program.h"
+#include "harness/report.h"
+
+#include <cstdlib>
+#include <map>
+
+#include <dlfcn.h>
+
+namespace {
+
+void execute(const Script& script) {
+    const std::map<std::string, void (*)(const Script&)> commands = {
+        {"trace", traceCases},
+        {"run", runCases},
+    };
+    const auto command = commands.find(script.command);
+    if (command == commands.end()) throw std::runtime_error("no command is " + script.command);
+    checkGgml();
+    command->second(script);
+}
+
+int harnessMain(int count, char** arguments, char** environment) {
+    // A program that ggml or the driver starts inherits the preload, and is left alone.
+    if (count < 3 || std::string_view(arguments[count - 2]) != "--harness")
+        return program().main(count, arguments, environment);
+    program().arguments.assign(arguments, arguments + count - 2);
+    try {
+        execute(readScript(arguments[count - 1]));
+    } catch (const std::exception& error) {
+        Report("problem").text("message", error.what());
+        return EXIT_FAILURE;
+    }
+    const Report report("end");
+    return EXIT_SUCCESS;
+}
+
+MainFunction inPlaceOf(MainFunction own) {
+    program().main = own;
+    return harnessMain;
+}
+
+template <typename Function> Function* systemsOwn(Function& /*hook*/, const char* name) {
+    return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+} // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the C library calls `main` from here.
+#ifdef __ANDROID__
+extern "C" void __libc_init(void* arguments, void* onExit, MainFunction main, void* structors) {
+    systemsOwn(__libc_init, "__libc_init")(arguments, onExit, inPlaceOf(main), structors);
+}
+#else
+extern "C" int __libc_start_main(MainFunction main, int count, char** arguments, void* init,
+                                 void* fini, void* loaderFini, void* stackEnd) {
+    return systemsOwn(__libc_start_main, "__libc_start_main")(inPlaceOf(main), count, arguments,
+                                                              init, fini, loaderFini, stackEnd);
+}
+#endif
+// NOLINTEND(bugprone-reserved-identifier)

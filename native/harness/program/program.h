@@ -1,0 +1,23 @@
+#pragma once
+
+#include "harness/ggml.h"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+using MainFunction = int (*)(int count, char** arguments, char** environment);
+
+// The test program that the harness was loaded into.
+struct Program {
+    MainFunction main = nullptr;
+    std::vector<std::string> arguments;
+};
+
+Program& program();
+
+// Starts the device that the program's `-b` names, and reports its description.
+BackendDevice* openDevice();
+
+// Does the work on that many threads. An exception in one ends the process, as in the program.
+void onThreads(size_t count, const std::function<void()>& work);

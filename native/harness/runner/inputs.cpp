@@ -1,0 +1,93 @@
+#include "harness/runner/inputs.h"
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <tuple>
+#include <vector>
+
+namespace {
+
+// Quantising is what makes inputs costly, so a tensor's blocks are drawn from a pool. The pool is
+// cut into pages, each made when it is first drawn from, so that a small run pays for little.
+class BlockPool {
+public:
+    BlockPool(int32_t ofType, float from, float to)
+        : type(ofType), traits(*ggml().get_type_traits(ofType)), min(from), max(to),
+          pageBlocks(pageElements / static_cast<size_t>(traits.blockElements)) {}
+
+    // Runs of any length from any place, so that no stride meets the same values again.
+    void draw(char* data, size_t blocks, Random& random) {
+        while (blocks > 0) {
+            const size_t first = random.below(pageBlocks);
+            const size_t count = std::min(blocks, 1 + random.below(pageBlocks - first));
+            const char* from = page(random.below(pageCount)) + first * traits.blockBytes;
+            data = std::copy_n(from, count * traits.blockBytes, data);
+            blocks -= count;
+        }
+    }
+
+private:
+    static constexpr size_t pageElements = 2048;
+    static constexpr size_t pageCount = 128;
+
+    struct Page {
+        std::once_flag made;
+        std::vector<char> bytes;
+    };
+
+    const char* page(size_t number) {
+        Page& it = pages[number];
+        std::call_once(it.made, [&] {
+            std::vector<float> values(pageElements);
+            Random(number).fill(values.data(), values.size(), min, max);
+            // The test program quantises half of its tensors with an importance matrix of ones.
+            const std::vector<float> ones(pageElements, 1.0F);
+            const bool weighted = number % 2 == 0 || ggml().quantize_requires_imatrix(type);
+            it.bytes.resize(pageBlocks * traits.blockBytes);
+            ggml().quantize_chunk(type, values.data(), it.bytes.data(), 0,
+                                  static_cast<int64_t>(pageBlocks), traits.blockElements,
+                                  weighted ? ones.data() : nullptr);
+        });
+        return it.bytes.data();
+    }
+
+    int32_t type;
+    const TypeTraits& traits;
+    float min;
+    float max;
+    size_t pageBlocks;
+    Page pages[pageCount];
+};
+
+BlockPool& poolOf(int32_t type, float min, float max) {
+    static std::mutex mutex;
+    static std::map<std::tuple<int32_t, float, float>, BlockPool> pools;
+    const std::lock_guard lock(mutex);
+    return pools.try_emplace({type, min, max}, type, min, max).first->second;
+}
+
+// Up to this many elements, a type with no blocks is converted from fresh values.
+constexpr size_t freshElements = 1 << 16;
+
+} // namespace
+
+void fillUniform(char* data, int32_t type, int64_t elements, float min, float max, Random& random) {
+    const TypeTraits& traits = *ggml().get_type_traits(type);
+    const auto blocks = static_cast<size_t>(elements / traits.blockElements);
+    const size_t bytes = blocks * traits.blockBytes;
+    const bool isFloatOrInteger = type == typeF32 || (traits.name[0] == 'i' && !traits.isQuantized);
+    if (isFloatOrInteger) {
+        // The test program gives integers the bits of floats too.
+        const size_t words = bytes / sizeof(float);
+        random.fill(reinterpret_cast<float*>(data), words, min, max);
+        const uint64_t rest = random.next();
+        std::memcpy(data + words * sizeof(float), &rest, bytes % sizeof(float));
+    } else if (traits.blockElements == 1 && blocks <= freshElements) {
+        std::vector<float> values(blocks);
+        random.fill(values.data(), blocks, min, max);
+        ggml().quantize_chunk(type, values.data(), data, 0, 1, elements, nullptr);
+    } else {
+        poolOf(type, min, max).draw(data, blocks, random);
+    }
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "harness/ggml.h"
+#include "harness/random.h"
+
+// Fills `data` with that many elements of a type, which stand for uniform values of that range.
+// The result depends only on the arguments.
+void fillUniform(char* data, int32_t type, int64_t elements, float min, float max, Random& random);

@@ -74,7 +74,8 @@ class TraceTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
     }
     const { place, printed, commands, cost } = report;
     const name = this.#wanted.get(place);
-    if (name === undefined || this.traces.has(place) || !printed.includes(`${name}: `)) return false;
+    if (name === undefined || this.traces.has(place) || !printed.includes(`${name}: `))
+      return false;
     const declined = printed.includes('): not supported') ? UNSUPPORTED : null;
     const pipelines = (report.pipelines ?? []).flatMap((number) => this.#pipelines[number] ?? []);
     this.traces.set(place, { hash: report.hash ?? declined, pipelines, commands, cost });

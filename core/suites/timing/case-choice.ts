@@ -11,14 +11,10 @@ export interface PerfCaseChoice {
   chosen: string[];
   /** How many `-o` and `-p` leave out. */
   unselected: number;
-  /** How many are of ops that the change does not affect, and outside the core set. */
-  unaffected: number;
   /** By the skip list's reason. */
   skipped: Map<string, string[]>;
-  /** How many more there are of the affected ops, which the chosen ones stand for. */
+  /** How many more there are, which the chosen ones stand for. */
   passedOver: number;
-  /** The patterns of `affected` that no perf case matches. */
-  untimed: string[];
   /** Those of the chosen that take turns over the nights, from tonight's first. */
   rotating: string[];
 }
@@ -37,37 +33,23 @@ const CORE: Record<string, string[]> = {
 /** The types that people run most, which are timed first. */
 const COMMON_TYPES = ['q4_K', 'f16', 'f32', 'q8_0', 'q4_0', 'q6_K', 'q5_K', 'mxfp4', 'iq4_xs'];
 
-/** About what the default budget surveys. Up to this many, no affected case is passed over. */
+/** About what the default budget surveys. */
 const ENOUGH_CASES = 48;
 
 export function chooseCases(names: string[], policy: TimingPolicy): PerfCaseChoice {
-  const { selection, affected } = policy;
+  const { selection } = policy;
   const selected = names.filter(selectionMatcher(selection));
   const { wanted, skipped } = applySkips(selected, policy, (name) => name);
   const unselected = names.length - selected.length;
-  const whole = { unselected, unaffected: 0, skipped, passedOver: 0, untimed: [] };
+  const whole = { unselected, skipped, passedOver: 0 };
   if (policy.rotation !== null) return { ...whole, ...rotate(wanted, policy.rotation) };
   if (selection.ops ?? selection.params) {
     return { ...whole, chosen: spreadOut(wanted).flat(), rotating: [] };
   }
 
-  const patterns = affected?.map((source) => new RegExp(source)) ?? [];
-  const reached = wanted.filter((name) => !affected || patterns.some((it) => it.test(opOf(name))));
-  const [typical, others] = spreadOut(reached);
   const [core] = spreadOut(wanted.filter(isCore));
-  // When any op may be affected, the core set says the most, and a few of each op must do.
-  const first = affected ? [...typical, ...others].slice(0, ENOUGH_CASES) : core;
-  const then = affected ? [...core, ...typical] : [...typical, ...others].slice(0, ENOUGH_CASES);
-  const chosen = new Set([...first, ...then]);
-  const passedOver = reached.filter((name) => !chosen.has(name)).length;
-  return {
-    ...whole,
-    chosen: [...chosen],
-    rotating: [],
-    passedOver,
-    unaffected: wanted.length - chosen.size - passedOver,
-    untimed: (affected ?? []).filter((_, at) => !names.some((it) => patterns[at]?.test(opOf(it)))),
-  };
+  const chosen = new Set([...core, ...spreadOut(wanted).flat().slice(0, ENOUGH_CASES)]);
+  return { ...whole, chosen: [...chosen], rotating: [], passedOver: wanted.length - chosen.size };
 }
 
 /** The core set is timed each night. It alternates with the rest, which so moves on under any budget. */

@@ -38,7 +38,7 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): S
       timings,
       timingSummary: summarise(timings, ledger),
       leftOut: leftOutOf(subjectList, timings),
-      notes: notesOn(ledger, subjectList, timings),
+      notes: notesOn(ledger, timings),
     },
     labFault,
     learnt: { noise: noiseOf(ledger), rotation: nextRotation(subjectList, timings, policy) },

@@ -1,5 +1,5 @@
 import { extent, sum } from 'simple-statistics';
-import { leftOutForSkips, UNAFFECTED, UNSELECTED } from '../../../engine/ledger/scope.ts';
+import { leftOutForSkips, UNSELECTED } from '../../../engine/ledger/scope.ts';
 import type { JobResult } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
 import { listed } from '../../../text-format.ts';
@@ -8,24 +8,19 @@ import type { SubjectList, TimingLedger } from '../ledger.ts';
 import { disturbanceOf } from '../quiet-gpu.ts';
 
 export function leftOutOf(subjectList: SubjectList, timings: Timing[]): JobResult['leftOut'] {
-  const { subjects, oneSided, unselected, unaffected, skipped, passedOver } = subjectList;
+  const { subjects, oneSided, unselected, skipped, passedOver } = subjectList;
   const unreached = `beyond the budget${subjectList.rotating.length > 0 ? ', which later nights get to' : ''}`;
   return [
     { cases: unselected, reason: UNSELECTED },
-    { cases: unaffected, reason: UNAFFECTED },
     ...leftOutForSkips(skipped),
     { cases: subjects.length + oneSided.length - timings.length, reason: unreached },
     { cases: passedOver, reason: 'that the chosen ones stand for; `-o` times all of an op' },
   ].filter(({ cases }) => cases > 0);
 }
 
-export function notesOn(
-  ledger: TimingLedger,
-  { untimed }: SubjectList,
-  timings: Timing[],
-): string[] {
+export function notesOn(ledger: TimingLedger, timings: Timing[]): string[] {
   const { base, head } = ledger.programs;
-  const lacking = head ? [...untimed.map(opsIn), ...ledger.unmatchedOps()] : [];
+  const lacking = head ? ledger.unmatchedOps() : [];
   const notes = [
     lacking.length > 0 &&
       `Not timed, for want of a perf case: ${listed(lacking.map((ops) => `\`${ops}\``))}.`,
@@ -37,11 +32,6 @@ export function notesOn(
     sensorsNote(ledger.sensors),
   ];
   return notes.filter((note) => typeof note === 'string');
-}
-
-/** A pattern over op names, less the marks that only say where a name or a word of it ends. */
-function opsIn(pattern: string): string {
-  return pattern.replace(/^\(\^\|_\)\(|\)\(_\|\$\)$|\(\?!\w+\)/g, '');
 }
 
 function sensorsNote(sensors: SensorsEvidence[]): string | null {

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { opsPatternOf } from '../../../../core/cases/shader-ops.ts';
 import { tolerant } from '../../../../core/planning/job-spec.ts';
 import { jobResultSchema } from '../../../../core/protocol/result.ts';
 import { judgeEvidence } from '../../../../core/suites/judge.ts';
@@ -151,21 +150,12 @@ describe('the choice of cases', () => {
     simulateTiming({ cases: suite, timeOf: () => 9, seconds: 0.1, policy });
   const names = (run) => run.timings.map(({ name }) => name);
 
-  test('spreads an affected op over its types, in decode and prefill', () => {
-    const run = chosen({ affected: [opsPatternOf('mul_mm')] });
-    const spread = types.flatMap((type) => [matmul(type, 1), matmul(type, 512)]);
-    expect(names(run).slice(0, 10).sort()).toEqual(spread.sort());
-    expect(run.leftOut).toMatchObject([
-      { cases: 2, reason: 'of ops that the change does not affect' },
-      { cases: 205 - run.timings.length },
-    ]);
-  });
-
-  test('adds the core set, and names an affected op that has no perf case', () => {
-    const run = chosen({ affected: ['roll', 'scale'].map(opsPatternOf) });
-    const core = ['q4_K', 'f16'].flatMap((type) => [matmul(type, 1), matmul(type, 512)]);
-    expect(names(run)).toEqual(['ROLL(ne_a=[42,512,1,1])', ...core]);
-    expect(run.notes).toEqual(['Not timed, for want of a perf case: `SCALE|SOFTCAP`.']);
+  test('has the core set first, then each type in decode and prefill', () => {
+    const run = chosen({});
+    const both = (some) => some.flatMap((type) => [matmul(type, 1), matmul(type, 512)]);
+    expect(names(run).slice(0, 4)).toEqual(both(['q4_K', 'f16']));
+    expect(names(run).slice(0, 12)).toEqual(expect.arrayContaining(both(types)));
+    expect(run.leftOut).toMatchObject([{ cases: suite.length - run.timings.length }]);
   });
 
   test('is all that -o names, less the skip list', () => {

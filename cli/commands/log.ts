@@ -8,7 +8,7 @@ import { listed } from '../../core/text-format.ts';
 import { WHICH_LAB, withRecordedRuns } from '../lab/recorded-runs.ts';
 import { jsonLogPrinter, textLogPrinter } from '../output/log-printers.ts';
 import { findRun } from '../runs/find-run.ts';
-import { LogReader } from '../runs/log-reader.ts';
+import { JobLogReader } from '../runs/log-reader.ts';
 
 interface LogFlags {
   target?: string;
@@ -37,7 +37,7 @@ export function define(command: Command): void {
 }
 
 async function printLog(given: string | undefined, flags: LogFlags): Promise<void> {
-  const reader = new LogReader();
+  const reader = new JobLogReader();
   const printer = flags.json ? jsonLogPrinter() : textLogPrinter();
   let id: string | undefined;
   await withRecordedRuns(async ({ lab, isWorking }) => {

@@ -7,7 +7,7 @@ import type { LogPiece } from '../output/log-printers.ts';
 const WINDOW_BYTES = 2 ** 20;
 
 /** Reads the logs of jobs a window at a time. Each call gives only what no earlier one has. */
-export class LogReader {
+export class JobLogReader {
   /** By attempt: how far its log has been read. */
   readonly #offsets = new Map<string, number>();
   readonly #finished = new Set<string>();

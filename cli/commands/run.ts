@@ -5,7 +5,7 @@ import { interruption } from '../interruption.ts';
 import { nightlyOption, runNight, sourceAtNight } from '../runs/nightly.ts';
 import { addRunOptions, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { judgeAndPrint, preparePrinting } from '../runs/report.ts';
-import { judgeSource } from '../runs/submit.ts';
+import { judgeSource, refuseSameSides } from '../runs/submit.ts';
 import { asksForCompileDevices, setUpCompileDevices } from '../setup/compile-devices.ts';
 import { resolveSource } from '../source/source.ts';
 
@@ -37,6 +37,7 @@ async function judge(flags: RunFlags & { nightly?: true }): Promise<void> {
   const context = { cwd: process.cwd(), dataFolder: dataFolder(process.env), signal };
   const source = await resolveSource(flags.nightly ? sourceAtNight(flags) : flags, context);
   try {
+    if (!flags.nightly) refuseSameSides(source, flags, choices);
     if (!named && asksForCompileDevices(choices.options)) await setUpCompileDevices();
     await judgeAndPrint(named, signal, printRun, (connection) =>
       flags.nightly

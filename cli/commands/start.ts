@@ -8,7 +8,7 @@ import { type EmbeddingOptions, withEmbeddedLab } from '../lab/embedded.ts';
 import { addListenOptions, type ListenFlags, labSettings } from '../options/listen.ts';
 import { addRunOptions, type RunChoices, type RunFlags, readRunChoices } from '../runs/options.ts';
 import { exitCodeOf, preparePrinting } from '../runs/report.ts';
-import { judgeSource } from '../runs/submit.ts';
+import { judgeSource, refuseSameSides } from '../runs/submit.ts';
 import { prepareSample } from '../sample/repository.ts';
 import { asksForCompileDevices, setUpCompileDevices } from '../setup/compile-devices.ts';
 import { setUpMachine } from '../setup/install-requirements.ts';
@@ -50,6 +50,7 @@ async function start(flags: StartFlags): Promise<void> {
   // A mistake in the user's refs is reported before anything slow.
   let source = isOwnChange ? await resolveSource(flags, context) : null;
   try {
+    if (source) refuseSameSides(source, flags, choices);
     await lockFolder(options.dataFolder, 'lab');
     await setUpMachine({ dataFolder: options.dataFolder, purpose: 'lab' });
     if (asksForCompileDevices(choices.options)) await setUpCompileDevices();

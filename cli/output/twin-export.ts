@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { type Device, isHardware } from '../../core/devices/device.ts';
 import { devicesMeant } from '../../core/devices/selector.ts';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { fileProblemOf, InputError } from '../../core/errors.ts';
 import { BannerCollector } from '../../core/ggml/wrapped-banners.ts';
 import { LineSplitter } from '../../core/line-splitter.ts';
 import { parseTwin } from '../../core/twins/parse.ts';
@@ -34,7 +34,7 @@ export async function exportBanner(file: string): Promise<object> {
     for await (const text of decodeTextStream(stream)) lines.push(text.replaceAll('\r', '\n'));
     lines.end();
   } catch (error) {
-    throw new InputError(`Cannot read ${name}: ${messageOf(error)}`);
+    throw new InputError(`Cannot read ${name}: ${fileProblemOf(error)}`);
   }
   const twin = parseTwin(collector.banners.join('\n'), name);
   return profileOf(twin, "Partial: only what ggml's banner shows.");

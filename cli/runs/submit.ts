@@ -1,11 +1,33 @@
+import { InputError } from '../../core/errors.ts';
 import type { Run } from '../../core/protocol/run.ts';
 import type { RunTrust, Trust } from '../../core/protocol/trust.ts';
+import { shortId } from '../../core/text-format.ts';
+import { sameVariables } from '../../core/variables.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import type { LabConnection } from '../lab/connection.ts';
-import type { ResolvedSource } from '../source/source.ts';
+import type { ResolvedSource, SourceOptions } from '../source/source.ts';
 import { uploadSource } from '../source/upload.ts';
 import { followRun } from './follow.ts';
 import type { RunChoices } from './options.ts';
+
+/** Two equal sides cost a build and a whole suite, and can show nothing about a change. */
+export function refuseSameSides(
+  { base, head }: ResolvedSource,
+  named: SourceOptions,
+  { baseEnv, headEnv }: RunChoices,
+): void {
+  const isOnPurpose = named.base !== undefined && named.base === named.head;
+  if (isOnPurpose || base.tree !== head.tree || !sameVariables(baseEnv, headEnv)) return;
+  const ref = head.commit ? shortId(head.commit) : 'HEAD';
+  throw new InputError(
+    [
+      `There is no change to judge: head (${head.label}) has the same files as base (${base.label}).`,
+      'Edit something, or name a change with --head, --base, --pr or --patch.',
+      `  --base ${ref}~1 --head ${ref}   judges the last commit`,
+      `  --base ${ref} --head ${ref}     tests that commit against itself`,
+    ].join('\n'),
+  );
+}
 
 /** Submits a run, and follows it to its end. */
 export async function judgeSource(

@@ -17,7 +17,7 @@ import { complaintIn, FAULTS } from '../../core/layer/variables.ts';
 import { readFlags } from '../../core/options/flags.ts';
 import { type Model, modelsSchema } from '../../core/options/model-source.ts';
 import type { OptionPlace } from '../../core/options/option.ts';
-import { printable } from '../../core/reports/document.ts';
+import { plainText, printable } from '../../core/reports/document.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
 import { needsOf, suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
@@ -116,7 +116,8 @@ function refuseMistakes(evidence: Evidence[], programs: SidePrograms, { suite }:
   const end = evidence.find((item) => item.type === 'end');
   if (end?.reason === 'no-match') {
     const what = end.lines.length > 0 ? `-o ${listed(end.lines, 'or')}` : '-o and -p';
-    throw new InputError(`No ${suiteNamed(suite).caseNoun} case matches ${what}.`);
+    const message = `No ${suiteNamed(suite).caseNoun} case matches ${what}. ${end.advice ?? ''}`;
+    throw new InputError(plainText(message).trimEnd());
   }
   const complaint = end?.reason === 'no-device' && complaintIn(end.lines);
   if (complaint) throw new InputError(printable(complaint));

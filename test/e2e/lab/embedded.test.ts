@@ -21,7 +21,7 @@ async function hold() {
 
 test('runs with no lab each start their own, in turn, and leave no process', async () => {
   const { gate, run: first } = await hold();
-  const second = start('lab', ['run', '--json']);
+  const second = start('lab', ['run', '--base', 'main', '--head', 'main', '--json']);
   await second.says(/Waiting for the other vklab/);
   await gate.open();
 

@@ -114,16 +114,23 @@ test('a token serves from another machine until it is revoked', async () => {
   expect(listing).toMatch(/ci +│ submit/);
   expect(listing).not.toContain(token);
   await start('lab', ['token', 'revoke', 'ci']).ending;
-  await expectRefusal(elsewhere('run'), 'Check VKLAB_TOKEN');
+  await expectRefusal(elsewhere('run', '--head', 'planted'), 'Check VKLAB_TOKEN');
   await expectRefusal(start('lab', ['token', 'revoke', 'ci']), 'No token or agent is called "ci"');
 });
 
 describe('bad input gets one message', () => {
+  async function expectSameSides({ ending }) {
+    const stderr = expect.stringMatching(/^vklab: There is no change to judge: head .* base \(main\)/);
+    expect(await ending).toMatchObject({ exitCode: 2, stdout: '', stderr });
+  }
+
   test.each(['run', 'start'])(
-    '%s: an unknown ref, a folder that is no repository',
+    '%s: an unknown ref, a folder that is no repository, two equal sides',
     async (name) => {
       await expectRefusal(start('unused', [name, '--head', 'nope']), 'Unknown ref "nope"');
       await expectRefusal(start('unused', [name, '--repo', folder]), 'is not a git repository');
+      await expectSameSides(start('unused', [name, '--repo', '.']));
+      await expectSameSides(start('unused', [name, '--head', 'main', '--env', 'A=1']));
       await expect(fingerprint(join(folder, 'unused'))).rejects.toThrow('ENOENT');
     },
   );
@@ -131,7 +138,7 @@ describe('bad input gets one message', () => {
   test('a wrong key in vklab.yml, an unknown target', async () => {
     await repo.branch('misspelt', { 'vklab.yml': 'ops:\n  scoop: all\n' });
     await expectRefusal(run('--base', 'misspelt'), /vklab\.yml\D*2.*scoop/);
-    await expectRefusal(run('--target', 'nope'), 'no target "nope"');
+    await expectRefusal(run('--head', 'planted', '--target', 'nope'), 'no target "nope"');
   });
 
   test.each(['serve', 'up'])('%s: a taken port', async (name) => {
@@ -147,7 +154,7 @@ describe('bad input gets one message', () => {
   });
 
   test('a wrong or missing token, a URL that is none', async () => {
-    const remote = (env: Record<string, string>) => start('elsewhere', ['run'], env);
+    const remote = (env: Record<string, string>) => start('elsewhere', ['run', '--head', 'planted'], env);
     await expectRefusal(remote({ VKLAB_URL: url, VKLAB_TOKEN: 'wrong' }), 'Check VKLAB_TOKEN');
     await expectRefusal(remote({ VKLAB_URL: url }), 'Set VKLAB_TOKEN');
     await expectRefusal(remote({ VKLAB_URL: 'lab:7420' }), 'VKLAB_URL');
@@ -166,6 +173,6 @@ test('the lab stops cleanly, and has shown and logged no token', async () => {
     expect(said).not.toContain((await read(`tokens/${kind}`)).trim());
   }
 
-  const orphan = await start('elsewhere', ['run'], { VKLAB_URL: url, VKLAB_TOKEN: 'any' }).ending;
+  const orphan = await start('elsewhere', ['run', '--head', 'planted'], { VKLAB_URL: url, VKLAB_TOKEN: 'any' }).ending;
   expect(orphan).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('Cannot reach') });
 });

@@ -21,6 +21,8 @@ const PAUSED_SECONDS = 5;
 
 export interface AgentSettings extends JoinOptions {
   context: AgentContext;
+  /** Resolves when a lab that starts together with this agent is ready for it. */
+  labIsReady?: Promise<unknown>;
   onJoined: () => void;
 }
 
@@ -48,7 +50,9 @@ async function serve(settings: Agent, workload: Workload): Promise<never> {
   const hasGpus = context.sharing?.role !== 'builds';
   let devices = hasGpus ? await firstDevices(inventory) : [];
   let pause = await checkPause(settings, null);
-  const joined = await joinLab(settings, await offerOf(context, { devices, pause, leases: [] }));
+  const firstOffer = await offerOf(context, { devices, pause, leases: [] });
+  await settings.labIsReady;
+  const joined = await joinLab(settings, firstOffer);
   const { connection } = joined;
   logger.info({ url, devices: devices.map(({ name }) => name) }, 'waiting for tasks');
   settings.onJoined();

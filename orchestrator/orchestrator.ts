@@ -4,6 +4,7 @@ import { type DestinationStream, type Logger, pino } from 'pino';
 import { judgeJob } from '../core/suites/judge.ts';
 import {
   type BuiltInTokens,
+  chooseBuiltInTokens,
   installBuiltInTokens,
   requireSuppliedTokens,
 } from './access/built-in-tokens.ts';
@@ -46,6 +47,8 @@ export interface OrchestratorOptions extends OrchestratorSettings, LabLifetime {
   judge?: Lab['judge'];
   /** It answers requests and does no work of its own: no run goes on, and nothing is removed. */
   apiOnly?: boolean;
+  /** Told how an agent will join, a second before the lab serves. */
+  onListening?: (invitation: { url: string; joinToken: string }) => void;
 }
 
 export interface Orchestrator extends BuiltInTokens {
@@ -88,6 +91,8 @@ async function start(
   if (options.bucket) requireSuppliedTokens(options);
   const listener = await listen(options.host, options.port);
   defer(listener.close);
+  const tokens = await chooseBuiltInTokens(options);
+  options.onListening?.({ url: listener.url, joinToken: tokens.joinToken });
 
   const failure = new AbortController();
   let { databaseUrl } = options;
@@ -103,7 +108,7 @@ async function start(
   defer(() => db.$disconnect());
   const { files, mirrors, close } = await openStorage(db, { ...options, databaseUrl }, log);
   defer(close);
-  const tokens = await installBuiltInTokens(db, options);
+  await installBuiltInTokens(db, options, tokens);
 
   const backend = await connectBackend(databaseUrl, options.redisUrl, log);
   defer(backend.close);
@@ -137,12 +142,17 @@ async function start(
   if (!options.apiOnly) {
     // First, since an expiry may still be queued from before the outage.
     await extendDeadlinesAfterOutage(lab);
-    queues.work(metrics.timed(stepsOf(lab)));
+    queues.work(metrics.timed(stepsOf(lab)), { onDemand: options.unlisted });
     defer(startReconciler(lab));
     defer(scheduleRetention(lab));
   }
 
-  const app = await buildApp(lab, { ...options, checkQueues: backend.check, metrics });
+  const app = await buildApp(lab, {
+    ...options,
+    checkQueues: backend.check,
+    metrics,
+    hasDocsPage: !(options.unlisted || options.apiOnly),
+  });
   listener.serve(app.routing);
   defer(async () => {
     // Requests need the database to finish, and long polls finish only when they are woken.

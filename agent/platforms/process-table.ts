@@ -21,15 +21,34 @@ export async function linuxPids(): Promise<number[]> {
   return (await readdir('/proc')).map(Number).filter(Number.isInteger);
 }
 
-/** In clock ticks since the boot, or -1 once it is gone. Even a stuck process answers at once. */
-export function startOf(pid: number | 'self'): number {
+/** Where a process stands in the tree. */
+export interface ProcessOrigin {
+  parent: number;
+  group: number;
+  /** In clock ticks since the boot. */
+  start: number;
+  ended: boolean;
+}
+
+/** Null once it is gone. Even a stuck process answers at once. */
+export function originOf(pid: number | 'self'): ProcessOrigin | null {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
-    // The twentieth field after its name, which may hold spaces and parentheses.
-    return Number(stat.slice(stat.lastIndexOf(')')).split(' ')[20]);
+    // With any other encoding, Node sets 64 KiB aside for each file.
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    // They are counted from its name, which may hold spaces and parentheses.
+    const fields = stat.slice(stat.lastIndexOf(')')).split(' ');
+    const field = (index: number): number => Number(fields[index]);
+    // The first thread may have ended while others run on.
+    const ended = fields[1] === 'Z' && field(18) === 1;
+    return { parent: field(2), group: field(3), start: field(20), ended };
   } catch {
-    return -1;
+    return null;
   }
+}
+
+/** In clock ticks since the boot, or -1 once it is gone. */
+export function startOf(pid: number | 'self'): number {
+  return originOf(pid)?.start ?? -1;
 }
 
 export async function linuxProcesses(): Promise<ProcessStatus[]> {

@@ -82,7 +82,8 @@ export class ProcessTree {
     if (process.platform === 'win32') return;
     await this.#signal('SIGKILL');
     this.#child.stdio[3]?.destroy();
-    const strays = await processesWith(`${MARKER}=${this.#marker}`, this.#start);
+    const program = { pid: this.#child.pid ?? 0, start: this.#start };
+    const strays = await processesWith(`${MARKER}=${this.#marker}`, program);
     for (const pid of strays) sendSignal(pid, 'SIGKILL');
   }
 

@@ -1,24 +1,50 @@
 import { askLocally } from './operating-system.ts';
-import { linuxPids, startOf } from './process-table.ts';
+import { linuxPids, originOf } from './process-table.ts';
 import { runWithin } from './run-with-timeout.ts';
 
 const READING_MS = 3000;
 
-/**
- * The processes of a Unix that inherited this `NAME=value` from vklab, wherever they are in the tree.
- * `since` is the `startOf` the first that had it.
- */
-export function processesWith(
-  variable: string,
-  since: number,
-  os = process.platform,
-): Promise<number[]> {
-  return os === 'linux' ? foundInProc(variable, since) : foundByPs(variable);
+/** The first process that had a variable. It led a process group, which has been killed. */
+export interface EndedProgram {
+  pid: number;
+  /** Its `startOf`. */
+  start: number;
 }
 
-async function foundInProc(variable: string, since: number): Promise<number[]> {
-  // Reading variables is slow, and nearly all of a host's processes are too old to have this one.
-  const pids = (await linuxPids()).filter((pid) => pid !== process.pid && startOf(pid) >= since);
+/** The processes of a Unix that inherited this `NAME=value` from a program, and outlived its group. */
+export function processesWith(
+  variable: string,
+  program: EndedProgram,
+  os = process.platform,
+): Promise<number[]> {
+  return os === 'linux' ? foundInProc(variable, program) : foundByPs(variable);
+}
+
+/**
+ * The processes that may descend from the program. Nearly always there are none, and then no
+ * variables need be read. Linux gives an orphan to the first process or to another of our ancestors,
+ * so a new process below any other old one is not the program's.
+ */
+export async function possibleStrays(program: EndedProgram): Promise<number[]> {
+  const table = new Map((await linuxPids()).map((pid) => [pid, originOf(pid)]));
+  const adopters = new Set([1]);
+  for (let pid = process.ppid; pid > 0 && !adopters.has(pid); pid = table.get(pid)?.parent ?? 0)
+    adopters.add(pid);
+
+  const mayDescend = (pid: number): boolean => {
+    const origin = table.get(pid);
+    // A parent that is not in the table has just ended.
+    if (!origin || pid === program.pid) return true;
+    if (origin.start < program.start || pid === process.pid) return false;
+    return adopters.has(origin.parent) || mayDescend(origin.parent);
+  };
+  return [...table].flatMap(([pid, origin]) =>
+    origin && !origin.ended && origin.group !== program.pid && mayDescend(pid) ? pid : [],
+  );
+}
+
+async function foundInProc(variable: string, program: EndedProgram): Promise<number[]> {
+  const pids = await possibleStrays(program);
   const files = await filesHolding(
     variable,
     pids.map((pid) => `/proc/${pid}/environ`),

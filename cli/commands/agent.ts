@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { type Logger, pino } from 'pino';
 import { runAgent } from '../../agent/agent.ts';
@@ -22,6 +23,7 @@ import { addBuildingOptions } from '../options/shared-builds.ts';
 
 interface AgentOptions extends SandboxFlags, RemoteFlags, BuildingFlags {
   refuseUntrusted?: true;
+  waitForParent?: true;
   url?: string;
   name?: string;
 }
@@ -46,6 +48,7 @@ export function define(command: Command): void {
     .addOption(
       new Option('--refuse-untrusted', 'take no untrusted work').conflicts('allowUnsandboxed'),
     );
+  command.addOption(new Option('--wait-for-parent').hideHelp());
   addBuildingOptions(command);
   addRemoteOptions(command);
   addComfortOptions(command);
@@ -58,6 +61,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
   const invitation = readInvitation(options, env);
   const destination = destinationOf(options, env);
   const signal = AbortSignal.any([interruption(), parentGone()]);
+  const labIsReady = options.waitForParent && messageFromParent(signal);
   const logger = pino({ base: null, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
   const folder = destination?.folder ?? agentFolder(env);
   const unlock = await lockFolder(folder, 'agent');
@@ -85,6 +89,7 @@ async function serveLab(options: AgentOptions): Promise<void> {
       context,
       logger,
       signal,
+      labIsReady,
       onJoined: tellParent,
     });
   } catch (error) {
@@ -122,6 +127,13 @@ function parentGone(): AbortSignal {
   if (process.send && !process.connected) abort();
   process.channel?.unref();
   return controller.signal;
+}
+
+/** Also resolves on an abort, which the agent's next step then meets. */
+async function messageFromParent(signal: AbortSignal): Promise<void> {
+  process.channel?.ref();
+  await once(process, 'message', { signal }).catch(() => {});
+  process.channel?.unref();
 }
 
 function tellParent(): void {

@@ -62,7 +62,7 @@ async function bisect(flags: BisectFlags): Promise<void> {
   const source = await resolveSource({ repo, base, head, trusted }, context);
   try {
     if (source.trust.trust === 'untrusted') throw refuseUntrusted('a bisection');
-    const bisection = await withLab(named, signal, (connection) =>
+    const bisection = await withLab({ named, signal, isTrusted: true }, (connection) =>
       bisectIn(connection, source, choices, flags),
     );
     console.log(reportOf(bisection, flags));

@@ -38,7 +38,7 @@ async function rerun(given: string, flags: ReportFlags & FollowFlags): Promise<v
   const printRun = preparePrinting(flags);
   const named = namedLab(process.env);
   if (!named) requireLocalRuns(process.env);
-  await judgeAndPrint(named, interruption(), printRun, async (connection) => {
+  await judgeAndPrint({ named, signal: interruption() }, printRun, async (connection) => {
     const { id } = await findRun(connection.lab, given);
     const runId = await repeat(connection, id);
     console.error(`Run ${runId}: a repeat of ${shortRunId(id)}`);

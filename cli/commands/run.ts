@@ -39,7 +39,8 @@ async function judge(flags: RunFlags & { nightly?: true }): Promise<void> {
   try {
     if (!flags.nightly) refuseSameSides(source, flags, choices);
     if (!named && asksForCompileDevices(choices.options)) await setUpCompileDevices();
-    await judgeAndPrint(named, signal, printRun, (connection) =>
+    const isTrusted = choices.trust === 'trusted' && source.trust.trust === 'trusted';
+    await judgeAndPrint({ named, signal, isTrusted }, printRun, (connection) =>
       flags.nightly
         ? runNight(connection, source, flags, choices)
         : judgeSource(connection, source, choices),

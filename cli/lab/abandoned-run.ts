@@ -13,6 +13,10 @@ export function noteOwnedRun(dataFolder: string, id: string): Promise<void> {
   return writeFile(noteFile(dataFolder), id);
 }
 
+export function forgetOwnedRun(dataFolder: string): Promise<void> {
+  return rm(noteFile(dataFolder), { force: true });
+}
+
 /** Cancels the run of the last command that embedded a lab here, and its bisections. */
 export async function cancelAbandonedRun(dataFolder: string, lab: LabClient): Promise<void> {
   const id = await readIfPresent(noteFile(dataFolder));
@@ -24,5 +28,5 @@ export async function cancelAbandonedRun(dataFolder: string, lab: LabClient): Pr
     // It has ended, or was in another database.
     if (!(error instanceof InputError)) throw error;
   });
-  await rm(noteFile(dataFolder));
+  await forgetOwnedRun(dataFolder);
 }

@@ -29,6 +29,7 @@ export interface AgentLaunch {
   joinToken: string;
   dataFolder: string;
   logFile: string;
+  refusesUntrusted?: boolean;
 }
 
 export class AgentRevokedError extends LabError {
@@ -67,7 +68,9 @@ export class AgentProcess {
     return this.#failure.signal;
   }
 
-  async enrolled(signal: AbortSignal): Promise<void> {
+  /** The agent gets itself ready from its start, and calls the lab only after this. */
+  async enrol(signal: AbortSignal): Promise<void> {
+    this.#letJoin();
     const either = AbortSignal.any([signal, this.failure]);
     await once(this.#child, 'message', { signal: either }).catch(() => undefined);
     either.throwIfAborted();
@@ -83,12 +86,28 @@ export class AgentProcess {
     clearTimeout(deadline);
   }
 
+  #letJoin(): void {
+    // If it has ended, its exit says why.
+    this.#child.send({ labIsReady: true }, () => {});
+  }
+
   #spawn(): ChildProcess {
-    const { url, joinToken, dataFolder, logFile } = this.#launch;
+    const { url, joinToken, dataFolder, logFile, refusesUntrusted } = this.#launch;
+    const flags = [
+      '--url',
+      url,
+      '--wait-for-parent',
+      ...(refusesUntrusted ? ['--refuse-untrusted'] : []),
+    ];
     const log = openSync(logFile, 'a');
     const logStart = statSync(logFile).size;
-    const child = spawn(process.execPath, [installation.binary, 'agent', '--url', url], {
-      env: { ...process.env, ...WITHHELD, VKLAB_DATA_DIR: dataFolder, VKLAB_JOIN_TOKEN: joinToken },
+    const child = spawn(process.execPath, [installation.binary, 'agent', ...flags], {
+      env: {
+        ...process.env,
+        ...WITHHELD,
+        VKLAB_DATA_DIR: dataFolder,
+        VKLAB_JOIN_TOKEN: joinToken,
+      },
       stdio: ['ignore', log, log, 'ipc'],
       // Ctrl-C goes to the terminal's whole process group, and a run is cancelled before its agent.
       detached: true,
@@ -102,8 +121,9 @@ export class AgentProcess {
     child.once('exit', (code, signal) => {
       if (this.#stopping) return;
       // It was killed, say because a build ran out of memory. The lab decides whether to try again.
-      if (signal && wasReady) this.#child = this.#spawn();
-      else this.#fail(signal ?? `exit code ${code}`, logStart);
+      if (!signal || !wasReady) return this.#fail(signal ?? `exit code ${code}`, logStart);
+      this.#child = this.#spawn();
+      this.#letJoin();
     });
     return child;
   }

@@ -1,10 +1,11 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { savedToken, saveToken } from '../../agent/lease/credentials.ts';
+import type { Orchestrator } from '../../orchestrator/orchestrator.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { agentFolder } from '../machine/folders.ts';
 import { openOutput } from '../output/file.ts';
-import { noteOwnedRun } from './abandoned-run.ts';
+import { forgetOwnedRun, noteOwnedRun } from './abandoned-run.ts';
 import {
   type AgentLaunch,
   AgentProcess,
@@ -19,9 +20,10 @@ import {
   withOrchestrator,
 } from './run-orchestrator.ts';
 
-export type EmbeddingOptions = Omit<ServingOptions, 'logTo'> & {
+export type EmbeddingOptions = Omit<ServingOptions, 'logTo' | 'onListening'> & {
   /** Lets the agent in again if it was revoked. */
   enrol?: boolean;
+  refusesUntrusted?: boolean;
 };
 
 export interface EmbeddedLab extends LabConnection {
@@ -33,40 +35,49 @@ export interface EmbeddedLab extends LabConnection {
  * Runs an orchestrator in this process and one agent beside it, for as long as `work` takes. Both
  * log to files. The caller holds the data folder's lock.
  */
-export function withEmbeddedLab<T>(
+export async function withEmbeddedLab<T>(
   options: EmbeddingOptions,
   signal: AbortSignal,
   work: (lab: EmbeddedLab) => Promise<T>,
 ): Promise<T> {
   signal.throwIfAborted();
-  const { dataFolder } = options;
+  const { dataFolder, refusesUntrusted } = options;
   const logTo = openOutput(newLog(dataFolder, 'orchestrator'), 'a');
-  return withOrchestrator({ ...options, logTo }, async ({ url, joinToken, failure }, client) => {
-    await waitForLastAgent(dataFolder, signal);
-    const logFile = newLog(dataFolder, 'agent');
-    const launch = { url, joinToken, dataFolder, logFile };
+  await waitForLastAgent(dataFolder, signal);
+  const logFile = newLog(dataFolder, 'agent');
+  let agent: AgentProcess | undefined;
+  const startAgent = (invitation: Pick<AgentLaunch, 'url' | 'joinToken'>): AgentProcess => {
+    agent = new AgentProcess({ ...invitation, dataFolder, logFile, refusesUntrusted });
+    return agent;
+  };
+
+  async function serve(orchestrator: Orchestrator, client: LabClient): Promise<T> {
+    const { url, joinToken, failure } = orchestrator;
     const starting = AbortSignal.any([signal, failure]);
-    let agent = new AgentProcess(launch);
-    try {
-      // Runs are planned from the enrolled devices, so none may come before the agent.
-      await agent.enrolled(starting).catch(async (error: unknown) => {
-        if (!(error instanceof AgentRevokedError)) throw error;
-        if (!options.enrol) return;
-        const invite = await client.callWithRetries('POST /api/tokens', {
-          body: { kind: 'join', name: 'vklab up --enrol' },
-        });
-        agent = new AgentProcess({ ...launch, joinToken: invite.token });
-        await agent.enrolled(starting);
-        await keepCredential(launch);
+    // Runs are planned from the enrolled devices, so none may come before the agent.
+    await agent?.enrol(starting).catch(async (error: unknown) => {
+      if (!(error instanceof AgentRevokedError)) throw error;
+      if (!options.enrol) return;
+      const invite = await client.callWithRetries('POST /api/tokens', {
+        body: { kind: 'join', name: 'vklab up --enrol' },
       });
-      // A lab that was started for one run has no other agent to do it.
-      const agentFailure = options.unlisted ? agent.failure : unlessRevoked(agent.failure);
-      agentFailure.throwIfAborted();
-      return await work(embeddedLabOf(options, client, [failure, agentFailure], signal));
-    } finally {
-      await agent.stop();
-    }
-  });
+      await startAgent({ url, joinToken: invite.token }).enrol(starting);
+      await keepCredential({ url, joinToken, dataFolder, logFile });
+    });
+    const ending = agent?.failure ?? failure;
+    // A lab that was started for one run has no other agent to do it.
+    const agentFailure = options.unlisted ? ending : unlessRevoked(ending);
+    agentFailure.throwIfAborted();
+    const lab = embeddedLabOf(options, client, [failure, agentFailure], signal);
+    const result = await work(lab);
+    if (!lab.signal.aborted) await forgetOwnedRun(dataFolder);
+    return result;
+  }
+
+  // The two take about as long to start, so they do it side by side. The agent stops first.
+  return withOrchestrator({ ...options, logTo, onListening: startAgent }, (orchestrator, client) =>
+    serve(orchestrator, client).finally(() => agent?.stop()),
+  ).finally(() => agent?.stop());
 }
 
 /** The next start may be on another port, and then finds the credential by the lab's join token. */

@@ -9,10 +9,16 @@ import type { LabConnection } from './connection.ts';
 
 const LOCK_POLL_MS = 500;
 
+export interface LabRequest {
+  named: LabClient | null;
+  signal: AbortSignal;
+  /** The work needs no sandbox, so a lab that is started for it does not try one out. */
+  isTrusted?: boolean;
+}
+
 /** Does the work in the named lab, else in the one that is up here, else in one started for it. */
 export async function withLab<T>(
-  named: LabClient | null,
-  signal: AbortSignal,
+  { named, signal, isTrusted }: LabRequest,
   work: (connection: LabConnection) => Promise<T>,
 ): Promise<T> {
   const folder = dataFolder(process.env);
@@ -26,7 +32,11 @@ export async function withLab<T>(
   console.error(`Starting a lab in ${folder}`);
   // Loaded only now: work in another lab has no use for the server's libraries.
   const { withEmbeddedLab } = await import('./embedded.ts');
-  return withEmbeddedLab({ ...settings, unlisted: true }, signal, work);
+  return withEmbeddedLab(
+    { ...settings, unlisted: true, refusesUntrusted: isTrusted },
+    signal,
+    work,
+  );
 }
 
 async function findAgain({ url }: LabClient): Promise<LabClient> {

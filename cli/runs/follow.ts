@@ -11,6 +11,7 @@ import { showProgress } from '../output/progress.ts';
 import { type ShaderFlags, saveShadersOfRun } from '../output/saved-shaders.ts';
 
 const POLL_MS = 250;
+const LAST_POLLS_MS = 50;
 /** The lab judges what the running jobs have found before it answers. */
 const CANCEL_MS = 30_000;
 
@@ -26,6 +27,8 @@ export interface FollowedWork<State> {
   /** What it is busy with, or null once it has ended. */
   describe: (state: State) => string | null;
   cancel: (lab: LabClient, signal: AbortSignal) => Promise<unknown>;
+  /** It is about to end, and worth asking for more often. */
+  isEnding?: (state: State) => boolean;
   /** Why the rest of it is not worth waiting for, if that is so. */
   reasonToStop?: (state: State) => string | undefined;
 }
@@ -56,7 +59,8 @@ export async function follow<State>(
       if (activity === null) return state;
       progress.update(activity);
       why = work.reasonToStop?.(state);
-      if (why === undefined) await delay(POLL_MS, undefined, { signal });
+      const pause = work.isEnding?.(state) ? LAST_POLLS_MS : POLL_MS;
+      if (why === undefined) await delay(pause, undefined, { signal });
     }
   } catch (error) {
     if (!signal.aborted) throw error;
@@ -113,6 +117,7 @@ export async function followRun(
     id,
     read: (lab, signal) => lab.call('GET /api/runs/:id', { id, signal }),
     describe: (run) => (isOver(run) ? null : describeRunProgress(run)),
+    isEnding: ({ jobs }) => jobs.length === 1 && jobs[0]?.progress?.activity === 'judging',
     reasonToStop: flags.failFast && firstRegression,
     cancel: (lab, signal) => lab.call('POST /api/runs/:id/cancel', { id, signal }),
   });

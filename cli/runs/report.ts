@@ -4,10 +4,9 @@ import { renderCsv } from '../../core/reports/csv.ts';
 import { type NightRun, renderNight } from '../../core/reports/nightly-run.ts';
 import { renderAddress, renderRun } from '../../core/reports/run.ts';
 import { shortRunId } from '../../core/reports/run-list.ts';
-import type { LabClient } from '../client/lab-client.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import type { LabConnection } from '../lab/connection.ts';
-import { withLab } from '../lab/find-or-start.ts';
+import { type LabRequest, withLab } from '../lab/find-or-start.ts';
 import { addCsvOption } from '../options/suite.ts';
 import { openOutput } from '../output/file.ts';
 import { terminalStyle } from '../output/terminal.ts';
@@ -52,12 +51,11 @@ function withEarlyResults(run: Run): Run {
 
 /** Has a lab judge a run, prints its report and sets the exit code. */
 export async function judgeAndPrint(
-  named: LabClient | null,
-  signal: AbortSignal,
+  request: LabRequest,
   printRun: PrintRun,
   judge: (connection: LabConnection) => Promise<NightRun>,
 ): Promise<void> {
-  const { run, address, wasInterrupted } = await withLab(named, signal, async (connection) => ({
+  const { run, address, wasInterrupted } = await withLab(request, async (connection) => ({
     run: await judge(connection),
     address: connection.address,
     wasInterrupted: connection.signal.aborted,

@@ -20,26 +20,37 @@ export function requireSuppliedTokens({ adminToken, joinToken }: Partial<BuiltIn
   );
 }
 
-/** Makes the operator's tokens work, or else the data folder's, and retires those they replace. */
+type TokenSettings = Partial<BuiltInTokens> & { dataFolder: string };
+
+/** The operator's tokens, or else the data folder's, or else new ones. */
+export async function chooseBuiltInTokens(given: TokenSettings): Promise<BuiltInTokens> {
+  const own = async (kind: keyof typeof VARIABLES): Promise<string> =>
+    (await readIfPresent(tokenFile(given.dataFolder, kind))) || newSecret(kind);
+  return {
+    adminToken: given.adminToken ?? (await own('admin')),
+    joinToken: given.joinToken ?? (await own('join')),
+  };
+}
+
+/** Makes the chosen tokens work, and retires those they replace. */
 export async function installBuiltInTokens(
   db: Database,
-  given: Partial<BuiltInTokens> & { dataFolder: string },
-): Promise<BuiltInTokens> {
-  return {
-    adminToken: await install(db, given.dataFolder, 'admin', given.adminToken),
-    joinToken: await install(db, given.dataFolder, 'join', given.joinToken),
-  };
+  given: TokenSettings,
+  chosen: BuiltInTokens,
+): Promise<void> {
+  for (const kind of ['admin', 'join'] as const) {
+    const supplied = given[`${kind}Token`] !== undefined;
+    await install(db, given.dataFolder, { kind, secret: chosen[`${kind}Token`], supplied });
+  }
 }
 
 async function install(
   db: Database,
   dataFolder: string,
-  kind: keyof typeof VARIABLES,
-  supplied: string | undefined,
-): Promise<string> {
+  { kind, secret, supplied }: { kind: keyof typeof VARIABLES; secret: string; supplied: boolean },
+): Promise<void> {
   const file = tokenFile(dataFolder, kind);
   const kept = await readIfPresent(file);
-  const secret = supplied ?? (kept || newSecret(kind));
   const hash = hashOf(secret);
 
   // The same variable tells commands which token to send, so a shell may hold a lesser one.
@@ -58,5 +69,4 @@ async function install(
     }),
   ]);
   if (secret !== kept) await (supplied ? rm(file, { force: true }) : writePrivately(file, secret));
-  return secret;
 }

@@ -10,7 +10,7 @@ import type { Lab } from '../lab.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { storable } from '../store/storable-json.ts';
 import { installErrorReplies } from './error-replies.ts';
-import { serveOpenApi } from './openapi.ts';
+import { serveDocsPage, serveOpenApi } from './openapi.ts';
 import { limitRates } from './rate-limits.ts';
 import { acceptFormerNames } from './renamed-repositories.ts';
 import { buildRoutes } from './routes/builds.ts';
@@ -50,6 +50,8 @@ export interface AppOptions {
   agentFile: string;
   checkQueues: () => Promise<unknown>;
   metrics: Metrics;
+  /** A lab that ends with its command starts sooner without /api/docs. */
+  hasDocsPage: boolean;
 }
 
 /**
@@ -92,6 +94,7 @@ export async function buildApp(lab: Lab, options: AppOptions): Promise<FastifyIn
   recordActions(app, lab);
 
   await serveOpenApi(app, options.version);
+  if (options.hasDocsPage) await serveDocsPage(app);
   metricsRoutes(app, options.metrics);
   healthRoutes(app, lab, options.checkQueues);
   runRoutes(app, lab);

@@ -1,5 +1,4 @@
 import swagger from '@fastify/swagger';
-import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform } from 'fastify-type-provider-zod';
 import { problemSchema } from '../../core/protocol/http.ts';
@@ -25,14 +24,18 @@ export async function serveOpenApi(app: FastifyInstance, version: string): Promi
       return jsonSchemaTransform({ ...document, schema });
     },
   });
+  const unlisted = { config: PUBLIC, schema: { hide: true } };
+  app.get('/api/openapi.json', unlisted, () => app.swagger());
+}
+
+export async function serveDocsPage(app: FastifyInstance): Promise<void> {
+  const { default: swaggerUi } = await import('@fastify/swagger-ui');
   await app.register(async (page) => {
     page.addHook('onRoute', (route) => {
       route.config = { ...route.config, ...PUBLIC };
     });
     await page.register(swaggerUi, { routePrefix: '/api/docs', theme: { title: 'vklab API' } });
   });
-  const unlisted = { config: PUBLIC, schema: { hide: true } };
-  app.get('/api/openapi.json', unlisted, () => app.swagger());
 }
 
 function describeAccess(access: Exclude<AllowedCallers, 'public'>): string {

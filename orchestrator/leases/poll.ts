@@ -18,7 +18,7 @@ import type { Attempt } from '../store/generated/client.ts';
 import { endAttempt } from './end-attempt.ts';
 import { idleBuildFor } from './idle-builds.ts';
 
-/** Dispatch needs a moment, even for an agent that asks not to wait. */
+/** Where there may be work, dispatch needs a moment, even for an agent that asks not to wait. */
 const MIN_WAIT_SECONDS = 1;
 
 interface Poll {
@@ -44,9 +44,11 @@ export async function pollForLease(
   try {
     const check = await lab.db.$transaction((tx) => startWaiting(lab, tx, poll, request));
     // Asked after the commit: whoever queues a task later sends a hint that finds this agent.
-    if (await mayHaveWork(lab.db, request)) lab.send('dispatch');
+    const isAwaited = await mayHaveWork(lab.db, request);
+    if (isAwaited) lab.send('dispatch');
     if (check) return { lease: null, check, nativeParts: await nativePartsOf(lab.db, agentId) };
-    await delay(seconds * 1000, undefined, { signal: cutShort }).catch(() => {});
+    const waitSeconds = isAwaited ? seconds : request.waitSeconds;
+    await delay(waitSeconds * 1000, undefined, { signal: cutShort }).catch(() => {});
   } finally {
     unsubscribe();
   }

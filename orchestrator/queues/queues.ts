@@ -64,28 +64,52 @@ export interface QueueBackend {
 export interface Queues {
   send: SendHint;
   repeat: RepeatHint;
-  work: (steps: Record<QueueName, QueueStep>) => void;
+  /** With `onDemand`, a queue gets its worker, and so a connection, only when this process sends to it. */
+  work: (steps: Record<QueueName, QueueStep>, when?: { onDemand?: boolean }) => void;
   close: () => Promise<void>;
 }
+
+type HintQueue = Pick<
+  Queue,
+  'add' | 'close' | 'getJobSchedulers' | 'removeJobScheduler' | 'upsertJobScheduler'
+>;
 
 export function openQueues({ connection, factory, check }: QueueBackend, log: Logger): Queues {
   const options = { connection, prefix: 'vklab' };
   const warn = (error: unknown): void => log.warn({ reason: messageOf(error) }, 'A queue failed');
-  const queues = new Map(
-    QUEUE_NAMES.map((name) => [name, new Queue(name, options, factory).on('error', warn)]),
-  );
-  const workers: { close: () => Promise<void> }[] = [];
+  const queues = new Map<QueueName, HintQueue>();
+  const workers = new Map<QueueName, { close: () => Promise<void> }>();
+  let steps: Record<QueueName, QueueStep> | undefined;
   // A killed process's messages stay active until BullMQ finds them stalled, and must not hold
   // back those of the next one.
   const instance = randomUUID();
   let closed = false;
 
+  function queueOf(name: QueueName): HintQueue {
+    const queue = queues.get(name) ?? new Queue(name, options, factory).on('error', warn);
+    queues.set(name, queue);
+    return queue;
+  }
+
+  function startWorker(name: QueueName): void {
+    const step = steps?.[name];
+    if (!step || workers.has(name)) return;
+    const process = (job: Job<{ id: string }>): Promise<void> => runStep(step, job, log);
+    const tuning = { concurrency: 2, runRetryDelay: 1000 };
+    workers.set(
+      name,
+      new Worker(name, process, { ...options, ...tuning }, factory).on('error', warn),
+    );
+  }
+
   async function add(name: QueueName, id: string): Promise<void> {
     // During an outage, Redis' client would pile the hints up in memory.
     await check();
+    if (closed) return;
+    startWorker(name);
     // An active step may have read the database before the change that this hint is about.
     const deduplication = { id: `${instance}-${id}`, keepLastIfActive: true };
-    await queues.get(name)?.add(name, { id }, { ...JOB_OPTIONS, deduplication });
+    await queueOf(name).add(name, { id }, { ...JOB_OPTIONS, deduplication });
   }
 
   return {
@@ -94,28 +118,25 @@ export function openQueues({ connection, factory, check }: QueueBackend, log: Lo
     },
     async repeat(name, id, { lines, timezone: tz }) {
       await check();
-      const queue = queues.get(name);
+      const queue = queueOf(name);
       const wanted = new Map(lines.map((pattern, index) => [`${id}#${index}`, pattern]));
-      for (const { key } of (await queue?.getJobSchedulers()) ?? []) {
-        if (key.startsWith(`${id}#`) && !wanted.has(key)) await queue?.removeJobScheduler(key);
+      for (const { key } of await queue.getJobSchedulers()) {
+        if (key.startsWith(`${id}#`) && !wanted.has(key)) await queue.removeJobScheduler(key);
       }
       const template = { name, data: { id }, opts: JOB_OPTIONS };
       for (const [key, pattern] of wanted) {
-        await queue?.upsertJobScheduler(key, { pattern, tz }, template);
+        await queue.upsertJobScheduler(key, { pattern, tz }, template);
       }
     },
-    work(steps) {
-      for (const name of QUEUE_NAMES) {
-        const process = (job: Job<{ id: string }>): Promise<void> => runStep(steps[name], job, log);
-        const tuning = { concurrency: 2, runRetryDelay: 1000 };
-        workers.push(
-          new Worker(name, process, { ...options, ...tuning }, factory).on('error', warn),
-        );
-      }
+    work(given, { onDemand = false } = {}) {
+      steps = given;
+      if (!onDemand) QUEUE_NAMES.forEach(startWorker);
     },
     async close() {
       closed = true;
-      const closing = Promise.all([...workers, ...queues.values()].map((each) => each.close()));
+      const closing = Promise.all(
+        [...workers.values(), ...queues.values()].map((each) => each.close()),
+      );
       // BullMQ would wait forever for a backend that is down.
       await Promise.race([closing, delay(CLOSE_WAIT_MS, undefined, { ref: false })]);
     },

@@ -120,7 +120,9 @@ test('a token serves from another machine until it is revoked', async () => {
 
 describe('bad input gets one message', () => {
   async function expectSameSides({ ending }) {
-    const stderr = expect.stringMatching(/^vklab: There is no change to judge: head .* base \(main\)/);
+    const stderr = expect.stringMatching(
+      /^vklab: There is no change to judge: head .* base \(main\)/,
+    );
     expect(await ending).toMatchObject({ exitCode: 2, stdout: '', stderr });
   }
 
@@ -154,7 +156,8 @@ describe('bad input gets one message', () => {
   });
 
   test('a wrong or missing token, a URL that is none', async () => {
-    const remote = (env: Record<string, string>) => start('elsewhere', ['run', '--head', 'planted'], env);
+    const remote = (env: Record<string, string>) =>
+      start('elsewhere', ['run', '--head', 'planted'], env);
     await expectRefusal(remote({ VKLAB_URL: url, VKLAB_TOKEN: 'wrong' }), 'Check VKLAB_TOKEN');
     await expectRefusal(remote({ VKLAB_URL: url }), 'Set VKLAB_TOKEN');
     await expectRefusal(remote({ VKLAB_URL: 'lab:7420' }), 'VKLAB_URL');
@@ -173,6 +176,9 @@ test('the lab stops cleanly, and has shown and logged no token', async () => {
     expect(said).not.toContain((await read(`tokens/${kind}`)).trim());
   }
 
-  const orphan = await start('elsewhere', ['run', '--head', 'planted'], { VKLAB_URL: url, VKLAB_TOKEN: 'any' }).ending;
+  const orphan = await start('elsewhere', ['run', '--head', 'planted'], {
+    VKLAB_URL: url,
+    VKLAB_TOKEN: 'any',
+  }).ending;
   expect(orphan).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('Cannot reach') });
 });

@@ -61,6 +61,31 @@ it("gives a program Windows' own variables in one letter case, and no token", as
   expect(lines).not.toContain('VKLAB_JOIN_TOKEN');
 });
 
+describe('the Vulkan loader ignores its variables in an elevated process, so', () => {
+  const LEVELS = { low: '4096', medium: '8192', high: '12288', system: '16384' };
+  const probe = program('probe-with-stand-in-token.exe');
+  const printLevel = (variables) =>
+    run(NODE, ['-p', 'process.env.GGML_STAND_IN_INTEGRITY'], { probe }, variables);
+
+  it.each([
+    ['high', 'medium'],
+    ['system', 'medium'],
+    ['low', 'low'],
+  ])('an agent of %s integrity runs a program at %s', async (agent, expected) => {
+    expect(await printLevel({ GGML_STAND_IN_INTEGRITY: LEVELS[agent] })).toMatchObject({
+      code: 0,
+      lines: [LEVELS[expected]],
+    });
+  });
+
+  it('where the level cannot be lowered, no program starts and no device is listed', async () => {
+    const fixed = { GGML_STAND_IN_INTEGRITY: LEVELS.high, GGML_STAND_IN_INTEGRITY_IS_FIXED: '1' };
+    const cause = expect.stringContaining('cannot give up elevation (Windows error 5)');
+    expect(await printLevel(fixed)).toMatchObject({ code: 127, lines: [cause] });
+    expect(await runOnWindows([probe], fixed)).toEqual({ exitCode: 127, stdout: '', stderr: cause });
+  });
+});
+
 it.each(['is stopped', 'ends by itself', 'loses its agent'])(
   'leaves no descendant when a program %s, even one that was detached',
   async (event) => {

@@ -89,6 +89,10 @@ export const REQUIREMENTS: Requirement[] = [
     elsewhere: 'Ninja',
   },
   {
+    ...programNamed('ccache', 'keeps objects, so that an undone edit is not compiled', PURPOSES),
+    applies: onLinux,
+  },
+  {
     name: 'glslc',
     why: 'compiles shaders',
     purposes: PURPOSES,

@@ -8,6 +8,7 @@ const PROGRAMS = [
   'c++',
   'cmake',
   'ninja',
+  'ccache',
   'glslc',
   'bwrap',
   'curl',

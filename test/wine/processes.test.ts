@@ -82,7 +82,11 @@ describe('the Vulkan loader ignores its variables in an elevated process, so', (
     const fixed = { GGML_STAND_IN_INTEGRITY: LEVELS.high, GGML_STAND_IN_INTEGRITY_IS_FIXED: '1' };
     const cause = expect.stringContaining('cannot give up elevation (Windows error 5)');
     expect(await printLevel(fixed)).toMatchObject({ code: 127, lines: [cause] });
-    expect(await runOnWindows([probe], fixed)).toEqual({ exitCode: 127, stdout: '', stderr: cause });
+    expect(await runOnWindows([probe], fixed)).toEqual({
+      exitCode: 127,
+      stdout: '',
+      stderr: cause,
+    });
   });
 });
 

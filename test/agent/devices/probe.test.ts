@@ -82,14 +82,23 @@ describe('an agent', () => {
     const context = { probe: edited, transport: localTransport({ ...transport.env, ...env }) };
     return firstDevices({ ...context, logger, signal });
   }
+  const OLD_LOADER = '0,/"version": "[^"]*"/s//"version": "1.1.0"/';
   const TOO_OLD = '0,/"apiVersion": "[^"]*"/s//"apiVersion": "1.1.128"/';
 
   test.each([
-    ['0,/"version": "[^"]*"/s//"version": "1.1.0"/', /loader is version 1\.1\.0.*needs 1\.2/],
+    [OLD_LOADER, /loader is version 1\.1\.0.*needs 1\.2/],
     [TOO_OLD, /llvmpipe.* has Vulkan 1\.1\.128.*needs 1\.2/],
     ['s/"storageBuffer16BitAccess": true/"storageBuffer16BitAccess": false/', /16-bit storage/],
   ])('does not join with less than ggml needs: %s', async (edit, cause) => {
     await expect(devicesWith(edit)).rejects.toThrow(cause);
+  });
+
+  test('says from which version Android has a loader that will do', async () => {
+    const old = await script(`${probe} | sed '${OLD_LOADER}'`);
+    const phone = { ...transport, os: 'android' };
+    await expect(firstDevices({ probe: old, transport: phone, logger, signal })).rejects.toThrow(
+      /needs 1\.2\. Android has that from version 13/,
+    );
   });
 
   test('offers only those of its devices that ggml can use, and says so', async () => {

@@ -36,7 +36,7 @@ describe('a night', () => {
   test('runs both suites of every target, and its ops under each variant', () => {
     const { specs } = night('targets: {rtx: {env: {OWN: 1}}}');
     expect(specs).toMatchObject({
-      'rtx ops': { policy: { validation: false }, head: { env: { OWN: '1' } } },
+      'rtx ops': { policy: { validation: false, isStrict: true }, head: { env: { OWN: '1' } } },
       'rtx timing': { policy: { rotation: 7, budgetSeconds: 1800, slices: 3 } },
       'rtx/no-coopmat ops': { base: { env: { OWN: '1', GGML_VK_DISABLE_COOPMAT: '1' } } },
       'rtx/no-fp16 ops': { head: { env: { GGML_VK_DISABLE_F16: '1' } } },

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { assess } from '../../../../core/engine/ledger/assessment.ts';
 import { judgeJob } from '../../../../core/suites/judge.ts';
 import { casesOf } from '../../../support/script.js';
 import { simulateCompare } from '../../../support/simulation.ts';
@@ -38,6 +39,18 @@ describe('a case that fails 60% of the time on both sides', () => {
   it('turns at most 2 of 500 changes red, and no night', () => {
     expect(reds(runs({}))).toBeLessThanOrEqual(2);
     expect(reds(runs({ isStrict: true }))).toBe(0);
+  });
+
+  it('needs a clearer difference than a steady case, and is not tried again in its batch', () => {
+    const tally = (failures, runs) => ({ failures, runs, fatal: 0, origin: null });
+    const failing = (times) => ({
+      outcome: 'failed',
+      apart: tally(times, 25),
+      'in-batch': tally(1, 1),
+    });
+    // Chance gives 17 against 7 in one of 200 tries.
+    expect(assess(failing(17), failing(7), 0.01)).toEqual({ change: 'flaky', want: null });
+    expect(assess(failing(19), failing(7), 0.01)).toEqual({ change: 'regressed', want: null });
   });
 });
 

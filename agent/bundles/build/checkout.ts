@@ -7,9 +7,14 @@ import { type GitContext, git } from './git.ts';
 /** Text for a compiler. Any other file may be a script, a template or a list. */
 export const SOURCE_FILE = /\.(c|cc|cpp|h|hpp|comp|glsl)$/;
 
+/** Whether an edit of this file needs configuring only if configuring is seen to read it. */
+export function isSourceOrDocument(path: string): boolean {
+  return SOURCE_FILE.test(path) || path.endsWith('.md');
+}
+
 /** How a tree differs from what a source folder holds. */
 export interface SourceChanges {
-  /** Whether no file comes or goes, and nothing changes but the text of source files. */
+  /** Whether no file comes or goes, and nothing changes but the text of sources and documents. */
   onlySourceText: boolean;
   /** Ninja sees only the age of what a link leads to. */
   hasLink: boolean;
@@ -44,7 +49,7 @@ async function changesTo(tree: string, checkout: GitContext): Promise<SourceChan
   return {
     onlySourceText:
       untracked === '' &&
-      changes.every((it) => it.mode === it.oldMode && SOURCE_FILE.test(it.path)),
+      changes.every((it) => it.mode === it.oldMode && isSourceOrDocument(it.path)),
     hasLink: changes.some(({ mode, oldMode }) => mode === LINK || oldMode === LINK),
     affectedNames: new Set([...affected].map((path) => posix.basename(path))),
     includersOfNewFiles: changes.flatMap((it) =>

@@ -6,7 +6,7 @@ import {
   type Workspace,
 } from '../../toolchains/workspace.ts';
 import { readPlainFile } from './build-files.ts';
-import { SOURCE_FILE } from './checkout.ts';
+import { isSourceOrDocument, SOURCE_FILE } from './checkout.ts';
 import { namesIn, wordsIn } from './ninja-graph.ts';
 
 const TRACE = 'vklab-trace.json';
@@ -26,7 +26,7 @@ export function traceArgs({ build }: Workspace): string[] {
   return ['--trace-expand', '--trace-format=json-v1', `--trace-redirect=${join(build, TRACE)}`];
 }
 
-/** The names of the source files that configuring may have read, or null if it may have read any. */
+/** The names of the sources and documents that configuring may have read, or null if it may have read any. */
 export function sourcesReadByConfigure(environment: BuildEnvironment): string[] | null {
   const trace = readPlainFile(join(environment.workspace.build, TRACE), MAX_TRACE_BYTES);
   if (!trace) return null;
@@ -35,7 +35,7 @@ export function sourcesReadByConfigure(environment: BuildEnvironment): string[] 
     const calls = lines.flatMap((it) => (READING.test(it) ? callSchema.parse(JSON.parse(it)) : []));
     if (calls.some((call) => mayReadAnything(call, environment))) return null;
     const names = calls.flatMap(({ args }) => args.flatMap(namesIn));
-    return [...new Set(names.filter((name) => SOURCE_FILE.test(name)))];
+    return [...new Set(names.filter(isSourceOrDocument))];
   } catch {
     // Tested code can write to the trace.
     return null;

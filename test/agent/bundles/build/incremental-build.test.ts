@@ -90,10 +90,10 @@ async function keptWorkspace() {
   return join(kept, 'workspaces', name);
 }
 
-test("a shader's edit configures nothing and compiles no other shader, even after a new file", async () => {
+test('an edit of a shader and a document configures nothing and compiles no other shader, even after a new file', async () => {
   await expectAsClean(base);
-  const added = await ggml.branch('added', { 'src/new.cpp': '' });
-  const edited = await ggml.branch('edited', EDITS.harmless, 'added');
+  const added = await ggml.branch('added', { 'src/new.cpp': '', 'README.md': '' });
+  const edited = await ggml.branch('edited', { ...EDITS.harmless, 'README.md': 'New' }, 'added');
   const work = async (tree: string) => {
     const log: string[] = [];
     await build(kept, tree, { log });
@@ -114,6 +114,16 @@ test.each([...trees])(
     expect(await cleanBuild(tree)).not.toEqual(await cleanBuild(base));
   },
 );
+
+test('so does an edit of a document that configuring reads', async () => {
+  const reading = await ggml.branch('reading', {
+    'VERSION.md': '1',
+    'CMakeLists.txt': (text) =>
+      `${text}file(READ VERSION.md number)\nset_property(TARGET ggml-vulkan PROPERTY VERSION 0.\${number})\n`,
+  });
+  await build(kept, reading.tree);
+  await expectAsClean((await ggml.branch('read', { 'VERSION.md': '2' }, 'reading')).tree);
+});
 
 test('so does every tree in any sequence, whichever builds are cancelled', async () => {
   const anyTree = fc.constantFrom(base, ...trees.values());

@@ -90,8 +90,10 @@ endif()
 if(CMAKE_SYSTEM_NAME MATCHES "Android|Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8
    AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
     file(GLOB_RECURSE harness_sources CONFIGURE_DEPENDS harness/*.cpp)
+    file(GLOB spirv_sources CONFIGURE_DEPENDS layer/spirv/*.cpp)
     add_library(vklab-harness MODULE EXCLUDE_FROM_ALL
-                ${harness_sources} json/json.cpp layer/text.cpp layer/spirv/shader.cpp)
+                ${harness_sources} ${shared_sources} ${spirv_sources}
+                layer/text.cpp layer/twin/twin.cpp layer/twin/objections.cpp)
     target_include_directories(vklab-harness SYSTEM PRIVATE ${SPIRV_INCLUDE_DIR})
     # It hooks the loader's functions, so the loader must come after it even if ggml loads it late.
     target_link_libraries(vklab-harness PRIVATE

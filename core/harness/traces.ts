@@ -8,6 +8,7 @@ import { type HarnessTarget, runHarness, startProblemOf } from './launch.ts';
 import { HarnessTranscript } from './transcript.ts';
 
 const digits = z.string().length(16);
+const objection = z.string().max(500);
 
 export const pipelineReportSchema = z.object({
   type: z.literal('pipeline'),
@@ -18,6 +19,8 @@ export const pipelineReportSchema = z.object({
   /** The key of its SPIR-V in a `ShaderIndex`. */
   shader: digits,
   constants: z.array(z.number()).max(64),
+  /** Why it does not fit the device's limits, as a clause. */
+  objection: objection.optional(),
 });
 export type TracedPipeline = Omit<z.infer<typeof pipelineReportSchema>, 'type'>;
 
@@ -29,6 +32,8 @@ const traceReportSchema = z.object({
   pipelines: z.array(z.int()).optional(),
   commands: z.int().default(0),
   cost: z.number().default(0),
+  emptyDispatches: z.int().optional(),
+  objections: z.array(objection).optional(),
 });
 
 const reportSchema = z.discriminatedUnion('type', [traceReportSchema, pipelineReportSchema]);
@@ -42,6 +47,10 @@ export interface CaseTrace {
   commands: number;
   /** Grows with the time that the CPU's reference takes. */
   cost: number;
+  /** Its dispatches of no workgroup. */
+  emptyDispatches?: number;
+  /** What its dispatches and bindings ask beyond the device's limits, as `PIPELINE: clause`. */
+  objections?: string[];
 }
 
 export const UNSUPPORTED = 'unsupported';
@@ -72,13 +81,14 @@ class TraceTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
       if (this.#pipelines.length < MAX_PIPELINES) this.#pipelines.push(report);
       return false;
     }
-    const { place, printed, commands, cost } = report;
+    const { place, printed, commands, cost, emptyDispatches, objections } = report;
     const name = this.#wanted.get(place);
     if (name === undefined || this.traces.has(place) || !printed.includes(`${name}: `))
       return false;
     const declined = printed.includes('): not supported') ? UNSUPPORTED : null;
     const pipelines = (report.pipelines ?? []).flatMap((number) => this.#pipelines[number] ?? []);
-    this.traces.set(place, { hash: report.hash ?? declined, pipelines, commands, cost });
+    const hash = report.hash ?? declined;
+    this.traces.set(place, { hash, pipelines, commands, cost, emptyDispatches, objections });
     return true;
   }
 }
@@ -136,5 +146,7 @@ function joined(first: CaseTrace, second: CaseTrace): CaseTrace {
     pipelines: [...new Set([...first.pipelines, ...second.pipelines])],
     commands: first.commands + second.commands,
     cost: first.cost + second.cost,
+    emptyDispatches: first.emptyDispatches ?? second.emptyDispatches,
+    objections: first.objections ?? second.objections,
   };
 }

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { InputError } from '../errors.ts';
 import { listed } from '../text-format.ts';
 import { type CapabilityBlock, type ProfileFile, profileFileSchema } from './profile-schema.ts';
-import type { Twin } from './twin.ts';
+import { type Twin, twinSchema } from './twin.ts';
 
 /** A GPU has some 1,000 members and extensions in all. */
 const MAX_VALUES = 3000;
@@ -22,6 +22,8 @@ export function twinOfProfile(json: unknown, name: string): Twin {
     // Structures of rival extensions share names, and a GPU may have only one of them.
     else features.set(member, value || features.get(member) === true);
   }
+  const vendorId = twinSchema.shape.vendorId.safeParse(limits.get('vendorID')).data;
+  limits.delete('vendorID');
   const offered = blocks.flatMap(({ extensions }) => Object.keys(extensions));
   const extensions = new Map([
     ...offered.map((extension) => [extension, true] as const),
@@ -38,6 +40,7 @@ export function twinOfProfile(json: unknown, name: string): Twin {
     features: Object.fromEntries(features),
     extensions: Object.fromEntries(extensions),
     lacksOtherExtensions: offered.length > 0,
+    ...(vendorId && { vendorId }),
     heaps: file.vklab.heaps,
   };
 }

@@ -10,6 +10,7 @@ export function flattenTwin(twin: Twin): string {
     ...Object.entries(twin.features).map(([name, has]) => `feature ${name} ${Number(has)}`),
     ...Object.entries(twin.extensions).map(([name, has]) => `extension ${name} ${Number(has)}`),
     `other-extensions ${Number(!twin.lacksOtherExtensions)}`,
+    ...(twin.vendorId ? [`vendor ${twin.vendorId}`] : []),
     ...twin.heaps.map(
       ({ bytes, deviceLocal }) =>
         `heap ${deviceLocal ? 'device-local' : 'host'} ${digitsOf(bytes)}`,

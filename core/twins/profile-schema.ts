@@ -47,8 +47,8 @@ const SHAPES: Record<MemberShape, z.ZodType<ProfileValue>> = {
     .transform((bits) => bits.reduce((mask, bit) => mask | (1 << bit), 0)),
 };
 
-/** They say which GPU it is, and limit nothing. */
-const IDENTITY = /^(api|driver)Version$|ID$|^device(LUIDValid|NodeMask)$/;
+/** They say which GPU it is, and limit nothing. Only the vendor changes what ggml does. */
+const IDENTITY = /^(api|driver)Version$|(?<!^vendor)ID$|^device(LUIDValid|NodeMask)$/;
 
 /** What the layer doesn't handle is kept if it can be, so that reports list it and a typo shows. */
 function otherEntries(name: string, value: unknown): ProfileEntry[] {

@@ -15,6 +15,8 @@ export const twinSchema = z.object({
   extensions: z.record(word, z.boolean()),
   /** Whether the GPU lacks every extension that `extensions` does not name. */
   lacksOtherExtensions: z.boolean(),
+  /** Its PCI vendor. Only a dry pass is told of it. */
+  vendorId: z.int().min(0).max(0xffff_ffff).optional(),
   heaps: z.array(z.object({ bytes: amount, deviceLocal: z.boolean() })),
 });
 export type Twin = z.infer<typeof twinSchema>;

@@ -16,6 +16,7 @@ void execute(const Script& script) {
     const std::map<std::string, void (*)(const Script&)> commands = {
         {"trace", traceCases},
         {"run", runCases},
+        {"compile", compilePipelines},
     };
     const auto command = commands.find(script.command);
     if (command == commands.end()) throw std::runtime_error("no command is " + script.command);

@@ -20,6 +20,9 @@ template <typename Use> void withVariable(Settings& read, const char* name, Use 
 Settings* readSettings() {
     auto* read = new Settings;
     withVariable(*read, "VKLAB_LAYER_TWIN", [&](const char* path) { read->twin = readTwin(path); });
+    withVariable(*read, "VKLAB_LAYER_TWIN_DRY", [&](const char* /*value*/) {
+        if (read->twin) makeDry(*read->twin);
+    });
     withVariable(*read, "VKLAB_LAYER_FAULTS",
                  [&](const char* list) { read->faults.arm(parseFaults(list)); });
     withVariable(*read, "VKLAB_LAYER_RECORDING", startRecording);

@@ -6,3 +6,4 @@
 
 void traceCases(const Script& script);
 void runCases(const Script& script);
+void compilePipelines(const Script& script);

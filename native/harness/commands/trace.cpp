@@ -64,6 +64,11 @@ public:
         report.numbers("pipelines", pipelines);
         report.number("commands", trace->commands);
         report.number("cost", cost);
+        if (trace->emptyDispatches > 0) report.number("emptyDispatches", trace->emptyDispatches);
+        if (trace->objections.empty()) return;
+        report.beginArray("objections");
+        for (const std::string& objection : trace->objections) report.text(nullptr, objection);
+        report.end();
     }
 
 private:

@@ -9,7 +9,7 @@
 
 // clang-format off
 #define VKLAB_DRY_OBJECT_CALLS(CALL) \
-    CALL(CreateBuffer) CALL(DestroyBuffer) CALL(GetBufferMemoryRequirements) \
+    CALL(CreateDevice) CALL(CreateBuffer) CALL(DestroyBuffer) CALL(GetBufferMemoryRequirements) \
     CALL(BindBufferMemory) CALL(GetBufferDeviceAddress) CALL(AllocateMemory) CALL(MapMemory) \
     CALL(CreateShaderModule) CALL(CreateComputePipelines) CALL(SetDebugUtilsObjectNameEXT) \
     CALL(GetPipelineExecutableStatisticsKHR) \
@@ -56,3 +56,4 @@ constexpr uint64_t addressOffsets = uint64_t{1} << 36;
 
 // A function of the real loader's.
 PFN_vkVoidFunction loadersFunction(VkDevice device, const char* name);
+#define VKLAB_DRIVERS(device, call) reinterpret_cast<PFN_##call>(loadersFunction(device, #call))

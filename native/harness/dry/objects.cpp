@@ -1,6 +1,7 @@
 // The objects of a dry pass. None takes memory of the GPU's, so every case fits on every device.
 
 #include "harness/dry/hooks.h"
+#include "harness/dry/limits.h"
 
 #include <atomic>
 #include <deque>
@@ -32,29 +33,27 @@ VkMemoryRequirements requirementsOf(VkDevice device, VkBufferUsageFlags usage) {
     const std::lock_guard lock(mutex);
     const auto [entry, isNew] = known.try_emplace(usage);
     if (!isNew) return entry->second;
-#define DRIVERS(call) reinterpret_cast<PFN_##call>(loadersFunction(device, #call))
     VkBufferCreateInfo info{};
     info.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO;
     info.size = 1;
     info.usage = usage;
     VkBuffer buffer = nullptr;
-    DRIVERS(vkCreateBuffer)(device, &info, nullptr, &buffer);
-    DRIVERS(vkGetBufferMemoryRequirements)(device, buffer, &entry->second);
-    DRIVERS(vkDestroyBuffer)(device, buffer, nullptr);
-#undef DRIVERS
+    VKLAB_DRIVERS(device, vkCreateBuffer)(device, &info, nullptr, &buffer);
+    VKLAB_DRIVERS(device, vkGetBufferMemoryRequirements)(device, buffer, &entry->second);
+    VKLAB_DRIVERS(device, vkDestroyBuffer)(device, buffer, nullptr);
     return entry->second;
 }
 
-// The extensions that ggml chains to a pipeline each have at most four words of settings.
-void addChain(Hash& hash, const void* chain) {
-    for (const auto* link = static_cast<const VkBaseInStructure*>(chain); link;
-         link = link->pNext) {
-        constexpr int robustness = 1000068000;
-        constexpr int flags2 = 1000470005;
-        const int type = link->sType;
-        const size_t words = type == robustness ? 4 : type == flags2 ? 2 : 1;
-        hash.add(type).addBytes(link + 1, words * sizeof(uint32_t));
-    }
+void addChain(Hash& hash, const StructureChain& chain) {
+    for (const ChainedStructure& link : chain)
+        hash.add(link.header.sType).addBytes(link.settings, sizeof link.settings);
+}
+
+std::string objectToPipeline(const DryPipeline& pipeline) {
+    const Needs needs = needsOf(pipeline.code->shader, pipeline.constants);
+    std::string objection = objectToShader(deviceLimits(), needs);
+    if (!objection.empty()) return objection;
+    return objectToSubgroupSize(deviceLimits(), needs, pipeline.recipe.requiredSubgroupSize());
 }
 
 using DryPool = std::deque<DrySet>;
@@ -135,20 +134,25 @@ VkResult dry::CreateShaderModule(VkDevice /*device*/, const VkShaderModuleCreate
     return VK_SUCCESS;
 }
 
-VkResult dry::CreateComputePipelines(VkDevice /*device*/, VkPipelineCache /*cache*/, uint32_t count,
+VkResult dry::CreateComputePipelines(VkDevice device, VkPipelineCache /*cache*/, uint32_t count,
                                      const VkComputePipelineCreateInfo* infos,
                                      const VkAllocationCallbacks* /*allocator*/,
                                      VkPipeline* created) {
     for (uint32_t index = 0; index < count; ++index) {
         const VkPipelineShaderStageCreateInfo& stage = infos[index].stage;
-        auto* pipeline = new DryPipeline{
-            objectOf<SharedShader>(stage.module), constantsOf(stage.pSpecializationInfo), {}, {}};
+        auto* pipeline = new DryPipeline{objectOf<SharedShader>(stage.module),
+                                         constantsOf(stage.pSpecializationInfo),
+                                         {device, infos[index]},
+                                         {},
+                                         {},
+                                         {}};
+        pipeline->objection = objectToPipeline(*pipeline);
         Hash& key = pipeline->key;
         key.add(pipeline->code->content.value, infos[index].flags, stage.flags);
         for (const uint64_t id : pipeline->constants.ids) key.add(id);
         for (const uint64_t value : pipeline->constants.values) key.add(value);
-        addChain(key, infos[index].pNext);
-        addChain(key, stage.pNext);
+        addChain(key, pipeline->recipe.pipelineChain);
+        addChain(key, pipeline->recipe.stageChain);
         created[index] = handleOf<VkPipeline>(pipeline);
     }
     return VK_SUCCESS;

@@ -27,10 +27,18 @@ uint64_t Trace::describe(const DryBuffer& it) {
     return Hash().add(ordinalOf(it.address), it.bytes, it.usage, it.memoryType).value;
 }
 
+static std::mutex reportMutex;
+static std::map<const DryPipeline*, uint64_t> reported;
+
+std::vector<const DryPipeline*> reportedPipelines() {
+    const std::lock_guard lock(reportMutex);
+    std::vector<const DryPipeline*> pipelines(reported.size());
+    for (const auto& [pipeline, number] : reported) pipelines[number] = pipeline;
+    return pipelines;
+}
+
 std::vector<uint64_t> reportPipelines(const std::vector<const DryPipeline*>& pipelines) {
-    static std::mutex mutex;
-    static std::map<const DryPipeline*, uint64_t> reported;
-    const std::lock_guard lock(mutex);
+    const std::lock_guard lock(reportMutex);
     std::vector<uint64_t> numbers;
     for (const DryPipeline* pipeline : pipelines) {
         const auto [entry, isNew] = reported.emplace(pipeline, reported.size());
@@ -41,6 +49,7 @@ std::vector<uint64_t> reportPipelines(const std::vector<const DryPipeline*>& pip
         report.text("name", pipeline->name);
         report.text("shader", pipeline->code->shader.key);
         report.numbers("constants", pipeline->constants.values);
+        if (!pipeline->objection.empty()) report.text("objection", pipeline->objection);
     }
     return numbers;
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "harness/dry/recipe.h"
 #include "harness/hash.h"
 #include "layer/spirv/shader.h"
 
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include <vulkan/vulkan.h>
@@ -19,10 +21,13 @@ struct DryShader {
 struct DryPipeline {
     std::shared_ptr<const DryShader> code;
     Constants constants;
+    PipelineRecipe recipe;
     // The same in any process, for the same code, constants and flags.
     Hash key;
     // ggml's own, such as `soft_max_f32_wg512`. It gives one only under GGML_VK_DEBUG_MARKERS.
     std::string name;
+    // Why it does not fit the device, or empty.
+    std::string objection;
 };
 
 struct DryBuffer {
@@ -57,6 +62,10 @@ public:
     std::vector<const DryPipeline*> pipelines;
     // Dispatches of at least one workgroup, copies and fills.
     uint64_t commands = 0;
+    // Dispatches of no workgroup.
+    uint64_t emptyDispatches = 0;
+    // What the dispatches ask beyond the device's limits, as clauses that begin with a pipeline.
+    std::set<std::string> objections;
     // A command was recorded that the harness can't read, so equal hashes prove nothing.
     bool isOpaque = false;
 
@@ -71,3 +80,4 @@ void beginDryPass();
 
 // Reports each of these pipelines that no call has reported yet, and gives the numbers of all.
 std::vector<uint64_t> reportPipelines(const std::vector<const DryPipeline*>& pipelines);
+std::vector<const DryPipeline*> reportedPipelines();

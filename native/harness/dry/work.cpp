@@ -1,6 +1,7 @@
 // The work that ggml gives the GPU. A dry pass adds it to the thread's trace, and drops it.
 
 #include "harness/dry/hooks.h"
+#include "harness/dry/limits.h"
 
 #include <algorithm>
 
@@ -11,6 +12,13 @@ thread_local const DryPipeline* boundPipeline = nullptr;
 
 uint64_t ordinalOf(const void* handle) {
     return Trace::current().ordinalOf(reinterpret_cast<uint64_t>(handle));
+}
+
+// ggml binds a pipeline before its buffers.
+void object(const std::string& objection) {
+    if (objection.empty()) return;
+    Trace::current().objections.insert((boundPipeline ? boundPipeline->name : "") + ": " +
+                                       objection);
 }
 
 } // namespace
@@ -31,6 +39,9 @@ void dry::CmdBindDescriptorSets(VkCommandBuffer /*commands*/, VkPipelineBindPoin
         for (const auto& [number, it] : objectOf<DrySet>(sets[index])) {
             trace.add("binding", first + index, number, trace.describe(it.buffer), it.offset,
                       it.range);
+            const bool isWhole = it.range == VK_WHOLE_SIZE;
+            const uint64_t bytes = isWhole ? it.buffer.bytes - it.offset : it.range;
+            object(objectToBinding(deviceLimits(), it.offset, bytes));
         }
     }
 }
@@ -55,7 +66,11 @@ void dry::CmdPushConstants(VkCommandBuffer /*commands*/, VkPipelineLayout /*layo
 void dry::CmdDispatch(VkCommandBuffer /*commands*/, uint32_t x, uint32_t y, uint32_t z) {
     Trace& trace = Trace::current();
     trace.add("dispatch", x, y, z);
-    if (x == 0 || y == 0 || z == 0) return;
+    object(objectToDispatch(deviceLimits(), x, y, z));
+    if (x == 0 || y == 0 || z == 0) {
+        ++trace.emptyDispatches;
+        return;
+    }
     ++trace.commands;
     if (std::count(trace.pipelines.begin(), trace.pipelines.end(), boundPipeline) == 0)
         trace.pipelines.push_back(boundPipeline);

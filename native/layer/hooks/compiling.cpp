@@ -3,6 +3,7 @@
 #include "layer/settings.h"
 #include "layer/tracking/waiting.h"
 #include "layer/twin/objections.h"
+#include "layer/twin/refusal.h"
 
 #include <algorithm>
 #include <thread>

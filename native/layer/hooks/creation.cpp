@@ -5,6 +5,7 @@
 #include "layer/tracking/waiting.h"
 #include "layer/twin/imposing.h"
 #include "layer/twin/objections.h"
+#include "layer/twin/refusal.h"
 
 #include <vulkan/vk_layer.h>
 

@@ -3,6 +3,7 @@
 #include "layer/recorder/totals.h"
 #include "layer/settings.h"
 #include "layer/twin/objections.h"
+#include "layer/twin/refusal.h"
 
 namespace {
 

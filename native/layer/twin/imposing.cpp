@@ -6,7 +6,8 @@
 
 namespace {
 
-Values lesserOf(Rule rule, Values device, const Values& twin) {
+Values imposed(const Twin& imposer, Rule rule, Values device, const Values& twin) {
+    if (imposer.isDry && rule != Rule::flag) return twin;
     for (size_t index = 0; index < device.size(); ++index) {
         uint64_t& value = device[index];
         if (rule == Rule::flag || rule == Rule::most) value = std::min(value, twin[index]);
@@ -57,11 +58,11 @@ void recordUnimitated(const std::string& name, const std::string& twin, const st
     event.text("reason", reason);
 }
 
-void compareField(const Gpu& gpu, const std::string& name, const Values& wanted) {
+void compareField(const Twin& twin, const Gpu& gpu, const std::string& name, const Values& wanted) {
     const Field* field = findField(name);
     if (!field) return recordUnimitated(name, valuesText(wanted), "", "unknown");
     const Values own = gpu.read(*field);
-    if (lesserOf(field->rule, own, wanted) == wanted) return;
+    if (imposed(twin, field->rule, own, wanted) == wanted) return;
     const char* reason = field->rule == Rule::fixed ? "cannot-imitate" : "device-has-less";
     recordUnimitated(name, valuesText(wanted, field->rule), valuesText(own, field->rule), reason);
 }
@@ -77,15 +78,29 @@ void compareHeaps(const Twin& twin, const VkPhysicalDeviceMemoryProperties& memo
                      valuesText(own), "device-has-less");
 }
 
+// ggml also chooses by the driver, which must then not be the device's own.
+void imposeVendor(uint32_t vendor, void* chain) {
+    for (auto* link = static_cast<VkBaseOutStructure*>(chain); link; link = link->pNext) {
+        if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2)
+            reinterpret_cast<VkPhysicalDeviceProperties2*>(link)->properties.vendorID = vendor;
+        if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES)
+            reinterpret_cast<VkPhysicalDeviceDriverProperties*>(link)->driverID = {};
+        if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES)
+            reinterpret_cast<VkPhysicalDeviceVulkan12Properties*>(link)->driverID = {};
+    }
+}
+
 } // namespace
 
 void imposeOnChain(const Twin& twin, void* chain) {
+    if (twin.isDry && twin.vendor != 0) imposeVendor(twin.vendor, chain);
     for (const Field& field : fields()) {
         const auto wanted = twin.values.find(field.name);
         if (wanted == twin.values.end()) continue;
         for (auto* link = static_cast<VkBaseOutStructure*>(chain); link; link = link->pNext) {
             void* place = const_cast<void*>(field.within(link));
-            if (place) field.store(place, lesserOf(field.rule, field.load(place), wanted->second));
+            if (place)
+                field.store(place, imposed(twin, field.rule, field.load(place), wanted->second));
         }
     }
 }
@@ -114,7 +129,7 @@ void imposeOnHeaps(const Twin& twin, VkPhysicalDeviceMemoryProperties& memory) {
 
 void recordTwin(const Twin& twin, const Gpu& gpu, const VkPhysicalDeviceMemoryProperties& memory) {
     Event("twin").text("name", twin.name);
-    for (const auto& [name, wanted] : twin.values) compareField(gpu, name, wanted);
+    for (const auto& [name, wanted] : twin.values) compareField(twin, gpu, name, wanted);
     for (const auto& [name, isWanted] : twin.extensions) {
         if (isWanted && !gpu.offers(name))
             recordUnimitated(name, "present", "absent", "device-has-less");

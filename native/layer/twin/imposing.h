@@ -1,6 +1,7 @@
 #pragma once
 
-// A twin only takes away: where it has more than the device, the device's value stays.
+// A twin only takes away: where it has more than the device, the device's value stays. A dry one
+// has its own limits and vendor, and can still gain no feature, since a real device is created.
 
 #include "gpu/gpu.h"
 #include "layer/twin/twin.h"

@@ -1,8 +1,5 @@
 #include "layer/twin/objections.h"
 
-#include "layer/recorder/recorder.h"
-#include "layer/text.h"
-
 #include <spirv.h>
 
 namespace {
@@ -123,12 +120,31 @@ std::string objectToAllocation(const Twin& twin, const MemoryDemand& demand) {
                            });
 }
 
-bool refuse(const char* what, const std::string& objection) {
-    if (objection.empty()) return false;
-    say(std::string("the twin refused this ") + what + ": " + objection);
-    Event event("refused");
-    event.text("what", what);
-    event.text("message", objection);
-    if (threadNote().compiling != 0) event.number("pipeline", threadNote().compiling);
-    return true;
+std::string objectToSubgroupSize(const Twin& twin, const Needs& needs, uint64_t required) {
+    if (required == 0) return "";
+    const Values& size = needs.workgroupSize;
+    const uint64_t subgroups = (size[0] * size[1] * size[2] + required - 1) / required;
+    return objectToDemands(
+        twin, {
+                  {required, "invocations in a subgroup", "maxSubgroupSize"},
+                  {subgroups, "subgroups in a workgroup", "maxComputeWorkgroupSubgroups"},
+              });
+}
+
+std::string objectToDispatch(const Twin& twin, uint32_t x, uint32_t y, uint32_t z) {
+    return objectToDemands(twin, {
+                                     {x, "workgroups along x", "maxComputeWorkGroupCount", 0},
+                                     {y, "workgroups along y", "maxComputeWorkGroupCount", 1},
+                                     {z, "workgroups along z", "maxComputeWorkGroupCount", 2},
+                                 });
+}
+
+std::string objectToBinding(const Twin& twin, uint64_t offset, uint64_t bytes) {
+    const uint64_t alignment = twin.most("minStorageBufferOffsetAlignment");
+    if (alignment != UINT64_MAX && offset % alignment != 0) {
+        return "it binds a buffer at offset " + std::to_string(offset) +
+               ", and minStorageBufferOffsetAlignment is " + std::to_string(alignment) + " on " +
+               twin.name;
+    }
+    return objectToDemands(twin, {{bytes, "bytes of one buffer", "maxStorageBufferRange"}});
 }

@@ -19,6 +19,7 @@ std::string objectToExtensions(const Twin& twin, const VkDeviceCreateInfo& info)
 std::string objectToFeatures(const Twin& twin, const VkDeviceCreateInfo& info);
 std::string objectToShader(const Twin& twin, const Needs& needs);
 std::string objectToAllocation(const Twin& twin, const MemoryDemand& demand);
-
-// Records and prints an objection. Whether there was one.
-bool refuse(const char* what, const std::string& objection);
+// `required` is the size that a pipeline asks for, or zero.
+std::string objectToSubgroupSize(const Twin& twin, const Needs& needs, uint64_t required);
+std::string objectToDispatch(const Twin& twin, uint32_t x, uint32_t y, uint32_t z);
+std::string objectToBinding(const Twin& twin, uint64_t offset, uint64_t bytes);

@@ -54,6 +54,8 @@ void readTwinLine(Twin& twin, const std::string& line) {
         twin.extensions[words[1]] = truthOf(words[2], words[1]);
     } else if (kind == "other-extensions" && words.size() == 2) {
         twin.hasOtherExtensions = truthOf(words[1], kind);
+    } else if (kind == "vendor" && words.size() == 2) {
+        twin.vendor = static_cast<uint32_t>(wholeNumber(words[1], kind));
     } else if (kind == "heap" && words.size() == 3 &&
                (words[1] == "device-local" || words[1] == "host")) {
         twin.heaps.push_back({words[1] != "host", wholeNumber(words[2], kind)});
@@ -90,4 +92,13 @@ Twin readTwin(const std::string& path) {
     if (twin.name.empty()) throw BadSetting(path + " has no `name`");
     takeFeaturesOfLackedExtensions(twin);
     return twin;
+}
+
+void makeDry(Twin& twin) {
+    twin.isDry = true;
+    const auto size = twin.values.find("subgroupSize");
+    if (size == twin.values.end()) return;
+    // The device's own range of sizes might not hold it.
+    twin.values.emplace("minSubgroupSize", size->second);
+    twin.values.emplace("maxSubgroupSize", size->second);
 }

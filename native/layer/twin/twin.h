@@ -21,7 +21,13 @@ struct Twin {
     std::map<std::string, bool> extensions;
     bool hasOtherExtensions = true;
     std::vector<Heap> heaps;
+    // Zero where it is not known.
+    uint32_t vendor = 0;
+    // The program will execute and compile nothing, so it can be told of more than the device has.
+    bool isDry = false;
 };
 
 // Reads the file that docs/layer.md describes. Throws BadSetting.
 Twin readTwin(const std::string& path);
+
+void makeDry(Twin& twin);

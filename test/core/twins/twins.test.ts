@@ -51,6 +51,7 @@ describe('a profile', () => {
     expect(parse(whole)).toEqual({
       name: 'my-gpu',
       label: 'A GPU',
+      vendorId: 4318,
       limits: {
         maxComputeWorkGroupSize: [256, 256, 64],
         maxViewports: 1,

@@ -43,7 +43,12 @@ export function addSandboxOptions(command: Command): void {
     .addOption(
       limit(setting('minutes', 'number', "an untrusted task's time"), minutes, MAX_MINUTES),
     )
-    .addOption(limit(setting('memory', 'MiB', 'its memory'), memoryMib))
+    .addOption(
+      limit(setting('memory', 'MiB', 'its memory'), memoryMib).default(
+        memoryMib,
+        "3/4 of this machine's",
+      ),
+    )
     .addOption(limit(setting('processes', 'number', 'its processes and threads'), processes))
     .addOption(limit(setting('file-size', 'MiB', 'its largest file'), fileMib))
     .addOption(limit(setting('output', 'MiB', 'all that it prints'), outputMib));

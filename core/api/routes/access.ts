@@ -40,7 +40,7 @@ export const ACCESS_ROUTES = tagged('access', {
   },
   'DELETE /api/session': { summary: 'Sign out', reply: NO_CONTENT },
   'POST /api/session/links': {
-    summary: 'Get a link that signs in',
+    summary: 'Get the secret of a link that signs in',
     reply: signInLinkSchema,
     status: 201,
   },

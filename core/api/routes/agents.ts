@@ -44,17 +44,25 @@ export const AGENT_ROUTES = tagged('agents', {
   },
   'GET /api/agents': { summary: 'The agents and their devices', reply: fleetSchema },
   'DELETE /api/agents/:id': { summary: 'Revoke an agent', reply: NO_CONTENT },
-  'GET /api/fleet': { summary: 'Every device, with its load and health', reply: fleetViewSchema },
+  'GET /api/fleet': {
+    summary:
+      "Each device with its health and last 7 days' load and faults, and the vendors and capabilities that no GPU has",
+    reply: fleetViewSchema,
+  },
   'POST /api/agents/:id/devices/:device/drain': {
     summary: 'Give a device no more tasks',
     body: drainRequestSchema,
     reply: NO_CONTENT,
   },
   'POST /api/agents/:id/devices/:device/resume': {
-    summary: 'Give it tasks again',
+    summary: "End a device's drain, and have it tried",
     reply: NO_CONTENT,
   },
-  'PUT /api/checks/:id': { summary: 'Report a check', body: checkReportSchema, reply: NO_CONTENT },
+  'PUT /api/checks/:id': {
+    summary: "Report a device's check",
+    body: checkReportSchema,
+    reply: NO_CONTENT,
+  },
   'DELETE /api/skips/:id': { summary: 'Let a class run a case again', reply: NO_CONTENT },
   'GET /api/agent-file': {
     summary: "The version and checksum of the agent's file",
@@ -67,34 +75,43 @@ export const AGENT_ROUTES = tagged('agents', {
 
 export const LEASE_ROUTES = tagged('leases', {
   'POST /api/leases': {
-    summary: 'Wait for a lease',
+    summary: 'Wait up to 60 s for a lease',
     body: pollRequestSchema,
     reply: pollReplySchema,
   },
   'POST /api/leases/:id/heartbeat': {
-    summary: 'Renew',
+    summary: 'Renew a lease',
     headers,
     body: heartbeatSchema,
     reply: NO_CONTENT,
   },
-  'POST /api/leases/:id/source': { summary: 'Get a git pack', headers, body: sourceRequestSchema },
+  'POST /api/leases/:id/source': {
+    summary: "Get a git pack of the lease's source",
+    headers,
+    body: sourceRequestSchema,
+  },
   'POST /api/leases/idle-builds/:id/source': {
     summary: 'Get a git pack to build while idle',
     body: sourceRequestSchema,
   },
   'PUT /api/leases/:id/evidence/:chunk': {
-    summary: 'Upload evidence',
+    summary: 'Upload a numbered chunk of evidence. A repeat changes nothing',
     headers,
     body: evidenceChunkSchema,
     reply: NO_CONTENT,
   },
   'PUT /api/leases/:id/log/:chunk': {
-    summary: 'Add to the log',
+    summary: 'The same for the log',
     headers,
     body: logChunkSchema,
     reply: NO_CONTENT,
   },
-  'POST /api/leases/:id/end': { summary: 'End', headers, body: leaseEndSchema, reply: NO_CONTENT },
+  'POST /api/leases/:id/end': {
+    summary: 'End a lease',
+    headers,
+    body: leaseEndSchema,
+    reply: NO_CONTENT,
+  },
   'GET /api/leases/:id/builds/:build/bundle': { summary: "Get a bundle's archive", headers },
   'PUT /api/leases/:id/builds/:build/bundle': {
     summary: `Upload one, as ${ARCHIVE_TYPE}`,
@@ -104,13 +121,13 @@ export const LEASE_ROUTES = tagged('leases', {
     reply: NO_CONTENT,
   },
   'PUT /api/leases/:id/builds/:build/failure': {
-    summary: 'Say why there is none',
+    summary: 'Say why its tree does not build',
     headers,
     body: failedBuildSchema,
     reply: NO_CONTENT,
   },
   'POST /api/leases/:id/builds/:build/drop': {
-    summary: 'Have it built again',
+    summary: 'Have a bad bundle built again',
     headers,
     body: dropRequestSchema,
     reply: NO_CONTENT,
@@ -127,7 +144,7 @@ export const BUILD_ROUTES = tagged('builds', {
     reply: NO_CONTENT,
   },
   'GET /api/builds': {
-    summary: 'What the builders were asked to build',
+    summary: 'What the builders were asked to build, newest first',
     query: pageQuerySchema,
     reply: buildListSchema,
   },

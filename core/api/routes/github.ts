@@ -30,7 +30,10 @@ export const GITHUB_ROUTES = tagged('github', {
     reply: setupLinkSchema,
     status: 201,
   },
-  'GET /github/setup': { summary: 'The page behind that link', query: setupQuerySchema },
+  'GET /github/setup': {
+    summary: 'The page behind that link, which needs its secret',
+    query: setupQuerySchema,
+  },
   'GET /github/created': {
     summary: 'Where GitHub sends back to',
     query: setupQuerySchema.extend({ code: z.string().regex(/^[\w-]{1,256}$/) }),

@@ -12,14 +12,20 @@ import { NO_CONTENT, tagged } from './declaration.ts';
 export const YAML_TYPE = 'application/yaml';
 
 export const REPOSITORY_ROUTES = tagged('repositories', {
-  'GET /api/repositories': { summary: 'The repositories', reply: repositoryListSchema },
-  'GET /api/repositories/:name/trees': { summary: 'The latest trees', reply: knownTreesSchema },
+  'GET /api/repositories': {
+    summary: 'Those that the caller may read',
+    reply: repositoryListSchema,
+  },
+  'GET /api/repositories/:name/trees': {
+    summary: 'The trees of its latest runs, which an upload can leave out',
+    reply: knownTreesSchema,
+  },
   'GET /api/repositories/:name/commits': {
     summary: 'The latest commits',
     reply: knownCommitsSchema,
   },
   'POST /api/repositories/:name/packs': {
-    summary: `Upload trees or commits, as ${PACK_TYPE}`,
+    summary: `Upload trees or commits as ${PACK_TYPE}, wholly or not at all`,
     consumes: PACK_TYPE,
     reply: NO_CONTENT,
   },
@@ -38,7 +44,8 @@ export const REPOSITORY_ROUTES = tagged('repositories', {
   },
   'DELETE /api/repositories/:name/remote': { summary: 'Forget that remote', reply: NO_CONTENT },
   'GET /api/repositories/:name/targets': {
-    summary: 'How each last fared',
+    summary:
+      "Each target's health, and its verdict on the latest night or push to the default branch, or on an unfixed push",
     reply: targetListSchema,
   },
   'GET /api/repositories/:name/targets/:target/badge.svg': { summary: "A target's badge" },

@@ -26,24 +26,49 @@ export const RUN_ROUTES = tagged('runs', {
     reply: runSchema,
     status: 201,
   },
-  'GET /api/runs': { summary: 'Find runs', query: runQuerySchema, reply: runListSchema },
-  'GET /api/runs/:id': { summary: 'A run and its jobs', reply: runSchema },
-  'GET /api/runs/:id/summary': { summary: 'A run in brief', reply: runSummarySchema },
-  'POST /api/runs/:id/cancel': { summary: 'Cancel a run', reply: runSchema },
-  'POST /api/runs/:id/rerun': { summary: 'Run it again', reply: successorSchema },
+  'GET /api/runs': {
+    summary: 'Find runs, newest first',
+    query: runQuerySchema,
+    reply: runListSchema,
+  },
+  'GET /api/runs/:id': {
+    summary: 'A run and its jobs, with every changed case and timing',
+    reply: runSchema,
+  },
+  'GET /api/runs/:id/summary': {
+    summary: 'A run in brief: 30 explanations a job, counts by op, and the times of each attempt',
+    reply: runSummarySchema,
+  },
+  'POST /api/runs/:id/cancel': {
+    summary: 'Stop what is left of a run, which keeps its confirmed regressions',
+    reply: runSchema,
+  },
+  'POST /api/runs/:id/rerun': {
+    summary: 'Repeat a run that is over, unless it is a night or a step of a bisection',
+    reply: successorSchema,
+  },
   'POST /api/runs/:id/approve': {
-    summary: 'Let its commit run as untrusted code',
+    summary: 'Let the `commit` that the body names run as untrusted code',
     body: approvalSchema,
     reply: successorSchema,
   },
-  'GET /api/queue': { summary: 'What runs and waits', reply: queueSchema },
+  'GET /api/queue': {
+    summary: 'The jobs that run and wait: their number, and the first 200',
+    reply: queueSchema,
+  },
   'GET /api/events': { summary: 'Server-sent events that hint at what changed' },
-  'GET /api/jobs/:id': { summary: 'A job', reply: jobDetailSchema },
+  'GET /api/jobs/:id': {
+    summary: 'A job, with its whole result and its spec',
+    reply: jobDetailSchema,
+  },
   'GET /api/jobs/:id/summary': { summary: 'A job in brief', reply: jobPageSchema },
-  'GET /api/jobs/:id/timings': { summary: 'Its timings', reply: jobTimingsSchema },
-  'GET /api/jobs/:id/cases': { summary: 'All its cases', reply: caseTableSchema },
+  'GET /api/jobs/:id/timings': { summary: "All of a job's timings", reply: jobTimingsSchema },
+  'GET /api/jobs/:id/cases': {
+    summary: 'Every selected case with its outcome and change, also while the job runs',
+    reply: caseTableSchema,
+  },
   'GET /api/jobs/:id/case': {
-    summary: 'One of its cases',
+    summary: "One case's change, explanation and line in the log",
     query: caseQuerySchema,
     reply: jobCaseSchema,
   },
@@ -56,16 +81,16 @@ export const RUN_ROUTES = tagged('runs', {
 
 export const LOG_ROUTES = tagged('logs', {
   'GET /api/jobs/:id/logs/:attempt': {
-    summary: "A window on an attempt's log",
+    summary: "64 KiB of an attempt's log, or `bytes` up to 1 MiB: its end, or at an offset",
     query: logQuerySchema,
     reply: logWindowSchema,
   },
   'GET /api/jobs/:id/logs/:attempt/marks': {
-    summary: 'Its lines that matter',
+    summary: 'The first 100 lines that show each kind of failure',
     reply: logMarksSchema,
   },
   'GET /api/jobs/:id/logs/:attempt/find': {
-    summary: 'Its next line with some text',
+    summary: 'The next line with some text',
     query: logSearchSchema,
     reply: logMatchSchema,
   },

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { COMPILE_ONLY } from '../../core/devices/compile-only.ts';
 import { type ProgramEvidence, withEnd } from '../../core/engine/evidence.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import type { SuiteSpec } from '../../core/engine/suite.ts';
@@ -91,10 +92,13 @@ async function sideEnvironmentOf(
     loader: report?.loader,
   });
   if (libraryBytes > 0) general['build.libraryBytes'] = String(libraryBytes);
+  // The label must not depend on the probe, which a broken driver fails.
+  const compileOnly = env[COMPILE_ONLY];
+  if (compileOnly) general['gpu.compileOnly'] = compileOnly;
   return {
     side,
     environmentFor: (program) => {
-      const device = report?.devices.find(({ name }) => name === program?.device);
+      const device = report?.devices.find(({ name }) => compileOnly || name === program?.device);
       return { ...(device ? deviceEntries(device) : bannerEntries(program)), ...general };
     },
   };

@@ -44,6 +44,9 @@ const DEFAULT_TARGET: Target = {
   ...bySuite(() => ({})),
 };
 
+const SET_UP_COMPILE_DEVICES =
+  "`vklab setup --for compile` on a Linux agent's machine adds the compile-only devices.";
+
 function targetsOf(config: Config): Target[] {
   return config.targets.length > 0 ? config.targets : [DEFAULT_TARGET];
 }
@@ -98,17 +101,23 @@ export function planJobs(config: Config, options: RunOptions, enrolled: HostedDe
       ),
     ),
   ];
-  if (!options.device || jobs.every(({ on }) => !on)) return { jobs, notes };
+  const waiting = jobs.filter(({ on }) => !on);
+  if (!options.device || waiting.length === jobs.length) {
+    const lacksShims = waiting.some((job) => suiteNamed(job.suite).executesNothing && !job.twin);
+    return { jobs, notes: lacksShims ? [...notes, SET_UP_COMPILE_DEVICES] : notes };
+  }
 
   // Whoever asks for one device does not want to wait for the targets that it can't serve.
-  const unserved = new Set(jobs.filter(({ on }) => !on).map(({ target }) => target.name));
+  const unserved = new Set(
+    waiting.map(({ target, suite }) =>
+      jobs.some((job) => job.on && job.target === target)
+        ? `Target ${target.name} ran no ${suite} suite: no such device serves it.`
+        : `Target ${target.name} was left out: no such device fits it.`,
+    ),
+  );
   return {
     jobs: jobs.filter(({ on }) => on),
-    notes: [
-      ...notes,
-      `Only devices named like "${options.device}" were used.`,
-      ...[...unserved].map((name) => `Target ${name} was left out: no such device fits it.`),
-    ],
+    notes: [...notes, `Only devices named like "${options.device}" were used.`, ...unserved],
   };
 }
 

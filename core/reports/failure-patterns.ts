@@ -3,6 +3,7 @@ import { groupBy } from '../group-by.ts';
 import type { Environment } from '../protocol/build-and-environment.ts';
 import type { Job } from '../protocol/run.ts';
 import { listed } from '../text-format.ts';
+import { deviceLabel } from './device.ts';
 
 /** What a maintainer would look at first, by its key in an environment. */
 const TRAITS = {
@@ -38,10 +39,16 @@ function patternsAmong(judged: Job[]): string[] {
       alike.length > 4 ? `${alike.length} ops` : listed(alike.map((op) => `\`${op}\``));
     if (passing.length === 0) return `${subject} regressed on every target that was judged.`;
     const shared = sharedByFailing(failing.map(environmentOf), passing.map(environmentOf));
-    const where = listed(failing.map(({ target }) => `\`${target}\``));
+    const where = listed(failing.map((job) => placeOf(job, judged)));
     const why = shared ? ` What sets that apart from the other targets: ${shared}.` : '';
     return `${subject} regressed only on ${where}.${why}`;
   });
+}
+
+/** Its target, and its device too where that target has several. */
+function placeOf({ target, result }: Job, judged: Job[]): string {
+  const isShared = judged.filter((job) => job.target === target).length > 1;
+  return isShared && result ? `\`${target}\` (${deviceLabel(result)})` : `\`${target}\``;
 }
 
 /** A twin is neither the GPU that it imitates nor the one that it ran on. */

@@ -63,8 +63,11 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
     await lockRun(tx, runId);
     if (!(await tx.run.count({ where: { id: runId, ...NEEDS_PLANNING } }))) return;
     const missing = await missingJobs(tx, runId, plan.jobs);
-    const stillUnserved = plan.jobs.filter(({ on }) => !on).map(({ target }) => target.name);
-    await tx.job.deleteMany({ where: { runId, ...PLACEHOLDER, target: { notIn: stillUnserved } } });
+    // One suite of a target may have a device while another still waits.
+    const stillUnserved = plan.jobs
+      .filter(({ on }) => !on)
+      .map(({ target, suite }) => ({ target: target.name, suite }));
+    await tx.job.deleteMany({ where: { runId, ...PLACEHOLDER, NOT: stillUnserved } });
     const toolless: string[] = [];
     for (const [job, spec] of specs) {
       if (!missing.includes(job)) continue;

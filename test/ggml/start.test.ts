@@ -37,7 +37,11 @@ test("the planted bug is found in SCALE, and base's and head's bundles run diffe
   expect(run.verdict).toBe('regression');
   for (const { changes, leftOut } of results) {
     const kinds = new Set(changes.map(({ name, change }) => `${name.split('(')[0]} ${change}`));
-    expect([...kinds]).toEqual(['SCALE regressed']);
+    // The others are graphs that hold a SCALE.
+    expect([...kinds]).toEqual(expect.arrayContaining(['SCALE regressed', 'SOFTCAP regressed']));
+    expect([...kinds].filter((it) => !/(SCALE|SOFTCAP|TOPK_MOE)\w* regressed$/.test(it))).toEqual(
+      [],
+    );
     expect(Math.max(...leftOut.map(({ cases }) => cases))).toBeGreaterThan(1000);
   }
 

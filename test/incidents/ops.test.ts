@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { localLab } from '../../cli/client/environment.ts';
 import { dataFolder } from '../../cli/installation.ts';
 import { prepareSample } from '../../cli/sample/repository.ts';
+import { onlyLavapipe } from '../support/lavapipe.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
 import { plant, reportOf } from './staging.ts';
 
@@ -18,7 +19,9 @@ await writeFile(kernelLog, '');
 await writeFile(join(folder, 'dmesg'), `#!/bin/sh\ncat '${kernelLog}' && : > '${kernelLog}'\n`, {
   mode: 0o755,
 });
-const lab = vklab(['up', '--port', '0'], { env: { PATH: folder + delimiter + process.env.PATH } });
+const lab = vklab(['up', '--port', '0'], {
+  env: { ...(await onlyLavapipe(folder)), PATH: folder + delimiter + process.env.PATH },
+});
 
 async function isReady() {
   if (lab.exitCode !== null) throw new Error(String((await lab).stderr));

@@ -16,7 +16,7 @@ export function SummaryTiles({
   unfixed: number;
 }): ReactNode {
   const jobs = useQuery(queue).data;
-  const devices = useQuery(fleet).data?.devices;
+  const devices = useQuery(fleet).data?.devices.filter(({ device }) => !device.compileOnly);
   const out = devices?.filter(isOutOfService).length ?? 0;
   return (
     <nav className="summary-tiles" aria-label="At a glance">

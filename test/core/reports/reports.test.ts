@@ -70,6 +70,13 @@ it('says what the failing targets have in common', () => {
   );
 });
 
+it('names the device where one target has several', () => {
+  const on = (name, evidence) => ({ ...resultOf(evidence), device: { name, software: false } });
+  const run = runOf({ a: on('Adreno 750', broken), b: on('AMD RDNA 3', healthy) });
+  for (const job of run.jobs) job.target = 'default';
+  expect(renderRun(run, 'terminal')).toContain('ADD regressed only on default (Adreno 750).');
+});
+
 it('keeps what users and tested code wrote as text', () => {
   const nasty =
     '`` <img src=x> [a](http://x.example) @octocat #1 **b**\n# h\n```\n\x1b]0;title\x07\x1b[2J\u202e';

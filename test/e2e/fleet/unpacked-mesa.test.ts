@@ -6,12 +6,28 @@ import { recoverAndCheck } from '../../../agent/devices/recovery.ts';
 import { createMachineContext } from '../../../cli/machine/machine-context.ts';
 import { COMPILE_ONLY_GPUS } from '../../../core/devices/compile-only.ts';
 import { addCompileDevices } from '../../support/compile-devices.ts';
+import { startEmptyLab } from '../../support/empty-lab.ts';
 import { onlyLavapipe } from '../../support/lavapipe.ts';
 import { sharedNativeParts } from '../../support/native.ts';
-import { createTestLab, expectPlantedBug, reportOf } from '../lab/test-lab.ts';
+import { createTestLab, expectPlantedBug, expectRefusal, reportOf } from '../lab/test-lab.ts';
+import { packageWithToySuite } from '../suites/toy-package.ts';
 
-const { folder, repo, start } = await createTestLab();
+/** The toy suite, which executes nothing, with a judge that claims a shader ran. */
+const SUITE = `{ ...censusSuite, executesNothing: true, async loadLogic() {
+  const { plan, judge } = await censusSuite.loadLogic();
+  const changed = { ran: ['scale_f32'], untested: [], unsure: [] };
+  const counts = { built: 1, dispatched: 1, unidentified: 0 };
+  const shaders = { ...counts, changed, noLongerDispatched: [], slowestCompiles: [] };
+  return { plan, judge: (...given) => {
+    const judged = judge(...given);
+    return { ...judged, result: { ...judged.result, shaders } };
+  } };
+} }`;
+
+const testLab = await createTestLab(await packageWithToySuite(SUITE));
+const { folder, repo, start } = testLab;
 const data = join(folder, 'lab');
+const build = join(folder, 'build');
 
 /** A system whose only driver is a lavapipe that says it is as old as Debian 12's. */
 const OLD_SYSTEM = {
@@ -26,6 +42,8 @@ beforeAll(async () => {
   manifest.ICD.api_version = '1.3.230';
   await mkdir(join(folder, 'share/vulkan/icd.d'), { recursive: true });
   await writeFile(join(folder, 'share/vulkan/icd.d/lvp_icd.json'), JSON.stringify(manifest));
+  await execa('cmake', ['-GNinja', '-S', repo.folder, '-B', build, '-DGGML_VULKAN=ON']);
+  await execa('ninja', ['-C', build]);
 }, 600_000);
 
 async function listDevices(env) {
@@ -80,10 +98,6 @@ test('the sandbox, the printed command and `vklab ops` all use the current lavap
   expect(line).toContain(`LD_LIBRARY_PATH=${data}/tools/mesa`);
   expect(line).not.toContain('bundles');
 
-  const build = join(folder, 'build');
-  const headers = `-DVulkan_INCLUDE_DIR=${data}/tools/headers/usr/include`;
-  await execa('cmake', ['-GNinja', '-S', repo.folder, '-B', build, '-DGGML_VULKAN=ON', headers]);
-  await execa('ninja', ['-C', build]);
   const byHand = await execa('sh', ['-c', line], { cwd: folder, all: true });
   expect(byHand.all).toContain(result.device.name);
 
@@ -93,4 +107,44 @@ test('the sandbox, the printed command and `vklab ops` all use the current lavap
     verdict: 'pass',
     environments: { head: { 'driver.version': driver, 'env.GGML_VK_DISABLE_COOPMAT': '1' } },
   });
+});
+
+const DEFAULT_SET = ['AMD RDNA 3', 'Adreno 750', 'Intel Arc A770'].map(
+  (title) => `${title} (compiled, not run)`,
+);
+
+test('`vklab compare` judges on each default device, or on those that it is told', async () => {
+  const compare = (...flags) =>
+    start('lab', ['compare', build, build, '--suite', 'census', ...flags]);
+  const junit = join(folder, 'junit.xml');
+
+  const { verdict, devices } = JSON.parse(
+    (await compare('--json', '--junit', junit).ending).stdout,
+  );
+  expect(verdict).toBe('pass');
+  expect(devices.map(({ device }) => device.name).sort()).toEqual(DEFAULT_SET);
+  expect(await readFile(junit, 'utf8')).toContain('<testsuites');
+
+  const { stdout } = await compare('--device', 'apple').ending;
+  expect(stdout).toMatch(/Apple M1 \(compiled, not run\).*Honeykrisp.*No shader\s+ran/s);
+  await expectRefusal(compare('--device', 'mali'), /No device matches "mali".*Adreno 750/);
+});
+
+test('devices that are set up beside an agent serve a waiting suite in its sandbox, and no other', async () => {
+  const lab = await startEmptyLab(testLab);
+  const flags = ['--head', 'planted', '--untrusted', '--suite', 'ops,census', '-o', 'ADD'];
+  const command = lab.command('run', ...flags);
+  await command.says(/no enrolled device fits/);
+  const agentData = join(folder, 'late-agent');
+  const agent = lab.startAgent([], { VKLAB_DATA_DIR: agentData });
+  await agent.says(/task started/);
+  await addCompileDevices(agentData);
+
+  const run = await reportOf(command, 0);
+
+  expect(run.jobs.map(({ suite, result }) => `${suite} ${result.device.name}`).sort()).toEqual([
+    ...DEFAULT_SET.map((name) => `census ${name}`),
+    expect.stringMatching(/^ops llvmpipe/),
+  ]);
+  expect(run.shaders).toMatchObject({ ran: [], untested: [expect.stringContaining('scale')] });
 });

@@ -1,32 +1,12 @@
-import { copyFile, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { buildCommandLine } from '../../../scripts/build-command-line.js';
+import { expect, onTestFinished, test } from 'vitest';
 import { launchChromium } from '../../support/chromium.ts';
 import { MINI_CASES } from '../../support/mini-ggml.ts';
 import { signIn, visit } from '../dashboard/visitor.ts';
 import { createTestLab, expectRefusal, reportOf, urlOf } from '../lab/test-lab.ts';
-
-const TOY = resolve('test/support/toy-suite.ts');
-
-/** A package like this one, whose registry lists the toy suite too. Nothing else knows of it. */
-async function packageWithToySuite() {
-  const root = await mkdtemp(join(tmpdir(), 'vklab-toy-'));
-  afterAll(() => rm(root, { recursive: true }));
-  await mkdir(join(root, 'dist'));
-  for (const path of ['package.json', 'node_modules', 'native', 'prisma', 'dist/dashboard']) {
-    await symlink(resolve(path), join(root, path));
-  }
-  const register = async ({ path }) => {
-    const registry = (await readFile(path, 'utf8')).replace('] as const;', ', censusSuite];');
-    return { loader: 'ts', contents: `import { censusSuite } from '${TOY}';\n${registry}` };
-  };
-  const setup = (build) => build.onLoad({ filter: /suites\/registry\.ts$/ }, register);
-  await buildCommandLine(join(root, 'dist'), [{ name: 'toy-suite', setup }]);
-  return join(root, 'dist/vklab.js');
-}
+import { packageWithToySuite, TOY } from './toy-package.ts';
 
 const { folder, repo, start } = await createTestLab(await packageWithToySuite());
 
@@ -37,7 +17,7 @@ test('the compiler accepts the toy suite, and names what another one leaves out'
     files[1],
     `import type { Suite } from '${resolve('core/engine/suite.ts')}';
     import { censusSuite } from '${TOY}';
-    const { judge, needsQuietHost, ...lacking } = censusSuite;
+    const { loadLogic, needsQuietHost, ...lacking } = censusSuite;
     export const suite: Suite = lacking;`,
   );
   const compilerOptions = { typeRoots: [resolve('node_modules/@types')] };
@@ -46,7 +26,9 @@ test('the compiler accepts the toy suite, and names what another one leaves out'
 
   const { stdout } = await execa('tsc', ['-p', project], { preferLocal: true, reject: false });
 
-  expect(stdout.match(/error TS.*/g)).toEqual([expect.stringMatching(/: needsQuietHost, judge$/)]);
+  expect(stdout.match(/error TS.*/g)).toEqual([
+    expect.stringMatching(/: needsQuietHost, loadLogic$/),
+  ]);
 });
 
 test("the toy suite's option has a flag, a key and a line in the reference", async () => {

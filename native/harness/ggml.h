@@ -59,6 +59,7 @@ using CompareCallback = bool (*)(int node, Tensor* tested, Tensor* reference, vo
 #define VKLAB_GGML_CALLS(CALL) \
     CALL(init, Context*(ContextParams)) \
     CALL(free, void(Context*)) \
+    CALL(set_abort_callback, void*(void (*)(const char* message))) \
     CALL(tensor_overhead, size_t()) \
     CALL(new_tensor_4d, Tensor*(Context*, int32_t type, int64_t, int64_t, int64_t, int64_t)) \
     CALL(view_1d, Tensor*(Context*, Tensor*, int64_t elements, size_t offset)) \

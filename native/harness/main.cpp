@@ -17,6 +17,7 @@ void execute(const Script& script) {
         {"trace", traceCases},
         {"run", runCases},
         {"compile", compilePipelines},
+        {"graphs", runGraphs},
     };
     const auto command = commands.find(script.command);
     if (command == commands.end()) throw std::runtime_error("no command is " + script.command);

@@ -7,3 +7,4 @@
 void traceCases(const Script& script);
 void runCases(const Script& script);
 void compilePipelines(const Script& script);
+void runGraphs(const Script& script);

@@ -17,8 +17,6 @@
 #include <thread>
 #include <utility>
 
-#include <malloc.h>
-
 namespace {
 
 // What all workers share.
@@ -26,12 +24,6 @@ struct Run {
     uint64_t seed = 0;
     std::atomic<size_t> workersLeft{0};
 };
-
-void setThreads(Backend* cpu, size_t threads) {
-    BackendRegistry* registry = ggml().backend_dev_backend_reg(ggml().backend_get_device(cpu));
-    void* set = ggml().backend_reg_get_proc_address(registry, "ggml_backend_set_n_threads");
-    if (set) reinterpret_cast<void (*)(Backend*, int)>(set)(cpu, static_cast<int>(threads));
-}
 
 // The program names a tolerance only when it is broken, as in `ERR = 0.5 > 0.0005`.
 double toleranceIn(const std::string& printed) {
@@ -158,15 +150,6 @@ private:
     Stage stage = Stage::compared;
     bool isExplained = false;
 };
-
-// The program allocates vectors of megabytes for each case. Memory that goes back to the system
-// each time costs more in page faults than the case does.
-void keepFreedMemory() {
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
-}
 
 } // namespace
 

@@ -2,6 +2,7 @@
 // front of that lookup. What it doesn't replace, such as the device's limits, is the driver's own.
 
 #include "harness/dry/hooks.h"
+#include "harness/graphs/unclamped.h"
 
 #include <algorithm>
 
@@ -53,7 +54,8 @@ PFN_vkVoidFunction dryFunction(std::string_view name) {
 
 // A function that the driver lacks must stay missing.
 PFN_vkVoidFunction dryOr(PFN_vkVoidFunction own, const char* name) {
-    const PFN_vkVoidFunction hook = isDry && own ? dryFunction(name) : nullptr;
+    if (!isDry) return unclampedOr(own, name);
+    const PFN_vkVoidFunction hook = own ? dryFunction(name) : nullptr;
     return hook ? hook : own;
 }
 

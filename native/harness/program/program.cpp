@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <thread>
 
+#include <malloc.h>
+
 Program& program() {
     static Program loadedInto;
     return loadedInto;
@@ -29,4 +31,17 @@ void onThreads(size_t count, const std::function<void()>& work) {
     threads.reserve(count);
     while (threads.size() < count) threads.emplace_back(work);
     for (std::thread& thread : threads) thread.join();
+}
+
+void setThreads(Backend* cpu, size_t threads) {
+    BackendRegistry* registry = ggml().backend_dev_backend_reg(ggml().backend_get_device(cpu));
+    void* set = ggml().backend_reg_get_proc_address(registry, "ggml_backend_set_n_threads");
+    if (set) reinterpret_cast<void (*)(Backend*, int)>(set)(cpu, static_cast<int>(threads));
+}
+
+void keepFreedMemory() {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
 }

@@ -21,3 +21,9 @@ BackendDevice* openDevice();
 
 // Does the work on that many threads. An exception in one ends the process, as in the program.
 void onThreads(size_t count, const std::function<void()>& work);
+
+void setThreads(Backend* cpu, size_t threads);
+
+// Each case allocates vectors of megabytes. Memory that goes back to the system each time costs
+// more in page faults than the case does.
+void keepFreedMemory();

@@ -15,6 +15,8 @@ public:
     // Forgets them all, and keeps some memory for the next graph.
     void clear();
 
+    // One tensor over all that is mirrored of the first buffer.
+    const Tensor& firstSpan() const { return regions.begin()->second.span; }
     char* memoryOf(const Tensor& tensor);
     void upload();
 

@@ -1,0 +1,167 @@
+import * as z from 'zod';
+import type { CaseFailure } from '../engine/evidence.ts';
+import { deathOf, describeExit, type Execution } from '../engine/process/execution.ts';
+import type { Steps } from '../engine/steps.ts';
+import { type HarnessTarget, runHarness, startProblemOf } from '../harness/launch.ts';
+import {
+  type CaseTrace,
+  pipelineReportSchema,
+  type TracedPipeline,
+  UNSUPPORTED,
+} from '../harness/traces.ts';
+import { HarnessTranscript } from '../harness/transcript.ts';
+import type { Variables } from '../variables.ts';
+import { graphOf } from './cases.ts';
+import { type GraphOutcome, type GraphReport, graphReportSchema, outcomeOf } from './outcome.ts';
+import { scriptOf } from './script.ts';
+
+export type { GraphOutcome };
+
+export interface GraphRequest extends HarnessTarget {
+  names: string[];
+  workers: number;
+  activity: string;
+  hangSeconds: number;
+  /** No graph is started after this long, and those that are left get no outcome. */
+  seconds?: number;
+  env?: Variables;
+  /** How often each graph runs on the GPU. */
+  repeats?: number;
+}
+
+const reportSchema = z.discriminatedUnion('type', [
+  graphReportSchema,
+  pipelineReportSchema,
+  // The CPU's part of a graph comes between these two.
+  z.object({ type: z.enum(['start', 'gpu']), place: z.int() }),
+]);
+
+const MAX_PIPELINES = 10_000;
+
+class GraphTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
+  readonly reports = new Map<string, GraphReport>();
+  readonly underWay = new Map<string, 'start' | 'gpu'>();
+  readonly pipelines: TracedPipeline[] = [];
+  readonly #names: string[];
+
+  constructor(names: string[]) {
+    super(reportSchema);
+    this.#names = names;
+  }
+
+  protected take(report: z.infer<typeof reportSchema>): boolean {
+    if (report.type === 'pipeline') {
+      if (this.pipelines.length < MAX_PIPELINES) this.pipelines.push(report);
+      return false;
+    }
+    const name = this.#names[report.place];
+    if (name === undefined || this.reports.has(name)) return false;
+    if (report.type !== 'graph') {
+      this.underWay.set(name, report.type);
+      return false;
+    }
+    this.underWay.delete(name);
+    this.reports.set(name, report);
+    return true;
+  }
+}
+
+type Ending =
+  { report: GraphReport; pipelines: TracedPipeline[] } | { death: CaseFailure; isOnGpu: boolean };
+
+const A_DAY = 86_400;
+
+/** One process. */
+function* launch(request: GraphRequest, names: string[], seconds: number) {
+  const { names: _, seconds: __, workers, repeats = 2, ...target } = request;
+  const script = [
+    ['graphs'],
+    ['workers', Math.min(workers, names.length)],
+    ['repeats', repeats],
+    ['milliseconds', Math.ceil(1000 * Math.min(seconds, A_DAY))],
+    ...names.flatMap((name) => scriptOf(graphOf(name))),
+  ];
+  const transcript = new GraphTranscript(names);
+  return { transcript, execution: yield* runHarness({ ...target, script, transcript }) };
+}
+
+/** Adds what one process showed, and returns the batches that must follow it, the next one last. */
+function settle(
+  endings: Map<string, Ending>,
+  names: string[],
+  transcript: GraphTranscript,
+  execution: Execution,
+): string[][] {
+  const { reports, underWay, pipelines } = transcript;
+  for (const [name, report] of reports) endings.set(name, { report, pipelines });
+  if (transcript.closed) return [];
+  const waiting = names.filter((name) => !reports.has(name) && !underWay.has(name));
+  // A graph is blamed for a death only if it also dies in a process of its own.
+  if (names.length > 1) return [waiting, ...[...underWay.keys()].map((name) => [name])];
+  for (const [name, stage] of underWay)
+    endings.set(name, { death: deathOf(execution), isOnGpu: stage === 'gpu' });
+  return [];
+}
+
+function problemOf(transcript: GraphTranscript, execution: Execution): string | null {
+  const { closed, reports, underWay, problem } = transcript;
+  const diedIdle = !closed && reports.size + underWay.size === 0;
+  const death = diedIdle ? `it ended before its first graph (${describeExit(execution)})` : null;
+  return startProblemOf(transcript, execution) ?? problem ?? death;
+}
+
+function* execute(request: GraphRequest): Steps<Map<string, Ending> | { problem: string }> {
+  const endings = new Map<string, Ending>();
+  let seconds = request.seconds ?? A_DAY;
+  const batches = [[...new Set(request.names)]];
+  for (let names = batches.pop(); names; names = batches.pop()) {
+    // A suspect is tried even when the time is up.
+    const allowed = names.length === 1 ? A_DAY : seconds;
+    if (names.length === 0 || allowed <= 0) continue;
+    const { transcript, execution } = yield* launch(request, names, allowed);
+    const problem = problemOf(transcript, execution);
+    if (problem) return { problem };
+    seconds -= execution.seconds;
+    batches.push(...settle(endings, names, transcript, execution));
+  }
+  return endings;
+}
+
+function* mapEndings<Result>(request: GraphRequest, map: (ending: Ending, name: string) => Result) {
+  const endings = yield* execute(request);
+  if ('problem' in endings) return endings;
+  return new Map([...endings].map(([name, ending]) => [name, map(ending, name)]));
+}
+
+/** Runs each graph on the CPU and on the GPU, and compares the two. */
+export function runGraphs(
+  request: GraphRequest,
+): Steps<Map<string, GraphOutcome> | { problem: string }> {
+  return mapEndings(request, (ending): GraphOutcome => {
+    if ('report' in ending) return outcomeOf(ending.report);
+    const { death, isOnGpu } = ending;
+    if (isOnGpu) return { status: death.outcome === 'hung' ? 'hung' : 'crashed', failure: death };
+    return { status: 'discarded', message: `the CPU ${death.outcome} on it` };
+  });
+}
+
+/** The hash of a graph at which the backend aborts or dies. */
+export const ABORTS = 'abort';
+
+/** What each graph would ask of the GPU. It runs nothing. */
+export function traceGraphs(
+  request: GraphRequest,
+): Steps<Map<string, CaseTrace> | { problem: string }> {
+  return mapEndings({ ...request, repeats: 0 }, (ending, name): CaseTrace => {
+    const untraced = { hash: ABORTS, pipelines: [], commands: 0, cost: graphOf(name).work };
+    if ('death' in ending || ending.report.status === 'abort') return untraced;
+    const { status, hash = null, pipelines = [], commands = 0 } = ending.report;
+    if (status !== 'passed') return { ...untraced, hash: UNSUPPORTED };
+    return {
+      ...untraced,
+      hash,
+      commands,
+      pipelines: pipelines.flatMap((number) => ending.pipelines[number] ?? []),
+    };
+  });
+}

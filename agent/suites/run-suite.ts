@@ -27,6 +27,7 @@ import { LayerRecorder } from './layer-recorder.ts';
 import { hasCurl } from './llama-server-client.ts';
 import { placeModels } from './model-files.ts';
 import { type LaunchContext, runProgram } from './run-program.ts';
+import { runTogether } from './run-together.ts';
 
 export type CombineSides = (tests: SideName) => Promise<Combination>;
 
@@ -119,6 +120,9 @@ function handlersFor(
     // A suite records only what its schemas describe, and the lab checks that again.
     record: (evidence) => run.record(evidence as Evidence),
     log: run.log,
+    runTogether(launches) {
+      return runTogether(launches, transport, this.run);
+    },
     async readSensors({ device, afterSeconds }) {
       if (afterSeconds > 0) run.progress({ activity: 'waiting for the GPU to settle' });
       await delay(afterSeconds * 1000);

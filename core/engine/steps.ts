@@ -35,6 +35,8 @@ export interface ControlChoice {
 /** All that a plan can ask of the agent, with what each request takes and gives. */
 export interface AgentActions {
   run(launch: Launch): Execution;
+  /** Starts them in this order, with a folder to meet in, and waits for all. */
+  runTogether(launches: Launch[]): Execution[];
   /** It is on record before the next step, so a batch is named before it starts. */
   record(evidence: { type: string }): void;
   log(line: string): void;

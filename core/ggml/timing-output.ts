@@ -48,6 +48,14 @@ function readConsoleRow(line: string): PerfRow | null {
   return { name: result.name, time, rate };
 }
 
+/** What one run of a case gets done, from its line on the console. */
+export function readWorkOfRun(line: string): PerfRow['rate'] | null {
+  const [, amount, prefix] = /(?<![\d.])([\d.]{1,20}) (?:([kMGT])FLOP|kB)\/run/.exec(line) ?? [];
+  const flops = FLOPS.get(prefix ?? '');
+  if (!(Number(amount) > 0)) return null;
+  return { amount: Number(amount) * (flops ?? 1024), unit: flops ? 'flop' : 'byte' };
+}
+
 const benchRowSchema = z.object({
   gpu_info: z.string().default(''),
   n_gpu_layers: z.number().optional(),

@@ -27,8 +27,12 @@ export interface HarnessLaunch<Report>
 
 /** Runs one process in which the harness executes the script. */
 export function* runHarness<Report>(launch: HarnessLaunch<Report>): Steps<Execution> {
+  return yield* ask('run', harnessLaunch(launch));
+}
+
+export function harnessLaunch<Report>(launch: HarnessLaunch<Report>): Launch {
   const { program, backend, script, mode = 'test', args = [], ...rest } = launch;
-  return yield* ask('run', {
+  return {
     env: {},
     listOnly: false,
     limitSeconds: Number.POSITIVE_INFINITY,
@@ -36,7 +40,7 @@ export function* runHarness<Report>(launch: HarnessLaunch<Report>): Steps<Execut
     file: program.file,
     args: [...argumentsOf({ mode, backend, workers: 1 }), ...args],
     script: script.map((words) => `${words.join(' ')}\n`).join(''),
-  });
+  };
 }
 
 /** Why the harness never reached the device, as a clause. Null if it did. */

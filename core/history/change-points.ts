@@ -1,5 +1,5 @@
 import { median, sum } from 'simple-statistics';
-import { updateNoise } from '../statistics/noise.ts';
+import { errorOfMedian, updateNoise } from '../statistics/noise.ts';
 import { logOdds, USUAL_TARGET } from '../statistics/screening.ts';
 
 /** One night's value of a series. */
@@ -89,11 +89,6 @@ function spreadOf(
     return previous === undefined || isJump ? [] : [(level - previous) / Math.SQRT2];
   });
   return updateNoise({ spread: prior, weight: 1 }, differences).spread;
-}
-
-/** A median's standard error is a quarter larger than a mean's. */
-function errorOfMedian(spread: number, nights: number): number {
-  return nights < 3 ? spread / Math.sqrt(nights) : (1.25 * spread) / Math.sqrt(nights);
 }
 
 /** A clipped cumulative sum from each recent night on, against the nights before that one. */

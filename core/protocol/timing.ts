@@ -9,6 +9,7 @@ export const troubleSchema = z.object({
     'invalid-time',
     'crashed',
     'hung',
+    'too-slow',
     'out-of-memory',
     'unsupported',
     'one-sided',
@@ -50,8 +51,13 @@ export const timingSchema = z.object({
    * there is none, and a rough one is drawn from the case's usual noise.
    */
   interval: z.object({ low: z.number(), high: z.number(), exact: z.boolean() }).nullable(),
+  /** How many pairs of processes timed it. */
   pairs: z.int(),
-  /** Each side's median. */
+  /** `resident`: both sides' processes took turns. `process`: each sample had a process of its own. */
+  method: z.enum(['resident', 'process']).default('process'),
+  /** Whether head asks other work of the GPU than base does. Null where it was not traced. */
+  traceChanged: z.boolean().nullable().default(null),
+  /** Base's median, and that times `ratio` for head. */
   base: timeSchema.nullable(),
   head: timeSchema.nullable(),
   /** The smallest change that the case's noise lets one see: 0.03 is 3%. Null if it is unknown. */

@@ -17,11 +17,21 @@ const MOST_WEIGHT = 10;
 /** Turns a median absolute deviation into a normal distribution's standard deviation. */
 const MAD_TO_SIGMA = 1.4826;
 
-/** Blends what was known with these shifts' scatter, which no change of speed or outlier inflates. */
+/** The standard deviation of two or more shifts, which no outlier inflates. */
+export function scatterOf(shifts: number[]): number {
+  const fewSamples = shifts.length / (shifts.length - 0.8);
+  return MAD_TO_SIGMA * fewSamples * medianAbsoluteDeviation(shifts);
+}
+
+/** A median's standard error is a quarter larger than a mean's, from three values on. */
+export function errorOfMedian(spread: number, values: number): number {
+  return ((values < 3 ? 1 : 1.25) * spread) / Math.sqrt(values);
+}
+
+/** Blends what was known with these shifts' scatter, which no change of speed inflates. */
 export function updateNoise(known: Noise, shifts: number[]): Noise {
   const fresh = Math.max(shifts.length - 1, 0);
-  const fewSamples = shifts.length / (shifts.length - 0.8);
-  const seen = fresh > 0 ? MAD_TO_SIGMA * fewSamples * medianAbsoluteDeviation(shifts) : 0;
+  const seen = fresh > 0 ? scatterOf(shifts) : 0;
   const old = known.weight + 1;
   const variance = (old * known.spread ** 2 + fresh * seen ** 2) / (old + fresh);
   return {

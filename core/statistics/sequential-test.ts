@@ -17,9 +17,9 @@ export const LEAST_CHANGE = 0.01;
 /** One pair never loses more than this share of the wealth. */
 const STAKE = 0.9;
 
-/** The boldness that suits a shift of this size under noise of this spread. */
+/** The boldness that suits a shift of this size under noise of this spread, or one that it can show. */
 export function boldnessFor(expected: number, spread: number): number {
-  return Math.max(Math.abs(expected) - LEAST_CHANGE, LEAST_CHANGE) / spread ** 2;
+  return Math.max(Math.abs(expected) - LEAST_CHANGE, LEAST_CHANGE, spread / 2) / spread ** 2;
 }
 
 /** What a stake of 1 has become by betting that the true shift is above `bound`: an e-value. */

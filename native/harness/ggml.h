@@ -79,6 +79,7 @@ using CompareCallback = bool (*)(int node, Tensor* tested, Tensor* reference, vo
     CALL(quantize_free, void()) \
     CALL(graph_overhead_custom, size_t(size_t nodes, bool gradients)) \
     CALL(new_graph_custom, Graph*(Context*, size_t nodes, bool gradients)) \
+    CALL(build_forward_expand, void(Graph*, Tensor*)) \
     CALL(graph_add_node, void(Graph*, Tensor*)) \
     CALL(graph_clear, void(Graph*)) \
     CALL(graph_n_nodes, int(Graph*)) \

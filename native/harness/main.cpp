@@ -18,6 +18,7 @@ void execute(const Script& script) {
         {"run", runCases},
         {"compile", compilePipelines},
         {"graphs", runGraphs},
+        {"time", timeCases},
     };
     const auto command = commands.find(script.command);
     if (command == commands.end()) throw std::runtime_error("no command is " + script.command);
@@ -25,9 +26,14 @@ void execute(const Script& script) {
     command->second(script);
 }
 
+// The preload also reaches a shell that starts the program, and whatever the program starts.
+bool isMeant(const std::vector<std::string_view>& arguments) {
+    return arguments.size() > 3 && (arguments[1] == "test" || arguments[1] == "perf") &&
+           arguments.end()[-2] == "--harness";
+}
+
 int harnessMain(int count, char** arguments, char** environment) {
-    // A program that ggml or the driver starts inherits the preload, and is left alone.
-    if (count < 3 || std::string_view(arguments[count - 2]) != "--harness")
+    if (!isMeant({arguments, arguments + count}))
         return program().main(count, arguments, environment);
     program().arguments.assign(arguments, arguments + count - 2);
     try {

@@ -7,8 +7,7 @@ import { judgeEvidence } from '../../core/suites/judge.ts';
 import { planTiming } from '../../core/suites/timing/plan/plan.ts';
 import { timingPolicySchema } from '../../core/suites/timing/policy.ts';
 import { drive } from './drive.ts';
-
-const DEVICE = 'Simulated GPU';
+import { DEVICE, playResidentPair, playTrace } from './resident-simulation.ts';
 
 export const matmuls = (length, type = 'q4_K') =>
   Array.from({ length }, (_, n) => `MUL_MAT(type_a=${type},type_b=f32,m=4096,n=${n + 1},k=14336)`);
@@ -61,13 +60,17 @@ function sqlRow(name, time) {
 }
 
 /** What the program prints. `timeOf` may give `{ lines, ...ending }` in place of a time. */
-function play({ side, args, listOnly }, { cases, baseCases = cases, timeOf, tests = 'OK' }) {
+function play(launch, script) {
+  const { side, args, listOnly } = launch;
+  const { cases, baseCases = cases, testCases = [], timeOf, tests = 'OK' } = script;
+  const own = args[0] === 'test' ? testCases : { base: baseCases, head: cases }[side];
+  if (launch.script) return playTrace(launch, own, script);
   const selected = args[args.indexOf('-o') + 1];
-  if (args[0] === 'test') {
+  if (args[0] === 'test' && !listOnly) {
     return { lines: tests ? [`  ${selected}(type=any): ${tests}`] : [], code: +(tests === 'FAIL') };
   }
   if (listOnly) {
-    const listed = (side === 'base' ? baseCases : cases).map((name) => `  ${name}: not supported`);
+    const listed = own.map((name) => `  ${name}: not supported`);
     const lines = ['Backend 1/2: Vulkan0', `  Device description: ${DEVICE}`, ...listed];
     return { lines, seconds: 0.3 };
   }
@@ -75,12 +78,21 @@ function play({ side, args, listOnly }, { cases, baseCases = cases, timeOf, test
   return typeof time === 'object' ? time : { lines: [sqlRow(selected, time)] };
 }
 
-/** Drives the real plan and judge against a simulated program and clock. */
+/** Drives the real plan and judge against a simulated program and clock, and harness if asked. */
 export function simulateTiming({ seed = 0, seconds = 2, policy: choices, sense, ...script }) {
   const policy = timingPolicySchema.parse({ seed, ...choices });
   const program = { file: 'test-backend-ops', env: {} };
-  const bench = { os: 'linux', cores: 4, base: program, head: program };
+  const bench = { os: 'linux', cores: 4, base: program, head: program, harness: script.harness };
   const run = { evidence: [], launches: [], seconds: 0 };
+  function execute(launch, { lines = [], ...ending }) {
+    const { transcript, limitSeconds } = launch;
+    const execution = { code: 0, signal: null, stoppedFor: null, silentSeconds: 0, ...ending };
+    if (execution.seconds > limitSeconds) {
+      Object.assign(execution, { stoppedFor: 'budget', seconds: limitSeconds });
+    } else for (const line of lines) transcript.push(line, 'stdout');
+    run.launches.push(launch);
+    return { transcript, systemLog: [], longestWaitSeconds: 60, ...execution };
+  }
   drive(planTiming(policy, bench), {
     placeModels: () => new Map(),
     record: (item) => run.evidence.push(item),
@@ -89,15 +101,15 @@ export function simulateTiming({ seed = 0, seconds = 2, policy: choices, sense, 
       return sense?.(run.seconds) ?? null;
     },
     run(launch) {
-      const { transcript, limitSeconds } = launch;
-      const { lines = [], ...ending } = play(launch, script);
-      const execution = { code: 0, signal: null, stoppedFor: null, seconds, ...ending };
-      if (execution.seconds > limitSeconds) {
-        Object.assign(execution, { stoppedFor: 'budget', seconds: limitSeconds });
-      } else for (const line of lines) transcript.push(line, 'stdout');
-      run.launches.push(launch);
+      const execution = execute(launch, { seconds, ...play(launch, script) });
       run.seconds += execution.seconds;
-      return { transcript, systemLog: [], longestWaitSeconds: 60, ...execution };
+      return execution;
+    },
+    runTogether(launches) {
+      const played = playResidentPair(launches, script);
+      const executions = launches.map((launch, at) => execute(launch, played[at]));
+      run.seconds += Math.max(...executions.map((execution) => execution.seconds));
+      return executions;
     },
   });
 

@@ -61,6 +61,7 @@ const TROUBLES: Record<TimingProblem['kind'], string> = {
   'invalid-time': 'invalid time',
   crashed: 'crashed',
   hung: 'hung',
+  'too-slow': 'too slow for the budget',
   'out-of-memory': 'out of memory',
   unsupported: 'not supported',
   'one-sided': 'present only',

@@ -1,5 +1,6 @@
-import { opOf, typesOf } from '../../cases/case.ts';
-import { selectionMatcher } from '../../cases/selection.ts';
+import { opOf, splitList, typesOf } from '../../cases/case.ts';
+import { counterpartsAmong } from '../../cases/counterparts.ts';
+import { entryMatcher, selectionMatcher } from '../../cases/selection.ts';
 import { applySkips } from '../../engine/ledger/scope.ts';
 import { groupBy } from '../../group-by.ts';
 import { familyOf, phaseOf } from './case-families.ts';
@@ -33,23 +34,67 @@ const CORE: Record<string, string[]> = {
 /** The types that people run most, which are timed first. */
 const COMMON_TYPES = ['q4_K', 'f16', 'f32', 'q8_0', 'q4_0', 'q6_K', 'q5_K', 'mxfp4', 'iq4_xs'];
 
-/** About what the default budget surveys. */
-const ENOUGH_CASES = 48;
+/** Of the cases that no trace shows to have changed, these many are timed besides the core set. */
+const SAMPLED_CASES = 48;
 
-export function chooseCases(names: string[], policy: TimingPolicy): PerfCaseChoice {
-  const { selection } = policy;
-  const selected = names.filter(selectionMatcher(selection));
+/** `changed` are those whose traces differ between the sides, where that is known. */
+export function chooseCases(
+  names: string[],
+  changed: Set<string> | null,
+  policy: TimingPolicy,
+): PerfCaseChoice {
+  const named = namedAmong(names, policy);
+  const selected = named.filter(selectionMatcher(policy.selection));
   const { wanted, skipped } = applySkips(selected, policy, (name) => name);
-  const unselected = names.length - selected.length;
-  const whole = { unselected, skipped, passedOver: 0 };
+  const whole = { unselected: named.length - selected.length, skipped, passedOver: 0 };
   if (policy.rotation !== null) return { ...whole, ...rotate(wanted, policy.rotation) };
-  if (selection.ops ?? selection.params) {
-    return { ...whole, chosen: spreadOut(wanted).flat(), rotating: [] };
-  }
 
-  const [core] = spreadOut(wanted.filter(isCore));
-  const chosen = new Set([...core, ...spreadOut(wanted).flat().slice(0, ENOUGH_CASES)]);
-  return { ...whole, chosen: [...chosen], rotating: [], passedOver: wanted.length - chosen.size };
+  const first = spreadOut(wanted.filter((name) => changed?.has(name))).flat();
+  const unchanged = wanted.filter((name) => !changed?.has(name));
+  const others = spreadOut(unchanged).flat();
+  // No trace shows the host's cost, so a sample of the others is timed as controls.
+  const [core] = spreadOut(unchanged.filter(isCore));
+  const controls = hasSelection(policy) ? others : [...core, ...others.slice(0, SAMPLED_CASES)];
+  const chosen = [...new Set([...first, ...controls])];
+  return { ...whole, chosen, rotating: [], passedOver: wanted.length - chosen.length };
+}
+
+export function hasSelection({ selection }: TimingPolicy): boolean {
+  return (selection.ops ?? selection.params) !== undefined;
+}
+
+/** Those that the policy lets a job time. */
+export function selectedAmong(names: string[], policy: TimingPolicy): string[] {
+  const selected = namedAmong(names, policy).filter(selectionMatcher(policy.selection));
+  return applySkips(selected, policy, (name) => name).wanted;
+}
+
+function namedAmong(names: string[], { cases }: TimingPolicy): string[] {
+  return cases ? [...new Set(counterpartsAmong(cases, names).values())] : names;
+}
+
+/** The entries of `-o` that name none of these cases. */
+export function entriesLacking(names: string[], { selection }: TimingPolicy): string[] {
+  return splitList(selection.ops ?? '').filter((entry) => !names.some(entryMatcher(entry)));
+}
+
+/** Which test cases stand in for the perf cases that are lacking. Null where none is lacking. */
+export function testCasesWanted(
+  perfCases: string[],
+  policy: TimingPolicy,
+): ((name: string) => boolean) | null {
+  const { cases, selection } = policy;
+  const isPerfCase = new Set(perfCases);
+  if (cases) {
+    const isLacking = counterpartsAmong(cases, perfCases).size < cases.length;
+    return isLacking ? (name) => !isPerfCase.has(name) : null;
+  }
+  if (selection.ops === undefined) {
+    const ops = new Set(perfCases.map(opOf));
+    return selection.params === undefined ? (name) => !ops.has(opOf(name)) : null;
+  }
+  const lacking = entriesLacking(perfCases, policy);
+  return lacking.length > 0 ? selectionMatcher({ ops: lacking.join() }) : null;
 }
 
 /** The core set is timed each night. It alternates with the rest, which so moves on under any budget. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { MAX_CASES } from '../../cases/packing.ts';
 import { endSchema, listingSchema, programSchema } from '../../engine/evidence.ts';
 import { sideNameSchema } from '../../protocol/job.ts';
 import { sensorReadingSchema, timeSchema, troubleSchema } from '../../protocol/timing.ts';
@@ -10,7 +11,12 @@ const sampleSchema = z.union([
 ]);
 export type TimingSample = z.infer<typeof sampleSchema>;
 
-/** Base and head back to back, each in a fresh process. */
+/** The most samples that each side of a resident pair takes of one case. */
+export const MAX_TURNS = 12;
+
+const microseconds = timeSchema.shape.microseconds;
+
+/** What one fresh process of base and one of head gave for a subject. */
 const pairSchema = z.object({
   type: z.literal('pair'),
   subject: z.string(),
@@ -18,6 +24,11 @@ const pairSchema = z.object({
   first: sideNameSchema,
   base: sampleSchema,
   head: sampleSchema,
+  /** Only where the two were resident together: base's and head's time in each turn. */
+  turns: z
+    .array(z.tuple([microseconds, microseconds]))
+    .max(MAX_TURNS)
+    .optional(),
 });
 export type PairEvidence = z.infer<typeof pairSchema>;
 
@@ -54,6 +65,17 @@ const noModelSchema = z.object({
   trouble: troubleSchema,
 });
 
+/** Why cases are not timed in resident pairs, as a clause. */
+const noHarnessSchema = z.object({ type: z.literal('no-harness'), problem: z.string() });
+
+/** What the two sides' traces say there is to time. */
+const tracedSchema = z.object({
+  type: z.literal('traced'),
+  changed: z.array(z.string()).max(MAX_CASES),
+  /** Cases of `test` that are timed for want of perf cases, under each side's name. */
+  testCases: z.array(z.record(sideNameSchema, z.string())).max(MAX_CASES),
+});
+
 export const TIMING_EVIDENCE = [
   programSchema,
   listingSchema,
@@ -63,5 +85,7 @@ export const TIMING_EVIDENCE = [
   testsSchema,
   profileSchema,
   noModelSchema,
+  noHarnessSchema,
+  tracedSchema,
 ] as const;
 export type TimingEvidence = z.infer<(typeof TIMING_EVIDENCE)[number]>;

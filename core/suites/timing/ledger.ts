@@ -1,6 +1,4 @@
-import { splitList } from '../../cases/case.ts';
-import { counterpartsAmong, findCounterparts } from '../../cases/counterparts.ts';
-import { entryMatcher } from '../../cases/selection.ts';
+import { findCounterparts } from '../../cases/counterparts.ts';
 import type { EndEvidence, ProgramEvidence } from '../../engine/evidence.ts';
 import { graverEnd } from '../../engine/slicing.ts';
 import type { SideName } from '../../protocol/job.ts';
@@ -8,7 +6,7 @@ import type { TimingProblem } from '../../protocol/timing.ts';
 import { UNKNOWN_NOISE } from '../../statistics/noise.ts';
 import type { Direction } from '../../statistics/screening.ts';
 import { shareOfError } from '../../statistics/sequential-test.ts';
-import { chooseCases, type PerfCaseChoice } from './case-choice.ts';
+import { chooseCases, entriesLacking, type PerfCaseChoice } from './case-choice.ts';
 import type {
   ProfileEvidence,
   SensorsEvidence,
@@ -20,9 +18,11 @@ import type { TimingPolicy } from './policy.ts';
 import { disturbanceOf } from './quiet-gpu.ts';
 import { PairSeries } from './timing-pairs.ts';
 
-/** A perf case, under each side's name for it. */
+/** One of the test program's cases, under each side's name for it. */
 export interface OpCase {
   kind: 'op';
+  /** Which of the program's two lists it is in. */
+  list: 'perf' | 'test';
   name: string;
   names: Record<SideName, string>;
 }
@@ -47,6 +47,11 @@ export class TimingLedger {
   readonly missingModels = new Map<string, TimingProblem>();
   /** How many subjects have gone on to be confirmed. */
   readonly claims: Record<Direction, number> = { slower: 0, faster: 0 };
+  /** The cases whose traces differ between the sides. Null where nothing was traced. */
+  changed: Set<string> | null = null;
+  /** By head's name. */
+  testCases = new Map<string, OpCase['names']>();
+  harnessProblem: string | null = null;
   end: EndEvidence | null = null;
   readonly #policy: TimingPolicy;
   readonly #sinceSensors = new Set<PairSeries>();
@@ -64,7 +69,11 @@ export class TimingLedger {
     else if (item.type === 'no-model') this.missingModels.set(item.source, item.trouble);
     else if (item.type === 'sensors') this.#addSensors(item);
     else if (item.type === 'end') this.#endSlice(item);
-    else {
+    else if (item.type === 'no-harness') this.harnessProblem = item.problem;
+    else if (item.type === 'traced') {
+      this.changed = new Set(item.changed);
+      this.testCases = new Map(item.testCases.map((names) => [names.head, names]));
+    } else {
       const series = this.seriesOf(item.subject);
       const alpha = this.#policy.alpha / this.#policy.slices;
       series.add(item, (direction) => shareOfError(alpha, ++this.claims[direction]));
@@ -86,33 +95,33 @@ export class TimingLedger {
     const counterparts = findCounterparts(head, base);
     const kept = new Set(counterparts.values());
     const removed = new Set(base.filter((name) => !kept.has(name)));
-    const { chosen, ...choice } = chooseCases(this.#named([...head, ...removed]), this.#policy);
+    const names = [...head, ...removed, ...this.testCases.keys()];
+    const { chosen, ...choice } = chooseCases(names, this.changed, this.#policy);
     const { models, matrix, cases } = this.#policy;
     const subjects: TimingSubject[] = modelRows(models, matrix).filter(
       ({ name }) => cases?.includes(name) ?? true,
     );
     const oneSided: SubjectList['oneSided'] = [];
     for (const name of chosen) {
+      const ofTest = this.testCases.get(name);
+      if (ofTest) {
+        subjects.push({ kind: 'op', list: 'test', name, names: ofTest });
+        continue;
+      }
       const side = removed.has(name) ? 'base' : 'head';
       // A listing that was cut short does not show that a side lacks the case.
       const mayHaveIt = this.programs[side === 'base' ? 'head' : 'base']?.partialListing;
       const onBase = counterparts.get(name) ?? (mayHaveIt ? name : null);
       if (onBase === null) oneSided.push({ name, side });
-      else subjects.push({ kind: 'op', name, names: { head: name, base: onBase } });
+      else subjects.push({ kind: 'op', list: 'perf', name, names: { head: name, base: onBase } });
     }
     return { ...choice, subjects, oneSided };
   }
 
-  #named(names: string[]): string[] {
-    const { cases } = this.#policy;
-    return cases ? [...new Set(counterpartsAmong(cases, names).values())] : names;
-  }
-
-  /** The entries of `-o` that name no perf case of either side. */
+  /** The entries of `-o` that name no case that can be timed. */
   unmatchedOps(): string[] {
-    const names = [...this.listings.head, ...this.listings.base];
-    const entries = splitList(this.#policy.selection.ops ?? '');
-    return entries.filter((entry) => !names.some(entryMatcher(entry)));
+    const { head, base } = this.listings;
+    return entriesLacking([...head, ...base, ...this.testCases.keys()], this.#policy);
   }
 
   /** The evidence of another slice may follow, which has its own share of the error and its own GPU. */

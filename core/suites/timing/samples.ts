@@ -49,7 +49,17 @@ function sampleOf({ seconds }: Measurement, outcome: MeasuredTime | TimingProble
   return 'kind' in outcome ? { seconds, trouble: outcome } : { seconds, time: outcome };
 }
 
-const NO_ROW: TimingProblem = { kind: 'missing-row', detail: 'The program printed no row for it.' };
+export const NO_ROW: TimingProblem = {
+  kind: 'missing-row',
+  detail: 'The program printed no row for it.',
+};
+export const DECLINED: TimingProblem = { kind: 'unsupported', detail: 'The backend declines it.' };
+
+/** For a case that was stopped after this long, to leave the others their part of the budget. */
+export function tooSlow(seconds: number): TimingSample {
+  const detail = `It gave no time in ${Math.round(seconds)} s. Raise the budget, or time it alone.`;
+  return { seconds, trouble: { kind: 'too-slow', detail } };
+}
 
 /** A picosecond and three centuries. Between them, every ratio and mean is a finite number. */
 const isTime = (microseconds: number): boolean => microseconds >= 1e-6 && microseconds <= 1e16;
@@ -61,7 +71,7 @@ function invalid(printed: string): TimingProblem {
 function timeOf(rows: PerfRow[]): MeasuredTime | TimingProblem {
   const [first] = rows;
   if (!first) return NO_ROW;
-  if (first.time === null) return { kind: 'unsupported', detail: 'The backend declines it.' };
+  if (first.time === null) return DECLINED;
   const absurd = rows.find(({ time }) => !isTime(Number(time)));
   if (absurd) return invalid(`a time of ${absurd.time} µs`);
   const amount = (first.rate.amount * Number(first.time)) / 1e6;

@@ -1,6 +1,6 @@
 import { median } from 'simple-statistics';
 import type { Timing } from '../../protocol/timing.ts';
-import { type Noise, updateNoise } from '../../statistics/noise.ts';
+import { errorOfMedian, type Noise, scatterOf, updateNoise } from '../../statistics/noise.ts';
 import { type Direction, screen, targetFor, USUAL_TARGET } from '../../statistics/screening.ts';
 import {
   type Bet,
@@ -30,6 +30,7 @@ const MAX_CONFIRMING_PAIRS = 40;
 const WELL_KNOWN = 4;
 /** A case whose noise or interval leaves room for a larger change is not cleared. */
 const MOST_HIDDEN = 0.1;
+const INTERVAL_ALPHA = 0.05;
 
 /** One subject's pairs, and what they show. An op's case and a model's row are treated alike. */
 export class PairSeries {
@@ -42,7 +43,9 @@ export class PairSeries {
   shift = 0;
   /** The device was hot or in other use around one of its pairs. */
   disturbed = false;
-  readonly #known: Noise;
+  #known: Noise;
+  /** Its first pair had turns enough to show how noisy it is. */
+  #hasTurns = false;
 
   constructor(known: Noise) {
     this.#known = known;
@@ -63,13 +66,18 @@ export class PairSeries {
     }
     // The bet is placed from the earlier pairs alone.
     const boldness = boldnessFor(this.shift, this.noise.spread);
-    const shift = Math.log(pair.head.time.microseconds / pair.base.time.microseconds);
-    this.bets.push({ shift, boldness });
+    const times = [pair.base.time.microseconds, pair.head.time.microseconds] as const;
+    const inTurns = (pair.turns?.length ? pair.turns : [times]).map(([base, head]) =>
+      Math.log(head / base),
+    );
+    this.bets.push({ shift: median(inTurns), boldness });
+    if (this.bets.length === 1) this.#learnFromTurns(inTurns);
     const shifts = this.bets.map((bet) => bet.shift);
     this.shift = median(shifts);
     this.noise = updateNoise(this.#known, shifts);
     if (this.stage.name === 'screening') this.stage = this.#screened(shifts);
     else if (this.stage.name === 'confirming') this.stage = this.#tested(this.stage);
+    else if (this.stage.name === 'undecided') this.stage = this.#reconsidered();
   }
 
   /** How many pairs in a row, up to the last, killed head and not base. */
@@ -82,21 +90,30 @@ export class PairSeries {
 
   /** The smallest change that its noise lets one see, or null while that noise is a guess. */
   get sensitivity(): number | null {
-    return this.noise.weight > 0 ? Math.expm1(targetFor(this.noise.spread)) : null;
+    return this.noise.weight > 0 || this.#hasTurns
+      ? Math.expm1(targetFor(this.noise.spread))
+      : null;
   }
 
   /** A 95% interval for head's time over base's. */
   get interval(): NonNullable<Timing['interval']> {
     const { bets, shift, noise } = this;
-    const exact = confidenceInterval(bets, 0.05);
-    // A median's standard error is a quarter larger than a mean's.
-    const margin = (1.96 * 1.25 * noise.spread) / Math.sqrt(bets.length);
+    const exact = confidenceInterval(bets, INTERVAL_ALPHA);
+    const margin = 1.96 * errorOfMedian(noise.spread, bets.length);
     const [low, high] = exact ?? [shift - margin, shift + margin];
     return {
       low: Math.exp(Math.min(low, shift)),
       high: Math.exp(Math.max(high, shift)),
       exact: exact !== null,
     };
+  }
+
+  /** Turns show the noise within a pair of processes, and nothing of a process's own bias. */
+  #learnFromTurns(shifts: number[]): void {
+    this.#hasTurns = shifts.length >= WELL_KNOWN;
+    if (!this.#hasTurns) return;
+    const error = errorOfMedian(scatterOf(shifts), shifts.length);
+    this.#known = { ...this.#known, spread: Math.max(this.#known.spread, error) };
   }
 
   #screened(shifts: number[]): SeriesStage {
@@ -112,7 +129,7 @@ export class PairSeries {
   /** One pair says nothing of the noise, and one outlier among three can pass for a noisy case. */
   #pairsToClear(): number {
     if (targetFor(this.noise.spread) > USUAL_TARGET) return 4;
-    return this.#known.weight >= WELL_KNOWN ? 1 : 2;
+    return this.#hasTurns || this.#known.weight >= WELL_KNOWN ? 1 : 2;
   }
 
   /** One outlier stretches the interval of a quiet case, and a few more pairs may narrow it again. */
@@ -121,6 +138,18 @@ export class PairSeries {
     const { low, high } = this.interval;
     if (low >= 1 - MOST_HIDDEN && high <= 1 + MOST_HIDDEN) return { name: 'cleared' };
     return pairsInStage < MAX_SCREENING_PAIRS ? this.stage : { name: 'undecided' };
+  }
+
+  /** A case too noisy for the screen is settled by its interval, once that is narrow enough. */
+  #reconsidered(): SeriesStage {
+    const [up, down] = [this.bets, mirrored(this.bets)];
+    const isAbove = (bound: number, bets: Bet[]): boolean =>
+      wealthAbove(bound, bets) > 2 / INTERVAL_ALPHA;
+    if (isAbove(LEAST_CHANGE, up)) return { name: 'promoted', direction: 'slower' };
+    if (isAbove(LEAST_CHANGE, down)) return { name: 'promoted', direction: 'faster' };
+    const hidesLittle =
+      isAbove(Math.log1p(-MOST_HIDDEN), up) && isAbove(-Math.log1p(MOST_HIDDEN), down);
+    return hidesLittle ? { name: 'cleared' } : this.stage;
   }
 
   #tested(stage: Extract<SeriesStage, { name: 'confirming' }>): SeriesStage {

@@ -8,3 +8,4 @@ void traceCases(const Script& script);
 void runCases(const Script& script);
 void compilePipelines(const Script& script);
 void runGraphs(const Script& script);
+void timeCases(const Script& script);

@@ -140,7 +140,7 @@ private:
     Run& run;
     const size_t cores = std::thread::hardware_concurrency();
     Mirror mirror;
-    InputTarget inputs{Random(0), mirror};
+    InputTarget inputs{Random(0), &mirror};
     BufferCache buffers;
     ScratchGraph gpuNode{1};
     ScratchGraph cpuNode{1};

@@ -21,8 +21,11 @@ thread_local InputTarget* threadsTarget = nullptr;
 void quickUniformInputs(Tensor* tensor, float min, float max) {
     const int64_t elements = ggml().nelements(tensor);
     if (elements == 0) return;
-    fillUniform(threadsTarget->mirror.memoryOf(*tensor), tensor->type, elements, min, max,
-                threadsTarget->random);
+    auto& [random, mirror] = *threadsTarget;
+    if (mirror)
+        fillUniform(mirror->memoryOf(*tensor), tensor->type, elements, min, max, random);
+    else
+        uploadUniform(*tensor, min, max, random);
 }
 
 // A change may teach the function to make other values, and the harness must not undo that.

@@ -8,7 +8,8 @@
 // Where a thread's inputs go, and the seed that they follow from.
 struct InputTarget {
     Random random;
-    Mirror& mirror;
+    // With none they go straight to the GPU, and repeat every few megabytes. That suits a timing.
+    Mirror* mirror;
 };
 
 // While one is set, all of the program's randomness on this thread is drawn from it.

@@ -1,5 +1,6 @@
 #include "harness/runner/inputs.h"
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -89,5 +90,21 @@ void fillUniform(char* data, int32_t type, int64_t elements, float min, float ma
         ggml().quantize_chunk(type, values.data(), data, 0, 1, elements, nullptr);
     } else {
         poolOf(type, min, max).draw(data, blocks, random);
+    }
+}
+
+void uploadUniform(Tensor& tensor, float min, float max, Random& random) {
+    constexpr size_t pieceBytes = size_t{4} << 20;
+    const TypeTraits& traits = *ggml().get_type_traits(tensor.type);
+    const auto blocks = static_cast<size_t>(ggml().nelements(&tensor) / traits.blockElements);
+    // A multiple of 256 blocks keeps every offset aligned.
+    const size_t pieceBlocks = std::min(blocks, pieceBytes / traits.blockBytes / 256 * 256);
+    std::vector<char> piece(pieceBlocks * traits.blockBytes);
+    const int64_t elements = static_cast<int64_t>(pieceBlocks) * traits.blockElements;
+    fillUniform(piece.data(), tensor.type, elements, min, max, random);
+    const size_t bytes = blocks * traits.blockBytes;
+    for (size_t offset = 0; offset < bytes; offset += piece.size()) {
+        const size_t length = std::min(piece.size(), bytes - offset);
+        ggml().backend_tensor_set(&tensor, piece.data(), offset, length);
     }
 }

@@ -6,3 +6,6 @@
 // Fills `data` with that many elements of a type, which stand for uniform values of that range.
 // The result depends only on the arguments.
 void fillUniform(char* data, int32_t type, int64_t elements, float min, float max, Random& random);
+
+// Fills a tensor on its device with one piece of such values, over and over.
+void uploadUniform(Tensor& tensor, float min, float max, Random& random);

@@ -37,7 +37,7 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): S
       device: head ? { name: head.device, software } : null,
       timings,
       timingSummary: summarise(timings, ledger),
-      leftOut: leftOutOf(subjectList, timings),
+      leftOut: leftOutOf(ledger, subjectList, timings),
       notes: notesOn(ledger, timings),
     },
     labFault,

@@ -1,27 +1,43 @@
 import { extent, sum } from 'simple-statistics';
+import { opOf } from '../../../cases/case.ts';
 import { leftOutForSkips, UNSELECTED } from '../../../engine/ledger/scope.ts';
 import type { JobResult } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
-import { listed } from '../../../text-format.ts';
+import { count, listed } from '../../../text-format.ts';
 import type { SensorsEvidence } from '../evidence.ts';
 import type { SubjectList, TimingLedger } from '../ledger.ts';
 import { disturbanceOf } from '../quiet-gpu.ts';
 
-export function leftOutOf(subjectList: SubjectList, timings: Timing[]): JobResult['leftOut'] {
+const MAX_NAMED_OPS = 8;
+
+export function leftOutOf(
+  { changed }: TimingLedger,
+  subjectList: SubjectList,
+  timings: Timing[],
+): JobResult['leftOut'] {
   const { subjects, oneSided, unselected, skipped, passedOver } = subjectList;
   const unreached = `beyond the budget${subjectList.rotating.length > 0 ? ', which later nights get to' : ''}`;
+  const sampled = changed ? 'whose traces did not change' : 'that the chosen ones stand for';
   return [
     { cases: unselected, reason: UNSELECTED },
     ...leftOutForSkips(skipped),
     { cases: subjects.length + oneSided.length - timings.length, reason: unreached },
-    { cases: passedOver, reason: 'that the chosen ones stand for; `-o` times all of an op' },
+    { cases: passedOver, reason: `${sampled}; \`-o\` times all of an op` },
   ].filter(({ cases }) => cases > 0);
 }
 
 export function notesOn(ledger: TimingLedger, timings: Timing[]): string[] {
   const { base, head } = ledger.programs;
   const lacking = head ? ledger.unmatchedOps() : [];
+  const testOps = new Set(
+    timings.filter(({ name }) => ledger.testCases.has(name)).map(({ name }) => `\`${opOf(name)}\``),
+  );
   const notes = [
+    tracesNote(ledger),
+    ledger.harnessProblem !== null &&
+      `Each sample took a process of its own, since the harness could not be used: ${ledger.harnessProblem}.`,
+    testOps.size > 0 &&
+      `Timed from test cases, for want of perf cases: ${testOps.size > MAX_NAMED_OPS ? count(testOps.size, 'op') : listed([...testOps])}. Those are small, and mostly show the host's cost.`,
     lacking.length > 0 &&
       `Not timed, for want of a perf case: ${listed(lacking.map((ops) => `\`${ops}\``))}.`,
     (base?.partialListing || head?.partialListing) &&
@@ -32,6 +48,13 @@ export function notesOn(ledger: TimingLedger, timings: Timing[]): string[] {
     sensorsNote(ledger.sensors),
   ];
   return notes.filter((note) => typeof note === 'string');
+}
+
+function tracesNote({ changed }: TimingLedger): string | null {
+  if (!changed) return null;
+  return changed.size > 0
+    ? `The GPU gets other work from head in ${count(changed.size, 'case')}. The rest are controls.`
+    : "The GPU gets the same work from both sides, so only the host's cost can differ.";
 }
 
 function sensorsNote(sensors: SensorsEvidence[]): string | null {

@@ -12,6 +12,8 @@ const NO_TIMES = {
   ratio: null,
   interval: null,
   pairs: 0,
+  method: 'process',
+  traceChanged: null,
   base: null,
   head: null,
   sensitivity: null,
@@ -39,14 +41,19 @@ function timingOf(subject: TimingSubject, ledger: TimingLedger): Timing | null {
   const problem = problemOf(series);
   if (problem) return { ...blank, problem };
 
+  const ratio = Math.exp(series.shift);
+  const [base, head] = [medianTime(series, 'base'), medianTime(series, 'head')];
   return {
     ...blank,
     ...conclusionOf(subject, series, ledger),
-    ratio: Math.exp(series.shift),
+    ratio,
     interval: series.interval,
     pairs: series.bets.length,
-    base: medianTime(series, 'base'),
-    head: medianTime(series, 'head'),
+    method: series.pairs.at(-1)?.turns ? 'resident' : 'process',
+    traceChanged: subject.kind === 'op' && ledger.changed ? ledger.changed.has(subject.name) : null,
+    base,
+    // Where the device's speed drifts, two medians can be far from the ratio of any pair.
+    head: { ...head, microseconds: base.microseconds * ratio },
     sensitivity: series.sensitivity,
     grew: grownOps(subject, ledger),
   };

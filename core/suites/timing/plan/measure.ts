@@ -8,32 +8,47 @@ import { familyOf, sameTypesPattern } from '../case-families.ts';
 import type { TestsEvidence, TimingSample } from '../evidence.ts';
 import type { OpCase, TimingSubject } from '../ledger.ts';
 import type { ModelRow } from '../models.ts';
-import { caseSample, deviceIn, type Measurement, modelSample } from '../samples.ts';
+import { caseSample, deviceIn, type Measurement, modelSample, tooSlow } from '../samples.ts';
 import type { TimingSession } from './session.ts';
 
 /** `llama-bench` says nothing that counts as a result while it loads a model and fills its cache. */
 const MODEL_TIMEOUT_FACTOR = 5;
 
-/** Times both sides and records the pair, unless the budget ends first. */
-export function* timePair(session: TimingSession, subject: TimingSubject, first: SideName): Steps {
+/** Times one side after the other, each in a process of its own, unless the budget ends first. */
+export function* timeAlone(session: TimingSession, subject: TimingSubject): Steps {
+  const first = session.tossCoin();
   const samples: Partial<Record<SideName, TimingSample>> = {};
   for (const side of [first, first === 'base' ? 'head' : 'base'] as const) {
     const sample =
       subject.kind === 'op'
-        ? yield* timeCase(session, subject, side)
+        ? yield* timeCase(session, subject, side, session.caseLimitSeconds)
         : yield* timeModel(session, subject, side);
     if (!sample) return;
     samples[side] = sample;
+    if (side === 'base' && isTooSlow(sample)) {
+      samples.head = sample;
+      break;
+    }
   }
-  const { base, head } = samples;
-  if (base && head)
+  const { base } = samples;
+  let head = samples.head ?? null;
+  // Where head alone is that slow or hangs, it is worth the budget to find out.
+  if (subject.kind === 'op' && base && 'time' in base && head && isTooSlow(head)) {
+    head = yield* timeCase(session, subject, 'head', Number.POSITIVE_INFINITY);
+  }
+  if (base && head) {
     yield* session.record({ type: 'pair', subject: subject.name, first, base, head });
+  }
 }
+
+const isTooSlow = (sample: TimingSample): boolean =>
+  'trouble' in sample && sample.trouble.kind === 'too-slow';
 
 function* timeCase(
   session: TimingSession,
   { names }: OpCase,
   side: SideName,
+  limitSeconds: number,
 ): Steps<TimingSample | null> {
   const expected = session.expected(side);
   const args = argumentsOf({
@@ -43,8 +58,13 @@ function* timeCase(
     workers: 1,
   });
   // The console rounds to hundredths of a microsecond, which is 1% of a small case.
-  const measurement = yield* session.run(side, { args: [...args, '--output', 'sql'] });
-  if (measurement.stoppedFor === 'budget') return null;
+  const measurement = yield* session.run(side, {
+    args: [...args, '--output', 'sql'],
+    limitSeconds: Math.min(limitSeconds, session.secondsLeft),
+  });
+  if (measurement.stoppedFor === 'budget') {
+    return measurement.seconds >= session.caseLimitSeconds ? tooSlow(measurement.seconds) : null;
+  }
   return caseSample(measurement, names[side], expected);
 }
 
@@ -92,8 +112,8 @@ const OVERTIME_SHARE = 0.1;
 
 /** Tests an op that got faster, and profiles a model that got slower. */
 export function* followUp(session: TimingSession, subject: TimingSubject): Steps {
-  const { stage } = session.ledger.seriesOf(subject.name);
-  if (stage.name !== 'confirmed') return;
+  const stage = session.ledger.series.get(subject.name)?.stage;
+  if (stage?.name !== 'confirmed') return;
   if (subject.kind === 'op' && stage.direction === 'faster') yield* test(session, subject.name);
   if (subject.kind === 'model' && stage.direction === 'slower') yield* profile(session, subject);
 }

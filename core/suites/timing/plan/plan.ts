@@ -1,18 +1,13 @@
-import { uniformInt } from 'pure-rand/distribution/uniformInt';
-import { mersenne } from 'pure-rand/generator/mersenne';
-import { identifyDevice, NAME_ONLY } from '../../../engine/listing.ts';
-import { endedAbnormally } from '../../../engine/process/execution.ts';
-import { argumentsOf } from '../../../engine/process/launch.ts';
-import { noCaseMatches, SuiteEnded } from '../../../engine/session.ts';
 import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
-import { SIDES, type SideName } from '../../../protocol/job.ts';
+import { count } from '../../../text-format.ts';
 import type { TimingSubject } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
 import { disturbanceOf, isHot } from '../quiet-gpu.ts';
-import type { Measurement } from '../samples.ts';
-import { followUp, timePair } from './measure.ts';
-import { nextSubject } from './schedule.ts';
+import { followUp, timeAlone } from './measure.ts';
+import { timeResident } from './resident-pair.ts';
+import { nextToTime } from './schedule.ts';
 import { TimingSession } from './session.ts';
+import { findSubjects } from './subjects.ts';
 
 /** Waiting for a GPU to read as idle takes a second or two, so it is not done after every pair. */
 const SENSE_EVERY_SECONDS = 30;
@@ -24,48 +19,33 @@ export function* planTiming(policy: TimingPolicy, { base, ...host }: SuiteHost):
   yield* session.untilEnded(timeSubjects(session));
 }
 
-function* findSubjects(session: TimingSession): Steps<TimingSubject[]> {
-  const { ledger, policy, host } = session;
-  for (const [source, trouble] of host.models) {
-    if (typeof trouble !== 'string') yield* session.record({ type: 'no-model', source, trouble });
-  }
-  if (policy.ops) for (const side of SIDES) yield* listCases(session, side);
-  const { subjects, oneSided, skipped } = ledger.subjectList();
-  const matches =
-    subjects.filter(({ kind }) => kind === 'op').length + oneSided.length + skipped.size;
-  const isListed = SIDES.every((side) => !ledger.programs[side]?.partialListing);
-  if (matches === 0 && isListed && (policy.selection.ops ?? policy.selection.params)) {
-    throw noCaseMatches([...ledger.listings.head], policy, ledger.unmatchedOps());
-  }
-  return subjects
-    .filter((_, index) => policy.slice === null || index % policy.slices === policy.slice)
-    .filter((it) => it.kind === 'op' || !ledger.missingModels.has(it.source));
-}
-
 function* timeSubjects(session: TimingSession): Steps {
   const subjects = yield* findSubjects(session);
-  const random = mersenne(session.policy.seed ^ (session.policy.slice ?? 0));
+  session.shareBudgetAmong(subjects);
   let sensedAt = Number.NEGATIVE_INFINITY;
   for (;;) {
     if (session.spent - sensedAt >= SENSE_EVERY_SECONDS) {
       yield* waitForQuietGpu(session);
       sensedAt = session.spent;
     }
-    const subject = nextSubject(session, subjects);
-    if (!subject) break;
-    session.activity = activityFor(session, subject, subjects.length);
-    yield* timePair(session, subject, uniformInt(random, 0, 1) === 0 ? 'base' : 'head');
-    if (session.ledger.series.has(subject.name)) yield* followUp(session, subject);
+    const next = nextToTime(session, subjects);
+    if (!next) break;
+    const timed = 'cases' in next ? next.cases : [next];
+    session.activity = activityFor(session, timed, subjects.length);
+    yield* 'cases' in next ? timeResident(session, next) : timeAlone(session, next);
+    for (const subject of timed) yield* followUp(session, subject);
   }
   if (session.spent > sensedAt) yield* waitForQuietGpu(session);
   yield* session.record({ type: 'end', side: 'head', reason: 'finished', lines: [] });
 }
 
-function activityFor({ ledger }: TimingSession, { name }: TimingSubject, total: number): string {
+function activityFor({ ledger }: TimingSession, timed: TimingSubject[], total: number): string {
+  const name = timed[0]?.name ?? '';
   const series = ledger.series.get(name);
   if (!series) return `surveying case ${ledger.series.size + 1} of ${total}`;
   const verb = series.stage.name === 'screening' ? 'screening' : 'confirming';
-  return `${verb} ${name.slice(0, 60)}, pair ${series.pairs.length + 1}`;
+  const what = timed.length > 1 ? count(timed.length, 'case') : name.slice(0, 60);
+  return `${verb} ${what}, pair ${series.pairs.length + 1}`;
 }
 
 const POLL_SECONDS = 1;
@@ -87,35 +67,4 @@ function* waitForQuietGpu(session: TimingSession): Steps {
   }
   session.spent += waitedSeconds;
   if (reading) yield* session.record({ type: 'sensors', reading, waitedSeconds });
-}
-
-/** Each side's listing may take this much of the budget, where it has to run the cases. */
-const LISTING_SHARE = 0.15;
-
-/** Records a side's device and perf cases. */
-function* listCases(session: TimingSession, side: SideName): Steps {
-  const program = session.host[side];
-  const command = { mode: 'perf', backend: program.backend ?? null, workers: 1 } as const;
-  let listing: Measurement = yield* session.run(side, {
-    args: argumentsOf(command),
-    env: NAME_ONLY,
-    listOnly: true,
-    limitSeconds: Number.POSITIVE_INFINITY,
-  });
-  // No flag lists the perf cases, and other backends ignore the Vulkan switch.
-  if (listing.transcript.computed) {
-    listing = yield* session.run(side, {
-      args: argumentsOf({ ...command, ...session.policy.selection }),
-      limitSeconds: LISTING_SHARE * session.budget,
-    });
-  }
-  const cases = listing.transcript.results.map(({ name }) => name);
-  const died = endedAbnormally(listing);
-  if (died && cases.length === 0 && listing.transcript.description === null) {
-    throw new SuiteEnded(side, 'no-start', listing.transcript.tail.slice(-5));
-  }
-  const partialListing = died || listing.stoppedFor !== null;
-  const found = identifyDevice(side, program, listing);
-  yield* session.record({ ...found, os: session.host.os, partialListing });
-  yield* session.record({ type: 'listing', side, cases });
 }

@@ -1,45 +1,109 @@
+import { mean } from 'simple-statistics';
 import { opOf } from '../../../cases/case.ts';
+import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { USUAL_TARGET } from '../../../statistics/screening.ts';
-import type { TimingLedger, TimingSubject } from '../ledger.ts';
+import type { OpCase, TimingLedger, TimingSubject } from '../ledger.ts';
 import { DEATHS_TO_BLAME, type PairSeries } from '../timing-pairs.ts';
+import type { ResidentBatch } from './resident-pair.ts';
 import type { TimingSession } from './session.ts';
 
 /**
  * At this share of the budget, new cases wait until the suspected changes are confirmed or cleared.
+ * One resident pair confirms many cases at once, and so needs less of it.
  */
-const SURVEY_SHARE = 0.4;
+const SURVEY_SHARE = { process: 0.4, resident: 0.6 };
 
-/** A confirmation takes 10 to 20 pairs even of a huge change, so only the largest get one. */
-const MAX_CLAIMS = 32;
+/** A confirmation takes 10 to 25 pairs even of a huge change, so only the largest get one. */
+const MAX_CLAIMS = { process: 32, resident: 256 };
 /** Once this many cases of an op are confirmed, others' open questions come first. */
 const CLAIMS_AN_OP = 3;
 
-/** The subject that the next pair is best spent on, or null when none is left or affordable. */
-export function nextSubject(
+/** A pair of processes takes a second or two to start. The GPU's sensors are read between pairs. */
+const MAX_BATCH_SECONDS = 20;
+/** A batch leaves room for this many more: in the survey, and for a confirmation's many pairs. */
+const BATCHES_LEFT = { survey: 4, confirmation: 20 };
+const USUAL_CASE_SECONDS = 0.2;
+
+/** What the next pair of processes is best spent on, or null when nothing is left or affordable. */
+export function nextToTime(
   session: TimingSession,
   subjects: TimingSubject[],
-): TimingSubject | null {
-  const { ledger, spent, budget, secondsLeft } = session;
-  if (!session.hasTime) return null;
-  const unseen = subjects.find(({ name }) => !ledger.series.has(name)) ?? null;
-  if (unseen && spent < SURVEY_SHARE * budget) return unseen;
-
-  const confirmed = confirmationsByOp(ledger);
-  let best: { subject: TimingSubject; urgency: number } | null = null;
-  for (const subject of subjects) {
-    const series = ledger.series.get(subject.name);
-    if (!series || !isOpen(series, ledger) || secondsOfPair(series) > secondsLeft) continue;
-    const isWellCovered = (confirmed.get(opOf(subject.name)) ?? 0) >= CLAIMS_AN_OP;
-    const urgency = urgencyOf(series, isWellCovered);
-    if (!best || urgency > best.urgency) best = { subject, urgency };
-  }
-  return best?.subject ?? unseen;
+): TimingSubject | ResidentBatch | null {
+  const queue = session.hasTime ? queueOf(session, subjects) : [];
+  const [first] = queue;
+  if (!first || !session.isResident(first)) return first ?? null;
+  const { cases, seconds } = batchOf(
+    session,
+    queue.filter((subject) => session.isResident(subject)),
+  );
+  return { cases: cases.filter(({ list }) => list === first.list), seconds };
 }
 
-function isOpen({ stage, disturbed, headDeaths }: PairSeries, { claims }: TimingLedger): boolean {
+function queueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubject[] {
+  const { ledger, spent, budget, secondsLeft } = session;
+  const methodOf = (subject: TimingSubject) =>
+    session.isResident(subject) ? 'resident' : 'process';
+  const unseen = inSurveyOrder(
+    session,
+    subjects.filter(({ name }) => !ledger.series.has(name)),
+  );
+  if (unseen[0] && spent < SURVEY_SHARE[methodOf(unseen[0])] * budget) return unseen;
+
+  const affordable = subjects.flatMap((subject) => {
+    const series = ledger.series.get(subject.name);
+    return series && secondsOfPair(series) <= secondsLeft ? [{ subject, series }] : [];
+  });
+  const confirmed = confirmationsByOp(ledger);
+  const open = affordable
+    .filter(({ subject, series }) => isOpen(series, ledger, MAX_CLAIMS[methodOf(subject)]))
+    .map(({ subject, series }) => {
+      const isWellCovered = (confirmed.get(opOf(subject.name)) ?? 0) >= CLAIMS_AN_OP;
+      return { subject, urgency: urgencyOf(series, isWellCovered) };
+    })
+    .sort((a, b) => b.urgency - a.urgency);
+  if (open.length > 0) return open.map(({ subject }) => subject);
+  if (unseen.length > 0 || budget === Number.POSITIVE_INFINITY) return unseen;
+
+  // What is left of a budget goes to the noisy cases, whose intervals narrow with every pair.
+  return affordable
+    .filter(({ series }) => series.stage.name === 'undecided' && !series.disturbed)
+    .sort((a, b) => a.series.pairs.length - b.series.pairs.length)
+    .map(({ subject }) => subject);
+}
+
+/** A software device takes seconds over a large case, so there the small ones go first. */
+function inSurveyOrder({ ledger, costs }: TimingSession, unseen: TimingSubject[]): TimingSubject[] {
+  if (!isSoftwareName(ledger.programs.head?.device ?? '')) return unseen;
+  const isControl = ({ name }: TimingSubject): number =>
+    Number(costs.has(name) && !ledger.changed?.has(name));
+  const costOf = ({ name }: TimingSubject): number => costs.get(name) ?? 0;
+  return unseen.toSorted((a, b) => isControl(a) - isControl(b) || costOf(a) - costOf(b));
+}
+
+/** The first of these cases, and as many more as should fit the time of one batch. */
+function batchOf({ ledger, secondsLeft }: TimingSession, queue: OpCase[]): ResidentBatch {
+  const stage = ledger.series.has(queue[0]?.name ?? '') ? 'confirmation' : 'survey';
+  const seconds = Math.min(MAX_BATCH_SECONDS, secondsLeft / BATCHES_LEFT[stage]);
+  const usual = mean([USUAL_CASE_SECONDS, ...[...ledger.series.values()].map(secondsOfPair)]);
+  const cases: OpCase[] = [];
+  let expected = 0;
+  for (const subject of queue) {
+    if (expected >= seconds) break;
+    const series = ledger.series.get(subject.name);
+    expected += series ? secondsOfPair(series) : usual;
+    cases.push(subject);
+  }
+  return { cases, seconds: 2 * Math.max(seconds, expected) };
+}
+
+function isOpen(
+  { stage, disturbed, headDeaths }: PairSeries,
+  { claims }: TimingLedger,
+  maxClaims: number,
+): boolean {
   if (stage.name === 'troubled') return headDeaths > 0 && headDeaths < DEATHS_TO_BLAME;
   if (disturbed) return false;
-  if (stage.name === 'promoted') return claims[stage.direction] < MAX_CLAIMS;
+  if (stage.name === 'promoted') return claims[stage.direction] < maxClaims;
   return stage.name === 'screening' || stage.name === 'confirming';
 }
 

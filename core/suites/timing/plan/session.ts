@@ -1,18 +1,21 @@
+import { uniformInt } from 'pure-rand/distribution/uniformInt';
+import { mersenne } from 'pure-rand/generator/mersenne';
+import type { Execution } from '../../../engine/process/execution.ts';
 import type { Program, WatchOptions } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
-import { ask, type Steps } from '../../../engine/steps.ts';
+import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
+import type { HarnessTarget } from '../../../harness/launch.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { TimingProblem } from '../../../protocol/timing.ts';
 import type { TimingEvidence } from '../evidence.ts';
-import { TimingLedger } from '../ledger.ts';
+import { type OpCase, TimingLedger, type TimingSubject } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
 import type { Measurement } from '../samples.ts';
 import { TimingTranscript } from '../transcript.ts';
 
 /** What the timing suite is run with. */
-interface TimingHost extends Record<SideName, Program> {
-  os: string;
-  cores: number;
+interface TimingHost extends SuiteHost {
+  base: Program;
   /** By source: each model's path on the host, or why there is none. */
   models: Map<string, string | TimingProblem>;
 }
@@ -23,13 +26,52 @@ interface Request extends Partial<WatchOptions> {
   file?: string;
 }
 
+/** One run of a case may take this share of the budget, and always this long. */
+const CASE_LIMIT = { share: 1 / 8, leastSeconds: 15 };
+
 /** The state of one run of the plan. */
 export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingLedger> {
   readonly host: TimingHost;
+  /** Where each side's program has each case, which is how the harness is told of it. */
+  readonly places: Record<OpCase['list'], Record<SideName, Map<string, number>>> = {
+    perf: { base: new Map(), head: new Map() },
+    test: { base: new Map(), head: new Map() },
+  };
+  /** From the traces. It grows with the size of a case. */
+  readonly costs = new Map<string, number>();
+  /** Cases that went wrong in a resident pair. */
+  readonly timedAlone = new Set<string>();
+  /** With more than one subject, none may use the budget up. */
+  caseLimitSeconds = Number.POSITIVE_INFINITY;
+  readonly #random: ReturnType<typeof mersenne>;
 
   constructor(policy: TimingPolicy, host: TimingHost) {
     super(policy, new TimingLedger(policy));
     this.host = host;
+    this.#random = mersenne(policy.seed ^ (policy.slice ?? 0));
+  }
+
+  shareBudgetAmong(subjects: TimingSubject[]): void {
+    if (subjects.length < 2) return;
+    this.caseLimitSeconds = Math.max(CASE_LIMIT.share * this.budget, CASE_LIMIT.leastSeconds);
+  }
+
+  /** The side that goes first. */
+  tossCoin(): SideName {
+    return uniformInt(this.#random, 0, 1) === 0 ? 'base' : 'head';
+  }
+
+  isResident(subject: TimingSubject): subject is OpCase {
+    const { harnessProblem } = this.ledger;
+    return subject.kind === 'op' && harnessProblem === null && !this.timedAlone.has(subject.name);
+  }
+
+  placeOf({ list, names }: OpCase, side: SideName): number {
+    return this.places[list][side].get(names[side]) ?? 0;
+  }
+
+  targetOf(side: SideName): HarnessTarget {
+    return { side, program: this.host[side], backend: this.expected(side).backend ?? '' };
   }
 
   /** The device that a side must use, as far as that is known yet. */
@@ -57,5 +99,16 @@ export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingL
     });
     this.spent += execution.seconds;
     return { ...execution, transcript };
+  }
+
+  /** Takes steps that know no budget, and counts their processes against it. */
+  *spending<Value>(steps: Steps<Value>): Steps<Value> {
+    let step = steps.next();
+    while (!step.done) {
+      const reply = yield step.value;
+      if (step.value.action === 'run') this.spent += (reply as Execution).seconds;
+      step = steps.next(reply);
+    }
+    return step.value;
   }
 }

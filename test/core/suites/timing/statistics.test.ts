@@ -30,7 +30,8 @@ test('a second process that is always 20% slower is not taken for a slower head'
   const alarms = seeds(300).filter((seed) => {
     let samples = 0;
     const timeOf = () => (samples++ % 2 === 0 ? 100 : 120);
-    return simulateTiming({ seed, cases: matmuls(2), timeOf }).named('slower').length > 0;
+    const policy = { budgetSeconds: 240 };
+    return simulateTiming({ seed, cases: matmuls(2), timeOf, policy }).named('slower').length > 0;
   });
   expect(alarms.length).toBeLessThanOrEqual(3);
 });
@@ -94,4 +95,25 @@ test('no case is the same while its interval allows a change of more than 10%', 
   const same = timings.filter(({ result }) => result === 'same');
   expect(same.filter(({ interval }) => interval.low < 0.9 || interval.high > 1.1)).toEqual([]);
   expect(same.length).toBeGreaterThan(timings.length / 2);
+});
+
+test('what is left of a budget settles a noisy case', () => {
+  const runs = seeds(10).map((seed) => simulate(seed, { noise: 0.1 }, { cases: matmuls(1) }));
+  expect(runs.flatMap((run) => run.named('same'))).toHaveLength(10);
+  expect(runs.filter(({ timings }) => timings[0].pairs > 10).length).toBeGreaterThan(5);
+});
+
+test('a slow case gets a part of the budget and a row, and the others the rest', () => {
+  const timeOf = (name) => (name === cases[0] ? { seconds: 500 } : 100);
+  const run = simulateTiming({ cases: cases.slice(0, 2), timeOf, policy: { budgetSeconds: 100 } });
+  expect(run.timings).toMatchObject([{ problem: { kind: 'too-slow' } }, { result: 'same' }]);
+});
+
+test("a row's two times give its ratio, however the device's speed drifts", () => {
+  const [row] = simulate(
+    2,
+    { drift: 0.1, ratios: { [cases[0]]: 0.6 } },
+    { cases: [cases[0]] },
+  ).timings;
+  expect(row.head.microseconds / row.base.microseconds).toBeCloseTo(row.ratio, 6);
 });

@@ -1,0 +1,134 @@
+import type { Launch } from '../../../engine/process/launch.ts';
+import { ask, type Steps } from '../../../engine/steps.ts';
+import { harnessLaunch, startProblemOf } from '../../../harness/launch.ts';
+import { SIDES, type SideName } from '../../../protocol/job.ts';
+import { MAX_TURNS, type PairEvidence, type TimingSample } from '../evidence.ts';
+import type { OpCase } from '../ledger.ts';
+import { deathAtCase, type ResidentSample, ResidentTranscript } from '../resident-samples.ts';
+import { NO_ROW, tooSlow } from '../samples.ts';
+import type { TimingSession } from './session.ts';
+
+/** Long enough that submitting and waking are a small part, and too short for a clock to drift. */
+const SAMPLE_MICROSECONDS = 4000;
+/** A slow case gets fewer turns, down to one. */
+const CASE_MICROSECONDS = 400_000;
+
+/** Cases of one of the program's lists, for one pair of processes. */
+export interface ResidentBatch {
+  cases: OpCase[];
+  /** The processes begin no case after this long. */
+  seconds: number;
+}
+
+/** Starts a fresh process for each side, and records a pair for each case that they get to. */
+export function* timeResident(session: TimingSession, batch: ResidentBatch): Steps {
+  // The harness goes through the program's list again for each step back.
+  const cases = batch.cases.toSorted(
+    (a, b) => session.placeOf(a, 'head') - session.placeOf(b, 'head'),
+  );
+  // The calibration takes a turn too.
+  const orders = cases.map(() => Array.from({ length: MAX_TURNS + 1 }, () => session.tossCoin()));
+  // What sets the earlier process apart, such as where its memory lies, falls to either side.
+  const first = session.tossCoin();
+  const sides: SideName[] = first === 'base' ? ['base', 'head'] : ['head', 'base'];
+  const launches = sides.map((side) => launchOf(session, { ...batch, cases }, orders, side));
+  const executions = yield* ask('runTogether', launches);
+  session.spent += Math.max(...executions.map(({ seconds }) => seconds));
+
+  const [base, head] = SIDES.map((side) => {
+    const at = sides.indexOf(side);
+    const [transcript, execution] = [launches[at]?.transcript, executions[at]];
+    if (!transcript || !execution) throw new TypeError(`There was no process for ${side}.`);
+    const isCut = execution.stoppedFor === 'budget';
+    const problem = startProblemOf(transcript, execution) ?? otherDevice(session, side, transcript);
+    const samples = [...transcript.samples, deathAtCase(transcript, execution)];
+    return { samples, isCut, problem: isCut ? null : problem };
+  });
+  if (!base || !head) return;
+  const problem = base.problem ?? head.problem;
+  if (problem) return yield* session.record({ type: 'no-harness', problem });
+
+  // With no word of even the first case, trying the same again would never end.
+  const silence = base.isCut || head.isCut ? null : UNREPORTED;
+  for (const [index, subject] of cases.entries()) {
+    const [ofBase, ofHead] = [base, head].map(
+      ({ samples }) => samples[index] ?? (index === 0 ? silence : null),
+    );
+    if (!ofBase || !ofHead) break;
+    yield* recordPair(session, subject, pairOf(subject, first, ofBase, ofHead));
+  }
+}
+
+const UNREPORTED: ResidentSample = { sample: { seconds: 0, trouble: NO_ROW }, turns: [] };
+
+function launchOf(
+  session: TimingSession,
+  { cases, seconds }: ResidentBatch,
+  orders: SideName[][],
+  side: SideName,
+): Launch & { transcript: ResidentTranscript } {
+  const hangSeconds = Math.min(session.policy.hangTimeoutSeconds, session.caseLimitSeconds);
+  const names = cases.map(({ names }) => names[side]);
+  const transcript = new ResidentTranscript(side, names, hangSeconds);
+  const orderOf = (index: number): string =>
+    (orders[index] ?? []).map((first) => Number(first === side)).join('');
+  const launch = harnessLaunch({
+    ...session.targetOf(side),
+    mode: cases[0]?.list,
+    script: [
+      ['time'],
+      ['side', side],
+      ['seed', session.policy.seed >>> 0],
+      ['sample-microseconds', SAMPLE_MICROSECONDS],
+      ['case-microseconds', CASE_MICROSECONDS],
+      ['script-microseconds', Math.ceil(seconds * 1e6)],
+      ...cases.map((it, index) => ['case', session.placeOf(it, side), orderOf(index)]),
+    ],
+    transcript,
+    hangSeconds,
+    limitSeconds: session.secondsLeft,
+    activity: session.activity,
+  });
+  return { ...launch, transcript };
+}
+
+function otherDevice(
+  session: TimingSession,
+  side: SideName,
+  { description }: ResidentTranscript,
+): string | null {
+  return description === session.expected(side).device ? null : `it opened ${description}`;
+}
+
+function pairOf(
+  { name }: OpCase,
+  first: SideName,
+  base: ResidentSample,
+  head: ResidentSample,
+): PairEvidence {
+  const turns = base.turns.flatMap((time, turn): [number, number][] => {
+    const onHead = head.turns[turn];
+    return onHead === undefined ? [] : [[time, onHead]];
+  });
+  return { type: 'pair', subject: name, first, base: base.sample, head: head.sample, turns };
+}
+
+const troubleOf = (sample: TimingSample) => ('trouble' in sample ? sample.trouble.kind : null);
+
+/**
+ * A perf case that goes wrong beside a second process is timed by the program alone from then on.
+ * It may only have lacked memory or time, and a fault of the harness must never be blamed on head.
+ */
+function* recordPair(session: TimingSession, subject: OpCase, pair: PairEvidence): Steps {
+  const troubles = SIDES.map((side) => troubleOf(pair[side]));
+  const [onBase, onHead] = troubles;
+  const { caseLimitSeconds, policy } = session;
+  if (onBase === 'hung' && caseLimitSeconds < policy.hangTimeoutSeconds) {
+    const slow = tooSlow(caseLimitSeconds);
+    return yield* session.record({ ...pair, base: slow, head: slow });
+  }
+  const isFine = troubles.every((kind) => kind === null || kind === 'unsupported');
+  if (isFine || subject.list === 'test') return yield* session.record(pair);
+  session.timedAlone.add(subject.name);
+  if (onBase === null && onHead === 'crashed') yield* session.record(pair);
+}

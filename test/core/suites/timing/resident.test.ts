@@ -1,0 +1,146 @@
+import { describe, expect, test } from 'vitest';
+import { judgeEvidence } from '../../../../core/suites/judge.ts';
+import { evidenceSchema } from '../../../../core/suites/schemas.ts';
+import { ResidentTranscript } from '../../../../core/suites/timing/resident-samples.ts';
+import { WITH_HARNESS } from '../../../support/resident-simulation.ts';
+import { matmuls, noisyTimes, simulateTiming } from '../../../support/timing-simulation.ts';
+
+const cases = matmuls(248);
+const odd = cases[100];
+const seeds = (length) => Array.from({ length }, (_, seed) => seed);
+const ALL = { selection: { ops: 'MUL_MAT' }, budgetSeconds: null };
+const simulate = (more) => simulateTiming({ ...WITH_HARNESS, cases, timeOf: () => 100, ...more });
+const rowOf = ({ timings }, wanted = odd) => timings.find(({ name }) => name === wanted);
+const timed = ({ timings }) => timings.map(({ name }) => name);
+
+test('248 unchanged cases are the same after one pair each, in a few processes', () => {
+  const run = simulate({ policy: ALL });
+  expect(run.named('same')).toHaveLength(248);
+  expect(rowOf(run)).toMatchObject({
+    method: 'resident',
+    pairs: 1,
+    traceChanged: false,
+    sensitivity: expect.closeTo(0.03),
+    head: { microseconds: 100, work: { amount: 117.44e6, unit: 'flop' } },
+  });
+  expect(run.seconds).toBeLessThan(50);
+});
+
+test('a 3% slowdown of one case is confirmed in fresh processes, from evidence that travels', () => {
+  const timeOf = noisyTimes(1, { noise: 0.003, ratios: { [odd]: 1.03 } });
+  const { evidence, policy, result, named } = simulate({ timeOf, policy: ALL });
+  expect(named('slower')).toEqual([odd]);
+  expect(rowOf(result).pairs).toBeGreaterThanOrEqual(9);
+  const sent = JSON.parse(JSON.stringify(evidence)).map((item) => evidenceSchema.parse(item));
+  expect(judgeEvidence(sent, { suite: 'timing', policy }).result).toEqual(result);
+});
+
+test.each([
+  ['each process has a bias of its own', (seed) => noisyTimes(seed, { noise: 0.03 })],
+  [
+    'the later process is always 20% slower',
+    () => {
+      let asked = 0;
+      return () => (asked++ % 2 === 0 ? 100 : 120);
+    },
+  ],
+])('quiet turns raise no false alarm where %s', (_, timesFor) => {
+  const alarms = seeds(100).filter((seed) => {
+    const run = simulate({ seed, cases: matmuls(6), timeOf: timesFor(seed), policy: ALL });
+    return run.named('slower').length > 0;
+  });
+  expect(alarms.length).toBeLessThanOrEqual(1);
+});
+
+test('in each turn one side goes first, and either about as often', () => {
+  const { launches } = simulate({ cases: matmuls(40) });
+  const [one, other] = launches
+    .filter(({ script }) => script?.startsWith('time'))
+    .map(({ script }) => [...script.matchAll(/^case \d+ (\d+)$/gm)].map((it) => it[1]).join(''));
+  expect([...one].map((first) => 1 - first).join('')).toBe(other);
+  expect(one.replaceAll('0', '').length / one.length).toBeCloseTo(0.5, 1);
+});
+
+describe('the choice by traces', () => {
+  const testCases = [1, 2, 3].flatMap((n) => [`SCALE(n=${n})`, `PAD(n=${n})`, `MUL_MAT(n=${n})`]);
+  const changed = [...cases.slice(150), 'SCALE(n=1)', 'SCALE(n=2)', 'SCALE(n=3)', 'MUL_MAT(n=1)'];
+  const chosen = (policy) => simulate({ testCases, changed, policy });
+
+  test('has every changed case first, and then a sample of the others', () => {
+    const run = chosen({});
+    const first = [...cases.slice(150), 'SCALE(n=2)', 'SCALE(n=3)'];
+    expect(timed(run).slice(0, 100).sort()).toEqual(first.sort());
+    expect(run.timings.map((it) => it.traceChanged).lastIndexOf(true)).toBe(99);
+    expect(run.timings.length).toBeGreaterThanOrEqual(148);
+    expect(run.leftOut).toEqual([
+      { cases: 250 - run.timings.length, reason: expect.stringContaining('did not change') },
+    ]);
+  });
+
+  test('has all perf cases at night, and the largest test cases of the other ops', () => {
+    const largest = ['SCALE(n=2)', 'SCALE(n=3)', 'PAD(n=2)', 'PAD(n=3)'];
+    expect(timed(chosen({ rotation: 7 })).sort()).toEqual([...cases, ...largest].sort());
+  });
+
+  test.each([
+    [{ selection: { ops: 'PAD' } }, ['PAD(n=1)', 'PAD(n=2)', 'PAD(n=3)']],
+    [{ selection: { ops: 'MUL_MAT(n=2)' } }, ['MUL_MAT(n=2)']],
+    [{ selection: { ops: 'MUL_MAT,PAD' }, cases: [odd, 'PAD(n=1)'] }, [odd, 'PAD(n=1)']],
+  ])('takes from the test cases what %j lacks', (policy, names) => {
+    expect(timed(chosen(policy)).sort()).toEqual(names);
+  });
+});
+
+test('a build that the harness refuses is timed by processes, and the report says why', () => {
+  const run = simulate({ cases: matmuls(2), refusal: 'its ggml has no ggml_free' });
+  expect(run.timings).toMatchObject([0, 1].map(() => ({ result: 'same', method: 'process' })));
+  expect(run.notes.join()).toContain('the harness could not be used: its ggml has no ggml_free');
+});
+
+describe('trouble in a resident pair', () => {
+  const few = matmuls(5);
+  const [, bad] = few;
+  const CRASH = { code: null, signal: 'SIGSEGV' };
+  const HANG = { code: null, stoppedFor: 'silence' };
+  const withTrouble = (does, isStruck, more = {}) =>
+    simulate({
+      cases: few,
+      timeOf: (name, ...how) => (name === bad && isStruck(...how) ? does : 100),
+      ...more,
+    });
+
+  test.each([
+    ['crashed', CRASH],
+    ['hung', HANG],
+  ])('a head that has %s is blamed, and the cases after it are still timed', (kind, does) => {
+    const run = withTrouble(does, (side) => side === 'head');
+    expect(run.verdict).toBe('regression');
+    expect(rowOf(run, bad).problem).toMatchObject({ kind, sides: ['head'] });
+    expect(run.named('same')).toHaveLength(4);
+  });
+
+  test('a crash under the harness alone is shown, and not blamed', () => {
+    const run = withTrouble(CRASH, (side, method) => side === 'head' && method === 'resident');
+    expect(run.verdict).toBe('pass');
+    expect(rowOf(run, bad).problem.kind).toBe('crashed');
+  });
+
+  test('a case that does not fit the device twice is timed one side at a time', () => {
+    const run = withTrouble({ printed: 'failed to allocate tensors' }, (_, method) => method);
+    expect(rowOf(run, bad)).toMatchObject({ result: 'same', method: 'process' });
+  });
+
+  test('a slow case gets a part of the budget and a row, and the others the rest', () => {
+    const run = withTrouble(HANG, () => true, { policy: { budgetSeconds: 40 } });
+    expect(rowOf(run, bad).problem).toMatchObject({ kind: 'too-slow', sides: ['base', 'head'] });
+    expect(run.named('same')).toHaveLength(4);
+  });
+
+  test('a process that only says that it waits stops counting as alive', () => {
+    const transcript = new ResidentTranscript('head', [bad], 10);
+    const waits = seeds(1000).map(() =>
+      transcript.push('vklab-harness {"type":"waiting"}', 'stdout'),
+    );
+    expect([waits[40], waits.at(-1)]).toEqual([true, false]);
+  });
+});

@@ -1,0 +1,68 @@
+import { unpack } from '../../core/cases/packing.ts';
+
+// What the harness prints under `trace` and `time`, for a simulated timing job.
+
+export const DEVICE = 'Simulated GPU';
+
+/** Given to `simulateTiming`, it makes the host one that has the harness. */
+export const WITH_HARNESS = { harness: { problem: null } };
+
+/** About what an NVIDIA H100 takes to start a process, and to prepare and time one case. */
+const [START_SECONDS, CASE_SECONDS] = [1.5, 0.15];
+
+const report = (fields) => `vklab-harness ${JSON.stringify(fields)}`;
+const OPENED = report({ type: 'device', description: DEVICE });
+const ENDED = report({ type: 'end' });
+
+const wordsAfter = ({ script }, keyword) =>
+  script
+    .split('\n')
+    .map((line) => line.split(' '))
+    .flatMap(([first, ...words]) => (first === keyword ? [words] : []));
+
+/** Head's traces differ for the `changed` cases. A case costs more the later it is listed. */
+export function playTrace(launch, names, { changed = [], refusal }) {
+  if (refusal) return { lines: [report({ type: 'problem', message: refusal })], code: 1 };
+  const traces = unpack(wordsAfter(launch, 'cases')[0][0], names.length).map((place) => {
+    const hash = (launch.side === 'head' && changed.includes(names[place]) ? '1' : '0').repeat(16);
+    return report({ type: 'trace', place, printed: `  ${names[place]}: `, hash, cost: place });
+  });
+  return { lines: [OPENED, ...traces, ENDED], seconds: START_SECONDS };
+}
+
+/**
+ * `timeOf` is asked once for each process and case, the earlier process first. It gives a time for
+ * all turns, a time for each, `{ printed }` for a case without samples, or how the process ends.
+ */
+export function playResidentPair(launches, { cases, baseCases = cases, testCases, timeOf }) {
+  const played = launches.map(() => ({ lines: [OPENED], seconds: START_SECONDS, isOver: false }));
+  const scripts = launches.map((launch) => wordsAfter(launch, 'case'));
+  for (const index of scripts[0].keys()) {
+    if (played.some(({ isOver }) => isOver)) break;
+    for (const [at, { side, args, hangSeconds }] of launches.entries()) {
+      const [place, order] = scripts[at][index];
+      const name = (args[0] === 'test' ? testCases : { base: baseCases, head: cases }[side])[place];
+      const time = timeOf(name, side, 'resident');
+      played[at].seconds += time.stoppedFor ? hangSeconds : CASE_SECONDS;
+      if (time.code !== undefined) Object.assign(played[at], time, { isOver: true });
+      else played[at].lines.push(samplesOf(index, name, time, order.length - 1));
+    }
+  }
+  return played.map(({ isOver, lines, ...ending }) => ({
+    lines: isOver ? lines : [...lines, ENDED],
+    ...ending,
+  }));
+}
+
+function samplesOf(index, name, time, turns) {
+  const runs = 100;
+  const times = typeof time === 'number' ? Array(turns).fill(time) : time;
+  return report({
+    type: 'samples',
+    index,
+    printed: time.printed ?? `  ${name}:  8192 runs - 1.00 us/run - 117.44 MFLOP/run`,
+    runs,
+    nanoseconds: time.printed ? [] : times.map((it) => Math.round(it * 1e3 * runs)),
+    busyNanoseconds: (CASE_SECONDS / 2) * 1e9,
+  });
+}

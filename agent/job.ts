@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { untestedCapabilities } from '../core/devices/capabilities.ts';
 import type { Device } from '../core/devices/device.ts';
 import type { Program } from '../core/engine/process/launch.ts';
@@ -17,7 +18,7 @@ import {
   obtainBinaries,
 } from './bundles/obtain.ts';
 import { type Binaries, pushBinaries } from './bundles/push-binaries.ts';
-import { withHolds } from './cache/lru-folders.ts';
+import { keyOf, withHolds } from './cache/lru-folders.ts';
 import type { AgentContext } from './context.ts';
 import { describeEnvironment } from './devices/environment.ts';
 import { type DevicePin, pinDevice } from './devices/pin.ts';
@@ -98,7 +99,8 @@ async function obtainAndRun(context: AgentContext, job: JobAssignment): Promise<
     if (problem) return record({ type: 'unusable', role: side, problem });
     if (build) await record({ type: 'build', side, ...describeBuild(build, pin.device) });
     if (!binaries || lacksValidation(needs, environment)) continue;
-    programs[side] = await programOn(transport, binaries, pin, job);
+    const identity = identityOf(job, side, build, pin.device);
+    programs[side] = { ...(await programOn(transport, binaries, pin, job)), identity };
   }
   const { base, head } = programs;
   if (!base || !head) return;
@@ -109,9 +111,20 @@ async function obtainAndRun(context: AgentContext, job: JobAssignment): Promise<
     transport,
     layer,
     modelsFolder,
+    outputsFolder: join(context.site.folder, 'outputs'),
     mayDownload: owner.downloads.models,
     ownBuildsOnly: !owner.downloads.bundles,
   });
+}
+
+/** What untrusted code prints is never kept for another job. */
+function identityOf(
+  { isolations }: JobAssignment,
+  side: SideName,
+  build: BuildResult | null | undefined,
+  device: Device,
+): string | undefined {
+  return build?.bundle && !isolations?.[side] ? keyOf(build.bundle, device) : undefined;
 }
 
 function combinerOf(

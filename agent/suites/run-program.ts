@@ -38,6 +38,11 @@ export interface LaunchGuard {
   note(execution: Execution, activity: string, signal: AbortSignal): Promise<void>;
 }
 
+export interface ObservedLaunch extends Launch {
+  /** Gets each line too. */
+  onOutput?: (line: string, stream: 'stdout' | 'stderr') => void;
+}
+
 /** On an abort ggml would attach gdb, which takes seconds and can wait forever. */
 const ALWAYS = { GGML_NO_BACKTRACE: '1' };
 
@@ -46,7 +51,7 @@ const MAX_KERNEL_LINES = 40;
 
 /** Runs a process to its end, or until it stops making progress. */
 export async function runProgram(
-  launch: Launch,
+  launch: ObservedLaunch,
   program: Program,
   runner: LaunchContext,
   events?: LayerEventReader,
@@ -66,6 +71,7 @@ export async function runProgram(
     async () => (await transport.shaderCache(invocation.env).catch(() => null))?.bytes ?? 0,
   );
   const onLine = (line: string, stream: 'stdout' | 'stderr'): void => {
+    launch.onOutput?.(line, stream);
     const isResult = transcript.push(line, stream);
     const logged = isResult && listOnly ? null : transcript.forLog(line);
     if (logged !== null) log(logged);

@@ -1,5 +1,6 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Execution } from '../../core/engine/process/execution.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import type {
   ActionName,
@@ -16,6 +17,7 @@ import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import { pushBinaries } from '../bundles/push-binaries.ts';
 import { openRelease } from '../bundles/releases/release.ts';
+import { keyOf } from '../cache/lru-folders.ts';
 import { readSensors } from '../devices/sensors.ts';
 import { GPU_SETTING } from '../platforms/host-variables.ts';
 import { ownLibrariesFirst } from '../platforms/program-paths.ts';
@@ -23,10 +25,11 @@ import type { LayerLocation } from '../toolchains/build-probe-and-layer.ts';
 import type { ScratchFolder } from '../transports/scratch-folder.ts';
 import type { Transport } from '../transports/transport.ts';
 import { harnessStatus, underHarness } from './harness.ts';
+import { recallOrRun } from './kept-output.ts';
 import { LayerRecorder } from './layer-recorder.ts';
 import { hasCurl } from './llama-server-client.ts';
 import { placeModels } from './model-files.ts';
-import { type LaunchContext, runProgram } from './run-program.ts';
+import { type LaunchContext, type ObservedLaunch, runProgram } from './run-program.ts';
 import { runTogether } from './run-together.ts';
 
 export type CombineSides = (tests: SideName) => Promise<Combination>;
@@ -44,6 +47,8 @@ export interface SuiteRun extends LaunchContext {
   layer: LayerLocation;
   /** Where the models that are fetched are kept. */
   modelsFolder: string;
+  /** Where the output of repeatable launches is kept. Without it, none is. */
+  outputsFolder?: string;
   /** Awaited before anything else runs, so that a batch is on record before it starts. */
   record: (evidence: Evidence) => Promise<void>;
 }
@@ -108,14 +113,31 @@ function handlersFor(
   scratch: () => Promise<ScratchFolder>,
 ): Handlers {
   const { programs, transport, signal } = run;
+  const execute = async (asked: ObservedLaunch, program: Program): Promise<Execution> => {
+    const launch = asked.script
+      ? await underHarness(asked, program, { ...run, scratch: await scratch() })
+      : asked;
+    if (recorder && !launch.withoutLayer) return recorder.execute(launch);
+    return runProgram(launch, program, run);
+  };
   return {
-    async run(asked) {
-      const program = asked.program ?? programs[asked.side] ?? programs.head;
-      const launch = asked.script
-        ? await underHarness(asked, program, { ...run, scratch: await scratch() })
-        : asked;
-      if (recorder && !launch.withoutLayer) return recorder.execute(launch);
-      return runProgram(launch, program, run);
+    run(launch) {
+      const program = launch.program ?? programs[launch.side] ?? programs.head;
+      const { identity } = program;
+      if (!launch.isRepeatable || !identity || !run.outputsFolder) return execute(launch, program);
+      const twin = checksCases(run.spec) && run.spec.policy.twin;
+      const key = keyOf(
+        identity,
+        program.env,
+        run.layer,
+        twin,
+        launch.args,
+        launch.env,
+        launch.script,
+      );
+      return recallOrRun(launch, join(run.outputsFolder, key), (onOutput) =>
+        execute({ ...launch, onOutput }, program),
+      );
     },
     // A suite records only what its schemas describe, and the lab checks that again.
     record: (evidence) => run.record(evidence as Evidence),

@@ -30,6 +30,7 @@ import {
   runHere,
   type SessionFlags,
 } from '../standalone/run-here.ts';
+import { wideningReasonBetween } from '../standalone/widening.ts';
 
 interface CompareFlags extends SessionFlags, PublishFlags, TimingFlags {
   suite: string;
@@ -73,7 +74,10 @@ async function compare(base: string, head: string, flags: CompareFlags): Promise
     head: { ...(await filesOf(head, asked)), env: env.head, backend: flags.device },
   };
   await refuseSharedLibraries(programs.base, programs.head);
-  const spec = specOf(flags, await testChangesBetween(programs, flags));
+  const wideningReason = needsOf(asked).testProgram
+    ? await wideningReasonBetween(programs)
+    : undefined;
+  const spec = specOf(flags, { ...(await testChangesBetween(programs, flags)), wideningReason });
   const publish = preparePublishing(flags, process.env);
   if (gpus.length === 0) {
     return publish(await judgeHere(programs, spec, flags));

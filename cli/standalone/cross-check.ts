@@ -24,7 +24,6 @@ export async function testChangesBetween(
   if (!base || !head || (base.tests && isDeepStrictEqual(base.tests, head.tests))) return {};
   const testChange: TestChange = {
     withBackend: !testsOnly,
-    affected: null,
     sameHeaders: Boolean(base.headers?.length) && isDeepStrictEqual(base.headers, head.headers),
     onlyAddsCases: false,
     toleranceEdits: [],
@@ -72,12 +71,16 @@ export function combinerOf(
 /** Each file's path and checksum, or null if any was edited after the program was built. */
 type Checksums = string[] | null;
 
-async function sourcesOf({
-  file,
-}: Program): Promise<Record<'tests' | 'headers', Checksums> | null> {
+/** The folder that a program's build was configured from, if that build is still around it. */
+export async function sourceFolderOf({ file }: Program): Promise<string | undefined> {
   const build = buildFolderOf(file);
   const cache = build && (await readFile(join(build, 'CMakeCache.txt'), 'utf8').catch(() => ''));
-  const source = /^CMAKE_HOME_DIRECTORY:\w+=(.+?)\r?$/m.exec(cache ?? '')?.[1];
+  return /^CMAKE_HOME_DIRECTORY:\w+=(.+?)\r?$/m.exec(cache ?? '')?.[1];
+}
+
+async function sourcesOf(program: Program): Promise<Record<'tests' | 'headers', Checksums> | null> {
+  const { file } = program;
+  const source = await sourceFolderOf(program);
   if (!source) return null;
   const { mtimeMs: builtAt } = await stat(file);
   const checksums = async (paths: string[]): Promise<Checksums> => {

@@ -30,6 +30,7 @@ import { openOutput } from '../output/file.ts';
 import { showProgress } from '../output/progress.ts';
 import type { ShaderFlags } from '../output/saved-shaders.ts';
 import { isUrl } from '../source/repository-names.ts';
+import { ggmlLibraries } from './binaries.ts';
 import { onCurrentLavapipe } from './choose-drivers.ts';
 import { combinerOf } from './cross-check.ts';
 
@@ -101,15 +102,19 @@ export async function runHere(
   }
 }
 
-/** Only a run that would mean much less without the layer waits for it to be built. */
-function layerFor(
+/** A run waits for the layer and the harness to be built only if it would lose much without them. */
+async function layerFor(
   { base, head }: SidePrograms,
   spec: SuiteSpec,
   signal: AbortSignal,
 ): Promise<LayerLocation> {
-  const { layer } = needsOf(spec);
+  const { layer, testProgram } = needsOf(spec);
   const isNeeded = layer === 'required' || (layer && (head.env[FAULTS] ?? base?.env[FAULTS]));
-  return isNeeded ? machineLayer(process.env, signal) : layerIfBuilt(process.env);
+  const built = await layerIfBuilt(process.env);
+  if ('folder' in built) return built;
+  const takesHarness =
+    testProgram && (await ggmlLibraries(head)).some((it) => it.includes('ggml-base'));
+  return isNeeded || takesHarness ? machineLayer(process.env, signal) : built;
 }
 
 function refuseMistakes(evidence: Evidence[], programs: SidePrograms, { suite }: SuiteSpec): void {

@@ -93,6 +93,16 @@ export class Catalogue {
     return this.#cases.order.filter((id) => chosen.has(id));
   }
 
+  /** The names of these cases by their places in the listing, where a repeat has its own. */
+  places(ids: Iterable<number>): Map<number, string> {
+    const chosen = new Set(ids);
+    const places = new Map<number, string>();
+    for (const [place, id] of this.#cases.order.entries()) {
+      if (chosen.has(id)) places.set(place, this.nameOf(id));
+    }
+    return places;
+  }
+
   /** Sorts cases into the ops that are there whole, and the others. */
   splitByOp(ids: number[]): { whole: Map<string, number[]>; others: number[] } {
     const whole: Map<string, number[]> = groupBy(ids, (id) => this.opOf(id));

@@ -1,12 +1,11 @@
 import * as z from 'zod';
-import { patternSchema } from './selection.ts';
 
 /** What a change does to the tests that judge it, as far as the two sources tell. */
 export const testChangeSchema = z.object({
   /** It also changes what is tested. Otherwise base's tests on head's backend are just base. */
   withBackend: z.boolean(),
-  /** The ops that this other part can affect, as in a policy. */
-  affected: z.array(patternSchema).nullable(),
+  /** All that this other part does shows in the cases' traces. */
+  showsInTraces: z.boolean().optional(),
   /** The public headers agree, so one side's test program can load the other's libraries. */
   sameHeaders: z.boolean(),
   /** It leaves the code of base's cases as it was. */

@@ -2,7 +2,9 @@ import * as z from 'zod';
 import { MAX_CASES, packedSchema } from '../cases/packing.ts';
 import { LAYER_EVIDENCE } from '../layer/evidence.ts';
 import { findingSchema } from '../protocol/finding.ts';
+import { impactSchema } from '../protocol/impact.ts';
 import { sideNameSchema } from '../protocol/job.ts';
+import { replaySchema } from '../protocol/replay.ts';
 import { variablesSchema } from '../variables.ts';
 import { durationsSchema } from './durations.ts';
 
@@ -105,8 +107,32 @@ export type CuresEvidence = z.infer<typeof curesSchema>;
 /** Cases given up on, because so many like them crashed or hung. */
 const abandonedSchema = z.object({ type: z.literal('abandoned'), side, cases: packedSchema });
 
-/** Head's cases whose shaders or support differ from base's. It is looked for only under a budget. */
+/** Without traces: head's cases whose shaders or support differ. It is looked for only under a budget. */
 const affectedSchema = z.object({ type: z.literal('affected'), cases: packedSchema });
+
+/** How head's traces differ from base's. The traces themselves stay with the agent. */
+const tracesSchema = z.object({
+  type: z.literal('traces'),
+  /** Head's cases that base has too, and for which it asks something else of the GPU. */
+  changed: packedSchema,
+  /** The others, less a sample. It is empty where the change can matter in other ways. */
+  unaffected: packedSchema,
+  /** Those that are new or changed, with the cases that dispatch each. */
+  pipelines: z.array(z.object({ name: z.string().max(200), cases: packedSchema })).max(10_000),
+  dropped: impactSchema.shape.pipelines.shape.dropped,
+});
+export type TracesEvidence = z.infer<typeof tracesSchema>;
+
+/** Why the plain program does the work that the harness would have done. */
+const noHarnessSchema = z.object({ type: z.literal('no-harness'), problem: z.string().max(1000) });
+
+/** One of head's cases failed under the harness. That is a lead, and no outcome. */
+const harnessFailureSchema = replaySchema
+  .pick({ seed: true, wrong: true })
+  .extend({ type: z.literal('harness-failure'), case: z.int().nonnegative() });
+
+/** Head's cases that the plain program fails each time, and that pass under the harness. */
+const harnessMissesSchema = z.object({ type: z.literal('harness-misses'), cases: packedSchema });
 
 /** Whether the cases that pass of each of head's ops gave the GPU a shader to run, on this side. */
 const gpuWorkSchema = z.object({
@@ -116,7 +142,7 @@ const gpuWorkSchema = z.object({
   dispatched: z.boolean(),
 });
 
-/** Head's passing cases of one op and type, for which base dispatches a shader and head does not. */
+/** Head's cases for which base gives the GPU work and head does not, while others of their op do. */
 const idleTypeSchema = z.object({ type: z.literal('idle-type'), cases: packedSchema });
 
 /**
@@ -169,6 +195,10 @@ export const CASE_EVIDENCE = [
   curesSchema,
   abandonedSchema,
   affectedSchema,
+  tracesSchema,
+  noHarnessSchema,
+  harnessFailureSchema,
+  harnessMissesSchema,
   gpuWorkSchema,
   idleTypeSchema,
   firstRedSchema,

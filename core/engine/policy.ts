@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { patternSchema } from '../cases/selection.ts';
 import { testChangeSchema } from '../cases/test-change.ts';
+import { UNKNOWN_CHANGE } from '../cases/widening.ts';
 import { dispatchSchema } from '../layer/evidence.ts';
 import { chosenTwinSchema } from '../layer/twin.ts';
 import { shapeOf } from '../options/option.ts';
@@ -24,11 +24,8 @@ export const basePolicySchema = z.object({
   ...shapeOf({ selection, skips, budgetSeconds, hangTimeoutSeconds, workers }),
   /** Only these cases of the selection, under whatever name a build has for them. */
   cases: z.array(z.string()).nullable().default(null),
-  /**
-   * The ops that run first, as one pattern over op names for each changed shader. Null, or a
-   * pattern that matches no op of the build, means that the change may affect any op.
-   */
-  affected: z.array(patternSchema).nullable().default(null),
+  /** Why the change may affect cases whose traces it leaves alone. Null where traces show all. */
+  wideningReason: z.string().nullable().default(UNKNOWN_CHANGE),
   /** Both sides are the same code with the same variables. Only the judge sets it. */
   identicalSides: z.boolean().optional(),
   /** How many tasks the job is cut into. They share its cases and its budget, and need no order. */

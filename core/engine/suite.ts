@@ -106,8 +106,9 @@ export interface JobLearnings {
 }
 
 /** What is known of a job besides its options. */
-export interface JobFacts extends Partial<Pick<BasePolicy, 'affected'>> {
+export interface JobFacts {
   seed: number;
+  wideningReason?: string | null;
   /** Its share of the run's false-alarm rate. */
   alpha?: number;
   twin?: ChosenTwin | null;

@@ -36,14 +36,20 @@ const traceReportSchema = z.object({
   objections: z.array(objection).optional(),
 });
 
-const reportSchema = z.discriminatedUnion('type', [traceReportSchema, pipelineReportSchema]);
+const nameReportSchema = z.object({ type: z.literal('name'), name: z.string().max(200) });
+
+const reportSchema = z.discriminatedUnion('type', [
+  traceReportSchema,
+  pipelineReportSchema,
+  nameReportSchema,
+]);
 
 /** What ggml would ask of the GPU for one case. */
 export interface CaseTrace {
   /** `unsupported` for a case that ggml declines. Null if it did what a trace can't show. */
   hash: string | null;
   pipelines: TracedPipeline[];
-  /** Its dispatches, copies and fills. */
+  /** Its dispatches, fills, and copies from one tensor to another. */
   commands: number;
   /** Grows with the time that the CPU's reference takes. */
   cost: number;
@@ -59,15 +65,19 @@ export const UNSUPPORTED = 'unsupported';
 export interface SideTraces {
   /** By the case's name. */
   cases: Map<string, CaseTrace>;
+  /** The words in the backend's library among which are the names of all its pipelines. */
+  names: Set<string>;
   /** How the program died on the way, and the cases that it was at. */
   deaths: { suspects: string[]; failure: CaseFailure }[];
 }
 
 /** Six times what ggml's suite has today. */
 const MAX_PIPELINES = 10_000;
+const MAX_NAMES = 50_000;
 
 class TraceTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
   readonly traces = new Map<number, CaseTrace>();
+  readonly names = new Set<string>();
   readonly #pipelines: TracedPipeline[] = [];
   readonly #wanted: Map<number, string>;
 
@@ -77,6 +87,10 @@ class TraceTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
   }
 
   protected take(report: z.infer<typeof reportSchema>): boolean {
+    if (report.type === 'name') {
+      if (this.names.size < MAX_NAMES) this.names.add(report.name);
+      return false;
+    }
     if (report.type === 'pipeline') {
       if (this.#pipelines.length < MAX_PIPELINES) this.#pipelines.push(report);
       return false;
@@ -108,7 +122,7 @@ const MAX_DEATHS = 8;
 /** Traces cases without running them. After a death it goes on without the ops that it was at. */
 export function* traceCases(request: TraceRequest): Steps<SideTraces | { problem: string }> {
   const { cases, workers, ...launch } = request;
-  const traced: SideTraces = { cases: new Map(), deaths: [] };
+  const traced: SideTraces = { cases: new Map(), names: new Set(), deaths: [] };
   let left = cases;
   while (left.size > 0 && traced.deaths.length < MAX_DEATHS) {
     const transcript = new TraceTranscript(left);
@@ -118,10 +132,12 @@ export function* traceCases(request: TraceRequest): Steps<SideTraces | { problem
       script,
       transcript,
       hangSeconds: HANG_SECONDS,
+      isRepeatable: true,
     });
     const problem = startProblemOf(transcript, execution);
     if (problem) return { problem };
     for (const [place, trace] of transcript.traces) addTrace(traced, left.get(place) ?? '', trace);
+    for (const name of transcript.names) traced.names.add(name);
     if (transcript.closed) break;
     // Workers take cases in order, so the first that are missing were under way.
     const missing = [...left].filter(([place]) => !transcript.traces.has(place));

@@ -89,17 +89,25 @@ export const repeats = {
   help: 'run each case this often, to find a failure that comes and goes',
   schema: z.int().min(1).max(MAX_REPEATS, `must be at most ${MAX_REPEATS}`).default(1),
   syntax: COUNT,
-  places: ['api', 'bisect'],
+  places: ['api', ...COMMANDS],
+} satisfies Option;
+
+export const inputSeed = {
+  name: 'seed',
+  help: 'make the inputs from this seed, as a report gives it for a failure',
+  schema: z.int32().nonnegative().nullable().default(null),
+  syntax: { placeholder: 'n', yaml: yaml.text.transform(Number), flag: Number },
+  places: ['api', 'run', 'ops', 'compare'],
 } satisfies Option;
 
 const SCOPES = ['all', 'affected'] as const;
 
 export const scope = {
   name: 'scope',
-  help: '`all` ops, or only those that the change has `affected`',
+  help: '`all` cases, or only those that the change has `affected` and a sample of the others',
   schema: z.enum(SCOPES).default('all'),
   syntax: { placeholder: 'scope', yaml: yaml.word(SCOPES) },
-  places: ['vklab.yml', 'api', 'run'],
+  places: ['vklab.yml', 'api', 'run', 'compare'],
 } satisfies Option;
 
 export const testsOnly = {

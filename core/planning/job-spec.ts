@@ -17,7 +17,7 @@ export interface FrozenRun extends Record<SideName, Side> {
 }
 
 /** What the files that differ between the two trees say of a change. */
-export type ChangeImpact = Pick<CasePolicy, 'affected' | 'testsOnly'> &
+export type ChangeImpact = Pick<CasePolicy, 'wideningReason' | 'testsOnly'> &
   Pick<JobFacts, 'testChange' | 'removedTools'> &
   Pick<BuildRecipe, 'tools'>;
 
@@ -28,7 +28,10 @@ export type LearntFacts = Pick<JobFacts, 'recheckOnBase' | 'dispatchedLastNight'
 /** A job's random seed, and its share of the run's false-alarm rate. */
 export type JobRandomness = Pick<JobFacts, 'seed' | 'alpha'>;
 
-const ANYTHING: ChangeImpact = { affected: null, testsOnly: false };
+const ANYTHING: ChangeImpact = {
+  wideningReason: 'the sides have different variables',
+  testsOnly: false,
+};
 
 export function specOf(
   job: PlannedJob,

@@ -3,7 +3,9 @@ import { outcomeSchema } from '../cases/outcome.ts';
 import { FAILURE_KINDS } from '../diagnosis/finding.ts';
 import { buildSchema, environmentSchema } from './build-and-environment.ts';
 import { findingSchema } from './finding.ts';
+import { impactSchema } from './impact.ts';
 import { sideNameSchema } from './job.ts';
+import { replaySchema } from './replay.ts';
 import { jobShadersSchema } from './shaders.ts';
 import { timingSchema, timingSummarySchema } from './timing.ts';
 
@@ -63,6 +65,8 @@ export const explanationSchema = z.object({
   untried: z.array(z.string()).optional(),
   /** A shell command that shows the failure. It needs vklab only for a twin or injected faults. */
   command: z.string().nullable(),
+  /** Absent unless the harness saw one of these cases fail. */
+  replay: replaySchema.optional(),
 });
 export type Explanation = z.infer<typeof explanationSchema>;
 
@@ -101,6 +105,8 @@ export const jobResultSchema = z.object({
   timingSummary: timingSummarySchema.nullable().default(null),
   /** Absent where the Vulkan layer recorded nothing, as in a timing job. */
   shaders: jobShadersSchema.optional(),
+  /** Absent where either side was not traced. */
+  impact: impactSchema.optional(),
   leftOut: z.array(z.object({ cases: z.int(), reason: z.string() })),
   notes: z.array(z.string()),
   builds: z.partialRecord(sideNameSchema, buildSchema),

@@ -4,6 +4,7 @@ import type { Change, Explanation, SideRecord } from '../protocol/result.ts';
 import { count, grouped, listed } from '../text-format.ts';
 import { explainVariables } from './command-variables.ts';
 import { type Block, code, heading, list, paragraph, strong } from './document.ts';
+import { describeWrongElements } from './wrong-elements.ts';
 
 const HEADINGS: Record<Change, string> = {
   regressed: 'Regressed',
@@ -61,7 +62,7 @@ function inBrief(explanation: Explanation): Block[] {
 
 /** What one group has said of advice or of building is not said again for the next. */
 function inFull(explanation: Explanation, told: Set<string>): Block[] {
-  const { title, finding, cases, cures, command } = explanation;
+  const { title, finding, cases, cures, command, replay } = explanation;
   const fresh = (lines: string[]): string[] =>
     lines.filter((line) => !told.has(line) && told.add(line));
   const blocks: Block[] = [paragraph(strong(title))];
@@ -69,6 +70,7 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
   const seen = [sides(explanation), finding?.summary].filter(Boolean).join(' ');
   if (seen) blocks.push(paragraph(seen));
   if (finding?.lines.length) blocks.push(code(abridged(finding.lines, MAX_LINES)));
+  if (replay?.wrong) blocks.push(paragraph(describeWrongElements(replay.wrong)));
   if (cures) blocks.push(paragraph(describeCures(explanation)));
   const advice = fresh(adviceOf(explanation));
   if (advice.length > 0) blocks.push(paragraph(`Try: ${advice.join(' ')}`));
@@ -78,6 +80,7 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
     blocks.push(paragraph('To reproduce:'), code(steps, 'sh'));
     blocks.push(...fresh(explainVariables(command)).map((sentence) => paragraph(sentence)));
   }
+  if (replay?.command) blocks.push(paragraph('On the same inputs:'), code([replay.command], 'sh'));
   return blocks;
 }
 

@@ -5,6 +5,7 @@ import type { JobResult, Verdict } from '../protocol/result.ts';
 import { count, grouped } from '../text-format.ts';
 import { deviceLine, twinLine } from './device.ts';
 import { type Block, list, paragraph, words } from './document.ts';
+import { impactLines } from './impact.ts';
 import { shaderLines } from './shaders.ts';
 
 /** A job's result, or that of one program with no base. */
@@ -21,6 +22,7 @@ export function factBlocks(result: Reportable, shadersTold = false): Block[] {
     ...result.leftOut.map(({ cases, reason }) =>
       words(`Left out: ${count(cases, 'case')} ${reason}.`),
     ),
+    ...impactLines(result.impact).map(words),
     ...shaderLines(result.shaders, shadersTold).map(words),
     words(result.timingSummary ? '' : buildLine(result)),
     ...result.notes.map(words),

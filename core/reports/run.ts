@@ -18,6 +18,7 @@ import {
   words,
 } from './document.ts';
 import { patternsOf } from './failure-patterns.ts';
+import { impactAcross } from './impact.ts';
 import { factBlocks } from './job-facts.ts';
 import { type ReportFormat, type ReportStyle, write } from './output-format.ts';
 import { findingBlocks, resultBlocks, verdictWord } from './result.ts';
@@ -70,7 +71,7 @@ function manyJobsBlocks(jobs: Job[]): Block[] {
   ]);
   return [
     ...verdictTable(jobs.filter(({ result }) => !result?.timingSummary)),
-    ...bullets(patternsOf(jobs)),
+    ...bullets([...impactAcross(jobs), ...patternsOf(jobs)]),
     ...list(conclusions),
     ...timingSection(jobs),
     ...jobs.flatMap((job) =>

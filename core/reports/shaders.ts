@@ -27,7 +27,7 @@ export function tally(changed: ChangedShaders, missed = 'ran on no GPU in this l
   ].join(', ');
 }
 
-function some(names: string[]): string {
+export function some(names: string[]): string {
   const rest = names.length - MAX_NAMED;
   const shown = names.slice(0, MAX_NAMED).map((name) => `\`${name}\``);
   return listed(rest > 0 ? [...shown, `${grouped(rest)} more`] : shown);

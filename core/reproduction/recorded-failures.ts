@@ -43,11 +43,14 @@ function needsWholeSelection({ cases, needsNeighbours }: Explanation): boolean {
 }
 
 /** Keeps to the recorded failures, unless there are none or one does not show in a case alone. */
-export function narrowPolicy(policy: CasePolicy, recorded: Explained): CasePolicy {
+export function narrowPolicy<Policy extends CasePolicy>(
+  policy: Policy,
+  recorded: Explained,
+): Policy {
   const failures = soughtFailures(recorded);
   if (failures.length === 0 || failures.some(needsWholeSelection)) return policy;
   const ops = failures.flatMap(({ cases }) => cases).join(',');
-  return { ...policy, selection: { ops }, affected: null };
+  return { ...policy, selection: { ops } };
 }
 
 /** A regression that here fails on base as well has not recurred. */

@@ -99,11 +99,11 @@ function rateCounterOf({ result, evidence }: RerunRecord): (of: Explanation, nam
 }
 
 /** What to run for the failures that have had too few runs, or null if there are none. */
-export function nextRerun(
-  whole: CasePolicy,
+export function nextRerun<Policy extends CasePolicy>(
+  whole: Policy,
   recorded: JudgedResult,
   recurrences: Recurrence[],
-): CasePolicy | null {
+): Policy | null {
   const owed = new Map<string, number>();
   for (const { name, recorded: rate, here, missChance } of recurrences) {
     // A case that did not run here would not run the next time either.

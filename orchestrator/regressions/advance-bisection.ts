@@ -1,6 +1,6 @@
+import { DEFAULT_BUILD_TARGET } from '../../core/config/default-paths.ts';
 import { isCaseEvidence } from '../../core/engine/evidence.ts';
 import { ledgerOf } from '../../core/engine/judge/job-ledgers.ts';
-import { opsAffectedBy } from '../../core/engine/ledger/scope.ts';
 import { CommitGraph, commitNodeSchema } from '../../core/history/bisection/commit-graph.ts';
 import { nextBisectStep } from '../../core/history/bisection/next-trial.ts';
 import { observationSchema, trialSchema } from '../../core/history/bisection/trial.ts';
@@ -109,7 +109,7 @@ async function suspectsFor(
   return records.flatMap(({ causeKey }) => causeKey ?? []);
 }
 
-/** Adds to each culprit the ops that `scope: affected` runs for it, worked out as for a pull request. */
+/** Adds to each culprit the most that `scope: affected` runs for it: the ops whose traces the night found changed. */
 async function withAffectedOps(
   lab: Lab,
   { repositoryName, suite, jobId }: Bisection,
@@ -124,12 +124,12 @@ async function withAffectedOps(
     const head = graph.get(blame.commit.id);
     const [parent] = head.parents;
     if (!parent) return blame;
-    const reach = await reachOf(mirror, { base: graph.get(parent), head });
-    if (reach.affected === null) return blame;
-    const evidence = await loadJobEvidence(lab.db, jobId);
-    const { catalogue } = ledgerOf(evidence.filter(isCaseEvidence)).head;
-    const affected = [...opsAffectedBy(reach.affected, catalogue)].sort();
-    return affected.length < catalogue.ops().length ? { ...blame, affected } : blame;
+    const reach = await reachOf(mirror, { base: graph.get(parent), head }, DEFAULT_BUILD_TARGET);
+    if (reach.wideningReason !== null) return blame;
+    const ledger = ledgerOf((await loadJobEvidence(lab.db, jobId)).filter(isCaseEvidence));
+    if (ledger.traces.length === 0) return blame;
+    const ops = new Set([...ledger.affected].map((id) => ledger.head.catalogue.opOf(id)));
+    return { ...blame, affected: [...ops].sort() };
   };
   return Promise.all(
     causes.map(async (cause) => ({ ...cause, blame: await audited(cause.blame) })),

@@ -34,7 +34,8 @@ export async function makeJobSpecs(
   for (const job of plan.jobs) {
     const start = night && (await lab.hooks.nightStartOf(lab, night, run, job));
     const own = { ...run, base: start?.base ?? run.base };
-    const reach = reaches.get(own.base.tree) ?? (await reachOf(mirror, own));
+    const reach =
+      reaches.get(own.base.tree) ?? (await reachOf(mirror, own, run.config.build.target));
     reaches.set(own.base.tree, reach);
     const chance = { seed: randomInt(2 ** 31), alpha: alphaOf(job, plan) };
     const { llamaTools } = suiteNamed(job.suite).needs(policyOf(job, own, chance));

@@ -73,27 +73,28 @@ test('each mistake of a submitter gets one clear message', async () => {
   expect(await lab.sql('SELECT id FROM "Run"')).toEqual([]);
 });
 
-test("a job's policy tells which ops the changed files reach", async () => {
+test("a job's policy tells whether traces show all that the change does", async () => {
   const lab = await startLab();
   const agent = await lab.enrol();
   const shaders = 'src/ggml-vulkan/vulkan-shaders';
   const base = {
     ...GGML,
-    [`${shaders}/argmax.comp`]: '// é\n',
     [`${shaders}/part.glsl`]: '',
-    [`${shaders}/scale.comp`]: '#include "part.glsl"',
   };
-  async function policyFor(path) {
-    const run = await lab.submit({ base, head: { ...base, [path]: '// changed' } });
+  async function policyFor(path, text = '// changed') {
+    const run = await lab.submit({ base, head: { ...base, [path]: text } });
     const { spec } = await agent.lease();
     await lab.call(`POST /api/runs/${run.id}/cancel`);
     return spec.policy;
   }
-  const { affected } = await policyFor(`${shaders}/part.glsl`);
-  expect(['SCALE', 'ARGMAX'].filter((op) => RegExp(affected.join('|')).test(op))).toEqual([
-    'SCALE',
-  ]);
-  expect(await policyFor('tests/new.cpp')).toMatchObject({ affected: null, testsOnly: true });
+  expect(await policyFor(`${shaders}/part.glsl`)).toMatchObject({ wideningReason: null });
+  const host = 'src/ggml-vulkan/more.cpp';
+  expect(await policyFor(host, 'int a;')).toMatchObject({ wideningReason: null });
+  expect((await policyFor(host, 'std::mutex a;')).wideningReason).toContain('threading');
+  expect(await policyFor('tests/new.cpp')).toMatchObject({
+    wideningReason: expect.stringContaining('tolerances'),
+    testsOnly: true,
+  });
 });
 
 test('a run submitted before any agent enrols says so, and then runs on each class', async () => {

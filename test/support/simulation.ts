@@ -16,6 +16,7 @@ import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { evidenceSchema } from '../../core/suites/schemas.ts';
 import { drive } from './drive.ts';
 import { play } from './script.js';
+import { playHarness } from './scripted-harness.js';
 
 export const START_SECONDS = 0.35;
 
@@ -34,7 +35,16 @@ export function seededRandom(seed: number) {
 export function simulate({ head, base, policy: given = {}, seed = 1, os = 'linux', cores = 4 }) {
   const policy = opsPolicySchema.parse(given);
   const programOf = (script, file) => ({ file, env: {}, backend: script.backend });
-  const bench = { os, cores, head: programOf(head, 'head'), base: base && programOf(base, 'base') };
+  const harness = head.harness && {
+    problem: head.harness === 'missing' ? 'it is not built' : null,
+  };
+  const bench = {
+    os,
+    cores,
+    harness,
+    head: programOf(head, 'head'),
+    base: base && programOf(base, 'base'),
+  };
   let dead = false;
   const world = {
     random: seededRandom(seed),
@@ -128,7 +138,9 @@ function execute(command: TestCommand, script, world): Execution {
     return clock.seconds >= pauseSeconds ? end({ signal: 'SIGTERM' }, 'budget') : null;
   };
 
-  const events = play(script, argumentsOf(command), command.env, world);
+  const events = command.script
+    ? playHarness(script, command.script, command.env, world)
+    : play(script, argumentsOf(command), command.env, world);
   let event = events.next();
   for (; !event.done; event = events.next()) {
     const cut = event.value.wait ? wait(event.value.wait) : print(event.value);

@@ -4,13 +4,7 @@ import { type JobResult, noOutcomes } from '../../protocol/result.ts';
 import { listed } from '../../text-format.ts';
 import type { EndEvidence } from '../evidence.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import {
-  type CaseScope,
-  casesToRun,
-  leftOutForSkips,
-  UNAFFECTED,
-  UNSELECTED,
-} from '../ledger/scope.ts';
+import { type CaseScope, leftOutForSkips, UNAFFECTED, UNSELECTED } from '../ledger/scope.ts';
 import { earlyEnd, missingOutcomes, type Obstacle, unlistedCases } from './unjudged-reasons.ts';
 
 /** How much of what was asked for really ran on head. */
@@ -27,7 +21,7 @@ export function coverageOf(
   const counts = noOutcomes();
   for (const id of scope.selected) counts[outcomeOf(id)] += 1;
 
-  const missing = casesToRun(scope).filter((id) => outcomeOf(id) === 'not-run');
+  const missing = scope.due.filter((id) => outcomeOf(id) === 'not-run');
   const abandoned = missing.filter((id) => head.abandoned.has(id));
   const abandonedOps = [...new Set(abandoned.map((id) => head.catalogue.opOf(id)))];
   const unreached = missing.length - abandoned.length;

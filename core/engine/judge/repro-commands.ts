@@ -40,6 +40,19 @@ export function commandForBatch(
   return commandFor(head, { ...selection, workers }, rebuild);
 }
 
+/** Runs one case on the inputs of a seed, which only the harness can do. */
+export function commandForReplay(
+  { program, catalogue }: SideLedger,
+  id: number,
+  seed: number,
+  rebuild?: RebuildSteps,
+): string | null {
+  if (!program) return null;
+  const selection = { ...filterByName(catalogue, [id], 0), workers: 0 };
+  const command = underLayer({ ...program, file: rebuild?.file ?? program.file }, selection);
+  return shellLine({ ...command, args: [...command.args, '--seed', String(seed)] }, program.os);
+}
+
 type Selection = Pick<TestArguments, 'ops' | 'params' | 'workers'>;
 
 function commandFor(

@@ -11,6 +11,7 @@ import type {
   IncidentEvidence,
   IncidentStage,
   ProgramEvidence,
+  TracesEvidence,
   TrialsEvidence,
 } from '../evidence.ts';
 import { graverEnd } from '../slicing.ts';
@@ -71,6 +72,10 @@ export class Ledger {
   readonly cures = new Map<number, CuresEvidence>();
   /** Head's cases that the builds themselves show to be affected. */
   readonly affected = new Set<number>();
+  /** Those that the traces show to be unaffected, and that are not in the sample. */
+  readonly unaffected = new Set<number>();
+  /** One for each slice that could trace both sides. */
+  readonly traces: TracesEvidence[] = [];
   /** Head's cases of a type that has left the GPU, while others of their op have not. */
   readonly ofIdleTypes = new Set<number>();
   end: EndEvidence | null = null;
@@ -104,6 +109,11 @@ export class Ledger {
         break;
       case 'affected':
         for (const id of this.head.unpack(evidence.cases)) this.affected.add(id);
+        break;
+      case 'traces':
+        this.traces.push(evidence);
+        for (const id of this.head.unpack(evidence.changed)) this.affected.add(id);
+        for (const id of this.head.unpack(evidence.unaffected)) this.unaffected.add(id);
         break;
       case 'gpu-work':
         this[evidence.side].addGpuWork(evidence.ops, evidence.dispatched);

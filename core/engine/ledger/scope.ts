@@ -15,15 +15,14 @@ export interface CaseScope {
   selected: number[];
   /** By the skip list's reason. */
   skipped: Map<string, number[]>;
-  /** Those of the ops that the change affects. */
-  first: number[];
-  later: number[];
-  /** Unaffected cases under `scope: affected`. */
+  /** Those that are to run. */
+  due: number[];
+  /** Those that `scope: affected` leaves out. */
   outside: number[];
 }
 
 /** These follow a number of cases in a report. */
-export const UNAFFECTED = 'of ops that the change does not affect';
+export const UNAFFECTED = 'that the change does not affect';
 export const UNSELECTED = 'outside the selection (`-o`, `-p`)';
 
 export function selectedOf(catalogue: Catalogue, policy: CasePolicy): number[] {
@@ -32,20 +31,22 @@ export function selectedOf(catalogue: Catalogue, policy: CasePolicy): number[] {
   return namedAmong(matching, catalogue, policy);
 }
 
-export function scopeOf(catalogue: Catalogue, policy: CasePolicy): CaseScope {
+/** `unaffected` cases are known only once both sides have been traced. */
+export function scopeOf(
+  catalogue: Catalogue,
+  policy: CasePolicy,
+  unaffected: ReadonlySet<number> = new Set(),
+): CaseScope {
   const selected = selectedOf(catalogue, policy);
   const { wanted, skipped } = applySkips(selected, policy, (id) => catalogue.nameOf(id));
-  const affected = opsAffectedBy(policy.affected, catalogue);
-  const first = wanted.filter((id) => affected.has(catalogue.opOf(id)));
-  const rest = wanted.filter((id) => !affected.has(catalogue.opOf(id)));
-  const shared = { selected, unselected: catalogue.names.length - selected.length, skipped, first };
-  return policy.scope === 'affected'
-    ? { ...shared, later: [], outside: rest }
-    : { ...shared, later: rest, outside: [] };
-}
-
-export function casesToRun({ first, later }: CaseScope): number[] {
-  return [...first, ...later];
+  const isOutside = (id: number): boolean => policy.scope === 'affected' && unaffected.has(id);
+  return {
+    selected,
+    unselected: catalogue.names.length - selected.length,
+    skipped,
+    due: wanted.filter((id) => !isOutside(id)),
+    outside: wanted.filter(isOutside),
+  };
 }
 
 /** Takes out the cases that are on the skip list, and groups those by its reason. */
@@ -75,16 +76,6 @@ function namedAmong(ids: number[], catalogue: Catalogue, policy: CasePolicy): nu
   const named = ids.filter((id) => own.has(catalogue.nameOf(id)));
   if (!policy.neighbours) return named;
   return neighbourhood({ cases: ids, workers: 1, open: false }, named).cases;
-}
-
-export function opsAffectedBy(patterns: string[] | null, catalogue: Catalogue): Set<string> {
-  const matches = patterns?.map((pattern) => opsMatching(pattern, catalogue));
-  const isKnown = matches?.every((some) => some.length > 0);
-  return new Set(isKnown ? matches?.flat() : catalogue.ops());
-}
-
-export function opsMatching(pattern: string, catalogue: Catalogue): string[] {
-  return catalogue.ops().filter((op) => new RegExp(pattern).test(op));
 }
 
 /** The entries of `-o` that name nothing in any of these builds, which are likely typos. */

@@ -25,6 +25,8 @@ export interface Program {
   tools?: Record<string, string>;
   /** The `GGML_VK_VISIBLE_DEVICES` that shows it every GPU that a model may be split over. */
   allGpus?: string;
+  /** Stands for all of the build, the device and the driver. Only trusted code has one. */
+  identity?: string;
   /** Reads those of its build, as far as they can be found. */
   readShaders?: () => Promise<BuiltShader[]>;
 }
@@ -97,6 +99,8 @@ export interface Launch extends WatchOptions {
   client?: ServerClient;
   /** The harness is loaded into the program, and executes this in place of its `main`. */
   script?: string;
+  /** It prints the same each time, so the agent may give what it printed in an earlier job. */
+  isRepeatable?: boolean;
   /** The results that it has printed count even if it is stopped. */
   mayBeCutShort?: boolean;
 }

@@ -1,6 +1,5 @@
 import { sum } from 'simple-statistics';
 import { isModelCase, opOf } from '../../cases/case.ts';
-import { opsPatternOf } from '../../cases/shader-ops.ts';
 import type { CommitGraph } from './commit-graph.ts';
 
 export interface CandidateCommit {
@@ -78,7 +77,9 @@ function weightOfFile(file: string, op: string): number {
   const stem = SHADER.exec(file)?.[1];
   // A build or a model may depend on any shader.
   if (stem && /^[A-Z\d_]+$/.test(op)) {
-    return new RegExp(opsPatternOf(stem)).test(op) ? WEIGHTS.ownShader : WEIGHTS.unrelated;
+    // As `mul_mm` is for MUL_MAT. Only a trial tells whether another shader serves the op too.
+    const isNamedAlike = op.includes(stem.toUpperCase().replace(/[_\d].*/, ''));
+    return isNamedAlike ? WEIGHTS.ownShader : WEIGHTS.unrelated;
   }
   if (BACKEND.test(file)) return WEIGHTS.backend;
   return COMPILED.test(file) && !OTHER_BACKEND.test(file) ? WEIGHTS.compiled : WEIGHTS.unrelated;

@@ -4,7 +4,7 @@ import { listed } from '../../text-format.ts';
 
 /**
  * The ops of these cases that `scope: affected` leaves out for the commit which broke them. Each is
- * a gap in the map from files to ops, through which the same change would pass as a pull request.
+ * a gap in the selection by traces, through which the same change would pass as a pull request.
  */
 export function opsOutsideScope(blame: Blame, cases: string[]): string[] {
   if (blame.kind !== 'commit' || !blame.affected) return [];

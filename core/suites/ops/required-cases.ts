@@ -1,6 +1,4 @@
 import type { Ledger } from '../../engine/ledger/ledger.ts';
-import { type CaseScope, opsMatching } from '../../engine/ledger/scope.ts';
-import type { OpsPolicy } from './policy.ts';
 
 /** The cases that must have an outcome before a job can pass, whatever its budget. */
 interface RequiredCases {
@@ -10,17 +8,11 @@ interface RequiredCases {
   affected: number[];
 }
 
-export function requiredCases(ledger: Ledger, policy: OpsPolicy, scope: CaseScope): RequiredCases {
-  const { head, base } = ledger;
-  const { catalogue } = head;
-  const ops = new Set(policy.affected?.flatMap((pattern) => opsMatching(pattern, catalogue)));
+export function requiredCases({ head, base, affected }: Ledger, due: number[]): RequiredCases {
   const isAdded = (id: number): boolean =>
-    base.program !== null && base.catalogue.idOf(catalogue.nameOf(id)) === undefined;
-  const isAffected = (id: number): boolean =>
-    ops.has(catalogue.opOf(id)) || ledger.affected.has(id);
-  const wanted = [...scope.first, ...scope.later, ...scope.outside];
+    base.program !== null && base.catalogue.idOf(head.catalogue.nameOf(id)) === undefined;
   return {
-    added: wanted.filter(isAdded),
-    affected: wanted.filter((id) => !isAdded(id) && isAffected(id)),
+    added: due.filter(isAdded),
+    affected: due.filter((id) => !isAdded(id) && affected.has(id)),
   };
 }

@@ -1,7 +1,7 @@
 import { sum } from 'simple-statistics';
 import { Catalogue } from '../../cases/catalogue.ts';
 import { type Durations, opOfBlock } from '../../engine/durations.ts';
-import { casesToRun, scopeOf } from '../../engine/ledger/scope.ts';
+import { scopeOf } from '../../engine/ledger/scope.ts';
 import { MAX_SLICES } from '../../engine/slicing.ts';
 import type { SplitCapacity } from '../../engine/suite.ts';
 import type { OpsPolicy } from './policy.ts';
@@ -28,12 +28,13 @@ export function split(
   return slices === 1 ? {} : { slices, ...(seconds > 0 && { durations }) };
 }
 
-/** Only whole ops count: without a listing nobody knows how much a pattern of parameters selects. */
+/** Only whole ops count: without a listing nobody knows what a pattern or a trace selects. */
 function expectedSeconds(policy: OpsPolicy, durations: Durations): number {
-  if (policy.selection.params !== undefined) return 0;
+  const isNarrow = policy.scope === 'affected' && policy.wideningReason === null;
+  if (isNarrow || policy.selection.params !== undefined) return 0;
   const ops = new Catalogue();
   ops.append(new Set(Object.keys(durations).map((key) => `${opOfBlock(key)}()`)));
-  const inScope = new Set(casesToRun(scopeOf(ops, policy)).map((id) => ops.opOf(id)));
+  const inScope = new Set(scopeOf(ops, policy).due.map((id) => ops.opOf(id)));
   const blocks = Object.entries(durations).filter(([key]) => inScope.has(opOfBlock(key)));
   return policy.repeats * sum(blocks.map(([, seconds]) => seconds));
 }

@@ -56,6 +56,8 @@ export const opsSuite = {
     return {
       slices: sliceCount(seconds, sliceSeconds),
       scope: 'all',
+      // The plain program is the authority, against which a night audits the harness.
+      runner: 'plain',
       tellsEarly: false,
       isStrict: true,
       allowWeakenedTests: true,

@@ -1,11 +1,14 @@
 #include "harness/dry/trace.h"
 #include "harness/commands/commands.h"
+#include "harness/dry/leftovers.h"
+#include "harness/dry/names.h"
 #include "harness/graph.h"
 #include "harness/program/program.h"
 #include "harness/program/walk.h"
 #include "harness/report.h"
 
 #include <optional>
+#include <set>
 #include <utility>
 
 namespace {
@@ -79,29 +82,41 @@ private:
         nodes.erase(std::remove_if(nodes.begin(), nodes.end(),
                                    [](const Tensor* node) { return node->op == opNone; }),
                     nodes.end());
+        for (const Tensor* node : nodes) cost += isViewOp(*node) ? 0 : costOf(*node);
+        // Making a pipeline leaves other things on the stack than finding it made does.
+        for (size_t known = SIZE_MAX; known != pipelinesMet.size();) {
+            known = pipelinesMet.size();
+            traceNodes(ggml().backend_get_device(programs), isWhole ? graph : nullptr, nodes);
+            pipelinesMet.insert(trace->pipelines.begin(), trace->pipelines.end());
+        }
+    }
+
+    // A backend keeps buffers and choices from one graph to the next. A new one makes the trace
+    // independent of earlier cases, and a second round shows what it does with what it kept.
+    void traceNodes(BackendDevice* device, Graph* whole, const std::vector<Tensor*>& nodes) {
+        trace.emplace();
         for (const Tensor* node : nodes) {
             addTensor(trace->hash, *node);
             for (const Tensor* source : node->sources) {
                 if (source) addTensor(trace->hash, *source);
             }
-            if (!isViewOp(*node)) cost += costOf(*node);
         }
-        // A backend keeps buffers and choices from one graph to the next. A new one makes the trace
-        // independent of earlier cases, and a second round shows what it does with what it kept.
         const std::unique_ptr<Backend, GgmlDeleter> backend(
-            ggml().backend_dev_init(ggml().backend_get_device(programs), nullptr));
+            ggml().backend_dev_init(device, nullptr));
         for (int round = 0; round < 2; ++round) {
-            if (isWhole)
-                computeDry(backend.get(), graph);
+            if (whole)
+                computeDry(backend.get(), whole);
             else
                 for (Tensor* node : nodes) computeDry(backend.get(), oneNode.of({node}));
         }
     }
 
     void computeDry(Backend* backend, Graph* graph) {
+        clearStack();
         trace->add("status", ggml().backend_graph_compute(backend, graph));
     }
 
+    std::set<const DryPipeline*> pipelinesMet;
     size_t place = 0;
     uint64_t cost = 0;
     bool isComputed = false;
@@ -114,7 +129,7 @@ private:
 void traceCases(const Script& script) {
     CaseSet cases(unpackRanges(script.word("cases")));
     beginDryPass();
-    openDevice();
+    reportNames(openDevice());
     onThreads(script.number("workers"), [&] {
         Tracer tracer;
         walkCases(cases, tracer);

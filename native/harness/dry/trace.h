@@ -60,7 +60,7 @@ public:
     Hash hash;
     // Those that were dispatched, each once.
     std::vector<const DryPipeline*> pipelines;
-    // Dispatches of at least one workgroup, copies and fills.
+    // Dispatches of at least one workgroup, fills, and copies from one tensor to another.
     uint64_t commands = 0;
     // Dispatches of no workgroup.
     uint64_t emptyDispatches = 0;

@@ -1,6 +1,7 @@
 // The work that ggml gives the GPU. A dry pass adds it to the thread's trace, and drops it.
 
 #include "harness/dry/hooks.h"
+#include "harness/dry/leftovers.h"
 #include "harness/dry/limits.h"
 
 #include <algorithm>
@@ -57,7 +58,7 @@ void dry::CmdPushConstants(VkCommandBuffer /*commands*/, VkPipelineLayout /*layo
                     std::min(sizeof word, bytes - start));
         const uint64_t offsetInBuffer = word % addressOffsets;
         if (word >> addressMarkShift != addressMark)
-            trace.hash.add(word);
+            trace.hash.add(withoutLeftovers(word));
         else
             trace.add("address", trace.ordinalOf(word - offsetInBuffer), offsetInBuffer);
     }
@@ -100,7 +101,7 @@ void dry::CmdCopyBuffer(VkCommandBuffer /*commands*/, VkBuffer from, VkBuffer to
     const uint64_t source = trace.describe(objectOf<DryBuffer>(from));
     trace.add("copy", source, trace.describe(objectOf<DryBuffer>(to)));
     trace.hash.addBytes(regions, count * sizeof(VkBufferCopy));
-    ++trace.commands;
+    if (from == to) ++trace.commands;
 }
 
 void dry::CmdFillBuffer(VkCommandBuffer /*commands*/, VkBuffer buffer, VkDeviceSize offset,

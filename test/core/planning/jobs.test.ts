@@ -53,7 +53,7 @@ describe('planJobs', () => {
 });
 
 describe('specOf', () => {
-  const reach = { affected: ['^SCALE$'], testsOnly: true };
+  const reach = { wideningReason: null, testsOnly: true };
 
   function spec({ yaml = '', device = GEFORCE, options = {}, headEnv = {}, workers = null }) {
     const side = (env) => ({ tree: 'a'.repeat(40), commit: null, label: '', env });
@@ -75,7 +75,7 @@ describe('specOf', () => {
   test('trusts the changed files only when both sides have the same variables', () => {
     expect(spec({}).policy).toMatchObject(reach);
     expect(spec({ headEnv: { A: '1' } }).policy).toMatchObject({
-      affected: null,
+      wideningReason: 'the sides have different variables',
       testsOnly: false,
     });
   });

@@ -26,7 +26,7 @@ function night(yaml, { device = ABLE, seconds = null, ...choices } = {}) {
   const plan = planNight(run.config, options, [{ device, host: HOST }]);
   const specs = plan.jobs.map((job, index) => {
     const learnt = { recheckOnBase: [], workers: null };
-    const byDay = specOf(job, run, { affected: ['ADD'] }, learnt, { seed: 1, alpha: 0.01 });
+    const byDay = specOf(job, run, { wideningReason: null }, learnt, { seed: 1, alpha: 0.01 });
     return [namesOf(plan)[index], atNight(byDay, run, { seconds, rotation: 7 })];
   });
   return { ...plan, specs: Object.fromEntries(specs) };

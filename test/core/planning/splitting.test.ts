@@ -24,7 +24,8 @@ test.each([
   ['a short selection', { selection: { ops: 'add' } }, {}, 1],
   ['that selection repeated', { selection: { ops: 'add' }, repeats: 6 }, {}, 3],
   ['a selection by parameters', { selection: { params: 'f16' } }, {}, 1],
-  ['a short scope', { scope: 'affected', affected: ['^ADD$'] }, {}, 1],
+  ['a short scope', { scope: 'affected', wideningReason: null }, {}, 1],
+  ['a scope that is widened', { scope: 'affected' }, {}, 4],
   ['a budget with room for two hangs', { budgetSeconds: 1200 }, {}, 2],
   ["a night's", { slices: 7 }, {}, 7],
 ])('the slices of %s', (_, policy, chances, slices) => {

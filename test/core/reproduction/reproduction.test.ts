@@ -9,7 +9,7 @@ import { opsPolicySchema } from '../../../core/suites/ops/policy.ts';
 import { casesOf } from '../../support/script.js';
 import { simulate } from '../../support/simulation.ts';
 
-const policy = opsPolicySchema.parse({ selection: { ops: 'A,B' }, affected: ['^A$'] });
+const policy = opsPolicySchema.parse({ selection: { ops: 'A,B' } });
 const resultOf = (verdict, ...groups) => ({
   verdict,
   explanations: groups.map(([change, ...cases]) => ({ change, cases, title: 'The build failed' })),

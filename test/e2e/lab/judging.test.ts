@@ -48,7 +48,7 @@ describe('a verdict', () => {
     expect([text.exitCode, markdown.exitCode]).toEqual([1, 1]);
   });
 
-  test('is a pass for a harmless edit, with its cases counted and the rest left out', async () => {
+  test('is a pass for a harmless edit, with its cases counted, and with no traces under any scope', async () => {
     await repo.branch('harmless', EDITS.harmless);
     const whole = await reportOf(run('--head', 'harmless', '--json'), 0);
     expect(whole.jobs[0].result).toMatchObject({
@@ -59,8 +59,9 @@ describe('a verdict', () => {
 
     const affected = await reportOf(run('--head', 'harmless', '--scope', 'affected', '--json'), 0);
     expect(affected.jobs[0].result).toMatchObject({
-      counts: { passed: MINI_CASES.scale },
-      leftOut: [{ cases: MINI_CASES.total - MINI_CASES.scale }],
+      counts: { passed: MINI_CASES.passed },
+      leftOut: [],
+      notes: [expect.stringContaining("not vklab's harness")],
     });
   });
 

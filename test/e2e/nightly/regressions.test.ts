@@ -89,9 +89,12 @@ describe('a tracked regression', () => {
 
   test('names the ops that `scope: affected` would have missed', async () => {
     const lab = await afterOneNight();
-    const gap = await lab.commitShader('scale', { broken: ['SCALE', 'ROLL'] });
-    // No op is named after this shader, so a pull request would have run them all.
-    const unknown = await lab.commitShader('new_idea', { broken: ['SCALE', 'ROLL', 'ADD'] });
+    const gap = await lab.commitShader('scale', { broken: ['SCALE', 'ROLL'], retraced: ['SCALE'] });
+    // A pull request that edits the CPU's reference would have run them all.
+    const unknown = await lab.commit(
+      { broken: ['SCALE', 'ROLL', 'ADD'], retraced: ['SCALE'] },
+      { 'src/ggml-cpu/ops.cpp': '// edited' },
+    );
     const night = await lab.night();
     const regressions = byTitle(await lab.findings(night));
     expect(regressions).toMatchObject([

@@ -39,6 +39,8 @@ export interface Behaviour {
   /** It crashes at exit once this case has run. */
   exitAfter?: string;
   builds?: boolean;
+  /** The program has the harness, and these ops' traces differ from the usual ones. */
+  retraced?: string[];
 }
 
 /**
@@ -221,10 +223,22 @@ const SYMPTOMS = {
 function scriptOf(behaviours: Behaviour[]) {
   const symptomOf = (op) =>
     Object.keys(SYMPTOMS).find((key) => behaviours.some((it) => it[key]?.includes(op)));
-  const cases = OPS.flatMap((op) => casesOf(op, 3, () => SYMPTOMS[symptomOf(op)] ?? {}));
+  const retraced = behaviours.find((it) => it.retraced)?.retraced;
+  const cases = OPS.flatMap((op) =>
+    casesOf(op, 3, () => ({
+      ...SYMPTOMS[symptomOf(op)],
+      trace: retraced?.includes(op) ? 'new' : '',
+    })),
+  );
   const exitAfter = behaviours.find((it) => it.exitAfter)?.exitAfter;
   const startViolations = behaviours.flatMap((it) => it.startViolations ?? []);
-  return { cases, startViolations, exitAfter, atExit: exitAfter ? 1 : 0 };
+  return {
+    cases,
+    harness: retraced && 'works',
+    startViolations,
+    exitAfter,
+    atExit: exitAfter ? 1 : 0,
+  };
 }
 
 function timesOf(sides: Record<string, Behaviour[]>) {

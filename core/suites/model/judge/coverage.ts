@@ -19,7 +19,7 @@ export function modelCoverage(
   const { head } = ledger;
   const skips = evidence.filter((item) => item.type === 'excused');
   const excused = new Set(skips.flatMap((item) => head.unpack(item.cases)));
-  const due = { ...scope, first: scope.first.filter((id) => !excused.has(id)) };
+  const due = { ...scope, due: scope.due.filter((id) => !excused.has(id)) };
   const outcomeOf = (id: number): Outcome => head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, due, { outcomeOf, hasBase: true });
   const leftOut = skips.map(({ cases, reason }) => ({

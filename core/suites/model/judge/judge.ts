@@ -112,7 +112,7 @@ function explainRemovedTools(
   scope: CaseScope,
   cases: ModelCase[],
 ): Explanation[] {
-  const wanted = scope.first.flatMap((id) => cases[id] ?? []);
+  const wanted = scope.due.flatMap((id) => cases[id] ?? []);
   return removedTools.flatMap((tool) => {
     const lost = wanted
       .filter(({ check }) => TOOL_OF_CHECK[check] === tool)

@@ -38,7 +38,7 @@ function* testSides(session: ModelSession): Steps {
   for (const side of SIDES.toReversed()) yield* recordDeviceAndCases(session, side);
   const { ledger, policy } = session;
   const { catalogue } = ledger.head;
-  const { selected, first } = scopeOf(catalogue, policy);
+  const { selected, due: first } = scopeOf(catalogue, policy);
   const unmatched = unmatchedEntries([catalogue], policy);
   if (!policy.cases && (selected.length === 0 || unmatched.length > 0)) {
     throw noCaseMatches(catalogue.names, policy, unmatched);

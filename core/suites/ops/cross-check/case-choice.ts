@@ -2,7 +2,7 @@ import { opOf } from '../../../cases/case.ts';
 import { selectionMatcher } from '../../../cases/selection.ts';
 import { inheritedCases } from '../../../engine/ledger/assessed-cases.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
-import { casesToRun, opsAffectedBy, scopeOf } from '../../../engine/ledger/scope.ts';
+import { scopeOf } from '../../../engine/ledger/scope.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';
@@ -25,7 +25,7 @@ export function droppedCases(ledger: Ledger, policy: OpsPolicy): number[] {
   for (const [id, onBase] of ledger.counterparts()) {
     if (!skips.some((matches) => matches(head.catalogue.nameOf(id)))) kept.add(onBase);
   }
-  return casesToRun(scopeOf(base.catalogue, policy)).filter((id) => !kept.has(id));
+  return scopeOf(base.catalogue, policy).due.filter((id) => !kept.has(id));
 }
 
 /** The cases to run of that side's tests, by their numbers there. */
@@ -47,13 +47,21 @@ export function keptCases(
   { testChange }: OpsPolicy,
 ): { affected: number[]; unaffected: number[] } {
   if (!testChange || testChange.onlyAddsCases) return { affected: [], unaffected: [] };
-  const { catalogue } = ledger.base;
-  const ops = opsAffectedBy(testChange.affected, catalogue);
-  const kept = ledger.translate(ledger.head.casesThat('passed'), 'base');
+  const isAffected = (id: number): boolean =>
+    !knowsAffected(ledger, testChange) || ledger.affected.has(id);
+  const passed = ledger.head.casesThat('passed');
   return {
-    affected: kept.filter((id) => ops.has(catalogue.opOf(id))),
-    unaffected: kept.filter((id) => !ops.has(catalogue.opOf(id))),
+    affected: ledger.translate(passed.filter(isAffected), 'base'),
+    unaffected: ledger.translate(
+      passed.filter((id) => !isAffected(id)),
+      'base',
+    ),
   };
+}
+
+/** Whether the traces tell which cases the change to the backend can reach. */
+export function knowsAffected({ traces }: Ledger, testChange: OpsPolicy['testChange']): boolean {
+  return traces.length > 0 && testChange?.showsInTraces === true;
 }
 
 /** The policy of the small suite that runs these cases, and no others. */
@@ -64,7 +72,7 @@ export function crossCheckPolicy(policy: OpsPolicy, cases: string[]): OpsPolicy 
     cases,
     neighbours: false,
     repeats: 1,
-    affected: null,
+    scope: 'all',
     testsOnly: false,
     testChange: undefined,
     recheckOnBase: [],

@@ -6,7 +6,7 @@ import type { RebuildSteps } from '../../../engine/suite.ts';
 import type { Change, JobResult } from '../../../protocol/result.ts';
 import { count } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
-import { droppedCases, keptCases } from './case-choice.ts';
+import { droppedCases, keptCases, knowsAffected } from './case-choice.ts';
 import type { CrossCheckEvidence } from './evidence.ts';
 import {
   type CrossCheck,
@@ -108,7 +108,7 @@ function gapIn(check: CrossCheck | null, { ledger, policy }: TestReview): Gap | 
   // A budget may leave cases out, but not those that the change is known to bear on.
   const dropped = new Set(droppedCases(ledger, policy));
   const isOpen =
-    Boolean(policy.testChange?.affected) ||
+    knowsAffected(ledger, policy.testChange) ||
     unrun.some((name) => dropped.has(ledger.base.catalogue.idOf(name) ?? -1));
   const why = end?.reason === 'budget' ? ', beyond the budget' : '';
   return { words: `${not} for ${count(unrun.length, 'case')}${why}.`, isOpen };
@@ -123,7 +123,7 @@ function notesOn(
   const ran = ofBase?.cases.filter((name) => ofBase.outcomeOf(name) !== 'not-run').length ?? 0;
   if (ran > 0) {
     const { length } = keptCases(ledger, policy).unaffected;
-    const rest = ` That leaves out ${count(length, 'case')} of ops that the change does not affect.`;
+    const rest = ` That leaves out ${count(length, 'case')} that the change does not affect.`;
     const done = `${count(ran, 'case')} of base's tests also ran on head's backend.`;
     notes.push(length > 0 ? done + rest : done);
   }

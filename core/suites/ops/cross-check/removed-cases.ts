@@ -19,14 +19,13 @@ export function explainRemovals(ledger: Ledger, policy: OpsPolicy): Explanation[
   const { head, base } = ledger;
   const dropped = listsAll(ledger) ? droppedCases(ledger, policy) : [];
   if (dropped.length === 0) return [];
-  const [before, after] = [base, head].map(({ catalogue }) => {
-    const { first, later, outside } = scopeOf(catalogue, policy);
-    return [...first, ...later, ...outside].length;
-  });
+  const [before, after] = [base, head].map(
+    ({ catalogue }) => scopeOf(catalogue, policy).due.length,
+  );
   const isMostOfAll = isMost(dropped.length, before, after, FEW.ofSelection);
   const [onBase, onHead] = [base, head].map(({ catalogue }) => {
-    const { first } = scopeOf(catalogue, { ...policy, selection: {}, cases: null, affected: null });
-    return groupBy(first, (id) => catalogue.opOf(id));
+    const { due } = scopeOf(catalogue, { ...policy, selection: {}, cases: null });
+    return groupBy(due, (id) => catalogue.opOf(id));
   });
   return [...groupBy(dropped, (id) => base.catalogue.opOf(id))].flatMap(([op, ids]) => {
     const [had = 0, has = 0] = [onBase, onHead].map((side) => side?.get(op)?.length);

@@ -18,6 +18,7 @@ import { withTestReview } from '../cross-check/judge-test-changes.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required-cases.ts';
 import { judgeGpuWork } from './gpu-work.ts';
+import { harnessNotes, impactOf, selectionNotes, withReplays } from './harness.ts';
 
 /** Judges head against base. */
 export function judgeOps(
@@ -29,7 +30,7 @@ export function judgeOps(
   const crossChecks = all.filter(isCrossCheckEvidence);
   const accounts = ledgersOf(evidence);
   const { ledger, strays } = accounts;
-  const scope = scopeOf(ledger.head.catalogue, policy);
+  const scope = scopeOf(ledger.head.catalogue, policy, ledger.unaffected);
   const outcomeOf = (id: number): Outcome => ledger.head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: true });
   const { invalidBecause, isSimulated, dispatched, ...layer } = judgeLayer(
@@ -48,7 +49,10 @@ export function judgeOps(
   const { unchecked, ...found } = changesOf(accounts, policy, scope, rebuild);
   const moved = new Set(work.changes.map(({ name }) => name));
   const changes = [...work.changes, ...found.changes.filter(({ name }) => !moved.has(name))];
-  const explanations = [...work.explanations, ...found.explanations];
+  const explanations = [
+    ...work.explanations,
+    ...withReplays(found.explanations, evidence, ledger, rebuild),
+  ];
   coverage.obstacle =
     mismatchedSlices(strays) ??
     coverage.obstacle ??
@@ -66,9 +70,12 @@ export function judgeOps(
     ...notesOnBase(ledger, unchecked, learnt),
     ...layer.notes,
     ...work.notes,
+    ...harnessNotes(evidence, ledger),
+    ...selectionNotes(changes, ledger),
   ];
+  const impact = impactOf(ledger, policy);
   const result = withTestReview(
-    { verdict, reason, device, counts, changes, explanations, leftOut, ...layer, notes },
+    { verdict, reason, device, counts, changes, explanations, leftOut, ...layer, impact, notes },
     { ledger, policy, crossChecks, rebuild },
   );
   return {
@@ -95,7 +102,7 @@ function openQuestion(
     const ops = someOps([...new Set(unrun.map((id) => catalogue.opOf(id)))]);
     return `${count(unrun.length, 'case')} of ${ops} ${which} never ran. Raise the budget.`;
   };
-  const { added, affected } = requiredCases(ledger, policy, scope);
+  const { added, affected } = requiredCases(ledger, scope.due);
   const reason =
     neverRan(added, 'that head adds') ??
     neverRan(affected, 'that the change affects') ??

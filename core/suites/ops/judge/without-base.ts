@@ -14,6 +14,7 @@ import { type Explanation, type JobResult, unjudged } from '../../../protocol/re
 import { count } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { judgeGpuWork } from './gpu-work.ts';
+import { harnessNotes, withReplays } from './harness.ts';
 
 /** What one program did, with nothing to compare it with. */
 interface ResultWithoutBase
@@ -67,11 +68,11 @@ export function judgeWithoutBase(evidence: CaseEvidence[], policy: OpsPolicy): R
     ...decide(deviceWorked ? failures : [], coverage),
     device,
     counts,
-    explanations: [...failures, ...explainCases(ledger, flaky)],
+    explanations: withReplays([...failures, ...explainCases(ledger, flaky)], evidence, ledger),
     leftOut,
     twin,
     shaders,
-    notes: [...notesOn(ledger), ...notes, ...work.notes],
+    notes: [...notesOn(ledger), ...notes, ...work.notes, ...harnessNotes(evidence, ledger)],
     cases: scope.selected.map((id) => ({
       name: head.catalogue.nameOf(id),
       outcome: outcomeOf(id),

@@ -109,7 +109,7 @@ function noteDiscrepancy(
   if (lines) session.unreadable ??= { type: 'end', side, reason: 'unreadable', lines };
 }
 
-function noteDispatches(
+export function noteDispatches(
   session: OpsSession,
   { side, execution: { capture }, request, seen }: Batch,
 ): void {
@@ -142,7 +142,7 @@ function isJudged({ env, unbounded }: BatchOptions): boolean {
   return !env && !unbounded;
 }
 
-function deadlines(
+export function deadlines(
   { policy, ledger, secondsLeft, spent }: OpsSession,
   side: SideName,
   cases: number,

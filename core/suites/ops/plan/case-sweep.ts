@@ -64,7 +64,7 @@ export class Sweep {
 
     const { death } = batch;
     if (death?.when === 'mid-run') this.#miss(batch.verdictLost);
-    else if (batch.execution.stoppedFor === 'budget') this.#refuseStall(batch);
+    else if (batch.execution.stoppedFor === 'budget') refuseStall(session, batch);
     else yield* this.#accountForEnd(batch);
     return batch;
   }
@@ -108,15 +108,6 @@ export class Sweep {
     yield* session.record({ type: 'abandoned', side, cases: pack(cases) });
   }
 
-  /** A budget that is shorter than the hang timeout must not turn a hang into a pass. */
-  #refuseStall({ execution: { silentSeconds }, underway }: Batch): void {
-    const { session, side } = this;
-    const isOdd = silentSeconds > Math.max(session.budget / 4, 2 * session.slowest);
-    if (!isOdd || side === 'base') return;
-    const names = underway.map((id) => session.ledger.head.catalogue.nameOf(id));
-    throw new SuiteEnded(side, 'stalled', names.slice(0, 3));
-  }
-
   *#accountForEnd({ number, request, seen, verdictLost, death }: Batch): Steps {
     this.#miss(request.cases.filter((id) => !seen.has(id)));
     if (death) {
@@ -153,4 +144,12 @@ export class Sweep {
     if (session.deathsSincePass >= DEATHS_TO_CHECK) yield* checkDevice(session, side);
     if (session.broken.has(side)) yield* this.abandon(() => true);
   }
+}
+
+/** A budget that is shorter than the hang timeout must not turn a hang into a pass. */
+export function refuseStall(session: OpsSession, { side, execution, underway }: Batch): void {
+  const isOdd = execution.silentSeconds > Math.max(session.budget / 4, 2 * session.slowest);
+  if (!isOdd || side === 'base') return;
+  const names = underway.map((id) => session.ledger.head.catalogue.nameOf(id));
+  throw new SuiteEnded(side, 'stalled', names.slice(0, 3));
 }

@@ -15,6 +15,7 @@ import { type Batch, recordTrials, runBatch } from './batch.ts';
 import type { SeenOutcome } from './batch-report.ts';
 import { cover } from './crash-isolation.ts';
 import { recordFirstRed } from './early-verdict.ts';
+import { replay } from './fast-runner.ts';
 import type { OpsSession } from './session.ts';
 import { confirmIncidents } from './unattributed-crashes.ts';
 
@@ -65,10 +66,7 @@ function* settle(session: OpsSession, cases: Iterable<number>): Steps {
     );
     if (unsettled.length === 0) return;
     const before = unsettled.map(({ id }) => progressOf(session, id));
-    yield* findPollutingCases(
-      session,
-      unsettled.map(({ id }) => id),
-    );
+    yield* findPollutingCases(session, unsettled);
     for (const side of SIDES.toReversed()) {
       const asked = unsettled.filter(({ want }) => want.sides.includes(side));
       const idsIn = (setting: WantedReruns['setting']): number[] =>
@@ -102,6 +100,9 @@ function progressOf({ ledger }: OpsSession, id: number): string {
 }
 
 function* retryApart(session: OpsSession, side: SideName, cases: number[]): Steps {
+  // A failure may need the inputs of the seed that the user gave.
+  if (session.policy.inputSeed !== null && session.canRunFast(side) && cases.length > 0)
+    return yield* replay(session, side, cases);
   const ledger = session.ledger[side];
   const fatal = cases.filter((id) => isFatal(ledger.historyOf(id).outcome));
   const others = cases.filter((id) => !isFatal(ledger.historyOf(id).outcome));
@@ -129,7 +130,9 @@ const PASSES_ALONE = 4;
  * after it fail too. So the last failed case of each op first runs alone. If it passes there, each
  * failed case of that op is rerun in its own process.
  */
-function* findPollutingCases(session: OpsSession, suspects: number[]): Steps {
+function* findPollutingCases(session: OpsSession, unsettled: UnsettledCase[]): Steps {
+  // The plain program would run them on other inputs than the seed's.
+  const suspects = unsettled.flatMap(({ id }) => (session.policy.inputSeed === null ? id : []));
   for (const side of session.sides) {
     const ledger = session.ledger[side];
     const wrong = session.ledger

@@ -6,7 +6,7 @@ import { alone, type Batch, recordIncident, recordTrials } from './batch.ts';
 import { Sweep } from './case-sweep.ts';
 import type { OpsSession } from './session.ts';
 
-interface CoverOptions extends Pick<WatchOptions, 'isAlarming'> {
+export interface CoverOptions extends Pick<WatchOptions, 'isAlarming'> {
   /** Use the session's `-j` rather than one worker. */
   parallel: boolean;
   /** The time on the budget's clock after which no more cases are started. */

@@ -67,8 +67,8 @@ function failureIn({ seen, death }: Batch, id: number): CaseFailure | undefined 
 /** From the whole suite, since all of the selected cases may really be broken. */
 function untriedCases(session: OpsSession, side: SideName): number[] {
   const ledger = session.ledger[side];
-  const { first } = scopeOf(ledger.catalogue, { ...session.policy, selection: {}, affected: null });
-  return first.filter((id) => {
+  const { due } = scopeOf(ledger.catalogue, { ...session.policy, selection: {} });
+  return due.filter((id) => {
     const { outcome } = ledger.historyOf(id);
     return outcome !== 'unsupported' && !isFailure(outcome);
   });

@@ -1,5 +1,5 @@
 import { pack } from '../../../cases/packing.ts';
-import { opNamedBy, opsServedBy } from '../../../cases/shader-ops.ts';
+import { opNamedBy } from '../../../cases/shader-ops.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../group-by.ts';
 import type { SideName } from '../../../protocol/job.ts';
@@ -25,36 +25,36 @@ export function* proveGpuWork(session: OpsSession): Steps {
   }
 }
 
-/**
- * A recording does not say which case dispatched a shader, but the shader's name nearly always
- * does. An op that has shaders of its own is not excused by another's.
- */
-function provenOps({ ledger, shaders, dispatched, busyOps }: OpsSession): Set<string> {
-  const ops = ledger.head.catalogue.ops();
-  const built = Object.values(shaders).flatMap((index) => index?.shaders ?? []);
-  const withShaders = new Set(built.map(({ name }) => opNamedBy(name, ops)));
+/** A recording does not say which case dispatched a shader, but a trace or the shader's name does. */
+function provenOps(session: OpsSession): Set<string> {
+  const { ledger, dispatched, busyOps, idleCases } = session;
+  const { catalogue } = ledger.head;
+  const ops = catalogue.ops();
+  const traced = ledger.head
+    .casesThat('passed')
+    .filter((id) => session.traceOf('head', id)?.pipelines.length && !idleCases.has(id));
   return new Set([
     ...busyOps,
+    ...traced.map((id) => catalogue.opOf(id)),
     ...[...dispatched].flatMap((shader) => opNamedBy(shader, ops) ?? []),
-    ...[...opsServedBy(dispatched, ops)].filter((op) => !withShaders.has(op)),
   ]);
 }
 
 /**
  * One type of an op can move to the CPU while the others still dispatch. So a type that no
- * dispatched shader is named for gets a process of its own. A change to shaders alone moves nothing.
+ * dispatched shader is named for gets a process of its own. Traces show that for each case.
  */
 export function* findIdleTypes(session: OpsSession): Steps {
-  const { ledger, policy, dispatched } = session;
-  if (!session.shaders.base || policy.affected) return;
+  const { ledger, dispatched } = session;
+  if (!session.shaders.base || ledger.traces.length > 0) return;
   const { catalogue, dispatches: busy } = ledger.head;
   const typeOf = (id: number) => /[(,]type\w*=(\w+)/.exec(catalogue.nameOf(id))?.[1] ?? '';
   const ops = catalogue.ops();
-  const served = [...dispatched].map((name) => ({ name, ops: opsServedBy([name], ops) }));
+  const served = [...dispatched].map((name) => ({ name, op: opNamedBy(name, ops) }));
   for (const [op, cases] of passesByOp(ledger.head)) {
     const byType = groupBy(cases, typeOf);
     if (byType.size < 2 || !busy.get(op) || !needsShader(op)) continue;
-    const names = served.filter((it) => it.ops.has(op)).map(({ name }) => `${name}_`);
+    const names = served.filter((it) => it.op === op).map(({ name }) => `${name}_`);
     for (const [type, ids] of byType) {
       if (type === '' || names.some((name) => name.includes(`_${type.toLowerCase()}_`))) continue;
       yield* checkType(session, inOrderOfTime(session, ids));
@@ -75,7 +75,9 @@ function inOrderOfTime({ seconds }: OpsSession, cases: number[]): number[] {
 function* checkDispatches(session: OpsSession, op: string, cases: number[]): Steps {
   const { ledger, idleCases } = session;
   const quickestFirst = inOrderOfTime(session, cases);
-  const unknown = quickestFirst.filter((id) => !idleCases.has(id));
+  const isIdle = (id: number): boolean =>
+    idleCases.has(id) || session.traceOf('head', id)?.pipelines.length === 0;
+  const unknown = quickestFirst.filter((id) => !isIdle(id));
   const dispatched = unknown.length > 0 && (yield* dispatches(session, 'head', unknown));
   if (dispatched === null) return;
   if (dispatched !== ledger.head.dispatches.get(op))

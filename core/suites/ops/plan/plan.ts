@@ -1,6 +1,6 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
-import { opsServedBy } from '../../../cases/shader-ops.ts';
+import { opNamedBy } from '../../../cases/shader-ops.ts';
 import {
   findCures,
   hasSwitches,
@@ -10,12 +10,7 @@ import {
 } from '../../../engine/curing-switches.ts';
 import { durationsOf } from '../../../engine/durations.ts';
 import { removedCases } from '../../../engine/ledger/assessed-cases.ts';
-import {
-  type CaseScope,
-  casesToRun,
-  scopeOf,
-  unmatchedEntries,
-} from '../../../engine/ledger/scope.ts';
+import { scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
 import { noCaseMatches, SuiteEnded } from '../../../engine/session.ts';
 import { inSlice } from '../../../engine/slicing.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
@@ -27,9 +22,11 @@ import { askAboutSupport, confirm } from './confirmation.ts';
 import { cover, explore } from './crash-isolation.ts';
 import { checkDevice } from './device-check.ts';
 import { alarmOf } from './early-verdict.ts';
+import { auditHarness, coverQuickly, replay, spotCheck } from './fast-runner.ts';
 import { findIdleTypes, proveGpuWork } from './gpu-work.ts';
 import { listCases, runListing } from './listing.ts';
 import { OpsSession } from './session.ts';
+import { traceSides } from './tracing.ts';
 import { confirmIncidents } from './unattributed-crashes.ts';
 
 /** Cases that have not run get this share of what is left of a budget. The rest is kept for confirming. */
@@ -68,9 +65,9 @@ function* listSides(session: OpsSession): Steps {
 function* completeListing(session: OpsSession, side: SideName): Steps {
   session.activity = 'testing';
   const ledger = session.ledger[side];
-  const wanted = (): number[] => casesToRun(scopeOf(ledger.catalogue, session.policy));
+  const wanted = (): number[] => scopeOf(ledger.catalogue, session.policy).due;
   if (yield* explore(session, side, wanted())) return;
-  yield* cover(session, side, untried(session, side, wanted()), { parallel: true });
+  yield* cover(session, side, session.untried(side, wanted()), { parallel: true });
   const survivors = wanted().filter((id) => !isFatal(ledger.historyOf(id).outcome));
   const hasCulprits = survivors.length < wanted().length;
   if (hasCulprits && session.hasTime) yield* explore(session, side, survivors);
@@ -79,11 +76,18 @@ function* completeListing(session: OpsSession, side: SideName): Steps {
 function* testSides(session: OpsSession): Steps {
   yield* listSides(session);
   const { catalogue } = session.ledger.head;
-  const scope = scopeOf(catalogue, session.policy);
-  if (session.host.base && Number.isFinite(session.budget)) yield* findAffected(session);
-  for (const cases of inOrderOfNeed(session, scope)) yield* survey(session, 'head', cases);
-  if (session.host.base) yield* survey(session, 'base', fixCandidates(session));
-  yield* repeat(session, inSlice(catalogue, casesToRun(scope), session.policy));
+  const { ledger, policy, host } = session;
+  const dueNow = (): number[] =>
+    inSlice(catalogue, scopeOf(catalogue, policy, ledger.unaffected).due, policy);
+  yield* traceSides(session, dueNow());
+  const isBlind = ledger.traces.length === 0;
+  if (isBlind && host.base && Number.isFinite(session.budget)) yield* findAffected(session);
+  const due = dueNow();
+  if (policy.inputSeed !== null) yield* replayAll(session, due);
+  for (const cases of inOrderOfNeed(session, due)) yield* survey(session, 'head', cases);
+  if (host.base) yield* survey(session, 'base', fixCandidates(session));
+  if (policy.inputSeed === null) yield* repeat(session, due);
+  yield* spotCheck(session);
   yield* confirm(session);
   // A partial listing runs its cases before any survey.
   if (session.ledger.head.program?.partialListing) yield* proveGpuWork(session);
@@ -92,6 +96,7 @@ function* testSides(session: OpsSession): Steps {
   else yield* findIdleTypes(session);
   // A device that died on both sides would make every failure look pre-existing.
   if (session.deathsSincePass > 0) yield* checkDevice(session, 'head');
+  yield* auditHarness(session);
   // Cases are named by a bisection, which only asks whether they fail.
   if (!session.policy.cases) yield* lookForCures(session);
   // Each slice of a program that can't list all its cases would have to run them all to meet them.
@@ -103,22 +108,18 @@ function* testSides(session: OpsSession): Steps {
 }
 
 /** This slice's cases in groups, so that a budget cuts what matters least. */
-function inOrderOfNeed({ ledger, policy, budget }: OpsSession, scope: CaseScope): number[][] {
+function inOrderOfNeed({ ledger, budget }: OpsSession, due: number[]): number[][] {
   const { catalogue } = ledger.head;
-  const [first = [], later = [], outside = []] = [scope.first, scope.later, scope.outside].map(
-    (cases) => inSlice(catalogue, cases, policy),
-  );
-  const { added, affected } = requiredCases(ledger, policy, { ...scope, first, later, outside });
-  if (!Number.isFinite(budget)) return [added, first, later];
+  const { added, affected } = requiredCases(ledger, due);
+  if (!Number.isFinite(budget)) return [added, affected, due];
   // Whoever adds a case has often changed its op.
   const ops = new Set(added.map((id) => catalogue.opOf(id)));
-  const related = [...first, ...later].filter((id) => ops.has(catalogue.opOf(id)));
-  return [added, affected, related, first, later];
+  return [added, affected, due.filter((id) => ops.has(catalogue.opOf(id))), due];
 }
 
 /** Runs each of these cases once, and confirms what they show before going on. */
 function* survey(session: OpsSession, side: SideName, cases: number[]): Steps {
-  let left = untried(session, side, cases);
+  let left = session.untried(side, cases);
   while (left.length > 0 && session.hasTime) {
     const remaining = session.secondsLeft;
     const share = session.spent + SURVEY_SHARE * remaining;
@@ -126,12 +127,12 @@ function* survey(session: OpsSession, side: SideName, cases: number[]): Steps {
     const until = remaining < session.budget / 10 ? session.budget : share;
     session.activity = 'testing';
     const isAlarming = side === 'head' ? alarmOf(session) : undefined;
-    const wasAlarmed = yield* cover(session, side, left, { parallel: true, until, isAlarming });
+    const wasAlarmed = yield* coverQuickly(session, side, left, { until, isAlarming });
     if (wasAlarmed) session.alarms += 1;
     const wasCut = wasAlarmed || session.spent >= until;
     yield* confirm(session);
     if (side === 'head') yield* proveGpuWork(session);
-    left = wasCut ? untried(session, side, left) : [];
+    left = wasCut ? session.untried(side, left) : [];
   }
 }
 
@@ -146,27 +147,33 @@ function* repeat(session: OpsSession, cases: number[]): Steps {
   }
 }
 
+function* replayAll(session: OpsSession, cases: number[]): Steps {
+  if (!session.sides.every((side) => session.canRunFast(side))) return;
+  for (let round = 0; round < session.policy.repeats; round++) {
+    session.activity = `replaying, round ${round + 1} of ${session.policy.repeats}`;
+    for (const side of session.sides)
+      yield* replay(session, side, session.ledger.translate(cases, side));
+  }
+}
+
 /** Base runs a case that head passes only where it may have been fixed, or has been removed. */
 function fixCandidates({ ledger, policy }: OpsSession): number[] {
   const { head, base } = ledger;
   const known = policy.recheckOnBase === 'all' ? null : new Set(policy.recheckOnBase);
+  const passed = head.casesThat('passed').filter((id) => !ledger.unaffected.has(id));
   const fixable = ledger
-    .translate(head.casesThat('passed'), 'base')
+    .translate(passed, 'base')
     .filter((id) => known?.has(base.catalogue.nameOf(id)) ?? true);
-  const removed = removedCases(ledger, casesToRun(scopeOf(base.catalogue, policy)));
+  const removed = removedCases(ledger, scopeOf(base.catalogue, policy).due);
   return [...fixable, ...inSlice(base.catalogue, removed, policy)];
 }
 
-function untried({ ledger }: OpsSession, side: SideName, cases: number[]): number[] {
-  return cases.filter((id) => !ledger[side].cases.has(id) && !ledger[side].abandoned.has(id));
-}
-
-/** Finds, without computing, the cases that a budget must not leave out. */
+/** Finds, without traces or computing, the cases that a budget must not leave out. */
 function* findAffected(session: OpsSession): Steps {
   const { ledger, shaders } = session;
   const { catalogue } = ledger.head;
   const changed = shaders.base && shaders.head?.changedSince(shaders.base);
-  const ops = opsServedBy(changed ?? [], catalogue.ops());
+  const ops = new Set((changed ?? []).map((shader) => opNamedBy(shader, catalogue.ops())));
   const onHead = yield* supportOf(session, 'head');
   const onBase = yield* supportOf(session, 'base');
   const differsInSupport = (name: string): boolean =>

@@ -4,7 +4,9 @@ import type { Execution } from '../../../engine/process/execution.ts';
 import { launchOf, type Program, type TestCommand } from '../../../engine/process/launch.ts';
 import { Session, workersFor } from '../../../engine/session.ts';
 import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
+import type { CaseTrace, SideTraces } from '../../../harness/traces.ts';
 import type { ShaderIndex } from '../../../layer/shader-index.ts';
+import { FAULTS } from '../../../layer/variables.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';
 
@@ -40,6 +42,10 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
   readonly busyOps = new Set<string>();
   /** Head's cases that passed in a process which dispatched nothing. */
   readonly idleCases = new Set<number>();
+  /** Each side's traces, where the harness works. */
+  readonly traces: Partial<Record<SideName, SideTraces>> = {};
+  /** Sides that died under the harness, with no case to blame. */
+  readonly slowSides = new Set<SideName>();
   /** Seconds that are added to the budget to ask base about lost support. */
   overtime = 0;
 
@@ -61,8 +67,38 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
     return this.host[side] ?? this.host.head;
   }
 
+  activityOn(side: SideName, activity = this.activity): string {
+    return this.host.base ? `${activity} on ${side}` : activity;
+  }
+
+  untried(side: SideName, cases: number[]): number[] {
+    const ledger = this.ledger[side];
+    return cases.filter((id) => !ledger.cases.has(id) && !ledger.abandoned.has(id));
+  }
+
+  traceOf(side: SideName, id: number): CaseTrace | undefined {
+    return this.traces[side]?.cases.get(this.ledger[side].catalogue.nameOf(id));
+  }
+
+  /** The cheapest first. */
+  byCost(side: SideName, cases: number[]): number[] {
+    const costs = new Map(cases.map((id) => [id, this.traceOf(side, id)?.cost ?? 0]));
+    return cases.toSorted((a, b) => (costs.get(a) ?? 0) - (costs.get(b) ?? 0));
+  }
+
+  /** The validation layer and injected faults are to meet the program's own calls, one by one. */
+  canRunFast(side: SideName): boolean {
+    const isWatched =
+      this.policy.validation || this.sides.some((it) => this.programOf(it).env[FAULTS]);
+    return side in this.traces && !isWatched && !this.slowSides.has(side) && !this.broken.has(side);
+  }
+
+  runsFast(side: SideName): boolean {
+    return this.policy.runner === 'fast' && this.canRunFast(side);
+  }
+
   *execute(command: Omit<TestCommand, 'activity' | 'validation'>): Steps<Execution> {
-    const activity = this.host.base ? `${this.activity} on ${command.side}` : this.activity;
+    const activity = this.activityOn(command.side);
     const { compileTimeoutSeconds: compileSeconds, validation } = this.policy;
     const { file } = this.programOf(command.side);
     return yield* ask('run', launchOf({ ...command, activity, compileSeconds, validation }, file));

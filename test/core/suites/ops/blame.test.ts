@@ -198,32 +198,17 @@ describe('ten thousand failures', () => {
 
 describe('scope', () => {
   const head = { cases: [...casesOf('ADD', 50, () => ({ seconds: 1 })), ...casesOf('SCALE', 5)] };
-  const affected = ['^SCALE$'];
 
-  it('runs the affected ops first, and says what a budget left out', () => {
-    const result = compare(head, head, { affected, budgetSeconds: 10 });
-    expect(result.commands.find(({ listOnly }) => !listOnly).ops).toMatch(
-      /^(SCALE\([^)]*\),?){5}$/,
-    );
+  it('says what a budget left out', () => {
+    const result = compare(head, head, { budgetSeconds: 10 });
     expect(result.verdict).toBe('pass');
     expect(result.leftOut).toEqual([
       { cases: 55 - result.counts.passed, reason: 'beyond the budget' },
     ]);
   });
 
-  it('stops after them under scope: affected', () => {
-    const result = compare(head, head, { affected, scope: 'affected' });
-    expect(result).toMatchObject({
-      verdict: 'pass',
-      counts: { passed: 5 },
-      leftOut: [{ cases: 50 }],
-    });
-  });
-
-  it('runs everything for a shader that matches no op', () => {
-    expect(
-      compare(head, head, { affected: [...affected, '^NEW$'], scope: 'affected' }).counts.passed,
-    ).toBe(55);
+  it('takes everything as affected where there are no traces', () => {
+    expect(compare(head, head, { scope: 'affected', wideningReason: null }).counts.passed).toBe(55);
   });
 
   it('never starts a case on the skip list', () => {

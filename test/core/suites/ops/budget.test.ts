@@ -33,13 +33,6 @@ test('new cases that the budget does not reach are an open question', () => {
   );
 });
 
-test('so are cases of an op that is known to be affected', () => {
-  const cases = [...bulk, ...slow('ROLL', 2)];
-  expect(compare(cases, cases, { affected: ['^ROLL$'] }).verdict).toBe('pass');
-  for (const affected of [['^ADD$'], ['^ADD$', '^NO_SUCH_OP$']])
-    expect(compare(cases, cases, { affected })).toMatchObject(unjudged('affects never ran'));
-});
-
 test('a shader that compiles differently shows which op is affected', () => {
   const suite = (count, does) => [
     ...slow('ADD', 100, { shader: 'add_f32' }),

@@ -15,11 +15,14 @@ function build(onCpu: string[] = [], more = []) {
 const ALL = Object.keys(SHADERS);
 const blamedIn = ({ changes }) => changes.map(({ name, change }) => `${change} ${name}`);
 
-test("where each op's shader is seen, the proof costs no process", () => {
-  const fused = { name: 'NORM_SCALE(n=1)', shader: 'scale_f32' };
-  const result = simulateCompare({ base: build([], [fused]), head: build([], [fused]) });
-  expect(result).toMatchObject({ verdict: 'pass', notes: [] });
-  expect(result.commands.filter(({ listOnly }) => !listOnly)).toHaveLength(1);
+test('the proof costs a process only for an op that no dispatched shader is named after', () => {
+  const processes = (more) => {
+    const result = simulateCompare({ base: build([], more), head: build([], more) });
+    expect(result).toMatchObject({ verdict: 'pass', notes: [] });
+    return result.commands.filter(({ listOnly }) => !listOnly).length;
+  };
+  expect(processes([])).toBe(1);
+  expect(processes([{ name: 'NORM_SCALE(n=1)', shader: 'scale_f32' }])).toBe(2);
 });
 
 describe.each([

@@ -1,0 +1,69 @@
+import { isDocument, isSourceOf, isTestFile, readTestDiff } from './test-change.ts';
+
+// A trace shows what ggml asks of the GPU for a case. These rules say when a change can matter in
+// other ways, so that `scope: affected` must run every case. llama.cpp has its ggml under `ggml/`.
+
+const SHADERS = /^(ggml\/)?src\/ggml-vulkan\/vulkan-shaders\//;
+const HOST_CODE = /^(ggml\/)?src\/ggml-vulkan\/[^/]+\.(cpp|h|hpp)$/;
+const OTHER_BACKEND =
+  /^(ggml\/)?(src\/ggml-(?!cpu|vulkan)[^/]+\/|include\/ggml-(?!cpu|cpp|alloc|backend|vulkan))/;
+const REFERENCE = /^(ggml\/)?(src\/ggml|include\/ggml)/;
+const BUILD_FILE = /^(ggml\/)?((src\/)?CMakeLists\.txt$|cmake\/)|\/ggml-vulkan\//;
+
+/** What a dry pass replaces or never does: moving bytes on the host, sharing, and the device's set-up. */
+const UNTRACED_WORK: [what: string, code: RegExp][] = [
+  ['threading', /mutex|lock_guard|_lock\b|thread|atomic|condition_variable|std::(async|future)/],
+  [
+    'transfers',
+    /memcpy|memset|staging|buffer_(read|write|copy)|(set|get|cpy)_tensor|host_(get|malloc)/,
+  ],
+  ['synchronisation', /semaphore|[Ff]ence|_event_|CommandPool|command_pool/],
+  ['setting the device up', /createDevice|createInstance|_extensions|_features\b|Features/],
+];
+
+export const UNKNOWN_CHANGE = 'vklab does not know what the change edits';
+
+export const isHostCode = (path: string): boolean => HOST_CODE.test(path);
+
+export interface ChangedCode {
+  paths: string[];
+  /** The CMake target of the test program. */
+  target: string;
+  /** Unified diffs of the backend's host code and of the test program. Null if one is too large. */
+  hostDiff: string | null;
+  testDiff: string | null;
+}
+
+/** Why a change can affect cases whose traces it leaves alone, as a clause. Null if it can't. */
+export function wideningReasonOf({
+  paths,
+  target,
+  hostDiff,
+  testDiff,
+}: ChangedCode): string | null {
+  const others = paths.filter(
+    (path) => !isDocument(path) && ![SHADERS, HOST_CODE, OTHER_BACKEND].some((it) => it.test(path)),
+  );
+  const build = others.find((path) => BUILD_FILE.test(path));
+  if (build) return `it edits \`${build}\`, which can change how anything is built`;
+  const reference = others.find((path) => REFERENCE.test(path));
+  if (reference) return `it edits \`${reference}\`, which the CPU's reference depends on`;
+  const editsTests = others.some((path) => isSourceOf(target, path));
+  if (editsTests && !readTestDiff(testDiff ?? '').onlyAddsCases)
+    return "it edits the tests' code, which makes inputs and sets tolerances";
+  return hostDiff === null ? 'its diff is too large to read' : untracedWorkIn(hostDiff);
+}
+
+/** An edited line counts, and so does the function that a hunk's header names. */
+function untracedWorkIn(diff: string): string | null {
+  const code = diff
+    .split('\n')
+    .filter((line) => /^(@@|[+-](?![+-]{2} ))/.test(line))
+    .map((line) => line.replace(line.startsWith('@@') ? /\(.*/ : /\/\/.*/, ''));
+  const [what] = UNTRACED_WORK.find(([, pattern]) => code.some((it) => pattern.test(it))) ?? [];
+  return what ? `it edits the backend's code for ${what}, which no trace shows` : null;
+}
+
+export function touchesOnlyTests(paths: string[]): boolean {
+  return paths.length > 0 && paths.every(isTestFile);
+}

@@ -1,0 +1,103 @@
+import { isFailure } from '../../../cases/outcome.ts';
+import type { CaseEvidence } from '../../../engine/evidence.ts';
+import { commandForReplay } from '../../../engine/judge/repro-commands.ts';
+import { someOps } from '../../../engine/judge/verdict.ts';
+import type { Ledger } from '../../../engine/ledger/ledger.ts';
+import type { RebuildSteps } from '../../../engine/suite.ts';
+import { groupBy } from '../../../group-by.ts';
+import type { Impact } from '../../../protocol/impact.ts';
+import type { Replay } from '../../../protocol/replay.ts';
+import type { CaseChange, Explanation } from '../../../protocol/result.ts';
+import { count } from '../../../text-format.ts';
+import type { OpsPolicy } from '../policy.ts';
+
+// What the harness adds to a result. No verdict depends on any of it.
+
+export function impactOf({ traces, head }: Ledger, policy: OpsPolicy): Impact | undefined {
+  if (traces.length === 0) return undefined;
+  const changed = traces.flatMap((it) => head.unpack(it.changed));
+  const ops = [...groupBy(changed, (id) => head.catalogue.opOf(id))]
+    .map(([op, ids]) => ({ op, cases: ids.length }))
+    .sort((a, b) => b.cases - a.cases);
+  const pipelines = traces.flatMap((it) => it.pipelines);
+  const hasRun = (id: number): boolean => head.historyOf(id).apart.runs > 0;
+  const ran = new Set(
+    pipelines.filter(({ cases }) => head.unpack(cases).some(hasRun)).map(({ name }) => name),
+  );
+  const untested = new Set(pipelines.map(({ name }) => name).filter((name) => !ran.has(name)));
+  const dropped = new Set(traces.flatMap((it) => it.dropped));
+  return {
+    ops,
+    wideningReason: policy.wideningReason,
+    pipelines: { ran: [...ran].sort(), untested: [...untested].sort(), dropped: [...dropped] },
+  };
+}
+
+function replaysIn(evidence: CaseEvidence[], { head }: Ledger, rebuild?: RebuildSteps): Replay[] {
+  return evidence.flatMap((item) => {
+    if (item.type !== 'harness-failure' || item.case >= head.catalogue.names.length) return [];
+    const { seed, wrong } = item;
+    const command = seed === null ? null : commandForReplay(head, item.case, seed, rebuild);
+    return { case: head.catalogue.nameOf(item.case), seed, wrong, command };
+  });
+}
+
+/** Gives each group of failures the seed and the wrong elements of one of them. */
+export function withReplays(
+  explanations: Explanation[],
+  evidence: CaseEvidence[],
+  ledger: Ledger,
+  rebuild?: RebuildSteps,
+): Explanation[] {
+  const replays = replaysIn(evidence, ledger, rebuild);
+  return explanations.map((explanation) => {
+    const cases = new Set(explanation.head?.failures ? explanation.cases : []);
+    const replay = replays.find((it) => cases.has(it.case));
+    return replay ? { ...explanation, replay } : explanation;
+  });
+}
+
+const MAX_UNCONFIRMED = 3;
+
+export function harnessNotes(evidence: CaseEvidence[], ledger: Ledger): string[] {
+  const { head } = ledger;
+  const problem = evidence.find((item) => item.type === 'no-harness')?.problem;
+  const hasLayer = !evidence.some((item) => item.type === 'layer' && item.problem === problem);
+  const unconfirmed = replaysIn(evidence, ledger).filter(
+    (it) => !isFailure(head.historyOf(head.catalogue.idOf(it.case) ?? -1).outcome),
+  );
+  const missed = evidence.flatMap((it) =>
+    it.type === 'harness-misses' ? head.unpack(it.cases) : [],
+  );
+  return [
+    ...(problem && hasLayer
+      ? [`The plain program ran the cases, and not vklab's harness: ${problem}.`]
+      : []),
+    ...unconfirmed
+      .slice(0, MAX_UNCONFIRMED)
+      .map(
+        ({ case: name, seed }) =>
+          `\`${name}\` failed under the harness${seed === null ? '' : ` with \`--seed ${seed}\``}, and not under the plain program.`,
+      ),
+    ...(missed.length > 0
+      ? [
+          `The harness passes ${casesOf(missed, ledger)} that the plain program fails. Set \`runner: plain\` for this target.`,
+        ]
+      : []),
+  ];
+}
+
+/** Holds the selection to the run of all cases. */
+export function selectionNotes(changes: CaseChange[], ledger: Ledger): string[] {
+  const missed = changes
+    .filter(({ change }) => change === 'regressed')
+    .flatMap(({ name }) => ledger.head.catalogue.idOf(name) ?? [])
+    .filter((id) => ledger.unaffected.has(id));
+  if (missed.length === 0) return [];
+  return [`\`scope: affected\` would have left out ${casesOf(missed, ledger)} that regressed.`];
+}
+
+function casesOf(ids: number[], { head }: Ledger): string {
+  const ops = new Set(ids.map((id) => head.catalogue.opOf(id)));
+  return `${count(ids.length, 'case')} of ${someOps([...ops])}`;
+}

@@ -1,0 +1,127 @@
+import { pack } from '../../../cases/packing.ts';
+import { stemsOf } from '../../../cases/shader-ops.ts';
+import type { TracesEvidence } from '../../../engine/evidence.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import type { HarnessTarget } from '../../../harness/launch.ts';
+import { differs, isSupported, nameOfPipeline, pipelinesOf } from '../../../harness/trace-diff.ts';
+import { type CaseTrace, traceCases } from '../../../harness/traces.ts';
+import type { SideName } from '../../../protocol/job.ts';
+import { seededSample } from '../../../statistics/sample.ts';
+import { needsShader } from '../gpu-work.ts';
+import type { OpsSession } from './session.ts';
+
+/** A fault that no trace shows, and that breaks one case in twenty, is met nineteen times in twenty. */
+const SAMPLE_SIZE = 60;
+
+export function harnessTargetOf(session: OpsSession, side: SideName): HarnessTarget {
+  const backend = session.ledger[side].program?.backend ?? 'Vulkan0';
+  return { side, program: session.programOf(side), backend };
+}
+
+/** Traces these of head's cases on both sides, and records how they differ. */
+export function* traceSides(session: OpsSession, cases: number[]): Steps {
+  const { ledger, host, policy } = session;
+  // Named cases are few, and are being blamed, which only the plain program may do.
+  if (!host.harness || policy.cases) return;
+  const problem = host.harness.problem ?? (yield* traceEach(session, cases));
+  if (problem && ledger.head.usesVulkan) yield* session.record({ type: 'no-harness', problem });
+  if (problem || !host.base) return;
+  yield* session.record(compareTraces(session, cases));
+  const idle = cases.filter((id) => hasLeftTheGpu(session, id));
+  if (idle.length > 0) yield* session.record({ type: 'idle-type', cases: pack(idle) });
+}
+
+/** Gives the problem, if a side can't be traced. */
+function* traceEach(session: OpsSession, cases: number[]): Steps<string | null> {
+  const { ledger, workers } = session;
+  for (const side of session.sides) {
+    const { catalogue, program, usesVulkan } = ledger[side];
+    if (!usesVulkan || program?.partialListing) return 'the program does not list all its cases';
+    const traced = yield* traceCases({
+      ...harnessTargetOf(session, side),
+      mode: 'test',
+      cases: catalogue.places(ledger.translate(cases, side)),
+      workers,
+      activity: session.activityOn(side, 'tracing cases'),
+    });
+    if ('problem' in traced) return traced.problem;
+    session.traces[side] = traced;
+  }
+  return null;
+}
+
+type TracePair = Record<SideName, CaseTrace | undefined>;
+
+function tracesOf(session: OpsSession, id: number): TracePair {
+  const onBase = session.ledger.counterparts().get(id);
+  const base = onBase === undefined ? undefined : session.traceOf('base', onBase);
+  return { base, head: session.traceOf('head', id) };
+}
+
+function hasLeftTheGpu(session: OpsSession, id: number): boolean {
+  const { base, head } = tracesOf(session, id);
+  const isIdle = isSupported(head) && head?.hash !== null && head?.commands === 0;
+  return isIdle && Boolean(base?.commands) && needsShader(session.ledger.head.catalogue.opOf(id));
+}
+
+function compareTraces(session: OpsSession, cases: number[]): TracesEvidence {
+  const { ledger, policy } = session;
+  const isChanged = (id: number): boolean => {
+    const { base, head } = tracesOf(session, id);
+    return differs(base, head);
+  };
+  const kept = cases.filter((id) => ledger.counterparts().has(id));
+  const same = policy.wideningReason === null ? kept.filter((id) => !isChanged(id)) : [];
+  const sample = new Set(sampleOf(session, same));
+  return {
+    type: 'traces',
+    changed: pack(kept.filter(isChanged)),
+    unaffected: pack(same.filter((id) => !sample.has(id))),
+    ...comparePipelines(session, cases),
+  };
+}
+
+/** It leaves out the costliest quarter, which would take most of the time on a slow device. */
+function sampleOf(session: OpsSession, cases: number[]): number[] {
+  const supported = cases.filter((id) => isSupported(session.traceOf('head', id)));
+  const cheapest = session.byCost('head', supported).slice(0, Math.ceil(0.75 * supported.length));
+  return seededSample(cheapest, SAMPLE_SIZE, session.policy.seed);
+}
+
+function comparePipelines(
+  session: OpsSession,
+  cases: number[],
+): Pick<TracesEvidence, 'pipelines' | 'dropped'> {
+  const onBase = pipelinesOf(session.traces.base?.cases.values() ?? []);
+  const onHead = pipelinesOf(session.traces.head?.cases.values() ?? []);
+  const changed = new Map<string, number[]>();
+  for (const id of cases) {
+    for (const pipeline of session.traceOf('head', id)?.pipelines ?? []) {
+      if (onBase.has(pipeline.key)) continue;
+      const name = nameOfPipeline(pipeline);
+      if (!changed.has(name)) changed.set(name, []);
+      changed.get(name)?.push(id);
+    }
+  }
+  const [had, has] = [onBase, onHead].map(
+    (side) => new Set([...side.values()].map(nameOfPipeline)),
+  );
+  for (const name of unreachedPipelines(session, has ?? new Set())) changed.set(name, []);
+  return {
+    pipelines: [...changed].map(([name, ids]) => ({ name, cases: pack(ids) })),
+    dropped: [...(had ?? [])].filter((name) => !has?.has(name)).sort(),
+  };
+}
+
+/**
+ * The pipelines of changed shaders that no case dispatches, such as `soft_max_f32_wg512`. ggml names
+ * such a variant after its shader. Shaders that nothing dispatches are told of as shaders.
+ */
+function unreachedPipelines({ shaders, traces }: OpsSession, reached: Set<string>): string[] {
+  const changed = new Set((shaders.base && shaders.head?.changedSince(shaders.base)) ?? []);
+  const built = new Set(shaders.head?.shaders.map(({ name }) => name));
+  return [...(traces.head?.names ?? [])].filter((name) => {
+    const shader = stemsOf(name).find((stem) => built.has(stem)) ?? '';
+    return !reached.has(name) && changed.has(shader) && reached.has(shader);
+  });
+}

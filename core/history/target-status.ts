@@ -10,7 +10,7 @@ import {
   type TargetList,
   type TargetStatus,
 } from '../protocol/repository.ts';
-import { count } from '../text-format.ts';
+import { count, grouped } from '../text-format.ts';
 
 function bySeverity(a: Condition, b: Condition): number {
   return CONDITIONS.indexOf(a) - CONDITIONS.indexOf(b);
@@ -48,7 +48,7 @@ export const AWAY_DAYS = 8;
 
 /** The worst come first. A target is healthy only if a night ran all of it and passed. */
 export function targetConditionsOf(sources: Sources): TargetCondition[] {
-  const { health, unfixed, latest, lapses = [], lastFullNightAt } = sources;
+  const { health, unfixed, latest, lapses = [], lastFullNightAt, configuredTargets } = sources;
   const lastNight = Date.parse(lastFullNightAt ?? health.nights.at(-1)?.at ?? '');
   const groups = groupBy(health.tracks, ({ target, lineage }) => `${target}\n${lineage}`);
   const nightly = [...groups.values()].map((suites): TargetCondition => {
@@ -87,12 +87,16 @@ export function targetConditionsOf(sources: Sources): TargetCondition[] {
       suites: [],
       testedAt: run.at,
     }));
-  return [...nightly, ...withoutHistory].sort(
-    (a, b) => bySeverity(a.status, b.status) || a.target.localeCompare(b.target),
-  );
+  const hasLeft = ({ target, testedAt }: TargetCondition): boolean =>
+    testedAt < (lastFullNightAt ?? '') && configuredTargets?.includes(originOf(target)) === false;
+  return [...nightly, ...withoutHistory]
+    .map((condition) => (hasLeft(condition) ? { ...condition, ...LEFT } : condition))
+    .sort((a, b) => bySeverity(a.status, b.status) || a.target.localeCompare(b.target));
 }
 
 const AWAY: StatusReason = { status: 'away', why: 'No recent night tested it.', href: '/fleet' };
+
+const LEFT: StatusReason = { status: 'away', why: 'It has left the config.', href: '/runs' };
 
 const ONLY_TIMED = { status: 'partial', why: 'It was timed, and no result was checked.' } as const;
 
@@ -149,19 +153,22 @@ function reasonsOfRegression(
   target: string,
   lineage: string,
 ): StatusReason[] {
-  const { id, state, title, places } = regression;
-  const isHere = places.some((it) => it.target === target && it.lineage === lineage && !it.fixedAt);
-  const status = state === 'open' ? 'regression' : 'acknowledged';
-  return isHere ? [{ status, why: title, href: `/regressions/${id}` }] : [];
+  const { id, state, kind, title, cases, places } = regression;
+  const here = places.find((it) => it.target === target && it.lineage === lineage && !it.fixedAt);
+  if (!here) return [];
+  const open = kind === 'build' ? 'does-not-build' : 'regression';
+  const why = here.cases < cases ? `${title}, ${grouped(here.cases)} of them here` : title;
+  return [{ status: state === 'open' ? open : 'acknowledged', why, href: `/regressions/${id}` }];
 }
 
 const RUNS = {
   pass: ['partial', 'Its latest run passed, but no night has tested all of it.'],
   regression: ['regression', 'A run regressed, and no later one has fixed that.'],
+  build: ['does-not-build', 'Its latest run did not compile.'],
   unjudged: ['unjudged', 'Its latest run could not be judged.'],
 } as const;
 
-function reasonOfRun({ verdict, runId }: TargetStatus): StatusReason {
-  const [status, why] = RUNS[verdict];
+function reasonOfRun({ verdict, failsToBuild, runId }: TargetStatus): StatusReason {
+  const [status, why] = RUNS[failsToBuild ? 'build' : verdict];
   return { status, why, href: `/runs/${runId}` };
 }

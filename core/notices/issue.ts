@@ -79,7 +79,10 @@ function titleOf({ title, blame }: RegressionDetail): string {
 
 const dayOf = (time: string): string => time.slice(0, 10);
 
-function statusBlocks({ fixedAt, acknowledgement }: RegressionDetail): Block[] {
+function statusBlocks({ fixedAt, fixes, acknowledgement }: RegressionDetail): Block[] {
+  if (fixedAt && fixes.at(-1)?.runId === null) {
+    return [paragraph(strong('Closed.'), ' No night tests the targets that still showed it.')];
+  }
   if (fixedAt)
     return [paragraph(strong('Fixed.'), ` The last of it was seen good on ${dayOf(fixedAt)}.`)];
   if (!acknowledgement) return [];

@@ -3,6 +3,8 @@ import { blameSchema, commitSchema, symptomSchema } from './blame.ts';
 import { progressSchema } from './job.ts';
 
 export const stepSchema = z.object({
+  /** Its place in the bisection, from 0. */
+  number: z.int(),
   /** Null once retention has removed the run. */
   runId: z.string().nullable(),
   /**
@@ -43,6 +45,10 @@ export const bisectionSchema = z.object({
   commits: z.int(),
   /** Who asked for it. Null when a night did. */
   startedBy: z.string().nullable(),
+  /** The night that called for it, unless retention has removed that. */
+  nightRunId: z.string().nullable(),
+  /** The tracked regressions whose cause it looks for. */
+  regressions: z.array(z.object({ id: z.string(), title: z.string() })),
   steps: z.array(stepSchema),
   /** Empty until it ends. */
   causes: z.array(causeSchema),

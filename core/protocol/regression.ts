@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { bisectionSchema } from './bisection.ts';
-import { blameSchema, regressionKindSchema, symptomSchema } from './blame.ts';
+import { blameSchema, commitSchema, regressionKindSchema, symptomSchema } from './blame.ts';
 import { findingSchema } from './finding.ts';
 import { nextPageSchema, pageQuerySchema } from './http.ts';
 import { repositoryNameSchema } from './run.ts';
@@ -20,16 +20,20 @@ export const placeSchema = z.object({
 });
 export type RegressionPlace = z.infer<typeof placeSchema>;
 
+const noteSchema = z.object({ note: z.string(), by: z.string(), at: z.iso.datetime() });
+
 /** One cause, however many cases, targets and nights show it. */
 export const regressionSchema = z.object({
   id: z.string(),
   repository: z.string(),
   /** The gravest of its symptoms'. */
   kind: regressionKindSchema,
-  /** Such as "6 cases of `SCALE` fail". Backticks mark names. */
+  /** Such as "6 cases of `SCALE` fail". Like the counts, it leaves out what is fixed until all is. */
   title: z.string(),
   state: z.enum(REGRESSION_STATES),
-  acknowledgement: z.object({ note: z.string(), by: z.string(), at: z.iso.datetime() }).nullable(),
+  acknowledgement: noteSchema.nullable(),
+  /** A note from before the record proved to have several causes. It acknowledges none of them. */
+  earlierNote: noteSchema.optional(),
   blame: blameSchema,
   /** The ops that the culprit broke, and that `scope: affected` would not have run for it. */
   outsideScope: z.array(z.string()).optional(),
@@ -42,6 +46,21 @@ export const regressionSchema = z.object({
   fixedAt: z.iso.datetime().nullable(),
 });
 export type Regression = z.infer<typeof regressionSchema>;
+
+/** What changed on the way to a night that saw some of a regression's cases good again. */
+export const fixSchema = z.object({
+  /** Null where no night saw that: the targets have left the config, or their devices the lab. */
+  runId: z.string().nullable(),
+  at: z.iso.datetime(),
+  targets: z.array(z.string()),
+  /** The latest few of the `commitCount` since the night before, newest first. */
+  commits: z.array(commitSchema),
+  /** Null if that is not known. */
+  commitCount: z.int().nullable(),
+  /** The device had another driver or OS than on the night before. */
+  hasNewDriver: z.boolean(),
+});
+export type RegressionFix = z.infer<typeof fixSchema>;
 
 /**
  * GET /api/regressions/:id, and the reply to POST /api/regressions/:id/acknowledge and /bisect.
@@ -59,8 +78,10 @@ export const regressionDetailSchema = regressionSchema.extend({
   /** The diagnosis of the night that first showed it, and a command that shows it without vklab. */
   finding: findingSchema.nullable(),
   command: z.string().nullable(),
-  /** Oldest first. */
+  /** Oldest first, with only the steps and causes that concern this record's cases. */
   bisections: z.array(bisectionSchema),
+  /** Oldest first. */
+  fixes: z.array(fixSchema),
 });
 export type RegressionDetail = z.infer<typeof regressionDetailSchema>;
 

@@ -28,6 +28,8 @@ export const targetStatusSchema = z.object({
   runId: z.string(),
   trigger: z.enum(['nightly', 'push']),
   at: z.iso.datetime(),
+  /** The regression is that head does not compile. */
+  failsToBuild: z.boolean().optional(),
 });
 export type TargetStatus = z.infer<typeof targetStatusSchema>;
 
@@ -46,8 +48,8 @@ export type MissedNight = z.infer<typeof lapseSchema>;
 
 /** A target's health, the gravest first. */
 export const CONDITIONS = [
-  'regression',
   'does-not-build',
+  'regression',
   'acknowledged',
   'failing',
   'seems-slower',
@@ -69,6 +71,8 @@ export const targetListSchema = z.object({
   lapses: z.array(lapseSchema),
   /** When the last night began that ran every target of the config. */
   lastFullNightAt: z.iso.datetime().nullable(),
+  /** The names of those targets. */
+  configuredTargets: z.array(z.string()).nullable(),
 });
 export type TargetList = z.infer<typeof targetListSchema>;
 

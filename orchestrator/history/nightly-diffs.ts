@@ -12,6 +12,10 @@ export async function repositoriesWithNightlyDiffs(db: Transaction): Promise<str
   return [...new Set(points.map(({ repositoryName }) => repositoryName))];
 }
 
+export async function hasNightlyDiffs(db: Transaction, repositoryName: string): Promise<boolean> {
+  return (await db.point.count({ where: { repositoryName, news: { isNot: null } } })) > 0;
+}
+
 /**
  * Takes a repository's oldest diff, which is gone for good once the transaction commits. Every
  * recorded job leaves one, even if nothing changed.

@@ -87,6 +87,11 @@ export class CommitHistory {
     return Number((await this.#git('git', ['rev-list', '--count', to, `^${from}`, '--'])).stdout);
   }
 
+  /** The newest of the commits that `to` has and `from` lacks. */
+  latestBetween(from: string, to: string, count: number): Promise<CommitNode[]> {
+    return this.#log([`--max-count=${count}`], [to, `^${from}`]);
+  }
+
   /**
    * The commits that `to` has and `from` lacks, each after its parents. Before them stand `from` and
    * the other commits that they grew from, as roots.

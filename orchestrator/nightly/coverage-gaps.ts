@@ -1,10 +1,11 @@
 import { AWAY_DAYS } from '../../core/history/target-status.ts';
 import { narrowsJobs } from '../../core/planning/nightly-jobs.ts';
+import { originOf } from '../../core/planning/variants.ts';
 import type { MissedNight, TargetList } from '../../core/protocol/repository.ts';
 import { runOptionsSchema } from '../../core/suites/run-options.ts';
 import type { Lab } from '../lab.ts';
-import { later } from '../store/database.ts';
-import type { Prisma } from '../store/generated/client.ts';
+import { later, type Transaction } from '../store/database.ts';
+import type { Job, Prisma } from '../store/generated/client.ts';
 
 const NIGHTS_LOOKED_AT = 30;
 const DAY_SECONDS = 86_400;
@@ -19,7 +20,6 @@ const NIGHT_PARTS = {
   run: {
     select: {
       state: true,
-      options: true,
       createdAt: true,
       jobs: UNRECORDED,
       _count: { select: { jobs: true } },
@@ -34,7 +34,7 @@ const ANYWHERE = { target: null, lineage: null, suite: null };
 export async function coverageGapsOf(
   { db, now }: Lab,
   repositoryName: string,
-): Promise<Pick<TargetList, 'lapses' | 'lastFullNightAt'>> {
+): Promise<Omit<TargetList, 'targets'>> {
   const schedule = await db.schedule.findUnique({ where: { repositoryName } });
   const nights = await db.night.findMany({
     where: { repositoryName },
@@ -54,13 +54,38 @@ export async function coverageGapsOf(
       .toReversed()
       .map((it) => [JSON.stringify([it.status, it.target, it.lineage, it.suite]), it]),
   );
-  const full = nights.find(
-    ({ run }) => run?.state === 'done' && !narrowsJobs(runOptionsSchema.parse(run.options)),
-  );
+  const full = await lastFullNight(db, repositoryName);
   return {
     lapses: [...latest.values()],
-    lastFullNightAt: full?.run?.createdAt.toISOString() ?? null,
+    lastFullNightAt: full?.createdAt.toISOString() ?? null,
+    configuredTargets: full && [...new Set(full.jobs.map(({ target }) => originOf(target)))],
   };
+}
+
+export interface FullNight {
+  /** Of its run. */
+  id: string;
+  createdAt: Date;
+  jobs: Pick<Job, 'target' | 'lineage' | 'suite'>[];
+}
+
+/** The last night that planned every target of the config, and has ended. */
+export async function lastFullNight(
+  db: Transaction,
+  repositoryName: string,
+): Promise<FullNight | null> {
+  const nights = await db.night.findMany({
+    where: { repositoryName },
+    orderBy: [{ dueAt: 'desc' }, { id: 'desc' }],
+    take: NIGHTS_LOOKED_AT,
+    select: { run: { select: { id: true, state: true, options: true, createdAt: true } } },
+  });
+  const run = nights.find(
+    ({ run }) => run?.state === 'done' && !narrowsJobs(runOptionsSchema.parse(run.options)),
+  )?.run;
+  if (!run) return null;
+  const jobs = await db.job.findMany({ where: { runId: run.id }, select: UNRECORDED.select });
+  return jobs.length > 0 ? { id: run.id, createdAt: run.createdAt, jobs } : null;
 }
 
 const ENDINGS = {

@@ -10,12 +10,15 @@ import {
 } from '../../core/protocol/regression.ts';
 import { type Explanation, jobResultSchema } from '../../core/protocol/result.ts';
 import { type AllowedRepositories, within } from '../identity/rights.ts';
+import type { Lab } from '../lab.ts';
 import { notFound } from '../refusal.ts';
 import { CANCELLABLE } from '../runs/finish.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Regression as RegressionRow, Sighting } from '../store/generated/client.ts';
 import { pageAfter, pageOf } from '../store/paging.ts';
-import { describeBisections } from './describe-bisections.ts';
+import { describeBisections, narrowBisection } from './describe-bisections.ts';
+import { describeFixes } from './describe-fixes.ts';
+import { isAcknowledged } from './records.ts';
 
 /** The id of a record that was merged leads to the one that it became part of. */
 export async function findRecord(db: Transaction, id: string): Promise<RegressionRow> {
@@ -27,6 +30,10 @@ export async function findRecord(db: Transaction, id: string): Promise<Regressio
 function summariseRegression(record: RegressionRow): Regression {
   return regressionSchema.parse({
     ...record,
+    ...(!isAcknowledged(record) && {
+      acknowledgement: null,
+      earlierNote: record.acknowledgement ?? undefined,
+    }),
     repository: record.repositoryName,
     openedAt: record.openedAt.toISOString(),
     updatedAt: record.updatedAt.toISOString(),
@@ -55,7 +62,8 @@ export async function listRegressions(
   return { regressions: items.map(summariseRegression), next };
 }
 
-export async function describeRegression(db: Transaction, id: string): Promise<RegressionDetail> {
+export async function describeRegression(lab: Lab, id: string): Promise<RegressionDetail> {
+  const { db } = lab;
   const record = await findRecord(db, id);
   const own = { regressionId: record.id };
   const sightings = await db.sighting.findMany({ where: own, orderBy: { id: 'asc' } });
@@ -64,7 +72,10 @@ export async function describeRegression(db: Transaction, id: string): Promise<R
     select: { id: true, firstId: true },
   });
   const firsts = { in: latest.map((it) => it.firstId ?? it.id) };
-  const worst = sightings.find(({ kind }) => kind === record.kind);
+  const bisections = await describeBisections(db, { OR: [{ id: firsts }, { firstId: firsts }] });
+  const names = new Set(sightings.map(({ firstName }) => firstName));
+  const gravest = sightings.filter(({ kind }) => kind === record.kind);
+  const worst = gravest.find(({ fixedAt }) => !fixedAt) ?? gravest[0];
   const explanation = worst && (await explanationOf(db, worst));
   return {
     ...summariseRegression(record),
@@ -73,7 +84,8 @@ export async function describeRegression(db: Transaction, id: string): Promise<R
     ),
     finding: explanation?.finding ?? null,
     command: explanation?.command ?? null,
-    bisections: await describeBisections(db, { OR: [{ id: firsts }, { firstId: firsts }] }),
+    bisections: await Promise.all(bisections.map((it) => narrowBisection(db, it, names))),
+    fixes: await describeFixes(lab, sightings),
   };
 }
 

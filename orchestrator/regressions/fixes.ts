@@ -63,10 +63,11 @@ function isCrashFixed(kind: Sighting['kind'], result: JobResult | null): boolean
   return result.counts.passed > 0 && !result.explanations.some(isCrashOutsideCases);
 }
 
+/** `runId` is the night that saw them good, or null if no night will test them again. */
 export async function markFixed(
   locked: RegressionTransaction,
   sightings: Sighting[],
-  runId: string,
+  runId: string | null,
 ): Promise<void> {
   if (sightings.length === 0) return;
   await locked.tx.sighting.updateMany({

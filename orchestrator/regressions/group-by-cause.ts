@@ -3,7 +3,14 @@ import { causeKeyOf } from '../../core/history/regressions/causes.ts';
 import type { Cause } from '../../core/protocol/bisection.ts';
 import type { Blame } from '../../core/protocol/blame.ts';
 import type { Regression, Sighting } from '../store/generated/client.ts';
-import { createRecord, recordsOf, refreshRecords, SEARCHING } from './records.ts';
+import {
+  createRecord,
+  isAcknowledged,
+  noteAfterSplit,
+  recordsOf,
+  refreshRecords,
+  SEARCHING,
+} from './records.ts';
 import type { RegressionTransaction } from './transaction.ts';
 
 // A sighting is one symptom, such as a failing case, on one target. A record (a row of Regression)
@@ -116,6 +123,11 @@ export async function assignToCause(
     data: { regressionId: target.id },
   });
   for (const record of emptied) if (record.id !== target.id) await merge(locked, record, target);
+  for (const record of former.filter((it) => !emptied.includes(it))) {
+    const acknowledgement = noteAfterSplit(record);
+    if (acknowledgement)
+      await tx.regression.update({ where: { id: record.id }, data: { acknowledgement } });
+  }
   await refreshRecords(locked, [target.id, ...former.map(({ id }) => id)]);
 }
 
@@ -146,6 +158,7 @@ async function merge(
     where: { OR: [{ id: record.id }, { mergedIntoId: record.id }] },
     data: { mergedIntoId: target.id },
   });
-  const acknowledgement = target.acknowledgement ?? record.acknowledgement ?? undefined;
+  const { acknowledgement: standing } = [target, record].find(isAcknowledged) ?? target;
+  const acknowledgement = standing ?? record.acknowledgement ?? undefined;
   await tx.regression.update({ where: { id: target.id }, data: { acknowledgement } });
 }

@@ -13,13 +13,14 @@ import { narrowsCases } from '../../core/planning/nightly-jobs.ts';
 import { type Blame, blameSchema } from '../../core/protocol/blame.ts';
 import { runOptionsSchema } from '../../core/suites/run-options.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
-import { takeNightlyDiff } from '../history/nightly-diffs.ts';
+import { hasNightlyDiffs, takeNightlyDiff } from '../history/nightly-diffs.ts';
 import type { Lab } from '../lab.ts';
 import type { CommitHistory } from '../mirrors/commit-history.ts';
 import type { Prisma, Sighting } from '../store/generated/client.ts';
 import { resultOf } from '../store/results.ts';
 import { requestBisecting } from './advance-bisection.ts';
 import { type BisectionRange, bisectionRangeOf } from './commit-range.ts';
+import { settleDepartedTargets } from './departed-targets.ts';
 import { markFixed, noteFixes, unfixedOn } from './fixes.ts';
 import { assignToCause, openRecord } from './group-by-cause.ts';
 import { type RegressionTransaction, withRegressionLock } from './transaction.ts';
@@ -39,6 +40,8 @@ export async function processNightlyDiffs(lab: Lab, repository: string): Promise
     const diff = await takeNightlyDiff(locked.tx, repository);
     const bad = diff?.tonight.commit;
     if (bad) await processDiff({ ...locked, history, diff, bad });
+    if (diff && !(await hasNightlyDiffs(locked.tx, repository)))
+      await settleDepartedTargets(locked);
     return diff !== null;
   };
   while (await withRegressionLock(lab, repository, processNext)) await requestBisecting(lab);

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { max } from 'simple-statistics';
+import * as z from 'zod';
 import { groupBy } from '../../core/group-by.ts';
 import { measuredSymptomSchema } from '../../core/history/bisection/trial.ts';
 import { causeKeyOf, titleOf } from '../../core/history/regressions/causes.ts';
@@ -17,6 +18,21 @@ export const SEARCHING = {
   why: 'The lab is looking for the cause.',
 } satisfies Blame;
 
+const earlierNoteSchema = z.looseObject({ predatesSplit: z.literal(true) });
+
+export function isAcknowledged({ acknowledgement }: Regression): boolean {
+  return acknowledgement !== null && !earlierNoteSchema.safeParse(acknowledgement).success;
+}
+
+/**
+ * What a record's note becomes when its sightings prove to have several causes. If its cause was
+ * still sought, nobody can tell which of them the note is about, so it acknowledges none.
+ */
+export function noteAfterSplit({ acknowledgement, causeKey }: Regression): object | undefined {
+  if (causeKey !== null || acknowledgement === null) return undefined;
+  return { ...(acknowledgement as object), predatesSplit: true };
+}
+
 /** An empty record, to be given its sightings and refreshed in the same transaction. */
 export function createRecord(
   { tx, repositoryName, now }: RegressionTransaction,
@@ -26,7 +42,7 @@ export function createRecord(
   const blank = { kind: '', title: '', cases: 0, places: [] };
   const past = {
     openedAt: origin?.openedAt ?? now,
-    acknowledgement: origin?.acknowledgement ?? undefined,
+    acknowledgement: origin && noteAfterSplit(origin),
   };
   return tx.regression.create({
     data: { repositoryName, blame, causeKey: causeKeyOf(blame), ...blank, ...past },
@@ -64,22 +80,36 @@ type Summary = Pick<
 
 function summaryOf(record: Regression, sightings: Sighting[]): Summary {
   const fixedAt = lastFix(sightings);
-  const unfixed = record.acknowledgement ? 'acknowledged' : 'open';
+  const unfixed = isAcknowledged(record) ? 'acknowledged' : 'open';
+  const left = stillShowing(sightings);
   const opCases = sightings.filter(({ watch }) => watch === DEFAULT_SUITE).map(({ name }) => name);
   const byPlace = groupBy(sightings, ({ target, lineage }) => JSON.stringify([target, lineage]));
   return {
     state: fixedAt ? 'fixed' : unfixed,
-    kind: REGRESSION_KINDS.find((kind) => sightings.some((it) => it.kind === kind)) ?? record.kind,
-    title: titleOf(sightings.map((sighting) => measuredSymptomSchema.parse(sighting))),
-    cases: countCases(sightings),
+    kind: REGRESSION_KINDS.find((kind) => left.some((it) => it.kind === kind)) ?? record.kind,
+    title: titleOf(left.map((sighting) => measuredSymptomSchema.parse(sighting))),
+    cases: countCases(left),
     outsideScope: opsOutsideScope(blameSchema.parse(record.blame), opCases),
     places: [...byPlace.values()].map((own) => {
       const [{ target, lineage, runId, jobId }] = own;
       const fixed = lastFix(own)?.toISOString() ?? null;
-      return { target, lineage, cases: countCases(own), runId, jobId, fixedAt: fixed };
+      return {
+        target,
+        lineage,
+        cases: countCases(stillShowing(own)),
+        runId,
+        jobId,
+        fixedAt: fixed,
+      };
     }),
     fixedAt,
   };
+}
+
+/** Those that are not fixed. Once all are, a record tells of all that it was. */
+function stillShowing(sightings: Sighting[]): Sighting[] {
+  const unfixed = sightings.filter(({ fixedAt }) => fixedAt === null);
+  return unfixed.length > 0 ? unfixed : sightings;
 }
 
 function countCases(sightings: Sighting[]): number {

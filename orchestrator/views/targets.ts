@@ -7,6 +7,7 @@ import {
 import { runVerdict } from '../../core/planning/run-verdict.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Condition, TargetList, TargetStatus } from '../../core/protocol/repository.ts';
+import { jobResultSchema } from '../../core/protocol/result.ts';
 import { latestNights } from '../history/night-range.ts';
 import { describeHealth } from '../history/target-health.ts';
 import type { Lab } from '../lab.ts';
@@ -14,6 +15,7 @@ import { coverageGapsOf } from '../nightly/coverage-gaps.ts';
 import { listRegressions } from '../regressions/describe-regressions.ts';
 import type { Database } from '../store/database.ts';
 import type { CaseChange, Job } from '../store/generated/client.ts';
+import { partOfResult } from '../store/results.ts';
 
 /** A target that none of this many runs had is taken to be gone. */
 const RUNS_LOOKED_AT = 30;
@@ -60,7 +62,20 @@ async function targetsOf(db: Database, name: string): Promise<TargetStatus[]> {
     }
   }
   const statuses = [...targets.values()].map(({ status }) => status);
+  for (const status of statuses.filter(({ verdict }) => verdict === 'regression')) {
+    const job = runs
+      .find(({ id }) => id === status.runId)
+      ?.jobs.find(({ target, verdict }) => target === status.name && verdict === 'regression');
+    if (job && (await failsToBuild(db, job.id))) status.failsToBuild = true;
+  }
   return statuses.sort((a, b) => a.name.localeCompare(b.name));
+}
+
+async function failsToBuild(db: Database, jobId: string): Promise<boolean> {
+  const builds = jobResultSchema.shape.builds.parse(
+    (await partOfResult(db, jobId, 'builds')) ?? {},
+  );
+  return Boolean(builds.head?.failure);
 }
 
 const triggerOf = (trigger: string): TargetStatus['trigger'] =>

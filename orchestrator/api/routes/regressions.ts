@@ -30,7 +30,7 @@ export function regressionRoutes(app: FastifyInstance, lab: Lab): void {
   );
 
   serve(app, 'GET /api/regressions/:id', reading(OF_REGRESSION), ({ params }) =>
-    describeRegression(db, params.id),
+    describeRegression(lab, params.id),
   );
 
   serve(
@@ -41,7 +41,7 @@ export function regressionRoutes(app: FastifyInstance, lab: Lab): void {
       const { params, body } = request;
       noteAction(request, { detail: body.note });
       await acknowledge(lab, params.id, body.note, actorOf(request));
-      return describeRegression(db, params.id);
+      return describeRegression(lab, params.id);
     },
   );
 
@@ -53,7 +53,7 @@ export function regressionRoutes(app: FastifyInstance, lab: Lab): void {
       const id = await createOnce(lab, request, (receipt) =>
         bisectAgain(lab, request.params.id, actorOf(request), receipt),
       );
-      return describeRegression(db, id);
+      return describeRegression(lab, id);
     },
   );
 

@@ -65,8 +65,9 @@ async function write(lab: Lab, due: DueIssue, countRequest: CountRequest): Promi
   await save({ toldUpTo: updatedAt, failures: 0, retryAt: null });
 }
 
-async function textOf({ db, github }: Lab, id: string): Promise<IssueText> {
-  const regression = await describeRegression(db, id);
+async function textOf(lab: Lab, id: string): Promise<IssueText> {
+  const { db, github } = lab;
+  const regression = await describeRegression(lab, id);
   if (regression.id === id) return issueOf(regression, github.settings.publicUrl);
   const home = await db.issue.findUnique({ where: { regressionId: regression.id } });
   return duplicateOf(id, regression, home?.number ?? null);

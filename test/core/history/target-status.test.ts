@@ -55,6 +55,18 @@ test('a push since the last night can make a target worse, and not better', () =
   expect(standingAfter([{ failing: 1 }], push('pass', 1))[0]).toBe('failing');
 });
 
+test('a build that a night or a push broke is shown as such', () => {
+  const unfixed = [{ ...record('open'), kind: 'build' }];
+  expect(standingAfter([{ built: false }], { unfixed })).toEqual([
+    'does-not-build',
+    '/regressions/record',
+  ]);
+  const latest = [
+    { name: 'rtx', verdict: 'regression', failsToBuild: true, runId: 'push', at: dayAt(1) },
+  ];
+  expect(standingAfter([{}], { latest })).toEqual(['does-not-build', '/runs/push']);
+});
+
 test('an old pass stops counting', () => {
   expect(standingAfter([{}, ...Array(6).fill(null)])[0]).toBe('healthy');
   expect(standingAfter([{}, ...Array(9).fill(null)])[0]).toBe('away');

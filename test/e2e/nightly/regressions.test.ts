@@ -57,11 +57,13 @@ describe('a tracked regression', () => {
     expect(command).toContain('SCALE');
     expect(symptoms[0].targets.toSorted()).toEqual(['amd', 'nv']);
     // The second target only checks, and confirms what the first has found.
-    expect(bisections[1].steps.map(({ purpose }) => purpose)).toEqual([
-      'check',
-      'confirm',
-      'confirm',
-    ]);
+    const { body: whole } = await lab.call(`GET /api/bisections/${bisections[1].id}`);
+    expect(whole.steps.map(({ purpose }) => purpose)).toEqual(['check', 'confirm', 'confirm']);
+    expect(whole.regressions.map(({ id }) => id).sort()).toEqual([roll.id, scale.id].sort());
+    expect(bisections[1]).toMatchObject({
+      steps: [{ purpose: 'check' }, { purpose: 'confirm', head: { id: first }, outcome: 'bad' }],
+      causes: [{ blame: blaming(first) }],
+    });
     expect(await lab.run({ id: bisections[0].steps[0].runId })).toMatchObject({
       trigger: 'bisection',
       parentId: scale.places[0].runId,
@@ -75,7 +77,15 @@ describe('a tracked regression', () => {
     expect(await lab.tonight()).toEqual([]);
 
     await lab.commit({ broken: ['ROLL'], unsupported: ['ADD'] });
-    expect(await lab.tonight()).toMatchObject([{ id: scale.id, state: 'open' }]);
+    expect(await lab.tonight()).toMatchObject([
+      {
+        id: scale.id,
+        state: 'open',
+        kind: 'lost-support',
+        cases: 3,
+        title: '3 cases of `ADD` lost support',
+      },
+    ]);
     await lab.commit({ broken: ['ROLL'] });
     expect(await lab.tonight()).toMatchObject([{ id: scale.id, state: 'fixed' }]);
     expect(await lab.regressions('?state=unfixed')).toMatchObject([{ id: roll.id }]);
@@ -207,6 +217,32 @@ describe('a tracked regression', () => {
     ]);
     await lab.commit();
     expect(await lab.tonight()).toMatchObject([{ state: 'fixed' }, { state: 'fixed' }]);
+  });
+});
+
+describe('a regression whose target leaves the config', () => {
+  const withTargets = (targets) => ({ 'vklab.yml': configOf({}, { targets }) });
+
+  test('follows a rename, and is closed where nothing takes its place', async () => {
+    const config = configOf({}, { targets: TARGETS });
+    const lab = await afterOneNight({ config, devices: [GEFORCE, RADEON] });
+    await lab.commit({ broken: ['ADD', 'ROLL'] });
+    const [record] = await lab.tonight();
+
+    await lab.commit({ broken: ['ADD'] }, withTargets({ rtx: TARGETS.nv }));
+    await lab.tonight();
+    const { state, title, symptoms, fixes } = await lab.detail(record);
+    expect([state, title]).toEqual(['open', '3 cases of `ADD` fail']);
+    expect(symptoms.flatMap(({ targets }) => targets)).toEqual(['rtx', 'rtx', 'rtx']);
+    expect(fixes.find(({ runId }) => runId === null).targets).toEqual(['amd']);
+    const { targets } = (await lab.call(`GET ${AT}/targets`)).body;
+    expect(targets.map(({ health }) => health)).toEqual(['away', 'away', 'regression']);
+
+    const fix = await lab.commit();
+    expect(await lab.tonight()).toMatchObject([{ id: record.id, state: 'fixed' }]);
+    expect((await lab.detail(record)).fixes.map(({ commits }) => commits)).toContainEqual([
+      expect.objectContaining({ id: fix }),
+    ]);
   });
 });
 

@@ -60,7 +60,7 @@ test('a night is told once, with its culprit, and a quiet one not at all', async
     expect.stringMatching(
       `Worse.*\n• 6 cases of .* fail.*Commit ${culprit.slice(0, 9)} is to blame`,
     ),
-    expect.stringMatching(/^.*\n.Partly fixed.*\n• 6 cases/),
+    expect.stringMatching(/^.*\n.Partly fixed.*\n• 3 cases/),
     expect.stringMatching(/Fixed.*\n• 6 cases/),
   ]);
   expect(lab.logLines.join('')).toContain('It answered 302.');

@@ -70,7 +70,7 @@ async function addRecord(db, { night, before, names, fixedAt }) {
       outcome,
       base: good,
       head,
-      trial: {},
+      trial: { purpose, base: good.id, head: head.id, names, repeats: 1 },
       builds: 1,
     };
   });

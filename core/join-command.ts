@@ -12,6 +12,9 @@ export const JOINING_SYSTEMS = {
 };
 export type JoiningSystem = keyof typeof JOINING_SYSTEMS;
 
+/** What to install before the command is pasted. Backticks mark code. */
+export const JOINING_NEEDS = `The machine needs Node 20.19 or later and a Vulkan driver. Unless another machine builds for it, it also needs git, a C++ compiler, CMake, Ninja, glslc and the Vulkan headers. Once the agent is downloaded, \`node ${AGENT_FILE} setup --for agent\` installs them or says how.`;
+
 interface JoinOrder {
   url: string;
   sha256: string;

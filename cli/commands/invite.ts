@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { InputError } from '../../core/errors.ts';
 import {
   addressForOthers,
+  JOINING_NEEDS,
   JOINING_SYSTEMS,
   type JoiningSystem,
   joinCommand,
@@ -62,9 +63,8 @@ async function invite(name: string | undefined, options: InviteOptions): Promise
     const commands = Object.fromEntries(systems.map((system) => [system, commandFor(system)]));
     return console.log(JSON.stringify({ commands }, null, 2));
   }
-  console.error(
-    'Paste this on the machine, as the user who will run the agent. It needs Node 20.19.',
-  );
+  console.error('Paste this on the machine, as the user who will run the agent.');
+  console.error(JOINING_NEEDS);
   if (created) console.error(`It enrols ${describeLimits(created)}.`);
   if (!given && url !== lab.url) {
     console.error("Put this machine's name for LAB_HOST, and start the lab with --host 0.0.0.0.");

@@ -70,3 +70,11 @@ export function devicesMeant<Listed extends { index: number; name: string }>(
     INDEX.test(wanted) ? index === Number(wanted) : name.toLowerCase().includes(wanted),
   );
 }
+
+/** Such as `vendor: nvidia, os: linux`. */
+export function describeSelector(selector: Selector): string {
+  const fields = Object.entries(selector).map(
+    ([key, value]) => `${key}: ${[value].flat().join(' ')}`,
+  );
+  return fields.join(', ') || 'any device';
+}

@@ -37,6 +37,6 @@ export function describeResuming({ quarantine, strikes }: Fitness): string {
   const test =
     strikes.length > 0
       ? 'a check, and then a retrial of what it failed for each of its strikes'
-      : 'a check, and a retrial of any earlier strike';
+      : 'a check';
   return `It is tried at once, and stays quarantined until it passes ${test}.`;
 }

@@ -13,6 +13,14 @@ export const actionSchema = z.object({
   repository: z.string().nullable(),
   /** The id of what was acted on. */
   subject: z.string().nullable(),
+  /** What that is, and what people call it. Null if it is gone, or not for the caller to see. */
+  about: z
+    .object({
+      kind: z.enum(['run', 'regression', 'bisection', 'skip', 'agent', 'token']),
+      name: z.string(),
+    })
+    .nullable(),
+  /** Ends with the reason, if the action was refused. */
   detail: z.string().nullable(),
   /** The reply's HTTP status. From 400 up the action was refused, and null means it never ended. */
   status: z.int().nullable(),

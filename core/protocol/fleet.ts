@@ -71,7 +71,14 @@ export const fleetDeviceSchema = z.object({
     lastFault: z.object({ jobId: z.string(), at: z.iso.datetime(), reason: z.string() }).nullable(),
   }),
   /** Head's, in the latest job that it finished. */
-  environment: z.object({ jobId: z.string(), values: environmentSchema }).nullable(),
+  environment: z
+    .object({
+      jobId: z.string(),
+      values: environmentSchema,
+      /** The variables that the run or its target set, and not the machine. */
+      jobVariables: z.array(z.string()),
+    })
+    .nullable(),
 });
 export type FleetDevice = z.infer<typeof fleetDeviceSchema>;
 

@@ -60,11 +60,26 @@ export const fitnessSchema = z.object({
   /** Those that still count, and the last few checks. Both are latest first. */
   strikes: z.array(strikeSchema),
   checks: z.array(checkSchema),
+  /** The latest of its present quarantine. */
+  retrial: z
+    .object({
+      at: z.iso.datetime(),
+      outcome: z.enum(['running', 'passed', 'failed']),
+      /** Null for those who may not read the job. */
+      jobId: z.string().nullable(),
+    })
+    .nullable(),
 });
 export type Fitness = z.infer<typeof fitnessSchema>;
 export type FitnessState = Pick<Fitness, 'state' | 'quarantine'>;
 
-export const FIT: Fitness = { state: 'fit', quarantine: null, strikes: [], checks: [] };
+export const FIT: Fitness = {
+  state: 'fit',
+  quarantine: null,
+  strikes: [],
+  checks: [],
+  retrial: null,
+};
 
 /** Cases that are kept off a class, as they take it down. DELETE /api/skips/:id lifts one. */
 export const classSkipSchema = z.object({

@@ -98,6 +98,12 @@ export type HistoryMark = z.infer<typeof markSchema>;
 
 export const caseQuerySchema = windowSchema.extend({ name: z.string().min(1).max(4096) });
 
+export const caseSearchSchema = z.object({ q: z.string().max(4096).default('') });
+
+/** /cases?q=TERMS: the first 200 of the `total` names that nights have seen and that fit all terms. */
+export const caseNamesSchema = z.object({ names: z.array(z.string()), total: z.int() });
+export type CaseNames = z.infer<typeof caseNamesSchema>;
+
 /** /case?name=OP(params). A perf case or a model's row has only `timing`. 404 for an unknown name. */
 export const caseHistorySchema = z.object({
   name: z.string(),
@@ -149,6 +155,8 @@ export type Measures = z.infer<typeof measuresSchema>;
 
 /** /flaky: the 100 cases and tracks that flaked on the most nights. */
 export const flakyCasesSchema = z.object({
+  /** Others flaked too, on as many nights or fewer. */
+  hasMore: z.boolean(),
   cases: z.array(
     trackSchema.extend({
       name: z.string(),
@@ -171,7 +179,12 @@ export const supportCellSchema = z.object({
 });
 export type SupportCell = z.infer<typeof supportCellSchema>;
 
-export const supportQuerySchema = windowSchema.extend({ op: z.string().max(256).optional() });
+export const supportQuerySchema = windowSchema.extend({
+  op: z.string().max(256).optional(),
+  /** The most changes to give. */
+  changes: z.coerce.number().int().min(0).max(20_000).default(200),
+});
+export type SupportQuery = z.infer<typeof supportQuerySchema>;
 
 /** /support has a row for each op, and /support?op=MUL_MAT one for each of that op's types. */
 export const supportSchema = z.object({
@@ -185,7 +198,9 @@ export const supportSchema = z.object({
       cells: z.array(supportCellSchema.nullable()),
     }),
   ),
-  /** The latest 200 within the nights asked for, newest first. */
+  /** How many there are within the nights asked for, of which `changes` has the latest. */
+  changeCount: z.int(),
+  /** Newest first. */
   changes: z.array(
     trackSchema.extend({
       point: pointSchema,

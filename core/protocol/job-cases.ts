@@ -3,8 +3,9 @@ import { outcomeSchema } from '../cases/outcome.ts';
 import { caseChangeSchema, changeSchema, explanationSchema } from './result.ts';
 
 /**
- * GET /api/jobs/:id/cases: every selected case of head, as three columns of one length. While the
- * job runs they hold the outcomes so far, and no changes.
+ * GET /api/jobs/:id/cases: every selected case of head, and then those that changed and that head
+ * lacks, as three columns of one length. While the job runs they hold the outcomes so far, and only
+ * the changes of an early regression.
  */
 export const caseTableSchema = z.object({
   names: z.array(z.string()),

@@ -38,9 +38,11 @@ export const buildRecipeSchema = z.object({
 });
 export type BuildRecipe = z.infer<typeof buildRecipeSchema>;
 
+export const MAX_ACTIVITY_LENGTH = 256;
+
 /** What a task is busy with, such as `building base`, 120 of 374. */
 export const progressSchema = z.object({
-  activity: z.string().max(256),
+  activity: z.string().max(MAX_ACTIVITY_LENGTH),
   done: z.int().optional(),
   total: z.int().optional(),
 });

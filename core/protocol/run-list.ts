@@ -8,7 +8,10 @@ const text = z.string().trim().max(256).optional();
 /** GET /api/runs. A run must fit all that is given. Letter case does not matter. */
 export const runQuerySchema = pageQuerySchema.extend({
   repository: repositoryNameSchema.optional(),
-  /** What one search box takes: `#123`, the start of a commit, or part of a branch, author or title. */
+  /**
+   * What one search box takes. Each word must be a `#123`, the start of a commit, part of the branch
+   * or title, or a whole word of the author's name.
+   */
   q: text,
   /** The start or the end of a run's id, or the whole id of one of its jobs. */
   id: text,

@@ -27,6 +27,8 @@ export const viewerSchema = z.object({
   /** Null for someone who has not signed in. */
   user: z.object({ name: z.string(), via: z.enum(['token', 'github']) }).nullable(),
   rights: rightsSchema,
+  /** Why the user has no rights for now, as when GitHub is down. A token still signs in. */
+  problem: z.string().optional(),
   /** Public repositories may be read without signing in. Otherwise all else is answered 401. */
   publicRead: z.boolean(),
   /** A browser that goes to /auth/github?next=PATH comes back to PATH, signed in. */

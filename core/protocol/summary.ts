@@ -66,6 +66,8 @@ export const runSummarySchema = runHeadingSchema.extend({
   jobs: z.array(jobSummarySchema),
   /** The runs that repeat this one, oldest first. */
   childIds: z.array(z.string()),
+  /** The bisection that this run is a step of. */
+  bisectionId: z.string().nullable(),
   /** The actions that fit its state. Whether the caller may take them is in their rights. */
   actions: z.array(z.enum(['rerun', 'cancel', 'approve'])),
 });

@@ -45,8 +45,11 @@ export const client: QueryClient = new QueryClient({
     mutations: { networkMode: 'always' },
   },
   queryCache: new QueryCache({
-    onError(error) {
-      if (wasRefused(error, 401)) void client.invalidateQueries({ queryKey: viewer.queryKey });
+    onError(error, { queryKey }) {
+      // The session has ended, or GitHub may be down. The viewer's own reply tells which.
+      const doubtsViewer = wasRefused(error, 401) || wasRefused(error, 503);
+      if (!doubtsViewer || queryKey[0] === viewer.queryKey[0]) return;
+      void client.invalidateQueries({ queryKey: viewer.queryKey });
     },
   }),
 });

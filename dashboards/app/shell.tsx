@@ -3,14 +3,22 @@ import { Outlet, useLocation } from '@tanstack/react-router';
 import { type ReactNode, use, useEffect, useRef } from 'react';
 import type { Viewer } from '../../core/protocol/sign-in.ts';
 import { viewer } from '../api/client.ts';
+import { ActionDialogProvider } from '../components/action-dialog.tsx';
 import { Loaded } from '../components/loading-state.tsx';
 import { SignInPage } from '../pages/sign-in/page.tsx';
 import { LinkProblem } from '../state/session.ts';
 import './shell.css';
 import { TopBar } from './top-bar.tsx';
 
+/** How soon to ask again for rights that GitHub could not give. */
+const RETRY_MS = 15_000;
+
 export function Shell(): ReactNode {
-  return <Loaded query={useQuery(viewer)}>{(who) => <Frame who={who} />}</Loaded>;
+  const query = useQuery({
+    ...viewer,
+    refetchInterval: ({ state }) => (state.data?.problem ? RETRY_MS : false),
+  });
+  return <Loaded query={query}>{(who) => <Frame who={who} />}</Loaded>;
 }
 
 function Frame({ who }: { who: Viewer }): ReactNode {
@@ -24,10 +32,10 @@ function Frame({ who }: { who: Viewer }): ReactNode {
     if (hasMoved.current) main.current?.focus({ preventScroll: true });
   }, [pathname, firstPath]);
 
-  const mayRead = who.user !== null || who.publicRead;
+  const mayRead = (who.user !== null || who.publicRead) && !who.problem;
   const linkFailed = use(LinkProblem) !== null && !who.user && pathname === firstPath;
   return (
-    <>
+    <ActionDialogProvider>
       <button type="button" className="skip" onClick={() => main.current?.focus()}>
         Skip to the page
       </button>
@@ -35,6 +43,6 @@ function Frame({ who }: { who: Viewer }): ReactNode {
       <main className="stack" ref={main} tabIndex={-1}>
         {mayRead && !linkFailed ? <Outlet /> : <SignInPage />}
       </main>
-    </>
+    </ActionDialogProvider>
   );
 }

@@ -1,12 +1,11 @@
-import { useMutation } from '@tanstack/react-query';
 import { Link, useLocation } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { Viewer } from '../../core/protocol/sign-in.ts';
 import { useLiveUpdates } from '../api/live.ts';
+import { SignOutButton } from '../components/sign-out-button.tsx';
 import { Status } from '../components/status.tsx';
 import { ThemeButton } from '../components/theme.tsx';
-import { signOut } from '../state/session.ts';
-import { useParameters } from '../state/url-parameters.ts';
+import { useCurrentRepository } from '../state/current-repository.ts';
 import logo from './logo.svg';
 
 /** Each with the paths that belong under it. */
@@ -19,9 +18,10 @@ const SECTIONS = [
 ] as const;
 
 export function TopBar({ who, mayRead }: { who: Viewer; mayRead: boolean }): ReactNode {
+  const repository = useCurrentRepository();
   return (
     <header className="top-bar">
-      <Link to="/" className="brand">
+      <Link to="/" search={{ repository }} className="brand">
         <img src={logo} alt="" width={20} height={20} /> vklab
       </Link>
       {mayRead && <Sections />}
@@ -36,7 +36,7 @@ export function TopBar({ who, mayRead }: { who: Viewer; mayRead: boolean }): Rea
 
 function Sections(): ReactNode {
   const { pathname } = useLocation();
-  const { repository } = useParameters();
+  const repository = useCurrentRepository();
   return (
     <nav className="tabs" aria-label="Sections">
       {SECTIONS.map(([name, to, paths]) => (
@@ -59,7 +59,6 @@ function Connection(): ReactNode {
 
 function Account({ user }: Pick<Viewer, 'user'>): ReactNode {
   const { href, pathname } = useLocation();
-  const leaving = useMutation({ mutationFn: signOut });
   if (!user) {
     return (
       pathname !== '/sign-in' && (
@@ -79,10 +78,7 @@ function Account({ user }: Pick<Viewer, 'user'>): ReactNode {
         <Link to="/actions" onClick={() => document.getElementById('account')?.hidePopover()}>
           Record of actions
         </Link>
-        <button type="button" onClick={() => leaving.mutate()}>
-          Sign out
-        </button>
-        {leaving.error && <p role="alert">{leaving.error.message}</p>}
+        <SignOutButton />
       </div>
     </>
   );

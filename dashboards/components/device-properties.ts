@@ -16,14 +16,22 @@ export function propertiesOf({ device, agent, vendor, environment }: FleetDevice
     ...under('gpu', { name, vendor, architecture, type, apiVersion, subgroupSize, heaps }),
     ...under('driver', { name: device.driver.name, version: describeDriverVersion(device) }),
     ...under('host', { os, release, kernel, arch, cores }),
-    ...Object.fromEntries(Object.entries(environment?.values ?? {}).filter(isOfTheJob)),
+    ...machineSettingsIn(environment),
     ...under('limit', device.limits),
     ...under('feature', device.features),
     ...Object.fromEntries(device.extensions.map((extension) => [`extension.${extension}`, 'yes'])),
   };
 }
 
-const isOfTheJob = ([key]: [string, string]): boolean => /^(loader|build|env)\./.test(key);
+/** Leaves out what its last job chose for itself: variables, CMake flags and the device's index. */
+function machineSettingsIn(environment: FleetDevice['environment']): Environment {
+  const { values = {}, jobVariables = [] } = environment ?? {};
+  const given = [...jobVariables, 'GGML_VK_VISIBLE_DEVICES'].map((name) => `env.${name}`);
+  const own = Object.entries(values).filter(
+    ([key]) => /^(loader\.|env\.|build\.(compiler|glslc))/.test(key) && !given.includes(key),
+  );
+  return Object.fromEntries(own);
+}
 
 type Plain = string | number | boolean | (string | number)[];
 

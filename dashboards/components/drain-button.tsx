@@ -7,9 +7,8 @@ import { nameOfDevice } from './device-columns.tsx';
 
 export function DrainButton({ it, quiet }: { it: FleetDevice; quiet?: boolean }): ReactNode {
   const params = { id: it.agent.id, device: it.device.id };
-  return it.drain || it.fitness.quarantine ? (
+  const resume = (it.drain || it.fitness.quarantine) && (
     <ActionButton
-      key="resume"
       label="Resume"
       icon="repeat"
       right="operate"
@@ -19,9 +18,10 @@ export function DrainButton({ it, quiet }: { it: FleetDevice; quiet?: boolean })
     >
       {nameOfDevice(it)}: {describeResuming(it.fitness)}
     </ActionButton>
-  ) : (
+  );
+  // A drain also keeps the lab from resetting a quarantined device under someone's hands.
+  const drain = !it.drain && (
     <ActionButton
-      key="drain"
       label="Drain"
       icon="pause"
       right="operate"
@@ -32,7 +32,12 @@ export function DrainButton({ it, quiet }: { it: FleetDevice; quiet?: boolean })
       }
       quiet={quiet}
     >
-      {nameOfDevice(it)} finishes its task, and gets no other until it is resumed.
+      {nameOfDevice(it)} finishes its task, and gets no other task and no check until it is resumed.
     </ActionButton>
+  );
+  return (
+    <>
+      {drain} {resume}
+    </>
   );
 }

@@ -66,9 +66,10 @@ export function TextFilter(props: TextFilterProps): ReactNode {
   );
 }
 
-/** Whether the text passes a filter that was typed, in any letter case. */
+/** Whether the text holds each word that was typed, in any letter case. */
 export function matchesFilter(text: string, filter = ''): boolean {
-  return text.toLowerCase().includes(filter.trim().toLowerCase());
+  const words = filter.toLowerCase().split(/\s+/);
+  return words.every((word) => text.toLowerCase().includes(word));
 }
 
 export type FilterChoice = [value: string, label: string];

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { printable } from '../../core/reports/document.ts';
+import { useShownRepository } from '../state/current-repository.ts';
 
 interface PageHeaderProps {
   /** The page's name in the browser, and its heading unless there is another. */
@@ -7,11 +8,15 @@ interface PageHeaderProps {
   heading?: ReactNode;
   /** Where the page belongs, above the heading. */
   within?: ReactNode;
+  /** The one that the page is about, which the top bar's links then keep. */
+  repository?: string;
   /** Actions and choices, beside it. */
   children?: ReactNode;
 }
 
-export function PageHeader({ title, heading, within, children }: PageHeaderProps): ReactNode {
+export function PageHeader(props: PageHeaderProps): ReactNode {
+  const { title, heading, within, repository, children } = props;
+  useShownRepository(repository);
   return (
     <header className="row apart page-header">
       <title>{`${printable(title)} · vklab`}</title>

@@ -29,7 +29,7 @@ export function InRepository({ title, children }: InRepositoryProps): ReactNode 
     const names = all.map(({ name }) => name).sort();
     return (
       <>
-        <PageHeader title={title}>
+        <PageHeader title={title} repository={named}>
           {names.length > 1 ? (
             <ChoiceFilter
               name="repository"

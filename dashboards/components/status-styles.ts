@@ -7,6 +7,7 @@ export const STATUSES = {
   // Verdicts, and the states of runs, jobs and nights
   pass: ['good', 'check', 'Pass'],
   regression: ['bad', 'cross', 'Regression'],
+  'early-regression': ['bad', 'cross', 'Regression so far'],
   unjudged: ['doubtful', 'question', 'Unjudged'],
   'awaiting-approval': ['doubtful', 'pause', 'Awaiting approval'],
   due: ['quiet', 'clock', 'Due'],

@@ -7,8 +7,11 @@ import type { Action } from '../store/generated/client.ts';
 import { hint } from '../store/live-updates.ts';
 import { pageAfter, pageOf } from '../store/paging.ts';
 import { storable } from '../store/storable-json.ts';
+import { subjectsOf } from './action-subjects.ts';
 
 type ActionDetails = Partial<Pick<Action, 'repository' | 'subject' | 'detail'>>;
+
+const MAX_REASON_LENGTH = 500;
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -28,17 +31,26 @@ export function noteAction(request: Pick<FastifyRequest, 'record'>, more: Action
 export function recordActions(app: FastifyInstance, { db }: Lab): void {
   app.decorateRequest('record', null);
   app.addHook('preHandler', (request) => begin(db, request));
-  app.addHook('onSend', async (request, { statusCode: status }) => {
+  app.addHook('onSend', async (request, { statusCode: status }, payload) => {
     // A refusal never reaches the handler.
     if (!request.record) await begin(db, request);
     const { id, ...particulars } = request.record ?? {};
     if (!id) return;
+    if (status >= 400) {
+      const words = [particulars.detail, reasonIn(payload)];
+      particulars.detail = storable(words.filter(Boolean).join(': '));
+    }
     const { repository } = await db.action.update({
       where: { id },
       data: { ...particulars, status },
     });
     if (repository && status < 400) await hint(db, { topic: 'repository', repository });
   });
+}
+
+/** Every refusal is a `{ message }`, which is text by now. */
+function reasonIn(payload: unknown): string {
+  return String(JSON.parse(String(payload)).message).slice(0, MAX_REASON_LENGTH);
 }
 
 async function begin(db: Database, request: FastifyRequest): Promise<void> {
@@ -65,6 +77,11 @@ export async function listActions(
     ...page,
   });
   const { items, next } = pageOf(rows, query);
-  const actions = items.map((row) => actionSchema.parse({ ...row, at: row.at.toISOString() }));
+  const ids = items.flatMap(({ subject }) => subject ?? []);
+  const subjects = await subjectsOf(db, reach, ids);
+  const actions = items.map((row) => {
+    const about = subjects.get(row.subject ?? '') ?? null;
+    return actionSchema.parse({ ...row, about, at: row.at.toISOString() });
+  });
   return { actions, next };
 }

@@ -7,6 +7,16 @@ import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import type { Person } from '../store/generated/client.ts';
 
+/** GitHub is down, so a person who has signed in can be given no rights. */
+export class RightsUnknown extends RequestRefusal {
+  readonly login: string;
+
+  constructor(login: string, cause: unknown) {
+    super(503, `GitHub could not be asked for your rights: ${messageOf(cause)}`);
+    this.login = login;
+  }
+}
+
 /** Someone who signed in with GitHub, whose rights are asked for again after `RECHECK_MINUTES`. */
 export async function personOf(lab: Lab, id: bigint): Promise<Caller> {
   const known = await lab.db.person.findUniqueOrThrow({ where: { id } });
@@ -30,7 +40,7 @@ export async function checkPerson(
     const grant = await github
       .repositoryClient(repository)
       .then((access) => permissionOf(access, login))
-      .catch((error: unknown) => grantAfter(lab, repository.name, error));
+      .catch((error: unknown) => grantAfter(lab, repository.name, login, error));
     // A login that was given up may since have gone to someone else.
     if (grant.userId !== undefined && BigInt(grant.userId) !== id) continue;
     // All of GitHub can read a public repository, and that must not open a lab that is not public.
@@ -43,10 +53,15 @@ export async function checkPerson(
 }
 
 /** A repository that refuses the App gives no rights, and must not take away those in the others. */
-function grantAfter({ log }: Lab, repository: string, error: unknown): UserPermission {
+function grantAfter(
+  { log }: Lab,
+  repository: string,
+  login: string,
+  error: unknown,
+): UserPermission {
   if ((statusOf(error) ?? 500) < 500) {
     log.warn({ repository, reason: messageOf(error) }, "GitHub would not tell a person's rights");
     return { level: 'none', userId: undefined };
   }
-  throw new RequestRefusal(503, `GitHub could not be asked for your rights: ${messageOf(error)}`);
+  throw new RightsUnknown(login, error);
 }

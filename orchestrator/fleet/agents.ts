@@ -92,7 +92,7 @@ export function connectedAt(now: Date): Prisma.AgentWhereInput {
 
 export function describeAgent(
   agent: EnrolledAgent,
-  recordOf: (deviceId: string) => Pick<Fitness, 'strikes' | 'checks'>,
+  recordOf: (deviceId: string) => Pick<Fitness, 'strikes' | 'checks' | 'retrial'>,
 ): Agent {
   const { id, name, version = null, connected, host, untrustedWork, builder } = agent;
   const devices = agent.devices.map((device) => ({

@@ -5,8 +5,10 @@ import { configSchema } from '../../core/config/config.ts';
 import { classOf } from '../../core/devices/classes.ts';
 import { passesRetrial, retrialOfJob, retrialSchema } from '../../core/health/retrials.ts';
 import { type DeviceKey, placeOf } from '../../core/planning/placement.ts';
+import type { Fitness } from '../../core/protocol/health.ts';
 import { type Evidence, jobSpecSchema } from '../../core/suites/schemas.ts';
 import { deviceKeyOf, endQuarantine, requestCheckAtOnce } from '../fleet/device-health.ts';
+import { type AllowedRepositories, reaches } from '../identity/rights.ts';
 import type { Lab } from '../lab.ts';
 import { finishTask } from '../runs/finish-task.ts';
 import { submitRun } from '../runs/submit.ts';
@@ -14,7 +16,7 @@ import type { Transaction } from '../store/database.ts';
 import type { Attempt, Inquiry, Prisma } from '../store/generated/client.ts';
 import { hint } from '../store/live-updates.ts';
 import { recentStrikes } from './strikes.ts';
-import { OPEN_INQUIRY } from './task-inquiries.ts';
+import { jobOfTask, OPEN_INQUIRY } from './task-inquiries.ts';
 
 /** The strike that a retrial repeats, which its inquiry stores with it. */
 const retriedStrikeSchema = z.object({ strikeId: z.string().optional() });
@@ -33,6 +35,30 @@ async function strikesToRetry(
 export async function awaitsRetrial(tx: Transaction, device: DeviceKey): Promise<boolean> {
   const task = { ...OPEN_INQUIRY.task, only: placeOf(device) };
   return (await tx.inquiry.count({ where: { kind: 'retrial', task } })) > 0;
+}
+
+/** The latest that is under way or has run, since the device was quarantined. */
+export async function latestRetrial(
+  db: Transaction,
+  reach: AllowedRepositories,
+  device: DeviceKey,
+  quarantinedAt: Date,
+): Promise<Fitness['retrial']> {
+  const hasRun = { state: 'done', attempts: { some: {} } } as const;
+  const task = { only: placeOf(device), OR: [OPEN_INQUIRY.task, hasRun] };
+  const inquiry = await db.inquiry.findFirst({
+    where: { kind: 'retrial', since: { gte: quarantinedAt }, task },
+    orderBy: { since: 'desc' },
+  });
+  if (!inquiry) return null;
+  const { id, verdict, run } = await jobOfTask(db, inquiry.taskId);
+  const { strikeId = '' } = retriedStrikeSchema.parse(inquiry.content);
+  const ending = (await db.strike.count({ where: { id: strikeId } })) > 0 ? 'failed' : 'passed';
+  return {
+    at: inquiry.since.toISOString(),
+    outcome: verdict ? ending : 'running',
+    jobId: reaches(reach, run.repositoryName) ? id : null,
+  };
 }
 
 /**

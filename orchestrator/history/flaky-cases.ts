@@ -29,12 +29,12 @@ export async function describeFlaky(db: Database, range: NightRange): Promise<Fl
     db,
     tallies.map(({ latestId }) => latestId),
   );
-  const cases = tallies.map(({ trackId, number, latestId, ...tally }) => {
+  const cases = tallies.slice(0, MOST_CASES).map(({ trackId, number, latestId, ...tally }) => {
     const points = tested[suites.indexOf(suiteOfCase(tally.name))]?.get(trackId) ?? [];
     const nights = points.filter(({ notRun }) => !holds(notRun, number)).length;
     return { ...tally, nights, latest: pointOf(latestId) };
   });
-  return { cases };
+  return { cases, hasMore: tallies.length > MOST_CASES };
 }
 
 /** An array of each case's outcomes would spill to disk, so only the gravest is kept. */
@@ -46,7 +46,7 @@ function mostFlakes(db: Database, range: NightRange): Promise<Tally[]> {
           ELSE 'failed' END AS outcome,
         max(id) AS "latestId"
       FROM "Turn" JOIN "Point" ON id = "pointId" WHERE flake IS NOT NULL AND ${within(range)}
-      GROUP BY 1, 2 ORDER BY flakes DESC, "latestId" DESC, number LIMIT ${MOST_CASES}) most
+      GROUP BY 1, 2 ORDER BY flakes DESC, "latestId" DESC, number LIMIT ${MOST_CASES + 1}) most
     JOIN "Track" track ON track.id = "trackId"
     JOIN "KnownCase" USING ("repositoryName", number)
     ORDER BY flakes DESC, "latestId" DESC, number`;

@@ -1,11 +1,10 @@
 import { groupBy } from '../../core/group-by.ts';
-import type { Support, SupportCell } from '../../core/protocol/history.ts';
+import type { Support, SupportCell, SupportQuery } from '../../core/protocol/history.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import type { Database } from '../store/database.ts';
+import type { Prisma } from '../store/generated/client.ts';
 import { describePoint } from './data-points.ts';
 import { latestPoints, type NightRange } from './night-range.ts';
-
-const MOST_CHANGES = 200;
 
 type Entry = SupportCell & { trackId: number; name: string };
 
@@ -13,13 +12,15 @@ type Entry = SupportCell & { trackId: number; name: string };
 export async function describeSupport(
   db: Database,
   range: NightRange,
-  op?: string,
+  { op, changes: most }: SupportQuery,
 ): Promise<Support> {
   const trackId = { in: range.tracks.map(({ id }) => id) };
-  const [latest, entries, changes] = await Promise.all([
+  const changed = { op, point: range.where };
+  const [latest, entries, changes, changeCount] = await Promise.all([
     latestPoints(db, range, true),
     op === undefined ? byOp(db, trackId) : byTypes(db, trackId, op),
-    changesOf(db, range, op),
+    changesOf(db, changed, most),
+    db.supportChange.count({ where: changed }),
   ]);
   const tracks = range.tracks.flatMap((track) => {
     const last = latest.find(
@@ -31,7 +32,7 @@ export async function describeSupport(
     name,
     cells: tracks.map(({ id }) => own.find((entry) => entry.trackId === id) ?? null),
   }));
-  return { tracks, rows: rows.sort((a, b) => (a.name < b.name ? -1 : 1)), changes };
+  return { tracks, rows: rows.sort((a, b) => (a.name < b.name ? -1 : 1)), changes, changeCount };
 }
 
 async function byOp(db: Database, trackId: { in: number[] }): Promise<Entry[]> {
@@ -52,14 +53,14 @@ async function byTypes(db: Database, trackId: { in: number[] }, op: string): Pro
 
 async function changesOf(
   db: Database,
-  range: NightRange,
-  op?: string,
+  where: Prisma.SupportChangeWhereInput,
+  take: number,
 ): Promise<Support['changes']> {
   const rows = await db.supportChange.findMany({
-    where: { op, point: range.where },
+    where,
     include: { point: { include: { track: { select: { target: true, lineage: true } } } } },
     orderBy: [{ pointId: 'desc' }, { op: 'asc' }, { types: 'asc' }],
-    take: MOST_CHANGES,
+    take,
   });
   return rows.map(({ point, ...change }) => ({
     ...change,

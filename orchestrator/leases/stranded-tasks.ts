@@ -1,4 +1,5 @@
 import prettyMilliseconds from 'pretty-ms';
+import { describeSelector, selectorSchema } from '../../core/devices/selector.ts';
 import {
   byClass,
   type ConnectedDevice,
@@ -7,7 +8,7 @@ import {
 } from '../../core/planning/assign-tasks.ts';
 import { type BuildDemand, buildBlockerOf } from '../../core/planning/build-assignments.ts';
 import { unjudged } from '../../core/protocol/result.ts';
-import { acceptFirstAttempt } from '../health/task-inquiries.ts';
+import { acceptFirstAttempt, jobOfTask } from '../health/task-inquiries.ts';
 import type { Lab } from '../lab.ts';
 import { giveUpTask } from '../runs/finish-task.ts';
 import { lockTask, updateTasks } from '../runs/task-state.ts';
@@ -61,7 +62,6 @@ export async function watchStranded(lab: Lab, stranded: StrandedTask[]): Promise
 async function giveUp(lab: Lab, task: StrandedTask): Promise<void> {
   const { db, settings } = lab;
   const wait = prettyMilliseconds(settings.deviceWaitSeconds * 1000, { verbose: true });
-  const reason = whyNeverTaken(task, wait);
   await db.$transaction(async (tx) => {
     const locked = await lockTask(tx, task.id);
     if (locked?.state !== 'queued' || !locked.strandedSince) return;
@@ -72,14 +72,16 @@ async function giveUp(lab: Lab, task: StrandedTask): Promise<void> {
       orderBy: { fence: 'asc' },
     });
     const notes = failures.map((attempt) => `An attempt ended early. ${attempt.reason}`);
+    const { selector } = await jobOfTask(tx, task.id);
+    const reason = whyNeverTaken(task, wait, describeSelector(selectorSchema.parse(selector)));
     await giveUpTask(lab, tx, task.id, { ...unjudged(reason), notes });
   });
 }
 
-function whyNeverTaken(task: StrandedTask, wait: string): string {
+function whyNeverTaken(task: StrandedTask, wait: string, wanted: string): string {
   const { class: name, trust, awaitsDrained, pause } = task;
   if (name === null)
-    return `No enrolled device fits this target, and none enrolled within ${wait}.`;
+    return `No enrolled device fits this target, and none enrolled within ${wait}. It wants ${wanted}.`;
   if (task.noBuild) return `Nothing could build this job for ${wait}: ${task.noBuild}.`;
   if (pause) return `The devices of class "${name}" were paused or away for ${wait}: ${pause}`;
   if (awaitsDrained) return `The devices of class "${name}" were drained or away for ${wait}.`;

@@ -1,7 +1,13 @@
 import * as z from 'zod';
 import type { JobDetail } from '../../core/api/requests.ts';
+import { describeSelector, selectorSchema } from '../../core/devices/selector.ts';
 import { runShadersOf } from '../../core/layer/coverage.ts';
-import { type Progress, progressSchema, sideSchema } from '../../core/protocol/job.ts';
+import {
+  MAX_ACTIVITY_LENGTH,
+  type Progress,
+  progressSchema,
+  sideSchema,
+} from '../../core/protocol/job.ts';
 import { jobResultSchema } from '../../core/protocol/result.ts';
 import type { Job, Run } from '../../core/protocol/run.ts';
 import { type RunHeading, runHeadingSchema } from '../../core/protocol/run-list.ts';
@@ -105,11 +111,17 @@ function progressOf(job: JobRow, trust: Trust): Progress | null {
 
 /** What a task that no connected device can take is waiting for. */
 function describeStranding(
-  job: { class: string | null },
+  job: Pick<JobRow, 'class' | 'selector'>,
   { awaitsDrained, pause }: Pick<Task, 'awaitsDrained' | 'pause'>,
   trust: Trust,
 ): string {
-  if (job.class === null) return 'waiting: no enrolled device fits this target';
+  if (job.class === null) {
+    const wanted = describeSelector(selectorSchema.parse(job.selector));
+    return `waiting: no enrolled device fits this target, which wants ${wanted}`.slice(
+      0,
+      MAX_ACTIVITY_LENGTH,
+    );
+  }
   if (pause) return `waiting: a device of this class is paused: ${pause}`;
   if (awaitsDrained) return 'waiting: the devices of this class are drained';
   return trust === 'untrusted'

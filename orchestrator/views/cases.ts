@@ -3,10 +3,17 @@ import { isCaseEvidence } from '../../core/engine/evidence.ts';
 import { admissible } from '../../core/engine/judge/job-ledgers.ts';
 import { fatalCaseLine } from '../../core/engine/process/log-lines.ts';
 import type { CaseTable, JobCase } from '../../core/protocol/job-cases.ts';
-import { caseChangeSchema, changeSchema, jobResultSchema } from '../../core/protocol/result.ts';
+import {
+  type Change,
+  caseChangeSchema,
+  changeSchema,
+  type Explanation,
+  jobResultSchema,
+} from '../../core/protocol/result.ts';
 import { outcomesOf } from '../../core/suites/judge.ts';
 import { type Evidence, jobSpecSchema } from '../../core/suites/schemas.ts';
 import type { Lab } from '../lab.ts';
+import { earlyResultOf, TASK_PARTS } from '../runs/describe.ts';
 import type { Database } from '../store/database.ts';
 import { loadEvidence, type StoredEvidence } from '../store/evidence.ts';
 import type { Attempt } from '../store/generated/client.ts';
@@ -29,16 +36,34 @@ function latestAttempts(db: Database, jobId: string): Promise<Attempt[]> {
 export async function caseTableOf(db: Database, jobId: string): Promise<CaseTable> {
   const job = await db.job.findUniqueOrThrow({ where: { id: jobId }, select: { spec: true } });
   const cases = outcomesOf(jobSpecSchema.parse(job.spec), await evidenceOfHead(db, jobId));
-  const rows = await db.caseChange.findMany({
-    where: { jobId },
-    select: { name: true, change: true },
-  });
-  const changes = new Map(rows.map(({ name, change }) => [name, changeSchema.parse(change)]));
+  const changes = await changesOf(db, jobId);
+  const listed = new Set(cases.map(({ name }) => name));
+  // A failure links here for its other cases, and head may have removed them.
+  const unlisted = [...changes.keys()].filter((name) => !listed.has(name));
+  const rows = [...cases, ...unlisted.map((name) => ({ name, outcome: 'not-run' as const }))];
   return {
-    names: cases.map(({ name }) => name),
-    outcomes: cases.map(({ outcome }) => outcome),
-    changes: cases.map(({ name }) => changes.get(name) ?? null),
+    names: rows.map(({ name }) => name),
+    outcomes: rows.map(({ outcome }) => outcome),
+    changes: rows.map(({ name }) => changes.get(name) ?? null),
   };
+}
+
+async function changesOf(db: Database, jobId: string): Promise<Map<string, Change>> {
+  const early = await earlyExplanationsOf(db, jobId);
+  const rows = early
+    ? early.flatMap(({ cases, change }) => (change ? cases.map((name) => ({ name, change })) : []))
+    : await db.caseChange.findMany({ where: { jobId }, select: { name: true, change: true } });
+  return new Map(rows.map(({ name, change }) => [name, changeSchema.parse(change)]));
+}
+
+/** Those of the regression that a job has confirmed before its end, if it has. */
+async function earlyExplanationsOf(db: Database, id: string): Promise<Explanation[] | undefined> {
+  const job = await db.job.findUnique({
+    where: { id, verdict: null },
+    omit: { result: true },
+    include: { tasks: TASK_PARTS },
+  });
+  return job ? earlyResultOf(job)?.explanations : undefined;
 }
 
 /** The slices' evidence as if of one. Most of the work is in the lists of cases, which they repeat. */
@@ -60,7 +85,9 @@ async function evidenceOfHead(db: Database, jobId: string): Promise<Evidence[]> 
 
 export async function describeCase(lab: Lab, jobId: string, name: string): Promise<JobCase> {
   const row = await lab.db.caseChange.findFirst({ where: { jobId, name } });
-  const explained = row && (await partOfResult(lab.db, jobId, 'explanations'));
+  const explained = await (row
+    ? partOfResult(lab.db, jobId, 'explanations')
+    : earlyExplanationsOf(lab.db, jobId));
   const explanations = jobResultSchema.shape.explanations.parse(explained ?? []);
   const change = row && caseChangeSchema.parse({ ...row, ...(row.details as object) });
   const mayHaveDied = !change || (change.head !== null && isFatal(change.head.outcome));

@@ -25,7 +25,7 @@ interface Row extends DeviceKey {
   attempts: number;
   faults: number;
   lastFault: { jobId: string; at: string; reason: string | null } | null;
-  environment: { jobId: string; values: unknown } | null;
+  environment: { jobId: string; values: unknown; variables: object | null } | null;
 }
 
 export async function activityOfDevices(
@@ -46,7 +46,11 @@ export async function activityOfDevices(
           reason: fault.reason ?? '',
         },
       },
-      environment: latest && { ...latest, values: environmentSchema.parse(latest.values) },
+      environment: latest && {
+        jobId: latest.jobId,
+        values: environmentSchema.parse(latest.values),
+        jobVariables: Object.keys(latest.variables ?? {}),
+      },
     }),
   );
 }
@@ -68,7 +72,8 @@ function activityQuery(reach: AllowedRepositories): Prisma.Sql {
       (SELECT json_build_object('jobId', t."jobId", 'at', a."endedAt", 'reason', a.reason)
         ${itsAttempts} AND ${recent} AND ${failed}
         ORDER BY a."startedAt" DESC LIMIT 1) AS "lastFault",
-      (SELECT json_build_object('jobId', t."jobId", 'values', j.result->'environments'->'head')
+      (SELECT json_build_object('jobId', t."jobId", 'values', j.result->'environments'->'head',
+          'variables', j.spec->'head'->'env')
         ${itsAttempts} AND a.ending = 'completed' AND j.result->'environments'->'head' IS NOT NULL
         ORDER BY a."startedAt" DESC LIMIT 1) AS environment
     FROM "Agent" agent, jsonb_array_elements(agent.profile->'devices') device, LATERAL (

@@ -52,15 +52,28 @@ function withId(text: string): Prisma.RunWhereInput {
   return { OR: [...ends, { jobs: { some: { id: text.toLowerCase() } } }] };
 }
 
-function searchFor(text: string | undefined): Prisma.RunWhereInput {
-  if (!text) return {};
-  const [, hash, digits] = /^(#?)(\d{1,9})$/.exec(text) ?? [];
+/** A shorter number would find commits by chance. */
+const SHORTEST_COMMIT = 4;
+
+function searchFor(text = ''): Prisma.RunWhereInput {
+  return { AND: [...new Set(text.match(/\S+/g))].map(fitsWord) };
+}
+
+function fitsWord(word: string): Prisma.RunWhereInput {
+  const [, hash, digits] = /^(#?)(\d{1,9})$/.exec(word) ?? [];
   const pulls = digits ? [{ pull: Number(digits) }] : [];
   if (hash) return { OR: pulls };
-  const part = like('contains', text);
-  const commit = like('startsWith', text);
+  const commits = word.length < SHORTEST_COMMIT ? [] : [{ commit: like('startsWith', word) }];
+  const part = like('contains', word);
+  // Part of a name is another person's name.
+  const authors = [
+    like('equals', word),
+    like('startsWith', `${word} `),
+    like('endsWith', ` ${word}`),
+    like('contains', ` ${word} `),
+  ].map((author) => ({ author }));
   return {
-    OR: [...pulls, { id: text }, { commit }, { branch: part }, { author: part }, { title: part }],
+    OR: [...pulls, ...commits, ...authors, { id: word }, { branch: part }, { title: part }],
   };
 }
 

@@ -48,7 +48,12 @@ export async function summariseRun(db: Database, id: string): Promise<RunSummary
   });
   const childIds = children.map((child) => child.id);
   const shaders = runShadersOf(jobs.map(({ suite, digest }) => ({ suite, result: digest })));
-  return { ...headingOf(run), jobs, shaders, childIds, actions: await actionsOn(db, run) };
+  const step = await db.bisectionStep.findUnique({
+    where: { runId: id },
+    select: { bisectionId: true },
+  });
+  const related = { childIds, bisectionId: step?.bisectionId ?? null };
+  return { ...headingOf(run), jobs, shaders, ...related, actions: await actionsOn(db, run) };
 }
 
 export async function describeJobPage(db: Database, id: string): Promise<JobPage> {

@@ -31,6 +31,20 @@ test.each([
   expect(found({ params })).toEqual(places);
 });
 
+test.each([
+  ['eps=0', ['0.000000', '0']],
+  ['eps=0.0', ['0.000000', '0']],
+  ['eps=1e-6', ['0.000001', '1e-06']],
+  ['eps=0.5', ['0.500000']],
+  ['eps=1', ['1.000000']],
+  ['eps=-1', ['-1.000000']],
+])('%s takes the number by its value', (params, values) => {
+  const all = '0.000000 0 0.000001 1e-06 0.500000 0.550000 1.000000 -1.000000'.split(' ');
+  const names = all.map((eps) => `NORM(eps=${eps},v=0)`);
+  const fitting = filterCases(rowsOf({ names, outcomes: [], changes: [] }), { params });
+  expect(fitting.map(({ name }) => all[names.indexOf(name)])).toEqual(values);
+});
+
 test('a case must fit every filter', () => {
   expect(found({ op: 'MUL_MAT', outcome: 'passed', params: 'n=16' })).toEqual([1]);
   expect(found({ op: 'CLAMP', change: 'regressed' })).toEqual([]);

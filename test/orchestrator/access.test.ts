@@ -32,6 +32,7 @@ const ALLOWED = {
   'GET /api/repositories/{name}/history/health': 'admin submit',
   'GET /api/repositories/{name}/history/case': 'admin submit',
   'GET /api/repositories/{name}/history/measures': 'admin submit',
+  'GET /api/repositories/{name}/history/cases': 'admin submit',
   'GET /api/repositories/{name}/history/flaky': 'admin submit',
   'GET /api/repositories/{name}/history/support': 'admin submit',
   'GET /api/regressions': 'admin submit',

@@ -100,7 +100,9 @@ test("a job's policy tells whether traces show all that the change does", async 
 test('a run submitted before any agent enrols says so, and then runs on each class', async () => {
   const lab = await startLab();
   const run = await lab.submit();
-  const progress = { activity: 'waiting: no enrolled device fits this target' };
+  const progress = {
+    activity: 'waiting: no enrolled device fits this target, which wants any device',
+  };
   await lab.runMatching(run, { state: 'queued', jobs: [{ class: null, progress }] });
   const agent = await lab.enrol([GEFORCE, RADEON]);
   await agent.lease();

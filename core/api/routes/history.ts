@@ -1,7 +1,9 @@
 import { bisectionSchema } from '../../protocol/bisection.ts';
 import {
   caseHistorySchema,
+  caseNamesSchema,
   caseQuerySchema,
+  caseSearchSchema,
   flakyCasesSchema,
   healthSchema,
   measuresSchema,
@@ -44,6 +46,11 @@ export const HISTORY_ROUTES = tagged('history', {
     summary: "One case's outcomes and timings",
     query: caseQuerySchema,
     reply: caseHistorySchema,
+  },
+  'GET /api/repositories/:name/history/cases': {
+    summary: 'Find cases by their op and parameters',
+    query: caseSearchSchema,
+    reply: caseNamesSchema,
   },
   'GET /api/repositories/:name/history/measures': {
     summary: 'Library size, build time and suite time',

@@ -17,8 +17,6 @@ const PURPOSES: Record<BisectionStep['purpose'], string> = {
   confirm: 'Confirm',
 };
 
-type Row = BisectionStep & { number: number };
-
 export function Steps(props: { bisection: Bisection; title: string; note?: ReactNode }): ReactNode {
   const { id, repository, state, steps, commits } = props.bisection;
   const cancel = state === 'running' && (
@@ -39,15 +37,16 @@ export function Steps(props: { bisection: Bisection; title: string; note?: React
       note={props.note ?? `${count(steps.length, 'step')} over ${count(commits, 'commit')}`}
       actions={cancel}
       columns={columnsOf(repository)}
-      rows={steps.map((step, place) => ({ ...step, number: place + 1 }))}
+      rows={steps}
       keyOf={({ number }) => String(number)}
       empty={<EmptyState title="No step has run" />}
     />
   );
 }
 
-function columnsOf(repository: string): Column<Row>[] {
-  const nameOf = ({ number, purpose }: Row): string => `${number}. ${PURPOSES[purpose]}`;
+function columnsOf(repository: string): Column<BisectionStep>[] {
+  const nameOf = ({ number, purpose }: BisectionStep): string =>
+    `${number + 1}. ${PURPOSES[purpose]}`;
   return [
     {
       title: 'Step',

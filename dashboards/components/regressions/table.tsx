@@ -20,12 +20,18 @@ const COLUMNS: Column<Regression>[] = [
   wordsColumn('Cause', ({ blame }) => describeBlame(blame), { wraps: true, only: 'wide' }),
   {
     title: 'Targets',
-    value: ({ places }) => [...new Set(places.map(({ target }) => target))].join(', '),
+    value: targetsOf,
     wraps: true,
     only: 'wide',
   },
   agoColumn('Opened', ({ openedAt }) => openedAt, { align: 'right', only: 'wide' }),
 ];
+
+/** Those that still show it, or all that did once it is fixed. */
+function targetsOf({ places, state }: Regression): string {
+  const shown = places.filter(({ fixedAt }) => state === 'fixed' || !fixedAt);
+  return [...new Set(shown.map(({ target }) => target))].join(', ');
+}
 
 export function RegressionTable(
   props: Omit<TableProps<Regression>, 'columns' | 'keyOf'>,
@@ -33,7 +39,11 @@ export function RegressionTable(
   return <Table {...props} columns={COLUMNS} keyOf={({ id }) => id} />;
 }
 
-function RegressionLink({ regression }: { regression: Regression }): ReactNode {
+export function RegressionLink({
+  regression,
+}: {
+  regression: Pick<Regression, 'id' | 'title'>;
+}): ReactNode {
   return (
     <Link to="/regressions/$id" params={{ id: regression.id }}>
       <Words text={regression.title} />

@@ -11,7 +11,7 @@ import { Words } from '../report.tsx';
 import { Status, Tag } from '../status.tsx';
 import { Explained } from './explanation.tsx';
 import './failures.css';
-import { JobName, nameOfJob } from './job-name.tsx';
+import { deviceOfJob, JobName, nameOfJob } from './job-name.tsx';
 
 interface JobFailure {
   job: JobSummary;
@@ -76,27 +76,32 @@ function Failure({ failures, isAmongFirst, withTargets }: FailureProps): ReactNo
       <summary className="padded">
         <Status of={change ?? 'failed'} /> <Words text={title} />{' '}
         {finding && <Tag>{finding.kind}</Tag>}{' '}
-        {withTargets && (
-          <span className="muted">
-            on {jobs.length > 1 ? count(jobs.length, 'target') : nameOfJob(job)}
-          </span>
-        )}
+        <span className="muted">on {placeOf(jobs, withTargets)}</span>
       </summary>
       <div className="padded stack tight">
         {jobs.length > 1 && (
-          <p className="row">
-            Seen on
-            {jobs.map((each) => (
-              <JobName key={each.id} job={each} />
-            ))}
-            <span className="muted">What follows is from the first.</span>
-          </p>
+          <div>
+            Seen on these. What follows is from the first.
+            <ul>
+              {jobs.map((each) => (
+                <li key={each.id}>
+                  <JobName job={each} /> <span className="muted">{deviceOfJob(each)}</span>
+                </li>
+              ))}
+            </ul>
+          </div>
         )}
         <Cases job={job} explanation={explanation} />
         <Explained explanation={explanation} jobId={job.id} />
       </div>
     </details>
   );
+}
+
+function placeOf(jobs: JobSummary[], withTargets: boolean): string {
+  const [job, ...others] = jobs;
+  if (!job || others.length > 0) return count(jobs.length, 'target');
+  return withTargets ? `${nameOfJob(job)}, ${deviceOfJob(job)}` : deviceOfJob(job);
 }
 
 function Cases({ job, explanation: { cases, caseCount, change } }: JobFailure): ReactNode {

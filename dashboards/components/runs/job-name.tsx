@@ -19,6 +19,7 @@ export function JobName({ job }: { job: Named }): ReactNode {
 }
 
 export function statusOfJob({ state, digest }: JobSummary): StatusName {
+  if (state === 'running' && digest?.verdict === 'regression') return 'early-regression';
   return state === 'done' && digest ? digest.verdict : state;
 }
 

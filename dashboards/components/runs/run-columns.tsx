@@ -28,7 +28,7 @@ export const RUN_COLUMNS: Column<RunItem>[] = [
     cell: ({ author }) => <span className="clipped">{printable(author ?? '')}</span>,
     only: 'wide',
   },
-  { title: 'Trigger', value: ({ trigger }) => TRIGGERS[trigger], only: 'wide' },
+  { title: 'Trigger', value: ({ trigger }) => TRIGGERS[trigger], only: 'widest' },
   {
     title: 'Jobs',
     value: ({ tally }) => tally.pass + tally.regression + tally.unjudged + tally.open,

@@ -8,7 +8,13 @@ function onPage<Row>(columns: Column<Row>[]): Column<Row>[] {
 }
 
 function classOf<Row>({ align, grows, wraps, below, only }: Column<Row>): string {
-  const names = [align, grows && 'grows', wraps && 'wraps', below && 'below', only && 'wide-only'];
+  const names = [
+    align,
+    grows && 'grows',
+    wraps && 'wraps',
+    below && 'below',
+    only && `${only}-only`,
+  ];
   return names.filter(Boolean).join(' ');
 }
 

@@ -19,6 +19,6 @@ export interface Column<Row> {
   wraps?: boolean;
   /** On a narrow screen it gets a line of its own, and the table goes without its header. */
   below?: boolean;
-  /** Kept off a narrow screen, or off every screen. The CSV always has it. */
-  only?: 'wide' | 'csv';
+  /** Kept off a phone, off a small laptop too, or off every screen. The CSV always has it. */
+  only?: 'wide' | 'widest' | 'csv';
 }

@@ -15,20 +15,19 @@ import { agoColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
 import { useParameters } from '../../state/url-parameters.ts';
 
-/** The page of what each action is taken on. */
-const SUBJECTS: Record<string, '/runs/$id' | '/regressions/$id' | undefined> = {
-  rerun: '/runs/$id',
-  cancel: '/runs/$id',
-  approve: '/runs/$id',
-  acknowledge: '/regressions/$id',
-};
+const PAGES = {
+  run: '/runs/$id',
+  regression: '/regressions/$id',
+  bisection: '/bisections/$id',
+} as const;
 
 const COLUMNS: Column<Action>[] = [
   { title: 'Outcome', value: ({ status }) => status, cell: (it) => <Status of={statusOf(it)} /> },
-  { title: 'Action', value: ({ action }) => action, cell: (it) => <ActionLink it={it} /> },
-  { title: 'Subject', value: ({ subject }) => subject, only: 'csv' },
+  { title: 'Action', value: ({ action }) => action },
+  { title: 'Subject', value: nameOfSubject, cell: (it) => <Subject it={it} />, wraps: true },
+  { title: 'Subject id', value: ({ subject }) => subject, only: 'csv' },
   { title: 'By', value: ({ by, via }) => `${by} (${via === 'github' ? 'GitHub' : 'token'})` },
-  { title: 'Repository', value: ({ repository }) => repository, only: 'wide' },
+  { title: 'Repository', value: ({ repository }) => repository, only: 'widest' },
   { title: 'Detail', value: ({ detail }) => detail, below: true, grows: true },
   agoColumn('When', ({ at }) => at, { align: 'right' }),
 ];
@@ -63,12 +62,17 @@ function statusOf({ status }: Action): StatusName {
   return status < 400 ? 'done' : 'refused';
 }
 
-function ActionLink({ it: { action, subject } }: { it: Action }): ReactNode {
-  const to = SUBJECTS[action];
-  if (!to || !subject) return printable(action);
+function nameOfSubject({ about, subject, repository }: Action): string {
+  return about ? `${about.kind}: ${about.name}` : (subject ?? repository ?? '');
+}
+
+function Subject({ it }: { it: Action }): ReactNode {
+  const name = printable(nameOfSubject(it));
+  const kind = it.about?.kind;
+  if (!it.subject || (kind !== 'run' && kind !== 'regression' && kind !== 'bisection')) return name;
   return (
-    <Link to={to} params={{ id: subject }}>
-      {action}
+    <Link to={PAGES[kind]} params={{ id: it.subject }}>
+      {name}
     </Link>
   );
 }

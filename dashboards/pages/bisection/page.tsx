@@ -6,11 +6,13 @@ import { printable } from '../../../core/reports/document.ts';
 import { count } from '../../../core/text-format.ts';
 import { bisection as bisectionOf } from '../../api/queries.ts';
 import { Facts } from '../../components/fact-list.tsx';
+import { RunLink } from '../../components/links.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { NotFound } from '../../components/not-found.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Steps } from '../../components/regressions/bisection-steps.tsx';
 import { BlameInFull, CommitLine } from '../../components/regressions/blame.tsx';
+import { RegressionLink } from '../../components/regressions/table.tsx';
 import { Words } from '../../components/report.tsx';
 import { Banner } from '../../components/status.tsx';
 import { Ago, Elapsed } from '../../components/time.tsx';
@@ -25,13 +27,21 @@ export function BisectionPage(): ReactNode {
 }
 
 function BisectionView({ bisection }: { bisection: Bisection }): ReactNode {
-  const { repository, state, causes, createdAt, finishedAt } = bisection;
+  const { repository, state, causes, regressions, nightRunId, createdAt, finishedAt } = bisection;
   const within = (
     <Link to="/regressions" search={{ repository }}>
       Regressions of {repository}
     </Link>
   );
   const facts = {
+    Regressions: regressions.length > 0 && (
+      <span className="row">
+        {regressions.map((regression) => (
+          <RegressionLink key={regression.id} regression={regression} />
+        ))}
+      </span>
+    ),
+    'Found by': nightRunId && <RunLink id={nightRunId}>Its night</RunLink>,
     Good: <CommitLine repository={repository} commit={bisection.good} />,
     Bad: <CommitLine repository={repository} commit={bisection.bad} />,
     Target: printable(bisection.target ?? ''),
@@ -42,7 +52,11 @@ function BisectionView({ bisection }: { bisection: Bisection }): ReactNode {
   };
   return (
     <>
-      <PageHeader title={`Bisection of ${count(bisection.commits, 'commit')}`} within={within} />
+      <PageHeader
+        title={`Bisection of ${count(bisection.commits, 'commit')}`}
+        within={within}
+        repository={repository}
+      />
       <Banner of={state}>
         {causes.map(({ title, blame }) => (
           <div key={title + JSON.stringify(blame)}>

@@ -29,6 +29,7 @@ export function Outcomes({ history: { nights, tracks } }: { history: CaseHistory
       title: 'Target',
       value: ({ target, lineage }) => `${target} (${lineage})`,
       cell: (row) => <Target row={row} nights={nights} />,
+      wraps: true,
     },
     {
       title: 'By night',

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { STRIKE_DAYS, STRIKES_TO_QUARANTINE } from '../../../core/health/quarantine.ts';
+import type { FleetDevice } from '../../../core/protocol/fleet.ts';
 import type { Check, CheckCause, Fitness, Strike } from '../../../core/protocol/health.ts';
 import { printable } from '../../../core/reports/document.ts';
 import { JobLink } from '../../components/links.tsx';
@@ -7,7 +8,7 @@ import { Banner, Status } from '../../components/status.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { agoColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
-import { momentOf } from '../../components/time.tsx';
+import { Ago, momentOf } from '../../components/time.tsx';
 
 const CAUSES: Record<CheckCause, string> = {
   joined: 'Joined or rebooted',
@@ -45,14 +46,43 @@ const STRIKES: Column<Strike>[] = [
   },
 ];
 
-export function Quarantine({ quarantine }: Pick<Fitness, 'quarantine'>): ReactNode {
+export function Quarantine({ it }: { it: FleetDevice }): ReactNode {
+  const { quarantine, strikes, retrial } = it.fitness;
   if (!quarantine) return null;
-  const { since, reason, nextTryAt } = quarantine;
+  const test = strikes.length > 0 ? 'a check, and a retrial of each strike' : 'a check';
   return (
-    <Banner of="quarantined" title={`Quarantined since ${momentOf(since)}`}>
-      {printable(reason)} The lab tries to bring it back from {momentOf(nextTryAt)}.
+    <Banner of="quarantined" title={`Quarantined since ${momentOf(quarantine.since)}`}>
+      <p>{printable(quarantine.reason)}</p>
+      {retrial && <LatestRetrial {...retrial} />}
+      <p>
+        It takes tasks again once it has passed {test}. {nextTryOf(it, quarantine.nextTryAt)}
+      </p>
+      <p>
+        <strong>What to do:</strong> {it.drain ? 'Look' : 'Drain it, and look'} at its driver,
+        cooling, power and clocks. Resume then has it tried at once. To retire its machine, run{' '}
+        <code>vklab token revoke {it.agent.id}</code>.
+      </p>
     </Banner>
   );
+}
+
+const RETRIALS = { running: 'has not ended', passed: 'passed', failed: 'failed' };
+
+function LatestRetrial({ at, outcome, jobId }: NonNullable<Fitness['retrial']>): ReactNode {
+  const words = `Its latest retrial ${RETRIALS[outcome]}`;
+  return (
+    <p>
+      {jobId ? <JobLink id={jobId}>{words}</JobLink> : words}. It began <Ago time={at} />.
+    </p>
+  );
+}
+
+function nextTryOf({ agent, drain, fitness }: FleetDevice, nextTryAt: string): string {
+  if (!agent.connected) return 'The lab tries nothing while its agent is offline.';
+  if (drain) return 'The lab tries nothing while it is drained.';
+  if (agent.pause) return 'The lab tries nothing while its agent is paused.';
+  if (fitness.retrial?.outcome === 'running') return '';
+  return `The lab checks it again from ${momentOf(nextTryAt)}, if its host is free.`;
 }
 
 export function HealthRecord({ strikes, checks }: Pick<Fitness, 'strikes' | 'checks'>): ReactNode {

@@ -50,7 +50,7 @@ function Device({ it }: { it: FleetDevice }): ReactNode {
         </Link>
         <DrainButton it={it} />
       </PageHeader>
-      <Quarantine quarantine={it.fitness.quarantine} />
+      <Quarantine it={it} />
       <Facts facts={Object.entries(factsOf(it))} />
       <HealthRecord {...it.fitness} />
       <Table

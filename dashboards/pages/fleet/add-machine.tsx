@@ -1,6 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { addressForOthers, JOINING_SYSTEMS, joinCommand } from '../../../core/join-command.ts';
+import {
+  addressForOthers,
+  JOINING_NEEDS,
+  JOINING_SYSTEMS,
+  joinCommand,
+} from '../../../core/join-command.ts';
 import type { FleetView } from '../../../core/protocol/fleet.ts';
 import { agentFile } from '../../api/queries.ts';
 import { Snippet } from '../../components/code-block.tsx';
@@ -8,6 +13,7 @@ import { Facts } from '../../components/fact-list.tsx';
 import { ChoiceFilter } from '../../components/filters.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { Panel } from '../../components/panel.tsx';
+import { Paragraph } from '../../components/report.tsx';
 import { Tags } from '../../components/status.tsx';
 import { useChoice } from '../../state/url-parameters.ts';
 
@@ -34,9 +40,10 @@ export function AddMachine(): ReactNode {
         <p>On the lab's machine, this prints the command below with a new join token in it:</p>
         <Snippet text={`vklab invite NAME --os ${system}`} name="the command for an invitation" />
         <p>
-          The new machine needs Node and no open port. Pasted there, the command downloads the
-          agent, enrols it and installs it as a service.
+          Pasted on the new machine, the command downloads the agent, enrols it and installs it as a
+          service. It opens no port.
         </p>
+        <Paragraph text={JOINING_NEEDS} />
         <ChoiceFilter
           name="os"
           label="System"

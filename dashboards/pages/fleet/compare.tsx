@@ -24,12 +24,13 @@ export function Compare({ devices }: { devices: FleetDevice[] }): ReactNode {
   }
   const [ofLeft, ofRight] = [propertiesOf(left), propertiesOf(right)];
   const keys = Object.keys({ ...ofLeft, ...ofRight });
-  const read = (entries: typeof ofLeft, key: string): string => entries[key] ?? absenceOf(key);
-  const different = keys.filter((key) => read(ofLeft, key) !== read(ofRight, key));
+  const onLeft = (key: string): string => ofLeft[key] ?? absenceOf(left, key);
+  const onRight = (key: string): string => ofRight[key] ?? absenceOf(right, key);
+  const different = keys.filter((key) => onLeft(key) !== onRight(key));
   const columns: Column<string>[] = [
     { title: 'Key', value: (key) => key, wraps: true },
-    { title: nameOfDevice(left), value: (key) => read(ofLeft, key), wraps: true },
-    { title: nameOfDevice(right), value: (key) => read(ofRight, key), wraps: true },
+    { title: nameOfDevice(left), value: onLeft, wraps: true },
+    { title: nameOfDevice(right), value: onRight, wraps: true },
   ];
   const choices = devices.map((it): FilterChoice => [keyOfDevice(it), nameOfDevice(it)]);
   return (
@@ -56,7 +57,7 @@ export function Compare({ devices }: { devices: FleetDevice[] }): ReactNode {
 }
 
 /** What it means that a device has no such entry. */
-function absenceOf(key: string): string {
+function absenceOf({ environment }: FleetDevice, key: string): string {
   if (/^(feature|extension)\./.test(key)) return 'no';
-  return key.startsWith('env.') ? 'not set' : 'unknown';
+  return environment && key.startsWith('env.') ? 'not set' : 'unknown';
 }

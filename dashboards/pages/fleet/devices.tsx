@@ -25,6 +25,7 @@ const COLUMNS: Column<FleetDevice>[] = [
     title: 'Now',
     value: ({ work }) => work?.target,
     cell: (it) => <Work it={it} />,
+    wraps: true,
     only: 'wide',
   },
   {
@@ -36,9 +37,9 @@ const COLUMNS: Column<FleetDevice>[] = [
         {percent(load.busy)}
       </>
     ),
-    only: 'wide',
+    only: 'widest',
   },
-  { title: 'Waiting', value: ({ load }) => load.queued, align: 'right', only: 'wide' },
+  { title: 'Waiting', value: ({ load }) => load.queued, align: 'right', only: 'widest' },
   {
     title: 'Faults',
     value: ({ health }) => health.faults,

@@ -1,5 +1,6 @@
-import { opOf, splitList } from '../../../core/cases/case.ts';
+import { opOf } from '../../../core/cases/case.ts';
 import { isFailure, type Outcome } from '../../../core/cases/outcome.ts';
+import { caseMatcher } from '../../../core/cases/search.ts';
 import type { CaseTable } from '../../../core/protocol/job-cases.ts';
 import { CHANGES, type Change } from '../../../core/protocol/result.ts';
 
@@ -30,21 +31,12 @@ type Filters = Partial<Record<'op' | 'outcome' | 'change' | 'params', string>>;
 
 export function filterCases(rows: CaseRow[], filters: Filters): CaseRow[] {
   const { op, outcome, change, params = '' } = filters;
-  const patterns = splitList(params.replace(/\s*=\s*/g, '='))
-    .flatMap((field) => field.split(/\s+/))
-    .map(patternOf);
+  const fits = caseMatcher(params);
   return rows.filter(
     (row) =>
       (!op || row.op === op) &&
       (!outcome || row.outcome === outcome) &&
       (!change || row.change === change) &&
-      patterns.every((pattern) => pattern.test(row.name)),
+      fits(row.name),
   );
-}
-
-/** `n=1` finds neither `n=16` nor `min=1`. Other text is found anywhere, as it is being typed. */
-function patternOf(term: string): RegExp {
-  const start = /^\w+=/.test(term) ? '(?<!\\w)' : '';
-  const end = /=-?\d+$/.test(term) ? '(?!\\d)' : '';
-  return new RegExp(start + term.replace(/\W/g, '\\$&') + end, 'i');
 }

@@ -59,7 +59,7 @@ function JobView({ job }: { job: Job }): ReactNode {
   };
   return (
     <>
-      <PageHeader title={nameOfJob(job)} within={<RunName run={job.run} />}>
+      <PageHeader title={nameOfJob(job)} within={<RunName run={job.run} />} repository={repository}>
         <Facts facts={Object.entries(facts)} />
       </PageHeader>
       <Banner of={statusOfJob(job)}>

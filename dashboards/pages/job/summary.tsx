@@ -31,11 +31,15 @@ export function Summary({ job }: { job: JobPage }): ReactNode {
           title="Reproduce"
           note="Repeats this job on your machine, and says what differs there"
         >
-          <div className="padded">
+          <div className="padded stack tight">
             <Snippet
               text={`VKLAB_URL=${location.origin} ${job.command}`}
               name="the job's command"
             />
+            <p className="muted">
+              Set <code>VKLAB_TOKEN</code> to a token of this lab first. An admin makes one with{' '}
+              <code>vklab token create NAME</code>.
+            </p>
           </div>
         </Panel>
       )}

@@ -51,6 +51,9 @@ function headlineOf(branch: string, targets: TargetCondition[]): [StatusName, st
   const among = ({ length }: TargetCondition[]): string =>
     targets.length === 1 ? 'its one target' : `${length} of ${all}`;
   const bad = targets.filter(({ status }) => toneOf(status) === 'bad');
+  if (bad.length > 0 && bad.every(({ status }) => status === 'does-not-build')) {
+    return ['does-not-build', `${branch} does not build on ${among(bad)}`];
+  }
   if (bad.length > 0) return ['regression', `${branch} has regressed on ${among(bad)}`];
   for (const [status, conditions, words] of DOUBTS) {
     const those = targets.filter((it) => conditions.includes(it.status));

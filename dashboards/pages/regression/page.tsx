@@ -9,7 +9,7 @@ import { post } from '../../api/request.ts';
 import { ActionButton } from '../../components/action-button.tsx';
 import { Snippet } from '../../components/code-block.tsx';
 import { Facts } from '../../components/fact-list.tsx';
-import { JobLink } from '../../components/links.tsx';
+import { JobLink, RunLink } from '../../components/links.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
 import { keyOfTrack } from '../../components/nights/track-columns.tsx';
 import { NotFound } from '../../components/not-found.tsx';
@@ -24,6 +24,7 @@ import type { Column } from '../../components/table/column.ts';
 import { caseColumn, statusColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
 import { Ago } from '../../components/time.tsx';
+import { Fixes } from './fixes.tsx';
 
 export function RegressionPage(): ReactNode {
   const { id } = useParams({ from: '/regressions/$id' });
@@ -36,6 +37,7 @@ export function RegressionPage(): ReactNode {
 
 function RegressionView({ regression }: { regression: RegressionDetail }): ReactNode {
   const { repository, title, state, blame, acknowledgement, finding, command } = regression;
+  const note = acknowledgement ?? regression.earlierNote;
   const within = (
     <Link to="/regressions" search={{ repository }}>
       Regressions of {repository}
@@ -53,6 +55,7 @@ function RegressionView({ regression }: { regression: RegressionDetail }): React
         title={title.replaceAll('`', '')}
         heading={<Words text={title} />}
         within={within}
+        repository={repository}
       >
         <RegressionActions regression={regression} />
       </PageHeader>
@@ -61,9 +64,18 @@ function RegressionView({ regression }: { regression: RegressionDetail }): React
         <ScopeGap regression={regression} />
       </Banner>
       <Facts facts={Object.entries(facts)} />
-      {acknowledgement && (
-        <Panel title={`Note by ${acknowledgement.by}`} note={<Ago time={acknowledgement.at} />}>
-          <p className="padded as-typed">{printable(acknowledgement.note)}</p>
+      <Fixes regression={regression} />
+      {note && (
+        <Panel
+          title={`${acknowledgement ? 'Note' : 'Earlier note'} by ${note.by}`}
+          note={<Ago time={note.at} />}
+        >
+          <p className="padded as-typed">{printable(note.note)}</p>
+          {!acknowledgement && (
+            <p className="padded muted">
+              It was written before the lab told several causes apart, so it may be about another.
+            </p>
+          )}
         </Panel>
       )}
       {(finding || command) && (
@@ -129,6 +141,11 @@ const PLACE_COLUMNS: Column<RegressionPlace>[] = [
     title: 'First job',
     value: ({ target }) => target,
     cell: ({ jobId, target }) => <JobLink id={jobId}>{printable(target)}</JobLink>,
+  },
+  {
+    title: 'Night',
+    value: ({ runId }) => runId,
+    cell: ({ runId }) => <RunLink id={runId}>Its run</RunLink>,
   },
   { title: 'Device', value: ({ lineage }) => lineage, grows: true },
   { title: 'Cases', value: ({ cases }) => cases, align: 'right' },

@@ -40,9 +40,10 @@ export function Flaky({ repository }: { repository: string }): ReactNode {
         }),
       )}
     >
-      {({ cases }) => (
+      {({ cases, hasMore }) => (
         <Table
           title="Flakiest cases"
+          note={hasMore && `Only the ${cases.length} that flaked most`}
           actions={<NightCountFilter />}
           columns={columns}
           rows={cases}

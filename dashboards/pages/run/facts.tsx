@@ -9,9 +9,9 @@ import { Tag } from '../../components/status.tsx';
 import { Ago, Elapsed } from '../../components/time.tsx';
 
 export function RunFacts({ run }: { run: RunSummary }): ReactNode {
-  const { repository, pull, branch, author, parentId, childIds } = run;
-  const search = (text: string): ReactNode => (
-    <Link to="/runs" search={{ repository, q: text }}>
+  const { repository, pull, branch, author, parentId, childIds, bisectionId } = run;
+  const search = (filter: 'author' | 'branch', text: string): ReactNode => (
+    <Link to="/runs" search={{ repository, [filter]: text }}>
       {printable(text)}
     </Link>
   );
@@ -30,14 +30,19 @@ export function RunFacts({ run }: { run: RunSummary }): ReactNode {
   const hasOneBase = run.jobs.every(({ base }) => !base || base.tree === run.base.tree);
   const facts = {
     'Pull request': pull && onGitHub,
-    Branch: branch && search(branch),
-    Author: author && search(author),
+    Branch: branch && search('branch', branch),
+    Author: author && search('author', author),
     Head: <SideName repository={repository} side={run.head} />,
     Base: hasOneBase ? <SideName repository={repository} side={run.base} /> : "Each job's own",
     Trigger: TRIGGERS[run.trigger],
     Trust: run.trust === 'untrusted' && <Tag warns>Untrusted code</Tag>,
     Started: <Ago time={run.createdAt} />,
     [run.finishedAt ? 'Took' : 'So far']: <Elapsed from={run.createdAt} to={run.finishedAt} />,
+    'Step of': bisectionId && (
+      <Link to="/bisections/$id" params={{ id: bisectionId }}>
+        A bisection
+      </Link>
+    ),
     [run.trigger === 'bisection' ? 'Bisects' : 'Repeats']: parentId && (
       <RunLink id={parentId}>An earlier run</RunLink>
     ),

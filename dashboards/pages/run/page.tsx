@@ -40,7 +40,7 @@ function Run({ run }: { run: RunSummary }): ReactNode {
   );
   return (
     <>
-      <PageHeader title={titleOf(run)} within={within}>
+      <PageHeader title={titleOf(run)} within={within} repository={repository}>
         <RunActions run={run} />
       </PageHeader>
       <Verdict run={run} />

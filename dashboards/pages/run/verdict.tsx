@@ -24,17 +24,23 @@ export function Verdict({ run }: { run: RunSummary }): ReactNode {
   const shown = notable.slice(0, MOST_REASONS);
   const summary = summaryOf(run);
   return (
-    <Banner of={statusOfRun(run)}>
+    <Banner of={isRedAlready(run) ? 'early-regression' : statusOfRun(run)}>
       {summary && <Paragraph text={summary} />}
       {shown.map((job) => (
         <p key={job.id}>
           <JobName job={job} />
-          {!job.required && ' (optional)'}: <JobStatusText job={job} />
+          {!job.required && ' (optional)'}
+          {job.class && ` on ${deviceOfJob(job)}`}: <JobStatusText job={job} />
         </p>
       ))}
       {notable.length > shown.length && <p>And {notable.length - shown.length} more below.</p>}
     </Banner>
   );
+}
+
+function isRedAlready({ finishedAt, verdict, jobs }: RunSummary): boolean {
+  if (finishedAt || verdict) return false;
+  return jobs.some(({ required, digest }) => required && digest?.verdict === 'regression');
 }
 
 /** The jobs that did not pass or got slower. Those that decide the verdict come first. */

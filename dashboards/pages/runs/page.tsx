@@ -24,9 +24,9 @@ const STATES = statusChoices([
 ]);
 
 export function RunsPage(): ReactNode {
-  const { repository, q, verdict, state, trigger, before } = useParameters();
+  const { repository, q, author, branch, verdict, state, trigger, before } = useParameters();
   // They come from the address. The lab refuses a value that it does not know, and says why.
-  const filters = { repository, q, verdict, state, trigger, before } as RunFilters;
+  const filters = { repository, q, author, branch, verdict, state, trigger, before } as RunFilters;
   const query = useQuery({ ...runs(filters), placeholderData: keepPreviousData });
   const names = useQuery(repositories).data?.repositories.map(({ name }) => name) ?? [];
   const isAmongSeveral = names.length > 1 && !repository;
@@ -35,7 +35,7 @@ export function RunsPage(): ReactNode {
   );
   return (
     <>
-      <PageHeader title="Runs" />
+      <PageHeader title="Runs" repository={names.find((name) => name === repository)} />
       <search className="filters">
         <TextFilter
           name="q"
@@ -44,6 +44,8 @@ export function RunsPage(): ReactNode {
           delayMs={200}
           long
         />
+        {author && <ChoiceFilter name="author" label="Author" choices={[ANY]} />}
+        {branch && <ChoiceFilter name="branch" label="Branch" choices={[ANY]} />}
         <ChoiceFilter name="verdict" label="Verdict" choices={VERDICTS} />
         <ChoiceFilter name="state" label="State" choices={STATES} />
         <ChoiceFilter name="trigger" label="Trigger" choices={[ANY, ...Object.entries(TRIGGERS)]} />

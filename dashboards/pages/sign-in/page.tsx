@@ -1,11 +1,13 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { useLocation } from '@tanstack/react-router';
 import { type ReactNode, use } from 'react';
 import { pathOf } from '../../../core/api/http-request.ts';
 import { viewer } from '../../api/client.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Words } from '../../components/report.tsx';
+import { SignOutButton } from '../../components/sign-out-button.tsx';
 import { LinkProblem, signIn } from '../../state/session.ts';
+import { useSubmission } from '../../state/submission.ts';
 import { useParameters } from '../../state/url-parameters.ts';
 
 /** Stands in for any page that the viewer may not read, and leads back to it. */
@@ -13,12 +15,10 @@ export function SignInPage(): ReactNode {
   const { href, pathname } = useLocation();
   const { next: asked = '/' } = useParameters();
   const next = pathname === '/sign-in' ? withinLab(asked) : href;
-  const hasGitHub = useQuery(viewer).data?.githubSignIn;
-  const signingIn = useMutation({
-    mutationFn: (form: FormData) => signIn(String(form.get('token')), next),
-  });
+  const { githubSignIn: hasGitHub, problem: outage } = useQuery(viewer).data ?? {};
+  const { onSubmit, error } = useSubmission((form) => signIn(String(form.get('token')), next));
   const linkProblem = use(LinkProblem);
-  const problem = signingIn.error?.message ?? linkProblem;
+  const problem = error?.message ?? outage ?? linkProblem;
 
   return (
     <div className="stack lone">
@@ -33,13 +33,7 @@ export function SignInPage(): ReactNode {
           Sign in with GitHub
         </a>
       )}
-      <form
-        className="stack tight"
-        onSubmit={(event) => {
-          event.preventDefault();
-          signingIn.mutate(new FormData(event.currentTarget));
-        }}
-      >
+      <form className="stack tight" onSubmit={onSubmit}>
         <label className="stack tight">
           Token
           <input name="token" type="password" required maxLength={512} />
@@ -48,6 +42,7 @@ export function SignInPage(): ReactNode {
           Sign in with a token
         </button>
       </form>
+      {outage && <SignOutButton />}
       <p className="muted">
         On the lab's machine, <code>vklab dashboard</code> prints a link that signs you in, and{' '}
         <code>vklab token create NAME</code> makes a token for someone else.

@@ -11,6 +11,9 @@ import { Matrix } from './matrix.tsx';
 
 const TABS = { ops: 'Ops and types', changes: 'What changed' };
 
+/** The most that the lab gives. */
+const MOST_CHANGES = 20_000;
+
 export function SupportPage(): ReactNode {
   return (
     <InRepository title="Support">{({ name }) => <SupportView repository={name} />}</InRepository>
@@ -23,7 +26,7 @@ function SupportView({ repository }: { repository: string }): ReactNode {
   const query = useQuery(
     repositoryQuery('GET /api/repositories/:name/history/support', {
       name: repository,
-      query: { op, nights: useNightCount() },
+      query: { op, nights: useNightCount(), changes: tab === 'changes' ? MOST_CHANGES : 0 },
     }),
   );
   const View = tab === 'ops' ? Matrix : Changes;

@@ -33,8 +33,9 @@ export function fleetRoutes(app: FastifyInstance, lab: Lab): void {
       preValidation: async ({ body }) => checkProtocol(body),
     },
     async (request) => {
+      noteAction(request, { detail: request.body.name });
       const enrolled = await enrol(lab, tokenIdOf(request), request.body);
-      noteAction(request, { subject: enrolled.agentId, detail: request.body.name });
+      noteAction(request, { subject: enrolled.agentId });
       return enrolled;
     },
   );

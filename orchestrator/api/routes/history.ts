@@ -1,6 +1,8 @@
 import type { FastifyInstance } from 'fastify';
+import { noteAction } from '../../access/audit.ts';
 import { acting, OF_REPOSITORY, reading } from '../../access/rules.ts';
 import { describeCase } from '../../history/case-history.ts';
+import { searchCases } from '../../history/case-search.ts';
 import { describeFlaky } from '../../history/flaky-cases.ts';
 import { latestNights } from '../../history/night-range.ts';
 import { describeSupport } from '../../history/op-support.ts';
@@ -30,6 +32,7 @@ export function historyRoutes(app: FastifyInstance, lab: Lab): void {
       const runId = await createOnce(lab, request, (receipt) =>
         startNightNow(lab, request.params.name, request.body, receipt),
       );
+      noteAction(request, { subject: runId });
       return describeNight(db, runId);
     },
   );
@@ -42,6 +45,10 @@ export function historyRoutes(app: FastifyInstance, lab: Lab): void {
     describeCase(db, await rangeOf(request), request.query.name),
   );
 
+  serve(app, 'GET /api/repositories/:name/history/cases', readers, ({ params, query }) =>
+    searchCases(db, params.name, query.q),
+  );
+
   serve(app, 'GET /api/repositories/:name/history/measures', readers, async (request) =>
     describeMeasures(db, await rangeOf(request)),
   );
@@ -51,6 +58,6 @@ export function historyRoutes(app: FastifyInstance, lab: Lab): void {
   );
 
   serve(app, 'GET /api/repositories/:name/history/support', readers, async (request) =>
-    describeSupport(db, await rangeOf(request), request.query.op),
+    describeSupport(db, await rangeOf(request), request.query),
   );
 }

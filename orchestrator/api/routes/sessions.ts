@@ -8,6 +8,7 @@ import {
   sessionCookieOf,
   setSessionCookie,
 } from '../../access/cookies.ts';
+import { RightsUnknown } from '../../access/github-users.ts';
 import { tokenIdOf } from '../../access/guard.ts';
 import { oauthClientOf } from '../../access/oauth.ts';
 import { PUBLIC, SUBMITTERS, WRITERS } from '../../access/rules.ts';
@@ -17,9 +18,15 @@ import type { Lab } from '../../lab.ts';
 import { serve } from '../serve.ts';
 
 export function sessionRoutes(app: FastifyInstance, lab: Lab): void {
-  serve(app, 'GET /api/session', PUBLIC, async (request) =>
-    describeViewer(lab, await callerOf(lab, request)),
-  );
+  serve(app, 'GET /api/session', PUBLIC, async (request) => {
+    try {
+      return await describeViewer(lab, await callerOf(lab, request));
+    } catch (error) {
+      if (!(error instanceof RightsUnknown)) throw error;
+      const user = { name: error.login, via: 'github' } as const;
+      return { ...(await describeViewer(lab, null)), user, problem: error.message };
+    }
+  });
 
   serve(app, 'POST /api/session', { ...PUBLIC, action: 'sign-in' }, async (request, reply) => {
     const caller = await redeem(lab, request.body.secret);

@@ -21,6 +21,7 @@ import { serve } from '../serve.ts';
 export function tokenRoutes(app: FastifyInstance, lab: Lab): void {
   serve(app, 'POST /api/tokens', administering('create-token'), async (request) => {
     const { kind, name } = request.body;
+    noteAction(request, { detail: `${kind}: ${name}` });
     const columns = { ...limitsOf(request.body), issuerId: tokenIdOf(request) };
     // The seed is stored, so the secret also takes what only the caller has.
     const credential = `${request.headers.authorization} ${sessionCookieOf(request)}`;
@@ -35,7 +36,7 @@ export function tokenRoutes(app: FastifyInstance, lab: Lab): void {
     );
     const secret = secretOf(seed);
     const token = await lab.db.token.findUniqueOrThrow({ where: { hash: hashOf(secret) } });
-    noteAction(request, { subject: token.id, detail: `${kind}: ${name}` });
+    noteAction(request, { subject: token.id });
     return { ...describeToken(token), token: secret };
   });
 

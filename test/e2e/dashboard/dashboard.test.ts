@@ -153,7 +153,7 @@ test('a drain is refused to a token that may only submit, and allowed to an admi
 
   await admin.goto('/actions');
   await admin
-    .getByRole('row', { name: /Done drain admin/ })
+    .getByRole('row', { name: /Done drain agent: .+ admin/ })
     .getByText(MARKUP)
     .waitFor();
   await expectAccessible(admin);

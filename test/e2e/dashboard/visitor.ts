@@ -54,6 +54,28 @@ export async function act(page: Page, action: string, note?: string) {
   await dialog.getByRole('button', { name: action, exact: true }).click();
 }
 
+/** A hurried hand: both clicks come before the page can answer the first. */
+export async function actTwice(page: Page, action: string, note?: string) {
+  const dialog = await ask(page, action);
+  if (note) await dialog.getByRole('textbox').fill(note);
+  await dialog.getByRole('button', { name: action, exact: true }).evaluate((button) => {
+    button.click();
+    button.click();
+  });
+  await dialog.waitFor({ state: 'hidden' });
+}
+
+/** No table has a column that must be scrolled to. A matrix and a list of cases are meant to scroll. */
+export async function expectColumnsInSight(page: Page) {
+  await page.locator('.loading').first().waitFor({ state: 'detached' });
+  const cut = await page
+    .locator('.scroller:not(.matrix, .long-table)')
+    .evaluateAll((all) =>
+      all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.ariaLabel),
+    );
+  expect.soft(cut, page.url()).toEqual([]);
+}
+
 /** Axe finds nothing serious, and the page is no wider than the screen. */
 export async function expectAccessible(page: Page) {
   await page.locator('.loading').first().waitFor({ state: 'detached' });

@@ -120,8 +120,17 @@ test('runs are found as people type, a page at a time, and a run is repeated as 
     about: { branch: 'Fix_Rope', author: 'Ada', title: '100% <b>' },
   });
   const submit = async (about) => (await lab.call('POST /api/runs', { ...sides, about })).body;
-  const second = await submit({ pull: 123, branch: 'fix-rope', commit: 'abc123'.padEnd(40, '0') });
-  const third = await submit({ pull: 4, title: `Revert 123\0${'!'.repeat(300)}` });
+  const second = await submit({
+    pull: 123,
+    author: 'Adam',
+    branch: 'fix-rope',
+    commit: 'abc123'.padEnd(40, '0'),
+  });
+  const third = await submit({
+    pull: 4,
+    author: 'Lady Ada Byron',
+    title: `Revert 123\0${'!'.repeat(300)}`,
+  });
   await lab.call(`POST /api/runs/${second.id}/cancel`);
 
   const found = async (query) =>
@@ -135,6 +144,10 @@ test('runs are found as people type, a page at a time, and a run is repeated as 
     [{ q: '%' }, [sides]],
     [{ q: '\\' }, []],
     [{ q: '99999999999' }, []],
+    [{ q: 'ada' }, [third, sides]],
+    [{ q: 'Ada #4' }, [third]],
+    [{ q: '123 adam' }, [second]],
+    [{ q: 'ada #123' }, []],
     [{ q: third.id }, [third]],
     [{ branch: 'fix_rope', author: 'ADA' }, [sides]],
     [{ pull: '4' }, [third]],

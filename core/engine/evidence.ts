@@ -124,7 +124,7 @@ const tracesSchema = z.object({
 export type TracesEvidence = z.infer<typeof tracesSchema>;
 
 /** Why the plain program does the work that the harness would have done. */
-const noHarnessSchema = z.object({ type: z.literal('no-harness'), problem: z.string().max(1000) });
+export const noHarnessSchema = z.object({ type: z.literal('no-harness'), problem: z.string() });
 
 /** One of head's cases failed under the harness. That is a lead, and no outcome. */
 const harnessFailureSchema = replaySchema

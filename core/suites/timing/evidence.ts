@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MAX_CASES } from '../../cases/packing.ts';
-import { endSchema, listingSchema, programSchema } from '../../engine/evidence.ts';
+import { endSchema, listingSchema, noHarnessSchema, programSchema } from '../../engine/evidence.ts';
 import { sideNameSchema } from '../../protocol/job.ts';
 import { sensorReadingSchema, timeSchema, troubleSchema } from '../../protocol/timing.ts';
 
@@ -64,9 +64,6 @@ const noModelSchema = z.object({
   source: z.string(),
   trouble: troubleSchema,
 });
-
-/** Why cases are not timed in resident pairs, as a clause. */
-const noHarnessSchema = z.object({ type: z.literal('no-harness'), problem: z.string() });
 
 /** What the two sides' traces say there is to time. */
 const tracedSchema = z.object({

@@ -107,6 +107,7 @@ using CompareCallback = bool (*)(int node, Tensor* tested, Tensor* reference, vo
     CALL(backend_buffer_free, void(Buffer*)) \
     CALL(backend_tensor_set, void(Tensor*, const void*, size_t offset, size_t bytes)) \
     CALL(backend_tensor_get, void(const Tensor*, void*, size_t offset, size_t bytes)) \
+    CALL(backend_tensor_get_async, void(Backend*, const Tensor*, void*, size_t offset, size_t)) \
     CALL(backend_graph_compute, int(Backend*, Graph*)) \
     CALL(backend_graph_compute_async, int(Backend*, Graph*)) \
     CALL(backend_synchronize, void(Backend*)) \

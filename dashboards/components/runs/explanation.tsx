@@ -8,6 +8,7 @@ import { explainVariables } from '../../../core/reports/command-variables.ts';
 import { adviceOf, describeCures, sides } from '../../../core/reports/explanations.ts';
 import { CodeBlock, Snippet } from '../code-block.tsx';
 import { Paragraph, Words } from '../report.tsx';
+import { ReplayedFailure } from './wrong-elements.tsx';
 
 interface ExplainedProps {
   explanation: Omit<Explanation, 'cases'>;
@@ -16,7 +17,7 @@ interface ExplainedProps {
 
 /** What was seen, what it means, and how to see it again. */
 export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
-  const { finding, cures, command, needsNeighbours } = explanation;
+  const { finding, cures, command, needsNeighbours, replay } = explanation;
   const variables = explainVariables(command ?? '');
   const seen = [
     sides(explanation),
@@ -31,6 +32,7 @@ export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
       )}
       {command && <Snippet text={command} name="the command that shows it" />}
       {variables.length > 0 && <Paragraph text={variables.join(' ')} />}
+      {replay && <ReplayedFailure replay={replay} />}
     </>
   );
 }

@@ -111,7 +111,7 @@ private:
             if (needsComputing(*node))
                 computeOnBoth(it, gpuNode.of({*node}), cpuNode.of({mirror.onCpu(*node)}));
             // The sentinels come last.
-            if (std::none_of(node + 1, nodes.end(), needsComputing)) mirror.freeze();
+            if (std::none_of(node + 1, nodes.end(), needsComputing)) mirror.freeze(it.tested);
             if (!isViewOp(**node)) check(it, static_cast<size_t>(node - nodes.begin()), **node);
         }
     }
@@ -126,7 +126,7 @@ private:
     void check(const Comparison& it, size_t index, const Tensor& node) {
         if (ggml().nelements(&node) == 0) return;
         Tensor* reference = mirror.onCpu(&node);
-        const char* got = mirror.download(node);
+        const char* got = mirror.download(it.tested, node);
         if (isExactMatch(*reference, got)) return;
         Tensor tested = *reference;
         tested.data = const_cast<char*>(got);

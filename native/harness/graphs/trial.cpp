@@ -47,7 +47,7 @@ const char* GraphTrial::faultOn(Backend* gpu, Json& json) {
     std::copy(before.begin(), before.end(), mirror.memoryOf(span));
     mirror.upload();
     computeOrRefuse(gpu, built.graph);
-    const char* after = mirror.download(span);
+    const char* after = mirror.download(gpu, span);
     if (!lastRight.empty() && std::equal(lastRight.begin(), lastRight.end(), after)) return nullptr;
     if (addStrayWrites(json, after)) return "out-of-bounds";
     for (size_t index = 0; index < expectations.size(); ++index) {

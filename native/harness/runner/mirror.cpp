@@ -92,21 +92,32 @@ Tensor* Mirror::onCpu(const Tensor* tensor) {
     return &twin;
 }
 
-const char* Mirror::download(const Tensor& tensor) {
+// ggml's plain download holds one lock for the whole device, so this one goes through the backend.
+// That keeps a staging buffer as large as its largest transfer.
+static void downloadTo(char* memory, Backend* gpu, const Tensor& tensor) {
+    constexpr size_t pieceBytes = size_t{8} << 20;
+    const size_t bytes = ggml().nbytes(&tensor);
+    for (size_t offset = 0; offset < bytes; offset += pieceBytes) {
+        const size_t length = std::min(pieceBytes, bytes - offset);
+        ggml().backend_tensor_get_async(gpu, &tensor, memory + offset, offset, length);
+        ggml().backend_synchronize(gpu);
+    }
+}
+
+const char* Mirror::download(Backend* gpu, const Tensor& tensor) {
     const Region& region = regions.at(tensor.buffer);
     if (!region.frozen.empty())
         return &region.frozen[static_cast<size_t>(tensor.data - region.span.data)];
-    const size_t bytes = ggml().nbytes(&tensor);
-    downloaded.reserve(bytes);
-    ggml().backend_tensor_get(&tensor, downloaded.data, 0, bytes);
+    downloaded.reserve(ggml().nbytes(&tensor));
+    downloadTo(downloaded.data, gpu, tensor);
     return downloaded.data;
 }
 
-void Mirror::freeze() {
+void Mirror::freeze(Backend* gpu) {
     for (auto& [buffer, region] : regions) {
         const size_t bytes = ggml().nbytes(&region.span);
         if (bytes > quickTransferBytes || !region.frozen.empty()) continue;
         region.frozen.resize(bytes);
-        ggml().backend_tensor_get(&region.span, region.frozen.data(), 0, bytes);
+        downloadTo(region.frozen.data(), gpu, region.span);
     }
 }

@@ -24,9 +24,9 @@ public:
     Tensor* onCpu(const Tensor* tensor);
 
     // What the GPU now holds of a tensor. It is valid until the next call.
-    const char* download(const Tensor& tensor);
+    const char* download(Backend* gpu, const Tensor& tensor);
     // Says that the GPU will write no more, so that one transfer can serve many small downloads.
-    void freeze();
+    void freeze(Backend* gpu);
 
 private:
     struct FreeMemory {

@@ -58,11 +58,12 @@ export async function runProgram(
 ): Promise<Execution> {
   const { transport, log, progress, signal, guard } = runner;
   guard?.check();
-  const { file, args, cwd, transcript, activity, expectedResults: total, listOnly } = launch;
+  const { file, args, cwd, transcript, activity, counter, listOnly } = launch;
   const invocation = { file, args, cwd, env: { ...ALWAYS, ...program.env, ...launch.env } };
   log(startLine(launch));
   log(`$ ${shellLine(invocation, transport.os).slice(0, MAX_LOGGED_COMMAND)}`);
-  progress({ activity });
+  counter?.catchUp();
+  progress({ activity, ...counter?.counts });
 
   const started = new Date();
   // A host that can't be asked fails the run itself.
@@ -78,7 +79,11 @@ export async function runProgram(
     if (!isResult) return;
     watchdog.feed();
     if (isAlarmed(launch, transcript)) watchdog.pauseWithin(ALARM_SECONDS);
-    if (total) progress({ activity, done: transcript.results.length, total });
+    const result = transcript.results.at(-1);
+    if (counter && result && launch.side === 'head' && !listOnly) {
+      counter.add(result);
+      progress({ activity, ...counter.counts });
+    }
     if (listOnly && transcript.computed) watchdog.stop('computing');
   };
   const ended = new AbortController();

@@ -2,6 +2,7 @@ import { join, posix } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Execution } from '../../core/engine/process/execution.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
+import { budgetOf } from '../../core/engine/slicing.ts';
 import type {
   ActionName,
   Combination,
@@ -15,6 +16,7 @@ import type { SideName } from '../../core/protocol/job.ts';
 import { logicOf } from '../../core/suites/loaded-logic.ts';
 import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
+import { withTimeLeft } from '../../core/time-left.ts';
 import { pushBinaries } from '../bundles/push-binaries.ts';
 import { openRelease } from '../bundles/releases/release.ts';
 import { keyOf } from '../cache/lru-folders.ts';
@@ -69,7 +71,8 @@ export async function runSuite(given: SuiteRun): Promise<void> {
     head: withHostSettings(head, transport),
     base: base && withHostSettings(base, transport),
   };
-  const run = { ...given, programs };
+  const progress = withTimeLeft(given.progress, { budgetSeconds: budgetOf(spec.policy) });
+  const run = { ...given, programs, progress };
   const suite = suiteNamed(spec.suite);
   const isRecorded = checksCases(spec) && suite.needs(spec.policy).layer;
   const recorder = isRecorded ? new LayerRecorder({ ...run, policy: spec.policy }, run) : undefined;

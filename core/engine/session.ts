@@ -3,6 +3,7 @@ import type { SideName } from '../protocol/job.ts';
 import type { CaseEvidence, EndEvidence } from './evidence.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import type { BasePolicy, CasePolicy } from './policy.ts';
+import type { ProgressCounter } from './process/launch.ts';
 import { budgetOf } from './slicing.ts';
 import { ask, type Steps } from './steps.ts';
 
@@ -49,6 +50,8 @@ export class Session<
   spent = 0;
   /** For the progress display. */
   activity = 'listing cases';
+  /** For it too, once the cases are known. */
+  counter?: ProgressCounter;
 
   constructor(policy: Policy, ledger: Totals) {
     this.policy = policy;

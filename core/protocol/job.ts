@@ -40,10 +40,21 @@ export type BuildRecipe = z.infer<typeof buildRecipeSchema>;
 
 export const MAX_ACTIVITY_LENGTH = 256;
 
+export const MAX_FAILING_OPS = 4;
+
 /** What a task is busy with, such as `building base`, 120 of 374. */
 export const progressSchema = z.object({
   activity: z.string().max(MAX_ACTIVITY_LENGTH),
   done: z.int().optional(),
   total: z.int().optional(),
+  /** An estimate, from the pace so far. */
+  secondsLeft: z.int().optional(),
+  /** Only where cases are counted: how many have failed on head, whatever base does with them. */
+  failed: z.int().optional(),
+  /** The first ops among those. */
+  failing: z
+    .array(z.object({ op: z.string().max(256), cases: z.int() }))
+    .max(MAX_FAILING_OPS)
+    .optional(),
 });
 export type Progress = z.infer<typeof progressSchema>;

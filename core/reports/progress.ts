@@ -1,11 +1,30 @@
+import prettyMs from 'pretty-ms';
 import type { Progress } from '../protocol/job.ts';
 import type { Job, Run } from '../protocol/run.ts';
-import { grouped } from '../text-format.ts';
+import { grouped, listed } from '../text-format.ts';
 
-export function describeProgress({ activity, done, total }: Progress): string {
-  return done === undefined || !total
-    ? activity
-    : `${activity}, ${grouped(done)} of ${grouped(total)}`;
+/** Such as "testing on head, 120 of 374, about 3m left; failed on head: ADD (2)". */
+export function describeProgress(progress: Progress): string {
+  const { activity, done, total, secondsLeft } = progress;
+  const parts = [
+    activity,
+    done !== undefined && total && `${grouped(done)} of ${grouped(total)}`,
+    secondsLeft && `about ${roughly(secondsLeft)} left`,
+  ];
+  return parts.filter(Boolean).join(', ') + describeFailures(progress);
+}
+
+function roughly(seconds: number): string {
+  const step = seconds < 60 ? 5 : 60;
+  return prettyMs(Math.ceil(seconds / step) * step * 1000, { unitCount: 2 });
+}
+
+/** Base may fail these too, so they are not called regressions. */
+function describeFailures({ failed = 0, failing = [] }: Progress): string {
+  if (failing.length === 0) return '';
+  const others = failing.reduce((left, { cases }) => left - cases, failed);
+  const ops = failing.map(({ op, cases }) => `${op} (${grouped(cases)})`);
+  return `; failed on head: ${listed(others > 0 ? [...ops, `${grouped(others)} more`] : ops)}`;
 }
 
 /** More jobs than this, as in a night, don't fit on a line. */
@@ -19,7 +38,10 @@ export function describeRunProgress({ jobs }: Run): string {
   const running = open.filter(({ state }) => state === 'running');
   const shown = running.length > 0 ? running.slice(0, MAX_NAMED_JOBS) : open.slice(0, 1);
   const done = `${jobs.length - open.length} of ${jobs.length} jobs done`;
-  return [done, ...shown.map(named)].join('; ');
+  const red = jobs.filter((job) => (job.result ?? job.earlyResult)?.verdict === 'regression');
+  const targets = [...new Set(red.map(({ target }) => target))];
+  const regressions = targets.length > 0 ? [`regression on ${listed(targets)}`] : [];
+  return [done, ...regressions, ...shown.map(named)].join('; ');
 }
 
 function describeJob({ state, progress, result, earlyResult, slices }: Job): string {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { JobDetail } from '../../core/api/requests.ts';
 import { describeSelector, selectorSchema } from '../../core/devices/selector.ts';
 import { runShadersOf } from '../../core/layer/coverage.ts';
+import { withAllSlices } from '../../core/planning/slice-progress.ts';
 import {
   MAX_ACTIVITY_LENGTH,
   type Progress,
@@ -98,7 +99,13 @@ function progressOf(job: JobRow, trust: Trust): Progress | null {
     job.tasks.find((task) => task.state === state);
   const leased = first('leased');
   if (leased) {
-    return progressSchema.parse(leased.attempts.at(-1)?.progress ?? { activity: 'starting' });
+    const toldBy = ({ attempts }: typeof leased): Progress | null =>
+      progressSchema.nullable().parse(attempts.at(-1)?.progress ?? null);
+    const slices = job.tasks.map((task) => ({
+      progress: task.state === 'queued' ? null : toldBy(task),
+      isDone: task.state !== 'leased',
+    }));
+    return withAllSlices(toldBy(leased) ?? { activity: 'starting' }, slices);
   }
   if (first('judging')) return { activity: 'judging' };
   const queued = first('queued');

@@ -60,7 +60,6 @@ const logic: SuiteLogic<z.infer<typeof policySchema>, z.infer<typeof countSchema
         hangSeconds: hangTimeoutSeconds,
         limitSeconds: Number.POSITIVE_INFINITY,
         activity: `counting on ${side}`,
-        expectedResults: 0,
       } as const;
       const { transcript } = yield* ask('run', launchOf(command, (host[side] ?? host.head).file));
       const count: z.infer<typeof countSchema> = {

@@ -4,6 +4,7 @@ import { partsOfPlatform, platformOf } from '../../../core/devices/platform.ts';
 import { LabError } from '../../../core/errors.ts';
 import type { BuildRecipe, Progress, SideName } from '../../../core/protocol/job.ts';
 import { grouped } from '../../../core/text-format.ts';
+import { withTimeLeft } from '../../../core/time-left.ts';
 import type { Variables } from '../../../core/variables.ts';
 import { type HoldPath, keepRecent, keyOf } from '../../cache/lru-folders.ts';
 import type { CacheLimits } from '../../cache/retention.ts';
@@ -167,6 +168,7 @@ function treeBuildOf(
   bundles: string,
 ): Omit<TreeBuild, keyof BuildEnvironment | 'repository'> {
   const { site, cmakeArgs, recipe, log, progress, signal } = plan;
+  const report = withTimeLeft(progress);
   const tree = plan.trees[side];
   const platform =
     site.toolchain.platform ?? platformOf({ os: process.platform, arch: process.arch });
@@ -180,7 +182,7 @@ function treeBuildOf(
     targets: targetsOf(recipe),
     timeLimitMs: site.timeLimitMs ?? TIME_LIMIT_MS,
     log,
-    onStep: (steps) => progress({ activity: `building ${side}`, ...steps }),
+    onStep: (steps) => report({ activity: `building ${side}`, ...steps }),
     signal,
   };
 }

@@ -2,10 +2,10 @@ import { opOf, paramsOf } from '../../cases/case.ts';
 import type { Catalogue } from '../../cases/catalogue.ts';
 import { escapePattern } from '../../cases/selection.ts';
 import type { BuiltShader } from '../../layer/shader-index.ts';
-import type { SideName } from '../../protocol/job.ts';
+import type { Progress, SideName } from '../../protocol/job.ts';
 import type { Variables } from '../../variables.ts';
 import type { ServerReply } from './execution.ts';
-import { Transcript } from './transcript.ts';
+import { type PrintedResult, Transcript } from './transcript.ts';
 
 /** One side's `test-backend-ops`, on the device's host. */
 export interface Program {
@@ -46,6 +46,15 @@ export interface TestArguments {
  */
 export const ALARM_SECONDS = 1;
 
+/** Counts the cases of a whole job, for the progress display. */
+export interface ProgressCounter {
+  readonly counts: Omit<Progress, 'activity'>;
+  /** Called before each process. */
+  catchUp(): void;
+  /** Called for each result that head prints. */
+  add(result: PrintedResult): void;
+}
+
 /** How the runner is to watch a process. */
 export interface WatchOptions {
   /** Over the side's own variables. */
@@ -68,13 +77,12 @@ export interface WatchOptions {
   isAlarming?: (name: string) => boolean;
   /** For the progress display. */
   activity: string;
-  expectedResults?: number;
+  counter?: ProgressCounter;
 }
 
 /** One process of `test-backend-ops`. */
 export interface TestCommand extends TestArguments, WatchOptions {
   side: SideName;
-  expectedResults: number;
   /** Results under any other name are noise. Without it, every name counts. */
   isListed?: (name: string) => boolean;
   /** The ops of its cases, if what it dispatches is to count as tested. */

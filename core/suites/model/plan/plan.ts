@@ -1,4 +1,5 @@
 import { pack } from '../../../cases/packing.ts';
+import { CaseCounter } from '../../../engine/case-counter.ts';
 import { findCures, hasSwitches, representativeFailures } from '../../../engine/curing-switches.ts';
 import type { CaseFailure } from '../../../engine/evidence.ts';
 import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
@@ -44,6 +45,7 @@ function* testSides(session: ModelSession): Steps {
     throw noCaseMatches(catalogue.names, policy, unmatched);
   }
   const wanted = new Set(yield* recordSkips(session, first, missingRequirement));
+  session.counter = new CaseCounter(ledger.head, [...wanted]);
   const smokes = [...wanted].filter((id) => session.caseOf(id).check === 'SMOKE');
   yield* survey(session, wanted, 'head', smokes);
   const others = [...wanted].filter((id) => !ledger.head.cases.has(id) && !smokes.includes(id));
@@ -60,10 +62,10 @@ function* testSides(session: ModelSession): Steps {
 function* survey(session: ModelSession, wanted: Set<number>, side: SideName, ids: number[]): Steps {
   const { ledger } = session;
   let hasFailed = false;
-  for (const [done, id] of ids.entries()) {
+  for (const id of ids) {
     if (!session.hasTime) return;
     if (ledger[side].cases.has(id)) continue;
-    session.activity = `checking models, ${done + 1} of ${ids.length},`;
+    session.activity = 'checking models';
     yield* trial(session, wanted, side, id);
     if (hasFailed || ledger[side].historyOf(id).outcome === 'passed') continue;
     // The first failure is confirmed at once, so that a budget which ends early has a verdict.

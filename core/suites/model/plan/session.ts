@@ -111,6 +111,7 @@ export class ModelSession extends Session<ModelPolicy, CaseEvidence, Ledger> {
       compileSeconds: this.policy.compileTimeoutSeconds,
       limitSeconds: Number.POSITIVE_INFINITY,
       activity: `${this.activity} on ${role}`,
+      counter: this.counter,
     });
     this.spent += execution.seconds;
     return { ...execution, transcript, answers: execution.replies ?? [] };

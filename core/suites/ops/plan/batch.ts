@@ -72,7 +72,6 @@ export function* runBatch(
     isAlarming: options.isAlarming,
     ...deadlines(session, side, cases.length, options),
     isListed: request.open ? undefined : (name) => catalogue.idOf(name) !== undefined,
-    expectedResults: sequence.length,
     opsUnderTest: isJudged(options)
       ? [...new Set(cases.map((id) => catalogue.opOf(id)))]
       : undefined,

@@ -50,7 +50,7 @@ export function* runFastBatch(
     activity: session.activityOn(side),
     compileSeconds: policy.compileTimeoutSeconds,
     isAlarming: options.isAlarming,
-    expectedResults: places.size,
+    counter: session.counter,
     opsUnderTest: [...new Set(cases.map((id) => catalogue.opOf(id)))],
     mayBeCutShort: true,
   });

@@ -20,7 +20,6 @@ export function* runListing(session: OpsSession, side: SideName, mode: Mode): St
     listOnly: true,
     hangSeconds: session.policy.hangTimeoutSeconds,
     limitSeconds: Number.POSITIVE_INFINITY,
-    expectedResults: 0,
   });
 }
 

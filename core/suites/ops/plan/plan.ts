@@ -1,6 +1,7 @@
 import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import { opNamedBy } from '../../../cases/shader-ops.ts';
+import { CaseCounter } from '../../../engine/case-counter.ts';
 import {
   findCures,
   hasSwitches,
@@ -83,6 +84,7 @@ function* testSides(session: OpsSession): Steps {
   const isBlind = ledger.traces.length === 0;
   if (isBlind && host.base && Number.isFinite(session.budget)) yield* findAffected(session);
   const due = dueNow();
+  session.counter = new CaseCounter(ledger.head, due);
   if (policy.inputSeed !== null) yield* replayAll(session, due);
   for (const cases of inOrderOfNeed(session, due)) yield* survey(session, 'head', cases);
   if (host.base) yield* survey(session, 'base', fixCandidates(session));

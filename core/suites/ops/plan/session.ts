@@ -101,6 +101,9 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
     const activity = this.activityOn(command.side);
     const { compileTimeoutSeconds: compileSeconds, validation } = this.policy;
     const { file } = this.programOf(command.side);
-    return yield* ask('run', launchOf({ ...command, activity, compileSeconds, validation }, file));
+    return yield* ask(
+      'run',
+      launchOf({ ...command, activity, counter: this.counter, compileSeconds, validation }, file),
+    );
   }
 }

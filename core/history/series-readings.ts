@@ -14,6 +14,8 @@ export interface SeriesReading extends SeriesPrior {
   /** The case or the model's row. It is empty for a measure. */
   name: string;
   value: number;
+  /** Only of a timing. */
+  method?: Timing['method'];
 }
 
 /** A kept build folder makes the time depend on what changed, and so it scatters most. */
@@ -38,15 +40,15 @@ export function measureReadings(values: Record<Measure, number | null>): SeriesR
 
 export function timingReadings({ timings }: JobResult): SeriesReading[] {
   return timings.flatMap((timing): SeriesReading[] => {
-    const { name, ratio, base, doubt } = timing;
+    const { name, ratio, base, doubt, method } = timing;
     // A case that fails its tests may be fast for not doing the work.
     if (!ratio || !base || doubt === 'disturbed' || doubt === 'fails-tests') return [];
     const spread = spreadOf(timing);
     const confirmed = timing.result === 'slower';
     const own = { value: base.microseconds, spread: Math.hypot(spread, DRIFT) };
     return [
-      { quantity: 'ratio', name, value: ratio, spread, relative: true, confirmed },
-      { quantity: 'reference', name, ...own, relative: false },
+      { quantity: 'ratio', name, method, value: ratio, spread, relative: true, confirmed },
+      { quantity: 'reference', name, method, ...own, relative: false },
     ];
   });
 }

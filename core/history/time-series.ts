@@ -1,4 +1,5 @@
 import type { Timing } from '../protocol/timing.ts';
+import { USUAL_TARGET } from '../statistics/screening.ts';
 import { isRecovery, type LevelChange, nextChange, type SeriesSample } from './change-points.ts';
 import type { NightlyDiff, SuspectedShift, SuspectedSlowdown } from './nightly-diff.ts';
 import type { SeriesReading } from './series-readings.ts';
@@ -7,7 +8,25 @@ import type { SeriesReading } from './series-readings.ts';
 export interface StoredSeries {
   pointIds: number[];
   values: number[];
-  steps: LevelChange[];
+  steps: (LevelChange | MethodChange)[];
+}
+
+/** From the value at place `after` on, the case was timed in another way. That is never a step. */
+export interface MethodChange {
+  kind: 'method';
+  from: Timing['method'];
+  to: Timing['method'];
+  after: number;
+  /** By how much the logarithms of the values jumped, which is taken out before steps are sought. */
+  jump: number;
+}
+
+export function levelChangesOf({ steps }: StoredSeries): LevelChange[] {
+  return steps.filter((step) => step.kind !== 'method');
+}
+
+export function methodChangesOf({ steps }: StoredSeries): MethodChange[] {
+  return steps.filter((step) => step.kind === 'method');
 }
 
 export const EMPTY_SERIES: StoredSeries = { pointIds: [], values: [], steps: [] };
@@ -42,18 +61,46 @@ export function extendSeries(
   reading: SeriesReading,
   conditionsOf: (pointId: number) => Omit<SeriesSample, 'level'>,
 ): { series: StoredSeries; movement: SeriesShift | null } {
-  const pointIds = [...known.pointIds, pointId];
-  const values = [...known.values, reading.value];
-  const samples = pointIds.map((id, index): SeriesSample => {
-    const conditions = conditionsOf(id);
-    const level = Math.log(values[index] ?? 1);
-    return { level, reference: conditions.reference, class: conditions.class };
-  });
-  const change = nextChange(samples, known.steps, reading);
-  if (!change) return { series: { pointIds, values, steps: known.steps }, movement: null };
-  const steps = [...known.steps, change];
-  const shift = { reading, ...locateChange(change, pointIds), recovered: isRecovery(steps) };
-  return { series: { pointIds, values, steps }, movement: shift };
+  const series = {
+    pointIds: [...known.pointIds, pointId],
+    values: [...known.values, reading.value],
+    steps: [...known.steps],
+  };
+  const from = methodChangesOf(known).at(-1)?.to ?? 'process';
+  const { method: to = from } = reading;
+  if (to !== from) {
+    const jump = jumpOfLast(samplesOf(series, conditionsOf), reading);
+    series.steps.push({ kind: 'method', from, to, after: known.values.length, jump });
+  }
+  const change = nextChange(samplesOf(series, conditionsOf), levelChangesOf(series), reading);
+  if (!change) return { series, movement: null };
+  series.steps.push(change);
+  const recovered = isRecovery(levelChangesOf(series));
+  return { series, movement: { reading, ...locateChange(change, series.pointIds), recovered } };
+}
+
+function samplesOf(
+  series: StoredSeries,
+  conditionsOf: (pointId: number) => Omit<SeriesSample, 'level'>,
+): SeriesSample[] {
+  const changes = new Map(methodChangesOf(series).map(({ after, jump }) => [after, jump]));
+  const samples: SeriesSample[] = [];
+  let jumps = 0;
+  for (const [place, id] of series.pointIds.entries()) {
+    const { reference, class: deviceClass } = conditionsOf(id);
+    // Values against a new reference have nothing earlier to be joined to.
+    jumps = samples.at(-1)?.reference === reference ? jumps + (changes.get(place) ?? 0) : 0;
+    const level = Math.log(series.values[place] ?? 1) - jumps;
+    samples.push({ level, reference, class: deviceClass });
+  }
+  return samples;
+}
+
+/** A ratio of 1 is 1 by any method, so a slowdown that comes with the new one is still found. */
+function jumpOfLast(samples: SeriesSample[], { relative }: SeriesReading): number {
+  const [previous, last] = [samples.at(-2), samples.at(-1)];
+  if (!previous || !last || (relative && Math.abs(previous.level) < USUAL_TARGET)) return 0;
+  return last.level - previous.level;
 }
 
 type SeriesDiff = Pick<

@@ -86,11 +86,11 @@ export const seriesSchema = z.object({
 });
 export type Series = z.infer<typeof seriesSchema>;
 
-/** The first night with another driver (or OS), or against another reference build. */
+/** The first night with another driver (or OS), reference build or method of timing. */
 export const markSchema = z.object({
   runId: z.string(),
-  kind: z.enum(['driver', 'reference']),
-  /** Two classes, or two commits. */
+  kind: z.enum(['driver', 'reference', 'method']),
+  /** Two classes, commits or methods. */
   from: z.string(),
   to: z.string(),
 });

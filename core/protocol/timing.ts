@@ -73,10 +73,12 @@ export type Timing = z.infer<typeof timingSchema>;
 /** The whole picture, over every timing that has a ratio. */
 export const timingSummarySchema = z.object({
   timed: z.int(),
+  /** Without the cases that fail their tests. */
   geometricMean: z.number(),
+  /** Among the cases that are not inconclusive, or else 1. */
   best: z.number(),
   worst: z.number(),
-  /** The shares that are more than 5% slower and faster, confirmed or not. */
+  /** The shares that are confirmed slower and faster, by more than 5%. */
   shareSlower: z.number(),
   shareFaster: z.number(),
   /** The median case's and the noisiest one's, among those that have one. */

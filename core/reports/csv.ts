@@ -30,6 +30,7 @@ const COLUMNS: Record<string, (timing: Timing, target: CsvTarget) => Value> = {
   problem: ({ problem }) => problem?.kind,
   problem_sides: ({ problem }) => problem?.sides.join(' '),
   problem_detail: ({ problem }) => problem?.detail,
+  method: ({ method, ratio }) => ratio && method,
 };
 
 /** A line for each timing of each target, with nothing folded. */

@@ -23,6 +23,10 @@ declare module 'mdast' {
     /** Colour for a terminal. The words must say the same. */
     tone?: ReportTone;
   }
+  interface TableData {
+    /** It is hidden behind these words until the reader opens it. */
+    foldedUnder?: string;
+  }
 }
 
 /** Removes control characters and those that reorder text. Tabs and line feeds stay. */
@@ -104,4 +108,9 @@ export function table(rows: (Content | Phrase[])[][], align?: Table['align']): T
       children: cells.map((cell) => ({ type: 'tableCell', children: phrases([cell].flat()) })),
     })),
   };
+}
+
+/** The summary must be vklab's own words, never a user's. */
+export function folded(summary: string, whole: Table): Table {
+  return { ...whole, data: { foldedUnder: summary } };
 }

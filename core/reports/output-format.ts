@@ -54,7 +54,14 @@ function terminalText(node: Nodes, colours: Colours): string {
   }
 }
 
-function writeTable({ children, align }: TableNode, colours: Colours): string {
+/** A terminal can't fold a table, and a longer one would push the rest of the report out of reach. */
+const MAX_FOLDED_ROWS = 300;
+
+function writeTable({ children, align, data }: TableNode, colours: Colours): string {
+  const summary = data?.foldedUnder;
+  if (summary && children.length > MAX_FOLDED_ROWS) {
+    return `${summary} are in the output of --markdown, --csv and --json.`;
+  }
   const [head, ...rows] = children.map((row) =>
     row.children.map((cell) => terminalText(cell, colours)),
   );
@@ -64,7 +71,7 @@ function writeTable({ children, align }: TableNode, colours: Colours): string {
     style: { head: [], border: [], compact: true },
   });
   grid.push(...rows);
-  return grid.toString();
+  return summary ? `${summary}:\n${grid}` : grid.toString();
 }
 
 function indent(text: string, margin: string): string {

@@ -1,6 +1,12 @@
 import { groupBy } from '../../core/group-by.ts';
 import type { SeriesQuantity } from '../../core/history/series-readings.ts';
-import { EMPTY_SERIES, locateChange, type StoredSeries } from '../../core/history/time-series.ts';
+import {
+  EMPTY_SERIES,
+  levelChangesOf,
+  locateChange,
+  methodChangesOf,
+  type StoredSeries,
+} from '../../core/history/time-series.ts';
 import type { HistoryMark, HistoryPoint, Measures, Series } from '../../core/protocol/history.ts';
 import { DEFAULT_SUITE } from '../../core/protocol/job.ts';
 import { selectRows } from '../store/bulk.ts';
@@ -59,28 +65,39 @@ export async function seriesByTrack(
       const series = own.find((each) => each.quantity === quantity) ?? EMPTY_SERIES;
       return describeSeries(range, points.get(id) ?? [], series, pointOf);
     };
-    found.set(id, { marks: marks(id), of });
+    found.set(id, { marks: [...marks(id), ...methodMarks(own[0], points.get(id) ?? [])], of });
   }
   return found;
 }
 
+/** A series' first night is no change of method, whichever it has. */
+function methodMarks(series: StoredSeries, points: TestedPoint[]): HistoryMark[] {
+  return methodChangesOf(series).flatMap(({ kind, from, to, after }) => {
+    const runId = points.find(({ id }) => id === series.pointIds[after])?.runId;
+    return runId && after > 0 ? [{ runId, kind, from, to }] : [];
+  });
+}
+
 /** The points that a series' steps name. */
-function pointsOfSteps({ steps, pointIds }: StoredSeries): (number | null)[] {
-  return steps.map((step) => locateChange(step, pointIds)).flatMap((it) => [it.before, it.after]);
+function pointsOfSteps(series: StoredSeries): (number | null)[] {
+  return levelChangesOf(series)
+    .map((step) => locateChange(step, series.pointIds))
+    .flatMap((it) => [it.before, it.after]);
 }
 
 /** The part of a series that lies on these points of the range. */
 function describeSeries(
   range: NightRange,
   points: TestedPoint[],
-  { pointIds, values, steps }: StoredSeries,
+  series: StoredSeries,
   pointOf: (id: number) => HistoryPoint,
 ): Series {
+  const { pointIds, values } = series;
   const byPoint = new Map(pointIds.map((id, index) => [id, values[index]]));
   const shown = new Set(points.map(({ id }) => id));
   return {
     values: byNight(range, points, ({ id }) => byPoint.get(id) ?? null),
-    steps: steps
+    steps: levelChangesOf(series)
       .map((step) => locateChange(step, pointIds))
       .filter(({ after }) => shown.has(after))
       .map(({ before, after, ...step }) => ({

@@ -18,7 +18,7 @@ export const wordFor = ({ result, doubt }: Timing): string => (doubt ? DOUBTS[do
 const ratiosOf = (timings: Timing[]): number[] => timings.flatMap(({ ratio }) => ratio ?? []);
 
 /** Such as "+7.1% slower". Only what is confirmed is bold. */
-function outcomeOf(timings: Timing[]): Phrase[] {
+export function outcomeOf(timings: Timing[]): Phrase[] {
   const kinds = [...groupBy(timings, wordFor)];
   const [word] = kinds[0] ?? [];
   if (word === undefined) return words('not timed');
@@ -46,7 +46,13 @@ export function detailedCells(timings: Timing[]): (string | Phrase[])[] {
   const timeOf = (side: SideName): string =>
     only?.[side] ? duration(only[side].microseconds) : '';
   const throughput = only ? throughputOf(only) : '';
-  return [timeOf('base'), timeOf('head'), throughput, outcomeOf(timings), intervalOf(timings)];
+  return [
+    timeOf('base'),
+    timeOf('head'),
+    throughput,
+    outcomeOf(timings),
+    only ? intervalOf(timings) : '',
+  ];
 }
 
 /** A row's cell for one target among several. */
@@ -58,4 +64,20 @@ export function briefCell(timings: Timing[]): Phrase[] {
   const isConfirmed = timings.every(({ result }) => result === 'slower' || result === 'faster');
   const range = isConfirmed && timings.length > 0 ? ` (${intervalOf(timings)})` : '';
   return [...outcomeOf(timings), ...words(range + rate)];
+}
+
+/** One case's cell for one target among several, with both of its times. */
+export function timesCell([timing]: Timing[]): Phrase[] {
+  if (!timing?.base || !timing.head) return words('not timed');
+  const times = duration(timing.base.microseconds, timing.head.microseconds);
+  return [...words(`${times}, `), ...outcomeOf([timing])];
+}
+
+/** A change in the fewest characters: bold if it is confirmed, and `=` for none. */
+export function shortCell(timing: Timing | undefined): Phrase[] {
+  if (!timing?.ratio) return [];
+  const { result, ratio } = timing;
+  if (result === 'same') return words('=');
+  if (result === 'inconclusive') return words(`${change(ratio)}?`);
+  return [strong(change(ratio), result === 'slower' ? 'bad' : 'good')];
 }

@@ -3,14 +3,19 @@ import { groupBy } from '../../group-by.ts';
 
 /** More values of one parameter than this are not spelt out. */
 const MAX_VALUES = 4;
-const NATURALLY = new Intl.Collator('en', { numeric: true }).compare;
+export const NATURALLY = new Intl.Collator('en', { numeric: true }).compare;
+
+/** The parameters that give a case's shape. */
+const SHAPE_KEY = /^([mnk]|ne|ne_\w+|\w+_ne|hs[kv]?|kv|n[bh]|n_\w+)$/;
+
+export type Labeller = (names: [string, ...string[]]) => string;
 
 /**
- * Names some cases of one op by the parameters that tell them from the op's others among `all`,
- * such as "`MUL_MAT` q4_K/q5_K, n=512".
+ * Names some cases of one op by their type and shape, and by whatever else tells them from the op's
+ * others among `all`. Such as "`MUL_MAT` q4_K/q5_K, m=4096, n=512, k=14336".
  */
-export function labeller(all: string[]): (names: [string, ...string[]]) => string {
-  const keys = new Map([...groupBy(all, opOf)].map(([op, cases]) => [op, tellingKeys(cases)]));
+export function labeller(all: string[]): Labeller {
+  const keys = new Map([...groupBy(all, opOf)].map(([op, cases]) => [op, shownKeys(cases)]));
   return (names) => {
     const op = opOf(names[0]);
     const cases = names.map((name) => parseCase(name).params);
@@ -24,23 +29,15 @@ export function labeller(all: string[]): (names: [string, ...string[]]) => strin
   };
 }
 
-/** A parameter counts only where it tells apart cases that those before it don't. */
-function tellingKeys(names: string[]): string[] {
+/** Any other parameter counts only where it tells apart cases that those before it don't. */
+function shownKeys(names: string[]): string[] {
   const cases = names.map((name) => parseCase(name).params);
   const keys = [...new Set(cases.flatMap((params) => [...params.keys()]))];
-  const telling: string[] = [];
-  let kinds = 1;
-  for (const key of keys.toSorted((a, b) => interest(b) - interest(a))) {
-    const tried = [...telling, key];
-    const { size } = new Set(cases.map((params) => tried.map((it) => params.get(it)).join('\n')));
-    if (size > kinds || key === 'test') telling.push(key);
-    kinds = size;
-  }
-  return telling;
-}
-
-/** People think of a kernel by its type first, and then by how many tokens it works on. */
-function interest(key: string): number {
-  if (isTypeKey(key)) return 2;
-  return key === 'n' || key === 'nb' ? 1 : 0;
+  const mainType = keys.find(isTypeKey);
+  const shown = keys.filter((key) => SHAPE_KEY.test(key) || key === 'test');
+  if (mainType) shown.unshift(mainType);
+  const kindsBy = (some: string[]): number =>
+    new Set(cases.map((params) => some.map((key) => params.get(key)).join('\n'))).size;
+  for (const key of keys) if (kindsBy([...shown, key]) > kindsBy(shown)) shown.push(key);
+  return shown;
 }

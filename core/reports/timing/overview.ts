@@ -16,8 +16,10 @@ export function overviewOf({ timingSummary: all }: TimedResult): TimingFact[] {
   const share = (part: number): string => `${Math.round(part * 100)}%`;
   return [
     ['Geometric mean', all && `${change(all.geometricMean)} over ${count(all.timed, 'case')}`],
-    ['Best, worst', all && `${change(all.best)}, ${change(all.worst)}`],
-    ['Over 5% slower, faster', all && `${share(all.shareSlower)}, ${share(all.shareFaster)}`],
+    [
+      'Confirmed over 5% slower, faster',
+      all && `${share(all.shareSlower)}, ${share(all.shareFaster)}`,
+    ],
     ['Smallest visible change', all && sensitivityOf(all)],
   ];
 }
@@ -28,18 +30,16 @@ function sensitivityOf({ sensitivity }: TimingSummary): string {
   return typical === worst ? typical : `${typical}, at worst ${worst}`;
 }
 
-/** What else a change can cost, base against head. */
+/** What else a change can cost. Build times don't compare: head's starts from base's objects. */
 export function costsOf({ builds = {}, environments, timingSummary }: TimedResult): TimingFact[] {
   const sizes = both(
     (side) => builds[side]?.libraryBytes ?? Number(environments[side]?.['build.libraryBytes']),
   );
-  const buildTimes = both((side) => builds[side]?.seconds);
   const suiteTimes = both((side) => timingSummary?.seconds[side]);
   const caches = new Set(SIDES.flatMap((side) => environments[side]?.['driver.shaderCache'] ?? []));
   const cache = caches.size > 0 ? `, shader cache ${[...caches].join(' → ')}` : '';
   return [
     ['Library size', sizes && `${megabytes(...sizes)} (${change(sizes[1] / sizes[0])})`],
-    ['Build time', buildTimes && seconds(buildTimes)],
     ['Suite time', suiteTimes && seconds(suiteTimes) + cache],
   ];
 }

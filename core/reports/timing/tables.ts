@@ -1,13 +1,15 @@
+import type { Table } from 'mdast';
 import { opOf } from '../../cases/case.ts';
 import { groupBy } from '../../group-by.ts';
 import type { Timing, TimingProblem } from '../../protocol/timing.ts';
 import { count, listed } from '../../text-format.ts';
-import { type Block, code, heading, list, paragraph, table } from '../document.ts';
-import { briefCell, detailedCells } from './cells.ts';
+import { type Block, code, folded, heading, list, paragraph, table } from '../document.ts';
+import { briefCell, detailedCells, shortCell, timesCell } from './cells.ts';
 import { labeller } from './labels.ts';
 import { duration } from './number-format.ts';
 import { costsOf, overviewOf, type TimedResult, type TimingFact } from './overview.ts';
-import { rowsOf } from './rows.ts';
+import { rowsOf, type TimingTableRow } from './rows.ts';
+import { mapsOf } from './type-size-map.ts';
 
 const LEGEND =
   'A change is in time, so + is slower. Only `slower` and `faster` are confirmed, and `?` marks an estimate.';
@@ -16,17 +18,54 @@ const ROUGH = " Intervals are 95%; one with ≈ is drawn from the case's usual n
 /** One target's timings, with each side's figures. */
 export function timingBlocks(result: TimedResult): Block[] {
   if (!result.timingSummary) return [];
-  const header = ['Case', 'Base', 'Head', 'Throughput', 'Change', 'Interval'];
-  const rows = rowsOf([result.timings]).map(({ label, cells: [timings = []] }) => [
-    label,
-    ...detailedCells(timings),
-  ]);
+  const tableOf = (rows: TimingTableRow[]): Table =>
+    table(
+      [
+        ['Case', 'Base', 'Head', 'Throughput', 'Change', 'Interval'],
+        ...rows.map(({ label, cells: [timings = []] }) => [label, ...detailedCells(timings)]),
+      ],
+      ['left', 'right', 'right', 'right', 'left', 'left'],
+    );
+  const { main, all } = rowsOf([result.timings]);
   return [
     paragraph(sentences(overviewOf(result))),
-    table([header, ...rows], ['left', 'right', 'right', 'right', 'left', 'left']),
+    tableOf(main),
+    ...(all.length > 0 ? mapBlocks(result.timings) : []),
     paragraph(LEGEND + ROUGH),
+    ...allCases(all, tableOf),
     paragraph(sentences(costsOf(result))),
   ];
+}
+
+function allCases(rows: TimingTableRow[], tableOf: (rows: TimingTableRow[]) => Table): Block[] {
+  return rows.length > 0 ? [folded(`All ${count(rows.length, 'op case')}`, tableOf(rows))] : [];
+}
+
+const MAX_MAPS = 3;
+/** The table's own rows tell of fewer changes well enough. */
+const LEAST_CHANGES_MAPPED = 4;
+
+/** For the ops in which many cases changed: each changed type against size. */
+function mapBlocks(timings: Timing[]): Block[] {
+  const changesIn = (cells: Timing[][]): number =>
+    cells.flat().filter(({ result }) => result === 'slower' || result === 'faster').length;
+  return mapsOf(timings)
+    .filter(({ rows }) => changesIn(rows.flatMap(({ cells }) => cells)) >= LEAST_CHANGES_MAPPED)
+    .slice(0, MAX_MAPS)
+    .map(({ op, sizes, rows }) => {
+      const changed = rows.filter(({ cells }) => changesIn(cells) > 0);
+      const isUsed = (_: unknown, column: number): boolean =>
+        changed.some(({ cells }) => cells[column]?.length);
+      const lines = changed.map(({ type, cells }) => [
+        type,
+        ...cells.filter(isUsed).map(([weightiest]) => shortCell(weightiest)),
+      ]);
+      const header = [`\`${op}\``, ...sizes.filter(isUsed)];
+      return table(
+        [header, ...lines],
+        header.map((_, column) => (column > 0 ? 'right' : 'left')),
+      );
+    });
 }
 
 function sentences(facts: TimingFact[]): string {
@@ -46,13 +85,14 @@ export function timingTable(
   const header = ['', ...targets.map(({ target }) => target)];
   const devices = ['Device', ...targets.map(({ device }) => device)];
   const gap = header.map(() => '');
-  const rows = rowsOf(targets.map(({ result }) => result.timings)).map(({ label, cells }) => [
-    label,
-    ...cells.map(briefCell),
-  ]);
+  const { main, all } = rowsOf(targets.map(({ result }) => result.timings));
+  const rows = main.map(({ label, cells }) => [label, ...cells.map(briefCell)]);
   return [
     table([header, devices, ...across(overviewOf), gap, ...rows, gap, ...across(costsOf)]),
     paragraph(LEGEND),
+    ...allCases(all, (some) =>
+      table([header, ...some.map(({ label, cells }) => [label, ...cells.map(timesCell)])]),
+    ),
   ];
 }
 

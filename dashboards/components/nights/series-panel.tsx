@@ -89,6 +89,7 @@ export function describeMark(
 ): string {
   const night = nights.find((it) => it.runId === runId);
   const when = night ? ` on ${dayOf(night.at)}` : '';
+  if (kind === 'method') return `New method of timing${when}: ${from} → ${to}`;
   if (kind === 'reference') return `New reference${when}: ${shortId(from)} → ${shortId(to)}`;
   const [old, now] = [from.split(', '), to.split(', ')];
   const only = (parts: string[], others: string[]): string =>

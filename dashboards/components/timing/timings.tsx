@@ -22,6 +22,7 @@ import type { Column } from '../table/column.ts';
 import { caseColumn } from '../table/column-builders.tsx';
 import { Table } from '../table/table.tsx';
 import { drawChanges } from './changes-chart.ts';
+import { TypeSizeMaps } from './type-size-maps.tsx';
 
 const LEGEND = 'Every case, from the most slowed down. Filled dots are confirmed; + is slower.';
 const RESULT_ORDER: Timing['result'][] = ['slower', 'faster', 'inconclusive', 'same'];
@@ -84,6 +85,7 @@ function JobTimingsPanel({
         <div className="padded stack tight">
           <Facts facts={[...overviewOf(result), ...costsOf(result)]} />
           {digest.timingSummary && <Changes timings={timings} />}
+          <TypeSizeMaps repository={repository} timings={timings} />
           <Report nodes={details} />
         </div>
       </Table>

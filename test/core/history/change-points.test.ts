@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { simulateSeries } from '../../support/series-simulation.ts';
 
 const seeds = Array.from({ length: 50 }, (_, seed) => seed);
@@ -77,4 +77,40 @@ it('calls it a recovery only when all of a slowdown is undone', () => {
     [16, false],
     [24, true],
   ]);
+});
+
+describe('a change of the method of timing', () => {
+  const found = (before, after, more = {}) =>
+    simulateSeries({
+      nights: 40,
+      noise: 0.002,
+      night: (n) =>
+        n < 20
+          ? { ratio: before(n), method: 'process' }
+          : {
+              ratio: after(n),
+              method: 'resident',
+              reference: n < 35 ? 'r' : (more.reference ?? 'r'),
+            },
+      ...more,
+    }).map(({ on, ratio }) => [on, Number(ratio.toFixed(1))]);
+
+  it("is no step in the reference's own time, and hides no later one", () => {
+    const after = (n) => (n < 30 ? 130 : 156);
+    expect(found(() => 100, after, { relative: false })).toEqual([[30, 1.2]]);
+  });
+
+  it('is no step in a slowdown that it measures otherwise, nor against the next reference', () => {
+    const [before, after] = [(n) => (n < 10 ? 1 : 1.5), (n) => (n < 35 ? 1.3 : 1)];
+    expect(found(before, after, { reference: 'next' })).toEqual([[10, 1.5]]);
+  });
+
+  it('hides no slowdown of the same night', () => {
+    expect(
+      found(
+        () => 1,
+        () => 1.2,
+      ),
+    ).toEqual([[20, 1.2]]);
+  });
 });

@@ -2,6 +2,10 @@ import { expect, test } from 'vitest';
 import { renderCsv } from '../../../core/reports/csv.ts';
 import { renderResult } from '../../../core/reports/result.ts';
 import { renderRun } from '../../../core/reports/run.ts';
+import { timingBlocks } from '../../../core/reports/timing/tables.ts';
+import { mapsOf } from '../../../core/reports/timing/type-size-map.ts';
+import { fitMarkdown } from '../../../core/reports/truncate-markdown.ts';
+import { WITH_HARNESS } from '../../support/resident-simulation.ts';
 import { noisyTimes, simulateTiming } from '../../support/timing-simulation.ts';
 
 const matmul = (type, n) => `MUL_MAT(type_a=${type},type_b=f32,m=4096,n=${n},k=14336)`;
@@ -37,13 +41,56 @@ test('two targets share one table, in which a family is one row', () => {
   };
   const run = runOf({ rtx3090: timed(ratios), gb10: timed({}) });
   const text = renderRun(run, 'markdown');
-  expect(text.match(/^\| -/gm)).toHaveLength(1);
-  expect(text).toMatch(
-    /\| `MUL_MAT` q4_K\/q5_K, n=512 \(2 cases\) \| \*\*\+7\.\d% slower\*\* .* \| no change \|/,
+  const [main, all] = text.split('<details><summary>All 18 op cases</summary>');
+  expect(main.match(/^\| -/gm)).toHaveLength(1);
+  expect(main).toMatch(
+    /\| `MUL_MAT` q4_K\/q5_K, m=4096, n=512, k=14336 \(2 cases\) \| \*\*\+7\.\d% slower\*\* .* \| no change \|/,
   );
-  expect(text).toContain('| 15 other op cases | no change | no change |');
-  expect(text).toContain('| Over 5% slower, faster | 11%, 6% | 0%, 0% |');
-  expect(text).not.toContain('14336');
+  expect(main).toContain('| 15 other op cases | no change | no change |');
+  expect(main).toContain('| Confirmed over 5% slower, faster | 11%, 6% | 0%, 0% |');
+  expect(all).toMatch(/`MUL_MAT` q4_K, m=4096, n=512, k=14336 \| [\d.]+ → 107 µs, \*\*\+7/);
+});
+
+test('every case has a row with its shape and both times, folded, when nothing changed too', () => {
+  const [main, all] = renderResult(timed({}), 'markdown').split('<details>');
+  expect(main).toContain('| 18 op cases |');
+  const rows = all.match(
+    /^\| `MUL_MAT` \w+, m=4096, n=\d+, k=14336 \| [\d.]+ µs \| [\d.]+ µs \|/gm,
+  );
+  expect(rows).toHaveLength(18);
+  expect(renderResult(timed({}), 'terminal').match(/k=14336/g)).toHaveLength(18);
+});
+
+test('a folded table that is cut to fit still closes', () => {
+  const text = fitMarkdown([timingBlocks(timed({}))], 1500);
+  expect(text).toMatch(/<details>.*k=14336.*<\/details>\n\nCut to fit/s);
+});
+
+test('many changes of one op are mapped by type and size, and the largest of each way have rows', () => {
+  const slower = Object.fromEntries(cases.slice(0, 14).map((name) => [name, 1.2]));
+  const result = timed({ ...slower, [matmul('f16', 512)]: 0.9 }, { ...WITH_HARNESS });
+  const [main] = renderResult(result, 'markdown').split('<details>');
+  expect(main).toContain('| `MUL_MAT` | n=1 | n=8 | n=512 |');
+  expect(main).toMatch(/^\| f16 \| = \| = \| \*\*-\d+\.\d%\*\* \|$/m);
+  expect(main).toMatch(/`MUL_MAT` f16, m=4096, n=512, k=14336 .* faster/);
+});
+
+test('a map has at most a dozen sizes, and every case', () => {
+  const names = Array.from({ length: 200 }, (_, n) => `SUM(type=f32,ne=[${(n + 1) ** 3},2])`);
+  const [{ sizes, rows }] = mapsOf(names.map((name) => ({ name, subject: 'op', ratio: 1 })));
+  expect(sizes.length).toBeLessThanOrEqual(12);
+  expect(rows[0].cells.flat()).toHaveLength(200);
+});
+
+test('the summary counts no inconclusive case as faster', () => {
+  const result = timed({ [cases[0]]: 0.5 }, { cases: [cases[0]], tests: 'FAIL' });
+  expect(result.timingSummary).toMatchObject({ shareFaster: 0, best: 1, geometricMean: 1 });
+});
+
+test("the two sides' build times are not compared", () => {
+  const build = (seconds) => ({ seconds, libraryBytes: 1e6, untested: [], failure: null });
+  const result = { ...timed({}), builds: { base: build(212), head: build(5.9) } };
+  expect(renderResult(result, 'markdown')).not.toMatch(/3m 32s → /);
 });
 
 test('a change that was only surveyed does not look confirmed', () => {
@@ -76,5 +123,5 @@ test('one pair of a case with no history says nothing of what could have been se
 test('a row is told apart from a case that has no time', () => {
   const timeOf = (name) => (name === cases[0] ? 100 : 0);
   const text = renderResult(timed({}, { cases: cases.slice(0, 2), timeOf }), 'markdown');
-  expect(text).toContain('| `MUL_MAT` n=1 |');
+  expect(text).toContain('| `MUL_MAT` q4_0, m=4096, n=1, k=14336 |');
 });

@@ -133,18 +133,25 @@ function nothingTimed(timings: Timing[]): Decision {
 }
 
 function summarise(timings: Timing[], { series }: TimingLedger): TimingSummary | null {
-  const ratios = timings.flatMap(({ ratio }) => ratio ?? []);
-  if (ratios.length === 0) return null;
+  const timed = timings.filter(({ ratio }) => ratio !== null);
+  if (timed.length === 0) return null;
+  const ratiosOf = (isCounted: (timing: Timing) => boolean): number[] =>
+    timed.filter(isCounted).map(({ ratio }) => ratio ?? 1);
+  // A case that is fast for being wrong must not pass for a gain.
+  const right = ratiosOf(({ doubt }) => doubt !== 'fails-tests');
+  const settled = ratiosOf(({ result }) => result !== 'inconclusive');
+  const slower = ratiosOf(({ result }) => result === 'slower');
+  const faster = ratiosOf(({ result }) => result === 'faster');
   const sensitivities = timings.flatMap(({ sensitivity }) => sensitivity ?? []);
   const pairs = timings.flatMap(({ name, ratio }) => (ratio && series.get(name)?.pairs) || []);
   const secondsOf = (side: SideName): number => sum(pairs.map((pair) => pair[side].seconds));
   return {
-    timed: ratios.length,
-    geometricMean: geometricMean(ratios),
-    best: min(ratios),
-    worst: max(ratios),
-    shareSlower: ratios.filter((ratio) => ratio > 1 + NOTABLE_CHANGE).length / ratios.length,
-    shareFaster: ratios.filter((ratio) => ratio < 1 - NOTABLE_CHANGE).length / ratios.length,
+    timed: timed.length,
+    geometricMean: right.length > 0 ? geometricMean(right) : 1,
+    best: settled.length > 0 ? min(settled) : 1,
+    worst: settled.length > 0 ? max(settled) : 1,
+    shareSlower: slower.filter((ratio) => ratio > 1 + NOTABLE_CHANGE).length / timed.length,
+    shareFaster: faster.filter((ratio) => ratio < 1 - NOTABLE_CHANGE).length / timed.length,
     sensitivity:
       sensitivities.length > 0
         ? { typical: median(sensitivities), worst: max(sensitivities) }

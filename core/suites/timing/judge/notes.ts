@@ -36,6 +36,9 @@ export function notesOn(ledger: TimingLedger, timings: Timing[]): string[] {
     tracesNote(ledger),
     ledger.harnessProblem !== null &&
       `Each sample took a process of its own, since the harness could not be used: ${ledger.harnessProblem}.`,
+    ledger.changed &&
+      timings.some(({ ratio, method }) => ratio && method === 'process') &&
+      'Models, and cases that went wrong beside a second process, took a process for each sample.',
     testOps.size > 0 &&
       `Timed from test cases, for want of perf cases: ${testOps.size > MAX_NAMED_OPS ? count(testOps.size, 'op') : listed([...testOps])}. Those are small, and mostly show the host's cost.`,
     lacking.length > 0 &&

@@ -53,6 +53,10 @@ export const COMMANDS: CommandGroups = {
       summary: 'Run one test-backend-ops to the end, through crashes and hangs',
       load: () => import('./commands/ops.ts'),
     },
+    fuzz: {
+      summary: 'Look for bugs in one build with random graphs',
+      load: () => import('./commands/fuzz.ts'),
+    },
     compare: {
       summary: 'Judge two builds on one device',
       load: () => import('./commands/compare.ts'),

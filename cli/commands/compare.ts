@@ -47,6 +47,7 @@ Examples:
   vklab compare build build --head-env GGML_VK_DISABLE_COOPMAT2=1
   vklab compare build-master build --suite timing -o MUL_MAT -p 'q4_K' --fail-over 5
   vklab compare build build --suite timing --model m.gguf --head-env GGML_VK_DISABLE_FUSION=1
+  vklab compare build-master build --suite fuzz --budget 120
   vklab compare build-master build --suite model
   vklab compare llama-old.tar.gz llama-new.tar.gz --suite model --control build-sycl
   vklab compare build-master build --suite model --model m.gguf --setting ngl=all,20 --setting fa=0,1`;

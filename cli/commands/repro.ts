@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { CasePolicy } from '../../core/engine/policy.ts';
 import type { Block } from '../../core/reports/document.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
 import { write } from '../../core/reports/output-format.ts';
@@ -23,7 +24,6 @@ import {
   type RerunRecord,
   reproductionOf,
 } from '../../core/reproduction/recurrence.ts';
-import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { addSandboxOptions, type SandboxFlags } from '../options/sandbox.ts';
 import { terminalStyle } from '../output/terminal.ts';
@@ -51,7 +51,10 @@ Examples:
 
 export function define(command: Command): void {
   command
-    .argument('<result>', "a job's or run's id, or the saved --json output of run, ops or compare")
+    .argument(
+      '<result>',
+      "a job's or run's id, or the saved --json output of run, ops, fuzz or compare",
+    )
     .option('--device <device>', 'the GPU to use')
     .option('--all', 'run all the cases that were selected, not only those that failed')
     .option('--json', 'print one JSON document');
@@ -74,7 +77,7 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
     differences = there ? differencesBetween(there, here) : null;
     if (!json) show(differenceBlocks(differences));
   };
-  const run = (policy: OpsPolicy): Promise<RerunRecord<Reportable>> =>
+  const run = (policy: CasePolicy): Promise<RerunRecord<Reportable>> =>
     recorded.from === 'lab'
       ? rerunJob(recorded.lab, recorded.job, { policy, device, onEnvironment }, options)
       : rerunPrograms(recorded.result, { policy, device, onEnvironment });

@@ -29,6 +29,7 @@ change it is that of "vklab run".
 Examples:
   npm start                     catch the bug that the sample plants in scale.comp
   npm start -- --harmless       see a harmless edit of that shader pass
+  npm start -- --suite fuzz     catch the planted bug with random graphs
   npm start -- --repo ../llama.cpp --base master --head my-branch`;
 
 export function define(command: Command): void {
@@ -40,11 +41,12 @@ export function define(command: Command): void {
 }
 
 async function start(flags: StartFlags): Promise<void> {
-  const choices = affectedByDefault(readRunChoices(flags));
+  const isOwnChange = SOURCE_FLAGS.some((flag) => flags[flag] !== undefined);
+  const asked = affectedByDefault(readRunChoices(flags));
+  const choices = isOwnChange ? asked : onlyOpsByDefault(asked);
   const printRun = preparePrinting(flags);
   const staysUp = process.stdin.isTTY === true && process.stdout.isTTY === true;
   const options = labOptions(flags, staysUp);
-  const isOwnChange = SOURCE_FLAGS.some((flag) => flags[flag] !== undefined);
   const context = { cwd: process.cwd(), dataFolder: options.dataFolder, signal: interruption() };
 
   // A mistake in the user's refs is reported before anything slow.
@@ -74,6 +76,11 @@ function affectedByDefault(choices: RunChoices): RunChoices {
   const { scope, selection } = choices.options;
   if (scope ?? selection.ops ?? selection.params) return choices;
   return { ...choices, options: { ...choices.options, scope: 'affected' } };
+}
+
+/** The ops suite finds the planted bug, and a first look should not wait for fuzzing. */
+function onlyOpsByDefault(choices: RunChoices): RunChoices {
+  return { ...choices, options: { ...choices.options, suites: choices.options.suites ?? ['ops'] } };
 }
 
 function labOptions(flags: ListenFlags, staysUp: boolean): EmbeddingOptions {

@@ -2,11 +2,14 @@ import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import * as z from 'zod';
 import type { JobDetail } from '../../core/api/requests.ts';
+import type { CasePolicy } from '../../core/engine/policy.ts';
 import { fileProblemOf, InputError, messageOf } from '../../core/errors.ts';
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { type Run, runSchema } from '../../core/protocol/run.ts';
 import { printable } from '../../core/reports/document.ts';
-import { type OpsPolicy, opsPolicySchema } from '../../core/suites/ops/policy.ts';
+import { fuzzPolicySchema } from '../../core/suites/fuzz/policy.ts';
+import { fuzzSuite } from '../../core/suites/fuzz/suite.ts';
+import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { opsSuite } from '../../core/suites/ops/suite.ts';
 import { variablesSchema } from '../../core/variables.ts';
 import { decodeText } from '../../filesystem/text-decoding.ts';
@@ -16,8 +19,13 @@ import type { LabClient } from '../client/lab-client.ts';
 /** The result of a full suite takes under 20 MB. */
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
-const ONLY_OPS =
-  'Only a result of the ops suite can be repeated. Time again with --suite timing. The report of a model job has its own command.';
+const REPEATABLE: string[] = [opsSuite.name, fuzzSuite.name];
+
+/** Only a policy of the fuzz suite has a `seed`. */
+const policySchema = z.union([fuzzPolicySchema, opsPolicySchema]);
+
+const NOT_REPEATABLE =
+  'Only a result of the ops suite or the fuzz suite can be repeated. Time again with --suite timing. The report of a model job has its own command.';
 
 const programSchema = z.object({
   file: z.string(),
@@ -25,17 +33,17 @@ const programSchema = z.object({
   backend: z.string().optional(),
 });
 
-/** The part of what `vklab ops` and `vklab compare` print that it takes to repeat them. */
+/** The part of what `vklab ops`, `fuzz` and `compare` print that it takes to repeat them. */
 const standaloneSchema = jobResultSchema.pick({ explanations: true, environments: true }).extend({
   verdict: z.string(),
   suite: z.string().default(opsSuite.name),
-  policy: opsPolicySchema,
+  policy: policySchema,
   programs: z.object({ head: programSchema, base: programSchema.optional() }),
 });
 export type StandaloneResult = z.infer<typeof standaloneSchema>;
 
 export type RecordedResult =
-  | { from: 'lab'; lab: LabClient; job: JobDetail; policy: OpsPolicy; result: JobResult }
+  | { from: 'lab'; lab: LabClient; job: JobDetail; policy: CasePolicy; result: JobResult }
   | { from: 'standalone'; result: StandaloneResult };
 
 /** Finds the result that a person means by a job's id, a run's id or a saved `--json` output. */
@@ -47,7 +55,8 @@ export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promis
   const saved = z.union([standaloneSchema, runSchema]).safeParse(await readJson(what)).data;
   if (!saved)
     throw new InputError(`${what} is not the --json output of vklab run, ops or compare.`);
-  if ('programs' in saved && saved.suite !== opsSuite.name) throw new InputError(ONLY_OPS);
+  if ('programs' in saved && !REPEATABLE.includes(saved.suite))
+    throw new InputError(NOT_REPEATABLE);
   if ('programs' in saved) return { from: 'standalone', result: saved };
   const lab = await requireLab(env);
   return recordedJob(lab, await jobOfRun(lab, saved));
@@ -84,7 +93,8 @@ async function jobById(lab: LabClient, id: string): Promise<JobDetail> {
 function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
   const judged = ['regression', 'unjudged', 'pass'].flatMap((verdict) =>
     jobs.filter(
-      (job) => job.suite === opsSuite.name && job.class !== null && job.result?.verdict === verdict,
+      (job) =>
+        REPEATABLE.includes(job.suite) && job.class !== null && job.result?.verdict === verdict,
     ),
   );
   const [chosen] = judged;
@@ -98,12 +108,12 @@ function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
 
 function recordedJob(lab: LabClient, job: JobDetail): RecordedResult {
   if (!job.result) throw new InputError(`Job ${job.id} is ${job.state}, and has no result.`);
-  if (job.suite !== opsSuite.name) throw new InputError(ONLY_OPS);
+  if (!REPEATABLE.includes(job.suite)) throw new InputError(NOT_REPEATABLE);
   return {
     from: 'lab',
     lab,
     job,
-    policy: opsPolicySchema.parse(job.spec.policy),
+    policy: policySchema.parse(job.spec.policy),
     result: job.result,
   };
 }

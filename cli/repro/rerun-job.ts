@@ -19,7 +19,6 @@ import type { JobResult } from '../../core/protocol/result.ts';
 import { describeProgress } from '../../core/reports/progress.ts';
 import type { RerunRecord } from '../../core/reproduction/recurrence.ts';
 import { judgeJob } from '../../core/suites/judge.ts';
-import { opsSuite } from '../../core/suites/ops/suite.ts';
 import type { Evidence } from '../../core/suites/schemas.ts';
 import type { LabClient } from '../client/lab-client.ts';
 import { lockFolder } from '../folder-lock.ts';
@@ -38,7 +37,7 @@ export async function rerunJob(
   flags: SandboxFlags,
 ): Promise<RerunRecord<JobResult>> {
   const signal = interruption();
-  const spec = { ...job.spec, suite: opsSuite.name, policy: rerun.policy } as const;
+  const spec = { ...job.spec, policy: rerun.policy };
   // A folder of its own, since an agent may be building in the agent's.
   const folder = join(dataFolder(process.env), 'repro');
   const unlock = await lockFolder(folder, 'vklab repro');

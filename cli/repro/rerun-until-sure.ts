@@ -1,3 +1,4 @@
+import type { CasePolicy } from '../../core/engine/policy.ts';
 import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
 import type { JudgedResult } from '../../core/reproduction/recorded-failures.ts';
@@ -7,12 +8,11 @@ import {
   type RerunRecord,
   recurrencesOf,
 } from '../../core/reproduction/recurrence.ts';
-import type { OpsPolicy } from '../../core/suites/ops/policy.ts';
 import { interruption } from '../interruption.ts';
 
 /** How a recorded result is to be run again. */
 export interface RerunRequest {
-  policy: OpsPolicy;
+  policy: CasePolicy;
   device: string | undefined;
   /** Called as soon as head's environment here is known. */
   onEnvironment: (environment: Environment) => void;
@@ -26,8 +26,8 @@ const SEVERITY = { pass: 0, unjudged: 1, failure: 2, regression: 2 };
 /** Reruns until each recorded failure recurs or has had enough tries. Gives the worst result. */
 export async function rerunUntilSure(
   recorded: JudgedResult,
-  { first, whole }: { first: OpsPolicy; whole: OpsPolicy },
-  run: (policy: OpsPolicy) => Promise<RerunRecord<Reportable>>,
+  { first, whole }: { first: CasePolicy; whole: CasePolicy },
+  run: (policy: CasePolicy) => Promise<RerunRecord<Reportable>>,
 ): Promise<{ result: Reportable; failures: Recurrence[] }> {
   const signal = interruption();
   let latest = await run(first);

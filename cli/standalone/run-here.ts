@@ -124,6 +124,8 @@ function refuseMistakes(evidence: Evidence[], programs: SidePrograms, { suite }:
     const message = `No ${suiteNamed(suite).caseNoun} case matches ${what}. ${end.advice ?? ''}`;
     throw new InputError(plainText(message).trimEnd());
   }
+  const refusal = evidence.find((item) => item.type === 'fuzz-refusal');
+  if (refusal?.of === 'input') throw new InputError(plainText(refusal.problem));
   const complaint = end?.reason === 'no-device' && complaintIn(end.lines);
   if (complaint) throw new InputError(printable(complaint));
   if (end?.reason === 'nonsense') {

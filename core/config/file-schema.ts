@@ -3,8 +3,8 @@ import { argumentsFor, BASELINE_NAMES } from '../devices/cpu-baseline.ts';
 import { deviceSchema } from '../devices/device.ts';
 import { VENDOR_NAMES } from '../devices/vendors.ts';
 import { sectionOf } from '../options/yaml-section.ts';
-import { buildRecipeSchema, DEFAULT_SUITE } from '../protocol/job.ts';
-import { bySuite, SUITE_NAMES, suiteNamed } from '../suites/registry.ts';
+import { buildRecipeSchema } from '../protocol/job.ts';
+import { bySuite, DEFAULT_SUITES, SUITE_NAMES, suiteNamed } from '../suites/registry.ts';
 import { SHIPPED_NAMES } from '../twins/shipped.ts';
 import { variablesSchema } from '../variables.ts';
 import {
@@ -84,7 +84,7 @@ const target = section({
   suites: list(word(SUITE_NAMES))
     .refine((suites) => suites.length > 0, 'names no suite')
     .transform((suites) => [...new Set(suites)])
-    .default([DEFAULT_SUITE]),
+    .default(DEFAULT_SUITES),
   ...suiteSections,
 }).superRefine(({ twin, suites }, context) => {
   const unfit = twin && suites.find((name) => !suiteNamed(name).runsUnderTwin);

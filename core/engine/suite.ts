@@ -37,6 +37,8 @@ export interface Suite<Policy extends BasePolicy = BasePolicy, Evidence = { type
   coversEveryOp: boolean;
   /** No shader runs in it. So compile-only devices can serve it, and it tests no shader. */
   executesNothing?: boolean;
+  /** It has no way to run without the harness, so it is left out where there can be none. */
+  needsHarness?: boolean;
 
   options: OptionTable;
   policySchema: z.ZodType<Policy>;
@@ -60,8 +62,8 @@ export interface Suite<Policy extends BasePolicy = BasePolicy, Evidence = { type
   atNight?(policy: Policy, night: NightFacts): Partial<Policy>;
   /** What changes in a policy to spread its job over idle devices. */
   split?(policy: Policy, capacity: SplitCapacity): Partial<Policy>;
-  /** Only for a suite whose cases are not the test program's, and are known without running it. */
-  ownCases?: { of(policy: Policy): string[]; isNamedBy(entry: string): boolean };
+  /** Only for a suite whose cases are not the test program's. Both answer without running it. */
+  ownCases?: { areSelectedBy(policy: Policy): boolean; isNamedBy(entry: string): boolean };
 }
 
 /** The bulk of a suite. */
@@ -118,6 +120,8 @@ export interface JobFacts {
   removedTools?: string[];
   /** A lab shows a first red while the job goes on. */
   tellsEarly?: boolean;
+  /** The run names no suites, so its options may be meant for another. */
+  isUnasked?: boolean;
   recheckOnBase?: 'all' | string[];
   dispatchedLastNight?: Dispatch[];
   noise?: Record<string, Noise>;

@@ -52,14 +52,13 @@ export function checksOf(report: CommitReport): [GithubCheck, ...GithubCheck[]] 
   if (!run) {
     return [{ ...main, state: problem.inHead ? 'regression' : 'unjudged', jobs: [], deciding: [] }];
   }
-  const targets = [...groupBy(run.jobs, ({ target }) => target)].map(([target, jobs]) => ({
-    name: `${MAIN_CHECK} / ${target}`,
-    report,
-    state: checkStateOfJobs(run, jobs),
-    required: jobs[0].required,
-    jobs,
-    deciding: jobs,
-  }));
+  const targets = [...groupBy(run.jobs, ({ target }) => target)].map(([target, jobs]) => {
+    const applicable = jobs.filter(({ result }) => !result?.isInapplicable);
+    const deciding = applicable.length > 0 ? applicable : jobs;
+    const state = checkStateOfJobs(run, deciding);
+    const required = jobs.some((job) => job.required);
+    return { name: `${MAIN_CHECK} / ${target}`, report, state, required, jobs, deciding };
+  });
   const deciding = run.jobs.filter(({ required }) => required);
   // A check belongs to a commit, so a pass would let the other pull request merge as well.
   const own = checkStateOfRun(run);

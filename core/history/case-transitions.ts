@@ -6,6 +6,7 @@ import { isCaseEvidence } from '../engine/evidence.ts';
 import { settingOf } from '../engine/judge/explanations.ts';
 import { ledgerOf } from '../engine/judge/job-ledgers.ts';
 import { recordOf } from '../engine/ledger/trial-history.ts';
+import { isGraphName } from '../graphs/name.ts';
 import {
   CASE_STATES,
   type CaseState,
@@ -65,12 +66,12 @@ export interface TrackUpdate extends TrackCases {
 export function applyNight(known: TrackCases, seen: ObservedCases): TrackUpdate {
   const knownNames = new Set(known.names);
   const names = [...known.names, ...[...seen.states.keys()].filter((it) => !knownNames.has(it))];
-  const formerNumbers = renamesOf(known, seen);
   const states = new Uint8Array(names.length);
   states.set(known.states);
-  // A track holds the cases of two suites, and a job of one says nothing of the other's.
+  // A track holds the cases of several suites, and a job of one says nothing of the others'.
   const [sample = ''] = seen.states.keys();
-  const isOwn = (name: string): boolean => isModelCase(name) === isModelCase(sample);
+  const isOwn = (name: string): boolean => familyOf(name) === familyOf(sample);
+  const formerNumbers = renamesOf(known, seen, (name) => isOwn(name) && !isGraphName(name));
   const own = [...names.entries()].filter(([, name]) => isOwn(name));
   const transitions: CaseTransition[] = [];
   const notRun: number[] = [];
@@ -89,6 +90,11 @@ export function applyNight(known: TrackCases, seen: ObservedCases): TrackUpdate 
   const failing = own.filter(([number]) => isFailing(stateAt(states, number))).length;
   const recorded = isFirstNight ? firstNightTransitions(transitions) : transitions;
   return { names, states, transitions: recorded, notRun: pack(notRun), failing };
+}
+
+function familyOf(name: string): string {
+  if (isModelCase(name)) return 'model';
+  return isGraphName(name) ? 'graph' : 'listed';
 }
 
 /** With no night before, no case is new: its past is unknown. */
@@ -110,10 +116,14 @@ function unlisted(before: CaseState, { complete }: ObservedCases): CaseState {
 }
 
 /** The former number of each case that a new or dropped parameter has renamed. */
-function renamesOf(known: TrackCases, seen: ObservedCases): Map<string, number> {
+function renamesOf(
+  known: TrackCases,
+  seen: ObservedCases,
+  mayBeRenamed: (name: string) => boolean,
+): Map<string, number> {
   const numbers = new Map<string, number>();
   for (const [number, name] of known.names.entries()) {
-    if (stateAt(known.states, number) !== 'absent') numbers.set(name, number);
+    if (stateAt(known.states, number) !== 'absent' && mayBeRenamed(name)) numbers.set(name, number);
   }
   const renames = new Map<string, number>();
   for (const [name, former] of findCounterparts([...seen.states.keys()], [...numbers.keys()])) {

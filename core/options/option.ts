@@ -1,7 +1,16 @@
 import * as z from 'zod';
 
 /** Where an option can be given: in the config, the API, a pull request's comment or a command. */
-export const PLACES = ['vklab.yml', 'api', '/vklab', 'run', 'bisect', 'ops', 'compare'] as const;
+export const PLACES = [
+  'vklab.yml',
+  'api',
+  '/vklab',
+  'run',
+  'bisect',
+  'ops',
+  'fuzz',
+  'compare',
+] as const;
 export type OptionPlace = (typeof PLACES)[number];
 
 /** How people write a kind of value. Both readers give the form that the API takes. */

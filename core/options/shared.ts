@@ -7,7 +7,13 @@ import { COUNT, SECONDS, SWITCH, textSyntax } from './syntaxes.ts';
 
 // The options that several suites take. A suite declares the others in its own folder.
 
-export const COMMANDS = ['run', 'bisect', 'ops', 'compare'] as const satisfies OptionPlace[];
+export const COMMANDS = [
+  'run',
+  'bisect',
+  'ops',
+  'fuzz',
+  'compare',
+] as const satisfies OptionPlace[];
 
 /** Wherever two sides are judged. */
 export const COMPARISONS = [
@@ -53,7 +59,7 @@ export const budgetSeconds = {
   help: 'stop running cases after this long; builds do not count',
   schema: positiveSchema.nullable().default(null),
   syntax: SECONDS,
-  places: [...COMPARISONS, 'ops'],
+  places: [...COMPARISONS, 'ops', 'fuzz'],
 } satisfies Option;
 
 export const hangTimeoutSeconds = {
@@ -62,7 +68,7 @@ export const hangTimeoutSeconds = {
   // A cold pipeline has taken 30 s to compile.
   schema: positiveSchema.default(60),
   syntax: SECONDS,
-  places: [...COMPARISONS, 'ops'],
+  places: [...COMPARISONS, 'ops', 'fuzz'],
 } satisfies Option;
 
 export const compileTimeoutSeconds = {
@@ -70,7 +76,7 @@ export const compileTimeoutSeconds = {
   help: 'how long the driver may compile shaders before a case counts as hung',
   schema: positiveSchema.default(300),
   syntax: SECONDS,
-  places: [...COMPARISONS, 'ops'],
+  places: [...COMPARISONS, 'ops', 'fuzz'],
 } satisfies Option;
 
 export const workers = {
@@ -79,7 +85,7 @@ export const workers = {
   help: "the program's worker threads (default: the cores, up to 16)",
   schema: z.int().positive().nullable().default(null),
   syntax: COUNT,
-  places: ['vklab.yml', 'ops', 'compare'],
+  places: ['vklab.yml', 'ops', 'fuzz', 'compare'],
 } satisfies Option;
 
 export const MAX_REPEATS = 100;

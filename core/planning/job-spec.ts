@@ -62,7 +62,8 @@ export function policyOf(
 ): BasePolicy {
   const suite = suiteNamed(name);
   const asked = askedOf(suite, options);
-  return suite.policyOf(settingsOf(suite, config, target, asked), { ...facts, twin }, asked);
+  const known = { ...facts, twin, isUnasked: !options.suites && target.suites.length > 1 };
+  return suite.policyOf(settingsOf(suite, config, target, asked), known, asked);
 }
 
 /** The variables of a job's target on its device, before any variant's and the run's. */

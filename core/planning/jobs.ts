@@ -1,5 +1,4 @@
 import { splitList } from '../cases/case.ts';
-import { selectionMatcher } from '../cases/selection.ts';
 import type { Config, Target } from '../config/config.ts';
 import { VARIANT_NAMES } from '../config/nightly-section.ts';
 import { asTwin, classOf, lineageOf } from '../devices/classes.ts';
@@ -8,8 +7,7 @@ import { RUN_ALPHA } from '../engine/policy.ts';
 import type { Suite } from '../engine/suite.ts';
 import { InputError } from '../errors.ts';
 import { type ChosenTwin, NEVER_TIMED } from '../layer/twin.ts';
-import { DEFAULT_SUITE } from '../protocol/job.ts';
-import { bySuite, suiteNamed } from '../suites/registry.ts';
+import { bySuite, DEFAULT_SUITES, suiteNamed } from '../suites/registry.ts';
 import type { RunOptions } from '../suites/run-options.ts';
 import { chooseDevices } from './device-choice.ts';
 import { policyOf } from './job-spec.ts';
@@ -40,7 +38,7 @@ const DEFAULT_TARGET: Target = {
   device: {},
   env: {},
   required: true,
-  suites: [DEFAULT_SUITE],
+  suites: DEFAULT_SUITES,
   ...bySuite(() => ({})),
 };
 
@@ -189,15 +187,14 @@ function unselectedAmong(
   const ownCasesOf = ({ suite }: PlannedJob): Suite['ownCases'] => suiteNamed(suite).ownCases;
   const apart = jobs.filter((job) => ownCasesOf(job) && job.target.suites.includes(job.suite));
   if (apart.length === 0 || (selection.ops ?? selection.params) === undefined) return [];
-  const isSelected = selectionMatcher(selection);
   const entries = splitList(selection.ops ?? '');
   const namesOnlyThose =
     entries.length > 0 &&
     entries.every((entry) => apart.some((job) => ownCasesOf(job)?.isNamedBy(entry)));
   const unselected = jobs.filter((job) => {
     if (!apart.includes(job)) return namesOnlyThose && !ownCasesOf(job);
-    const policy = policyOf(job, run, { seed: 0 });
-    return !ownCasesOf(job)?.of(policy).some(isSelected);
+    if (namesOnlyThose && !entries.some((entry) => ownCasesOf(job)?.isNamedBy(entry))) return true;
+    return !ownCasesOf(job)?.areSelectedBy(policyOf(job, run, { seed: 0 }));
   });
   return unselected.length < jobs.length ? unselected : [];
 }

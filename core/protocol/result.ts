@@ -67,6 +67,8 @@ export const explanationSchema = z.object({
   command: z.string().nullable(),
   /** Absent unless the harness saw one of these cases fail. */
   replay: replaySchema.optional(),
+  /** A C program that shows the failure of a graph, and needs only ggml. */
+  reproducer: z.string().optional(),
 });
 export type Explanation = z.infer<typeof explanationSchema>;
 
@@ -91,6 +93,8 @@ export const jobResultSchema = z.object({
   verdict: verdictSchema,
   /** Why, in one sentence. */
   reason: z.string(),
+  /** The suite can't run here, whatever the change. It is unjudged, and leaves that to the others. */
+  isInapplicable: z.boolean().optional(),
   device: z
     .object({ name: z.string(), software: z.boolean(), compileOnly: z.boolean().optional() })
     .nullable(),

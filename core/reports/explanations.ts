@@ -81,7 +81,15 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
     blocks.push(...fresh(explainVariables(command)).map((sentence) => paragraph(sentence)));
   }
   if (replay?.command) blocks.push(paragraph('On the same inputs:'), code([replay.command], 'sh'));
-  return blocks;
+  return [...blocks, ...reproducerBlocks(explanation, told)];
+}
+
+/** A reproducer takes a page, so a report prints only its first. */
+function reproducerBlocks({ reproducer }: Explanation, told: Set<string>): Block[] {
+  const lead = 'Or with ggml alone. The JSON report has such a `reproducer` for each failure:';
+  if (!reproducer || told.has(lead)) return [];
+  told.add(lead);
+  return [paragraph(lead), code([reproducer.trimEnd()], 'c')];
 }
 
 /** The general advice is to run the case alone and try the switches, which may have been done. */

@@ -1,18 +1,22 @@
 import type { CasePolicy } from '../engine/policy.ts';
 import type { Suite, SuiteNeeds, SuiteSpec } from '../engine/suite.ts';
 import { DEFAULT_SUITE } from '../protocol/job.ts';
+import { fuzzSuite } from './fuzz/suite.ts';
 import { modelSuite } from './model/suite.ts';
 import { opsSuite } from './ops/suite.ts';
 import { timingSuite } from './timing/suite.ts';
 
 /** The only list of suites, in the order in which a target runs them. */
-const REGISTRY = [opsSuite, timingSuite, modelSuite] as const;
+const REGISTRY = [opsSuite, timingSuite, modelSuite, fuzzSuite] as const;
 
 export type RegisteredSuite = (typeof REGISTRY)[number];
 export type SuiteName = RegisteredSuite['name'];
 
 export const SUITES: readonly (Suite & { name: SuiteName })[] = REGISTRY;
 export const SUITE_NAMES = SUITES.map(({ name }) => name);
+
+/** What a target runs unless it names its suites. */
+export const DEFAULT_SUITES: SuiteName[] = [opsSuite.name, fuzzSuite.name];
 
 /** Every name that gets here has passed a schema that lists the suites. */
 export function suiteNamed(name: string): (typeof SUITES)[number] {

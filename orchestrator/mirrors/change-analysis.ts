@@ -9,6 +9,7 @@ import {
 } from '../../core/cases/test-change.ts';
 import { isHostCode, touchesOnlyTests, wideningReasonOf } from '../../core/cases/widening.ts';
 import { toolsAmong } from '../../core/planning/build-recipe.ts';
+import { isGgmlHeader } from '../../core/planning/harness-jobs.ts';
 import type { ChangeImpact } from '../../core/planning/job-spec.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import type { Mirror } from './mirror.ts';
@@ -24,6 +25,12 @@ export async function toolsOf(
   const paths = trees.map((files) => files.map(({ path }) => path));
   const tools = toolsAmong(paths);
   return { tools, removedTools: toolsAmong(paths.slice(0, 1)).filter((it) => !tools.includes(it)) };
+}
+
+/** Either side counts, so that a change can't switch a suite off by moving a header. */
+export async function hasGgml(mirror: Mirror, { base, head }: SideTrees): Promise<boolean> {
+  const trees = await Promise.all([base, head].map(({ tree }) => mirror.files(tree)));
+  return trees.flat().some(({ path }) => isGgmlHeader(path));
 }
 
 /** Past this the diff goes unread, and anything may have changed. */

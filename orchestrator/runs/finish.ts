@@ -54,6 +54,7 @@ async function storeEnding(
   const { verdict, changes } = ending.result;
   if (verdict === 'pass' && changes.length === 0) await dropRechecks(tx, id);
   const job = await tx.job.findUniqueOrThrow({ where: { id }, include: { run: true } });
+  if (ending.result.isInapplicable) await leaveToOtherSuites(tx, job);
   await storeDigest(tx, job, ending);
   // Untrusted code can print any result, so other jobs must learn nothing from it.
   if (job.run.trust === 'trusted') {
@@ -68,6 +69,16 @@ async function storeEnding(
   }
   await lab.hooks.onJobEnded(tx, job, ending);
   return job.runId;
+}
+
+/** Makes the job optional, unless its target would then have tested nothing and still not block. */
+async function leaveToOtherSuites(
+  tx: Transaction,
+  { id, runId, target, suite }: Job,
+): Promise<void> {
+  const others = await tx.job.count({ where: { runId, target, suite: { not: suite } } });
+  if (others > 0)
+    await tx.job.update({ where: { id }, data: { required: false }, select: { id: true } });
 }
 
 export async function finishRunIfJudged(tx: Transaction, runId: string): Promise<void> {

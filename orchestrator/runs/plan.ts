@@ -1,12 +1,14 @@
 import { runRequestSchema } from '../../core/api/requests.ts';
 import { configSchema } from '../../core/config/config.ts';
 import { NEEDS_LLAMA } from '../../core/ggml/llama-tools.ts';
+import { withoutHarnessless } from '../../core/planning/harness-jobs.ts';
 import { type PlannedJob, planJobs } from '../../core/planning/jobs.ts';
 import { planNight } from '../../core/planning/nightly-jobs.ts';
 import { originOf } from '../../core/planning/variants.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import { enrolledAgents, serving } from '../fleet/agents.ts';
 import type { Lab } from '../lab.ts';
+import { hasGgml } from '../mirrors/change-analysis.ts';
 import type { Transaction } from '../store/database.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import type { JobEnding } from '../store/results.ts';
@@ -52,8 +54,13 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
   const enrolled = serving(fleet, row.repositoryName).flatMap(({ devices, host }) =>
     devices.map((device) => ({ device, host })),
   );
-  const plan = (row.night ? planNight : planJobs)(run.config, run.options, enrolled);
-  if ((await missingJobs(lab.db, runId, plan.jobs)).length === 0) return;
+  const wanted = (row.night ? planNight : planJobs)(run.config, run.options, enrolled);
+  if ((await missingJobs(lab.db, runId, wanted.jobs)).length === 0) return;
+  const plan = withoutHarnessless(wanted, {
+    hasGgml: await hasGgml(await lab.mirrors.open(row.repositoryName), run),
+    build: run.config.build,
+    enrolled,
+  });
   const { specs: whole, notes: latest } = await makeJobSpecs(lab, row, run, plan);
   const specs = await splitJobs(lab.db, row, whole, fleet);
   // By the time that a late device joins a night, the bases of its other jobs have moved on.

@@ -42,7 +42,7 @@ async function targetsOf(db: Database, name: string): Promise<TargetStatus[]> {
       id: true,
       trigger: true,
       createdAt: true,
-      jobs: { select: { id: true, target: true, lineage: true, verdict: true } },
+      jobs: { select: { id: true, target: true, lineage: true, required: true, verdict: true } },
     },
   });
   // What a night broke is tracked as a regression, and a whole night tests all that pushes did.
@@ -54,7 +54,11 @@ async function targetsOf(db: Database, name: string): Promise<TargetStatus[]> {
     for (const [target, own] of groupBy(jobs, (job) => job.target)) {
       const before = own.some(({ id }) => whole.has(id)) ? undefined : targets.get(target);
       const broken = brokenAfter(own, changes, before?.broken);
-      const verdict = runVerdict(own.map((job) => ({ ...job, required: true })));
+      // An optional target has a status too. In a required one, a suite that can't run is optional.
+      const isOptional = own.every(({ required }) => !required);
+      const verdict = runVerdict(
+        own.map((job) => ({ ...job, required: job.required || isOptional })),
+      );
       const at = createdAt.toISOString();
       const status = { name: target, verdict, runId, trigger: triggerOf(trigger), at };
       const stands = before && broken.size > 0 && verdict !== 'regression';

@@ -55,7 +55,7 @@ async function judge({ lab, checkout, dataFolder, base }, { path, edit, scope, o
   const { repository, head } = source;
   const body = { repository, base: source.base, head, options: { scope } };
   let run = await lab.callWithRetries('POST /api/runs', { body });
-  while (run.state !== 'done' && !run.jobs[0]?.earlyResult) {
+  while (run.state !== 'done' && !run.jobs[0]?.result && !run.jobs[0]?.earlyResult) {
     onProgress?.(describeRunProgress(run));
     await delay(POLL_MS);
     run = await lab.call('GET /api/runs/:id', { id: run.id });

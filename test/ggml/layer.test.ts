@@ -37,7 +37,9 @@ afterAll(async () => {
 
 async function judge(head: string, ...args: string[]) {
   const sides = ['--base', sample.base, '--head', head];
-  const { stdout, stderr } = await vklab(['run', '--json', ...sides, ...args], { cwd: checkout });
+  const { stdout, stderr } = await vklab(['run', '--json', '--suite', 'ops', ...sides, ...args], {
+    cwd: checkout,
+  });
   expect(stdout, String(stderr)).not.toBe('');
   const run = runSchema.parse(JSON.parse(String(stdout)));
   return { ...run, result: run.jobs[0].result };

@@ -12,6 +12,7 @@ import { SHADERS, slowDownArgmax } from './edits.ts';
 /** The smallest perf case: on a software device the others take many seconds a sample. */
 const CONFIG = String.raw`
 nightly:
+  suites: [ops, timing]
   variants: []
   ops: { ops: [SCALE, ARANGE] }
   timing: { ops: ARGMAX, params: '\[32,10,', budget: 30 }

@@ -25,7 +25,18 @@ const changesIn = ({ jobs }) => jobs[0].result.changes.map(({ name, change }) =>
 test('over ssh, with the connection cut mid-suite, the planted bug gets the verdict that it gets here', async () => {
   const data = dataFolder(process.env);
   const { repo, base, planted } = await prepareSample(data);
-  const order = ['--repo', repo, '--base', base, '--head', planted, '-o', 'SCALE'];
+  const order = [
+    '--repo',
+    repo,
+    '--base',
+    base,
+    '--head',
+    planted,
+    '--suite',
+    'ops',
+    '-o',
+    'SCALE',
+  ];
   // This also leaves both bundles where the agent finds them.
   const here = await vklab(['start', '--json', ...order]);
   expect(here.exitCode, String(here.stderr)).toBe(1);

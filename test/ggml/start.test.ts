@@ -81,7 +81,7 @@ test("a shader that doesn't compile in the user's checkout is a regression with 
   await writeFile(shader, `${text}\nfloat broken() { return undeclared_name; }\n`);
   const before = await fingerprint(scratch);
 
-  const { run, results } = await start(['--repo', '.'], 1, dirname(shader));
+  const { run, results } = await start(['--repo', '.', '--suite', 'ops'], 1, dirname(shader));
 
   expect(run.verdict).toBe('regression');
   expect(results[0].builds.head.failure.lines.join('\n')).toMatch(/scale\.comp.*undeclared_name/);

@@ -19,7 +19,19 @@ test("an untrusted edit of a shader is built from a copy of base's build folder"
   const shader = await git(fork, 'show', `HEAD:${SHADER}`);
   await commit(fork, { [SHADER]: `${plantError(shader)}\n// From a fork.\n` });
 
-  const args = ['run', '--untrusted', '--base', 'HEAD~', '--head', 'HEAD', '-o', 'SCALE', '--json'];
+  const args = [
+    'run',
+    '--untrusted',
+    '--base',
+    'HEAD~',
+    '--head',
+    'HEAD',
+    '-o',
+    'SCALE',
+    '--json',
+    '--suite',
+    'ops',
+  ];
   const { exitCode, stdout, stderr } = await vklab(args, { cwd: fork });
 
   expect(exitCode, `${stderr}\n${stdout}`).toBe(1);

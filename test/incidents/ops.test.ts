@@ -38,7 +38,7 @@ afterAll(async () => {
 });
 
 function run(...args: string[]) {
-  return vklab(['run', '--base', sample.base, '--head', sample.base, ...args], {
+  return vklab(['run', '--suite', 'ops', '--base', sample.base, '--head', sample.base, ...args], {
     cwd: sample.repo,
   });
 }

@@ -1,5 +1,5 @@
 import { isModelCase } from '../../cases/case.ts';
-import { selectionOf } from '../../cases/selection.ts';
+import { selectionMatcher, selectionOf } from '../../cases/selection.ts';
 import type { Suite } from '../../engine/suite.ts';
 import { casesOf, TOOL_OF_CHECK } from './cases.ts';
 import { MODEL_EVIDENCE, type ModelEvidence } from './evidence.ts';
@@ -41,7 +41,10 @@ export const modelSuite = {
   accept: (policy) => ({ ...policy, allowWeakenedTests: true }),
 
   ownCases: {
-    of: (policy) => casesOf(policy).map(({ name }) => name),
+    areSelectedBy: (policy) =>
+      casesOf(policy)
+        .map(({ name }) => name)
+        .some(selectionMatcher(policy.selection)),
     isNamedBy: (entry) => isModelCase(entry) || Object.hasOwn(TOOL_OF_CHECK, entry.toUpperCase()),
   },
 } satisfies Suite<ModelPolicy, ModelEvidence>;

@@ -17,7 +17,7 @@ interface ExplainedProps {
 
 /** What was seen, what it means, and how to see it again. */
 export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
-  const { finding, cures, command, needsNeighbours, replay } = explanation;
+  const { finding, cures, command, reproducer, needsNeighbours, replay } = explanation;
   const variables = explainVariables(command ?? '');
   const seen = [
     sides(explanation),
@@ -33,6 +33,12 @@ export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
       {command && <Snippet text={command} name="the command that shows it" />}
       {variables.length > 0 && <Paragraph text={variables.join(' ')} />}
       {replay && <ReplayedFailure replay={replay} />}
+      {reproducer && (
+        <details>
+          <summary>A C program that shows it without vklab</summary>
+          <Snippet text={reproducer} name="the program that shows it" />
+        </details>
+      )}
     </>
   );
 }

@@ -9,7 +9,7 @@ const TWO_VENDORS = 'targets: {nv: {device: {vendor: nvidia}}, amd: {device: {ve
 
 function plan(yaml, devices, options = {}) {
   const enrolled = devices.map((device) => ({ device, host: HOST }));
-  return planJobs(parseConfig(yaml), { selection: {}, ...options }, enrolled);
+  return planJobs(parseConfig(yaml), { selection: {}, suites: ['ops'], ...options }, enrolled);
 }
 
 const places = ({ jobs }) => jobs.map(({ target, on }) => [target.name, on?.device ?? null]);

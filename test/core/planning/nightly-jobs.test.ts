@@ -33,11 +33,12 @@ function night(yaml, { device = ABLE, seconds = null, ...choices } = {}) {
 }
 
 describe('a night', () => {
-  test('runs both suites of every target, and its ops under each variant', () => {
+  test('runs the suites of every target, and its ops under each variant', () => {
     const { specs } = night('targets: {rtx: {env: {OWN: 1}}}');
     expect(specs).toMatchObject({
       'rtx ops': { policy: { validation: false, isStrict: true }, head: { env: { OWN: '1' } } },
       'rtx timing': { policy: { rotation: 7, budgetSeconds: 1800, slices: 3 } },
+      'rtx fuzz': { policy: { scope: 'all', budgetSeconds: 600 } },
       'rtx/no-coopmat ops': { base: { env: { OWN: '1', GGML_VK_DISABLE_COOPMAT: '1' } } },
       'rtx/no-fp16 ops': { head: { env: { GGML_VK_DISABLE_F16: '1' } } },
       'rtx/no-integer-dot ops': { head: { env: { GGML_VK_DISABLE_INTEGER_DOT_PRODUCT: '1' } } },
@@ -47,12 +48,18 @@ describe('a night', () => {
       },
       'rtx/validation ops': { policy: { validation: true, workers: 1 } },
     });
-    expect(Object.keys(specs)).toHaveLength(8);
+    expect(Object.keys(specs)).toHaveLength(9);
   });
 
   test('says which variants would change nothing, and leaves them out', () => {
     const plan = night('targets: {old: {env: {GGML_VK_DISABLE_FUSION: 1}}}', { device: RADEON });
-    expect(namesOf(plan)).toEqual(['old ops', 'old/debug ops', 'old/validation ops', 'old timing']);
+    expect(namesOf(plan)).toEqual([
+      'old ops',
+      'old/debug ops',
+      'old/validation ops',
+      'old timing',
+      'old fuzz',
+    ]);
     expect(plan.notes).toEqual([expect.stringMatching(/`no-coopmat`.*`no-fusion` would change/)]);
   });
 

@@ -29,6 +29,7 @@ test.each([
     [
       ['plain', 'ops', 'other'],
       ['small', 'ops', 'other'],
+      ['small', 'fuzz', 'other'],
     ],
   ],
 ])('no twin is timed, and the run says so: %#', (options, jobs) => {

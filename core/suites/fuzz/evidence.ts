@@ -1,0 +1,77 @@
+import * as z from 'zod';
+import { CASE_EVIDENCE } from '../../engine/evidence.ts';
+import { sideNameSchema } from '../../protocol/job.ts';
+
+// A job runs thousands of graphs. Only those that tell of a bug, and those that were asked for by
+// name, are listed as cases. The others are counted.
+
+const amount = z.int().nonnegative();
+
+/** One batch of random graphs on head. */
+const roundSchema = z.object({
+  type: z.literal('fuzz-round'),
+  /** See `DeviceSetting`. */
+  setting: z.string(),
+  /** Of the graphs that were traced, how many differ between the sides. */
+  traced: amount,
+  affected: amount,
+  ops: z.array(z.string()),
+  passed: amount,
+  failed: amount,
+  discarded: amount,
+});
+export type FuzzRoundEvidence = z.infer<typeof roundSchema>;
+
+/** Graphs that fail on base too, and that were not looked into. One example stands for each kind. */
+const knownFailuresSchema = z.object({
+  type: z.literal('fuzz-known'),
+  graphs: amount,
+  examples: z.array(z.string()),
+});
+
+/** A case that was made of a failing graph. If it `isSmallest`, nothing simpler fails as it does. */
+const shrunkSchema = z.object({
+  type: z.literal('fuzz-shrunk'),
+  name: z.string(),
+  isSmallest: z.boolean(),
+});
+
+const reachSchema = z.object({
+  type: z.literal('fuzz-reach'),
+  /** Pipelines that ran, and those of them that no case of the test program dispatches. */
+  reached: amount,
+  unlisted: amount,
+  /** Those that were wanted: all that the change touched, or under `scope: all` all that are known. */
+  wanted: amount,
+  unreached: amount,
+  unreachedNames: z.array(z.string()),
+  /** Shaders that the change altered, and that neither a listed case nor a graph dispatches. */
+  untracedShaders: z.array(z.string()),
+  /** Ops whose listed cases the change affects, and for which no graph could be made. */
+  opsWithoutGraphs: z.array(z.string()),
+});
+export type FuzzReachEvidence = z.infer<typeof reachSchema>;
+
+/** Why nothing could run: a side has no harness, or a case that was asked for can't be made. */
+const refusalSchema = z.object({
+  type: z.literal('fuzz-refusal'),
+  of: z.enum([...sideNameSchema.options, 'host', 'input']),
+  problem: z.string(),
+});
+export type FuzzRefusalEvidence = z.infer<typeof refusalSchema>;
+
+export const FUZZ_EVIDENCE = [
+  ...CASE_EVIDENCE,
+  roundSchema,
+  knownFailuresSchema,
+  shrunkSchema,
+  reachSchema,
+  refusalSchema,
+] as const;
+export type FuzzEvidence = z.infer<(typeof FUZZ_EVIDENCE)[number]>;
+
+const TYPES = new Set<string>(FUZZ_EVIDENCE.map(({ shape }) => shape.type.value));
+
+export function isFuzzEvidence(item: { type: string }): item is FuzzEvidence {
+  return TYPES.has(item.type);
+}

@@ -1,0 +1,196 @@
+import { opOf } from '../../../cases/case.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import { drawCase, GPU_LIMITS, SOFTWARE_LIMITS, varyCase } from '../../../graphs/cases.ts';
+import type { GraphOutcome } from '../../../graphs/run-graphs.ts';
+import { type CaseTrace, UNSUPPORTED } from '../../../harness/traces.ts';
+import { type DeviceSetting, splitCase, withSetting } from '../device-settings.ts';
+import { failuresAmong } from '../failures.ts';
+import { scheduleOf } from './schedule.ts';
+import type { FuzzSession } from './session.ts';
+import type { Steering } from './steering.ts';
+import type { Triage } from './triage.ts';
+
+/** Where graphs come from. */
+export interface GraphSources {
+  /** The selected ops that have a generator. */
+  ops: string[];
+  /** Those of them whose listed cases the change affects. */
+  affectedOps: string[];
+  /** Graphs to vary, for the ops that have none. */
+  nodes: string[];
+  /** Tried before any other, where the change affects them. */
+  corpus: string[];
+  isSkipped(name: string): boolean;
+}
+
+/** Every setting gets a turn within this long. */
+const CYCLE_SECONDS = 90;
+
+/** The graphs of each op that are traced to learn whether the change affects it. */
+const SURVEYED = { main: 60, other: 15 };
+
+/** The graphs that are drawn for a round. Tracing one costs a hundredth of running it. */
+const DRAWN = { least: 1500, most: 20_000 };
+
+/** What the rounds under one setting have shown. */
+interface Lead {
+  affectedOps: Set<string>;
+  /** The best graphs of the last round, which the next one varies. */
+  parents: string[];
+  graphsPerSecond: number;
+}
+
+/** Draws graphs, traces them, and runs the best, round after round. */
+export class Explorer {
+  /** It runs graphs that the change does not affect, too. */
+  readonly wantsAll: boolean;
+  readonly #session: FuzzSession;
+  readonly #sources: GraphSources;
+  readonly #steering: Steering;
+  readonly #triage: Triage;
+  readonly #leads = new Map<DeviceSetting, Lead>();
+  /** Each of their graphs may cost another timeout. */
+  readonly #hungOps = new Set<string>();
+
+  constructor(session: FuzzSession, sources: GraphSources, steering: Steering, triage: Triage) {
+    this.#session = session;
+    this.#sources = sources;
+    this.#steering = steering;
+    this.#triage = triage;
+    this.wantsAll = session.coversAll || session.policy.wideningReason !== null;
+  }
+
+  /** A setting with nothing to run is dropped, and its time goes to the others. */
+  *explore(): Steps {
+    const session = this.#session;
+    const schedule = scheduleOf(session);
+    let ranAny = false;
+    // However small the budget is, what the change affects gets one round.
+    const goesOn = (): boolean => (session.hasTime || !ranAny) && !this.#triage.hasEnough;
+    while (schedule.size > 0 && goesOn()) {
+      const cycle = Math.min(session.secondsLeft, CYCLE_SECONDS);
+      for (const [setting, share] of schedule) {
+        if (!goesOn()) break;
+        const seconds = Math.max(Math.min(share * cycle, session.secondsLeft), 1);
+        if (yield* this.#round(setting, seconds)) ranAny = true;
+        else schedule.delete(setting);
+      }
+    }
+  }
+
+  /** Returns whether any graph ran. */
+  *#round(setting: DeviceSetting, seconds: number): Steps<boolean> {
+    const session = this.#session;
+    const isOpening = this.#leads.size === 0;
+    const surveyed = this.#surveyedUnder(setting);
+    const lead = this.#leads.get(setting) ?? this.#newLead();
+    this.#leads.set(setting, lead);
+    const corpus = isOpening ? this.#sources.corpus : [];
+    const drawn = this.#draw(lead, surveyed, seconds).map((graph) => withSetting(graph, setting));
+    const names = [...new Set([...corpus, ...drawn])].filter((name) => this.#mayRun(name));
+    if (names.length === 0) return false;
+
+    const started = session.spent;
+    const { traces, affected } = yield* this.#trace(names);
+    // Finding out what the change affects is not yet fuzzing it.
+    if (surveyed > 0) session.spent = started;
+    for (const name of affected.keys()) lead.affectedOps.add(opOf(name));
+    const wanted = this.wantsAll ? traces : affected;
+    const best = this.#steering.inOrder(wanted, affected);
+    const queue = [...new Set([...corpus.filter((name) => wanted.has(name)), ...best])];
+
+    session.activity = setting ? `fuzzing with ${setting}` : 'fuzzing';
+    const before = session.spent;
+    const outcomes = yield* session.run('head', queue, seconds);
+    lead.graphsPerSecond = outcomes.size / Math.max(session.spent - before, 1);
+    for (const [name, { status }] of outcomes) {
+      const trace = traces.get(name);
+      if (trace && status !== 'discarded') this.#steering.noteRun(trace);
+      if (status === 'hung') this.#hungOps.add(opOf(name));
+    }
+    lead.parents = this.#steering.inOrder(wanted, affected).slice(0, DRAWN.least / 3);
+    yield* this.#record(setting, outcomes, { traced: names.length, affected: affected.size });
+    yield* this.#triage.take(failuresAmong(outcomes));
+    return outcomes.size > 0;
+  }
+
+  #surveyedUnder(setting: DeviceSetting): number {
+    // Validation changes no trace, so it can't find that more is affected.
+    if (this.#leads.has(setting) || setting === 'validation=gpu') return 0;
+    return this.#leads.size === 0 ? SURVEYED.main : SURVEYED.other;
+  }
+
+  #newLead(): Lead {
+    const known = [...this.#leads.values()].flatMap(({ affectedOps }) => [...affectedOps]);
+    const affectedOps = new Set([...this.#sources.affectedOps, ...known]);
+    return { affectedOps, parents: [], graphsPerSecond: 0 };
+  }
+
+  #mayRun(name: string): boolean {
+    return !this.#hungOps.has(opOf(name)) && !this.#sources.isSkipped(name);
+  }
+
+  /** Some of every op, more of those that the change affects, and neighbours of the best so far. */
+  #draw(
+    { affectedOps, parents, graphsPerSecond }: Lead,
+    surveyed: number,
+    seconds: number,
+  ): string[] {
+    const session = this.#session;
+    const { ops, nodes } = this.#sources;
+    const limits = session.isSoftware ? SOFTWARE_LIMITS : GPU_LIMITS;
+    const amount = Math.min(Math.max(graphsPerSecond * seconds, DRAWN.least), DRAWN.most);
+    const ofOps = (some: string[], total: number): string[] =>
+      takingTurns(some, total).map((op) => drawCase(op, session.nextSeed(), limits));
+    const near = (some: string[], total: number): string[] =>
+      takingTurns(some, total).map((it) =>
+        varyCase(splitCase(it).graph, session.nextSeed(), limits),
+      );
+    const affected = ops.filter((op) => affectedOps.has(op));
+    return [
+      ...ofOps(ops, Math.max(surveyed * ops.length, this.wantsAll ? amount : 0)),
+      ...ofOps(affected, amount),
+      ...near(parents, amount / 3),
+      ...near(nodes, Math.min(4 * nodes.length, amount)),
+    ];
+  }
+
+  /** Head's traces of the graphs that it does not decline, and those of them that are not base's. */
+  *#trace(names: string[]): Steps<Record<'traces' | 'affected', Map<string, CaseTrace>>> {
+    const session = this.#session;
+    session.activity = 'tracing graphs';
+    const onHead = yield* session.trace('head', names);
+    const traces = new Map([...onHead].filter(([, { hash }]) => hash !== UNSUPPORTED));
+    this.#steering.noteTraced('head', traces.values());
+    if (!session.host.base) return { traces, affected: new Map() };
+    const onBase = yield* session.trace('base', [...traces.keys()]);
+    this.#steering.noteTraced('base', onBase.values());
+    const affected = [...traces].filter(([name, { hash }]) => hash !== onBase.get(name)?.hash);
+    return { traces, affected: new Map(affected) };
+  }
+
+  *#record(
+    setting: DeviceSetting,
+    outcomes: Map<string, GraphOutcome>,
+    traces: { traced: number; affected: number },
+  ): Steps {
+    const that = (status: GraphOutcome['status']): number =>
+      [...outcomes.values()].filter((outcome) => outcome.status === status).length;
+    yield* this.#session.record({
+      type: 'fuzz-round',
+      setting,
+      ...traces,
+      ops: [...new Set([...outcomes.keys()].map(opOf))],
+      passed: that('passed'),
+      failed: failuresAmong(outcomes).length,
+      discarded: that('discarded'),
+    });
+  }
+}
+
+function takingTurns<Item>(items: Item[], total: number): Item[] {
+  const rounds = items.length > 0 ? Math.ceil(total / items.length) : 0;
+  return Array.from({ length: rounds }, () => items)
+    .flat()
+    .slice(0, total);
+}

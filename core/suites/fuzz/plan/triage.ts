@@ -1,0 +1,168 @@
+import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
+import type { Steps } from '../../../engine/steps.ts';
+import type { GraphOutcome } from '../../../graphs/run-graphs.ts';
+import { groupBy } from '../../../group-by.ts';
+import { fisherWorse } from '../../../statistics/fisher.ts';
+import { MAX_SOUND_SUBGROUP, splitCase, subgroupSizeOf } from '../device-settings.ts';
+import { failureOfGraph, type GraphFailure, isExplainedBy, isSameBug } from '../failures.ts';
+import { examine } from './confirm.ts';
+import type { FuzzSession } from './session.ts';
+import { lastOf, type ShrinkPath, shrink } from './shrink.ts';
+
+/** A report with more than this many new bugs would not be read. */
+const MAX_REGRESSIONS = 8;
+const MAX_OLD_BUGS = 200;
+
+/** How many failures of one signature are looked into at a time. */
+const TRIES = 3;
+
+/** A suspect is run with this many other inputs, on both sides. */
+const SIBLINGS = 16;
+const SIBLING_ALPHA = 0.001;
+
+/** Another order of summing can take an error this far over its tolerance. */
+const NARROW_SEVERITY = 4;
+
+/** Sorts head's failures into the change's and the old ones, and makes one case of each bug. */
+export class Triage {
+  /** The smallest forms of the bugs that are blamed on the change, and of those that are not. */
+  readonly #regressions: GraphFailure[] = [];
+  readonly #oldBugs: GraphFailure[];
+  /** Old failures are only counted in a job that is about a change. */
+  readonly counted: GraphFailure[] = [];
+  readonly #session: FuzzSession;
+  readonly #describesOldBugs: boolean;
+
+  constructor(session: FuzzSession, corpus: GraphFailure[] | null) {
+    this.#session = session;
+    this.#oldBugs = corpus ?? [];
+    this.#describesOldBugs = corpus !== null;
+  }
+
+  get hasEnough(): boolean {
+    return this.#regressions.length >= MAX_REGRESSIONS;
+  }
+
+  *take(failures: GraphFailure[]): Steps {
+    const session = this.#session;
+    const fresh = unexplained(failures, this.#regressions);
+    if (!session.host.base) return yield* this.#takeOld(fresh);
+    session.activity = 'checking failures';
+    const onBase = yield* session.run('base', namesOf(fresh));
+    yield* this.#takeSuspects(fresh.filter(({ name }) => isSound(onBase.get(name))));
+    yield* this.#takeOld(fresh.filter(({ name }) => failureOfGraph(onBase.get(name))));
+  }
+
+  *#takeSuspects(suspects: GraphFailure[]): Steps {
+    const session = this.#session;
+    const likely = yield* worseThanBase(session, simplestOfEach(suspects, TRIES));
+    const chosen = simplestOfEach(likely, 1).slice(0, MAX_REGRESSIONS - this.#regressions.length);
+    const paths = yield* whileBaseIsSound(session, yield* shrink(session, chosen));
+    const cleared = yield* this.#blame(withoutKnown(paths, this.#regressions));
+    // The smallest form of a race may show too seldom to be proven.
+    const shrunk = cleared.filter(({ failures }) => failures.length > 1);
+    yield* this.#blame(
+      shrunk.map(({ failures }) => ({ failures: [failures[0]], isComplete: false })),
+    );
+  }
+
+  /** Returns the paths whose end was not shown to be the change's doing. */
+  *#blame(paths: ShrinkPath[]): Steps<ShrinkPath[]> {
+    const { ledger, policy } = this.#session;
+    const ids = yield* makeCases(this.#session, paths);
+    const regressed = assessCases(ledger, policy, ids).filter((it) => it.change === 'regressed');
+    const names = new Set(regressed.map(({ id }) => ledger.head.catalogue.nameOf(id)));
+    this.#regressions.push(...paths.map(lastOf).filter(({ name }) => names.has(name)));
+    return paths.filter((path) => !names.has(lastOf(path).name));
+  }
+
+  *#takeOld(failures: GraphFailure[]): Steps {
+    const ggmls = failures.filter(({ name }) => !mayBeDrivers(name));
+    if (!this.#describesOldBugs) return void this.counted.push(...ggmls);
+    const room = Math.max(MAX_OLD_BUGS - this.#oldBugs.length, 0);
+    const chosen = simplestOfEach(unexplained(ggmls, this.#oldBugs), 1).slice(0, room);
+    const paths = yield* shrink(this.#session, chosen);
+    yield* makeCases(this.#session, withoutKnown(paths, this.#oldBugs));
+    this.#oldBugs.push(
+      ...paths.map(lastOf).filter(({ name }) => !namesOf(this.#oldBugs).includes(name)),
+    );
+  }
+}
+
+const namesOf = (failures: GraphFailure[]): string[] => failures.map(({ name }) => name);
+
+/** A graph that base declines and head gets wrong is the change's too. */
+function isSound(outcome: GraphOutcome | undefined): boolean {
+  return outcome?.status === 'passed' || outcome?.status === 'unsupported';
+}
+
+function mayBeDrivers(name: string): boolean {
+  return (subgroupSizeOf(splitCase(name).setting) ?? 0) > MAX_SOUND_SUBGROUP;
+}
+
+function unexplained(failures: GraphFailure[], known: GraphFailure[]): GraphFailure[] {
+  return failures.filter((failure) => !known.some((bug) => isExplainedBy(bug, failure)));
+}
+
+/** A failure can shrink into a bug that it did not look like at first. */
+function withoutKnown(paths: ShrinkPath[], known: GraphFailure[]): ShrinkPath[] {
+  return paths.filter((path) => !known.some((bug) => isSameBug(bug, lastOf(path))));
+}
+
+/** A name holds only the parameters that are not at their simplest, so a short one is simple. */
+export function simplestOfEach(failures: GraphFailure[], most: number): GraphFailure[] {
+  const simplestFirst = failures.toSorted((a, b) => a.name.length - b.name.length);
+  const groups = groupBy(simplestFirst, ({ signature }) => signature);
+  return [...groups.values()].flatMap((group) => group.slice(0, most));
+}
+
+/**
+ * Leaves out the suspects that base passed by luck. An old race, or an error close to its tolerance,
+ * goes either way with the inputs, and a harmless change can tip one graph over.
+ */
+function* worseThanBase(session: FuzzSession, suspects: GraphFailure[]): Steps<GraphFailure[]> {
+  const siblingsOf = ({ name, outcome }: GraphFailure): string[] =>
+    Array.from({ length: outcome.status === 'hung' ? 0 : SIBLINGS }, () =>
+      name.replace(/\bseed=\d+/, `seed=${session.nextSeed()}`),
+    );
+  const families = new Map(suspects.map((suspect) => [suspect, siblingsOf(suspect)]));
+  const onBase = yield* session.run('base', [...families.values()].flat());
+  const rateOf = (names: string[], outcomes: Map<string, GraphOutcome>) => ({
+    failures: names.filter((name) => failureOfGraph(outcomes.get(name))).length,
+    runs: names.length,
+  });
+  const doubtful = [...families].filter(
+    ([suspect, names]) => rateOf(names, onBase).failures > 0 || isNarrow(suspect),
+  );
+  const onHead = yield* session.run(
+    'head',
+    doubtful.flatMap(([, names]) => names),
+  );
+  const lucky = doubtful.filter(
+    ([, names]) => fisherWorse(rateOf(names, onHead), rateOf(names, onBase)) > SIBLING_ALPHA,
+  );
+  return suspects.filter((suspect) => !lucky.some(([each]) => each === suspect));
+}
+
+function isNarrow({ outcome }: GraphFailure): boolean {
+  return outcome.status === 'failed' && outcome.severity < NARROW_SEVERITY;
+}
+
+/** Shrinking can slide from the new bug into an old one. This cuts each path where it did. */
+function* whileBaseIsSound(session: FuzzSession, paths: ShrinkPath[]): Steps<ShrinkPath[]> {
+  const onBase = yield* session.run('base', namesOf(paths.flatMap((it) => it.failures.slice(1))));
+  return paths.map((path) => {
+    const [first, ...steps] = path.failures;
+    const sound = steps.findLastIndex(({ name }) => isSound(onBase.get(name))) + 1;
+    if (sound === steps.length) return path;
+    return { failures: [first, ...steps.slice(0, sound)], isComplete: false };
+  });
+}
+
+function* makeCases(session: FuzzSession, paths: ShrinkPath[]): Steps<number[]> {
+  for (const path of paths) {
+    const { name } = lastOf(path);
+    yield* session.record({ type: 'fuzz-shrunk', name, isSmallest: path.isComplete });
+  }
+  return yield* examine(session, namesOf(paths.map(lastOf)));
+}

@@ -1,0 +1,100 @@
+import { opOf, parseCase } from '../../../../core/cases/case.ts';
+import { ask } from '../../../../core/engine/steps.ts';
+import { judgeFuzz } from '../../../../core/suites/fuzz/judge/judge.ts';
+import { planFuzz } from '../../../../core/suites/fuzz/plan/plan.ts';
+import { fuzzSuite } from '../../../../core/suites/fuzz/suite.ts';
+import { evidenceSchema } from '../../../../core/suites/schemas.ts';
+import { drive } from '../../../support/drive.ts';
+
+export const PASSED = { status: 'passed', severity: 0 };
+export const WRONG = { status: 'failed', kind: 'wrong', message: 'It is wrong.', severity: 1e4 };
+
+const SECONDS_PER_GRAPH = 0.02;
+
+/** What a side's rules get to see of a graph. */
+function graphOf(name, env = {}) {
+  const { op, params } = parseCase(name);
+  const columns = Number(/\d+/.exec(params.get('ne') ?? '1')[0]);
+  const lanes = Number(env.LP_NATIVE_VECTOR_WIDTH ?? 256) / 32;
+  return { name, op, params, columns, lanes };
+}
+
+/**
+ * Stands in for the harness. A side may have `code`, which gives the version of the shader that a
+ * graph dispatches, `outcome`, and a `problem` that keeps the harness out.
+ */
+export function simulatedRunner(sides, ran = []) {
+  return {
+    *runGraphs({ side, names, env, seconds = Number.POSITIVE_INFINITY }) {
+      const started = names.slice(0, Math.ceil(seconds / SECONDS_PER_GRAPH));
+      yield* ask('run', { seconds: 0.3 + started.length * SECONDS_PER_GRAPH });
+      const graphs = started.map((name) => graphOf(name, env));
+      ran.push(...graphs.map((graph) => ({ side, ...graph })));
+      return new Map(graphs.map((it) => [it.name, sides[side].outcome?.(it) || PASSED]));
+    },
+    *traceGraphs({ side, names, env }) {
+      yield* ask('run', { seconds: 0.3 });
+      const { problem, code } = sides[side];
+      if (problem) return { problem };
+      const traceOf = (name) => {
+        const key = `${opOf(name)} ${code?.(graphOf(name, env)) || 0}`;
+        return { hash: key, pipelines: [{ key, name: opOf(name).toLowerCase(), shader: key }] };
+      };
+      return new Map(names.map((name) => [name, traceOf(name)]));
+    },
+  };
+}
+
+/** The test program lists one case, and the harness traces none. */
+function answer({ transcript, listOnly, seconds = 0 }, device) {
+  const listing = [
+    'Backend 1/1: Vulkan0',
+    `  Device description: ${device}`,
+    '  SCALE(type=f32): not supported [Vulkan0]',
+    '  0/0 tests passed',
+    '1/1 backends passed',
+  ];
+  for (const line of listOnly ? listing : []) transcript.push(line, 'stdout');
+  return { transcript, seconds, code: 0, signal: null, stoppedFor: null, systemLog: [] };
+}
+
+export function simulateFuzz({
+  base,
+  head,
+  ops,
+  settings,
+  facts,
+  device = 'A GPU',
+  problem = null,
+}) {
+  const given = { selection: { ops }, budgetSeconds: 5, ...settings };
+  const policy = fuzzSuite.policyOf(given, { seed: 1, wideningReason: null, ...facts }, given);
+  const program = { file: 'test-backend-ops', env: {} };
+  const host = {
+    os: 'linux',
+    cores: 2,
+    head: program,
+    base: base && program,
+    harness: { problem },
+  };
+  const evidence = [];
+  const ran = [];
+  let processes = 0;
+  drive(planFuzz(policy, host, simulatedRunner({ base, head }, ran)), {
+    record: (item) => evidence.push(evidenceSchema.parse(item)),
+    run(launch) {
+      processes += 1;
+      return answer(launch, device);
+    },
+  });
+  const { result, learnt } = judgeFuzz(evidence, policy);
+  return {
+    environments: {},
+    ...result,
+    corpus: learnt.recheckOnBase,
+    evidence,
+    policy,
+    ran,
+    processes,
+  };
+}

@@ -4,7 +4,6 @@ import type { Steps } from '../../../engine/steps.ts';
 import { groupBy } from '../../../group-by.ts';
 import { runHarness } from '../../../harness/launch.ts';
 import { type FastResult, RunTranscript } from '../../../harness/run-transcript.ts';
-import { isSupported } from '../../../harness/trace-diff.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { type Batch, deadlines, noteDispatches } from './batch.ts';
 import type { SeenOutcome } from './batch-report.ts';
@@ -98,23 +97,26 @@ const MIN_CASES_TO_ORDER = 200;
 const COSTLY_SHARE = 0.02;
 
 /**
- * The first round has the cheapest case of each op and of each pipeline. So all workers compile
- * different pipelines at once, and a broken one shows early. The longest cases come next, so that
- * none is left to run alone at the end, unless a budget would be spent on them.
+ * The first rounds have the simplest case of each op and of each pipeline, those that need one
+ * pipeline ahead of those that need more. So a broken one shows early, and all workers compile
+ * different ones at once. The longest cases come next, so that none is left to run alone at the
+ * end, unless a budget would be spent on them.
  */
 function roundsOf(session: OpsSession, side: SideName, cases: number[]): number[][] {
   if (cases.length < MIN_CASES_TO_ORDER) return [cases];
+  const keysOf = (id: number): string[] =>
+    session.traceOf(side, id)?.pipelines.map(({ key }) => key) ?? [];
   const reached = new Set<string>();
   const reachesMore = (id: number): boolean => {
-    const trace = session.traceOf(side, id);
-    if (!trace || !isSupported(trace)) return false;
     const before = reached.size;
-    reached.add(session.ledger[side].catalogue.opOf(id));
-    for (const { key } of trace.pipelines) reached.add(key);
+    for (const key of [session.ledger[side].catalogue.opOf(id), ...keysOf(id)]) reached.add(key);
     return reached.size > before;
   };
-  const rounds = groupBy(session.byCost(side, cases), (id) => reachesMore(id));
-  const rest = rounds.get(false) ?? [];
+  const cheapestFirst = session.byCost(side, cases);
+  const simple = cheapestFirst.filter((id) => keysOf(id).length === 1 && reachesMore(id));
+  const compound = cheapestFirst.filter((id) => keysOf(id).length > 1 && reachesMore(id));
+  const leading = new Set([...simple, ...compound]);
+  const rest = cheapestFirst.filter((id) => !leading.has(id));
   const costly = Number.isFinite(session.budget) ? [] : rest.splice(-COSTLY_SHARE * cases.length);
-  return [rounds.get(true) ?? [], costly, rest].filter(({ length }) => length > 0);
+  return [simple, compound, costly, rest].filter(({ length }) => length > 0);
 }

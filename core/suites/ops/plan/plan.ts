@@ -195,11 +195,23 @@ function* supportOf(session: OpsSession, side: SideName): Steps<Map<string, bool
 /** Most switches leave a hang as it is, and each of them waits this long. */
 const MAX_HANG_SECONDS = 30;
 
+/** A graph that dispatches a pipeline which fails by itself needs no explanation of its own. */
+function withoutGraphsOfBrokenParts(session: OpsSession, failures: number[]): number[] {
+  const keysOf = (id: number): string[] =>
+    session.traceOf('head', id)?.pipelines.map(({ key }) => key) ?? [];
+  const failing = session.ledger.head.casesThat('failed').map(keysOf);
+  const broken = new Set(failing.filter(({ length }) => length === 1).flat());
+  return failures.filter(
+    (id) => keysOf(id).length < 2 || !keysOf(id).some((key) => broken.has(key)),
+  );
+}
+
 function* lookForCures(session: OpsSession): Steps {
   const { ledger, policy, host } = session;
   if (!hasSwitches(ledger)) return;
   session.activity = 'switching features off';
-  for (const id of representativeFailures(ledger, policy, host.base !== undefined)) {
+  const failures = representativeFailures(ledger, policy, host.base !== undefined);
+  for (const id of withoutGraphsOfBrokenParts(session, failures)) {
     const { outcome } = ledger.head.historyOf(id);
     const hangSeconds =
       outcome === 'hung' ? Math.min(policy.hangTimeoutSeconds, MAX_HANG_SECONDS) : undefined;

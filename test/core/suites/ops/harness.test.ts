@@ -134,6 +134,16 @@ describe('the fast runner', () => {
     expect(simulateOps({ head, policy: { inputSeed: 8 } }).verdict).toBe('pass');
   });
 
+  test('tries switches on a broken pipeline, and not again on each graph that holds it', () => {
+    const suite = (does) => [
+      { name: 'FUSED(n=1)', does, pipelines: { add: '', roll: '' } },
+      ...roll({ does }),
+    ];
+    const { explanations } = compare(suite(), suite('fail'));
+    const tried = Object.fromEntries(explanations.map(({ cases, cures }) => [cases[0], cures]));
+    expect(tried).toEqual({ 'FUSED(n=1)': null, [roll()[0].name]: [] });
+  });
+
   test('does not let a budget turn a hang into a pass', () => {
     const result = compare(bulk, [{ ...bulk[0], does: 'hang' }, ...bulk.slice(1)], {
       budgetSeconds: 20,

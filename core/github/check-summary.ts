@@ -18,7 +18,7 @@ import { patternsOf } from '../reports/failure-patterns.ts';
 import { factBlocks } from '../reports/job-facts.ts';
 import { describeProgress } from '../reports/progress.ts';
 import { findingBlocks, verdictWord } from '../reports/result.ts';
-import { nameOf, sidesLine, timingSection } from '../reports/run.ts';
+import { nameOf, sidesLine, statisticsSection, timingSection } from '../reports/run.ts';
 import { runShaderBlocks } from '../reports/shaders.ts';
 import { count } from '../text-format.ts';
 import { type CheckState, knownResult } from './check-state.ts';
@@ -81,6 +81,7 @@ export function summarySections(report: CommitReport, title: string, jobs: Job[]
     runShaderBlocks(run),
     ...findingSections(jobs),
     timingSection(jobs),
+    statisticsSection(jobs),
     ...jobs.map((job) => deviceSection(report, job)),
     checkoutSection(report, jobs),
     address ? [paragraph(link('The whole run', address))] : [],

@@ -3,6 +3,7 @@ import { opOf } from '../cases/case.ts';
 import { pack } from '../cases/packing.ts';
 import type { CaseFailure } from '../engine/evidence.ts';
 import { deathOf } from '../engine/process/execution.ts';
+import type { Launch } from '../engine/process/launch.ts';
 import type { Steps } from '../engine/steps.ts';
 import { type HarnessTarget, runHarness, startProblemOf } from './launch.ts';
 import { HarnessTranscript } from './transcript.ts';
@@ -107,7 +108,7 @@ class TraceTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
   }
 }
 
-export interface TraceRequest extends HarnessTarget {
+export interface TraceRequest extends HarnessTarget, Partial<Pick<Launch, 'env' | 'withoutLayer'>> {
   mode: 'test' | 'perf';
   /** The names of the cases to trace, by their places in the program's listing. */
   cases: Map<number, string>;

@@ -26,8 +26,9 @@ export interface NightJobStart {
 
 /** Every target's suites, and its ops again under each variant that means something there. */
 export function planNight(config: Config, options: RunOptions, enrolled: HostedDevice[]): RunPlan {
-  const { suites, variants } = config.nightly;
-  const plan = planJobs(config, { ...options, suites: options.suites ?? suites }, enrolled);
+  const { variants } = config.nightly;
+  const suites = options.suites ?? suitesAtNight(config);
+  const plan = planJobs(config, { ...options, suites }, enrolled);
   // Every night would be unjudged in a repository that is not llama.cpp.
   const isWanted = ({ target, suite }: PlannedJob): boolean =>
     !suiteNamed(suite).runsOnlyWhenNamed || (options.suites ?? target.suites).includes(suite);
@@ -52,6 +53,13 @@ export function planNight(config: Config, options: RunOptions, enrolled: HostedD
     notes.push(`Target ${target.name}: ${names} would change nothing on ${on.device.name}.`);
   }
   return { jobs, notes: [...new Set(notes)] };
+}
+
+/** A suite that must be named, and that no target names, is not planned and so leaves no note. */
+function suitesAtNight({ nightly, targets }: Config): Config['nightly']['suites'] {
+  const named = new Set(targets.flatMap(({ suites }) => suites));
+  const wanted = nightly.suites.filter((it) => !suiteNamed(it).runsOnlyWhenNamed || named.has(it));
+  return wanted.length > 0 ? wanted : nightly.suites;
 }
 
 /** The budgets and scope that the config sets for pull requests don't hold at night. */

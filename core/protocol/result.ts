@@ -5,6 +5,7 @@ import { buildSchema, environmentSchema } from './build-and-environment.ts';
 import { findingSchema } from './finding.ts';
 import { impactSchema } from './impact.ts';
 import { sideNameSchema } from './job.ts';
+import { compileSummarySchema } from './pipelines.ts';
 import { replaySchema } from './replay.ts';
 import { jobShadersSchema } from './shaders.ts';
 import { timingSchema, timingSummarySchema } from './timing.ts';
@@ -87,6 +88,8 @@ export const twinLabelSchema = z.object({
   name: z.string().max(256),
   /** A phrase for each value that stayed the device's own, such as one that the twin has more of. */
   notImitated: z.array(z.string().max(512)).max(2000),
+  /** It was only traced, so it also had the limits that are above the device's. */
+  noCompiler: z.boolean().optional(),
 });
 
 export const jobResultSchema = z.object({
@@ -111,6 +114,8 @@ export const jobResultSchema = z.object({
   shaders: jobShadersSchema.optional(),
   /** Absent where either side was not traced. */
   impact: impactSchema.optional(),
+  /** What the driver's compiler made of the change, where it was asked. */
+  compilation: compileSummarySchema.optional(),
   leftOut: z.array(z.object({ cases: z.int(), reason: z.string() })),
   notes: z.array(z.string()),
   builds: z.partialRecord(sideNameSchema, buildSchema),

@@ -15,7 +15,8 @@ const COMPILE_ONLY_CAVEAT = "No shader ran, and the compiler is Mesa's, not the 
 export function deviceLabel({ device, twin }: Named): string {
   if (!device) return '';
   const name = `${device.name}${device.software ? ' (software)' : ''}`;
-  return twin ? asTwin(name, twin.name) : name;
+  if (!twin) return name;
+  return `${asTwin(name, twin.name)}${twin.noCompiler ? ' (no compiler)' : ''}`;
 }
 
 export function deviceLine(result: Named & Pick<JobResult, 'environments'>): Phrase[] {
@@ -51,6 +52,7 @@ export function twinLine({ twin }: Named): Phrase[] {
     ...words(' '),
     literal(twin.name),
     ...words(" has that GPU's limits, and not its driver, rounding or speed."),
+    ...words(twin.noCompiler ? ' It has no compiler: its cases were only traced.' : ''),
     ...words(items.length > 0 ? ` Not imitated: ${items.join('; ')}.` : ''),
   ];
 }

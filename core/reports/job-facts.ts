@@ -3,6 +3,7 @@ import type { Outcome } from '../cases/outcome.ts';
 import { SIDES } from '../protocol/job.ts';
 import type { JobResult, Verdict } from '../protocol/result.ts';
 import { count, grouped } from '../text-format.ts';
+import { compilationLine } from './compilation.ts';
 import { deviceLine, twinLine } from './device.ts';
 import { type Block, list, paragraph, words } from './document.ts';
 import { impactLines } from './impact.ts';
@@ -19,6 +20,7 @@ export function factBlocks(result: Reportable, shadersTold = false): Block[] {
     deviceLine(result),
     twinLine(result),
     words(casesLine(result)),
+    words(compilationLine(result.compilation)),
     ...result.leftOut.map(({ cases, reason }) =>
       words(`Left out: ${count(cases, 'case')} ${reason}.`),
     ),
@@ -32,9 +34,11 @@ export function factBlocks(result: Reportable, shadersTold = false): Block[] {
 
 const COUNTED: Outcome[] = ['passed', 'failed', 'crashed', 'hung', 'unsupported'];
 
-function casesLine({ counts, changes = [] }: Reportable): string {
+function casesLine({ counts, changes = [], compilation }: Reportable): string {
+  const wordFor = (outcome: Outcome): string =>
+    compilation && outcome === 'passed' ? 'traced and not run' : outcome;
   const outcomes = COUNTED.filter((outcome) => counts[outcome] > 0).map(
-    (outcome) => `${grouped(counts[outcome])} ${outcome}`,
+    (outcome) => `${grouped(counts[outcome])} ${wordFor(outcome)}`,
   );
   // A new case that fails is listed under what it means, but it was added all the same.
   const added = changes.filter(({ base }) => base === null).length;

@@ -18,7 +18,7 @@ import { explanationBlocks } from './explanations.ts';
 import { patternsOf } from './failure-patterns.ts';
 import { type ReportFormat, type ReportStyle, write } from './output-format.ts';
 import { verdictWord } from './result.ts';
-import { deviceOf, nameOf, stateWord, timingSection } from './run.ts';
+import { deviceOf, nameOf, stateWord, statisticsSection, timingSection } from './run.ts';
 import { timingDetails } from './timing/tables.ts';
 
 /** A night's run, and once they are settled the records that it opened, added to or saw fixed. */
@@ -34,6 +34,7 @@ export function renderNight(run: NightRun, format: ReportFormat, style?: ReportS
     ...jobsTable(jobs),
     ...bullets([...patternsOf(jobs), ...remarksOn(jobs)]),
     ...timingSection(jobs),
+    ...statisticsSection(jobs),
     ...jobs.flatMap(({ result }) => timingDetails(result?.timings ?? [])),
     ...explanationsOf(jobs),
     ...(run.regressions ?? []).flatMap(regressionBlocks),

@@ -9,11 +9,20 @@ import {
   type ResultDigest,
 } from '../protocol/summary.ts';
 
+const PIPELINE_ROWS_KEPT = 100;
+
 /** `outcomes` are those of all of head's cases, which the result itself does not hold. */
 export function digestOf(result: JobResult, outcomes: CaseResult[]): ResultDigest {
-  const { changes, timings, environments: _, explanations, ...rest } = result;
+  const { changes, timings, environments: _, explanations, compilation, ...rest } = result;
   return {
     ...rest,
+    ...(compilation && {
+      compilation: {
+        ...compilation,
+        paths: compilation.paths.slice(0, PIPELINE_ROWS_KEPT),
+        statistics: compilation.statistics.slice(0, PIPELINE_ROWS_KEPT),
+      },
+    }),
     explanations: explanations.slice(0, EXPLANATIONS_KEPT).map((explanation) => ({
       ...explanation,
       cases: explanation.cases.slice(0, CASES_KEPT),

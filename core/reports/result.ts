@@ -1,3 +1,5 @@
+import { pathBlocks, statisticsBlocks } from './compilation.ts';
+import { deviceLabel } from './device.ts';
 import { type Block, heading, type Phrase, strong } from './document.ts';
 import { explanationBlocks } from './explanations.ts';
 import { factBlocks, type Reportable } from './job-facts.ts';
@@ -25,10 +27,15 @@ export function verdictWord(verdict: Reportable['verdict']): Phrase {
 /** All of a result but its verdict. */
 export function resultBlocks(result: Reportable, shadersTold = false): Block[] {
   const timings = timingBlocks({ timings: [], timingSummary: null, ...result });
-  return [...timings, ...factBlocks(result, shadersTold), ...findingBlocks(result)];
+  const statistics = statisticsBlocks([{ ...result, device: deviceLabel(result) }]);
+  return [...timings, ...factBlocks(result, shadersTold), ...findingBlocks(result), ...statistics];
 }
 
-/** What differs between the sides, and why. The table of timings stands apart. */
-export function findingBlocks({ timings = [], explanations }: Reportable): Block[] {
-  return [...timingDetails(timings), ...explanationBlocks(explanations)];
+/** What differs between the sides, and why. The tables of timings and statistics stand apart. */
+export function findingBlocks({ timings = [], explanations, compilation }: Reportable): Block[] {
+  return [
+    ...timingDetails(timings),
+    ...explanationBlocks(explanations),
+    ...pathBlocks(compilation),
+  ];
 }

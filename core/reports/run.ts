@@ -3,6 +3,7 @@ import { pageUrl } from '../protocol/page-urls.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { shortId } from '../text-format.ts';
+import { statisticsBlocks } from './compilation.ts';
 import { deviceLabel } from './device.ts';
 import {
   type Block,
@@ -74,6 +75,7 @@ function manyJobsBlocks(jobs: Job[]): Block[] {
     ...bullets([...impactAcross(jobs), ...patternsOf(jobs)]),
     ...list(conclusions),
     ...timingSection(jobs),
+    ...statisticsSection(jobs),
     ...jobs.flatMap((job) =>
       job.result
         ? [heading(2, nameOf(job)), ...factBlocks(job.result), ...findingBlocks(job.result)]
@@ -92,6 +94,13 @@ export function timingSection(jobs: Job[]): Block[] {
   if (timed.length < 2) return timed.flatMap(({ result }) => timingBlocks(result));
   return timingTable(
     timed.map(({ job, result }) => ({ target: targetOf(job), device: deviceOf(job), result })),
+  );
+}
+
+/** One table of what all these jobs' compilers said. */
+export function statisticsSection(jobs: Job[]): Block[] {
+  return statisticsBlocks(
+    jobs.map((job) => ({ device: deviceOf(job), compilation: job.result?.compilation })),
   );
 }
 

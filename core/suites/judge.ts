@@ -121,7 +121,7 @@ function untestedNote(build: Build | undefined): string[] {
   ];
 }
 
-/** A model's failure is repeated with `vklab compare`, which takes both sides. */
+/** A failure of a model or a compile is repeated with `vklab compare`, which takes both sides. */
 function rebuildOf(spec: JobSpec): RebuildSteps {
   const { cmakeArgs, target, tools = [target] } = spec.build;
   const stepsOf = (side: SideName, folder: string): RebuildSteps['commands'] => {
@@ -132,7 +132,8 @@ function rebuildOf(spec: JobSpec): RebuildSteps {
       { file: 'cmake', args: ['--build', folder, '--target', ...tools] },
     ];
   };
-  const commands = needsOf(spec).llamaTools
+  const takesBoth = needsOf(spec).llamaTools || suiteNamed(spec.suite).executesNothing;
+  const commands = takesBoth
     ? SIDES.flatMap((side) => stepsOf(side, `build-${side}`))
     : stepsOf('head', 'build');
   const file = `build/bin/${target}`;

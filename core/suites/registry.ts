@@ -1,13 +1,14 @@
 import type { CasePolicy } from '../engine/policy.ts';
 import type { Suite, SuiteNeeds, SuiteSpec } from '../engine/suite.ts';
 import { DEFAULT_SUITE } from '../protocol/job.ts';
+import { compileSuite } from './compile/suite.ts';
 import { fuzzSuite } from './fuzz/suite.ts';
 import { modelSuite } from './model/suite.ts';
 import { opsSuite } from './ops/suite.ts';
 import { timingSuite } from './timing/suite.ts';
 
 /** The only list of suites, in the order in which a target runs them. */
-const REGISTRY = [opsSuite, timingSuite, modelSuite, fuzzSuite] as const;
+const REGISTRY = [opsSuite, timingSuite, modelSuite, fuzzSuite, compileSuite] as const;
 
 export type RegisteredSuite = (typeof REGISTRY)[number];
 export type SuiteName = RegisteredSuite['name'];

@@ -1,5 +1,6 @@
 import { twinOfProfile } from './from-profile.ts';
 import adreno750 from './shipped/adreno-750.json' with { type: 'json' };
+import adrenoQualcomm from './shipped/adreno-qualcomm.json' with { type: 'json' };
 import arcA770 from './shipped/arc-a770.json' with { type: 'json' };
 import mttX300 from './shipped/mtt-x300.json' with { type: 'json' };
 import polaris from './shipped/polaris.json' with { type: 'json' };
@@ -11,6 +12,7 @@ import type { Twin } from './twin.ts';
 const PROFILES = new Map<string, unknown>([
   ['mtt-x300', mttX300],
   ['adreno-750', adreno750],
+  ['adreno-qualcomm', adrenoQualcomm],
   ['uhd-630', uhd630],
   ['arc-a770', arcA770],
   ['polaris', polaris],

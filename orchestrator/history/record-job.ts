@@ -33,6 +33,8 @@ export async function addToHistory(
   if (lineage === null || job.class === null) return;
   const spec = jobSpecSchema.parse(job.spec);
   const isWhole = extentKey(spec.suite, spec.policy) === WHOLE && result.verdict !== 'unjudged';
+  // On a device that runs cases, the track's states are of running them.
+  const isOnlyTraced = suiteNamed(spec.suite).executesNothing && !result.device?.compileOnly;
   await recordNightJob(tx, {
     repositoryName: run.repositoryName,
     runId: run.id,
@@ -44,7 +46,7 @@ export async function addToHistory(
     spec,
     isPartial: isPartial(spec, result),
     result: storable(result),
-    sightings: checksCases(spec) ? observedCasesOf(evidence) : null,
+    sightings: checksCases(spec) && !isOnlyTraced ? observedCasesOf(evidence) : null,
     seconds: isWhole ? await suiteSeconds(tx, jobId, evidence) : null,
   });
 }

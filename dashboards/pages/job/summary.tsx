@@ -6,6 +6,7 @@ import { Snippet } from '../../components/code-block.tsx';
 import { Panel } from '../../components/panel.tsx';
 import { Report } from '../../components/report.tsx';
 import { ChangedShaders } from '../../components/runs/changed-shaders.tsx';
+import { Compilations } from '../../components/runs/compilations.tsx';
 import { Failures } from '../../components/runs/failures.tsx';
 import { Timeline } from '../../components/runs/timeline.tsx';
 import { Timings } from '../../components/timing/timings.tsx';
@@ -18,6 +19,7 @@ export function Summary({ job }: { job: JobPage }): ReactNode {
     <>
       <Failures jobs={[job]} />
       <Timings repository={run.repository} jobs={[job]} most={50} />
+      <Compilations jobs={[job]} />
       {facts.length > 0 && (
         <Panel title="What ran">
           <div className="padded">

@@ -8,6 +8,7 @@ import { NotFound } from '../../components/not-found.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { RegressionTable } from '../../components/regressions/table.tsx';
 import { ChangedShaders } from '../../components/runs/changed-shaders.tsx';
+import { Compilations } from '../../components/runs/compilations.tsx';
 import { Failures } from '../../components/runs/failures.tsx';
 import { titleOf } from '../../components/runs/run-name.tsx';
 import { Timeline } from '../../components/runs/timeline.tsx';
@@ -53,6 +54,7 @@ function Run({ run }: { run: RunSummary }): ReactNode {
           <Timings repository={repository} jobs={jobs} most={12} />
         </Suspense>
       )}
+      <Compilations jobs={jobs} />
       <Matrix jobs={jobs} />
       {run.shaders && run.state === 'done' && <ChangedShaders shaders={run.shaders} />}
       {jobs.length > 0 && <Timeline jobs={jobs} run={run} />}

@@ -4,6 +4,7 @@
 #include "harness/dry/hooks.h"
 #include "harness/program/program.h"
 #include "harness/report.h"
+#include "layer/spirv/needs.h"
 #include "layer/text.h"
 
 #include <algorithm>
@@ -74,6 +75,7 @@ void compile(const DryPipeline& pipeline) {
     report.text("key", key);
     report.integer("result", result);
     report.number("microseconds", threadMicroseconds() - began);
+    report.number("sharedBytes", needsOf(pipeline.code->shader, pipeline.constants).sharedBytes);
     if (result == VK_SUCCESS) addStatistics(report, device, created);
     VKLAB_DRIVERS(device, vkDestroyPipeline)(device, created, nullptr);
     VKLAB_DRIVERS(device, vkDestroyShaderModule)(device, module, nullptr);

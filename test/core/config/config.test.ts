@@ -42,6 +42,7 @@ describe('parseConfig', () => {
       timing: {},
       model: {},
       fuzz: {},
+      compile: {},
       nightly: expect.objectContaining({ schedule: [], timezone: 'UTC' }),
       build: {
         target: 'test-backend-ops',
@@ -68,6 +69,7 @@ describe('parseConfig', () => {
           timing: {},
           model: {},
           fuzz: {},
+          compile: {},
           ops: { workers: 2, allowLostSupport: true, skips: [{ ops: 'PAD', reason: 'hangs' }] },
         },
         {
@@ -80,6 +82,7 @@ describe('parseConfig', () => {
           timing: {},
           model: {},
           fuzz: {},
+          compile: {},
         },
       ],
       github: { paths: ['src/**'], branches: ['master'], settings: ['GGML_VK_DISABLE_F16'] },
@@ -119,7 +122,7 @@ describe('parseConfig', () => {
     ['ops:\n  hang_timeout: 5', 'line 2: unknown key `hang_timeout`; did you mean `hang-timeout`?'],
     [
       'colour: red',
-      'line 1: unknown key `colour`; expected one of `build`, `ops`, `timing`, `model`, `fuzz`, `targets`',
+      'line 1: unknown key `colour`; expected one of `build`, `ops`, `timing`, `model`, `fuzz`, `compile`, `targets`',
     ],
     ['ops:\n  scope: afected', "line 2: `ops.scope` can't be `afected`; did you mean `affected`?"],
     ['ops:\n  budget: 10m', 'line 2: `ops.budget` must be a number of seconds above 0'],

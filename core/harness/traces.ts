@@ -19,6 +19,8 @@ export const pipelineReportSchema = z.object({
   name: z.string().max(200),
   /** The key of its SPIR-V in a `ShaderIndex`. */
   shader: digits,
+  /** The length of its SPIR-V. */
+  words: z.int().default(0),
   constants: z.array(z.number()).max(64),
   /** Why it does not fit the device's limits, as a clause. */
   objection: objection.optional(),

@@ -48,6 +48,7 @@ std::vector<uint64_t> reportPipelines(const std::vector<const DryPipeline*>& pip
         report.text("key", pipeline->key.digits());
         report.text("name", pipeline->name);
         report.text("shader", pipeline->code->shader.key);
+        report.number("words", pipeline->code->shader.words.size());
         report.numbers("constants", pipeline->constants.values);
         if (!pipeline->objection.empty()) report.text("objection", pipeline->objection);
     }

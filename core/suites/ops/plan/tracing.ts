@@ -2,6 +2,7 @@ import { pack } from '../../../cases/packing.ts';
 import { stemsOf } from '../../../cases/shader-ops.ts';
 import type { TracesEvidence } from '../../../engine/evidence.ts';
 import type { Steps } from '../../../engine/steps.ts';
+import { isSoftwareName } from '../../../ggml/test-output.ts';
 import type { HarnessTarget } from '../../../harness/launch.ts';
 import { differs, isSupported, nameOfPipeline, pipelinesOf } from '../../../harness/trace-diff.ts';
 import { type CaseTrace, traceCases } from '../../../harness/traces.ts';
@@ -81,11 +82,19 @@ function compareTraces(session: OpsSession, cases: number[]): TracesEvidence {
   };
 }
 
+/** A software device takes seconds of a core to compile a larger shader, such as a matrix product. */
+const ON_SOFTWARE = { cases: 12, words: 2500 };
+
 /** It leaves out the costliest quarter, which would take most of the time on a slow device. */
 function sampleOf(session: OpsSession, cases: number[]): number[] {
-  const supported = cases.filter((id) => isSupported(session.traceOf('head', id)));
-  const cheapest = session.byCost('head', supported).slice(0, Math.ceil(0.75 * supported.length));
-  return seededSample(cheapest, SAMPLE_SIZE, session.policy.seed);
+  const isSoftware = isSoftwareName(session.ledger.head.program?.device ?? '');
+  const limits = isSoftware ? ON_SOFTWARE : { cases: SAMPLE_SIZE, words: Infinity };
+  const fitting = cases.filter((id) => {
+    const trace = session.traceOf('head', id);
+    return isSupported(trace) && trace?.pipelines.every(({ words }) => words <= limits.words);
+  });
+  const cheapest = session.byCost('head', fitting).slice(0, Math.ceil(0.75 * fitting.length));
+  return seededSample(cheapest, limits.cases, session.policy.seed);
 }
 
 function comparePipelines(

@@ -102,5 +102,4 @@ if(CMAKE_SYSTEM_NAME MATCHES "Android|Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/exports.map)
     target_compile_options(vklab-harness PRIVATE -O2 -ftree-vectorize)
     set_target_properties(vklab-harness PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/layer)
-    add_dependencies(vklab-layer vklab-harness)
 endif()

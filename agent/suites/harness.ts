@@ -12,7 +12,7 @@ const LIBRARY = 'libvklab-harness.so';
 export function harnessStatus(layer: LayerLocation): HarnessStatus {
   if ('problem' in layer) return layer;
   const isBuilt = existsSync(join(layer.folder, LIBRARY));
-  return { problem: isBuilt ? null : 'it is built only for 64-bit Linux and Android' };
+  return { problem: isBuilt ? null : 'it was not built, and needs 64-bit Linux or Android' };
 }
 
 interface HarnessPlaces {

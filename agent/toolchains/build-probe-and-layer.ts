@@ -72,7 +72,12 @@ export async function ensureNative(location: NativeLocation, building: Building)
     ];
     const inside = { ...building, env: { ...building.env, ...temporaryVariables(build) } };
     await cmake(part, ['-S', toolSafePath(sources), '-B', build, ...flags], inside);
-    await cmake(part, ['--build', build, '--target', `vklab-${part}`], inside);
+    const make = (...targets: string[]): Promise<void> =>
+      cmake(part, ['--build', build, '--target', ...targets], inside);
+    // The harness lies beside the layer, which must not be lost where only the harness won't build.
+    if (part === 'layer')
+      await make('vklab-layer', 'vklab-harness').catch(() => make('vklab-layer'));
+    else await make('vklab-probe');
     await renameUnlessPresent(join(build, productOf(location)), place);
     return place;
   } finally {

@@ -25,8 +25,6 @@ function parseJson(text: string): unknown {
  * The tested code can print reports too, so a subclass keeps only as many as it asked for.
  */
 export abstract class HarnessTranscript<Report> extends Transcript {
-  /** Why the harness gave up, in its own words. */
-  problem: string | null = null;
   readonly #schema: z.ZodType<Report>;
 
   constructor(schema: z.ZodType<Report>) {

@@ -112,6 +112,8 @@ export const jobResultSchema = z.object({
   timingSummary: timingSummarySchema.nullable().default(null),
   /** Absent where the Vulkan layer recorded nothing, as in a timing job. */
   shaders: jobShadersSchema.optional(),
+  /** Why the plain program ran cases that the harness was to run, as a clause. */
+  withoutHarness: z.string().optional(),
   /** Absent where either side was not traced. */
   impact: impactSchema.optional(),
   /** What the driver's compiler made of the change, where it was asked. */

@@ -24,6 +24,7 @@ export function factBlocks(result: Reportable, shadersTold = false): Block[] {
     ...result.leftOut.map(({ cases, reason }) =>
       words(`Left out: ${count(cases, 'case')} ${reason}.`),
     ),
+    words(harnessLine(result)),
     ...impactLines(result.impact).map(words),
     ...shaderLines(result.shaders, shadersTold).map(words),
     words(result.timingSummary ? '' : buildLine(result)),
@@ -48,6 +49,11 @@ function casesLine({ counts, changes = [], compilation }: Reportable): string {
       ? ` Head adds ${count(added, 'case')} and removes ${grouped(removed)}.`
       : '';
   return outcomes.length > 0 ? `Cases: ${outcomes.join(', ')}.${turnover}` : turnover.trim();
+}
+
+function harnessLine({ withoutHarness }: Reportable): string {
+  if (!withoutHarness) return '';
+  return `The plain program ran the cases, and not vklab's harness: ${withoutHarness}.`;
 }
 
 function buildLine({ builds = {} }: Reportable): string {

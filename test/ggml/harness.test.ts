@@ -44,7 +44,7 @@ test('the fast runner fails the cases that the plain program fails, and a seed r
   const plain = await report(1, 'ops', planted, ...selection, '--runner', 'plain');
   expect(fast.counts).toEqual(plain.counts);
   expect(failing(fast)).toEqual(failing(plain));
-  expect([fast.notes, plain.notes]).toEqual([[], []]);
+  expect([fast.withoutHarness, fast.notes, plain.notes]).toEqual([undefined, [], []]);
 
   const { replay } = fast.explanations[0];
   expect(replay.wrong).toMatchObject({
@@ -70,9 +70,17 @@ test('the fast runner fails the cases that the plain program fails, and a seed r
 test('quantised inputs, masks and indexes pass under the fast runner', async () => {
   const params =
     'type=(q4_0|q6_K|bf16),n=256,m=5,r=4,be1=1,be2=1,v=0|type_a=q8_0,type_b=f32,m=16,n=1,k=256,bs=.1,1.';
-  const { counts, notes } = await report(0, 'ops', base, '-o', 'GET_ROWS,MUL_MAT', '-p', params);
+  const { counts, notes, withoutHarness } = await report(
+    0,
+    'ops',
+    base,
+    '-o',
+    'GET_ROWS,MUL_MAT',
+    '-p',
+    params,
+  );
   expect(counts.passed).toBeGreaterThan(3);
-  expect(notes).toEqual([]);
+  expect([notes, withoutHarness]).toEqual([[], undefined]);
 });
 
 async function copyOf(program: string) {
@@ -103,6 +111,6 @@ test('a ggml that lacks a function of the harness gets the same verdict from the
     bytes.replace('\0ggml_backend_tensor_get_async\0', '\0ggml_backend_tensor_got_async\0'),
     'latin1',
   );
-  const { notes } = await report(1, 'ops', program, '-o', 'SOFTCAP');
-  expect(notes).toEqual([expect.stringContaining('its ggml has no ggml_backend_tensor_get_async')]);
+  const { withoutHarness } = await report(1, 'ops', program, '-o', 'SOFTCAP');
+  expect(withoutHarness).toBe('its ggml has no ggml_backend_tensor_get_async');
 });

@@ -21,6 +21,7 @@ export function endingLine(launch: Launch, execution: Execution): string | null 
   if (stoppedFor === 'budget') {
     return `vklab: stopped ${subject}, to keep to the budget or to confirm a failure`;
   }
+  if (transcript.problem) return `vklab: the harness gave up on ${subject}: ${transcript.problem}`;
   const hasDied = endedAbnormally(execution) || (!stoppedFor && code !== 0 && !transcript.closed);
   return hasDied ? `vklab: ${subject} died: ${describeExit(execution)}` : null;
 }

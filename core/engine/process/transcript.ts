@@ -76,6 +76,8 @@ export class Transcript {
   readonly unreadLines: string[] = [];
   /** One of all such lines tells of a failure. */
   hasUnreadFailure = false;
+  /** Why the harness gave up, in its own words, where it took the program's place. */
+  problem: string | null = null;
   /** The first limit that made it drop a result, such as `more than 200,000 cases`. */
   exceededLimit: string | null = null;
 

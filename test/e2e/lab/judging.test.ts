@@ -61,7 +61,7 @@ describe('a verdict', () => {
     expect(affected.jobs[0].result).toMatchObject({
       counts: { passed: MINI_CASES.passed },
       leftOut: [],
-      notes: [expect.stringContaining("not vklab's harness")],
+      withoutHarness: expect.stringContaining('ggml'),
     });
   });
 

@@ -57,12 +57,14 @@ export function withReplays(
   });
 }
 
+export function whyWithoutHarness(evidence: CaseEvidence[]): string | undefined {
+  return evidence.find((item) => item.type === 'no-harness')?.problem;
+}
+
 const MAX_UNCONFIRMED = 3;
 
 export function harnessNotes(evidence: CaseEvidence[], ledger: Ledger): string[] {
   const { head } = ledger;
-  const problem = evidence.find((item) => item.type === 'no-harness')?.problem;
-  const hasLayer = !evidence.some((item) => item.type === 'layer' && item.problem === problem);
   const unconfirmed = replaysIn(evidence, ledger).filter(
     (it) => !isFailure(head.historyOf(head.catalogue.idOf(it.case) ?? -1).outcome),
   );
@@ -70,9 +72,6 @@ export function harnessNotes(evidence: CaseEvidence[], ledger: Ledger): string[]
     it.type === 'harness-misses' ? head.unpack(it.cases) : [],
   );
   return [
-    ...(problem && hasLayer
-      ? [`The plain program ran the cases, and not vklab's harness: ${problem}.`]
-      : []),
     ...unconfirmed
       .slice(0, MAX_UNCONFIRMED)
       .map(

@@ -18,7 +18,13 @@ import { withTestReview } from '../cross-check/judge-test-changes.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required-cases.ts';
 import { judgeGpuWork } from './gpu-work.ts';
-import { harnessNotes, impactOf, selectionNotes, withReplays } from './harness.ts';
+import {
+  harnessNotes,
+  impactOf,
+  selectionNotes,
+  whyWithoutHarness,
+  withReplays,
+} from './harness.ts';
 
 /** Judges head against base. */
 export function judgeOps(
@@ -73,9 +79,20 @@ export function judgeOps(
     ...harnessNotes(evidence, ledger),
     ...selectionNotes(changes, ledger),
   ];
-  const impact = impactOf(ledger, policy);
+  const harness = { impact: impactOf(ledger, policy), withoutHarness: whyWithoutHarness(evidence) };
   const result = withTestReview(
-    { verdict, reason, device, counts, changes, explanations, leftOut, ...layer, impact, notes },
+    {
+      verdict,
+      reason,
+      device,
+      counts,
+      changes,
+      explanations,
+      leftOut,
+      ...layer,
+      ...harness,
+      notes,
+    },
     { ledger, policy, crossChecks, rebuild },
   );
   return {

@@ -14,13 +14,21 @@ import { type Explanation, type JobResult, unjudged } from '../../../protocol/re
 import { count } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { judgeGpuWork } from './gpu-work.ts';
-import { harnessNotes, withReplays } from './harness.ts';
+import { harnessNotes, whyWithoutHarness, withReplays } from './harness.ts';
 
 /** What one program did, with nothing to compare it with. */
 interface ResultWithoutBase
   extends Pick<
     JobResult,
-    'reason' | 'device' | 'counts' | 'explanations' | 'leftOut' | 'notes' | 'twin' | 'shaders'
+    | 'reason'
+    | 'device'
+    | 'counts'
+    | 'explanations'
+    | 'leftOut'
+    | 'notes'
+    | 'twin'
+    | 'shaders'
+    | 'withoutHarness'
   > {
   verdict: 'pass' | 'failure' | 'unjudged';
   cases: CaseResult[];
@@ -72,6 +80,7 @@ export function judgeWithoutBase(evidence: CaseEvidence[], policy: OpsPolicy): R
     leftOut,
     twin,
     shaders,
+    withoutHarness: whyWithoutHarness(evidence),
     notes: [...notesOn(ledger), ...notes, ...work.notes, ...harnessNotes(evidence, ledger)],
     cases: scope.selected.map((id) => ({
       name: head.catalogue.nameOf(id),

@@ -214,6 +214,6 @@ test.each([
   const scope = harness === 'dies-running' ? 'all' : 'affected';
   expect(compare(bulk, bulk, { scope }, harness)).toMatchObject({
     counts: { passed: 300 },
-    notes: [`The plain program ran the cases, and not vklab's harness: ${problem}.`],
+    withoutHarness: problem,
   });
 });

@@ -54,7 +54,7 @@ export function demand(isPossible: boolean, problem: string): void {
   if (!isPossible) throw new InputError(problem);
 }
 
-/** Writes a graph down as calls to ggml, each named without its `ggml_`. */
+/** Writes a graph down as calls to ggml, each named without its `ggml_`. `a|b` is b where ggml lacks a. */
 export class GraphBuilder {
   readonly steps: GraphStep[] = [{ kind: 'guard' }];
   /** Of all tensors, roughly. */
@@ -158,6 +158,11 @@ export class GraphBuilder {
 
   check(tensor: GraphTensor, precision: Precision, ranking?: Ranking): void {
     this.call('set_output', tensor);
+    this.compare(tensor, precision, ranking);
+  }
+
+  /** Checks a tensor that a fusion writes without its being marked as an output. */
+  compare(tensor: GraphTensor, precision: Precision, ranking?: Ranking): void {
     this.add({
       kind: 'check',
       tensor: this.expand(tensor),

@@ -4,6 +4,7 @@ import { InputError } from '../errors.ts';
 import { GraphBuilder, type GraphStep } from './builder.ts';
 import { Dice } from './dice.ts';
 import type { GraphGenerator } from './generator.ts';
+import { rawNodeGenerator } from './generators/raw-node.ts';
 import { GENERATORS } from './generators/registry.ts';
 import { entry, flag, integer, longestBlock, type Parameter } from './parameters.ts';
 import { POISONS } from './values.ts';
@@ -58,8 +59,9 @@ function suggestion(name: string, known: string[]): string {
   return closest ? `Did you mean ${closest}?` : `There are ${known.join(', ')}.`;
 }
 
-function initialCase(op: string): GraphCase {
-  const own = Object.hasOwn(GENERATORS, op) ? GENERATORS[op] : undefined;
+function initialCase(op: string, given = new Map<string, string>()): GraphCase {
+  const listed = Object.hasOwn(GENERATORS, op) ? GENERATORS[op] : undefined;
+  const own = given.has('op') ? rawNodeGenerator(given) : listed;
   if (!own)
     throw new InputError(`No graphs are made for the op ${op}. ${suggestion(op, GRAPH_OPS)}`);
   const parameters = { ...own.parameters, ...SURROUNDINGS };
@@ -71,7 +73,7 @@ function caseNamed(name: string): GraphCase {
   if (!/^\w+\([^\s()]*\)$/.test(name))
     throw new InputError(`${name} is not a case. Write one as in SOFT_MAX(ne=[2048,3]).`);
   const { op, params } = parseCase(name);
-  const named = initialCase(op);
+  const named = initialCase(op, params);
   for (const [key, text] of params) {
     if (!named.texts.has(key))
       throw new InputError(
@@ -186,7 +188,7 @@ export function drawCase(op: string, seed: number, limits: GraphLimits): string 
 export function varyCase(name: string, seed: number, limits: GraphLimits): string {
   const dice = new Dice(seed);
   const named = caseNamed(name);
-  const keys = [...named.texts.keys()];
+  const keys = parametersOf(named).flatMap(({ key, parameter }) => (parameter.isFixed ? [] : key));
   const own = build(named);
   for (let draws = 0; draws < 20; draws++) {
     const varied = ['seed', dice.pick(keys), dice.pick(keys), dice.pick(keys)];

@@ -1,16 +1,6 @@
 import * as z from 'zod';
 import type { CaseFailure } from '../engine/evidence.ts';
-
-const text = z.string().max(300);
-
-const wrongSchema = z.object({
-  tensor: text,
-  shape: z.array(z.number()).length(4),
-  count: z.number(),
-  indexes: z.array(text).length(4),
-  first: z.object({ index: z.number(), got: text, expected: text }),
-  picture: z.array(text).max(32),
-});
+import { type WrongElements, wrongElementsSchema } from '../protocol/replay.ts';
 
 export const graphReportSchema = z.object({
   type: z.literal('graph'),
@@ -26,7 +16,7 @@ export const graphReportSchema = z.object({
   ]),
   message: z.string().default(''),
   permille: z.number().default(0),
-  wrong: wrongSchema.optional(),
+  wrong: wrongElementsSchema.optional(),
   /** Where the first byte that should not have changed lies, from the start of the result. */
   stray: z.object({ offset: z.number(), resultBytes: z.number() }).optional(),
   hash: z.string().length(16).optional(),
@@ -45,7 +35,7 @@ export type GraphOutcome =
       kind: 'wrong' | 'out-of-bounds' | 'unstable' | 'abort';
       message: string;
       severity: number;
-      wrong?: z.infer<typeof wrongSchema>;
+      wrong?: WrongElements;
     }
   | { status: 'crashed' | 'hung'; failure: CaseFailure };
 

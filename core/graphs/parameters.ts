@@ -16,6 +16,8 @@ export interface Parameter<Value> {
   simpler(text: string): string[];
   /** It is drawn again when the graph is too large. */
   isSize?: boolean;
+  /** It keeps the value that a name gives it. */
+  isFixed?: boolean;
   /** The value as a condition of a failure, where `key is value` is not clear. */
   describe?(key: string, text: string): string[];
 }

@@ -24,7 +24,7 @@ function statementsOf(step: GraphStep, place: number): ['build' | 'fill' | 'chec
   switch (step.kind) {
     case 'call': {
       const result = step.args[0] === 'context' ? `tensor *t${place} = ` : '';
-      return ['build', result + callOf(`ggml_${step.name}`, ...step.args)];
+      return ['build', result + callOf(`ggml_${step.name.split('|')[0]}`, ...step.args)];
     }
     case 'guard':
       return [

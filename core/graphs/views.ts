@@ -1,5 +1,6 @@
 import type { Dice } from './dice.ts';
 import { type Parameter, type Quad, rarely, refuse } from './parameters.ts';
+import { blockOf } from './tensor-types.ts';
 
 /** How an input lies in a larger tensor. Lengths along a row are in blocks of its type. */
 export interface View {
@@ -101,4 +102,11 @@ export function stridesOf(blocks: Quad, blockBytes: number, { pad, gap, skip, or
     stride *= (blocks[axis] ?? 1) + ([pad, gap, skip][place] ?? 0);
   }
   return strides;
+}
+
+/** The strides, or nothing if they are those of a plain tensor. */
+export function unlessDense(type: string, ne: Quad, nb: number[]): number[] | undefined {
+  const { elements, bytes } = blockOf(type);
+  const dense = stridesOf([ne[0] / elements, ne[1], ne[2], ne[3]], bytes, PLAIN);
+  return dense.every((stride, axis) => stride === nb[axis]) ? undefined : nb;
 }

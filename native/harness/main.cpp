@@ -14,11 +14,9 @@ namespace {
 
 void execute(const Script& script) {
     const std::map<std::string, void (*)(const Script&)> commands = {
-        {"trace", traceCases},
-        {"run", runCases},
-        {"compile", compilePipelines},
-        {"graphs", runGraphs},
-        {"time", timeCases},
+        {"trace", traceCases}, {"run", runCases},   {"compile", compilePipelines},
+        {"graphs", runGraphs}, {"time", timeCases}, {"nodes", listNodes},
+        {"names", listNames},
     };
     const auto command = commands.find(script.command);
     if (command == commands.end()) throw std::runtime_error("no command is " + script.command);

@@ -9,7 +9,7 @@ import { floatType } from './elementwise.ts';
 function windowOver(axes: number) {
   return {
     ne: perAxis(size([5000, 140, 20][axes - 1] ?? 1), axes),
-    kernel: perAxis({ ...count(1, 2, 3, 3, 4, 5, 7), isSize: true }, axes),
+    kernel: perAxis({ ...count(1, 2, 3, 3, 4, 5, 7, 16, 33), isSize: true }, axes),
     stride: rarely(0.6, perAxis(count(1, 1, 2, 3), axes)),
     padding: rarely(0.6, perAxis(count(0, 0, 1, 2, 3), axes)),
     dilation: rarely(0.4, perAxis(count(1, 2, 3), axes)),

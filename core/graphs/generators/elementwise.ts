@@ -94,7 +94,7 @@ const suffix = (isInPlace: boolean): string => (isInPlace ? '_inplace' : '');
 function binary(name: string): GraphGenerator {
   const parameters = {
     ...OPERAND,
-    type_b: floatType(),
+    f32_b: flag(0.3),
     nr: repeats(),
     b: view(),
     same: flag(0.05),
@@ -102,7 +102,7 @@ function binary(name: string): GraphGenerator {
   return generator(parameters, (g, p) => {
     const domain = name === 'div' ? positive(p.values) : p.values;
     const a = g.input(p.type, times(p.ne, p.nr), p.same ? domain : p.values, p.a);
-    const b = p.same ? a : g.input(p.type_b, p.ne, domain, p.b);
+    const b = p.same ? a : g.input(p.f32_b ? 'f32' : p.type, p.ne, domain, p.b);
     g.check(g.opOrInPlace(p.inplace, name, a, b), ARITHMETIC);
   });
 }
@@ -132,8 +132,8 @@ function limitedGate(name: string, takesAlpha: boolean): GraphGenerator {
 }
 
 function optimiser(name: string, moments: number, settings: number): GraphGenerator {
-  return generator({ ne: shape(), a: offset() }, (g, p) => {
-    const a = g.input('f32', p.ne, VALUES.unit, p.a);
+  return generator({ ne: shape() }, (g, p) => {
+    const a = g.input('f32', p.ne);
     g.call('set_param', a);
     const state = Array.from({ length: moments }, () => g.input('f32', p.ne, between(0.1, 1)));
     const given = g.input('f32', [settings], between(0.1, 0.9));

@@ -80,6 +80,9 @@ function activationTimes(name: string, precision: Precision): GraphGenerator {
 
 const RMS_NORM_MUL = generator(
   {
+    type: choice('f32', 'f32', 'f32', 'bf16'),
+    f32_w: flag(),
+    one_row: flag(0.3),
     ne: shape(),
     nr: repeats(),
     after: choice('nothing', 'add', 'add_mul'),
@@ -90,23 +93,21 @@ const RMS_NORM_MUL = generator(
     ...LINK,
   },
   (g, p) => {
-    const ne = times(p.ne, p.nr);
+    // The sums of squares of a single row come from the addition before it.
+    const ne = p.one_row ? [p.ne[0]] : times(p.ne, p.nr);
     spendOnRows(g, ne);
-    let a = g.input('f32', ne, p.values, p.a);
+    let a = g.input(p.type, ne, p.values, p.a);
     for (let adds = 0; adds < Math.min(p.adds_before, 8); adds++)
-      a = g.op('add', a, g.input('f32', ne, p.values));
+      a = g.op('add', a, g.input(p.type, ne, p.values));
     const normed = g.op('rms_norm', a, float(p.eps));
-    let result = combine(
-      g,
-      'mul',
-      normed,
-      g.input('f32', p.swapped ? ne : p.ne, VALUES.unit, p.w),
-      p.swapped,
-    );
-    if (p.after !== 'nothing') result = g.op('add', result, g.input('f32', ne, VALUES.unit, p.w));
-    if (p.after === 'add_mul') result = g.op('mul', result, g.input('f32', [1]));
-    g.check(result, FUNCTION);
-    if (p.kept) g.check(normed, FUNCTION);
+    const type = p.f32_w ? 'f32' : p.type;
+    const weights = g.input(type, p.swapped || p.one_row ? ne : p.ne, VALUES.unit, p.w);
+    let result = combine(g, 'mul', normed, weights, p.swapped);
+    if (p.after !== 'nothing') result = g.op('add', result, g.input(p.type, ne, VALUES.unit, p.w));
+    if (p.after === 'add_mul') result = g.op('mul', result, g.input(type, [1]));
+    const precision = p.type === 'f32' ? FUNCTION : PRODUCT;
+    g.check(result, precision);
+    if (p.kept) g.check(normed, precision);
   },
 );
 
@@ -167,7 +168,7 @@ const TOPK_MOE = generator(
       weights = asCells(g.op('div', rows, sums));
     }
     g.check(p.scale === 1 ? weights : g.op('scale', weights, float(p.scale)), FUNCTION);
-    g.check(ids, EXACT);
+    g.compare(ids, EXACT);
   },
 );
 
@@ -181,7 +182,7 @@ export const FUSIONS: Record<string, GraphGenerator> = {
   RMS_NORM_MUL,
   TOPK_MOE,
   MULTI_ADD: generator(
-    { ne: shape(), adds: count(2, 3, 5, 8, 9, 16), a: view(), ...LINK },
+    { ne: shape(), adds: count(2, 3, 4, 5, 6, 7, 8, 9, 16), a: view(), ...LINK },
     (g, p) => {
       demand(p.adds <= 32, 'it can have at most 32 additions');
       let sum = g.input('f32', p.ne, VALUES.unit, p.a);
@@ -234,7 +235,7 @@ export const FUSIONS: Record<string, GraphGenerator> = {
   }),
   TOPK_QSA: generator(
     {
-      k: size(2100),
+      k: count(1, 64, 1023, 1024, 1025, 2048, 2051),
       rest: size(9000, 0),
       blocks: size(600),
       tokens: size(9),

@@ -163,13 +163,19 @@ export const MOVEMENT: Record<string, GraphGenerator> = {
       ne: shape(),
       dim: count(0, 1, 2, 3),
       length: rowSize(600),
+      transposed_b: flag(0.2),
       a: view(),
       b: view(),
     },
     (g, p) => {
       demand(p.dim < 4, 'a tensor has four axes');
       const a = g.input(p.type, p.ne, between(-100, 100), p.a);
-      const b = g.input(p.type, p.ne.with(p.dim, p.length), between(-100, 100), p.b);
+      const b = g.input(
+        p.type,
+        p.ne.with(p.dim, p.length),
+        between(-100, 100),
+        p.transposed_b ? { ...p.b, order: [1, 0, 2, 3] } : p.b,
+      );
       g.check(g.op('concat', a, b, p.dim), EXACT);
     },
   ),

@@ -1,4 +1,4 @@
-import { float, type GraphBuilder, type GraphTensor, product, times } from '../builder.ts';
+import { demand, float, type GraphBuilder, type GraphTensor, product, times } from '../builder.ts';
 import { type GraphGenerator, generator, type ValuesOf } from '../generator.ts';
 import {
   choice,
@@ -17,6 +17,7 @@ import { ARITHMETIC, between, MASKS, PRODUCT, VALUES } from '../values.ts';
 import { offset, view } from '../views.ts';
 
 const ACCUMULATE_IN_F32 = 10;
+const IS_HADAMARD = 1;
 
 /** Up to 8 columns have kernels of their own, and wider products go by tiles. */
 const columns = (max: number) => ({
@@ -44,8 +45,13 @@ function factorValues(p: ValuesOf<typeof FACTORS>) {
   return isSmall || p.f32_sums ? p.values : VALUES.unit;
 }
 
-function withSums(g: GraphBuilder, node: GraphTensor, areF32: boolean): GraphTensor {
-  if (areF32) g.call('prec_set_acc', node, ACCUMULATE_IN_F32);
+function withSums(
+  g: GraphBuilder,
+  node: GraphTensor,
+  areF32: boolean,
+  op = 'mul_mat',
+): GraphTensor {
+  if (areF32) g.call(`prec_set_acc|${op}_set_prec`, node, ACCUMULATE_IN_F32);
   return node;
 }
 
@@ -132,13 +138,39 @@ const FLASH_ATTN_EXT = generator(
     if (p.sinks) g.call('flash_attn_ext_add_sinks', result, g.input('f32', [heads], VALUES.tens));
     // No row of such a mask has this many cells that are not masked.
     if (mask && p.sparse) g.call('flash_attn_ext_set_n_kv_max', result, Math.ceil(p.kv / 10) + 32);
-    g.check(withSums(g, result, p.f32_sums), PRODUCT);
+    g.check(withSums(g, result, p.f32_sums, 'flash_attn_ext'), PRODUCT);
   },
 );
 
 export const PRODUCTS: Record<string, GraphGenerator> = {
   MUL_MAT: generator(MATRICES, (g, p) => g.check(mulMat(g, p).result, PRODUCT)),
   MUL_MAT_ID: generator(EXPERTS, (g, p) => g.check(mulMatId(g, p).result, PRODUCT)),
+  MUL_MAT_HADAMARD: generator(
+    {
+      type_b: choice('f32', 'f16'),
+      doublings: count(1, 5, 6, 7, 8, 9),
+      n: size(600),
+      batch: repeats(2),
+      b: view(0.2),
+    },
+    (g, p) => {
+      demand(p.doublings <= 12, 'it can have at most 12 doublings');
+      const k = 2 ** p.doublings;
+      g.spend(2 * k * k, 2 * k * product([p.n, ...p.batch]));
+      let matrix = g.input('f32', [1], between(k ** -0.5, k ** -0.5));
+      for (let doubling = 0; doubling < p.doublings; doubling++) {
+        const lower = g.op('concat', matrix, g.op('neg', matrix), 0);
+        matrix = g.op('concat', g.op('concat', matrix, matrix, 0), lower, 1);
+      }
+      const result = g.op(
+        'mul_mat',
+        matrix,
+        g.input(p.type_b, [k, p.n, ...p.batch], VALUES.unit, p.b),
+      );
+      g.call('mul_mat_set_hint', result, IS_HADAMARD);
+      g.check(result, PRODUCT);
+    },
+  ),
   FLASH_ATTN_EXT,
   OUT_PROD: generator(
     {

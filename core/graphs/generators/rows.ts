@@ -34,7 +34,9 @@ function reduction(name: string): GraphGenerator {
 function norm(name: string, types: string[]): GraphGenerator {
   return generator({ ...OPERAND, type: choice(...types), eps: epsilon() }, (g, p) => {
     spendOnRows(g, p.ne);
-    const a = g.input(p.type, p.ne, p.values, p.a);
+    // A few values can lie so close together that their variance is lost in rounding.
+    const isShort = name === 'norm' && p.ne[0] < 8;
+    const a = g.input(p.type, p.ne, isShort ? VALUES.halves : p.values, p.a);
     g.check(g.opOrInPlace(p.inplace, name, a, float(p.eps)), FUNCTION);
   });
 }

@@ -1,8 +1,16 @@
 import { demand, float, type GraphBuilder, type GraphTensor, product } from '../builder.ts';
 import { family, type GraphGenerator, generator, type ValuesOf } from '../generator.ts';
 import { choice, count, entry, flag, rarely, real, size, values } from '../parameters.ts';
-import { ARITHMETIC, between, FUNCTION, indexesBelow, type Precision, VALUES } from '../values.ts';
-import { offset, view } from '../views.ts';
+import {
+  ARITHMETIC,
+  between,
+  FUNCTION,
+  indexesBelow,
+  type Precision,
+  VALUES,
+  type ValueRange,
+} from '../values.ts';
+import { offset, PLAIN, view } from '../views.ts';
 
 const ROPE_MODES = { normal: 0, neox: 2, mrope: 8, imrope: 40, vision: 24 };
 
@@ -148,24 +156,42 @@ export const SEQUENCE_OPS: Record<string, GraphGenerator> = {
       ...SEQUENCES,
       nr: count(1, 1, 2, 3),
       gate_per_element: flag(0.4),
+      pending: count(0, 0, 0, 1, 3),
+      keep: flag(),
       snapshots: count(1, 1, 1, 2, 4),
       q: view(0.25),
       v: view(0.25),
     },
     (g, p) => {
       demand(p.snapshots <= p.tokens, 'it has more snapshots than tokens');
-      const rest = [p.heads * p.nr, p.tokens, p.sequences];
-      g.spend(0, 16 * product([p.head, p.head, ...rest]));
+      const heads = p.heads * p.nr;
+      g.spend(0, 16 * product([p.head, p.head, heads, p.tokens + p.pending, p.sequences]));
       const unitLength = between(-(p.head ** -0.5), p.head ** -0.5);
-      const key = (): GraphTensor =>
-        g.input('f32', [p.head, p.heads, p.tokens, p.sequences], unitLength, p.q);
-      const v = g.input('f32', [p.head, ...rest], VALUES.unit, p.v);
-      const gate = g.input('f32', [p.gate_per_element ? p.head : 1, ...rest], between(-1, -1e-4));
-      const beta = g.input('f32', [1, ...rest], between(0, 1));
-      const state = g.input('f32', [p.head, p.head, p.heads * p.nr, p.sequences]);
+      const key = (tokens: number, layout = p.q) =>
+        g.input('f32', [p.head, p.heads, tokens, p.sequences], unitLength, layout);
+      const perHead = (length: number, tokens: number, range: ValueRange, layout = PLAIN) =>
+        g.input('f32', [length, heads, tokens, p.sequences], range, layout);
+      const gates = p.gate_per_element ? p.head : 1;
+      const inputs = [
+        key(p.tokens),
+        key(p.tokens),
+        perHead(p.head, p.tokens, VALUES.unit, p.v),
+        perHead(gates, p.tokens, between(-1, -1e-4)),
+        perHead(1, p.tokens, between(0, 1)),
+        g.input('f32', [p.head, p.head, heads, p.sequences]),
+      ];
+      const replay = (): GraphTensor[] => [
+        key(p.pending, PLAIN),
+        perHead(p.head, p.pending, VALUES.unit),
+        perHead(gates, 2 * p.pending, between(-0.5, 0.5)),
+        g.input('i32', [p.sequences], indexesBelow(p.pending + 1)),
+      ];
+      const result =
+        p.pending > 0
+          ? g.op('gated_delta_net_ext', ...inputs, ...replay(), p.keep)
+          : g.op('gated_delta_net', ...inputs, p.snapshots);
       // Long sequences go through products of 16 bits.
-      const precision = p.tokens < 16 ? FUNCTION : { nmse: 1e-4, floor: 1e-4, jitter: 2e-3 };
-      g.check(g.op('gated_delta_net', key(), key(), v, gate, beta, state, p.snapshots), precision);
+      g.check(result, p.tokens < 16 ? FUNCTION : { nmse: 1e-4, floor: 1e-4, jitter: 2e-3 });
     },
   ),
   DSV4_HC_COMB: generator(

@@ -9,3 +9,5 @@ void runCases(const Script& script);
 void compilePipelines(const Script& script);
 void runGraphs(const Script& script);
 void timeCases(const Script& script);
+void listNodes(const Script& script);
+void listNames(const Script& script);

@@ -57,6 +57,7 @@ public:
         if (!gpu) gpu.reset(ggml().backend_dev_init(device, nullptr));
         setUnclamped(spec.isUnclamped);
         isOnGpu = false;
+        const int64_t started = ggml().time_us();
         try {
             result.text("status", statusOf(place, spec, gpu.get(), result));
         } catch (const Refusal& refusal) {
@@ -65,6 +66,7 @@ public:
             // It stopped in the middle of its work.
             if (isOnGpu) gpu.reset();
         }
+        result.integer("microseconds", ggml().time_us() - started);
         // A trace must not depend on what earlier graphs left in the backend.
         if (repeats == 0) gpu.reset();
         mirror.clear();

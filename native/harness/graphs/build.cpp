@@ -111,7 +111,10 @@ Tensor* BuiltGraph::tensorOf(const std::string& word) const {
 }
 
 Tensor* BuiltGraph::call(const std::vector<std::string>& words) const {
-    void* function = dlsym(RTLD_NEXT, ("ggml_" + words.at(0)).c_str());
+    void* function = nullptr;
+    for (const std::string& name : split(words.at(0), '|')) {
+        if (!function) function = dlsym(RTLD_NEXT, ("ggml_" + name).c_str());
+    }
     if (!function) throw Refusal("this ggml has no ggml_" + words[0]);
     CallArguments arguments;
     std::vector<int32_t> array;

@@ -17,6 +17,7 @@ public:
 
     // One tensor over all that is mirrored of the first buffer.
     const Tensor& firstSpan() const { return regions.begin()->second.span; }
+    bool has(const Tensor& tensor) const { return regions.count(tensor.buffer) > 0; }
     char* memoryOf(const Tensor& tensor);
     void upload();
 

@@ -171,7 +171,7 @@ export function drawCase(op: string, seed: number, limits: GraphLimits): string 
     seed + [...op].reduce((hash, it) => Math.imul(hash, 31) + it.charCodeAt(0), 0),
   );
   // Small graphs find most bugs, and many of them run in the time of a large one.
-  let share = dice.pick([1, 1 / 4, 1 / 16, 1 / 16, 1 / 64, 1 / 64, 1 / 64, 1 / 64]);
+  let share = dice.pick([1, 1 / 4, 1 / 16, 1 / 64]);
   let drawn = redraw(initialCase(op), dice, () => true);
   for (let draws = 1; draws < MAX_DRAWS; draws++) {
     const graph = buildIfPossible(drawn);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { CaseFailure } from '../engine/evidence.ts';
 import { type WrongElements, wrongElementsSchema } from '../protocol/replay.ts';
+import { describeWrongElements } from '../reports/wrong-elements.ts';
 
 export const graphReportSchema = z.object({
   type: z.literal('graph'),
@@ -59,10 +60,9 @@ function strayMessage({ offset, resultBytes }: NonNullable<GraphReport['stray']>
 
 function wrongMessage({ status, wrong }: GraphReport): string {
   const start = status === 'unstable' ? 'The same graph was right and then wrong. ' : '';
-  if (!wrong) return `${start}The GPU's result differs from the CPU's.`;
-  const { count, shape, tensor, first } = wrong;
-  const all = shape.reduce((product, length) => product * length);
-  return `${start}${count} of ${all} elements of ${tensor} are wrong. Element ${first.index} is ${first.got}, and the CPU has ${first.expected}.`;
+  return (
+    start + (wrong ? describeWrongElements(wrong) : "The GPU's result differs from the CPU's.")
+  );
 }
 
 export function outcomeOf(report: GraphReport): GraphOutcome {

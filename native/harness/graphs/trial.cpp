@@ -107,7 +107,12 @@ void GraphTrial::measureNoise() {
         const Fill& fill = dense.fills[index];
         writeValues(fill, fill.tensor->data, seedOfFill(spec, index), jitter);
     }
-    computeOrRefuse(cpu, dense.graph);
+    try {
+        computeOrRefuse(cpu, dense.graph);
+    } catch (const Refusal&) {
+        // That is no fault of the GPU's, and the first result stands alone.
+        return;
+    }
     for (size_t index = 0; index < expectations.size(); ++index) {
         expectations[index].widen(*dense.checks[index].tensor);
     }

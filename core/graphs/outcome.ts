@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { CaseFailure } from '../engine/evidence.ts';
+import { describeWrongElements } from '../harness/wrong-elements.ts';
 import { type WrongElements, wrongElementsSchema } from '../protocol/replay.ts';
-import { describeWrongElements } from '../reports/wrong-elements.ts';
 
 export const graphReportSchema = z.object({
   type: z.literal('graph'),

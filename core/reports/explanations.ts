@@ -1,10 +1,10 @@
 import { isFailure } from '../cases/outcome.ts';
 import { groupBy } from '../group-by.ts';
+import { describeWrongElements } from '../harness/wrong-elements.ts';
 import type { Change, Explanation, SideRecord } from '../protocol/result.ts';
 import { count, grouped, listed } from '../text-format.ts';
 import { explainVariables } from './command-variables.ts';
 import { type Block, code, heading, list, paragraph, strong } from './document.ts';
-import { describeWrongElements } from './wrong-elements.ts';
 
 const HEADINGS: Record<Change, string> = {
   regressed: 'Regressed',

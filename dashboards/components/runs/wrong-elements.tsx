@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import { describeWrongElements } from '../../../core/harness/wrong-elements.ts';
 import type { Replay, WrongElements } from '../../../core/protocol/replay.ts';
-import { describeWrongElements } from '../../../core/reports/wrong-elements.ts';
 import { grouped } from '../../../core/text-format.ts';
 import { Snippet } from '../code-block.tsx';
 import { Paragraph } from '../report.tsx';

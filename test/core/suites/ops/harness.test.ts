@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { describeWrongElements } from '../../../../core/harness/wrong-elements.ts';
 import { impactAcross, impactLines } from '../../../../core/reports/impact.ts';
-import { describeWrongElements } from '../../../../core/reports/wrong-elements.ts';
 import { casesOf } from '../../../support/script.js';
 import { simulateCompare, simulateOps } from '../../../support/simulation.ts';
 

@@ -1,7 +1,9 @@
 import { opOf } from '../cases/case.ts';
 import { groupBy } from '../group-by.ts';
+import type { SideName } from '../protocol/job.ts';
 import {
   type CaseSample,
+  type CompilationEvidence,
   MAX_EXAMPLES,
   type MeasuredPipeline,
   type NamedPipeline,
@@ -25,6 +27,24 @@ export function differingPipelines({ name, base, head }: CasePipelines): CasePip
   return { name, base: onlyIn(base, head), head: onlyIn(head, base) };
 }
 
+/** `kept` are the cases that both sides support, and `compared` the pipelines that were to be compiled. */
+export function compilationOf(
+  { kept, compared }: Record<'kept' | 'compared', CasePipelines[]>,
+  results: Record<SideName, Map<string, CompileResult>>,
+  compiled: number,
+): CompilationEvidence {
+  const changed = kept
+    .map(differingPipelines)
+    .filter(({ base, head }) => base.length + head.length > 0);
+  return {
+    type: 'compilation',
+    compiled,
+    changedCases: changed.length,
+    paths: pathChanges(changed),
+    measured: measurePipelines(compared, results),
+  };
+}
+
 function sampleOf(cases: { name: string }[]): CaseSample {
   const names = [...new Set(cases.map(({ name }) => name))];
   const ops = [...new Set(names.map(opOf))];
@@ -46,9 +66,9 @@ function counterpartOf(
 }
 
 /** Each of head's pipelines that compiled, once for each of base's that it takes the place of. */
-export function measurePipelines(
+function measurePipelines(
   cases: CasePipelines[],
-  results: Record<'base' | 'head', Map<string, CompileResult>>,
+  results: Record<SideName, Map<string, CompileResult>>,
 ): MeasuredPipeline[] {
   const uses = cases.flatMap((it) =>
     it.head.map((pipeline) => ({ name: it.name, pipeline, was: counterpartOf(pipeline, it) })),
@@ -61,12 +81,14 @@ export function measurePipelines(
     const [{ pipeline, was }] = users;
     const head = results.head.get(pipeline.key)?.statistics;
     const base = (was && results.base.get(was.key)?.statistics) ?? null;
-    return head ? [{ ...named(pipeline), cases: sampleOf(users), base, head }] : [];
+    // One of base's that was not reached must not make head's look new.
+    const isKnown = !was || was.objection !== undefined || results.base.has(was.key);
+    return head && isKnown ? [{ ...named(pipeline), cases: sampleOf(users), base, head }] : [];
   });
 }
 
 /** The cases that now take other pipelines or other constants. An edit of a shader is neither. */
-export function pathChanges(cases: CasePipelines[]): PathChange[] {
+function pathChanges(cases: CasePipelines[]): PathChange[] {
   const onlyIn = (own: TracedPipeline[], other: TracedPipeline[]): NamedPipeline[] => {
     const others = new Set(other.map((it) => JSON.stringify(named(it))));
     return own.map(named).filter((it) => !others.has(JSON.stringify(it)));

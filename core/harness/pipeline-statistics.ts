@@ -1,4 +1,6 @@
 import {
+  type CompilationEvidence,
+  type CompileSummary,
   type MeasuredPipeline,
   type PipelineStatistics,
   STATISTICS,
@@ -55,8 +57,16 @@ function lossOf({ base, head }: MeasuredPipeline, statistic: Statistic): number 
   return Math.abs(loss) >= share && Math.abs(growth) >= amount ? loss : 0;
 }
 
+export function compileSummaryOf(evidence?: CompilationEvidence): CompileSummary | undefined {
+  if (!evidence) return undefined;
+  const { compiled, changedCases, paths, measured } = evidence;
+  const statistics = statisticsRows(measured);
+  const counts = { pathCount: paths.length, statisticsCount: statistics.length };
+  return { compiled, changedCases, paths, statistics, ...counts };
+}
+
 /** The pipelines whose statistics moved, worst first. */
-export function statisticsRows(pipelines: MeasuredPipeline[]): StatisticsRow[] {
+function statisticsRows(pipelines: MeasuredPipeline[]): StatisticsRow[] {
   return pipelines
     .map((pipeline) => ({
       ...pipeline,

@@ -66,3 +66,9 @@ export const compileSummarySchema = z.object({
   statisticsCount: z.int(),
 });
 export type CompileSummary = z.infer<typeof compileSummarySchema>;
+
+/** How head's pipelines differ from base's, and what the driver said of them. */
+export const compilationEvidenceSchema = compileSummarySchema
+  .pick({ compiled: true, changedCases: true, paths: true })
+  .extend({ type: z.literal('compilation'), measured: z.array(measuredPipelineSchema) });
+export type CompilationEvidence = z.infer<typeof compilationEvidenceSchema>;

@@ -174,7 +174,10 @@ export class Ledger {
 function counterpartsOf(head: Catalogue, base: Catalogue): Map<number, number> {
   const counterparts = new Map<number, number>();
   // Nearly every job's sides share one list, and need no name looked up.
-  if (head.names === base.names) {
+  const isSameList =
+    head.names.length === base.names.length &&
+    (head.names === base.names || head.names.every((name, id) => name === base.names[id]));
+  if (isSameList) {
     for (const id of head.names.keys()) counterparts.set(id, id);
     return counterparts;
   }

@@ -8,11 +8,11 @@ import { decide } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import { type CaseScope, scopeOf } from '../../../engine/ledger/scope.ts';
 import type { RebuildSteps, SuiteJudgement } from '../../../engine/suite.ts';
-import { statisticsRows } from '../../../harness/pipeline-statistics.ts';
+import { compileSummaryOf } from '../../../harness/pipeline-statistics.ts';
 import type { CompileSummary } from '../../../protocol/pipelines.ts';
 import { unjudged } from '../../../protocol/result.ts';
 import { count } from '../../../text-format.ts';
-import type { CompilationEvidence, CompileEvidence } from '../evidence.ts';
+import type { CompileEvidence } from '../evidence.ts';
 import type { CompilePolicy } from '../policy.ts';
 import { blockingStatistics } from './blocking-statistics.ts';
 import { changesOf } from './changes.ts';
@@ -34,8 +34,7 @@ export function judgeCompile(
   const outcomeOf = (id: number) => ledger.head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: true });
   const obstacle = withoutHarness(all) ?? gapIn(ledger, scope) ?? coverage.obstacle;
-  const recorded = all.find((item) => item.type === 'compilation');
-  const compilation = recorded && compilationOf(recorded);
+  const compilation = compileSummaryOf(all.find((item) => item.type === 'compilation'));
   const found = changesOf(ledger, policy, scope);
   const blocking = blockingStatistics(compilation?.statistics ?? [], policy);
   const blocked = new Set(blocking.changes.map(({ name }) => name));
@@ -62,13 +61,6 @@ export function judgeCompile(
     labFault: verdict === 'unjudged' && (obstacle?.labFault ?? false),
     learnt: {},
   };
-}
-
-function compilationOf(evidence: CompilationEvidence): CompileSummary {
-  const { compiled, changedCases, paths, measured } = evidence;
-  const statistics = statisticsRows(measured);
-  const counts = { pathCount: paths.length, statisticsCount: statistics.length };
-  return { compiled, changedCases, paths, statistics, ...counts };
 }
 
 function withoutHarness(evidence: CompileEvidence[]): Obstacle | null {

@@ -3,14 +3,12 @@ import { noCaseMatches } from '../../../engine/session.ts';
 import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
 import {
   type CasePipelines,
+  compilationOf,
   differingPipelines,
-  measurePipelines,
-  pathChanges,
 } from '../../../harness/pipeline-changes.ts';
 import { isSupported, pipelinesOf } from '../../../harness/trace-diff.ts';
 import type { CaseTrace } from '../../../harness/traces.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
-import type { CompilationEvidence } from '../evidence.ts';
 import type { CompilePolicy } from '../policy.ts';
 import { compileSides, sharesCompiler } from './compiling.ts';
 import { listCases } from './listing.ts';
@@ -45,19 +43,10 @@ function* compareSides(session: CompileSession): Steps {
   });
   for (const trials of trialsOf(ledger, sides)) yield* session.record(trials);
 
-  const changed = cases
-    .filter(({ base }) => isSupported(base))
-    .map((it) => differingPipelines(pipelinesIn(it)))
-    .filter(({ base, head }) => base.length + head.length > 0);
-  const compilation: CompilationEvidence = {
-    type: 'compilation',
-    compiled: [...sides.head.wanted].filter((key) => sides.head.results.get(key)?.statistics)
-      .length,
-    changedCases: changed.length,
-    paths: pathChanges(changed),
-    measured: measurePipelines(compared, { base: sides.base.results, head: sides.head.results }),
-  };
-  yield* ask('record', compilation);
+  const kept = cases.filter(({ base }) => isSupported(base)).map(pipelinesIn);
+  const results = { base: sides.base.results, head: sides.head.results };
+  const compiled = [...sides.head.wanted].filter((key) => results.head.get(key)?.statistics);
+  yield* ask('record', compilationOf({ kept, compared }, results, compiled.length));
   const reason = session.hasTime ? 'finished' : 'budget';
   yield* session.record({ type: 'end', side: 'head', reason, lines: [] });
 }

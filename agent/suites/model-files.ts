@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { stat, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { type GgufHeader, MAX_HEADER_BYTES, readGgufHeader } from '../../core/ggml/gguf-header.ts';
 import { isTinyModel, type TinyModel, tinyModel } from '../../core/ggml/tiny-models.ts';
 import { isUrl, type Model } from '../../core/options/model-source.ts';
 import type { TimingProblem } from '../../core/protocol/timing.ts';
@@ -34,7 +36,7 @@ export async function obtainModel(
     signal.throwIfAborted();
     return error instanceof WrongChecksum
       ? { kind: 'wrong-checksum', detail: `The model's ${error.message}.` }
-      : { kind: 'no-model', detail: `The model could not be read: ${causeOf(error)}.` };
+      : unreadable(error);
   }
 }
 
@@ -63,4 +65,23 @@ export async function placeModels(
     placed.set(model.source, typeof file === 'string' ? await transport.push(file) : file);
   }
   return placed;
+}
+
+/** A model's header, or why there is none. The model itself need not travel to the host. */
+export async function readModelHeader(
+  model: Model,
+  folder: string,
+  { signal, mayDownload }: LaunchContext,
+): Promise<GgufHeader | TimingProblem> {
+  const file = await obtainModel(model, folder, signal, { mayDownload });
+  if (typeof file !== 'string') return file;
+  try {
+    return readGgufHeader(await buffer(createReadStream(file, { end: MAX_HEADER_BYTES })));
+  } catch (error) {
+    return unreadable(error);
+  }
+}
+
+function unreadable(error: unknown): TimingProblem {
+  return { kind: 'no-model', detail: `The model could not be read: ${causeOf(error)}.` };
 }

@@ -30,7 +30,7 @@ import { harnessStatus, underHarness } from './harness.ts';
 import { recallOrRun } from './kept-output.ts';
 import { LayerRecorder } from './layer-recorder.ts';
 import { hasCurl } from './llama-server-client.ts';
-import { placeModels } from './model-files.ts';
+import { placeModels, readModelHeader } from './model-files.ts';
 import { type LaunchContext, type ObservedLaunch, runProgram } from './run-program.ts';
 import { runTogether } from './run-together.ts';
 
@@ -154,6 +154,7 @@ function handlersFor(
       return readSensors(transport, { name: device, id: programs.head.deviceId }, signal);
     },
     placeModels: (models) => placeModels(models, run.modelsFolder, run),
+    readModelHeader: (model) => readModelHeader(model, run.modelsFolder, run),
     placeControl: (control) => placeControl(control, run),
     async combine(tests) {
       const combined = (await run.combine?.(tests)) ?? null;

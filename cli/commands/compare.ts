@@ -1,11 +1,13 @@
 import { type Command, Option } from 'commander';
 import { compileOnlyLabel } from '../../core/devices/compile-only.ts';
+import { RUN_ALPHA } from '../../core/engine/policy.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import type { JobFacts, SuiteSpec } from '../../core/engine/suite.ts';
 import { InputError } from '../../core/errors.ts';
 import { NEVER_TIMED } from '../../core/layer/twin.ts';
 import { readSideVariables } from '../../core/options/variables.ts';
 import { DEFAULT_SUITE, type SideName } from '../../core/protocol/job.ts';
+import { printable } from '../../core/reports/document.ts';
 import type { DeviceReport } from '../../core/reports/junit.ts';
 import { judgeEvidence, outcomesOf, withIdenticalSides } from '../../core/suites/judge.ts';
 import { checksCases, needsOf, SUITE_NAMES, suiteNamed } from '../../core/suites/registry.ts';
@@ -30,11 +32,13 @@ import {
   runHere,
   type SessionFlags,
 } from '../standalone/run-here.ts';
+import { type HeadVariant, headVariantsOf } from '../standalone/tuning.ts';
 import { wideningReasonBetween } from '../standalone/widening.ts';
 
 interface CompareFlags extends SessionFlags, PublishFlags, TimingFlags {
   suite: string;
   testsOnly?: boolean;
+  tune?: string[];
 }
 
 const EXAMPLES = `
@@ -47,6 +51,8 @@ Examples:
   vklab compare build build --head-env GGML_VK_DISABLE_COOPMAT2=1
   vklab compare build-master build --suite timing -o MUL_MAT -p 'q4_K' --fail-over 5
   vklab compare build build --suite timing --model m.gguf --head-env GGML_VK_DISABLE_FUSION=1
+  vklab compare build-master build --suite timing -o 'MUL_MAT(type_a=q4_K,m=4096,n=3,k=14336)'
+  vklab compare build build --suite timing -o MUL_MAT --tune GGML_VK_MAX_NODES_PER_SUBMIT=10,1000
   vklab compare build-master build --suite fuzz --budget 120
   vklab compare build-master build --suite model
   vklab compare llama-old.tar.gz llama-new.tar.gz --suite model --control build-sycl
@@ -55,30 +61,27 @@ Examples:
 export function define(command: Command): void {
   command
     .argument('<base>', 'test-backend-ops before the change, or its build folder')
-    .argument('<head>', 'the same, with the change')
+    .argument('<head...>', 'the same, with the change; `timing` takes several')
     .addOption(
       new Option('--suite <name>', 'what to compare').choices(SUITE_NAMES).default(DEFAULT_SUITE),
     );
   addSessionOptions(command, 'compare');
   addPublishOptions(command);
-  addCsvOption(command);
+  addCsvOption(command).addOption(
+    new Option('--tune <name=values>', 'time head with each value of a variable; may be repeated')
+      .argParser((text, earlier: string[] = []) => [...earlier, text])
+      .helpGroup('Timing:'),
+  );
   command.addHelpText('after', EXAMPLES).action(compare);
 }
 
-async function compare(base: string, head: string, flags: CompareFlags): Promise<void> {
-  const env = readSideVariables('compare', flags);
-  const asked = specOf(flags);
-  const takesCompileOnly = suiteNamed(asked.suite).executesNothing && !flags.twin;
+async function compare(base: string, heads: string[], flags: CompareFlags): Promise<void> {
+  const [head, ...others] = headVariantsOf(heads, flags.tune);
+  if (!head) return;
+  if (others.length > 0 || flags.tune) return tune(base, [head, ...others], flags);
+  const takesCompileOnly = suiteNamed(flags.suite).executesNothing && !flags.twin;
   const gpus = takesCompileOnly ? compileOnlyGpusMeant(flags.device) : [];
-  const programs = {
-    base: { ...(await filesOf(base, asked)), env: env.base, backend: flags.device },
-    head: { ...(await filesOf(head, asked)), env: env.head, backend: flags.device },
-  };
-  await refuseSharedLibraries(programs.base, programs.head);
-  const wideningReason = needsOf(asked).testProgram
-    ? await wideningReasonBetween(programs)
-    : undefined;
-  const spec = specOf(flags, { ...(await testChangesBetween(programs, flags)), wideningReason });
+  const { programs, spec } = await prepare(base, head, flags);
   const publish = preparePublishing(flags, process.env);
   if (gpus.length === 0) {
     return publish(await judgeHere(programs, spec, flags));
@@ -94,6 +97,53 @@ async function compare(base: string, head: string, flags: CompareFlags): Promise
     judged.push(await judgeHere(moved, spec, flags, judged.length > 0 ? 'a' : 'w'));
   }
   publish(judged);
+}
+
+/** Times each head against base in turn. */
+async function tune(base: string, heads: HeadVariant[], flags: CompareFlags): Promise<void> {
+  if (suiteNamed(flags.suite).kind !== 'performance') {
+    throw new InputError('Several heads, and --tune, need --suite timing.');
+  }
+  // A mistake in the last head must not show only after the others have been timed.
+  const jobs = [];
+  for (const head of heads) {
+    jobs.push({
+      ...head,
+      ...(await prepare(base, head, flags, { alpha: RUN_ALPHA / heads.length })),
+    });
+  }
+  const publish = preparePublishing(flags, process.env);
+  const judged: DeviceReport[] = [];
+  for (const { label, programs, spec } of jobs) {
+    if (interruption().aborted) break;
+    console.error(printable(label));
+    judged.push(await judgeHere(programs, spec, flags, judged.length > 0 ? 'a' : 'w'));
+  }
+  publish(
+    judged,
+    heads.map(({ label }) => label),
+  );
+}
+
+async function prepare(
+  base: string,
+  head: HeadVariant,
+  flags: CompareFlags,
+  facts: Partial<JobFacts> = {},
+): Promise<{ programs: Record<SideName, Program>; spec: SuiteSpec }> {
+  const env = readSideVariables('compare', flags);
+  const asked = specOf(flags);
+  const backend = flags.device;
+  const programs = {
+    base: { ...(await filesOf(base, asked)), env: env.base, backend },
+    head: { ...(await filesOf(head.path, asked)), env: { ...env.head, ...head.env }, backend },
+  };
+  await refuseSharedLibraries(programs.base, programs.head);
+  const wideningReason = needsOf(asked).testProgram
+    ? await wideningReasonBetween(programs)
+    : undefined;
+  const testChanges = await testChangesBetween(programs, flags);
+  return { programs, spec: specOf(flags, { ...facts, ...testChanges, wideningReason }) };
 }
 
 async function judgeHere(

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import type { CasePolicy } from '../../core/engine/policy.ts';
+import type { BasePolicy, CasePolicy } from '../../core/engine/policy.ts';
+import type { SuiteSpec } from '../../core/engine/suite.ts';
+import { narrowed } from '../../core/planning/narrow-spec.ts';
 import type { Block } from '../../core/reports/document.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
 import { write } from '../../core/reports/output-format.ts';
@@ -19,11 +21,17 @@ import {
   narrowPolicy,
 } from '../../core/reproduction/recorded-failures.ts';
 import {
+  compareTimings,
+  soughtTimings,
+  type TimedVerdict,
+} from '../../core/reproduction/recorded-slowdowns.ts';
+import {
   isUndecided,
   type Recurrence,
   type RerunRecord,
   reproductionOf,
 } from '../../core/reproduction/recurrence.ts';
+import { checksCases } from '../../core/suites/registry.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { addSandboxOptions, type SandboxFlags } from '../options/sandbox.ts';
 import { terminalStyle } from '../output/terminal.ts';
@@ -67,8 +75,6 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
   const style = terminalStyle();
   const show = (blocks: Block[]): void => console.log(write(blocks, 'terminal', style).trimEnd());
   const recorded = await findRecorded(what, process.env);
-  const whole = recorded.from === 'lab' ? recorded.policy : recorded.result.policy;
-  const policy = all ? whole : narrowPolicy(whole, recorded.result);
 
   let differences: EnvironmentMismatch[] | null | undefined;
   const onEnvironment: RerunRequest['onEnvironment'] = (here) => {
@@ -77,23 +83,74 @@ async function reproduce(what: string, options: ReproOptions): Promise<void> {
     differences = there ? differencesBetween(there, here) : null;
     if (!json) show(differenceBlocks(differences));
   };
-  const run = (policy: CasePolicy): Promise<RerunRecord<Reportable>> =>
+  const run = (policy: BasePolicy): Promise<RerunRecord<Reportable>> =>
     recorded.from === 'lab'
       ? rerunJob(recorded.lab, recorded.job, { policy, device, onEnvironment }, options)
       : rerunPrograms(recorded.result, { policy, device, onEnvironment });
-  const { result, failures } = await rerunUntilSure(recorded.result, { first: policy, whole }, run);
+  const { spec } = recorded;
+  const { result, findings, blocks, exitCode } = checksCases(spec)
+    ? await repeatFailures(recorded.result, spec.policy, run, all)
+    : await repeatTimings(recorded.result, spec, run, all);
 
-  const reproduction = reproductionOf(recorded.result, result, failures);
-  process.exitCode = exitCodeOf(recorded.result, result, failures);
+  process.exitCode = exitCode;
   if (json) {
-    const all = { ...reproduction, failures, differences: differences ?? null, result };
-    return console.log(JSON.stringify(all, null, 2));
+    const whole = { ...findings, differences: differences ?? null, result };
+    return console.log(JSON.stringify(whole, null, 2));
   }
   console.log(`\n${renderResult(result, 'terminal', style)}`);
-  show([
-    ...reproductionBlocks(reproduction, { verdict: result.verdict, wasNarrowed: policy !== whole }),
-    ...recurrenceBlocks(failures),
-  ]);
+  show(blocks);
+}
+
+type Rerun = (policy: BasePolicy) => Promise<RerunRecord<Reportable>>;
+
+interface Repetition {
+  result: Reportable;
+  /** What came back, for JSON and in words. */
+  findings: object;
+  blocks: Block[];
+  exitCode: number;
+}
+
+async function repeatFailures(
+  recorded: JudgedResult,
+  whole: CasePolicy,
+  run: Rerun,
+  all = false,
+): Promise<Repetition> {
+  const first = all ? whole : narrowPolicy(whole, recorded);
+  const { result, failures } = await rerunUntilSure(recorded, { first, whole }, run);
+  const reproduction = reproductionOf(recorded, result, failures);
+  const rerun = { verdict: result.verdict, wasNarrowed: first !== whole };
+  return {
+    result,
+    findings: { ...reproduction, failures },
+    blocks: [...reproductionBlocks(reproduction, rerun), ...recurrenceBlocks(failures)],
+    exitCode: exitCodeOf(recorded, result, failures),
+  };
+}
+
+/** One job is enough, since it times each case until it can tell. */
+async function repeatTimings(
+  recorded: TimedVerdict,
+  spec: SuiteSpec,
+  run: Rerun,
+  all = false,
+): Promise<Repetition> {
+  const cases = all ? [] : soughtTimings(recorded).map(({ name }) => name);
+  const narrowing = { cases, repeats: 1, neighbours: false };
+  const { result } = await run((cases.length > 0 ? narrowed(spec, narrowing) : spec).policy);
+  const findings = compareTimings(recorded, result);
+  const isUnsure = result.verdict === 'pass' && findings.undecided.length > 0;
+  return {
+    result,
+    findings: { ...findings, failures: [] },
+    blocks: reproductionBlocks(findings, {
+      verdict: result.verdict,
+      wasNarrowed: false,
+      noun: 'change',
+    }),
+    exitCode: EXIT_CODES[isUnsure ? 'unjudged' : result.verdict],
+  };
 }
 
 function exitCodeOf(

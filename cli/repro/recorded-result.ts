@@ -2,15 +2,14 @@ import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import * as z from 'zod';
 import type { JobDetail } from '../../core/api/requests.ts';
-import type { CasePolicy } from '../../core/engine/policy.ts';
+import type { SuiteSpec } from '../../core/engine/suite.ts';
 import { fileProblemOf, InputError, messageOf } from '../../core/errors.ts';
 import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { type Run, runSchema } from '../../core/protocol/run.ts';
 import { printable } from '../../core/reports/document.ts';
-import { fuzzPolicySchema } from '../../core/suites/fuzz/policy.ts';
-import { fuzzSuite } from '../../core/suites/fuzz/suite.ts';
-import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { opsSuite } from '../../core/suites/ops/suite.ts';
+import { namesOfSuitesThat, suiteNamed } from '../../core/suites/registry.ts';
+import { listed } from '../../core/text-format.ts';
 import { variablesSchema } from '../../core/variables.ts';
 import { decodeText } from '../../filesystem/text-decoding.ts';
 import { labFromEnvironment } from '../client/environment.ts';
@@ -19,32 +18,33 @@ import type { LabClient } from '../client/lab-client.ts';
 /** The result of a full suite takes under 20 MB. */
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
-const REPEATABLE: string[] = [opsSuite.name, fuzzSuite.name];
+/** A compile-only device is not one that `repro` can choose. */
+const REPEATABLE: string[] = namesOfSuitesThat(({ executesNothing }) => !executesNothing);
 
-/** Only a policy of the fuzz suite has a `seed`. */
-const policySchema = z.union([fuzzPolicySchema, opsPolicySchema]);
-
-const NOT_REPEATABLE =
-  'Only a result of the ops suite or the fuzz suite can be repeated. Time again with --suite timing. The report of a model job has its own command.';
+const NOT_REPEATABLE = `Only a result of the ${listed(REPEATABLE, 'or')} suite can be repeated.`;
 
 const programSchema = z.object({
   file: z.string(),
   env: variablesSchema,
   backend: z.string().optional(),
+  modelBench: z.string().optional(),
+  tools: z.record(z.string(), z.string()).optional(),
 });
 
 /** The part of what `vklab ops`, `fuzz` and `compare` print that it takes to repeat them. */
 const standaloneSchema = jobResultSchema.pick({ explanations: true, environments: true }).extend({
   verdict: z.string(),
   suite: z.string().default(opsSuite.name),
-  policy: policySchema,
+  policy: z.unknown(),
+  timings: jobResultSchema.shape.timings.default([]),
   programs: z.object({ head: programSchema, base: programSchema.optional() }),
 });
 export type StandaloneResult = z.infer<typeof standaloneSchema>;
 
-export type RecordedResult =
-  | { from: 'lab'; lab: LabClient; job: JobDetail; policy: CasePolicy; result: JobResult }
-  | { from: 'standalone'; result: StandaloneResult };
+export type RecordedResult = { spec: SuiteSpec } & (
+  | { from: 'lab'; lab: LabClient; job: JobDetail; result: JobResult }
+  | { from: 'standalone'; result: StandaloneResult }
+);
 
 /** Finds the result that a person means by a job's id, a run's id or a saved `--json` output. */
 export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promise<RecordedResult> {
@@ -53,11 +53,14 @@ export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promis
     return recordedJob(lab, await jobById(lab, what.trim()));
   }
   const saved = z.union([standaloneSchema, runSchema]).safeParse(await readJson(what)).data;
-  if (!saved)
-    throw new InputError(`${what} is not the --json output of vklab run, ops or compare.`);
-  if ('programs' in saved && !REPEATABLE.includes(saved.suite))
-    throw new InputError(NOT_REPEATABLE);
-  if ('programs' in saved) return { from: 'standalone', result: saved };
+  const unknown = new InputError(`${what} is not the --json output of vklab run, ops or compare.`);
+  if (!saved) throw unknown;
+  if ('programs' in saved) {
+    if (!REPEATABLE.includes(saved.suite)) throw new InputError(NOT_REPEATABLE);
+    const policy = suiteNamed(saved.suite).policySchema.safeParse(saved.policy).data;
+    if (!policy) throw unknown;
+    return { from: 'standalone', spec: { suite: saved.suite, policy }, result: saved };
+  }
   const lab = await requireLab(env);
   return recordedJob(lab, await jobOfRun(lab, saved));
 }
@@ -91,14 +94,14 @@ async function jobById(lab: LabClient, id: string): Promise<JobDetail> {
 
 /** The job with the worst verdict. The others are named, for whoever meant one of them. */
 function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
-  const judged = ['regression', 'unjudged', 'pass'].flatMap((verdict) =>
-    jobs.filter(
-      (job) =>
-        REPEATABLE.includes(job.suite) && job.class !== null && job.result?.verdict === verdict,
-    ),
+  const repeatable = jobs.filter(
+    ({ suite, class: on }) => REPEATABLE.includes(suite) && on !== null,
+  );
+  const judged = ['regression', 'slower', 'unjudged', 'pass'].flatMap((outcome) =>
+    repeatable.filter(({ result }) => result && outcomeOf(result) === outcome),
   );
   const [chosen] = judged;
-  if (!chosen) throw new InputError(`Run ${id} has no ops job with a result to repeat.`);
+  if (!chosen) throw new InputError(`Run ${id} has no job with a result to repeat.`);
   if (judged.length > 1) {
     const lines = judged.map((job) => `  ${job.id}  ${job.result?.verdict}  ${job.class}`);
     console.error(printable(["Repeating the first of this run's jobs:", ...lines].join('\n')));
@@ -109,11 +112,13 @@ function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
 function recordedJob(lab: LabClient, job: JobDetail): RecordedResult {
   if (!job.result) throw new InputError(`Job ${job.id} is ${job.state}, and has no result.`);
   if (!REPEATABLE.includes(job.suite)) throw new InputError(NOT_REPEATABLE);
-  return {
-    from: 'lab',
-    lab,
-    job,
-    policy: policySchema.parse(job.spec.policy),
-    result: job.result,
-  };
+  const policy = suiteNamed(job.suite).policySchema.parse(job.spec.policy);
+  return { from: 'lab', lab, job, spec: { suite: job.suite, policy }, result: job.result };
+}
+
+/** A confirmed slowdown is worth repeating even where it is only advice. */
+function outcomeOf({ verdict, timings }: JobResult): string {
+  return verdict === 'pass' && timings.some(({ result }) => result === 'slower')
+    ? 'slower'
+    : verdict;
 }

@@ -18,10 +18,11 @@ export async function rerunPrograms(
   { suite: name, programs }: StandaloneResult,
   { policy, device, onEnvironment }: RerunRequest,
 ): Promise<RerunRecord<Reportable>> {
-  const locate = ({ file, env, backend }: Program): Program => ({
-    file: findBinary(file),
-    env,
-    backend: device ?? backend,
+  const locate = (program: Program): Program => ({
+    ...program,
+    file: findBinary(program.file),
+    modelBench: program.modelBench && findBinary(program.modelBench),
+    backend: device ?? program.backend,
   });
   const head = locate(programs.head);
   const base = programs.base && locate(programs.base);

@@ -1,4 +1,4 @@
-import type { CasePolicy } from '../../core/engine/policy.ts';
+import type { BasePolicy, CasePolicy } from '../../core/engine/policy.ts';
 import type { Environment } from '../../core/protocol/build-and-environment.ts';
 import type { Reportable } from '../../core/reports/job-facts.ts';
 import type { JudgedResult } from '../../core/reproduction/recorded-failures.ts';
@@ -12,7 +12,7 @@ import { interruption } from '../interruption.ts';
 
 /** How a recorded result is to be run again. */
 export interface RerunRequest {
-  policy: CasePolicy;
+  policy: BasePolicy;
   device: string | undefined;
   /** Called as soon as head's environment here is known. */
   onEnvironment: (environment: Environment) => void;

@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import { renderCsv } from '../../core/reports/csv.ts';
 import { type DeviceReport, renderJunit, renderJunitByDevice } from '../../core/reports/junit.ts';
-import { renderResult } from '../../core/reports/result.ts';
+import { renderResult, renderTuning } from '../../core/reports/result.ts';
+import { bestHeadsOf } from '../../core/reports/timing/tuning.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { openOutput } from '../output/file.ts';
 import { terminalStyle } from '../output/terminal.ts';
@@ -20,8 +21,8 @@ export function addPublishOptions(command: Command): Command {
     .option('--junit <file>', 'also write JUnit XML');
 }
 
-/** A list is for a command that judges on several devices. */
-export type Publish = (judged: DeviceReport | DeviceReport[]) => void;
+/** A list is for a command that judges on several devices, or else several heads with `labels`. */
+export type Publish = (judged: DeviceReport | DeviceReport[], labels?: string[]) => void;
 
 const WORST_FIRST = ['regression', 'failure', 'unjudged'] as const;
 
@@ -30,13 +31,17 @@ export function preparePublishing(flags: PublishFlags, env: NodeJS.ProcessEnv): 
   const junit = flags.junit === undefined ? null : openOutput(flags.junit);
   const csv = flags.csv === undefined ? null : openOutput(flags.csv);
   const summary = env.GITHUB_STEP_SUMMARY ? openOutput(env.GITHUB_STEP_SUMMARY, 'a') : null;
-  return (judged) => {
+  return (judged, labels) => {
     const results = [judged].flat().map(({ report }) => report);
     const verdict =
       WORST_FIRST.find((it) => results.some((result) => result.verdict === it)) ?? 'pass';
+    const heads = labels && results.map((it, at) => ({ label: labels[at] ?? '', ...it }));
     const render = (format: 'markdown' | 'terminal'): string =>
-      results.map((result) => renderResult(result, format, terminalStyle())).join('\n');
-    const json = Array.isArray(judged) ? { verdict, devices: results } : judged.report;
+      heads
+        ? renderTuning(heads, format, terminalStyle())
+        : results.map((result) => renderResult(result, format, terminalStyle())).join('\n');
+    const several = heads ? { best: bestHeadsOf(heads), heads } : { devices: results };
+    const json = Array.isArray(judged) ? { verdict, ...several } : judged.report;
     process.stdout.write(
       flags.json
         ? `${JSON.stringify(json, null, 2)}\n`
@@ -49,7 +54,13 @@ export function preparePublishing(flags: PublishFlags, env: NodeJS.ProcessEnv): 
     );
     junit?.close();
     csv?.write(
-      renderCsv(results.map(({ device, timings = [] }) => ({ target: '', device, timings }))),
+      renderCsv(
+        results.map(({ device, timings = [] }, at) => ({
+          target: labels?.[at] ?? '',
+          device,
+          timings,
+        })),
+      ),
     );
     csv?.close();
     summary?.write(`${render('markdown')}\n`);

@@ -1,3 +1,4 @@
+import type { GgufHeader } from '../ggml/gguf-header.ts';
 import type { Model } from '../options/model-source.ts';
 import type { SideName } from '../protocol/job.ts';
 import type { SensorReading, TimingProblem } from '../protocol/timing.ts';
@@ -44,6 +45,7 @@ export interface AgentActions {
   readSensors(request: { device: string; afterSeconds: number }): SensorReading | null;
   /** By source: each model's path on the host, or why there is none. */
   placeModels(models: Model[]): Map<string, string | TimingProblem>;
+  readModelHeader(model: Model): GgufHeader | TimingProblem;
   placeControl(control: ControlChoice): Program | { problem: string };
   combine(tests: SideName): Combination;
   /** Writes into a folder of the host's that lasts until the plan ends. */

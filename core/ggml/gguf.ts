@@ -10,7 +10,7 @@ export type GgufValue = string | number | string[] | Int32Array | Float32Array;
 
 const VERSION = 3;
 const ALIGNMENT = 32;
-const TYPES = { u32: 4, i32: 5, f32: 6, string: 8, array: 9 };
+export const GGUF_TYPES = { u16: 2, u32: 4, i32: 5, f32: 6, string: 8, array: 9 };
 
 /** A GGUF file in pieces. A whole number is written as a u32, and any other as an f32. */
 export function encodeGguf(
@@ -29,15 +29,19 @@ export function encodeGguf(
 }
 
 function typed(value: GgufValue): Uint8Array[] {
-  if (typeof value === 'string') return [u32(TYPES.string), ...text(value)];
+  if (typeof value === 'string') return [u32(GGUF_TYPES.string), ...text(value)];
   if (typeof value === 'number') {
     return Number.isInteger(value)
-      ? [u32(TYPES.u32), u32(value)]
-      : [u32(TYPES.f32), bytesOf(Float32Array.of(value))];
+      ? [u32(GGUF_TYPES.u32), u32(value)]
+      : [u32(GGUF_TYPES.f32), bytesOf(Float32Array.of(value))];
   }
-  const array = (type: number): Uint8Array[] => [u32(TYPES.array), u32(type), u64(value.length)];
-  if (Array.isArray(value)) return [...array(TYPES.string), ...value.flatMap(text)];
-  return [...array(value instanceof Int32Array ? TYPES.i32 : TYPES.f32), bytesOf(value)];
+  const array = (type: number): Uint8Array[] => [
+    u32(GGUF_TYPES.array),
+    u32(type),
+    u64(value.length),
+  ];
+  if (Array.isArray(value)) return [...array(GGUF_TYPES.string), ...value.flatMap(text)];
+  return [...array(value instanceof Int32Array ? GGUF_TYPES.i32 : GGUF_TYPES.f32), bytesOf(value)];
 }
 
 export const bytesOf = ({ buffer }: ArrayBufferView): Uint8Array => new Uint8Array(buffer);

@@ -1,8 +1,8 @@
-import type { JobSpec, Narrowing } from '../engine/suite.ts';
+import type { Narrowing, SuiteSpec } from '../engine/suite.ts';
 import { suiteNamed } from '../suites/registry.ts';
 
 /** A job's spec for some of its cases. It keeps the recipe, so that all bundles are shared. */
-export function narrowed<Spec extends JobSpec>(spec: Spec, narrowing: Narrowing): Spec {
+export function narrowed<Spec extends SuiteSpec>(spec: Spec, narrowing: Narrowing): Spec {
   const cases = narrowing.cases.filter((name) => name !== '');
   const whole = { cases, budgetSeconds: null, slices: 1, slice: null };
   const own = suiteNamed(spec.suite).narrow(spec.policy, { ...narrowing, cases });

@@ -85,6 +85,19 @@ export const timingSummarySchema = z.object({
   sensitivity: z.object({ typical: z.number(), worst: z.number() }).nullable(),
   /** How long each side's processes took over the same pairs, start-up and compiling included. */
   seconds: z.record(sideNameSchema, z.number()),
+  /** With `model-ops`: what one pass would take for each row of a model, were those ops all of it. */
+  predictions: z
+    .array(
+      z.object({
+        name: z.string(),
+        ratio: z.number(),
+        /** With every op at the same end of its own interval. */
+        interval: z.object({ low: z.number(), high: z.number() }),
+        base: timeSchema,
+        head: timeSchema,
+      }),
+    )
+    .default([]),
 });
 export type TimingSummary = z.infer<typeof timingSummarySchema>;
 

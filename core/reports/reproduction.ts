@@ -24,7 +24,11 @@ export function differenceBlocks(differences: EnvironmentMismatch[] | null): Blo
 
 export function reproductionBlocks(
   { reproduced, recurred, missing }: Reproduction,
-  { verdict, wasNarrowed }: { verdict: string; wasNarrowed: boolean },
+  {
+    verdict,
+    wasNarrowed,
+    noun = 'failure',
+  }: { verdict: string; wasNarrowed: boolean; noun?: string },
 ): Block[] {
   if (verdict === 'unjudged' && !reproduced && recurred.length === 0) {
     return [paragraph(strong('Could not be tried', 'doubtful'), ': the rerun is unjudged.')];
@@ -33,8 +37,8 @@ export function reproductionBlocks(
   const word = reproduced ? strong('Reproduced') : strong('Not reproduced', 'doubtful');
   const detail =
     total === 0
-      ? `no failure was recorded, and the verdict here is ${reproduced ? 'the same' : 'another'}`
-      : `${grouped(recurred.length)} of ${count(total, 'recorded failure')} recurred`;
+      ? `no ${noun} was recorded, and the verdict here is ${reproduced ? 'the same' : 'another'}`
+      : `${grouped(recurred.length)} of ${count(total, `recorded ${noun}`)} recurred`;
   const advice = 'Some failures need the cases that ran before them: `--all` runs those too.';
   return [
     paragraph(word, `: ${detail}.`),

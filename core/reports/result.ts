@@ -1,10 +1,11 @@
 import { pathBlocks, statisticsBlocks } from './compilation.ts';
 import { deviceLabel } from './device.ts';
-import { type Block, heading, type Phrase, strong } from './document.ts';
+import { type Block, heading, literal, type Phrase, strong } from './document.ts';
 import { explanationBlocks } from './explanations.ts';
 import { factBlocks, type Reportable } from './job-facts.ts';
 import { type ReportFormat, type ReportStyle, write } from './output-format.ts';
 import { timingBlocks, timingDetails } from './timing/tables.ts';
+import { type TunedHead, tuningBlocks } from './timing/tuning.ts';
 
 export function renderResult(
   result: Reportable,
@@ -13,6 +14,20 @@ export function renderResult(
 ): string {
   const title = heading(2, verdictWord(result.verdict), `: ${result.reason}`);
   return write([title, ...resultBlocks(result)], format, style);
+}
+
+/** Several heads, each timed against the same base. */
+export function renderTuning(
+  heads: (Reportable & TunedHead)[],
+  format: ReportFormat,
+  style?: ReportStyle,
+): string {
+  const ofEach = heads.flatMap((head) => [
+    heading(3, literal(head.label), ': ', verdictWord(head.verdict), `. ${head.reason}`),
+    ...factBlocks(head),
+    ...findingBlocks(head),
+  ]);
+  return write([...tuningBlocks(heads), ...ofEach], format, style);
 }
 
 export function verdictWord(verdict: Reportable['verdict']): Phrase {

@@ -23,6 +23,11 @@ const wordsAfter = ({ script }, keyword) =>
 /** Head's traces differ for the `changed` cases. A case costs more the later it is listed. */
 export function playTrace(launch, names, { changed = [], refusal }) {
   if (refusal) return { lines: [report({ type: 'problem', message: refusal })], code: 1 };
+  if (launch.script.startsWith('graphs')) {
+    const passed = { type: 'graph', status: 'passed', hash: '0'.repeat(16) };
+    const graphs = wordsAfter(launch, 'graph').map((_, place) => report({ ...passed, place }));
+    return { lines: [OPENED, ...graphs, ENDED], seconds: START_SECONDS };
+  }
   const traces = unpack(wordsAfter(launch, 'cases')[0][0], names.length).map((place) => {
     const hash = (launch.side === 'head' && changed.includes(names[place]) ? '1' : '0').repeat(16);
     return report({ type: 'trace', place, printed: `  ${names[place]}: `, hash, cost: place });
@@ -34,15 +39,16 @@ export function playTrace(launch, names, { changed = [], refusal }) {
  * `timeOf` is asked once for each process and case, the earlier process first. It gives a time for
  * all turns, a time for each, `{ printed }` for a case without samples, or how the process ends.
  */
-export function playResidentPair(launches, { cases, baseCases = cases, testCases, timeOf }) {
+export function playResidentPair(launches, script) {
   const played = launches.map(() => ({ lines: [OPENED], seconds: START_SECONDS, isOver: false }));
   const scripts = launches.map((launch) => wordsAfter(launch, 'case'));
   for (const index of scripts[0].keys()) {
     if (played.some(({ isOver }) => isOver)) break;
-    for (const [at, { side, args, hangSeconds }] of launches.entries()) {
+    for (const [at, launch] of launches.entries()) {
+      const { side, hangSeconds } = launch;
       const [place, order] = scripts[at][index];
-      const name = (args[0] === 'test' ? testCases : { base: baseCases, head: cases }[side])[place];
-      const time = timeOf(name, side, 'resident');
+      const name = caseAt(Number(place), launch, script);
+      const time = script.timeOf(name, side, 'resident');
       played[at].seconds += time.stoppedFor ? hangSeconds : CASE_SECONDS;
       if (time.code !== undefined) Object.assign(played[at], time, { isOver: true });
       else played[at].lines.push(samplesOf(index, name, time, order.length - 1));
@@ -52,6 +58,12 @@ export function playResidentPair(launches, { cases, baseCases = cases, testCases
     lines: isOver ? lines : [...lines, ENDED],
     ...ending,
   }));
+}
+
+/** A graph has no name on the host, so its lines stand for it. */
+function caseAt(place, { side, args, script }, { cases, baseCases = cases, testCases }) {
+  const listed = args[0] === 'test' ? testCases : { base: baseCases, head: cases }[side];
+  return script.split(/^graph /m)[place + 1] ?? listed[place];
 }
 
 function samplesOf(index, name, time, turns) {

@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { mersenne } from 'pure-rand/generator/mersenne';
 import { opOf, paramsOf } from '../../core/cases/case.ts';
+import { readGgufHeader } from '../../core/ggml/gguf-header.ts';
+import { tinyModel } from '../../core/ggml/tiny-models.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { judgeEvidence } from '../../core/suites/judge.ts';
 import { planTiming } from '../../core/suites/timing/plan/plan.ts';
@@ -95,6 +97,7 @@ export function simulateTiming({ seed = 0, seconds = 2, policy: choices, sense, 
   }
   drive(planTiming(policy, bench), {
     placeModels: () => new Map(),
+    readModelHeader: ({ source }) => readGgufHeader(Buffer.concat(tinyModel(source))),
     record: (item) => run.evidence.push(item),
     readSensors({ afterSeconds }) {
       run.seconds += afterSeconds;

@@ -34,7 +34,9 @@ function shownKeys(names: string[]): string[] {
   const cases = names.map((name) => parseCase(name).params);
   const keys = [...new Set(cases.flatMap((params) => [...params.keys()]))];
   const mainType = keys.find(isTypeKey);
-  const shown = keys.filter((key) => SHAPE_KEY.test(key) || key === 'test');
+  // In a model's row `kv` is a type.
+  const isSize = (key: string): boolean => cases.some((it) => /^[\d[]/.test(it.get(key) ?? ''));
+  const shown = keys.filter((key) => (SHAPE_KEY.test(key) && isSize(key)) || key === 'test');
   if (mainType) shown.unshift(mainType);
   const kindsBy = (some: string[]): number =>
     new Set(cases.map((params) => some.map((key) => params.get(key)).join('\n'))).size;

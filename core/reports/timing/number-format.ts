@@ -65,7 +65,7 @@ export function rateOf({ work, microseconds }: MeasuredTime): number | null {
 }
 
 /** Base's and head's, or nothing if the program did not say. */
-export function throughputOf({ base, head }: Timing): string {
+export function throughputOf({ base, head }: Pick<Timing, 'base' | 'head'>): string {
   const rates = [base, head].flatMap((time) => (time && rateOf(time)) ?? []);
   return head?.work && rates.length === 2 ? inOneUnit(rates, RATES[head.work.unit]) : '';
 }

@@ -1,12 +1,12 @@
 import type { Table } from 'mdast';
 import { opOf } from '../../cases/case.ts';
 import { groupBy } from '../../group-by.ts';
-import type { Timing, TimingProblem } from '../../protocol/timing.ts';
+import type { Timing, TimingProblem, TimingSummary } from '../../protocol/timing.ts';
 import { count, listed } from '../../text-format.ts';
-import { type Block, code, folded, heading, list, paragraph, table } from '../document.ts';
+import { type Block, bullets, code, folded, heading, list, paragraph, table } from '../document.ts';
 import { briefCell, detailedCells, shortCell, timesCell } from './cells.ts';
 import { labeller } from './labels.ts';
-import { duration } from './number-format.ts';
+import { change, duration, span, throughputOf } from './number-format.ts';
 import { costsOf, overviewOf, type TimedResult, type TimingFact } from './overview.ts';
 import { rowsOf, type TimingTableRow } from './rows.ts';
 import { mapsOf } from './type-size-map.ts';
@@ -29,12 +29,24 @@ export function timingBlocks(result: TimedResult): Block[] {
   const { main, all } = rowsOf([result.timings]);
   return [
     paragraph(sentences(overviewOf(result))),
+    ...predictionBlocks(result.timingSummary),
     tableOf(main),
     ...(all.length > 0 ? mapBlocks(result.timings) : []),
     paragraph(LEGEND + ROUGH),
     ...allCases(all, tableOf),
     paragraph(sentences(costsOf(result))),
   ];
+}
+
+/** The speed of each model's row, as its ops predict it. */
+export function predictionBlocks({ predictions = [] }: Partial<TimingSummary>): Block[] {
+  const label = labeller(predictions.map(({ name }) => name));
+  return bullets(
+    predictions.map((it) => {
+      const [gain, range] = [change(1 / it.ratio), span(1 / it.interval.high, 1 / it.interval.low)];
+      return `${label([it.name])}: its ops predict ${gain} tokens a second (${range}), and alone allow ${throughputOf(it)}.`;
+    }),
+  );
 }
 
 function allCases(rows: TimingTableRow[], tableOf: (rows: TimingTableRow[]) => Table): Block[] {
@@ -90,6 +102,10 @@ export function timingTable(
   return [
     table([header, devices, ...across(overviewOf), gap, ...rows, gap, ...across(costsOf)]),
     paragraph(LEGEND),
+    ...targets.flatMap(({ target, result }) => {
+      const predicted = predictionBlocks(result.timingSummary ?? {});
+      return predicted.length > 0 ? [paragraph(`On ${target}:`), ...predicted] : [];
+    }),
     ...allCases(all, (some) =>
       table([header, ...some.map(({ label, cells }) => [label, ...cells.map(timesCell)])]),
     ),
@@ -107,7 +123,7 @@ const TROUBLES: Record<TimingProblem['kind'], string> = {
   'one-sided': 'present only',
   'not-on-gpu': 'not run by the GPU',
   'wrong-checksum': 'wrong checksum',
-  'no-model': 'no such model',
+  'no-model': 'no usable model',
   'model-too-large': 'too large for the device',
 };
 

@@ -71,7 +71,19 @@ const tracedSchema = z.object({
   changed: z.array(z.string()).max(MAX_CASES),
   /** Cases of `test` that are timed for want of perf cases, under each side's name. */
   testCases: z.array(z.record(sideNameSchema, z.string())).max(MAX_CASES),
+  /** Graphs that neither of the program's lists has. */
+  shapes: z.array(z.string()).max(MAX_CASES),
 });
+
+/** The ops of one pass through a model, under the settings of one of its rows. */
+const modelOpsSchema = z.object({
+  type: z.literal('model-ops'),
+  row: z.string(),
+  /** How many tokens a pass takes. */
+  tokens: z.int().positive(),
+  ops: z.array(z.tuple([z.string(), z.int().positive()])),
+});
+export type ModelOpsEvidence = z.infer<typeof modelOpsSchema>;
 
 export const TIMING_EVIDENCE = [
   programSchema,
@@ -84,5 +96,6 @@ export const TIMING_EVIDENCE = [
   noModelSchema,
   noHarnessSchema,
   tracedSchema,
+  modelOpsSchema,
 ] as const;
 export type TimingEvidence = z.infer<(typeof TIMING_EVIDENCE)[number]>;

@@ -8,6 +8,7 @@ import type { Direction } from '../../statistics/screening.ts';
 import { shareOfError } from '../../statistics/sequential-test.ts';
 import { chooseCases, entriesLacking, type PerfCaseChoice } from './case-choice.ts';
 import type {
+  ModelOpsEvidence,
   ProfileEvidence,
   SensorsEvidence,
   TestsEvidence,
@@ -18,11 +19,11 @@ import type { TimingPolicy } from './policy.ts';
 import { disturbanceOf } from './quiet-gpu.ts';
 import { PairSeries } from './timing-pairs.ts';
 
-/** One of the test program's cases, under each side's name for it. */
+/** An op's case, under each side's name for it. */
 export interface OpCase {
   kind: 'op';
-  /** Which of the program's two lists it is in. */
-  list: 'perf' | 'test';
+  /** Which of the program's two lists it is in, if it is not a graph that vklab describes. */
+  list: 'perf' | 'test' | 'graph';
   name: string;
   names: Record<SideName, string>;
 }
@@ -51,6 +52,9 @@ export class TimingLedger {
   changed: Set<string> | null = null;
   /** By head's name. */
   testCases = new Map<string, OpCase['names']>();
+  shapes: string[] = [];
+  /** By the model's row. */
+  readonly modelOps = new Map<string, ModelOpsEvidence>();
   harnessProblem: string | null = null;
   end: EndEvidence | null = null;
   readonly #policy: TimingPolicy;
@@ -70,7 +74,9 @@ export class TimingLedger {
     else if (item.type === 'sensors') this.#addSensors(item);
     else if (item.type === 'end') this.#endSlice(item);
     else if (item.type === 'no-harness') this.harnessProblem = item.problem;
+    else if (item.type === 'model-ops') this.modelOps.set(item.row, item);
     else if (item.type === 'traced') {
+      this.shapes = item.shapes;
       this.changed = new Set(item.changed);
       this.testCases = new Map(item.testCases.map((names) => [names.head, names]));
     } else {
@@ -89,18 +95,23 @@ export class TimingLedger {
     return series;
   }
 
-  /** What there is to time. Models come first, since each was asked for by name. */
+  /** What there is to time. Models and shapes come first, since each was asked for by name. */
   subjectList(): SubjectList {
     const { head, base } = this.listings;
     const counterparts = findCounterparts(head, base);
     const kept = new Set(counterparts.values());
     const removed = new Set(base.filter((name) => !kept.has(name)));
-    const names = [...head, ...removed, ...this.testCases.keys()];
+    const { ops, models, modelOps, matrix, cases } = this.#policy;
+    const names = ops ? [...head, ...removed, ...this.testCases.keys()] : [];
     const { chosen, ...choice } = chooseCases(names, this.changed, this.#policy);
-    const { models, matrix, cases } = this.#policy;
-    const subjects: TimingSubject[] = modelRows(models, matrix).filter(
-      ({ name }) => cases?.includes(name) ?? true,
+    const rows = modelRows(models, matrix).filter(
+      ({ name, source }) =>
+        (cases?.includes(name) ?? true) && (!modelOps || this.missingModels.has(source)),
     );
+    const graphs = this.shapes.map(
+      (name): OpCase => ({ kind: 'op', list: 'graph', name, names: { base: name, head: name } }),
+    );
+    const subjects: TimingSubject[] = [...rows, ...graphs];
     const oneSided: SubjectList['oneSided'] = [];
     for (const name of chosen) {
       const ofTest = this.testCases.get(name);
@@ -121,7 +132,10 @@ export class TimingLedger {
   /** The entries of `-o` that name no case that can be timed. */
   unmatchedOps(): string[] {
     const { head, base } = this.listings;
-    return entriesLacking([...head, ...base, ...this.testCases.keys()], this.#policy);
+    return entriesLacking(
+      [...head, ...base, ...this.testCases.keys(), ...this.shapes],
+      this.#policy,
+    );
   }
 
   /** The evidence of another slice may follow, which has its own share of the error and its own GPU. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { basePolicySchema, RUN_ALPHA } from '../../engine/policy.ts';
 import { type Option, type OptionTable, shapeOf } from '../../options/option.ts';
 import * as shared from '../../options/shared.ts';
-import { listSyntax } from '../../options/syntaxes.ts';
+import { listSyntax, SWITCH } from '../../options/syntaxes.ts';
 import * as yaml from '../../yaml/values.ts';
 
 /** One setting of `llama-bench`, with the values that a model is timed under. */
@@ -57,6 +57,14 @@ export const TIMING_OPTIONS = {
     heading: 'Timing',
   },
   models: shared.models,
+  modelOps: {
+    name: 'model-ops',
+    help: "time each model's ops at its shapes and predict its speed, in place of running it",
+    schema: z.boolean().default(false),
+    syntax: SWITCH,
+    places: shared.COMPARISONS,
+    heading: 'Timing',
+  },
   matrix: { name: 'matrix', members: AXES, schema: matrixSchema.prefault({}), combine: 'merge' },
   workers: { ...shared.workers, places: ['compare'], inheritsFrom: 'ops' },
   skips: { ...shared.skips, places: [], inheritsFrom: 'ops' },
@@ -74,7 +82,7 @@ export const timingPolicySchema = basePolicySchema.extend({
   /** The random seed that decides which side of each pair goes first. */
   seed: z.int32(),
   /**
-   * Where a nightly run starts in the rotation through all perf cases. Null times the affected
+   * Where a nightly run starts in the rotation through all perf cases. Null times the changed
    * cases.
    */
   rotation: z.int().nonnegative().nullable().default(null),

@@ -6,6 +6,7 @@ import { HarnessTranscript } from '../../harness/transcript.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { TimingProblem } from '../../protocol/timing.ts';
 import { MAX_TURNS, type TimingSample } from './evidence.ts';
+import type { OpCase } from './ledger.ts';
 import { DECLINED, NO_ROW } from './samples.ts';
 
 const samplesSchema = z.object({
@@ -40,24 +41,27 @@ export class ResidentTranscript extends HarnessTranscript<z.infer<typeof reportS
   /** In the order of the script, as far as the process got. */
   readonly samples: ResidentSample[] = [];
   readonly #side: SideName;
-  readonly #names: string[];
+  readonly #cases: OpCase[];
   readonly #maxWaits: number;
   #waits = 0;
   #logged: string | null = null;
 
-  constructor(side: SideName, names: string[], hangSeconds: number) {
+  constructor(side: SideName, cases: OpCase[], hangSeconds: number) {
     super(reportSchema);
     this.#side = side;
-    this.#names = names;
+    this.#cases = cases;
     this.#maxWaits = Math.max(hangSeconds, 1) * WAITS_A_SECOND * MAX_TIMEOUTS;
   }
 
   protected take(report: z.infer<typeof reportSchema>): boolean {
     // Tested code can say that it waits too, and must not hold both processes forever.
     if (report.type === 'waiting') return ++this.#waits <= this.#maxWaits;
-    const name = this.#names[report.index];
-    if (name === undefined || report.index !== this.samples.length) return false;
-    const read = sampleIn(report, name);
+    const subject = this.#cases[report.index];
+    if (!subject || report.index !== this.samples.length) return false;
+    const name = subject.names[this.#side];
+    // A place could stand for another case than the listing had there.
+    const isMeant = subject.list === 'graph' || report.printed.includes(`${name}: `);
+    const read = sampleIn(report, isMeant);
     this.samples.push(read);
     this.#waits = 0;
     const times = read.turns.map((time) => Number(time.toPrecision(5))).join(' ');
@@ -73,20 +77,19 @@ export class ResidentTranscript extends HarnessTranscript<z.infer<typeof reportS
   }
 }
 
-function sampleIn(report: z.infer<typeof samplesSchema>, name: string): ResidentSample {
+function sampleIn(report: z.infer<typeof samplesSchema>, isMeant: boolean): ResidentSample {
   const { printed, runs, nanoseconds, busyNanoseconds } = report;
   const seconds = busyNanoseconds / 1e9;
-  const isNamed = printed.includes(`${name}: `);
-  if (!isNamed || runs === 0 || nanoseconds.length === 0) {
-    return { sample: { seconds, trouble: troubleIn(printed, isNamed) }, turns: [] };
+  if (!isMeant || runs === 0 || nanoseconds.length === 0) {
+    return { sample: { seconds, trouble: troubleIn(printed, isMeant) }, turns: [] };
   }
   const turns = nanoseconds.map((time) => time / runs / 1e3);
   const time = { microseconds: median(turns), work: readWorkOfRun(printed) };
   return { sample: { seconds, time }, turns };
 }
 
-function troubleIn(printed: string, isNamed: boolean): TimingProblem {
-  if (isNamed && printed.includes('): not supported')) return DECLINED;
+function troubleIn(printed: string, isMeant: boolean): TimingProblem {
+  if (isMeant && printed.includes('not supported')) return DECLINED;
   if (!printed.includes('failed to allocate')) return NO_ROW;
   return { kind: 'out-of-memory', detail: "Both sides' tensors do not fit the device at once." };
 }

@@ -6,7 +6,7 @@ import { TIMING_EVIDENCE, type TimingEvidence } from './evidence.ts';
 import { modelRows } from './models.ts';
 import { TIMING_OPTIONS, type TimingPolicy, timingPolicySchema } from './policy.ts';
 
-/** Times `test-backend-ops perf` and `llama-bench` in pairs, a run of each side. */
+/** Times `test-backend-ops perf` and `llama-bench` in pairs, a process of each side. */
 export const timingSuite = {
   name: 'timing' as const,
   title: 'Timing',
@@ -35,7 +35,10 @@ export const timingSuite = {
       ops: [asked.models ?? []].flat().length === 0 || (ops ?? params) !== undefined,
     });
   },
-  needs: ({ ops, models }) => ({ testProgram: ops, modelBench: models.length > 0 }),
+  needs: ({ ops, models, modelOps }) => ({
+    testProgram: ops || modelOps,
+    modelBench: models.length > 0 && !modelOps,
+  }),
   loadLogic: () => import('./logic.ts'),
   accept: (policy) => ({ ...policy, failOverPercent: null }),
 
@@ -43,7 +46,16 @@ export const timingSuite = {
     const rows = new Set(modelRows(policy.models, policy.matrix).map(({ name }) => name));
     const opCases = cases.filter((name) => !rows.has(name));
     const selection = selectionOf(opCases);
-    return { ops: opCases.length > 0, selection, alpha: RUN_ALPHA, seed, rotation: null };
+    // The name of a model's op is enough to time it again.
+    const ofModels = policy.modelOps && { models: [], modelOps: false };
+    return {
+      ...ofModels,
+      ops: opCases.length > 0,
+      selection,
+      alpha: RUN_ALPHA,
+      seed,
+      rotation: null,
+    };
   },
 
   nightlyBudgetSeconds: 1800,

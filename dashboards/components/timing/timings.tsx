@@ -6,7 +6,7 @@ import { printable } from '../../../core/reports/document.ts';
 import { intervalOf, wordFor } from '../../../core/reports/timing/cells.ts';
 import { change, duration, throughputOf } from '../../../core/reports/timing/number-format.ts';
 import { costsOf, overviewOf } from '../../../core/reports/timing/overview.ts';
-import { timingDetails } from '../../../core/reports/timing/tables.ts';
+import { predictionBlocks, timingDetails } from '../../../core/reports/timing/tables.ts';
 import { timings as timingsOf } from '../../api/queries.ts';
 import { useParameters } from '../../state/url-parameters.ts';
 import { Chart } from '../chart/chart.tsx';
@@ -68,7 +68,7 @@ function JobTimingsPanel({
 }: JobTimingsPanelProps): ReactNode {
   function table(timings: Timing[]): ReactNode {
     const result = { ...digest, timings, environments: {} };
-    const details = timingDetails(timings);
+    const details = [...predictionBlocks(digest.timingSummary ?? {}), ...timingDetails(timings)];
     return (
       <Table
         title="Timing"

@@ -1,6 +1,7 @@
-// Times upstream's own cases, in turns with a second process that has the other side's build.
+// Times upstream's cases or the script's graphs, in turns with a process of the other side's build.
 
 #include "harness/commands/commands.h"
+#include "harness/graphs/values.h"
 #include "harness/program/program.h"
 #include "harness/program/seeding.h"
 #include "harness/program/walk.h"
@@ -8,6 +9,7 @@
 #include "harness/timing/sampling.h"
 #include "layer/text.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace {
@@ -30,7 +32,7 @@ public:
     }
 
     // Both sides must keep the script's order, and a walk only goes forward.
-    void timeAll() {
+    void timeListedCases() {
         while (next < cases.size() && !isOver) {
             std::vector<size_t> places{cases[next].place};
             for (size_t at = next + 1; at < cases.size() && cases[at].place > places.back(); ++at) {
@@ -41,6 +43,15 @@ public:
             walking = &wanted;
             walkCases(wanted, *this);
             if (next < end) return;
+        }
+    }
+
+    // A case's place is then that of its graph.
+    void timeGraphs(const std::vector<GraphSpec>& graphs, BackendDevice* device) {
+        const std::unique_ptr<Backend, GgmlDeleter> gpu(ggml().backend_dev_init(device, nullptr));
+        while (next < cases.size() && !isOver) {
+            begin(cases[next].place);
+            finish(timeGraph(graphs.at(cases[next].place), gpu.get()));
         }
     }
 
@@ -79,11 +90,28 @@ public:
         const bool isLate = nanosecondsNow() > deadline;
         isOver = partner.meet(isLate ? 1 : 0).value_or(1) != 0 || isLate;
         // A walk ends when none of its cases is left.
-        if (isOver)
+        if (isOver && walking)
             for (const TimedCase& it : cases) walking->take(it.place);
     }
 
 private:
+    // Returns what the program would have printed of a case that it could not run.
+    const char* timeGraph(const GraphSpec& spec, Backend* gpu) {
+        const BuiltGraph built(spec, false);
+        const std::vector<Tensor*> nodes = nodesOf(built.graph);
+        const auto isSupported = [&](Tensor* it) { return ggml().backend_supports_op(gpu, it); };
+        if (!std::all_of(nodes.begin(), nodes.end(), isSupported)) return "not supported";
+        const std::unique_ptr<Buffer, GgmlDeleter> buffer(allocate(built.context.get(), gpu));
+        if (!buffer) return "failed to allocate tensors";
+        for (const Fill& fill : built.fills) {
+            std::vector<char> bytes(ggml().nbytes(fill.tensor));
+            writeValues(fill, bytes.data(), spec.seed);
+            write(fill.tensor, bytes.data(), 0, bytes.size());
+        }
+        compute(gpu, built.graph);
+        return "";
+    }
+
     uint64_t busyNanoseconds() const { return nanosecondsNow() - partner.waitedNanoseconds(); }
 
     Partner& partner;
@@ -106,7 +134,12 @@ void timeCases(const Script& script) {
     const char* folder = std::getenv("VKLAB_MEETING_FOLDER");
     if (!folder) throw std::runtime_error("it was not started together with a partner");
     Partner partner(folder, script.word("side") == "base");
-    openDevice();
+    BackendDevice* device = openDevice();
     replaceUniformInputs();
-    Timer(script, partner).timeAll();
+    Timer timer(script, partner);
+    const std::vector<GraphSpec> graphs = graphsOf(script);
+    if (graphs.empty())
+        timer.timeListedCases();
+    else
+        timer.timeGraphs(graphs, device);
 }

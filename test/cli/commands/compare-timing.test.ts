@@ -1,6 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { renderTuning } from '../../../core/reports/result.ts';
 import { shellProgram } from '../../support/programs.ts';
 import { scratchFolder, vklab } from '../../support/vklab.ts';
 
@@ -15,6 +16,9 @@ for op in ADD ROLL; do
   echo "  $op(type=f32,n=1):  8192 runs -  $time us/run -  32 kB/run -  8.19 GB/s"
 done
 echo '2/2 backends passed'`;
+
+/** A gain counts only if the op's tests pass. */
+const TESTED = `[ "$1" = test ] && { echo '  ROLL(type=f32,n=1): OK'; exit; }${PERF}`;
 
 const LLAMA_BENCH = `
 [ -n "$TOO_LARGE" ] && { echo 'vk::Device::allocateMemory: ErrorOutOfDeviceMemory' >&2; exit 1; }
@@ -51,6 +55,43 @@ test('a slowdown is confirmed, blocks when asked to, and goes to the CSV', async
   ]);
   expect(await readFile(join(run.folder, 'out.csv'), 'utf8')).toContain('n=1)",slower,1.5,');
 });
+
+test('several values of a variable share one table, with the best for each case', async () => {
+  const tuned = ['--tune', 'ROLL=5.00,8.00,15.00'];
+  const { best, heads, folder } = await compare(TESTED, ...tuned, '--csv', 'out.csv');
+  expect(best).toEqual([
+    { name: 'ADD(type=f32,n=1)', heads: [] },
+    { name: 'ROLL(type=f32,n=1)', heads: ['ROLL=5.00'] },
+  ]);
+  expect(heads.map(({ policy }) => policy.alpha)).toEqual(Array(3).fill(0.01 / 3));
+  expect(await readFile(join(folder, 'out.csv'), 'utf8')).toMatch(/^ROLL=15.00,.*,slower,1.5,/m);
+  expect(renderTuning(heads, 'markdown')).toContain(
+    '| `ROLL` f32, n=1 | 10.0 µs | **-50.0%** | **-20.0%** | **+50.0%** | `ROLL=5.00` |',
+  );
+});
+
+test.each([
+  ['an op', PERF, ['--head-env', 'ROLL=15.00']],
+  ['a model', 'exit 9', ['--model', 'tiny.gguf', '--prompt', '0', '--head-env', 'RATE=80']],
+])(
+  'repro times %s that was slower again, and tells when it no longer is',
+  async (_, script, args) => {
+    const { stdout, folder, timings } = await compare(script, ...args, '--fail-over', '10');
+    const { name } = timings.find(({ result }) => result === 'slower');
+    const repro = async (recorded) => {
+      await writeFile(join(folder, 'result.json'), recorded);
+      const run = await vklab(['repro', join(folder, 'result.json'), '--json']);
+      return { exitCode: run.exitCode, ...JSON.parse(run.stdout) };
+    };
+    expect(await repro(stdout)).toMatchObject({
+      exitCode: 1,
+      recurred: [name],
+      result: { timings: [{ name }] },
+    });
+    const mended = stdout.replace(/"(ROLL|RATE)":/g, '"OTHER":');
+    expect(await repro(mended)).toMatchObject({ exitCode: 0, reproduced: false, missing: [name] });
+  },
+);
 
 test('a hang is ended and named, even while the cases are being listed', async () => {
   const run = await compare(PERF, '--head-env', 'ROLL=hang', '--hang-timeout', '1');
@@ -102,6 +143,8 @@ test.each([
   [['--model', 'absent.gguf'], 'absent.gguf does not exist'],
   [['--model', 'https://example.invalid/m.gguf'], 'needs a SHA-256'],
   [['--model', 'tiny.gguf', '--prompt', '0', '--generate', '0'], 'leave no test'],
+  [['--tune', 'ROLL'], 'must be NAME=VALUE,VALUE'],
+  [['--suite', 'ops', '--tune', 'ROLL=1,2'], 'need --suite timing'],
   [['--fail-over', '-1'], 'a number of percent'],
   [['--suite', 'ops', '--fail-over', '5'], 'need --suite timing'],
   [['--suite', 'model', '--control-env', 'A=1'], 'needs an `archive` or a `device`'],

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { renderCsv } from '../../../core/reports/csv.ts';
 import { renderResult } from '../../../core/reports/result.ts';
 import { renderRun } from '../../../core/reports/run.ts';
+import { labeller } from '../../../core/reports/timing/labels.ts';
 import { timingBlocks } from '../../../core/reports/timing/tables.ts';
 import { mapsOf } from '../../../core/reports/timing/type-size-map.ts';
 import { fitMarkdown } from '../../../core/reports/truncate-markdown.ts';
@@ -124,4 +125,9 @@ test('a row is told apart from a case that has no time', () => {
   const timeOf = (name) => (name === cases[0] ? 100 : 0);
   const text = renderResult(timed({}, { cases: cases.slice(0, 2), timeOf }), 'markdown');
   expect(text).toContain('| `MUL_MAT` q4_0, m=4096, n=1, k=14336 |');
+});
+
+test("a model's row is named by its test, and by the settings that differ", () => {
+  const rows = ['pp16', 'tg4'].map((test) => `m.gguf(test=${test},fa=1,depth=0,kv=f16,batch=512)`);
+  expect(labeller(rows)([rows[0]])).toBe('`m.gguf` pp16');
 });

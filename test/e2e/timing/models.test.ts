@@ -22,7 +22,7 @@ int main() {
 }
 `;
 
-test("the lab builds each side's llama-bench and times the configured model with it", async () => {
+test("the lab builds each side's llama-bench, times the model with it, and bisects a slowdown", async () => {
   const model = join(folder, 'tiny.gguf');
   await writeFile(model, 'GGUF');
   await repo.commit({
@@ -33,7 +33,7 @@ test("the lab builds each side's llama-bench and times the configured model with
       targets: { models: { suites: ['timing'] } },
     }),
   });
-  await repo.branch('slow', { 'tools/llama-bench.cpp': llamaBench(80) });
+  const slow = await repo.branch('slow', { 'tools/llama-bench.cpp': llamaBench(80) });
   await urlOf(start('lab', ['up', '--port', '0']));
 
   const { jobs } = await reportOf(start('lab', ['run', '--head', 'slow', '--json']), 1);
@@ -45,4 +45,10 @@ test("the lab builds each side's llama-bench and times the configured model with
       ratio: expect.closeTo(1.25),
     }),
   );
+
+  const range = ['--good', 'main', '--bad', 'slow'];
+  const bisected = await start('lab', ['bisect', ...range, '--model', model, '--json']).ending;
+  expect(JSON.parse(bisected.stdout).causes, bisected.stderr).toMatchObject([
+    { blame: { kind: 'commit', commit: { id: slow.commit } } },
+  ]);
 });

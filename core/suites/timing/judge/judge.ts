@@ -13,6 +13,7 @@ import { type SubjectList, TimingLedger } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
 import { DEATHS_TO_BLAME } from '../timing-pairs.ts';
 import { leftOutOf, notesOn } from './notes.ts';
+import { predictionsOf } from './predictions.ts';
 import { timingsOf } from './timings.ts';
 
 interface Decision {
@@ -132,7 +133,8 @@ function nothingTimed(timings: Timing[]): Decision {
   };
 }
 
-function summarise(timings: Timing[], { series }: TimingLedger): TimingSummary | null {
+function summarise(timings: Timing[], ledger: TimingLedger): TimingSummary | null {
+  const { series } = ledger;
   const timed = timings.filter(({ ratio }) => ratio !== null);
   if (timed.length === 0) return null;
   const ratiosOf = (isCounted: (timing: Timing) => boolean): number[] =>
@@ -157,5 +159,6 @@ function summarise(timings: Timing[], { series }: TimingLedger): TimingSummary |
         ? { typical: median(sensitivities), worst: max(sensitivities) }
         : null,
     seconds: { base: secondsOf('base'), head: secondsOf('head') },
+    predictions: predictionsOf(ledger, timings),
   };
 }

@@ -1,5 +1,6 @@
 import { extent, sum } from 'simple-statistics';
 import { opOf } from '../../../cases/case.ts';
+import { isCaseName } from '../../../cases/selection.ts';
 import { leftOutForSkips, UNSELECTED } from '../../../engine/ledger/scope.ts';
 import type { JobResult } from '../../../protocol/result.ts';
 import type { Timing } from '../../../protocol/timing.ts';
@@ -7,6 +8,7 @@ import { count, listed } from '../../../text-format.ts';
 import type { SensorsEvidence } from '../evidence.ts';
 import type { SubjectList, TimingLedger } from '../ledger.ts';
 import { disturbanceOf } from '../quiet-gpu.ts';
+import { shapeProblemOf } from '../shapes.ts';
 
 const MAX_NAMED_OPS = 8;
 
@@ -36,6 +38,7 @@ export function notesOn(ledger: TimingLedger, timings: Timing[]): string[] {
     tracesNote(ledger),
     ledger.harnessProblem !== null &&
       `Each sample took a process of its own, since the harness could not be used: ${ledger.harnessProblem}.`,
+    ...lacking.filter(isCaseName).map(shapeProblemOf),
     ledger.changed &&
       timings.some(({ ratio, method }) => ratio && method === 'process') &&
       'Models, and cases that went wrong beside a second process, took a process for each sample.',

@@ -14,7 +14,7 @@ const SENSE_EVERY_SECONDS = 30;
 
 export function* planTiming(policy: TimingPolicy, { base, ...host }: SuiteHost): Steps {
   if (!base) throw new TypeError('Timing needs both sides.');
-  const models = yield* ask('placeModels', policy.models);
+  const models = yield* ask('placeModels', policy.modelOps ? [] : policy.models);
   const session = new TimingSession(policy, { ...host, base, models });
   yield* session.untilEnded(timeSubjects(session));
 }

@@ -1,5 +1,7 @@
 import type { Launch } from '../../../engine/process/launch.ts';
 import { ask, type Steps } from '../../../engine/steps.ts';
+import { graphOf } from '../../../graphs/cases.ts';
+import { scriptOf } from '../../../graphs/script.ts';
 import { harnessLaunch, startProblemOf } from '../../../harness/launch.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import { MAX_TURNS, type PairEvidence, type TimingSample } from '../evidence.ts';
@@ -13,7 +15,7 @@ const SAMPLE_MICROSECONDS = 4000;
 /** A slow case gets fewer turns, down to one. */
 const CASE_MICROSECONDS = 400_000;
 
-/** Cases of one of the program's lists, for one pair of processes. */
+/** Cases of one list, for one pair of processes. */
 export interface ResidentBatch {
   cases: OpCase[];
   /** The processes begin no case after this long. */
@@ -24,7 +26,7 @@ export interface ResidentBatch {
 export function* timeResident(session: TimingSession, batch: ResidentBatch): Steps {
   // The harness goes through the program's list again for each step back.
   const cases = batch.cases.toSorted(
-    (a, b) => session.placeOf(a, 'head') - session.placeOf(b, 'head'),
+    (a, b) => (session.placeOf(a, 'head') ?? 0) - (session.placeOf(b, 'head') ?? 0),
   );
   // The calibration takes a turn too.
   const orders = cases.map(() => Array.from({ length: MAX_TURNS + 1 }, () => session.tossCoin()));
@@ -68,13 +70,13 @@ function launchOf(
   side: SideName,
 ): Launch & { transcript: ResidentTranscript } {
   const hangSeconds = Math.min(session.policy.hangTimeoutSeconds, session.caseLimitSeconds);
-  const names = cases.map(({ names }) => names[side]);
-  const transcript = new ResidentTranscript(side, names, hangSeconds);
+  const transcript = new ResidentTranscript(side, cases, hangSeconds);
+  const list = cases[0]?.list;
   const orderOf = (index: number): string =>
     (orders[index] ?? []).map((first) => Number(first === side)).join('');
   const launch = harnessLaunch({
     ...session.targetOf(side),
-    mode: cases[0]?.list,
+    mode: list === 'graph' ? 'perf' : list,
     script: [
       ['time'],
       ['side', side],
@@ -82,7 +84,8 @@ function launchOf(
       ['sample-microseconds', SAMPLE_MICROSECONDS],
       ['case-microseconds', CASE_MICROSECONDS],
       ['script-microseconds', Math.ceil(seconds * 1e6)],
-      ...cases.map((it, index) => ['case', session.placeOf(it, side), orderOf(index)]),
+      ...cases.map((it, index) => ['case', session.placeOf(it, side) ?? index, orderOf(index)]),
+      ...(list === 'graph' ? cases.flatMap(({ name }) => scriptOf(graphOf(name))) : []),
     ],
     transcript,
     hangSeconds,
@@ -128,7 +131,7 @@ function* recordPair(session: TimingSession, subject: OpCase, pair: PairEvidence
     return yield* session.record({ ...pair, base: slow, head: slow });
   }
   const isFine = troubles.every((kind) => kind === null || kind === 'unsupported');
-  if (isFine || subject.list === 'test') return yield* session.record(pair);
+  if (isFine || subject.list !== 'perf') return yield* session.record(pair);
   session.timedAlone.add(subject.name);
   if (onBase === null && onHead === 'crashed') yield* session.record(pair);
 }

@@ -18,6 +18,9 @@ const MAX_CLAIMS = { process: 32, resident: 256 };
 /** Once this many cases of an op are confirmed, others' open questions come first. */
 const CLAIMS_AN_OP = 3;
 
+/** A case that this many pairs leave undecided would hold the machine for little gain. */
+const MAX_NOISY_PAIRS = 60;
+
 /** A pair of processes takes a second or two to start. The GPU's sensors are read between pairs. */
 const MAX_BATCH_SECONDS = 20;
 /** A batch leaves room for this many more: in the survey, and for a confirmation's many pairs. */
@@ -67,6 +70,7 @@ function queueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubje
   // What is left of a budget goes to the noisy cases, whose intervals narrow with every pair.
   return affordable
     .filter(({ series }) => series.stage.name === 'undecided' && !series.disturbed)
+    .filter(({ series }) => series.pairs.length < MAX_NOISY_PAIRS)
     .sort((a, b) => a.series.pairs.length - b.series.pairs.length)
     .map(({ subject }) => subject);
 }

@@ -33,7 +33,7 @@ const CASE_LIMIT = { share: 1 / 8, leastSeconds: 15 };
 export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingLedger> {
   readonly host: TimingHost;
   /** Where each side's program has each case, which is how the harness is told of it. */
-  readonly places: Record<OpCase['list'], Record<SideName, Map<string, number>>> = {
+  readonly places: Record<'perf' | 'test', Record<SideName, Map<string, number>>> = {
     perf: { base: new Map(), head: new Map() },
     test: { base: new Map(), head: new Map() },
   };
@@ -66,8 +66,9 @@ export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingL
     return subject.kind === 'op' && harnessProblem === null && !this.timedAlone.has(subject.name);
   }
 
-  placeOf({ list, names }: OpCase, side: SideName): number {
-    return this.places[list][side].get(names[side]) ?? 0;
+  /** A graph is in no list, and has none. */
+  placeOf({ list, names }: OpCase, side: SideName): number | undefined {
+    return list === 'graph' ? undefined : this.places[list][side].get(names[side]);
   }
 
   targetOf(side: SideName): HarnessTarget {

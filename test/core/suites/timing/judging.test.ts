@@ -29,6 +29,15 @@ test.each([
   expect(judgeEvidence(run.evidence, accepted).result.verdict).toBe('pass');
 });
 
+test.each([120, { code: null, signal: 'SIGSEGV' }])(
+  '%j on a head that is identical to base is no regression',
+  (does) => {
+    const verdictWith = (identicalSides) =>
+      withHead(does, { policy: { failOverPercent: 10, identicalSides } }).verdict;
+    expect([verdictWith(false), verdictWith(true)]).toEqual(['regression', 'pass']);
+  },
+);
+
 test('the verdict follows from the evidence as it travels, and not from a part of it', () => {
   const { evidence, policy, result } = withHead(120);
   const sent = JSON.parse(JSON.stringify(evidence)).map((item) => evidenceSchema.parse(item));

@@ -137,7 +137,7 @@ describe('trouble in a resident pair', () => {
   });
 
   test('a process that only says that it waits stops counting as alive', () => {
-    const transcript = new ResidentTranscript('head', [bad], 10);
+    const transcript = new ResidentTranscript('head', [], 10);
     const waits = seeds(1000).map(() =>
       transcript.push('vklab-harness {"type":"waiting"}', 'stdout'),
     );

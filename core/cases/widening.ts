@@ -21,6 +21,13 @@ const UNTRACED_WORK: [what: string, code: RegExp][] = [
   ['setting the device up', /createDevice|createInstance|_extensions|_features\b|Features/],
 ];
 
+/** Reads an op's parameter into a variable, and so transfers nothing. */
+const PARAMETER_READ = /memcpy\(&\w+,[^,]*op_params/;
+
+/** The hunks of the tests that list cases or types, and the edited lines there that only give values. */
+const CASE_LIST = /^@@.*(make_test_cases|ggml_type \w+\[\])/;
+const VALUES = /^[+-]\s*(for \([^;]*:[^;]*\) *\{|(GGML_TYPE_\w+,\s*)*)\s*(\/\/.*)?$/;
+
 export const UNKNOWN_CHANGE = 'vklab does not know what the change edits';
 
 export const isHostCode = (path: string): boolean => HOST_CODE.test(path);
@@ -49,9 +56,19 @@ export function wideningReasonOf({
   const reference = others.find((path) => REFERENCE.test(path));
   if (reference) return `it edits \`${reference}\`, which the CPU's reference depends on`;
   const editsTests = others.some((path) => isSourceOf(target, path));
-  if (editsTests && !readTestDiff(testDiff ?? '').onlyAddsCases)
+  if (editsTests && !readTestDiff(withoutCaseValues(testDiff ?? '')).onlyAddsCases)
     return "it edits the tests' code, which makes inputs and sets tolerances";
   return hostDiff === null ? 'its diff is too large to read' : untracedWorkIn(hostDiff);
+}
+
+/** Other values make other cases, which are known to be new by their names. */
+function withoutCaseValues(diff: string): string {
+  return diff
+    .split(/^(?=@@)/m)
+    .flatMap((hunk) =>
+      hunk.split('\n').filter((line) => !(VALUES.test(line) && CASE_LIST.test(hunk))),
+    )
+    .join('\n');
 }
 
 /** An edited line counts, and so does the function that a hunk's header names. */
@@ -59,7 +76,9 @@ function untracedWorkIn(diff: string): string | null {
   const code = diff
     .split('\n')
     .filter((line) => /^(@@|[+-](?![+-]{2} ))/.test(line))
-    .map((line) => line.replace(line.startsWith('@@') ? /\(.*/ : /\/\/.*/, ''));
+    .map((line) =>
+      line.replace(line.startsWith('@@') ? /\(.*/ : /\/\/.*/, '').replace(PARAMETER_READ, ''),
+    );
   const [what] = UNTRACED_WORK.find(([, pattern]) => code.some((it) => pattern.test(it))) ?? [];
   return what ? `it edits the backend's code for ${what}, which no trace shows` : null;
 }

@@ -43,7 +43,23 @@ test('new cases widen nothing, and a new tolerance does', () => {
   ).not.toBeNull();
 });
 
+const CASES = 'static std::vector<std::unique_ptr<test_case>> make_test_cases_eval() {';
+const TYPES = 'static const ggml_type all_types[] = {';
+const LOOP = ['-  for (int k : {1, 3}) {', '+  for (int k : {1, 2, 3}) { // more'];
+
 test.each([
+  [hunk(CASES, ...LOOP), false],
+  [hunk(TYPES, '-  // GGML_TYPE_TQ2_0, // later', '+  GGML_TYPE_TQ2_0, GGML_TYPE_Q6_K,'), false],
+  [hunk(CASES, ...LOOP, '+  tolerance *= 2;'), true],
+  [`${hunk(CASES, ...LOOP)}\n${hunk('struct test_roll : public test_case {', ...LOOP)}`, true],
+])('the values that cases are made from widen nothing (%#)', (testDiff, widens) => {
+  expect(reasonOf([TESTS], { testDiff }) !== null).toBe(widens);
+});
+
+test.each([
+  [hunk('void ggml_vk_roll(', '+  memcpy(&scale, dst->op_params, sizeof(float));'), null],
+  [hunk('void ggml_vk_roll(', '+  memcpy(&a, (float *) dst->op_params + 1, 4);'), null],
+  [hunk('void ggml_vk_roll(', '+  memcpy(buffer->ptr, dst->op_params, 4);'), 'transfers'],
   [hunk('void ggml_vk_roll(vk_context ctx)', '-  a = 1;', '+  a = 2; // not a memcpy'), null],
   [hunk('void ggml_vk_roll(vk::Fence fence)', '   memcpy(a, b, n);', '+  a = 2;'), null],
   [hunk('void ggml_vk_roll(', '-  std::lock_guard guard(it);'), 'threading'],

@@ -1,8 +1,10 @@
 import { readdir, readFile } from 'node:fs/promises';
 import getPort from 'get-port';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { fleetSchema } from '../../../core/protocol/fleet.ts';
+import { launchChromium } from '../../support/chromium.ts';
 import { BACKEND_SOURCE } from '../../support/mini-ggml.ts';
+import { act, signIn, visit } from '../dashboard/visitor.ts';
 import { startEmulatedGithub, WHERE } from '../github/emulated-github.ts';
 import { createTestLab, expectRefusal, PATIENCE, urlOf } from '../lab/test-lab.ts';
 
@@ -28,6 +30,22 @@ async function treesCompiledIn(logs) {
   const files = entries.filter((it) => it.isFile()).map((it) => `${it.parentPath}/${it.name}`);
   const text = (await Promise.all(files.map((file) => readFile(file, 'utf8')))).join('\n');
   return [...text.matchAll(/^vklab: building \w+, tree (\w+)/gm)].map(([, tree]) => tree).sort();
+}
+
+async function expectQuarantineExplained(url: string) {
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const { page } = await visit(browser, `${url}/fleet`);
+  await signIn(page, VKLAB_TOKEN);
+  await page
+    .getByRole('row', { name: /Quarantined/ })
+    .getByRole('link', { name: /llvmpipe/ })
+    .click();
+  const banner = page.locator('.banner');
+  await banner.getByRole('link', { name: 'Its latest retrial failed' }).waitFor();
+  expect(await banner.innerText()).toContain('What to do: Drain it');
+  await act(page, 'Drain');
+  await banner.getByText('The lab tries nothing while it is drained.').waitFor();
 }
 
 test(`one faulty agent of three makes none of ${PULL_REQUESTS} clean pull requests red`, async () => {
@@ -93,4 +111,5 @@ test(`one faulty agent of three makes none of ${PULL_REQUESTS} clean pull reques
     /^Resumed llvmpipe.* on faulty.*stays quarantined/,
   );
   expect(await output('devices', '--lab')).toMatch(/quarantined/);
+  await expectQuarantineExplained(url);
 }, 900_000);

@@ -46,6 +46,7 @@ test.each([
   if (left === 1) sick.does = (name, change) => (change === 'one' ? does(name, change) : null);
   const fitness = await resumeAndWait();
   expect([fitness.state, fitness.strikes.length]).toEqual(['quarantined', left]);
+  await lab.untilFitness(sick, { retrial: { outcome: 'failed', jobId: expect.any(String) } });
 
   sick.does = () => null;
   await resume();

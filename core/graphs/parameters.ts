@@ -149,10 +149,12 @@ const LONGEST_AXIS = 300_000;
 export function shape(axes = 4, longest = LONGEST_AXIS): Parameter<Quad> {
   const draw = (dice: Dice, block: number): string => {
     const long = dice.chance(0.65) ? 0 : dice.integer(0, axes - 1);
+    // A graph that is too large is drawn again, so long axes need this lead.
+    const length = Math.max(dice.size(longest), dice.chance(0.5) ? dice.size(longest) : 1);
     const short = (axis: number): number =>
-      dice.size(dice.pick(axis < 2 ? [4, 16, 130] : [1, 3, 9]));
+      dice.size(dice.pick(axis < 2 && length < 1000 ? [4, 16, 130] : [1, 1, 3, 9]));
     const ne = Array.from({ length: axes }, (_, axis) =>
-      roundUp(axis === long ? dice.size(longest) : short(axis), axis === 0 ? block : 1),
+      roundUp(axis === long ? length : short(axis), axis === 0 ? block : 1),
     );
     return listText(ne.slice(0, ne.findLastIndex((length) => length > 1) + 1 || 1));
   };

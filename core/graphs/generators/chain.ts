@@ -1,4 +1,4 @@
-import { float, type GraphBuilder, type GraphTensor, product } from '../builder.ts';
+import { demand, float, type GraphBuilder, type GraphTensor, product } from '../builder.ts';
 import { generator } from '../generator.ts';
 import { itemsOf, listText, type Parameter, type Quad, refuse, shape } from '../parameters.ts';
 import { between, FUNCTION, PRODUCT } from '../values.ts';
@@ -27,6 +27,8 @@ const LINKS: Record<string, Link> = {
     return g.op('neg', earlier);
   },
   mul_mat(g, _, earlier, ne) {
+    // Each of those has a kernel of its own, which lavapipe takes up to a minute to compile.
+    demand(ne[1] === 1 || ne[1] > 8, 'its products may not have 2 to 8 columns');
     g.spend(0, ne[0] * product(ne));
     return g.op(
       'mul_mat',

@@ -7,6 +7,7 @@ import type { GraphGenerator } from './generator.ts';
 import { rawNodeGenerator } from './generators/raw-node.ts';
 import { GENERATORS } from './generators/registry.ts';
 import { entry, flag, integer, longestBlock, type Parameter } from './parameters.ts';
+import { fromUpstream } from './upstream-names.ts';
 import { POISONS } from './values.ts';
 
 export const GRAPH_OPS = Object.keys(GENERATORS);
@@ -74,7 +75,7 @@ function caseNamed(name: string): GraphCase {
     throw new InputError(`${name} is not a case. Write one as in SOFT_MAX(ne=[2048,3]).`);
   const { op, params } = parseCase(name);
   const named = initialCase(op, params);
-  for (const [key, text] of params) {
+  for (const [key, text] of fromUpstream(op, params, (own) => named.texts.has(own))) {
     if (!named.texts.has(key))
       throw new InputError(
         `${op} has no parameter ${key}. ${suggestion(key, [...named.texts.keys()])}`,

@@ -60,9 +60,10 @@ function strayMessage({ offset, resultBytes }: NonNullable<GraphReport['stray']>
 
 function wrongMessage({ status, wrong }: GraphReport): string {
   const start = status === 'unstable' ? 'The same graph was right and then wrong. ' : '';
-  return (
-    start + (wrong ? describeWrongElements(wrong) : "The GPU's result differs from the CPU's.")
-  );
+  if (!wrong) return `${start}The GPU's result differs from the CPU's.`;
+  const isRanking = ['ARGMAX', 'ARGSORT', 'TOP_K'].includes(wrong.tensor);
+  const key = ' An index is shown as the value that it picks, and an invalid one as nan.';
+  return start + describeWrongElements(wrong) + (isRanking ? key : '');
 }
 
 export function outcomeOf(report: GraphReport): GraphOutcome {

@@ -132,7 +132,8 @@ export function perAxis(item: Parameter<number>, axes = 4): Parameter<Quad> {
     draw: (dice) => textOf(Array.from({ length: axes }, () => item.draw(dice, 1))),
     parse(text) {
       const items = itemsOf(text);
-      if (items.length > axes) refuse(`a list of at most ${axes} numbers`);
+      if (items.length > 4 || items.slice(axes).some((it) => it !== item.initial))
+        refuse(`a list of at most ${axes} numbers`);
       return [0, 1, 2, 3].map((axis) => item.parse(items[axis] ?? item.initial)) as Quad;
     },
     simpler: (text) =>

@@ -20,14 +20,21 @@ import { SHADERS } from './edits.ts';
 
 const folder = await mkdtemp(join(tmpdir(), 'vklab-test-'));
 const checkout = join(folder, 'mine');
-const device = { ...(await onlyLavapipe(folder)), GGML_VK_VISIBLE_DEVICES: '0', GGML_VK_DISABLE_COOPMAT: '1' };
+const device = {
+  ...(await onlyLavapipe(folder)),
+  GGML_VK_VISIBLE_DEVICES: '0',
+  GGML_VK_DISABLE_COOPMAT: '1',
+};
 const { VKLAB_LAYER } = await sharedNativeParts(dataFolder(process.env));
 const programs = { base: '', head: '' };
 
 const MISTAKES = {
   'arange.comp': ['if (i >= p.KX)', 'if (false)'],
   'argmax.comp': ['i < p.KX; i += BLOCK_SIZE', 'i <= p.KX; i += BLOCK_SIZE'],
-  'tri.comp': ['case GGML_TRI_TYPE_LOWER:      pass = i00 <  i01', 'case GGML_TRI_TYPE_LOWER:      pass = i00 <= i01'],
+  'tri.comp': [
+    'case GGML_TRI_TYPE_LOWER:      pass = i00 <  i01',
+    'case GGML_TRI_TYPE_LOWER:      pass = i00 <= i01',
+  ],
 };
 
 beforeAll(async () => {
@@ -39,17 +46,37 @@ beforeAll(async () => {
     expect(source).toContain(right);
     files[`${SHADERS}/${name}`] = source.replace(right, wrong);
   }
-  const sides = ['--repo', checkout, '--base', `origin/${base}`, '--head', await commit(checkout, files)];
+  const sides = [
+    '--repo',
+    checkout,
+    '--base',
+    `origin/${base}`,
+    '--head',
+    await commit(checkout, files),
+  ];
   // This run is only for the two bundles that it leaves.
-  const { stdout, stderr } = await vklab(['start', '--json', ...sides, '--suite', 'ops', '-o', 'ARANGE']);
+  const { stdout, stderr } = await vklab([
+    'start',
+    '--json',
+    ...sides,
+    '--suite',
+    'ops',
+    '-o',
+    'ARANGE',
+  ]);
   expect(stdout, String(stderr)).not.toBe('');
   const run = runSchema.parse(JSON.parse(String(stdout)));
-  for (const side of ['base', 'head']) programs[side] = join((await bundleOf(run[side].tree)).bin, 'test-backend-ops');
+  for (const side of ['base', 'head'])
+    programs[side] = join((await bundleOf(run[side].tree)).bin, 'test-backend-ops');
 }, 3_600_000);
 
 afterAll(() => rm(folder, { recursive: true, force: true }));
 
-const targetOf = (side: 'base' | 'head') => ({ side, program: { file: programs[side], env: {} }, backend: 'Vulkan0' });
+const targetOf = (side: 'base' | 'head') => ({
+  side,
+  program: { file: programs[side], env: {} },
+  backend: 'Vulkan0',
+});
 
 /** Takes a plan to its end, with a real process for each launch. */
 async function execute(plan) {
@@ -59,8 +86,13 @@ async function execute(plan) {
     const path = join(folder, 'script.txt');
     await writeFile(path, script);
     const env = { ...device, LD_PRELOAD: join(VKLAB_LAYER, 'libvklab-harness.so') };
-    const ended = await execa(file, [...args, '--harness', path], { env, lines: true, reject: false });
-    for (const stream of ['stdout', 'stderr']) for (const line of ended[stream]) transcript.push(line, stream);
+    const ended = await execa(file, [...args, '--harness', path], {
+      env,
+      lines: true,
+      reject: false,
+    });
+    for (const stream of ['stdout', 'stderr'])
+      for (const line of ended[stream]) transcript.push(line, stream);
     const { exitCode: code = null, signal = null } = ended;
     step = plan.next({ transcript, code, signal, stoppedFor: null, seconds: 0, systemLog: [] });
   }
@@ -74,20 +106,28 @@ async function outcomesOf(side: 'base' | 'head', names: string[], run = runGraph
 }
 
 const drawn = (op: string, count: number) =>
-  Array.from({ length: count }, (_, seed) => drawCase(op, seed, { ...SOFTWARE_LIMITS, work: 2 ** 16 }));
+  Array.from({ length: count }, (_, seed) =>
+    drawCase(op, seed, { ...SOFTWARE_LIMITS, work: 2 ** 16 }),
+  );
 
 /** Unchanged ggml aborts on some views, which is a finding of its own. */
-const wrongOnes = (outcomes) => outcomes.filter(({ status, kind }) => !/passed|unsupported|discarded/.test(status) && kind !== 'abort');
+const wrongOnes = (outcomes) =>
+  outcomes.filter(
+    ({ status, kind }) => !/passed|unsupported|discarded/.test(status) && kind !== 'abort',
+  );
 
 test.each([
   ['ARANGE', 'out-of-bounds'],
   ['ARGMAX', 'wrong'],
   ['TRI', 'wrong'],
-])('drawn graphs of %s show its planted mistake as %s, and nothing without it', async (op, kind) => {
-  const names = drawn(op, 40);
-  expect(wrongOnes(await outcomesOf('base', names))).toEqual([]);
-  expect(wrongOnes(await outcomesOf('head', names)).map((it) => it.kind)).toContain(kind);
-});
+])(
+  'drawn graphs of %s show its planted mistake as %s, and nothing without it',
+  async (op, kind) => {
+    const names = drawn(op, 40);
+    expect(wrongOnes(await outcomesOf('base', names))).toEqual([]);
+    expect(wrongOnes(await outcomesOf('head', names)).map((it) => it.kind)).toContain(kind);
+  },
+);
 
 test('ties, cancelling sums and values on the edge of a quantisation level pass', async () => {
   const names = [
@@ -111,7 +151,11 @@ test('a refusal, an abort and a wrong result of unchanged ggml each get their ou
   ].map(checkCase);
   expect(await outcomesOf('base', names)).toMatchObject([
     { status: 'discarded', message: expect.stringContaining('GGML_ASSERT') },
-    { status: 'failed', kind: 'abort', message: expect.stringMatching(/^ggml-vulkan[\w.-]+: GGML_ASSERT.*misalign/) },
+    {
+      status: 'failed',
+      kind: 'abort',
+      message: expect.stringMatching(/^ggml-vulkan[\w.-]+: GGML_ASSERT.*misalign/),
+    },
     { status: 'failed', kind: 'wrong', wrong: { count: 50_000 } },
     { status: 'discarded', message: expect.stringContaining('too large for the device') },
     { status: 'passed' },
@@ -120,7 +164,10 @@ test('a refusal, an abort and a wrong result of unchanged ggml each get their ou
 
 test('a trace names the pipelines, and differs only where the change does', async () => {
   const names = ['SOFT_MAX(ne=[2048])', 'ARANGE(n=3)'].map(checkCase);
-  const [base, head] = [await outcomesOf('base', names, traceGraphs), await outcomesOf('head', names, traceGraphs)];
+  const [base, head] = [
+    await outcomesOf('base', names, traceGraphs),
+    await outcomesOf('head', names, traceGraphs),
+  ];
   expect(base[0].pipelines.map(({ name }) => name)).toEqual(['soft_max_f32_wg512']);
   expect(head.map(({ hash }, at) => hash === base[at].hash)).toEqual([true, false]);
 });
@@ -134,12 +181,18 @@ describe('a reproducer', () => {
     const bin = dirname(programs.base);
     await writeFile(join(folder, 'repro.c'), reproducerOf(name));
     const libraries = [`-L${bin}`, `-Wl,-rpath,${bin}`, '-lggml', '-lggml-base', '-lm'];
-    await execa('cc', ['-Wall', '-Werror', 'repro.c', `-I${checkout}/include`, ...libraries, '-o', 'repro'], { cwd: folder });
+    await execa(
+      'cc',
+      ['-Wall', '-Werror', 'repro.c', `-I${checkout}/include`, ...libraries, '-o', 'repro'],
+      { cwd: folder },
+    );
     const { exitCode, stdout } = await execa(join(folder, 'repro'), { env: device, reject: false });
     expect(exitCode, stdout).toBe(code);
     // It has the inputs that the harness had.
     const [{ wrong }] = await outcomesOf('base', [name]);
-    expect(stdout).toContain(wrong ? `is ${wrong.first.got}, and the CPU has ${wrong.first.expected}` : 'OK');
+    expect(stdout).toContain(
+      wrong ? `is ${wrong.first.got}, and the CPU has ${wrong.first.expected}` : 'OK',
+    );
   });
 });
 
@@ -147,9 +200,13 @@ test("an op with no generator is fuzzed from upstream's cases of it", async () =
   const env = { ...device, GGML_VK_FORCE_MAX_BUFFER_SIZE: '1' };
   const { stdout } = await execa(programs.base, ['-b', 'Vulkan0'], { env, reject: false });
   const listing = [...stdout.matchAll(/^ {2}(\w+\(.*\)): /gm)].map(([, name]) => name);
-  const cases = new Map([...listing.entries()].filter(([, name]) => name.startsWith('TRI(type=f32')));
+  const cases = new Map(
+    [...listing.entries()].filter(([, name]) => name.startsWith('TRI(type=f32')),
+  );
   const listed = await execute(listedNodes({ ...targetOf('base'), cases, known: [] }));
-  const names = listed.flatMap((name) => [0, 1, 2].map((seed) => varyCase(name, seed, SOFTWARE_LIMITS)));
+  const names = listed.flatMap((name) =>
+    [0, 1, 2].map((seed) => varyCase(name, seed, SOFTWARE_LIMITS)),
+  );
   expect(wrongOnes(await outcomesOf('base', names))).toEqual([]);
   expect(wrongOnes(await outcomesOf('head', names))).not.toEqual([]);
 });
@@ -159,5 +216,7 @@ test("a test file's numbers are read as the build means them", async () => {
   const names = await execute(casesOfTestFile(add, targetOf('base')));
   expect(names).toEqual([expect.stringMatching(/^ADD\(op=ADD,.*dst=f32:\[8,2,1,1\]/)]);
   expect(await outcomesOf('base', names)).toMatchObject([{ status: 'passed' }]);
-  await expect(execute(casesOfTestFile(`250${add.slice(1)}`, targetOf('base')))).rejects.toThrow('this ggml has no op 250');
+  await expect(execute(casesOfTestFile(`250${add.slice(1)}`, targetOf('base')))).rejects.toThrow(
+    'this ggml has no op 250',
+  );
 });

@@ -94,6 +94,24 @@ describe("a user's case", () => {
   });
 
   test.each([
+    [
+      'MUL_MAT(type_a=q4_0,type_b=f32,m=17,n=3,k=256,bs=[3,1],nr=[2,1],per=[0,1,2,3],k_v=0,o=1)',
+      'MUL_MAT(type_a=q4_0,m=17,k=256,n=3,batch=[3,1],nr=[2,1],seed=0)',
+    ],
+    [
+      'SOFT_MAX(type=f32,ne=[2048,3,1,1],mask=0,sinks=0,m_prec=f32,nr23=[2,1],scale=0.100000,max_bias=0.000000,inplace=0)',
+      'SOFT_MAX(ne=[2048,3,1,1],nr=[2,1],scale=0.1,seed=0)',
+    ],
+    [
+      'MUL_MAT_ID(type_a=f16,type_b=f32,n_mats=16,n_used=4,b=1,m=72,n=13,k=64)',
+      'MUL_MAT_ID(type_a=f16,m=72,k=64,n=13,used=4,unused=12,shared_b=1,seed=0)',
+    ],
+  ])("may be written in upstream's way: %s", (name, own) => {
+    expect(checkCase(name)).toBe(own);
+  });
+
+  test.each([
+    ['MUL_MAT(per=[0,2,1,3])', 'MUL_MAT has no parameter per.'],
     ['SOFTMAX(ne=[4])', 'No graphs are made for the op SOFTMAX. Did you mean SOFT_MAX?'],
     ['constructor()', 'No graphs are made for the op constructor.'],
     ['SOFT_MAX(ne=[4]', 'is not a case'],

@@ -18,7 +18,7 @@ import { patternsOf } from '../reports/failure-patterns.ts';
 import { factBlocks } from '../reports/job-facts.ts';
 import { describeProgress } from '../reports/progress.ts';
 import { findingBlocks, verdictWord } from '../reports/result.ts';
-import { nameOf, sidesLine, statisticsSection, timingSection } from '../reports/run.ts';
+import { headingOf, nameOf, sidesLine, statisticsSection, timingSection } from '../reports/run.ts';
 import { runShaderBlocks } from '../reports/shaders.ts';
 import { count } from '../text-format.ts';
 import { type CheckState, knownResult } from './check-state.ts';
@@ -131,8 +131,8 @@ function findingSections(jobs: Job[]): Block[][] {
     .sort((a, b) => passes(a) - passes(b))
     .map(([{ job, blocks }, ...others]) => {
       if (jobs.length === 1) return blocks;
-      const same = others.map((each) => nameOf(each.job)).join(', ');
-      return [heading(2, `On ${nameOf(job)}`, same && `, and alike on ${same}`), ...blocks];
+      const same = others.map((each) => headingOf(each.job)).join(', ');
+      return [heading(2, `On ${headingOf(job)}`, same && `, and alike on ${same}`), ...blocks];
     });
 }
 
@@ -144,7 +144,7 @@ function deviceSection(report: CommitReport, job: Job): Block[] {
     ...(log ? [paragraph(link('Log', log))] : []),
     ...shaderLinks(report, job),
   ];
-  return blocks.length > 0 ? [heading(3, `How ${nameOf(job)} ran`), ...blocks] : [];
+  return blocks.length > 0 ? [heading(3, `How ${headingOf(job)} ran`), ...blocks] : [];
 }
 
 function shaderLinks({ publicUrl }: CommitReport, { id, result }: Job): Block[] {

@@ -78,7 +78,7 @@ function manyJobsBlocks(jobs: Job[]): Block[] {
     ...statisticsSection(jobs),
     ...jobs.flatMap((job) =>
       job.result
-        ? [heading(2, nameOf(job)), ...factBlocks(job.result), ...findingBlocks(job.result)]
+        ? [heading(2, headingOf(job)), ...factBlocks(job.result), ...findingBlocks(job.result)]
         : [],
     ),
   ];
@@ -124,6 +124,11 @@ function targetOf({ target, required }: Job): string {
 
 export function nameOf(job: Job): string {
   return job.suite === DEFAULT_SUITE ? targetOf(job) : `${targetOf(job)} ${job.suite}`;
+}
+
+/** One target has many compile-only devices, so a section of its job must say which. */
+export function headingOf(job: Job): string {
+  return job.result?.device?.compileOnly ? `${targetOf(job)} as ${deviceOf(job)}` : nameOf(job);
 }
 
 /** The last line of a run's report: where the dashboard tells the rest. */

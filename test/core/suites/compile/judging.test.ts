@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { renderResult } from '../../../../core/reports/result.ts';
 import { digestOf } from '../../../../core/reports/result-digest.ts';
+import { renderRun } from '../../../../core/reports/run.ts';
 import { compileSuite } from '../../../../core/suites/compile/suite.ts';
 import { pipeline, simulate } from './simulation.ts';
 
@@ -186,6 +187,28 @@ describe('the statistics', () => {
       /`matmul_l` *\| \*\*0 → 15\*\* *\|.*64 → 48 *\| 2 of MUL\\?_MAT/,
     );
     expect(digestOf(result, []).compilation).toEqual(result.compilation);
+  });
+
+  test('of all GPUs share one table in a run, and each section names its GPU', () => {
+    const jobOn = (name, side) => ({
+      target: 'all',
+      suite: 'compile',
+      required: true,
+      result: {
+        ...simulate({ base: BASE, head: side }).result,
+        device: { name, compileOnly: true },
+      },
+    });
+    const jobs = [
+      jobOn('Radeon', withMatmul({ compiles: { VGPRs: 128 } })),
+      jobOn('Adreno', withMatmul({ compiles: { 'STP Count': 9, VGPRs: 64 } })),
+    ];
+    const side = { label: 'main', commit: null, env: {} };
+    const run = { verdict: 'pass', repository: 'ggml', base: side, head: side, notes: [], jobs };
+    const report = renderRun(run, 'markdown');
+
+    expect(report).toMatch(/`matmul_l` *\| Adreno .*0 → 9.*\n.*`matmul_l` *\| Radeon .*64 → 128/);
+    expect(report).toContain('## `all` as Adreno');
   });
 
   test('block only in what the target names, until a maintainer accepts them', () => {

@@ -21,18 +21,43 @@ const wordsAfter = ({ script }, keyword) =>
     .flatMap(([first, ...words]) => (first === keyword ? [words] : []));
 
 /** Head's traces differ for the `changed` cases. A case costs more the later it is listed. */
-export function playTrace(launch, names, { changed = [], refusal }) {
+export function playTrace(launch, names, { changed = [], refusal, registers }) {
   if (refusal) return { lines: [report({ type: 'problem', message: refusal })], code: 1 };
   if (launch.script.startsWith('graphs')) {
     const passed = { type: 'graph', status: 'passed', hash: '0'.repeat(16) };
     const graphs = wordsAfter(launch, 'graph').map((_, place) => report({ ...passed, place }));
     return { lines: [OPENED, ...graphs, ENDED], seconds: START_SECONDS };
   }
+  if (launch.script.startsWith('compile')) return playCompile(launch, registers);
+  const pipeline = { type: 'pipeline', name: 'matmul', shader: '0'.repeat(16), constants: [] };
+  const own = registers ? [report({ ...pipeline, key: launch.side.repeat(4) })] : [];
   const traces = unpack(wordsAfter(launch, 'cases')[0][0], names.length).map((place) => {
     const hash = (launch.side === 'head' && changed.includes(names[place]) ? '1' : '0').repeat(16);
-    return report({ type: 'trace', place, printed: `  ${names[place]}: `, hash, cost: place });
+    return report({
+      type: 'trace',
+      place,
+      printed: `  ${names[place]}: `,
+      hash,
+      cost: place,
+      pipelines: own.map(() => 0),
+    });
   });
-  return { lines: [OPENED, ...traces, ENDED], seconds: START_SECONDS };
+  return { lines: [OPENED, ...own, ...traces, ENDED], seconds: START_SECONDS };
+}
+
+/** With `registers` for each side, all cases use one pipeline, which differs between the sides. */
+function playCompile(launch, registers) {
+  const [[key]] = wordsAfter(launch, 'pipelines');
+  const statistics = { 'Register Count': registers[launch.side] };
+  const compiled = {
+    type: 'compiled',
+    key,
+    result: 0,
+    microseconds: 1,
+    sharedBytes: 0,
+    statistics,
+  };
+  return { lines: [OPENED, report(compiled), ENDED], seconds: START_SECONDS };
 }
 
 /**

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { MAX_CASES } from '../../cases/packing.ts';
 import { endSchema, listingSchema, noHarnessSchema, programSchema } from '../../engine/evidence.ts';
 import { sideNameSchema } from '../../protocol/job.ts';
+import { compilationEvidenceSchema } from '../../protocol/pipelines.ts';
 import { sensorReadingSchema, timeSchema, troubleSchema } from '../../protocol/timing.ts';
 
 /** What one process gave for one subject. */
@@ -96,6 +97,7 @@ export const TIMING_EVIDENCE = [
   noModelSchema,
   noHarnessSchema,
   tracedSchema,
+  compilationEvidenceSchema,
   modelOpsSchema,
 ] as const;
 export type TimingEvidence = z.infer<(typeof TIMING_EVIDENCE)[number]>;

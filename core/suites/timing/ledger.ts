@@ -79,7 +79,7 @@ export class TimingLedger {
       this.shapes = item.shapes;
       this.changed = new Set(item.changed);
       this.testCases = new Map(item.testCases.map((names) => [names.head, names]));
-    } else {
+    } else if (item.type === 'pair') {
       const series = this.seriesOf(item.subject);
       const alpha = this.#policy.alpha / this.#policy.slices;
       series.add(item, (direction) => shareOfError(alpha, ++this.claims[direction]));

@@ -2,6 +2,7 @@ import { max, median, min, sum } from 'simple-statistics';
 import { earlyEnd } from '../../../engine/judge/unjudged-reasons.ts';
 import type { SuiteJudgement } from '../../../engine/suite.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
+import { compileSummaryOf } from '../../../harness/pipeline-statistics.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Verdict } from '../../../protocol/result.ts';
 import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
@@ -38,6 +39,7 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): S
       device: head ? { name: head.device, software } : null,
       timings,
       timingSummary: summarise(timings, ledger),
+      compilation: compileSummaryOf(evidence.find((item) => item.type === 'compilation')),
       leftOut: leftOutOf(ledger, subjectList, timings),
       notes: notesOn(ledger, timings),
     },

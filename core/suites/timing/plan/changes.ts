@@ -10,6 +10,7 @@ import { type CaseTrace, traceCases } from '../../../harness/traces.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import { hasSelection, selectedAmong, testCasesWanted } from '../case-choice.ts';
 import { shapeProblemOf } from '../shapes.ts';
+import { recordCompilerStatistics, type TracedPair } from './compiler-statistics.ts';
 import { nameCases } from './listing.ts';
 import type { TimingSession } from './session.ts';
 
@@ -22,6 +23,7 @@ export function* traceChanges(session: TimingSession): Steps<string | null> {
   const perfNames = policy.ops ? [...places.perf.head.keys()] : [];
   const perf = yield* traceListed(session, 'perf', selectedAmong(perfNames, policy));
   if ('problem' in perf) return perf.problem;
+  yield* recordCompilerStatistics(session, perf);
 
   const isWanted = policy.ops ? testCasesWanted(perfNames, policy) : null;
   if (isWanted) for (const side of SIDES) yield* nameCases(session, side, 'test');
@@ -60,8 +62,7 @@ function shapesWanted({ policy, ledger, places }: TimingSession): string[] {
   return [...new Set([...written, ...ofModels])];
 }
 
-interface TracedCase {
-  names: Record<SideName, string>;
+interface TracedCase extends TracedPair {
   hasChanged: boolean;
   /** On either side. */
   isSupported: boolean;
@@ -124,6 +125,7 @@ function* traceBoth(
     const [base, head] = SIDES.map((side) => traces[side]?.get(names[side]));
     return {
       names,
+      traces: { base, head },
       hasChanged: differs(base, head),
       isSupported: isSupported(base) || isSupported(head),
       cost: head?.cost ?? 0,

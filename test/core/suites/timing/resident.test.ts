@@ -26,6 +26,16 @@ test('248 unchanged cases are the same after one pair each, in a few processes',
   expect(run.seconds).toBeLessThan(50);
 });
 
+test("a changed pipeline has its compiler's statistics beside the times, as advice", () => {
+  const policy = { ...ALL, selection: { ops: odd } };
+  const { result } = simulate({ policy, registers: { base: 64, head: 96 } });
+  expect(result).toMatchObject({ verdict: 'pass', timings: [{ name: odd }] });
+  expect(result.compilation.statistics).toMatchObject([
+    { name: 'matmul', worse: ['registers'], head: { registers: 96 }, cases: { examples: [odd] } },
+  ]);
+  expect(simulate({ policy }).result.compilation).toBeUndefined();
+});
+
 test('a 3% slowdown of one case is confirmed in fresh processes, from evidence that travels', () => {
   const timeOf = noisyTimes(1, { noise: 0.003, ratios: { [odd]: 1.03 } });
   const { evidence, policy, result, named } = simulate({ timeOf, policy: ALL });

@@ -11,6 +11,9 @@ import type { ObservedLaunch } from './run-program.ts';
 /** A side's traces take about a megabyte. */
 const KEPT_OUTPUTS = 128;
 
+/** Seven times what they take before they are compressed. */
+const MAX_OUTPUT_LENGTH = 64 * 2 ** 20;
+
 const AT_ONCE = { seconds: 0, longestWaitSeconds: 0, silentSeconds: 0 };
 
 /** Gives a repeatable launch the output that is kept in `folder`, or else runs it and keeps that. */
@@ -29,8 +32,12 @@ export async function recallOrRun(
     return { transcript, code: 0, signal: null, stoppedFor: null, systemLog: [], ...AT_ONCE };
   }
   const lines: string[] = [];
-  const execution = await run((line, stream) => stream === 'stdout' && lines.push(line));
-  if (execution.code === 0 && transcript.closed) {
+  let room = MAX_OUTPUT_LENGTH;
+  const execution = await run((line, stream) => {
+    room -= line.length + 1;
+    if (room >= 0 && stream === 'stdout') lines.push(line);
+  });
+  if (execution.code === 0 && transcript.closed && room >= 0) {
     const packed = await promisify(gzip)(lines.join('\n'), { level: 1 });
     await makeAtomically(file, (path) => writeFile(path, packed));
   }

@@ -17,15 +17,14 @@ type Sides = Required<SidePrograms>;
 export async function wideningReasonBetween(sides: Sides): Promise<string | null> {
   if (!sameVariables(sides.base.env, sides.head.env)) return 'the sides have different variables';
   const [base, head] = await Promise.all([sourceFolderOf(sides.base), sourceFolderOf(sides.head)]);
-  if (base && head && base !== head) return reasonInSources(sides, base, head);
-  const [before, after] = await Promise.all([referenceOf(sides.base), referenceOf(sides.head)]);
-  return before === after ? null : 'the two test programs or their CPU backends differ';
+  if (base && head && base !== head)
+    return reasonInSources(sides, base, head).catch(() => UNKNOWN_CHANGE);
+  const [before, after] = await Promise.all([checksumOf(sides.base), checksumOf(sides.head)]);
+  return before === after ? null : 'the builds have no source folders of their own to compare';
 }
 
-/** A checksum of all that makes inputs and judges results. */
-async function referenceOf(program: Program): Promise<string> {
-  const libraries = await ggmlLibraries(program);
-  const files = [program.file, ...libraries.filter((path) => basename(path).includes('-cpu'))];
+async function checksumOf(program: Program): Promise<string> {
+  const files = [program.file, ...(await ggmlLibraries(program))];
   return (await Promise.all(files.map((file) => sha256Of(file)))).join();
 }
 
@@ -33,10 +32,14 @@ const BUILT_FROM = ['CMakeLists.txt', 'cmake', 'ggml', 'include', 'src', 'tests'
 
 async function reasonInSources(sides: Sides, base: string, head: string): Promise<string | null> {
   const diff = async (path: string, ...flags: string[]): Promise<string> => {
-    const [from, to] = [base, head].map((side) => join(side, path));
-    const existing = [from, to].map((it) => (it && existsSync(it) ? it : '/dev/null'));
-    return (await execa('git', ['diff', '--no-index', ...flags, ...existing], { reject: false }))
-      .stdout;
+    const files = [base, head].map((side) => join(side, path));
+    if (!files.some(existsSync)) return '';
+    const plain = ['--no-index', '--no-color', '--no-ext-diff', '--text'];
+    const operands = files.map((file) => (existsSync(file) ? file : '/dev/null'));
+    const result = await execa('git', ['diff', ...plain, ...flags, ...operands], { reject: false });
+    // It exits with 1 both for a difference, which it prints, and for a file that it can't read.
+    if (result.failed && (result.exitCode !== 1 || result.stdout === '')) throw result;
+    return result.stdout;
   };
   const listings = await Promise.all(
     BUILT_FROM.map((path) => diff(path, '--name-status', '--no-renames', '-z')),

@@ -7,16 +7,21 @@ const SHADERS = /^(ggml\/)?src\/ggml-vulkan\/vulkan-shaders\//;
 const HOST_CODE = /^(ggml\/)?src\/ggml-vulkan\/[^/]+\.(cpp|h|hpp)$/;
 const OTHER_BACKEND =
   /^(ggml\/)?(src\/ggml-(?!cpu|vulkan)[^/]+\/|include\/ggml-(?!cpu|cpp|alloc|backend|vulkan))/;
+const ALLOCATOR = /^(ggml\/)?src\/ggml-(alloc\.c|backend\.cpp)$/;
 const REFERENCE = /^(ggml\/)?(src\/ggml|include\/ggml)/;
 const BUILD_FILE = /^(ggml\/)?((src\/)?CMakeLists\.txt$|cmake\/)|\/ggml-vulkan\//;
 
 /** What a dry pass replaces or never does: moving bytes on the host, sharing, and the device's set-up. */
 const UNTRACED_WORK: [what: string, code: RegExp][] = [
-  ['threading', /mutex|lock_guard|_lock\b|thread|atomic|condition_variable|std::(async|future)/],
   [
     'transfers',
     /memcpy|memset|staging|buffer_(read|write|copy)|(set|get|cpy)_tensor|host_(get|malloc)/,
   ],
+  [
+    'buffers and descriptors',
+    /[dD]escriptorSet|descriptor_set_(idx|bindings)|PipelineLayout|PushConstantRange|destroy_(count|buffer)/,
+  ],
+  ['threading', /mutex|lock_guard|_lock\b|thread|atomic|condition_variable|std::(async|future)/],
   ['synchronisation', /semaphore|[Ff]ence|_event_|CommandPool|command_pool/],
   ['setting the device up', /createDevice|createInstance|_extensions|_features\b|Features/],
 ];
@@ -29,6 +34,11 @@ const CASE_LIST = /^@@.*(make_test_cases|ggml_type \w+\[\])/;
 const VALUES = /^[+-]\s*(for \([^;]*:[^;]*\) *\{|(GGML_TYPE_\w+,\s*)*)\s*(\/\/.*)?$/;
 
 export const UNKNOWN_CHANGE = 'vklab does not know what the change edits';
+
+/** The fast runner allocates and moves tensors in its own way, which would hide a fault in ggml's. */
+export function needsPlainProgram(wideningReason: string | null): boolean {
+  return /for (transfers|buffers)|ggml-(alloc|backend)\b/.test(wideningReason ?? '');
+}
 
 export const isHostCode = (path: string): boolean => HOST_CODE.test(path);
 
@@ -51,6 +61,10 @@ export function wideningReasonOf({
   const others = paths.filter(
     (path) => !isDocument(path) && ![SHADERS, HOST_CODE, OTHER_BACKEND].some((it) => it.test(path)),
   );
+  const allocator = others.find((path) => ALLOCATOR.test(path));
+  if (allocator) return `it edits \`${allocator}\`, which every case and its reference go through`;
+  const untraced = hostDiff === null ? 'its diff is too large to read' : untracedWorkIn(hostDiff);
+  if (untraced) return untraced;
   const build = others.find((path) => BUILD_FILE.test(path));
   if (build) return `it edits \`${build}\`, which can change how anything is built`;
   const reference = others.find((path) => REFERENCE.test(path));
@@ -58,7 +72,7 @@ export function wideningReasonOf({
   const editsTests = others.some((path) => isSourceOf(target, path));
   if (editsTests && !readTestDiff(withoutCaseValues(testDiff ?? '')).onlyAddsCases)
     return "it edits the tests' code, which makes inputs and sets tolerances";
-  return hostDiff === null ? 'its diff is too large to read' : untracedWorkIn(hostDiff);
+  return null;
 }
 
 /** Other values make other cases, which are known to be new by their names. */

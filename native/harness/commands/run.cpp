@@ -9,6 +9,7 @@
 #include "harness/report.h"
 #include "harness/runner/buffer-cache.h"
 #include "harness/runner/elements.h"
+#include "harness/runner/memory-budget.h"
 #include "harness/runner/mirror.h"
 
 #include <chrono>
@@ -23,6 +24,7 @@ namespace {
 struct Run {
     uint64_t seed = 0;
     std::atomic<size_t> workersLeft{0};
+    MemoryBudget memory{};
 };
 
 // The program names a tolerance only when it is broken, as in `ERR = 0.5 > 0.0005`.
@@ -48,6 +50,7 @@ public:
     }
 
     Buffer* allocate(Context* context, Backend* backend) override {
+        if (!share) share.emplace(run.memory, bytesIn(context));
         Buffer* buffer = buffers.allocate(context, backend);
         if (buffer) mirror.add(context);
         return buffer;
@@ -57,12 +60,12 @@ public:
 
     void write(Tensor* tensor, const void* data, size_t offset, size_t bytes) override {
         if (stage != Stage::makingInputs) return CaseVisitor::write(tensor, data, offset, bytes);
-        if (bytes > 0) std::memcpy(mirror.memoryOf(*tensor) + offset, data, bytes);
+        if (bytes > 0) std::memcpy(placeIn(*tensor, offset, bytes), data, bytes);
     }
 
     void read(const Tensor* tensor, void* data, size_t offset, size_t bytes) override {
         if (stage != Stage::makingInputs) return CaseVisitor::read(tensor, data, offset, bytes);
-        if (bytes > 0) std::memcpy(data, mirror.memoryOf(*tensor) + offset, bytes);
+        if (bytes > 0) std::memcpy(data, placeIn(*tensor, offset, bytes), bytes);
     }
 
     bool compare(const Comparison& it) override {
@@ -87,19 +90,29 @@ public:
         result.reset();
         setInputTarget(nullptr);
         mirror.clear();
+        share.reset();
     }
 
 private:
     enum class Stage : uint8_t { makingInputs, compared };
     static constexpr size_t maxCpuThreads = 8;
 
+    // Where ggml would abort, the harness does too, and the plain program then shows why.
+    char* placeIn(const Tensor& tensor, size_t offset, size_t bytes) {
+        if (offset + bytes > ggml().nbytes(&tensor)) std::abort();
+        return mirror.memoryOf(tensor) + offset;
+    }
+
     void compareWhole(const Comparison& it, const std::vector<Tensor*>& nodes) {
         std::vector<Tensor*> twins;
         twins.reserve(nodes.size());
         for (const Tensor* node : nodes) twins.push_back(mirror.onCpu(node));
         computeOnBoth(it, it.graph, ScratchGraph(twins.size()).of(twins));
+        const auto& checked = it.checkedNodes;
+        if (std::find_first_of(nodes.begin(), nodes.end(), checked.begin(), checked.end()) ==
+            nodes.end())
+            std::abort();
         for (size_t index = 0; index < nodes.size(); ++index) {
-            const auto& checked = it.checkedNodes;
             if (std::count(checked.begin(), checked.end(), nodes[index]) > 0)
                 check(it, index, *nodes[index]);
         }
@@ -145,6 +158,7 @@ private:
     ScratchGraph gpuNode{1};
     ScratchGraph cpuNode{1};
 
+    std::optional<MemoryShare> share;
     std::optional<Report> result;
     std::chrono::steady_clock::time_point started;
     Stage stage = Stage::compared;

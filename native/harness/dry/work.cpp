@@ -37,6 +37,7 @@ void dry::CmdBindDescriptorSets(VkCommandBuffer /*commands*/, VkPipelineBindPoin
     Trace& trace = Trace::current();
     trace.hash.addBytes(dynamicOffsets, dynamicCount * sizeof(uint32_t));
     for (uint32_t index = 0; index < count; ++index) {
+        trace.add("set", ordinalOf(sets[index]));
         for (const auto& [number, it] : objectOf<DrySet>(sets[index])) {
             trace.add("binding", first + index, number, trace.describe(it.buffer), it.offset,
                       it.range);

@@ -108,7 +108,10 @@ int print(const char* format, va_list values) {
     if (!walk->isTaken) return 0;
     char text[4096];
     const int length = std::vsnprintf(text, sizeof text, format, values);
+    // vklab reads no longer a line. The end is kept, which has the verdict.
+    constexpr size_t longest = 6000;
     walk->printed += text;
+    if (walk->printed.size() > longest) walk->printed.erase(0, walk->printed.size() - longest / 2);
     // What follows the line with the case's name is the program's summary.
     const size_t name = walk->printed.rfind("): ");
     const bool isWhole = walk->printed.find('\n', name) != std::string::npos;

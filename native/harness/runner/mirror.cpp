@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t hostAlignment = 64;
 // Fresh memory costs a page fault every 4 KiB, so a worker keeps a block of up to this size.
-constexpr size_t keptBytes = size_t{96} << 20;
+constexpr size_t keptBytes = size_t{48} << 20;
 // A transfer of this size takes about as long as any smaller one.
 constexpr size_t quickTransferBytes = size_t{256} << 10;
 

@@ -1,5 +1,9 @@
 import { expect, test } from 'vitest';
-import { touchesOnlyTests, wideningReasonOf } from '../../../core/cases/widening.ts';
+import {
+  needsPlainProgram,
+  touchesOnlyTests,
+  wideningReasonOf,
+} from '../../../core/cases/widening.ts';
 
 const HOST = 'src/ggml-vulkan/ggml-vulkan.cpp';
 const TESTS = 'tests/test-backend-ops.cpp';
@@ -71,6 +75,17 @@ test.each([
   [null, 'too large'],
 ])('host code is read by its edited lines and their functions (%#)', (hostDiff, words) => {
   expect(reasonOf([HOST], { hostDiff })).toEqual(words && expect.stringContaining(words));
+});
+
+test('only what the fast runner replaces is left to the plain program', () => {
+  const host = (line) => reasonOf([HOST, 'src/ggml.c'], { hostDiff: hunk('void f(', line) });
+  const replaced = ['+ mutex.lock(); memcpy(a, b, n);', '- ctx->descriptor_set_idx++;'].map(host);
+  expect([...replaced, reasonOf(['src/ggml-alloc.c'])].map(needsPlainProgram)).toEqual([
+    true,
+    true,
+    true,
+  ]);
+  expect([host('+ mutex.lock();'), host('+ a = 1;'), null].some(needsPlainProgram)).toBe(false);
 });
 
 test('a change touches only tests if it touches any, and nothing else', () => {

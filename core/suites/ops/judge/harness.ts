@@ -1,6 +1,6 @@
-import { isFailure } from '../../../cases/outcome.ts';
 import type { CaseEvidence } from '../../../engine/evidence.ts';
 import { commandForReplay } from '../../../engine/judge/repro-commands.ts';
+import type { Obstacle } from '../../../engine/judge/unjudged-reasons.ts';
 import { someOps } from '../../../engine/judge/verdict.ts';
 import type { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { RebuildSteps } from '../../../engine/suite.ts';
@@ -10,8 +10,6 @@ import type { Replay } from '../../../protocol/replay.ts';
 import type { CaseChange, Explanation } from '../../../protocol/result.ts';
 import { count } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
-
-// What the harness adds to a result. No verdict depends on any of it.
 
 export function impactOf({ traces, head }: Ledger, policy: OpsPolicy): Impact | undefined {
   if (traces.length === 0) return undefined;
@@ -57,6 +55,15 @@ export function withReplays(
   });
 }
 
+/** A failure under the harness is no outcome, but neither may a budget turn it into a pass. */
+export function unansweredFailure(evidence: CaseEvidence[], ledger: Ledger): Obstacle | null {
+  const { catalogue, cases } = ledger.head;
+  const open = replaysIn(evidence, ledger).find((it) => !cases.has(catalogue.idOf(it.case) ?? -1));
+  if (!open) return null;
+  const reason = `\`${open.case}\` failed under the harness, and the plain program never ran it. Raise the budget.`;
+  return { reason, labFault: false };
+}
+
 export function whyWithoutHarness(evidence: CaseEvidence[]): string | undefined {
   return evidence.find((item) => item.type === 'no-harness')?.problem;
 }
@@ -66,7 +73,7 @@ const MAX_UNCONFIRMED = 3;
 export function harnessNotes(evidence: CaseEvidence[], ledger: Ledger): string[] {
   const { head } = ledger;
   const unconfirmed = replaysIn(evidence, ledger).filter(
-    (it) => !isFailure(head.historyOf(head.catalogue.idOf(it.case) ?? -1).outcome),
+    (it) => head.historyOf(head.catalogue.idOf(it.case) ?? -1).outcome === 'passed',
   );
   const missed = evidence.flatMap((it) =>
     it.type === 'harness-misses' ? head.unpack(it.cases) : [],

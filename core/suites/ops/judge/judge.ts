@@ -22,6 +22,7 @@ import {
   harnessNotes,
   impactOf,
   selectionNotes,
+  unansweredFailure,
   whyWithoutHarness,
   withReplays,
 } from './harness.ts';
@@ -63,6 +64,7 @@ export function judgeOps(
     mismatchedSlices(strays) ??
     coverage.obstacle ??
     work.obstacle ??
+    unansweredFailure(evidence, ledger) ??
     openQuestion(ledger, policy, scope, unchecked);
   const { verdict, reason } = decide(explanations, coverage, policy);
   const { device, counts, leftOut, obstacle } = coverage;

@@ -14,7 +14,7 @@ import { type Explanation, type JobResult, unjudged } from '../../../protocol/re
 import { count } from '../../../text-format.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { judgeGpuWork } from './gpu-work.ts';
-import { harnessNotes, whyWithoutHarness, withReplays } from './harness.ts';
+import { harnessNotes, unansweredFailure, whyWithoutHarness, withReplays } from './harness.ts';
 
 /** What one program did, with nothing to compare it with. */
 interface ResultWithoutBase
@@ -51,7 +51,7 @@ export function judgeWithoutBase(evidence: CaseEvidence[], policy: OpsPolicy): R
     isForgiven(head.historyOf(id)) ? 'passed' : head.historyOf(id).outcome;
   const coverage = coverageOf(ledger, scope, { outcomeOf, hasBase: false });
   const work = judgeGpuWork(evidence, ledger);
-  coverage.obstacle ??= work.obstacle;
+  coverage.obstacle ??= work.obstacle ?? unansweredFailure(evidence, ledger);
 
   const subjects = scope.selected
     .map((id) => ({ id, head: head.historyOf(id), base: null }))

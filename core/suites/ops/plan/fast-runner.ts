@@ -97,16 +97,20 @@ function* followUpDeath(session: OpsSession, batch: FastBatch, until: number): S
 const SPOT_CHECKS = 3;
 
 /**
- * The harness has its own way of moving tensors, and ends before the program's summary. A few cases
- * under the plain program show that the rest of it works too.
+ * The harness has its own way of moving tensors, skips the measuring of exact results, and ends
+ * before the program's summary. So the plain program runs a few cases too, and one of each op where
+ * the change may have touched those parts.
  */
 export function* spotCheck(session: OpsSession): Steps {
   if (!session.runsFast('head')) return;
-  const passed = session.ledger.head.casesThat('passed');
+  const { ledger, host, policy } = session;
+  const passed = ledger.head.casesThat('passed');
   const working = passed.filter((id) => session.traceOf('head', id)?.commands);
-  yield* cover(session, 'head', session.byCost('head', working).slice(0, SPOT_CHECKS), {
-    parallel: false,
-  });
+  const cheapestFirst = session.byCost('head', working);
+  const isWide = host.base !== undefined && policy.wideningReason !== null;
+  const ops = groupBy(isWide ? cheapestFirst : [], (id) => ledger.head.catalogue.opOf(id));
+  const cases = [...cheapestFirst.slice(0, SPOT_CHECKS), ...[...ops.values()].map(([id]) => id)];
+  yield* cover(session, 'head', [...new Set(cases)], { parallel: cases.length > FEW });
 }
 
 /** Runs cases on the inputs of the seed that the user gave. Only then do its failures count. */

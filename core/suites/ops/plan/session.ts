@@ -1,3 +1,4 @@
+import { needsPlainProgram } from '../../../cases/widening.ts';
 import type { CaseEvidence, EndEvidence } from '../../../engine/evidence.ts';
 import { Ledger } from '../../../engine/ledger/ledger.ts';
 import type { Execution } from '../../../engine/process/execution.ts';
@@ -94,7 +95,8 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
   }
 
   runsFast(side: SideName): boolean {
-    return this.policy.runner === 'fast' && this.canRunFast(side);
+    const { runner, wideningReason } = this.policy;
+    return runner === 'fast' && !needsPlainProgram(wideningReason) && this.canRunFast(side);
   }
 
   *execute(command: Omit<TestCommand, 'activity' | 'validation'>): Steps<Execution> {

@@ -144,6 +144,35 @@ describe('the fast runner', () => {
     expect(tried).toEqual({ 'FUSED(n=1)': null, [roll()[0].name]: [] });
   });
 
+  test.each([
+    "it edits the backend's code for transfers, which no trace shows",
+    'it edits `src/ggml-alloc.c`, which every case and its reference go through',
+  ])('is not trusted where %s', (wideningReason) => {
+    const [base, head] = [
+      [...bulk, ...roll()],
+      [...bulk, ...roll({ does: 'fail', cost: 9 })],
+    ];
+    expect(compare(base, head, { wideningReason }, 'passes-all').verdict).toBe('regression');
+  });
+
+  test("has the plain program run a case of each op after an edit of the tests' code", () => {
+    const [base, head] = [
+      [...bulk, ...roll()],
+      [...bulk, ...roll({ does: 'fail', cost: 9 })],
+    ];
+    const policy = { wideningReason: "it edits the tests' code" };
+    expect(compare(base, head, policy, 'passes-all').verdict).toBe('regression');
+  });
+
+  test('never passes with a failure that the budget left unanswered', () => {
+    for (let place = 0; place < 100; place += 3) {
+      const head = bulk.with(place, { ...bulk[place], does: 'fail' });
+      const result = compare(bulk, head, { budgetSeconds: 10, wideningReason: 'unknown' });
+      const wasSeen = result.evidence.some(({ type }) => type === 'harness-failure');
+      expect(result.verdict === 'pass').toBe(!wasSeen);
+    }
+  });
+
   test('does not let a budget turn a hang into a pass', () => {
     const result = compare(bulk, [{ ...bulk[0], does: 'hang' }, ...bulk.slice(1)], {
       budgetSeconds: 20,

@@ -1,8 +1,18 @@
 // Prints how often the timing suite raises a false alarm and finds a real slowdown, beside a fixed
 // threshold and Mann-Whitney with Bonferroni. It drives the real plan and judge, with no history.
+// Its arguments are the `--log` files of unchanged jobs, whose resident pairs it then replays.
+import { readFileSync } from 'node:fs';
 import Table from 'cli-table3';
-import { mean } from 'simple-statistics';
-import { h200Replay, matmuls, noisyTimes, simulateTiming } from '../support/timing-simulation.ts';
+import { mean, median } from 'simple-statistics';
+import { WITH_HARNESS } from '../support/resident-simulation.ts';
+import {
+  h200Replay,
+  h200ResidentLog,
+  matmuls,
+  noisyTimes,
+  residentReplay,
+  simulateTiming,
+} from '../support/timing-simulation.ts';
 
 const RUNS = 1000;
 const RUNS_A_SIDE = 10;
@@ -63,15 +73,61 @@ const SCENARIOS = [
   ['With drift and outliers, one 5% slower', simulated({ ...rough, ratios }), planted],
 ];
 
-const table = new Table({
-  head: ['Scenario', 'Method', 'False alarm', 'Found', 'Samples'],
-  colAligns: ['left', 'left', 'right', 'right', 'right'],
-  style: { head: [], border: [], compact: true },
+const newTable = (head) => new Table({ head, style: { head: [], border: [], compact: true } });
+const shareOf = (runs, test) => `${((100 * runs.filter(test).length) / runs.length).toFixed(1)}%`;
+
+const RESIDENT_RUNS = 200;
+const logs = process.argv.slice(2).map((file) => readFileSync(file, 'utf8'));
+const many = matmuls(248);
+const biased = (noise) => (ratios) => ({
+  cases: many,
+  timesFor: (seed) => noisyTimes(seed, { noise, ratios }),
 });
+const SOURCES =
+  logs.length > 0
+    ? { Replay: (ratios) => residentReplay(logs, ratios) }
+    : {
+        'H200 replay': (ratios) => residentReplay([h200ResidentLog()], ratios),
+        '0.3% of bias a process': biased(0.003),
+        '1% of bias a process': biased(0.01),
+      };
+
+// Each run has one case that is 3% slower, and all others can raise a false alarm.
+const resident = newTable(['Times', 'Method', 'False alarm', 'Found', 'Cases timed', 'Seconds']);
+for (const [title, source] of Object.entries(SOURCES)) {
+  const ratios = {};
+  const { cases, timesFor } = source(ratios);
+  for (const [method, host] of Object.entries({ resident: WITH_HARNESS, process: {} })) {
+    const runs = Array.from({ length: RESIDENT_RUNS }, (_, seed) => {
+      const slowed = cases[(seed * 101) % cases.length];
+      ratios[slowed] = 1.03;
+      const turnsOf = timesFor(seed);
+      const timeOf = (name, side, how) =>
+        how ? turnsOf(name, side) : median([turnsOf(name, side)].flat());
+      const policy = { selection: { ops: '.*' } };
+      const { named, timings, seconds } = simulateTiming({ ...host, seed, cases, timeOf, policy });
+      delete ratios[slowed];
+      return { slowed, slower: named('slower'), timed: timings.length, seconds };
+    });
+    resident.push([
+      title,
+      method,
+      shareOf(runs, ({ slower, slowed }) => slower.some((name) => name !== slowed)),
+      shareOf(runs, ({ slower, slowed }) => slower.includes(slowed)),
+      Math.round(mean(runs.map(({ timed }) => timed))),
+      Math.round(mean(runs.map(({ seconds }) => seconds))),
+    ]);
+  }
+}
+console.log(`${RESIDENT_RUNS} runs each, with one case 3% slower, in the default budget.`);
+console.log(resident.toString());
+if (logs.length > 0) process.exit();
+
+const table = newTable(['Scenario', 'Method', 'False alarm', 'Found', 'Samples']);
 for (const [title, { cases, timesFor }, slowed] of SCENARIOS) {
   for (const [method, judge] of Object.entries(METHODS)) {
     const runs = Array.from({ length: RUNS }, (_, seed) => judge(cases, timesFor(seed), seed));
-    const share = (test) => `${((100 * runs.filter(test).length) / RUNS).toFixed(1)}%`;
+    const share = (test) => shareOf(runs, test);
     table.push([
       method === 'vklab' ? title : '',
       method,
@@ -81,5 +137,7 @@ for (const [title, { cases, timesFor }, slowed] of SCENARIOS) {
     ]);
   }
 }
-console.log(`${RUNS} runs each. A sample takes 2 s, so the default budget holds 300.`);
+console.log(
+  `${RUNS} runs each, a process for each sample. A sample takes 2 s, so the default budget holds 300.`,
+);
 console.log(table.toString());

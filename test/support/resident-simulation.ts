@@ -7,7 +7,7 @@ export const DEVICE = 'Simulated GPU';
 /** Given to `simulateTiming`, it makes the host one that has the harness. */
 export const WITH_HARNESS = { harness: { problem: null } };
 
-/** About what an NVIDIA H100 takes to start a process, and to prepare and time one case. */
+/** What it is taken to cost to start a process, and to prepare and time one case. */
 const [START_SECONDS, CASE_SECONDS] = [1.5, 0.15];
 
 const report = (fields) => `vklab-harness ${JSON.stringify(fields)}`;

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { mersenne } from 'pure-rand/generator/mersenne';
 import { opOf, paramsOf } from '../../core/cases/case.ts';
@@ -51,6 +52,35 @@ export function h200Replay(file) {
       const at = second ?? 2 * Math.floor((uniform() * recorded.length) / 2);
       second = second === null ? at + 1 : null;
       return Number(recorded[at][2]);
+    };
+  };
+  return { cases: [...byCase.keys()], timesFor };
+}
+
+/** What an unchanged job on an H200 logged of 51 `MUL_MAT` cases, in 111 pairs. */
+export const h200ResidentLog = () =>
+  String(gunzipSync(readFileSync('test/fixtures/recorded/h200-resident-pairs.log.gz')));
+
+/**
+ * The resident pairs in the logs of unchanged jobs, drawn at random. The earlier process gets what
+ * base's took, and `ratios` slow head down.
+ */
+export function residentReplay(logs, ratios = {}) {
+  const lines = logs.flatMap((log) => [
+    ...log.matchAll(/^vklab: (\w+) (.*): \d+ runs .*: (.*)$/gm),
+  ]);
+  const byCase = groupBy(lines, ([, , name]) => name);
+  const timesFor = (seed) => {
+    const { uniform } = randomness(seed);
+    const drawn = new Map();
+    return (name, side) => {
+      const isLater = drawn.has(name);
+      const recorded = byCase.get(name).filter(([, own]) => own === (isLater ? 'head' : 'base'));
+      const at = drawn.get(name) ?? Math.floor(uniform() * recorded.length);
+      if (!drawn.delete(name)) drawn.set(name, at);
+      const ratio = side === 'head' ? (ratios[name] ?? 1) : 1;
+      // A job that its budget stopped may lack one side of its last pair.
+      return (recorded[at] ?? recorded[0])[3].split(' ').map((time) => time * ratio);
     };
   };
   return { cases: [...byCase.keys()], timesFor };

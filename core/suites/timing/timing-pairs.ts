@@ -108,6 +108,12 @@ export class PairSeries {
     };
   }
 
+  /** A noisy case is screened for more than 3%, and must not be cleared while it shows about that. */
+  get #leans(): boolean {
+    const error = errorOfMedian(this.noise.spread, this.bets.length);
+    return Math.abs(this.shift) > Math.max(USUAL_TARGET / 2, error);
+  }
+
   /** Turns show the noise within a pair of processes, and nothing of a process's own bias. */
   #learnFromTurns(shifts: number[]): void {
     this.#hasTurns = shifts.length >= WELL_KNOWN;
@@ -120,7 +126,7 @@ export class PairSeries {
     const { spread } = this.noise;
     const answer = screen(shifts, spread);
     if (answer === 'slower' || answer === 'faster') return { name: 'promoted', direction: answer };
-    if (answer === 'clear' && shifts.length >= this.#pairsToClear()) {
+    if (answer === 'clear' && shifts.length >= this.#pairsToClear() && !this.#leans) {
       return this.#seemsUnchanged(shifts.length);
     }
     return { name: shifts.length < MAX_SCREENING_PAIRS ? 'screening' : 'undecided' };
@@ -149,7 +155,7 @@ export class PairSeries {
     if (isAbove(LEAST_CHANGE, down)) return { name: 'promoted', direction: 'faster' };
     const hidesLittle =
       isAbove(Math.log1p(-MOST_HIDDEN), up) && isAbove(-Math.log1p(MOST_HIDDEN), down);
-    return hidesLittle ? { name: 'cleared' } : this.stage;
+    return hidesLittle && !this.#leans ? { name: 'cleared' } : this.stage;
   }
 
   #tested(stage: Extract<SeriesStage, { name: 'confirming' }>): SeriesStage {
@@ -158,7 +164,7 @@ export class PairSeries {
     const bets = direction === 'slower' ? fresh : mirrored(fresh);
     if (wealthAbove(LEAST_CHANGE, bets) >= 1 / alpha) return { name: 'confirmed', direction };
     const shifts = fresh.map(({ shift }) => shift);
-    if (shifts.length >= 4 && screen(shifts, this.noise.spread) === 'clear') {
+    if (shifts.length >= 4 && screen(shifts, this.noise.spread) === 'clear' && !this.#leans) {
       return this.#seemsUnchanged(shifts.length);
     }
     return fresh.length < MAX_CONFIRMING_PAIRS ? stage : { name: 'undecided' };

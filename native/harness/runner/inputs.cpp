@@ -71,6 +71,20 @@ BlockPool& poolOf(int32_t type, float min, float max) {
 // Up to this many elements, a type with no blocks is converted from fresh values.
 constexpr size_t freshElements = 1 << 16;
 
+// To quantise to these, each process must first spend up to ten seconds on a table.
+bool isCodebookType(std::string_view name) {
+    const std::string_view family = name.substr(0, 3);
+    return family == "iq1" || family == "iq2" || family == "iq3";
+}
+
+// Any bits are valid indexes into a codebook. The mask keeps every 16-bit scale below 2.
+void fillAnyBlocks(std::vector<char>& bytes, Random& random) {
+    for (size_t offset = 0; offset < bytes.size(); offset += sizeof(uint64_t)) {
+        const uint64_t bits = random.next() & 0xbfffbfffbfffbfff;
+        std::memcpy(&bytes[offset], &bits, std::min(sizeof bits, bytes.size() - offset));
+    }
+}
+
 } // namespace
 
 void fillUniform(char* data, int32_t type, int64_t elements, float min, float max, Random& random) {
@@ -101,7 +115,10 @@ void uploadUniform(Tensor& tensor, float min, float max, Random& random) {
     const size_t pieceBlocks = std::min(blocks, pieceBytes / traits.blockBytes / 256 * 256);
     std::vector<char> piece(pieceBlocks * traits.blockBytes);
     const int64_t elements = static_cast<int64_t>(pieceBlocks) * traits.blockElements;
-    fillUniform(piece.data(), tensor.type, elements, min, max, random);
+    if (isCodebookType(traits.name))
+        fillAnyBlocks(piece, random);
+    else
+        fillUniform(piece.data(), tensor.type, elements, min, max, random);
     const size_t bytes = blocks * traits.blockBytes;
     for (size_t offset = 0; offset < bytes; offset += piece.size()) {
         const size_t length = std::min(piece.size(), bytes - offset);

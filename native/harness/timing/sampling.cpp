@@ -70,13 +70,15 @@ Samples takeTurns(RepeatedGraph* graph, const SamplingPlan& plan, Partner& partn
     // Both work these out alike. The slower side sets them, so that no sample grows long.
     const uint64_t slower = std::max(own, others);
     Samples samples{runsIn(plan.sampleNanoseconds, slower, *graph), {}};
-    const uint64_t turns =
-        std::min<uint64_t>(plan.caseNanoseconds / 2 / samples.runs / slower, plan.order.size() - 1);
+    // The GPU has just served the other process, and takes a few hundred microseconds to come back.
+    // One run before each sample absorbs that, unless a run is so long that it does not matter.
+    const uint64_t leadRuns = slower < 5 * plan.sampleNanoseconds ? 1 : 0;
+    const uint64_t turns = std::min<uint64_t>(
+        plan.caseNanoseconds / 2 / (leadRuns + samples.runs) / slower, plan.order.size() - 1);
     if (others == 0 || turns == 0) return {1, {own}};
     for (size_t turn = 1; turn <= turns; ++turn) {
         inTurn(turn, [&] {
-            // The GPU has just served the other process. One run brings it back, with its caches.
-            if (samples.runs > 1) graph->nanosecondsFor(1);
+            if (leadRuns > 0) graph->nanosecondsFor(leadRuns);
             samples.nanoseconds.push_back(graph->nanosecondsFor(samples.runs));
         });
     }

@@ -1,7 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { labFromEnvironment } from '../../../cli/client/environment.ts';
+import { launchChromium } from '../../support/chromium.ts';
+import { matmuls, noisyTimes, simulateTiming } from '../../support/timing-simulation.ts';
+import { expectAccessible, signIn, table, visit } from '../dashboard/visitor.ts';
 import { createTestLab, reportOf, urlOf } from '../lab/test-lab.ts';
 
 const { folder, repo, start } = await createTestLab();
@@ -22,17 +25,17 @@ test('a run over two targets finds a slowed shader on both, and the lab keeps it
   await repo.branch('slow', {
     'src/ggml-vulkan/vulkan-shaders/roll.comp': (text) => text.replace('D(i) =', SLOW_ROLL),
   });
-  await urlOf(start('lab', ['up', '--port', '0']));
+  const url = await urlOf(start('lab', ['up', '--port', '0']));
   const csv = join(folder, 'timings.csv');
   const command = ['run', '--head', 'slow', '--json'];
 
-  const { jobs } = await reportOf(start('lab', [...command, '--csv', csv]), 1);
+  const { jobs } = await reportOf(start('lab', [...command, '-o', 'ADD,ROLL', '--csv', csv]), 1);
 
   expect(jobs.map(({ result }) => result.verdict)).toEqual(['pass', 'regression']);
   for (const { result } of jobs) {
     expect(result.timings).toMatchObject([
-      { name: expect.stringMatching(/^ROLL/), result: 'slower' },
       { name: expect.stringMatching(/^ADD/), result: expect.stringMatching(/same|inconclusive/) },
+      { name: expect.stringMatching(/^ROLL/), result: 'slower' },
     ]);
   }
   expect((await readFile(csv, 'utf8')).match(/^\w+ing,.*,slower,/gm)).toHaveLength(2);
@@ -44,4 +47,28 @@ test('a run over two targets finds a slowed shader on both, and the lab keeps it
   );
   expect(first.spec.policy).toMatchObject({ alpha: 0.005 });
   expect(Object.keys(next.spec.policy.noise)).toHaveLength(2);
+
+  await expectMapOnPage(`${url}/jobs/${jobs[0].id}`);
 });
+
+/** Mini's ops have one perf case each, so the job's page is given a simulated job's timings. */
+async function expectMapOnPage(address: string) {
+  const cases = ['q4_K', 'f16'].flatMap((type) => matmuls(3, type));
+  const ratios = { [cases[1]]: 1.25, [cases[5]]: 0.5 };
+  const { timings } = simulateTiming({ cases, timeOf: noisyTimes(1, { noise: 0, ratios }) });
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const { page } = await visit(browser, address);
+  await page.route('**/timings', (route) => route.fulfill({ json: { timings } }));
+  await signIn(page, (await readFile(join(folder, 'lab/tokens/admin'), 'utf8')).trim());
+
+  const map = table(page, 'MUL_MAT by type and size');
+  await map.waitFor();
+  const rows = await map.getByRole('row').allInnerTexts();
+  expect(rows.map((row) => row.split(/\s+/).join(' ').trim())).toEqual([
+    'Type n=1 n=2 n=3',
+    'f16 = = -50.0%',
+    'q4_K = +25.0% =',
+  ]);
+  await expectAccessible(page);
+}

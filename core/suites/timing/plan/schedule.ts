@@ -1,4 +1,4 @@
-import { mean } from 'simple-statistics';
+import { median } from 'simple-statistics';
 import { opOf } from '../../../cases/case.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { USUAL_TARGET } from '../../../statistics/screening.ts';
@@ -21,8 +21,8 @@ const CLAIMS_AN_OP = 3;
 /** A case that this many pairs leave undecided would hold the machine for little gain. */
 const MAX_NOISY_PAIRS = 60;
 
-/** A pair of processes takes a second or two to start. The GPU's sensors are read between pairs. */
-const MAX_BATCH_SECONDS = 20;
+/** A pair of processes takes about a second to start. The GPU's sensors are read between pairs. */
+const BATCH_SECONDS = { least: 2, most: 20 };
 /** A batch leaves room for this many more: in the survey, and for a confirmation's many pairs. */
 const BATCHES_LEFT = { survey: 4, confirmation: 20 };
 const USUAL_CASE_SECONDS = 0.2;
@@ -61,11 +61,15 @@ function queueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubje
     .filter(({ subject, series }) => isOpen(series, ledger, MAX_CLAIMS[methodOf(subject)]))
     .map(({ subject, series }) => {
       const isWellCovered = (confirmed.get(opOf(subject.name)) ?? 0) >= CLAIMS_AN_OP;
-      return { subject, urgency: urgencyOf(series, isWellCovered) };
+      const canWait = session.isResident(subject) && !isSuspect(series);
+      return { subject, canWait, urgency: urgencyOf(series, isWellCovered) };
     })
     .sort((a, b) => b.urgency - a.urgency);
-  if (open.length > 0) return open.map(({ subject }) => subject);
-  if (unseen.length > 0 || budget === Number.POSITIVE_INFINITY) return unseen;
+  // A resident pair takes many cases, so mere noise must not keep it from those that are unseen.
+  const those = (canWait: boolean): TimingSubject[] =>
+    open.filter((it) => it.canWait === canWait).map(({ subject }) => subject);
+  const queue = [...those(false), ...unseen, ...those(true)];
+  if (queue.length > 0 || budget === Number.POSITIVE_INFINITY) return queue;
 
   // What is left of a budget goes to the noisy cases, whose intervals narrow with every pair.
   return affordable
@@ -76,8 +80,13 @@ function queueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubje
 }
 
 /** A software device takes seconds over a large case, so there the small ones go first. */
-function inSurveyOrder({ ledger, costs }: TimingSession, unseen: TimingSubject[]): TimingSubject[] {
-  if (!isSoftwareName(ledger.programs.head?.device ?? '')) return unseen;
+function inSurveyOrder(
+  { ledger, costs, policy }: TimingSession,
+  unseen: TimingSubject[],
+): TimingSubject[] {
+  // Nights must keep to the rotation, or each would time the same small cases.
+  if (policy.rotation !== null || !isSoftwareName(ledger.programs.head?.device ?? ''))
+    return unseen;
   const isControl = ({ name }: TimingSubject): number =>
     Number(costs.has(name) && !ledger.changed?.has(name));
   const costOf = ({ name }: TimingSubject): number => costs.get(name) ?? 0;
@@ -86,9 +95,11 @@ function inSurveyOrder({ ledger, costs }: TimingSession, unseen: TimingSubject[]
 
 /** The first of these cases, and as many more as should fit the time of one batch. */
 function batchOf({ ledger, secondsLeft }: TimingSession, queue: OpCase[]): ResidentBatch {
-  const stage = ledger.series.has(queue[0]?.name ?? '') ? 'confirmation' : 'survey';
-  const seconds = Math.min(MAX_BATCH_SECONDS, secondsLeft / BATCHES_LEFT[stage]);
-  const usual = mean([USUAL_CASE_SECONDS, ...[...ledger.series.values()].map(secondsOfPair)]);
+  const first = ledger.series.get(queue[0]?.name ?? '');
+  const share = secondsLeft / BATCHES_LEFT[first && isSuspect(first) ? 'confirmation' : 'survey'];
+  const seconds = Math.min(Math.max(share, BATCH_SECONDS.least), BATCH_SECONDS.most);
+  // The few cases that had pipelines to compile say little of the next.
+  const usual = median([USUAL_CASE_SECONDS, ...[...ledger.series.values()].map(secondsOfPair)]);
   const cases: OpCase[] = [];
   let expected = 0;
   for (const subject of queue) {
@@ -98,6 +109,12 @@ function batchOf({ ledger, secondsLeft }: TimingSession, queue: OpCase[]): Resid
     cases.push(subject);
   }
   return { cases, seconds: 2 * Math.max(seconds, expected) };
+}
+
+/** It has passed the screen, or looks as if it will. */
+function isSuspect({ stage, shift }: PairSeries): boolean {
+  if (stage.name === 'screening') return Math.abs(shift) >= USUAL_TARGET;
+  return stage.name !== 'undecided';
 }
 
 function isOpen(

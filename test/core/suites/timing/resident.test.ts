@@ -3,7 +3,13 @@ import { judgeEvidence } from '../../../../core/suites/judge.ts';
 import { evidenceSchema } from '../../../../core/suites/schemas.ts';
 import { ResidentTranscript } from '../../../../core/suites/timing/resident-samples.ts';
 import { WITH_HARNESS } from '../../../support/resident-simulation.ts';
-import { matmuls, noisyTimes, simulateTiming } from '../../../support/timing-simulation.ts';
+import {
+  h200ResidentLog,
+  matmuls,
+  noisyTimes,
+  residentReplay,
+  simulateTiming,
+} from '../../../support/timing-simulation.ts';
 
 const cases = matmuls(248);
 const odd = cases[100];
@@ -60,6 +66,21 @@ test.each([
     return run.named('slower').length > 0;
   });
   expect(alarms.length).toBeLessThanOrEqual(1);
+});
+
+test('replaying an H200 against itself claims no change', () => {
+  const replay = residentReplay([h200ResidentLog()]);
+  const runs = seeds(20).map((seed) =>
+    simulate({ seed, cases: replay.cases, timeOf: replay.timesFor(seed), policy: ALL }),
+  );
+  expect(runs.flatMap((run) => [...run.named('slower'), ...run.named('faster')])).toEqual([]);
+  expect(Math.min(...runs.map((run) => run.named('same').length))).toBeGreaterThan(40);
+});
+
+test('noise does not keep a short budget from the cases that are unseen', () => {
+  const timeOf = noisyTimes(1, { noise: 0.007 });
+  const run = simulate({ timeOf, policy: { ...ALL, budgetSeconds: 60 } });
+  expect(run.timings).toHaveLength(248);
 });
 
 test('in each turn one side goes first, and either about as often', () => {

@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, readFile, rm, stat } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
@@ -123,6 +123,18 @@ test('an unchanged build has every case traced under ANV, and shows nothing', as
   expect(counts).toMatchObject({ failed: 0, crashed: 0, 'not-run': 0 });
   expect(counts.passed).toBeGreaterThan(20_000);
   expect(compilation).toMatchObject({ compiled: 0, changedCases: 0, paths: [], statistics: [] });
+});
+
+test('a binding that is over the limit is found, and does not block where base has it too', async () => {
+  const limits = { maxStorageBufferRange: 65_536 };
+  const capabilities = { small: { properties: { VkPhysicalDeviceProperties: { limits } } } };
+  const profile = { capabilities, profiles: { small: { capabilities: ['small'] } } };
+  await writeFile(join(folder, 'small.json'), JSON.stringify(profile));
+  const args = ['--twin', 'small.json', '-o', 'IM2COL', '--env', 'GGML_VK_VISIBLE_DEVICES=0'];
+  const [{ verdict, explanations }] = await compare([builds[0], builds[0]], ...args);
+
+  expect([verdict, explanations[0].change]).toEqual(['pass', 'pre-existing']);
+  expect(explanations[0].finding.summary).toMatch(/`im2col\w+`: .* maxStorageBufferRange is 65536 /);
 });
 
 test.each([

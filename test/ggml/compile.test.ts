@@ -134,7 +134,9 @@ test('a binding that is over the limit is found, and does not block where base h
   const [{ verdict, explanations }] = await compare([builds[0], builds[0]], ...args);
 
   expect([verdict, explanations[0].change]).toEqual(['pass', 'pre-existing']);
-  expect(explanations[0].finding.summary).toMatch(/`im2col\w+`: .* maxStorageBufferRange is 65536 /);
+  expect(explanations[0].finding.summary).toMatch(
+    /`im2col\w+`: .* maxStorageBufferRange is 65536 /,
+  );
 });
 
 test.each([

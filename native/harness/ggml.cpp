@@ -35,10 +35,12 @@ static bool hasKnownLayout() {
 
 void checkGgml() {
     if (!ggml().init) throw std::runtime_error("the program has no shared library of ggml");
-#define REQUIRE(name, ...)                                                                         \
-    if (!ggml().name) throw std::runtime_error("its ggml has no ggml_" #name);
-    VKLAB_GGML_CALLS(REQUIRE)
-#undef REQUIRE
+#define NAME(name, ...) "ggml_" #name,
+    for (const char* name : {VKLAB_GGML_CALLS(NAME)}) {
+        if (!dlsym(RTLD_NEXT, name))
+            throw std::runtime_error(std::string("its ggml has no ") + name);
+    }
+#undef NAME
     if (!hasKnownLayout()) throw std::runtime_error("its ggml lays tensors out in an unknown way");
 }
 

@@ -39,11 +39,11 @@ template <typename Function> PFN_vkVoidFunction untyped(Function function) {
 }
 
 PFN_vkVoidFunction dryFunction(std::string_view name) {
-#define HOOK(call)                                                                                 \
-    if (name == "vk" #call || name == "vk" #call "KHR") return untyped(dry::call);
-    VKLAB_DRY_OBJECT_CALLS(HOOK)
-    VKLAB_DRY_WORK_CALLS(HOOK)
+#define HOOK(call) {"vk" #call, untyped(dry::call)}, {"vk" #call "KHR", untyped(dry::call)},
+    static const std::map<std::string_view, PFN_vkVoidFunction> hooks = {
+        VKLAB_DRY_OBJECT_CALLS(HOOK) VKLAB_DRY_WORK_CALLS(HOOK)};
 #undef HOOK
+    if (const auto hook = hooks.find(name); hook != hooks.end()) return hook->second;
     if (name == "vkGetDeviceProcAddr") return untyped(vkGetDeviceProcAddr);
     const bool isIgnored = std::count(std::begin(ignoredCalls), std::end(ignoredCalls), name) > 0;
     if (isIgnored || name.find("DebugUtilsLabel") != std::string_view::npos)

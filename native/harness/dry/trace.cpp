@@ -23,8 +23,10 @@ uint64_t Trace::ordinalOf(uint64_t handle) {
     return handle ? ordinals.emplace(handle, ordinals.size() + 1).first->second : 0;
 }
 
-uint64_t Trace::describe(const DryBuffer& it) {
-    return Hash().add(ordinalOf(it.address), it.bytes, it.usage, it.memoryType).value;
+uint64_t Trace::describe(const DryBuffer& buffer) {
+    return Hash()
+        .add(ordinalOf(buffer.address), buffer.bytes, buffer.usage, buffer.memoryType)
+        .value;
 }
 
 static std::mutex reportMutex;

@@ -34,7 +34,9 @@ Exits with 0 for a pass, 1 for a failure, 2 for bad input and 3 when it could no
 Examples:
   vklab fuzz build
   vklab fuzz build -o 'SOFT_MAX,ARGMAX' --budget 600 --reproducers bugs
-  vklab fuzz build -o 'SOFT_MAX(ne=[2048,3])'     one graph`;
+  vklab fuzz build -o 'SOFT_MAX(ne=[2048,3])'     one graph
+  vklab fuzz build --model model.gguf
+  vklab fuzz build --test-file model-ops.txt`;
 
 export function define(command: Command): void {
   command.argument('<binary>', 'test-backend-ops, or a build folder that holds it');

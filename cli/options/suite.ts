@@ -6,6 +6,7 @@ import { type ChosenTwin, MAX_TWIN_BYTES } from '../../core/layer/twin.ts';
 import { addFlags } from '../../core/options/flags.ts';
 import type { OptionPlace } from '../../core/options/option.ts';
 import { VARIABLE_OPTIONS } from '../../core/options/variables.ts';
+import { FUZZ_OPTIONS, MAX_TEST_FILE_LENGTH } from '../../core/suites/fuzz/policy.ts';
 import { namesOfSuitesThat, SUITES } from '../../core/suites/registry.ts';
 import { RUN_OPTIONS, refuseUnusedFlags } from '../../core/suites/run-options.ts';
 import { listed } from '../../core/text-format.ts';
@@ -16,9 +17,16 @@ import { addShaderOption } from '../output/saved-shaders.ts';
 
 const twin = { ...RUN_OPTIONS.twin, syntax: { ...RUN_OPTIONS.twin.syntax, flag: readTwin } };
 
+const testFile = {
+  ...FUZZ_OPTIONS.testFile,
+  syntax: { ...FUZZ_OPTIONS.testFile.syntax, flag: readTestFile },
+};
+
 /** Gives a command that runs suites the flags that their options declare for it. */
 export function addSuiteOptions(command: Command, place: OptionPlace): Command {
-  const ofSuites = SUITES.map(({ options }) => options);
+  const ofSuites = SUITES.map(({ options }) =>
+    'testFile' in options ? { ...options, testFile } : options,
+  );
   addFlags(command, place, [{ ...RUN_OPTIONS, twin }, VARIABLE_OPTIONS, ...ofSuites]);
   return addShaderOption(command);
 }
@@ -55,13 +63,25 @@ function readTwin(given: string): ChosenTwin {
 }
 
 function readTwinFile(file: string): string {
+  const text = readSmallFile(file, 'twin', MAX_TWIN_BYTES);
+  if (text !== null) return text;
+  throw new InputError(`"${file}" is no file, and the shipped twins are ${listed(SHIPPED_NAMES)}.`);
+}
+
+function readTestFile(file: string): string {
+  const text = readSmallFile(file, 'test file', MAX_TEST_FILE_LENGTH);
+  if (text === null) throw new InputError(`The test file ${file} does not exist.`);
+  return text;
+}
+
+/** Null if there is no such file. */
+function readSmallFile(file: string, noun: string, maxBytes: number): string | null {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (stats && !stats.isFile()) throw new Error('it is not a plain file');
-    if (stats && stats.size > MAX_TWIN_BYTES) throw new Error('no twin is that large');
-    if (stats) return decodeText(readFileSync(file));
+    if (stats && stats.size > maxBytes) throw new Error(`no ${noun} is that large`);
+    return stats ? decodeText(readFileSync(file)) : null;
   } catch (error) {
-    throw new InputError(`Cannot read the twin ${file}: ${fileProblemOf(error)}`);
+    throw new InputError(`Cannot read the ${noun} ${file}: ${fileProblemOf(error)}`);
   }
-  throw new InputError(`"${file}" is no file, and the shipped twins are ${listed(SHIPPED_NAMES)}.`);
 }

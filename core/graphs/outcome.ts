@@ -33,7 +33,7 @@ export type GraphOutcome =
   | { status: 'discarded'; message: string }
   | {
       status: 'failed';
-      kind: 'wrong' | 'out-of-bounds' | 'unstable' | 'abort';
+      kind: 'wrong' | 'out-of-bounds' | 'unstable' | 'abort' | 'invalid';
       message: string;
       severity: number;
       wrong?: WrongElements;
@@ -66,9 +66,12 @@ function wrongMessage({ status, wrong }: GraphReport): string {
   return start + describeWrongElements(wrong) + (isRanking ? key : '');
 }
 
-export function outcomeOf(report: GraphReport): GraphOutcome {
+export function outcomeOf(report: GraphReport, violation?: string): GraphOutcome {
   const { status, wrong, stray } = report;
   const severity = report.permille / 1000;
+  if (status === 'passed' && violation) {
+    return { status: 'failed', kind: 'invalid', message: violation, severity: GREATEST_SEVERITY };
+  }
   if (status === 'passed') return { status, severity };
   if (status === 'unsupported') return { status };
   if (status === 'discarded') return { status, message: abortMessage(report.message) };

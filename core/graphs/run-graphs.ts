@@ -27,6 +27,8 @@ export interface GraphRequest extends HarnessTarget {
   env?: Variables;
   /** How often each graph runs on the GPU. */
   repeats?: number;
+  /** An error of the validation layer's fails the graph that it comes in, so they run one by one. */
+  validates?: boolean;
 }
 
 const reportSchema = z.discriminatedUnion('type', [
@@ -42,10 +44,12 @@ class GraphTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
   readonly reports = new Map<string, GraphReport>();
   readonly underWay = new Map<string, 'start' | 'gpu'>();
   readonly pipelines: TracedPipeline[] = [];
+  /** The validation layer's first error in each graph. */
+  readonly violations = new Map<string, string>();
   readonly #names: string[];
 
-  constructor(names: string[]) {
-    super(reportSchema);
+  constructor(names: string[], validates: boolean) {
+    super(reportSchema, validates);
     this.#names = names;
   }
 
@@ -58,30 +62,34 @@ class GraphTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
     if (name === undefined || this.reports.has(name)) return false;
     if (report.type !== 'graph') {
       this.underWay.set(name, report.type);
+      // Setting the device up is no part of a graph.
+      this.violation = null;
       return false;
     }
     this.underWay.delete(name);
+    if (this.violation) this.violations.set(name, this.violation);
+    this.violation = null;
     this.reports.set(name, report);
     return true;
   }
 }
 
 type Ending =
-  { report: GraphReport; pipelines: TracedPipeline[] } | { death: CaseFailure; isOnGpu: boolean };
+  { report: GraphReport; pipelines: TracedPipeline[]; violation?: string } | { death: CaseFailure; isOnGpu: boolean };
 
 const A_DAY = 86_400;
 
 /** One process. */
 function* launch(request: GraphRequest, names: string[], seconds: number) {
-  const { names: _, seconds: __, workers, repeats = 2, ...target } = request;
+  const { names: _, seconds: __, workers, repeats = 2, validates = false, ...target } = request;
   const script = [
     ['graphs'],
-    ['workers', Math.min(workers, names.length)],
+    ['workers', validates ? 1 : Math.min(workers, names.length)],
     ['repeats', repeats],
     ['milliseconds', Math.ceil(1000 * Math.min(seconds, A_DAY))],
     ...names.flatMap((name) => scriptOf(graphOf(name))),
   ];
-  const transcript = new GraphTranscript(names);
+  const transcript = new GraphTranscript(names, validates);
   return { transcript, execution: yield* runHarness({ ...target, script, transcript }) };
 }
 
@@ -92,8 +100,8 @@ function settle(
   transcript: GraphTranscript,
   execution: Execution,
 ): string[][] {
-  const { reports, underWay, pipelines } = transcript;
-  for (const [name, report] of reports) endings.set(name, { report, pipelines });
+  const { reports, underWay, pipelines, violations } = transcript;
+  for (const [name, report] of reports) endings.set(name, { report, pipelines, violation: violations.get(name) });
   if (transcript.closed) return [];
   const waiting = names.filter((name) => !reports.has(name) && !underWay.has(name));
   // A graph is blamed for a death only if it also dies in a process of its own.
@@ -138,7 +146,7 @@ export function runGraphs(
   request: GraphRequest,
 ): Steps<Map<string, GraphOutcome> | { problem: string }> {
   return mapEndings(request, (ending): GraphOutcome => {
-    if ('report' in ending) return outcomeOf(ending.report);
+    if ('report' in ending) return outcomeOf(ending.report, ending.violation);
     const { death, isOnGpu } = ending;
     if (isOnGpu) return { status: death.outcome === 'hung' ? 'hung' : 'crashed', failure: death };
     return { status: 'discarded', message: `the CPU ${death.outcome} on it` };

@@ -27,8 +27,8 @@ function parseJson(text: string): unknown {
 export abstract class HarnessTranscript<Report> extends Transcript {
   readonly #schema: z.ZodType<Report>;
 
-  constructor(schema: z.ZodType<Report>) {
-    super();
+  constructor(schema: z.ZodType<Report>, validates = false) {
+    super(undefined, validates);
     this.#schema = schema;
   }
 

@@ -29,8 +29,8 @@ const GPU_ASSISTED_VALIDATION = {
   VK_LAYER_ENABLES: 'VK_VALIDATION_FEATURE_ENABLE_GPU_ASSISTED_EXT',
   // The rules that need no GPU are checked by the nightly variant of the ops suite.
   VK_LAYER_DISABLES: 'VK_VALIDATION_FEATURE_DISABLE_CORE_CHECKS_EXT',
-  // An error then ends the process, which ties it to the graph that was running.
-  VK_KHRONOS_VALIDATION_DEBUG_ACTION: 'VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK',
+  // Otherwise it falls silent after ten graphs with one mistake.
+  VK_KHRONOS_VALIDATION_ENABLE_MESSAGE_LIMIT: 'false',
 };
 
 export function variablesFor(setting: DeviceSetting): Variables {

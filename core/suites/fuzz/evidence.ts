@@ -47,15 +47,13 @@ const reachSchema = z.object({
   unreachedNames: z.array(z.string()),
   /** Shaders that the change altered, and that neither a listed case nor a graph dispatches. */
   untracedShaders: z.array(z.string()),
-  /** Ops whose listed cases the change affects, and for which no graph could be made. */
-  opsWithoutGraphs: z.array(z.string()),
 });
 export type FuzzReachEvidence = z.infer<typeof reachSchema>;
 
-/** Why nothing could run: a side has no harness, or a case that was asked for can't be made. */
+/** A side or the host has no harness, the input is bad, or one of several given graphs can't run. */
 const refusalSchema = z.object({
   type: z.literal('fuzz-refusal'),
-  of: z.enum([...sideNameSchema.options, 'host', 'input']),
+  of: z.enum([...sideNameSchema.options, 'host', 'input', 'graph']),
   problem: z.string(),
 });
 export type FuzzRefusalEvidence = z.infer<typeof refusalSchema>;

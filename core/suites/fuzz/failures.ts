@@ -22,6 +22,11 @@ const FINDINGS: Record<Failed['kind'], { kind: FailureKind; summary: string; adv
     summary: 'The same inputs gave different results.',
     advice: 'Look for a missing barrier, or for a read of memory that was never written.',
   },
+  invalid: {
+    kind: 'validation',
+    summary: 'The result is right, but the validation layer finds fault with a shader.',
+    advice: 'Look for a missing bounds check or barrier where its message points.',
+  },
   abort: {
     kind: 'assertion',
     summary: 'The backend aborts on a graph that it says it supports.',

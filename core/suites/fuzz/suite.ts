@@ -37,7 +37,7 @@ export const fuzzSuite = {
   },
   needs: () => ({ testProgram: true, layer: 'required' }),
   loadLogic: () => import('./logic.ts'),
-  narrow: (_, { repeats }) => ({ selection: {}, repeats }),
+  narrow: (_, { repeats }) => ({ selection: {}, testFile: undefined, models: [], repeats }),
   nightlyBudgetSeconds: 600,
   atNight: (policy) => ({ ...policy, scope: 'all' }),
 
@@ -62,5 +62,5 @@ function besideOps(policy: FuzzPolicy, hasRunBudget: boolean): FuzzPolicy {
   const budgetSeconds = hasRunBudget
     ? Math.min(policy.budgetSeconds ?? USUAL_SECONDS, USUAL_SECONDS)
     : policy.budgetSeconds;
-  return { ...policy, selection: ops ? { ops } : policy.selection, budgetSeconds };
+  return { ...policy, selection: ops ? { ops } : policy.selection, budgetSeconds, models: [] };
 }

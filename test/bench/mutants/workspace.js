@@ -1,8 +1,9 @@
 // Builds mutants of a checkout of ggml, and always puts its source back.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { cp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { execa } from 'execa';
+import { readBuildGraph } from '../../../agent/bundles/build/ninja-graph.ts';
 import { dataFolder } from '../../../cli/installation.ts';
 import { machineBuildTools } from '../../../cli/machine/build-tools.ts';
 import { prepareSample } from '../../../cli/sample/repository.ts';
@@ -59,11 +60,21 @@ export async function buildWith(build, texts, to) {
     const { failed, all } = await execa('cmake', args, { reject: false, all: true });
     // ggml's shader generator prints this, and may still exit with 0.
     if (failed || all.includes('cannot compile')) return all.slice(-2000);
+    await fillEmptyDepfiles(build);
     await copyBin(join(build, 'bin'), to);
     return null;
   } finally {
     restore();
     process.off('exit', restore).off('SIGINT', interrupted).off('SIGTERM', interrupted);
+  }
+}
+
+/** Ninja would compile the shaders that this glslc can't build again for each mutant. */
+async function fillEmptyDepfiles(build) {
+  for (const { outputs, depfile } of readBuildGraph(build).customSteps) {
+    const file = depfile && resolve(build, depfile);
+    if (file && existsSync(file) && statSync(file).size === 0)
+      await writeFile(file, `${outputs[0]}:\n`);
   }
 }
 

@@ -5,6 +5,8 @@ const nameOf = (seed: number) => `SQR(seed=${seed})`;
 
 type Fate = (seed: number) => 'cpu' | 'gpu' | undefined;
 
+const INVALID_SEED = 9;
+
 /** A harness with two workers, which dies where `fate` says. */
 function execute({ script, transcript }, fate: Fate) {
   const report = (json: object) =>
@@ -16,6 +18,7 @@ function execute({ script, transcript }, fate: Fate) {
   for (const [place, seed] of given.slice(0, finished + 2).entries()) {
     report({ type: 'start', place });
     if (fate(seed) !== 'cpu') report({ type: 'gpu', place });
+    if (seed === INVALID_SEED) transcript.push('Validation Error: [ VUID-a ] Out of bounds', 'stdout');
     if (place < finished) report({ type: 'graph', place, status: 'passed' });
   }
   if (!dies) report({ type: 'end' });
@@ -23,7 +26,7 @@ function execute({ script, transcript }, fate: Fate) {
   return { transcript, ...ending, stoppedFor: null, seconds: 1, systemLog: [] };
 }
 
-function run(seeds: number[], fate: Fate, seconds?: number) {
+function run(seeds: number[], fate: Fate, seconds?: number, validates?: boolean) {
   const target = { side: 'head', program: { file: 'program', env: {} }, backend: 'Vulkan0' };
   const plan = runGraphs({
     ...target,
@@ -32,6 +35,7 @@ function run(seeds: number[], fate: Fate, seconds?: number) {
     activity: '',
     hangSeconds: 9,
     seconds,
+    validates,
   });
   let step = plan.next();
   while (!step.done) step = plan.next(execute(step.value.request, fate));
@@ -46,4 +50,10 @@ test("a death is blamed on its own graph alone, and on none if it is the CPU's",
 test('when the time is up, only the suspects of a death are still tried', () => {
   const statuses = run([0, 1, 2, 3, 4], (seed) => (seed === 0 ? 'gpu' : undefined), 1);
   expect(statuses).toEqual(['crashed', 'passed', undefined, undefined, undefined]);
+});
+
+test("an error of the validation layer's fails its own graph, where that is asked for", () => {
+  const seeds = [0, INVALID_SEED, 1];
+  expect(run(seeds, () => undefined, undefined, true)).toEqual(['passed', 'failed', 'passed']);
+  expect(run(seeds, () => undefined)).toEqual(['passed', 'passed', 'passed']);
 });

@@ -39,7 +39,7 @@ export function fuzzCoverage(
   const computed = counts.passed + total('failed') + failing.length;
   const hasBase = ledger.base.program !== null;
   const isUnaffected = hasBase && computed === 0 && total('traced') > 0 && total('affected') === 0;
-  const refusal = evidence.find((item) => item.type === 'fuzz-refusal');
+  const [refusal, ...laterRefusals] = evidence.filter((item) => item.type === 'fuzz-refusal');
   const idle = computed === 0 && !isUnaffected;
   const hasNoGraphs = ledger.end?.reason === 'finished' && total('traced') === 0 && idle;
   const { program } = ledger.head;
@@ -60,6 +60,7 @@ export function fuzzCoverage(
       ? `The change alters the trace of none of ${count(total('traced'), 'graph')}, so none was run.`
       : `${count(counts.passed, 'graph')} passed${hasBase ? ', and none regressed' : ''}.`,
     notes: [
+      ...laterRefusals.slice(0, MAX_NAMES).map(({ problem }) => problem),
       ...notesOnRounds(rounds, total('failed'), policy),
       ...evidence.filter((item) => item.type === 'fuzz-reach').flatMap(notesOnReach),
       ...evidence
@@ -75,6 +76,7 @@ export function fuzzCoverage(
 function obstacleOf({ of, problem }: FuzzRefusalEvidence): Obstacle {
   const reason = {
     input: problem,
+    graph: problem,
     host: `No graph was run, since that needs vklab's harness, and ${problem}.`,
     base: `No graph was run, since vklab's harness can't work with base's build: ${problem}.`,
     head: `No graph was run, since vklab's harness can't work with this build: ${problem}.`,
@@ -101,8 +103,7 @@ function notesOnRounds(all: FuzzRoundEvidence[], failed: number, { seed }: FuzzP
 }
 
 function notesOnReach(reach: FuzzReachEvidence): string[] {
-  const { reached, unlisted, wanted, unreached, unreachedNames } = reach;
-  const { untracedShaders, opsWithoutGraphs } = reach;
+  const { reached, unlisted, wanted, unreached, unreachedNames, untracedShaders } = reach;
   return [
     reached > 0 &&
       `They reached ${count(reached, 'pipeline')}. No case of the test program reaches ${grouped(unlisted)} of those.`,
@@ -110,6 +111,5 @@ function notesOnReach(reach: FuzzReachEvidence): string[] {
       `Still unreached: ${grouped(unreached)} of the ${count(wanted, 'pipeline')} that were aimed at, of ${some(unreachedNames)}.`,
     untracedShaders.length > 0 &&
       `Changed, and dispatched by no case or graph on this device: ${some(untracedShaders)}.`,
-    opsWithoutGraphs.length > 0 && `No graph could be made for ${some(opsWithoutGraphs)}.`,
   ].filter((note) => note !== false);
 }

@@ -41,7 +41,7 @@ export function judgeFuzz(
       ...(verdict === 'unjudged' && coverage.isInapplicable && { isInapplicable: true }),
     },
     labFault: verdict === 'unjudged' && (coverage.obstacle?.labFault ?? false),
-    learnt: { recheckOnBase: nextCorpus(ledger, policy, smallest) },
+    learnt: { recheckOnBase: nextCorpus(evidence, ledger, policy) },
   };
 }
 
@@ -97,7 +97,7 @@ function readEvidence(evidence: FuzzEvidence[], policy: FuzzPolicy): FuzzAccount
   const { invalidBecause, twin, notes } = judgeLayer(trials, ledger, policy);
   if (invalidBecause) coverage.obstacle = { reason: invalidBecause, labFault: true };
   const shrunk = evidence.filter((item) => item.type === 'fuzz-shrunk');
-  const smallest = [...corpusOf(policy), ...shrunk.flatMap((it) => (it.isSmallest ? it.name : []))];
+  const smallest = shrunk.filter(({ isSmallest }) => isSmallest).map(({ name }) => name);
   const { device, counts, leftOut } = coverage;
   const allNotes = [...notesOn(ledger), ...coverage.notes, ...notes];
   return {
@@ -108,11 +108,15 @@ function readEvidence(evidence: FuzzEvidence[], policy: FuzzPolicy): FuzzAccount
   };
 }
 
-/** A bug that was fixed stays, so that it is noticed if it comes back. The oldest of those go first. */
-function nextCorpus({ head }: Ledger, policy: FuzzPolicy, smallest: Set<string>): string[] {
-  const failing = [...head.cases]
-    .filter(([, { apart }]) => apart.failures > 1)
-    .map(([id]) => head.catalogue.nameOf(id))
-    .filter((name) => smallest.has(name));
-  return [...new Set([...failing, ...corpusOf(policy)])].slice(0, MAX_CORPUS);
+/**
+ * A bug that was fixed stays, so that it is noticed if it comes back. A job that found nothing leaves
+ * the corpus alone, since another may have added to it meanwhile.
+ */
+function nextCorpus(evidence: FuzzEvidence[], { head }: Ledger, policy: FuzzPolicy): string[] | undefined {
+  const fails = (name: string): boolean =>
+    head.historyOf(head.catalogue.idOf(name) ?? -1).apart.failures > 1;
+  const found = evidence.flatMap((item) => (item.type === 'fuzz-shrunk' ? item.name : [])).filter(fails);
+  if (found.length === 0) return undefined;
+  const known = corpusOf(policy);
+  return [...new Set([...found, ...known.filter(fails), ...known])].slice(0, MAX_CORPUS);
 }

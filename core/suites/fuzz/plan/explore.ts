@@ -110,7 +110,10 @@ export class Explorer {
     }
     lead.parents = this.#steering.inOrder(wanted, affected).slice(0, DRAWN.least / 3);
     yield* this.#record(setting, outcomes, { traced: names.length, affected: affected.size });
+    const fuzzed = session.spent;
     yield* this.#triage.take(failuresAmong(outcomes));
+    // Old bugs can take any amount of time, but one new bug must not end the search for others.
+    if (!session.coversAll) session.spent = fuzzed;
     return outcomes.size > 0;
   }
 

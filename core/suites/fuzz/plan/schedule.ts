@@ -27,7 +27,7 @@ export function scheduleOf(session: FuzzSession): Map<DeviceSetting, number> {
   const sizes = isFree ? SUBGROUP_SIZES.filter((it) => host.base || it <= MAX_SOUND_SUBGROUP) : [];
   const others: DeviceSetting[] = policy.twin
     ? []
-    : [...sizes.map((size) => `subgroup=${size}` as const), 'validation=gpu'];
+    : ['validation=gpu', ...sizes.map((size) => `subgroup=${size}` as const)];
   return new Map([
     [mainSetting(session), 1 - others.length * OTHER_SHARE],
     ...others.map((setting) => [setting, OTHER_SHARE] as const),

@@ -7,18 +7,24 @@ import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { checkCase } from '../../../graphs/cases.ts';
 import { isGraphName } from '../../../graphs/name.ts';
-import type { GraphOutcome, runGraphs, traceGraphs } from '../../../graphs/run-graphs.ts';
+import type { GraphOutcome, GraphRequest, runGraphs, traceGraphs } from '../../../graphs/run-graphs.ts';
 import { groupBy } from '../../../group-by.ts';
 import type { HarnessTarget } from '../../../harness/launch.ts';
 import type { CaseTrace } from '../../../harness/traces.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { type DeviceSetting, splitCase, variablesFor } from '../device-settings.ts';
-import type { FuzzEvidence } from '../evidence.ts';
+import type { FuzzEvidence, FuzzRefusalEvidence } from '../evidence.ts';
 import { failureOfGraph } from '../failures.ts';
 import type { FuzzPolicy } from '../policy.ts';
 
 /** How often the GPU runs each graph, which is how a race shows. Lavapipe's order never varies. */
 const REPEATS = { software: 2, hardware: 6 };
+
+/**
+ * Lavapipe compiles a shader at its first dispatch, which can take half a minute and looks like a
+ * hang. Base's is then often cached, so a short wait would blame the change.
+ */
+const SOFTWARE_PATIENCE = 5;
 
 /** The engine's ledger, which passes over the evidence that is this suite's own. */
 type FuzzLedger = Ledger & { add(evidence: FuzzEvidence): void };
@@ -74,7 +80,8 @@ export class FuzzSession extends Session<FuzzPolicy, FuzzEvidence, FuzzLedger> {
   /** Starts no graph after `seconds`. Those that did not run are missing. */
   run(side: SideName, names: string[], seconds?: number): Steps<Map<string, GraphOutcome>> {
     const repeats = REPEATS[this.isSoftware ? 'software' : 'hardware'];
-    const { hangTimeoutSeconds: hangSeconds, compileTimeoutSeconds: compileSeconds } = this.policy;
+    const { hangTimeoutSeconds, compileTimeoutSeconds: compileSeconds } = this.policy;
+    const hangSeconds = hangTimeoutSeconds * (this.isSoftware ? SOFTWARE_PATIENCE : 1);
     const limits = { hangSeconds, compileSeconds, repeats, seconds };
     return this.#bySetting(names, (batch) =>
       this.#runner.runGraphs({ ...this.targetOf(side), ...batch, ...limits }),
@@ -86,6 +93,11 @@ export class FuzzSession extends Session<FuzzPolicy, FuzzEvidence, FuzzLedger> {
     return this.#bySetting(names, (batch) =>
       this.#runner.traceGraphs({ ...this.targetOf(side), ...batch, hangSeconds }),
     );
+  }
+
+  *refuse(of: FuzzRefusalEvidence['of'], problem: string): Steps<null> {
+    yield* this.record({ type: 'fuzz-refusal', of, problem });
+    return null;
   }
 
   /** Makes cases of these graphs. Both sides give a case the same number. */
@@ -129,16 +141,14 @@ export class FuzzSession extends Session<FuzzPolicy, FuzzEvidence, FuzzLedger> {
   /** Each setting needs a process of its own. */
   *#bySetting<Result>(
     names: string[],
-    launch: (batch: {
-      names: string[];
-      env: Record<string, string>;
-    }) => Steps<Map<string, Result> | { problem: string }>,
+    launch: (batch: Pick<GraphRequest, 'names' | 'env' | 'validates'>) => Steps<Map<string, Result> | { problem: string }>,
   ): Steps<Map<string, Result>> {
     const results = new Map<string, Result>();
     const settingOf = (name: string): DeviceSetting => splitCase(name).setting;
     for (const [setting, cases] of groupBy(names, settingOf)) {
       const graphs = new Map(cases.map((name) => [name, graphIn(name)]));
-      const batch = { names: [...new Set(graphs.values())], env: variablesFor(setting) };
+      const validates = setting === 'validation=gpu';
+      const batch = { names: [...new Set(graphs.values())], env: variablesFor(setting), validates };
       const reply = yield* this.timed(launch(batch));
       if ('problem' in reply) {
         this.problem = reply.problem;

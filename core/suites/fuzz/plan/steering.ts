@@ -60,7 +60,7 @@ export class Steering {
   }
 
   /** `wantsAll` pipelines that are known, or else only those that the change touched. */
-  reach(wantsAll: boolean): Omit<FuzzReachEvidence, 'untracedShaders' | 'opsWithoutGraphs'> {
+  reach(wantsAll: boolean): Omit<FuzzReachEvidence, 'untracedShaders'> {
     const wanted = this.pipelines.filter(({ key }) => wantsAll || this.#isTouched(key));
     const unreached = wanted.filter(({ key }) => !this.#runs.has(key));
     return {

@@ -12,10 +12,12 @@ import type { SideName } from '../../../protocol/job.ts';
 import type { FuzzSession } from './session.ts';
 
 /** One side's test program, as its listing shows it. */
-export interface ListedSide {
+interface ListedSide {
   names: string[];
   shaders?: ShaderIndex;
 }
+
+export type ListedSides = Partial<Record<SideName, ListedSide>>;
 
 /** Records a side's device. */
 export function* listSide(session: FuzzSession, side: SideName): Steps<ListedSide> {
@@ -60,7 +62,7 @@ export interface ListedSurvey {
 
 export function* surveyListedCases(
   session: FuzzSession,
-  sides: Partial<Record<SideName, ListedSide>>,
+  sides: ListedSides,
   isSelected: (op: string) => boolean,
 ): Steps<ListedSurvey> {
   session.activity = "tracing the test program's cases";

@@ -44,9 +44,18 @@ export class Triage {
   }
 
   *take(failures: GraphFailure[]): Steps {
+    if (!this.#session.host.base) return yield* this.#takeOld(failures);
+    // If these few prove to be the change's, base need not compile the pipelines of all the others.
+    const few = simplestOfEach(failures, TRIES);
+    yield* this.#compareWithBase(few);
+    yield* this.#compareWithBase(failures.filter((failure) => !few.includes(failure)));
+  }
+
+  *#compareWithBase(failures: GraphFailure[]): Steps {
+    if (this.hasEnough) return;
     const session = this.#session;
-    const fresh = unexplained(failures, this.#regressions);
-    if (!session.host.base) return yield* this.#takeOld(fresh);
+    const blamed = new Set(this.#regressions.map(({ signature }) => signature));
+    const fresh = failures.filter(({ signature }) => !blamed.has(signature));
     session.activity = 'checking failures';
     const onBase = yield* session.run('base', namesOf(fresh));
     yield* this.#takeSuspects(fresh.filter(({ name }) => isSound(onBase.get(name))));
@@ -58,7 +67,7 @@ export class Triage {
     const likely = yield* worseThanBase(session, simplestOfEach(suspects, TRIES));
     const chosen = simplestOfEach(likely, 1).slice(0, MAX_REGRESSIONS - this.#regressions.length);
     const paths = yield* whileBaseIsSound(session, yield* shrink(session, chosen));
-    const cleared = yield* this.#blame(withoutKnown(paths, this.#regressions));
+    const cleared = yield* this.#blame(paths);
     // The smallest form of a race may show too seldom to be proven.
     const shrunk = cleared.filter(({ failures }) => failures.length > 1);
     yield* this.#blame(

@@ -127,7 +127,8 @@ test('nights follow each old bug as one case, try it first, and see it fixed', (
 
   const second = night({ outcome: offsetMasks }, 2, first.corpus);
   expect(second.ran.slice(0, 2).map(({ name }) => name)).toEqual(first.corpus);
-  expect(second.corpus.toSorted()).toEqual(first.corpus.toSorted());
+  expect(second.corpus).toBeUndefined();
+  expect(namesOf(second, 'pre-existing')).toHaveLength(1);
   expect(namesOf(second, 'fixed')).toEqual(['SOFT_MAX(ne=[1025],seed=0)']);
 
   // The track also holds a case of the test program with a like name, which is left alone.

@@ -75,7 +75,8 @@ class GraphTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
 }
 
 type Ending =
-  { report: GraphReport; pipelines: TracedPipeline[]; violation?: string } | { death: CaseFailure; isOnGpu: boolean };
+  | { report: GraphReport; pipelines: TracedPipeline[]; violation?: string }
+  | { death: CaseFailure; isOnGpu: boolean };
 
 const A_DAY = 86_400;
 
@@ -101,7 +102,8 @@ function settle(
   execution: Execution,
 ): string[][] {
   const { reports, underWay, pipelines, violations } = transcript;
-  for (const [name, report] of reports) endings.set(name, { report, pipelines, violation: violations.get(name) });
+  for (const [name, report] of reports)
+    endings.set(name, { report, pipelines, violation: violations.get(name) });
   if (transcript.closed) return [];
   const waiting = names.filter((name) => !reports.has(name) && !underWay.has(name));
   // A graph is blamed for a death only if it also dies in a process of its own.

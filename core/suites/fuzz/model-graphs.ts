@@ -15,7 +15,9 @@ type Tensor = GgufHeader['tensors'][number];
 export function graphsOfModel({ metadata, tensors }: GgufHeader): string[] {
   const setting = (name: string): number | undefined =>
     Number(metadata.get(`${metadata.get('general.architecture')}.${name}`)) || undefined;
-  const weights = tensors.filter(({ name, type }) => name.endsWith('.weight') && !/^i\d/.test(type));
+  const weights = tensors.filter(
+    ({ name, type }) => name.endsWith('.weight') && !/^i\d/.test(type),
+  );
   if (weights.length === 0) throw new InputError('The model has no weights.');
   const graphs = TOKENS.flatMap((tokens) => [
     ...weights.flatMap((tensor) => graphsOfWeight(tensor, tokens, setting('expert_used_count'))),

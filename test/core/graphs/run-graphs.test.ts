@@ -18,7 +18,8 @@ function execute({ script, transcript }, fate: Fate) {
   for (const [place, seed] of given.slice(0, finished + 2).entries()) {
     report({ type: 'start', place });
     if (fate(seed) !== 'cpu') report({ type: 'gpu', place });
-    if (seed === INVALID_SEED) transcript.push('Validation Error: [ VUID-a ] Out of bounds', 'stdout');
+    if (seed === INVALID_SEED)
+      transcript.push('Validation Error: [ VUID-a ] Out of bounds', 'stdout');
     if (place < finished) report({ type: 'graph', place, status: 'passed' });
   }
   if (!dies) report({ type: 'end' });

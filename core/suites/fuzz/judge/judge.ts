@@ -112,10 +112,16 @@ function readEvidence(evidence: FuzzEvidence[], policy: FuzzPolicy): FuzzAccount
  * A bug that was fixed stays, so that it is noticed if it comes back. A job that found nothing leaves
  * the corpus alone, since another may have added to it meanwhile.
  */
-function nextCorpus(evidence: FuzzEvidence[], { head }: Ledger, policy: FuzzPolicy): string[] | undefined {
+function nextCorpus(
+  evidence: FuzzEvidence[],
+  { head }: Ledger,
+  policy: FuzzPolicy,
+): string[] | undefined {
   const fails = (name: string): boolean =>
     head.historyOf(head.catalogue.idOf(name) ?? -1).apart.failures > 1;
-  const found = evidence.flatMap((item) => (item.type === 'fuzz-shrunk' ? item.name : [])).filter(fails);
+  const found = evidence
+    .flatMap((item) => (item.type === 'fuzz-shrunk' ? item.name : []))
+    .filter(fails);
   if (found.length === 0) return undefined;
   const known = corpusOf(policy);
   return [...new Set([...found, ...known.filter(fails), ...known])].slice(0, MAX_CORPUS);

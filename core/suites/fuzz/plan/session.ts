@@ -7,7 +7,12 @@ import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { checkCase } from '../../../graphs/cases.ts';
 import { isGraphName } from '../../../graphs/name.ts';
-import type { GraphOutcome, GraphRequest, runGraphs, traceGraphs } from '../../../graphs/run-graphs.ts';
+import type {
+  GraphOutcome,
+  GraphRequest,
+  runGraphs,
+  traceGraphs,
+} from '../../../graphs/run-graphs.ts';
 import { groupBy } from '../../../group-by.ts';
 import type { HarnessTarget } from '../../../harness/launch.ts';
 import type { CaseTrace } from '../../../harness/traces.ts';
@@ -141,7 +146,9 @@ export class FuzzSession extends Session<FuzzPolicy, FuzzEvidence, FuzzLedger> {
   /** Each setting needs a process of its own. */
   *#bySetting<Result>(
     names: string[],
-    launch: (batch: Pick<GraphRequest, 'names' | 'env' | 'validates'>) => Steps<Map<string, Result> | { problem: string }>,
+    launch: (
+      batch: Pick<GraphRequest, 'names' | 'env' | 'validates'>,
+    ) => Steps<Map<string, Result> | { problem: string }>,
   ): Steps<Map<string, Result>> {
     const results = new Map<string, Result>();
     const settingOf = (name: string): DeviceSetting => splitCase(name).setting;

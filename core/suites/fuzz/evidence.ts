@@ -18,6 +18,8 @@ const roundSchema = z.object({
   ops: z.array(z.string()),
   passed: amount,
   failed: amount,
+  /** One failing graph of each kind, on record before any is looked into. */
+  examples: z.array(z.string()).default([]),
   discarded: amount,
 });
 export type FuzzRoundEvidence = z.infer<typeof roundSchema>;

@@ -60,6 +60,7 @@ export function fuzzCoverage(
       ? `The change alters the trace of none of ${count(total('traced'), 'graph')}, so none was run.`
       : `${count(counts.passed, 'graph')} passed${hasBase ? ', and none regressed' : ''}.`,
     notes: [
+      ...(ledger.end?.reason === 'stopped' ? notesOnLastRound(rounds) : []),
       ...laterRefusals.slice(0, MAX_NAMES).map(({ problem }) => problem),
       ...notesOnRounds(rounds, total('failed'), policy),
       ...evidence.filter((item) => item.type === 'fuzz-reach').flatMap(notesOnReach),
@@ -100,6 +101,11 @@ function notesOnRounds(all: FuzzRoundEvidence[], failed: number, { seed }: FuzzP
     `Ran ${count(graphs, 'random graph')} of ${some(ops)}, from seed ${seed}. ${failed > 0 ? grouped(failed) : 'None'} failed.`,
     ...(subgroups.length > 0 ? [`Lavapipe was given subgroups of ${listed(subgroups)}.`] : []),
   ];
+}
+
+function notesOnLastRound(rounds: FuzzRoundEvidence[]): string[] {
+  const { examples = [] } = rounds.at(-1) ?? {};
+  return examples.map((name) => `Failed just before the stop, and not confirmed: \`${name}\`.`);
 }
 
 function notesOnReach(reach: FuzzReachEvidence): string[] {

@@ -8,7 +8,7 @@ import { failuresAmong } from '../failures.ts';
 import { scheduleOf } from './schedule.ts';
 import type { FuzzSession } from './session.ts';
 import type { Steering } from './steering.ts';
-import type { Triage } from './triage.ts';
+import { simplestOfEach, type Triage } from './triage.ts';
 
 /** Where graphs come from. */
 export interface GraphSources {
@@ -25,6 +25,11 @@ export interface GraphSources {
 
 /** Every setting gets a turn within this long. */
 const CYCLE_SECONDS = 90;
+
+/** Where old bugs are shrunk, that must fit into the budget too. */
+const SHRINKING_SHARE = 0.7;
+
+const MAX_EXAMPLES = 32;
 
 /** The graphs of each op that are traced to learn whether the change affects it. */
 const SURVEYED = { main: 60, other: 15 };
@@ -68,7 +73,8 @@ export class Explorer {
     // However small the budget is, what the change affects gets one round.
     const goesOn = (): boolean => (session.hasTime || !ranAny) && !this.#triage.hasEnough;
     while (schedule.size > 0 && goesOn()) {
-      const cycle = Math.min(session.secondsLeft, CYCLE_SECONDS);
+      const usable = session.secondsLeft * (session.coversAll ? 1 - SHRINKING_SHARE : 1);
+      const cycle = Math.min(usable, CYCLE_SECONDS);
       for (const [setting, share] of schedule) {
         if (!goesOn()) break;
         const seconds = Math.max(Math.min(share * cycle, session.secondsLeft), 1);
@@ -179,13 +185,17 @@ export class Explorer {
   ): Steps {
     const that = (status: GraphOutcome['status']): number =>
       [...outcomes.values()].filter((outcome) => outcome.status === status).length;
+    const failures = failuresAmong(outcomes);
     yield* this.#session.record({
       type: 'fuzz-round',
       setting,
       ...traces,
       ops: [...new Set([...outcomes.keys()].map(opOf))],
       passed: that('passed'),
-      failed: failuresAmong(outcomes).length,
+      failed: failures.length,
+      examples: simplestOfEach(failures, 1)
+        .slice(0, MAX_EXAMPLES)
+        .map(({ name }) => name),
       discarded: that('discarded'),
     });
   }

@@ -11,13 +11,17 @@ export interface ShrinkPath {
   isComplete: boolean;
 }
 
-const SECONDS = 30;
+const MAX_SECONDS = 30;
 
 /** Shrinks all the failures in step, since a process costs far more than a graph. */
-export function* shrink(session: FuzzSession, failures: GraphFailure[]): Steps<ShrinkPath[]> {
+export function* shrink(
+  session: FuzzSession,
+  failures: GraphFailure[],
+  seconds = MAX_SECONDS,
+): Steps<ShrinkPath[]> {
   session.activity = 'shrinking';
   const paths = failures.map((first): ShrinkPath => ({ failures: [first], isComplete: false }));
-  const until = session.spent + SECONDS;
+  const until = session.spent + Math.min(seconds, MAX_SECONDS);
   // Each hang would cost a timeout.
   let open = paths.filter(({ failures: [{ outcome }] }) => outcome.status !== 'hung');
   while (open.length > 0 && session.spent < until) {

@@ -90,7 +90,7 @@ export class Triage {
     if (!this.#describesOldBugs) return void this.counted.push(...ggmls);
     const room = Math.max(MAX_OLD_BUGS - this.#oldBugs.length, 0);
     const chosen = simplestOfEach(unexplained(ggmls, this.#oldBugs), 1).slice(0, room);
-    const paths = yield* shrink(this.#session, chosen);
+    const paths = yield* shrink(this.#session, chosen, this.#session.secondsLeft);
     yield* makeCases(this.#session, withoutKnown(paths, this.#oldBugs));
     this.#oldBugs.push(
       ...paths.map(lastOf).filter(({ name }) => !namesOf(this.#oldBugs).includes(name)),

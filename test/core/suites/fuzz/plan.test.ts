@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { withEnd } from '../../../../core/engine/evidence.ts';
 import { applyNight, observedCasesOf } from '../../../../core/history/case-transitions.ts';
 import { narrowed } from '../../../../core/planning/narrow-spec.ts';
 import { renderResult } from '../../../../core/reports/result.ts';
@@ -144,7 +145,11 @@ test('nights follow each old bug as one case, try it first, and see it fixed', (
 test('with one build, an assertion that many ops meet is one finding', () => {
   const abort = { ...WRONG, kind: 'abort', message: 'ggml-vulkan.cpp: misaligned' };
   const head = { outcome: ({ params }) => params.get('a')?.includes('off') && abort };
-  const { evidence, policy } = simulateFuzz({ head, ops: 'SUM_ROWS,ARGMAX,ROLL' });
+  const { evidence, policy } = simulateFuzz({
+    head,
+    ops: 'SUM_ROWS,ARGMAX,ROLL',
+    settings: { budgetSeconds: 30 },
+  });
   expect(judgeOneBuild(evidence, policy)).toMatchObject({
     verdict: 'failure',
     explanations: [
@@ -192,4 +197,13 @@ test.each([
   const job = simulateFuzz({ base: {}, head, ops });
   expect([job.verdict, job.isInapplicable]).toEqual(['unjudged', undefined]);
   expect(job.reason).toMatch(reason);
+});
+
+test('shrinking old bugs ends with the budget, and a stopped job still names what failed', () => {
+  const scene = { head: { outcome: () => WRONG }, settings: { budgetSeconds: 10 } };
+  const { evidence, policy, seconds } = simulateFuzz({ ...scene, ops: 'SOFT_MAX,ROLL,ROPE,SCALE' });
+  expect(seconds).toBeLessThan(16);
+  const cut = evidence.slice(0, evidence.findIndex(({ type }) => type === 'fuzz-round') + 1);
+  const { notes } = judgeOneBuild(withEnd(cut), policy);
+  expect(notes).toContainEqual(expect.stringMatching(/^Failed just before the stop.*`ROLL\(/));
 });

@@ -80,10 +80,12 @@ export function simulateFuzz({
   const evidence = [];
   const ran = [];
   let processes = 0;
+  let seconds = 0;
   drive(planFuzz(policy, host, simulatedRunner({ base, head }, ran)), {
     record: (item) => evidence.push(evidenceSchema.parse(item)),
     run(launch) {
       processes += 1;
+      seconds += launch.seconds ?? 0;
       return answer(launch, device);
     },
   });
@@ -96,5 +98,6 @@ export function simulateFuzz({
     policy,
     ran,
     processes,
+    seconds,
   };
 }

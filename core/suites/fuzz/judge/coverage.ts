@@ -112,7 +112,7 @@ function notesOnReach(reach: FuzzReachEvidence): string[] {
   const { reached, unlisted, wanted, unreached, unreachedNames, untracedShaders } = reach;
   return [
     reached > 0 &&
-      `They reached ${count(reached, 'pipeline')}. No case of the test program reaches ${grouped(unlisted)} of those.`,
+      `They reached ${count(reached, 'pipeline')}, ${grouped(unlisted)} of them beyond the test program's cases.`,
     unreached > 0 &&
       `Still unreached: ${grouped(unreached)} of the ${count(wanted, 'pipeline')} that were aimed at, of ${some(unreachedNames)}.`,
     untracedShaders.length > 0 &&

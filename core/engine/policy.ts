@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { patternSchema } from '../cases/selection.ts';
 import { testChangeSchema } from '../cases/test-change.ts';
 import { UNKNOWN_CHANGE } from '../cases/widening.ts';
 import { dispatchSchema } from '../layer/evidence.ts';
@@ -24,6 +25,8 @@ export const basePolicySchema = z.object({
   ...shapeOf({ selection, skips, budgetSeconds, hangTimeoutSeconds, workers }),
   /** Only these cases of the selection, under whatever name a build has for them. */
   cases: z.array(z.string()).nullable().default(null),
+  /** Only in jobs that release 0.2.0 stored: patterns for the ops that it took to be affected. */
+  affected: z.array(patternSchema).nullable().optional(),
   /** Why the change may affect cases whose traces it leaves alone. Null where traces show all. */
   wideningReason: z.string().nullable().default(UNKNOWN_CHANGE),
   /** Both sides are the same code with the same variables. Only the judge sets it. */

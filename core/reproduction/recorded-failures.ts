@@ -50,7 +50,7 @@ export function narrowPolicy<Policy extends CasePolicy>(
   const failures = soughtFailures(recorded);
   if (failures.length === 0 || failures.some(needsWholeSelection)) return policy;
   const ops = failures.flatMap(({ cases }) => cases).join(',');
-  return { ...policy, selection: { ops } };
+  return { ...policy, selection: { ops }, affected: undefined };
 }
 
 /** A regression that here fails on base as well has not recurred. */

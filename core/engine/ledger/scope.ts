@@ -31,14 +31,15 @@ export function selectedOf(catalogue: Catalogue, policy: CasePolicy): number[] {
   return namedAmong(matching, catalogue, policy);
 }
 
-/** `unaffected` cases are known only once both sides have been traced. */
+/** `traced` are the cases that the two sides' traces show to be unaffected. */
 export function scopeOf(
   catalogue: Catalogue,
   policy: CasePolicy,
-  unaffected: ReadonlySet<number> = new Set(),
+  traced: ReadonlySet<number> = new Set(),
 ): CaseScope {
   const selected = selectedOf(catalogue, policy);
   const { wanted, skipped } = applySkips(selected, policy, (id) => catalogue.nameOf(id));
+  const unaffected = policy.affected ? outsideOps(catalogue, policy.affected) : traced;
   const isOutside = (id: number): boolean => policy.scope === 'affected' && unaffected.has(id);
   return {
     selected,
@@ -47,6 +48,15 @@ export function scopeOf(
     due: wanted.filter((id) => !isOutside(id)),
     outside: wanted.filter(isOutside),
   };
+}
+
+/** What a stored job with no traces left out. A pattern that fits no op stood for all. */
+function outsideOps(catalogue: Catalogue, patterns: string[]): Set<number> {
+  const matches = patterns.map((it) => catalogue.ops().filter((op) => new RegExp(it).test(op)));
+  const ops = new Set(
+    matches.some(({ length }) => length === 0) ? catalogue.ops() : matches.flat(),
+  );
+  return new Set(catalogue.ids().filter((id) => !ops.has(catalogue.opOf(id))));
 }
 
 /** Takes out the cases that are on the skip list, and groups those by its reason. */

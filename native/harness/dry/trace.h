@@ -55,7 +55,7 @@ public:
 
     // Handles and addresses differ in every process, so objects are numbered as they turn up.
     uint64_t ordinalOf(uint64_t handle);
-    uint64_t describe(const DryBuffer& it);
+    uint64_t describe(const DryBuffer& buffer);
 
     Hash hash;
     // Those that were dispatched, each once.

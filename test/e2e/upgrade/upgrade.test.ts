@@ -58,7 +58,7 @@ const gistOf = ({ verdict, counts, changes, timings }) => ({
   verdict,
   counts,
   changes: changes.map(({ name, change }) => `${name} ${change}`),
-  timings: timings.map(({ name, result }) => `${name} ${result}`),
+  timings: timings.map(({ name, result }) => `${name} ${result}`).sort(),
 });
 
 async function expectSameJudgements(db) {

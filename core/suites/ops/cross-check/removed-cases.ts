@@ -24,7 +24,7 @@ export function explainRemovals(ledger: Ledger, policy: OpsPolicy): Explanation[
   );
   const isMostOfAll = isMost(dropped.length, before, after, FEW.ofSelection);
   const [onBase, onHead] = [base, head].map(({ catalogue }) => {
-    const { due } = scopeOf(catalogue, { ...policy, selection: {}, cases: null });
+    const { due } = scopeOf(catalogue, { ...policy, selection: {}, cases: null, scope: 'all' });
     return groupBy(due, (id) => catalogue.opOf(id));
   });
   return [...groupBy(dropped, (id) => base.catalogue.opOf(id))].flatMap(([op, ids]) => {

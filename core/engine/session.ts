@@ -3,6 +3,7 @@ import type { SideName } from '../protocol/job.ts';
 import type { CaseEvidence, EndEvidence } from './evidence.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import type { BasePolicy, CasePolicy } from './policy.ts';
+import type { Execution } from './process/execution.ts';
 import type { ProgressCounter } from './process/launch.ts';
 import { budgetOf } from './slicing.ts';
 import { ask, type Steps } from './steps.ts';
@@ -73,6 +74,17 @@ export class Session<
   *record(evidence: Evidence | EndEvidence): Steps {
     this.ledger.add(evidence);
     yield* ask('record', evidence);
+  }
+
+  /** Takes these steps, and counts the processes that they run against the budget. */
+  *timed<Value>(steps: Steps<Value>): Steps<Value> {
+    let step = steps.next();
+    while (!step.done) {
+      const reply = yield step.value;
+      if (step.value.action === 'run') this.spent += (reply as Execution).seconds;
+      step = steps.next(reply);
+    }
+    return step.value;
   }
 
   /** Takes these steps, and records why if they end the suite early. */

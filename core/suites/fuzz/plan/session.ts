@@ -1,7 +1,6 @@
 import { pack } from '../../../cases/packing.ts';
 import type { CaseFailure } from '../../../engine/evidence.ts';
 import { Ledger } from '../../../engine/ledger/ledger.ts';
-import type { Execution } from '../../../engine/process/execution.ts';
 import { Session, workersFor } from '../../../engine/session.ts';
 import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
@@ -130,17 +129,6 @@ export class FuzzSession extends Session<FuzzPolicy, FuzzEvidence, FuzzLedger> {
     const sound = { passed: that('passed'), unsupported: that('unsupported') };
     yield* this.record({ type: 'trials', side, batch, setting: 'apart', ...sound, failures });
     return outcomes;
-  }
-
-  /** Takes these steps, and counts the processes that they run against the budget. */
-  *timed<Value>(steps: Steps<Value>): Steps<Value> {
-    let step = steps.next();
-    while (!step.done) {
-      const reply = yield step.value;
-      if (step.value.action === 'run') this.spent += (reply as Execution).seconds;
-      step = steps.next(reply);
-    }
-    return step.value;
   }
 
   /** Each setting needs a process of its own. */

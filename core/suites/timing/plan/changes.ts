@@ -117,7 +117,7 @@ function* traceBoth(
 ): Steps<TracedCase[] | { problem: string }> {
   const traces: Partial<Record<SideName, Map<string, CaseTrace>>> = {};
   for (const side of SIDES) {
-    const traced = yield* session.spending(trace(side));
+    const traced = yield* session.timed(trace(side));
     if ('problem' in traced) return traced;
     traces[side] = traced;
   }

@@ -1,6 +1,5 @@
 import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { mersenne } from 'pure-rand/generator/mersenne';
-import type { Execution } from '../../../engine/process/execution.ts';
 import type { Program, WatchOptions } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
 import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
@@ -100,16 +99,5 @@ export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingL
     });
     this.spent += execution.seconds;
     return { ...execution, transcript };
-  }
-
-  /** Takes steps that know no budget, and counts their processes against it. */
-  *spending<Value>(steps: Steps<Value>): Steps<Value> {
-    let step = steps.next();
-    while (!step.done) {
-      const reply = yield step.value;
-      if (step.value.action === 'run') this.spent += (reply as Execution).seconds;
-      step = steps.next(reply);
-    }
-    return step.value;
   }
 }

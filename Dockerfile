@@ -1,4 +1,4 @@
-# The orchestrator. Agents run beside their GPUs, outside it. See docs/operating.md.
+# The orchestrator. Agents run beside their GPUs, outside it. See docs/guides/operating.md.
 FROM node:22-bookworm-slim AS build
 WORKDIR /source
 COPY package.json package-lock.json .npmrc ./

@@ -32,7 +32,7 @@ export async function bubblewrapProblem({ PATH }: Variables): Promise<string | n
   if (stderr.includes('Unknown option')) return 'bubblewrap is older than 0.8.';
   const restriction = await readFile(APPARMOR_RESTRICTION, 'utf8').catch(() => '');
   return restriction.trim() === '1'
-    ? `${stderr}. AppArmor restricts user namespaces here: see docs/untrusted-code.md.`
+    ? `${stderr}. AppArmor restricts user namespaces here: see docs/guides/untrusted-code.md.`
     : stderr;
 }
 

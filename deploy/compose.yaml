@@ -1,5 +1,5 @@
 # A lab behind TLS. Put VKLAB_DOMAIN and POSTGRES_PASSWORD in .env beside this file, with any of
-# the lab's other settings, and run `docker compose up --detach --build`. See docs/operating.md,
+# the lab's other settings, and run `docker compose up --detach --build`. See docs/guides/operating.md,
 # which also has the settings for replicas on several machines.
 name: vklab
 

@@ -13,7 +13,7 @@ function event<Name extends string, Shape extends z.ZodRawShape>(
   return z.object({ event: z.literal(name), thread: number, ...shape });
 }
 
-/** The part of docs/layer.md's recording that vklab reads. */
+/** The part of docs/internals/layer.md's recording that vklab reads. */
 const eventSchema = z.discriminatedUnion('event', [
   event('start', { format: z.literal(1) }),
   event('device', { result: z.int() }),

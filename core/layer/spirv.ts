@@ -11,7 +11,7 @@ interface SpirvFingerprint {
   idBound: number;
 }
 
-/** Null for bytes that are not SPIR-V. docs/layer.md defines the key. */
+/** Null for bytes that are not SPIR-V. docs/internals/layer.md defines the key. */
 export function fingerprintOf(bytes: Uint8Array): SpirvFingerprint | null {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   const wordAt = (index: number): number => view.getUint32(4 * index, true);

@@ -12,7 +12,7 @@ import { RUN_OPTIONS } from '../suites/run-options.ts';
 import { type Block, heading, literal, paragraph, table } from './document.ts';
 import { writeMarkdown } from './markdown.ts';
 
-/** The reference of every option, in Markdown. `docs/options.md` is a copy of it. */
+/** The reference of every option, in Markdown. `docs/reference/options.md` is a copy of it. */
 export function renderOptionReference(): string {
   return writeMarkdown([
     heading(1, 'Options'),

@@ -1,4 +1,4 @@
-# Alert rules for a lab that Prometheus scrapes as the job `vklab`. See docs/operating.md.
+# Alert rules for a lab that Prometheus scrapes as the job `vklab`. See docs/guides/operating.md.
 # Every orchestrator of a lab reports the same census, so those rules take its `max`.
 groups:
   - name: vklab

@@ -1,4 +1,4 @@
-# A target for each job of llama.cpp's Vulkan workflows. docs/moving.md sets them side by side.
+# A target for each job of llama.cpp's Vulkan workflows. docs/guides/moving.md sets them side by side.
 
 build:
   # On a Mac these two are on by default, and would take work from Vulkan.

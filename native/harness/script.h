@@ -10,7 +10,7 @@ struct ScriptLine {
     std::vector<std::string> words;
 };
 
-// What vklab asks of one process. docs/harness.md has the format.
+// What vklab asks of one process. docs/internals/harness.md has the format.
 struct Script {
     // The keyword of the first line.
     std::string command;

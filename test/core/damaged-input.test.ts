@@ -35,13 +35,13 @@ const LOGS = readdirSync('test/fixtures/logs')
 
 describe('whatever is done to it,', () => {
   test('vklab.yml is refused, or is a config that the lab can store', () => {
-    forAll(damaged(examplesIn('docs/configuration.md')), (text) => {
+    forAll(damaged(examplesIn('docs/reference/configuration.md')), (text) => {
       configSchema.nullable().parse(unlessRefused(() => parseConfig(text)));
     });
   });
 
   test("an owner's file is refused, or has hours within the week", () => {
-    forAll(damaged(examplesIn('docs/owner.md')), (text) => {
+    forAll(damaged(examplesIn('docs/guides/owner.md')), (text) => {
       const { hours = [] } = unlessRefused(() => parseOwnerSettings('agent.yml', text)) ?? {};
       const isSound = ({ start, length }) => start >= 0 && start < 7 * 24 * 60 && length > 0;
       expect(hours.every(isSound)).toBe(true);

@@ -14,14 +14,14 @@ import { writeMarkdown } from '../../core/reports/markdown.ts';
 
 const help = new Help();
 
-/** docs/options.md has these, with their keys and fields. */
+/** docs/reference/options.md has these, with their keys and fields. */
 const SUITE_FLAGS = new Set(
   PLACES.flatMap((place) => addSuiteOptions(new Command(), place).options)
     .map(({ flags }) => flags)
     .filter((flags) => !flags.startsWith('--save-shaders')),
 );
 
-/** docs/commands.md, from what the commands tell `--help`. */
+/** docs/reference/commands.md, from what the commands tell `--help`. */
 export async function renderCommandReference() {
   const blocks = [
     heading(1, 'Commands'),

@@ -2,7 +2,7 @@ import { groupBy } from '../../core/group-by.ts';
 import { heading, literal, table } from '../../core/reports/document.ts';
 import { writeMarkdown } from '../../core/reports/markdown.ts';
 
-/** The tables of routes in docs/api.md, from a lab's OpenAPI document. */
+/** The tables of routes in docs/reference/api.md, from a lab's OpenAPI document. */
 export function renderRouteReference({ paths }) {
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({

@@ -35,12 +35,13 @@ async function programOf(tree: string) {
 test("the planted bug is found in SCALE, and base's and head's bundles run different code", async () => {
   const { run, results } = await start([], 0);
   expect(run.verdict).toBe('regression');
-  for (const { changes, leftOut } of results) {
+  for (const { changes, leftOut, impact } of results) {
     const kinds = new Set(changes.map(({ name, change }) => `${name.split('(')[0]} ${change}`));
     // The others are graphs that hold a SCALE.
-    expect([...kinds]).toEqual(expect.arrayContaining(['SCALE regressed', 'SOFTCAP regressed']));
-    expect([...kinds].filter((it) => !/(SCALE|SOFTCAP|TOPK_MOE)\w* regressed$/.test(it))).toEqual(
-      [],
+    const broken = ['SCALE', 'SOFTCAP', 'TOPK_MOE'].map((op) => `${op} regressed`);
+    expect([...kinds]).toEqual(expect.arrayContaining(broken));
+    expect(impact.ops.map(({ op }) => `${op} regressed`)).toEqual(
+      expect.arrayContaining([...kinds]),
     );
     expect(Math.max(...leftOut.map(({ cases }) => cases))).toBeGreaterThan(1000);
   }

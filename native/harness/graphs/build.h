@@ -1,7 +1,7 @@
 #pragma once
 
 // A graph arrives as a list of calls to ggml's own constructors, so ggml itself refuses what is
-// invalid, and a new op needs no code here. docs/harness.md has the format.
+// invalid, and a new op needs no code here. docs/internals/harness.md has the format.
 
 #include "harness/ggml.h"
 #include "harness/script.h"

@@ -35,7 +35,7 @@ struct Shader {
 
     static constexpr size_t headerWords = 5;
     std::vector<uint32_t> words;
-    // As docs/layer.md defines it.
+    // As docs/internals/layer.md defines it.
     std::string key;
 };
 

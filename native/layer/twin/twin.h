@@ -27,7 +27,7 @@ struct Twin {
     bool isDry = false;
 };
 
-// Reads the file that docs/layer.md describes. Throws BadSetting.
+// Reads the file that docs/internals/layer.md describes. Throws BadSetting.
 Twin readTwin(const std::string& path);
 
 void makeDry(Twin& twin);

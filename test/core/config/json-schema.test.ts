@@ -9,7 +9,7 @@ import { GEFORCE, HOST, LAVAPIPE } from '../../support/fleet.ts';
 
 const validate = new Ajv({ allowUnionTypes: true }).compile(configJsonSchema());
 const example = await readFile('examples/llama.cpp/vklab.yml', 'utf8');
-const manual = await readFile('docs/configuration.md', 'utf8');
+const manual = await readFile('docs/reference/configuration.md', 'utf8');
 
 /** What an editor would mark. */
 function marksIn(text: string) {

@@ -2,6 +2,6 @@ import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { renderOptionReference } from '../../../core/reports/option-reference.ts';
 
-test('docs/options.md is what `vklab config reference` prints', async () => {
-  expect(await readFile('docs/options.md', 'utf8')).toBe(renderOptionReference());
+test('docs/reference/options.md is what `vklab config reference` prints', async () => {
+  expect(await readFile('docs/reference/options.md', 'utf8')).toBe(renderOptionReference());
 });

@@ -2,9 +2,10 @@
 //
 // script.harness   works, or one of these: unknown-ggml, not-loaded, dies-tracing, dies-running,
 //                  fails-all, passes-all
-// case: { trace?, pipelines?, cost?, onlyWithSeed? }
+// case: { trace?, pipelines?, cost?, leftover?, onlyWithSeed? }
 //   trace          stands for all that the case asks of the GPU
 //   pipelines      the key of each that it dispatches, by name
+//   leftover       gets into its trace when there are several workers
 //   onlyWithSeed   it fails only under the harness, with this seed
 
 import { createHash } from 'node:crypto';
@@ -28,17 +29,18 @@ export function* playHarness(script, text, env, world) {
     return { code: 1 };
   }
   yield report({ type: 'device', description: script.device ?? 'Scripted GPU' });
+  const isCrowded = lines.some(([keyword, count]) => keyword === 'workers' && count !== '1');
   const seed = Number(lines.find(([keyword]) => keyword === 'seed')?.[1]);
   const death =
     lines[0][0] === 'trace'
-      ? yield* trace(script, places)
+      ? yield* trace(script, places, isCrowded)
       : yield* run(script, places, seed, env, world);
   if (death) return death;
   yield report({ type: 'end' });
   return { code: 0 };
 }
 
-function* trace(script, places) {
+function* trace(script, places, isCrowded) {
   const numbers = new Map();
   for (const place of places) {
     const { name, does, trace = '', pipelines = { any: '' }, cost = 1 } = script.cases[place];
@@ -55,7 +57,9 @@ function* trace(script, places) {
       numbers.set(key, numbers.size);
       yield report({ type: 'pipeline', key, name, shader: key, constants: [] });
     }
-    const hash = digits(JSON.stringify([trace, pipelines]));
+    const hash = digits(
+      JSON.stringify([trace, pipelines, isCrowded && script.cases[place].leftover]),
+    );
     const work = {
       hash,
       pipelines: keys.map(({ key }) => numbers.get(key)),

@@ -27,14 +27,19 @@ export function* traceSides(session: OpsSession, cases: number[]): Steps {
   const problem = host.harness.problem ?? (yield* traceEach(session, cases));
   if (problem && ledger.head.usesVulkan) yield* session.record({ type: 'no-harness', problem });
   if (problem || !host.base) return;
+  yield* retraceDoubtful(session, cases);
   yield* session.record(compareTraces(session, cases));
   const idle = cases.filter((id) => hasLeftTheGpu(session, id));
   if (idle.length > 0) yield* session.record({ type: 'idle-type', cases: pack(idle) });
 }
 
 /** Gives the problem, if a side can't be traced. */
-function* traceEach(session: OpsSession, cases: number[]): Steps<string | null> {
-  const { ledger, workers } = session;
+function* traceEach(
+  session: OpsSession,
+  cases: number[],
+  workers = session.workers,
+): Steps<string | null> {
+  const { ledger, traces } = session;
   for (const side of session.sides) {
     const { catalogue, program, usesVulkan } = ledger[side];
     if (!usesVulkan || program?.partialListing) return 'the program does not list all its cases';
@@ -46,9 +51,29 @@ function* traceEach(session: OpsSession, cases: number[]): Steps<string | null> 
       activity: session.activityOn(side, 'tracing cases'),
     });
     if ('problem' in traced) return traced.problem;
-    session.traces[side] = traced;
+    traces[side] ??= traced;
+    for (const [name, trace] of traced.cases) traces[side].cases.set(name, trace);
   }
   return null;
+}
+
+/** More cases than this differ because of the change. */
+const MAX_DOUBTFUL = 200;
+
+/**
+ * ggml leaves parts of some push constants unset, and threads that wait for each other leave
+ * different things there. So a few cases that differ with the same pipelines get a second trace,
+ * by one worker.
+ */
+function* retraceDoubtful(session: OpsSession, cases: number[]): Steps {
+  const keysOf = (trace?: CaseTrace): string | undefined =>
+    trace?.pipelines.map(({ key }) => key).join();
+  const doubtful = cases.filter((id) => {
+    const { base, head } = tracesOf(session, id);
+    return differs(base, head) && Boolean(keysOf(head)) && keysOf(base) === keysOf(head);
+  });
+  const isWorthIt = session.workers > 1 && doubtful.length > 0 && doubtful.length <= MAX_DOUBTFUL;
+  if (isWorthIt) yield* traceEach(session, doubtful, 1);
 }
 
 type TracePair = Record<SideName, CaseTrace | undefined>;

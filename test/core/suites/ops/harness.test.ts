@@ -52,6 +52,11 @@ describe('selection by traces', () => {
     expect(impactLines(result.impact)[0]).toContain('affected too: it edits `src/ggml.c`');
   });
 
+  test('takes no leftover in a push constant for a change', () => {
+    const sides = [1, 2].map((leftover) => [...bulk, ...roll({ leftover })]);
+    expect(compare(...sides).impact.ops).toEqual([]);
+  });
+
   test('is audited by a run of every case', () => {
     const costly = (more) => [...bulk, ...roll({ cost: 100, ...more })];
     const { notes } = compare(costly(), costly({ does: 'fail' }));

@@ -104,8 +104,7 @@ const COSTLY_SHARE = 0.02;
  */
 function roundsOf(session: OpsSession, side: SideName, cases: number[]): number[][] {
   if (cases.length < MIN_CASES_TO_ORDER) return [cases];
-  const keysOf = (id: number): string[] =>
-    session.traceOf(side, id)?.pipelines.map(({ key }) => key) ?? [];
+  const keysOf = (id: number): string[] => session.pipelinesOf(side, id);
   const reached = new Set<string>();
   const reachesMore = (id: number): boolean => {
     const before = reached.size;

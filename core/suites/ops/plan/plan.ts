@@ -2,13 +2,6 @@ import { isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import { opNamedBy } from '../../../cases/shader-ops.ts';
 import { CaseCounter } from '../../../engine/case-counter.ts';
-import {
-  findCures,
-  hasSwitches,
-  type RunCase,
-  representativeFailures,
-  tryWith,
-} from '../../../engine/curing-switches.ts';
 import { durationsOf } from '../../../engine/durations.ts';
 import { removedCases } from '../../../engine/ledger/assessed-cases.ts';
 import { scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
@@ -18,9 +11,9 @@ import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required-cases.ts';
-import { alone, runBatch } from './batch.ts';
 import { askAboutSupport, confirm } from './confirmation.ts';
 import { cover, explore } from './crash-isolation.ts';
+import { lookForCures } from './cures.ts';
 import { checkDevice } from './device-check.ts';
 import { alarmOf } from './early-verdict.ts';
 import { auditHarness, coverQuickly, replay, spotCheck } from './fast-runner.ts';
@@ -190,38 +183,4 @@ function* findAffected(session: OpsSession): Steps {
 function* supportOf(session: OpsSession, side: SideName): Steps<Map<string, boolean>> {
   const { transcript } = yield* runListing(session, side, 'support');
   return new Map(transcript.results.map(({ name, verdict }) => [name, verdict === 'supported']));
-}
-
-/** Most switches leave a hang as it is, and each of them waits this long. */
-const MAX_HANG_SECONDS = 30;
-
-/** A graph that dispatches a pipeline which fails by itself needs no explanation of its own. */
-function withoutGraphsOfBrokenParts(session: OpsSession, failures: number[]): number[] {
-  const keysOf = (id: number): string[] =>
-    session.traceOf('head', id)?.pipelines.map(({ key }) => key) ?? [];
-  const failing = session.ledger.head.casesThat('failed').map(keysOf);
-  const broken = new Set(failing.filter(({ length }) => length === 1).flat());
-  return failures.filter(
-    (id) => keysOf(id).length < 2 || !keysOf(id).some((key) => broken.has(key)),
-  );
-}
-
-function* lookForCures(session: OpsSession): Steps {
-  const { ledger, policy, host } = session;
-  if (!hasSwitches(ledger)) return;
-  session.activity = 'switching features off';
-  const failures = representativeFailures(ledger, policy, host.base !== undefined);
-  for (const id of withoutGraphsOfBrokenParts(session, failures)) {
-    const { outcome } = ledger.head.historyOf(id);
-    const hangSeconds =
-      outcome === 'hung' ? Math.min(policy.hangTimeoutSeconds, MAX_HANG_SECONDS) : undefined;
-    const runCase: RunCase = function* (env) {
-      const { seen, death } = yield* runBatch(session, 'head', alone(id), { env, hangSeconds });
-      return seen.get(id) ?? death?.failure;
-    };
-    // It failed in a batch with other cases. If it passes alone, every switch would look like a
-    // cure.
-    if (outcome === 'failed' && (yield* tryWith(session, runCase, {})) === 'passed') continue;
-    yield* findCures(session, id, runCase);
-  }
 }

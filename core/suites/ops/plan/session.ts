@@ -81,6 +81,11 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
     return this.traces[side]?.cases.get(this.ledger[side].catalogue.nameOf(id));
   }
 
+  /** The keys of the pipelines that a case dispatches. */
+  pipelinesOf(side: SideName, id: number): string[] {
+    return this.traceOf(side, id)?.pipelines.map(({ key }) => key) ?? [];
+  }
+
   /** The cheapest first. */
   byCost(side: SideName, cases: number[]): number[] {
     const costs = new Map(cases.map((id) => [id, this.traceOf(side, id)?.cost ?? 0]));

@@ -42,13 +42,13 @@ export interface CacheFolders {
 
 /** The folders whose entries can each be fetched or built again. */
 export function cachesOf({ site, modelsFolder }: CacheFolders): string[] {
-  const own = ['workspaces', 'compiler-caches', 'sources', 'transfers'].map((name) =>
+  const own = ['workspaces', 'compiler-caches', 'sources', 'outputs', 'transfers'].map((name) =>
     join(site.folder, name),
   );
   return [...own, site.bundles, modelsFolder];
 }
 
-/** Drops the bundles, workspaces, compiler caches, sources and models that no task has used for too long. */
+/** Drops all that is kept for later tasks, and that no task has used for too long. */
 export async function dropStaleCaches(folders: CacheFolders, now: number): Promise<void> {
   const { days } = folders.site.limits;
   if (days === null) return;

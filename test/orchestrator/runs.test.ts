@@ -91,7 +91,7 @@ test("a job's policy tells whether traces show all that the change does", async 
   const host = 'src/ggml-vulkan/more.cpp';
   expect(await policyFor(host, 'int a;')).toMatchObject({ wideningReason: null });
   expect((await policyFor(host, 'std::mutex a;')).wideningReason).toContain('threading');
-  expect(await policyFor('tests/new.cpp')).toMatchObject({
+  expect(await policyFor('tests/new.cpp', 'double tolerance = 1;')).toMatchObject({
     wideningReason: expect.stringContaining('tolerances'),
     testsOnly: true,
   });

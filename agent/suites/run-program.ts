@@ -76,7 +76,10 @@ export async function runProgram(
     const isResult = transcript.push(line, stream);
     const logged = isResult && listOnly ? null : transcript.forLog(line);
     if (logged !== null) log(logged);
-    if (!isResult) return;
+    if (transcript.isRefused) watchdog.stop('computing');
+    if (isResult) onResult();
+  };
+  const onResult = (): void => {
     watchdog.feed();
     if (isAlarmed(launch, transcript)) watchdog.pauseWithin(ALARM_SECONDS);
     const result = transcript.results.at(-1);

@@ -2,6 +2,7 @@ import { type CaseTrace, type TracedPipeline, UNSUPPORTED } from './traces.ts';
 
 /** A case that could not be traced, or whose trace is incomplete, may differ in any way. */
 export function differs(base: CaseTrace | undefined, head: CaseTrace | undefined): boolean {
+  if (head?.exactHash && head.exactHash === base?.exactHash) return false;
   return !head?.hash || head.hash !== base?.hash;
 }
 

@@ -32,6 +32,7 @@ const traceReportSchema = z.object({
   place: z.int(),
   printed: z.string(),
   hash: digits.optional(),
+  exactHash: digits.optional(),
   pipelines: z.array(z.int()).optional(),
   commands: z.int().default(0),
   cost: z.number().default(0),
@@ -51,6 +52,8 @@ const reportSchema = z.discriminatedUnion('type', [
 export interface CaseTrace {
   /** `unsupported` for a case that ggml declines. Null if it did what a trace can't show. */
   hash: string | null;
+  /** With all that is in the push constants. If it is equal, so are the traces. */
+  exactHash?: string;
   pipelines: TracedPipeline[];
   /** Its dispatches, fills, and copies from one tensor to another. */
   commands: number;
@@ -105,7 +108,15 @@ class TraceTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
     const declined = printed.includes('): not supported') ? UNSUPPORTED : null;
     const pipelines = (report.pipelines ?? []).flatMap((number) => this.#pipelines[number] ?? []);
     const hash = report.hash ?? declined;
-    this.traces.set(place, { hash, pipelines, commands, cost, emptyDispatches, objections });
+    this.traces.set(place, {
+      exactHash: report.exactHash,
+      hash,
+      pipelines,
+      commands,
+      cost,
+      emptyDispatches,
+      objections,
+    });
     return true;
   }
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Transcript } from '../engine/process/transcript.ts';
+import { readBackend } from '../ggml/test-output.ts';
 
 const PREFIX = 'vklab-harness ';
 const MAX_MESSAGE_LENGTH = 500;
@@ -36,6 +37,9 @@ export abstract class HarnessTranscript<Report> extends Transcript {
   protected abstract take(report: Report): boolean;
 
   override push(line: string, stream: 'stdout' | 'stderr'): boolean {
+    // A script around the program may have dropped the harness, and then every case would run.
+    if (this.description === null && readBackend(line)) this.problem = 'it was not loaded';
+    if (this.isRefused) return false;
     // As on stderr, a line is kept for a diagnosis and is never taken for a result.
     if (stream === 'stderr' || !line.startsWith(PREFIX)) return super.push(line, 'stderr');
     const json = parseJson(line.slice(PREFIX.length));
@@ -49,6 +53,6 @@ export abstract class HarnessTranscript<Report> extends Transcript {
   }
 
   override forLog(line: string): string | null {
-    return line.startsWith(PREFIX) ? null : line;
+    return line.startsWith(PREFIX) || this.isRefused ? null : line;
   }
 }

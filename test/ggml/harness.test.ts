@@ -28,7 +28,7 @@ const failing = ({ cases }) =>
   cases.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name);
 
 test('equal builds have equal traces, also where ggml pushes addresses', async () => {
-  const ops = 'IM2COL_3D,CONV_1D_DW,MUL_MAT,FLASH_ATTN_EXT,RMS_NORM_MUL_ROPE';
+  const ops = 'IM2COL_3D,CONV_1D_DW,MUL_MAT,FLASH_ATTN_EXT,RMS_NORM_MUL_ROPE,TOP_K';
   const { impact, notes } = await report(3, 'compare', base, base, '-o', ops, '--budget', '0.001');
   expect(notes).toEqual([]);
   expect(impact).toEqual({

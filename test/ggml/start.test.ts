@@ -23,6 +23,9 @@ async function start(args: string[], exitCode: number, cwd?: string) {
   return { run, results };
 }
 
+/** The sample of unaffected cases is drawn anew each time, and lavapipe gets some cases wrong. */
+const ofTheChange = (changes) => changes.filter(({ change }) => change !== 'pre-existing');
+
 async function programOf(tree: string) {
   const bundles = join(agentFolder(process.env), 'bundles');
   for (const name of await readdir(bundles)) {
@@ -36,7 +39,9 @@ test("the planted bug is found in SCALE, and base's and head's bundles run diffe
   const { run, results } = await start([], 0);
   expect(run.verdict).toBe('regression');
   for (const { changes, leftOut, impact } of results) {
-    const kinds = new Set(changes.map(({ name, change }) => `${name.split('(')[0]} ${change}`));
+    const kinds = new Set(
+      ofTheChange(changes).map(({ name, change }) => `${name.split('(')[0]} ${change}`),
+    );
     // The others are graphs that hold a SCALE.
     const broken = ['SCALE', 'SOFTCAP', 'TOPK_MOE'].map((op) => `${op} regressed`);
     expect([...kinds]).toEqual(expect.arrayContaining(broken));
@@ -68,7 +73,7 @@ test('the harmless edit passes, with its cases counted', async () => {
   expect(run.head.tree).not.toBe(run.base.tree);
   for (const { counts, changes } of results) {
     expect(counts.passed).toBeGreaterThan(0);
-    expect(changes).toEqual([]);
+    expect(ofTheChange(changes)).toEqual([]);
   }
 });
 

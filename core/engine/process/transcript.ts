@@ -97,6 +97,11 @@ export class Transcript {
     this.#isListed = isListed;
   }
 
+  /** The harness never reached the device, so there is nothing to wait for. */
+  get isRefused(): boolean {
+    return this.problem !== null && this.description === null;
+  }
+
   /** The lines since the last result. */
   get tail(): string[] {
     return this.#recent;

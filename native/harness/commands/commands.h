@@ -1,6 +1,7 @@
 #pragma once
 
-// One function for each command that a script can begin with. docs/internals/harness.md describes them.
+// One function for each command that a script can begin with. docs/internals/harness.md describes
+// them.
 
 #include "harness/script.h"
 

@@ -100,7 +100,7 @@ private:
         ggml().backend_graph_compute(gpu, built.graph);
         result.numbers("pipelines", reportPipelines(traced.pipelines));
         result.number("commands", traced.commands);
-        if (!traced.isOpaque) result.text("hash", traced.hash.digits());
+        if (!traced.isOpaque) result.text("hash", traced.digits());
         return "passed";
     }
 

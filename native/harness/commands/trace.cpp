@@ -63,7 +63,8 @@ public:
         report.number("place", place);
         report.text("printed", printed);
         if (!isComputed) return;
-        if (!trace->isOpaque) report.text("hash", trace->hash.digits());
+        if (!trace->isOpaque) report.text("hash", trace->digits());
+        if (!trace->isOpaque) report.text("exactHash", trace->exactDigits());
         report.numbers("pipelines", pipelines);
         report.number("commands", trace->commands);
         report.number("cost", cost);

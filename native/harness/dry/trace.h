@@ -57,7 +57,14 @@ public:
     uint64_t ordinalOf(uint64_t handle);
     uint64_t describe(const DryBuffer& buffer);
 
+    // Two traces are equal if either of these is. The first leaves out what looks like a leftover
+    // in the push constants, and a real value can look like one by chance.
+    std::string digits() const { return Hash(hash).add(constants.value).digits(); }
+    std::string exactDigits() const { return Hash(hash).add(exactConstants.value).digits(); }
+
     Hash hash;
+    Hash constants;
+    Hash exactConstants;
     // Those that were dispatched, each once.
     std::vector<const DryPipeline*> pipelines;
     // Dispatches of at least one workgroup, fills, and copies from one tensor to another.

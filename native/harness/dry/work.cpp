@@ -58,10 +58,12 @@ void dry::CmdPushConstants(VkCommandBuffer /*commands*/, VkPipelineLayout /*layo
         std::memcpy(&word, static_cast<const char*>(values) + start,
                     std::min(sizeof word, bytes - start));
         const uint64_t offsetInBuffer = word % addressOffsets;
-        if (word >> addressMarkShift != addressMark)
-            trace.hash.add(withoutLeftovers(word));
-        else
-            trace.add("address", trace.ordinalOf(word - offsetInBuffer), offsetInBuffer);
+        if (word >> addressMarkShift == addressMark) {
+            trace.add("address", start, trace.ordinalOf(word - offsetInBuffer), offsetInBuffer);
+        } else {
+            trace.constants.add(withoutLeftovers(word));
+            trace.exactConstants.add(word);
+        }
     }
 }
 

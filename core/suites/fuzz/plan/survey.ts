@@ -5,7 +5,7 @@ import { endedAbnormally } from '../../../engine/process/execution.ts';
 import { launchOf } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import { ask, type Steps } from '../../../engine/steps.ts';
-import { pipelinesOf } from '../../../harness/trace-diff.ts';
+import { differs, pipelinesOf } from '../../../harness/trace-diff.ts';
 import { type CaseTrace, type TracedPipeline, traceCases } from '../../../harness/traces.ts';
 import type { ShaderIndex } from '../../../layer/shader-index.ts';
 import type { SideName } from '../../../protocol/job.ts';
@@ -75,7 +75,7 @@ export function* surveyListedCases(
     if ('cases' in traced) traces[side] = traced.cases;
   }
   const { base, head } = traces;
-  const affected = [...head].filter(([name, { hash }]) => hash !== base.get(name)?.hash);
+  const affected = [...head].filter(([name, trace]) => differs(base.get(name), trace));
   return {
     pipelines: { base: pipelinesOf(base.values()), head: pipelinesOf(head.values()) },
     affectedOps: new Set(session.host.base ? affected.map(([name]) => opOf(name)) : []),

@@ -108,17 +108,19 @@ function compareTraces(session: OpsSession, cases: number[]): TracesEvidence {
 }
 
 /** A software device takes seconds of a core to compile a larger shader, such as a matrix product. */
-const ON_SOFTWARE = { cases: 12, words: 2500 };
+const ON_SOFTWARE = { cases: 12, words: 2500, cheapest: 0.25 };
 
-/** It leaves out the costliest quarter, which would take most of the time on a slow device. */
+/** It leaves out the costliest cases, which would take most of the time. */
 function sampleOf(session: OpsSession, cases: number[]): number[] {
   const isSoftware = isSoftwareName(session.ledger.head.program?.device ?? '');
-  const limits = isSoftware ? ON_SOFTWARE : { cases: SAMPLE_SIZE, words: Infinity };
+  const limits = isSoftware ? ON_SOFTWARE : { cases: SAMPLE_SIZE, words: Infinity, cheapest: 0.75 };
   const fitting = cases.filter((id) => {
     const trace = session.traceOf('head', id);
     return isSupported(trace) && trace?.pipelines.every(({ words }) => words <= limits.words);
   });
-  const cheapest = session.byCost('head', fitting).slice(0, Math.ceil(0.75 * fitting.length));
+  const cheapest = session
+    .byCost('head', fitting)
+    .slice(0, Math.ceil(limits.cheapest * fitting.length));
   return seededSample(cheapest, limits.cases, session.policy.seed);
 }
 

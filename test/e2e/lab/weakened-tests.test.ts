@@ -51,7 +51,8 @@ test("nor does deleting the op's cases, in the sandbox", async () => {
   const result = await judge(edits, 1, ['--untrusted']);
   expectScaleWeakened(result);
   expect(result.markdown).toContain('head removes all its 6 cases');
-  expect(result.notes.join()).toContain('leaves out 13 cases of ops that the change does not');
+  // With no traces to go by, any of base's cases may be affected.
+  expect(result.notes).toContain("19 cases of base's tests also ran on head's backend.");
 });
 
 test('nor does listing 1 case of 20, with a header that moves a field', async () => {

@@ -17,7 +17,7 @@ export async function requireLab(env: NodeJS.ProcessEnv): Promise<LabClient> {
   const lab = await labFromEnvironment(env);
   if (lab) return lab;
   throw new InputError(
-    `No lab serves from ${dataFolder(env)}. Start one, or set VKLAB_URL and VKLAB_TOKEN.`,
+    `No lab serves from ${dataFolder(env)}. Start one with "vklab up", or set VKLAB_URL and VKLAB_TOKEN.`,
   );
 }
 

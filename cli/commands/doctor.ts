@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { join } from 'shlex';
 import { hostVariables } from '../../agent/platforms/host-variables.ts';
 import {
   bubblewrapProblem,
@@ -9,6 +10,7 @@ import { isSoftware } from '../../core/devices/device.ts';
 import { LabError } from '../../core/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { dataFolder } from '../installation.ts';
+import { findToolchain } from '../machine/toolchain.ts';
 import {
   checkRequirements,
   purposeOption,
@@ -37,6 +39,8 @@ interface Health {
   /** Why untrusted code can't be run here. Only the tests need a sandbox to be ready. */
   sandboxProblem: string | null;
   sandbox: SandboxProtection | null;
+  /** What points a build by hand at the headers and the glslc in the data folder. */
+  cmakeArgs: string[];
 }
 
 const LIMITS: Record<SandboxProtection['limits'], string> = {
@@ -79,7 +83,8 @@ async function checkHealth(purpose: SetupPurpose, env: NodeJS.ProcessEnv): Promi
     seen.deviceProblem === null &&
     (!isTesting(purpose) || sandboxProblem === null);
   const sandbox = sandboxProblem === null ? await sandboxProtection() : null;
-  return { ready, ...goal, requirements, ...seen, sandboxProblem, sandbox };
+  const { cmakeArgs } = await findToolchain(goal.dataFolder);
+  return { ready, ...goal, requirements, ...seen, sandboxProblem, sandbox, cmakeArgs };
 }
 
 async function lookForDevices(
@@ -109,7 +114,12 @@ function render(health: Health, env: NodeJS.ProcessEnv): string {
   const gaps = describeGaps(health.devices);
   const advice = gaps.length > 0 ? [adviseOnGaps(env)] : [];
   const seen = health.deviceProblem ? [health.deviceProblem] : [...devices, ...gaps, ...advice];
-  return [...rows, '', ...seen, describeSandbox(health), '', conclude(health, env)].join('\n');
+  const notes = [...seen, describeSandbox(health), ...adviseOnBuilding(health)];
+  return [...rows, '', ...notes, '', conclude(health, env)].join('\n');
+}
+
+function adviseOnBuilding({ cmakeArgs }: Health): string[] {
+  return cmakeArgs.length > 0 ? [`To build ggml yourself, give CMake: ${join(cmakeArgs)}`] : [];
 }
 
 function describeSandbox({ sandbox, sandboxProblem }: Health): string {

@@ -56,6 +56,15 @@ describe('vklab doctor', () => {
     expect(await calls('apt-get')).toEqual([]);
   });
 
+  it('gives a build by hand the way to the headers in the data folder', async () => {
+    const { run, dataFolder } = await machineWith('cpu');
+    const headers = `-DVulkan_INCLUDE_DIR=${join(dataFolder, 'tools/headers/usr/include')}`;
+    expect((await run('doctor')).stdout).toContain(
+      `To build ggml yourself, give CMake: ${headers}`,
+    );
+    expect(JSON.parse((await run('doctor', '--json')).stdout).cmakeArgs).toContain(headers);
+  });
+
   it('says what an old glslc leaves untested', async () => {
     const { run } = await machineWith('discrete');
     const { stdout, exitCode } = await run('doctor');

@@ -8,20 +8,18 @@ import { type JobResult, jobResultSchema } from '../../core/protocol/result.ts';
 import { type Run, runSchema } from '../../core/protocol/run.ts';
 import { printable } from '../../core/reports/document.ts';
 import { opsSuite } from '../../core/suites/ops/suite.ts';
-import { namesOfSuitesThat, suiteNamed } from '../../core/suites/registry.ts';
+import { REPEATABLE_SUITES, suiteNamed } from '../../core/suites/registry.ts';
 import { listed } from '../../core/text-format.ts';
 import { variablesSchema } from '../../core/variables.ts';
 import { decodeText } from '../../filesystem/text-decoding.ts';
 import { labFromEnvironment } from '../client/environment.ts';
 import type { LabClient } from '../client/lab-client.ts';
+import { wholeId } from '../runs/find-run.ts';
 
 /** The result of a full suite takes under 20 MB. */
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
-/** A compile-only device is not one that `repro` can choose. */
-const REPEATABLE: string[] = namesOfSuitesThat(({ executesNothing }) => !executesNothing);
-
-const NOT_REPEATABLE = `Only a result of the ${listed(REPEATABLE, 'or')} suite can be repeated.`;
+const NOT_REPEATABLE = `Only a result of the ${listed(REPEATABLE_SUITES, 'or')} suite can be repeated.`;
 
 const programSchema = z.object({
   file: z.string(),
@@ -50,13 +48,13 @@ export type RecordedResult = { spec: SuiteSpec } & (
 export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promise<RecordedResult> {
   if (!existsSync(what) && !/[./\\]/.test(what)) {
     const lab = await requireLab(env);
-    return recordedJob(lab, await jobById(lab, what.trim()));
+    return recordedJob(lab, await jobById(lab, await wholeId(lab, what.trim())));
   }
   const saved = z.union([standaloneSchema, runSchema]).safeParse(await readJson(what)).data;
   const unknown = new InputError(`${what} is not the --json output of vklab run, ops or compare.`);
   if (!saved) throw unknown;
   if ('programs' in saved) {
-    if (!REPEATABLE.includes(saved.suite)) throw new InputError(NOT_REPEATABLE);
+    if (!REPEATABLE_SUITES.includes(saved.suite)) throw new InputError(NOT_REPEATABLE);
     const policy = suiteNamed(saved.suite).policySchema.safeParse(saved.policy).data;
     if (!policy) throw unknown;
     return { from: 'standalone', spec: { suite: saved.suite, policy }, result: saved };
@@ -95,7 +93,7 @@ async function jobById(lab: LabClient, id: string): Promise<JobDetail> {
 /** The job with the worst verdict. The others are named, for whoever meant one of them. */
 function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
   const repeatable = jobs.filter(
-    ({ suite, class: on }) => REPEATABLE.includes(suite) && on !== null,
+    ({ suite, class: on }) => REPEATABLE_SUITES.includes(suite) && on !== null,
   );
   const judged = ['regression', 'slower', 'unjudged', 'pass'].flatMap((outcome) =>
     repeatable.filter(({ result }) => result && outcomeOf(result) === outcome),
@@ -111,7 +109,7 @@ function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
 
 function recordedJob(lab: LabClient, job: JobDetail): RecordedResult {
   if (!job.result) throw new InputError(`Job ${job.id} is ${job.state}, and has no result.`);
-  if (!REPEATABLE.includes(job.suite)) throw new InputError(NOT_REPEATABLE);
+  if (!REPEATABLE_SUITES.includes(job.suite)) throw new InputError(NOT_REPEATABLE);
   const policy = suiteNamed(job.suite).policySchema.parse(job.spec.policy);
   return { from: 'lab', lab, job, spec: { suite: job.suite, policy }, result: job.result };
 }

@@ -6,7 +6,14 @@ import type { LabClient } from '../client/lab-client.ts';
 
 /** As in git, a shorter piece of an id is more likely a slip than a choice. */
 const PIECE_OF_ID = /^[0-9a-f-]{4,36}$/i;
+const ID_LENGTH = 36;
 const MAX_CANDIDATES = 10;
+
+/** Completes a piece of a run's id, and leaves all else as it is. */
+export async function wholeId(lab: LabClient, given: string): Promise<string> {
+  const isPiece = PIECE_OF_ID.test(given) && given.length < ID_LENGTH;
+  return isPiece ? (await findRun(lab, given)).id : given;
+}
 
 /** The run that a person means by a piece of its id or by a job's id, or else the newest. */
 export async function findRun(lab: LabClient, given: string | undefined): Promise<RunItem> {

@@ -91,6 +91,8 @@ export const jobPageSchema = jobSummarySchema.extend({
   environments: jobResultSchema.shape.environments,
   /** The vklab command that repeats the job on another machine. */
   command: z.string(),
+  /** Whether that command takes this job as it is now. */
+  isRepeatable: z.boolean(),
 });
 export type JobPage = z.infer<typeof jobPageSchema>;
 

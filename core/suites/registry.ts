@@ -30,6 +30,9 @@ export function namesOfSuitesThat(fits: (suite: Suite) => boolean): SuiteName[] 
   return SUITES.filter(fits).map(({ name }) => name);
 }
 
+/** Those whose results `vklab repro` takes. A compile-only device is not one that it can choose. */
+export const REPEATABLE_SUITES: string[] = namesOfSuitesThat((suite) => !suite.executesNothing);
+
 export function bySuite<Value>(make: (suite: Suite) => Value): Record<SuiteName, Value> {
   const entries = SUITES.map((suite) => [suite.name, make(suite)]);
   return Object.fromEntries(entries);

@@ -12,6 +12,7 @@ import {
   type RunSummary,
 } from '../../core/protocol/summary.ts';
 import { digestOf } from '../../core/reports/result-digest.ts';
+import { REPEATABLE_SUITES } from '../../core/suites/registry.ts';
 import { actionsOn } from '../github/run-actions.ts';
 import { notFound } from '../refusal.ts';
 import {
@@ -67,6 +68,8 @@ export async function describeJobPage(db: Database, id: string): Promise<JobPage
     run: headingOf(run),
     environments: jobResultSchema.shape.environments.parse(environments ?? {}),
     command: `vklab repro ${id}`,
+    isRepeatable:
+      REPEATABLE_SUITES.includes(job.suite) && job.class !== null && job.verdict !== null,
   };
 }
 

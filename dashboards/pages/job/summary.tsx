@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import { DEFAULT_SUITE } from '../../../core/protocol/job.ts';
 import type { JobPage } from '../../../core/protocol/summary.ts';
 import { factBlocks } from '../../../core/reports/job-facts.ts';
 import { Snippet } from '../../components/code-block.tsx';
@@ -28,7 +27,7 @@ export function Summary({ job }: { job: JobPage }): ReactNode {
         </Panel>
       )}
       {shaders && <ChangedShaders shaders={shaders} missed="did not" />}
-      {job.suite === DEFAULT_SUITE && (
+      {job.isRepeatable && (
         <Panel
           title="Reproduce"
           note="Repeats this job on your machine, and says what differs there"

@@ -45,6 +45,7 @@ test('runs are listed, shown and cancelled by a piece of their ids', async () =>
   expect((await command('cancel', openId)).stdout).toContain('is cancelled');
   expect(await lab.run(open)).toMatchObject({ state: 'cancelled' });
   expect((await command('cancel', redId)).stdout).toContain('was over already');
+  expect(await command('repro', openId)).toMatchObject(refusal(`Run ${open.id} has no job with`));
 });
 
 test('a log is followed to its end as plain text, and each line comes once', async () => {

@@ -4,6 +4,7 @@ import { casesOf } from '../../support/script.js';
 import { simulate } from '../../support/simulation.ts';
 import { signedIn } from '../../support/visitor.ts';
 import { configOf, startNightLab } from '../nightly/night-lab.ts';
+import { script } from '../scripted-judge.ts';
 import { eventually, startLab } from '../test-lab.ts';
 
 const BASE = [...casesOf('ADD', 3), ...casesOf('SCALE', 2, (n) => ({ does: n && 'unsupported' }))];
@@ -256,4 +257,17 @@ test.each([
 
   const hint = { topic: 'job', repository: 'org/ggml', runId: lease.runId, jobId: lease.jobId };
   await eventually(() => expect(stream.hints).toContainEqual(hint));
+});
+
+test('a job of any suite that `vklab repro` takes is repeatable, once it has a result', async () => {
+  const lab = await startLab();
+  const agent = await lab.enrol();
+  agent.profile.suites = ['timing'];
+  const run = await lab.submit({ options: { suites: ['timing'] } });
+  const lease = await agent.lease();
+  const isRepeatable = async () => (await getter(lab)(`jobs/${lease.jobId}/summary`)).isRepeatable;
+  expect(await isRepeatable()).toBe(false);
+  await lease.complete(script('pass'));
+  await lab.finished(run);
+  expect(await isRepeatable()).toBe(true);
 });

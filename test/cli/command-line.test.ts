@@ -17,6 +17,15 @@ function inShell(script: string, args: string[]) {
 
 const complaintsIn = (stderr) => stderr.split('\n').filter((line) => !/^\[\w+\] |^$/.test(line));
 
+test('--help lists the commands under those who use them', async () => {
+  const { stdout } = await vklab(['--help']);
+  const groups = String(stdout).split('\n\n');
+  const headingOf = (name: string) => groups.find((text) => text.includes(`\n  ${name} `));
+  expect(headingOf('runs')).toMatch(/^For a developer/);
+  expect(headingOf('agent')).toMatch(/^For the owner/);
+  expect(headingOf('backup')).toMatch(/^For the operator/);
+});
+
 test('a report still goes everywhere else when one of its files is on a full disk', async () => {
   const junit = join(await scratchFolder(), 'ops.xml');
   const { exitCode, stdout, stderr } = await vklab(

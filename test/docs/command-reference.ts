@@ -25,34 +25,46 @@ const SUITE_FLAGS = new Set(
 export async function renderCommandReference() {
   const blocks = [
     heading(1, 'Commands'),
-    paragraph('`vklab COMMAND --help` prints the same, and this page is generated from it.'),
+    paragraph(
+      'This page is generated from `vklab COMMAND --help`, which also has examples.',
+      ' A flag that several commands take alike is explained at the first.',
+    ),
   ];
+  const told = new Set<string>();
+  const isNew = (text: string) => !told.has(text) && told.add(text);
   for (const [audience, entries] of Object.entries(COMMANDS)) {
     blocks.push(heading(2, audience));
     for (const [name, { summary, load }] of Object.entries(entries)) {
       const command = new Command('vklab').command(name).description(summary);
       (await load()).define(command);
-      blocks.push(...commandBlocks(command));
+      blocks.push(...commandBlocks(command, isNew));
     }
   }
   return writeMarkdown(blocks);
 }
 
-function commandBlocks(command: Command) {
+function commandBlocks(command: Command, isNew: (text: string) => unknown) {
   const visible = command.options.filter(({ hidden }) => !hidden);
   const takesSuiteFlags = visible.some(({ long }) => long === '--ops');
   const own = visible.filter(({ flags }) => !(takesSuiteFlags && SUITE_FLAGS.has(flags)));
-  const subcommands = command.commands.flatMap((it) => [
-    [literal(usageOf(it)), it.description()],
-    ...rowsOf(it, it.options, `${it.name()} `),
-  ]);
+  const fresh = own.filter((it) => isNew(it.flags + help.optionDescription(it)));
+  const others = [
+    ...own.filter((it) => !fresh.includes(it)).map(({ long }) => literal(long)),
+    ...(takesSuiteFlags ? [link('the options of suites', 'options.md')] : []),
+  ];
+  const subcommands = help
+    .visibleCommands(command.helpCommand(false))
+    .flatMap((it) => [
+      [literal(usageOf(it)), it.description()],
+      ...rowsOf(it, it.options, `${it.name()} `),
+    ]);
   const notes = notesOf(command);
   return [
     heading(3, `vklab ${command.name()}`),
     paragraph(literal(`vklab ${usageOf(command)}`), `: ${command.description()}.`),
-    ...tableIfAny(['Takes', 'Meaning'], [...rowsOf(command, own), ...subcommands]),
-    ...(takesSuiteFlags
-      ? [paragraph('It also takes ', link('the options of suites', 'options.md'), '.')]
+    ...tableIfAny(['Takes', 'Meaning'], [...rowsOf(command, fresh), ...subcommands]),
+    ...(others.length > 0
+      ? [paragraph(...others.flatMap((it, n) => [n === 0 ? 'Shared flags: ' : ', ', it]), '.')]
       : []),
     ...(notes ? [code([notes])] : []),
   ];
@@ -69,9 +81,9 @@ function rowsOf({ registeredArguments }: Command, options, prefix = '') {
   ];
 }
 
-/** What follows the options in `--help`. */
+/** What `--help` says between the options and the examples. */
 function notesOf(command: Command) {
   let notes = '';
   command.emit('afterHelp', { command, error: false, write: (text) => (notes += text) });
-  return notes.trim();
+  return notes.replace(/^Examples:.*/ms, '').trim();
 }

@@ -10,6 +10,10 @@ const SET_BY_LAB = new Map([
     'GGML_VK_VISIBLE_DEVICES',
     'picks the GPU by its index on the machine that ran the test. `vklab devices` lists yours.',
   ],
+  [
+    'VK_DRIVER_FILES',
+    'picks the driver by its path on the machine that ran the test. Elsewhere, change or drop it.',
+  ],
 ]);
 
 const SETTING = /\b(?:GGML|VK|VKLAB|MESA|RADV)_[A-Z0-9_]+(?= ?=)/g;

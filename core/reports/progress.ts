@@ -2,6 +2,7 @@ import prettyMs from 'pretty-ms';
 import type { Progress } from '../protocol/job.ts';
 import type { Job, Run } from '../protocol/run.ts';
 import { grouped, listed } from '../text-format.ts';
+import { jobName } from './job-name.ts';
 
 /** Such as "testing on head, 120 of 374, about 3m left; failed on head: ADD (2)". */
 export function describeProgress(progress: Progress): string {
@@ -32,7 +33,8 @@ const MAX_NAMED_JOBS = 3;
 
 export function describeRunProgress({ jobs }: Run): string {
   if (jobs.length === 0) return 'planning';
-  const named = (job: Job): string => (jobs.length > 1 ? `${job.target}: ` : '') + describeJob(job);
+  const named = (job: Job): string =>
+    (jobs.length > 1 ? `${jobName(job)}: ` : '') + describeJob(job);
   if (jobs.length <= MAX_NAMED_JOBS) return jobs.map(named).join('; ');
   const open = jobs.filter(({ result }) => !result);
   const running = open.filter(({ state }) => state === 'running');

@@ -1,4 +1,4 @@
-import { DEFAULT_SUITE, type Side } from '../protocol/job.ts';
+import type { Side } from '../protocol/job.ts';
 import { pageUrl } from '../protocol/page-urls.ts';
 import type { JobResult } from '../protocol/result.ts';
 import type { Job, Run } from '../protocol/run.ts';
@@ -21,6 +21,7 @@ import {
 import { patternsOf } from './failure-patterns.ts';
 import { impactAcross } from './impact.ts';
 import { factBlocks } from './job-facts.ts';
+import { jobName } from './job-name.ts';
 import { type ReportFormat, type ReportStyle, write } from './output-format.ts';
 import { findingBlocks, resultBlocks, verdictWord } from './result.ts';
 import { runShaderBlocks } from './shaders.ts';
@@ -123,7 +124,7 @@ function targetOf({ target, required }: Job): string {
 }
 
 export function nameOf(job: Job): string {
-  return job.suite === DEFAULT_SUITE ? targetOf(job) : `${targetOf(job)} ${job.suite}`;
+  return jobName({ ...job, target: targetOf(job) });
 }
 
 /** One target has many compile-only devices, so a section of its job must say which. */

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { DEFAULT_SUITE } from '../../../core/protocol/job.ts';
 import type { JobSummary } from '../../../core/protocol/summary.ts';
 import { deviceLabel } from '../../../core/reports/device.ts';
 import { printable } from '../../../core/reports/document.ts';
+import { jobName } from '../../../core/reports/job-name.ts';
 import { JobLink } from '../links.tsx';
 import { ProgressLine } from '../meter.tsx';
 import { Words } from '../report.tsx';
@@ -10,8 +10,8 @@ import type { StatusName } from '../status-styles.ts';
 
 type Named = Pick<JobSummary, 'id' | 'target' | 'suite'>;
 
-export function nameOfJob({ target, suite }: Omit<Named, 'id'>): string {
-  return printable(suite === DEFAULT_SUITE ? target : `${target} ${suite}`);
+export function nameOfJob(job: Omit<Named, 'id'>): string {
+  return printable(jobName(job));
 }
 
 export function JobName({ job }: { job: Named }): ReactNode {

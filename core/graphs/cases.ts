@@ -216,6 +216,18 @@ export function simplerCases(name: string): string[] {
     .flatMap(({ simpler }) => (buildIfPossible(simpler) ? [nameOf(simpler)] : []));
 }
 
+const TYPE_DRAWS = 6;
+
+/** The same case with some other types. */
+export function retypedCases(name: string): string[] {
+  const dice = new Dice(0);
+  const named = caseNamed(name);
+  const drawn = Array.from({ length: TYPE_DRAWS }, () =>
+    redraw(named, dice, (_, key) => key.startsWith('type')),
+  );
+  return [...new Set(drawn.filter(buildIfPossible).map(nameOf))].filter((it) => it !== name);
+}
+
 /** What a failure takes, given a case that no simpler one fails like. */
 export function conditionsOf(name: string): string[] {
   return parametersOf(caseNamed(name))

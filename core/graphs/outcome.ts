@@ -66,6 +66,11 @@ function wrongMessage({ status, wrong }: GraphReport): string {
   return start + describeWrongElements(wrong) + (isRanking ? key : '');
 }
 
+/** The graph names an op, a type or a function that this build does not have. */
+export function isUnknownToBuild(outcome: GraphOutcome): boolean {
+  return outcome.status === 'discarded' && outcome.message.startsWith('this ggml has no ');
+}
+
 export function outcomeOf(report: GraphReport, violation?: string): GraphOutcome {
   const { status, wrong, stray } = report;
   const severity = report.permille / 1000;

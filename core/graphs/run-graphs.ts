@@ -29,6 +29,11 @@ export interface GraphRequest extends HarnessTarget {
   repeats?: number;
   /** An error of the validation layer's fails the graph that it comes in, so they run one by one. */
   validates?: boolean;
+  /**
+   * ggml is told that a subgroup has this many invocations. A graph whose shaders could tell that
+   * it has not is unsupported.
+   */
+  reportedSubgroup?: number;
 }
 
 const reportSchema = z.discriminatedUnion('type', [
@@ -82,11 +87,13 @@ const A_DAY = 86_400;
 
 /** One process. */
 function* launch(request: GraphRequest, names: string[], seconds: number) {
-  const { names: _, seconds: __, workers, repeats = 2, validates = false, ...target } = request;
+  const { names: _, seconds: __, workers, repeats = 2, validates = false, ...rest } = request;
+  const { reportedSubgroup = 0, ...target } = rest;
   const script = [
     ['graphs'],
     ['workers', validates ? 1 : Math.min(workers, names.length)],
     ['repeats', repeats],
+    ['reported-subgroup', reportedSubgroup],
     ['milliseconds', Math.ceil(1000 * Math.min(seconds, A_DAY))],
     ...names.flatMap((name) => scriptOf(graphOf(name))),
   ];
@@ -143,30 +150,41 @@ function* mapEndings<Result>(request: GraphRequest, map: (ending: Ending, name: 
   return new Map([...endings].map(([name, ending]) => [name, map(ending, name)]));
 }
 
-/** Runs each graph on the CPU and on the GPU, and compares the two. */
-export function runGraphs(
-  request: GraphRequest,
-): Steps<Map<string, GraphOutcome> | { problem: string }> {
-  return mapEndings(request, (ending): GraphOutcome => {
-    if ('report' in ending) return outcomeOf(ending.report, ending.violation);
-    const { death, isOnGpu } = ending;
-    if (isOnGpu) return { status: death.outcome === 'hung' ? 'hung' : 'crashed', failure: death };
-    return { status: 'discarded', message: `the CPU ${death.outcome} on it` };
-  });
+function outcomeOfEnding(ending: Ending): GraphOutcome {
+  if ('report' in ending) return outcomeOf(ending.report, ending.violation);
+  const { death, isOnGpu } = ending;
+  if (isOnGpu) return { status: death.outcome === 'hung' ? 'hung' : 'crashed', failure: death };
+  return { status: 'discarded', message: `the CPU ${death.outcome} on it` };
 }
 
-/** The hash of a graph at which the backend aborts or dies. */
-export const ABORTS = 'abort';
+/** Runs each graph on the CPU and on the GPU, and compares the two. */
+export function* runGraphs(
+  request: GraphRequest,
+): Steps<Map<string, GraphOutcome> | { problem: string }> {
+  if (!request.reportedSubgroup) return yield* mapEndings(request, outcomeOfEnding);
+  // Only a trace shows a graph's shaders before they run.
+  const traced = yield* mapEndings({ ...request, repeats: 0, seconds: A_DAY }, outcomeOfEnding);
+  if ('problem' in traced) return traced;
+  const declined = new Map([...traced].filter(([, { status }]) => status === 'unsupported'));
+  const names = request.names.filter((name) => !declined.has(name));
+  const outcomes = yield* mapEndings({ ...request, names }, outcomeOfEnding);
+  return 'problem' in outcomes ? outcomes : new Map([...declined, ...outcomes]);
+}
+
+/** Stands for the hash of a graph at which the backend aborts with this message. */
+export const hashOfAbort = (message: string): string => `abort: ${message}`;
 
 /** What each graph would ask of the GPU. It runs nothing. */
 export function traceGraphs(
   request: GraphRequest,
 ): Steps<Map<string, CaseTrace> | { problem: string }> {
   return mapEndings({ ...request, repeats: 0 }, (ending, name): CaseTrace => {
-    const untraced = { hash: ABORTS, pipelines: [], commands: 0, cost: graphOf(name).work };
-    if ('death' in ending || ending.report.status === 'abort') return untraced;
-    const { status, hash = null, pipelines = [], commands = 0 } = ending.report;
-    if (status !== 'passed') return { ...untraced, hash: UNSUPPORTED };
+    const untraced = { hash: 'death', pipelines: [], commands: 0, cost: graphOf(name).work };
+    if ('death' in ending) return untraced;
+    const outcome = outcomeOf(ending.report);
+    if (outcome.status === 'failed') return { ...untraced, hash: hashOfAbort(outcome.message) };
+    if (outcome.status !== 'passed') return { ...untraced, hash: UNSUPPORTED };
+    const { hash = null, pipelines = [], commands = 0 } = ending.report;
     return {
       ...untraced,
       hash,

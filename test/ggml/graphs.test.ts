@@ -31,6 +31,7 @@ const programs = { base: '', head: '' };
 const MISTAKES = {
   'arange.comp': ['if (i >= p.KX)', 'if (false)'],
   'argmax.comp': ['i < p.KX; i += BLOCK_SIZE', 'i <= p.KX; i += BLOCK_SIZE'],
+  'sum_rows.comp': ['}\n        barrier();', '}'],
   'tri.comp': [
     'case GGML_TRI_TYPE_LOWER:      pass = i00 <  i01',
     'case GGML_TRI_TYPE_LOWER:      pass = i00 <= i01',
@@ -128,6 +129,17 @@ test.each([
     expect(wrongOnes(await outcomesOf('head', names)).map((it) => it.kind)).toContain(kind);
   },
 );
+
+test('a barrier that is missing from a workgroup of one subgroup shows if a larger one is reported', async () => {
+  const names = ['SUM_ROWS(ne=[100])', 'TOP_K(ne=[100],k=5)'].map(checkCase);
+  const statusesOf = async (side, reportedSubgroup) => {
+    const run = (request) => runGraphs({ ...request, reportedSubgroup });
+    return (await outcomesOf(side, names, run)).map(({ status }) => status);
+  };
+  // TOP_K works with subgroups, and so may rely on their size.
+  expect(await statusesOf('base', 32)).toEqual(['passed', 'unsupported']);
+  expect(await statusesOf('head', 32)).toEqual(['failed', 'unsupported']);
+});
 
 test('ties, cancelling sums and values on the edge of a quantisation level pass', async () => {
   const names = [

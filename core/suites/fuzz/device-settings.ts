@@ -1,3 +1,4 @@
+import { InputError } from '../../errors.ts';
 import { VALIDATION_LAYER } from '../../layer/validation.ts';
 import type { Variables } from '../../variables.ts';
 
@@ -5,9 +6,10 @@ import type { Variables } from '../../variables.ts';
  * How the device is set up for a graph. It is the last parameter of a case's name, so that the name
  * alone repeats a failure. Empty is the device as it is.
  */
-export type DeviceSetting = '' | `subgroup=${number}` | 'validation=gpu';
+export type DeviceSetting =
+  '' | `subgroup=${number}` | `reported_subgroup=${number}` | 'validation=gpu';
 
-const SETTING = /,(subgroup=\d+|validation=gpu)\)$/;
+const SETTING = /(?:,|(?<=\())((?:reported_)?subgroup=\d+|validation=gpu)\)$/;
 
 export function splitCase(name: string): { graph: string; setting: DeviceSetting } {
   const setting = (SETTING.exec(name)?.[1] ?? '') as DeviceSetting;
@@ -20,6 +22,20 @@ export function withSetting(graph: string, setting: DeviceSetting): string {
 
 export function subgroupSizeOf(setting: DeviceSetting): number | null {
   return setting.startsWith('subgroup=') ? Number(setting.split('=')[1]) : null;
+}
+
+/** Intel's drivers report 32, and run a shader that asks for no size with as few as 8. */
+export function reportedSubgroupOf(setting: DeviceSetting): number | undefined {
+  return setting.startsWith('reported_subgroup=') ? Number(setting.split('=')[1]) : undefined;
+}
+
+/** The sizes that lavapipe can take on, and that ggml accepts. */
+export const POSSIBLE_SUBGROUPS = [4, 8, 16, 32, 64, 128];
+
+export function checkSetting(setting: DeviceSetting): void {
+  const size = subgroupSizeOf(setting) ?? reportedSubgroupOf(setting);
+  if (size === undefined || POSSIBLE_SUBGROUPS.includes(size)) return;
+  throw new InputError(`A case can't have ${setting}: it must be a power of two from 4 to 128.`);
 }
 
 const BITS_PER_LANE = 32;
@@ -36,7 +52,7 @@ const GPU_ASSISTED_VALIDATION = {
 export function variablesFor(setting: DeviceSetting): Variables {
   const lanes = subgroupSizeOf(setting);
   if (lanes) return { LP_NATIVE_VECTOR_WIDTH: String(lanes * BITS_PER_LANE) };
-  return setting ? GPU_ASSISTED_VALIDATION : {};
+  return setting === 'validation=gpu' ? GPU_ASSISTED_VALIDATION : {};
 }
 
 /** Beyond this lavapipe has faults of its own, so a failure counts only if base does not share it. */
@@ -45,5 +61,9 @@ export const MAX_SOUND_SUBGROUP = 16;
 /** As a clause that follows "only when". */
 export function describeSetting(setting: DeviceSetting): string {
   const lanes = subgroupSizeOf(setting);
-  return lanes ? `a subgroup has ${lanes} invocations` : 'GPU-assisted validation is on';
+  if (lanes) return `a subgroup has ${lanes} invocations`;
+  const reported = reportedSubgroupOf(setting);
+  return reported
+    ? `the device reports subgroups of ${reported} and runs smaller ones, as Intel's can`
+    : 'GPU-assisted validation is on';
 }

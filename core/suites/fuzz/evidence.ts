@@ -24,12 +24,13 @@ const roundSchema = z.object({
 });
 export type FuzzRoundEvidence = z.infer<typeof roundSchema>;
 
-/** Graphs that fail on base too, and that were not looked into. One example stands for each kind. */
-const knownFailuresSchema = z.object({
-  type: z.literal('fuzz-known'),
-  graphs: amount,
-  examples: z.array(z.string()),
-});
+/**
+ * Failing graphs that are no cases, with one example of each kind. Base fails the `known` ones too.
+ * The `unblamed` ones fail on head alone, but were not shown to be the change's doing.
+ */
+const counted = { graphs: amount, examples: z.array(z.string()) };
+const knownFailuresSchema = z.object({ type: z.literal('fuzz-known'), ...counted });
+const unblamedFailuresSchema = z.object({ type: z.literal('fuzz-unblamed'), ...counted });
 
 /** A case that was made of a failing graph. If it `isSmallest`, nothing simpler fails as it does. */
 const shrunkSchema = z.object({
@@ -47,6 +48,8 @@ const reachSchema = z.object({
   wanted: amount,
   unreached: amount,
   unreachedNames: z.array(z.string()),
+  /** The pipelines that base does not have, and those of them that did not run. */
+  changed: z.object({ all: amount, unreached: amount }),
   /** Shaders that the change altered, and that neither a listed case nor a graph dispatches. */
   untracedShaders: z.array(z.string()),
 });
@@ -60,13 +63,24 @@ const refusalSchema = z.object({
 });
 export type FuzzRefusalEvidence = z.infer<typeof refusalSchema>;
 
+/** The harness did not start, twice in a row, and so a batch of graphs was lost. */
+const lostBatchSchema = z.object({
+  type: z.literal('fuzz-lost-batch'),
+  side: sideNameSchema,
+  setting: z.string(),
+  problem: z.string(),
+});
+export type FuzzLostBatchEvidence = z.infer<typeof lostBatchSchema>;
+
 export const FUZZ_EVIDENCE = [
   ...CASE_EVIDENCE,
   roundSchema,
   knownFailuresSchema,
+  unblamedFailuresSchema,
   shrunkSchema,
   reachSchema,
   refusalSchema,
+  lostBatchSchema,
 ] as const;
 export type FuzzEvidence = z.infer<(typeof FUZZ_EVIDENCE)[number]>;
 

@@ -3,6 +3,7 @@ import { opOf, parseCase } from '../../cases/case.ts';
 import type { FailureKind } from '../../diagnosis/finding.ts';
 import type { CaseFailure } from '../../engine/evidence.ts';
 import type { GraphOutcome } from '../../graphs/run-graphs.ts';
+import { groupBy } from '../../group-by.ts';
 
 type Failed = Extract<GraphOutcome, { status: 'failed' }>;
 
@@ -104,4 +105,11 @@ export function isExplainedBy(known: GraphFailure, { name, signature }: GraphFai
 export function isSameBug(a: GraphFailure, b: GraphFailure): boolean {
   if (a.signature !== b.signature) return false;
   return isAbort(a) || featuresOf(a.name).join() === featuresOf(b.name).join();
+}
+
+/** A name holds only the parameters that are not at their simplest, so a short one is simple. */
+export function simplestOfEach(failures: GraphFailure[], most: number): GraphFailure[] {
+  const simplestFirst = failures.toSorted((a, b) => a.name.length - b.name.length);
+  const groups = groupBy(simplestFirst, ({ signature }) => signature);
+  return [...groups.values()].flatMap((group) => group.slice(0, most));
 }

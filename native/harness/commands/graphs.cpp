@@ -3,12 +3,14 @@
 #include "harness/commands/commands.h"
 #include "harness/dry/trace.h"
 #include "harness/graph.h"
+#include "harness/graphs/subgroups.h"
 #include "harness/graphs/trial.h"
 #include "harness/graphs/unclamped.h"
 #include "harness/program/program.h"
 #include "harness/report.h"
 #include "harness/runner/buffer-cache.h"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <utility>
@@ -98,6 +100,8 @@ private:
         const Trace traced;
         isOnGpu = true;
         ggml().backend_graph_compute(gpu, built.graph);
+        if (std::any_of(traced.pipelines.begin(), traced.pipelines.end(), isMisledAboutSubgroups))
+            return "unsupported";
         result.numbers("pipelines", reportPipelines(traced.pipelines));
         result.number("commands", traced.commands);
         if (!traced.isOpaque) result.text("hash", traced.digits());
@@ -120,6 +124,7 @@ void runGraphs(const Script& script) {
     const std::vector<GraphSpec> graphs = graphsOf(script);
     const uint64_t repeats = script.number("repeats");
     if (repeats == 0) beginDryPass();
+    reportSubgroupSize(static_cast<uint32_t>(script.number("reported-subgroup")));
     keepFreedMemory();
     BackendDevice* device = openDevice();
     throwOnAbort();

@@ -2,6 +2,7 @@
 // front of that lookup. What it doesn't replace, such as the device's limits, is the driver's own.
 
 #include "harness/dry/hooks.h"
+#include "harness/graphs/subgroups.h"
 #include "harness/graphs/unclamped.h"
 
 #include <algorithm>
@@ -72,7 +73,7 @@ PFN_vkVoidFunction loadersFunction(VkDevice device, const char* name) {
 
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char* pName) {
     static const auto own = loadersExport<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
-    return dryOr(own(instance, pName), pName);
+    return dryOr(reportingSubgroupsOr(own(instance, pName), pName), pName);
 }
 
 PFN_vkVoidFunction vkGetDeviceProcAddr(VkDevice device, const char* pName) {

@@ -45,8 +45,11 @@ function conditionsIn(name: string): string {
 function reproducerFor(name: string): string {
   const { graph, setting } = splitCase(name);
   const variables = Object.entries(variablesFor(setting)).map(([key, value]) => `${key}=${value}`);
-  const remark = setting ? `// Run it with ${variables.join(' ')}\n` : '';
-  return remark + reproducerOf(checkCase(graph));
+  const remarks = [
+    ...(setting ? [`// It fails only when ${describeSetting(setting)}.\n`] : []),
+    ...(variables.length > 0 ? [`// Run it with ${variables.join(' ')}\n`] : []),
+  ];
+  return remarks.join('') + reproducerOf(checkCase(graph));
 }
 
 function commandFor(name: string, { head }: Ledger, rebuild?: RebuildSteps): string | null {

@@ -15,6 +15,7 @@ import type { FuzzEvidence } from '../evidence.ts';
 import { corpusOf, type FuzzPolicy } from '../policy.ts';
 import { type FuzzCoverage, fuzzCoverage } from './coverage.ts';
 import { explainGraph } from './explanations.ts';
+import { fuzzNotes } from './notes.ts';
 
 const MAX_CORPUS = 500;
 
@@ -99,7 +100,7 @@ function readEvidence(evidence: FuzzEvidence[], policy: FuzzPolicy): FuzzAccount
   const shrunk = evidence.filter((item) => item.type === 'fuzz-shrunk');
   const smallest = shrunk.filter(({ isSmallest }) => isSmallest).map(({ name }) => name);
   const { device, counts, leftOut } = coverage;
-  const allNotes = [...notesOn(ledger), ...coverage.notes, ...notes];
+  const allNotes = [...notesOn(ledger), ...fuzzNotes(evidence, policy), ...notes];
   return {
     accounts,
     coverage,

@@ -2,13 +2,14 @@ import { opOf } from '../../../cases/case.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { drawCase, GPU_LIMITS, SOFTWARE_LIMITS, varyCase } from '../../../graphs/cases.ts';
 import type { GraphOutcome } from '../../../graphs/run-graphs.ts';
+import { differs } from '../../../harness/trace-diff.ts';
 import { type CaseTrace, UNSUPPORTED } from '../../../harness/traces.ts';
 import { type DeviceSetting, splitCase, withSetting } from '../device-settings.ts';
-import { failuresAmong } from '../failures.ts';
+import { failuresAmong, simplestOfEach } from '../failures.ts';
 import { scheduleOf } from './schedule.ts';
 import type { FuzzSession } from './session.ts';
 import type { Steering } from './steering.ts';
-import { simplestOfEach, type Triage } from './triage.ts';
+import type { Triage } from './triage.ts';
 
 /** Where graphs come from. */
 export interface GraphSources {
@@ -28,6 +29,9 @@ const CYCLE_SECONDS = 90;
 
 /** Where old bugs are shrunk, that must fit into the budget too. */
 const SHRINKING_SHARE = 0.7;
+
+/** Where other graphs run too, this much of a round is for those that the change affects. */
+const AFFECTED_SHARE = 0.6;
 
 const MAX_EXAMPLES = 32;
 
@@ -100,21 +104,30 @@ export class Explorer {
     const { traces, affected } = yield* this.#trace(names);
     // Finding out what the change affects is not yet fuzzing it.
     if (surveyed > 0) session.spent = started;
+    const knownOps = lead.affectedOps.size;
     for (const name of affected.keys()) lead.affectedOps.add(opOf(name));
-    const wanted = this.wantsAll ? traces : affected;
-    const best = this.#steering.inOrder(wanted, affected);
-    const queue = [...new Set([...corpus.filter((name) => wanted.has(name)), ...best])];
+    // Few graphs were drawn of an op that has only now proved affected, so the time is kept for more.
+    const takesOthers = this.wantsAll && lead.affectedOps.size === knownOps;
+    const others = new Map([...traces].filter(([name]) => takesOthers && !affected.has(name)));
+    const queueOf = (graphs: Map<string, CaseTrace>): string[] => [
+      ...new Set([...corpus.filter((name) => graphs.has(name)), ...this.#steering.inOrder(graphs)]),
+    ];
 
     session.activity = setting ? `fuzzing with ${setting}` : 'fuzzing';
     const before = session.spent;
-    const outcomes = yield* session.run('head', queue, seconds);
+    const share = others.size > 0 ? AFFECTED_SHARE : 1;
+    const first = yield* session.run('head', queueOf(affected), share * seconds);
+    const left = Math.max(before + seconds - session.spent, (1 - share) * seconds);
+    const outcomes = new Map([...first, ...(yield* session.run('head', queueOf(others), left))]);
     lead.graphsPerSecond = outcomes.size / Math.max(session.spent - before, 1);
     for (const [name, { status }] of outcomes) {
       const trace = traces.get(name);
       if (trace && status !== 'discarded') this.#steering.noteRun(trace);
       if (status === 'hung') this.#hungOps.add(opOf(name));
     }
-    lead.parents = this.#steering.inOrder(wanted, affected).slice(0, DRAWN.least / 3);
+    lead.parents = [affected, others].flatMap((graphs) =>
+      this.#steering.inOrder(graphs).slice(0, DRAWN.least / 3),
+    );
     yield* this.#record(setting, outcomes, { traced: names.length, affected: affected.size });
     const fuzzed = session.spent;
     yield* this.#triage.take(failuresAmong(outcomes));
@@ -174,7 +187,7 @@ export class Explorer {
     if (!session.host.base) return { traces, affected: new Map() };
     const onBase = yield* session.trace('base', [...traces.keys()]);
     this.#steering.noteTraced('base', onBase.values());
-    const affected = [...traces].filter(([name, { hash }]) => hash !== onBase.get(name)?.hash);
+    const affected = [...traces].filter(([name, trace]) => differs(onBase.get(name), trace));
     return { traces, affected: new Map(affected) };
   }
 

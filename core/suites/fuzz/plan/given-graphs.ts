@@ -4,7 +4,7 @@ import { ask, type Steps } from '../../../engine/steps.ts';
 import { InputError } from '../../../errors.ts';
 import { checkCase } from '../../../graphs/cases.ts';
 import { casesOfTestFile, checkTestFile } from '../../../graphs/test-file.ts';
-import { splitCase } from '../device-settings.ts';
+import { checkSetting, splitCase } from '../device-settings.ts';
 import { graphsOfModel } from '../model-graphs.ts';
 import type { FuzzPolicy } from '../policy.ts';
 import { confirm } from './confirm.ts';
@@ -19,8 +19,11 @@ function namedIn({ selection }: FuzzPolicy): string[] {
 
 /** Throws an InputError that says what is wrong with one. */
 export function checkGiven(policy: FuzzPolicy): void {
-  for (const name of [...namedIn(policy), ...(policy.cases ?? [])])
-    checkCase(splitCase(name).graph);
+  for (const name of [...namedIn(policy), ...(policy.cases ?? [])]) {
+    const { graph, setting } = splitCase(name);
+    checkCase(graph);
+    checkSetting(setting);
+  }
   if (policy.testFile !== undefined) checkTestFile(policy.testFile);
 }
 

@@ -6,13 +6,14 @@ import { GRAPH_OPS } from '../../../graphs/cases.ts';
 import { listedNodes } from '../../../graphs/listed-nodes.ts';
 import { groupBy } from '../../../group-by.ts';
 import { seededSample } from '../../../statistics/sample.ts';
+import { type GraphFailure, simplestOfEach } from '../failures.ts';
 import type { FuzzPolicy } from '../policy.ts';
 import { replayCorpus, usableCorpus } from './corpus.ts';
 import { Explorer } from './explore.ts';
 import type { FuzzSession } from './session.ts';
 import { Steering } from './steering.ts';
 import { type ListedSides, type ListedSurvey, surveyListedCases } from './survey.ts';
-import { simplestOfEach, Triage } from './triage.ts';
+import { Triage } from './triage.ts';
 
 const MAX_EXAMPLES = 12;
 
@@ -48,15 +49,22 @@ export function* runRandomGraphs(
   const explorer = new Explorer(session, sources, steering, triage);
   yield* explorer.explore();
 
-  const { counted } = triage;
-  if (counted.length > 0) {
-    const examples = simplestOfEach(counted, 1)
-      .slice(0, MAX_EXAMPLES)
-      .map(({ name }) => name);
-    yield* session.record({ type: 'fuzz-known', graphs: counted.length, examples });
-  }
+  yield* recordCounted(session, 'fuzz-known', triage.counted);
+  yield* recordCounted(session, 'fuzz-unblamed', triage.unblamed);
   const untracedShaders = entries.length > 0 ? [] : untracedShadersOf(sides, steering);
   yield* session.record({ ...steering.reach(explorer.wantsAll), untracedShaders });
+}
+
+function* recordCounted(
+  session: FuzzSession,
+  type: 'fuzz-known' | 'fuzz-unblamed',
+  failures: GraphFailure[],
+): Steps {
+  if (failures.length === 0) return;
+  const examples = simplestOfEach(failures, 1)
+    .slice(0, MAX_EXAMPLES)
+    .map(({ name }) => name);
+  yield* session.record({ type, graphs: failures.length, examples });
 }
 
 /** An op that has no generator, such as a new one, is fuzzed by varying its listed cases. */

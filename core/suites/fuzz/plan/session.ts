@@ -6,6 +6,7 @@ import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { checkCase } from '../../../graphs/cases.ts';
 import { isGraphName } from '../../../graphs/name.ts';
+import { isUnknownToBuild } from '../../../graphs/outcome.ts';
 import type {
   GraphOutcome,
   GraphRequest,
@@ -16,7 +17,12 @@ import { groupBy } from '../../../group-by.ts';
 import type { HarnessTarget } from '../../../harness/launch.ts';
 import type { CaseTrace } from '../../../harness/traces.ts';
 import type { SideName } from '../../../protocol/job.ts';
-import { type DeviceSetting, splitCase, variablesFor } from '../device-settings.ts';
+import {
+  type DeviceSetting,
+  reportedSubgroupOf,
+  splitCase,
+  variablesFor,
+} from '../device-settings.ts';
 import type { FuzzEvidence, FuzzRefusalEvidence } from '../evidence.ts';
 import { failureOfGraph } from '../failures.ts';
 import type { FuzzPolicy } from '../policy.ts';
@@ -82,19 +88,24 @@ export class FuzzSession extends Session<FuzzPolicy, FuzzEvidence, FuzzLedger> {
   }
 
   /** Starts no graph after `seconds`. Those that did not run are missing. */
-  run(side: SideName, names: string[], seconds?: number): Steps<Map<string, GraphOutcome>> {
+  *run(side: SideName, names: string[], seconds?: number): Steps<Map<string, GraphOutcome>> {
     const repeats = REPEATS[this.isSoftware ? 'software' : 'hardware'];
     const { hangTimeoutSeconds, compileTimeoutSeconds: compileSeconds } = this.policy;
     const hangSeconds = hangTimeoutSeconds * (this.isSoftware ? SOFTWARE_PATIENCE : 1);
     const limits = { hangSeconds, compileSeconds, repeats, seconds };
-    return this.#bySetting(names, (batch) =>
+    const outcomes = yield* this.#bySetting(side, names, (batch) =>
       this.#runner.runGraphs({ ...this.targetOf(side), ...batch, ...limits }),
     );
+    // The change may have added the op, and then base declines it like any that it can't run.
+    for (const [name, outcome] of side === 'base' ? outcomes : []) {
+      if (isUnknownToBuild(outcome)) outcomes.set(name, { status: 'unsupported' });
+    }
+    return outcomes;
   }
 
   trace(side: SideName, names: string[]): Steps<Map<string, CaseTrace>> {
     const hangSeconds = this.policy.hangTimeoutSeconds;
-    return this.#bySetting(names, (batch) =>
+    return this.#bySetting(side, names, (batch) =>
       this.#runner.traceGraphs({ ...this.targetOf(side), ...batch, hangSeconds }),
     );
   }
@@ -133,20 +144,28 @@ export class FuzzSession extends Session<FuzzPolicy, FuzzEvidence, FuzzLedger> {
 
   /** Each setting needs a process of its own. */
   *#bySetting<Result>(
+    side: SideName,
     names: string[],
     launch: (
-      batch: Pick<GraphRequest, 'names' | 'env' | 'validates'>,
+      batch: Pick<GraphRequest, 'names' | 'env' | 'validates' | 'reportedSubgroup'>,
     ) => Steps<Map<string, Result> | { problem: string }>,
   ): Steps<Map<string, Result>> {
     const results = new Map<string, Result>();
     const settingOf = (name: string): DeviceSetting => splitCase(name).setting;
     for (const [setting, cases] of groupBy(names, settingOf)) {
       const graphs = new Map(cases.map((name) => [name, graphIn(name)]));
-      const validates = setting === 'validation=gpu';
-      const batch = { names: [...new Set(graphs.values())], env: variablesFor(setting), validates };
-      const reply = yield* this.timed(launch(batch));
+      const batch = {
+        names: [...new Set(graphs.values())],
+        env: variablesFor(setting),
+        validates: setting === 'validation=gpu',
+        reportedSubgroup: reportedSubgroupOf(setting),
+      };
+      let reply = yield* this.timed(launch(batch));
+      // A device may still be recovering from the graph that ended the last process.
+      if ('problem' in reply) reply = yield* this.timed(launch(batch));
       if ('problem' in reply) {
         this.problem = reply.problem;
+        yield* this.record({ type: 'fuzz-lost-batch', side, setting, problem: reply.problem });
         continue;
       }
       for (const [name, graph] of graphs) {

@@ -7,8 +7,8 @@ import type { SideName } from '../../../protocol/job.ts';
 import type { FuzzReachEvidence } from '../evidence.ts';
 import type { ListedSurvey } from './survey.ts';
 
-/** How much more a graph is worth if its trace differs, or its pipeline is new or has no listed case. */
-const WEIGHTS = { affected: 8, touched: 2, unlisted: 2 };
+/** How much more a graph is worth if its pipeline is new, or has no listed case. */
+const WEIGHTS = { touched: 2, unlisted: 2 };
 
 /** Compiling a pipeline costs as much as many graphs, so those that share theirs run together. */
 const GRAPHS_PER_TURN = 12;
@@ -39,16 +39,15 @@ export class Steering {
   }
 
   /** The best first. Ops take turns, so that one with hundreds of pipelines leaves the others time. */
-  inOrder(graphs: Map<string, CaseTrace>, affected: Map<string, CaseTrace>): string[] {
+  inOrder(graphs: Map<string, CaseTrace>): string[] {
     const groups = groupBy(graphs, ([name, { pipelines }]) =>
-      [opOf(name), affected.has(name), ...pipelines.map(({ key }) => key)].join(),
+      [opOf(name), ...pipelines.map(({ key }) => key)].join(),
     );
     const turns = [...groups.values()].flatMap((group) => {
       const [[first, trace]] = group;
-      const weight = affected.has(first) ? WEIGHTS.affected : 1;
       return Array.from({ length: Math.ceil(group.length / GRAPHS_PER_TURN) }, (_, turn) => ({
         op: opOf(first),
-        worth: weight * this.#worthOf(trace, turn * GRAPHS_PER_TURN),
+        worth: this.#worthOf(trace, turn * GRAPHS_PER_TURN),
         graphs: group.slice(turn * GRAPHS_PER_TURN, (turn + 1) * GRAPHS_PER_TURN),
       }));
     });
@@ -61,8 +60,10 @@ export class Steering {
 
   /** `wantsAll` pipelines that are known, or else only those that the change touched. */
   reach(wantsAll: boolean): Omit<FuzzReachEvidence, 'untracedShaders'> {
-    const wanted = this.pipelines.filter(({ key }) => wantsAll || this.#isTouched(key));
-    const unreached = wanted.filter(({ key }) => !this.#runs.has(key));
+    const isUnreached = ({ key }: TracedPipeline): boolean => !this.#runs.has(key);
+    const touched = this.pipelines.filter(({ key }) => this.#isTouched(key));
+    const wanted = wantsAll ? this.pipelines : touched;
+    const unreached = wanted.filter(isUnreached);
     return {
       type: 'fuzz-reach',
       reached: this.#runs.size,
@@ -70,6 +71,7 @@ export class Steering {
       wanted: wanted.length,
       unreached: unreached.length,
       unreachedNames: [...new Set(unreached.map(nameOfPipeline))].sort().slice(0, MAX_NAMES),
+      changed: { all: touched.length, unreached: touched.filter(isUnreached).length },
     };
   }
 

@@ -1,13 +1,18 @@
 import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { GraphOutcome } from '../../../graphs/run-graphs.ts';
-import { groupBy } from '../../../group-by.ts';
-import { fisherWorse } from '../../../statistics/fisher.ts';
 import { MAX_SOUND_SUBGROUP, splitCase, subgroupSizeOf } from '../device-settings.ts';
-import { failureOfGraph, type GraphFailure, isExplainedBy, isSameBug } from '../failures.ts';
+import {
+  failureOfGraph,
+  type GraphFailure,
+  isExplainedBy,
+  isSameBug,
+  simplestOfEach,
+} from '../failures.ts';
 import { examine } from './confirm.ts';
 import type { FuzzSession } from './session.ts';
 import { lastOf, type ShrinkPath, shrink } from './shrink.ts';
+import { isClearlyWorse, notInherited, worseThanBase } from './suspects.ts';
 
 /** A report with more than this many new bugs would not be read. */
 const MAX_REGRESSIONS = 8;
@@ -16,13 +21,6 @@ const MAX_OLD_BUGS = 200;
 /** How many failures of one signature are looked into at a time. */
 const TRIES = 3;
 
-/** A suspect is run with this many other inputs, on both sides. */
-const SIBLINGS = 16;
-const SIBLING_ALPHA = 0.001;
-
-/** Another order of summing can take an error this far over its tolerance. */
-const NARROW_SEVERITY = 4;
-
 /** Sorts head's failures into the change's and the old ones, and makes one case of each bug. */
 export class Triage {
   /** The smallest forms of the bugs that are blamed on the change, and of those that are not. */
@@ -30,6 +28,7 @@ export class Triage {
   readonly #oldBugs: GraphFailure[];
   /** Old failures are only counted in a job that is about a change. */
   readonly counted: GraphFailure[] = [];
+  readonly #suspects: GraphFailure[] = [];
   readonly #session: FuzzSession;
   readonly #describesOldBugs: boolean;
 
@@ -43,6 +42,11 @@ export class Triage {
     return this.#regressions.length >= MAX_REGRESSIONS;
   }
 
+  /** Those that fail on head alone, and that no regression stands for. */
+  get unblamed(): GraphFailure[] {
+    return this.#withoutBlamed(this.#suspects);
+  }
+
   *take(failures: GraphFailure[]): Steps {
     if (!this.#session.host.base) return yield* this.#takeOld(failures);
     // If these few prove to be the change's, base need not compile the pipelines of all the others.
@@ -51,20 +55,27 @@ export class Triage {
     yield* this.#compareWithBase(failures.filter((failure) => !few.includes(failure)));
   }
 
+  #withoutBlamed(failures: GraphFailure[]): GraphFailure[] {
+    const blamed = new Set(this.#regressions.map(({ signature }) => signature));
+    return failures.filter(({ signature }) => !blamed.has(signature));
+  }
+
   *#compareWithBase(failures: GraphFailure[]): Steps {
     if (this.hasEnough) return;
     const session = this.#session;
-    const blamed = new Set(this.#regressions.map(({ signature }) => signature));
-    const fresh = failures.filter(({ signature }) => !blamed.has(signature));
+    const fresh = this.#withoutBlamed(failures);
     session.activity = 'checking failures';
     const onBase = yield* session.run('base', namesOf(fresh));
-    yield* this.#takeSuspects(fresh.filter(({ name }) => isSound(onBase.get(name))));
+    const suspects = fresh.filter(({ name }) => isSound(onBase.get(name)));
+    this.#suspects.push(...suspects);
+    const clear = suspects.filter((suspect) => isClearlyWorse(suspect, onBase.get(suspect.name)));
+    yield* this.#takeSuspects(yield* notInherited(session, simplestOfEach(clear, TRIES), onBase));
     yield* this.#takeOld(fresh.filter(({ name }) => failureOfGraph(onBase.get(name))));
   }
 
   *#takeSuspects(suspects: GraphFailure[]): Steps {
     const session = this.#session;
-    const likely = yield* worseThanBase(session, simplestOfEach(suspects, TRIES));
+    const likely = yield* worseThanBase(session, suspects);
     const chosen = simplestOfEach(likely, 1).slice(0, MAX_REGRESSIONS - this.#regressions.length);
     const paths = yield* whileBaseIsSound(session, yield* shrink(session, chosen));
     const cleared = yield* this.#blame(paths);
@@ -116,45 +127,6 @@ function unexplained(failures: GraphFailure[], known: GraphFailure[]): GraphFail
 /** A failure can shrink into a bug that it did not look like at first. */
 function withoutKnown(paths: ShrinkPath[], known: GraphFailure[]): ShrinkPath[] {
   return paths.filter((path) => !known.some((bug) => isSameBug(bug, lastOf(path))));
-}
-
-/** A name holds only the parameters that are not at their simplest, so a short one is simple. */
-export function simplestOfEach(failures: GraphFailure[], most: number): GraphFailure[] {
-  const simplestFirst = failures.toSorted((a, b) => a.name.length - b.name.length);
-  const groups = groupBy(simplestFirst, ({ signature }) => signature);
-  return [...groups.values()].flatMap((group) => group.slice(0, most));
-}
-
-/**
- * Leaves out the suspects that base passed by luck. An old race, or an error close to its tolerance,
- * goes either way with the inputs, and a harmless change can tip one graph over.
- */
-function* worseThanBase(session: FuzzSession, suspects: GraphFailure[]): Steps<GraphFailure[]> {
-  const siblingsOf = ({ name, outcome }: GraphFailure): string[] =>
-    Array.from({ length: outcome.status === 'hung' ? 0 : SIBLINGS }, () =>
-      name.replace(/\bseed=\d+/, `seed=${session.nextSeed()}`),
-    );
-  const families = new Map(suspects.map((suspect) => [suspect, siblingsOf(suspect)]));
-  const onBase = yield* session.run('base', [...families.values()].flat());
-  const rateOf = (names: string[], outcomes: Map<string, GraphOutcome>) => ({
-    failures: names.filter((name) => failureOfGraph(outcomes.get(name))).length,
-    runs: names.length,
-  });
-  const doubtful = [...families].filter(
-    ([suspect, names]) => rateOf(names, onBase).failures > 0 || isNarrow(suspect),
-  );
-  const onHead = yield* session.run(
-    'head',
-    doubtful.flatMap(([, names]) => names),
-  );
-  const lucky = doubtful.filter(
-    ([, names]) => fisherWorse(rateOf(names, onHead), rateOf(names, onBase)) > SIBLING_ALPHA,
-  );
-  return suspects.filter((suspect) => !lucky.some(([each]) => each === suspect));
-}
-
-function isNarrow({ outcome }: GraphFailure): boolean {
-  return outcome.status === 'failed' && outcome.severity < NARROW_SEVERITY;
 }
 
 /** Shrinking can slide from the new bug into an old one. This cuts each path where it did. */

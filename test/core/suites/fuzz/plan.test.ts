@@ -191,6 +191,7 @@ test.each([
   ['SOFT_MAKS(ne=[1])', /SOFT_MAKS.*Did you mean SOFT_MAX/],
   ['SOFT_MAX(ne=[0])', /ne=\[0]/],
   ['SOFT_MAX(ne=[7])', /SOFT_MAX\(ne=\[7]\)` can't be run: it is too large/],
+  ['SQR(subgroup=7)', /subgroup=7: it must be a power of two/],
   ['NO_SUCH_OP', /No case matches NO_SUCH_OP/],
 ])('%s is refused with its cause', (ops, reason) => {
   const head = { outcome: () => ({ status: 'discarded', message: 'it is too large' }) };

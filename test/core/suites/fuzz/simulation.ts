@@ -1,5 +1,6 @@
-import { opOf, parseCase } from '../../../../core/cases/case.ts';
+import { parseCase } from '../../../../core/cases/case.ts';
 import { ask } from '../../../../core/engine/steps.ts';
+import { hashOfAbort } from '../../../../core/graphs/run-graphs.ts';
 import { judgeFuzz } from '../../../../core/suites/fuzz/judge/judge.ts';
 import { planFuzz } from '../../../../core/suites/fuzz/plan/plan.ts';
 import { fuzzSuite } from '../../../../core/suites/fuzz/suite.ts';
@@ -12,35 +13,48 @@ export const WRONG = { status: 'failed', kind: 'wrong', message: 'It is wrong.',
 const SECONDS_PER_GRAPH = 0.02;
 
 /** What a side's rules get to see of a graph. */
-function graphOf(name, env = {}) {
+function graphOf(name, { env = {}, reportedSubgroup }) {
   const { op, params } = parseCase(name);
   const columns = Number(/\d+/.exec(params.get('ne') ?? '1')[0]);
   const lanes = Number(env.LP_NATIVE_VECTOR_WIDTH ?? 256) / 32;
-  return { name, op, params, columns, lanes };
+  return { name, op, params, columns, lanes, reportedLanes: reportedSubgroup ?? lanes };
 }
 
 /**
  * Stands in for the harness. A side may have `code`, which gives the version of the shader that a
- * graph dispatches, `outcome`, and a `problem` that keeps the harness out.
+ * graph dispatches, `outcome`, an `abort` that its traces show, `isOpaque` traces, and a `problem`
+ * with some requests or with all.
  */
 export function simulatedRunner(sides, ran = []) {
+  const problemWith = (request) => {
+    const { problem } = sides[request.side];
+    return typeof problem === 'function' ? problem(request) : problem;
+  };
   return {
-    *runGraphs({ side, names, env, seconds = Number.POSITIVE_INFINITY }) {
+    *runGraphs(request) {
+      const { side, names, seconds = Number.POSITIVE_INFINITY } = request;
       const started = names.slice(0, Math.ceil(seconds / SECONDS_PER_GRAPH));
       yield* ask('run', { seconds: 0.3 + started.length * SECONDS_PER_GRAPH });
-      const graphs = started.map((name) => graphOf(name, env));
+      const problem = problemWith(request);
+      if (problem) return { problem };
+      const graphs = started.map((name) => graphOf(name, request));
       ran.push(...graphs.map((graph) => ({ side, ...graph })));
       return new Map(graphs.map((it) => [it.name, sides[side].outcome?.(it) || PASSED]));
     },
-    *traceGraphs({ side, names, env }) {
+    *traceGraphs(request) {
       yield* ask('run', { seconds: 0.3 });
-      const { problem, code } = sides[side];
+      const problem = problemWith(request);
       if (problem) return { problem };
+      const { code, abort, isOpaque } = sides[request.side];
       const traceOf = (name) => {
-        const key = `${opOf(name)} ${code?.(graphOf(name, env)) || 0}`;
-        return { hash: key, pipelines: [{ key, name: opOf(name).toLowerCase(), shader: key }] };
+        const graph = graphOf(name, request);
+        const message = abort?.(graph)?.message;
+        if (message) return { hash: hashOfAbort(message), pipelines: [] };
+        const key = `${graph.op} ${code?.(graph) || 0}`;
+        const pipelines = [{ key, name: graph.op.toLowerCase(), shader: key }];
+        return { hash: isOpaque ? null : key, pipelines };
       };
-      return new Map(names.map((name) => [name, traceOf(name)]));
+      return new Map(request.names.map((name) => [name, traceOf(name)]));
     },
   };
 }

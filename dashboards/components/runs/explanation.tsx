@@ -8,7 +8,7 @@ import { explainVariables } from '../../../core/reports/command-variables.ts';
 import { adviceOf, describeCures, sides } from '../../../core/reports/explanations.ts';
 import { CodeBlock, Snippet } from '../code-block.tsx';
 import { Paragraph, Words } from '../report.tsx';
-import { ReplayedFailure } from './wrong-elements.tsx';
+import { WhereWrong } from './wrong-elements.tsx';
 
 interface ExplainedProps {
   explanation: Omit<Explanation, 'cases'>;
@@ -17,8 +17,7 @@ interface ExplainedProps {
 
 /** What was seen, what it means, and how to see it again. */
 export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
-  const { finding, cures, command, reproducer, needsNeighbours, replay } = explanation;
-  const variables = explainVariables(command ?? '');
+  const { finding, cures, reproducer, needsNeighbours, replay } = explanation;
   const seen = [
     sides(explanation),
     needsNeighbours && 'It shows only after other cases have run in the same process.',
@@ -30,9 +29,8 @@ export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
       {finding && (
         <Diagnosis finding={{ ...finding, advice: adviceOf(explanation) }} jobId={jobId} />
       )}
-      {command && <Snippet text={command} name="the command that shows it" />}
-      {variables.length > 0 && <Paragraph text={variables.join(' ')} />}
-      {replay && <ReplayedFailure replay={replay} />}
+      {replay?.wrong && <WhereWrong wrong={replay.wrong} />}
+      <Commands explanation={explanation} />
       {reproducer && (
         <details>
           <summary>A C program that shows it without vklab</summary>
@@ -40,6 +38,28 @@ export function Explained({ explanation, jobId }: ExplainedProps): ReactNode {
         </details>
       )}
     </>
+  );
+}
+
+/** Folded, since they are long and much the same for each failure of a job. */
+function Commands({ explanation }: Pick<ExplainedProps, 'explanation'>): ReactNode {
+  const { command, replay } = explanation;
+  if (!command && !replay?.command) return null;
+  const variables = explainVariables(command ?? '');
+  return (
+    <details>
+      <summary>Commands that show it</summary>
+      <div className="stack tight">
+        {command && <Snippet text={command} name="the command that shows it" />}
+        {variables.length > 0 && <Paragraph text={variables.join(' ')} />}
+        {replay?.command && (
+          <>
+            <p>On the same inputs:</p>
+            <Snippet text={replay.command} name="the command that repeats its inputs" />
+          </>
+        )}
+      </div>
+    </details>
   );
 }
 

@@ -1,18 +1,16 @@
 import type { ReactNode } from 'react';
 import { describeWrongElements } from '../../../core/harness/wrong-elements.ts';
-import type { Replay, WrongElements } from '../../../core/protocol/replay.ts';
+import type { WrongElements } from '../../../core/protocol/replay.ts';
 import { grouped } from '../../../core/text-format.ts';
-import { Snippet } from '../code-block.tsx';
 import { Paragraph } from '../report.tsx';
 import './wrong-elements.css';
 
-/** Where one failure went wrong, and how to see it again on the same inputs. */
-export function ReplayedFailure({ replay: { wrong, command } }: { replay: Replay }): ReactNode {
+/** Where one failure went wrong, in words and as a picture. */
+export function WhereWrong({ wrong }: { wrong: WrongElements }): ReactNode {
   return (
     <>
-      {wrong && <Paragraph text={describeWrongElements(wrong)} />}
-      {wrong && <Picture wrong={wrong} />}
-      {command && <Snippet text={command} name="the command that repeats its inputs" />}
+      <Paragraph text={describeWrongElements(wrong)} />
+      <Picture wrong={wrong} />
     </>
   );
 }

@@ -25,6 +25,7 @@ test("a failure's picture colours the wrong rows alone, beside a command with it
   await signIn(page, lab.server.adminToken);
   await page.getByText(/256 of 512 elements .* rows 32 to 63, every column/).waitFor();
   await page.getByText('8 columns across and 64 rows down').waitFor();
+  await page.getByText('Commands that show it').click();
   await page.getByText(/vklab ops .* --seed \d+/).waitFor();
 
   const picture = page.getByRole('img', { name: 'Where the result is wrong' });

@@ -22,7 +22,8 @@ const IGNORED = /^env\.GGML_VK_VISIBLE_DEVICES$/;
 /** For the ops that regressed on some targets and not on others, what sets those targets apart. */
 export function patternsOf(jobs: Job[]): string[] {
   const judged = jobs.filter(({ result }) => result?.device && result.verdict !== 'unjudged');
-  return [...groupBy(judged, ({ suite }) => suite).values()].flatMap(patternsAmong);
+  const bySuite = [...groupBy(judged, ({ suite }) => suite).values()];
+  return bySuite.filter((some) => some.length > 1).flatMap(patternsAmong);
 }
 
 function patternsAmong(judged: Job[]): string[] {

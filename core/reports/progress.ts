@@ -35,7 +35,7 @@ export function describeRunProgress({ jobs }: Run): string {
   if (jobs.length === 0) return 'planning';
   const named = (job: Job): string =>
     (jobs.length > 1 ? `${jobName(job)}: ` : '') + describeJob(job);
-  if (jobs.length <= MAX_NAMED_JOBS) return jobs.map(named).join('; ');
+  if (jobs.length <= MAX_NAMED_JOBS) return jobs.map(named).join(' | ');
   const open = jobs.filter(({ result }) => !result);
   const running = open.filter(({ state }) => state === 'running');
   const shown = running.length > 0 ? running.slice(0, MAX_NAMED_JOBS) : open.slice(0, 1);
@@ -43,7 +43,7 @@ export function describeRunProgress({ jobs }: Run): string {
   const red = jobs.filter((job) => (job.result ?? job.earlyResult)?.verdict === 'regression');
   const targets = [...new Set(red.map(({ target }) => target))];
   const regressions = targets.length > 0 ? [`regression on ${listed(targets)}`] : [];
-  return [done, ...regressions, ...shown.map(named)].join('; ');
+  return [done, ...regressions, ...shown.map(named)].join(' | ');
 }
 
 function describeJob({ state, progress, result, earlyResult, slices }: Job): string {

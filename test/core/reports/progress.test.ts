@@ -6,5 +6,5 @@ test("progress tells one target's jobs apart by their suites", () => {
     { target: 'rtx', suite: 'ops', state: 'running', progress: { activity: 'building base' } },
     { target: 'rtx', suite: 'fuzz', state: 'queued' },
   ];
-  expect(describeRunProgress({ jobs })).toBe('rtx: building base; rtx fuzz: queued');
+  expect(describeRunProgress({ jobs })).toBe('rtx: building base | rtx fuzz: queued');
 });

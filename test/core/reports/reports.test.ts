@@ -70,6 +70,13 @@ it('says what the failing targets have in common', () => {
   );
 });
 
+it('looks for no pattern among the suites of one target', () => {
+  const run = runOf({ a: resultOf(broken), b: resultOf(broken) });
+  expect(renderRun(run, 'terminal')).toContain('ADD regressed on every target');
+  Object.assign(run.jobs[1], { target: 'a', suite: 'fuzz' });
+  expect(renderRun(run, 'terminal')).not.toContain('on every target');
+});
+
 it('names the device where one target has several', () => {
   const on = (name, evidence) => ({ ...resultOf(evidence), device: { name, software: false } });
   const run = runOf({ a: on('Adreno 750', broken), b: on('AMD RDNA 3', healthy) });

@@ -1,4 +1,4 @@
-import { medianAbsoluteDeviation } from 'simple-statistics';
+import { mean, median, medianAbsoluteDeviation } from 'simple-statistics';
 
 // A "shift" is one pair's ln(head time / base time).
 
@@ -21,6 +21,17 @@ const MAD_TO_SIGMA = 1.4826;
 export function scatterOf(shifts: number[]): number {
   const fewSamples = shifts.length / (shifts.length - 0.8);
   return MAD_TO_SIGMA * fewSamples * medianAbsoluteDeviation(shifts);
+}
+
+/**
+ * The same, from every shift. Where processes fall into a fast and a slow kind, most shifts can be
+ * alike by chance, and `scatterOf` then takes a noisy case for a quiet one.
+ */
+export function meanScatterOf(shifts: number[]): number {
+  if (shifts.length < 2) return 0;
+  const middle = median(shifts);
+  const deviation = mean(shifts.map((shift) => Math.abs(shift - middle)));
+  return deviation * Math.sqrt(((Math.PI / 2) * shifts.length) / (shifts.length - 1));
 }
 
 /** A median's standard error is a quarter larger than a mean's, from three values on. */

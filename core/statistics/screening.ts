@@ -7,7 +7,7 @@ export const USUAL_TARGET = Math.log(1.03);
 
 /** No one pair, however wild, can promote a case. */
 const CLIP = 4;
-const PROMOTE = 4.5;
+export const PROMOTE = 4.5;
 const CLEAR = -3;
 
 /** The smallest shift that a few pairs can tell from noise of this spread. */
@@ -16,8 +16,7 @@ export function targetFor(spread: number): number {
 }
 
 /** How much one shift speaks for a rise by the target, against no change. */
-export function logOdds(shift: number, spread: number): number {
-  const target = targetFor(spread);
+export function logOdds(shift: number, spread: number, target = targetFor(spread)): number {
   const odds = (target * (shift - target / 2)) / spread ** 2;
   return Math.max(-CLIP, Math.min(odds, CLIP));
 }

@@ -88,6 +88,7 @@ const SOURCES =
     ? { Replay: (ratios) => residentReplay(logs, ratios) }
     : {
         'H200 replay': (ratios) => residentReplay([h200ResidentLog()], ratios),
+        'H200 replay, as 248 cases': (ratios) => residentReplay([h200ResidentLog()], ratios, many),
         '0.3% of bias a process': biased(0.003),
         '1% of bias a process': biased(0.01),
       };

@@ -62,7 +62,8 @@ function playCompile(launch, registers) {
 
 /**
  * `timeOf` is asked once for each process and case, the earlier process first. It gives a time for
- * all turns, a time for each, `{ printed }` for a case without samples, or how the process ends.
+ * all turns, a time for each, `{ printed }` for a case without samples, `{ seconds }` for one that
+ * takes that long (with `silentSeconds` at a stretch), or how the process ends.
  */
 export function playResidentPair(launches, script) {
   const played = launches.map(() => ({ lines: [OPENED], seconds: START_SECONDS, isOver: false }));
@@ -70,19 +71,30 @@ export function playResidentPair(launches, script) {
   for (const index of scripts[0].keys()) {
     if (played.some(({ isOver }) => isOver)) break;
     for (const [at, launch] of launches.entries()) {
-      const { side, hangSeconds } = launch;
       const [place, order] = scripts[at][index];
       const name = caseAt(Number(place), launch, script);
-      const time = script.timeOf(name, side, 'resident');
-      played[at].seconds += time.stoppedFor ? hangSeconds : CASE_SECONDS;
-      if (time.code !== undefined) Object.assign(played[at], time, { isOver: true });
-      else played[at].lines.push(samplesOf(index, name, time, order.length - 1));
+      const time = script.timeOf(name, launch.side, 'resident');
+      const own = played[at];
+      Object.assign(own, progressOf(own, time, launch));
+      if (!own.isOver) own.lines.push(samplesOf(index, name, time, order.length - 1));
     }
   }
   return played.map(({ isOver, lines, ...ending }) => ({
     lines: isOver ? lines : [...lines, ENDED],
     ...ending,
   }));
+}
+
+/** A process's clock after one more case, and how it ended if it did. */
+function progressOf(played, time, { hangSeconds, limitSeconds }) {
+  const { code, signal = null, lines = [], stoppedFor, silentSeconds } = time;
+  const isSilent = stoppedFor || silentSeconds > hangSeconds;
+  const seconds = played.seconds + (isSilent ? hangSeconds : (time.seconds ?? CASE_SECONDS));
+  const ended = { seconds, code: null, isOver: true };
+  if (seconds > limitSeconds) return { ...ended, stoppedFor: 'budget', seconds: limitSeconds };
+  if (isSilent) return { ...ended, stoppedFor: 'silence', silentSeconds: hangSeconds };
+  if (code === undefined) return { seconds };
+  return { ...ended, code, signal, lines: [...played.lines, ...lines] };
 }
 
 /** A graph has no name on the host, so its lines stand for it. */
@@ -93,7 +105,7 @@ function caseAt(place, { side, args, script }, { cases, baseCases = cases, testC
 
 function samplesOf(index, name, time, turns) {
   const runs = 100;
-  const times = typeof time === 'number' ? Array(turns).fill(time) : time;
+  const times = Array.isArray(time) ? time : Array(turns).fill(time.seconds ? 100 : time);
   return report({
     type: 'samples',
     index,

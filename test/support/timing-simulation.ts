@@ -63,13 +63,15 @@ export const h200ResidentLog = () =>
 
 /**
  * The resident pairs in the logs of unchanged jobs, drawn at random. The earlier process gets what
- * base's took, and `ratios` slow head down.
+ * base's took, and `ratios` slow head down. Given `cases`, those take the logged ones' pairs in turn.
  */
-export function residentReplay(logs, ratios = {}) {
+export function residentReplay(logs, ratios = {}, cases = undefined) {
   const lines = logs.flatMap((log) => [
     ...log.matchAll(/^vklab: (\w+) (.*): \d+ runs .*: (.*)$/gm),
   ]);
-  const byCase = groupBy(lines, ([, , name]) => name);
+  const logged = groupBy(lines, ([, , name]) => name);
+  const all = [...logged.values()];
+  const byCase = cases ? new Map(cases.map((name, at) => [name, all[at % all.length]])) : logged;
   const timesFor = (seed) => {
     const { uniform } = randomness(seed);
     const drawn = new Map();

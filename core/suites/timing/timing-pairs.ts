@@ -1,7 +1,20 @@
-import { median } from 'simple-statistics';
+import { median, sum } from 'simple-statistics';
 import type { Timing } from '../../protocol/timing.ts';
-import { errorOfMedian, type Noise, scatterOf, updateNoise } from '../../statistics/noise.ts';
-import { type Direction, screen, targetFor, USUAL_TARGET } from '../../statistics/screening.ts';
+import {
+  errorOfMedian,
+  meanScatterOf,
+  type Noise,
+  scatterOf,
+  updateNoise,
+} from '../../statistics/noise.ts';
+import {
+  type Direction,
+  logOdds,
+  PROMOTE,
+  screen,
+  targetFor,
+  USUAL_TARGET,
+} from '../../statistics/screening.ts';
 import {
   type Bet,
   boldnessFor,
@@ -25,7 +38,12 @@ type SeriesStage =
 export const DEATHS_TO_BLAME = 3;
 
 const MAX_SCREENING_PAIRS = 10;
-const MAX_CONFIRMING_PAIRS = 40;
+/** A confirmation goes on beyond this only with budget to spare. */
+const USUAL_CONFIRMING_PAIRS = 40;
+/** A case that this many pairs leave open would hold the machine for little gain. */
+const MAX_PAIRS = { noisy: 60, confirming: 150 };
+/** The screen lets one small slowdown in twenty through, and these log odds one in a hundred. */
+const RULED_OUT = Math.log(0.01);
 /** With its noise known from this many pairs, one more can clear a case. */
 const WELL_KNOWN = 4;
 /** A case whose noise or interval leaves room for a larger change is not cleared. */
@@ -46,10 +64,15 @@ export class PairSeries {
   #known: Noise;
   /** Its first pair had turns enough to show how noisy it is. */
   #hasTurns = false;
+  /** For each bet, the standard error that the pair's own turns show, or else 0. */
+  readonly #errors: number[] = [];
+  /** Never below the noise's spread, and not fooled by shifts that are alike by chance. */
+  #cautiousSpread: number;
 
   constructor(known: Noise) {
     this.#known = known;
     this.noise = updateNoise(known, []);
+    this.#cautiousSpread = this.noise.spread;
   }
 
   /** `allot` gives the false-alarm rate that the next confirmation in a direction may use. */
@@ -65,19 +88,35 @@ export class PairSeries {
       this.stage = { name: 'confirming', direction, from, alpha: allot(direction) };
     }
     // The bet is placed from the earlier pairs alone.
-    const boldness = boldnessFor(this.shift, this.noise.spread);
+    const boldness = boldnessFor(this.shift, this.#cautiousSpread);
     const times = [pair.base.time.microseconds, pair.head.time.microseconds] as const;
     const inTurns = (pair.turns?.length ? pair.turns : [times]).map(([base, head]) =>
       Math.log(head / base),
     );
     this.bets.push({ shift: median(inTurns), boldness });
-    if (this.bets.length === 1) this.#learnFromTurns(inTurns);
+    this.#learnFromTurns(inTurns);
     const shifts = this.bets.map((bet) => bet.shift);
     this.shift = median(shifts);
     this.noise = updateNoise(this.#known, shifts);
-    if (this.stage.name === 'screening') this.stage = this.#screened(shifts);
-    else if (this.stage.name === 'confirming') this.stage = this.#tested(this.stage);
-    else if (this.stage.name === 'undecided') this.stage = this.#reconsidered();
+    this.#cautiousSpread = Math.max(this.noise.spread, meanScatterOf(shifts));
+    this.stage = this.#nextStage();
+  }
+
+  /** The screen or a confirmation is under way, or is due. */
+  get isOpen(): boolean {
+    const { stage, bets } = this;
+    if (stage.name === 'confirming') return bets.length - stage.from < USUAL_CONFIRMING_PAIRS;
+    return stage.name === 'screening' || stage.name === 'promoted';
+  }
+
+  /** It can do without another pair, but one might yet settle it or show a small slowdown. */
+  get wantsSparePair(): boolean {
+    const { stage, pairs } = this;
+    if (stage.name === 'confirming') return true;
+    if (pairs.length >= MAX_PAIRS.noisy) return false;
+    if (stage.name !== 'cleared') return stage.name === 'undecided';
+    // A second look at every case is cheap only where one pair of processes takes many.
+    return pairs.at(-1)?.turns !== undefined && this.#oddsOf('slower') > RULED_OUT;
   }
 
   /** How many pairs in a row, up to the last, killed head and not base. */
@@ -114,12 +153,31 @@ export class PairSeries {
     return Math.abs(this.shift) > Math.max(USUAL_TARGET / 2, error);
   }
 
+  /** The log odds of a 3% change against none. A pair whose turns disagree counts for less. */
+  #oddsOf(direction: Direction): number {
+    const bets = direction === 'slower' ? this.bets : mirrored(this.bets);
+    return sum(
+      bets.map(({ shift }, at) =>
+        logOdds(shift, Math.max(this.#cautiousSpread, this.#errors[at] ?? 0), USUAL_TARGET),
+      ),
+    );
+  }
+
   /** Turns show the noise within a pair of processes, and nothing of a process's own bias. */
   #learnFromTurns(shifts: number[]): void {
-    this.#hasTurns = shifts.length >= WELL_KNOWN;
-    if (!this.#hasTurns) return;
-    const error = errorOfMedian(scatterOf(shifts), shifts.length);
+    const areEnough = shifts.length >= WELL_KNOWN;
+    const error = areEnough ? errorOfMedian(scatterOf(shifts), shifts.length) : 0;
+    this.#errors.push(error);
+    if (this.bets.length > 1) return;
+    this.#hasTurns = areEnough;
     this.#known = { ...this.#known, spread: Math.max(this.#known.spread, error) };
+  }
+
+  #nextStage(): SeriesStage {
+    const { stage } = this;
+    if (stage.name === 'screening') return this.#screened(this.bets.map(({ shift }) => shift));
+    if (stage.name === 'confirming') return this.#tested(stage);
+    return stage.name === 'cleared' || stage.name === 'undecided' ? this.#reconsidered() : stage;
   }
 
   #screened(shifts: number[]): SeriesStage {
@@ -146,16 +204,20 @@ export class PairSeries {
     return pairsInStage < MAX_SCREENING_PAIRS ? this.stage : { name: 'undecided' };
   }
 
-  /** A case too noisy for the screen is settled by its interval, once that is narrow enough. */
+  /** After a spare pair. A case too noisy for the screen is settled by its interval. */
   #reconsidered(): SeriesStage {
     const [up, down] = [this.bets, mirrored(this.bets)];
     const isAbove = (bound: number, bets: Bet[]): boolean =>
       wealthAbove(bound, bets) > 2 / INTERVAL_ALPHA;
-    if (isAbove(LEAST_CHANGE, up)) return { name: 'promoted', direction: 'slower' };
+    if (this.#oddsOf('slower') >= PROMOTE || isAbove(LEAST_CHANGE, up)) {
+      return { name: 'promoted', direction: 'slower' };
+    }
     if (isAbove(LEAST_CHANGE, down)) return { name: 'promoted', direction: 'faster' };
+    if (this.#leans) return { name: 'undecided' };
+    if (this.stage.name === 'cleared') return this.#seemsUnchanged(MAX_SCREENING_PAIRS);
     const hidesLittle =
       isAbove(Math.log1p(-MOST_HIDDEN), up) && isAbove(-Math.log1p(MOST_HIDDEN), down);
-    return hidesLittle && !this.#leans ? { name: 'cleared' } : this.stage;
+    return hidesLittle ? { name: 'cleared' } : this.stage;
   }
 
   #tested(stage: Extract<SeriesStage, { name: 'confirming' }>): SeriesStage {
@@ -163,11 +225,15 @@ export class PairSeries {
     const fresh = this.bets.slice(from);
     const bets = direction === 'slower' ? fresh : mirrored(fresh);
     if (wealthAbove(LEAST_CHANGE, bets) >= 1 / alpha) return { name: 'confirmed', direction };
+    // Giving up loses what the bets have won, and a second claim gets less of the error.
+    if (this.#oddsOf(direction) > 0) {
+      return this.bets.length < MAX_PAIRS.confirming ? stage : { name: 'undecided' };
+    }
     const shifts = fresh.map(({ shift }) => shift);
     if (shifts.length >= 4 && screen(shifts, this.noise.spread) === 'clear' && !this.#leans) {
       return this.#seemsUnchanged(shifts.length);
     }
-    return fresh.length < MAX_CONFIRMING_PAIRS ? stage : { name: 'undecided' };
+    return this.isOpen ? stage : { name: 'undecided' };
   }
 }
 

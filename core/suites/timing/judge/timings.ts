@@ -75,7 +75,7 @@ function problemOf({ pairs }: PairSeries): Timing['problem'] {
 
 function conclusionOf(
   subject: TimingSubject,
-  { stage, disturbed }: PairSeries,
+  { stage, disturbed, isOpen }: PairSeries,
   { tests }: TimingLedger,
 ): Pick<Timing, 'result' | 'doubt'> {
   const inconclusive = (doubt: Timing['doubt']) => ({ result: 'inconclusive', doubt }) as const;
@@ -87,7 +87,7 @@ function conclusionOf(
     return inconclusive(outcome === 'failed' ? 'fails-tests' : 'untested');
   }
   if (stage.name === 'cleared') return { result: 'same', doubt: null };
-  return inconclusive(stage.name === 'undecided' ? 'noisy' : 'unconfirmed');
+  return inconclusive(isOpen ? 'unconfirmed' : 'noisy');
 }
 
 function medianTime({ pairs }: PairSeries, side: SideName): MeasuredTime {

@@ -30,9 +30,12 @@ function* timeSubjects(session: TimingSession): Steps {
     }
     const next = nextToTime(session, subjects);
     if (!next) break;
-    const timed = 'cases' in next ? next.cases : [next];
+    const { what, isSpare } = next;
+    const timed = 'cases' in what ? what.cases : [what];
     session.activity = activityFor(session, timed, subjects.length);
-    yield* 'cases' in next ? timeResident(session, next) : timeAlone(session, next);
+    const before = session.spent;
+    yield* 'cases' in what ? timeResident(session, what) : timeAlone(session, what);
+    if (isSpare) session.spentOnSpares += session.spent - before;
     for (const subject of timed) yield* followUp(session, subject);
   }
   if (session.spent > sensedAt) yield* waitForQuietGpu(session);
@@ -43,7 +46,8 @@ function activityFor({ ledger }: TimingSession, timed: TimingSubject[], total: n
   const name = timed[0]?.name ?? '';
   const series = ledger.series.get(name);
   if (!series) return `surveying case ${ledger.series.size + 1} of ${total}`;
-  const verb = series.stage.name === 'screening' ? 'screening' : 'confirming';
+  const isClaimed = series.stage.name === 'promoted' || series.stage.name === 'confirming';
+  const verb = isClaimed ? 'confirming' : 'screening';
   const what = timed.length > 1 ? count(timed.length, 'case') : name.slice(0, 60);
   return `${verb} ${what}, pair ${series.pairs.length + 1}`;
 }

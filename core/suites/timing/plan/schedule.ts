@@ -18,32 +18,36 @@ const MAX_CLAIMS = { process: 32, resident: 256 };
 /** Once this many cases of an op are confirmed, others' open questions come first. */
 const CLAIMS_AN_OP = 3;
 
-/** A case that this many pairs leave undecided would hold the machine for little gain. */
-const MAX_NOISY_PAIRS = 60;
-
 /** A pair of processes takes about a second to start. The GPU's sensors are read between pairs. */
 const BATCH_SECONDS = { least: 2, most: 20 };
 /** A batch leaves room for this many more: in the survey, and for a confirmation's many pairs. */
 const BATCHES_LEFT = { survey: 4, confirmation: 20 };
 const USUAL_CASE_SECONDS = 0.2;
 
+/** What one pair of processes is to time. */
+export interface NextPair {
+  what: TimingSubject | ResidentBatch;
+  /** The job could end without it. */
+  isSpare: boolean;
+}
+
 /** What the next pair of processes is best spent on, or null when nothing is left or affordable. */
-export function nextToTime(
-  session: TimingSession,
-  subjects: TimingSubject[],
-): TimingSubject | ResidentBatch | null {
-  const queue = session.hasTime ? queueOf(session, subjects) : [];
+export function nextToTime(session: TimingSession, subjects: TimingSubject[]): NextPair | null {
+  if (!session.hasTime) return null;
+  const needed = queueOf(session, subjects);
+  const isSpare = needed.length === 0;
+  const queue = isSpare ? spareQueueOf(session, subjects) : needed;
   const [first] = queue;
-  if (!first || !session.isResident(first)) return first ?? null;
-  const { cases, seconds } = batchOf(
-    session,
-    queue.filter((subject) => session.isResident(subject)),
-  );
-  return { cases: cases.filter(({ list }) => list === first.list), seconds };
+  if (!first) return null;
+  if (!session.isResident(first)) return { what: first, isSpare };
+  const alike = queue
+    .filter((subject) => session.isResident(subject))
+    .filter(({ list }) => list === first.list);
+  return { what: batchOf(session, alike), isSpare };
 }
 
 function queueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubject[] {
-  const { ledger, spent, budget, secondsLeft } = session;
+  const { ledger, spent, budget } = session;
   const methodOf = (subject: TimingSubject) =>
     session.isResident(subject) ? 'resident' : 'process';
   const unseen = inSurveyOrder(
@@ -52,13 +56,9 @@ function queueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubje
   );
   if (unseen[0] && spent < SURVEY_SHARE[methodOf(unseen[0])] * budget) return unseen;
 
-  const affordable = subjects.flatMap((subject) => {
-    const series = ledger.series.get(subject.name);
-    return series && secondsOfPair(series) <= secondsLeft ? [{ subject, series }] : [];
-  });
   const confirmed = confirmationsByOp(ledger);
-  const open = affordable
-    .filter(({ subject, series }) => isOpen(series, ledger, MAX_CLAIMS[methodOf(subject)]))
+  const open = affordableAmong(session, subjects)
+    .filter(({ subject, series }) => needsPair(series, ledger, MAX_CLAIMS[methodOf(subject)]))
     .map(({ subject, series }) => {
       const isWellCovered = (confirmed.get(opOf(subject.name)) ?? 0) >= CLAIMS_AN_OP;
       const canWait = session.isResident(subject) && !isSuspect(series);
@@ -68,15 +68,33 @@ function queueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubje
   // A resident pair takes many cases, so mere noise must not keep it from those that are unseen.
   const those = (canWait: boolean): TimingSubject[] =>
     open.filter((it) => it.canWait === canWait).map(({ subject }) => subject);
-  const queue = [...those(false), ...unseen, ...those(true)];
-  if (queue.length > 0 || budget === Number.POSITIVE_INFINITY) return queue;
+  return [...those(false), ...unseen, ...those(true)];
+}
 
-  // What is left of a budget goes to the noisy cases, whose intervals narrow with every pair.
-  return affordable
-    .filter(({ series }) => series.stage.name === 'undecided' && !series.disturbed)
-    .filter(({ series }) => series.pairs.length < MAX_NOISY_PAIRS)
+/**
+ * What is left of a budget goes to the cases that may still hide a small slowdown. With no budget,
+ * resident cases get as long again as the needed pairs took.
+ */
+function spareQueueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubject[] {
+  const { budget, spent, spentOnSpares } = session;
+  const hasBudget = Number.isFinite(budget);
+  if (!hasBudget && spentOnSpares >= spent / 2) return [];
+  return affordableAmong(session, subjects)
+    .filter(({ series }) => series.wantsSparePair && !series.disturbed)
+    .filter(({ subject }) => hasBudget || session.isResident(subject))
     .sort((a, b) => a.series.pairs.length - b.series.pairs.length)
     .map(({ subject }) => subject);
+}
+
+/** Those that have had a pair, and for which there is time for another. */
+function affordableAmong(
+  { ledger, secondsLeft }: TimingSession,
+  subjects: TimingSubject[],
+): { subject: TimingSubject; series: PairSeries }[] {
+  return subjects.flatMap((subject) => {
+    const series = ledger.series.get(subject.name);
+    return series && secondsOfPair(series) <= secondsLeft ? [{ subject, series }] : [];
+  });
 }
 
 /** A software device takes seconds over a large case, so there the small ones go first. */
@@ -114,18 +132,15 @@ function batchOf({ ledger, secondsLeft }: TimingSession, queue: OpCase[]): Resid
 /** It has passed the screen, or looks as if it will. */
 function isSuspect({ stage, shift }: PairSeries): boolean {
   if (stage.name === 'screening') return Math.abs(shift) >= USUAL_TARGET;
-  return stage.name !== 'undecided';
+  return stage.name !== 'undecided' && stage.name !== 'cleared';
 }
 
-function isOpen(
-  { stage, disturbed, headDeaths }: PairSeries,
-  { claims }: TimingLedger,
-  maxClaims: number,
-): boolean {
+function needsPair(series: PairSeries, { claims }: TimingLedger, maxClaims: number): boolean {
+  const { stage, disturbed, headDeaths } = series;
   if (stage.name === 'troubled') return headDeaths > 0 && headDeaths < DEATHS_TO_BLAME;
   if (disturbed) return false;
   if (stage.name === 'promoted') return claims[stage.direction] < maxClaims;
-  return stage.name === 'screening' || stage.name === 'confirming';
+  return series.isOpen;
 }
 
 /** The first pair also compiles shaders, so the latest one is the best guess. */

@@ -42,6 +42,8 @@ export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingL
   readonly timedAlone = new Set<string>();
   /** With more than one subject, none may use the budget up. */
   caseLimitSeconds = Number.POSITIVE_INFINITY;
+  /** The part of `spent` that went to pairs which the job could have ended without. */
+  spentOnSpares = 0;
   readonly #random: ReturnType<typeof mersenne>;
 
   constructor(policy: TimingPolicy, host: TimingHost) {

@@ -7,6 +7,7 @@ import {
   h200ResidentLog,
   matmuls,
   noisyTimes,
+  randomness,
   residentReplay,
   simulateTiming,
 } from '../../../support/timing-simulation.ts';
@@ -19,17 +20,17 @@ const simulate = (more) => simulateTiming({ ...WITH_HARNESS, cases, timeOf: () =
 const rowOf = ({ timings }, wanted = odd) => timings.find(({ name }) => name === wanted);
 const timed = ({ timings }) => timings.map(({ name }) => name);
 
-test('248 unchanged cases are the same after one pair each, in a few processes', () => {
+test('248 unchanged cases are the same after two pairs each, in a few processes', () => {
   const run = simulate({ policy: ALL });
   expect(run.named('same')).toHaveLength(248);
   expect(rowOf(run)).toMatchObject({
     method: 'resident',
-    pairs: 1,
+    pairs: 2,
     traceChanged: false,
     sensitivity: expect.closeTo(0.03),
     head: { microseconds: 100, work: { amount: 117.44e6, unit: 'flop' } },
   });
-  expect(run.seconds).toBeLessThan(50);
+  expect(run.seconds).toBeLessThan(90);
 });
 
 test("a changed pipeline has its compiler's statistics beside the times, as advice", () => {
@@ -75,6 +76,35 @@ test('replaying an H200 against itself claims no change', () => {
   );
   expect(runs.flatMap((run) => [...run.named('slower'), ...run.named('faster')])).toEqual([]);
   expect(Math.min(...runs.map((run) => run.named('same').length))).toBeGreaterThan(40);
+});
+
+describe('a 3% slowdown is not lost', () => {
+  const one = matmuls(1);
+  const slowed = (timeOfHead, policy) =>
+    simulate({ cases: one, timeOf: (_, side) => (side === 'head' ? timeOfHead() : 100), policy });
+
+  test.each([600, null])('to a first pair that hides it, with a budget of %s', (budgetSeconds) => {
+    const lucky = [100];
+    expect(slowed(() => lucky.pop() ?? 103, { budgetSeconds }).named('slower')).toEqual(one);
+  });
+
+  test('among processes of a fast and a slow kind', () => {
+    const found = seeds(20).filter((seed) => {
+      const { uniform } = randomness(seed);
+      return slowed(() => (uniform() < 0.5 ? 100.6 : 105.4)).named('slower').length > 0;
+    });
+    expect(found.length).toBeGreaterThanOrEqual(15);
+  });
+});
+
+test('with no budget, spare pairs take about as long as the needed ones', () => {
+  const secondsWith = (budgetSeconds) =>
+    simulate({
+      cases: matmuls(10),
+      timeOf: noisyTimes(1, { noise: 0.1 }),
+      policy: { budgetSeconds },
+    }).seconds;
+  expect(secondsWith(null)).toBeLessThan(0.75 * secondsWith(600));
 });
 
 test('noise does not keep a short budget from the cases that are unseen', () => {

@@ -129,13 +129,13 @@ export async function rememberNoise(
   noise: Record<string, Noise> = {},
 ): Promise<void> {
   if (job.class === null) return;
+  const rows = Object.entries(noise).map(([name, known]) => ({ class: job.class, name, ...known }));
+  if (rows.length === 0) return;
   // In the order of their names, so that two jobs which end together can't wait for each other.
-  for (const [name, data] of storable(Object.entries(noise)).sort(([a], [b]) => (a < b ? -1 : 1))) {
-    const key = { class: job.class, name };
-    await tx.caseNoise.upsert({
-      where: { class_name: key },
-      create: { ...key, ...data },
-      update: data,
-    });
-  }
+  await tx.$executeRaw`
+    INSERT INTO "CaseNoise"
+    SELECT DISTINCT ON (name) *
+    FROM json_populate_recordset(NULL::"CaseNoise", ${JSON.stringify(storable(rows))}::json)
+    ORDER BY name
+    ON CONFLICT (class, name) DO UPDATE SET spread = EXCLUDED.spread, weight = EXCLUDED.weight`;
 }

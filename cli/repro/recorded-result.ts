@@ -39,6 +39,15 @@ const standaloneSchema = jobResultSchema.pick({ explanations: true, environments
 });
 export type StandaloneResult = z.infer<typeof standaloneSchema>;
 
+/** Of several heads, the one with the worst outcome. */
+const tuningSchema = z
+  .object({ heads: z.array(standaloneSchema.extend({ label: z.string() })) })
+  .transform(({ heads }) => {
+    const [chosen] = worstFirst(heads, (head) => head);
+    if (chosen) console.error(printable(`Repeating the head ${chosen.label}.`));
+    return chosen;
+  });
+
 export type RecordedResult = { spec: SuiteSpec } & (
   | { from: 'lab'; lab: LabClient; job: JobDetail; result: JobResult }
   | { from: 'standalone'; result: StandaloneResult }
@@ -50,7 +59,9 @@ export async function findRecorded(what: string, env: NodeJS.ProcessEnv): Promis
     const lab = await requireLab(env);
     return recordedJob(lab, await jobById(lab, await wholeId(lab, what.trim())));
   }
-  const saved = z.union([standaloneSchema, runSchema]).safeParse(await readJson(what)).data;
+  const saved = z
+    .union([standaloneSchema, tuningSchema, runSchema])
+    .safeParse(await readJson(what)).data;
   const unknown = new InputError(`${what} is not the --json output of vklab run, ops or compare.`);
   if (!saved) throw unknown;
   if ('programs' in saved) {
@@ -95,9 +106,7 @@ function jobOfRun(lab: LabClient, { id, jobs }: Run): Promise<JobDetail> {
   const repeatable = jobs.filter(
     ({ suite, class: on }) => REPEATABLE_SUITES.includes(suite) && on !== null,
   );
-  const judged = ['regression', 'slower', 'unjudged', 'pass'].flatMap((outcome) =>
-    repeatable.filter(({ result }) => result && outcomeOf(result) === outcome),
-  );
+  const judged = worstFirst(repeatable, ({ result }) => result);
   const [chosen] = judged;
   if (!chosen) throw new InputError(`Run ${id} has no job with a result to repeat.`);
   if (judged.length > 1) {
@@ -114,9 +123,18 @@ function recordedJob(lab: LabClient, job: JobDetail): RecordedResult {
   return { from: 'lab', lab, job, spec: { suite: job.suite, policy }, result: job.result };
 }
 
-/** A confirmed slowdown is worth repeating even where it is only advice. */
-function outcomeOf({ verdict, timings }: JobResult): string {
-  return verdict === 'pass' && timings.some(({ result }) => result === 'slower')
-    ? 'slower'
-    : verdict;
+type Outcome = Pick<StandaloneResult, 'verdict' | 'timings'>;
+
+/** Those that have a result. */
+function worstFirst<Item>(items: Item[], resultOf: (item: Item) => Outcome | null): Item[] {
+  return ['regression', 'slower', 'unjudged', 'faster', 'pass'].flatMap((outcome) =>
+    items.filter((item) => outcomeOf(resultOf(item)) === outcome),
+  );
+}
+
+/** A confirmed change is worth repeating even where it is only advice. */
+function outcomeOf(result: Outcome | null): string | undefined {
+  if (result?.verdict !== 'pass') return result?.verdict;
+  const changes = new Set<string>(result.timings.map((timing) => timing.result));
+  return ['slower', 'faster'].find((change) => changes.has(change)) ?? 'pass';
 }

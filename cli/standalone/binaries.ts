@@ -26,7 +26,13 @@ export function findBinary(path: string, name = 'test-backend-ops'): string {
 /** The `llama-bench` that a path means: in that folder, beside that `test-backend-ops`, or itself. */
 export function findModelBench(path: string): string {
   const isBeside = basename(path).startsWith('test-backend-ops');
-  return findBinary(isBeside ? dirname(findBinary(path)) : path, 'llama-bench');
+  const place = isBeside ? dirname(findBinary(path)) : path;
+  if (programIn(place, 'test-backend-ops') && !programIn(place, 'llama-bench')) {
+    throw new InputError(
+      `${place} has no llama-bench. --model-ops times a model's ops without it.`,
+    );
+  }
+  return findBinary(place, 'llama-bench');
 }
 
 export function programIn(folder: string, name: string): string | undefined {

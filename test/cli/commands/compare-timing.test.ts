@@ -1,5 +1,5 @@
 import { readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { renderTuning } from '../../../core/reports/result.ts';
 import { shellProgram } from '../../support/programs.ts';
@@ -73,10 +73,12 @@ test('several values of a variable share one table, with the best for each case'
 test.each([
   ['an op', PERF, ['--head-env', 'ROLL=15.00']],
   ['a model', 'exit 9', ['--model', 'tiny.gguf', '--prompt', '0', '--head-env', 'RATE=80']],
+  ['the one of several heads', PERF, ['--tune', 'ROLL=10.00,15.00']],
 ])(
   'repro times %s that was slower again, and tells when it no longer is',
   async (_, script, args) => {
-    const { stdout, folder, timings } = await compare(script, ...args, '--fail-over', '10');
+    const { stdout, folder, ...json } = await compare(script, ...args, '--fail-over', '10');
+    const { timings } = json.heads?.at(-1) ?? json;
     const { name } = timings.find(({ result }) => result === 'slower');
     const repro = async (recorded) => {
       await writeFile(join(folder, 'result.json'), recorded);
@@ -102,6 +104,18 @@ test('a hang is ended and named, even while the cases are being listed', async (
 test('a hang in the only case is the fault of head, not of the lab', async () => {
   const run = await compare(PERF, '-o', 'ROLL', '--head-env', 'ROLL=hang', '--hang-timeout', '1');
   expect(run).toMatchObject({ verdict: 'regression', timings: [{ problem: { kind: 'hung' } }] });
+});
+
+test('a build with no llama-bench is told of --model-ops', async () => {
+  const program = await shellProgram(PERF);
+  const model = ['--suite', 'timing', '--model', 'tiny-dense-f32'];
+  const { exitCode, stderr } = await vklab([
+    'compare',
+    ...Array(2).fill(dirname(program)),
+    ...model,
+  ]);
+  expect(stderr).toContain('--model-ops');
+  expect(exitCode).toBe(2);
 });
 
 test('a program that finds no GPU is unjudged', async () => {

@@ -1,6 +1,6 @@
 import type { Measure } from '../protocol/history.ts';
 import type { JobResult } from '../protocol/result.ts';
-import type { Timing } from '../protocol/timing.ts';
+import { isTrustworthy, type Timing } from '../protocol/timing.ts';
 import { UNKNOWN_NOISE } from '../statistics/noise.ts';
 import { USUAL_TARGET } from '../statistics/screening.ts';
 import type { SeriesPrior } from './change-points.ts';
@@ -40,9 +40,8 @@ export function measureReadings(values: Record<Measure, number | null>): SeriesR
 
 export function timingReadings({ timings }: JobResult): SeriesReading[] {
   return timings.flatMap((timing): SeriesReading[] => {
-    const { name, ratio, base, doubt, method } = timing;
-    // A case that fails its tests may be fast for not doing the work.
-    if (!ratio || !base || doubt === 'disturbed' || doubt === 'fails-tests') return [];
+    const { name, ratio, base, method } = timing;
+    if (!ratio || !base || !isTrustworthy(timing)) return [];
     const spread = spreadOf(timing);
     const confirmed = timing.result === 'slower';
     const own = { value: base.microseconds, spread: Math.hypot(spread, DRIFT) };

@@ -70,10 +70,15 @@ export const timingSchema = z.object({
 });
 export type Timing = z.infer<typeof timingSchema>;
 
+/** A case that fails its tests may be fast for not doing the work, and a disturbed one for any reason. */
+export function isTrustworthy({ ratio, doubt }: Timing): boolean {
+  return ratio !== null && doubt !== 'fails-tests' && doubt !== 'disturbed';
+}
+
 /** The whole picture, over every timing that has a ratio. */
 export const timingSummarySchema = z.object({
   timed: z.int(),
-  /** Without the cases that fail their tests. */
+  /** Without the cases that fail their tests or were disturbed. */
   geometricMean: z.number(),
   /** Among the cases that are not inconclusive, or else 1. */
   best: z.number(),

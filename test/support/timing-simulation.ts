@@ -101,6 +101,7 @@ function play(launch, script) {
   if (launch.script) return playTrace(launch, own, script);
   const selected = args[args.indexOf('-o') + 1];
   if (args[0] === 'test' && !listOnly) {
+    if (tests?.signal) return tests;
     return { lines: tests ? [`  ${selected}(type=any): ${tests}`] : [], code: +(tests === 'FAIL') };
   }
   if (listOnly) {
@@ -118,6 +119,7 @@ export function simulateTiming({ seed = 0, seconds = 2, policy: choices, sense, 
   const program = { file: 'test-backend-ops', env: {} };
   const bench = { os: 'linux', cores: 4, base: program, head: program, harness: script.harness };
   const run = { evidence: [], launches: [], seconds: 0 };
+  let pairs = 0;
   function execute(launch, { lines = [], ...ending }) {
     const { transcript, limitSeconds } = launch;
     const execution = { code: 0, signal: null, stoppedFor: null, silentSeconds: 0, ...ending };
@@ -141,7 +143,10 @@ export function simulateTiming({ seed = 0, seconds = 2, policy: choices, sense, 
       return execution;
     },
     runTogether(launches) {
-      const played = playResidentPair(launches, script);
+      const isRefused = script.refusesPair?.(pairs++);
+      const played = isRefused
+        ? Array(2).fill({ code: 1, seconds })
+        : playResidentPair(launches, script);
       const executions = launches.map((launch, at) => execute(launch, played[at]));
       run.seconds += Math.max(...executions.map((execution) => execution.seconds));
       return executions;

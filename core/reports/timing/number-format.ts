@@ -64,8 +64,13 @@ export function rateOf({ work, microseconds }: MeasuredTime): number | null {
   return work && (work.amount / microseconds) * 1e6;
 }
 
-/** Base's and head's, or nothing if the program did not say. */
+/** Such as `1.18 → 1.10 TFLOPS`, or nothing if the program did not say how much work one was. */
+export function throughput(...times: (MeasuredTime | null)[]): string {
+  const rates = times.flatMap((time) => (time && rateOf(time)) ?? []);
+  const unit = times.at(-1)?.work?.unit;
+  return unit && rates.length === times.length ? inOneUnit(rates, RATES[unit]) : '';
+}
+
 export function throughputOf({ base, head }: Pick<Timing, 'base' | 'head'>): string {
-  const rates = [base, head].flatMap((time) => (time && rateOf(time)) ?? []);
-  return head?.work && rates.length === 2 ? inOneUnit(rates, RATES[head.work.unit]) : '';
+  return throughput(base, head);
 }

@@ -1,7 +1,7 @@
 import prettyMs from 'pretty-ms';
 import { SIDES, type SideName } from '../../protocol/job.ts';
 import type { JobResult } from '../../protocol/result.ts';
-import type { TimingSummary } from '../../protocol/timing.ts';
+import { isTrustworthy, type TimingSummary } from '../../protocol/timing.ts';
 import { count, percent } from '../../text-format.ts';
 import { change, megabytes } from './number-format.ts';
 
@@ -12,10 +12,15 @@ export type TimedResult = Pick<JobResult, 'timings' | 'environments'> &
   Partial<Pick<JobResult, 'builds'>> & { timingSummary: TimingSummary | null };
 
 /** The summary figures above a table of timings. */
-export function overviewOf({ timingSummary: all }: TimedResult): TimingFact[] {
+export function overviewOf({ timings, timingSummary: all }: TimedResult): TimingFact[] {
+  const doubted = timings.filter((it) => it.ratio !== null && !isTrustworthy(it));
+  const averaged = (all?.timed ?? 0) - doubted.length;
   const share = (part: number): string => `${Math.round(part * 100)}%`;
   return [
-    ['Geometric mean', all && `${change(all.geometricMean)} over ${count(all.timed, 'case')}`],
+    [
+      'Geometric mean',
+      all && averaged > 0 ? `${change(all.geometricMean)} over ${count(averaged, 'case')}` : null,
+    ],
     [
       'Confirmed over 5% slower, faster',
       all && `${share(all.shareSlower)}, ${share(all.shareFaster)}`,

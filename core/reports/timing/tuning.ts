@@ -1,12 +1,12 @@
 import { median } from 'simple-statistics';
 import { groupBy } from '../../group-by.ts';
 import type { JobResult } from '../../protocol/result.ts';
-import type { Timing } from '../../protocol/timing.ts';
+import { isTrustworthy, type Timing } from '../../protocol/timing.ts';
 import { count } from '../../text-format.ts';
 import { type Block, folded, literal, type Phrase, paragraph, table } from '../document.ts';
 import { shortCell } from './cells.ts';
 import { labeller, NATURALLY } from './labels.ts';
-import { change, duration } from './number-format.ts';
+import { change, duration, throughput } from './number-format.ts';
 
 /** One of several heads, each of which was timed against the same base. */
 export interface TunedHead extends Partial<Pick<JobResult, 'timings' | 'timingSummary'>> {
@@ -61,13 +61,14 @@ export function tuningBlocks(heads: TunedHead[]): Block[] {
         it.label,
         duration(median(it.timings.flatMap((timing) => timing?.base?.microseconds ?? []))),
         ...it.timings.map((timing) => (timing?.ratio ? shortCell(timing) : 'not timed')),
-        bestCell(it.heads),
+        bestCell(it),
       ]);
   const wins = groupBy(
     cases.flatMap((it) => it.heads),
     (head) => head,
   );
   const totals = [
+    ...predictionRows(heads),
     [
       'Geometric mean',
       '',
@@ -88,8 +89,25 @@ export function tuningBlocks(heads: TunedHead[]): Block[] {
   ];
 }
 
-function bestCell(best: string[]): Phrase[] {
+function bestCell({ heads, timings }: TunedCase): Phrase[] {
   const comma: Phrase = { type: 'text', value: ', ' };
-  const names = best.flatMap((head) => [comma, literal(head)]).slice(1);
-  return names.length > 0 ? names : [{ type: 'text', value: 'base' }];
+  if (heads.length > 0) return heads.flatMap((head) => [comma, literal(head)]).slice(1);
+  const mayBeatBase = timings.some(
+    (it) => it?.result === 'inconclusive' && isTrustworthy(it) && (it.ratio ?? 1) < 1,
+  );
+  return [{ type: 'text', value: mayBeatBase ? '?' : 'base' }];
+}
+
+/** With `model-ops`: the tokens a second that each head's ops allow. */
+function predictionRows(heads: TunedHead[]): string[][] {
+  const columns = heads.map(({ timingSummary }) => timingSummary?.predictions ?? []);
+  const rows = groupBy(columns.flat(), ({ name }) => name);
+  const label = labeller([...rows.keys()]);
+  return [...rows].map(([name, [{ base }]]) => {
+    // Each job has times of its own for base, so only the ratios compare.
+    const rateAt = (ratio?: number): string =>
+      ratio ? throughput({ ...base, microseconds: base.microseconds * ratio }) : '';
+    const rates = columns.map((own) => rateAt(own.find((it) => it.name === name)?.ratio));
+    return [`${label([name])}, predicted`, rateAt(1), ...rates, ''];
+  });
 }

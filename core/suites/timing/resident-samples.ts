@@ -1,13 +1,13 @@
 import { median } from 'simple-statistics';
 import * as z from 'zod';
-import { deathOf, type Execution } from '../../engine/process/execution.ts';
+import type { Execution } from '../../engine/process/execution.ts';
 import { readWorkOfRun } from '../../ggml/timing-output.ts';
 import { HarnessTranscript } from '../../harness/transcript.ts';
 import type { SideName } from '../../protocol/job.ts';
 import type { TimingProblem } from '../../protocol/timing.ts';
 import { MAX_TURNS, type TimingSample } from './evidence.ts';
 import type { OpCase } from './ledger.ts';
-import { DECLINED, NO_ROW } from './samples.ts';
+import { DECLINED, NO_ROW, troubleOfDeath } from './samples.ts';
 
 const samplesSchema = z.object({
   type: z.literal('samples'),
@@ -100,8 +100,7 @@ export function deathAtCase(
   execution: Execution,
 ): ResidentSample | null {
   if (transcript.closed || execution.stoppedFor === 'budget') return null;
-  const { outcome, finding } = deathOf(execution);
-  const kind = outcome === 'hung' ? 'hung' : 'crashed';
-  const trouble = { kind, detail: transcript.problem ?? finding.summary, finding } as const;
+  const death = troubleOfDeath(execution);
+  const trouble = { ...death, detail: transcript.problem ?? death.detail };
   return { sample: { seconds: execution.silentSeconds, trouble }, turns: [] };
 }

@@ -81,18 +81,22 @@ function timeOf(rows: PerfRow[]): MeasuredTime | TimingProblem {
   };
 }
 
-/** `perf` exits with 0 and prints no row when it can't allocate. */
-function deathIn(measurement: Measurement, hasRow: boolean): TimingProblem | null {
-  const died = endedAbnormally(measurement);
-  if (hasRow && !died) return null;
-  const { outcome, finding } = deathOf(measurement);
+/** Why a process died. Lack of memory is no crash, since whatever else holds memory has a part in it. */
+export function troubleOfDeath(execution: Execution): TimingProblem {
+  const { outcome, finding } = deathOf(execution);
   const detail = finding.summary;
   if (finding.kind === 'out-of-memory' || finding.kind === 'device-limit') {
     return { kind: 'out-of-memory', detail, finding };
   }
-  if (died || finding.kind !== 'crash') {
-    return { kind: outcome === 'hung' ? 'hung' : 'crashed', detail, finding };
-  }
+  return { kind: outcome === 'hung' ? 'hung' : 'crashed', detail, finding };
+}
+
+/** `perf` exits with 0 and prints no row when it can't allocate. */
+function deathIn(measurement: Measurement, hasRow: boolean): TimingProblem | null {
+  const died = endedAbnormally(measurement);
+  if (hasRow && !died) return null;
+  const death = troubleOfDeath(measurement);
+  if (died || death.finding?.kind !== 'crash') return death;
   const lastLine = measurement.code === 0 ? undefined : measurement.transcript.tail.at(-1);
   return lastLine ? { ...NO_ROW, detail: `${NO_ROW.detail} It said: ${lastLine}` } : NO_ROW;
 }

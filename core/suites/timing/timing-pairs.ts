@@ -1,5 +1,5 @@
 import { median, sum } from 'simple-statistics';
-import type { Timing } from '../../protocol/timing.ts';
+import type { Timing, TimingProblem } from '../../protocol/timing.ts';
 import {
   errorOfMedian,
   meanScatterOf,
@@ -125,6 +125,13 @@ export class PairSeries {
       ({ base, head }) => !isFatal(head) || !('time' in base),
     );
     return this.pairs.length - 1 - spared;
+  }
+
+  /** What kept head alone from giving a time in the last pair, where more time would tell more. */
+  get unfinishedOnHead(): TimingProblem | null {
+    const { base, head } = this.pairs.at(-1) ?? {};
+    if (!base || !head || 'trouble' in base || 'time' in head) return null;
+    return isFatal(head) || head.trouble.kind === 'too-slow' ? head.trouble : null;
   }
 
   /** The smallest change that its noise lets one see, or null while that noise is a guess. */

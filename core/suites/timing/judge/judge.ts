@@ -5,7 +5,12 @@ import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { compileSummaryOf } from '../../../harness/pipeline-statistics.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { Verdict } from '../../../protocol/result.ts';
-import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
+import {
+  isTrustworthy,
+  type Timing,
+  type TimingProblem,
+  type TimingSummary,
+} from '../../../protocol/timing.ts';
 import type { Noise } from '../../../statistics/noise.ts';
 import { geometricMean, NOTABLE_CHANGE } from '../../../statistics/ratios.ts';
 import { count, factor, listed, percent, TWOFOLD } from '../../../text-format.ts';
@@ -29,7 +34,8 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): S
   for (const item of evidence) ledger.add(item);
   const subjectList = ledger.subjectList();
   const timings = timingsOf(ledger, subjectList);
-  const { verdict, reason, labFault = false } = decide(ledger, timings, policy);
+  const { verdict, reason, labFault = false } = decide(ledger, subjectList, timings, policy);
+  const timingSummary = summarise(timings, ledger);
   const { head } = ledger.programs;
   const software = head !== undefined && (isSoftwareName(head.device) || head.backend === 'CPU');
   return {
@@ -38,10 +44,10 @@ export function judgeTiming(evidence: TimingEvidence[], policy: TimingPolicy): S
       reason,
       device: head ? { name: head.device, software } : null,
       timings,
-      timingSummary: summarise(timings, ledger),
+      timingSummary,
       compilation: compileSummaryOf(evidence.find((item) => item.type === 'compilation')),
       leftOut: leftOutOf(ledger, subjectList, timings),
-      notes: notesOn(ledger, timings),
+      notes: notesOn(ledger, timings, timingSummary),
     },
     labFault,
     learnt: { noise: noiseOf(ledger), rotation: nextRotation(subjectList, timings, policy) },
@@ -65,7 +71,12 @@ function noiseOf({ series }: TimingLedger): Record<string, Noise> {
   return Object.fromEntries(telling.map(([name, { noise }]) => [name, noise]));
 }
 
-function decide(ledger: TimingLedger, timings: Timing[], policy: TimingPolicy): Decision {
+function decide(
+  ledger: TimingLedger,
+  subjectList: SubjectList,
+  timings: Timing[],
+  policy: TimingPolicy,
+): Decision {
   const { failOverPercent, identicalSides } = policy;
   const obstacle = earlyEnd(ledger.end, true);
   if (obstacle) return { verdict: 'unjudged', ...obstacle };
@@ -82,17 +93,35 @@ function decide(ledger: TimingLedger, timings: Timing[], policy: TimingPolicy): 
   const slower = timed.filter(({ result }) => result === 'slower');
   const slowest = Math.max(...slower.map(({ ratio }) => ratio ?? 1));
   const tally = `Of ${count(timed.length, 'case')} timed, ${tallyOf(timed, slowest)}.`;
-  const troubled = timings.filter(isTroubled).length;
-  const reason = troubled > 0 ? `${tally} ${troubled} more could not be timed.` : tally;
+  const reason = [tally, ...gapsIn(ledger, subjectList, timings)].join(' ');
   const blocks = failOverPercent !== null && !identicalSides && slowest > 1 + failOverPercent / 100;
   if (blocks)
     return { verdict: 'regression', reason: `${reason} Over ${failOverPercent}% blocks.` };
-  const lost = timings.find(isLostOnHead)?.problem;
+  const lost = timings.find(isLostOnHead)?.problem ?? (!identicalSides && unfinishedOnHead(ledger));
   if (lost) return { verdict: 'unjudged', reason: `${reason} On head alone: ${lost.detail}` };
   if (slower.length === 0) return { verdict: 'pass', reason };
   if (identicalSides) return { verdict: 'pass', reason: `${reason} The two sides are identical.` };
   if (failOverPercent === null) return { verdict: 'pass', reason: `${reason} This is advice.` };
   return { verdict: 'pass', reason: `${reason} Only over ${failOverPercent}% blocks.` };
+}
+
+/** Sentences on what a reader would take to have been timed, and was not. */
+function gapsIn(
+  { changed, series }: TimingLedger,
+  { subjects }: SubjectList,
+  timings: Timing[],
+): string[] {
+  const troubled = timings.filter(isTroubled).length;
+  const unreached = subjects.filter(({ name }) => changed?.has(name) && !series.has(name)).length;
+  return [
+    ...(troubled > 0 ? [`${troubled} more could not be timed.`] : []),
+    ...(unreached > 0 ? [`The budget ended before ${count(unreached, 'changed case')}.`] : []),
+  ];
+}
+
+/** The budget ended before head was blamed for this, or cleared of it. */
+function unfinishedOnHead({ series }: TimingLedger): TimingProblem | undefined {
+  return [...series.values()].flatMap((it) => it.unfinishedOnHead ?? [])[0];
 }
 
 /** Base gave a time, and head gave none that can be read or that came from the GPU. */
@@ -141,8 +170,7 @@ function summarise(timings: Timing[], ledger: TimingLedger): TimingSummary | nul
   if (timed.length === 0) return null;
   const ratiosOf = (isCounted: (timing: Timing) => boolean): number[] =>
     timed.filter(isCounted).map(({ ratio }) => ratio ?? 1);
-  // A case that is fast for being wrong must not pass for a gain.
-  const right = ratiosOf(({ doubt }) => doubt !== 'fails-tests');
+  const right = ratiosOf(isTrustworthy);
   const settled = ratiosOf(({ result }) => result !== 'inconclusive');
   const slower = ratiosOf(({ result }) => result === 'slower');
   const faster = ratiosOf(({ result }) => result === 'faster');

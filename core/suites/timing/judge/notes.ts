@@ -3,7 +3,7 @@ import { opOf } from '../../../cases/case.ts';
 import { isCaseName } from '../../../cases/selection.ts';
 import { leftOutForSkips, UNSELECTED } from '../../../engine/ledger/scope.ts';
 import type { JobResult } from '../../../protocol/result.ts';
-import type { Timing } from '../../../protocol/timing.ts';
+import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
 import { count, listed } from '../../../text-format.ts';
 import type { SensorsEvidence } from '../evidence.ts';
 import type { SubjectList, TimingLedger } from '../ledger.ts';
@@ -28,8 +28,13 @@ export function leftOutOf(
   ].filter(({ cases }) => cases > 0);
 }
 
-export function notesOn(ledger: TimingLedger, timings: Timing[]): string[] {
+export function notesOn(
+  ledger: TimingLedger,
+  timings: Timing[],
+  summary: TimingSummary | null,
+): string[] {
   const { base, head } = ledger.programs;
+  const unpredicted = ledger.modelOps.size - (summary?.predictions.length ?? 0);
   const lacking = head ? ledger.unmatchedOps() : [];
   const testOps = new Set(
     timings.filter(({ name }) => ledger.testCases.has(name)).map(({ name }) => `\`${opOf(name)}\``),
@@ -51,6 +56,8 @@ export function notesOn(ledger: TimingLedger, timings: Timing[]): string[] {
     base && head && base.device !== head.device && `Base ran on another device, ${base.device}.`,
     timings.some(({ subject, result }) => subject === 'model' && result === 'faster') &&
       '`llama-bench` does not check that a faster model still gives the right output.',
+    unpredicted > 0 &&
+      `No speed is predicted for ${count(unpredicted, 'row')} of the models, since one of the ops has no time, was disturbed or fails its tests.`,
     sensorsNote(ledger.sensors),
   ];
   return notes.filter((note) => typeof note === 'string');

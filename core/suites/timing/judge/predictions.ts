@@ -1,6 +1,6 @@
 import { sum } from 'simple-statistics';
 import type { SideName } from '../../../protocol/job.ts';
-import type { Timing, TimingSummary } from '../../../protocol/timing.ts';
+import { isTrustworthy, type Timing, type TimingSummary } from '../../../protocol/timing.ts';
 import type { TimingLedger } from '../ledger.ts';
 
 /** For each row of a model all of whose ops were timed: their times, weighted by their counts. */
@@ -8,7 +8,7 @@ export function predictionsOf(
   { modelOps }: TimingLedger,
   timings: Timing[],
 ): TimingSummary['predictions'] {
-  const byName = new Map(timings.map((timing) => [timing.name, timing]));
+  const byName = new Map(timings.filter(isTrustworthy).map((timing) => [timing.name, timing]));
   return [...modelOps.values()].flatMap(({ row, tokens, ops }) => {
     const total = (read: (timing: Timing | undefined) => number | undefined): number =>
       sum(ops.map(([shape, times]) => times * (read(byName.get(shape)) ?? Number.NaN)));

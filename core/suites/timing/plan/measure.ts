@@ -8,7 +8,14 @@ import { familyOf, sameTypesPattern } from '../case-families.ts';
 import type { TestsEvidence, TimingSample } from '../evidence.ts';
 import type { OpCase, TimingSubject } from '../ledger.ts';
 import type { ModelRow } from '../models.ts';
-import { caseSample, deviceIn, type Measurement, modelSample, tooSlow } from '../samples.ts';
+import {
+  caseSample,
+  deviceIn,
+  type Measurement,
+  modelSample,
+  NO_ROW,
+  tooSlow,
+} from '../samples.ts';
 import type { TimingSession } from './session.ts';
 
 /** `llama-bench` says nothing that counts as a result while it loads a model and fills its cache. */
@@ -17,28 +24,40 @@ const MODEL_TIMEOUT_FACTOR = 5;
 /** Times one side after the other, each in a process of its own, unless the budget ends first. */
 export function* timeAlone(session: TimingSession, subject: TimingSubject): Steps {
   const first = session.tossCoin();
+  const before = session.spent;
+  const samples = session.canTime(subject)
+    ? yield* sampleBoth(session, subject, first)
+    : { base: NO_HARNESS, head: NO_HARNESS };
+  if (!samples) return session.noteCutShort(subject, first, session.spent - before);
+  yield* session.recordPair({ type: 'pair', subject: subject.name, first, ...samples });
+}
+
+const NO_HARNESS: TimingSample = {
+  seconds: 0,
+  trouble: { ...NO_ROW, detail: 'It is no perf case, and the harness could not be used.' },
+};
+
+function* sampleBoth(
+  session: TimingSession,
+  subject: TimingSubject,
+  first: SideName,
+): Steps<Record<SideName, TimingSample> | null> {
   const samples: Partial<Record<SideName, TimingSample>> = {};
   for (const side of [first, first === 'base' ? 'head' : 'base'] as const) {
     const sample =
       subject.kind === 'op'
         ? yield* timeCase(session, subject, side, session.caseLimitSeconds)
         : yield* timeModel(session, subject, side);
-    if (!sample) return;
+    if (!sample) return null;
+    if (side === 'base' && isTooSlow(sample)) return { base: sample, head: sample };
     samples[side] = sample;
-    if (side === 'base' && isTooSlow(sample)) {
-      samples.head = sample;
-      break;
-    }
   }
-  const { base } = samples;
-  let head = samples.head ?? null;
+  const { base, head } = samples;
+  if (!base || !head) return null;
+  if (subject.kind === 'model' || 'trouble' in base || !isTooSlow(head)) return { base, head };
   // Where head alone is that slow or hangs, it is worth the budget to find out.
-  if (subject.kind === 'op' && base && 'time' in base && head && isTooSlow(head)) {
-    head = yield* timeCase(session, subject, 'head', Number.POSITIVE_INFINITY);
-  }
-  if (base && head) {
-    yield* session.record({ type: 'pair', subject: subject.name, first, base, head });
-  }
+  const again = yield* timeCase(session, subject, 'head', Number.POSITIVE_INFINITY);
+  return { base, head: again ?? head };
 }
 
 const isTooSlow = (sample: TimingSample): boolean =>

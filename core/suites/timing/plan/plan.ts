@@ -38,6 +38,7 @@ function* timeSubjects(session: TimingSession): Steps {
     if (isSpare) session.spentOnSpares += session.spent - before;
     for (const subject of timed) yield* followUp(session, subject);
   }
+  yield* session.recordSetAside();
   if (session.spent > sensedAt) yield* waitForQuietGpu(session);
   yield* session.record({ type: 'end', side: 'head', reason: 'finished', lines: [] });
 }

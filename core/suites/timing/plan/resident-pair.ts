@@ -4,10 +4,11 @@ import { graphOf } from '../../../graphs/cases.ts';
 import { scriptOf } from '../../../graphs/script.ts';
 import { harnessLaunch, startProblemOf } from '../../../harness/launch.ts';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
-import { MAX_TURNS, type PairEvidence, type TimingSample } from '../evidence.ts';
+import { MAX_TURNS, type PairEvidence } from '../evidence.ts';
 import type { OpCase } from '../ledger.ts';
 import { deathAtCase, type ResidentSample, ResidentTranscript } from '../resident-samples.ts';
-import { NO_ROW, tooSlow } from '../samples.ts';
+import { NO_ROW } from '../samples.ts';
+import { settlePair } from './resident-trouble.ts';
 import type { TimingSession } from './session.ts';
 
 /** Long enough that submitting and waking are a small part, and too short for a clock to drift. */
@@ -22,6 +23,12 @@ export interface ResidentBatch {
   seconds: number;
 }
 
+interface PairScript extends ResidentBatch {
+  /** For each case and turn, the side that goes first. */
+  orders: SideName[][];
+  hangSeconds: number;
+}
+
 /** Starts a fresh process for each side, and records a pair for each case that they get to. */
 export function* timeResident(session: TimingSession, batch: ResidentBatch): Steps {
   // The harness goes through the program's list again for each step back.
@@ -33,9 +40,12 @@ export function* timeResident(session: TimingSession, batch: ResidentBatch): Ste
   // What sets the earlier process apart, such as where its memory lies, falls to either side.
   const first = session.tossCoin();
   const sides: SideName[] = first === 'base' ? ['base', 'head'] : ['head', 'base'];
-  const launches = sides.map((side) => launchOf(session, { ...batch, cases }, orders, side));
+  const hangSeconds = hangSecondsOf(session, cases);
+  const script = { ...batch, cases, orders, hangSeconds };
+  const launches = sides.map((side) => launchOf(session, script, side));
   const executions = yield* ask('runTogether', launches);
-  session.spent += Math.max(...executions.map(({ seconds }) => seconds));
+  const seconds = Math.max(...executions.map((execution) => execution.seconds));
+  session.spent += seconds;
 
   const [base, head] = SIDES.map((side) => {
     const at = sides.indexOf(side);
@@ -50,26 +60,37 @@ export function* timeResident(session: TimingSession, batch: ResidentBatch): Ste
   const problem = base.problem ?? head.problem;
   if (problem) return yield* session.record({ type: 'no-harness', problem });
 
+  const isCut = base.isCut || head.isCut;
   // With no word of even the first case, trying the same again would never end.
-  const silence = base.isCut || head.isCut ? null : UNREPORTED;
+  const silence = isCut ? null : UNREPORTED;
+  let unexplained = seconds;
   for (const [index, subject] of cases.entries()) {
     const [ofBase, ofHead] = [base, head].map(
       ({ samples }) => samples[index] ?? (index === 0 ? silence : null),
     );
-    if (!ofBase || !ofHead) break;
-    yield* recordPair(session, subject, pairOf(subject, first, ofBase, ofHead));
+    if (!ofBase || !ofHead) {
+      if (isCut) session.noteCutShort(subject, first, unexplained);
+      return;
+    }
+    unexplained -= ofBase.sample.seconds + ofHead.sample.seconds;
+    yield* settlePair(session, subject, pairOf(subject, first, ofBase, ofHead), hangSeconds);
   }
+}
+
+/** A case is stopped sooner than a hang would be, to leave the others their part of the budget. */
+function hangSecondsOf(session: TimingSession, cases: OpCase[]): number {
+  const { policy, slowOnHead, caseLimitSeconds } = session;
+  if (cases.some(({ name }) => slowOnHead.has(name))) return policy.hangTimeoutSeconds;
+  return Math.min(policy.hangTimeoutSeconds, caseLimitSeconds);
 }
 
 const UNREPORTED: ResidentSample = { sample: { seconds: 0, trouble: NO_ROW }, turns: [] };
 
 function launchOf(
   session: TimingSession,
-  { cases, seconds }: ResidentBatch,
-  orders: SideName[][],
+  { cases, seconds, orders, hangSeconds }: PairScript,
   side: SideName,
 ): Launch & { transcript: ResidentTranscript } {
-  const hangSeconds = Math.min(session.policy.hangTimeoutSeconds, session.caseLimitSeconds);
   const transcript = new ResidentTranscript(side, cases, hangSeconds);
   const list = cases[0]?.list;
   const orderOf = (index: number): string =>
@@ -114,24 +135,4 @@ function pairOf(
     return onHead === undefined ? [] : [[time, onHead]];
   });
   return { type: 'pair', subject: name, first, base: base.sample, head: head.sample, turns };
-}
-
-const troubleOf = (sample: TimingSample) => ('trouble' in sample ? sample.trouble.kind : null);
-
-/**
- * A perf case that goes wrong beside a second process is timed by the program alone from then on.
- * It may only have lacked memory or time, and a fault of the harness must never be blamed on head.
- */
-function* recordPair(session: TimingSession, subject: OpCase, pair: PairEvidence): Steps {
-  const troubles = SIDES.map((side) => troubleOf(pair[side]));
-  const [onBase, onHead] = troubles;
-  const { caseLimitSeconds, policy } = session;
-  if (onBase === 'hung' && caseLimitSeconds < policy.hangTimeoutSeconds) {
-    const slow = tooSlow(caseLimitSeconds);
-    return yield* session.record({ ...pair, base: slow, head: slow });
-  }
-  const isFine = troubles.every((kind) => kind === null || kind === 'unsupported');
-  if (isFine || subject.list !== 'perf') return yield* session.record(pair);
-  session.timedAlone.add(subject.name);
-  if (onBase === null && onHead === 'crashed') yield* session.record(pair);
 }

@@ -86,14 +86,15 @@ function spareQueueOf(session: TimingSession, subjects: TimingSubject[]): Timing
     .map(({ subject }) => subject);
 }
 
-/** Those that have had a pair, and for which there is time for another. */
+/** Those that have had a pair, and can have another. */
 function affordableAmong(
-  { ledger, secondsLeft }: TimingSession,
+  session: TimingSession,
   subjects: TimingSubject[],
 ): { subject: TimingSubject; series: PairSeries }[] {
   return subjects.flatMap((subject) => {
-    const series = ledger.series.get(subject.name);
-    return series && secondsOfPair(series) <= secondsLeft ? [{ subject, series }] : [];
+    const series = session.ledger.series.get(subject.name);
+    if (!series || !session.canTime(subject)) return [];
+    return secondsOfPair(series) <= session.secondsLeft ? [{ subject, series }] : [];
   });
 }
 

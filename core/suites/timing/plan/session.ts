@@ -6,10 +6,10 @@ import { ask, type Steps, type SuiteHost } from '../../../engine/steps.ts';
 import type { HarnessTarget } from '../../../harness/launch.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { TimingProblem } from '../../../protocol/timing.ts';
-import type { TimingEvidence } from '../evidence.ts';
+import type { PairEvidence, TimingEvidence } from '../evidence.ts';
 import { type OpCase, TimingLedger, type TimingSubject } from '../ledger.ts';
 import type { TimingPolicy } from '../policy.ts';
-import type { Measurement } from '../samples.ts';
+import { type Measurement, tooSlow } from '../samples.ts';
 import { TimingTranscript } from '../transcript.ts';
 
 /** What the timing suite is run with. */
@@ -27,6 +27,8 @@ interface Request extends Partial<WatchOptions> {
 
 /** One run of a case may take this share of the budget, and always this long. */
 const CASE_LIMIT = { share: 1 / 8, leastSeconds: 15 };
+/** Starting a process may take this long, which is no fault of its first case. */
+const START_SECONDS = 5;
 
 /** The state of one run of the plan. */
 export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingLedger> {
@@ -38,12 +40,15 @@ export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingL
   };
   /** From the traces. It grows with the size of a case. */
   readonly costs = new Map<string, number>();
-  /** Cases that went wrong in a resident pair. */
+  /** Perf cases that went wrong in a resident pair. */
   readonly timedAlone = new Set<string>();
+  /** Other cases in which head outlasted `caseLimitSeconds`. They get the whole hang timeout. */
+  readonly slowOnHead = new Set<string>();
   /** With more than one subject, none may use the budget up. */
   caseLimitSeconds = Number.POSITIVE_INFINITY;
   /** The part of `spent` that went to pairs which the job could have ended without. */
   spentOnSpares = 0;
+  readonly #setAside = new Map<string, PairEvidence>();
   readonly #random: ReturnType<typeof mersenne>;
 
   constructor(policy: TimingPolicy, host: TimingHost) {
@@ -57,6 +62,30 @@ export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingL
     this.caseLimitSeconds = Math.max(CASE_LIMIT.share * this.budget, CASE_LIMIT.leastSeconds);
   }
 
+  *recordPair(pair: PairEvidence): Steps {
+    this.#setAside.delete(pair.subject);
+    yield* this.record(pair);
+  }
+
+  /** Keeps a pair that went wrong, in case the budget ends before a better one. */
+  setAside(pair: PairEvidence): void {
+    if (!this.#setAside.has(pair.subject)) this.#setAside.set(pair.subject, pair);
+  }
+
+  /** The budget ended in a subject, after this long. One that took much of it is owed a row. */
+  noteCutShort({ name }: TimingSubject, first: SideName, seconds: number): void {
+    if (seconds < Math.max(CASE_LIMIT.share * this.budget, START_SECONDS)) return;
+    const slow = tooSlow(seconds);
+    this.setAside({ type: 'pair', subject: name, first, base: slow, head: slow });
+  }
+
+  /** Earlier times of a subject stand, unless head alone went wrong since. */
+  *recordSetAside(): Steps {
+    for (const pair of this.#setAside.values()) {
+      if ('time' in pair.base || !this.ledger.series.has(pair.subject)) yield* this.record(pair);
+    }
+  }
+
   /** The side that goes first. */
   tossCoin(): SideName {
     return uniformInt(this.#random, 0, 1) === 0 ? 'base' : 'head';
@@ -65,6 +94,11 @@ export class TimingSession extends Session<TimingPolicy, TimingEvidence, TimingL
   isResident(subject: TimingSubject): subject is OpCase {
     const { harnessProblem } = this.ledger;
     return subject.kind === 'op' && harnessProblem === null && !this.timedAlone.has(subject.name);
+  }
+
+  /** `perf` runs only its own list. */
+  canTime(subject: TimingSubject): boolean {
+    return subject.kind === 'model' || subject.list === 'perf' || this.isResident(subject);
   }
 
   /** A graph is in no list, and has none. */

@@ -21,7 +21,7 @@ test.each([
   [null, 'pass'],
   [25, 'pass'],
   [10, 'regression'],
-])('a confirmed 20%% slowdown with a fail-over of %s is a %s', (failOverPercent, verdict) => {
+])('a confirmed slowdown by a fifth with a fail-over of %s is a %s', (failOverPercent, verdict) => {
   const run = withHead(120, { policy: { failOverPercent } });
   expect(run.verdict).toBe(verdict);
   expect(run.timings.map(({ result }) => result).sort()).toEqual(['same', 'same', 'slower']);
@@ -144,6 +144,17 @@ describe('the device', () => {
     expect(run).toMatchObject({ verdict: 'unjudged', labFault: true });
     expect(run.learnt.noise).toEqual({});
     expect(run.notes.join()).toContain('90% busy with trainer');
+  });
+
+  test('leaves disturbed times out of the geometric mean', () => {
+    const [first, ...rest] = matmuls(30);
+    const run = simulateTiming({
+      cases: [first, ...rest],
+      timeOf: (name, side) => (name === first && side === 'head' ? 200 : 100),
+      sense: (now) => ({ ...calm, busyPercent: now < 20 ? 90 : 0 }),
+    });
+    expect(run.timings[0]).toMatchObject({ ratio: 2, doubt: 'disturbed' });
+    expect(run.timingSummary.geometricMean).toBe(1);
   });
 });
 

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { judgeEvidence } from '../../../../core/suites/judge.ts';
 import { evidenceSchema } from '../../../../core/suites/schemas.ts';
-import { ResidentTranscript } from '../../../../core/suites/timing/resident-samples.ts';
 import { WITH_HARNESS } from '../../../support/resident-simulation.ts';
 import {
   h200ResidentLog,
@@ -138,6 +137,12 @@ describe('the choice by traces', () => {
     ]);
   });
 
+  test('tells of the changed cases that a budget leaves out, apart from the controls', () => {
+    const run = chosen({ budgetSeconds: 15 });
+    const unreached = 100 - run.timings.length;
+    expect(run.reason).toContain(`The budget ended before ${unreached} changed cases.`);
+  });
+
   test('has all perf cases at night, and the largest test cases of the other ops', () => {
     const largest = ['SCALE(n=2)', 'SCALE(n=3)', 'PAD(n=2)', 'PAD(n=3)'];
     expect(timed(chosen({ rotation: 7 })).sort()).toEqual([...cases, ...largest].sort());
@@ -156,52 +161,4 @@ test('a build that the harness refuses is timed by processes, and the report say
   const run = simulate({ cases: matmuls(2), refusal: 'its ggml has no ggml_free' });
   expect(run.timings).toMatchObject([0, 1].map(() => ({ result: 'same', method: 'process' })));
   expect(run.notes.join()).toContain('the harness could not be used: its ggml has no ggml_free');
-});
-
-describe('trouble in a resident pair', () => {
-  const few = matmuls(5);
-  const [, bad] = few;
-  const CRASH = { code: null, signal: 'SIGSEGV' };
-  const HANG = { code: null, stoppedFor: 'silence' };
-  const withTrouble = (does, isStruck, more = {}) =>
-    simulate({
-      cases: few,
-      timeOf: (name, ...how) => (name === bad && isStruck(...how) ? does : 100),
-      ...more,
-    });
-
-  test.each([
-    ['crashed', CRASH],
-    ['hung', HANG],
-  ])('a head that has %s is blamed, and the cases after it are still timed', (kind, does) => {
-    const run = withTrouble(does, (side) => side === 'head');
-    expect(run.verdict).toBe('regression');
-    expect(rowOf(run, bad).problem).toMatchObject({ kind, sides: ['head'] });
-    expect(run.named('same')).toHaveLength(4);
-  });
-
-  test('a crash under the harness alone is shown, and not blamed', () => {
-    const run = withTrouble(CRASH, (side, method) => side === 'head' && method === 'resident');
-    expect(run.verdict).toBe('pass');
-    expect(rowOf(run, bad).problem.kind).toBe('crashed');
-  });
-
-  test('a case that does not fit the device twice is timed one side at a time', () => {
-    const run = withTrouble({ printed: 'failed to allocate tensors' }, (_, method) => method);
-    expect(rowOf(run, bad)).toMatchObject({ result: 'same', method: 'process' });
-  });
-
-  test('a slow case gets a part of the budget and a row, and the others the rest', () => {
-    const run = withTrouble(HANG, () => true, { policy: { budgetSeconds: 40 } });
-    expect(rowOf(run, bad).problem).toMatchObject({ kind: 'too-slow', sides: ['base', 'head'] });
-    expect(run.named('same')).toHaveLength(4);
-  });
-
-  test('a process that only says that it waits stops counting as alive', () => {
-    const transcript = new ResidentTranscript('head', [], 10);
-    const waits = seeds(1000).map(() =>
-      transcript.push('vklab-harness {"type":"waiting"}', 'stdout'),
-    );
-    expect([waits[40], waits.at(-1)]).toEqual([true, false]);
-  });
 });

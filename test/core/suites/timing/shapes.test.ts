@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { readGgufHeader } from '../../../../core/ggml/gguf-header.ts';
 import { tinyModel } from '../../../../core/ggml/tiny-models.ts';
 import { narrowed } from '../../../../core/planning/narrow-spec.ts';
-import { renderResult } from '../../../../core/reports/result.ts';
+import { renderResult, renderTuning } from '../../../../core/reports/result.ts';
 import { WITH_HARNESS } from '../../../support/resident-simulation.ts';
 import { matmuls, simulateTiming } from '../../../support/timing-simulation.ts';
 
@@ -43,6 +43,32 @@ test("a model's ops are timed at its shapes, and weighted by how often a token n
   expect(renderResult(run.result, 'markdown')).toMatch(
     /predict -9\.1% tokens a second .* 526 → 478 t\/s/,
   );
+});
+
+test.each([
+  ['is fast for being wrong', 50, { tests: 'FAIL' }],
+  ['has no time', { printed: 'not supported' }, {}],
+])('nothing is predicted from an op that %s, and a note says so', (_, time, more) => {
+  const timeOf = (graph, side) => (side === 'head' && graph.includes('q6_K') ? time : 100);
+  const run = simulate(MODEL_OPS, { timeOf, ...more });
+  expect(run.timingSummary.predictions).toEqual([]);
+  expect(run.notes.join()).toContain('No speed is predicted for 1 row');
+});
+
+test("several heads' predictions stand in their table", () => {
+  const heads = [slowOutput, () => 100].map((timeOf, at) => ({
+    ...simulate(MODEL_OPS, { timeOf }).result,
+    label: `head${at}`,
+  }));
+  expect(renderTuning(heads, 'markdown')).toMatch(
+    /\| `tiny-moe-q4_K` tg128.*predicted.* \| 526 t\/s \| 478 t\/s \| 526 t\/s \|/,
+  );
+});
+
+test('base is not called the best while a gain is unconfirmed', () => {
+  const timeOf = (_, side) => (side === 'head' ? 50 : 100);
+  const { result } = simulate({ budgetSeconds: 10 }, { timeOf });
+  expect(renderTuning([{ ...result, label: 'a' }], 'markdown')).toContain('| -50.0%? | ? |');
 });
 
 test("a bisection times one of a model's ops again by its name alone", () => {

@@ -67,8 +67,8 @@ function nextRotation(
 }
 
 function noiseOf({ series }: TimingLedger): Record<string, Noise> {
-  const telling = [...series].filter(([, { bets, disturbed }]) => bets.length > 1 && !disturbed);
-  return Object.fromEntries(telling.map(([name, { noise }]) => [name, noise]));
+  const telling = [...series].filter(([, it]) => it.estimate.bets.length > 1 && !it.disturbed);
+  return Object.fromEntries(telling.map(([name, { estimate }]) => [name, estimate.noise]));
 }
 
 function decide(

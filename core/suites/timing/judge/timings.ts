@@ -41,20 +41,21 @@ function timingOf(subject: TimingSubject, ledger: TimingLedger): Timing | null {
   const problem = problemOf(series);
   if (problem) return { ...blank, problem };
 
-  const ratio = Math.exp(series.shift);
+  const { shift, interval, bets, sensitivity } = series.estimate;
+  const ratio = Math.exp(shift);
   const [base, head] = [medianTime(series, 'base'), medianTime(series, 'head')];
   return {
     ...blank,
     ...conclusionOf(subject, series, ledger),
     ratio,
-    interval: series.interval,
-    pairs: series.bets.length,
+    interval,
+    pairs: bets.length,
     method: series.pairs.at(-1)?.turns ? 'resident' : 'process',
     traceChanged: subject.kind === 'op' && ledger.changed ? ledger.changed.has(subject.name) : null,
     base,
     // Where the device's speed drifts, two medians can be far from the ratio of any pair.
     head: { ...head, microseconds: base.microseconds * ratio },
-    sensitivity: series.sensitivity,
+    sensitivity,
     grew: grownOps(subject, ledger),
   };
 }

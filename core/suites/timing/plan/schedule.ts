@@ -131,8 +131,8 @@ function batchOf({ ledger, secondsLeft }: TimingSession, queue: OpCase[]): Resid
 }
 
 /** It has passed the screen, or looks as if it will. */
-function isSuspect({ stage, shift }: PairSeries): boolean {
-  if (stage.name === 'screening') return Math.abs(shift) >= USUAL_TARGET;
+function isSuspect({ stage, estimate }: PairSeries): boolean {
+  if (stage.name === 'screening') return Math.abs(estimate.shift) >= USUAL_TARGET;
   return stage.name !== 'undecided' && stage.name !== 'cleared';
 }
 
@@ -151,7 +151,8 @@ function secondsOfPair({ pairs }: PairSeries): number {
 }
 
 /** The largest change that noise does not explain comes first, and a slowdown before a gain. */
-function urgencyOf({ stage, shift, noise, bets }: PairSeries, isWellCovered: boolean): number {
+function urgencyOf({ stage, estimate }: PairSeries, isWellCovered: boolean): number {
+  const { shift, noise, bets } = estimate;
   if (stage.name === 'troubled') return Number.POSITIVE_INFINITY;
   const size = Math.abs(shift) - noise.spread / Math.sqrt(bets.length);
   const urgency = shift > 0 ? size : Math.min(size, size / 4);

@@ -20,12 +20,16 @@ const wordsAfter = ({ script }, keyword) =>
     .map((line) => line.split(' '))
     .flatMap(([first, ...words]) => (first === keyword ? [words] : []));
 
-/** Head's traces differ for the `changed` cases. A case costs more the later it is listed. */
-export function playTrace(launch, names, { changed = [], refusal, registers }) {
+/**
+ * Head's traces differ for the `changed` cases. A case costs more the later it is listed. A graph
+ * that is run has the status `graphs`.
+ */
+export function playTrace(launch, names, { changed = [], refusal, registers, graphs: result }) {
   if (refusal) return { lines: [report({ type: 'problem', message: refusal })], code: 1 };
   if (launch.script.startsWith('graphs')) {
-    const passed = { type: 'graph', status: 'passed', hash: '0'.repeat(16) };
-    const graphs = wordsAfter(launch, 'graph').map((_, place) => report({ ...passed, place }));
+    const isTrace = wordsAfter(launch, 'repeats')[0][0] === '0';
+    const own = { type: 'graph', status: (!isTrace && result) || 'passed', hash: '0'.repeat(16) };
+    const graphs = wordsAfter(launch, 'graph').map((_, place) => report({ ...own, place }));
     return { lines: [OPENED, ...graphs, ENDED], seconds: START_SECONDS };
   }
   if (launch.script.startsWith('compile')) return playCompile(launch, registers);

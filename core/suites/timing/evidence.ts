@@ -44,7 +44,7 @@ export type SensorsEvidence = z.infer<typeof sensorsSchema>;
 /** How head fared in the tests of an op that it made faster. */
 const testsSchema = z.object({
   type: z.literal('tests'),
-  /** The op and its types, such as `MUL_MAT(type_a=q4_K,type_b=f32)`. */
+  /** The op and its types, such as `MUL_MAT(type_a=q4_K,type_b=f32)`, or a graph's whole name. */
   family: z.string(),
   outcome: z.enum(['passed', 'failed', 'not-run']),
 });

@@ -7,6 +7,7 @@ import { UNKNOWN_NOISE } from '../../statistics/noise.ts';
 import type { Direction } from '../../statistics/screening.ts';
 import { shareOfError } from '../../statistics/sequential-test.ts';
 import { chooseCases, entriesLacking, type PerfCaseChoice } from './case-choice.ts';
+import { familyOf } from './case-families.ts';
 import type {
   ModelOpsEvidence,
   ProfileEvidence,
@@ -26,6 +27,11 @@ export interface OpCase {
   list: 'perf' | 'test' | 'graph';
   name: string;
   names: Record<SideName, string>;
+}
+
+/** What must pass before a case is called faster. No test of the program's has a graph's shape. */
+export function testedFamilyOf({ list, name }: OpCase): string {
+  return list === 'graph' ? name : familyOf(name);
 }
 
 export type TimingSubject = OpCase | ModelRow;

@@ -1,8 +1,12 @@
 import { median } from 'simple-statistics';
 import { SIDES, type SideName } from '../../../protocol/job.ts';
 import type { MeasuredTime, Timing } from '../../../protocol/timing.ts';
-import { familyOf } from '../case-families.ts';
-import type { SubjectList, TimingLedger, TimingSubject } from '../ledger.ts';
+import {
+  type SubjectList,
+  type TimingLedger,
+  type TimingSubject,
+  testedFamilyOf,
+} from '../ledger.ts';
 import type { PairSeries } from '../timing-pairs.ts';
 
 const MAX_GROWN_OPS = 5;
@@ -83,7 +87,7 @@ function conclusionOf(
   if (disturbed) return inconclusive('disturbed');
   if (stage.name === 'confirmed') {
     const needsTests = stage.direction === 'faster' && subject.kind === 'op';
-    const outcome = needsTests ? tests.get(familyOf(subject.name)) : 'passed';
+    const outcome = needsTests ? tests.get(testedFamilyOf(subject)) : 'passed';
     if (outcome === 'passed') return { result: stage.direction, doubt: null };
     return inconclusive(outcome === 'failed' ? 'fails-tests' : 'untested');
   }

@@ -17,6 +17,16 @@ test('a shape that no list has is timed, and one that is impossible is explained
   expect(run.notes.join()).toContain('a row of q4_K is a multiple of 256, not 100');
 });
 
+test.each([
+  ['passed', null, { result: 'faster' }],
+  ['wrong', 'OK', { doubt: 'fails-tests' }],
+  ['discarded', 'OK', { doubt: 'untested' }],
+])('a faster shape is checked at that shape, where it is %s', (graphs, tests, row) => {
+  const selection = { ops: 'MUL_MAT(type_a=q4_K,m=64,n=3,k=512)' };
+  const timeOf = (_, side) => (side === 'head' ? 50 : 100);
+  expect(simulate({ selection }, { timeOf, graphs, tests }).timings).toMatchObject([row]);
+});
+
 const MODEL_OPS = {
   ops: false,
   modelOps: true,
@@ -46,7 +56,7 @@ test("a model's ops are timed at its shapes, and weighted by how often a token n
 });
 
 test.each([
-  ['is fast for being wrong', 50, { tests: 'FAIL' }],
+  ['is fast for being wrong', 50, { graphs: 'wrong' }],
   ['has no time', { printed: 'not supported' }, {}],
 ])('nothing is predicted from an op that %s, and a note says so', (_, time, more) => {
   const timeOf = (graph, side) => (side === 'head' && graph.includes('q6_K') ? time : 100);

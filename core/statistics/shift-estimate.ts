@@ -65,11 +65,16 @@ export class ShiftEstimate {
     return isKnown ? Math.expm1(targetFor(this.noise.spread)) : null;
   }
 
+  /** The standard error of `shift`. */
+  get error(): number {
+    return errorOfMedian(this.noise.spread, this.bets.length);
+  }
+
   /** A 95% interval for head's time over base's. */
   get interval(): { low: number; high: number; exact: boolean } {
-    const { bets, shift, noise } = this;
+    const { bets, shift, error } = this;
     const exact = confidenceInterval(bets, INTERVAL_ALPHA);
-    const margin = 1.96 * errorOfMedian(noise.spread, bets.length);
+    const margin = 1.96 * error;
     const [low, high] = exact ?? [shift - margin, shift + margin];
     return {
       low: Math.exp(Math.min(low, shift)),
@@ -80,8 +85,7 @@ export class ShiftEstimate {
 
   /** A noisy case is screened for more than 3%, and must not be cleared while it shows about that. */
   get leans(): boolean {
-    const error = errorOfMedian(this.noise.spread, this.bets.length);
-    return Math.abs(this.shift) > Math.max(USUAL_TARGET / 2, error);
+    return Math.abs(this.shift) > Math.max(USUAL_TARGET / 2, this.error);
   }
 
   /** Turns show the noise within a pair of processes, and nothing of a process's own bias. */

@@ -34,7 +34,8 @@ export function outcomeOf(timings: Timing[]): Phrase[] {
 
 /** From the lowest bound of any of these cases to the highest. */
 export function intervalOf(timings: Timing[]): string {
-  const intervals = timings.flatMap(({ interval }) => interval ?? []);
+  // With no sensitivity, the interval rests on a guess of the noise.
+  const intervals = timings.flatMap((it) => (it.sensitivity !== null && it.interval) || []);
   if (intervals.length === 0) return '';
   const bounds = extent(intervals.flatMap(({ low, high }) => [low, high]));
   return `${intervals.every(({ exact }) => exact) ? '' : '≈ '}${span(...bounds)}`;

@@ -95,7 +95,7 @@ test("the two sides' build times are not compared", () => {
 });
 
 test('a change that was only surveyed does not look confirmed', () => {
-  const result = timed({ [cases[0]]: 1.5 }, { cases: [cases[0]], policy: { budgetSeconds: 6 } });
+  const result = timed({ [cases[0]]: 1.5 }, { cases: [cases[0]], policy: { budgetSeconds: 14 } });
   const text = renderResult(result, 'markdown');
   expect(text).toMatch(/\| 100 µs \| 150 µs \| .*FLOPS \| \+\d\d\.\d%\? surveyed only \| ≈ /);
   expect(text).not.toContain('slower**');
@@ -119,6 +119,7 @@ test('one pair of a case with no history says nothing of what could have been se
   const result = timed({}, { cases: [cases[0]], policy: { budgetSeconds: 6 } });
   expect(result.timings).toMatchObject([{ pairs: 1, sensitivity: null }]);
   expect(renderResult(result, 'markdown')).toContain('Smallest visible change: unknown.');
+  expect(renderResult(result, 'markdown')).toContain('? surveyed only | |');
 });
 
 test('a row is told apart from a case that has no time', () => {

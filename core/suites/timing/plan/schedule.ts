@@ -40,10 +40,12 @@ export function nextToTime(session: TimingSession, subjects: TimingSubject[]): N
   const [first] = queue;
   if (!first) return null;
   if (!session.isResident(first)) return { what: first, isSpare };
-  const alike = queue
-    .filter((subject) => session.isResident(subject))
-    .filter(({ list }) => list === first.list);
-  return { what: batchOf(session, alike), isSpare };
+  const { cases, seconds } = batchOf(
+    session,
+    queue.filter((subject) => session.isResident(subject)),
+  );
+  // A pair takes cases of one list. Filling it up from further down would put those ahead of their turn.
+  return { what: { cases: cases.filter(({ list }) => list === first.list), seconds }, isSpare };
 }
 
 function queueOf(session: TimingSession, subjects: TimingSubject[]): TimingSubject[] {
@@ -132,8 +134,8 @@ function batchOf({ ledger, secondsLeft }: TimingSession, queue: OpCase[]): Resid
 
 /** It has passed the screen, or looks as if it will. */
 function isSuspect({ stage, estimate }: PairSeries): boolean {
-  if (stage.name === 'screening') return Math.abs(estimate.shift) >= USUAL_TARGET;
-  return stage.name !== 'undecided' && stage.name !== 'cleared';
+  if (stage.name !== 'screening') return stage.name !== 'undecided' && stage.name !== 'cleared';
+  return Math.abs(estimate.shift) >= Math.max(USUAL_TARGET, 2 * estimate.error);
 }
 
 function needsPair(series: PairSeries, { claims }: TimingLedger, maxClaims: number): boolean {

@@ -112,6 +112,14 @@ test('noise does not keep a short budget from the cases that are unseen', () => 
   expect(run.timings).toHaveLength(248);
 });
 
+test('nor do shifts that are large, and within the noise of their own turns', () => {
+  const { normal } = randomness(1);
+  const timeOf = () => seeds(12).map(() => 100 * Math.exp(0.2 * normal()));
+  expect(
+    simulate({ timeOf, policy: { ...ALL, budgetSeconds: 60 } }).timings.length,
+  ).toBeGreaterThan(220);
+});
+
 test('in each turn one side goes first, and either about as often', () => {
   const { launches } = simulate({ cases: matmuls(40) });
   const [one, other] = launches
@@ -141,6 +149,14 @@ describe('the choice by traces', () => {
     const run = chosen({ budgetSeconds: 15 });
     const unreached = 100 - run.timings.length;
     expect(run.reason).toContain(`The budget ended before ${unreached} changed cases.`);
+  });
+
+  test('fills no batch with controls while changed cases of the other list wait', () => {
+    const pads = seeds(200).map((n) => `PAD(n=${n})`);
+    const policy = { selection: { ops: 'MUL_MAT,PAD' }, budgetSeconds: 30 };
+    const run = simulate({ testCases: pads, changed: [cases[0], ...pads], policy });
+    expect(timed(run)).toContain(cases[0]);
+    expect(run.timings.filter(({ traceChanged }) => !traceChanged)).toEqual([]);
   });
 
   test('has all perf cases at night, and the largest test cases of the other ops', () => {

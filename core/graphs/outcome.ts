@@ -17,6 +17,7 @@ export const graphReportSchema = z.object({
   ]),
   message: z.string().default(''),
   permille: z.number().default(0),
+  microseconds: z.number().default(0),
   wrong: wrongElementsSchema.optional(),
   /** Where the first byte that should not have changed lies, from the start of the result. */
   stray: z.object({ offset: z.number(), resultBytes: z.number() }).optional(),
@@ -27,7 +28,7 @@ export const graphReportSchema = z.object({
 export type GraphReport = z.infer<typeof graphReportSchema>;
 
 /** `severity` is the error over what is allowed, so a graph passes up to 1. */
-export type GraphOutcome =
+type GraphStatus =
   | { status: 'passed'; severity: number }
   | { status: 'unsupported' }
   | { status: 'discarded'; message: string }
@@ -39,6 +40,9 @@ export type GraphOutcome =
       wrong?: WrongElements;
     }
   | { status: 'crashed' | 'hung'; failure: CaseFailure };
+
+/** `seconds` include the compiling of the graph's pipelines. */
+export type GraphOutcome = GraphStatus & { seconds?: number };
 
 const GREATEST_SEVERITY = 1e9;
 const MAX_MESSAGE_LENGTH = 300;

@@ -151,7 +151,10 @@ function* mapEndings<Result>(request: GraphRequest, map: (ending: Ending, name: 
 }
 
 function outcomeOfEnding(ending: Ending): GraphOutcome {
-  if ('report' in ending) return outcomeOf(ending.report, ending.violation);
+  if ('report' in ending) {
+    const { report, violation } = ending;
+    return { ...outcomeOf(report, violation), seconds: report.microseconds / 1e6 };
+  }
   const { death, isOnGpu } = ending;
   if (isOnGpu) return { status: death.outcome === 'hung' ? 'hung' : 'crashed', failure: death };
   return { status: 'discarded', message: `the CPU ${death.outcome} on it` };

@@ -33,6 +33,12 @@ const SHRINKING_SHARE = 0.7;
 /** Where other graphs run too, this much of a round is for those that the change affects. */
 const AFFECTED_SHARE = 0.6;
 
+/**
+ * Lavapipe can take the whole budget to compile one shader. An affected op that has then run fewer
+ * `graphs` than this under a setting gets more time, unless one of its own took `slowSeconds`.
+ */
+const OVERTIME = { graphs: 24, slowSeconds: 8, budgets: 2, mostSeconds: 60 };
+
 const MAX_EXAMPLES = 32;
 
 /** The graphs of each op that are traced to learn whether the change affects it. */
@@ -47,6 +53,8 @@ interface Lead {
   /** The best graphs of the last round, which the next one varies. */
   parents: string[];
   graphsPerSecond: number;
+  /** How many graphs of each op have run. */
+  runs: Map<string, number>;
 }
 
 /** Draws graphs, traces them, and runs the best, round after round. */
@@ -60,6 +68,8 @@ export class Explorer {
   readonly #leads = new Map<DeviceSetting, Lead>();
   /** Each of their graphs may cost another timeout. */
   readonly #hungOps = new Set<string>();
+  readonly #slowOps = new Set<string>();
+  #isOvertime = false;
 
   constructor(session: FuzzSession, sources: GraphSources, steering: Steering, triage: Triage) {
     this.#session = session;
@@ -86,6 +96,24 @@ export class Explorer {
         else schedule.delete(setting);
       }
     }
+    if (session.isSoftware && session.host.base) yield* this.#overtime(schedule);
+  }
+
+  *#overtime(schedule: Map<DeviceSetting, number>): Steps {
+    const session = this.#session;
+    const extra = Math.min(OVERTIME.budgets * session.budget, OVERTIME.mostSeconds);
+    const until = session.spent + extra;
+    const goesOn = (): boolean => session.spent < until && !this.#triage.hasEnough;
+    this.#isOvertime = true;
+    while (schedule.size > 0 && goesOn()) {
+      for (const [setting, share] of schedule) {
+        const seconds = Math.max((share * extra) / OVERTIME.budgets, 1);
+        const end = session.spent + seconds;
+        const ran = goesOn() && (yield* this.#round(setting, seconds));
+        // A round that ends early has run all the graphs that it found.
+        if (!ran || session.spent < end) schedule.delete(setting);
+      }
+    }
   }
 
   /** Returns whether any graph ran. */
@@ -97,7 +125,7 @@ export class Explorer {
     this.#leads.set(setting, lead);
     const corpus = isOpening ? this.#sources.corpus : [];
     const drawn = this.#draw(lead, surveyed, seconds).map((graph) => withSetting(graph, setting));
-    const names = [...new Set([...corpus, ...drawn])].filter((name) => this.#mayRun(name));
+    const names = [...new Set([...corpus, ...drawn])].filter((name) => this.#mayRun(name, lead));
     if (names.length === 0) return false;
 
     const started = session.spent;
@@ -107,7 +135,7 @@ export class Explorer {
     const knownOps = lead.affectedOps.size;
     for (const name of affected.keys()) lead.affectedOps.add(opOf(name));
     // Few graphs were drawn of an op that has only now proved affected, so the time is kept for more.
-    const takesOthers = this.wantsAll && lead.affectedOps.size === knownOps;
+    const takesOthers = this.wantsAll && !this.#isOvertime && lead.affectedOps.size === knownOps;
     const others = new Map([...traces].filter(([name]) => takesOthers && !affected.has(name)));
     const queueOf = (graphs: Map<string, CaseTrace>): string[] => [
       ...new Set([...corpus.filter((name) => graphs.has(name)), ...this.#steering.inOrder(graphs)]),
@@ -120,11 +148,7 @@ export class Explorer {
     const left = Math.max(before + seconds - session.spent, (1 - share) * seconds);
     const outcomes = new Map([...first, ...(yield* session.run('head', queueOf(others), left))]);
     lead.graphsPerSecond = outcomes.size / Math.max(session.spent - before, 1);
-    for (const [name, { status }] of outcomes) {
-      const trace = traces.get(name);
-      if (trace && status !== 'discarded') this.#steering.noteRun(trace);
-      if (status === 'hung') this.#hungOps.add(opOf(name));
-    }
+    for (const [name, outcome] of outcomes) this.#noteRun(lead, name, outcome, traces.get(name));
     lead.parents = [affected, others].flatMap((graphs) =>
       this.#steering.inOrder(graphs).slice(0, DRAWN.least / 3),
     );
@@ -136,6 +160,14 @@ export class Explorer {
     return outcomes.size > 0;
   }
 
+  #noteRun({ runs }: Lead, name: string, outcome: GraphOutcome, trace?: CaseTrace): void {
+    const op = opOf(name);
+    runs.set(op, (runs.get(op) ?? 0) + 1);
+    if (trace && outcome.status !== 'discarded') this.#steering.noteRun(trace);
+    if (outcome.status === 'hung') this.#hungOps.add(op);
+    if ((outcome.seconds ?? 0) > OVERTIME.slowSeconds) this.#slowOps.add(op);
+  }
+
   #surveyedUnder(setting: DeviceSetting): number {
     // Validation changes no trace, so it can't find that more is affected.
     if (this.#leads.has(setting) || setting === 'validation=gpu') return 0;
@@ -145,21 +177,25 @@ export class Explorer {
   #newLead(): Lead {
     const known = [...this.#leads.values()].flatMap(({ affectedOps }) => [...affectedOps]);
     const affectedOps = new Set([...this.#sources.affectedOps, ...known]);
-    return { affectedOps, parents: [], graphsPerSecond: 0 };
+    return { affectedOps, parents: [], graphsPerSecond: 0, runs: new Map() };
   }
 
-  #mayRun(name: string): boolean {
-    return !this.#hungOps.has(opOf(name)) && !this.#sources.isSkipped(name);
+  #mayRun(name: string, lead: Lead): boolean {
+    return this.#isOpen(opOf(name), lead) && !this.#sources.isSkipped(name);
+  }
+
+  #isOpen(op: string, { affectedOps, runs }: Lead): boolean {
+    if (this.#hungOps.has(op) || this.#triage.isBlamed(op)) return false;
+    if (!this.#isOvertime) return true;
+    return affectedOps.has(op) && !this.#slowOps.has(op) && (runs.get(op) ?? 0) < OVERTIME.graphs;
   }
 
   /** Some of every op, more of those that the change affects, and neighbours of the best so far. */
-  #draw(
-    { affectedOps, parents, graphsPerSecond }: Lead,
-    surveyed: number,
-    seconds: number,
-  ): string[] {
+  #draw(lead: Lead, surveyed: number, seconds: number): string[] {
     const session = this.#session;
-    const { ops, nodes } = this.#sources;
+    const { affectedOps, parents, graphsPerSecond } = lead;
+    const { nodes } = this.#sources;
+    const ops = this.#sources.ops.filter((op) => this.#isOpen(op, lead));
     const limits = session.isSoftware ? SOFTWARE_LIMITS : GPU_LIMITS;
     const amount = Math.min(Math.max(graphsPerSecond * seconds, DRAWN.least), DRAWN.most);
     const ofOps = (some: string[], total: number): string[] =>

@@ -26,7 +26,7 @@ export function* runRandomGraphs(
   sides: ListedSides,
   entries: string[],
 ): Steps {
-  const { policy, host, coversAll } = session;
+  const { policy, coversAll } = session;
   const known = [...GRAPH_OPS.map((op) => `${op}()`), ...(sides.head?.names ?? [])];
   const unmatched = entries.filter((entry) => !known.some(entryMatcher(entry)));
   if (unmatched.length > 0) throw noCaseMatches(known, policy, unmatched);
@@ -43,7 +43,7 @@ export function* runRandomGraphs(
     session,
     coversAll ? yield* replayCorpus(session, corpus, chosen) : null,
   );
-  const steering = new Steering(survey, host.base !== undefined);
+  const steering = new Steering(survey, session);
   const affectedOps = ops.filter((op) => survey.affectedOps.has(op));
   const sources = { ops, affectedOps, nodes, corpus: coversAll ? [] : chosen, isSkipped };
   const explorer = new Explorer(session, sources, steering, triage);

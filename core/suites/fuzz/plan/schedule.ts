@@ -31,8 +31,8 @@ export function scheduleOf(session: FuzzSession): Map<DeviceSetting, number> {
   const others: DeviceSetting[] = policy.twin
     ? []
     : [
-        'validation=gpu',
         ...(isFree ? SPLIT_WORKGROUPS : []),
+        'validation=gpu',
         ...sizes.map((size) => `subgroup=${size}` as const),
       ];
   return new Map([

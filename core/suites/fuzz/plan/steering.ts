@@ -5,6 +5,7 @@ import { nameOfPipeline } from '../../../harness/trace-diff.ts';
 import type { CaseTrace, TracedPipeline } from '../../../harness/traces.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { FuzzReachEvidence } from '../evidence.ts';
+import type { FuzzSession } from './session.ts';
 import type { ListedSurvey } from './survey.ts';
 
 /** How much more a graph is worth if its pipeline is new, or has no listed case. */
@@ -13,6 +14,9 @@ const WEIGHTS = { touched: 2, unlisted: 2 };
 /** Compiling a pipeline costs as much as many graphs, so those that share theirs run together. */
 const GRAPHS_PER_TURN = 12;
 
+/** Lavapipe compiles this many words of SPIR-V in a moment, and can take a minute for ten times as many. */
+const QUICK_SHADER_WORDS = 2000;
+
 const MAX_NAMES = 200;
 
 /** Knows which pipelines exist and which have run, and so which graphs are worth most. */
@@ -20,13 +24,15 @@ export class Steering {
   readonly #known: ListedSurvey['pipelines'];
   readonly #listed: Set<string>;
   readonly #hasBase: boolean;
+  readonly #isSoftware: boolean;
   /** How many graphs have run on each pipeline. */
   readonly #runs = new Map<string, number>();
 
-  constructor({ pipelines }: ListedSurvey, hasBase: boolean) {
+  constructor({ pipelines }: ListedSurvey, { host, isSoftware }: FuzzSession) {
     this.#known = pipelines;
     this.#listed = new Set(pipelines.head.keys());
-    this.#hasBase = hasBase;
+    this.#hasBase = host.base !== undefined;
+    this.#isSoftware = isSoftware;
   }
 
   noteTraced(side: SideName, traces: Iterable<CaseTrace>): void {
@@ -93,6 +99,8 @@ export class Steering {
         (this.#listed.has(key) ? 1 : WEIGHTS.unlisted);
       return weight / (1 + ((this.#runs.get(key) ?? 0) + ahead) / GRAPHS_PER_TURN);
     });
-    return sum(worths) / keys.length;
+    const unbuilt = this.#isSoftware ? pipelines.filter(({ key }) => !this.#runs.has(key)) : [];
+    const cost = Math.max(sum(unbuilt.map(({ words }) => words)) / QUICK_SHADER_WORDS, 1);
+    return sum(worths) / keys.length / cost;
   }
 }

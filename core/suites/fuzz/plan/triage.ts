@@ -1,3 +1,4 @@
+import { opOf } from '../../../cases/case.ts';
 import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { GraphOutcome } from '../../../graphs/run-graphs.ts';
@@ -40,6 +41,10 @@ export class Triage {
 
   get hasEnough(): boolean {
     return this.#regressions.length >= MAX_REGRESSIONS;
+  }
+
+  isBlamed(op: string): boolean {
+    return this.#regressions.some(({ name }) => opOf(name) === op);
   }
 
   /** Those that fail on head alone, and that no regression stands for. */

@@ -125,3 +125,27 @@ test('a race in a workgroup of one subgroup shows where lavapipe reports a large
     { change: 'regressed', cases: ['SUM_ROWS(seed=0,reported_subgroup=32)'] },
   ]);
 });
+
+test("a shader that takes lavapipe the whole budget to compile hides no other op's bug", () => {
+  const outcome = ({ op, reportedLanes, lanes }) =>
+    op === 'SOFT_MAX' ? { ...PASSED, seconds: 12 } : reportedLanes > lanes && WRONG;
+  const scene = { base: {}, head: { code: edited, outcome }, ops: 'SUM_ROWS,SOFT_MAX' };
+  const job = simulateFuzz({ ...scene, device: LAVAPIPE, settings: { budgetSeconds: 10 } });
+  expect(job.changes).toMatchObject([{ name: 'SUM_ROWS(seed=0,reported_subgroup=32)' }]);
+  expect(job.ran.filter(({ op }) => op === 'SOFT_MAX')).toHaveLength(1);
+});
+
+test('an op that is already blamed takes no more of the budget', () => {
+  const head = { code: edited, outcome: ({ op }) => op === 'SQR' && WRONG };
+  const { evidence } = simulateFuzz({ base: {}, head, ops: 'SQR,NEG' });
+  const [first, ...later] = evidence.filter(({ type }) => type === 'fuzz-round');
+  expect(first.ops).toContain('SQR');
+  expect(new Set(later.flatMap(({ ops }) => ops))).toEqual(new Set(['NEG']));
+});
+
+test('lavapipe starts with the small shaders, which it compiles soonest', () => {
+  const head = { code: edited, words: ({ op }) => (op === 'SOFT_MAX' ? 20_000 : 800) };
+  const scene = { base: {}, head, ops: 'SOFT_MAX,ARGMAX', settings: { budgetSeconds: 1 } };
+  const firstOn = (device) => simulateFuzz({ ...scene, device }).ran[0].op;
+  expect(['A GPU', LAVAPIPE].map(firstOn)).toEqual(['SOFT_MAX', 'ARGMAX']);
+});

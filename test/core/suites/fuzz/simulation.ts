@@ -22,8 +22,8 @@ function graphOf(name, { env = {}, reportedSubgroup }) {
 
 /**
  * Stands in for the harness. A side may have `code`, which gives the version of the shader that a
- * graph dispatches, `outcome`, an `abort` that its traces show, `isOpaque` traces, and a `problem`
- * with some requests or with all.
+ * graph dispatches, its length in `words`, `outcome`, an `abort` that its traces show, `isOpaque`
+ * traces, and a `problem` with some requests or with all.
  */
 export function simulatedRunner(sides, ran = []) {
   const problemWith = (request) => {
@@ -33,25 +33,33 @@ export function simulatedRunner(sides, ran = []) {
   return {
     *runGraphs(request) {
       const { side, names, seconds = Number.POSITIVE_INFINITY } = request;
-      const started = names.slice(0, Math.ceil(seconds / SECONDS_PER_GRAPH));
-      yield* ask('run', { seconds: 0.3 + started.length * SECONDS_PER_GRAPH });
       const problem = problemWith(request);
-      if (problem) return { problem };
-      const graphs = started.map((name) => graphOf(name, request));
-      ran.push(...graphs.map((graph) => ({ side, ...graph })));
-      return new Map(graphs.map((it) => [it.name, sides[side].outcome?.(it) || PASSED]));
+      const outcomes = new Map();
+      let spent = 0;
+      for (const name of problem ? [] : names) {
+        if (spent >= seconds) break;
+        const graph = graphOf(name, request);
+        const outcome = sides[side].outcome?.(graph) || PASSED;
+        ran.push({ side, ...graph });
+        outcomes.set(name, outcome);
+        spent += outcome.seconds ?? SECONDS_PER_GRAPH;
+      }
+      yield* ask('run', { seconds: 0.3 + spent });
+      return problem ? { problem } : outcomes;
     },
     *traceGraphs(request) {
       yield* ask('run', { seconds: 0.3 });
       const problem = problemWith(request);
       if (problem) return { problem };
-      const { code, abort, isOpaque } = sides[request.side];
+      const { code, words, abort, isOpaque } = sides[request.side];
       const traceOf = (name) => {
         const graph = graphOf(name, request);
         const message = abort?.(graph)?.message;
         if (message) return { hash: hashOfAbort(message), pipelines: [] };
         const key = `${graph.op} ${code?.(graph) || 0}`;
-        const pipelines = [{ key, name: graph.op.toLowerCase(), shader: key }];
+        const pipelines = [
+          { key, name: graph.op.toLowerCase(), shader: key, words: words?.(graph) ?? 0 },
+        ];
         return { hash: isOpaque ? null : key, pipelines };
       };
       return new Map(request.names.map((name) => [name, traceOf(name)]));

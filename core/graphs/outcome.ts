@@ -22,6 +22,7 @@ export const graphReportSchema = z.object({
   /** Where the first byte that should not have changed lies, from the start of the result. */
   stray: z.object({ offset: z.number(), resultBytes: z.number() }).optional(),
   hash: z.string().length(16).optional(),
+  exactHash: z.string().length(16).optional(),
   pipelines: z.array(z.int()).optional(),
   commands: z.int().optional(),
 });

@@ -187,10 +187,11 @@ export function traceGraphs(
     const outcome = outcomeOf(ending.report);
     if (outcome.status === 'failed') return { ...untraced, hash: hashOfAbort(outcome.message) };
     if (outcome.status !== 'passed') return { ...untraced, hash: UNSUPPORTED };
-    const { hash = null, pipelines = [], commands = 0 } = ending.report;
+    const { hash = null, exactHash, pipelines = [], commands = 0 } = ending.report;
     return {
       ...untraced,
       hash,
+      exactHash,
       commands,
       pipelines: pipelines.flatMap((number) => ending.pipelines[number] ?? []),
     };

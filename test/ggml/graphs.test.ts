@@ -10,6 +10,7 @@ import { listedNodes } from '../../core/graphs/listed-nodes.ts';
 import { reproducerOf } from '../../core/graphs/reproducer.ts';
 import { runGraphs, traceGraphs } from '../../core/graphs/run-graphs.ts';
 import { casesOfTestFile } from '../../core/graphs/test-file.ts';
+import { differs } from '../../core/harness/trace-diff.ts';
 import { runSchema } from '../../core/protocol/run.ts';
 import { commit, git } from '../support/git.ts';
 import { onlyLavapipe } from '../support/lavapipe.ts';
@@ -182,6 +183,13 @@ test('a trace names the pipelines, and differs only where the change does', asyn
   ];
   expect(base[0].pipelines.map(({ name }) => name)).toEqual(['soft_max_f32_wg512']);
   expect(head.map(({ hash }, at) => hash === base[at].hash)).toEqual([true, false]);
+});
+
+test('push constants that ggml leaves partly unset make few traces differ', async () => {
+  const names = [...drawn('MULTI_ADD', 100), ...drawn('RMS_NORM_MUL', 100)];
+  const first = await outcomesOf('base', names, traceGraphs);
+  const second = (await outcomesOf('base', names.toReversed(), traceGraphs)).toReversed();
+  expect(names.filter((_, at) => differs(first[at], second[at])).length).toBeLessThan(10);
 });
 
 describe('a reproducer', () => {

@@ -1,6 +1,7 @@
 // Runs or traces graphs that vklab describes, in place of the program's own cases.
 
 #include "harness/commands/commands.h"
+#include "harness/dry/leftovers.h"
 #include "harness/dry/trace.h"
 #include "harness/graph.h"
 #include "harness/graphs/subgroups.h"
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <set>
 #include <utility>
 
 namespace {
@@ -69,8 +71,6 @@ public:
             if (isOnGpu) gpu.reset();
         }
         result.integer("microseconds", ggml().time_us() - started);
-        // A trace must not depend on what earlier graphs left in the backend.
-        if (repeats == 0) gpu.reset();
         mirror.clear();
         if (buffer) buffers.release(std::exchange(buffer, nullptr));
     }
@@ -84,7 +84,7 @@ private:
             throw Refusal(std::string("the CPU does not support this ") + ggml().op_desc(node));
         buffer = buffers.allocate(built.context.get(), gpu);
         if (!buffer) throw Refusal("it is too large for the device's free memory");
-        if (repeats == 0) return trace(built, gpu, result);
+        if (repeats == 0) return steadyTrace(built, result);
 
         mirror.add(built.context.get());
         GraphTrial trial(spec, built, mirror, cpu.get());
@@ -96,15 +96,30 @@ private:
         return fault ? fault : "passed";
     }
 
-    const char* trace(const BuiltGraph& built, Backend* gpu, Json& result) {
-        const Trace traced;
+    // Making a pipeline leaves other things on the stack than finding it made does.
+    const char* steadyTrace(const BuiltGraph& built, Json& result) {
         isOnGpu = true;
-        ggml().backend_graph_compute(gpu, built.graph);
+        const char* status = nullptr;
+        while (!status) status = trace(built, result);
+        return status;
+    }
+
+    // Null if the graph met a pipeline for the first time.
+    const char* trace(const BuiltGraph& built, Json& result) {
+        // A trace must not depend on what earlier graphs left in the backend.
+        const OwnedBackend fresh(ggml().backend_dev_init(device, nullptr));
+        const Trace traced;
+        clearStack();
+        ggml().backend_graph_compute(fresh.get(), built.graph);
         if (std::any_of(traced.pipelines.begin(), traced.pipelines.end(), isMisledAboutSubgroups))
             return "unsupported";
+        const size_t known = pipelinesMet.size();
+        pipelinesMet.insert(traced.pipelines.begin(), traced.pipelines.end());
+        if (pipelinesMet.size() > known) return nullptr;
         result.numbers("pipelines", reportPipelines(traced.pipelines));
         result.number("commands", traced.commands);
         if (!traced.isOpaque) result.text("hash", traced.digits());
+        if (!traced.isOpaque) result.text("exactHash", traced.exactDigits());
         return "passed";
     }
 
@@ -113,6 +128,7 @@ private:
     BufferCache buffers;
     Buffer* buffer = nullptr;
     Mirror mirror;
+    std::set<const DryPipeline*> pipelinesMet;
     OwnedBackend cpu;
     OwnedBackend gpus[2];
     bool isOnGpu = false;

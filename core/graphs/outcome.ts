@@ -25,6 +25,7 @@ export const graphReportSchema = z.object({
   exactHash: z.string().length(16).optional(),
   pipelines: z.array(z.int()).optional(),
   commands: z.int().optional(),
+  invocations: z.number().optional(),
 });
 export type GraphReport = z.infer<typeof graphReportSchema>;
 

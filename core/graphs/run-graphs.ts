@@ -177,22 +177,29 @@ export function* runGraphs(
 /** Stands for the hash of a graph at which the backend aborts with this message. */
 export const hashOfAbort = (message: string): string => `abort: ${message}`;
 
+/** Its `cost` is the graph's work. */
+export interface GraphTrace extends CaseTrace {
+  /** Those of its largest dispatch. */
+  invocations?: number;
+}
+
 /** What each graph would ask of the GPU. It runs nothing. */
 export function traceGraphs(
   request: GraphRequest,
-): Steps<Map<string, CaseTrace> | { problem: string }> {
-  return mapEndings({ ...request, repeats: 0 }, (ending, name): CaseTrace => {
+): Steps<Map<string, GraphTrace> | { problem: string }> {
+  return mapEndings({ ...request, repeats: 0 }, (ending, name): GraphTrace => {
     const untraced = { hash: 'death', pipelines: [], commands: 0, cost: graphOf(name).work };
     if ('death' in ending) return untraced;
     const outcome = outcomeOf(ending.report);
     if (outcome.status === 'failed') return { ...untraced, hash: hashOfAbort(outcome.message) };
     if (outcome.status !== 'passed') return { ...untraced, hash: UNSUPPORTED };
-    const { hash = null, exactHash, pipelines = [], commands = 0 } = ending.report;
+    const { hash = null, exactHash, pipelines = [], commands = 0, invocations } = ending.report;
     return {
       ...untraced,
       hash,
       exactHash,
       commands,
+      invocations,
       pipelines: pipelines.flatMap((number) => ending.pipelines[number] ?? []),
     };
   });

@@ -182,6 +182,7 @@ test('a trace names the pipelines, and differs only where the change does', asyn
     await outcomesOf('head', names, traceGraphs),
   ];
   expect(base[0].pipelines.map(({ name }) => name)).toEqual(['soft_max_f32_wg512']);
+  expect(base.map(({ invocations }) => invocations)).toEqual([512, 512]);
   expect(head.map(({ hash }, at) => hash === base[at].hash)).toEqual([true, false]);
 });
 

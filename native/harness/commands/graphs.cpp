@@ -118,6 +118,7 @@ private:
         if (pipelinesMet.size() > known) return nullptr;
         result.numbers("pipelines", reportPipelines(traced.pipelines));
         result.number("commands", traced.commands);
+        result.number("invocations", traced.invocations);
         if (!traced.isOpaque) result.text("hash", traced.digits());
         if (!traced.isOpaque) result.text("exactHash", traced.exactDigits());
         return "passed";

@@ -49,8 +49,7 @@ void addChain(Hash& hash, const StructureChain& chain) {
         hash.add(link.header.sType).addBytes(link.settings, sizeof link.settings);
 }
 
-std::string objectToPipeline(const DryPipeline& pipeline) {
-    const Needs needs = needsOf(pipeline.code->shader, pipeline.constants);
+std::string objectToPipeline(const DryPipeline& pipeline, const Needs& needs) {
     std::string objection = objectToShader(deviceLimits(), needs);
     if (!objection.empty()) return objection;
     return objectToSubgroupSize(deviceLimits(), needs, pipeline.recipe.requiredSubgroupSize());
@@ -146,7 +145,10 @@ VkResult dry::CreateComputePipelines(VkDevice device, VkPipelineCache /*cache*/,
                                          {},
                                          {},
                                          {}};
-        pipeline->objection = objectToPipeline(*pipeline);
+        const Needs needs = needsOf(pipeline->code->shader, pipeline->constants);
+        pipeline->objection = objectToPipeline(*pipeline, needs);
+        const std::vector<uint64_t>& size = needs.workgroupSize;
+        pipeline->invocations = size[0] * size[1] * size[2];
         Hash& key = pipeline->key;
         key.add(pipeline->code->content.value, infos[index].flags, stage.flags);
         for (const uint64_t id : pipeline->constants.ids) key.add(id);

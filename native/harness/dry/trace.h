@@ -28,6 +28,8 @@ struct DryPipeline {
     std::string name;
     // Why it does not fit the device, or empty.
     std::string objection;
+    // Of one workgroup. Zero if its shader does not say.
+    uint64_t invocations = 0;
 };
 
 struct DryBuffer {
@@ -69,6 +71,8 @@ public:
     std::vector<const DryPipeline*> pipelines;
     // Dispatches of at least one workgroup, fills, and copies from one tensor to another.
     uint64_t commands = 0;
+    // Those of its largest dispatch.
+    uint64_t invocations = 0;
     // Dispatches of no workgroup.
     uint64_t emptyDispatches = 0;
     // What the dispatches ask beyond the device's limits, as clauses that begin with a pipeline.

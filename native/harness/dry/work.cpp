@@ -76,6 +76,7 @@ void dry::CmdDispatch(VkCommandBuffer /*commands*/, uint32_t x, uint32_t y, uint
         return;
     }
     ++trace.commands;
+    trace.invocations = std::max(trace.invocations, boundPipeline->invocations * x * y * z);
     if (std::count(trace.pipelines.begin(), trace.pipelines.end(), boundPipeline) == 0)
         trace.pipelines.push_back(boundPipeline);
 }

@@ -1,7 +1,7 @@
 import { opOf } from '../../../cases/case.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { drawCase, GPU_LIMITS, SOFTWARE_LIMITS, varyCase } from '../../../graphs/cases.ts';
-import type { GraphOutcome } from '../../../graphs/run-graphs.ts';
+import type { GraphOutcome, GraphTrace } from '../../../graphs/run-graphs.ts';
 import { differs } from '../../../harness/trace-diff.ts';
 import { type CaseTrace, UNSUPPORTED } from '../../../harness/traces.ts';
 import { type DeviceSetting, splitCase, withSetting } from '../device-settings.ts';
@@ -38,6 +38,12 @@ const AFFECTED_SHARE = 0.6;
  * `graphs` than this under a setting gets more time, unless one of its own took `slowSeconds`.
  */
 const OVERTIME = { graphs: 24, slowSeconds: 8, budgets: 2, mostSeconds: 60 };
+
+/**
+ * Lavapipe leaves a shader's loops after 65,535 turns in all, and gives a wrong result. A shader
+ * may pass over its inputs several times.
+ */
+const MAX_SOFTWARE_WORK_PER_INVOCATION = 2 ** 14;
 
 const MAX_EXAMPLES = 32;
 
@@ -213,12 +219,14 @@ export class Explorer {
     ];
   }
 
-  /** Head's traces of the graphs that it does not decline, and those of them that are not base's. */
+  /** Head's traces of the graphs that it can run, and those of them that are not base's. */
   *#trace(names: string[]): Steps<Record<'traces' | 'affected', Map<string, CaseTrace>>> {
     const session = this.#session;
     session.activity = 'tracing graphs';
     const onHead = yield* session.trace('head', names);
-    const traces = new Map([...onHead].filter(([, { hash }]) => hash !== UNSUPPORTED));
+    const canRun = (trace: GraphTrace): boolean =>
+      trace.hash !== UNSUPPORTED && !(session.isSoftware && loopsTooLong(trace));
+    const traces = new Map([...onHead].filter(([, trace]) => canRun(trace)));
     this.#steering.noteTraced('head', traces.values());
     if (!session.host.base) return { traces, affected: new Map() };
     const onBase = yield* session.trace('base', [...traces.keys()]);
@@ -248,6 +256,10 @@ export class Explorer {
       discarded: that('discarded'),
     });
   }
+}
+
+function loopsTooLong({ cost, invocations = 0 }: GraphTrace): boolean {
+  return invocations > 0 && cost / invocations > MAX_SOFTWARE_WORK_PER_INVOCATION;
 }
 
 function takingTurns<Item>(items: Item[], total: number): Item[] {

@@ -10,12 +10,12 @@ import { isUnknownToBuild } from '../../../graphs/outcome.ts';
 import type {
   GraphOutcome,
   GraphRequest,
+  GraphTrace,
   runGraphs,
   traceGraphs,
 } from '../../../graphs/run-graphs.ts';
 import { groupBy } from '../../../group-by.ts';
 import type { HarnessTarget } from '../../../harness/launch.ts';
-import type { CaseTrace } from '../../../harness/traces.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import {
   type DeviceSetting,
@@ -103,7 +103,7 @@ export class FuzzSession extends Session<FuzzPolicy, FuzzEvidence, FuzzLedger> {
     return outcomes;
   }
 
-  trace(side: SideName, names: string[]): Steps<Map<string, CaseTrace>> {
+  trace(side: SideName, names: string[]): Steps<Map<string, GraphTrace>> {
     const hangSeconds = this.policy.hangTimeoutSeconds;
     return this.#bySetting(side, names, (batch) =>
       this.#runner.traceGraphs({ ...this.targetOf(side), ...batch, hangSeconds }),

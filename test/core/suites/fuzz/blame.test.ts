@@ -149,3 +149,9 @@ test('lavapipe starts with the small shaders, which it compiles soonest', () => 
   const firstOn = (device) => simulateFuzz({ ...scene, device }).ran[0].op;
   expect(['A GPU', LAVAPIPE].map(firstOn)).toEqual(['SOFT_MAX', 'ARGMAX']);
 });
+
+test("a shader that loops more is not blamed for lavapipe's limit on loops", () => {
+  const head = { code: edited, outcome: (it) => (2 * it.columns) / it.lanes > 65_535 && WRONG };
+  const scene = { base: {}, head, ops: 'SUM', settings: { budgetSeconds: 30 } };
+  expect(simulateFuzz({ ...scene, device: LAVAPIPE }).verdict).toBe('pass');
+});

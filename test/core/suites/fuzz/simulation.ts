@@ -60,7 +60,8 @@ export function simulatedRunner(sides, ran = []) {
         const pipelines = [
           { key, name: graph.op.toLowerCase(), shader: key, words: words?.(graph) ?? 0 },
         ];
-        return { hash: isOpaque ? null : key, pipelines };
+        const shape = { cost: graph.columns, invocations: graph.lanes };
+        return { hash: isOpaque ? null : key, pipelines, ...shape };
       };
       return new Map(request.names.map((name) => [name, traceOf(name)]));
     },

@@ -8,9 +8,8 @@ import type { CasePolicy } from './policy.ts';
 import type { CaseSession } from './session.ts';
 import type { Steps } from './steps.ts';
 
-const SWITCHES = ['FUSION', 'ASYNC', 'COOPMAT2', 'COOPMAT', 'INTEGER_DOT_PRODUCT', 'F16'].map(
-  (feature) => `GGML_VK_DISABLE_${feature}`,
-);
+/** Each has a switch, `GGML_VK_DISABLE_` and its name. */
+const FEATURES = ['FUSION', 'ASYNC', 'COOPMAT2', 'COOPMAT', 'INTEGER_DOT_PRODUCT', 'F16'];
 
 /** Trying every switch is slow, so only this many groups of similar failures get it. */
 const MAX_FAMILIES = 8;
@@ -33,11 +32,16 @@ export function hasSwitches({ head }: Ledger): boolean {
 }
 
 /** Records which of ggml's features a failure depends on, unless the budget ends first. */
-export function* findCures(session: CaseSession, id: number, runCase: RunCase): Steps {
+export function* findCures(
+  session: CaseSession,
+  id: number,
+  runCase: RunCase,
+  moreFeatures: string[] = [],
+): Steps {
   const { program } = session.ledger.head;
   if (!program) return;
   const trials: RemedyTrial[] = [];
-  for (const env of remedies(program)) {
+  for (const env of remedies(program, [...FEATURES, ...moreFeatures])) {
     const seen = yield* tryWith(session, runCase, env);
     if (seen === undefined && !session.hasTime) return;
     trials.push({ env, seen });
@@ -104,14 +108,17 @@ function describeRemedy({ env }: RemedyTrial): string {
     .join(' ');
 }
 
-function remedies({ env, traits }: ProgramEvidence): Variables[] {
+function remedies({ env, traits }: ProgramEvidence, features: string[]): Variables[] {
   // A program that prints no banner may have it.
   const hasCoopmat2 = traits['matrix cores']?.includes('coopmat2') ?? true;
-  return SWITCHES.filter((name) => !(name in env)).map((name) => ({
-    [name]: '1',
-    // ggml would go on using the newer extension with only the older one switched off.
-    ...(name.endsWith('COOPMAT') && hasCoopmat2 && { GGML_VK_DISABLE_COOPMAT2: '1' }),
-  }));
+  const switches = features.map((feature) => `GGML_VK_DISABLE_${feature}`);
+  return switches
+    .filter((name) => !(name in env))
+    .map((name) => ({
+      [name]: '1',
+      // ggml would go on using the newer extension with only the older one switched off.
+      ...(name.endsWith('COOPMAT') && hasCoopmat2 && { GGML_VK_DISABLE_COOPMAT2: '1' }),
+    }));
 }
 
 export function* tryWith(

@@ -39,8 +39,12 @@ export function harnessLaunch<Report>(launch: HarnessLaunch<Report>): Launch {
     ...rest,
     file: program.file,
     args: [...argumentsOf({ mode, backend, workers: 1 }), ...args],
-    script: script.map((words) => `${words.join(' ')}\n`).join(''),
+    script: scriptText(script),
   };
+}
+
+export function scriptText(script: HarnessScript): string {
+  return script.map((words) => `${words.join(' ')}\n`).join('');
 }
 
 /** Why the harness never reached the device, as a clause. Null if it did. */

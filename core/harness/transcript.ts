@@ -12,9 +12,11 @@ const frameSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('end') }),
 ]);
 
-function parseJson(text: string): unknown {
+export const isReport = (line: string): boolean => line.startsWith(PREFIX);
+
+export function parseReport(line: string): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(line.slice(PREFIX.length));
   } catch {
     // A process that dies can leave half a line.
     return null;
@@ -41,8 +43,8 @@ export abstract class HarnessTranscript<Report> extends Transcript {
     if (this.description === null && readBackend(line)) this.problem = 'it was not loaded';
     if (this.isRefused) return false;
     // As on stderr, a line is kept for a diagnosis and is never taken for a result.
-    if (stream === 'stderr' || !line.startsWith(PREFIX)) return super.push(line, 'stderr');
-    const json = parseJson(line.slice(PREFIX.length));
+    if (stream === 'stderr' || !isReport(line)) return super.push(line, 'stderr');
+    const json = parseReport(line);
     const report = this.#schema.safeParse(json);
     if (report.success) return this.take(report.data);
     const { data: frame } = frameSchema.safeParse(json);
@@ -53,6 +55,6 @@ export abstract class HarnessTranscript<Report> extends Transcript {
   }
 
   override forLog(line: string): string | null {
-    return line.startsWith(PREFIX) || this.isRefused ? null : line;
+    return isReport(line) || this.isRefused ? null : line;
   }
 }

@@ -16,6 +16,7 @@ struct Buffer;
 struct BufferType;
 struct Context;
 struct Graph;
+struct Scheduler;
 
 constexpr int tensorDimensions = 4;
 constexpr int maxSources = 10;
@@ -54,6 +55,7 @@ struct TypeTraits {
 };
 
 using CompareCallback = bool (*)(int node, Tensor* tested, Tensor* reference, void* user);
+using NodeCallback = bool (*)(Tensor* node, bool isBefore, void* user);
 
 // clang-format off
 #define VKLAB_GGML_CALLS(CALL) \
@@ -104,6 +106,7 @@ using CompareCallback = bool (*)(int node, Tensor* tested, Tensor* reference, vo
     CALL(backend_view_init, int(Tensor*)) \
     CALL(backend_buffer_get_base, char*(Buffer*)) \
     CALL(backend_buffer_get_size, size_t(Buffer*)) \
+    CALL(backend_buffer_is_host, bool(Buffer*)) \
     CALL(backend_buffer_free, void(Buffer*)) \
     CALL(backend_tensor_set, void(Tensor*, const void*, size_t offset, size_t bytes)) \
     CALL(backend_tensor_get, void(const Tensor*, void*, size_t offset, size_t bytes)) \
@@ -111,6 +114,9 @@ using CompareCallback = bool (*)(int node, Tensor* tested, Tensor* reference, vo
     CALL(backend_graph_compute, int(Backend*, Graph*)) \
     CALL(backend_graph_compute_async, int(Backend*, Graph*)) \
     CALL(backend_synchronize, void(Backend*)) \
+    CALL(backend_sched_graph_compute_async, int(Scheduler*, Graph*)) \
+    CALL(backend_sched_set_eval_callback, void(Scheduler*, NodeCallback, void* user)) \
+    CALL(backend_sched_synchronize, void(Scheduler*)) \
     CALL(backend_compare_graph_backend, bool(Backend*, Backend*, Graph*, CompareCallback, void*, \
                                              const Tensor* const* nodes, size_t count))
 // clang-format on

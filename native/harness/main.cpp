@@ -16,7 +16,7 @@ void execute(const Script& script) {
     const std::map<std::string, void (*)(const Script&)> commands = {
         {"trace", traceCases}, {"run", runCases},   {"compile", compilePipelines},
         {"graphs", runGraphs}, {"time", timeCases}, {"nodes", listNodes},
-        {"names", listNames},
+        {"names", listNames},  {"model", stepThroughModel},
     };
     const auto command = commands.find(script.command);
     if (command == commands.end()) throw std::runtime_error("no command is " + script.command);
@@ -26,8 +26,8 @@ void execute(const Script& script) {
 
 // The preload also reaches a shell that starts the program, and whatever the program starts.
 bool isMeant(const std::vector<std::string_view>& arguments) {
-    return arguments.size() > 3 && (arguments[1] == "test" || arguments[1] == "perf") &&
-           arguments.end()[-2] == "--harness";
+    if (arguments.size() <= 3 || arguments.end()[-2] != "--harness") return false;
+    return arguments[1] == "test" || arguments[1] == "perf" || arguments[1] == "-m";
 }
 
 int harnessMain(int count, char** arguments, char** environment) {

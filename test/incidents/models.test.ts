@@ -52,3 +52,25 @@ describe('Adreno 750', () => {
     expect(report).toMatch(/^Unjudged: .*found no GPU/);
   });
 });
+
+describe('a wrong output', () => {
+  const options = { settings: { ngl: 2, ubatch: 64 } };
+  const planted = (fault: string) =>
+    plant('wrong-graph', `-I${LLAMA}/include`, `-DFAULT="${fault}"`);
+
+  test('names the nodes whose fusion is wrong', async () => {
+    const args = ['-o', 'OUTPUT', ...(await planted('fusion'))];
+    expect(await reportOf(compareModels(args, options), 1)).toContain(
+      'wrong if the backend fuses RMS_NORM (norm-1) and MUL (ffn_norm-1).',
+    );
+  });
+
+  test.each([
+    ['node', /first node that differs from the CPU is SWIGLU \(ffn_swiglu-1\), of f32\[256,/],
+    ['order', /SWIGLU \(ffn_swiglu-1\) runs before its source, MUL_MAT \(ffn_(up|gate)-1\)/],
+  ])('on both sides names the wrong %s', async (fault, sentence) => {
+    const [, preload] = await planted(fault);
+    const { stdout } = await compareModels(['-o', 'OUTPUT', '--env', preload], options);
+    expect(stdout).toMatch(sentence);
+  });
+});

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { packedSchema } from '../../cases/packing.ts';
 import { CASE_EVIDENCE } from '../../engine/evidence.ts';
+import { culpritSchema } from './nodes.ts';
 
 /** Cases that were not run, and why. */
 const excusedSchema = z.object({
@@ -30,6 +31,14 @@ const controlSchema = z.object({
 });
 export type ControlEvidence = z.infer<typeof controlSchema>;
 
+/** Where the output of a case goes wrong on head. */
+const culpritEvidenceSchema = z.object({
+  type: z.literal('culprit'),
+  case: z.int().nonnegative(),
+  culprit: culpritSchema,
+});
+export type CulpritEvidence = z.infer<typeof culpritEvidenceSchema>;
+
 /** Why an archive's binaries can't be run. */
 const unusableSchema = z.object({
   type: z.literal('unusable'),
@@ -42,6 +51,7 @@ export const MODEL_EVIDENCE = [
   excusedSchema,
   divergenceSchema,
   controlSchema,
+  culpritEvidenceSchema,
   unusableSchema,
 ] as const;
 export type ModelEvidence = z.infer<(typeof MODEL_EVIDENCE)[number]>;

@@ -1,13 +1,17 @@
 import stripAnsi from 'strip-ansi';
 import { Transcript } from '../../engine/process/transcript.ts';
 import { readOffloadedLayers, readProfileLine } from '../../ggml/timing-output.ts';
+import { isReport, parseReport } from '../../harness/transcript.ts';
 import { detached } from '../../line-splitter.ts';
+import { type StepReport, stepReportSchema } from './nodes.ts';
 
 /** A program that prints more than this is making no progress. */
 const MAX_LINES = 200_000;
 const MAX_FIGURES = 200;
 const MAX_DEVICES = 64;
 const MAX_FIGURE_LENGTH = 500;
+/** The harness reports the graph, and at most one node. */
+const MAX_STEP_REPORTS = 2;
 
 const LISTED_DEVICE = /^ {2}(\w{1,32}): (.{1,256}) \(\d+ MiB, \d+ MiB free\)$/;
 const USED_DEVICE = /using device (\w{1,32}) \((.{1,256}?)\)(?: \([^()]*\))? - \d+ MiB free/;
@@ -25,6 +29,7 @@ export class ModelTranscript extends Transcript {
   readonly holders = new Set<string>();
   /** The lines that give amounts of memory. */
   readonly figures: string[] = [];
+  readonly steps: StepReport[] = [];
   offloadedLayers = 0;
   /** ggml's own profiler, where it is on, timed an op on the GPU. */
   profiled = false;
@@ -36,6 +41,7 @@ export class ModelTranscript extends Transcript {
 
   /** These tools have no results to count, so any line is progress. */
   override push(rawLine: string, stream: 'stdout' | 'stderr'): boolean {
+    if (isReport(rawLine)) return this.#readStep(rawLine);
     const line = stripAnsi(rawLine);
     if (stream === 'stdout') this.divergence ??= CHUNK.exec(line)?.[1] ?? null;
     this.#readDevices(line);
@@ -50,6 +56,17 @@ export class ModelTranscript extends Transcript {
     // Routine lines would crowd out those that say why it failed.
     if (!ROUTINE.test(line)) super.push(line, 'stderr');
     return ++this.#lines <= MAX_LINES;
+  }
+
+  override forLog(line: string): string | null {
+    return isReport(line) ? null : line;
+  }
+
+  #readStep(line: string): boolean {
+    const { data: report } = stepReportSchema.safeParse(parseReport(line));
+    if (!report || this.steps.length === MAX_STEP_REPORTS) return false;
+    this.steps.push(report);
+    return true;
   }
 
   #readDevices(line: string): void {

@@ -12,3 +12,4 @@ void runGraphs(const Script& script);
 void timeCases(const Script& script);
 void listNodes(const Script& script);
 void listNames(const Script& script);
+void stepThroughModel(const Script& script);

@@ -11,7 +11,8 @@ import { isTinyModel } from '../../../ggml/tiny-models.ts';
 import { type Explanation, explanationOf, unjudged } from '../../../protocol/result.ts';
 import { count } from '../../../text-format.ts';
 import { casesOf, type ModelCase, TOOL_OF_CHECK } from '../cases.ts';
-import type { ControlEvidence, ModelEvidence } from '../evidence.ts';
+import type { ControlEvidence, CulpritEvidence, ModelEvidence } from '../evidence.ts';
+import { describeCulprit } from '../nodes.ts';
 import { type ModelPolicy, toleranceOf } from '../policy.ts';
 import { modelCoverage } from './coverage.ts';
 import { commandFor } from './repro-command.ts';
@@ -38,11 +39,13 @@ export function judgeModel(
   const coverage = modelCoverage(evidence, ledger, scope, cases);
   const { changes, explanations: bare } = changesOf(accounts, policy, scope);
   const controls = evidence.filter((item) => item.type === 'control');
+  const found = evidence.find((item) => item.type === 'culprit');
+  const located = found && { ...found, name: cases[found.case]?.name ?? '' };
   const explanations = bare.map((explanation) => {
     const witness = cases.find(({ name }) => name === explanation.cases[0]);
     const command = explanation.command && witness && commandFor(witness, ledger, policy, rebuild);
     const control = controls.find((it) => explanation.cases.includes(cases[it.case]?.name ?? ''));
-    return withControl({ ...explanation, command: command ?? null }, control);
+    return withControl(withCulprit({ ...explanation, command: command ?? null }, located), control);
   });
   const own = decide(explanations, coverage, policy);
   const removals = explainRemovedTools(policy, scope, cases);
@@ -58,6 +61,7 @@ export function judgeModel(
       ? [`Both sides ran ${policy.archive.source}, and no commit was built.`]
       : []),
     ...unusable.map(({ problem }) => `There was no control: ${problem}`),
+    ...noteOnCulprit(explanations, located),
     ...notesOn(ledger),
     ...notesOnModels(evidence, cases, policy),
     ...layerNotes,
@@ -67,6 +71,29 @@ export function judgeModel(
     labFault: verdict === 'unjudged' && (obstacle?.labFault ?? false),
     learnt: { recheckOnBase: learntFrom(ledger, policy).recheckOnBase },
   };
+}
+
+type NamedCulprit = CulpritEvidence & { name: string };
+
+function withCulprit(explanation: Explanation, found?: NamedCulprit): Explanation {
+  const { finding, cases, cures } = explanation;
+  if (!found || !finding || !cases.includes(found.name)) return explanation;
+  const { culprit, name } = found;
+  const summary = `${finding.summary} ${describeCulprit(culprit, cures ?? [])}`;
+  const wrong = culprit.type === 'wrong-node' && culprit.wrong;
+  return {
+    ...explanation,
+    finding: { ...finding, summary, advice: [] },
+    ...(wrong && { replay: { case: name, seed: null, wrong, command: null } }),
+  };
+}
+
+/** A report gives one line to a failure that base shares, with no room for its node. */
+function noteOnCulprit(explanations: Explanation[], found?: NamedCulprit): string[] {
+  const isOld = ({ change, cases }: Explanation): boolean =>
+    change === 'pre-existing' && cases.includes(found?.name ?? '');
+  if (!found || !explanations.some(isOld)) return [];
+  return [`\`${found.name}\` is wrong on both sides. ${describeCulprit(found.culprit, [])}`];
 }
 
 function withControl(explanation: Explanation, control?: ControlEvidence): Explanation {

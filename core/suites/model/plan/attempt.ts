@@ -1,7 +1,6 @@
 import type { CaseFailure } from '../../../engine/evidence.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { LlamaTool } from '../../../ggml/llama-tools.ts';
-import type { Variables } from '../../../variables.ts';
 import { type ModelCase, TOOL_OF_CHECK } from '../cases.ts';
 import {
   deathIn,
@@ -22,6 +21,7 @@ import {
   windowOf,
 } from '../command.ts';
 import { USUAL } from '../matrix.ts';
+import type { StepReport } from '../nodes.ts';
 import { toleranceOf } from '../policy.ts';
 import { splitVariables } from './devices.ts';
 import type { ModelSession, ProgramRole, ToolCommand } from './session.ts';
@@ -32,6 +32,8 @@ interface CaseAttempt {
   /** What a smoke run showed of the MEMORY case of its settings. */
   memory?: CaseFailure | null;
   divergence?: number;
+  /** What the harness reported, where it was given a script. */
+  steps?: StepReport[];
 }
 
 interface Setup {
@@ -51,7 +53,7 @@ export function* attempt(
   session: ModelSession,
   role: ProgramRole,
   subject: ModelCase,
-  switches: Variables = {},
+  { env: switches, script }: Pick<ToolCommand, 'env' | 'script'> = {},
 ): Steps<CaseAttempt> {
   const { check, source, settings } = subject;
   const isSplit = settings.gpus === 'all';
@@ -64,6 +66,7 @@ export function* attempt(
       ...order,
       role,
       tool,
+      script,
       env: { ...shown, ...switches, ...env },
     });
   const placement = { file, devices: [...devices.keys()], settings };
@@ -118,12 +121,12 @@ function* output(setup: Setup): Steps<CaseAttempt> {
   if (typeof logits !== 'string') return { failure: logits };
   const files = { corpus: session.host.corpus, logits };
   const execution = yield* run({ args: perplexityArguments(placement, files) });
-  const { divergence } = execution.transcript;
+  const { divergence, steps } = execution.transcript;
   const failure =
     deathIn(execution, divergence === null) ??
     (yield* proveOffload(setup, execution)) ??
     wrongOutput(execution, toleranceOf(session.policy, subject.source));
-  return failure ? { failure } : { failure, divergence: Number(divergence) };
+  return { failure, steps, ...(!failure && { divergence: Number(divergence) }) };
 }
 
 /** A CPU works through a large model in silence, and slowly. */

@@ -1,6 +1,11 @@
 import { pack } from '../../../cases/packing.ts';
 import { CaseCounter } from '../../../engine/case-counter.ts';
-import { findCures, hasSwitches, representativeFailures } from '../../../engine/curing-switches.ts';
+import {
+  findCures,
+  hasSwitches,
+  type RunCase,
+  representativeFailures,
+} from '../../../engine/curing-switches.ts';
 import type { CaseFailure } from '../../../engine/evidence.ts';
 import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
 import { scopeOf, unmatchedEntries } from '../../../engine/ledger/scope.ts';
@@ -13,17 +18,20 @@ import { CORPUS } from '../command.ts';
 import type { ControlEvidence, ModelEvidence } from '../evidence.ts';
 import type { ModelPolicy } from '../policy.ts';
 import { attempt } from './attempt.ts';
+import { findCulprit } from './culprit.ts';
 import { findDevices, recordDeviceAndCases } from './devices.ts';
 import { ModelSession } from './session.ts';
 import { missingRequirement, recordSkips, smokeFailed } from './skip-reasons.ts';
 
-export function* planModel(policy: ModelPolicy, { os, base, head }: SuiteHost): Steps {
+export function* planModel(policy: ModelPolicy, { os, base, head, harness }: SuiteHost): Steps {
   if (!base) throw new TypeError('The model suite needs both sides.');
   const models = yield* ask('placeModels', policy.models);
   const programs = { base, head, control: yield* placeControl(policy) };
   const { folder, path: corpus } = yield* ask('writeFile', { name: 'corpus.txt', text: CORPUS });
   const hasCurl = yield* ask('hasCurl', null);
-  const session = new ModelSession(policy, { os, programs, models, folder, corpus, hasCurl });
+  const hasHarness = harness?.problem === null;
+  const host = { os, programs, models, folder, corpus, hasCurl, hasHarness };
+  const session = new ModelSession(policy, host);
   yield* session.untilEnded(testSides(session));
 }
 
@@ -146,7 +154,10 @@ function* recordOutcome(
 /** Tries each failure on the control backend, and with ggml's features switched off. */
 function* followUp(session: ModelSession): Steps {
   const { ledger, policy, host } = session;
-  for (const id of representativeFailures(ledger, policy, true)) {
+  const blamed = representativeFailures(ledger, policy, true);
+  // A model that is wrong on both sides blames no change, but its user still wants the node.
+  yield* explainWrongOutput(session, [...blamed, ...representativeFailures(ledger, policy, false)]);
+  for (const id of blamed) {
     if (host.programs.control && session.hasTime) {
       session.activity = 'repeating failures';
       const seen = yield* askControl(session, session.caseOf(id));
@@ -156,11 +167,24 @@ function* followUp(session: ModelSession): Steps {
     }
     if (!hasSwitches(ledger)) continue;
     session.activity = 'switching features off';
-    yield* findCures(session, id, function* (env) {
-      const { failure } = yield* attempt(session, 'head', session.caseOf(id), env);
+    const runCase: RunCase = function* (env) {
+      const { failure } = yield* attempt(session, 'head', session.caseOf(id), { env });
       return failure ?? 'passed';
-    });
+    };
+    // Only ggml's scheduler lets a backend reorder nodes, and op tests don't use it.
+    yield* findCures(session, id, runCase, ['GRAPH_OPTIMIZE']);
   }
+}
+
+function* explainWrongOutput(session: ModelSession, failures: number[]): Steps {
+  const id = failures.find((it) => {
+    const { finding } = session.ledger.head.historyOf(it);
+    return session.caseOf(it).check === 'OUTPUT' && finding?.kind === 'wrong-result';
+  });
+  if (id === undefined || !session.host.hasHarness) return;
+  session.activity = 'looking for the first wrong node';
+  const culprit = yield* findCulprit(session, session.caseOf(id));
+  if (culprit) yield* session.note({ type: 'culprit', case: id, culprit });
 }
 
 function* askControl(

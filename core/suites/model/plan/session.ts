@@ -4,6 +4,7 @@ import type { Program, ServerClient } from '../../../engine/process/launch.ts';
 import { Session } from '../../../engine/session.ts';
 import { ask, type Steps } from '../../../engine/steps.ts';
 import type { LlamaTool } from '../../../ggml/llama-tools.ts';
+import { type HarnessScript, scriptText } from '../../../harness/launch.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { TimingProblem } from '../../../protocol/timing.ts';
 import type { Variables } from '../../../variables.ts';
@@ -29,6 +30,7 @@ interface ModelHost {
   corpus: string;
   /** Whether requests can be sent to a server there. */
   hasCurl: boolean;
+  hasHarness: boolean;
 }
 
 /** What one program found to compute on, for each value of `gpus`. */
@@ -45,6 +47,8 @@ export interface ToolCommand {
   tool: LlamaTool;
   env?: Variables;
   hangSeconds?: number;
+  /** For the harness, which is loaded only with one. */
+  script?: HarnessScript;
 }
 
 const TRIES_FOR_A_LOG = 6;
@@ -93,7 +97,7 @@ export class ModelSession extends Session<ModelPolicy, CaseEvidence, Ledger> {
   }
 
   /** The budget ends between processes, so that it can't hide a hang. */
-  *execute({ tool, ...order }: ToolCommand): Steps<ModelExecution> {
+  *execute({ tool, script, ...order }: ToolCommand): Steps<ModelExecution> {
     const { role, requests } = order;
     const program = this.host.programs[role];
     const file = program?.tools?.[tool];
@@ -103,6 +107,7 @@ export class ModelSession extends Session<ModelPolicy, CaseEvidence, Ledger> {
       ...order,
       ...(role === 'control' ? { side: 'head', program, withoutLayer: true } : { side: role }),
       ...(requests && { cwd: this.host.folder, client: clientOf(transcript, requests) }),
+      ...(script && { script: scriptText(script) }),
       file,
       env: order.env ?? {},
       transcript,

@@ -8,9 +8,9 @@
 #include "layer/text.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
-#include <utility>
 
 #include <unistd.h>
 
@@ -159,6 +159,6 @@ void stepThroughModel(const Script& script) {
     std::vector<char*> arguments;
     for (std::string& argument : program().arguments) arguments.push_back(argument.data());
     arguments.push_back(nullptr);
-    program().main(static_cast<int>(arguments.size() - 1), arguments.data(), environ);
-    stepper = nullptr;
+    // The tool's log has a thread of its own, so a last report could land in the middle of a line.
+    std::exit(program().main(static_cast<int>(arguments.size() - 1), arguments.data(), environ));
 }

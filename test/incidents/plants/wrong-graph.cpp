@@ -15,7 +15,7 @@ static const std::string fault = FAULT;
 static ggml_tensor** find(ggml_cgraph* graph, const std::string& name) {
     ggml_tensor** end = ggml_graph_nodes(graph) + ggml_graph_n_nodes(graph);
     ggml_tensor** place = std::find_if(ggml_graph_nodes(graph), end, [&](const ggml_tensor* node) {
-        return node->name == name && !ggml_backend_buffer_is_host(node->buffer);
+        return node->name == name && node->buffer && !ggml_backend_buffer_is_host(node->buffer);
     });
     return place == end ? nullptr : place;
 }

@@ -53,7 +53,7 @@ function* shrinkGroup(
     while (Math.abs(group[end] - right) > 1) {
       const tried = { ...group, [end]: Math.floor((group[end] + right) / 2) };
       const seen = yield* runTogether(tried.from, tried.until);
-      if (!seen) break;
+      if (!seen) return null;
       if (seen.isWrong) [group[end], smallest] = [tried[end], seen];
       else right = tried[end];
     }

@@ -1,3 +1,4 @@
+import { opOf } from '../../../cases/case.ts';
 import type { CaseEvidence } from '../../../engine/evidence.ts';
 import { commandForReplay } from '../../../engine/judge/repro-commands.ts';
 import type { Obstacle } from '../../../engine/judge/unjudged-reasons.ts';
@@ -53,6 +54,31 @@ export function withReplays(
     const replay = replays.find((it) => cases.has(it.case));
     return replay ? { ...explanation, replay } : explanation;
   });
+}
+
+/** One broken op also fails each graph that uses it. Those follow it, and need no advice. */
+export function causesFirst(explanations: Explanation[]): Explanation[] {
+  const ownOp = ({ cases: [first = ''] }: Explanation): string => opOf(first);
+  const wrongOp = ({ replay }: Explanation): string | undefined => replay?.wrong?.tensor;
+  const causeOf = (it: Explanation): Explanation | undefined =>
+    explanations.find(
+      (cause) =>
+        cause.change === it.change &&
+        ownOp(cause) === wrongOp(it) &&
+        ownOp(cause) !== ownOp(it) &&
+        ownOp(cause) === wrongOp(cause),
+    );
+  const effects = groupBy(explanations, causeOf);
+  return (effects.get(undefined) ?? []).flatMap((cause) => [
+    cause,
+    ...(effects.get(cause) ?? []).map((it) => asEffectOf(ownOp(cause), it)),
+  ]);
+}
+
+function asEffectOf(op: string, explanation: Explanation): Explanation {
+  const { finding } = explanation;
+  const summary = `It goes wrong at its \`${op}\`, which also fails by itself.`;
+  return { ...explanation, finding: finding && { ...finding, summary, advice: [] } };
 }
 
 /** A failure under the harness is no outcome, but neither may a budget turn it into a pass. */

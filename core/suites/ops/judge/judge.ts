@@ -19,6 +19,7 @@ import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required-cases.ts';
 import { judgeGpuWork } from './gpu-work.ts';
 import {
+  causesFirst,
   harnessNotes,
   impactOf,
   selectionNotes,
@@ -58,7 +59,7 @@ export function judgeOps(
   const changes = [...work.changes, ...found.changes.filter(({ name }) => !moved.has(name))];
   const explanations = [
     ...work.explanations,
-    ...withReplays(found.explanations, evidence, ledger, rebuild),
+    ...causesFirst(withReplays(found.explanations, evidence, ledger, rebuild)),
   ];
   coverage.obstacle =
     mismatchedSlices(strays) ??

@@ -124,6 +124,15 @@ describe('the fast runner', () => {
     );
   });
 
+  test('puts a broken op before the graphs that go wrong at it', () => {
+    const cases = (more) => ['ADD_NORM', 'ADD'].flatMap((op) => casesOf(op, 2, () => more));
+    const { explanations } = compare(cases({}), cases({ does: 'fail' }));
+    expect(explanations.map(({ title, finding }) => `${title}. ${finding.summary}`)).toEqual([
+      expect.stringMatching(/^`ADD`: all 2 cases. The GPU's result differs/),
+      '`ADD_NORM`: all 2 cases. It goes wrong at its `ADD`, which also fails by itself.',
+    ]);
+  });
+
   test('tells of a failure that needs its inputs, which `--seed` and `--repeats` then repeat', () => {
     const head = { cases: [{ name: 'ADD(n=1)', onlyWithSeed: 7 }], harness: 'works' };
     expect(simulateOps({ head, policy: { seed: 7 } })).toMatchObject({

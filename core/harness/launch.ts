@@ -58,3 +58,8 @@ export function startProblemOf<Report>(
   if (transcript.tail.some((line) => line.startsWith('Usage:'))) return 'it was not loaded';
   return `it did not start (${deathOf(execution).finding.lines.at(-1)})`;
 }
+
+/** The problem lies in how the program is built, and says nothing of the device. */
+export function isUnfitProgram(problem: string): boolean {
+  return /^(it was not loaded|its ggml |the program )/.test(problem);
+}

@@ -14,8 +14,8 @@ namespace {
 
 void execute(const Script& script) {
     const std::map<std::string, void (*)(const Script&)> commands = {
-        {"trace", traceCases}, {"run", runCases},   {"compile", compilePipelines},
-        {"graphs", runGraphs}, {"time", timeCases}, {"nodes", listNodes},
+        {"trace", traceCases}, {"run", runCases},           {"compile", compilePipelines},
+        {"graphs", runGraphs}, {"time", timeCases},         {"nodes", listNodes},
         {"names", listNames},  {"model", stepThroughModel},
     };
     const auto command = commands.find(script.command);

@@ -4,6 +4,7 @@
 // script: { cases, backend?, device?, flush?, atStart?, atExit?, inParallel?, noDevice? }
 //   flush       'results' as from 0.27, 'names' as in 0.17, or how many lines a crash loses
 //   atStart, atExit, inParallel   the chance that the program crashes there
+//   startsFail  a function that says at each start whether the device can't be created
 //   exitAfter, exitAs   the case that a crash at exit needs, and how it ends
 //   startViolations, exitViolations   the rules that the validation layer says it breaks there
 //   shaders     the hash of each of the build's shaders by its name, which turns the layer on
@@ -34,7 +35,7 @@ export function* play(script, args, env, world) {
       err: `ggml_vulkan: 0 = ${device} (script) | fp16: 1 | warp size: 32 | matrix cores: none`,
     };
   }
-  if (world.random() < (script.atStart ?? 0)) {
+  if (world.random() < (script.atStart ?? 0) || script.startsFail?.()) {
     yield { err: "terminate called after throwing an instance of 'vk::InitializationFailedError'" };
     yield { err: '  what():  vk::PhysicalDevice::createDevice: ErrorInitializationFailed' };
     return { signal: 'SIGABRT' };

@@ -2,7 +2,7 @@
 //
 // script.harness   works, or one of these: unknown-ggml, not-loaded, dies-tracing, dies-running,
 //                  fails-all, passes-all
-// case: { trace?, pipelines?, cost?, leftover?, onlyWithSeed? }
+// case: { trace?, pipelines?, words?, cost?, leftover?, onlyWithSeed? }
 //   trace          stands for all that the case asks of the GPU
 //   pipelines      the key of each that it dispatches, by name
 //   leftover       gets into its trace when there are several workers
@@ -28,6 +28,10 @@ export function* playHarness(script, text, env, world) {
     yield report({ type: 'problem', message: 'its ggml has no ggml_init' });
     return { code: 1 };
   }
+  if (script.startsFail?.()) {
+    yield report({ type: 'problem', message: 'createDevice: ErrorInitializationFailed' });
+    return { code: 1 };
+  }
   yield report({ type: 'device', description: script.device ?? 'Scripted GPU' });
   const isCrowded = lines.some(([keyword, count]) => keyword === 'workers' && count !== '1');
   const seed = Number(lines.find(([keyword]) => keyword === 'seed')?.[1]);
@@ -43,7 +47,7 @@ export function* playHarness(script, text, env, world) {
 function* trace(script, places, isCrowded) {
   const numbers = new Map();
   for (const place of places) {
-    const { name, does, trace = '', pipelines = { any: '' }, cost = 1 } = script.cases[place];
+    const { name, does, trace = '', pipelines = { any: '' }, cost = 1, words } = script.cases[place];
     if (script.harness === 'dies-tracing') return { signal: 'SIGSEGV' };
     if (does === 'unsupported') {
       yield report({ type: 'trace', place, printed: `  ${name}: not supported [Vulkan0] \n` });
@@ -55,7 +59,7 @@ function* trace(script, places, isCrowded) {
     }));
     for (const { name, key } of keys.filter(({ key }) => !numbers.has(key))) {
       numbers.set(key, numbers.size);
-      yield report({ type: 'pipeline', key, name, shader: key, constants: [] });
+      yield report({ type: 'pipeline', key, name, shader: key, constants: [], words });
     }
     const hash = digits(
       JSON.stringify([trace, pipelines, isCrowded && script.cases[place].leftover]),

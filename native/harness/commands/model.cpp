@@ -45,7 +45,8 @@ public:
                 togetherUntil = wholeNumber(line.words.at(1), "a place");
             }
             if (line.keyword == "tolerance")
-                tolerances[line.words.size() > 1 ? line.words[1] : ""] = std::stod(line.words.at(0));
+                tolerances[line.words.size() > 1 ? line.words[1] : ""] =
+                    std::stod(line.words.at(0));
         }
     }
 

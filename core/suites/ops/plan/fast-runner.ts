@@ -11,6 +11,7 @@ import { refuseStall } from './case-sweep.ts';
 import { type CoverOptions, cover } from './crash-isolation.ts';
 import { type FastBatch, runFastBatch } from './fast-batch.ts';
 import type { OpsSession } from './session.ts';
+import { recheckStart } from './unattributed-crashes.ts';
 
 // The harness can only pass a case or find it unsupported. Whatever fails, crashes or hangs under
 // it is run again by the plain program, which alone gives such an outcome.
@@ -89,6 +90,7 @@ function* followUpDeath(session: OpsSession, batch: FastBatch, until: number): S
   session.slowSides.add(side);
   if (!session.hasTime) return;
   yield* session.record({ type: 'no-harness', problem: `${side} died under it` });
+  if (batch.execution.transcript.description === null) yield* recheckStart(session);
   // The death may need several workers, or come only as the program exits.
   const before = neighbourhood(request, underway.length > 0 ? underway : request.cases.slice(-1));
   yield* cover(session, side, before.cases, { until, parallel: true });

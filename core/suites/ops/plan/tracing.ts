@@ -3,13 +3,14 @@ import { stemsOf } from '../../../cases/shader-ops.ts';
 import type { TracesEvidence } from '../../../engine/evidence.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
-import type { HarnessTarget } from '../../../harness/launch.ts';
+import { type HarnessTarget, isUnfitProgram } from '../../../harness/launch.ts';
 import { differs, isSupported, nameOfPipeline, pipelinesOf } from '../../../harness/trace-diff.ts';
 import { type CaseTrace, traceCases } from '../../../harness/traces.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { seededSample } from '../../../statistics/sample.ts';
 import { needsShader } from '../gpu-work.ts';
 import type { OpsSession } from './session.ts';
+import { recheckStart } from './unattributed-crashes.ts';
 
 /** A fault that no trace shows, and that breaks one case in twenty, is met nineteen times in twenty. */
 const SAMPLE_SIZE = 60;
@@ -26,6 +27,7 @@ export function* traceSides(session: OpsSession, cases: number[]): Steps {
   if (!host.harness || policy.cases) return;
   const problem = host.harness.problem ?? (yield* traceEach(session, cases));
   if (problem && ledger.head.usesVulkan) yield* session.record({ type: 'no-harness', problem });
+  if (problem && !host.harness.problem && !isUnfitProgram(problem)) yield* recheckStart(session);
   if (problem || !host.base) return;
   yield* retraceDoubtful(session, cases);
   yield* session.record(compareTraces(session, cases));
@@ -114,13 +116,16 @@ const ON_SOFTWARE = { cases: 12, words: 2500, cheapest: 0.25 };
 function sampleOf(session: OpsSession, cases: number[]): number[] {
   const isSoftware = isSoftwareName(session.ledger.head.program?.device ?? '');
   const limits = isSoftware ? ON_SOFTWARE : { cases: SAMPLE_SIZE, words: Infinity, cheapest: 0.75 };
-  const fitting = cases.filter((id) => {
-    const trace = session.traceOf('head', id);
-    return isSupported(trace) && trace?.pipelines.every(({ words }) => words <= limits.words);
-  });
-  const cheapest = session
-    .byCost('head', fitting)
-    .slice(0, Math.ceil(limits.cheapest * fitting.length));
+  const supported = session.byCost(
+    'head',
+    cases.filter((id) => isSupported(session.traceOf('head', id))),
+  );
+  const fitting = supported.filter((id) =>
+    session.traceOf('head', id)?.pipelines.every(({ words }) => words <= limits.words),
+  );
+  // A job in which nothing ran could not pass.
+  if (fitting.length === 0) return supported.slice(0, 1);
+  const cheapest = fitting.slice(0, Math.ceil(limits.cheapest * fitting.length));
   return seededSample(cheapest, limits.cases, session.policy.seed);
 }
 

@@ -9,6 +9,17 @@ import { recordIncident, runBatch } from './batch.ts';
 import { tryStart } from './listing.ts';
 import type { OpsSession } from './session.ts';
 
+/** A start that fails half the time succeeds this often once in sixteen. */
+const PLAIN_STARTS = 4;
+
+/** What kept the harness from the device may be head's own fault, and one that comes and goes. */
+export function* recheckStart(session: OpsSession): Steps {
+  for (let starts = 0; starts < PLAIN_STARTS; starts++) {
+    const failure = yield* tryStart(session, 'head');
+    if (failure) return yield* recordIncident(session, { side: 'head', stage: 'start', failure });
+  }
+}
+
 /** Repeats on both sides each death of head's that no one case is to blame for. */
 export function* confirmIncidents(session: OpsSession): Steps {
   const { ledger, host } = session;

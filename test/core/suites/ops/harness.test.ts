@@ -52,6 +52,15 @@ describe('selection by traces', () => {
     expect(impactLines(result.impact)[0]).toContain('affected too: it edits `src/ggml.c`');
   });
 
+  test('samples one case even where all are too large for a software device', () => {
+    const side = { cases: roll({ words: 9000 }), harness: 'works', device: 'llvmpipe' };
+    const policy = { scope: 'affected', wideningReason: null };
+    expect(simulateCompare({ base: side, head: side, policy })).toMatchObject({
+      verdict: 'pass',
+      counts: { passed: 1 },
+    });
+  });
+
   test('takes no leftover in a push constant for a change', () => {
     const sides = [1, 2].map((leftover) => [...bulk, ...roll({ leftover })]);
     expect(compare(...sides).impact.ops).toEqual([]);
@@ -259,4 +268,13 @@ test.each([
     counts: { passed: 300 },
     withoutHarness: problem,
   });
+});
+
+test.each([2, 3])('a device that fails every %i starts is red, even if the harness met it', (every) => {
+  let starts = 0;
+  const base = { cases: roll(), harness: 'works' };
+  const head = { ...base, startsFail: () => ++starts % every === 0 };
+  const { verdict, explanations } = simulateCompare({ base, head });
+  expect(verdict).toBe('regression');
+  expect(explanations).toMatchObject([{ finding: { kind: 'init-failure' } }]);
 });

@@ -1,7 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { Progress } from '../protocol/job.ts';
 import type { Job, Run } from '../protocol/run.ts';
-import { grouped, listed } from '../text-format.ts';
+import { count, grouped, listed } from '../text-format.ts';
 import { jobName } from './job-name.ts';
 
 /** Such as "testing on head, 120 of 374, about 3m left; failed on head: ADD (2)". */
@@ -25,7 +25,7 @@ function describeFailures({ failed = 0, failing = [] }: Progress): string {
   if (failing.length === 0) return '';
   const others = failing.reduce((left, { cases }) => left - cases, failed);
   const ops = failing.map(({ op, cases }) => `${op} (${grouped(cases)})`);
-  return `; failed on head: ${listed(others > 0 ? [...ops, `${grouped(others)} more`] : ops)}`;
+  return `; failed on head: ${listed(others > 0 ? [...ops, count(others, 'other case')] : ops)}`;
 }
 
 /** More jobs than this, as in a night, don't fit on a line. */

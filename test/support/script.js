@@ -35,7 +35,7 @@ export function* play(script, args, env, world) {
       err: `ggml_vulkan: 0 = ${device} (script) | fp16: 1 | warp size: 32 | matrix cores: none`,
     };
   }
-  if (world.random() < (script.atStart ?? 0) || script.startsFail?.()) {
+  if (failsToStart(script, world)) {
     yield { err: "terminate called after throwing an instance of 'vk::InitializationFailedError'" };
     yield { err: '  what():  vk::PhysicalDevice::createDevice: ErrorInitializationFailed' };
     return { signal: 'SIGABRT' };
@@ -70,6 +70,10 @@ export function* play(script, args, env, world) {
   ]);
   yield* (script.exitViolations ?? []).map(violation);
   return deathAtExit(run) ?? ending;
+}
+
+function failsToStart({ atStart = 0, startsFail }, world) {
+  return world.random() < atStart || startsFail?.();
 }
 
 function deathAtExit({ script, world, ran }) {

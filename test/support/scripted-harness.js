@@ -47,7 +47,14 @@ export function* playHarness(script, text, env, world) {
 function* trace(script, places, isCrowded) {
   const numbers = new Map();
   for (const place of places) {
-    const { name, does, trace = '', pipelines = { any: '' }, cost = 1, words } = script.cases[place];
+    const {
+      name,
+      does,
+      trace = '',
+      pipelines = { any: '' },
+      cost = 1,
+      words,
+    } = script.cases[place];
     if (script.harness === 'dies-tracing') return { signal: 'SIGSEGV' };
     if (does === 'unsupported') {
       yield report({ type: 'trace', place, printed: `  ${name}: not supported [Vulkan0] \n` });

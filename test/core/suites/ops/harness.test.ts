@@ -270,11 +270,14 @@ test.each([
   });
 });
 
-test.each([2, 3])('a device that fails every %i starts is red, even if the harness met it', (every) => {
-  let starts = 0;
-  const base = { cases: roll(), harness: 'works' };
-  const head = { ...base, startsFail: () => ++starts % every === 0 };
-  const { verdict, explanations } = simulateCompare({ base, head });
-  expect(verdict).toBe('regression');
-  expect(explanations).toMatchObject([{ finding: { kind: 'init-failure' } }]);
-});
+test.each([2, 3])(
+  'a device that fails every %i starts is red, even if the harness met it',
+  (every) => {
+    let starts = 0;
+    const base = { cases: roll(), harness: 'works' };
+    const head = { ...base, startsFail: () => ++starts % every === 0 };
+    const { verdict, explanations } = simulateCompare({ base, head });
+    expect(verdict).toBe('regression');
+    expect(explanations).toMatchObject([{ finding: { kind: 'init-failure' } }]);
+  },
+);

@@ -138,8 +138,8 @@ test('a barrier that is missing from a workgroup of one subgroup shows if a larg
     return (await outcomesOf(side, names, run)).map(({ status }) => status);
   };
   // TOP_K works with subgroups, and so may rely on their size.
-  expect(await statusesOf('base', 32)).toEqual(['passed', 'unsupported']);
-  expect(await statusesOf('head', 32)).toEqual(['failed', 'unsupported']);
+  expect(await statusesOf('base', 64)).toEqual(['passed', 'unsupported']);
+  expect(await statusesOf('head', 64)).toEqual(['failed', 'unsupported']);
 });
 
 test('ties, cancelling sums and values on the edge of a quantisation level pass', async () => {

@@ -20,20 +20,28 @@ export function withSetting(graph: string, setting: DeviceSetting): string {
   return setting ? `${graph.slice(0, -1)},${setting})` : graph;
 }
 
-export function subgroupSizeOf(setting: DeviceSetting): number | null {
-  return setting.startsWith('subgroup=') ? Number(setting.split('=')[1]) : null;
+/** Lavapipe reports any larger size that it is given, but still runs subgroups of this one. */
+const MAX_REAL_SUBGROUP = 16;
+
+const sizeIn = (setting: DeviceSetting): number | undefined =>
+  setting.includes('subgroup=') ? Number(setting.split('=')[1]) : undefined;
+
+/** The size that lavapipe really takes on. */
+export function subgroupSizeOf(setting: DeviceSetting): number | undefined {
+  const size = setting.startsWith('subgroup=') ? sizeIn(setting) : undefined;
+  return size && size <= MAX_REAL_SUBGROUP ? size : undefined;
 }
 
-/** Intel's drivers report 32, and run a shader that asks for no size with as few as 8. */
+/** A size that is reported and not run. Intel's drivers report 32, and may run as few as 8. */
 export function reportedSubgroupOf(setting: DeviceSetting): number | undefined {
-  return setting.startsWith('reported_subgroup=') ? Number(setting.split('=')[1]) : undefined;
+  return subgroupSizeOf(setting) ? undefined : sizeIn(setting);
 }
 
-/** The sizes that lavapipe can take on, and that ggml accepts. */
+/** The sizes that lavapipe can report, and that ggml accepts. */
 export const POSSIBLE_SUBGROUPS = [4, 8, 16, 32, 64, 128];
 
 export function checkSetting(setting: DeviceSetting): void {
-  const size = subgroupSizeOf(setting) ?? reportedSubgroupOf(setting);
+  const size = sizeIn(setting);
   if (size === undefined || POSSIBLE_SUBGROUPS.includes(size)) return;
   throw new InputError(`A case can't have ${setting}: it must be a power of two from 4 to 128.`);
 }
@@ -50,13 +58,10 @@ const GPU_ASSISTED_VALIDATION = {
 };
 
 export function variablesFor(setting: DeviceSetting): Variables {
-  const lanes = subgroupSizeOf(setting);
+  const lanes = setting.startsWith('subgroup=') && sizeIn(setting);
   if (lanes) return { LP_NATIVE_VECTOR_WIDTH: String(lanes * BITS_PER_LANE) };
   return setting === 'validation=gpu' ? GPU_ASSISTED_VALIDATION : {};
 }
-
-/** Beyond this lavapipe has faults of its own, so a failure counts only if base does not share it. */
-export const MAX_SOUND_SUBGROUP = 16;
 
 /** As a clause that follows "only when". */
 export function describeSetting(setting: DeviceSetting): string {
@@ -64,6 +69,6 @@ export function describeSetting(setting: DeviceSetting): string {
   if (lanes) return `a subgroup has ${lanes} invocations`;
   const reported = reportedSubgroupOf(setting);
   return reported
-    ? `the device reports subgroups of ${reported} and runs smaller ones, as Intel's can`
+    ? `the device reports subgroups of ${reported} and runs smaller ones, as Intel's and AMD's can`
     : 'GPU-assisted validation is on';
 }

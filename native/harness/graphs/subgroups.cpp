@@ -28,10 +28,11 @@ void getWidenedProperties(VkPhysicalDevice physical, VkPhysicalDeviceProperties2
         case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES:
             propertiesAt<VkPhysicalDeviceVulkan11Properties>(link).subgroupSize = size;
             break;
-        case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT:
-            propertiesAt<VkPhysicalDeviceSubgroupSizeControlPropertiesEXT>(link).maxSubgroupSize =
-                size;
+        case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT: {
+            auto& range = propertiesAt<VkPhysicalDeviceSubgroupSizeControlPropertiesEXT>(link);
+            range.maxSubgroupSize = std::max(range.maxSubgroupSize, size);
             break;
+        }
         default:
             break;
         }

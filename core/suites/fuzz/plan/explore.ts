@@ -40,7 +40,7 @@ const AFFECTED_SHARE = 0.6;
 const OVERTIME = { graphs: 24, slowSeconds: 8, budgets: 2, mostSeconds: 60 };
 
 /**
- * Lavapipe leaves a shader's loops after 65,535 turns in all, and gives a wrong result. A shader
+ * An old lavapipe leaves a shader's loops after 65,535 turns in all, with a wrong result. A shader
  * may pass over its inputs several times.
  */
 const MAX_SOFTWARE_WORK_PER_INVOCATION = 2 ** 14;

@@ -1,15 +1,12 @@
 import { isLavapipe } from '../../../devices/device.ts';
-import { type DeviceSetting, MAX_SOUND_SUBGROUP, POSSIBLE_SUBGROUPS } from '../device-settings.ts';
+import { type DeviceSetting, POSSIBLE_SUBGROUPS } from '../device-settings.ts';
 import type { FuzzSession } from './session.ts';
 
-/** Lavapipe's own size is 4 or 8. The largest is that of AMD's and Qualcomm's GPUs. */
-const SUBGROUP_SIZES = [4, 16, 64];
-
 /**
- * ggml makes some workgroups as large as the subgroup that the device reports. A missing barrier
- * shows in those only if they are really split.
+ * Lavapipe's own size is 4 or 8, and it can run 16. ggml makes some workgroups as large as the
+ * subgroup that a device reports, and a missing barrier shows in those only if they are split.
  */
-const SPLIT_WORKGROUPS: DeviceSetting[] = ['reported_subgroup=32'];
+const ON_LAVAPIPE: DeviceSetting[] = ['reported_subgroup=64', 'subgroup=4', 'subgroup=16'];
 
 const OTHER_SHARE = 0.1;
 
@@ -17,7 +14,7 @@ function runsOnLavapipe({ ledger }: FuzzSession): boolean {
   return isLavapipe({ name: ledger.head.program?.device ?? '' });
 }
 
-/** On lavapipe a twin gets its subgroup size for real, which the layer alone can't give it. */
+/** Lavapipe is given a twin's subgroup size, which the layer alone can only report. */
 export function mainSetting(session: FuzzSession): DeviceSetting {
   const size = POSSIBLE_SUBGROUPS.find((it) => it === session.policy.twin?.limits.subgroupSize);
   return size && runsOnLavapipe(session) ? `subgroup=${size}` : '';
@@ -27,14 +24,9 @@ export function mainSetting(session: FuzzSession): DeviceSetting {
 export function scheduleOf(session: FuzzSession): Map<DeviceSetting, number> {
   const { host, policy } = session;
   const isFree = runsOnLavapipe(session) && !('LP_NATIVE_VECTOR_WIDTH' in host.head.env);
-  const sizes = isFree ? SUBGROUP_SIZES.filter((it) => host.base || it <= MAX_SOUND_SUBGROUP) : [];
   const others: DeviceSetting[] = policy.twin
     ? []
-    : [
-        ...(isFree ? SPLIT_WORKGROUPS : []),
-        'validation=gpu',
-        ...sizes.map((size) => `subgroup=${size}` as const),
-      ];
+    : [...(isFree ? ON_LAVAPIPE : []), 'validation=gpu'];
   return new Map([
     [mainSetting(session), 1 - others.length * OTHER_SHARE],
     ...others.map((setting) => [setting, OTHER_SHARE] as const),

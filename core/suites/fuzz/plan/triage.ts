@@ -2,7 +2,6 @@ import { opOf } from '../../../cases/case.ts';
 import { assessCases } from '../../../engine/ledger/assessed-cases.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import type { GraphOutcome } from '../../../graphs/run-graphs.ts';
-import { MAX_SOUND_SUBGROUP, splitCase, subgroupSizeOf } from '../device-settings.ts';
 import {
   failureOfGraph,
   type GraphFailure,
@@ -102,10 +101,9 @@ export class Triage {
   }
 
   *#takeOld(failures: GraphFailure[]): Steps {
-    const ggmls = failures.filter(({ name }) => !mayBeDrivers(name));
-    if (!this.#describesOldBugs) return void this.counted.push(...ggmls);
+    if (!this.#describesOldBugs) return void this.counted.push(...failures);
     const room = Math.max(MAX_OLD_BUGS - this.#oldBugs.length, 0);
-    const chosen = simplestOfEach(unexplained(ggmls, this.#oldBugs), 1).slice(0, room);
+    const chosen = simplestOfEach(unexplained(failures, this.#oldBugs), 1).slice(0, room);
     const paths = yield* shrink(this.#session, chosen, this.#session.secondsLeft);
     yield* makeCases(this.#session, withoutKnown(paths, this.#oldBugs));
     this.#oldBugs.push(
@@ -119,10 +117,6 @@ const namesOf = (failures: GraphFailure[]): string[] => failures.map(({ name }) 
 /** A graph that base declines and head gets wrong is the change's too. */
 function isSound(outcome: GraphOutcome | undefined): boolean {
   return outcome?.status === 'passed' || outcome?.status === 'unsupported';
-}
-
-function mayBeDrivers(name: string): boolean {
-  return (subgroupSizeOf(splitCase(name).setting) ?? 0) > MAX_SOUND_SUBGROUP;
 }
 
 function unexplained(failures: GraphFailure[], known: GraphFailure[]): GraphFailure[] {

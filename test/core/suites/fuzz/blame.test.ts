@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { outcomeOf } from '../../../../core/graphs/outcome.ts';
+import { shippedTwin } from '../../../../core/twins/shipped.ts';
 import { PASSED, simulateFuzz, WRONG } from './simulation.ts';
 
 const LAVAPIPE = 'llvmpipe (LLVM 19.1.7, 256 bits)';
@@ -122,7 +123,7 @@ test('a race in a workgroup of one subgroup shows where lavapipe reports a large
   const head = { code: edited, outcome: (it) => it.reportedLanes > it.lanes && WRONG };
   const { explanations } = simulateFuzz({ base: {}, head, ops: 'SUM_ROWS', device: LAVAPIPE });
   expect(explanations).toMatchObject([
-    { change: 'regressed', cases: ['SUM_ROWS(seed=0,reported_subgroup=32)'] },
+    { change: 'regressed', cases: ['SUM_ROWS(seed=0,reported_subgroup=64)'] },
   ]);
 });
 
@@ -131,7 +132,7 @@ test("a shader that takes lavapipe the whole budget to compile hides no other op
     op === 'SOFT_MAX' ? { ...PASSED, seconds: 12 } : reportedLanes > lanes && WRONG;
   const scene = { base: {}, head: { code: edited, outcome }, ops: 'SUM_ROWS,SOFT_MAX' };
   const job = simulateFuzz({ ...scene, device: LAVAPIPE, settings: { budgetSeconds: 10 } });
-  expect(job.changes).toMatchObject([{ name: 'SUM_ROWS(seed=0,reported_subgroup=32)' }]);
+  expect(job.changes).toMatchObject([{ name: 'SUM_ROWS(seed=0,reported_subgroup=64)' }]);
   expect(job.ran.filter(({ op }) => op === 'SOFT_MAX')).toHaveLength(1);
 });
 
@@ -154,4 +155,13 @@ test("a shader that loops more is not blamed for lavapipe's limit on loops", () 
   const head = { code: edited, outcome: (it) => (2 * it.columns) / it.lanes > 65_535 && WRONG };
   const scene = { base: {}, head, ops: 'SUM', settings: { budgetSeconds: 30 } };
   expect(simulateFuzz({ ...scene, device: LAVAPIPE }).verdict).toBe('pass');
+});
+
+test('a change to subgroup operations is not blamed for a size that lavapipe only reports', () => {
+  const outcome = ({ mayUseSubgroups, lanes, reportedLanes }) =>
+    mayUseSubgroups ? reportedLanes > lanes && WRONG : DECLINED;
+  const scene = { base: {}, head: { code: edited, outcome }, ops: 'SUM_ROWS', device: LAVAPIPE };
+  expect(simulateFuzz(scene).verdict).toBe('pass');
+  const facts = { twin: { ...shippedTwin('mtt-x300'), source: 'mtt-x300' } };
+  expect(simulateFuzz({ ...scene, facts }).changes).toEqual([]);
 });

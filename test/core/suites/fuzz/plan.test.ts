@@ -94,20 +94,20 @@ test('a race that the change brings is blamed, though it shows only half the tim
 });
 
 test('lavapipe is given other subgroup sizes, and a twin its own', () => {
-  const isWide = ({ lanes }) => lanes > 32;
+  const isWide = ({ lanes }) => lanes > 8;
   const head = { code: isWide, outcome: (graph) => isWide(graph) && WRONG };
   const scene = { base: {}, head, ops: 'SUM_ROWS' };
   expect(simulateFuzz(scene).ran).toEqual([]);
   const { explanations } = simulateFuzz({ ...scene, device: LAVAPIPE });
   expect(explanations).toMatchObject([
     {
-      title: '`SUM_ROWS(seed=0,subgroup=64)`: only when a subgroup has 64 invocations',
-      reproducer: expect.stringContaining('LP_NATIVE_VECTOR_WIDTH=2048'),
+      title: '`SUM_ROWS(seed=0,subgroup=16)`: only when a subgroup has 16 invocations',
+      reproducer: expect.stringContaining('LP_NATIVE_VECTOR_WIDTH=512'),
     },
   ]);
   const facts = { twin: { ...shippedTwin('mtt-x300'), source: 'mtt-x300' } };
   const { ran } = simulateFuzz({ ...scene, head: { code: () => 1 }, device: LAVAPIPE, facts });
-  expect(new Set(ran.map(({ lanes }) => lanes))).toEqual(new Set([128]));
+  expect(new Set(ran.map(({ reportedLanes }) => reportedLanes))).toEqual(new Set([128]));
 });
 
 test('nights follow each old bug as one case, try it first, and see it fixed', () => {

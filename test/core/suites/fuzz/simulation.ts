@@ -16,8 +16,9 @@ const SECONDS_PER_GRAPH = 0.02;
 function graphOf(name, { env = {}, reportedSubgroup }) {
   const { op, params } = parseCase(name);
   const columns = Number(/\d+/.exec(params.get('ne') ?? '1')[0]);
-  const lanes = Number(env.LP_NATIVE_VECTOR_WIDTH ?? 256) / 32;
-  return { name, op, params, columns, lanes, reportedLanes: reportedSubgroup ?? lanes };
+  const width = Number(env.LP_NATIVE_VECTOR_WIDTH ?? 256) / 32;
+  const sizes = { lanes: Math.min(width, 16), reportedLanes: reportedSubgroup ?? width };
+  return { name, op, params, columns, ...sizes, mayUseSubgroups: !reportedSubgroup };
 }
 
 /**

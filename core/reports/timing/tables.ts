@@ -44,7 +44,8 @@ export function predictionBlocks({ predictions = [] }: Partial<TimingSummary>): 
   return bullets(
     predictions.map((it) => {
       const [gain, range] = [change(1 / it.ratio), span(1 / it.interval.high, 1 / it.interval.low)];
-      return `${label([it.name])}: its ops predict ${gain} tokens a second (${range}), and alone allow ${throughputOf(it)}.`;
+      const doubt = it.interval.low <= 1 && it.interval.high >= 1 ? '?' : '';
+      return `${label([it.name])}: its ops predict ${gain}${doubt} tokens a second (${range}), and alone allow ${throughputOf(it)}.`;
     }),
   );
 }

@@ -65,6 +65,11 @@ test.each([
   expect(run.notes.join()).toContain('No speed is predicted for 1 row');
 });
 
+test('a prediction whose interval allows no change is marked as an estimate', () => {
+  const { result } = simulate(MODEL_OPS, { timeOf: (_, side) => (side === 'head' ? 100.2 : 100) });
+  expect(renderResult(result, 'markdown')).toContain('predict -0.2%? tokens a second');
+});
+
 test("several heads' predictions stand in their table", () => {
   const heads = [slowOutput, () => 100].map((timeOf, at) => ({
     ...simulate(MODEL_OPS, { timeOf }).result,

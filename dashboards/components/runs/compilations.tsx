@@ -1,5 +1,10 @@
 import type { ReactNode } from 'react';
-import { type CaseSample, type PathChange, STATISTICS } from '../../../core/protocol/pipelines.ts';
+import {
+  type CaseSample,
+  type PathChange,
+  STATISTICS,
+  type Statistic,
+} from '../../../core/protocol/pipelines.ts';
 import type { JobSummary } from '../../../core/protocol/summary.ts';
 import {
   casesText,
@@ -15,7 +20,11 @@ import { wordsColumn } from '../table/column-builders.tsx';
 import { Table } from '../table/table.tsx';
 import { deviceOfJob } from './job-name.tsx';
 
-const GPU: Column<{ device: string }> = { title: 'GPU', value: ({ device }) => device };
+const GPU: Column<{ device: string }> = {
+  title: 'GPU',
+  value: ({ device }) => device,
+  wraps: true,
+};
 
 const CASES: Column<{ cases: CaseSample }> = {
   title: 'Cases',
@@ -31,8 +40,10 @@ const PIPELINE: Column<DeviceRow> = {
   grows: true,
 };
 
-const FIGURES = STATISTICS.map(
-  (statistic): Column<DeviceRow> => ({
+/** A phone has room only for the statistics that moved. */
+function figureColumn(statistic: Statistic, rows: DeviceRow[]): Column<DeviceRow> {
+  const hasMoved = rows.some(({ worse, better }) => [...worse, ...better].includes(statistic));
+  return {
     title: STATISTIC_TITLES[statistic],
     value: (row) => statisticText(row, statistic),
     cell(row) {
@@ -40,8 +51,9 @@ const FIGURES = STATISTICS.map(
       return row.worse.includes(statistic) ? <strong data-tone="bad">{text}</strong> : text;
     },
     align: 'right',
-  }),
-);
+    only: hasMoved ? undefined : 'wide',
+  };
+}
 
 const PATH_COLUMNS: Column<PathChange & { device: string }>[] = [
   GPU,
@@ -73,7 +85,12 @@ export function Compilations({ jobs }: { jobs: JobSummary[] }): ReactNode {
         <Table
           title="Compiler statistics"
           note={`Worst first.${shareNote(rows.length, totalsOf('statisticsCount'))}`}
-          columns={[PIPELINE, GPU, ...FIGURES, CASES]}
+          columns={[
+            PIPELINE,
+            GPU,
+            ...STATISTICS.map((it) => figureColumn(it, rows)),
+            { ...CASES, only: 'wide' },
+          ]}
           rows={rows}
           keyOf={(row) => JSON.stringify(row)}
           most={12}

@@ -11,7 +11,7 @@ import { Words } from '../report.tsx';
 import { Status, Tag } from '../status.tsx';
 import { Explained } from './explanation.tsx';
 import './failures.css';
-import { deviceOfJob, JobName, nameOfJob } from './job-name.tsx';
+import { deviceOfJob, JobName, nameAmong, nameOfJob } from './job-name.tsx';
 
 interface JobFailure {
   job: JobSummary;
@@ -48,7 +48,7 @@ export function Failures({ jobs }: { jobs: JobSummary[] }): ReactNode {
         <p key={job.id} className="padded muted">
           There are more among the{' '}
           <JobLink id={job.id} search={{ tab: 'cases' }}>
-            cases of {nameOfJob(job)}
+            cases of {nameAmong(job, jobs)}
           </JobLink>
           .
         </p>
@@ -100,7 +100,10 @@ function Failure({ failures, isAmongFirst, withTargets }: FailureProps): ReactNo
 
 function placeOf(jobs: JobSummary[], withTargets: boolean): string {
   const [job, ...others] = jobs;
-  if (!job || others.length > 0) return count(jobs.length, 'target');
+  if (!job || others.length > 0) {
+    const targets = new Set(jobs.map(({ target }) => target)).size;
+    return targets > 1 ? count(targets, 'target') : count(jobs.length, 'device');
+  }
   return withTargets ? `${nameOfJob(job)}, ${deviceOfJob(job)}` : deviceOfJob(job);
 }
 

@@ -14,6 +14,13 @@ export function nameOfJob(job: Omit<Named, 'id'>): string {
   return printable(jobName(job));
 }
 
+/** A target has a job on each class of device that fits it, and only the device tells those apart. */
+export function nameAmong(job: JobSummary, jobs: JobSummary[]): string {
+  const name = nameOfJob(job);
+  const isShared = jobs.some((other) => other.id !== job.id && nameOfJob(other) === name);
+  return isShared ? `${name} on ${deviceOfJob(job)}` : name;
+}
+
 export function JobName({ job }: { job: Named }): ReactNode {
   return <JobLink id={job.id}>{nameOfJob(job)}</JobLink>;
 }

@@ -6,13 +6,14 @@ import { Status } from '../status.tsx';
 import type { Column } from '../table/column.ts';
 import { Table } from '../table/table.tsx';
 import { lengthOf, useNow } from '../time.tsx';
-import { nameOfJob } from './job-name.tsx';
+import { nameAmong } from './job-name.tsx';
 import './timeline.css';
 
 const PHASES = ['Queue', 'Build', 'Test'] as const;
 
 interface Lane {
   job: JobSummary;
+  name: string;
   /** Missing while the job has never been leased. */
   attempt?: Attempt;
   /** When each phase began, and when the last ended. One that was never reached takes no time. */
@@ -29,13 +30,19 @@ export function Timeline({ jobs, run: { createdAt, finishedAt } }: TimelineProps
   const until = finishedAt ? Date.parse(finishedAt) : now;
   const start = Date.parse(createdAt);
   const lanes = jobs.flatMap((job): Lane[] => {
-    if (job.timeline.length === 0) return [{ job, moments: [start, until, until, until] }];
-    return job.timeline.map((attempt) => ({ job, attempt, moments: momentsOf(attempt, until) }));
+    const name = nameAmong(job, jobs);
+    if (job.timeline.length === 0) return [{ job, name, moments: [start, until, until, until] }];
+    return job.timeline.map((attempt) => ({
+      job,
+      name,
+      attempt,
+      moments: momentsOf(attempt, until),
+    }));
   });
   const length = Math.max(...lanes.map(({ moments }) => (moments.at(-1) ?? start) - start), 1);
 
   const columns: Column<Lane>[] = [
-    { title: 'Job', value: nameOfLane, cell: (lane) => <LaneLink lane={lane} /> },
+    { title: 'Job', value: nameOfLane, cell: (lane) => <LaneLink lane={lane} />, wraps: true },
     { title: 'Agent', value: ({ attempt }) => attempt?.agent, only: 'wide' },
     {
       title: 'Ending',
@@ -68,8 +75,8 @@ function spent({ moments }: Lane, phase: number): number {
   return Math.max((moments[phase + 1] ?? 0) - (moments[phase] ?? 0), 0);
 }
 
-function nameOfLane({ job, attempt }: Lane): string {
-  return job.slices && attempt ? `${nameOfJob(job)}, slice ${attempt.slice + 1}` : nameOfJob(job);
+function nameOfLane({ job, name, attempt }: Lane): string {
+  return job.slices && attempt ? `${name}, slice ${attempt.slice + 1}` : name;
 }
 
 function LaneLink({ lane }: { lane: Lane }): ReactNode {

@@ -16,7 +16,7 @@ import { Facts } from '../fact-list.tsx';
 import { ChoiceFilter } from '../filters.tsx';
 import { Loaded } from '../loading-state.tsx';
 import { Report } from '../report.tsx';
-import { deviceOfJob, nameOfJob } from '../runs/job-name.tsx';
+import { deviceOfJob, nameAmong } from '../runs/job-name.tsx';
 import { Status } from '../status.tsx';
 import type { Column } from '../table/column.ts';
 import { caseColumn } from '../table/column-builders.tsx';
@@ -45,7 +45,7 @@ export function Timings({ jobs, ...rest }: TimingsProps): ReactNode {
   if (!job?.digest) return null;
   const choices = timed.map((each): [string, string] => [
     each.id,
-    `${nameOfJob(each)}: ${slowed(each)} slower`,
+    `${nameAmong(each, timed)}: ${slowed(each)} slower`,
   ]);
   const choice = timed.length > 1 && (
     <ChoiceFilter name="timing" label="Timings of" bare value={job.id} choices={choices} />

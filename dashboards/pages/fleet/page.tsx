@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import type { FleetDevice } from '../../../core/protocol/fleet.ts';
 import { fleet } from '../../api/queries.ts';
 import { Loaded } from '../../components/loading-state.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
@@ -21,10 +22,10 @@ export function FleetPage(): ReactNode {
       <Loaded query={useQuery(fleet)}>
         {({ devices, skips, uncovered }) =>
           tab === 'compare' ? (
-            <Compare devices={devices} />
+            <Compare devices={realFirst(devices)} />
           ) : (
             <>
-              <Devices devices={devices} />
+              <Devices devices={realFirst(devices)} />
               <Skips skips={skips} />
               <div className="columns">
                 <Uncovered {...uncovered} />
@@ -36,4 +37,10 @@ export function FleetPage(): ReactNode {
       </Loaded>
     </>
   );
+}
+
+/** One agent offers many compile-only devices, which would bury the next agent's GPU. */
+function realFirst(devices: FleetDevice[]): FleetDevice[] {
+  const rankOf = ({ device }: FleetDevice): number => (device.compileOnly ? 1 : 0);
+  return devices.toSorted((a, b) => rankOf(a) - rankOf(b));
 }

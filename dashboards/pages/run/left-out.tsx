@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { groupBy } from '../../../core/group-by.ts';
-import type { RunSummary } from '../../../core/protocol/summary.ts';
+import type { JobSummary, RunSummary } from '../../../core/protocol/summary.ts';
 import { count } from '../../../core/text-format.ts';
-import { nameOfJob } from '../../components/runs/job-name.tsx';
+import { nameAmong } from '../../components/runs/job-name.tsx';
 import type { Column } from '../../components/table/column.ts';
 import { wordsColumn } from '../../components/table/column-builders.tsx';
 import { Table } from '../../components/table/table.tsx';
@@ -15,7 +15,8 @@ const COLUMNS: Column<Row>[] = [
 ];
 
 export function LeftOut({ run: { notes, jobs, state } }: { run: RunSummary }): ReactNode {
-  const ofJobs = jobs.flatMap(({ digest, ...job }) => {
+  const ofJobs = jobs.flatMap((job) => {
+    const { digest } = job;
     const skipped = digest?.leftOut.map(
       ({ cases, reason }) => `${count(cases, 'case')} ${reason}.`,
     );
@@ -24,7 +25,13 @@ export function LeftOut({ run: { notes, jobs, state } }: { run: RunSummary }): R
   const rows = [
     ...notes.map((note): Row => [note, 'The run']),
     ...[...groupBy(ofJobs, ({ note }) => note)].map(
-      ([note, said]): Row => [note, said.map(({ job }) => nameOfJob(job)).join(', ')],
+      ([note, said]): Row => [
+        note,
+        whereOf(
+          said.map(({ job }) => job),
+          jobs,
+        ),
+      ],
     ),
   ];
   if (rows.length === 0 && state !== 'done') return null;
@@ -38,4 +45,9 @@ export function LeftOut({ run: { notes, jobs, state } }: { run: RunSummary }): R
       empty={<p className="padded muted">Nothing was left out.</p>}
     />
   );
+}
+
+function whereOf(some: JobSummary[], all: JobSummary[]): string {
+  if (all.length > 1 && all.every((job) => some.includes(job))) return 'Every job';
+  return some.map((job) => nameAmong(job, all)).join(', ');
 }

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { JobSummary, OpTally } from '../../../core/protocol/summary.ts';
 import { count, grouped } from '../../../core/text-format.ts';
 import { CaseName, JobLink } from '../../components/links.tsx';
-import { nameOfJob } from '../../components/runs/job-name.tsx';
+import { nameAmong } from '../../components/runs/job-name.tsx';
 import { Mark, StatusKey } from '../../components/status.tsx';
 import { labelOf, type StatusName } from '../../components/status-styles.ts';
 import type { Column } from '../../components/table/column.ts';
@@ -46,7 +46,7 @@ export function Matrix({ jobs }: { jobs: JobSummary[] }): ReactNode {
     { title: 'Op', value: ({ op }) => op, cell: ({ op }) => <CaseName name={op} /> },
     ...tested.map(
       (job, place): Column<Row> => ({
-        title: nameOfJob(job),
+        title: nameAmong(job, tested),
         value: ({ cells }) => describe(cells[place] ?? []),
         cell: ({ op, cells }) => <Cell job={job} op={op} parts={cells[place] ?? []} />,
       }),

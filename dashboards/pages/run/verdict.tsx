@@ -76,7 +76,7 @@ const JOB_COLUMNS: Column<JobSummary>[] = [
       </>
     ),
   },
-  { title: 'Device', value: deviceOfJob, wraps: true, only: 'wide' },
+  { title: 'Device', value: deviceOfJob, wraps: true },
   {
     title: 'Why',
     value: ({ digest }) => digest?.reason,

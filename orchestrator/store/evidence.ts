@@ -57,9 +57,15 @@ export async function storeEvidence(
     );
   }
   for (const list of lists) await storeCaseList(tx, attempt.id, list);
-  const built = evidence.some(({ type }) => type === 'build');
+  const built = evidence.some(tellsOfBinaries);
   const builtAt = built ? await databaseTime(tx) : undefined;
   await tx.attempt.updateMany({ where: { id: attempt.id }, data: { evidenceBytes, builtAt } });
+}
+
+/** A released archive is not built, and only the side's environment says that it is at hand. */
+function tellsOfBinaries(item: Evidence): boolean {
+  if (item.type === 'environment') return 'build.archive' in item.environment;
+  return item.type === 'build';
 }
 
 /** Judging takes time and memory by the case, however short the names are. */

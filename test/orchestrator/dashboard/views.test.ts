@@ -271,3 +271,13 @@ test('a job of any suite that `vklab repro` takes is repeatable, once it has a r
   await lab.finished(run);
   expect(await isRepeatable()).toBe(true);
 });
+
+test("the time that a released archive's job spends testing is not shown as building", async () => {
+  const lab = await startLab();
+  const agent = await lab.enrol();
+  await lab.submit();
+  const lease = await agent.lease();
+  await lease.evidence(0, [{ ...ENVIRONMENT, environment: { 'build.archive': '/opt/llama' } }]);
+  const { timeline } = await getter(lab)(`jobs/${lease.jobId}/summary`);
+  expect(timeline).toMatchObject([{ builtAt: expect.any(String) }]);
+});

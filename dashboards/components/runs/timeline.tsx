@@ -42,7 +42,7 @@ export function Timeline({ jobs, run: { createdAt, finishedAt } }: TimelineProps
   const length = Math.max(...lanes.map(({ moments }) => (moments.at(-1) ?? start) - start), 1);
 
   const columns: Column<Lane>[] = [
-    { title: 'Job', value: nameOfLane, cell: (lane) => <LaneLink lane={lane} />, wraps: true },
+    { title: 'Job', value: nameOfLane, cell: (lane) => <LaneLink lane={lane} /> },
     { title: 'Agent', value: ({ attempt }) => attempt?.agent, only: 'wide' },
     {
       title: 'Ending',
@@ -82,7 +82,7 @@ function nameOfLane({ job, name, attempt }: Lane): string {
 function LaneLink({ lane }: { lane: Lane }): ReactNode {
   return (
     <JobLink id={lane.job.id} search={{ tab: 'log', attempt: lane.attempt?.id }}>
-      {nameOfLane(lane)}
+      <span className="long-name">{nameOfLane(lane)}</span>
     </JobLink>
   );
 }

@@ -11,7 +11,7 @@ export function Environment({ job }: { job: JobPage }): ReactNode {
     !base || base[key] === head[key] ? '' : (base[key] ?? 'not set');
   const differs = keys.some(onBase);
   const columns: Column<string>[] = [
-    { title: 'Key', value: (key) => key },
+    { title: 'Key', value: (key) => key, wraps: true },
     { title: 'Head', value: (key) => head[key] ?? 'not set', grows: true },
     {
       title: 'Base, where it differs',

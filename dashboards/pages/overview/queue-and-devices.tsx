@@ -3,7 +3,6 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { FleetDevice } from '../../../core/protocol/fleet.ts';
 import type { QueuedJob } from '../../../core/protocol/queue.ts';
-import { count } from '../../../core/text-format.ts';
 import { fleet, queue } from '../../api/queries.ts';
 import { DEVICE_COLUMNS, isOutOfService, keyOfDevice } from '../../components/device-columns.tsx';
 import { Loaded } from '../../components/loading-state.tsx';
@@ -70,8 +69,7 @@ export function OutOfServiceDevices(): ReactNode {
           most={5}
           empty={
             <p className="padded muted">
-              None. The <Link to="/fleet">fleet</Link> has {count(devices.length, 'device')} at work
-              or ready for it.
+              None. The whole <Link to="/fleet">fleet</Link> is at work or ready for it.
             </p>
           }
         />

@@ -47,6 +47,7 @@ export function Matrix({ jobs }: { jobs: JobSummary[] }): ReactNode {
     ...tested.map(
       (job, place): Column<Row> => ({
         title: nameAmong(job, tested),
+        header: <span className="long-name">{nameAmong(job, tested)}</span>,
         value: ({ cells }) => describe(cells[place] ?? []),
         cell: ({ op, cells }) => <Cell job={job} op={op} parts={cells[place] ?? []} />,
       }),

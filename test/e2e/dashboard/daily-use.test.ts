@@ -102,7 +102,7 @@ test('an early red is shown as one, and leads to all of its cases and their line
 
   await heading(page, 'Regression so far');
   expect(await page.locator('.banner').innerText()).toMatch(/lavapipe on llvmpipe/);
-  expect(await page.locator('.failure summary').innerText()).toMatch(/on llvmpipe/);
+  expect(await page.locator('.failure > summary').innerText()).toMatch(/on llvmpipe/);
   await follow(page, 'and 5 more');
   await page.getByText(/^11 of \d+ cases$/).waitFor();
   await heading(page, 'Regression so far');

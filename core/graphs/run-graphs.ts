@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { opOf } from '../cases/case.ts';
 import type { CaseFailure } from '../engine/evidence.ts';
 import { deathOf, describeExit, type Execution } from '../engine/process/execution.ts';
 import type { Steps } from '../engine/steps.ts';
+import { groupBy } from '../group-by.ts';
 import { type HarnessTarget, runHarness, startProblemOf } from '../harness/launch.ts';
 import {
   type CaseTrace,
@@ -127,11 +129,27 @@ function problemOf(transcript: GraphTranscript, execution: Execution): string | 
   return startProblemOf(transcript, execution) ?? problem ?? death;
 }
 
+/** Each death costs two processes, and a hang a timeout in each. */
+const MAX_DEATHS_PER_OP = 8;
+
+/** A trace has no time limit, so it leaves out the rest of an op that hangs or keeps crashing. */
+function hopelessOps(endings: Map<string, Ending>): Set<string> {
+  const deaths = [...endings].flatMap(([name, it]) =>
+    'death' in it ? { op: opOf(name), outcome: it.death.outcome } : [],
+  );
+  const hopeless = [...groupBy(deaths, ({ op }) => op)].filter(
+    ([, all]) => all.length >= MAX_DEATHS_PER_OP || all.some(({ outcome }) => outcome === 'hung'),
+  );
+  return new Set(hopeless.map(([op]) => op));
+}
+
 function* execute(request: GraphRequest): Steps<Map<string, Ending> | { problem: string }> {
   const endings = new Map<string, Ending>();
   let seconds = request.seconds ?? A_DAY;
   const batches = [[...new Set(request.names)]];
-  for (let names = batches.pop(); names; names = batches.pop()) {
+  for (let batch = batches.pop(); batch; batch = batches.pop()) {
+    const hopeless = request.repeats === 0 ? hopelessOps(endings) : null;
+    const names = batch.filter((name) => !hopeless?.has(opOf(name)));
     // A suspect is tried even when the time is up.
     const allowed = names.length === 1 ? A_DAY : seconds;
     if (names.length === 0 || allowed <= 0) continue;
@@ -169,7 +187,7 @@ export function* runGraphs(
   const traced = yield* mapEndings({ ...request, repeats: 0, seconds: A_DAY }, outcomeOfEnding);
   if ('problem' in traced) return traced;
   const declined = new Map([...traced].filter(([, { status }]) => status === 'unsupported'));
-  const names = request.names.filter((name) => !declined.has(name));
+  const names = request.names.filter((name) => traced.has(name) && !declined.has(name));
   const outcomes = yield* mapEndings({ ...request, names }, outcomeOfEnding);
   return 'problem' in outcomes ? outcomes : new Map([...declined, ...outcomes]);
 }

@@ -41,6 +41,8 @@ test('a wrong result, a crash, a hang and dropped support in one patch are four 
   const { stdout, stderr, exitCode } = await vklab([
     'start',
     '--json',
+    '--suite',
+    'ops',
     ...sides,
     ...selection,
     '--hang-timeout',

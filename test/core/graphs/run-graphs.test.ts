@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runGraphs } from '../../../core/graphs/run-graphs.ts';
+import { runGraphs, traceGraphs } from '../../../core/graphs/run-graphs.ts';
 
 const nameOf = (seed: number) => `SQR(seed=${seed})`;
 
@@ -27,8 +27,9 @@ function execute({ script, transcript }, fate: Fate) {
   return { transcript, ...ending, stoppedFor: null, seconds: 1, systemLog: [] };
 }
 
+const target = { side: 'head', program: { file: 'program', env: {} }, backend: 'Vulkan0' };
+
 function run(seeds: number[], fate: Fate, seconds?: number, validates?: boolean) {
-  const target = { side: 'head', program: { file: 'program', env: {} }, backend: 'Vulkan0' };
   const plan = runGraphs({
     ...target,
     names: seeds.map(nameOf),
@@ -57,4 +58,20 @@ test("an error of the validation layer's fails its own graph, where that is aske
   const seeds = [0, INVALID_SEED, 1];
   expect(run(seeds, () => undefined, undefined, true)).toEqual(['passed', 'failed', 'passed']);
   expect(run(seeds, () => undefined)).toEqual(['passed', 'passed', 'passed']);
+});
+
+test.each([
+  ['hangs', { stoppedFor: 'silence', silentSeconds: 9 }, 1],
+  ['crashes', {}, 8],
+])('tracing gives up an op that always %s, and goes on with the others', (_, ending, deaths) => {
+  const broken = Array.from({ length: 100 }, (_, n) => nameOf(100 + n));
+  const names = [...broken, 'SQRT(seed=1)'];
+  const plan = traceGraphs({ ...target, names, workers: 2, activity: '', hangSeconds: 9 });
+  let step = plan.next();
+  while (!step.done) {
+    const execution = execute(step.value.request, (seed) => (seed >= 100 ? 'gpu' : undefined));
+    step = plan.next({ ...execution, ...(execution.signal && ending) });
+  }
+  expect([...step.value.keys()].filter((name) => broken.includes(name))).toHaveLength(deaths);
+  expect(step.value.has('SQRT(seed=1)')).toBe(true);
 });

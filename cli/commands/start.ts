@@ -22,7 +22,7 @@ const SOURCE_FLAGS = ['repo', 'base', 'head', 'pr', 'patch'] as const;
 const PLANTED_OP = 'SCALE';
 
 const EXAMPLES = `
-Only the cases that the change affects run, unless --scope, -o or -p says otherwise. On a terminal
+With no --scope, -o or -p, only the cases that the change affects run. On a terminal
 the lab then stays up until Ctrl-C. The exit code is 0 when the planted bug was found; for any other
 change it is that of "vklab run".
 

@@ -16,6 +16,7 @@ import {
 import { isLavapipe, LAVAPIPE_VARIABLES } from '../../core/devices/device.ts';
 import type { Program } from '../../core/engine/process/launch.ts';
 import { InputError, LabError } from '../../core/errors.ts';
+import { machineProbe } from '../machine/build-tools.ts';
 import { findUnpackedDrivers } from '../machine/unpacked-mesa.ts';
 
 /** ggml's name for one of the machine's own devices. */
@@ -41,7 +42,7 @@ export function onCompileOnlyGpu(program: Program, { name }: CompileOnlyGpu): Pr
 /** Moves each program that is told to use the system's old lavapipe to the current one. */
 export async function onCurrentLavapipe(
   { base, head }: SidePrograms,
-  probe: string | null,
+  signal: AbortSignal,
 ): Promise<SidePrograms> {
   const driver = findUnpackedDrivers(process.env).find(({ id }) => id === CURRENT_LAVAPIPE);
   const shell = shellVariables(process.env);
@@ -49,8 +50,10 @@ export async function onCurrentLavapipe(
     const { env } = program;
     // ggml uses a software device only if this names it.
     const visible = env.GGML_VK_VISIBLE_DEVICES ?? shell.GGML_VK_VISIBLE_DEVICES;
-    if (!driver || !probe || !visible || namesDrivers(env)) return program;
-    const report = await runProbe(probe, localTransport(shell), { env }).catch(() => null);
+    if (!driver || !visible || namesDrivers(env)) return program;
+    const report = await machineProbe(process.env, signal)
+      .then((probe) => runProbe(probe, localTransport(shell), { env }))
+      .catch(() => null);
     if (!report?.devices.some((it) => isLavapipe(it) && String(it.index) === visible.trim())) {
       return program;
     }

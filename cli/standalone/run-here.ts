@@ -74,9 +74,9 @@ export async function runHere(
   logFile?: string,
   logMode: 'w' | 'a' = 'w',
 ): Promise<Evidence[]> {
-  const probe = await findNative(nativeLocation('probe', process.env));
-  const programs = await onCurrentLavapipe(given, probe);
   const signal = interruption();
+  const programs = await onCurrentLavapipe(given, signal);
+  const probe = await findNative(nativeLocation('probe', process.env));
   const layer = await layerFor(programs, spec, signal);
   const log = logFile === undefined ? null : openOutput(logFile, logMode);
   const display = showProgress();

@@ -43,6 +43,8 @@ test('a wrong result, a crash, a hang and dropped support in one patch are four 
     '--json',
     '--suite',
     'ops',
+    '--scope',
+    'all',
     ...sides,
     ...selection,
     '--hang-timeout',

@@ -102,7 +102,9 @@ test('the sandbox, the printed command and `vklab ops` all use the current lavap
   expect(byHand.all).toContain(result.device.name);
 
   const flags = ['-o', 'SCALE', '--env', 'GGML_VK_VISIBLE_DEVICES=0', '--json'];
-  const { stdout } = await start('lab', ['ops', build, ...flags], OLD_SYSTEM).ending;
+  // Someone who has never started a lab has no probe yet.
+  const env = { ...OLD_SYSTEM, VKLAB_PROBE: undefined };
+  const { stdout } = await start('lab', ['ops', build, ...flags], env).ending;
   expect(JSON.parse(stdout)).toMatchObject({
     verdict: 'pass',
     environments: { head: { 'driver.version': driver, 'env.GGML_VK_DISABLE_COOPMAT': '1' } },

@@ -232,7 +232,8 @@ export class Explorer {
     const onBase = yield* session.trace('base', [...traces.keys()]);
     this.#steering.noteTraced('base', onBase.values());
     const affected = [...traces].filter(([name, trace]) => differs(onBase.get(name), trace));
-    return { traces, affected: new Map(affected) };
+    const unsteady = yield* unsteadyAmong(session, affected, onBase);
+    return { traces, affected: new Map(affected.filter(([name]) => !unsteady.has(name))) };
   }
 
   *#record(
@@ -256,6 +257,32 @@ export class Explorer {
       discarded: that('discarded'),
     });
   }
+}
+
+/**
+ * ggml leaves parts of some push constants unset, so a few traces differ even on one build. Finds
+ * those among the graphs that dispatch the same pipelines on both sides.
+ */
+function* unsteadyAmong(
+  session: FuzzSession,
+  differing: [string, CaseTrace][],
+  onBase: Map<string, CaseTrace>,
+): Steps<Set<string>> {
+  const keysOf = (trace?: CaseTrace) => trace?.pipelines.map(({ key }) => key).join();
+  const unclear = differing
+    .filter(([name, trace]) => trace.hash && keysOf(trace) === keysOf(onBase.get(name)))
+    .map(([name]) => name);
+  const again = yield* session.trace('base', unclear);
+  const steady = [...again].filter(([name, trace]) => !differs(onBase.get(name), trace));
+  const onHead = yield* session.trace(
+    'head',
+    steady.map(([name]) => name),
+  );
+  return new Set(
+    unclear.filter((name) =>
+      onHead.has(name) ? !differs(onBase.get(name), onHead.get(name)) : again.has(name),
+    ),
+  );
 }
 
 function loopsTooLong({ cost, invocations = 0 }: GraphTrace): boolean {

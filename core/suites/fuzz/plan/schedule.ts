@@ -3,10 +3,11 @@ import { type DeviceSetting, POSSIBLE_SUBGROUPS } from '../device-settings.ts';
 import type { FuzzSession } from './session.ts';
 
 /**
- * Lavapipe's own size is 4 or 8, and it can run 16. ggml makes some workgroups as large as the
+ * Lavapipe's own size is mostly 8, and it can run 16. ggml makes some workgroups as large as the
  * subgroup that a device reports, and a missing barrier shows in those only if they are split.
+ * With 4, ggml unrolls some loops further than lavapipe compiles rightly.
  */
-const ON_LAVAPIPE: DeviceSetting[] = ['reported_subgroup=64', 'subgroup=4', 'subgroup=16'];
+const ON_LAVAPIPE: DeviceSetting[] = ['reported_subgroup=64', 'subgroup=16'];
 
 const OTHER_SHARE = 0.1;
 

@@ -48,7 +48,8 @@ export class Triage {
 
   /** Those that fail on head alone, and that no regression stands for. */
   get unblamed(): GraphFailure[] {
-    return this.#withoutBlamed(this.#suspects);
+    // Once it has enough it looks into no more, and so has cleared none of them.
+    return this.hasEnough ? [] : this.#withoutBlamed(this.#suspects);
   }
 
   *take(failures: GraphFailure[]): Steps {

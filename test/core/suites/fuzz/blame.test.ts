@@ -165,3 +165,11 @@ test('a change to subgroup operations is not blamed for a size that lavapipe onl
   const facts = { twin: { ...shippedTwin('mtt-x300'), source: 'mtt-x300' } };
   expect(simulateFuzz({ ...scene, facts }).changes).toEqual([]);
 });
+
+test('a trace that differs from itself is no sign of a change, and one that stays different is', () => {
+  let leftover = 0;
+  const unset = { constants: ({ op }) => (op === 'NEG' ? leftover++ : 0) };
+  const head = { constants: (graph) => unset.constants(graph) + 1 };
+  const { ran } = simulateFuzz({ base: unset, head, ops: 'NEG,SQR' });
+  expect(new Set(ran.map(({ op }) => op))).toEqual(new Set(['SQR']));
+});

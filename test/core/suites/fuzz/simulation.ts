@@ -23,8 +23,8 @@ function graphOf(name, { env = {}, reportedSubgroup }) {
 
 /**
  * Stands in for the harness. A side may have `code`, which gives the version of the shader that a
- * graph dispatches, its length in `words`, `outcome`, an `abort` that its traces show, `isOpaque`
- * traces, and a `problem` with some requests or with all.
+ * graph dispatches, its length in `words`, push `constants`, `outcome`, an `abort` that its traces
+ * show, `isOpaque` traces, and a `problem` with some requests or with all.
  */
 export function simulatedRunner(sides, ran = []) {
   const problemWith = (request) => {
@@ -52,7 +52,7 @@ export function simulatedRunner(sides, ran = []) {
       yield* ask('run', { seconds: 0.3 });
       const problem = problemWith(request);
       if (problem) return { problem };
-      const { code, words, abort, isOpaque } = sides[request.side];
+      const { code, constants, words, abort, isOpaque } = sides[request.side];
       const traceOf = (name) => {
         const graph = graphOf(name, request);
         const message = abort?.(graph)?.message;
@@ -62,7 +62,7 @@ export function simulatedRunner(sides, ran = []) {
           { key, name: graph.op.toLowerCase(), shader: key, words: words?.(graph) ?? 0 },
         ];
         const shape = { cost: graph.columns, invocations: graph.lanes };
-        return { hash: isOpaque ? null : key, pipelines, ...shape };
+        return { hash: isOpaque ? null : key + (constants?.(graph) ?? ''), pipelines, ...shape };
       };
       return new Map(request.names.map((name) => [name, traceOf(name)]));
     },

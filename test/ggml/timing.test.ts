@@ -5,6 +5,7 @@ import { dataFolder } from '../../cli/installation.ts';
 import { prepareSample } from '../../cli/sample/repository.ts';
 import { git } from '../support/git.ts';
 import { sampleProgram } from '../support/sample-programs.ts';
+import { freshDatabase } from '../support/services.ts';
 import { scratchFolder, vklab } from '../support/vklab.ts';
 import { SHADERS, slowDownArgmax } from './edits.ts';
 
@@ -22,10 +23,13 @@ test('a shader that is slowed on purpose is slower, and its neighbours are not',
   // The smallest perf cases, and a shape that no list has.
   const smallest = String.raw`\[32,10,|\[65,1,1,1\],dim=[12],`;
   const ops = `ARGMAX,TIMESTEP_EMBEDDING,${SHAPE}`;
-  const { stdout, stderr, exitCode } = await vklab([
-    ...['start', '--json', '--repo', checkout, '--base', sample.base],
+  const args = [
+    ...['start', '--json', '--repo', checkout, '--base', sample.base, '--budget', '75'],
     ...['--suite', 'timing', '-o', ops, '-p', smallest, '--fail-over', '25'],
-  ]);
+  ];
+  // Another test's lab may have enrolled this machine with another driver.
+  const env = { DATABASE_URL: await freshDatabase() };
+  const { stdout, stderr, exitCode } = await vklab(args, { env });
 
   expect(exitCode, String(stderr)).toBe(1);
   const { timings } = JSON.parse(String(stdout)).jobs[0].result;

@@ -6,6 +6,12 @@ export function differs(base: CaseTrace | undefined, head: CaseTrace | undefined
   return !head?.hash || head.hash !== base?.hash;
 }
 
+/** Both dispatch the same pipelines in the same order, whatever else differs. */
+export function samePipelines(base: CaseTrace | undefined, head: CaseTrace): boolean {
+  const keysOf = ({ pipelines }: CaseTrace): string => pipelines.map(({ key }) => key).join();
+  return base !== undefined && keysOf(base) === keysOf(head);
+}
+
 export function isSupported(trace: CaseTrace | undefined): boolean {
   return trace !== undefined && trace.hash !== UNSUPPORTED;
 }

@@ -1,5 +1,6 @@
-// The harness is preloaded into a build's own test-backend-ops, and takes the place of its `main`.
-// It executes the script that `--harness FILE` names, and reports. vklab decides all else.
+// The harness is preloaded into a build's own test-backend-ops or llama-perplexity, and takes the
+// place of its `main`. It executes the script that `--harness FILE` names, and reports. vklab
+// decides all else.
 
 #include "harness/commands/commands.h"
 #include "harness/program/program.h"

@@ -12,8 +12,6 @@
 #include <map>
 #include <set>
 
-#include <unistd.h>
-
 namespace {
 
 void addNode(Json& json, const char* key, const Tensor& node) {
@@ -157,9 +155,6 @@ extern "C" int ggml_backend_sched_graph_compute_async(Scheduler* scheduler, Grap
 void stepThroughModel(const Script& script) {
     ModelStepper own(script);
     stepper = &own;
-    std::vector<char*> arguments;
-    for (std::string& argument : program().arguments) arguments.push_back(argument.data());
-    arguments.push_back(nullptr);
     // The tool's log has a thread of its own, so a last report could land in the middle of a line.
-    std::exit(program().main(static_cast<int>(arguments.size() - 1), arguments.data(), environ));
+    std::exit(runProgram());
 }

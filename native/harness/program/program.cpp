@@ -7,10 +7,18 @@
 #include <thread>
 
 #include <malloc.h>
+#include <unistd.h>
 
 Program& program() {
     static Program loadedInto;
     return loadedInto;
+}
+
+int runProgram() {
+    std::vector<char*> arguments;
+    for (std::string& argument : program().arguments) arguments.push_back(argument.data());
+    arguments.push_back(nullptr);
+    return program().main(static_cast<int>(arguments.size() - 1), arguments.data(), environ);
 }
 
 BackendDevice* openDevice() {

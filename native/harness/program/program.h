@@ -16,6 +16,9 @@ struct Program {
 
 Program& program();
 
+// Calls the program's own `main`, without the harness's arguments.
+int runProgram();
+
 // Starts the device that the program's `-b` names, and reports its description.
 BackendDevice* openDevice();
 

@@ -7,8 +7,6 @@
 #include <cstdio>
 #include <utility>
 
-#include <unistd.h>
-
 CaseSet::CaseSet(const std::vector<size_t>& places)
     : waiting(places.empty() ? 0 : *std::max_element(places.begin(), places.end()) + 1) {
     for (const size_t place : places) left += waiting[place].exchange(true) ? 0 : 1;
@@ -123,13 +121,10 @@ int print(const char* format, va_list values) {
 
 void walkCases(CaseSet& cases, CaseVisitor& visitor) {
     if (cases.isEmpty()) return;
-    std::vector<char*> arguments;
-    for (std::string& argument : program().arguments) arguments.push_back(argument.data());
-    arguments.push_back(nullptr);
     Walk walk(cases, visitor);
     threadsWalk = &walk;
     try {
-        program().main(static_cast<int>(arguments.size() - 1), arguments.data(), environ);
+        runProgram();
         finishCase(walk);
     } catch (const WalkEnded&) { // NOLINT(bugprone-empty-catch): that is all that it is for.
     }

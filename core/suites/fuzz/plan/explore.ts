@@ -1,14 +1,14 @@
 import { opOf } from '../../../cases/case.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { drawCase, GPU_LIMITS, SOFTWARE_LIMITS, varyCase } from '../../../graphs/cases.ts';
-import type { GraphOutcome, GraphTrace } from '../../../graphs/run-graphs.ts';
-import { differs } from '../../../harness/trace-diff.ts';
-import { type CaseTrace, UNSUPPORTED } from '../../../harness/traces.ts';
+import type { GraphOutcome } from '../../../graphs/run-graphs.ts';
+import type { CaseTrace } from '../../../harness/traces.ts';
 import { type DeviceSetting, splitCase, withSetting } from '../device-settings.ts';
 import { failuresAmong, simplestOfEach } from '../failures.ts';
 import { scheduleOf } from './schedule.ts';
 import type { FuzzSession } from './session.ts';
 import type { Steering } from './steering.ts';
+import { traceSides } from './tracing.ts';
 import type { Triage } from './triage.ts';
 
 /** Where graphs come from. */
@@ -39,12 +39,6 @@ const AFFECTED_SHARE = 0.6;
  */
 const OVERTIME = { graphs: 24, slowSeconds: 8, budgets: 2, mostSeconds: 60 };
 
-/**
- * An old lavapipe leaves a shader's loops after 65,535 turns in all, with a wrong result. A shader
- * may pass over its inputs several times.
- */
-const MAX_SOFTWARE_WORK_PER_INVOCATION = 2 ** 14;
-
 const MAX_EXAMPLES = 32;
 
 /** The graphs of each op that are traced to learn whether the change affects it. */
@@ -63,7 +57,7 @@ interface Lead {
   runs: Map<string, number>;
 }
 
-/** Draws graphs, traces them, and runs the best, round after round. */
+/** Draws graphs and runs the best, round after round. */
 export class Explorer {
   /** It runs graphs that the change does not affect, too. */
   readonly wantsAll: boolean;
@@ -135,7 +129,7 @@ export class Explorer {
     if (names.length === 0) return false;
 
     const started = session.spent;
-    const { traces, affected } = yield* this.#trace(names);
+    const { traces, affected } = yield* traceSides(session, this.#steering, names);
     // Finding out what the change affects is not yet fuzzing it.
     if (surveyed > 0) session.spent = started;
     const knownOps = lead.affectedOps.size;
@@ -219,23 +213,6 @@ export class Explorer {
     ];
   }
 
-  /** Head's traces of the graphs that it can run, and those of them that are not base's. */
-  *#trace(names: string[]): Steps<Record<'traces' | 'affected', Map<string, CaseTrace>>> {
-    const session = this.#session;
-    session.activity = 'tracing graphs';
-    const onHead = yield* session.trace('head', names);
-    const canRun = (trace: GraphTrace): boolean =>
-      trace.hash !== UNSUPPORTED && !(session.isSoftware && loopsTooLong(trace));
-    const traces = new Map([...onHead].filter(([, trace]) => canRun(trace)));
-    this.#steering.noteTraced('head', traces.values());
-    if (!session.host.base) return { traces, affected: new Map() };
-    const onBase = yield* session.trace('base', [...traces.keys()]);
-    this.#steering.noteTraced('base', onBase.values());
-    const affected = [...traces].filter(([name, trace]) => differs(onBase.get(name), trace));
-    const unsteady = yield* unsteadyAmong(session, affected, onBase);
-    return { traces, affected: new Map(affected.filter(([name]) => !unsteady.has(name))) };
-  }
-
   *#record(
     setting: DeviceSetting,
     outcomes: Map<string, GraphOutcome>,
@@ -257,36 +234,6 @@ export class Explorer {
       discarded: that('discarded'),
     });
   }
-}
-
-/**
- * ggml leaves parts of some push constants unset, so a few traces differ even on one build. Finds
- * those among the graphs that dispatch the same pipelines on both sides.
- */
-function* unsteadyAmong(
-  session: FuzzSession,
-  differing: [string, CaseTrace][],
-  onBase: Map<string, CaseTrace>,
-): Steps<Set<string>> {
-  const keysOf = (trace?: CaseTrace) => trace?.pipelines.map(({ key }) => key).join();
-  const unclear = differing
-    .filter(([name, trace]) => trace.hash && keysOf(trace) === keysOf(onBase.get(name)))
-    .map(([name]) => name);
-  const again = yield* session.trace('base', unclear);
-  const steady = [...again].filter(([name, trace]) => !differs(onBase.get(name), trace));
-  const onHead = yield* session.trace(
-    'head',
-    steady.map(([name]) => name),
-  );
-  return new Set(
-    unclear.filter((name) =>
-      onHead.has(name) ? !differs(onBase.get(name), onHead.get(name)) : again.has(name),
-    ),
-  );
-}
-
-function loopsTooLong({ cost, invocations = 0 }: GraphTrace): boolean {
-  return invocations > 0 && cost / invocations > MAX_SOFTWARE_WORK_PER_INVOCATION;
 }
 
 function takingTurns<Item>(items: Item[], total: number): Item[] {

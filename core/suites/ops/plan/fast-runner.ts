@@ -90,7 +90,8 @@ function* followUpDeath(session: OpsSession, batch: FastBatch, until: number): S
   session.slowSides.add(side);
   if (!session.hasTime) return;
   yield* session.record({ type: 'no-harness', problem: `${side} died under it` });
-  if (batch.execution.transcript.description === null) yield* recheckStart(session);
+  if (side === 'head' && batch.execution.transcript.description === null)
+    yield* recheckStart(session);
   // The death may need several workers, or come only as the program exits.
   const before = neighbourhood(request, underway.length > 0 ? underway : request.cases.slice(-1));
   yield* cover(session, side, before.cases, { until, parallel: true });

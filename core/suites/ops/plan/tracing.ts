@@ -4,7 +4,13 @@ import type { TracesEvidence } from '../../../engine/evidence.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
 import { type HarnessTarget, isUnfitProgram } from '../../../harness/launch.ts';
-import { differs, isSupported, nameOfPipeline, pipelinesOf } from '../../../harness/trace-diff.ts';
+import {
+  differs,
+  isSupported,
+  nameOfPipeline,
+  pipelinesOf,
+  samePipelines,
+} from '../../../harness/trace-diff.ts';
 import { type CaseTrace, traceCases } from '../../../harness/traces.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { seededSample } from '../../../statistics/sample.ts';
@@ -68,11 +74,9 @@ const MAX_DOUBTFUL = 200;
  * by one worker.
  */
 function* retraceDoubtful(session: OpsSession, cases: number[]): Steps {
-  const keysOf = (trace?: CaseTrace): string | undefined =>
-    trace?.pipelines.map(({ key }) => key).join();
   const doubtful = cases.filter((id) => {
     const { base, head } = tracesOf(session, id);
-    return differs(base, head) && Boolean(keysOf(head)) && keysOf(base) === keysOf(head);
+    return head?.pipelines.length && differs(base, head) && samePipelines(base, head);
   });
   const isWorthIt = session.workers > 1 && doubtful.length > 0 && doubtful.length <= MAX_DOUBTFUL;
   if (isWorthIt) yield* traceEach(session, doubtful, 1);

@@ -29,25 +29,23 @@ for file in /data/tombstones/tombstone_*[0-9]; do
 done; true`;
 }
 
-/** The report of a crash of a program under `root` since then, and the GPU driver's complaints in `pid`. */
+/** The phone reads its clock only once the request has reached it, which can take this long. */
+const MAX_DELAY_SECONDS = 30;
+
+/** The report of the crash of process `pid`, which began at `since`, and the GPU driver's complaints in it. */
 export async function readAndroidLog(
   shell: RemoteShell,
   root: string,
   since: Date,
   pid?: number,
 ): Promise<string[]> {
-  const age = (Date.now() - since.getTime()) / 1000;
-  const [now, ...lines] = await shell.lines('read the logs', printLogs(Math.ceil(age) + 1));
+  const age = Math.ceil((Date.now() - since.getTime()) / 1000) + MAX_DELAY_SECONDS;
+  const [now, ...lines] = await shell.lines('read the logs', printLogs(age));
   return linesOfInterest(lines, root, Number.parseFloat(String(now)) - age, pid);
 }
 
 /** A report may be public, so nothing of the owner's apps is kept. */
-export function linesOfInterest(
-  lines: string[],
-  root: string,
-  since: number,
-  pid?: number,
-): string[] {
+function linesOfInterest(lines: string[], root: string, since: number, pid?: number): string[] {
   const [logcat = [], ...files] = splitAt(lines, (line) => line.startsWith(FILE_START));
   const entries = logcat.flatMap((line) => {
     const [, time, writer, tag = '', text = ''] = ENTRY.exec(line) ?? [];
@@ -61,7 +59,9 @@ export function linesOfInterest(
   });
   const tombstones = files.filter(([first]) => Number(first?.slice(FILE_START.length)) >= since);
   const reports = [...logged, ...tombstones];
-  const ours = reports.findLast((report) => report.some((line) => line.includes(`>>> ${root}/`)));
+  const namesUs = (line: string): boolean =>
+    line.startsWith(`pid: ${pid},`) && line.includes(`>>> ${root}/`);
+  const ours = reports.findLast((report) => report.some(namesUs));
   const complaints = entries
     .filter(({ writer, tag }) => Number(writer) === pid && DRIVER_TAG.test(tag))
     .slice(-MAX_DRIVER_LINES);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { linesOfInterest } from '../../../../agent/transports/android/crash-logs.ts';
+import { readAndroidLog } from '../../../../agent/transports/android/crash-logs.ts';
 
 const ROOT = '/data/local/tmp/vklab/0a1b';
 const PROGRAM = `${ROOT}/folders/2c3d/test-backend-ops`;
@@ -25,37 +25,48 @@ const SUMMARY = [
   '#01 pc 0000000000031d20  test-backend-ops (main+96)',
 ];
 
-const logged = (time: number, tag: string, lines: string[]) =>
-  lines.map((text) => `         ${time.toFixed(3)}    80    80 F ${tag.padEnd(8)}: ${text}`);
+const logged = (time: number, tag: string, lines: string[], writer = 80) =>
+  lines.map((text) => `         ${time.toFixed(3)}    ${writer}    80 F ${tag.padEnd(8)}: ${text}`);
+
+/** Asks a phone whose clock reads 105, about a program that started a moment ago. */
+function linesOfInterest(lines: string[], pid = 71) {
+  return readAndroidLog({ lines: async () => ['105.0', ...lines] }, ROOT, new Date(), pid);
+}
 
 test.each([
   ['logcat', logged(101, 'DEBUG', reportOf(PROGRAM))],
   ['a tombstone', ['vklab-tombstone 101.5', ...reportOf(PROGRAM)]],
-])('a crash in %s is cut to its cause and the stack of the thread that died', (_, lines) => {
-  expect(linesOfInterest(lines, ROOT, 100)).toEqual(SUMMARY);
+])('a crash in %s is cut to its cause and the stack of the thread that died', async (_, lines) => {
+  expect(await linesOfInterest(lines)).toEqual(SUMMARY);
 });
 
-test("the last process's crash is not laid on this one", () => {
-  const earlier = reportOf(PROGRAM, '6 (SIGABRT)');
-  const lines = [...logged(99.9, 'DEBUG', earlier), 'vklab-tombstone 99.9', ...earlier];
-  expect(linesOfInterest(lines, ROOT, 100)).toEqual([]);
+test("another process's crash is not laid on this one", async () => {
+  const other = reportOf(PROGRAM, '6 (SIGABRT)');
+  const lines = [...logged(105, 'DEBUG', other), 'vklab-tombstone 105', ...other];
+  expect(await linesOfInterest(lines, 7)).toEqual([]);
 });
 
-test("the driver's complaints in another process do not count", () => {
+test('nor is an old crash of a process with the same id', async () => {
+  const lines = [
+    ...logged(10, 'DEBUG', reportOf(PROGRAM)),
+    'vklab-tombstone 10',
+    ...reportOf(PROGRAM),
+  ];
+  expect(await linesOfInterest(lines)).toEqual([]);
+});
+
+test("the driver's complaints in another process do not count", async () => {
   const lines = logged(101, 'AdrenoVK-0', ['Failed to link shaders.']);
-  expect(linesOfInterest(lines, ROOT, 100, 71)).toEqual([]);
+  expect(await linesOfInterest(lines)).toEqual([]);
 });
 
-test("the driver's complaints are kept, and nothing of the owner's apps", () => {
+test("the driver's complaints are kept, and nothing of the owner's apps", async () => {
   const lines = [
     '--------- beginning of main',
     ...logged(101, 'Messages', ['could not send: see you at eight']),
-    ...logged(101, 'AdrenoVK-0', ['Failed to link shaders.']),
+    ...logged(101, 'AdrenoVK-0', ['Failed to link shaders.'], 71),
     ...logged(102, 'DEBUG', reportOf(PROGRAM)),
     ...logged(103, 'DEBUG', reportOf('org.example.diary')),
   ];
-  expect(linesOfInterest(lines, ROOT, 100, 80)).toEqual([
-    'AdrenoVK-0: Failed to link shaders.',
-    ...SUMMARY,
-  ]);
+  expect(await linesOfInterest(lines)).toEqual(['AdrenoVK-0: Failed to link shaders.', ...SUMMARY]);
 });

@@ -1,10 +1,21 @@
+import { UNSELECTED } from '../engine/ledger/scope.ts';
 import type { Impact } from '../protocol/impact.ts';
+import type { JobResult } from '../protocol/result.ts';
 import type { Job } from '../protocol/run.ts';
 import { count, grouped, listed } from '../text-format.ts';
 import { deviceLabel } from './device.ts';
 import { some } from './shaders.ts';
 
 const MAX_OPS = 3;
+
+const AMONG_SELECTED = 'Among the selected cases, changes';
+
+type Traced = Pick<JobResult, 'impact' | 'leftOut'>;
+
+/** Cases outside `-o` and `-p` are not traced, so nothing is known of them. */
+function isOfSelection({ impact, leftOut }: Traced): boolean {
+  return impact !== undefined && leftOut.some(({ reason }) => reason === UNSELECTED);
+}
 
 /** Such as "96 cases of `MUL_MAT`", or null for none. */
 function changedCases({ ops }: Impact): string | null {
@@ -17,15 +28,17 @@ function changedCases({ ops }: Impact): string | null {
 }
 
 /** What a job's facts say of the change's effect on its GPU. */
-export function impactLines(impact: Impact | undefined): string[] {
+export function impactLines(result: Traced): string[] {
+  const { impact } = result;
   if (!impact) return [];
   const { ran, untested, dropped } = impact.pipelines;
   const widened =
     impact.wideningReason && ` Any other may be affected too: ${impact.wideningReason}.`;
   const unrun = untested.length > 0 ? ` Untested here: ${some(untested)}.` : '';
   const changed = ran.length + untested.length;
+  const [lead, none] = isOfSelection(result) ? [AMONG_SELECTED, 'none'] : ['Changes', 'no case'];
   return [
-    `Changes ${changedCases(impact) ?? 'no case'} on this device.${widened ?? ''}`,
+    `${lead} ${changedCases(impact) ?? none} on this device.${widened ?? ''}`,
     ...(changed > 0
       ? [`Pipelines: ${grouped(changed)} changed, ${grouped(ran.length)} ran.${unrun}`]
       : []),
@@ -41,5 +54,8 @@ export function impactAcross(jobs: Job[]): string[] {
   const distinct = [...new Set(onDevices)];
   if (distinct.length < 2 || distinct.every((it) => it.startsWith('none'))) return [];
   const changedFirst = distinct.sort((a, b) => +a.startsWith('none') - +b.startsWith('none'));
-  return [`Changes ${changedFirst.slice(0, -1).join('; ')}; and ${changedFirst.at(-1)}.`];
+  const lead = jobs.some(({ result }) => result && isOfSelection(result))
+    ? AMONG_SELECTED
+    : 'Changes';
+  return [`${lead} ${changedFirst.slice(0, -1).join('; ')}; and ${changedFirst.at(-1)}.`];
 }

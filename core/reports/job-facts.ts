@@ -25,7 +25,7 @@ export function factBlocks(result: Reportable, shadersTold = false): Block[] {
       words(`Left out: ${count(cases, 'case')} ${reason}.`),
     ),
     words(harnessLine(result)),
-    ...impactLines(result.impact).map(words),
+    ...impactLines(result).map(words),
     ...shaderLines(result.shaders, shadersTold).map(words),
     words(result.timingSummary ? '' : buildLine(result)),
     ...result.notes.map(words),

@@ -26,7 +26,7 @@ describe('selection by traces', () => {
       roll().map(({ name }) => ({ name })),
     );
     expect(result).toMatchObject({ verdict: 'pass', counts: { passed: 303 }, leftOut: [] });
-    expect(impactLines(result.impact)).toEqual([
+    expect(impactLines(result)).toEqual([
       'Changes 3 cases of `ROLL` on this device.',
       'Pipelines: 1 changed, 1 ran.',
     ]);
@@ -49,7 +49,7 @@ describe('selection by traces', () => {
     const policy = { scope: 'affected', wideningReason: 'it edits `src/ggml.c`' };
     const result = compare([...bulk, ...roll()], [...bulk, ...roll({ does: 'fail' })], policy);
     expect(result).toMatchObject({ verdict: 'regression', leftOut: [] });
-    expect(impactLines(result.impact)[0]).toContain('affected too: it edits `src/ggml.c`');
+    expect(impactLines(result)[0]).toContain('affected too: it edits `src/ggml.c`');
   });
 
   test('samples one case even where all are too large for a software device', () => {
@@ -93,6 +93,21 @@ describe('selection by traces', () => {
     const head = [...bulk, ...roll({ does: 'unsupported' })];
     const result = compare([...bulk, ...roll()], head, { scope: 'affected' });
     expect(changesOf(result)).toEqual(roll().map(({ name }) => `lost-support ${name}`));
+  });
+
+  test('speaks only of the selected cases', () => {
+    const sides = [roll(), roll(EDITED)].map((cases) => [...bulk, ...cases]);
+    const selecting = (ops, name) => ({
+      ...compare(...sides, { selection: { ops } }),
+      device: { name },
+    });
+    expect(impactLines(selecting('ADD'))).toEqual([
+      'Among the selected cases, changes none on this device.',
+    ]);
+    const jobs = [{ result: selecting('ROLL', 'Adreno') }, { result: selecting('ADD', 'Arc') }];
+    expect(impactAcross(jobs)).toEqual([
+      'Among the selected cases, changes 3 cases of `ROLL` on Adreno; and none on Arc.',
+    ]);
   });
 
   test('is told for each GPU of a run', () => {

@@ -23,6 +23,10 @@ declare module 'mdast' {
     /** Colour for a terminal. The words must say the same. */
     tone?: ReportTone;
   }
+  interface CodeData {
+    /** A terminal shows these words in its place, where it would bury what stands before it. */
+    inTerminal?: string;
+  }
   interface TableData {
     /** It is hidden behind these words until the reader opens it. */
     foldedUnder?: string;

@@ -84,12 +84,16 @@ function inFull(explanation: Explanation, told: Set<string>): Block[] {
   return [...blocks, ...reproducerBlocks(explanation, told)];
 }
 
-/** A reproducer takes a page, so a report prints only its first. */
+/** A reproducer takes a page, so a report prints only its first, and a terminal none. */
 function reproducerBlocks({ reproducer }: Explanation, told: Set<string>): Block[] {
-  const lead = 'Or with ggml alone. The JSON report has such a `reproducer` for each failure:';
+  const lead = 'Or with a C program that needs only ggml.';
   if (!reproducer || told.has(lead)) return [];
   told.add(lead);
-  return [paragraph(lead), code([reproducer.trimEnd()], 'c')];
+  const inTerminal = 'To print it, add --markdown. After a run, "vklab show --markdown" does too.';
+  return [
+    paragraph(`${lead} With \`--json\`, each failure has its own as \`reproducer\`.`),
+    { ...code([reproducer.trimEnd()], 'c'), data: { inTerminal } },
+  ];
 }
 
 /** The general advice is to run the case alone and try the switches, which may have been done. */

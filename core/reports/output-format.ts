@@ -42,6 +42,7 @@ function terminalText(node: Nodes, colours: Colours): string {
     case 'heading':
       return colours.bold(node.depth > 2 ? colours.underline(parts.join('')) : parts.join(''));
     case 'code':
+      if (node.data?.inTerminal) return node.data.inTerminal;
       return indent(node.lang === 'text' ? colours.dim(node.value) : node.value, '    ');
     case 'list':
       return parts.join(node.spread ? '\n\n' : '\n');

@@ -47,6 +47,15 @@ it('leads with the verdict, then says what, how often, why and how to see it', (
   expect(text).toContain("head test -b Vulkan0 -o 'ADD(type=f32,n=9)");
 });
 
+it('keeps a C reproducer out of the terminal, and says how to get it', () => {
+  const result = resultOf(broken);
+  result.explanations[0].reproducer = 'int main(void) {}\n';
+  expect(renderResult(result, 'markdown')).toContain('int main(void)');
+  const text = renderResult(result, 'terminal');
+  expect(text).not.toContain('int main(void)');
+  expect(text).toMatch(/C program.*--json.*--markdown/s);
+});
+
 it('says that a software device is one', () => {
   const device = 'llvmpipe (LLVM 15.0.6, 256 bits)';
   const onSoftware = { ...resultOf(healthy), device: { name: device, software: true } };

@@ -8,6 +8,7 @@ import { trialSpec } from '../../core/history/bisection/trial-spec.ts';
 import { commitSchema } from '../../core/protocol/blame.ts';
 import { jobSpecSchema } from '../../core/suites/schemas.ts';
 import { enrolledAgents } from '../fleet/agents.ts';
+import { withoutReplaced } from '../fleet/replaced-agents.ts';
 import type { Lab } from '../lab.ts';
 import { submitRun } from '../runs/submit.ts';
 import type { Transaction } from '../store/database.ts';
@@ -82,7 +83,8 @@ export function stepOf(
 /** The job's own, unless a new driver has since given its lineage another. */
 async function currentClass({ db }: Lab, job: Job): Promise<string | null> {
   const tracked = (lineage: string): string => (job.twin ? asTwin(lineage, job.twin) : lineage);
-  const classes = (await enrolledAgents(db)).flatMap(({ devices, host }) =>
+  const agents = await withoutReplaced(db, await enrolledAgents(db));
+  const classes = agents.flatMap(({ devices, host }) =>
     devices
       .filter((it) => tracked(lineageOf(it, host)) === job.lineage)
       .map((it) => classOf(it, host)),

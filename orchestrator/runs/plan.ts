@@ -7,6 +7,7 @@ import { planNight } from '../../core/planning/nightly-jobs.ts';
 import { originOf } from '../../core/planning/variants.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import { enrolledAgents, serving } from '../fleet/agents.ts';
+import { withoutReplaced } from '../fleet/replaced-agents.ts';
 import type { Lab } from '../lab.ts';
 import { hasGgml } from '../mirrors/change-analysis.ts';
 import type { Transaction } from '../store/database.ts';
@@ -51,7 +52,8 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
   if (!row) return;
   const run = frozenRunSchema.parse(row);
   const fleet = await enrolledAgents(lab.db);
-  const enrolled = serving(fleet, row.repositoryName).flatMap(({ devices, host }) =>
+  const agents = await withoutReplaced(lab.db, serving(fleet, row.repositoryName));
+  const enrolled = agents.flatMap(({ devices, host }) =>
     devices.map((device) => ({ device, host })),
   );
   const wanted = (row.night ? planNight : planJobs)(run.config, run.options, enrolled);

@@ -4,7 +4,7 @@ import { installation } from '../../cli/installation.ts';
 import { PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { hashOf } from '../../orchestrator/identity/tokens.ts';
 import { migrate, migrationsIn } from '../../orchestrator/store/migrations.ts';
-import { GEFORCE, HOST } from '../support/fleet.ts';
+import { GEFORCE, HOST, RADEON } from '../support/fleet.ts';
 import { freshDatabase, query } from '../support/services.ts';
 import { vklab } from '../support/vklab.ts';
 import { startLab } from './test-lab.ts';
@@ -88,6 +88,44 @@ test('only an invite made after a revocation lets the machine in again, as it wa
   // As a container does that keeps no data folder.
   expect((await lab.join(joinToken, 'attic')).status).toBe(201);
   expect((await lab.agents()).at(-1)).toMatchObject(asLeft);
+});
+
+test('runs wait for no earlier record of a machine, unless only its name says so', async () => {
+  const lab = await startEnrolling();
+  const withDriver = (info, gpu = GEFORCE) => ({
+    devices: [{ ...gpu, id: info, driver: { ...gpu.driver, info } }],
+  });
+  const enrol = async (invited, rest) =>
+    (await lab.join((await lab.invite({ name: invited })).token, 'attic', rest)).body;
+  const isWaitedFor = async () => {
+    const run = await lab.submit();
+    const { jobs } = await lab.runMatching(run, {
+      jobs: expect.arrayContaining([expect.anything()]),
+    });
+    return jobs.some((job) => job.class.includes('old'));
+  };
+  const old = await enrol('ana', withDriver('old'));
+  const lastSeen = (time) =>
+    lab.sql(`UPDATE "Agent" SET "lastSeenAt" = ${time} WHERE id = $1`, [old.agentId]);
+  await lastSeen("'2000-01-01'");
+
+  await enrol('bob', withDriver('of another invitee'));
+  await enrol('ana', { ...withDriver('on another host'), host: { ...HOST, name: 'cellar' } });
+  await enrol('ana', withDriver('of another GPU', RADEON));
+  expect(await isWaitedFor()).toBe(true);
+
+  const { agentId } = await enrol('ana', withDriver('new'));
+  expect(await isWaitedFor()).toBe(false);
+
+  // One call shows that it is an agent of its own, also when it is away again.
+  await lab.sql(
+    `UPDATE "Token" SET "createdAt" = '2001-01-01' FROM "Agent" a
+     WHERE a.id = $1 AND "Token".id = a."tokenId"`,
+    [agentId],
+  );
+  await lastSeen("'2002-01-01'");
+  expect(await isWaitedFor()).toBe(true);
+  expect((await lab.call('GET /api/native/linux-x64', undefined, old)).status).not.toBe(401);
 });
 
 test('revoking a token says what it let in, and how to end that', async () => {

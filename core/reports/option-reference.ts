@@ -12,9 +12,19 @@ import { RUN_OPTIONS } from '../suites/run-options.ts';
 import { type Block, heading, literal, paragraph, table } from './document.ts';
 import { writeMarkdown } from './markdown.ts';
 
+/** One option as one suite takes it. A cell that does not apply is empty. */
+interface OptionRow {
+  flag: string;
+  commands: string;
+  key: string;
+  field: string;
+  fallback: string;
+  help: string;
+}
+
 /** The reference of every option, in Markdown. `docs/reference/options.md` is a copy of it. */
 export function renderOptionReference(): string {
-  return writeMarkdown([
+  const blocks: Block[] = [
     heading(1, 'Options'),
     paragraph(
       "A run's options win over its target's section of `vklab.yml`, and those over the section " +
@@ -22,18 +32,39 @@ export function renderOptionReference(): string {
         "in a run's `options`. `vklab config reference` prints this page.",
     ),
     heading(2, 'Any suite'),
-    tableOf({ ...RUN_OPTIONS, ...VARIABLE_OPTIONS }),
-    ...SUITES.flatMap(({ name, options }) => {
-      const own = Object.entries(options).filter(([field]) => !(field in RUN_OPTIONS));
-      return [heading(2, literal(name)), tableOf(Object.fromEntries(own), name)];
-    }),
+    tableOf(rowsOf({ ...RUN_OPTIONS, ...VARIABLE_OPTIONS })),
+  ];
+  const explained = new Set<string>();
+  for (const { name, options } of SUITES) {
+    const own = Object.entries(options).filter(([field]) => !(field in RUN_OPTIONS));
+    const rows = rowsOf(Object.fromEntries(own), name);
+    const repeated = rows.filter(({ help }) => explained.has(help));
+    blocks.push(heading(2, literal(name)), tableOf(rows.filter((row) => !repeated.includes(row))));
+    if (repeated.length > 0) {
+      blocks.push(
+        paragraph(`It also takes these from above: ${repeated.map(briefOf).join(', ')}.`),
+      );
+    }
+    for (const { help } of rows) explained.add(help);
+  }
+  return writeMarkdown(blocks);
+}
+
+function tableOf(rows: OptionRow[]): Block {
+  return table([
+    ['Flag', 'Commands', '`vklab.yml`', 'API', 'Default', 'Meaning'],
+    ...rows.map((row) => [row.flag, row.commands, row.key, row.field, row.fallback, row.help]),
   ]);
 }
 
-const HEADER = ['Flag', 'Commands', '`vklab.yml`', 'API', 'Default', 'Meaning'];
+/** Only what can differ between the suites that share an option. */
+function briefOf({ flag, key, fallback }: OptionRow): string {
+  const names = [flag.replace(/ <.*>/, ''), key].filter(Boolean).join(' or ');
+  return fallback ? `${names} (default ${fallback})` : names;
+}
 
-function tableOf(options: OptionTable, suite?: string): Block {
-  const rows = Object.entries(options).flatMap(([field, entry]) => {
+function rowsOf(options: OptionTable, suite?: string): OptionRow[] {
+  return Object.entries(options).flatMap(([field, entry]) => {
     if (!isGroup(entry)) {
       return [rowOf(entry, suite, entry.name, entry.isNestedInApi ? `${suite}.${field}` : field)];
     }
@@ -41,22 +72,21 @@ function tableOf(options: OptionTable, suite?: string): Block {
       rowOf(member, suite, `${entry.name}.${member.name}`, `${field}.${inner}`),
     );
   });
-  return table([HEADER, ...rows]);
 }
 
-function rowOf(option: Option, suite: string | undefined, key: string, field: string): string[] {
+function rowOf(option: Option, suite: string | undefined, key: string, field: string): OptionRow {
   const { places, help, inheritsFrom } = option;
   const commands = places.filter((place) => isCommandFor(suite, place));
   const inherited = inheritsFrom && `${inheritsFrom}.${key}`;
   const hasOwnKey = places.includes('vklab.yml');
-  return [
-    codeOf(commands.length > 0 && usageOf(option)),
-    commands.join(', '),
-    codeOf(hasOwnKey ? `${suite}.${key}` : inherited),
-    codeOf(places.includes('api') && field),
-    codeOf((hasOwnKey && inherited) || defaultOf(option)),
+  return {
+    flag: codeOf(commands.length > 0 && usageOf(option)),
+    commands: commands.join(', '),
+    key: codeOf(hasOwnKey ? `${suite}.${key}` : inherited),
+    field: codeOf(places.includes('api') && field),
+    fallback: codeOf((hasOwnKey && inherited) || defaultOf(option)),
     help,
-  ];
+  };
 }
 
 /** A command that is named after a suite, as `vklab ops` is, runs no other. */

@@ -57,6 +57,16 @@ export const COMPILE_ONLY_GPUS: CompileOnlyGpu[] = [
 /** Among the variables of every program that runs on such a GPU. It holds the GPU's name. */
 export const COMPILE_ONLY = 'VKLAB_COMPILE_ONLY';
 
+/** They share the host's cores and memory, so no more than this many work at once. */
+const LANES = 3;
+
+/** Whether these two are in one lane. They are dealt out in order, so that all lanes end together. */
+export function takeTurns(a: string, b: string): boolean {
+  const laneOf = (id: string): number =>
+    COMPILE_ONLY_GPUS.findIndex(({ name }) => name === id) % LANES;
+  return laneOf(a) === laneOf(b);
+}
+
 export function compileOnlyGpuNamed(name: string | undefined): CompileOnlyGpu | undefined {
   return COMPILE_ONLY_GPUS.find((gpu) => gpu.name === name);
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { takeTurns } from './compile-only.ts';
 
 const label = z.string().max(256);
 
@@ -52,8 +53,7 @@ export function hostKeyOf({ id, name }: Host): string {
  * UUID, so where one gives no PCI address, two that drive the same model are taken to share a card.
  */
 export function isOneGpu(a: Device, b: Device): boolean {
-  // Compile-only devices share the host's cores, so those of one driver take turns.
-  if (a.compileOnly && b.compileOnly) return a.driver.name === b.driver.name;
+  if (a.compileOnly && b.compileOnly) return takeTurns(a.compileOnly, b.compileOnly);
   if (a.compileOnly || b.compileOnly) return false;
   if (a.pci && b.pci) return a.pci === b.pci;
   const isOneModel = a.vendorId === b.vendorId && a.deviceId === b.deviceId;

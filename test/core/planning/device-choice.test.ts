@@ -57,5 +57,9 @@ test('a compile-only device is never taken for that hardware', () => {
   expect(uncoveredBy(FAKED)).toEqual(uncoveredBy([]));
   expect(classOf(named('rdna3'), HOST)).toContain('AMD RDNA 3 (compiled, not run)');
   expect(isOneGpu(named('rdna3'), RADEON)).toBe(false);
-  expect(isOneGpu(named('rdna3'), named('polaris'))).toBe(true);
+});
+
+test('compile-only devices work in three lanes of nearly one length', () => {
+  const lengths = FAKED.map((one) => FAKED.filter((other) => isOneGpu(one, other)).length);
+  expect(new Set(lengths)).toEqual(new Set([3, 4]));
 });

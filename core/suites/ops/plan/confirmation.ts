@@ -36,6 +36,20 @@ export function* confirm(session: OpsSession): Steps {
   yield* recordFirstRed(session);
 }
 
+/** Confirming many failures together is slow, so the first red comes from the cheapest alone. */
+export function* confirmCheapest(session: OpsSession, failed: number[]): Steps {
+  if (failed.length <= WITNESSES) return;
+  const pipelinesOf = (id: number): number => session.pipelinesOf('head', id).length;
+  const simplestFirst = session
+    .byCost('head', failed)
+    .sort((a, b) => pipelinesOf(a) - pipelinesOf(b));
+  const cheapest = simplestFirst.slice(0, 1);
+  session.activity = 'confirming failures';
+  yield* cover(session, 'head', cheapest, { parallel: false });
+  yield* settle(session, cheapest);
+  yield* recordFirstRed(session);
+}
+
 /** Time beyond the budget for base to say whether it supports the cases that head declines. */
 const OVERTIME_SECONDS = 15;
 

@@ -1,4 +1,4 @@
-import { isFatal } from '../../../cases/outcome.ts';
+import { isFailure, isFatal } from '../../../cases/outcome.ts';
 import { pack } from '../../../cases/packing.ts';
 import { neighbourhood } from '../../../engine/ledger/trial-history.ts';
 import { failureOf } from '../../../engine/process/execution.ts';
@@ -16,12 +16,18 @@ import { recheckStart } from './unattributed-crashes.ts';
 // The harness can only pass a case or find it unsupported. Whatever fails, crashes or hangs under
 // it is run again by the plain program, which alone gives such an outcome.
 
+interface QuickOptions extends Pick<CoverOptions, 'isAlarming'> {
+  until: number;
+  /** Gets a batch's alarming failures, before the plain program runs them all. */
+  onAlarm(failed: number[]): Steps;
+}
+
 /** Like `cover`, but under the harness for as long as that works. */
 export function* coverQuickly(
   session: OpsSession,
   side: SideName,
   cases: number[],
-  options: Required<Pick<CoverOptions, 'until'>> & Pick<CoverOptions, 'isAlarming'>,
+  options: QuickOptions,
 ): Steps<boolean> {
   const { catalogue } = session.ledger[side];
   let left = cases;
@@ -29,7 +35,9 @@ export function* coverQuickly(
     const batch = yield* runFastBatch(session, side, left, options);
     yield* recordFastBatch(session, batch);
     const failed = [...batch.failed.keys()];
-    const isAlarmed = failed.some((id) => options.isAlarming?.(catalogue.nameOf(id)));
+    const alarming = failed.filter((id) => options.isAlarming?.(catalogue.nameOf(id)));
+    const isAlarmed = alarming.length > 0;
+    if (isAlarmed) yield* options.onAlarm(alarming);
     yield* followUpFailures(session, batch);
     if (batch.hasDied) yield* followUpDeath(session, batch, options.until);
     else if (batch.execution.stoppedFor === 'budget') {
@@ -66,7 +74,7 @@ const FEW = 32;
 
 function* followUpFailures(session: OpsSession, { side, failed, request }: FastBatch): Steps {
   const ledger = session.ledger[side];
-  let unconfirmed = [...failed.keys()];
+  let unconfirmed = [...failed.keys()].filter((id) => !isFailure(ledger.historyOf(id).outcome));
   for (let tries = 0; tries < PLAIN_TRIES && unconfirmed.length > 0; tries++) {
     // The last try is for a failure that needs the cases before it, or several workers.
     const isLast = tries === PLAIN_TRIES - 1;

@@ -11,7 +11,7 @@ import type { Steps, SuiteHost } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { OpsPolicy } from '../policy.ts';
 import { requiredCases } from '../required-cases.ts';
-import { askAboutSupport, confirm } from './confirmation.ts';
+import { askAboutSupport, confirm, confirmCheapest } from './confirmation.ts';
 import { cover, explore } from './crash-isolation.ts';
 import { lookForCures } from './cures.ts';
 import { checkDevice } from './device-check.ts';
@@ -122,7 +122,8 @@ function* survey(session: OpsSession, side: SideName, cases: number[]): Steps {
     const until = remaining < session.budget / 10 ? session.budget : share;
     session.activity = 'testing';
     const isAlarming = side === 'head' ? alarmOf(session) : undefined;
-    const wasAlarmed = yield* coverQuickly(session, side, left, { until, isAlarming });
+    const onAlarm = (failed: number[]): Steps => confirmCheapest(session, failed);
+    const wasAlarmed = yield* coverQuickly(session, side, left, { until, isAlarming, onAlarm });
     if (wasAlarmed) session.alarms += 1;
     const wasCut = wasAlarmed || session.spent >= until;
     yield* confirm(session);

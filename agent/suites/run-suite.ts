@@ -12,6 +12,7 @@ import type {
   RequestOf,
 } from '../../core/engine/steps.ts';
 import type { SuiteSpec } from '../../core/engine/suite.ts';
+import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import type { SideName } from '../../core/protocol/job.ts';
 import { logicOf } from '../../core/suites/loaded-logic.ts';
 import { checksCases, suiteNamed } from '../../core/suites/registry.ts';
@@ -160,6 +161,7 @@ function handlersFor(
       const combined = (await run.combine?.(tests)) ?? null;
       return combined && 'file' in combined ? withHostSettings(combined, transport) : combined;
     },
+    readShaders: async (side) => new ShaderIndex(await programs[side]?.readShaders?.()),
     async writeFile({ name, text }) {
       const folder = await scratch();
       return { folder: folder.path, path: await folder.write(name, text) };

@@ -4,6 +4,8 @@ import { isDocument, isSourceOf, isTestFile, readTestDiff } from './test-change.
 // other ways, so that `scope: affected` must run every case. llama.cpp has its ggml under `ggml/`.
 
 const SHADERS = /^(ggml\/)?src\/ggml-vulkan\/vulkan-shaders\//;
+/** Not their generator, nor the feature tests, whose results the host code is built with. */
+const SHADER_SOURCE = /^(ggml\/)?src\/ggml-vulkan\/vulkan-shaders\/[^/]+\.(comp|glsl)$/;
 const HOST_CODE = /^(ggml\/)?src\/ggml-vulkan\/[^/]+\.(cpp|h|hpp)$/;
 const OTHER_BACKEND =
   /^(ggml\/)?(src\/ggml-(?!cpu|vulkan)[^/]+\/|include\/ggml-(?!cpu|cpp|alloc|backend|vulkan))/;
@@ -95,6 +97,10 @@ function untracedWorkIn(diff: string): string | null {
     );
   const [what] = UNTRACED_WORK.find(([, pattern]) => code.some((it) => pattern.test(it))) ?? [];
   return what ? `it edits the backend's code for ${what}, which no trace shows` : null;
+}
+
+export function touchesOnlyShaders(paths: string[]): boolean {
+  return paths.every((path) => SHADER_SOURCE.test(path) || isDocument(path));
 }
 
 export function touchesOnlyTests(paths: string[]): boolean {

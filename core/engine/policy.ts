@@ -29,6 +29,8 @@ export const basePolicySchema = z.object({
   affected: z.array(patternSchema).nullable().optional(),
   /** Why the change may affect cases whose traces it leaves alone. Null where traces show all. */
   wideningReason: z.string().nullable().default(UNKNOWN_CHANGE),
+  /** The sides differ in the source of their shaders, and in nothing else that is built. */
+  shadersOnly: z.boolean().optional(),
   /** Both sides are the same code with the same variables. Only the judge sets it. */
   identicalSides: z.boolean().optional(),
   /** How many tasks the job is cut into. They share its cases and its budget, and need no order. */

@@ -1,4 +1,5 @@
 import type { GgufHeader } from '../ggml/gguf-header.ts';
+import type { ShaderIndex } from '../layer/shader-index.ts';
 import type { Model } from '../options/model-source.ts';
 import type { SideName } from '../protocol/job.ts';
 import type { SensorReading, TimingProblem } from '../protocol/timing.ts';
@@ -48,6 +49,7 @@ export interface AgentActions {
   readModelHeader(model: Model): GgufHeader | TimingProblem;
   placeControl(control: ControlChoice): Program | { problem: string };
   combine(tests: SideName): Combination;
+  readShaders(side: SideName): ShaderIndex;
   /** Writes into a folder of the host's that lasts until the plan ends. */
   writeFile(file: { name: string; text: string }): { folder: string; path: string };
   /** Whether requests can be sent to a server on the host. */

@@ -111,6 +111,7 @@ export interface JobLearnings {
 export interface JobFacts {
   seed: number;
   wideningReason?: string | null;
+  shadersOnly?: boolean;
   /** Its share of the run's false-alarm rate. */
   alpha?: number;
   twin?: ChosenTwin | null;

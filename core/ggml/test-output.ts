@@ -42,7 +42,12 @@ const VERDICTS = [
   ['failed', /\bFAIL\s*$/],
 ] as const;
 
+/** Nearly every line of a listing, which the general way reads several times slower. */
+const LISTED = /^ {2}([A-Z]\w{0,127}\([^()]*\)): not supported \[[\w, ]+\] ?$/;
+
 export function readResult(line: string): ResultLine | null {
+  const listed = LISTED.exec(line)?.[1];
+  if (listed) return { name: listed, verdict: 'unsupported', remarks: '' };
   const found = findName(line);
   if (!found) return null;
   const { name, index } = found;

@@ -106,7 +106,9 @@ class TraceTranscript extends HarnessTranscript<z.infer<typeof reportSchema>> {
     if (name === undefined || this.traces.has(place) || !printed.includes(`${name}: `))
       return false;
     const declined = printed.includes('): not supported') ? UNSUPPORTED : null;
-    const pipelines = (report.pipelines ?? []).flatMap((number) => this.#pipelines[number] ?? []);
+    const pipelines = (report.pipelines ?? [])
+      .map((number) => this.#pipelines[number])
+      .filter((it) => it !== undefined);
     const hash = report.hash ?? declined;
     this.traces.set(place, {
       exactHash: report.exactHash,
@@ -130,37 +132,49 @@ export interface TraceRequest extends HarnessTarget, Partial<Pick<Launch, 'env' 
 }
 
 /** A dry pass compiles nothing and waits for nothing, so it is never silent for long. */
-const HANG_SECONDS = 60;
+const HANG_SECONDS = 30;
 const MAX_DEATHS = 8;
 
-/** Traces cases without running them. After a death it goes on without the ops that it was at. */
+/**
+ * Traces cases without running them. The first process buffers its reports, so only a later one can
+ * show where the program dies. It then goes on without the ops that it was at.
+ */
 export function* traceCases(request: TraceRequest): Steps<SideTraces | { problem: string }> {
   const { cases, workers, ...launch } = request;
   const traced: SideTraces = { cases: new Map(), names: new Set(), deaths: [] };
   let left = cases;
-  while (left.size > 0 && traced.deaths.length < MAX_DEATHS) {
+  for (let attempt = 0; left.size > 0 && attempt <= MAX_DEATHS; attempt++) {
     const transcript = new TraceTranscript(left);
     const script = [['trace'], ['workers', workers], ['cases', pack(left.keys())]];
     const execution = yield* runHarness({
       ...launch,
-      script,
+      script: attempt === 0 ? [...script, ['buffered']] : script,
       transcript,
       hangSeconds: HANG_SECONDS,
       isRepeatable: true,
     });
     const problem = startProblemOf(transcript, execution);
     if (problem) return { problem };
-    for (const [place, trace] of transcript.traces) addTrace(traced, left.get(place) ?? '', trace);
-    for (const name of transcript.names) traced.names.add(name);
+    addReports(traced, transcript, left);
     if (transcript.closed) break;
+    left = new Map([...left].filter(([place]) => !transcript.traces.has(place)));
+    if (attempt === 0) continue;
     // Workers take cases in order, so the first that are missing were under way.
-    const missing = [...left].filter(([place]) => !transcript.traces.has(place));
-    const suspects = missing.slice(0, workers).map(([, name]) => name);
+    const suspects = [...left.values()].slice(0, workers);
     traced.deaths.push({ suspects, failure: deathOf(execution) });
     const ops = new Set(suspects.map(opOf));
-    left = new Map(missing.filter(([, name]) => !ops.has(opOf(name))));
+    left = new Map([...left].filter(([, name]) => !ops.has(opOf(name))));
   }
   return traced;
+}
+
+function addReports(
+  traced: SideTraces,
+  transcript: TraceTranscript,
+  names: Map<number, string>,
+): void {
+  for (const [place, trace] of transcript.traces) addTrace(traced, names.get(place) ?? '', trace);
+  for (const name of transcript.names) traced.names.add(name);
 }
 
 /** Several cases can have one name, and are then one case to vklab. */

@@ -47,6 +47,13 @@ export class ShaderIndex {
     return alike.length > 0 ? alike.map(({ name }) => name) : null;
   }
 
+  /** The keys of these shaders that `head` has unchanged, under each of their names. */
+  keysKeptIn(head: ShaderIndex): Set<string> {
+    const hashes = new Map(head.shaders.map(({ name, hash }) => [name, hash]));
+    const isKept = ({ name, hash }: BuiltShader): boolean => hashes.get(name) === hash;
+    return new Set([...this.#byKey].flatMap(([key, alike]) => (alike.every(isKept) ? key : [])));
+  }
+
   /** Those that are new or compile differently, or null if either side's are unknown. */
   changedSince(base: ShaderIndex): string[] | null {
     if (this.shaders.length === 0 || base.shaders.length === 0) return null;

@@ -17,7 +17,7 @@ export interface FrozenRun extends Record<SideName, Side> {
 }
 
 /** What the files that differ between the two trees say of a change. */
-export type ChangeImpact = Pick<CasePolicy, 'wideningReason' | 'testsOnly'> &
+export type ChangeImpact = Pick<CasePolicy, 'wideningReason' | 'shadersOnly' | 'testsOnly'> &
   Pick<JobFacts, 'testChange' | 'removedTools'> &
   Pick<BuildRecipe, 'tools'>;
 
@@ -30,6 +30,7 @@ export type JobRandomness = Pick<JobFacts, 'seed' | 'alpha'>;
 
 const ANYTHING: ChangeImpact = {
   wideningReason: 'the sides have different variables',
+  shadersOnly: false,
   testsOnly: false,
 };
 

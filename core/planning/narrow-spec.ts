@@ -6,5 +6,6 @@ export function narrowed<Spec extends SuiteSpec>(spec: Spec, narrowing: Narrowin
   const cases = narrowing.cases.filter((name) => name !== '');
   const whole = { cases, affected: undefined, budgetSeconds: null, slices: 1, slice: null };
   const own = suiteNamed(spec.suite).narrow(spec.policy, { ...narrowing, cases });
-  return { ...spec, policy: { ...spec.policy, ...whole, ...own } };
+  // It may be given other sides.
+  return { ...spec, policy: { ...spec.policy, ...whole, shadersOnly: false, ...own } };
 }

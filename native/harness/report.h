@@ -10,3 +10,6 @@ public:
     Report(const Report&) = delete;
     Report& operator=(const Report&) = delete;
 };
+
+// While this is on, reports are written many at a time. That is quicker, but a crash loses some.
+void bufferReports(bool isOn);

@@ -2,6 +2,7 @@
 
 #include "layer/text.h"
 
+#include <algorithm>
 #include <fstream>
 
 Script readScript(const std::string& path) {
@@ -14,6 +15,11 @@ Script readScript(const std::string& path) {
     if (script.lines.empty()) throw std::runtime_error("there is no script in " + path);
     script.command = script.lines[0].keyword;
     return script;
+}
+
+bool Script::has(const std::string& keyword) const {
+    return std::any_of(lines.begin(), lines.end(),
+                       [&](const ScriptLine& line) { return line.keyword == keyword; });
 }
 
 const std::string& Script::word(const std::string& keyword) const {

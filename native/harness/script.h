@@ -16,6 +16,7 @@ struct Script {
     std::string command;
     std::vector<ScriptLine> lines;
 
+    bool has(const std::string& keyword) const;
     // The word after this keyword. These throw if no line has it.
     const std::string& word(const std::string& keyword) const;
     uint64_t number(const std::string& keyword) const;

@@ -7,7 +7,12 @@ import {
   readTestDiff,
   type TestChange,
 } from '../../core/cases/test-change.ts';
-import { isHostCode, touchesOnlyTests, wideningReasonOf } from '../../core/cases/widening.ts';
+import {
+  isHostCode,
+  touchesOnlyShaders,
+  touchesOnlyTests,
+  wideningReasonOf,
+} from '../../core/cases/widening.ts';
 import { toolsAmong } from '../../core/planning/build-recipe.ts';
 import { isGgmlHeader } from '../../core/planning/harness-jobs.ts';
 import type { ChangeImpact } from '../../core/planning/job-spec.ts';
@@ -48,7 +53,11 @@ export async function reachOf(
 ): Promise<ChangeImpact> {
   const paths = await mirror.changedFiles(sides.base.tree, sides.head.tree);
   const wideningReason = await wideningOf(mirror, sides, target, paths);
-  return { wideningReason, testsOnly: touchesOnlyTests(paths) };
+  return {
+    wideningReason,
+    shadersOnly: touchesOnlyShaders(paths),
+    testsOnly: touchesOnlyTests(paths),
+  };
 }
 
 async function wideningOf(

@@ -87,9 +87,15 @@ test("a job's policy tells whether traces show all that the change does", async 
     await lab.call(`POST /api/runs/${run.id}/cancel`);
     return spec.policy;
   }
-  expect(await policyFor(`${shaders}/part.glsl`)).toMatchObject({ wideningReason: null });
+  expect(await policyFor(`${shaders}/part.glsl`)).toMatchObject({
+    wideningReason: null,
+    shadersOnly: true,
+  });
   const host = 'src/ggml-vulkan/more.cpp';
-  expect(await policyFor(host, 'int a;')).toMatchObject({ wideningReason: null });
+  expect(await policyFor(host, 'int a;')).toMatchObject({
+    wideningReason: null,
+    shadersOnly: false,
+  });
   expect((await policyFor(host, 'std::mutex a;')).wideningReason).toContain('threading');
   expect(await policyFor('tests/new.cpp', 'double tolerance = 1;')).toMatchObject({
     wideningReason: expect.stringContaining('tolerances'),

@@ -10,6 +10,7 @@
 
 import { createHash } from 'node:crypto';
 import { unpack } from '../../core/cases/packing.ts';
+import { ShaderIndex } from '../../core/layer/shader-index.ts';
 import { play } from './script.js';
 
 const digits = (text) => createHash('sha256').update(text).digest('hex').slice(0, 16);
@@ -42,6 +43,14 @@ export function* playHarness(script, text, env, world) {
   if (death) return death;
   yield report({ type: 'end' });
   return { code: 0 };
+}
+
+/** Each pipeline has a shader of its own. */
+export function tracedShadersOf({ cases }) {
+  const entries = cases.flatMap(({ pipelines = { any: '' } }) => Object.entries(pipelines));
+  return new ShaderIndex(
+    entries.map((entry) => ({ name: entry[0], hash: entry[1], key: digits(entry.join()) })),
+  );
 }
 
 function* trace(script, places, isCrowded) {

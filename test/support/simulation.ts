@@ -16,7 +16,7 @@ import { opsPolicySchema } from '../../core/suites/ops/policy.ts';
 import { evidenceSchema } from '../../core/suites/schemas.ts';
 import { drive } from './drive.ts';
 import { play } from './script.js';
-import { playHarness } from './scripted-harness.js';
+import { playHarness, tracedShadersOf } from './scripted-harness.js';
 
 export const START_SECONDS = 0.35;
 
@@ -61,6 +61,7 @@ export function simulate({ head, base, policy: given = {}, seed = 1, os = 'linux
   let seconds = 0;
   drive(planOps(policy, bench), {
     log: (line) => log.push(line),
+    readShaders: (side) => tracedShadersOf(side === 'base' ? base : head),
     record: (item) => evidence.push(evidenceSchema.parse(item)),
     run(command) {
       const execution = execute(command, command.side === 'base' ? base : head, world);

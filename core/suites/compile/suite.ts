@@ -20,7 +20,8 @@ export const compileSuite = {
   policySchema: compilePolicySchema,
   evidenceSchemas: COMPILE_EVIDENCE,
 
-  policyOf: (settings, { twin }) => compilePolicySchema.parse({ ...settings, twin }),
+  policyOf: (settings, { twin, shadersOnly }) =>
+    compilePolicySchema.parse({ ...settings, twin, shadersOnly }),
   // The harness is built with the layer.
   needs: () => ({ testProgram: true, layer: 'required' }),
   loadLogic: () => import('./logic.ts'),

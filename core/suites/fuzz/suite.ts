@@ -22,13 +22,14 @@ export const fuzzSuite = {
   policySchema: fuzzPolicySchema,
   evidenceSchemas: FUZZ_EVIDENCE,
 
-  policyOf(settings, { seed, twin, recheckOnBase, wideningReason, isUnasked }, asked) {
+  policyOf(settings, { seed, twin, recheckOnBase, wideningReason, shadersOnly, isUnasked }, asked) {
     const policy = fuzzPolicySchema.parse({
       ...settings,
       seed: settings.inputSeed ?? seed,
       twin,
       recheckOnBase,
       wideningReason,
+      shadersOnly,
       isolated: true,
       // Thousands of graphs give chance thousands of tries.
       isStrict: true,

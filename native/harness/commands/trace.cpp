@@ -130,9 +130,12 @@ private:
 void traceCases(const Script& script) {
     CaseSet cases(unpackRanges(script.word("cases")));
     beginDryPass();
-    reportNames(openDevice());
+    BackendDevice* device = openDevice();
+    bufferReports(script.has("buffered"));
+    reportNames(device);
     onThreads(script.number("workers"), [&] {
         Tracer tracer;
         walkCases(cases, tracer);
     });
+    bufferReports(false);
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import {
   needsPlainProgram,
+  touchesOnlyShaders,
   touchesOnlyTests,
   wideningReasonOf,
 } from '../../../core/cases/widening.ts';
@@ -95,4 +96,16 @@ test('a change touches only tests if it touches any, and nothing else', () => {
     false,
     false,
   ]);
+});
+
+test.each([
+  ['scale.comp', true],
+  ['types.glsl', true],
+  ['vulkan-shaders-gen.cpp', false],
+  ['CMakeLists.txt', false],
+  ['feature-tests/coopmat.comp', false],
+])('whether an edit of %s leaves the host code as it is: %s', (name, expected) => {
+  const paths = [`ggml/src/ggml-vulkan/vulkan-shaders/${name}`, 'README.md'];
+  expect(touchesOnlyShaders(paths)).toBe(expected);
+  expect(touchesOnlyShaders([...paths, HOST])).toBe(false);
 });

@@ -53,7 +53,10 @@ function* compileSide(session: CompileSession, side: SideName, own: CompiledSide
   const left = new Set([...own.wanted].filter((key) => !own.results.has(key)));
   if (left.size === 0) return;
   const wanted: WantedPipeline[] = [];
-  for (const [place, name] of catalogue.places([...own.traces.keys()])) {
+  const users = [...own.traces].filter(([, { pipelines }]) =>
+    pipelines.some(({ key }) => left.has(key)),
+  );
+  for (const [place, name] of catalogue.places(users.map(([id]) => id))) {
     for (const pipeline of own.traces.get(catalogue.idOf(name) ?? -1)?.pipelines ?? []) {
       if (left.delete(pipeline.key)) wanted.push({ pipeline, place });
     }

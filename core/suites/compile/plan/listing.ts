@@ -1,6 +1,6 @@
 import { identifyDevice, NAME_ONLY } from '../../../engine/listing.ts';
 import { deathOf, type Execution, endedAbnormally } from '../../../engine/process/execution.ts';
-import { launchOf } from '../../../engine/process/launch.ts';
+import { filterOfNames, launchOf } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import { ask, type Steps } from '../../../engine/steps.ts';
 import type { SideName } from '../../../protocol/job.ts';
@@ -23,14 +23,21 @@ export function* listCases(session: CompileSession, side: SideName): Steps {
   throw new SuiteEnded(side, 'no-start');
 }
 
+/** With base's host code head has base's cases, and need only show that it starts. */
+function inheritedListing({ policy, listed }: CompileSession, side: SideName): string[] | null {
+  return side === 'head' && policy.shadersOnly ? listed : null;
+}
+
 function runListing(session: CompileSession, side: SideName): Steps<Execution> {
   const { file, backend = null } = session.programOf(side);
   const { env, withoutLayer } = session.dryLaunchOf(side);
+  const first = inheritedListing(session, side)?.[0];
   const command = {
     side,
     mode: 'test',
     backend,
     workers: 1,
+    ...(first && filterOfNames([first])),
     env: { ...env, ...NAME_ONLY },
     listOnly: true,
     validation: false,
@@ -54,6 +61,10 @@ function* record(session: CompileSession, side: SideName, listing: Execution): S
     twin: policy.twin?.source,
     partialListing: false,
   });
-  const cases = listing.transcript.results.map(({ name }) => name);
+  // The catalogues of both sides share the numbering of a frozen list.
+  const cases =
+    inheritedListing(session, side) ?? listing.transcript.results.map(({ name }) => name);
+  Object.freeze(cases);
+  session.listed = cases;
   yield* session.record({ type: 'listing', side, cases });
 }

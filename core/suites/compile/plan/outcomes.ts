@@ -60,12 +60,12 @@ function failuresOf({ traces, deaths, results }: CompiledSide, id: number): Case
   const [trace, death] = [traces.get(id), deaths.get(id)];
   if (death || !trace) return death ? [death] : [];
   if (trace.hash === null && trace.commands === 0) return [UNREADABLE];
-  return [
-    ...trace.pipelines.flatMap((it) =>
-      it.objection ? overLimits(it) : (results.get(it.key)?.failure ?? []),
-    ),
-    ...(trace.objections ?? []).map(dispatchOverLimits),
-  ];
+  const failures = trace.pipelines.map((it) =>
+    it.objection ? overLimits(it) : results.get(it.key)?.failure,
+  );
+  return failures
+    .filter((it) => it !== undefined)
+    .concat(trace.objections?.map(dispatchOverLimits) ?? []);
 }
 
 /** One trial of each case that has an outcome. */

@@ -14,7 +14,7 @@ import { compileSides, sharesCompiler } from './compiling.ts';
 import { listCases } from './listing.ts';
 import { trialsOf } from './outcomes.ts';
 import { CompileSession } from './session.ts';
-import { endWithoutHarness, type TracedSide, traceSide } from './tracing.ts';
+import { endWithoutHarness, type TracedSide, traceSides } from './tracing.ts';
 
 export function* planCompile(policy: CompilePolicy, host: SuiteHost): Steps {
   const session = new CompileSession(policy, host);
@@ -26,11 +26,7 @@ function* compareSides(session: CompileSession): Steps {
   const problem = host.harness ? host.harness.problem : 'the agent has none';
   if (problem) yield* endWithoutHarness(session, 'head', problem);
   for (const side of SIDES) yield* listCases(session, side);
-  const ids = chooseCases(session);
-  const traced = {
-    base: yield* traceSide(session, 'base', ledger.translate(ids, 'base')),
-    head: yield* traceSide(session, 'head', ids),
-  };
+  const traced = yield* traceSides(session, chooseCases(session));
   const cases = pairTraces(session, traced);
   const compared = pipelinesToCompare(session, cases, traced.base);
   const pipelinesOn = (side: SideName) =>

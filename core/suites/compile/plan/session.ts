@@ -14,6 +14,8 @@ const DRY_TWIN = { VKLAB_LAYER_TWIN_DRY: '1' };
 export class CompileSession extends Session<CompilePolicy, CaseEvidence, Ledger> {
   readonly host: SuiteHost;
   readonly workers: number;
+  /** The names in the latest listing. */
+  listed: string[] = [];
 
   constructor(policy: CompilePolicy, host: SuiteHost) {
     super(policy, new Ledger());

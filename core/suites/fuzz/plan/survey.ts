@@ -5,8 +5,9 @@ import { endedAbnormally } from '../../../engine/process/execution.ts';
 import { launchOf } from '../../../engine/process/launch.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import { ask, type Steps } from '../../../engine/steps.ts';
+import { traceOrInherit } from '../../../harness/inherited-traces.ts';
 import { differs, pipelinesOf } from '../../../harness/trace-diff.ts';
-import { type CaseTrace, type TracedPipeline, traceCases } from '../../../harness/traces.ts';
+import type { CaseTrace, TracedPipeline } from '../../../harness/traces.ts';
 import type { ShaderIndex } from '../../../layer/shader-index.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { FuzzSession } from './session.ts';
@@ -71,7 +72,11 @@ export function* surveyListedCases(
   const traces: Record<SideName, Map<string, CaseTrace>> = { base: new Map(), head: new Map() };
   for (const side of session.sides) {
     const cases = new Map(placesOn(side));
-    const traced = yield* traceCases({ ...session.targetOf(side), mode: 'test', cases });
+    const inheritable = side === 'head' && session.policy.shadersOnly ? traces.base : undefined;
+    const traced = yield* traceOrInherit(
+      { ...session.targetOf(side), mode: 'test', cases },
+      inheritable,
+    );
     if ('cases' in traced) traces[side] = traced.cases;
   }
   const { base, head } = traces;

@@ -77,6 +77,12 @@ export class OpsSession extends Session<OpsPolicy, CaseEvidence, Ledger> {
     return cases.filter((id) => !ledger.cases.has(id) && !ledger.abandoned.has(id));
   }
 
+  addTraces(side: SideName, traced: SideTraces): void {
+    const known = this.traces[side];
+    if (known) for (const [name, trace] of traced.cases) known.cases.set(name, trace);
+    else this.traces[side] = traced;
+  }
+
   traceOf(side: SideName, id: number): CaseTrace | undefined {
     return this.traces[side]?.cases.get(this.ledger[side].catalogue.nameOf(id));
   }

@@ -3,6 +3,7 @@ import { stemsOf } from '../../../cases/shader-ops.ts';
 import type { TracesEvidence } from '../../../engine/evidence.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { isSoftwareName } from '../../../ggml/test-output.ts';
+import { traceOrInherit } from '../../../harness/inherited-traces.ts';
 import { type HarnessTarget, isUnfitProgram } from '../../../harness/launch.ts';
 import {
   differs,
@@ -11,7 +12,7 @@ import {
   pipelinesOf,
   samePipelines,
 } from '../../../harness/trace-diff.ts';
-import { type CaseTrace, traceCases } from '../../../harness/traces.ts';
+import type { CaseTrace, TraceRequest } from '../../../harness/traces.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import { seededSample } from '../../../statistics/sample.ts';
 import { needsShader } from '../gpu-work.ts';
@@ -47,20 +48,21 @@ function* traceEach(
   cases: number[],
   workers = session.workers,
 ): Steps<string | null> {
-  const { ledger, traces } = session;
-  for (const side of session.sides) {
+  const { ledger, traces, policy, sides } = session;
+  const mayInherit = policy.shadersOnly && !traces.head;
+  for (const side of mayInherit ? sides.toReversed() : sides) {
     const { catalogue, program, usesVulkan } = ledger[side];
     if (!usesVulkan || program?.partialListing) return 'the program does not list all its cases';
-    const traced = yield* traceCases({
+    const request: TraceRequest = {
       ...harnessTargetOf(session, side),
       mode: 'test',
       cases: catalogue.places(ledger.translate(cases, side)),
       workers,
       activity: session.activityOn(side, 'tracing cases'),
-    });
+    };
+    const traced = yield* traceOrInherit(request, mayInherit ? traces.base?.cases : undefined);
     if ('problem' in traced) return traced.problem;
-    traces[side] ??= traced;
-    for (const [name, trace] of traced.cases) traces[side].cases.set(name, trace);
+    session.addTraces(side, traced);
   }
   return null;
 }

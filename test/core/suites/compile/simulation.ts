@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { unpack } from '../../../../core/cases/packing.ts';
+import { ShaderIndex } from '../../../../core/layer/shader-index.ts';
 import { planCompile } from '../../../../core/suites/compile/plan/plan.ts';
 import { compilePolicySchema } from '../../../../core/suites/compile/policy.ts';
 import { judgeEvidence } from '../../../../core/suites/judge.ts';
@@ -11,10 +12,11 @@ const DEVICE = 'Turnip Adreno (TM) 750';
 const digestOf = (value) =>
   createHash('sha1').update(JSON.stringify(value)).digest('hex').slice(0, 16);
 
-/** `compiles` is the driver's statistics, or `error`, `crash` or `hang`. Any field changes the key. */
+/** `compiles` is the driver's statistics, or `error`, `crash` or `hang`. Any field changes the key, and `edit` the shader. */
 export function pipeline(name: string, fields = {}) {
   const described = { name, constants: [32], compiles: {}, ...fields };
-  return { ...described, key: digestOf(described), shader: digestOf(name) };
+  const shader = digestOf([name, fields.edit]);
+  return { ...described, key: digestOf(described), shader };
 }
 
 /**
@@ -26,6 +28,7 @@ export function simulate({ base, head, policy: asked = {}, env = {}, harness = n
   const builds = { base, head };
   const evidence = [];
   const compiled = { base: [], head: [] };
+  const traced = { base: [], head: [] };
   const host = {
     os: 'linux',
     cores: 2,
@@ -35,16 +38,25 @@ export function simulate({ base, head, policy: asked = {}, env = {}, harness = n
   };
   drive(planCompile(policy, host), {
     record: (item) => evidence.push(evidenceSchema.parse(item)),
+    readShaders: (side) => shadersOf(builds[side]),
     run({ side, script, transcript }) {
       const print = (line) => transcript.push(line, 'stdout');
       const ending = script
         ? execute(script, Object.entries(builds[side]), print, compiled[side])
         : list(builds[side], print);
+      if (script?.startsWith('trace')) traced[side].push(transcript.traces.size);
       const usual = { code: 0, signal: null, stoppedFor: null, seconds: 1, silentSeconds: 300 };
       return { transcript, ...usual, systemLog: [], ...ending };
     },
   });
-  return { ...judgeEvidence(evidence, { suite: 'compile', policy }), compiled };
+  return { ...judgeEvidence(evidence, { suite: 'compile', policy }), compiled, traced };
+}
+
+function shadersOf(cases) {
+  const pipelines = Object.values(cases).filter(Array.isArray).flat();
+  return new ShaderIndex(
+    pipelines.map(({ name, shader }) => ({ name, key: shader, hash: shader })),
+  );
 }
 
 const CRASH = { code: null, signal: 'SIGSEGV' };
@@ -59,11 +71,16 @@ function list(cases, print) {
 
 function execute(script, cases, print, compiled) {
   const words = Object.fromEntries(script.split('\n').map((line) => line.split(' ')));
-  const report = (type, fields = {}) =>
-    print(`vklab-harness ${JSON.stringify({ type, ...fields })}`);
+  // A death loses the traces that were buffered.
+  const places = unpack(words.cases, cases.length);
+  const losesTraces = 'buffered' in words && places.some((place) => cases[place][1] === 'dies');
+  const report = (type, fields = {}) => {
+    if (type !== 'trace' || !losesTraces)
+      print(`vklab-harness ${JSON.stringify({ type, ...fields })}`);
+  };
   report('device', { description: DEVICE });
   const met = [];
-  for (const place of unpack(words.cases, cases.length)) {
+  for (const place of places) {
     const [name, given] = cases[place];
     if (given === 'dies') return { code: null, signal: 'SIGABRT' };
     if (given === 'unsupported') {

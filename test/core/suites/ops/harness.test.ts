@@ -45,6 +45,22 @@ describe('selection by traces', () => {
     expect(names(1)).not.toEqual(names(2));
   });
 
+  test('is the same when head inherits the traces that no changed shader is in', () => {
+    const sides = [
+      [...bulk, ...roll()],
+      [...bulk, ...roll({ ...EDITED, does: 'fail' })],
+    ];
+    const [inherited, traced] = [true, false].map((shadersOnly) =>
+      compare(...sides, { scope: 'affected', shadersOnly }),
+    );
+    expect(inherited.evidence).toEqual(traced.evidence);
+    const tracing = inherited.commands.filter(({ script }) => script?.startsWith('trace'));
+    expect(tracing.map(({ side, transcript }) => [side, transcript.traces.size])).toEqual([
+      ['base', 303],
+      ['head', 3 + 6],
+    ]);
+  });
+
   test('is widened, and says why, where a change can matter unseen', () => {
     const policy = { scope: 'affected', wideningReason: 'it edits `src/ggml.c`' };
     const result = compare([...bulk, ...roll()], [...bulk, ...roll({ does: 'fail' })], policy);
@@ -296,3 +312,15 @@ test.each([2, 3])(
     expect(explanations).toMatchObject([{ finding: { kind: 'init-failure' } }]);
   },
 );
+
+test('the first red waits only for the simplest of many failures', () => {
+  const casesWith = (scale, does) => [
+    ...casesOf('SOFTCAP', 20, () => ({ pipelines: { tanh: '', scale }, does, seconds: 0.01 })),
+    ...casesOf('SCALE', 3, (n) => ({ pipelines: { scale }, cost: 9 - n, does, seconds: 0.01 })),
+  ];
+  const run = compare(casesWith(''), casesWith('edited', 'fail'), { tellsEarly: true });
+  const mark = run.evidence.findIndex(({ type }) => type === 'first-red');
+  const [, ...reruns] = run.evidence.slice(0, mark).filter(({ type }) => type === 'batch');
+  expect(reruns.map(({ cases }) => cases)).toEqual(Array(9).fill('22'));
+  expect(run.counts).toMatchObject({ failed: 23 });
+});

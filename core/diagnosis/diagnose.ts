@@ -1,4 +1,4 @@
-import { VERDICT_AT_END } from '../ggml/test-output.ts';
+import { isPlainResult, VERDICT_AT_END } from '../ggml/test-output.ts';
 import { cleanLine, withoutModelText } from './clean-line.ts';
 import { DeviceList } from './device-list.ts';
 import type { FailureKind, Finding } from './finding.ts';
@@ -99,7 +99,7 @@ export class LogReader {
     if (this.#message && this.#number <= this.#message.endsAt) {
       addQuote(this.#message.match, this.#number, line);
     }
-    const signatures = signaturesIn(line, this.#lastWords.text);
+    const signatures = isPlainResult(line) ? [] : signaturesIn(line, this.#lastWords.text);
     if (signatures.length > 0 && !isHarmless(line, this.#previous)) {
       const matches = this.#blame.matchesFor(this.#number, line, signatures);
       for (const signature of this.#threads.sift(line, signatures))

@@ -9,6 +9,9 @@ import { Header, Pack, ReadEntry, Unpack } from 'tar';
 import { InputError, LabError, messageOf } from '../../core/errors.ts';
 import { nullIfAbsent } from '../files/folder-store.ts';
 
+/** A year's tables are gigabytes, and each piece of them is a trip to another thread. */
+export const PIECE_BYTES = 2 ** 20;
+
 /** A file or a folder on the disk, and its name in an archive. */
 interface DiskMember {
   name: string;
@@ -44,7 +47,10 @@ export async function writeArchive(
 ): Promise<void> {
   const output = createWriteStream(file, { mode: 0o600, flush: true });
   const pack = new Pack({ portable: true });
-  await Promise.all([pipeline(pack, createGzip({ level: 3 }), output, { signal }), fill()]);
+  await Promise.all([
+    pipeline(pack, createGzip({ level: 3, chunkSize: PIECE_BYTES }), output, { signal }),
+    fill(),
+  ]);
 
   async function fill(): Promise<void> {
     for (const member of members) {
@@ -70,7 +76,9 @@ async function addFile(pack: Pack, { name, file }: DiskMember, signal: AbortSign
   try {
     const { size, mtime } = await handle.stat();
     const read = (): Readable =>
-      size > 0 ? handle.createReadStream({ end: size - 1 }) : Readable.from([]);
+      size > 0
+        ? handle.createReadStream({ end: size - 1, highWaterMark: PIECE_BYTES })
+        : Readable.from([]);
     await addStream(pack, { name, size, mtime, read }, signal);
   } finally {
     await handle.close();
@@ -104,7 +112,9 @@ export async function readArchive(
       into.names.includes(path.split('/')[0] ?? ''),
   });
   try {
-    await pipeline(createReadStream(file), createGunzip(), unpack, { signal });
+    await pipeline(createReadStream(file), createGunzip({ chunkSize: PIECE_BYTES }), unpack, {
+      signal,
+    });
   } catch (error) {
     signal.throwIfAborted();
     throw explain(file, error as NodeJS.ErrnoException);

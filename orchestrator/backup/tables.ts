@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
 import copy from 'pg-copy-streams';
+import { PIECE_BYTES } from './archive.ts';
 import { BUCKET_TABLES, type DumpedTable } from './manifest.ts';
 
 // Rows travel in COPY's text format, and the schema as the names of its migrations. Unlike pg_dump,
@@ -30,6 +31,8 @@ const COUNTERS = `
     quote_ident(table_name), column_name) AS advance
   FROM information_schema.columns
   WHERE table_schema = current_schema() AND column_default LIKE 'nextval(%'`;
+
+const IN_PIECES = { highWaterMark: PIECE_BYTES };
 
 const PORTABLE_TEXT = 'SET datestyle = ISO; SET extra_float_digits = 3; SET statement_timeout = 0';
 
@@ -66,7 +69,7 @@ export async function dumpTables(
   for (const table of await listTables(client)) {
     if (BUCKET_TABLES.includes(table.name)) continue;
     const rows = client.query(copy.to(`COPY ${columnsOf(table)} TO STDOUT`));
-    await pipeline(rows, createWriteStream(join(folder, table.name)), { signal });
+    await pipeline(rows, createWriteStream(join(folder, table.name), IN_PIECES), { signal });
     tables.push({ ...table, rows: rows.rowCount });
   }
   return tables;
@@ -86,7 +89,7 @@ export async function loadTables(
   for (const table of tables) {
     signal.throwIfAborted();
     const rows = client.query(copy.from(`COPY ${columnsOf(table)} FROM STDIN`));
-    await pipeline(createReadStream(join(folder, table.name)), rows);
+    await pipeline(createReadStream(join(folder, table.name), IN_PIECES), rows);
     await client.query(`ANALYZE ${quoted(table.name)}`);
   }
   for (const { add } of keys.rows) await client.query(add);

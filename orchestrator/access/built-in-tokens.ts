@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { InputError } from '../../core/errors.ts';
-import { hashOf, newSecret } from '../identity/tokens.ts';
+import { hashOf, newSecret } from '../identity/secrets.ts';
 import { tokenFile } from '../local-lab-discovery.ts';
 import type { Database } from '../store/database.ts';
 import { readIfPresent, writePrivately } from '../store/files.ts';

@@ -1,7 +1,8 @@
 import type { FastifyRequest } from 'fastify';
 import type { Rights } from '../../core/protocol/sign-in.ts';
 import { type Caller, NO_RIGHTS } from '../identity/rights.ts';
-import { hashOf, identify } from '../identity/tokens.ts';
+import { hashOf } from '../identity/secrets.ts';
+import { identify } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { checkSameOrigin, sessionCookieOf } from './cookies.ts';

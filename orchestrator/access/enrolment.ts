@@ -5,15 +5,8 @@ import { HOW_TO_UPDATE } from '../../core/protocol/http.ts';
 import { AGENT_REVOKED } from '../../core/protocol/token.ts';
 import { forgetBuilder } from '../builds/builders.ts';
 import { profileColumnsOf } from '../fleet/profiles.ts';
-import {
-  createToken,
-  derivedSecret,
-  describeToken,
-  hashOf,
-  newSecret,
-  refuseIfEnded,
-  revokeToken,
-} from '../identity/tokens.ts';
+import { derivedSecret, hashOf, newSecret } from '../identity/secrets.ts';
+import { createToken, describeToken, refuseIfEnded, revokeToken } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { notFound, RequestRefusal } from '../refusal.ts';
 import { openAttemptsOf, withdrawAttempt } from '../runs/attempts.ts';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { pathOf } from '../../core/api/http-request.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { hashOf } from '../identity/tokens.ts';
+import { hashOf } from '../identity/secrets.ts';
 import type { Lab } from '../lab.ts';
 import type { Person } from '../store/generated/client.ts';
 

@@ -1,6 +1,7 @@
 import { LINK_HOURS, SESSION_DAYS, type SignInLink } from '../../core/protocol/sign-in.ts';
 import type { Caller } from '../identity/rights.ts';
-import { hashOf, identify, newSecret } from '../identity/tokens.ts';
+import { hashOf, newSecret } from '../identity/secrets.ts';
+import { identify } from '../identity/tokens.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';

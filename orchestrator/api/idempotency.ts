@@ -3,7 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { IDEMPOTENCY_HEADER } from '../../core/api/http-request.ts';
 import { InputError } from '../../core/errors.ts';
 import { knownCaller } from '../access/guard.ts';
-import { hashOf } from '../identity/tokens.ts';
+import { hashOf } from '../identity/secrets.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import { later } from '../store/database.ts';

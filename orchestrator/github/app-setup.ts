@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { httpRequestOf, pathOf } from '../../core/api/http-request.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { SetupLink, SetupRequest } from '../../core/protocol/github.ts';
-import { hashOf } from '../identity/tokens.ts';
+import { hashOf } from '../identity/secrets.ts';
 import type { Lab } from '../lab.ts';
 import { RequestRefusal } from '../refusal.ts';
 import type { SetupLink as LinkRow } from '../store/generated/client.ts';

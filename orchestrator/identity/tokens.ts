@@ -1,4 +1,3 @@
-import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { InputError } from '../../core/errors.ts';
 import {
   INVITE_LIMITS,
@@ -10,19 +9,7 @@ import { notFound, RequestRefusal } from '../refusal.ts';
 import { later, type Transaction } from '../store/database.ts';
 import { Prisma, type Token as TokenRow } from '../store/generated/client.ts';
 import { type Caller, TOKEN_RIGHTS } from './rights.ts';
-
-export function newSecret(kind: TokenKind | 'session' | 'link'): string {
-  return `vklab_${kind}_${randomBytes(32).toString('hex')}`;
-}
-
-/** A secret that a repeated request can compute again. The lab keeps only its hash. */
-export function derivedSecret(kind: TokenKind, key: string, purpose: string): string {
-  return `vklab_${kind}_${createHmac('sha256', key).update(purpose).digest('hex')}`;
-}
-
-export function hashOf(secret: string): string {
-  return createHash('sha256').update(secret).digest('hex');
-}
+import { hashOf, newSecret } from './secrets.ts';
 
 type Limits = Pick<TokenRow, 'expiresAt' | 'usesLeft'>;
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { installation } from '../../cli/installation.ts';
 import { PROTOCOL_VERSION } from '../../core/api/lease.ts';
-import { hashOf } from '../../orchestrator/identity/tokens.ts';
+import { hashOf } from '../../orchestrator/identity/secrets.ts';
 import { migrate, migrationsIn } from '../../orchestrator/store/migrations.ts';
 import { GEFORCE, HOST, RADEON } from '../support/fleet.ts';
 import { freshDatabase, query } from '../support/services.ts';

@@ -7,6 +7,8 @@ import { installation } from '../../cli/installation.ts';
 import { FENCE_HEADER, PROTOCOL_VERSION } from '../../core/api/lease.ts';
 import { PACK_TYPE } from '../../core/protocol/run.ts';
 import { startOrchestrator } from '../../orchestrator/orchestrator.ts';
+// Or the first lab's start would load them, within its test's time.
+import '../../orchestrator/services.ts';
 import { readSettings } from '../../orchestrator/settings.ts';
 import { GEFORCE, HOST } from '../support/fleet.ts';
 import { query, serviceVariables } from '../support/services.ts';

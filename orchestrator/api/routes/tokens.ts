@@ -6,14 +6,8 @@ import { sessionCookieOf } from '../../access/cookies.ts';
 import { revoke } from '../../access/enrolment.ts';
 import { tokenIdOf } from '../../access/guard.ts';
 import { ADMINS, administering } from '../../access/rules.ts';
-import {
-  createToken,
-  derivedSecret,
-  describeToken,
-  hashOf,
-  limitsOf,
-  listTokens,
-} from '../../identity/tokens.ts';
+import { derivedSecret, hashOf } from '../../identity/secrets.ts';
+import { createToken, describeToken, limitsOf, listTokens } from '../../identity/tokens.ts';
 import type { Lab } from '../../lab.ts';
 import { createOnce } from '../idempotency.ts';
 import { serve } from '../serve.ts';

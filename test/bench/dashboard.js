@@ -3,20 +3,12 @@
 // With --serve it prints a link that signs in, and serves until Ctrl-C. With --keep the generated
 // lab stays in that folder, and is used again from there.
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import Table from 'cli-table3';
-import { execa } from 'execa';
-import pRetry from 'p-retry';
 import { median, quantile } from 'simple-statistics';
-import { readLocalLab } from '../../orchestrator/local-lab-discovery.ts';
-import { startPrivatePostgres } from '../../orchestrator/store/private-postgres.ts';
-import { generateLab, PATIENCE } from '../support/generated-lab/lab.ts';
 import { measureInBrowser } from './dashboard-browser.js';
 import { pagesOf } from './dashboard-pages.js';
+import { withGeneratedLab } from './generated-lab.js';
 
 const LIMIT_MS = 200;
 const WARM_UP_ROUNDS = 3;
@@ -31,43 +23,7 @@ const { values: flags } = parseArgs({
   },
 });
 
-async function generateOnce(databaseUrl, dataFolder) {
-  const file = join(dataFolder, 'generated.json');
-  if (!existsSync(file)) {
-    const began = performance.now();
-    const extent = { runs: Number(flags.runs), days: Number(flags.days) };
-    await writeFile(
-      file,
-      JSON.stringify(await generateLab({ databaseUrl, dataFolder, ...extent })),
-    );
-    console.log(
-      `Generated ${flags.runs} runs in ${Math.round((performance.now() - began) / 1000)} s`,
-    );
-  }
-  return JSON.parse(await readFile(file, 'utf8'));
-}
-
-/** The lab is a process of its own, and the calls come as a browser's do: by cookie, with gzip. */
-async function withLab(databaseUrl, dataFolder, work) {
-  const env = {
-    ...PATIENCE,
-    DATABASE_URL: databaseUrl,
-    VKLAB_DATA_DIR: dataFolder,
-    VKLAB_LOG_LEVEL: 'warn',
-  };
-  const vklab = execa({ env: { ...env, VKLAB_URL: '', VKLAB_TOKEN: '' }, reject: false });
-  const server = vklab({ stdout: 'inherit' })`node dist/vklab.js serve --port 0`;
-  try {
-    const found = async () =>
-      (await readLocalLab(dataFolder)) ?? Promise.reject(new Error('The lab is not up.'));
-    const { url, adminToken } = await pRetry(found, { retries: 600, minTimeout: 200, factor: 1 });
-    await work({ url, adminToken, vklab });
-  } finally {
-    server.kill();
-    await server;
-  }
-}
-
+/** The calls come as a browser's do: by cookie, with gzip. */
 async function signIn({ url, adminToken: secret }) {
   const request = { method: 'POST', headers: { 'content-type': 'application/json' } };
   const reply = await fetch(`${url}/api/session`, { ...request, body: JSON.stringify({ secret }) });
@@ -109,21 +65,13 @@ function report(loads) {
   console.log(`${process.exitCode ? 'NOT every' : 'Every'} page is within ${LIMIT_MS} ms at p95.`);
 }
 
-const dataFolder = flags.keep ? resolve(flags.keep) : await mkdtemp(join(tmpdir(), 'vklab-bench-'));
-await mkdir(dataFolder, { recursive: true });
-const postgres = await startPrivatePostgres(join(dataFolder, 'postgres'));
-try {
-  const generated = await generateOnce(postgres.url, dataFolder);
-  await withLab(postgres.url, dataFolder, async (lab) => {
-    if (!flags.serve) {
-      report(await measure(await signIn(lab), pagesOf(generated)));
-      if (!(await measureInBrowser(lab, generated))) process.exitCode = 1;
-      return;
-    }
-    await lab.vklab({ stdout: 'inherit' })`node dist/vklab.js dashboard`;
-    await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
-  });
-} finally {
-  await postgres.stop();
-  if (!flags.keep) await rm(dataFolder, { recursive: true });
-}
+const extent = { runs: Number(flags.runs), days: Number(flags.days) };
+await withGeneratedLab(extent, flags.keep, async (lab, generated) => {
+  if (!flags.serve) {
+    report(await measure(await signIn(lab), pagesOf(generated)));
+    if (!(await measureInBrowser(lab, generated))) process.exitCode = 1;
+    return;
+  }
+  await lab.vklab({ stdout: 'inherit' })`node dist/vklab.js dashboard`;
+  await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+});

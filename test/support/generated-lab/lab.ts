@@ -33,6 +33,8 @@ export async function generateLab({
   repository = 'generated/ggml',
   runs = 20_000,
   days = 365,
+  logBytes = LONG_LOG_BYTES,
+  everyNthCase = 1,
 }) {
   await migrate(databaseUrl, 'prisma/migrations');
   const db = openDatabase(databaseUrl, pino({ level: 'silent' }));
@@ -41,6 +43,8 @@ export async function generateLab({
       repository,
       runs,
       days,
+      logBytes,
+      everyNthCase,
       now: Date.now() - 20 * MINUTE,
     });
   } finally {
@@ -50,7 +54,7 @@ export async function generateLab({
 
 async function fill(db, dataFolder, extent) {
   const { repository } = extent;
-  const cases = recordedCases();
+  const cases = recordedCases().filter((_, place) => place % extent.everyNthCase === 0);
   const scenes = makeScenes(cases);
   const all = chronicle(extent);
   const open = all.filter(({ row }) => row.pull).slice(-OPEN_RUNS);
@@ -69,7 +73,7 @@ async function fill(db, dataFolder, extent) {
 
   const detailed = jobsOf([...new Set([nights.at(-1), ...finished.slice(-DETAILED_RUNS)])]);
   const longest = detailed.findLast(({ scene }) => scene === 'regression');
-  await addDetails(db, dataFolder, scenes.regression, [longest], LONG_LOG_BYTES);
+  await addDetails(db, dataFolder, scenes.regression, [longest], extent.logBytes);
   const others = detailed.filter((job) => job !== longest);
   for (const [scene, jobs] of groupBy(others, (job) => job.scene)) {
     await addDetails(db, dataFolder, scenes[scene], jobs);

@@ -142,7 +142,9 @@ function launch(
     ...request,
     script: [
       ['compile'],
-      ['workers', Math.min(workers, wanted.length)],
+      ['workers', 1],
+      ['brief'],
+      ['compilers', Math.min(workers, wanted.length)],
       ['cases', pack(wanted.map(({ place }) => place))],
       ['pipelines', keys.sort().join()],
     ],

@@ -128,6 +128,8 @@ export interface TraceRequest extends HarnessTarget, Partial<Pick<Launch, 'env' 
   /** The names of the cases to trace, by their places in the program's listing. */
   cases: Map<number, string>;
   workers: number;
+  /** Only what the cases dispatch is wanted. Their hashes can't be compared, and no `names` come. */
+  isBrief?: boolean;
   activity: string;
 }
 
@@ -140,15 +142,17 @@ const MAX_DEATHS = 8;
  * show where the program dies. It then goes on without the ops that it was at.
  */
 export function* traceCases(request: TraceRequest): Steps<SideTraces | { problem: string }> {
-  const { cases, workers, ...launch } = request;
+  const { cases, workers, isBrief, ...launch } = request;
   const traced: SideTraces = { cases: new Map(), names: new Set(), deaths: [] };
   let left = cases;
   for (let attempt = 0; left.size > 0 && attempt <= MAX_DEATHS; attempt++) {
     const transcript = new TraceTranscript(left);
     const script = [['trace'], ['workers', workers], ['cases', pack(left.keys())]];
+    if (isBrief) script.push(['brief']);
+    if (attempt === 0) script.push(['buffered']);
     const execution = yield* runHarness({
       ...launch,
-      script: attempt === 0 ? [...script, ['buffered']] : script,
+      script,
       transcript,
       hangSeconds: HANG_SECONDS,
       isRepeatable: true,

@@ -98,7 +98,7 @@ void compilePipelines(const Script& script) {
         return first->code->shader.words.size() > second->code->shader.words.size();
     });
     std::atomic<size_t> next{0};
-    onThreads(script.number("workers"), [&] {
+    onThreads(script.number("compilers"), [&] {
         for (size_t index = next++; index < chosen.size(); index = next++) compile(*chosen[index]);
     });
 }

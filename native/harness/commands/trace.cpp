@@ -33,6 +33,8 @@ uint64_t costOf(const Tensor& node) {
 
 class Tracer : public CaseVisitor {
 public:
+    explicit Tracer(bool brief) : isBrief(brief) {}
+
     void begin(size_t taken) override {
         place = taken;
         cost = 0;
@@ -88,7 +90,7 @@ private:
         for (size_t known = SIZE_MAX; known != pipelinesMet.size();) {
             known = pipelinesMet.size();
             traceNodes(ggml().backend_get_device(programs), isWhole ? graph : nullptr, nodes);
-            pipelinesMet.insert(trace->pipelines.begin(), trace->pipelines.end());
+            if (!isBrief) pipelinesMet.insert(trace->pipelines.begin(), trace->pipelines.end());
         }
     }
 
@@ -104,7 +106,7 @@ private:
         }
         const std::unique_ptr<Backend, GgmlDeleter> backend(
             ggml().backend_dev_init(device, nullptr));
-        for (int round = 0; round < 2; ++round) {
+        for (int round = 0; round < (isBrief ? 1 : 2); ++round) {
             if (whole)
                 computeDry(backend.get(), whole);
             else
@@ -117,6 +119,8 @@ private:
         trace->add("status", ggml().backend_graph_compute(backend, graph));
     }
 
+    // Only what each case dispatches is wanted, and no hash is to be compared.
+    bool isBrief;
     std::set<const DryPipeline*> pipelinesMet;
     size_t place = 0;
     uint64_t cost = 0;
@@ -132,9 +136,10 @@ void traceCases(const Script& script) {
     beginDryPass();
     BackendDevice* device = openDevice();
     bufferReports(script.has("buffered"));
-    reportNames(device);
+    const bool isBrief = script.has("brief");
+    if (!isBrief) reportNames(device);
     onThreads(script.number("workers"), [&] {
-        Tracer tracer;
+        Tracer tracer(isBrief);
         walkCases(cases, tracer);
     });
     bufferReports(false);

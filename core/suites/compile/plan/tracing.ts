@@ -47,6 +47,7 @@ function* traceSide(
       cases: catalogue.places(left),
       // So a death has one suspect. Several devices are traced at once, which fills the cores.
       workers: 1,
+      isBrief: true,
       activity: `tracing cases on ${side}`,
     };
     const traced = yield* traceOrInherit(request, round === 0 ? inheritable : undefined);

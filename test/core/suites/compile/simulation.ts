@@ -95,7 +95,7 @@ function execute(script, cases, print, compiled) {
   }
   const keys = words.pipelines?.split(',') ?? [];
   const waiting = keys.map((key) => met.find((it) => it.key === key));
-  return compile(waiting, Number(words.workers), report, compiled);
+  return compile(waiting, Number(words.compilers), report, compiled);
 }
 
 function compile(waiting, workers, report, compiled) {

@@ -1,3 +1,4 @@
+import { classOf } from '../../core/devices/classes.ts';
 import type { Device } from '../../core/devices/device.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Transaction } from '../store/database.ts';
@@ -30,6 +31,19 @@ export async function withoutReplaced(
     }
   }
   return agents.filter((agent) => !replaced.has(agent));
+}
+
+/** Names each class that only a replaced record has, since it may be another machine's after all. */
+export function notesOnReplaced(agents: EnrolledAgent[], kept: EnrolledAgent[]): string[] {
+  if (kept.length === agents.length) return [];
+  const classesOf = ({ devices, host }: EnrolledAgent): string[] =>
+    devices.map((device) => classOf(device, host));
+  const served = new Set(kept.flatMap(classesOf));
+  const lost = new Set(agents.flatMap(classesOf).filter((it) => !served.has(it)));
+  return [...lost].map(
+    (it) =>
+      `No job was planned for ${it}, as its machine seems to have enrolled anew. Revoking the earlier agent ends this note.`,
+  );
 }
 
 async function enrolmentsOf(db: Transaction, agents: EnrolledAgent[]): Promise<Enrolment[]> {

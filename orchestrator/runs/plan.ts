@@ -7,7 +7,7 @@ import { planNight } from '../../core/planning/nightly-jobs.ts';
 import { originOf } from '../../core/planning/variants.ts';
 import { unjudged } from '../../core/protocol/result.ts';
 import { enrolledAgents, serving } from '../fleet/agents.ts';
-import { withoutReplaced } from '../fleet/replaced-agents.ts';
+import { notesOnReplaced, withoutReplaced } from '../fleet/replaced-agents.ts';
 import type { Lab } from '../lab.ts';
 import { hasGgml } from '../mirrors/change-analysis.ts';
 import type { Transaction } from '../store/database.ts';
@@ -52,7 +52,8 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
   if (!row) return;
   const run = frozenRunSchema.parse(row);
   const fleet = await enrolledAgents(lab.db);
-  const agents = await withoutReplaced(lab.db, serving(fleet, row.repositoryName));
+  const servers = serving(fleet, row.repositoryName);
+  const agents = await withoutReplaced(lab.db, servers);
   const enrolled = agents.flatMap(({ devices, host }) =>
     devices.map((device) => ({ device, host })),
   );
@@ -63,7 +64,8 @@ export async function planRun(lab: Lab, runId: string): Promise<void> {
     build: run.config.build,
     enrolled,
   });
-  const { specs: whole, notes: latest } = await makeJobSpecs(lab, row, run, plan);
+  const { specs: whole, notes: ofJobs } = await makeJobSpecs(lab, row, run, plan);
+  const latest = [...ofJobs, ...notesOnReplaced(servers, agents)];
   const specs = await splitJobs(lab.db, row, whole, fleet);
   // By the time that a late device joins a night, the bases of its other jobs have moved on.
   const notes = row.night ? [...new Set([...row.notes, ...latest])] : latest;

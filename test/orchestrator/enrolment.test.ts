@@ -99,10 +99,12 @@ test('runs wait for no earlier record of a machine, unless only its name says so
     (await lab.join((await lab.invite({ name: invited })).token, 'attic', rest)).body;
   const isWaitedFor = async () => {
     const run = await lab.submit();
-    const { jobs } = await lab.runMatching(run, {
+    const { jobs, notes } = await lab.runMatching(run, {
       jobs: expect.arrayContaining([expect.anything()]),
     });
-    return jobs.some((job) => job.class.includes('old'));
+    const isPlanned = jobs.some((job) => job.class.includes('old'));
+    expect(notes.some((note) => /No job was planned for .*\bold\b/.test(note))).toBe(!isPlanned);
+    return isPlanned;
   };
   const old = await enrol('ana', withDriver('old'));
   const lastSeen = (time) =>

@@ -11,22 +11,22 @@ import { storable } from '../store/storable-json.ts';
 /** The least time between two early judgements. Each reads all of the attempt's evidence. */
 const INTERVAL_SECONDS = 10;
 
-/** The running attempts that have no regression yet, and have new evidence. */
+/** The running attempts that have new evidence. */
 function withNewEvidence(db: Database): Prisma.AttemptWhereInput {
   return {
     ending: null,
     isAside: false,
-    earlyResult: { equals: Prisma.DbNull },
     evidenceBytes: { gt: db.attempt.fields.glancedBytes },
     task: { job: { suite: { in: namesOfSuitesThat((suite) => suite.givesEarlyVerdict) } } },
   };
 }
 
-/** Runs from GitHub are looked at regularly, and others only when their agent reports a first red. */
+/** Any run is judged early when its agent reports a red. One from GitHub also regularly, until then. */
 export async function requestEarlyVerdicts({ db, send }: Lab): Promise<void> {
   const longAgo = later(await databaseTime(db), -INTERVAL_SECONDS);
   const where = {
     AND: withNewEvidence(db),
+    earlyResult: { equals: Prisma.DbNull },
     OR: [{ glancedAt: null }, { glancedAt: { lte: longAgo } }],
     task: { job: { run: { report: { isNot: null } } } },
   };

@@ -132,3 +132,23 @@ test('Ctrl-C in `vklab run` prints the regression so far, and exits with 1', asy
     stderr: expect.stringContaining('The run was cancelled.'),
   });
 });
+
+test('an early red grows when its agent has confirmed more', async () => {
+  const lab = await startLab();
+  const agent = await lab.enrol();
+  const run = await lab.submit();
+  const lease = await agent.lease();
+  const head = HEAD.map((it, n) => (n === 300 ? { ...it, does: 'fail' } : it));
+  const { evidence } = simulate({
+    base: { cases: BASE },
+    head: { cases: head },
+    policy: lease.spec.policy,
+  });
+  const told = evidence.findIndex(({ type }) => type === 'first-red') + 1;
+  const hasFailed = (failed) =>
+    lab.runMatching(run, { jobs: [{ earlyResult: { counts: { failed } } }] });
+  await lease.evidence(0, evidence.slice(0, told));
+  await hasFailed(1);
+  await lease.evidence(1, [...evidence.slice(told, -1), { type: 'first-red' }]);
+  expect(await hasFailed(2)).toMatchObject({ state: 'running' });
+});

@@ -48,6 +48,8 @@ export function* confirmCheapest(session: OpsSession, failed: number[]): Steps {
   yield* cover(session, 'head', cheapest, { parallel: false });
   yield* settle(session, cheapest);
   yield* recordFirstRed(session);
+  // It is told again when the others are confirmed.
+  session.hasRecordedRed = false;
 }
 
 /** Time beyond the budget for base to say whether it supports the cases that head declines. */

@@ -322,5 +322,6 @@ test('the first red waits only for the simplest of many failures', () => {
   const mark = run.evidence.findIndex(({ type }) => type === 'first-red');
   const [, ...reruns] = run.evidence.slice(0, mark).filter(({ type }) => type === 'batch');
   expect(reruns.map(({ cases }) => cases)).toEqual(Array(9).fill('22'));
+  expect(run.evidence.filter(({ type }) => type === 'first-red')).toHaveLength(2);
   expect(run.counts).toMatchObject({ failed: 23 });
 });

@@ -139,7 +139,7 @@ const MAX_DEATHS = 8;
 
 /**
  * Traces cases without running them. The first process buffers its reports, so only a later one can
- * show where the program dies. It then goes on without the ops that it was at.
+ * show where the program dies, and that one starts over. It then goes on without the ops that it was at.
  */
 export function* traceCases(request: TraceRequest): Steps<SideTraces | { problem: string }> {
   const { cases, workers, isBrief, ...launch } = request;
@@ -159,10 +159,10 @@ export function* traceCases(request: TraceRequest): Steps<SideTraces | { problem
     });
     const problem = startProblemOf(transcript, execution);
     if (problem) return { problem };
+    if (attempt === 0 && !transcript.closed) continue;
     addReports(traced, transcript, left);
     if (transcript.closed) break;
     left = new Map([...left].filter(([place]) => !transcript.traces.has(place)));
-    if (attempt === 0) continue;
     // Workers take cases in order, so the first that are missing were under way.
     const suspects = [...left.values()].slice(0, workers);
     traced.deaths.push({ suspects, failure: deathOf(execution) });

@@ -99,7 +99,7 @@ const THEIRS = crashOf('org.example.diary', 'secret');
 
 test('logcat gives the same crash among noise', () => {
   const whole = logged(OURS).join('\n');
-  const read = (text: string) => linesOfInterest(linesOf(text), ROOT, 100);
+  const read = (text: string) => linesOfInterest(linesOf(text), ROOT, 100, 71);
   expect(read(whole)).toHaveLength(3);
   forAll(withNoise(whole), (text) => expect(read(text)).toEqual(read(whole)));
 });
@@ -109,7 +109,7 @@ test("nothing of an app's crash is kept, though logcat drops or mixes lines", ()
     logged(report).map((line) => line.replaceAll('80', `8${process}`)),
   );
   forAll(fc.oneof(fc.subarray(lines), fc.shuffledSubarray(lines)), (some) => {
-    expect(String(linesOfInterest(some, ROOT, 100))).not.toMatch(/diary|secret/);
+    expect(String(linesOfInterest(some, ROOT, 100, 71))).not.toMatch(/diary|secret/);
   });
 });
 

@@ -45,7 +45,12 @@ export async function readAndroidLog(
 }
 
 /** A report may be public, so nothing of the owner's apps is kept. */
-function linesOfInterest(lines: string[], root: string, since: number, pid?: number): string[] {
+export function linesOfInterest(
+  lines: string[],
+  root: string,
+  since: number,
+  pid?: number,
+): string[] {
   const [logcat = [], ...files] = splitAt(lines, (line) => line.startsWith(FILE_START));
   const entries = logcat.flatMap((line) => {
     const [, time, writer, tag = '', text = ''] = ENTRY.exec(line) ?? [];

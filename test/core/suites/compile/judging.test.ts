@@ -239,3 +239,8 @@ test('without the harness there is no verdict', () => {
     reason: "The compile suite needs vklab's harness, and it is not built.",
   });
 });
+
+test('an abort that needs the cases before it is red', () => {
+  const head = { ...BASE, 'MUL_MAT(n=2)': { pipelines: [matmul], diesAfter: 2 } };
+  expect(changesIn(simulate({ base: BASE, head }).result)).toEqual(['MUL_MAT(n=2) regressed']);
+});

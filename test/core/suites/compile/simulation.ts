@@ -21,7 +21,8 @@ export function pipeline(name: string, fields = {}) {
 
 /**
  * Plans and judges the suite on scripted builds. A side gives each case its pipelines, or
- * `unsupported`, `dies` or the fields of its trace. A side that is null can't start the device.
+ * `unsupported`, `dies` or the fields of its trace, where `diesAfter` counts the cases before it.
+ * A side that is null can't start the device.
  */
 export function simulate({ base, head, policy: asked = {}, env = {}, harness = null }) {
   const policy = compilePolicySchema.parse(asked);
@@ -82,7 +83,8 @@ function execute(script, cases, print, compiled) {
   const met = [];
   for (const place of places) {
     const [name, given] = cases[place];
-    if (given === 'dies') return { code: null, signal: 'SIGABRT' };
+    const isWornOut = given.diesAfter !== undefined && places.indexOf(place) >= given.diesAfter;
+    if (given === 'dies' || isWornOut) return { code: null, signal: 'SIGABRT' };
     if (given === 'unsupported') {
       report('trace', { place, printed: `${name}: not supported` });
       continue;

@@ -2,7 +2,7 @@ import type { CaseFailure } from '../../../engine/evidence.ts';
 import { SuiteEnded } from '../../../engine/session.ts';
 import type { Steps } from '../../../engine/steps.ts';
 import { traceOrInherit } from '../../../harness/inherited-traces.ts';
-import type { CaseTrace, SideTraces, TraceRequest } from '../../../harness/traces.ts';
+import type { CaseTrace, TraceRequest } from '../../../harness/traces.ts';
 import type { SideName } from '../../../protocol/job.ts';
 import type { CompileSession } from './session.ts';
 
@@ -53,16 +53,11 @@ function* traceSide(
     const traced = yield* traceOrInherit(request, round === 0 ? inheritable : undefined);
     if ('problem' in traced) return yield* endWithoutHarness(session, side, traced.problem);
     for (const [name, trace] of traced.cases) traces.set(idOf(name), trace);
-    for (const [name, failure] of blamedCases(traced)) deaths.set(idOf(name), failure);
+    for (const { suspects, failure } of traced.deaths)
+      for (const name of suspects) deaths.set(idOf(name), failure);
     left = left.filter((id) => !traces.has(id) && !deaths.has(id));
   }
   return { traces, deaths };
-}
-
-function blamedCases({ deaths }: SideTraces): [string, CaseFailure][] {
-  return deaths.flatMap(({ suspects: [only, ...others], failure }) =>
-    only && others.length === 0 ? [[only, failure]] : [],
-  );
 }
 
 export function* endWithoutHarness(
